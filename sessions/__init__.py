@@ -1,0 +1,1 @@
+"""Example sessions, offered on the welcome screen."""

@@ -1,0 +1,1 @@
+"""Separation Workbench: take a recording apart, group the parts by ear, export the stems."""

@@ -1,0 +1,20 @@
+"""The mathematics: arrays in, arrays out. No Qt, files or devices."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from workbench.core.errors import WorkbenchError as WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.core.factorization.nmf import nmf as nmf
+
+# Loaded on first use, so that listing methods and opening the window never wait for numba.
+_MODULE_OF = {
+    "nmf": "factorization.nmf",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,1 @@
+"""Arrays reduced to what a screen can show. Nothing here waits for a compiler."""

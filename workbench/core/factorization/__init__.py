@@ -1,0 +1,1 @@
+"""Spectrogram factorizations, V ≈ W H."""

@@ -1,0 +1,104 @@
+"""Iterations that lower a β-divergence on one spectrogram.
+
+Plain: the multiplicative updates of Lee and Seung (2001), with the exponent of Févotte and
+Idier (2011) that guarantees descent. Accelerated: the same with momentum, or for the Euclidean
+cost HALS (Cichocki and Phan 2009) with extrapolation (Ang and Gillis 2019).
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from workbench.core.arrays import Floats
+from workbench.core.factorization.kernel import Beta, Terms, Tiles
+
+SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
+_MOST_MOMENTUM = 0.92
+
+
+class Spectrogram:
+    """`v * gain + floor`, ready for the kernel in both directions."""
+
+    def __init__(self, v: Floats, gain: float, floor: float) -> None:
+        self._v, self._gain, self._floor = v, gain, floor
+        self.by_frames = Tiles(v, gain, floor)
+
+    @cached_property
+    def by_bins(self) -> Tiles:
+        return Tiles(self._v.T, self._gain, self._floor)
+
+
+class Descent:
+    """Holds W' as `atoms` (components, bins) and H as `activations` (components, frames).
+
+    Updates replace these arrays and never write to them, so a reference is a snapshot.
+    """
+
+    def __init__(
+        self, v: Spectrogram, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool
+    ) -> None:
+        self._v, self._beta, self._accelerated = v, beta, accelerated
+        self.atoms = self._earlier_atoms = np.maximum(atoms, SMALLEST, order="C")
+        self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
+        self._streak = 0  # iterations since the cost last rose
+        self._cost = np.inf
+
+    def iterate(self, learn_atoms: bool = True) -> float:
+        """Update H, then W. Returns the cost that the iteration started from."""
+        activations = self._ahead(self.activations, self._earlier_activations)
+        terms = self._v.by_frames.terms(self.atoms, activations, self._beta, with_cost=True)
+        if terms.cost > self._cost and self._streak > 1:
+            self._streak //= 2
+        self._cost = terms.cost
+        self._earlier_activations = self.activations
+        self.activations = self._updated(activations, terms, self.atoms)
+        if learn_atoms:
+            atoms = self._ahead(self.atoms, self._earlier_atoms)
+            terms = self._v.by_bins.terms(self.activations, atoms, self._beta)
+            self._earlier_atoms = self.atoms
+            self.atoms = self._updated(atoms, terms, self.activations)
+        self._streak += 1
+        return self._cost
+
+    def cost(self) -> float:
+        return self._v.by_frames.terms(self.atoms, self.activations, self._beta, True).cost
+
+    def _ahead(self, now: Floats, before: Floats) -> Floats:
+        """A factor carried further along its last step."""
+        if not self._accelerated or self._streak < 2:
+            return now
+        momentum = np.float32(min(_MOST_MOMENTUM, (self._streak - 1) / (self._streak + 2)))
+        if self._beta is Beta.EUCLIDEAN:
+            return np.maximum(now + momentum * (now - before), SMALLEST)
+        step = np.clip(now / before, 0.3, 3)
+        return np.multiply(np.power(step, momentum, out=step), now, out=step)
+
+    def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
+        if self._accelerated and self._beta is Beta.EUCLIDEAN:
+            return _coordinate_sweep(factor, terms.push - terms.pull, other @ other.T)
+        step = np.divide(terms.pull, terms.push, out=terms.pull)
+        if self._beta is Beta.IS and not self._accelerated:
+            np.sqrt(step, out=step)
+        step *= factor
+        return np.maximum(step, SMALLEST, out=step)
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _coordinate_sweep(factor: Any, gradient: Any, gram: Any) -> Any:
+    """Minimise exactly over one component after another, twice: it costs little beside V."""
+    components, length = factor.shape
+    updated = factor.copy()
+    change = np.empty(length, np.float32)
+    for _ in range(2):
+        for k in range(components):
+            for n in range(length):
+                best = max(updated[k, n] - gradient[k, n] / gram[k, k], SMALLEST)
+                change[n] = best - updated[k, n]
+                updated[k, n] = best
+            for other in range(components):
+                coupling = gram[other, k]
+                for n in range(length):
+                    gradient[other, n] += coupling * change[n]
+    return updated

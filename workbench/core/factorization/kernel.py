@@ -1,0 +1,219 @@
+"""The two matrix products of an NMF update, fused so that no bins x frames temporary exists.
+
+For a matrix V ≈ A' B, the kernel returns the terms that update B. With A' = W and B = H that is
+the H step; on the transpose it is the W step. Each tile of columns is finished by one thread,
+so the number of threads cannot change a sum.
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from workbench.core.arrays import Floats
+from workbench.core.simd import LANES, fma, load, log, splat, store
+from workbench.core.threads import THREADS, parallel_map, spans
+
+TILE = 2 * LANES  # columns of V in a tile
+ROWS = 4  # rows of a tile held in registers at once
+_WORTH_A_THREAD = 2_000_000  # multiplications below which waking a thread costs more than it saves
+
+
+class Beta(IntEnum):
+    """The β-divergences, by their β."""
+
+    IS = 0
+    KL = 1
+    EUCLIDEAN = 2
+
+
+class Terms(NamedTuple):
+    """With L = A' B + floor, the cost's gradient in B is `push - pull`."""
+
+    pull: Floats  # A (V * L^(β-2)), (components, columns)
+    push: Floats  # A L^(β-1), broadcastable to the same shape
+    cost: float  # 0 unless asked for
+
+
+def aligned(shape: tuple[int, ...]) -> Floats:
+    """An empty float32 array on a cache line's boundary, so that no vector straddles two."""
+    size = int(np.prod(shape))
+    spare = np.empty(size + 16, np.float32)
+    skip = -spare.ctypes.data % 64 // 4
+    return spare[skip : skip + size].reshape(shape)
+
+
+class Tiles:
+    """`matrix * gain + floor`, stored as tiles of columns in the order that the kernel reads."""
+
+    def __init__(self, matrix: Floats, gain: float, floor: float) -> None:
+        self.rows, self.columns = matrix.shape
+        self.floor = np.float32(floor)
+        # Padding holds the floor and meets zeros in both factors, so it fits exactly.
+        self._tiles = aligned((-(-self.columns // TILE), -(-self.rows // ROWS) * ROWS, TILE))
+        parallel_map(
+            lambda share: _fill(matrix, np.float32(gain), self.floor, self._tiles, *share),
+            self._shares(components=8),
+        )
+
+    def _shares(self, components: int) -> list[tuple[int, int]]:
+        threads = THREADS if self._tiles.size * components > _WORTH_A_THREAD else 1
+        return spans(0, len(self._tiles), -(-len(self._tiles) // threads))
+
+    def terms(self, a: Floats, b: Floats, beta: Beta, with_cost: bool = False) -> Terms:
+        """`a` is (components, rows) and `b` (components, columns), both contiguous float32."""
+        components = len(a)
+        pull = np.empty_like(b)
+        push = np.empty_like(b) if beta is Beta.IS else pull
+        costs = np.zeros(len(self._tiles))
+        fixed = (self._tiles, _pack(a), b, self.floor, int(beta), with_cost, pull, push, costs)
+        parallel_map(lambda share: _terms(*fixed, *share), self._shares(components))
+        if beta is Beta.KL:
+            push = a.sum(axis=1, keepdims=True)
+        elif beta is Beta.EUCLIDEAN:
+            push = (a @ a.T) @ b + self.floor * a.sum(axis=1, keepdims=True)
+        return Terms(pull, push, float(costs.sum()))
+
+
+@njit(nogil=True, cache=True)
+def _fill(matrix: Any, gain: Any, floor: Any, tiles: Any, first: int, last: int) -> None:
+    rows, columns = matrix.shape
+    for tile in range(first, last):
+        width = min(TILE, columns - tile * TILE)
+        tiles[tile, rows:] = floor
+        for row in range(rows):
+            for column in range(width):
+                tiles[tile, row, column] = matrix[row, tile * TILE + column] * gain + floor
+            for column in range(width, TILE):
+                tiles[tile, row, column] = floor
+
+
+@njit(nogil=True, cache=True)
+def _pack(a: Any) -> Any:
+    """Lay A out as (blocks of rows, components, ROWS)."""
+    components, rows = a.shape
+    packed = np.zeros((-(-rows // ROWS), components, ROWS), np.float32)
+    for component in range(components):
+        for row in range(rows):
+            packed[row // ROWS, component, row % ROWS] = a[component, row]
+    return packed
+
+
+@njit(inline="always")
+def _scratch(components: int) -> Any:
+    spare = np.zeros(components * TILE + 16, np.float32)
+    skip = (64 - np.intp(spare.ctypes.data) % 64) % 64 // 4
+    return spare[skip : skip + components * TILE]
+
+
+@njit(inline="always")
+def _weights(packed: Any, at: int) -> Any:
+    return splat(packed[at]), splat(packed[at + 1]), splat(packed[at + 2]), splat(packed[at + 3])
+
+
+@njit(inline="always")
+def _accumulate(total: Any, packed: Any, at: int, components: int, x: Any) -> None:
+    """Add A times a block of ROWS x TILE values, given as eight vectors."""
+    for component in range(components):
+        w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
+        low, high = component * TILE, component * TILE + LANES
+        left = fma(w1, x[2], fma(w0, x[0], load(total, low)))
+        right = fma(w1, x[3], fma(w0, x[1], load(total, high)))
+        store(total, low, fma(w3, x[6], fma(w2, x[4], left)))
+        store(total, high, fma(w3, x[7], fma(w2, x[5], right)))
+
+
+@njit(inline="always")
+def _model(packed: Any, at: int, components: int, b: Any, floor: Any) -> Any:
+    """A block of ROWS x TILE values of A' B + floor, as eight vectors."""
+    l0 = l1 = l2 = l3 = l4 = l5 = l6 = l7 = splat(floor)
+    for component in range(components):
+        w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
+        left, right = load(b, component * TILE), load(b, component * TILE + LANES)
+        l0, l1, l2, l3 = (
+            fma(w0, left, l0), fma(w0, right, l1), fma(w1, left, l2), fma(w1, right, l3)
+        )  # fmt: skip
+        l4, l5, l6, l7 = (
+            fma(w2, left, l4), fma(w2, right, l5), fma(w3, left, l6), fma(w3, right, l7)
+        )  # fmt: skip
+    return l0, l1, l2, l3, l4, l5, l6, l7
+
+
+@njit(inline="always")
+def _block(v: Any, at: int) -> Any:
+    return (
+        load(v, at), load(v, at + LANES), load(v, at + 2 * LANES), load(v, at + 3 * LANES),
+        load(v, at + 4 * LANES), load(v, at + 5 * LANES), load(v, at + 6 * LANES),
+        load(v, at + 7 * LANES),
+    )  # fmt: skip
+
+
+@njit(inline="always")
+def _over(x: Any, y: Any) -> Any:
+    return (
+        x[0] / y[0], x[1] / y[1], x[2] / y[2], x[3] / y[3],
+        x[4] / y[4], x[5] / y[5], x[6] / y[6], x[7] / y[7],
+    )  # fmt: skip
+
+
+@njit(inline="always")
+def _times(x: Any, y: Any) -> Any:
+    return (
+        x[0] * y[0], x[1] * y[1], x[2] * y[2], x[3] * y[3],
+        x[4] * y[4], x[5] * y[5], x[6] * y[6], x[7] * y[7],
+    )  # fmt: skip
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _terms(
+    tiles: Any, packed_a: Any, b: Any, floor: Any, beta: int, with_cost: bool,
+    pull: Any, push: Any, costs: Any, first: int, last: int,
+) -> None:  # fmt: skip
+    blocks, components, _ = packed_a.shape
+    packed = packed_a.reshape(-1)
+    tile_b, tile_pull, tile_push = _scratch(components), _scratch(components), _scratch(components)
+    lanes = np.empty(LANES, np.float32)
+    one = splat(1.0)
+    ones = (one, one, one, one, one, one, one, one)
+    for tile in range(first, last):
+        width = min(TILE, b.shape[1] - tile * TILE)
+        for k in range(components):
+            for column in range(TILE):
+                tile_b[k * TILE + column] = b[k, tile * TILE + column] if column < width else 0
+                tile_pull[k * TILE + column] = tile_push[k * TILE + column] = 0
+        cost = splat(0.0)
+        for block in range(blocks):
+            at = block * components * ROWS
+            v = _block(tiles, (tile * blocks + block) * ROWS * TILE)
+            if beta == 2 and not with_cost:
+                _accumulate(tile_pull, packed, at, components, v)
+                continue
+            model = _model(packed, at, components, tile_b, floor)
+            if beta == 2:
+                _accumulate(tile_pull, packed, at, components, v)
+                for i in range(8):
+                    cost = fma((v[i] - model[i]) * splat(0.5), v[i] - model[i], cost)
+            elif beta == 1:
+                ratio = _over(v, model)
+                _accumulate(tile_pull, packed, at, components, ratio)
+                if with_cost:
+                    for i in range(8):
+                        cost = cost + fma(v[i], log(ratio[i]), model[i] - v[i])
+            else:
+                inverse = _over(ones, model)
+                ratio = _times(v, inverse)
+                _accumulate(tile_push, packed, at, components, inverse)
+                _accumulate(tile_pull, packed, at, components, _times(ratio, inverse))
+                if with_cost:
+                    for i in range(0, 8, 2):  # one logarithm serves two ratios
+                        pair = (ratio[i] - one) + (ratio[i + 1] - one)
+                        cost = cost + (pair - log(ratio[i] * ratio[i + 1]))
+        store(lanes, 0, cost)
+        for lane in range(LANES):
+            costs[tile] += lanes[lane]
+        for k in range(components):
+            for column in range(width):
+                pull[k, tile * TILE + column] = tile_pull[k * TILE + column]
+                if beta == 0:
+                    push[k, tile * TILE + column] = tile_push[k * TILE + column]

@@ -1,0 +1,179 @@
+"""Non-negative matrix factorization (Lee and Seung 2001; Févotte and Idier 2011)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Floats
+from workbench.core.checks import checked_matrix, require_choice, require_count
+from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.kernel import Beta
+from workbench.core.factorization.starts import random_start, shaped_start, svd_start
+from workbench.core.limits import MAX_COMPONENTS
+from workbench.core.steps import Steps, finish
+from workbench.core.threads import serial_blas
+
+DIVERGENCES = {"euclidean": Beta.EUCLIDEAN, "kl": Beta.KL, "is": Beta.IS}
+STARTS = {"random": random_start, "shaped": shaped_start, "svd": svd_start}
+FLOOR = 1e-6  # added to V and to W H, as a share of V's mean, so that silence has a finite cost
+
+_BEST_START = {Beta.EUCLIDEAN: "random", Beta.KL: "svd", Beta.IS: "shaped"}
+_COARSE_ITERATIONS = 60
+_CATCH_UP_ITERATIONS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Factorization:
+    """`w @ h` approximates V. The columns of `w` sum to one."""
+
+    w: Floats  # (bins, components)
+    h: Floats  # (components, frames)
+    costs: Floats  # the divergence before the first iteration and after each
+
+
+@dataclass(frozen=True, eq=False)
+class NmfState:
+    """A moment of a fit. It shares the solver's arrays, so taking one is free."""
+
+    iteration: int
+    atoms: Floats
+    activations: Floats
+    stride: int
+    frames: int
+    mean: float
+    costs: tuple[float, ...]
+
+    def factorization(self) -> Factorization:
+        sums = self.atoms.sum(axis=1, keepdims=True)
+        h = self.activations * sums * np.float32(self.mean)
+        if self.stride > 1:
+            h = h.repeat(self.stride, axis=1)[:, : self.frames]
+        return Factorization((self.atoms / sums).T, h, np.array(self.costs))
+
+
+class NmfSolver:
+    """Fits step by step; `state` is where it stands.
+
+    When accelerated, the first iterations see only every few frames, since the spectra settle
+    just as well on those, and their costs are estimates.
+    """
+
+    state: NmfState
+
+    def __init__(
+        self,
+        v: Floats,
+        components: int,
+        divergence: str,
+        iterations: int,
+        seed: int,
+        *,
+        start: str = "auto",
+        accelerated: bool = True,
+        floor: float = FLOOR,
+    ) -> None:
+        self._v, self._components, self._iterations, self._seed = v, components, iterations, seed
+        self._beta = DIVERGENCES[divergence]
+        self._start = STARTS[_BEST_START[self._beta] if start == "auto" else start]
+        self._accelerated, self._floor = accelerated, floor
+
+    def steps(self) -> Steps[Factorization]:
+        """Yields once at the start and once after each iteration."""
+        v, frames = self._v, self._v.shape[1]
+        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
+        stride, coarse = self._coarse_plan()
+        with serial_blas():
+            descent = self._begin(v[:, ::stride], mean)
+        coarse_share = 1 / stride
+        work = coarse * coarse_share + self._iterations - coarse
+        costs: list[float] = []
+        for iteration in range(self._iterations + 1):
+            last = iteration == self._iterations
+            with serial_blas():
+                if iteration == coarse and stride > 1:
+                    descent, stride = self._refine(descent, stride, mean), 1
+                atoms, activations = descent.atoms, descent.activations
+                cost = descent.cost() if last else descent.iterate()
+            costs.append(cost * mean ** int(self._beta) * frames / activations.shape[1])
+            self.state = NmfState(iteration, atoms, activations, stride, frames, mean, tuple(costs))
+            yield (min(iteration, coarse) * coarse_share + max(iteration - coarse, 0)) / work
+        return self.state.factorization()
+
+    def _coarse_plan(self) -> tuple[int, int]:
+        """The stride between the frames of the first stage, and its number of iterations."""
+        stride = min(self._v.shape[1] // max(250, 12 * self._components), 8)
+        iterations = min(self._iterations // 2, _COARSE_ITERATIONS)
+        if not self._accelerated or stride < 2 or iterations == 0:
+            return 1, 0
+        # A brief sound in silence must not fall between the frames.
+        sample = self._v[:, ::stride]
+        if not 0.5 < stride * sample.sum() / self._v.sum() < 2:
+            return 1, 0
+        return stride, iterations
+
+    def _begin(self, v: Floats, mean: float) -> Descent:
+        v = v * np.float32(1 / mean)
+        atoms, activations = self._start(v, self._components, np.random.default_rng(self._seed))
+        sums = atoms.sum(axis=1, keepdims=True)
+        atoms, activations = atoms / sums, activations * sums
+        activations *= v.sum() / activations.sum()
+        spectrogram = Spectrogram(v, 1, self._floor)
+        return Descent(spectrogram, atoms, activations, self._beta, self._accelerated)
+
+    def _refine(self, coarse: Descent, stride: int, mean: float) -> Descent:
+        # The frames in between may hold sounds that their neighbour lacks, so none starts at zero.
+        known = coarse.activations + 0.02 * coarse.activations.mean(axis=1, keepdims=True)
+        activations = known.repeat(stride, axis=1)[:, : self._v.shape[1]]
+        spectrogram = Spectrogram(self._v, 1 / mean, self._floor)
+        descent = Descent(spectrogram, coarse.atoms, activations, self._beta, accelerated=True)
+        for _ in range(_CATCH_UP_ITERATIONS):
+            descent.iterate(learn_atoms=False)
+        return descent
+
+
+def fit_activations(
+    v: Floats, w: Floats, divergence: str, floor: float, iterations: int = 30
+) -> Floats:
+    """H for a fixed dictionary whose columns sum to one. `floor` is in the units of `v`."""
+    activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
+    with serial_blas():
+        descent = Descent(Spectrogram(v, 1, floor), w.T, activations, DIVERGENCES[divergence], True)
+        for _ in range(iterations):
+            descent.iterate(learn_atoms=False)
+    return descent.activations
+
+
+def nmf(
+    v: ArrayLike,
+    components: int = 20,
+    divergence: str = "kl",
+    iterations: int = 200,
+    seed: int = 0,
+    *,
+    start: str = "auto",
+    accelerated: bool = True,
+) -> Factorization:
+    """Factorize a non-negative matrix `v` (bins, frames) as `w @ h`.
+
+    `divergence` is "euclidean", "kl" or "is", and `start` is "auto", "random", "shaped" or "svd".
+    With `accelerated=False` it runs the plain multiplicative updates, whose cost never rises.
+
+    >>> v = np.outer([1, 2, 3], [4, 0, 5, 6])
+    >>> fit = nmf(v, components=1)
+    >>> bool(np.allclose(fit.w @ fit.h, v, atol=1e-3))
+    True
+    """
+    require_choice("divergence", divergence, [*DIVERGENCES])
+    require_choice("start", start, ["auto", *STARTS])
+    require_count("components", components, 1, MAX_COMPONENTS)
+    require_count("iterations", iterations, 1, 1_000_000)
+    require_count("seed", seed, 0, 2**63 - 1)
+    matrix = checked_matrix(v)
+    if not matrix.any():
+        w = np.full((len(matrix), components), 1 / len(matrix), np.float32)
+        return Factorization(w, np.zeros((components, matrix.shape[1]), np.float32), np.zeros(1))
+    solver = NmfSolver(
+        matrix, components, divergence, iterations, seed, start=start, accelerated=accelerated
+    )
+    return finish(solver.steps())

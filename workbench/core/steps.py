@@ -1,0 +1,38 @@
+"""Long jobs are generators, which gives progress, pause, single step and cancel for free."""
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Yielded = TypeVar("Yielded")
+Relayed = TypeVar("Relayed")
+
+# Yields the fraction done after each short step, and returns its product.
+Steps = Generator[float, None, T]
+
+
+def finish(steps: Generator[Any, None, T]) -> T:
+    """Run a job to its end and return its product."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def relay(
+    steps: Generator[Yielded, None, T], convert: Callable[[Yielded], Relayed]
+) -> Generator[Relayed, None, T]:
+    """Like `yield from`, with each yielded value converted."""
+    try:
+        while True:
+            yield convert(next(steps))
+    except StopIteration as end:
+        return end.value
+    finally:
+        steps.close()
+
+
+def portion(steps: Steps[T], low: float, high: float) -> Steps[T]:
+    """Report a job as the part of a larger one that runs from `low` to `high`."""
+    return relay(steps, lambda done: low + (high - low) * done)

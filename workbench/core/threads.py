@@ -1,0 +1,85 @@
+"""One shared thread pool, with BLAS held to one thread so that results never depend on it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Product = TypeVar("Product")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+THREADS = min(_CORES or 1, 8)
+
+_pool = ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="workbench")
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit: Any = None
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (scipy has a BLAS of its own, found only once loaded)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. The caller's setting returns when the last user leaves."""
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit = _blas().limit(limits=1)
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.restore_original_limits()
+
+
+def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
+    """`[function(item) for item in items]`, shared between the pool and the calling thread.
+
+    The caller takes items too and never waits for a helper that has not started, so calls can
+    nest, and a short job is not held up by a long one that fills the pool.
+    """
+    products: list[Any] = [None] * len(items)
+    indices = iter(range(len(items)))
+
+    def work() -> None:
+        for index in indices:
+            products[index] = function(items[index])
+
+    helpers = [_pool.submit(work) for _ in range(min(THREADS, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return products
+
+
+def parallel_batches(
+    function: Callable[[Item], Product], items: Sequence[Item]
+) -> Iterator[tuple[float, Item, Product]]:
+    """Map in order, a few items at a time: yields (fraction done, item, product)."""
+    size = 2 * THREADS
+    for first in range(0, len(items), size):
+        batch = items[first : first + size]
+        for offset, product in enumerate(parallel_map(function, batch)):
+            yield (first + offset + 1) / len(items), batch[offset], product
+
+
+def spans(start: int, stop: int, length: int) -> list[tuple[int, int]]:
+    """Cut `start` to `stop` into consecutive spans of at most `length`."""
+    return [(first, min(first + length, stop)) for first in range(start, stop, length)]

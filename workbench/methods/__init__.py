@@ -1,0 +1,19 @@
+"""The separation methods. A new one is a file here and a line in the list."""
+
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.methods.method import Method
+from workbench.methods.nmf import NMF
+
+METHODS: tuple[Method[Any], ...] = (
+    NMF,
+)  # fmt: skip
+
+
+def method_named(name: str) -> Method[Any]:
+    for method in METHODS:
+        if method.name == name:
+            return method
+    known = ", ".join(method.name for method in METHODS)
+    raise WorkbenchError(f"There is no method {name!r}. This version has: {known}.")

@@ -1,0 +1,46 @@
+"""The settings that all spectrogram factorizations share."""
+
+from dataclasses import dataclass
+
+from workbench.core.limits import MAX_COMPONENTS
+from workbench.methods.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True)
+class FactorizingParameters(Parameters):
+    components: int = parameter(
+        20,
+        "Components",
+        "How many parts to take the sound apart into. A few per instrument is a good start.",
+        low=1,
+        high=MAX_COMPONENTS,
+        basic=True,
+    )
+    sources: int = parameter(
+        2,
+        "Sources",
+        "How many sources the components are grouped into at first; 0 gives one per component.",
+        low=0,
+        high=MAX_COMPONENTS,
+        basic=True,
+    )
+    window: float = parameter(
+        93.0,
+        "Window",
+        "Length of the analysis window: longer tells low notes apart, shorter keeps attacks sharp.",
+        unit="ms",
+        low=2,
+        high=1000,
+    )
+    overlap: float = parameter(
+        75.0,
+        "Overlap",
+        "How much successive windows overlap: more is smoother and slower.",
+        choices={50.0: "50 %", 75.0: "75 %", 87.5: "87.5 %"},
+    )
+    seed: int = parameter(
+        0, "Seed", "Another seed gives another start, and so another result.", low=0, high=2**31 - 1
+    )
+
+    def brief(self) -> str:
+        return str(self.components)

@@ -1,0 +1,76 @@
+"""A method's settings, from which come its form, its flags, its checks and its reference page."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+
+
+@dataclass(frozen=True)
+class Field:
+    """One setting. Its type is that of its default: bool, int, float, or str with choices."""
+
+    name: str
+    default: Any
+    label: str
+    help: str
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    choices: Mapping[Any, str] | None = None  # value -> the words for it
+    basic: bool = False  # on the form's face rather than under Advanced
+
+    def checked(self, value: Any) -> Any:
+        """The value as the field's own type, or an error that says what would do."""
+        kind = type(self.default)
+        if self.choices is not None:
+            if value in list(self.choices):
+                return kind(value)
+            wanted = "one of " + ", ".join(str(choice) for choice in self.choices)
+        elif kind is bool:
+            if isinstance(value, bool):
+                return value
+            wanted = "on or off"
+        else:
+            number = isinstance(value, int | float) and not isinstance(value, bool)
+            if number and self.low <= value <= self.high and kind(value) == value:
+                return kind(value)
+            what = "a whole number" if kind is int else "a number"
+            wanted = f"{what} from {self.low:.10g} to {self.high:.10g} {self.unit}".rstrip()
+        raise WorkbenchError(f"{self.label} must be {wanted}, not {value!r}.")
+
+    def words(self, value: Any) -> str:
+        """The value as people read it."""
+        if self.choices is not None:
+            return self.choices[value]
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        return f"{value:.10g} {self.unit}".rstrip()
+
+
+def parameter(default: Any, label: str, help: str, **details: Any) -> Any:
+    """Declare a field of a `Parameters` dataclass. `details` are those of `Field`."""
+    return dataclasses.field(default=default, metadata={"label": label, "help": help, **details})
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Base of each method's frozen dataclass. An instance is always valid."""
+
+    def __post_init__(self) -> None:
+        for field in self.fields():
+            object.__setattr__(self, field.name, field.checked(getattr(self, field.name)))
+
+    @classmethod
+    def fields(cls) -> list[Field]:
+        return [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
+
+    def values(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def brief(self) -> str:
+        """The few words that tell this run from its siblings in the history."""
+        return ""

@@ -1,0 +1,166 @@
+"""What a result shows, as plain data. Times count from the start of the result's signal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from workbench.core.arrays import Array, Bytes, Floats, Integers
+from workbench.core.display.pooling import Envelope, pool
+
+Kind = TypeVar("Kind")
+
+
+class Pictures:
+    """The pictures that a result has, looked up by their type."""
+
+    def __init__(self, *pictures: object) -> None:
+        self._pictures = [picture for picture in pictures if picture is not None]
+
+    def get(self, kind: type[Kind]) -> Kind | None:
+        return next((picture for picture in self._pictures if isinstance(picture, kind)), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Atoms and their activations, on a scale of magnitude. PCA and ICA have negative ones."""
+
+    atoms: Floats  # (rows, atoms), or (rows, atoms, lags) for time-frequency patches
+    frequencies: Floats  # (rows,) in Hz, rising
+    activations: Floats  # (atoms, frames)
+    frame_seconds: float  # frame n is centred on n * frame_seconds
+    owners: Integers  # (atoms,) the component that each atom belongs to
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        return Envelope(self.activations)
+
+    def spectra_in(self, bands: Floats) -> Floats:
+        """The atoms pooled between the frequencies `bands`: (bands, atoms) or with lags."""
+        return pool(self.atoms, np.interp(bands, self.frequencies, range(len(self.frequencies))))
+
+    def activations_in(self, times: Floats) -> Floats:
+        """The activations pooled between `times`: (atoms, columns)."""
+        return self.envelope.between(times / self.frame_seconds)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        """Roughly each output's magnitude between `times` and `bands`: (outputs, bands, times)."""
+        spectra = np.abs(self.spectra_in(bands)).reshape(len(bands) - 1, len(self.owners), -1)
+        lags = spectra.shape[2]
+        delayed = [self.activations_in(times - lag * self.frame_seconds) for lag in range(lags)]
+        activations = np.abs(np.stack(delayed, axis=1))  # (atoms, lags, columns)
+        levels = np.zeros((len(weights), len(bands) - 1, len(times) - 1), np.float32)
+        for level, row in zip(levels, weights[:, self.owners], strict=True):
+            used = np.flatnonzero(row)
+            level[:] = np.tensordot(spectra[:, used] * row[used, None], activations[used])
+        return levels
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A small chart beside the form, such as the cost by iteration."""
+
+    title: str
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Cost(Curve):
+    """The cost before the first iteration and after each."""
+
+    @classmethod
+    def of(cls, costs: Sequence[float] | Floats) -> Self:
+        return cls("cost by iteration", np.arange(float(len(costs))), np.asarray(costs))
+
+
+@dataclass(frozen=True)
+class Region:
+    start: float
+    stop: float
+    component: int  # whose colour it takes
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Regions along the timeline, such as who sounds when. They export as labels."""
+
+    title: str
+    regions: tuple[Region, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """Small copies of the factors at some of a fit's iterations, one byte to a value."""
+
+    iterations: Integers  # (snapshots,)
+    atoms: Bytes  # (snapshots, rows, atoms), or with lags
+    activations: Bytes  # (snapshots, atoms, columns)
+    peaks: Floats  # (snapshots, atoms) of each atom times its activation
+    frequencies: Floats
+    frame_seconds: Floats  # a scalar
+
+    ROWS, COLUMNS, SNAPSHOTS = 400, 1000, 60
+
+    @classmethod
+    def schedule(cls, iterations: int) -> set[int]:
+        """The iterations to keep: every one at first, where most happens, then ever fewer."""
+        dense = min(iterations, cls.SNAPSHOTS // 2)
+        sparse = np.geomspace(max(dense, 1), max(iterations, 1), cls.SNAPSHOTS // 2).round()
+        return {*range(dense + 1), *sparse.astype(int).tolist()}
+
+    @classmethod
+    def shrunk(cls, factors: Factors) -> Factors:
+        """A copy that is small enough to keep."""
+        rows, frames = len(factors.frequencies), factors.activations.shape[1]
+        edges = np.unique(np.geomspace(1, rows + 1, cls.ROWS).astype(int)) - 1.5
+        step = -(-frames // cls.COLUMNS)
+        columns = (np.arange(-(-frames // step) + 1) - 0.5) * step
+        return Factors(
+            pool(factors.atoms, edges),
+            np.interp((edges[1:] + edges[:-1]) / 2, range(rows), factors.frequencies),
+            pool(factors.activations.T, columns).T,
+            factors.frame_seconds * step,
+            factors.owners,
+        )
+
+    @classmethod
+    def of(cls, snapshots: Mapping[int, Factors]) -> Self:
+        """From shrunk, non-negative factors by iteration."""
+        atoms = np.stack([each.atoms for each in snapshots.values()])
+        activations = np.stack([each.activations for each in snapshots.values()])
+        atom_peaks = atoms.max(axis=(1, *range(3, atoms.ndim)), keepdims=True) + 1e-30
+        activation_peaks = activations.max(axis=2, keepdims=True) + 1e-30
+        last = snapshots[max(snapshots)]
+        return cls(
+            np.array(list(snapshots)),
+            # The root gives the quiet values their share of the byte.
+            np.rint(255 * np.sqrt(atoms / atom_peaks)).astype(np.uint8),
+            np.rint(255 * np.sqrt(activations / activation_peaks)).astype(np.uint8),
+            atom_peaks.reshape(len(atoms), -1) * activation_peaks[..., 0],
+            last.frequencies,
+            np.array(last.frame_seconds),
+        )
+
+    def factors(self, snapshot: int) -> Factors:
+        """One snapshot, with one atom to a component."""
+        peaks = self.peaks[snapshot]
+        return Factors(
+            np.square(self.atoms[snapshot] / np.float32(255)),
+            self.frequencies,
+            np.square(self.activations[snapshot] / np.float32(255)) * peaks[:, None],
+            float(self.frame_seconds),
+            np.arange(len(peaks)),
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"replay_{name}": value for name, value in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self | None:
+        prefix = "replay_"
+        own = {name.removeprefix(prefix): arrays[name] for name in arrays if prefix in name}
+        return cls(**own) if own else None

@@ -1,0 +1,107 @@
+"""What every method returns: components that sum to the input, rendered on demand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.spectra import Spectra
+from workbench.core.signal import Signal
+from workbench.core.threads import serial_blas, spans
+from workbench.methods.hints import Paint
+from workbench.methods.pictures import Factors, Pictures
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is written beside a component."""
+
+    label: str  # a note's name, "percussive", "noise"
+    share: float  # of the energy; the shares sum to one
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """How masks are finished once the grouping is known. It needs no refit."""
+
+    owners: tuple[int, ...]
+    paint: tuple[Paint, ...] = ()
+    sharpness: float = 1.0  # the power to which each source's level is raised
+    smoothing: float = 0.0  # in milliseconds
+
+
+class Result(ABC):
+    """Immutable, and safe to use from several threads. It holds a model, never stems."""
+
+    kind: ClassVar[str]  # its name in session files; see `results.RESULT_KINDS`
+    # The component that takes the input outside a selection; without one, Rest does.
+    untouched: ClassVar[int | None] = None
+
+    signal: Signal
+    components: int
+    block: int  # frames rendered at once
+
+    @abstractmethod
+    def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
+        """One block of `render`, which is cut short only at the signal's end."""
+
+    @abstractmethod
+    def _describe(self) -> tuple[Description, ...]: ...
+
+    @abstractmethod
+    def arrays(self) -> dict[str, Array]:
+        """Everything `from_arrays` needs. The names are part of the session format."""
+
+    @classmethod
+    @abstractmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        """Raises KeyError or ValueError if they do not fit together."""
+
+    def render(self, weights: Floats, start: int, stop: int) -> Floats:
+        """Mix components by `weights` (outputs, components) into (outputs, frames, channels).
+
+        Linear in the weights. Blocks lie on a fixed grid, so no sample depends on the span.
+        """
+        weights = np.asarray(weights, np.float32)
+        outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
+        first = max(start, 0) // self.block * self.block
+        last = min(-(-stop // self.block) * self.block, self.signal.frames)
+        with serial_blas():
+            for low, high in spans(first, last, self.block):
+                a, b = max(low, start), min(high, stop)
+                if a < b:
+                    block = self._render_block(weights, low, high)
+                    outputs[:, a - start : b - start] = block[:, a - low : b - low]
+        return outputs
+
+    @cached_property
+    def descriptions(self) -> tuple[Description, ...]:
+        return self._describe()
+
+    @cached_property
+    def pictures(self) -> Pictures:
+        return self._draw()
+
+    def _draw(self) -> Pictures:
+        return Pictures()
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
+        """Roughly each output's magnitude between `times` and `bands`: (outputs, bands, times).
+
+        Only the proportions count. They colour the spectrogram, so this must be quick at any
+        zoom. None leaves it plain.
+        """
+        factors = self.pictures.get(Factors)
+        return factors.levels(weights, times, bands) if factors else None
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""
+        return {}
+
+    def shaped(self, shaping: Shaping) -> "Result":
+        """This result with its masks finished. Itself, where that changes nothing."""
+        return self

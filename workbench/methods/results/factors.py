@@ -1,0 +1,103 @@
+"""The result of factorizing a spectrogram: each component masks by its share of W H."""
+
+from collections.abc import Iterator, Mapping
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.spectra import Spectra
+from workbench.core.signal import Signal
+from workbench.core.stft import Stft
+from workbench.methods.pictures import Cost, Factors, Pictures, Replay
+from workbench.methods.result import Description
+from workbench.methods.results.masked import MaskedResult
+
+_EVEN_SHARE = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
+
+
+def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> Factors:
+    """W and H as magnitudes, with one atom to a component."""
+    if power != 1:
+        w, h = w ** np.float32(1 / power), h ** np.float32(1 / power)
+    return Factors(w, stft.frequencies(rate), h, stft.hop / rate, np.arange(len(h)))
+
+
+class FactorResult(MaskedResult):
+    """W H approximates (magnitude / scale) ** power, so that no level overflows it."""
+
+    kind = "factors"
+
+    def __init__(
+        self,
+        signal: Signal,
+        stft: Stft,
+        w: Floats,
+        h: Floats,
+        *,
+        power: int,
+        scale: float,
+        costs: Floats,
+        replay: Replay | None,
+    ) -> None:
+        super().__init__(signal, stft, len(h))
+        if w.shape[:2] != (stft.bins, len(h)) or h.shape[1] != stft.frame_count(signal.frames):
+            raise ValueError("the factors do not fit the audio")
+        self.w, self.h = np.ascontiguousarray(w), np.ascontiguousarray(h)
+        self.power, self.scale, self.costs, self.replay = power, scale, costs, replay
+
+    def _model(self, weights: Floats, first: int, last: int) -> Floats:
+        """The components' weighted sum over a range of frames: (frames, bins)."""
+        used = np.flatnonzero(weights)
+        return (self.h[used, first:last].T * weights[used]) @ self.w[:, used].T
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        inverse = 1 / (self._model(np.ones_like(weights[0]), first, last) + _EVEN_SHARE)
+        for row in weights:
+            yield (self._model(row, first, last) + _EVEN_SHARE * row.mean()) * inverse
+
+    def _describe(self) -> tuple[Description, ...]:
+        w, h = (np.abs(factor, dtype=float) ** (2 / self.power) for factor in (self.w, self.h))
+        energies = w.sum(axis=0) * h.sum(axis=1)
+        return tuple(Description("", share) for share in (energies / energies.sum()).tolist())
+
+    def _draw(self) -> Pictures:
+        factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)
+        return Pictures(factors, Cost.of(self.costs), self.replay)
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        def model(first: int, last: int) -> Floats:
+            modelled = self._model(np.ones(self.components, np.float32), first, last).T
+            return self.scale * np.abs(modelled) ** (1 / self.power)
+
+        def residual(first: int, last: int) -> Floats:
+            return np.abs(self.stft.magnitudes(self.signal, first, last) - model(first, last))
+
+        return {
+            "Model": Spectra(self.signal, self.stft, model),
+            "Residual": Spectra(self.signal, self.stft, residual),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "w": self.w,
+            "h": self.h,
+            "stft": np.array([self.stft.size, self.stft.hop]),
+            "power": np.array(self.power),
+            "scale": np.array(self.scale),
+            "costs": self.costs,
+            **(self.replay.arrays() if self.replay else {}),
+        }
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        return cls(
+            signal,
+            Stft(*arrays["stft"].tolist()),
+            arrays["w"],
+            arrays["h"],
+            power=int(arrays["power"]),
+            scale=float(arrays["scale"]),
+            costs=arrays["costs"],
+            replay=Replay.from_arrays(arrays),
+        )
