@@ -30,6 +30,10 @@ class Signal(ABC):
             samples[first - start : last - start] = self._read(first, last)
         return samples
 
+    def is_ready(self, stop: int) -> bool:
+        """Whether the samples before `stop` are final. They are not while a file is decoding."""
+        return True
+
     @property
     def seconds(self) -> float:
         return self.frames / self.rate

@@ -75,6 +75,7 @@ class Outcome:
     result: Result
     owners: tuple[int, ...]
     notices: tuple[str, ...] = ()  # what the user should know, such as "nothing found"
+    names: Mapping[int, str] = field(default_factory=dict)  # for new sources; else numbered
 
 
 Solving = Generator[Progress, None, Outcome]

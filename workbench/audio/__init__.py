@@ -1,0 +1,1 @@
+"""Decoding, caching, writing and playing audio."""

@@ -1,0 +1,95 @@
+"""Arrays on disk. Their files have no name, so they vanish with the program however it ends."""
+
+import math
+import tempfile
+import threading
+import weakref
+from contextlib import AbstractContextManager, suppress
+from typing import IO, Any
+
+import numpy as np
+
+from workbench.audio.folders import cache_folder
+from workbench.core.arrays import Array, Floats
+from workbench.core.errors import explained
+from workbench.core.signal import Signal
+
+_FITS_IN_MEMORY = 64 << 20
+
+
+def _caching() -> AbstractContextManager[None]:
+    return explained(f"Cannot write to the cache in {cache_folder()}")
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing flushes, which a full disk refuses again
+        file.close()
+
+
+class DiskRows:
+    """A table that grows by rows and is read in spans, from any thread, without being mapped."""
+
+    def __init__(self, width: int, dtype: Any) -> None:
+        self._width, self._dtype = width, np.dtype(dtype)
+        self._lock = threading.Lock()
+        with _caching():
+            self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+        weakref.finalize(self, _close, self._file)
+        self.rows = 0
+
+    def append(self, rows: Array) -> None:
+        data = np.ascontiguousarray(rows, self._dtype)
+        with self._lock, _caching():
+            self._file.seek(self.rows * self._width * self._dtype.itemsize)
+            self._file.write(data.reshape(-1).data)
+            self._file.flush()
+            self.rows += len(data)
+
+    def read(self, start: int, stop: int) -> Array:
+        """Rows that have not been written yet are zero."""
+        rows = np.empty((stop - start, self._width), self._dtype)
+        with self._lock:
+            present = max(min(stop, self.rows) - start, 0)
+            self._file.seek(start * self._width * self._dtype.itemsize)
+            self._file.readinto(rows[:present].reshape(-1).data)
+        rows[present:] = 0
+        return rows
+
+
+class CachedSignal(Signal):
+    """Audio on disk, which can be read while it is still being written.
+
+    Until `complete`, `frames` is the length that is expected.
+    """
+
+    def __init__(self, rate: int, channels: int, expected_frames: int) -> None:
+        self.rate, self.channels, self.frames = rate, channels, max(expected_frames, 1)
+        self._rows = DiskRows(channels, np.float32)
+        self._complete = False
+
+    def append(self, samples: Floats) -> None:
+        self._rows.append(samples)
+        self.frames = max(self.frames, self._rows.rows)
+
+    def complete(self) -> None:
+        self.frames, self._complete = self._rows.rows, True
+
+    def is_ready(self, stop: int) -> bool:
+        return self._complete or stop <= self._rows.rows
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._rows.read(start, stop)
+
+
+def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros, mapped from disk if they are many."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size <= _FITS_IN_MEMORY:
+        return np.zeros(shape, dtype)
+    with _caching(), tempfile.TemporaryFile(dir=cache_folder()) as file:
+        # Written out now: a full disk is an error here, but a crash once the file is mapped.
+        zeros = bytes(1 << 20)
+        for _ in range(-(-size // len(zeros))):
+            file.write(zeros)
+        file.flush()
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))

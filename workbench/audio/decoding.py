@@ -1,0 +1,185 @@
+"""Reading the sound of any audio or video file, and saying what could not be read."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE, MIN_RATE
+
+_BLOCK = 1 << 16
+_LOUDEST = 1e10  # beyond even unscaled 32-bit integers, so no sample but damage
+_PADDING_SECONDS = 0.15  # lossy formats misstate their length by up to this
+# Sizes near these are what programs write when they cannot go back to fill in the true one.
+_PLACEHOLDER_SIZES = (0x7F000000, 0x7FFFFFFF, 0xFFFFFFFF)
+
+
+class Decoder:
+    """An open file. Its rate and channels are known at once; `blocks` then gives the samples."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._frames = self._lost_frames = self._invalid_samples = self._bad_packets = 0
+        with ExitStack() as resources, explained(f"Cannot open {path}"):
+            # Given a name, FFmpeg would take "take:1.wav" for a protocol.
+            file = resources.enter_context(path.open("rb"))
+            self._header = file.read(28)
+            if not self._header:
+                raise WorkbenchError(f"{path.name} is empty (0 bytes).")
+            self._size = path.stat().st_size
+            file.seek(0)
+            try:
+                self._container = resources.enter_context(
+                    # No protocols: a playlist must not reach for other files or the network.
+                    av.open(
+                        file,
+                        "r",
+                        metadata_errors="replace",
+                        container_options={"protocol_whitelist": "none"},
+                    )
+                )
+            except (av.FFmpegError, OSError) as error:
+                raise WorkbenchError(
+                    f"{path.name} is not an audio or video file, or is too damaged to read."
+                ) from error
+            if not self._container.streams.audio:
+                raise WorkbenchError(f"{path.name} has no sound track.")
+            self._stream = self._container.streams.audio[0]
+            self._decoded = self._decode()
+            first = next((item for item in self._decoded if not isinstance(item, float)), None)
+            if first is None:
+                raise WorkbenchError(f"{path.name} holds no sound that can be decoded.")
+            self._first = first
+            self.rate, self.channels = first.sample_rate, first.layout.nb_channels
+            self.expected_frames = round(self._stated_seconds() * self.rate)
+            self._check_limits()
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def blocks(self) -> Iterator[Floats]:
+        """Float32 (frames, channels). What is damaged becomes silence, so timing holds."""
+        for block in self._converted():
+            if not -_LOUDEST < block.min() <= block.max() < _LOUDEST:
+                valid = np.abs(block) < _LOUDEST
+                self._invalid_samples += block.size - int(valid.sum())
+                block = np.where(valid, block, np.float32(0))
+            self._frames += len(block)
+            if self._frames > MAX_HOURS * 3600 * self.rate:
+                raise self._too_long()
+            yield block
+
+    def notices(self) -> list[str]:
+        """What was wrong with the file, once `blocks` has ended."""
+        name, notices = self._path.name, []
+        missing = self._missing_seconds()
+        if missing:
+            whole = self._frames / self.rate + missing
+            notices.append(
+                f"{name} is cut short or damaged: {missing:.2f} s of its {whole:.2f} s are missing."
+            )
+        if self._bad_packets:
+            notices.append(
+                f"{name} is damaged in {self._bad_packets} place(s): "
+                f"{self._lost_frames / self.rate:.2f} s could not be decoded and are silent."
+            )
+        if self._invalid_samples:
+            notices.append(
+                f"{name} has {self._invalid_samples} sample(s) that are NaN or infinite. "
+                "They were replaced by silence."
+            )
+        return notices
+
+    def _decode(self) -> Iterator[av.AudioFrame | float]:
+        """Decoded frames, and for each packet that fails its length in seconds."""
+        try:
+            for packet in self._container.demux(self._stream):
+                try:
+                    yield from packet.decode()
+                except av.FFmpegError:
+                    self._bad_packets += 1
+                    yield float((packet.duration or 0) * (packet.time_base or 0))
+        except (av.FFmpegError, OSError):
+            self._bad_packets += 1  # the container itself breaks off here
+
+    def _converted(self) -> Iterator[Floats]:
+        def new_converter() -> av.AudioResampler:
+            return av.AudioResampler("flt", self._first.layout, self.rate, frame_size=_BLOCK)
+
+        def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
+            for converted in converter.resample(frame):
+                yield converted.to_ndarray().reshape(-1, self.channels).astype("f4", copy=False)
+
+        def kind(frame: av.AudioFrame) -> tuple[int, str, int]:
+            return frame.sample_rate, frame.format.name, frame.layout.nb_channels
+
+        converter, current = new_converter(), kind(self._first)
+        yield from convert(self._first)
+        for item in self._decoded:
+            # Files that were joined can change their rate or channels half way.
+            if isinstance(item, float) or kind(item) != current:
+                yield from convert(None)
+                converter = new_converter()
+            if not isinstance(item, float):
+                current = kind(item)
+                yield from convert(item)
+            elif lost := round(min(item, 10) * self.rate):
+                self._lost_frames += lost
+                yield np.zeros((lost, self.channels), np.float32)
+        yield from convert(None)
+
+    def _stated_seconds(self) -> float:
+        if self._stream.duration and self._stream.time_base:
+            return float(self._stream.duration * self._stream.time_base)
+        return (self._container.duration or 0) / av.time_base
+
+    def _length_is_stated(self) -> bool:
+        """Otherwise FFmpeg has guessed it from the bit rate, or it is the picture's."""
+        name = self._container.format.name
+        if name == "mp3":
+            return bool(self._stream.start_time)  # only the header that has the length sets this
+        if name in {"aac", "ac3", "eac3", "mpeg", "mpegts", "wav", "aiff"}:
+            return False
+        return bool(self._stream.duration) or len(self._container.streams) == 1
+
+    def _missing_seconds(self) -> float:
+        seconds = self._frames / self.rate
+        layout = {b"RIFF": "<4xI", b"FORM": ">4xI", b"RF64": "<20xQ"}.get(self._header[:4])
+        if layout:  # FFmpeg quietly shortens these to fit the file
+            stated = struct.unpack_from(layout, self._header)[0] + 8
+            unknown = any(abs(stated - size) < 1 << 16 for size in _PLACEHOLDER_SIZES)
+            missing = seconds * (stated - self._size) / self._size
+            return 0 if unknown or missing < 0.005 else missing
+        missing = self._stated_seconds() - seconds
+        return missing if self._length_is_stated() and missing > _PADDING_SECONDS else 0
+
+    def _check_limits(self) -> None:
+        name = self._path.name
+        if self.channels > MAX_CHANNELS:
+            raise WorkbenchError(
+                f"{name} has {self.channels} channels; the limit is {MAX_CHANNELS}."
+            )
+        if not MIN_RATE <= self.rate <= MAX_RATE:
+            raise WorkbenchError(
+                f"{name} has a sample rate of {self.rate} Hz; the range is {MIN_RATE} to "
+                f"{MAX_RATE} Hz."
+            )
+        if self.expected_frames > MAX_HOURS * 3600 * self.rate:
+            if self._length_is_stated() or self._size > MAX_HOURS * 3600 * self.rate:
+                raise self._too_long()
+            self.expected_frames = 0
+
+    def _too_long(self) -> WorkbenchError:
+        return WorkbenchError(
+            f"{self._path.name} is longer than the limit of {MAX_HOURS} hours. Cut it into parts."
+        )

@@ -1,0 +1,35 @@
+"""The file formats that audio is exported in."""
+
+import math
+from dataclasses import dataclass
+
+from workbench.core.errors import WorkbenchError
+
+_MOST_FLAC_CHANNELS = 8
+
+
+@dataclass(frozen=True)
+class Encoding:
+    label: str
+    extension: str
+    bits: int | None  # None is float
+
+    @property
+    def ceiling(self) -> float:
+        """The highest sample that it can hold. The lowest of an integer format is -1."""
+        return 1 - 2.0 ** (1 - self.bits) if self.bits else math.inf
+
+    def check(self, channels: int) -> None:
+        if self.extension == "flac" and channels > _MOST_FLAC_CHANNELS:
+            raise WorkbenchError(
+                f"FLAC holds at most {_MOST_FLAC_CHANNELS} channels, not {channels}. Choose WAV."
+            )
+
+
+ENCODINGS = {
+    "wav": Encoding("WAV, 32-bit float", "wav", None),
+    "wav24": Encoding("WAV, 24-bit", "wav", 24),
+    "wav16": Encoding("WAV, 16-bit", "wav", 16),
+    "flac": Encoding("FLAC, 24-bit", "flac", 24),
+    "flac16": Encoding("FLAC, 16-bit", "flac", 16),
+}

@@ -1,0 +1,30 @@
+"""Finding the same sound again in another factorization or another grouping."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from workbench.core.arrays import Floats, Integers
+
+
+def cosines(rows: Floats, others: Floats) -> Floats:
+    """The cosine between each row of one matrix and each of the other."""
+    a, b = (x / (np.linalg.norm(x, axis=1, keepdims=True) + 1e-30) for x in (rows, others))
+    return a @ b.T
+
+
+def match_components(likeness: Floats) -> tuple[Integers, dict[int, int]]:
+    """From (new, old) likeness: each new one's nearest old one, and the best one-to-one pairs."""
+    new, old = linear_sum_assignment(likeness**2, maximize=True)
+    return likeness.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
+
+
+def match_groups(
+    groups: Sequence[int], owners: Sequence[int], weights: Sequence[float], sources: Sequence[int]
+) -> dict[int, int]:
+    """Pair groups with sources one to one, so that they share as much weight as they can."""
+    names = sorted(set(groups))
+    shared = (np.equal.outer(names, groups) * weights) @ np.equal.outer(owners, sources)
+    rows, columns = linear_sum_assignment(shared, maximize=True)
+    return {names[i]: sources[j] for i, j in zip(rows.tolist(), columns.tolist(), strict=True)}

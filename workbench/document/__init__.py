@@ -1,0 +1,1 @@
+"""The user's work: recordings, runs, sources, undo, the session file and export."""

@@ -1,0 +1,73 @@
+"""Changes to a run that need no fit. Each returns the changed run."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from workbench.document.run import Run
+from workbench.document.source import Source, new_source
+from workbench.methods.method import REST
+
+_LONGEST_NAME = 120
+
+
+def move(run: Run, components: Collection[int], source_id: int) -> Run:
+    owners = tuple(source_id if k in components else old for k, old in enumerate(run.owners))
+    if owners == run.owners and run.placed.issuperset(components):
+        return run
+    return replace(run, owners=owners, placed=run.placed.union(components))
+
+
+def add_source(run: Run, components: Collection[int] = (), name: str = "") -> Run:
+    """The new source is the last."""
+    source = new_source(run.sources, name)
+    return move(replace(run, sources=(*run.sources, source)), components, source.id)
+
+
+def remove_source(run: Run, source_id: int) -> Run:
+    """Its components go to Rest, and its hints go with it."""
+    return replace(
+        run,
+        sources=tuple(source for source in run.sources if source.id != source_id),
+        owners=tuple(REST if owner == source_id else owner for owner in run.owners),
+        hints=tuple(hint for hint in run.hints if hint.source != source_id),
+        placed=run.placed.difference(run.members(source_id)),
+    )
+
+
+def change_source(run: Run, source_id: int, **changes: Any) -> Run:
+    """Set a source's name, colour, gain_db, muted or solo."""
+    old = run.source(source_id)
+    if "name" in changes:
+        changes["name"] = " ".join(changes["name"].split())[:_LONGEST_NAME] or old.name
+    new = replace(old, **changes)
+    if new == old:
+        return run
+    if source_id == REST:
+        return replace(run, rest=new)
+    return replace(run, sources=tuple(new if source is old else source for source in run.sources))
+
+
+def solo_only(run: Run, source_id: int | None) -> Run:
+    """Solo one source and no other, or none."""
+    for track in (*run.sources, run.rest):
+        run = change_source(run, track.id, solo=track.id == source_id)
+    return run
+
+
+def regroup(run: Run, groups: Sequence[int]) -> Run:
+    """Put components with equal numbers in `groups` together.
+
+    Each group takes over the source with which it shares most energy, so names and colours stay.
+    """
+    from workbench.core.grouping.matching import match_groups
+
+    shares = [description.share for description in run.result.descriptions]
+    kept = match_groups(groups, run.owners, shares, [source.id for source in run.sources])
+    hinted = {hint.source for hint in run.hints}
+    sources: list[Source] = [s for s in run.sources if s.id in kept.values() or s.id in hinted]
+    for group in sorted(set(groups) - set(kept)):
+        sources.append(new_source(sources))
+        kept[group] = sources[-1].id
+    owners = tuple(kept[group] for group in groups)
+    return replace(run, sources=tuple(sources), owners=owners, placed=frozenset())

@@ -1,0 +1,145 @@
+"""Writing a run's stems or its remix."""
+
+import errno
+import math
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from workbench.audio.encodings import ENCODINGS, Encoding
+from workbench.audio.writing import AudioWriter
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.steps import Steps
+from workbench.core.threads import parallel_batches, spans
+from workbench.document.files import distinct_names, draft_of, refuse_recordings
+from workbench.document.recording import Recording
+from workbench.document.run import Run
+from workbench.document.source import Source
+from workbench.methods.method import REST
+
+_SAMPLES_AT_ONCE = 1 << 21  # over all stems and channels
+_OPEN_FILES = 100  # macOS allows a program 256
+
+
+@dataclass(frozen=True)
+class Exported:
+    paths: tuple[Path, ...]
+    gain_db: float  # shared by all files, if an integer format could not hold the peaks
+
+    @property
+    def notices(self) -> list[str]:
+        if not self.gain_db:
+            return []
+        return [
+            f"Peaks went past full scale, so every file was lowered by {-self.gain_db:.2f} dB. "
+            "Float WAV keeps the level."
+        ]
+
+
+class Export:
+    """Stems ignore the faders; the remix applies them. `only` picks sources by id."""
+
+    def __init__(
+        self,
+        run: Run,
+        folder: Path,
+        encoding: Encoding = ENCODINGS["wav"],
+        *,
+        remix: bool = False,
+        span: tuple[int, int] | None = None,
+        only: Sequence[int] | None = None,
+    ) -> None:
+        self._run, self._folder, self._encoding = run, folder, encoding
+        self._span = span or (0, run.input.frames)
+        tracks = [track for track in run.tracks if only is None or track.id in only]
+        self._weights = run.weights([track.id for track in tracks])
+        names = distinct_names(_file_name(track, run) for track in tracks)
+        self._optional = [track.id == REST and only is None for track in tracks]
+        if remix:
+            gains = np.array([[run.gains()[track.id] for track in tracks]], np.float32)
+            self._weights, names, self._optional = gains @ self._weights, ["remix"], [False]
+        self.paths = [folder / f"{name}.{encoding.extension}" for name in names]
+
+    def existing(self) -> list[Path]:
+        return [path for path in self.paths if os.path.lexists(path)]
+
+    def check(self, recordings: Iterable[Recording], overwrite: bool) -> None:
+        """Refuse now what would fail or do harm later."""
+        self._encoding.check(self._run.input.channels)
+        with explained(f"Cannot write to {self._folder}"):
+            refuse_recordings(self.paths, recordings)
+            if not overwrite and (existing := self.existing()):
+                raise WorkbenchError(f"{existing[0]} exists. Use --overwrite to replace it.")
+            self._folder.mkdir(parents=True, exist_ok=True)
+            if folders := [path for path in self.paths if path.is_dir()]:
+                raise WorkbenchError(f"{folders[0]} is a folder. Move it or rename the source.")
+            samples = len(self.paths) * (self._span[1] - self._span[0]) * self._run.input.channels
+            needed, free = (
+                samples * (self._encoding.bits or 32) / 8,
+                shutil.disk_usage(self._folder).free,
+            )
+            if needed > free and self._encoding.extension == "wav":
+                cause = f"the export needs {needed / 1e6:.0f} MB and {free / 1e6:.0f} MB are free"
+                raise OSError(errno.ENOSPC, cause)
+
+    def steps(self) -> Steps[Exported]:
+        """Files get their names only when all are whole, so a failure changes nothing."""
+        with explained(f"Cannot write to {self._folder}"), ExitStack() as cleanup:
+            drafts = [cleanup.enter_context(draft_of(path)) for path in self.paths]
+            lows, highs = yield from self._write(drafts, 1.0)
+            excess = max(highs.max() / self._encoding.ceiling, -lows.min())
+            gain_db = 0.0
+            # Rounding errors around a full-scale sample are no reason to change the level.
+            if self._encoding.bits and excess > 1 + 2.0 ** (1 - self._encoding.bits):
+                gain_db = -math.ceil(2000 * math.log10(excess)) / 100
+                yield from self._write(drafts, 10 ** (gain_db / 20))
+            written = []
+            for index, (draft, path) in enumerate(zip(drafts, self.paths, strict=True)):
+                # A silent Rest is left out, unless an older file would pass for it.
+                if lows[index] < highs[index] or not self._optional[index] or path.exists():
+                    written.append(draft.replace(path))
+        return Exported(tuple(written), gain_db)
+
+    def _write(self, drafts: list[Path], gain: float) -> Steps[tuple[Floats, Floats]]:
+        """Returns each file's lowest and highest sample."""
+        audio, (start, stop) = self._run.input, self._span
+        lows, highs = np.zeros(len(drafts)), np.zeros(len(drafts))
+        for first, last in spans(0, len(drafts), _OPEN_FILES):
+            weights = self._weights[first:last] * np.float32(gain)
+            with ExitStack() as files:
+                shape = audio.rate, audio.channels, stop - start
+                writers = [
+                    files.enter_context(AudioWriter(draft, self._encoding, *shape))
+                    for draft in drafts[first:last]
+                ]
+                for done, stems in self._rendered(weights):
+                    for index, (writer, stem) in enumerate(zip(writers, stems, strict=True), first):
+                        lows[index] = min(lows[index], stem.min())
+                        highs[index] = max(highs[index], stem.max())
+                        writer.write(stem)
+                    yield (first + done * (last - first)) / len(drafts)
+        return lows, highs
+
+    def _rendered(self, weights: Floats) -> Iterator[tuple[float, Floats]]:
+        """In pieces that end on the result's grid, so that no block is rendered twice."""
+        run, block, (start, stop) = self._run, self._run.result.block, self._span
+        length = max(_SAMPLES_AT_ONCE // (len(weights) * run.input.channels * block), 1) * block
+        aligned = start - (start - run.span[0]) % block
+        pieces = [(max(low, start), high) for low, high in spans(aligned, stop, length)]
+        for done, _, stems in parallel_batches(lambda span: run.render(weights, *span), pieces):
+            yield done, stems
+
+
+def _file_name(source: Source, run: Run) -> str:
+    """Names that the program gave are written as scripts expect: source-1, target, rest."""
+    given = source.name in ("Rest", "Other", *run.method.sources)
+    if given or re.fullmatch(r"Source \d+", source.name):
+        return source.name.lower().replace(" ", "-")
+    return source.name

@@ -1,0 +1,69 @@
+"""Safe names for files, and writing them so that none is ever seen half done."""
+
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from workbench.core.errors import WorkbenchError
+from workbench.document.recording import Recording
+
+_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_LONGEST_NAME_BYTES = 180
+
+
+def safe_name(name: str) -> str:
+    """A name that every common file system takes and that stays inside its folder."""
+    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", name))
+    name = name.encode(errors="replace")[:_LONGEST_NAME_BYTES].decode(errors="ignore").strip(" .")
+    return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name or "_"
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Safe names that differ even where case does not count."""
+    taken: dict[str, str] = {}
+    for name in map(safe_name, names):
+        candidates = (f"{name}-{number}" if number > 1 else name for number in count(1))
+        free = next(each for each in candidates if each.casefold() not in taken)
+        taken[free.casefold()] = free
+    return list(taken.values())
+
+
+def refuse_recordings(paths: Iterable[Path], recordings: Iterable[Recording]) -> None:
+    """Nothing overwrites a recording, whatever the user has agreed to."""
+    files = [r.file.path for r in recordings if r.file and r.file.path.exists()]
+    for path in paths:
+        if path.exists() and any(path.samefile(file) for file in files):
+            raise WorkbenchError(
+                f"{path} is one of the session's recordings and is never overwritten. "
+                "Choose another folder or name."
+            )
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`. Whatever has not been renamed by the end is removed."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole and on disk."""
+    path = path.resolve()
+    with draft_of(path) as draft:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

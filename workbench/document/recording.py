@@ -1,0 +1,93 @@
+"""Audio that the user has opened."""
+
+import hashlib
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.audio.cache import CachedSignal
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+
+if TYPE_CHECKING:
+    from workbench.document.mixture import Part
+
+# Recordings and runs draw on one series, so an id names any entry of the history.
+new_id = itertools.count(1).__next__
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """The file that a recording was decoded from, as it was then."""
+
+    path: Path
+    sha256: str
+    stamp: tuple[int, int]
+
+    def is_unchanged(self) -> bool:
+        return self.path.is_file() and _stamp(self.path) == self.stamp
+
+
+class Recording(CachedSignal):
+    """Decoded audio. It does not change once it is complete.
+
+    With neither a `file` nor `parts` it exists nowhere else, so sessions embed it.
+    """
+
+    def __init__(self, name: str, rate: int, channels: int, expected_frames: int) -> None:
+        super().__init__(rate, channels, expected_frames)
+        self.id, self.name = new_id(), name
+        self.file: SourceFile | None = None
+        self.parts: tuple[Part, ...] = ()  # of a mixture
+        self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
+        self.notices: tuple[str, ...] = ()  # what was wrong with the file
+
+    @property
+    def title(self) -> str:
+        """The name without a file's extension."""
+        return Path(self.name).stem if not self.parts else self.name
+
+
+def open_recording(
+    path: Path, started: Callable[[Recording], None] | None = None
+) -> Steps[Recording]:
+    """Decode a file. `started` gets the recording as soon as it can be drawn."""
+    from workbench.audio.decoding import Decoder  # loading FFmpeg would delay the window
+
+    with Decoder(path) as decoder, explained(f"Cannot read {path}"):
+        stamp = _stamp(path)
+        recording = Recording(path.name, decoder.rate, decoder.channels, decoder.expected_frames)
+        if started:
+            started(recording)
+        decoded, audible = 0, False
+        for block in decoder.blocks():
+            recording.append(block)
+            decoded += len(block)
+            audible = audible or bool(block.any())
+            yield 0.85 * decoded / recording.frames
+        if decoded == 0:
+            raise WorkbenchError(f"{path.name} holds no samples.")
+        recording.complete()
+        silence = [] if audible else [f"{path.name} is silent: every sample is zero."]
+        recording.notices = (*decoder.notices(), *silence)
+    digest = yield from portion(file_digest(path), 0.85, 1)
+    recording.file = SourceFile(path.resolve(), digest, stamp)
+    return recording
+
+
+def file_digest(path: Path) -> Steps[str]:
+    digest = hashlib.sha256()
+    with explained(f"Cannot read {path}"), path.open("rb") as file:
+        size = path.stat().st_size
+        while chunk := file.read(1 << 23):
+            digest.update(chunk)
+            yield file.tell() / max(size, file.tell())
+    return digest.hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,1 @@
+"""The session file: a zip of one JSON manifest and .npy arrays. See docs/file-formats.md."""

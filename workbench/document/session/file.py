@@ -1,0 +1,96 @@
+"""Saving and opening sessions."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from workbench.audio.folders import cache_folder
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.steps import Steps, portion
+from workbench.document.files import refuse_recordings, replacing
+from workbench.document.session.format import FORMAT, MANIFEST, VERSION
+from workbench.document.session.packing import Packed
+from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
+from workbench.document.work import Work
+
+_LARGEST_MANIFEST = 256 << 20
+
+
+@dataclass(frozen=True)
+class Opened:
+    work: Work
+    notices: tuple[str, ...]
+
+
+def save_session(
+    work: Work, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
+) -> Steps[None]:
+    """An earlier file stays as it is until the new one is whole. `embed` includes the audio."""
+    with explained(f"Cannot save {path}"):
+        refuse_recordings([path], work.all_recordings())
+        packed = Packed(work, path.parent, embed=embed, extras=extras)
+        with (
+            replacing(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            archive.writestr(MANIFEST, packed.manifest)
+            share = 1 / max(len(packed.writers), 1)
+            for index, (name, writer) in enumerate(packed.writers.items()):
+                with archive.open(name, "w", force_zip64=True) as entry:
+                    yield from portion(writer(entry), index * share, (index + 1) * share)
+
+
+def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps[Opened]:
+    """Open a session file, or a folder that holds the same entries, as autosave writes it."""
+    with _entries(path) as opener:
+        folder = path if path.is_dir() else path.parent
+        unpacker = Unpacker(_manifest(path, opener), opener, folder.resolve(), located or {})
+        work = yield from unpacker.steps()
+    return Opened(work, tuple(unpacker.notices))
+
+
+def read_manifest(path: Path) -> Mapping[str, Any]:
+    with _entries(path) as opener:
+        return _manifest(path, opener)
+
+
+@contextmanager
+def _entries(path: Path) -> Iterator[Opener]:
+    try:
+        with explained(f"Cannot open {path}"), ExitStack() as files:
+            archive = None if path.is_dir() else files.enter_context(zipfile.ZipFile(path))
+
+            def opener(name: str) -> tuple[IO[bytes], int]:
+                if archive:
+                    return archive.open(name), archive.getinfo(name).file_size
+                return files.enter_context((path / name).open("rb")), (path / name).stat().st_size
+
+            size = sum(entry.file_size for entry in archive.infolist()) if archive else 0
+            if size > shutil.disk_usage(cache_folder()).free:
+                raise WorkbenchError(
+                    f"{path.name} unpacks to {size / 1e9:.1f} GB, more than the disk has free."
+                )
+            yield opener
+    except DAMAGE as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise WorkbenchError(f"{path.name} is damaged or is not a session ({detail}).") from error
+
+
+def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"it holds {constant}")
+
+    manifest = json.loads(opener(MANIFEST)[0].read(_LARGEST_MANIFEST), parse_constant=refuse)
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is of another format")
+    if manifest["version"] > VERSION:
+        raise WorkbenchError(
+            f"{path.name} was saved by a newer version (format {manifest['version']}; this one "
+            f"reads up to {VERSION}). Update Separation Workbench to open it."
+        )
+    return manifest

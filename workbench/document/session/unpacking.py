@@ -1,0 +1,221 @@
+"""Rebuilding work from a manifest and its arrays. Damage raises one of DAMAGE."""
+
+import math
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.lib import format as npy
+
+from workbench.audio.cache import allocate
+from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import spans
+from workbench.document.fitting import separated_part
+from workbench.document.mixture import Part, mix
+from workbench.document.recording import Recording, new_id, open_recording
+from workbench.document.run import Run, Stem
+from workbench.document.session.format import HINT_KINDS, INTEGER_FULL_SCALE
+from workbench.document.source import LOUDEST_DB, QUIETEST_DB, Source
+from workbench.document.work import Work
+from workbench.methods import method_named
+from workbench.methods.hints import Hint
+from workbench.methods.method import REST
+from workbench.methods.result import Result
+from workbench.methods.results import result_class
+
+DAMAGE = (
+    ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError,
+    RuntimeError, BadZipFile, zlib.error,
+)  # fmt: skip
+_BLOCK = 1 << 18
+
+# Opens an array by its name, and gives its size in bytes.
+Opener = Callable[[str], tuple[IO[bytes], int]]
+
+
+class MissingRecording(WorkbenchError):
+    """The window answers this with a Locate prompt, and tries again with `located[key]`."""
+
+    def __init__(self, message: str, name: str, key: str) -> None:
+        super().__init__(message)
+        self.name, self.key = name, key
+
+
+class Unpacker:
+    def __init__(
+        self, manifest: Mapping[str, Any], opener: Opener, folder: Path, located: Mapping[str, Path]
+    ) -> None:
+        self._manifest, self._open = manifest, opener
+        self._folder, self._located = folder, located
+        self._recordings: list[Recording] = []
+        self._runs: list[Run] = []
+        self._results: dict[int, Result] = {}
+        self._run_ids: dict[int, int] = defaultdict(new_id)
+        self.notices: list[str] = []
+
+    def steps(self) -> Steps[Work]:
+        rows = self._manifest["recordings"]
+        for index, row in enumerate(rows):
+            steps = portion(self._recording(row), index / len(rows), (index + 1) / len(rows))
+            self._recordings.append((yield from steps))
+        for row in self._manifest["runs"]:
+            self._runs.append(self._run(row))
+            yield 1.0
+        history = [
+            self._runs[entry["run"]] if "run" in entry else self._recordings[entry["recording"]]
+            for entry in self._manifest["history"]
+        ]
+        current = self._manifest["current"]
+        work = Work(
+            tuple(entry for entry in history if isinstance(entry, Recording)),
+            tuple(entry for entry in history if isinstance(entry, Run)),
+            None if current is None else history[current].id,
+        )
+        _require(all(work.entry(run.parent) for run in work.runs), "a run has no parent")
+        return work
+
+    def _recording(self, row: Mapping[str, Any]) -> Steps[Recording]:
+        name, shape = str(row["name"]), (row["rate"], row["channels"], row["frames"])
+        if "parts" in row:
+            parts = [
+                Part(**part | {"recording": self._recordings[part["recording"]]})
+                for part in row["parts"]
+            ]
+            return (yield from mix(name, parts))
+        if "samples" in row:
+            _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
+            _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
+            return (yield from self._embedded(Recording(name, *shape), row["samples"]))
+        key, stored = row["sha256"], self._folder / row["path"]
+        places = [self._located.get(key), stored, self._folder / stored.name]
+        # Recordings tend to move together.
+        places += [found.parent / stored.name for found in self._located.values()]
+        path = next((place for place in places if place and place.is_file()), None)
+        if path is None:
+            message = f"The recording {name} is no longer at {stored}. Put it back there, or "
+            raise MissingRecording(message + "beside the session.", name, key)
+        recording = yield from open_recording(path)
+        if recording.file and recording.file.sha256 != key:
+            if (recording.rate, recording.channels, recording.frames) != shape:
+                message = f"{path} has another length, rate or channel count than when the "
+                raise MissingRecording(message + "session was saved.", name, key)
+            self.notices.append(
+                f"{name} has changed since the session was saved, so its runs may no longer fit."
+            )
+        elif recording.frames != shape[2]:
+            recording.frames = shape[2]  # another decoder pads the same lossy file otherwise
+        return recording
+
+    def _embedded(self, recording: Recording, entry: str) -> Steps[Recording]:
+        shape, dtype, blocks = self._stream(entry, recording.channels)
+        _require(shape == (recording.frames, recording.channels), f"{entry} has the wrong shape")
+        for done, block in blocks:
+            samples = block.reshape(-1, recording.channels).astype(np.float32)
+            recording.append(samples / INTEGER_FULL_SCALE if dtype.kind == "i" else samples)
+            yield done / math.prod(shape)
+        recording.complete()
+        return recording
+
+    def _stream(
+        self, entry: str, width: int = 1
+    ) -> tuple[tuple[int, ...], np.dtype[Any], Iterator[tuple[int, Array]]]:
+        """An array's shape and type, and its values in blocks with the count so far."""
+        _require(bool(re.fullmatch(r"[\w-]+\.npy", entry)), f"{entry!r} is no array's name")
+        file, size = self._open(entry)
+        npy.read_magic(file)
+        shape, fortran_order, dtype = npy.read_array_header_1_0(file)
+        total = math.prod(shape)
+        _require(dtype.kind in "biufc" and not fortran_order, f"{entry} is not plain numbers")
+        _require(file.tell() + total * dtype.itemsize == size, f"{entry} has the wrong size")
+
+        def blocks() -> Iterator[tuple[int, Array]]:
+            for start, stop in spans(0, total, _BLOCK * width):
+                block = np.frombuffer(file.read((stop - start) * dtype.itemsize), dtype)
+                _require(len(block) == stop - start, f"{entry} is cut short")
+                _require(bool(np.isfinite(block).all()), f"{entry} holds NaN")
+                yield stop, block
+
+        return shape, dtype, blocks()
+
+    def _array(self, entry: str) -> Array:
+        shape, dtype, blocks = self._stream(entry)
+        array = allocate(shape, dtype)
+        for stop, block in blocks:
+            array.reshape(-1)[stop - len(block) : stop] = block
+        return array
+
+    def _signal(self, row: Mapping[str, int]) -> Recording | Stem:
+        if "run" in row:
+            return Stem(self._runs[row["run"]], row["source"])
+        return self._recordings[row["recording"]]
+
+    def _hint(self, row: Mapping[str, Any]) -> Hint:
+        readers: dict[str, Callable[[Any], Any]] = {
+            "source": lambda source: None if source is None else int(source),
+            "name": str,
+            "silent": bool,
+            "signal": self._signal,
+            "atoms": self._array,
+            "points": lambda points: tuple((float(t), float(hz)) for t, hz in points),
+        }
+        fields = {key: readers.get(key, float)(row[key]) for key in row if key != "kind"}
+        return HINT_KINDS[row["kind"]](**fields)
+
+    def _run(self, row: Mapping[str, Any]) -> Run:
+        method, signal = method_named(row["method"]), self._signal(row["input"])
+        start, stop = map(int, row["span"])
+        _require(0 <= start < stop <= signal.frames, "a run lies outside its recording")
+        if row["result"] not in self._results:
+            stored = self._manifest["results"][row["result"]]
+            arrays = {name: self._array(entry) for name, entry in stored["arrays"].items()}
+            part = separated_part(signal, (start, stop))
+            self._results[row["result"]] = result_class(stored["kind"]).from_arrays(part, arrays)
+        run = Run(
+            self._run_ids[row["entry"]],
+            method,
+            method.parameters(**row["parameters"]),
+            signal,
+            (start, stop),
+            self._results[row["result"]],
+            tuple(map(_source, row["sources"])),
+            tuple(map(int, row["owners"])),
+            tuple(map(int, row["numbers"])),
+            rest=_source(row["rest"]),
+            hints=tuple(map(self._hint, row["hints"])),
+            locked=frozenset(map(int, row["locked"])),
+            placed=frozenset(map(int, row["placed"])),
+            sharpness=float(row["sharpness"]),
+            smoothing=float(row["smoothing"]),
+            notes=str(row["notes"]),
+            notices=tuple(map(str, row["notices"])),
+            seconds=float(row["seconds"]),
+        )
+        ids, components = {REST, *(source.id for source in run.sources)}, run.result.components
+        _require(
+            len(run.owners) == len(run.numbers) == components
+            and len(ids) == len(run.sources) + 1
+            and ids >= set(run.owners)
+            and run.locked | run.placed <= set(range(components)),
+            "a grouping does not fit its result",
+        )
+        return run
+
+
+def _source(row: Mapping[str, Any]) -> Source:
+    _require(bool(re.fullmatch(r"#[0-9a-fA-F]{6}", row["colour"])), "a colour is not #rrggbb")
+    _require(QUIETEST_DB <= row["gain_db"] <= LOUDEST_DB, "a gain is out of range")
+    flags = bool(row["muted"]), bool(row["solo"])
+    return Source(int(row["id"]), str(row["name"]), row["colour"], float(row["gain_db"]), *flags)
+
+
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
