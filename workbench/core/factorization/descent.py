@@ -72,17 +72,40 @@ class Descent:
         momentum = np.float32(min(_MOST_MOMENTUM, (self._streak - 1) / (self._streak + 2)))
         if self._beta is Beta.EUCLIDEAN:
             return np.maximum(now + momentum * (now - before), SMALLEST)
-        step = np.clip(now / before, 0.3, 3)
-        return np.multiply(np.power(step, momentum, out=step), now, out=step)
+        return _extrapolated(now, before, momentum)
 
     def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
         if self._accelerated and self._beta is Beta.EUCLIDEAN:
             return _coordinate_sweep(factor, terms.push - terms.pull, other @ other.T)
-        step = np.divide(terms.pull, terms.push, out=terms.pull)
-        if self._beta is Beta.IS and not self._accelerated:
-            np.sqrt(step, out=step)
-        step *= factor
-        return np.maximum(step, SMALLEST, out=step)
+        halved = self._beta is Beta.IS and not self._accelerated
+        return _multiplied(factor, terms.pull, terms.push, halved)
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _extrapolated(now: Any, before: Any, momentum: Any) -> Any:
+    """now * (now / before) ** momentum, with the power as its Padé approximant."""
+    ahead = np.empty_like(now)
+    more, less = np.float32(1) + momentum, np.float32(1) - momentum
+    for k in range(now.shape[0]):
+        for n in range(now.shape[1]):
+            step = min(max(now[k, n] / before[k, n], np.float32(0.3)), np.float32(3))
+            ahead[k, n] = now[k, n] * (more * step + less) / (less * step + more)
+    return ahead
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _multiplied(factor: Any, pull: Any, push: Any, halved: bool) -> Any:
+    """The multiplicative update, written over `pull`. `push` has one column or all of them."""
+    for k in range(factor.shape[0]):
+        step = pull[k]
+        if push.shape[1] == 1:
+            step *= np.float32(1) / push[k, 0]
+        else:
+            for n in range(len(step)):
+                step[n] /= push[k, n]
+        for n in range(len(step)):
+            step[n] = max(factor[k, n] * (np.sqrt(step[n]) if halved else step[n]), SMALLEST)
+    return pull
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")

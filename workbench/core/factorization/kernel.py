@@ -81,12 +81,13 @@ def _fill(matrix: Any, gain: Any, floor: Any, tiles: Any, first: int, last: int)
     rows, columns = matrix.shape
     for tile in range(first, last):
         width = min(TILE, columns - tile * TILE)
-        tiles[tile, rows:] = floor
+        source, target = matrix[:, tile * TILE :], tiles[tile]
+        target[rows:] = floor
+        if width < TILE:
+            target[:] = floor
         for row in range(rows):
             for column in range(width):
-                tiles[tile, row, column] = matrix[row, tile * TILE + column] * gain + floor
-            for column in range(width, TILE):
-                tiles[tile, row, column] = floor
+                target[row, column] = source[row, column] * gain + floor
 
 
 @njit(nogil=True, cache=True)
@@ -105,6 +106,17 @@ def _scratch(components: int) -> Any:
     spare = np.zeros(components * TILE + 16, np.float32)
     skip = (64 - np.intp(spare.ctypes.data) % 64) % 64 // 4
     return spare[skip : skip + components * TILE]
+
+
+@njit(inline="always")
+def _copy(source: Any, source_at: int, target: Any, target_at: int, width: int) -> None:
+    """One row of a tile, between flat indices of contiguous arrays."""
+    if width == TILE:
+        store(target, target_at, load(source, source_at))
+        store(target, target_at + LANES, load(source, source_at + LANES))
+    else:
+        for column in range(width):
+            target.flat[target_at + column] = source.flat[source_at + column]
 
 
 @njit(inline="always")
@@ -171,17 +183,16 @@ def _terms(
     pull: Any, push: Any, costs: Any, first: int, last: int,
 ) -> None:  # fmt: skip
     blocks, components, _ = packed_a.shape
-    packed = packed_a.reshape(-1)
+    packed, columns = packed_a.reshape(-1), b.shape[1]
     tile_b, tile_pull, tile_push = _scratch(components), _scratch(components), _scratch(components)
     lanes = np.empty(LANES, np.float32)
     one = splat(1.0)
     ones = (one, one, one, one, one, one, one, one)
     for tile in range(first, last):
-        width = min(TILE, b.shape[1] - tile * TILE)
+        width = min(TILE, columns - tile * TILE)
+        tile_b[:], tile_pull[:], tile_push[:] = 0, 0, 0
         for k in range(components):
-            for column in range(TILE):
-                tile_b[k * TILE + column] = b[k, tile * TILE + column] if column < width else 0
-                tile_pull[k * TILE + column] = tile_push[k * TILE + column] = 0
+            _copy(b, k * columns + tile * TILE, tile_b, k * TILE, width)
         cost = splat(0.0)
         for block in range(blocks):
             at = block * components * ROWS
@@ -213,7 +224,6 @@ def _terms(
         for lane in range(LANES):
             costs[tile] += lanes[lane]
         for k in range(components):
-            for column in range(width):
-                pull[k, tile * TILE + column] = tile_pull[k * TILE + column]
-                if beta == 0:
-                    push[k, tile * TILE + column] = tile_push[k * TILE + column]
+            _copy(tile_pull, k * TILE, pull, k * columns + tile * TILE, width)
+            if beta == 0:
+                _copy(tile_push, k * TILE, push, k * columns + tile * TILE, width)

@@ -19,8 +19,8 @@ STARTS = {"random": random_start, "shaped": shaped_start, "svd": svd_start}
 FLOOR = 1e-6  # added to V and to W H, as a share of V's mean, so that silence has a finite cost
 
 _BEST_START = {Beta.EUCLIDEAN: "random", Beta.KL: "svd", Beta.IS: "shaped"}
-_COARSE_ITERATIONS = 60
-_CATCH_UP_ITERATIONS = 5
+_COARSE_ITERATIONS = 50
+_CATCH_UP_ITERATIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +81,9 @@ class NmfSolver:
     def steps(self) -> Steps[Factorization]:
         """Yields once at the start and once after each iteration."""
         v, frames = self._v, self._v.shape[1]
-        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
-        stride, coarse = self._coarse_plan()
+        frame_sums = v.sum(axis=0)
+        mean = float(frame_sums.mean(dtype=float)) / len(v)
+        stride, coarse = self._coarse_plan(frame_sums)
         with serial_blas():
             descent = self._begin(v[:, ::stride], mean)
         coarse_share = 1 / stride
@@ -100,15 +101,14 @@ class NmfSolver:
             yield (min(iteration, coarse) * coarse_share + max(iteration - coarse, 0)) / work
         return self.state.factorization()
 
-    def _coarse_plan(self) -> tuple[int, int]:
+    def _coarse_plan(self, frame_sums: Floats) -> tuple[int, int]:
         """The stride between the frames of the first stage, and its number of iterations."""
         stride = min(self._v.shape[1] // max(250, 12 * self._components), 8)
         iterations = min(self._iterations // 2, _COARSE_ITERATIONS)
         if not self._accelerated or stride < 2 or iterations == 0:
             return 1, 0
         # A brief sound in silence must not fall between the frames.
-        sample = self._v[:, ::stride]
-        if not 0.5 < stride * sample.sum() / self._v.sum() < 2:
+        if not 0.5 < frame_sums[::stride].mean() / frame_sums.mean() < 2:
             return 1, 0
         return stride, iterations
 

@@ -1,0 +1,59 @@
+"""Small synthetic audio, and runs on it."""
+
+import numpy as np
+import soundfile
+
+from workbench.core.steps import finish
+from workbench.document.fitting import Request, fit
+from workbench.document.recording import Recording
+from workbench.methods import method_named
+
+RATE = 16000
+PITCHES = (300, 1100, 2900)
+
+
+def tones(seconds=3.0, rate=RATE):
+    """Three stereo tones that come and go at their own pace: (3, frames, 2)."""
+    t = np.arange(round(seconds * rate)) / rate
+    parts = [
+        np.outer(np.sin(2 * np.pi * hz * t) * np.sin(np.pi * pace * t) ** 2, pan)
+        for hz, pace, pan in zip(
+            PITCHES, (1, 1.7, 2.6), ([0.3, 0.2], [0.1, 0.25], [0.15, -0.15]), strict=True
+        )
+    ]
+    return np.array(parts, np.float32)
+
+
+def write(path, samples, rate=RATE, subtype="FLOAT"):
+    soundfile.write(path, samples, rate, subtype=subtype)
+    return path
+
+
+def recording_of(samples, rate=RATE, name="take.wav"):
+    samples = np.asarray(samples, np.float32).reshape(len(samples), -1)
+    recording = Recording(name, rate, samples.shape[1], len(samples))
+    recording.append(samples)
+    recording.complete()
+    return recording
+
+
+def run_on(signal, method="nmf", span=None, like=None, **settings):
+    method = method_named(method)
+    return finish(fit(Request(method, method.parameters(**settings), signal, span, like=like)))
+
+
+def stems_of(run):
+    """(tracks, frames, channels)"""
+    return run.render(run.weights([track.id for track in run.tracks]), 0, run.input.frames)
+
+
+def decibels(part, whole):
+    """The energy of one array against that of another."""
+    energy, total = (np.square(x, dtype=float).sum() for x in (part, whole))
+    return 10 * np.log10(energy / total + 1e-40)
+
+
+def si_sdr(reference, estimate):
+    reference, estimate = (np.ravel(x).astype(float) for x in (reference, estimate))
+    target = reference * (estimate @ reference) / (reference @ reference)
+    return -decibels(estimate - target, target)
