@@ -37,6 +37,11 @@ class Document:
         self._undone.clear()
         self.work = work
 
+    def retract(self, gesture: Hashable) -> None:
+        """Take back the last edit, if it was of this gesture, leaving nothing to redo."""
+        if self._done and self._done[-1].gesture == gesture:
+            self.work = self._done.pop().before
+
     def show(self, entry_id: int) -> None:
         """Looking at another entry is no edit."""
         self.work = replace(self.work, current=entry_id)

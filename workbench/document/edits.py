@@ -71,3 +71,28 @@ def regroup(run: Run, groups: Sequence[int]) -> Run:
         kept[group] = sources[-1].id
     owners = tuple(kept[group] for group in groups)
     return replace(run, sources=tuple(sources), owners=owners, placed=frozenset())
+
+
+def with_later_edits(fitted: Run, submitted: Run, latest: Run) -> Run:
+    """The refitted run, with what the user has changed while it was being fitted."""
+    if latest is submitted:
+        return fitted
+    edited = {name: getattr(latest, name) for name in ("rest", "notes", "sharpness", "smoothing")}
+    known = {source.id for source in (*submitted.sources, *latest.sources)}
+    sources = (*latest.sources, *(source for source in fitted.sources if source.id not in known))
+    pairs = zip(latest.numbers, latest.owners, submitted.owners, strict=True)
+    moved = {number: owner for number, owner, old in pairs if owner != old}
+    ids = {source.id for source in sources}
+    owners = (moved.get(*pair) for pair in zip(fitted.numbers, fitted.owners, strict=True))
+    placed, locked = (
+        frozenset(k for k, n in enumerate(fitted.numbers) if n in {latest.numbers[j] for j in old})
+        for old in (latest.placed, latest.locked)
+    )
+    return replace(
+        fitted,
+        sources=sources,
+        owners=tuple(owner if owner in ids else REST for owner in owners),
+        placed=placed,
+        locked=locked,
+        **edited,
+    )

@@ -20,7 +20,16 @@ class Pictures:
         self._pictures = [picture for picture in pictures if picture is not None]
 
     def get(self, kind: type[Kind]) -> Kind | None:
-        return next((picture for picture in self._pictures if isinstance(picture, kind)), None)
+        return next(iter(self.all(kind)), None)
+
+    def prepared(self) -> Self:
+        """With the slow part of drawing done, for a worker to call before it hands them over."""
+        for factors in self.all(Factors):
+            _ = factors.envelope
+        return self
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [picture for picture in self._pictures if isinstance(picture, kind)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,8 @@ class Envelope:
             finer = self._levels[-1]
             edges = np.arange(0, len(finer) + self._FACTOR, self._FACTOR) - 0.5
             self._levels.append(pool(finer, edges))
-        self.peaks: Floats = np.abs(self._levels[-1]).max(axis=0)
+        self.coarsest = self._levels[-1]  # (cells, rows)
+        self.peaks: Floats = np.abs(self.coarsest).max(axis=0)
         self.signed = bool(series.min() < 0)
 
     def between(self, edges: Floats) -> Floats:

@@ -1,0 +1,112 @@
+"""Using the window as a person does, through its widgets, keys and mouse."""
+
+import gc
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from workbench.gui.application import create_application
+from workbench.gui.window import Window
+
+LEFT = Qt.MouseButton.LeftButton
+NO_KEY = Qt.KeyboardModifier.NoModifier
+PATIENCE_MS = 120_000  # the first fit on a new machine compiles its kernels
+
+
+class Driver:
+    """Has the window's `Parts` as its own attributes: `ui.studio`, `ui.stage` and so on."""
+
+    def __init__(self, qtbot, monkeypatch):
+        if not QApplication.instance().styleSheet():
+            create_application()
+        self.qtbot = qtbot
+        self.answers, self.questions, self.files, self.said = [], [], [], []
+        self.top = Window()
+        vars(self).update(vars(self.top.parts))
+        self.studio.noticed.connect(lambda notice: self.said.append(notice.text))
+        for name in ("getSaveFileName", "getOpenFileName"):
+            monkeypatch.setattr(QFileDialog, name, lambda *_: (str(self.files.pop(0)), ""))
+        self._watch = QTimer(interval=20)
+        self._watch.timeout.connect(self._answer)
+        self._watch.start()
+        self.top.resize(1280, 720)
+        self.top.show()
+        self.focus()
+
+    def close(self):
+        self._watch.stop()
+        self.top.shut_down()
+        self.top.close()
+        self.top.deleteLater()
+        QTest.qWait(1)
+        gc.collect()
+
+    def _answer(self):
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox):
+            self.questions.append(box.text())
+            wanted = self.answers.pop(0) if self.answers else "Cancel"
+            next(button for button in box.buttons() if button.text() == wanted).click()
+
+    def focus(self):
+        self.top.activateWindow()
+        self.until(self.top.isActiveWindow)
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def settle(self):
+        """Wait for every job and picture."""
+        self.until(lambda: not self.studio.tasks.running and self.stage.developer.is_idle)
+        QTest.qWait(20)
+        self.until(lambda: not self.studio.tasks.running and self.stage.developer.is_idle)
+
+    def open(self, *paths):
+        self.filing.open(list(paths))
+        self.settle()
+
+    def fill(self, method=None, **settings):
+        if method:
+            self.method_panel.choose_method(method)
+        form = self.method_panel.form
+        form.show_parameters(type(form.parameters())(**form.parameters().values() | settings))
+
+    def run(self, method=None, **settings):
+        self.fill(method, **settings)
+        self.click(self.method_panel.run_button)
+        self.settle()
+        return self.studio.run
+
+    def press(self, *keys):
+        """Keys as menus write them: "Ctrl+Z", "Down", "2"."""
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            target = QApplication.focusWidget() or self.top
+            QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+
+    def click(self, widget, point=None, keys=NO_KEY):
+        QTest.mouseClick(widget, LEFT, keys, point or widget.rect().center())
+
+    def drag(self, widget, *points):
+        QTest.mousePress(widget, LEFT, NO_KEY, points[0])
+        for point in points[1:]:
+            QTest.mouseMove(widget, point)
+        QTest.mouseRelease(widget, LEFT, NO_KEY, points[-1])
+
+    def spot(self, seconds, hz):
+        """A point of the spectrogram."""
+        spectrogram = self.stage.spectrogram
+        return QPoint(round(spectrogram.x_of(seconds)), round(spectrogram.y_of(hz)))
+
+    def select(self, start, stop):
+        self.drag(self.stage.spectrogram, self.spot(start, 500), self.spot(stop, 500))
+
+    def choose_from(self, menu, text):
+        menu.aboutToShow.emit()
+        next(action for action in menu.actions() if text in action.text()).trigger()
+        self.settle()
+
+    def submenu(self, menu, text):
+        return next(a.menu() for a in self.commands.menus[menu].actions() if a.text() == text)

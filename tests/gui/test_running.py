@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from PySide6.QtTest import QTest
+
+from tests.scenes import stems_of, tones, write
+from workbench.methods.pictures import Cost, Factors
+
+
+@pytest.fixture
+def opened(ui, tmp_path):
+    ui.open(write(tmp_path / "tones.wav", tones().sum(axis=0)))
+    return ui
+
+
+def test_run_lands_in_the_history_with_a_card_for_each_source(opened):
+    run = opened.run(components=6, sources=3)
+    assert len(run.owners) == 6
+    assert len(opened.sources.cards) == 3
+    assert opened.history.tree.currentItem().text(0) == "NMF, KL, 6"
+    assert opened.stage.dictionary.isVisible()
+    assert opened.stage.activations.isVisible()
+
+
+def test_single_steps_move_the_factors_and_the_cost_one_iteration_at_a_time(opened):
+    ui = opened
+    ui.click(ui.method_panel.step_button)
+    seen = []
+    for costs in (1, 2, 3):
+        ui.until(lambda n=costs: ui.studio.moment and len(ui.studio.pictures.get(Cost).y) == n)
+        QTest.qWait(80)
+        assert len(ui.studio.pictures.get(Cost).y) == costs
+        seen.append(ui.studio.pictures.get(Factors).atoms)
+        ui.press(".")
+    assert not np.allclose(seen[0], seen[2])
+    assert "paused" in ui.fits.task.status()
+    ui.click(ui.method_panel.pause_button)
+    ui.settle()
+    assert ui.studio.run
+    assert ui.studio.moment is None
+
+
+def test_escape_cancels_a_fit_and_leaves_no_trace(opened):
+    ui = opened
+    ui.click(ui.method_panel.step_button)
+    ui.until(lambda: ui.studio.moment)
+    ui.press("Esc")
+    ui.settle()
+    assert not ui.studio.work.runs
+    assert ui.studio.moment is None
+    assert ui.method_panel.run_button.isVisible()
+
+
+def test_the_scrubber_shows_earlier_iterations_and_the_replay_ends_on_the_result(opened):
+    ui = opened
+    run = ui.run(components=3, iterations=5)
+    ui.cost_panel.scrubber.setValue(0)
+    first = ui.studio.pictures.get(Factors)
+    ui.cost_panel.scrubber.setValue(4)
+    assert not np.allclose(first.atoms, ui.studio.pictures.get(Factors).atoms, atol=0.05)
+    ui.cost_panel.scrubber.setValue(2)
+    ui.click(ui.cost_panel.play)
+    ui.until(lambda: ui.studio.moment is None)
+    assert ui.studio.pictures is run.result.pictures
+
+
+def test_a_run_on_a_selection_extends_to_the_whole_as_one_undo_step(opened):
+    ui = opened
+    ui.select(0.5, 2.0)
+    assert ui.method_panel.run_button.text() == "Run on selection"
+    part = ui.run(components=3, sources=3)
+    assert np.allclose(part.span, (8000, 32000), atol=100)
+    ui.click(ui.method_panel.extend_button)
+    ui.settle()
+    whole = ui.studio.run
+    assert whole.is_whole
+    assert whole.owners == part.owners
+    assert np.array_equal(whole.result.w, part.result.w)
+    ui.press("Ctrl+Z")
+    assert ui.studio.run is part
+
+
+def test_running_again_with_a_change_inherits_names_and_colours(opened):
+    ui = opened
+    ui.run(components=3, sources=3)
+    ui.press("F2")
+    QTest.keyClicks(ui.sources.cards[0].name, "Low hum\r")
+    first = ui.studio.run
+    second = ui.run(divergence="euclidean")
+    assert second.id != first.id
+    assert second.sources == first.sources
+    assert second.sources[0].name == "Low hum"
+    assert np.allclose(stems_of(first), stems_of(second), atol=0.02)
+
+
+def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(opened):
+    ui = opened
+    parent = ui.run(components=3, sources=1)
+    ui.commands["Separate further"].trigger()
+    child = ui.run(components=2, sources=2)
+    assert child.parent == parent.id
+    ui.studio.show(parent.id)
+    ui.press("Down", "0")
+    assert ui.history.tree.topLevelItem(0).child(0).child(0).text(1) == "out of date"
+    ui.studio.show(child.id)
+    ui.commands["Bring up to date"].trigger()
+    ui.settle()
+    assert not ui.studio.work.is_out_of_date(ui.studio.run)
+
+
+def test_a_number_past_its_limit_becomes_the_limit(opened):
+    editor = opened.method_panel.form.editors["components"]
+    editor.setFocus()
+    editor.selectAll()
+    QTest.keyClicks(editor, "3000")
+    assert opened.method_panel.form.parameters().components == 256
+
+
+def test_a_refused_run_is_a_plain_notice(opened):
+    assert opened.run(components=200) is None
+    assert "too few for 200 components" in opened.said[-1]

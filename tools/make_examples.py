@@ -1,0 +1,103 @@
+"""Rebuild the example sessions: `uv run python tools/make_examples.py [NAME...]`.
+
+The music is synthesised here and now. Each grouping stands for the one that a listener would make:
+a component goes to the instrument that it correlates with best.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.steps import finish
+from workbench.core.synthesis import pieces
+from workbench.document.fitting import Request, fit
+from workbench.document.mixture import Part, mix
+from workbench.document.recording import Recording
+from workbench.document.session.file import save_session
+from workbench.document.source import new_source
+from workbench.document.work import Work
+from workbench.methods import method_named
+
+SESSIONS = Path(__file__).parents[1] / "sessions"
+
+
+def recording_of(name, samples, rate):
+    """At 16 bits, which halves the session's size."""
+    recording = Recording(name, rate, samples.shape[1], len(samples))
+    recording.append(np.rint(samples * 32768) / 32768)
+    recording.complete()
+    return recording
+
+
+def run_on(recording, method="nmf", like=None, **settings):
+    method = method_named(method)
+    return finish(fit(Request(method, method.parameters(**settings), recording, like=like)))
+
+
+def grouped_by(run, stems, notes):
+    count = len(run.owners)
+    components = run.render(np.eye(count, count + 1), 0, run.input.frames).reshape(count, -1)
+    references = np.array([stem.ravel() / np.linalg.norm(stem) for stem in stems.values()])
+    owners = (components @ references.T).argmax(axis=1)
+    sources = []
+    for name in stems:
+        sources.append(new_source(sources, name))
+    order = np.lexsort((-np.linalg.norm(components, axis=1), owners))
+    numbers = tuple((np.argsort(order) + 1).tolist())
+    return replace(
+        run, sources=tuple(sources), owners=tuple(owners.tolist()), numbers=numbers, notes=notes
+    )
+
+
+def groove():
+    parts = pieces.groove()
+    recording = recording_of("Groove", sum(parts.values()), 44100)
+    stems = {
+        "Piano": parts["Piano"],
+        "Kick and snare": parts["Kick"] + parts["Snare"],
+        "Hi-hat": parts["Hi-hat"],
+    }
+    run = run_on(recording, components=10, sources=3, window=46)
+    notes = "Press L and Space to loop, then ↓ to hear each component."
+    about = "Piano over drums, in three sources. Hear each part, regroup, export."
+    return Work().adding(recording).adding(grouped_by(run, stems, notes)), "Groove", about
+
+
+def piano():
+    stems = pieces.piano_chords()
+    recording = recording_of("Piano chords", sum(stems.values()), 22050)
+    settings = {"components": 6, "sources": 4, "window": 46, "iterations": 300}
+    first = grouped_by(run_on(recording, **settings), stems, "Four notes, never played alone.")
+    work = Work().adding(recording).adding(first)
+    for divergence, notes in (
+        ("euclidean", "Euclid spends the spare components on loud partials."),
+        ("is", "Itakura-Saito spends them on quiet sounds, such as the hammers."),
+    ):
+        duplicate = run_on(recording, like=first, divergence=divergence, **settings)
+        work = work.adding(replace(duplicate, notes=notes))
+    about = "NMF finds four notes that never play alone. Compare three fits, and replay them."
+    return replace(work, current=first.id), "Piano chords", about
+
+
+def duet():
+    stems = pieces.duet()
+    parts = [Part(recording_of(name, stem, 32000)) for name, stem in stems.items()]
+    mixture = finish(mix("Guitar and bass", parts))
+    run = replace(run_on(mixture, components=16), notes="Grouped automatically. Can you do better?")
+    about = "A mixture that keeps its two references, grouped automatically for you to improve."
+    return Work().adding(mixture).adding(run), "Guitar and bass", about
+
+
+EXAMPLES = {
+    "1-groove": groove,
+    "2-piano-chords": piano,
+    "3-guitar-and-bass": duet,
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or EXAMPLES:
+        work, title, about = EXAMPLES[name]()
+        extras = {"example": {"title": title, "about": about}}
+        finish(save_session(work, SESSIONS / f"{name}.workbench", extras=extras))

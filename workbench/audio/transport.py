@@ -1,0 +1,214 @@
+"""The logic of playback, apart from any device: what is rendered ahead, and what sounds next."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+
+_AHEAD_SECONDS = 2.0
+_SEAM_SECONDS = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Programme:
+    """Tracks that play together. `render(start, stop)` gives (tracks, frames, channels)."""
+
+    rate: int
+    frames: int
+    tracks: tuple[Hashable, ...]
+    render: Callable[[int, int], Floats]
+    block: int = 1 << 15  # `render` is quickest on spans of this length,
+    origin: int = 0  # counted from this frame
+
+
+@cache
+def stereo_matrix(channels: int) -> Floats:
+    """(channels, 2): how each channel reaches the left and the right speaker."""
+    half = 0.5**0.5
+    if channels == 1:
+        return np.ones((1, 2), np.float32)
+    if channels == 6:  # 5.1 in WAV order, after ITU-R BS.775, with the low-frequency channel kept
+        matrix = np.array([[1, 0], [0, 1], [half, half], [0.5, 0.5], [half, 0], [0, half]])
+    else:
+        matrix = np.eye(2)[np.arange(channels) % 2]
+    return (matrix / np.linalg.norm(matrix, axis=0)).astype(np.float32)
+
+
+class _Take:
+    """A programme with those of its blocks that are rendered, in stereo."""
+
+    def __init__(self, programme: Programme) -> None:
+        self.programme = programme
+        self.blocks: dict[int, Floats] = {}
+
+    def indices(self, start: int, stop: int) -> range:
+        block, origin = self.programme.block, self.programme.origin
+        return range((start - origin) // block, (stop - 1 - origin) // block + 1)
+
+    def render(self, index: int) -> None:
+        start = self.programme.origin + index * self.programme.block
+        tracks = self.programme.render(start, start + self.programme.block)
+        channels = tracks.shape[2]
+        self.blocks[index] = tracks if channels == 2 else tracks @ stereo_matrix(channels)
+
+    def read(self, start: int, stop: int) -> Floats:
+        """Raises KeyError where nothing is rendered yet."""
+        parts = []
+        for index in self.indices(start, stop):
+            first = self.programme.origin + index * self.programme.block
+            parts.append(self.blocks[index][:, max(start - first, 0) : stop - first])
+        return np.concatenate(parts, axis=1)
+
+
+class _Mix(NamedTuple):
+    take: _Take
+    gains: Floats
+
+
+class Chunk(NamedTuple):
+    """What `pull` returns."""
+
+    samples: Floats  # (frames, 2)
+    position: int | None  # of its first frame, or None if it is silence
+    peaks: Mapping[Hashable, float]  # of each track, after its gain
+
+
+class Transport:
+    """Three threads share it: one gives orders, one calls `prepare` and one `pull`.
+
+    They only swap whole values, so `pull` never waits for a lock. Any change of programme, gain
+    or position is one short cross-fade, made once the new sound is ready.
+    """
+
+    def __init__(self) -> None:
+        self.playing = False
+        self.position = 0
+        self.span: tuple[int, int] | None = None  # playback ends or loops at its end
+        self.looping = False
+        self._wanted: _Mix | None = None
+        self._sounding: _Mix | None = None
+        self._seek = self._sought = (0,)  # a new tuple for each order, told apart by identity
+
+    @property
+    def programme(self) -> Programme | None:
+        return self._wanted.take.programme if self._wanted else None
+
+    @property
+    def next_position(self) -> int:
+        return self.position if self._seek is self._sought else self._seek[0]
+
+    def load(self, programme: Programme, gains: Mapping[Hashable, float]) -> None:
+        wanted = self._wanted
+        take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)
+        vector = np.array([gains.get(track, 0.0) for track in programme.tracks], np.float32)
+        if not (wanted and take is wanted.take and np.array_equal(vector, wanted.gains)):
+            self._wanted = _Mix(take, vector)
+
+    def seek(self, frame: int) -> None:
+        self._seek = (frame,)
+
+    def prepare(self) -> bool:
+        """Render the block that is needed soonest. False if none is missing."""
+        if self._wanted is None:
+            return False
+        take = self._wanted.take
+        ahead = round(_AHEAD_SECONDS * take.programme.rate)
+        starts = self.next_position, self.position, self._limits(take, self.position)[0]
+        needed = [
+            index
+            for start in starts
+            for span in self._path(take, start, ahead if start == starts[0] else ahead // 8)
+            for index in take.indices(*span)
+        ]
+        for index in set(take.blocks).difference(needed):
+            del take.blocks[index]
+        missing = next((index for index in needed if index not in take.blocks), None)
+        if missing is not None:
+            take.render(missing)
+        return missing is not None
+
+    def pull(self, frames: int) -> Chunk:
+        """The next frames. It renders nothing, so it can run in the sound card's callback."""
+        wanted, seek, sounding = self._wanted, self._seek, self._sounding
+        target = self.position if seek is self._sought else seek[0]
+        old = sounding and self._mixed(sounding, self.position, frames)
+        new = None
+        if self.playing and wanted and (wanted is not sounding or seek is not self._sought):
+            new = self._mixed(wanted, target, frames)
+        if new:
+            self._sounding, self._sought = wanted, seek
+            # From silence at the very start there is nothing to hide, and the attack stays whole.
+            fade = _fade_in(frames) if old or target > 0 else np.float32(1)
+            before = old[0].samples if old else np.float32(0)
+            chunk = new[0]._replace(samples=before + fade * (new[0].samples - before))
+        elif old and self.playing:
+            chunk = old[0]
+        else:
+            self._sounding = None
+            samples = (
+                old[0].samples * (1 - _fade_in(frames)) if old else np.zeros((frames, 2), "f4")
+            )
+            return Chunk(samples, None, {})
+        played = new or old
+        assert played
+        _, self.position, ended = played
+        if ended:
+            self.playing, self._sounding = False, None
+        return chunk
+
+    def _limits(self, take: _Take, position: int) -> tuple[int, int]:
+        span, frames = self.span, take.programme.frames
+        if span and position < span[1] and span[0] < min(span[1], frames):
+            return span[0], min(span[1], frames)
+        return 0, frames
+
+    def _path(self, take: _Take, position: int, frames: int) -> Iterator[tuple[int, int]]:
+        """The spans that the next frames come from."""
+        start, end = self._limits(take, position)
+        while frames > 0:
+            if position >= end:
+                if not self.looping:
+                    return
+                position = start
+            stop = min(position + frames, end)
+            yield position, stop
+            frames, position = frames - (stop - position), stop
+
+    def _mixed(self, mix: _Mix, position: int, frames: int) -> tuple[Chunk, int, bool] | None:
+        """The chunk, the position after it and whether playback ends; None if not rendered."""
+        take, (start, end) = mix.take, self._limits(mix.take, position)
+        tracks = np.zeros((len(mix.gains), frames, 2), np.float32)
+        filled, after = 0, position
+        try:
+            for first, after in self._path(take, position, frames):
+                part = tracks[:, filled : filled + after - first]
+                part[:] = take.read(first, after)
+                self._close_seam(take, part, first, start, end)
+                filled += after - first
+        except KeyError:
+            return None
+        tracks *= mix.gains[:, None, None]
+        peaks = np.abs(tracks).max(axis=(1, 2)).tolist()
+        chunk = Chunk(
+            tracks.sum(axis=0), position, dict(zip(take.programme.tracks, peaks, strict=True))
+        )
+        return (chunk, start, not self.looping) if after >= end else (chunk, after, False)
+
+    def _close_seam(self, take: _Take, part: Floats, first: int, start: int, end: int) -> None:
+        """Bend the last milliseconds to meet what follows, which leaves the next attack alone."""
+        seam = max(min(round(_SEAM_SECONDS * take.programme.rate), end - start), 1)
+        if first + part.shape[1] > end - seam and (self.looping or end < take.programme.frames):
+            following = take.read(start, start + 1) if self.looping else np.float32(0)
+            nearness = np.clip((np.arange(part.shape[1]) + first + 1 - end) / seam + 1, 0, 1)
+            part += (following - take.read(end - 1, end)) * np.sin(np.pi / 2 * nearness)[
+                :, None
+            ] ** 2
+
+
+@cache
+def _fade_in(frames: int) -> Floats:
+    return (np.sin(np.pi / 2 * np.arange(1, frames + 1) / frames) ** 2).astype(np.float32)[:, None]

@@ -1,0 +1,119 @@
+"""The rows of the dictionary and activation viewers: sorted, collapsed and scaled to fit."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.document.run import Run
+from workbench.document.source import Source
+from workbench.methods.pictures import Factors
+
+ORDERS: Mapping[str, str] = {
+    "source": "Source",
+    "number": "Number",
+    "energy": "Energy",
+    "pitch": "Pitch",
+    "entry": "First entry",
+}
+
+
+@dataclass(frozen=True)
+class Lane:
+    atoms: tuple[int, ...]
+    components: frozenset[int]
+    source: Source | None  # None while a fit has no grouping yet
+    number: str
+    label: str = ""
+    share: float | None = None
+    collapsed: bool = False
+
+
+class Lanes:
+    """One lane to an atom, or to a collapsed source. Without a run they are only numbered."""
+
+    def __init__(
+        self, factors: Factors, run: Run | None, order: str, collapsed: Collection[int]
+    ) -> None:
+        self.factors = factors
+        owners = factors.owners.tolist()
+        if run is None:
+            self.lanes = [Lane((a,), frozenset(), None, str(a + 1)) for a in range(len(owners))]
+            return
+        self.lanes = []
+        folded = set()
+        for atom in self._sorted(run, order):
+            component, source = owners[atom], run.source(run.owners[owners[atom]])
+            if source.id not in collapsed:
+                about = run.result.descriptions[component]
+                share = about.share if owners.count(component) == 1 else None
+                number, members = str(run.numbers[component]), frozenset({component})
+                self.lanes.append(Lane((atom,), members, source, number, about.label, share))
+            elif source.id not in folded:
+                folded.add(source.id)
+                members = frozenset(run.members(source.id))
+                atoms = tuple(a for a, owner in enumerate(owners) if owner in members)
+                share = sum(run.result.descriptions[k].share for k in members)
+                self.lanes.append(Lane(atoms, members, source, "Σ", source.name, share, True))
+
+    def _sorted(self, run: Run, order: str) -> list[int]:
+        factors, owners = self.factors, self.factors.owners
+        if order == "source":
+            rank = {track.id: index for index, track in enumerate(run.tracks)}
+            keys = np.array([rank[owner] for owner in run.owners])[owners]
+        elif order == "energy":
+            keys = -np.array([about.share for about in run.result.descriptions])[owners]
+        elif order == "pitch":
+            power = np.square(factors.atoms, dtype=float).reshape(*factors.atoms.shape[:2], -1)
+            spectra = power.sum(axis=2) + 1e-60
+            keys = np.log(factors.frequencies + 20) @ spectra / spectra.sum(axis=0)
+        elif order == "entry":
+            loud = np.abs(factors.activations) >= factors.envelope.peaks[:, None] / 2
+            keys = loud.argmax(axis=1)
+        else:
+            keys = np.zeros(len(owners))
+        return np.lexsort((np.array(run.numbers)[owners], keys)).tolist()
+
+    def spectra(self, lanes: list[Lane], bands: Floats) -> list[Floats]:
+        """For each lane (bands, lags) from -1 to 1, compressed so that faint partials show."""
+        pooled = self.factors.spectra_in(bands).reshape(
+            len(bands) - 1, len(self.factors.owners), -1
+        )
+        peaks = np.abs(self.factors.atoms).reshape(len(self.factors.atoms), pooled.shape[1], -1)
+        spectra = []
+        for lane in lanes:
+            atoms = list(lane.atoms)
+            weights = self.factors.envelope.peaks[atoms, None].astype(float)
+            peak = (peaks[:, atoms] * weights).sum(axis=1).max()
+            spectrum = (pooled[:, atoms] * weights).sum(axis=1) / (peak + 1e-60)
+            spectra.append(np.sign(spectrum) * np.sqrt(np.minimum(np.abs(spectrum), 1)))
+        return spectra
+
+    def activations(self, lanes: list[Lane], times: Floats) -> list[Floats]:
+        """For each lane a curve from -1 to 1, on a scale that does not change with the zoom."""
+        factors = self.factors
+        pooled = factors.activations_in(times)
+        curves = []
+        for lane in lanes:
+            atoms = list(lane.atoms)
+            if len(atoms) == 1:
+                curves.append(pooled[atoms[0]] / (factors.envelope.peaks[atoms[0]] + 1e-30))
+                continue
+            sizes = np.abs(factors.atoms[:, atoms]).sum(axis=0).reshape(len(atoms), -1).sum(axis=1)
+            peak = np.abs(factors.envelope.coarsest[:, atoms] @ sizes).max()
+            curves.append(np.clip(sizes @ pooled[atoms] / (peak + 1e-30), -1, 1))
+        return curves
+
+
+def components_at(run: Run, time: float, low: float, high: float) -> list[tuple[int, float]]:
+    """The components that sound at a time between two frequencies, strongest first, with their
+    shares."""
+    if not run.span[0] <= time * run.input.rate < run.span[1]:
+        return []
+    times = np.array([-0.002, 0.002]) + time - run.start_seconds
+    levels = run.heard.levels(np.eye(len(run.owners), dtype="f4"), times, np.array([low, high]))
+    if levels is None or not levels.any():
+        return []
+    shares = levels.ravel() / levels.sum()
+    return [(k, float(shares[k])) for k in np.argsort(-shares).tolist()]

@@ -1,0 +1,47 @@
+"""What the speakers play for a recording or a run."""
+
+from collections.abc import Collection, Hashable
+
+import numpy as np
+
+from workbench.audio.transport import Programme
+from workbench.core.signal import Signal
+from workbench.document.run import Run
+from workbench.methods.pictures import Factors
+
+INPUT, AUDITION = "input", "audition"  # tracks beside the sources, whose keys are their ids
+_MOST_RAISE_DB = 30.0
+
+
+def input_programme(signal: Signal) -> Programme:
+    return Programme(signal.rate, signal.frames, (INPUT,), lambda a, b: signal.read(a, b)[None])
+
+
+def run_programme(run: Run, auditioned: Collection[int]) -> Programme:
+    """The run's tracks, its input, and some components together."""
+    ids = [track.id for track in run.tracks]
+    weights = np.vstack([run.weights(ids), run.component_weights(auditioned)])
+    tracks: tuple[Hashable, ...] = (*ids, AUDITION, INPUT)
+    signal = run.input
+    return Programme(
+        signal.rate,
+        signal.frames,
+        tracks,
+        lambda a, b: np.concatenate([run.render(weights, a, b), signal.read(a, b)[None]]),
+        run.result.block,
+        run.span[0],
+    )
+
+
+def audition_raise_db(run: Run, components: Collection[int]) -> float:
+    """How far to raise quiet components for listening: to a little under the loudest one."""
+    factors = run.result.pictures.get(Factors)
+    if factors:
+        # By peak rather than by energy, or a single loud hit would be raised until it clips.
+        sizes = np.sqrt(np.square(factors.atoms, dtype=float).sum(axis=0))
+        peaks = sizes.reshape(len(sizes), -1).max(axis=1) * factors.envelope.peaks
+        levels = np.bincount(factors.owners, peaks, len(run.owners))
+    else:
+        levels = np.sqrt([about.share for about in run.result.descriptions])
+    ratio = (0.6 * levels.max() + 1e-30) / (levels[list(components)].sum() + 1e-30)
+    return float(np.clip(np.floor(20 * np.log10(ratio)), 0, _MOST_RAISE_DB))

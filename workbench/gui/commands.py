@@ -1,0 +1,78 @@
+"""The menu bar's actions, whose state is worked out from the program's rather than kept."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from workbench.gui import theme
+from workbench.gui.widgets import tip
+
+_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Help")
+
+
+class Commands:
+    """Actions are found by their text, less any ellipsis: `commands["Open"]`."""
+
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self.menus = {name.lstrip("&"): window.menuBar().addMenu(name) for name in _MENUS}
+        self.actions: dict[str, QAction] = {}
+        self._refreshers: list[Callable[[], object]] = []
+
+    def __getitem__(self, name: str) -> QAction:
+        return self.actions[name]
+
+    def add(
+        self,
+        menu: str | QMenu,
+        text: str,
+        handler: Callable[[], object],
+        *,
+        keys: str | Sequence[str] = (),
+        icon: str = "",
+        help: str = "",
+        enabled: Callable[[], object] | None = None,
+        checked: Callable[[], bool] | None = None,
+    ) -> QAction:
+        name = text.rstrip("…")
+        action = self.actions[name] = QAction(text, self._window)
+        action.setIconText(name)
+        action.setShortcuts(
+            [QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys)]
+        )
+        shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(tip((help or name) + (f" ({shortcut})" if shortcut else "")))
+        if icon:
+            action.setIcon(theme.icon(icon))
+            action.setIconVisibleInMenu(not checked)
+        if enabled:
+            self.on_refresh(lambda: action.setEnabled(bool(enabled())))
+        if checked:
+            action.setCheckable(True)
+            self.on_refresh(lambda: action.setChecked(checked()))
+        action.triggered.connect(lambda: handler())
+        action.triggered.connect(lambda: self.refresh())
+        (self.menus[menu] if isinstance(menu, str) else menu).addAction(action)
+        return action
+
+    def separate(self, menu: str) -> None:
+        self.menus[menu].addSeparator()
+
+    def submenu(self, menu: str, text: str, fill: Callable[[QMenu], object]) -> QMenu:
+        """A menu that `fill` writes anew each time it opens."""
+        submenu = self.menus[menu].addMenu(text)
+
+        def refill() -> None:
+            submenu.clear()
+            fill(submenu)
+
+        submenu.aboutToShow.connect(refill)
+        return submenu
+
+    def on_refresh(self, refresher: Callable[[], object]) -> None:
+        self._refreshers.append(refresher)
+
+    def refresh(self) -> None:
+        for refresher in self._refreshers:
+            refresher()

@@ -1,0 +1,75 @@
+"""Choosing and dragging components, which works alike wherever they are shown."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QMimeData, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QDrag, QMouseEvent, QPainter, QPixmap
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.gui import theme
+from workbench.gui.studio import Studio
+
+# What is dragged is always the studio's choice, so the drag itself carries nothing.
+COMPONENTS = "application/x-workbench-components"
+Group = frozenset[int]
+
+
+def draw_chip(painter: QPainter, box: QRectF, text: str, colour: QColor, radius: float = 0) -> None:
+    """Round, unless it is given a radius."""
+    radius = radius or box.height() / 2
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(box, radius, radius)
+    painter.setPen(QColor("#101216" if colour.lightness() > 80 else "#ffffff"))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+class ComponentMouse:
+    """Click chooses, Ctrl adds, Shift extends, and dragging carries the choice to a source."""
+
+    def __init__(self, widget: QWidget, studio: Studio, order: Callable[[], list[Group]]) -> None:
+        self._widget, self._studio, self._order = widget, studio, order
+        self._pressed: tuple[QPointF, Group] | None = None
+
+    def press(self, event: QMouseEvent, group: Group) -> None:
+        chosen, keys = self._studio.chosen, event.modifiers()
+        if keys & Qt.KeyboardModifier.ControlModifier:
+            self._studio.choose(chosen ^ group)
+        elif keys & Qt.KeyboardModifier.ShiftModifier and group:
+            order = self._order()
+            ends = [index for index, each in enumerate(order) if each & (chosen | group)]
+            self._studio.choose(chosen.union(*order[min(ends) : max(ends) + 1]))
+        else:
+            if not (group and group <= chosen):
+                self._studio.choose(group)
+            if group and event.button() == Qt.MouseButton.LeftButton:
+                self._pressed = event.position(), group
+
+    def move(self, event: QMouseEvent) -> None:
+        run, chosen = self._studio.run, self._studio.chosen
+        if not (self._pressed and run and chosen):
+            return
+        if (
+            event.position() - self._pressed[0]
+        ).manhattanLength() < QApplication.startDragDistance():
+            return
+        self._pressed = None
+        first = min(chosen, key=run.numbers.__getitem__)
+        text = f"{run.numbers[first]}" + (f" +{len(chosen) - 1}" if len(chosen) > 1 else "")
+        picture = QPixmap(self._widget.fontMetrics().horizontalAdvance(text) + 22, 22)
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            colour = theme.ink(run.source(run.owners[first]).colour)
+            draw_chip(painter, QRectF(picture.rect()), text, colour)
+        data = QMimeData()
+        data.setData(COMPONENTS, b"")
+        drag = QDrag(self._widget.window())  # the widget itself may be gone before the drag ends
+        drag.setMimeData(data)
+        drag.setPixmap(picture)
+        drag.exec(Qt.DropAction.MoveAction)
+
+    def release(self) -> None:
+        if self._pressed:
+            self._studio.choose(self._pressed[1])
+        self._pressed = None

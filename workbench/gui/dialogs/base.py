@@ -1,0 +1,30 @@
+"""What the dialogs share."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
+
+from workbench.gui.widgets import column
+
+AUDIO_FILES = (
+    "*.wav *.flac *.mp3 *.m4a *.aac *.ogg *.opus *.aif *.aiff *.caf *.wma *.wv *.w64 "
+    "*.mp4 *.mov *.mkv *.webm *.avi"
+)
+AUDIO_FILTER = f"Audio and video ({AUDIO_FILES});;All files (*)"
+
+
+class Dialog(QDialog):
+    """Show it with `open`, which does not block, and it deletes itself when closed."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._buttons = QDialogButtonBox()
+        self.confirm = self._buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self._buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+
+    def fill(self, *items: QWidget | QLayout | None) -> None:
+        self.setLayout(column(*items, self._buttons, spacing=10, margin=16))
+        self.confirm.setDefault(True)

@@ -1,0 +1,141 @@
+"""Building a mixture from several files."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QWidget
+
+from workbench.core.limits import MAX_HOURS
+from workbench.core.steps import Steps, portion
+from workbench.document.mixture import Part, mix
+from workbench.document.recording import Recording, open_recording
+from workbench.gui.dialogs.base import AUDIO_FILTER, Dialog
+from workbench.gui.studio import Studio
+from workbench.gui.tasks import Task, failure_text
+from workbench.gui.widgets import Number, button, dropped_paths, label, row, tip
+
+T = TypeVar("T")
+_HEADINGS = ("File", "Gain", "Enters at", "From", "To")
+
+
+class PartRow:
+    def __init__(self, recording: Recording, removed: Callable[["PartRow"], None]) -> None:
+        self._recording = recording
+        name = label()
+        name.setText(
+            name.fontMetrics().elidedText(recording.name, Qt.TextElideMode.ElideMiddle, 220)
+        )
+        name.setToolTip(tip(f"{recording.name}\n{recording.rate} Hz, {recording.channels} ch."))
+        self.gain = Number(-120, 60, 1, "dB", "Its gain in the mixture.")
+        self.offset = Number(0, MAX_HOURS * 3600, 3, "s", "When it enters the mixture.")
+        self.start = Number(0, recording.seconds, 3, "s", "Leave out what comes before this.")
+        self.stop = Number(0, recording.seconds, 3, "s", "Leave out what comes after this.")
+        self.stop.setValue(recording.seconds)
+        numbers = self.gain, self.offset, self.start, self.stop
+        for number in numbers:
+            number.setFixedWidth(90)
+        remove = button("", "Remove this file.", partial(removed, self), "close", "flat")
+        self.widgets: tuple[QWidget, ...] = (name, *numbers, remove)
+
+    def part(self) -> Part:
+        stop = self.stop.value() if self.stop.value() < self.stop.maximum() else None
+        return Part(
+            self._recording, self.gain.value(), self.offset.value(), self.start.value(), stop
+        )
+
+
+class MixtureDialog(Dialog):
+    def __init__(self, parent: QWidget, studio: Studio, recordings: Iterable[Recording] = ()):
+        super().__init__(parent, "Build a mixture", "Build")
+        self._studio = studio
+        self._tasks: list[Task] = []
+        self.rows: list[PartRow] = []
+        self.setAcceptDrops(True)
+        self.setMinimumWidth(680)
+        self._grid = QGridLayout()
+        self._grid.setColumnStretch(0, 1)
+        for index, heading in enumerate(_HEADINGS):
+            self._grid.addWidget(label(heading, "heading"), 0, index)
+        self.use_snr = QCheckBox("Put the first file above the others by an SNR of")
+        self.snr = Number(-60, 60, 1, "dB", "The first file's energy over that of all the others.")
+        self.snr.setEnabled(False)
+        self.use_snr.toggled.connect(self.snr.setEnabled)
+        self.name = QLineEdit("Mixture")
+        self.message = label("", "dim", wrap=True)
+        self.fill(
+            self._grid,
+            row(button("Add files…", "Or drop them here.", self._choose, "plus"), None),
+            row(self.use_snr, self.snr, None),
+            row(label("Name"), self.name),
+            self.message,
+            None,
+        )
+        self._add(list(recordings))
+
+    def add_files(self, paths: Sequence[Path]) -> None:
+        self._start("Opening", _open_all(paths), self._add)
+
+    def _choose(self) -> None:
+        folder = str(self._studio.settings.folder())
+        names, _ = QFileDialog.getOpenFileNames(self, "Add files", folder, AUDIO_FILTER)
+        if names:
+            self.add_files([Path(name) for name in names])
+
+    def _start(self, title: str, steps: Steps[T], done: Callable[[T], None]) -> None:
+        self.message.setText(f"{title}…")
+        self.confirm.setEnabled(False)
+        self._tasks.append(self._studio.tasks.start(title, steps, done, failed=self._fail))
+
+    def _fail(self, error: BaseException) -> None:
+        self._refresh([failure_text(error)])
+
+    def _add(self, recordings: Sequence[Recording]) -> None:
+        for recording in recordings:
+            self.rows.append(PartRow(recording, self._remove))
+            line = self._grid.rowCount()
+            for index, widget in enumerate(self.rows[-1].widgets):
+                self._grid.addWidget(widget, line, index)
+        self._refresh([notice for recording in recordings for notice in recording.notices])
+
+    def _remove(self, part_row: PartRow) -> None:
+        self.rows.remove(part_row)
+        for widget in part_row.widgets:
+            widget.deleteLater()
+        self._refresh([])
+
+    def _refresh(self, notices: Sequence[str]) -> None:
+        advice = "The files stay in the session as references." if self.rows else "Add some files."
+        self.message.setText(" ".join(notices) or advice)
+        self.confirm.setEnabled(bool(self.rows))
+
+    def accept(self) -> None:
+        parts = [each.part() for each in self.rows]
+        snr = self.snr.value() if self.use_snr.isChecked() else None
+        self._start("Mixing", mix(self.name.text().strip() or "Mixture", parts, snr), self._land)
+
+    def _land(self, mixture: Recording) -> None:
+        self._studio.edit("Build mixture", self._studio.work.adding(mixture))
+        super().accept()
+
+    def reject(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        super().reject()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_files(dropped_paths(event))
+
+
+def _open_all(paths: Sequence[Path]) -> Steps[list[Recording]]:
+    recordings = []
+    for index, path in enumerate(paths):
+        steps = portion(open_recording(path), index / len(paths), (index + 1) / len(paths))
+        recordings.append((yield from steps))
+    return recordings

@@ -1,0 +1,22 @@
+"""The Help menu."""
+
+from importlib.metadata import metadata
+
+from PySide6.QtWidgets import QMessageBox
+
+from workbench.gui.dialogs.shortcuts_dialog import ShortcutsDialog
+from workbench.gui.parts import Parts
+
+
+def install(parts: Parts) -> None:
+    commands, window = parts.commands, parts.window
+
+    def about() -> None:
+        package = metadata("separation-workbench")
+        text = f"Separation Workbench {package['Version']}\n\n{package['Summary']}"
+        QMessageBox.about(window, "About", text)
+
+    commands.add(
+        "Help", "Keys and mouse", lambda: ShortcutsDialog(window, commands).show(), keys="F1"
+    )
+    commands.add("Help", "About", about)

@@ -1,0 +1,87 @@
+"""Saving views as pictures, with their axes and without the playhead."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QPoint, QRect
+from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.core.errors import explained
+from workbench.document.files import replacing, safe_name
+from workbench.gui import theme
+from workbench.gui.parts import Parts
+from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.widgets import choose_save_path
+
+_MARGIN = 10
+
+
+def views(parts: Parts) -> dict[str, Callable[[], QPixmap]]:
+    """The views on show, by name, each with what makes its picture."""
+    stage = parts.stage
+    ruler, time = stage.frequency_axis, stage.time_axis
+    groups: dict[str, Sequence[QWidget]] = {
+        "Whole figure": stage.viewers,
+        "Spectrogram": (stage.spectrogram, time, ruler),
+        "Waveform": (stage.overview,),
+        "Dictionary": (stage.dictionary, ruler),
+        "Activations": (stage.activations, time),
+        "Cost curve": parts.cost_panel.charts,
+        **{view.accessibleName(): (view,) for view in stage.added if view.accessibleName()},
+    }
+    shown = {name: [w for w in group if w.isVisible()] for name, group in groups.items()}
+    pictures = {
+        name: partial(_composed, parts, widgets)
+        for name, widgets in shown.items()
+        if widgets and widgets[0] is groups[name][0]
+    }
+    return {**pictures, "Window": parts.window.grab}
+
+
+def fill_picture_menu(parts: Parts, menu: QMenu) -> None:
+    for name, make in views(parts).items():
+        menu.addAction(f"{name}…", partial(_choose_and_save, parts, name, make))
+
+
+def save_picture(picture: QPixmap, path: Path) -> None:
+    buffer = QBuffer()
+    picture.save(buffer, "PNG")
+    with explained(f"Cannot save {path}"), replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+def _choose_and_save(parts: Parts, name: str, make: Callable[[], QPixmap]) -> None:
+    studio = parts.studio
+    assert studio.recording
+    suggestion = (
+        studio.settings.folder() / f"{safe_name(studio.recording.title)} {name.lower()}.png"
+    )
+    if path := choose_save_path(parts.window, "Save picture", suggestion, "Pictures (*.png)"):
+        save_picture(make(), path)
+        studio.notify(f"Saved {path.name}.", "done")
+
+
+def _composed(parts: Parts, widgets: Sequence[QWidget]) -> QPixmap:
+    """The widgets as they lie in the window, except that rulers move up to the first one."""
+    stage = parts.stage
+    boxes = {w: QRect(w.mapTo(parts.window, QPoint()), w.size()) for w in widgets}
+    if widgets[0] is stage.spectrogram:
+        boxes[stage.frequency_axis].moveRight(boxes[stage.spectrogram].left() - 1)
+    elif widgets[0] is stage.activations:
+        boxes[stage.time_axis].moveBottom(boxes[stage.activations].top() - 1)
+    whole = QRect()
+    for widget, box in boxes.items():
+        if widget is stage.frequency_axis:  # its head is empty
+            box = box.adjusted(0, box.height() - stage.spectrogram.height(), 0, 0)
+        whole = whole.united(box)
+    whole.adjust(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+    picture = QPixmap(whole.size() * stage.devicePixelRatioF())
+    picture.setDevicePixelRatio(stage.devicePixelRatioF())
+    picture.fill(theme.colour("canvas"))
+    with QPainter(picture) as painter:
+        for widget, box in boxes.items():
+            own = widget.picture() if isinstance(widget, Canvas) else widget.grab()
+            painter.drawPixmap(box.topLeft() - whole.topLeft(), own)
+    return picture

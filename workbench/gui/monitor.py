@@ -1,0 +1,169 @@
+"""Listening: keeps the player on whatever the studio shows."""
+
+from collections.abc import Hashable, Mapping
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from workbench.audio.player import Player
+from workbench.audio.transport import Programme
+from workbench.document.programmes import (
+    AUDITION,
+    INPUT,
+    audition_raise_db,
+    input_programme,
+    run_programme,
+)
+from workbench.document.run import Run
+from workbench.gui.studio import Studio
+
+_FRAME_MS = 25
+
+
+class Monitor(QObject):
+    changed = Signal()  # playing, looping, the device, or what is being heard
+    moved = Signal()  # the playhead and the meters
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._studio = studio
+        self._player = Player()
+        self._player.device = studio.settings.text("output device") or None
+        self._transport = self._player.transport
+        self.playing = self.auditioning = self.hearing_input = False
+        self.seconds = 0.0
+        self.raise_db = 0.0  # of the components being auditioned
+        self.peaks: Mapping[Hashable, float] = {}
+        self._recording = studio.recording
+        self._programme: Programme | None = None
+        self._programmed: tuple[object, Run | None, frozenset[int]] = (None, None, frozenset())
+        self._quiet_ticks = 0
+        self._timer = QTimer(self, interval=_FRAME_MS)
+        self._timer.timeout.connect(self._tick)
+        studio.chosen_changed.connect(self._load)  # which follows every change of the work
+        studio.selection_changed.connect(self._follow_selection)
+
+    @property
+    def looping(self) -> bool:
+        return self._transport.looping
+
+    @property
+    def device(self) -> str | None:
+        return self._player.device
+
+    def set_playing(self, playing: bool) -> None:
+        if playing == self.playing or (playing and not self._studio.is_ready):
+            return
+        self.playing, self.peaks, self._quiet_ticks = playing, {}, 0
+        if playing:
+            self.seek(self.seconds if self.seconds < self._studio.view.seconds - 0.01 else 0)
+            self._timer.start()
+        else:
+            self._timer.stop()
+        self._transport.playing = playing
+        self._player.wake()
+        self.moved.emit()
+        self.changed.emit()
+
+    def set_looping(self, looping: bool) -> None:
+        self._transport.looping = looping
+        self._player.wake()
+        self.changed.emit()
+
+    def set_device(self, name: str | None) -> None:
+        self._player.device = name
+        self._studio.settings.set_text("output device", name or "")
+        self._player.wake()
+        self.changed.emit()
+
+    def seek(self, seconds: float) -> None:
+        view = self._studio.view
+        self.seconds = min(max(seconds, 0), view.seconds)
+        self._transport.seek(round(self.seconds * view.rate))
+        self._player.wake()
+        self.moved.emit()
+
+    def rewind(self) -> None:
+        """To the selection's start, and from there to the very start."""
+        start = self._studio.selection[0] if self._studio.selection else 0
+        self.seek(start if self.seconds > start else 0)
+        view = self._studio.view
+        if not view.start <= self.seconds <= view.stop:
+            self._turn_page()
+
+    def audition(self, auditioning: bool) -> None:
+        """Hear the chosen components alone. It starts playback."""
+        self.auditioning, self.hearing_input = auditioning, False
+        self._load()
+        if self.auditioning:
+            self.set_playing(True)
+
+    def hear_input(self, hearing: bool) -> None:
+        self.hearing_input = hearing
+        self._load()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._player.close()
+
+    def _load(self) -> None:
+        studio, run, signal = self._studio, self._studio.run, self._studio.input
+        if studio.recording is not self._recording:
+            self._recording = studio.recording
+            self.set_playing(False)
+            self.seek(0)
+        self.auditioning = self.auditioning and bool(studio.chosen)
+        self.hearing_input = self.hearing_input and run is not None
+        if signal and studio.is_ready:
+            auditioned = studio.chosen if self.auditioning else frozenset()
+            if not (self._programme and self._still_fits(run, auditioned)):
+                self._programme = run_programme(run, auditioned) if run else input_programme(signal)
+                self._programmed = signal, run, auditioned
+                self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
+            self._transport.load(self._programme, self._gains(run))
+            self._player.wake()
+        self.changed.emit()
+
+    def _still_fits(self, run: Run | None, auditioned: frozenset[int]) -> bool:
+        """Whether what is rendered will do, so that a fader acts without rendering anew."""
+        signal, old, old_auditioned = self._programmed
+        if signal is not self._studio.input or auditioned != old_auditioned:
+            return False
+        if run is None or old is None:
+            return run is old
+        same_tracks = [t.id for t in run.tracks] == [t.id for t in old.tracks]
+        return same_tracks and run.result is old.result and run.shaping == old.shaping
+
+    def _gains(self, run: Run | None) -> Mapping[Hashable, float]:
+        if run is None or self.hearing_input:
+            return {INPUT: 1.0}
+        if self.auditioning:
+            return {AUDITION: 10 ** (self.raise_db / 20)}
+        return dict(run.gains().items())
+
+    def _follow_selection(self) -> None:
+        self._transport.span = self._studio.selected_frames
+        self._player.wake()
+
+    def _tick(self) -> None:
+        studio, (frame, self.peaks) = self._studio, self._player.heard()
+        view = studio.view
+        if frame is not None:
+            was_visible = view.start <= self.seconds <= view.stop
+            self.seconds = frame / view.rate
+            if was_visible and not view.start <= self.seconds <= view.stop:
+                self._turn_page()
+        if self._player.failure:
+            studio.notify(self._player.failure, "warning")
+            self._player.failure = None
+            self.set_playing(False)
+        elif not self._transport.playing and frame is None:
+            # The end was reached; wait until what the device still holds has been heard.
+            self._quiet_ticks += 1
+            if self._quiet_ticks * _FRAME_MS > 150:
+                self.set_playing(False)
+                self.seconds = self._transport.position / view.rate
+        self.moved.emit()
+
+    def _turn_page(self) -> None:
+        view = self._studio.view
+        self._studio.look_at(view.showing(self.seconds, self.seconds + view.stop - view.start))

@@ -1,0 +1,90 @@
+"""A method's form, made from its parameters."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from workbench.gui import theme
+from workbench.gui.widgets import Choice, Number, button, column, holding, label, tip
+from workbench.methods.parameters import Field, Parameters
+
+_LABEL_WIDTH = 80
+
+
+class Form(QWidget):
+    """The basic fields, with the others folded under Advanced."""
+
+    resized = Signal()
+
+    def __init__(self, kind: type[Parameters]) -> None:
+        super().__init__()
+        self._kind = kind
+        self.editors = {field.name: _editor(field) for field in kind.fields()}
+        basic = self._grid([field for field in kind.fields() if field.basic])
+        self._advanced = holding(self._grid([field for field in kind.fields() if not field.basic]))
+        self.fold = button(
+            "Advanced", "Show or hide the other settings.", None, "menu-right", "fold"
+        )
+        self.fold.setCheckable(True)
+        self.fold.toggled.connect(self._unfold)
+        self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
+        self.fold.setVisible(any(not field.basic for field in kind.fields()))
+        self._unfold(False)
+        self.show_parameters(kind())
+
+    def parameters(self) -> Parameters:
+        return self._kind(**{name: _value(editor) for name, editor in self.editors.items()})
+
+    def show_parameters(self, parameters: Parameters) -> None:
+        for name, value in parameters.values().items():
+            editor = self.editors[name]
+            if isinstance(editor, QCheckBox):
+                editor.setChecked(value)
+            elif isinstance(editor, Choice):
+                editor.set_value(value)
+            else:
+                editor.setValue(value)
+
+    def _grid(self, fields: list[Field]) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(4)
+        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
+        grid.setColumnStretch(1, 1)
+        for index, field in enumerate(fields):
+            name = label(field.label, wrap=True)
+            name.setToolTip(tip(field.help))
+            name.setBuddy(self.editors[field.name])
+            grid.addWidget(name, index, 0)
+            grid.addWidget(self.editors[field.name], index, 1)
+        return grid
+
+    def _unfold(self, open: bool) -> None:
+        self._advanced.setVisible(open)
+        self.fold.setIcon(theme.icon("menu-down" if open else "menu-right", "dim"))
+        self.resized.emit()
+
+
+def _editor(field: Field) -> Choice | Number | QCheckBox:
+    if field.choices:
+        choice = Choice(field.choices, field.help)
+        choice.shrinkable(6)
+        return choice
+    if isinstance(field.default, bool):
+        box = QCheckBox()
+        box.setToolTip(tip(field.help))
+        return box
+    decimals = 0 if isinstance(field.default, int) else 6
+    help = f"{field.help}\nFrom {field.low:.10g} to {field.words(field.high)}."
+    number = Number(field.low, field.high, decimals, field.unit, help)
+    number.setMinimumWidth(60)
+    if decimals and field.high - field.low <= 10:
+        number.setSingleStep(0.1)
+    return number
+
+
+def _value(editor: Choice | Number | QCheckBox) -> Any:
+    if isinstance(editor, Number):
+        editor.interpretText()  # a shortcut may run the form while a number is still being typed
+    return editor.isChecked() if isinstance(editor, QCheckBox) else editor.value()

@@ -1,0 +1,101 @@
+"""The tree of recordings and runs, and the notes on the run on show."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from workbench.core.display.view import clock_text
+from workbench.document.recording import Recording
+from workbench.document.run import Run
+from workbench.gui import theme
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import column, label, tip
+
+_ID = Qt.ItemDataRole.UserRole
+_Row = tuple[int, int | None, str, str, str]  # id, parent, title, remark, tooltip
+
+
+class HistoryPanel(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._rows: list[_Row] = []
+        self._items: dict[int, QTreeWidgetItem] = {}
+        self.tree = QTreeWidget(columnCount=2)
+        self.tree.setHeaderHidden(True)
+        self.tree.setRootIsDecorated(False)
+        self.tree.setItemsExpandable(False)
+        self.tree.setIndentation(12)
+        self.tree.setMinimumHeight(60)
+        self.tree.setAccessibleName("History")
+        self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tree.header().setStretchLastSection(False)
+        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.tree.currentItemChanged.connect(self._show)
+        self.tree.itemClicked.connect(self._show)
+        self.notes = QPlainTextEdit(placeholderText="Notes on this run", tabChangesFocus=True)
+        self.notes.setFixedHeight(2 * self.fontMetrics().height() + 22)
+        self.notes.textChanged.connect(self._edit_notes)
+        self.setLayout(column(label("History", "heading"), self.tree, self.notes, spacing=4))
+        studio.changed.connect(self._refresh)
+
+    def _show(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            self._studio.show(item.data(0, _ID))
+
+    def _edit_notes(self) -> None:
+        run, text = self._studio.run, self.notes.toPlainText()
+        if run and text != run.notes:
+            self._studio.edit_run("Edit notes", replace(run, notes=text), ("notes", run.id))
+
+    def _row(self, entry: Recording | Run) -> _Row:
+        if isinstance(entry, Recording):
+            where = str(entry.file.path) if entry.file else entry.name
+            return entry.id, None, entry.name, clock_text(entry.seconds, 0), where
+        values, work = entry.parameters.values(), self._studio.work
+        fields = entry.parameters.fields()
+        about = [entry.title, *(f"{f.label}: {f.words(values[f.name])}" for f in fields)]
+        about.append(f"Fitted in {entry.seconds:.2f} s")
+        remark = ""
+        if not entry.is_whole:
+            remark = "part"
+            about.append(
+                "From " + " to ".join(clock_text(end / entry.input.rate) for end in entry.span)
+            )
+        if work.is_out_of_date(entry):
+            remark = "out of date"
+            about.append("Its source has changed since. Run > Bring up to date fits it again.")
+        return entry.id, entry.parent, self._title(entry), remark, "\n".join(about)
+
+    def _title(self, run: Run) -> str:
+        """With the settings that tell it from an earlier run of the same title."""
+        twin = next(r for r in self._studio.work.children(run.parent) if r.title == run.title)
+        values, others = run.parameters.values(), twin.parameters.values()
+        changed = [f for f in run.parameters.fields() if values[f.name] != others.get(f.name)]
+        return ", ".join(
+            [run.title, *(f"{f.label.lower()} {f.words(values[f.name])}" for f in changed)]
+        )
+
+    def _refresh(self) -> None:
+        work, run = self._studio.work, self._studio.run
+        entries: list[Recording | Run] = [*work.recordings, *work.runs]
+        rows = [self._row(entry) for entry in entries]
+        self.tree.blockSignals(True)
+        if rows != self._rows:
+            self._rows, self._items = rows, {}
+            self.tree.clear()
+            for entry_id, parent, title, remark, about in rows:
+                item = self._items[entry_id] = QTreeWidgetItem([title, remark])
+                item.setData(0, _ID, entry_id)
+                item.setToolTip(0, tip(about))
+                item.setForeground(1, theme.colour("warning" if remark == "out of date" else "dim"))
+                (self._items[parent] if parent else self.tree.invisibleRootItem()).addChild(item)
+            self.tree.expandAll()
+        if work.current in self._items:
+            self.tree.setCurrentItem(self._items[work.current])
+        self.tree.blockSignals(False)
+        self.notes.setVisible(run is not None)
+        if run and run.notes != self.notes.toPlainText():
+            self.notes.setPlainText(run.notes)

@@ -1,0 +1,168 @@
+"""Choosing a method and its settings, and running it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+
+from workbench.document.fitting import Request
+from workbench.document.run import Stem
+from workbench.gui import theme
+from workbench.gui.fits import Fits
+from workbench.gui.panels.form import Form
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import Choice, Scrolling, button, column, label, row
+from workbench.methods import METHODS, method_named
+
+
+class MethodPanel(QWidget):
+    """With a run on show the form holds its settings, and Run makes a duplicate of it."""
+
+    method_changed = Signal()
+    started = Signal()
+
+    def __init__(self, studio: Studio, fits: Fits) -> None:
+        super().__init__()
+        self._studio, self._fits = studio, fits
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        # Features may add to a request before it runs.
+        self.amendments: list[Callable[[Request], Request]] = []
+        self._forms: dict[str, Form] = {}
+        self._shown_run: int | None = None
+        self.methods = Choice(
+            {method.name: f"{method.job} ({method.algorithm})" for method in METHODS},
+            "What to do with the recording.",
+        )
+        self.methods.shrinkable(10)
+        self.methods.setMaxVisibleItems(30)
+        self.methods.chosen.connect(self.choose_method)
+        self._summary = label("", "dim", wrap=True)
+        self._fields = column(self._summary)
+        self.extras = column()  # for the controls of a method's further inputs
+        self._settings = Scrolling(column(self._fields, self.extras, None, spacing=4))
+        self._settings.setMinimumHeight(90)
+        self._input = label("", wrap=True)
+
+        self.run_button = button("Run", "Fit the method (Ctrl+R).", self.run, role="primary")
+        self.progress = QProgressBar(maximum=1000)
+        self.pause_button = button("", "Pause or resume.", self.toggle_pause, "pause")
+        self.step_button = button("Step", "Fit one iteration at a time (.).", self.step)
+        self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close")
+        self.extend_button = button(
+            "Apply to whole",
+            "Extend this run from its selection to the whole recording, with the same "
+            "dictionary and grouping.",
+            self.extend,
+        )
+        for wide in (self.run_button, self.progress, self.extend_button):
+            wide.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.progress.setMinimumWidth(50)
+        self._status = label("", "dim")
+        self._status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        buttons = self.run_button, self.progress, self.pause_button, self.step_button
+        self.setLayout(
+            column(
+                label("Method", "heading"), self.methods, self._settings, self._input,
+                row(*buttons, self.cancel_button, spacing=4), self._status, self.extend_button,
+            )
+        )  # fmt: skip
+        self.choose_method(METHODS[0].name)
+        studio.changed.connect(self._follow_run)
+        for signal in (studio.selection_changed, studio.tasks.polled, fits.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def form(self) -> Form:
+        return self._forms[self.methods.value()]
+
+    def choose_method(self, name: str) -> None:
+        method = method_named(name)
+        if name not in self._forms:
+            self._forms[name] = Form(method.parameters)
+            self._forms[name].resized.connect(self.fit_height)
+            self._fields.addWidget(self._forms[name])
+        for each, form in self._forms.items():
+            form.setVisible(each == name)
+        self.methods.set_value(name)
+        self._summary.setText(method.summary)
+        self.method_changed.emit()
+        self.fit_height()
+
+    def fit_height(self) -> None:
+        """Take no more room than the fields need, once they have been laid out."""
+        QTimer.singleShot(0, self, self._limit_height)
+
+    def _limit_height(self) -> None:
+        content = self._settings.widget()
+        assert content
+        self._settings.wanted_height = content.heightForWidth(self.width())
+        self._settings.updateGeometry()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit_height()
+
+    def request(self) -> Request:
+        studio, method = self._studio, method_named(self.methods.value())
+        assert studio.input
+        request = Request(method, self.form.parameters(), studio.input, studio.selected_frames)
+        run = studio.run
+        if run and run.method is method:
+            request = replace(request, like=run)
+        if run and run.hints and method.takes and method.sources == run.method.sources:
+            request = replace(request, sources=run.sources, hints=run.hints)
+        for amend in self.amendments:
+            request = amend(request)
+        return request
+
+    def can_run(self) -> bool:
+        return self._studio.is_ready and self._fits.task is None
+
+    def run(self, paused: bool = False) -> None:
+        if self.can_run():
+            self._fits.start(self.request(), paused)
+            self.started.emit()
+
+    def step(self) -> None:
+        if self._fits.task:
+            self._fits.step()
+        else:
+            self.run(paused=True)
+
+    def toggle_pause(self) -> None:
+        self._fits.pause(not (self._fits.task and self._fits.task.paused))
+
+    def can_extend(self) -> bool:
+        run = self._studio.run
+        return bool(run and not run.is_whole and self._fits.task is None)
+
+    def extend(self) -> None:
+        if self._studio.run:
+            self._fits.extend(self._studio.run)
+
+    def _follow_run(self) -> None:
+        run = self._studio.run
+        if run and run.id != self._shown_run:
+            self.choose_method(run.method.name)
+            self.form.show_parameters(run.parameters)
+        self._shown_run = run.id if run else None
+
+    def _refresh(self) -> None:
+        studio, task = self._studio, self._fits.task
+        for widget in (self.progress, self.pause_button, self.cancel_button, self._status):
+            widget.setVisible(task is not None)
+        self.run_button.setVisible(task is None)
+        self.run_button.setEnabled(studio.is_ready)
+        self.run_button.setText("Run on selection" if studio.selection else "Run")
+        self.step_button.setEnabled(studio.is_ready)
+        self.extend_button.setVisible(self.can_extend())
+        stem = studio.input if isinstance(studio.input, Stem) and not studio.run else None
+        self._input.setVisible(stem is not None and task is None)
+        if stem:
+            self._input.setText(f"Run separates “{stem.name}” further. Esc goes back.")
+        if task:
+            self.progress.setValue(round(1000 * task.fraction))
+            self.pause_button.setIcon(theme.icon("play" if task.paused else "pause"))
+            self._status.setText(task.status())

@@ -1,0 +1,78 @@
+"""Messages that float over the foot of the window. None of them blocks the work."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from workbench.gui.studio import Notice
+from workbench.gui.widgets import button, column, label, menu_text, row
+
+_MOST = 3
+_DONE_MS = 6000
+_WIDTH = 640
+
+
+class Notices(QWidget):
+    def __init__(self, over: QWidget) -> None:
+        super().__init__(over)
+        self._over = over
+        self._cards: dict[str, QFrame] = {}
+        self._column = column()
+        self.setLayout(self._column)
+        self.hide()
+        over.installEventFilter(self)
+
+    @property
+    def texts(self) -> list[str]:
+        return list(self._cards)
+
+    def add(self, notice: Notice) -> None:
+        self.remove(notice.text)
+        for old in self.texts[: -_MOST + 1]:
+            self.remove(old)
+        card = self._cards[notice.text] = QFrame()
+        card.setObjectName("notice")
+        card.setProperty("level", notice.level)
+        text = label(notice.text, wrap=True)
+        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = row(margin=8)
+        layout.addWidget(text, 1)
+        if notice.offer:
+            words, accept = notice.offer
+            offer = QPushButton(menu_text(words))
+            offer.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            offer.clicked.connect(lambda: self.remove(notice.text))
+            offer.clicked.connect(lambda: accept())
+            layout.addWidget(offer)
+        layout.addWidget(button("", "Dismiss", lambda: self.remove(notice.text), "close", "flat"))
+        card.setLayout(layout)
+        self._column.addWidget(card)
+        card.show()
+        if notice.level == "done":
+            QTimer.singleShot(_DONE_MS, card, lambda: self.remove(notice.text))
+        self._place()
+
+    def remove(self, text: str) -> None:
+        if card := self._cards.pop(text, None):
+            self._column.removeWidget(card)
+            card.hide()
+            card.deleteLater()
+            self._place()
+
+    def clear(self) -> None:
+        for text in self.texts:
+            self.remove(text)
+
+    def _place(self) -> None:
+        width = min(_WIDTH, self._over.width() - 40)
+        self._column.activate()
+        height = self.heightForWidth(width)
+        left, top = (self._over.width() - width) // 2, self._over.height() - height - 14
+        self.setGeometry(left, top, width, height)
+        self.setVisible(bool(self._cards))
+        self.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False

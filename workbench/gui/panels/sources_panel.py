@@ -1,0 +1,80 @@
+"""The mixer: a card for each source."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.document import edits
+from workbench.gui.monitor import Monitor
+from workbench.gui.panels.source_card import DropTarget, SourceCard
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import Scrolling, column, label, row
+from workbench.methods.method import REST
+
+
+class SourcesPanel(QWidget):
+    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+        super().__init__()
+        self._studio, self._monitor = studio, monitor
+        self.cards: dict[int, SourceCard] = {}
+        self.menu = QMenu(self)  # what can be done with the source last touched
+        self.header = row(label("Sources", "heading"), None, spacing=4)  # features add buttons
+        self.footer = column()  # and controls that act on the whole mix
+        self._cards = column()
+        self.drop = DropTarget("drop", self.group_chosen)
+        invitation = label("Drop components here\nfor a new source", "dim")
+        invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.drop.setLayout(column(invitation))
+        self._empty = label(
+            "Press Run to take the recording apart. Its components then appear here, grouped "
+            "into sources that you can hear, regroup and export.",
+            "dim",
+            wrap=True,
+        )
+        self.area = Scrolling(column(self._cards, self.drop, self._empty, None))
+        self.setLayout(column(self.header, self.area, self.footer))
+        studio.chosen_changed.connect(self._refresh)  # which follows every change of the work
+        monitor.moved.connect(self._show_meters)
+
+    def group_chosen(self) -> None:
+        """Make a new source of the chosen components, if there are any."""
+        studio = self._studio
+        if studio.run:
+            run = edits.add_source(studio.run, studio.chosen)
+            studio.choose_source(run.sources[-1].id)
+            studio.edit_run("New source", run)
+
+    def current_card(self) -> SourceCard:
+        assert self._studio.source
+        card = self.cards[self._studio.source.id]
+        self.area.ensureWidgetVisible(card)
+        return card
+
+    def _refresh(self) -> None:
+        run = self._studio.run
+        tracks = run.tracks if run else ()
+        for gone in set(self.cards) - {track.id for track in tracks}:
+            card = self.cards.pop(gone)
+            self._cards.removeWidget(card)
+            card.hide()
+            card.deleteLater()
+        for index, track in enumerate(tracks):
+            if track.id not in self.cards:
+                self.cards[track.id] = SourceCard(self._studio, self._monitor, track.id, self.menu)
+            card = self.cards[track.id]
+            if self._cards.indexOf(card) != index:
+                self._cards.removeWidget(card)
+                self._cards.insertWidget(index, card)
+            card.show_source(
+                track, "0" if track.id == REST else str(index + 1) if index < 9 else ""
+            )
+        self.drop.setVisible(run is not None)
+        self._empty.setVisible(run is None)
+
+    def _show_meters(self) -> None:
+        peaks = self._monitor.peaks
+        for source_id, card in self.cards.items():
+            card.fader.show_peak(peaks.get(source_id, 0) if self._monitor.playing else None)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._refresh()

@@ -1,0 +1,87 @@
+"""The top of the window: files, the transport with its clock, what is being heard, and tools."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from workbench.core.display.view import clock_text
+from workbench.gui import theme
+from workbench.gui.commands import Commands
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import action_button, button, label, row
+
+
+class Toolbar(QWidget):
+    def __init__(
+        self, studio: Studio, monitor: Monitor, commands: Commands, tools: Sequence[QAction]
+    ) -> None:
+        super().__init__()
+        self._studio, self._monitor = studio, monitor
+        self.setObjectName("toolbar")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.play = button(
+            "", "Play or stop (Space)", commands["Play or stop"].trigger, "play", "primary"
+        )
+        self.play.setFixedWidth(48)
+        self._clock, self._length = label("", "clock"), label("", "dim")
+        self._hearing = button("", "Back to the mix (Esc)", self._hear_the_mix, "volume-high")
+        self._hearing.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._hearing.setProperty("role", "fold")
+        self._hearing.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self._hearing.setMinimumWidth(24)
+        layout = row(
+            *(action_button(commands[name]) for name in ("Open", "Save", "Export")),
+            action_button(commands["Undo"], with_text=False, role="flat"),
+            action_button(commands["Redo"], with_text=False, role="flat"),
+            spacing=4,
+            margin=6,
+        )
+        layout.addSpacing(24)
+        for widget in (
+            action_button(commands["Rewind"], with_text=False),
+            self.play,
+            action_button(commands["Loop"], with_text=False),
+            action_button(commands["Hear the input"]),
+        ):
+            layout.addWidget(widget)
+        commands["Hear the input"].setIconText("Input")
+        layout.addSpacing(10)
+        layout.addLayout(row(self._clock, self._length, self._hearing, None, spacing=8), 1)
+        layout.addLayout(row(*map(action_button, tools), spacing=2))
+        self.setLayout(layout)
+        monitor.moved.connect(self._show_time)
+        studio.view_changed.connect(self._refresh)
+        monitor.changed.connect(self._refresh)
+        self._refresh()
+
+    def _hear_the_mix(self) -> None:
+        self._monitor.audition(False)
+
+    def _show_time(self) -> None:
+        self._clock.setText(clock_text(self._monitor.seconds))
+
+    def _refresh(self) -> None:
+        studio, monitor, run = self._studio, self._monitor, self._studio.run
+        length = clock_text(studio.view.seconds if studio.input else 0)
+        self._length.setText(f"/ {length}")
+        # A fixed width keeps the running clock from laying the whole bar out again.
+        digits = self._clock.fontMetrics().horizontalAdvance("0") * len(length)
+        self._clock.setFixedSize(digits - 4, self._clock.fontMetrics().height())
+        self._show_time()
+        self.play.setEnabled(studio.is_ready)
+        self.play.setIcon(theme.icon("stop" if monitor.playing else "play", "on_accent"))
+        hearing = ""
+        if monitor.hearing_input:
+            hearing = "the input"
+        elif run and monitor.auditioning:
+            numbers = sorted(run.numbers[k] for k in studio.chosen)
+            hearing = (
+                f"component {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} components"
+            )
+            hearing += f", +{monitor.raise_db:.0f} dB" if monitor.raise_db else ""
+        self._hearing.setText(f"Hearing {hearing}")
+        self._hearing.setVisible(bool(hearing))

@@ -1,0 +1,109 @@
+"""Autosaving unsaved work, and offering it back after a crash."""
+
+import secrets
+import time
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from workbench.audio.folders import data_folder
+from workbench.document.document import Document
+from workbench.document.session.autosave import Autosave
+from workbench.document.session.file import Opened, read_manifest
+from workbench.document.session.format import MANIFEST
+from workbench.document.work import Work
+from workbench.gui.filing import Filing
+from workbench.gui.studio import Studio
+from workbench.gui.tasks import Task, failure_text
+from workbench.gui.widgets import ask
+
+_DELAY_MS = 1500
+
+
+class Recovery(QObject):
+    """Each window has a folder, and a lock that tells others whether it is still alive."""
+
+    def __init__(self, window: QWidget, studio: Studio, filing: Filing) -> None:
+        super().__init__(window)
+        self._window, self._studio, self._filing = window, studio, filing
+        folder = data_folder("autosave") / secrets.token_hex(6)
+        self._autosave, self._lock = Autosave(folder), _lock_of(folder)
+        self._lock.tryLock(0)
+        self._task: Task | None = None
+        self._saved: Work | None = None
+        self._recovered_from: Path | None = None
+        self._warned = False
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._timer.timeout.connect(self._save)
+        studio.changed.connect(self._schedule)
+
+    def offer(self) -> bool:
+        """Ask about the latest work that a crash left behind. True if it is being recovered."""
+        manifests = data_folder("autosave").glob(f"*/{MANIFEST}")
+        for manifest in sorted(manifests, key=lambda path: -path.stat().st_mtime):
+            folder, lock = manifest.parent, _lock_of(manifest.parent)
+            if not lock.tryLock(0):
+                continue
+            when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(manifest.stat().st_mtime))
+            detail = f"The program did not close normally. Work from {when} was kept."
+            answer = ask(self._window, "Recover unsaved work?", detail, "Recover", "Discard")
+            lock.unlock()
+            if answer == "Discard":
+                Autosave(folder).discard()
+            elif answer:
+                self._filing.read_session(folder, partial(self._land, folder), {})
+            return answer == "Recover"
+        return False
+
+    def _land(self, folder: Path, opened: Opened) -> None:
+        path = read_manifest(folder).get("autosave_of")
+        document = Document(opened.work)
+        document.mark_saved(Work(), Path(path) if path else None)
+        self._studio.load(document)
+        self._recovered_from = folder
+
+    def close(self) -> None:
+        """The user has saved the work or let it go."""
+        self._timer.stop()
+        self._autosave.discard()
+        self._forget_recovered()
+        self._lock.unlock()
+
+    def _forget_recovered(self) -> None:
+        if self._recovered_from:
+            Autosave(self._recovered_from).discard()
+            self._recovered_from = None
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _save(self) -> None:
+        document, work = self._studio.document, self._studio.work
+        if self._task in self._studio.tasks.running:
+            self._timer.start()
+        elif not document.has_unsaved_work:
+            self._autosave.discard()
+            self._forget_recovered()
+            self._saved = None
+        elif work != self._saved:
+
+            def saved(_: None) -> None:
+                self._saved, self._warned = work, False
+                self._forget_recovered()
+
+            steps = self._autosave.save(work, document.path)
+            self._task = self._studio.tasks.start("", steps, saved, failed=self._warn)
+
+    def _warn(self, error: BaseException) -> None:
+        if not self._warned:
+            self._warned = True
+            self._studio.notify(f"{failure_text(error)} Save your work elsewhere.", "warning")
+
+
+def _lock_of(folder: Path) -> QLockFile:
+    lock = QLockFile(str(folder.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # stale only once its process has died, however old it is
+    return lock

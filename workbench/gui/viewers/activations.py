@@ -1,0 +1,163 @@
+"""The activations: when each atom sounds, in lanes under the spectrogram on its time axis."""
+
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QScrollBar
+
+from workbench.core.arrays import Floats
+from workbench.core.display.pixels import filled
+from workbench.document.lanes import Lane
+from workbench.gui import theme
+from workbench.gui.component_mouse import ComponentMouse
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage, notches
+from workbench.gui.viewers.lane_model import LaneModel
+from workbench.gui.viewers.spectrogram import Spectrogram
+
+_TALLEST = 64
+_BAR = 10  # the scroll bar's width, at the left so that time runs to the right edge
+_BUTTON = 22
+
+
+class Activations(TimeCanvas):
+    """Each lane starts with a label: collapse, number, description, share of energy, listen."""
+
+    def __init__(self, studio: Studio, monitor: Monitor, model: LaneModel, under: Spectrogram):
+        super().__init__(studio, monitor)
+        self._model, self._under = model, under
+        self._mouse = ComponentMouse(self, studio, model.groups)
+        self._bar = QScrollBar(Qt.Orientation.Vertical, self)
+        self._bar.actionTriggered.connect(self._follow_bar)
+        self.setMinimumHeight(70)
+        self.setAccessibleName("Activations")
+        for signal in (model.changed, under.reshaped, monitor.changed):
+            signal.connect(self._refresh)
+
+    def plot(self) -> QRect:
+        left = self.mapFromGlobal(self._under.mapToGlobal(QPoint())).x()
+        return QRect(left, 0, self._under.width(), self.height())
+
+    def _refresh(self) -> None:
+        model = self._model
+        model.room = max(self.height() // (self.fontMetrics().height() + 6), 1)
+        self._bar.setGeometry(0, 0, _BAR - 1, self.height())
+        self._bar.setRange(0, max(len(model.all) - model.room, 0))
+        self._bar.setPageStep(model.room)
+        self._bar.setValue(model.first(model.room))
+        self._bar.setVisible(len(model.all) > model.room)
+        self.invalidate()
+
+    def _follow_bar(self) -> None:
+        self._model.scroll_to(self._bar.sliderPosition(), self._model.room)
+
+    def rows(self) -> list[tuple[Lane, QRect]]:
+        """The visible lanes, each with its label's box."""
+        lanes = self._model.visible(self._model.room)
+        height = min(self.height() // max(len(lanes), 1), _TALLEST)
+        width = self.plot().left() - _BAR - 5
+        return [(lane, QRect(_BAR, i * height, width, height - 2)) for i, lane in enumerate(lanes)]
+
+    def draw(self, painter: QPainter) -> None:
+        lanes, rows, plot = self._model.lanes, self.rows(), self.plot()
+        if not lanes:
+            return
+        start, stop = self.studio.pictured_span
+        times = self.studio.view.times(self.pixels(plot.width()))
+        curves = lanes.activations([lane for lane, _ in rows], times - start)
+        covered = (times[1:] > start) & (times[:-1] < stop)
+        for (lane, box), curve in zip(rows, curves, strict=True):
+            self._draw_label(painter, box, lane)
+            target = QRectF(plot.left(), box.top(), plot.width(), box.height())
+            painter.fillRect(
+                target, theme.colour("chosen" if self._model.is_chosen(lane) else "plot")
+            )
+            self._draw_curve(painter, target, curve * covered, lane, lanes.factors.envelope.signed)
+
+    def _draw_curve(
+        self, painter: QPainter, box: QRectF, curve: Floats, lane: Lane, signed: bool
+    ) -> None:
+        colour, height = self._model.colour(lane), self.pixels(box.height())
+        if signed:
+            above, below = np.maximum(curve, 0), np.minimum(curve, 0)
+            draw_coverage(painter, box, filled(0.5, 0.5 + above / 2, height)[::-1], colour)
+            negative = filled(0.5, 0.5 + below / 2, height)[::-1]
+            draw_coverage(painter, box, negative, theme.colour("text"))
+        else:
+            draw_coverage(painter, box, filled(0, 0.96 * curve, height)[::-1], colour)
+
+    def _draw_label(self, painter: QPainter, box: QRect, lane: Lane) -> None:
+        middle, colour = Qt.AlignmentFlag.AlignVCenter, self._model.colour(lane)
+        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self.studio.run
+        painter.fillRect(box, theme.colour("chosen" if chosen else "window"))
+        painter.fillRect(box.left(), box.top(), 3, box.height(), colour)
+        number = QRect(box.left() + 16, box.top(), metrics.horizontalAdvance("000"), box.height())
+        painter.setPen(colour)
+        painter.drawText(number, Qt.AlignmentFlag.AlignCenter, lane.number)
+        if lane.source is None or run is None:
+            return
+        if lane.collapsed or self._starts_its_source(lane):
+            self._draw_icon(painter, "chevron-right" if lane.collapsed else "chevron-down", box, 3)
+        heard = chosen and self.monitor.auditioning
+        self._draw_icon(painter, "volume-high" if heard else "play", box, box.width() - _BUTTON + 2)
+        rest = QRect(number.topRight() + QPoint(4, 0), box.bottomRight() - QPoint(_BUTTON, 0))
+        if lane.share is not None:
+            painter.setPen(theme.colour("dim"))
+            share = f"{lane.share:.0%}" if lane.share >= 0.005 else "<1%"
+            painter.drawText(rest, middle | Qt.AlignmentFlag.AlignRight, share)
+            rest.setRight(rest.right() - metrics.horizontalAdvance(share) - 4)
+        if lane.components <= run.locked:
+            rest.setRight(rest.right() - 16)
+            self._draw_icon(painter, "lock", box, rest.right() - box.left())
+        painter.setPen(theme.colour("text"))
+        text = metrics.elidedText(lane.label, Qt.TextElideMode.ElideRight, rest.width())
+        painter.drawText(rest, middle, text)
+
+    def _draw_icon(self, painter: QPainter, name: str, box: QRect, x: int) -> None:
+        painter.drawPixmap(
+            box.left() + x, box.center().y() - 7, theme.glyph(name, 16, self.devicePixelRatioF())
+        )
+
+    def _starts_its_source(self, lane: Lane) -> bool:
+        return lane is next(each for each in self._model.all if each.source is lane.source)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        lane, box = next(
+            (row for row in self.rows() if row[1].top() <= point.y() <= row[1].bottom() + 2),
+            (None, QRect()),
+        )
+        left_button = event.button() == Qt.MouseButton.LeftButton
+        if point.x() >= self.plot().left() and event.button() != Qt.MouseButton.RightButton:
+            super().mousePressEvent(event)
+        elif lane is None or lane.source is None:
+            self.studio.choose(())
+        elif left_button and point.x() < box.left() + 18 and self._starts_its_source(lane):
+            self._model.toggle_collapsed(lane.source.id)
+        elif left_button and point.x() > box.right() - _BUTTON:
+            again = self.monitor.auditioning and self.studio.chosen == lane.components
+            self.studio.choose(lane.components)
+            self.monitor.audition(not again)
+        else:
+            self._mouse.press(event, lane.components)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if _BAR + 18 < event.position().x() < self.plot().left() - _BUTTON - 5:
+            self.monitor.audition(True)
+        else:
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._mouse.move(event)
+        super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._mouse.release()
+        super().mouseReleaseEvent(event)
+
+    def wheeled(self, event: QWheelEvent) -> None:
+        self._model.scroll_by(-2 * notches(event), self._model.room)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()

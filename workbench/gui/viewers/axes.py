@@ -1,0 +1,59 @@
+"""The time ruler and the frequency ruler."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+
+from workbench.gui import theme
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import Canvas, TimeCanvas, notches
+from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.widgets import tip
+
+
+class TimeAxis(TimeCanvas):
+    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+        super().__init__(studio, monitor)
+        self.setFixedHeight(self.fontMetrics().height() + 6)
+
+    def draw(self, painter: QPainter) -> None:
+        metrics = painter.fontMetrics()
+        painter.setPen(theme.colour("dim"))
+        for seconds, text in self.studio.view.time_ticks(self.width() / 80):
+            x = round(self.x_of(seconds))
+            painter.fillRect(x, 5, 1, self.height(), theme.colour("line"))
+            if x + 4 + metrics.horizontalAdvance(text) < self.width():
+                painter.drawText(x + 4, metrics.ascent() + 3, text)
+
+
+class FrequencyAxis(Canvas):
+    """Stands level with the spectrogram's foot, and is taller than it."""
+
+    def __init__(self, studio: Studio, spectrogram: Spectrogram) -> None:
+        super().__init__()
+        self._studio, self._spectrogram = studio, spectrogram
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("2.25 kHz") + 2)
+        self.setToolTip(tip("Turn the wheel here to zoom frequency; double-click to see it all."))
+        studio.view_changed.connect(self.invalidate)
+        spectrogram.reshaped.connect(self.invalidate)
+
+    def _top(self) -> int:
+        return self.height() - self._spectrogram.height()
+
+    def draw(self, painter: QPainter) -> None:
+        line = painter.fontMetrics().height()
+        painter.setPen(theme.colour("dim"))
+        for hz, text in self._studio.view.frequency_ticks(
+            self._spectrogram.height() / (1.7 * line)
+        ):
+            y = min(self._top() + self._spectrogram.y_of(hz) - line / 2, self.height() - line)
+            painter.drawText(
+                QRectF(0, y, self.width() - 5, line), Qt.AlignmentFlag.AlignRight, text
+            )
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        up = min((self.height() - event.position().y()) / self._spectrogram.height(), 1)
+        self._studio.look_at(self._studio.view.zoomed_in_frequency(1.3 ** notches(event), up))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._studio.look_at(self._studio.view.zoomed_in_frequency(1e-3, 0))

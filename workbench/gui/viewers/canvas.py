@@ -1,0 +1,213 @@
+"""Widgets that paint themselves once and keep the picture, so that a moving playhead is cheap."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.core.arrays import Bytes
+from workbench.gui import theme
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+
+_ZOOM_PER_NOTCH = 1.3
+_SCROLL_PER_NOTCH = 0.12
+
+
+def draw_coverage(painter: QPainter, target: QRectF, coverage: Bytes, colour: QColor) -> None:
+    """Fill a shape given as one byte of coverage per pixel, top row first."""
+    coverage = np.ascontiguousarray(coverage)
+    height, width = coverage.shape
+    image = QImage(coverage.data, width, height, width, QImage.Format.Format_Indexed8)
+    image.setColorTable(_ramp(colour.rgba()))
+    painter.drawImage(target, image)
+
+
+@lru_cache(64)
+def _ramp(rgba: int) -> list[int]:
+    return [(level * (rgba >> 24) // 255) << 24 | rgba & 0xFFFFFF for level in range(256)]
+
+
+def notches(event: QWheelEvent) -> float:
+    """How far the wheel turned. Some systems turn it sideways while a modifier is held."""
+    return (event.angleDelta().y() or event.angleDelta().x()) / 120
+
+
+class Canvas(QWidget):
+    """`draw` is kept until `invalidate`; `draw_overlay` is painted over it every time."""
+
+    background = "canvas"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._picture: QPixmap | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def draw_overlay(self, painter: QPainter) -> None:
+        """Nothing, unless a subclass has something that moves."""
+
+    def invalidate(self) -> None:
+        self._picture = None
+        self.update()
+
+    def pixels(self, length: float) -> int:
+        """A length in the screen's own pixels."""
+        return max(round(length * self.devicePixelRatioF()), 1)
+
+    def picture(self) -> QPixmap:
+        ratio = self.devicePixelRatioF()
+        if self._picture is None or self._picture.devicePixelRatio() != ratio:
+            self._picture = QPixmap(self.size() * ratio)
+            self._picture.setDevicePixelRatio(ratio)
+            self._picture.fill(theme.colour(self.background))
+            with QPainter(self._picture) as painter:
+                painter.setFont(self.font())
+                self.draw(painter)
+        return self._picture
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        picture = self.picture()
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, picture)
+            self.draw_overlay(painter)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.invalidate()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.PaletteChange):
+            self.invalidate()
+
+
+class TimeCanvas(Canvas):
+    """A canvas on the shared time axis, with the playhead, the selection and the mouse habits
+    of audio editors: click seeks, drag selects, Ctrl+wheel zooms, Shift+wheel scrolls."""
+
+    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+        super().__init__()
+        self.studio, self.monitor = studio, monitor
+        self._playhead_x = 0
+        self._press: QPointF | None = None
+        self._anchor: float | None = None  # the fixed end of the selection being dragged
+        self.setMouseTracking(True)
+        studio.view_changed.connect(self.invalidate)
+        studio.selection_changed.connect(self.update)
+        monitor.moved.connect(self._move_playhead)
+
+    def plot(self) -> QRect:
+        """The part of the widget that time runs across."""
+        return self.rect()
+
+    def x_of(self, seconds: float) -> float:
+        across = min(max(self.studio.view.across(seconds), -1), 2)
+        return self.plot().left() + across * self.plot().width()
+
+    def across(self, x: float) -> float:
+        return (x - self.plot().left()) / self.plot().width()
+
+    def time_at(self, x: float) -> float:
+        return self.studio.view.time_at(self.across(x))
+
+    def clicked(self, event: QMouseEvent) -> None:
+        """A click outside the selection drops it."""
+        seconds, selection = self.time_at(event.position().x()), self.studio.selection
+        if selection and not selection[0] <= seconds <= selection[1]:
+            self.studio.select(None)
+        self.monitor.seek(seconds)
+
+    def draw_overlay(self, painter: QPainter) -> None:
+        plot = self.plot()
+        painter.setClipRect(plot)
+        if self.studio.selection:
+            left, right = (round(self.x_of(end)) for end in self.studio.selection)
+            accent = theme.colour("accent")
+            painter.fillRect(left, 0, right - left, self.height(), theme.faded(accent, 0.16))
+            for x in (left, right - 1):
+                painter.fillRect(x, 0, 1, self.height(), accent)
+        self._playhead_x = round(self.x_of(self.monitor.seconds))
+        painter.fillRect(self._playhead_x, 0, 1, self.height(), theme.colour("text"))
+
+    def _move_playhead(self) -> None:
+        x = round(self.x_of(self.monitor.seconds))
+        if x != self._playhead_x:
+            for each in (x, self._playhead_x):
+                self.update(each - 1, 0, 3, self.height())
+
+    def _edge_near(self, x: float) -> int | None:
+        ends = enumerate(self.studio.selection or ())
+        return next((index for index, end in ends if abs(self.x_of(end) - x) < 5), None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.RightButton:
+            event.ignore()
+            return
+        self._press, self._anchor = event.position(), None
+        edge = self._edge_near(event.position().x())
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and self.studio.selection
+            and edge is not None
+        ):
+            self._anchor = self.studio.selection[1 - edge]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        x = event.position().x()
+        if self._press is None:
+            if self._edge_near(x) is None:
+                self.unsetCursor()
+            else:
+                self.setCursor(Qt.CursorShape.SizeHorCursor)
+        elif event.buttons() & Qt.MouseButton.MiddleButton:
+            self.studio.look_at(
+                self.studio.view.scrolled((self._press.x() - x) / self.plot().width())
+            )
+            self._press = event.position()
+        else:
+            if (
+                self._anchor is None
+                and abs(x - self._press.x()) > QApplication.startDragDistance() / 2
+            ):
+                self._anchor = self.time_at(self._press.x())
+            if self._anchor is not None:
+                self.studio.select((self._anchor, self.time_at(x)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._press is not None and event.button() == Qt.MouseButton.LeftButton:
+            selection, monitor = self.studio.selection, self.monitor
+            if self._anchor is None:
+                self.clicked(event)
+            elif selection and not (
+                monitor.playing and selection[0] < monitor.seconds < selection[1]
+            ):
+                monitor.seek(selection[0])
+        self._press = self._anchor = None
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        view, keys = self.studio.view, event.modifiers()
+        sideways = abs(event.angleDelta().x()) > abs(event.angleDelta().y())
+        if keys & Qt.KeyboardModifier.ControlModifier:
+            across = min(max(self.across(event.position().x()), 0), 1)
+            self.studio.look_at(view.zoomed(_ZOOM_PER_NOTCH ** notches(event), across))
+        elif keys & Qt.KeyboardModifier.ShiftModifier or (sideways and not keys):
+            turned = event.angleDelta().x() / 120 if sideways else notches(event)
+            self.studio.look_at(view.scrolled(-_SCROLL_PER_NOTCH * turned))
+        else:
+            self.wheeled(event)
+
+    def wheeled(self, event: QWheelEvent) -> None:
+        """The wheel turned with no modifier."""
+        event.ignore()

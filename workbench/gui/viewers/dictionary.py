@@ -1,0 +1,108 @@
+"""The dictionary: each atom's spectrum, upright on the spectrogram's frequency axis."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+
+from workbench.core.arrays import Floats
+from workbench.core.display.pixels import filled
+from workbench.document.lanes import Lane
+from workbench.gui import theme
+from workbench.gui.component_mouse import ComponentMouse
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import Canvas, draw_coverage, notches
+from workbench.gui.viewers.lane_model import LaneModel
+from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.widgets import tip
+
+_PATCH_WIDTH = 44
+
+
+class Dictionary(Canvas):
+    def __init__(self, studio: Studio, monitor: Monitor, model: LaneModel, beside: Spectrogram):
+        super().__init__()
+        self._studio, self._monitor, self._model, self._beside = studio, monitor, model, beside
+        self._mouse = ComponentMouse(self, studio, model.groups)
+        self.setMinimumWidth(130)
+        self.setStyleSheet("Dictionary { font-size: 8pt }")
+        self.setAccessibleName("Dictionary")
+        self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
+        for signal in (model.changed, studio.view_changed, beside.reshaped):
+            signal.connect(self.invalidate)
+
+    def _room(self) -> int:
+        lanes = self._model.lanes
+        if lanes and lanes.factors.atoms.ndim == 3:
+            return max(self.width() // _PATCH_WIDTH, 1)
+        digits = "0" * max((len(lane.number) for lane in self._model.all), default=1)
+        return self.width() // max(self.fontMetrics().horizontalAdvance(digits) + 2, 15)
+
+    def _columns(self) -> list[tuple[Lane, QRectF]]:
+        lanes = self._model.visible(self._room())
+        width = min(self.width() // max(len(lanes), 1), 90)
+        top = self.height() - self._beside.height()
+        return [
+            (lane, QRectF(index * width, top, width - 1, self._beside.height()))
+            for index, lane in enumerate(lanes)
+        ]
+
+    def draw(self, painter: QPainter) -> None:
+        model, columns = self._model, self._columns()
+        if not model.lanes:
+            return
+        model.dictionary_room = self._room()
+        line = painter.fontMetrics().height() + 6
+        bands = self._studio.view.bands(self.pixels(self._beside.height()))
+        spectra = model.lanes.spectra([lane for lane, _ in columns], bands)
+        signed = model.lanes.factors.atoms.min() < 0
+        for (lane, box), spectrum in zip(columns, spectra, strict=True):
+            head = QRectF(box.left(), box.top() - line, box.width(), line)
+            if model.is_chosen(lane):
+                painter.fillRect(box.united(head), theme.colour("chosen"))
+            else:
+                painter.fillRect(box, theme.colour("plot"))
+            painter.setPen(model.colour(lane))
+            painter.drawText(head, Qt.AlignmentFlag.AlignCenter, lane.number)
+            self._draw_spectrum(painter, box, spectrum[::-1], lane, signed)
+        heading = "DICTIONARY"
+        if len(columns) < len(model.all):
+            heading += f"   {len(columns)} of {len(model.all)}"
+        font = painter.font()
+        font.setBold(True)
+        painter.setFont(font)
+        painter.setPen(theme.colour("dim"))
+        painter.drawText(QRectF(0, 0, self.width(), 44), Qt.AlignmentFlag.AlignVCenter, heading)
+
+    def _draw_spectrum(
+        self, painter: QPainter, box: QRectF, spectrum: Floats, lane: Lane, signed: bool
+    ) -> None:
+        colour, width = self._model.colour(lane), self.pixels(box.width())
+        if spectrum.shape[1] > 1:  # a time-frequency patch
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            draw_coverage(painter, box, (255 * np.abs(spectrum) ** 0.8).astype(np.uint8), colour)
+        elif signed:
+            above, below = np.maximum(spectrum[:, 0], 0), np.minimum(spectrum[:, 0], 0)
+            draw_coverage(painter, box, filled(0.5, 0.5 + above / 2, width).T, colour)
+            draw_coverage(painter, box, filled(0.5, 0.5 + below / 2, width).T, theme.colour("text"))
+        else:
+            draw_coverage(painter, box, filled(0, spectrum[:, 0], width).T, colour)
+
+    def _group_at(self, x: float) -> frozenset[int]:
+        found = (lane for lane, box in self._columns() if box.left() <= x <= box.right() + 1)
+        return next((lane.components for lane in found), frozenset())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._mouse.press(event, self._group_at(event.position().x()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._mouse.move(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._mouse.release()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._monitor.audition(True)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._model.scroll_by(-2 * notches(event), self._room())

@@ -1,0 +1,76 @@
+"""What the dictionary and the activation viewer share: their lanes and their scrolling."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor
+
+from workbench.document.lanes import Lane, Lanes
+from workbench.gui import theme
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.looks import Looks
+from workbench.methods.pictures import Factors
+
+
+class LaneModel(QObject):
+    changed = Signal()
+
+    def __init__(self, studio: Studio, looks: Looks) -> None:
+        super().__init__(studio)
+        self._studio, self._looks = studio, looks
+        self.lanes: Lanes | None = None
+        self.scroll = 0.0  # from 0 to 1, so that both viewers reach both ends together
+        self.room = self.dictionary_room = 1  # how many lanes each viewer shows
+        self._reveal_for: frozenset[int] = frozenset()
+        studio.pictures_changed.connect(self._rebuild)
+        looks.changed.connect(self._rebuild)
+        studio.chosen_changed.connect(self._reveal)
+
+    @property
+    def all(self) -> list[Lane]:
+        return self.lanes.lanes if self.lanes else []
+
+    def first(self, room: int) -> int:
+        return round(self.scroll * max(len(self.all) - room, 0))
+
+    def visible(self, room: int) -> list[Lane]:
+        return self.all[self.first(room) :][:room]
+
+    def scroll_to(self, first: float, room: int) -> None:
+        scroll = min(max(first / max(len(self.all) - room, 1), 0), 1)
+        if scroll != self.scroll:
+            self.scroll = scroll
+            self.changed.emit()
+
+    def scroll_by(self, lanes: float, room: int) -> None:
+        self.scroll_to(self.scroll * max(len(self.all) - room, 0) + lanes, room)
+
+    def colour(self, lane: Lane) -> QColor:
+        return theme.ink(lane.source.colour) if lane.source else theme.colour("plain")
+
+    def is_chosen(self, lane: Lane) -> bool:
+        return bool(lane.components & self._studio.chosen)
+
+    def groups(self) -> list[frozenset[int]]:
+        """The components in the order shown, as the arrow keys visit them."""
+        run = self._studio.run
+        if self.lanes or run is None:
+            return list(dict.fromkeys(lane.components for lane in self.all if lane.components))
+        return [frozenset({k}) for track in run.tracks for k in run.members(track.id)]
+
+    def toggle_collapsed(self, source_id: int) -> None:
+        self._looks.set(collapsed=self._looks.now.collapsed ^ {source_id})
+
+    def _rebuild(self) -> None:
+        factors, look = self._studio.pictures.get(Factors), self._looks.now
+        run = self._studio.pictured_run
+        self.lanes = Lanes(factors, run, look.order, look.collapsed) if factors else None
+        self.changed.emit()
+
+    def _reveal(self) -> None:
+        """Scroll to components that have just been chosen."""
+        added, self._reveal_for = self._studio.chosen - self._reveal_for, self._studio.chosen
+        room = min(self.room, self.dictionary_room)
+        if added and not any(lane.components & added for lane in self.visible(room)):
+            index = next((i for i, lane in enumerate(self.all) if lane.components & added), 0)
+            above = index < self.first(room)
+            self.scroll_to(index if above else index - room + 1, room)
+        self.changed.emit()

@@ -1,0 +1,75 @@
+"""The user's choices of how the stage looks, and the colours that follow from them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from workbench.core.display.pixels import Colour
+from workbench.document.darkroom import Tinting
+from workbench.document.run import Run
+from workbench.gui import theme
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.methods.pictures import Factors
+
+SOURCES, INPUT = "Sources", "Input"
+
+
+@dataclass(frozen=True)
+class Look:
+    shown: str | int = SOURCES  # or INPUT, the name of a result's spectra, or a source's id
+    window_ms: float | None = None
+    range_db: float = 66.0
+    order: str = "source"
+    collapsed: frozenset[int] = frozenset()  # source ids
+    tool: str = "Select"
+
+
+class Looks(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.now = Look()
+
+    def set(self, **changes: Any) -> None:
+        look = replace(self.now, **changes)
+        if look != self.now:
+            self.now = look
+            self.changed.emit()
+
+
+def offered(run: Run | None) -> dict[str | int, str]:
+    """What the spectrogram can show, with the words for each."""
+    if run is None:
+        return {INPUT: INPUT}
+    names: dict[str | int, str] = {name: name for name in (SOURCES, INPUT, *run.result.spectra())}
+    return names | {track.id: f"Only {track.name}" for track in run.tracks}
+
+
+def tinting(studio: Studio, monitor: Monitor, shown: str | int) -> Tinting | None:
+    """What is heard is in colour, and what is not is grey."""
+    run = studio.pictured_run
+    if run is None or shown in (INPUT, "Residual"):
+        return None
+    gains, grey = (
+        run.gains(),
+        theme.rgb(theme.colour("wave").darker(135 if theme.is_dark() else 75)),
+    )
+
+    def colour(source_id: int, component: int | None) -> Colour | None:
+        if isinstance(shown, int) and source_id != shown:
+            return None
+        heard = component in studio.chosen if monitor.auditioning else gains.get(source_id, 1) > 0
+        return theme.rgb(theme.ink(run.source(source_id).colour)) if heard else grey
+
+    colours = [colour(owner, component) for component, owner in enumerate(run.owners)]
+    distinct = tuple(dict.fromkeys(colours))
+    weights = np.array([[each == one for each in colours] for one in distinct], np.float32)
+    factors = studio.pictures.get(Factors)
+    levels = factors.levels if studio.moment and factors else run.heard.levels
+    return Tinting(
+        levels, weights, distinct, *studio.pictured_span, colour(run.outside_owner, None)
+    )

@@ -1,0 +1,62 @@
+"""The waveform of the whole recording, with a frame around the part that is on show."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from workbench.core.display.pixels import filled
+from workbench.core.display.pooling import pool
+from workbench.gui import theme
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
+from workbench.gui.viewers.developer import Developer
+
+
+class Overview(TimeCanvas):
+    """While zoomed in, dragging here moves the frame."""
+
+    def __init__(self, studio: Studio, monitor: Monitor, developer: Developer) -> None:
+        super().__init__(studio, monitor)
+        self._developer = developer
+        self.setFixedHeight(44)
+        self.setAccessibleName("Waveform overview")
+        developer.developed.connect(self.invalidate)
+
+    def x_of(self, seconds: float) -> float:
+        return seconds / self.studio.view.seconds * self.width()
+
+    def time_at(self, x: float) -> float:
+        return x / self.width() * self.studio.view.seconds
+
+    def _is_zoomed(self) -> bool:
+        view = self.studio.view
+        return view.stop - view.start < view.seconds
+
+    def draw(self, painter: QPainter) -> None:
+        peaks, view = self._developer.peaks, self.studio.view
+        if self._is_zoomed():
+            left = min(self.x_of(view.start), self.width() - 4)
+            frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
+            painter.fillRect(frame, theme.colour("chosen"))
+        if peaks is not None:
+            edges = np.linspace(0, len(peaks), self.pixels(self.width()) + 1) - 0.5
+            half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
+            shape = filled(0.5 - half, 0.5 + half, self.pixels(self.height()))
+            draw_coverage(painter, QRectF(self.rect()), shape, theme.colour("wave"))
+
+    def _pans(self, event: QMouseEvent) -> bool:
+        if not (self._is_zoomed() and event.buttons() & Qt.MouseButton.LeftButton):
+            return False
+        view, centre = self.studio.view, self.time_at(event.position().x())
+        half = (view.stop - view.start) / 2
+        self.studio.look_at(view.showing(centre - half, centre + half))
+        return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._pans(event):
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._pans(event):
+            super().mouseMoveEvent(event)

@@ -1,0 +1,89 @@
+"""The picture V ≈ W H: the dictionary left of the spectrogram and the activations below it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.activations import Activations
+from workbench.gui.viewers.axes import FrequencyAxis, TimeAxis
+from workbench.gui.viewers.developer import Developer
+from workbench.gui.viewers.dictionary import Dictionary
+from workbench.gui.viewers.lane_model import LaneModel
+from workbench.gui.viewers.looks import Looks
+from workbench.gui.viewers.overview import Overview
+from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.viewers.strips import Strips
+from workbench.gui.viewers.view_bar import ViewBar
+from workbench.gui.widgets import column, holding, row
+
+
+class Stage(QWidget):
+    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+        super().__init__()
+        self.setObjectName("stage")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.looks = Looks(self)
+        self.lanes = LaneModel(studio, self.looks)
+        self.developer = Developer(self)
+        self.developer.failed.connect(studio.tasks.failed)
+        self.bar = ViewBar(studio, self.looks)
+        self.overview = Overview(studio, monitor, self.developer)
+        self.spectrogram = Spectrogram(studio, monitor, self.looks, self.developer)
+        self.dictionary = Dictionary(studio, monitor, self.lanes, self.spectrogram)
+        self.activations = Activations(studio, monitor, self.lanes, self.spectrogram)
+
+        self.time_axis, strips = TimeAxis(studio, monitor), Strips(studio, monitor)
+        self.frequency_axis = FrequencyAxis(studio, self.spectrogram)
+        self.added: list[QWidget] = []
+        self._own: list[QWidget] = [
+            self.overview, self.time_axis, strips, self.frequency_axis, self.spectrogram,
+            self.dictionary, self.activations,
+        ]  # fmt: skip
+
+        self._timeline = column(self.overview, self.time_axis, strips, spacing=0)
+        self._timeline.addWidget(self.spectrogram, 1)
+        self._across = _splitter(
+            Qt.Orientation.Horizontal, self.dictionary, holding(self._timeline)
+        )
+        self._across.setStretchFactor(1, 1)
+        self._across.setSizes([184, 300])
+        upper = holding(row(self.frequency_axis, self._across, spacing=0))
+        self.picture = _splitter(Qt.Orientation.Vertical, upper, self.activations)
+        self.picture.setSizes([6000, 4000])
+        layout = column(self.bar, margin=8)
+        layout.addWidget(self.picture, 1)
+        self.setLayout(layout)
+        self.lanes.changed.connect(self._show_what_exists)
+        self._show_what_exists()
+
+    @property
+    def viewers(self) -> list[QWidget]:
+        return self._own + self.added
+
+    def add_strip(self, widget: QWidget) -> None:
+        """Add a thin viewer on the time axis, just above the spectrogram."""
+        self.added.append(widget)
+        self._timeline.insertWidget(self._timeline.count() - 1, widget)
+
+    def add_beside(self, widget: QWidget) -> None:
+        """Add a viewer left of the spectrogram. Their feet are level."""
+        self.added.append(widget)
+        self._across.insertWidget(self._across.count() - 1, widget)
+
+    def add_below(self, widget: QWidget) -> None:
+        """Add a viewer under the spectrogram, as wide as the stage."""
+        self.added.append(widget)
+        self.picture.addWidget(widget)
+
+    def _show_what_exists(self) -> None:
+        for viewer in (self.dictionary, self.activations):
+            viewer.setVisible(self.lanes.lanes is not None)
+
+
+def _splitter(orientation: Qt.Orientation, *widgets: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=6)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    return splitter

@@ -1,0 +1,51 @@
+"""Regions along the timeline, such as who sounds when."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from workbench.gui import theme
+from workbench.gui.monitor import Monitor
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.widgets import tip
+from workbench.methods.pictures import Strip
+
+
+class Strips(TimeCanvas):
+    """One band for each Strip picture, split into a line for each source that appears in it."""
+
+    background = "plot"
+
+    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+        super().__init__(studio, monitor)
+        self.hide()
+        studio.pictures_changed.connect(self._refresh)
+
+    def _band_height(self) -> int:
+        return self.fontMetrics().height() + 4
+
+    def _refresh(self) -> None:
+        strips = self.studio.pictures.all(Strip)
+        self.setFixedHeight(len(strips) * self._band_height())
+        self.setVisible(bool(strips))
+        self.setToolTip(tip("\n".join(strip.title for strip in strips)))
+        self.invalidate()
+
+    def draw(self, painter: QPainter) -> None:
+        run, view, start = self.studio.pictured_run, self.studio.view, self.studio.pictured_span[0]
+        height = self._band_height()
+        for index, strip in enumerate(self.studio.pictures.all(Strip)):
+            owners = [run.owners[each.component] if run else 0 for each in strip.regions]
+            lines = sorted(set(owners))
+            for region, owner in zip(strip.regions, owners, strict=True):
+                if region.start + start < view.stop and region.stop + start > view.start:
+                    left, line = self.x_of(region.start + start), (height - 2) / len(lines)
+                    top = index * height + lines.index(owner) * line
+                    box = QRectF(left, top, max(self.x_of(region.stop + start) - left, 1), line)
+                    colour = theme.ink(run.source(owner).colour) if run else theme.colour("plain")
+                    painter.fillRect(box, colour)
+            width = painter.fontMetrics().horizontalAdvance(strip.title) + 10
+            title = QRectF(self.width() - width, index * height, width, height - 2)
+            painter.fillRect(title, theme.faded(theme.colour("plot"), 0.7))
+            painter.setPen(theme.colour("text"))
+            painter.drawText(title, Qt.AlignmentFlag.AlignCenter, strip.title)

@@ -1,0 +1,69 @@
+"""The controls above the stage: what the spectrogram shows and how, and the order of the lanes."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.document.lanes import ORDERS
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.looks import INPUT, SOURCES, Look, Looks, offered
+from workbench.gui.widgets import Choice, Slider, button, label, row
+from workbench.methods.pictures import Factors
+
+_WINDOWS_MS = (3, 6, 12, 23, 46, 93, 186, 372)
+
+
+class ViewBar(QWidget):
+    def __init__(self, studio: Studio, looks: Looks) -> None:
+        super().__init__()
+        self._studio, self._looks = studio, looks
+        self.order = Choice(
+            {order: f"By {words.lower()}" for order, words in ORDERS.items()},
+            "The order of the components in both viewers.",
+        )
+        self.collapse = button(
+            "", "Collapse or expand the components of every source.", self._collapse_all,
+            "unfold-less-horizontal",
+        )  # fmt: skip
+        self.collapse.setCheckable(True)
+        self.shown = Choice({}, "What the spectrogram shows.")
+        self.shown.shrinkable(9)
+        self.axis = Choice({True: "Log", False: "Linear"}, "The frequency axis.")
+        self.window_size = Choice(
+            {None: "Auto window"} | {ms: f"{ms} ms" for ms in _WINDOWS_MS},
+            "The picture's analysis window: longer resolves pitch, shorter resolves time. "
+            "Automatic shortens it as you zoom in. It does not affect runs.",
+        )
+        self.contrast = Slider(-120, -30, -round(Look.range_db), "Contrast")
+        self.contrast.setFixedWidth(70)
+        self.setLayout(
+            row(
+                self.order, self.collapse, None, label("Show", "dim"), self.shown, self.axis,
+                self.window_size, label("Contrast", "dim"), self.contrast,
+            )
+        )  # fmt: skip
+        self.order.chosen.connect(lambda order: looks.set(order=order))
+        self.shown.chosen.connect(lambda shown: looks.set(shown=shown))
+        self.window_size.chosen.connect(lambda ms: looks.set(window_ms=ms))
+        self.contrast.moved.connect(lambda value: looks.set(range_db=-value))
+        self.axis.chosen.connect(
+            lambda log: studio.look_at(replace(studio.view, log=log, bottom=0, top=1))
+        )
+        studio.changed.connect(self._refresh)
+        looks.changed.connect(self._refresh)
+
+    def _collapse_all(self) -> None:
+        run, collapsing = self._studio.run, not self._looks.now.collapsed
+        tracks = run.tracks if run and collapsing else ()
+        self._looks.set(collapsed=frozenset(track.id for track in tracks))
+
+    def _refresh(self) -> None:
+        run, look = self._studio.run, self._looks.now
+        choices = offered(run)
+        self.shown.offer(choices)
+        self.shown.set_value(look.shown if look.shown in choices else SOURCES if run else INPUT)
+        # A model has only the window that it was fitted with.
+        self.window_size.setEnabled(not (run and self.shown.value() in run.result.spectra()))
+        self.collapse.setChecked(bool(look.collapsed))
+        for widget in (self.order, self.collapse):
+            widget.setVisible(bool(run and run.result.pictures.get(Factors)))

@@ -1,0 +1,128 @@
+"""The main window. It only lays the parts out; features give them their commands."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
+
+from workbench.gui.commands import Commands
+from workbench.gui.features import FEATURES
+from workbench.gui.filing import Filing
+from workbench.gui.fits import Fits
+from workbench.gui.monitor import Monitor
+from workbench.gui.panels.cost_panel import CostPanel
+from workbench.gui.panels.history import HistoryPanel
+from workbench.gui.panels.method_panel import MethodPanel
+from workbench.gui.panels.notices import Notices
+from workbench.gui.panels.sources_panel import SourcesPanel
+from workbench.gui.panels.status_bar import StatusBar
+from workbench.gui.panels.toolbar import Toolbar
+from workbench.gui.panels.welcome import Welcome
+from workbench.gui.parts import Parts
+from workbench.gui.recovery import Recovery
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.stage import Stage
+from workbench.gui.widgets import column, dropped_paths, holding, row
+
+_TITLE = "Separation Workbench"
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        studio = Studio(self)
+        monitor, fits, filing = Monitor(studio), Fits(studio), Filing(self, studio)
+        pages = QStackedLayout()
+        body = holding(pages)
+        self.parts = parts = Parts(
+            window=self,
+            studio=studio,
+            monitor=monitor,
+            fits=fits,
+            filing=filing,
+            commands=Commands(self),
+            stage=Stage(studio, monitor),
+            method_panel=MethodPanel(studio, fits),
+            cost_panel=CostPanel(studio),
+            history=HistoryPanel(studio),
+            sources=SourcesPanel(studio, monitor),
+            status=StatusBar(studio, monitor, fits),
+            notices=Notices(body),
+        )
+        for install in FEATURES:
+            install(parts)
+        self.recovery = Recovery(self, studio, filing)
+        self.toolbar = Toolbar(studio, monitor, parts.commands, parts.tools)
+        self.welcome = Welcome(studio.settings, parts.commands, lambda path: filing.open([path]))
+        self._pages, self._closing = pages, False
+        pages.addWidget(self.welcome)
+        pages.addWidget(holding(column(self.toolbar, self._workspace(), spacing=0)))
+        self.setCentralWidget(body)
+        self.setStatusBar(parts.status)
+
+        studio.noticed.connect(parts.notices.add)
+        studio.changed.connect(self._refresh)
+        studio.tasks.polled.connect(studio.fit_view_to_input)
+        parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)
+        parts.method_panel.started.connect(parts.stage.setFocus)
+        for signal in (studio.changed, studio.selection_changed, monitor.changed, fits.changed):
+            signal.connect(parts.commands.refresh)
+        parts.stage.looks.changed.connect(parts.commands.refresh)
+        studio.stage(None)
+
+    def _workspace(self) -> QWidget:
+        parts = self.parts
+        left = column(parts.method_panel, parts.cost_panel, spacing=8, margin=10)
+        left.addWidget(parts.history, 1)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for widget in (
+            holding(left, "panel"),
+            parts.stage,
+            holding(row(parts.sources, margin=8), "panel"),
+        ):
+            splitter.addWidget(widget)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([244, 300, 244])
+        return splitter
+
+    def _refresh(self) -> None:
+        studio = self.parts.studio
+        if self._pages.currentIndex() != (studio.input is not None):
+            self._pages.setCurrentIndex(studio.input is not None)
+            self.parts.notices.raise_()
+            self.parts.stage.setFocus()
+        path, recording = studio.document.path, studio.recording
+        name = path.stem if path else recording.name if recording else ""
+        self.setWindowTitle(f"{name}[*] – {_TITLE}" if name else f"{_TITLE}[*]")
+        self.setWindowModified(studio.document.has_unsaved_work)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that the widget with the focus had no use for."""
+        if not any(handler(event) for handler in self.parts.key_handlers):
+            super().keyPressEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # Later, so that a question about unsaved work does not hold up the other program.
+        paths = dropped_paths(event)
+        QTimer.singleShot(0, self, lambda: self.parts.filing.open(paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._closing:
+            self.parts.filing.after_keeping_work(self.shut_down)
+        event.setAccepted(self._closing)
+
+    def shut_down(self) -> None:
+        """Close without asking."""
+        if self._closing:
+            return
+        self._closing = True
+        for stop in self.parts.closers:
+            stop()
+        self.parts.monitor.close()
+        self.parts.studio.tasks.shut_down()
+        self.parts.stage.developer.close()
+        self.recovery.close()
+        QTimer.singleShot(0, self, self.close)
