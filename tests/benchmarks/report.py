@@ -1,5 +1,6 @@
 """Timing rivals side by side, and printing each figure beside its target."""
 
+import sys
 import time
 
 
@@ -16,3 +17,10 @@ def best_times(*jobs, rounds=3):
 
 def report(what, measured, target=""):
     print(f"| {what} | {measured} | {target} |", flush=True)
+
+
+def run_sections(*sections):
+    """Run the functions that the command line names, or all of them."""
+    for section in sections:
+        if len(sys.argv) == 1 or section.__name__ in sys.argv[1:]:
+            section()

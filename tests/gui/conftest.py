@@ -1,6 +1,7 @@
 import pytest
 
 from tests.gui.driver import Driver
+from tests.scenes import tones, write
 
 
 @pytest.fixture
@@ -9,3 +10,9 @@ def ui(qtbot, monkeypatch):
     driver = Driver(qtbot, monkeypatch)
     yield driver
     driver.close()
+
+
+@pytest.fixture
+def opened(ui, tmp_path):
+    ui.open(write(tmp_path / "tones.wav", tones().sum(axis=0)))
+    return ui

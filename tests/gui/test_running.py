@@ -1,15 +1,8 @@
 import numpy as np
-import pytest
 from PySide6.QtTest import QTest
 
-from tests.scenes import stems_of, tones, write
+from tests.scenes import stems_of
 from workbench.methods.pictures import Cost, Factors
-
-
-@pytest.fixture
-def opened(ui, tmp_path):
-    ui.open(write(tmp_path / "tones.wav", tones().sum(axis=0)))
-    return ui
 
 
 def test_run_lands_in_the_history_with_a_card_for_each_source(opened):

@@ -16,6 +16,7 @@ from workbench.core.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE, MIN_RATE
 _BLOCK = 1 << 16
 _LOUDEST = 1e10  # beyond even unscaled 32-bit integers, so no sample but damage
 _PADDING_SECONDS = 0.15  # lossy formats misstate their length by up to this
+_LONGEST_GAP_SECONDS = 30.0  # a longer jump is a new start of the clock, not lost sound
 # Sizes near these are what programs write when they cannot go back to fill in the true one.
 _PLACEHOLDER_SIZES = (0x7F000000, 0x7FFFFFFF, 0xFFFFFFFF)
 
@@ -25,7 +26,7 @@ class Decoder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._frames = self._lost_frames = self._invalid_samples = self._bad_packets = 0
+        self._frames = self._lost_frames = self._invalid_samples = self._damaged_places = 0
         with ExitStack() as resources, explained(f"Cannot open {path}"):
             # Given a name, FFmpeg would take "take:1.wav" for a protocol.
             file = resources.enter_context(path.open("rb"))
@@ -88,10 +89,10 @@ class Decoder:
             notices.append(
                 f"{name} is cut short or damaged: {missing:.2f} s of its {whole:.2f} s are missing."
             )
-        if self._bad_packets:
+        if self._damaged_places:
             notices.append(
-                f"{name} is damaged in {self._bad_packets} place(s): "
-                f"{self._lost_frames / self.rate:.2f} s could not be decoded and are silent."
+                f"{name} is damaged in {self._damaged_places} place(s): "
+                f"{self._lost_frames / self.rate:.2f} s were lost and are silent."
             )
         if self._invalid_samples:
             notices.append(
@@ -101,16 +102,27 @@ class Decoder:
         return notices
 
     def _decode(self) -> Iterator[av.AudioFrame | float]:
-        """Decoded frames, and for each packet that fails its length in seconds."""
+        """Decoded frames and, where some are lost, the seconds that they would have lasted."""
+        due, failed = None, False
+        # FLAC's timestamps are exact, and its parser drops damaged frames without a word.
+        exact = self._container.format.name == "flac"
         try:
             for packet in self._container.demux(self._stream):
                 try:
-                    yield from packet.decode()
+                    frames = packet.decode()
                 except av.FFmpegError:
-                    self._bad_packets += 1
-                    yield float((packet.duration or 0) * (packet.time_base or 0))
+                    failed = True
+                    continue
+                for frame in frames:
+                    gap = frame.time - due if due is not None and frame.pts is not None else 0.0
+                    if failed or (1e-4 if exact else _PADDING_SECONDS) < gap < _LONGEST_GAP_SECONDS:
+                        self._damaged_places += 1
+                        yield min(max(gap, 0.0), _LONGEST_GAP_SECONDS)
+                    due = None if frame.pts is None else frame.time + frame.samples / frame.rate
+                    failed = False
+                    yield frame
         except (av.FFmpegError, OSError):
-            self._bad_packets += 1  # the container itself breaks off here
+            self._damaged_places += 1  # the container itself breaks off here
 
     def _converted(self) -> Iterator[Floats]:
         def new_converter() -> av.AudioResampler:
@@ -133,7 +145,7 @@ class Decoder:
             if not isinstance(item, float):
                 current = kind(item)
                 yield from convert(item)
-            elif lost := round(min(item, 10) * self.rate):
+            elif lost := round(item * self.rate):
                 self._lost_frames += lost
                 yield np.zeros((lost, self.channels), np.float32)
         yield from convert(None)

@@ -114,7 +114,7 @@ class Darkroom:
         # Zoomed in past the pyramid: analyse afresh, under the columns themselves.
         size = stft.size
         if window_ms is None:
-            size = min(size, window_size(max((view.stop - view.start) * 40, 4), signal.rate))
+            size = min(size, window_size(max((view.stop - view.start) * 18, 3), signal.rate))
         stride = max(int(size / 16 / column_samples), 1)  # closer windows would all look alike
         places = np.arange(-1, columns // stride + 2) * stride
         centres = np.rint(times[0] * signal.rate + places * column_samples).astype(int)

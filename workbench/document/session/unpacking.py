@@ -103,6 +103,7 @@ class Unpacker:
             message = f"The recording {name} is no longer at {stored}. Put it back there, or "
             raise MissingRecording(message + "beside the session.", name, key)
         recording = yield from open_recording(path)
+        recording.name = name
         if recording.file and recording.file.sha256 != key:
             if (recording.rate, recording.channels, recording.frames) != shape:
                 message = f"{path} has another length, rate or channel count than when the "

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.core.display.view import clock_text
@@ -40,6 +40,11 @@ class HistoryPanel(QWidget):
         self.notes.textChanged.connect(self._edit_notes)
         self.setLayout(column(label("History", "heading"), self.tree, self.notes, spacing=4))
         studio.changed.connect(self._refresh)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._rows = []
+            self._refresh()
 
     def _show(self, item: QTreeWidgetItem | None) -> None:
         if item:

@@ -1,0 +1,112 @@
+"""NMF against its peers, and an hour through the command line.
+
+    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE uv run --with torchnmf \
+        python -m tests.benchmarks.nmf [convergence] [iteration] [hour]
+
+Peers get float32, every core and the better of their starts.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from sklearn.decomposition import NMF
+
+from tests import corpus
+from tests.benchmarks.report import best_times, report, run_sections
+from tests.scenes import decibels
+from workbench import core
+from workbench.core.factorization.nmf import NmfSolver
+from workbench.core.signal import ArraySignal
+from workbench.core.stft import Stft
+
+SONGS = ("francium", "lithium", "armygeddon", "chaos_god")
+
+
+def spectrogram(samples):
+    stft = Stft(4096, 1024)
+    v = stft.magnitudes(ArraySignal(samples, 44100), 0, stft.frame_count(len(samples)))
+    return np.ascontiguousarray(v / v.mean())
+
+
+def their_fit(v, **settings):
+    """scikit-learn's cost and time."""
+    model = NMF(20, random_state=0, **settings)
+    (seconds,) = best_times(partial(model.fit, v), rounds=2 if v.size < 5e6 else 1)
+    return model.reconstruction_err_**2 / 2, seconds
+
+
+def time_to(v, divergence, cost, seed):
+    """From the bare matrix until the cost on all frames is that low; infinite if it never is."""
+    best = np.inf
+    for _ in range(2):
+        began, solver = time.perf_counter(), NmfSolver(v, 20, divergence, 400, seed)
+        if any(solver.state.stride == 1 and solver.state.costs[-1] <= cost for _ in solver.steps()):
+            best = min(best, time.perf_counter() - began)
+    return best
+
+
+def convergence():
+    music = {f"{name}, 25 s": corpus.song(name) for name in SONGS} | {"3 min": corpus.music(180)}
+    for name, samples in music.items():
+        v, kl = spectrogram(samples), {"solver": "mu", "beta_loss": 1, "tol": 0}
+        for divergence, (cost, seconds), target in (
+            ("kl", min(their_fit(v, init=init, **kl) for init in ("nndsvda", "random")), "10x"),
+            ("euclidean", their_fit(v), "2x"),
+        ):
+            ratios = sorted(seconds / time_to(v, divergence, cost, seed) for seed in range(5))
+            figure = f"{ratios[2]:.1f}x ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+            report(f"{divergence}: time to scikit-learn's cost, {name}", figure, target)
+
+
+def iteration():
+    import torch
+    import torchnmf
+
+    magnitudes, count = spectrogram(corpus.song("francium")), 30
+    for divergence, beta, v in (("kl", 1, magnitudes + 1e-6), ("is", 0, magnitudes**2 + 1e-6)):
+        for k in (8, 20, 64):
+            tensor = torch.from_numpy(v.T.copy())
+            ours, scikit, torchs = best_times(
+                partial(core.nmf, v, k, divergence, count, start="random", accelerated=False),
+                partial(
+                    NMF(k, init="random", solver="mu", beta_loss=beta, tol=0, max_iter=count).fit, v
+                ),
+                partial(torchnmf.nmf.NMF(tensor.shape, k).fit, tensor, beta, -np.inf, count),
+            )
+            figure = f"{min(scikit, torchs) / ours:.1f}x ({1000 * ours / count:.1f} ms)"
+            report(f"{divergence}: one iteration, K = {k}", figure, "2.5x" if k == 20 else "1x")
+
+
+def write_music(path, minutes, rate=44100):
+    with soundfile.SoundFile(path, "w", rate, 2, "PCM_16") as file:
+        piece = corpus.music(180)
+        for start in range(0, minutes * 60 * rate, len(piece)):
+            file.write(piece[: minutes * 60 * rate - start])
+    return path
+
+
+def hour():
+    with tempfile.TemporaryDirectory() as folder:
+        for minutes in (3, 60):
+            path = write_music(Path(folder, f"{minutes}.wav"), minutes, 48000)
+            began = time.perf_counter()
+            command = [sys.executable, "-m", "workbench", "run", "nmf", path, "--out", folder]
+            usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2]
+            figure = f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 1e6:.2f} GB"
+            report(f"`run nmf` with export, {minutes} min of 48 kHz stereo", figure, "1.5 GB")
+        stems = sum(soundfile.read(path)[0] for path in Path(folder, "3").glob("*.wav"))
+        error = decibels(stems - soundfile.read(Path(folder, "3.wav"))[0], stems)
+        report("stems summed, less the input", f"{error:.0f} dB", "-100 dB")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    run_sections(convergence, iteration, hour)

@@ -1,0 +1,181 @@
+"""The window on a virtual desktop of 1920 x 1080, with its sound recorded.
+
+uv run python -m tests.benchmarks.window [launch] [session] [hour]
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from tests.benchmarks.nmf import write_music
+from tests.benchmarks.report import report, run_sections
+from tests.e2e.desktop import RATE, Speakers, identify, on_desktop, wait
+from workbench.document import edits
+from workbench.document.export import Export
+from workbench.gui.application import create_application, show_window
+
+
+def seconds_until(condition):
+    began = time.perf_counter()
+    while not condition():
+        wait(0.002)
+    return time.perf_counter() - began
+
+
+@contextmanager
+def window():
+    if not QApplication.instance():
+        create_application()
+    shown = show_window([])
+    wait(4)  # as long as a user takes to find a file
+    yield shown.parts
+    shown.shut_down()
+
+
+@contextmanager
+def stalls():
+    """Collects the times between turns of the window's event loop, in milliseconds."""
+    turns, gaps = [time.perf_counter()], []
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: turns.append(time.perf_counter()))
+    timer.start()
+    yield gaps
+    timer.stop()
+    gaps.extend(1000 * np.diff(turns))
+
+
+def is_pictured(parts):
+    photograph = parts.stage.developer.photograph
+    return photograph is not None and photograph.pixels[..., :3].max() > 100
+
+
+def run_nmf(parts):
+    before = parts.studio.run
+    parts.method_panel.run()
+    return seconds_until(lambda: parts.studio.run is not before)
+
+
+def pan_and_zoom(parts):
+    """Milliseconds for each frame, painting included."""
+    studio, frames = parts.studio, []
+    for step in range(120):
+        began = time.perf_counter()
+        factor = 1.15 if step < 40 else 1 / 1.15
+        studio.look_at(
+            studio.view.scrolled(0.03) if 40 <= step < 80 else studio.view.zoomed(factor, 0.3)
+        )
+        QApplication.processEvents()
+        frames.append(1000 * (time.perf_counter() - began))
+        wait(0.012)
+    return f"{np.median(frames):.1f} ms (95%: {np.percentile(frames, 95):.1f})"
+
+
+def launch():
+    times = []
+    for _ in range(5):
+        began, program = time.perf_counter(), subprocess.Popen([sys.executable, "-m", "workbench"])
+        search = ["xdotool", "search", "--onlyvisible", "--name", "Separation Workbench"]
+        while subprocess.run(search, capture_output=True).returncode:
+            time.sleep(0.01)
+        times.append(time.perf_counter() - began)
+        program.kill()
+        program.wait()
+        time.sleep(0.3)
+    report("launch to window", f"{np.median(times):.2f} s", "1.5 s")
+
+
+def session():
+    path = write_music(Path(os.environ["WORKBENCH_HOME"], "three.flac"), 3)
+    with window() as parts:
+        studio, developer = parts.studio, parts.stage.developer
+        parts.filing.open([path])
+        seconds = seconds_until(
+            lambda: studio.is_ready and developer.is_idle and is_pictured(parts)
+        )
+        report("3 min: open to the whole spectrogram", f"{seconds:.2f} s", "1 s")
+        speakers = Speakers()
+        parts.monitor.set_playing(True)
+        with stalls() as gaps:
+            seconds = run_nmf(parts)
+            wait(0.5)
+        report("3 min: Run to playable sources, while playing", f"{seconds:.2f} s", "3 s")
+        report("longest stall during that run", f"{max(gaps):.0f} ms", "50 ms")
+        report("a frame of pan or zoom", pan_and_zoom(parts), "16 ms")
+        parts.method_panel.form.editors["iterations"].setValue(600)
+        parts.method_panel.run()
+        report("the same while fitting", pan_and_zoom(parts))
+        seconds_until(lambda: not parts.fits.task)
+        parts.monitor.set_playing(False)
+        wait(0.4)
+        heard = speakers.stop()
+        names = identify(heard, {"mix": studio.input.read(0, len(heard))})[1]
+        figure = f"{names.count('wrong')} in {len(names) * 256 / RATE:.0f} s"
+        report("wrong blocks in the output while fitting and zooming", figure, "none")
+        latencies(parts)
+
+
+def latencies(parts):
+    studio, run = parts.studio, parts.studio.run
+    solo = edits.solo_only(run, run.sources[0].id)
+    states = {"mix": run, "solo": solo, "regroup": edits.move(solo, run.members(0)[:1], 1)}
+    orders, speakers = [], Speakers()
+    parts.monitor.seek(0)
+    parts.monitor.set_playing(True)
+    for name in ["solo", "regroup", "mix"] * 4:
+        wait(0.6)
+        orders.append((name, speakers.frames))
+        studio.edit_run(name, states[name])
+    wait(0.6)
+    heard = speakers.stop()
+    sounds = {
+        name: state.render(state.weights([0]), 0, len(heard))[0] for name, state in states.items()
+    }
+    began, names = identify(heard, sounds | {"mix": studio.input.read(0, len(heard))})
+    for kind in ("solo", "regroup"):
+        delays = [
+            began + 256 * names.index(kind, (frame - began) // 256) - frame
+            for name, frame in orders
+            if name == kind
+        ]
+        report(
+            f"{kind} until it is fully heard, worst of 4",
+            f"{1000 * max(delays) / RATE:.0f} ms",
+            "200 ms",
+        )
+
+
+def hour():
+    path = write_music(Path(os.environ["WORKBENCH_HOME"], "hour.flac"), 60, 48000)
+    with window() as parts:
+        studio = parts.studio
+        parts.filing.open([path])
+        first = seconds_until(lambda: is_pictured(parts))
+        rest = seconds_until(lambda: studio.is_ready and parts.stage.developer.is_idle)
+        report("an hour: first picture; all of it", f"{first:.2f} s; {first + rest:.1f} s", "2 s")
+        with stalls() as gaps:
+            seconds = run_nmf(parts)
+            wait(0.5)
+        report("an hour: Run; its longest stall", f"{seconds:.1f} s; {max(gaps):.0f} ms", "50 ms")
+        report("an hour: a frame of pan or zoom", pan_and_zoom(parts), "16 ms")
+        task = studio.tasks.start("Exporting", Export(studio.run, path.parent).steps())
+        report("an hour: export", f"{seconds_until(task.isFinished):.1f} s")
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        report("the window's peak memory after all that", f"{memory:.2f} GB", "1.5 GB")
+
+
+if __name__ == "__main__":
+    if "VD_DIR" in os.environ:
+        with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"]:
+            run_sections(launch, session, hour)
+    else:
+        command = sys.executable, "-m", "tests.benchmarks.window", *sys.argv[1:]
+        sys.exit(on_desktop(*command, screen="1920x1080").returncode)

@@ -1,0 +1,15 @@
+import pytest
+
+from tests.scenes import run_on, tones, write
+from workbench.core.steps import finish
+from workbench.document.recording import open_recording
+
+
+@pytest.fixture
+def recording(tmp_path):
+    return finish(open_recording(write(tmp_path / "tones.wav", tones().sum(axis=0))))
+
+
+@pytest.fixture
+def run(recording):
+    return run_on(recording, components=3, sources=3, iterations=30)

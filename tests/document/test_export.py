@@ -1,0 +1,102 @@
+import errno
+import io
+import os
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.scenes import recording_of, run_on, stems_of, tones, write
+from workbench.audio import writing
+from workbench.audio.encodings import ENCODINGS
+from workbench.core import WorkbenchError
+from workbench.core.steps import finish
+from workbench.document import edits
+from workbench.document.export import Export
+
+
+def export(run, folder, encoding="wav", overwrite=False, **options):
+    job = Export(run, folder, ENCODINGS[encoding], **options)
+    job.check([run.recording], overwrite)
+    exported = finish(job.steps())
+    return exported, np.array(
+        [soundfile.read(p, dtype="f4", always_2d=True)[0] for p in exported.paths]
+    )
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_stems_are_what_is_rendered_and_ignore_the_faders(run, tmp_path, encoding):
+    faded = edits.change_source(run, 0, gain_db=-20.0, muted=True)
+    exported, stems = export(faded, tmp_path / "out", encoding)
+    bits = ENCODINGS[encoding].bits
+    assert [path.stem for path in exported.paths] == ["source-1", "source-2", "source-3"]
+    assert np.abs(stems - stems_of(run)).max() <= (2.0**-bits if bits else 0)
+    assert soundfile.info(exported.paths[0]).subtype == (f"PCM_{bits}" if bits else "FLOAT")
+
+
+def test_the_remix_of_a_selection_applies_gain_and_mute(run, tmp_path):
+    mixed = edits.change_source(edits.change_source(run, 0, gain_db=-20.0), 1, muted=True)
+    _, (remix,) = export(mixed, tmp_path / "out", remix=True, span=(1001, 30002))
+    stems = stems_of(run)[:, 1001:30002]
+    assert np.allclose(remix, 0.1 * stems[0] + stems[2], atol=1e-6)
+
+
+def test_float_keeps_high_peaks_and_integers_share_one_stated_gain(tmp_path):
+    run = run_on(recording_of(5 * tones().sum(axis=0)), components=3, sources=3)
+    _, floats = export(run, tmp_path / "float")
+    assert floats.max() == pytest.approx(1.5, abs=0.02)
+    exported, integers = export(run, tmp_path / "int", "wav24")
+    assert np.allclose(integers, floats * 10 ** (exported.gain_db / 20), atol=1e-6)
+    assert f"{-exported.gain_db:.2f} dB" in exported.notices[0]
+
+
+def test_16_bit_audio_returns_bit_for_bit(tmp_path):
+    samples = np.random.default_rng(0).integers(-32768, 32768, (9000, 2)) / 32768
+    samples[0] = -1, 32767 / 32768
+    run = run_on(recording_of(samples), components=2, sources=1, iterations=2)
+    assert np.array_equal(export(run, tmp_path, "wav16")[1][0], samples)
+
+
+def test_awkward_names_become_safe_and_distinct(run, tmp_path):
+    for name in ("a/b", "..", "Ø 絆", "Kick", "kick", "CON", "é" * 120):
+        run = edits.add_source(run, name=name)
+    paths = export(run, tmp_path / "out")[0].paths
+    assert [p.stem for p in paths[3:9]] == ["a_b", "_", "Ø 絆", "Kick", "kick-2", "_CON"]
+    assert sorted(paths) == sorted((tmp_path / "out").iterdir())
+
+
+def test_nothing_is_overwritten_unasked_and_a_recording_never(run, tmp_path):
+    write(tmp_path / "source-2.wav", np.ones(5))
+    with pytest.raises(WorkbenchError, match=r"source-2\.wav exists"):
+        export(run, tmp_path)
+    assert not (tmp_path / "source-1.wav").exists()
+    with pytest.raises(WorkbenchError, match="never overwritten"):
+        export(edits.change_source(run, 0, name="tones"), tmp_path, overwrite=True)
+    with pytest.raises(WorkbenchError, match="Cannot write"):
+        export(run, tmp_path / "tones.wav" / "inside")
+
+
+def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(run, tmp_path, monkeypatch):
+    folder = tmp_path / "out"
+    export(run, folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    steps = Export(edits.move(run, {0, 1, 2}, 0), folder).steps()
+    next(steps)
+    steps.close()
+
+    class FullDisk(io.FileIO):
+        def write(self, data):
+            if self.tell() > 10_000:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return super().write(data[:5000])
+
+    monkeypatch.setattr(writing, "_Destination", type("Full", (writing._Destination, FullDisk), {}))
+    with pytest.raises(WorkbenchError, match="No space left"):
+        export(run, folder, overwrite=True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_wav_past_4_gib_is_rf64(tmp_path):
+    with writing.AudioWriter(tmp_path / "long.wav", ENCODINGS["wav"], 48000, 2, 2**29) as writer:
+        writer.write(np.zeros((10, 2), np.float32))
+    assert soundfile.info(tmp_path / "long.wav").format == "RF64"

@@ -1,0 +1,138 @@
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.scenes import run_on, stems_of, tones, write
+from workbench.core import WorkbenchError
+from workbench.core.steps import finish
+from workbench.document import edits
+from workbench.document.mixture import Part, mix
+from workbench.document.run import Stem
+from workbench.document.session.autosave import Autosave
+from workbench.document.session.file import open_session, save_session
+from workbench.document.session.unpacking import MissingRecording
+from workbench.document.work import Work
+
+
+@pytest.fixture
+def work(recording, run):
+    """A parent that has been regrouped since its child was fitted, and a run on a mixture."""
+    child = run_on(Stem(run, 0), span=(4000, 40000), components=2, iterations=5)
+    parent = edits.change_source(edits.move(run, {0, 1, 2}, 1), 1, name="=Ø 絆", gain_db=-3.0)
+    mixture = finish(mix("Echo", [Part(recording), Part(recording, -6, 0.25, 0.5, 2.0)]))
+    runs = replace(parent, notes="Two\nlines"), child, run_on(mixture, components=2, iterations=5)
+    return Work((recording, mixture), runs, child.id)
+
+
+@pytest.fixture
+def saved(work, tmp_path):
+    finish(save_session(work, tmp_path / "take.workbench"))
+    return tmp_path / "take.workbench"
+
+
+def assert_same(opened, work):
+    assert [r.name for r in opened.recordings] == [r.name for r in work.recordings]
+    assert opened.run is opened.runs[1]
+    assert opened.is_out_of_date(opened.run)
+    assert len(opened.recordings[1].references) == 2
+    for new, old in zip(opened.runs, work.runs, strict=True):
+        for name in ("sources", "owners", "numbers", "parameters", "notes", "span", "placed"):
+            assert getattr(new, name) == getattr(old, name)
+        assert np.array_equal(stems_of(new), stems_of(old))
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries["manifest.json"])
+    change(manifest, entries)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (entries | {"manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_a_session_reopens_to_the_same_samples_after_its_folder_moves(work, saved, tmp_path):
+    moved = tmp_path.rename(tmp_path.with_name(tmp_path.name + "-moved"))
+    opened = finish(open_session(moved / saved.name))
+    assert_same(opened.work, work)
+    assert not opened.notices
+
+
+@pytest.mark.parametrize("embed", [True, False])
+def test_audio_is_embedded_for_sharing_or_if_its_file_has_gone(work, tmp_path, embed):
+    if not embed:
+        (tmp_path / "tones.wav").unlink()
+    finish(save_session(work, tmp_path / "shared.workbench", embed=embed))
+    (tmp_path / "tones.wav").unlink(missing_ok=True)
+    assert_same(finish(open_session(tmp_path / "shared.workbench")).work, work)
+
+
+def test_a_moved_recording_can_be_located(work, saved, tmp_path):
+    elsewhere = (tmp_path / "tones.wav").rename(tmp_path / "renamed.wav")
+    with pytest.raises(MissingRecording, match=r"tones\.wav") as missing:
+        finish(open_session(saved))
+    assert_same(finish(open_session(saved, {missing.value.key: elsewhere})).work, work)
+
+
+def test_a_changed_recording_is_noticed(saved, tmp_path):
+    write(tmp_path / "tones.wav", tones()[0])
+    assert "has changed" in finish(open_session(saved)).notices[0]
+    write(tmp_path / "tones.wav", tones(1)[0])
+    with pytest.raises(MissingRecording, match="another length"):
+        finish(open_session(saved))
+
+
+def test_a_newer_format_is_refused(saved):
+    with pytest.raises(WorkbenchError, match="newer version"):
+        finish(open_session(rewritten(saved, lambda manifest, _: manifest.update(version=99))))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda manifest, _: manifest.pop("runs"),
+        lambda manifest, _: manifest["runs"][0].update(owners=[0]),
+        lambda manifest, _: manifest["runs"][0].update(span=[0, 10**12]),
+        lambda manifest, _: manifest["runs"][0]["sources"][0].update(gain_db=float("nan")),
+        lambda manifest, _: manifest["results"][0]["arrays"].update(w="../tones.wav"),
+        lambda manifest, _: manifest["results"][0]["arrays"].update(w="0-h.npy"),
+        lambda _, entries: entries.update({"0-w.npy": entries["0-w.npy"][:500]}),
+    ],
+)
+def test_a_session_that_makes_no_sense_is_called_damaged(saved, change):
+    with pytest.raises(WorkbenchError, match=r"take\.workbench is damaged"):
+        finish(open_session(rewritten(saved, change)))
+
+
+def test_damaged_bytes_never_open_as_other_work(work, saved):
+    data, rng = saved.read_bytes(), np.random.default_rng(0)
+    for at in rng.integers(len(data), size=24):
+        saved.write_bytes(
+            data[:at] + bytes([data[at] ^ 0xFF]) + (data[at + 1 :] if at % 3 else b"")
+        )
+        try:
+            opened = finish(open_session(saved))
+        except WorkbenchError:
+            continue
+        assert_same(opened.work, work)
+
+
+def test_an_interrupted_save_keeps_the_earlier_file(work, saved):
+    before, steps = saved.read_bytes(), save_session(work, saved, embed=True)
+    next(steps)
+    steps.close()
+    assert saved.read_bytes() == before
+    assert not list(saved.parent.glob(".*"))
+
+
+def test_autosave_writes_each_array_once(work, tmp_path):
+    autosave, folder = Autosave(tmp_path / "auto"), tmp_path / "auto"
+    finish(autosave.save(work, None))
+    assert not list(autosave.save(work.replacing(replace(work.runs[0])), None))
+    assert_same(finish(open_session(folder)).work, work)
+    finish(autosave.save(work.removing(work.runs[0].id).removing(work.runs[2].id), None))
+    assert [path.name for path in folder.iterdir()] == ["manifest.json"]

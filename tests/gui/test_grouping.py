@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from tests.scenes import PITCHES, recording_of
+from workbench.gui import theme
+
+
+@pytest.fixture
+def separated(opened):
+    """One source for each tone, lowest first."""
+    opened.run(components=3, sources=3)
+    return opened
+
+
+def test_arrows_audition_and_digits_move_with_undo(separated):
+    ui, start = separated, separated.studio.run
+    ui.press("Down", "Down")
+    assert ui.studio.chosen == set(start.members(1))
+    assert ui.monitor.auditioning
+    ui.press("1")
+    assert len(ui.studio.run.members(0)) == 2
+    ui.press("4")
+    assert len(ui.sources.cards) == 4
+    ui.press("0")
+    assert ui.studio.run.tracks[-1].name == "Rest"
+    ui.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    assert ui.studio.run is start
+    assert len(ui.sources.cards) == 3
+    ui.press("Ctrl+Shift+Z")
+    assert len(ui.studio.run.members(0)) == 2
+
+
+def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separated):
+    ui = separated
+    ui.press("K")
+    for source, hz in enumerate(PITCHES):
+        ui.click(ui.stage.spectrogram, ui.spot(1.4, hz))
+        assert ui.studio.chosen == set(ui.studio.run.members(source))
+    assert ui.monitor.seconds == 0
+    QTest.mouseMove(ui.stage.spectrogram, ui.spot(0.5, 296))
+    for words in ("0:00.", "(D4)", "dB", "Source 1"):
+        assert words in ui.status.readout.text()
+
+
+def test_the_spectrogram_is_coloured_by_source_and_can_show_one_alone(separated):
+    ui = separated
+
+    def colours():
+        ui.settle()
+        image = ui.stage.spectrogram.picture().toImage()
+        return [image.pixelColor(ui.spot(1.4, hz)) for hz in PITCHES]
+
+    for colour, source in zip(colours(), ui.studio.run.sources, strict=True):
+        assert abs(colour.hue() - theme.ink(source.colour).hue()) < 12
+    ui.stage.bar.shown.chosen.emit(1)
+    low, middle, high = (colour.lightness() for colour in colours())
+    assert middle > 60 + max(low, high)
+
+
+def test_a_fader_drag_is_one_undo_step_and_a_double_click_resets_it(separated):
+    ui, fader = separated, separated.sources.cards[0].fader
+    ui.drag(fader, QPoint(90, 8), QPoint(80, 8), QPoint(60, 8))
+    assert ui.studio.run.sources[0].gain_db < -10
+    ui.press("Ctrl+Z")
+    assert ui.studio.run.sources[0].gain_db == 0
+    ui.press("Ctrl+Shift+Z")
+    QTest.mouseDClick(fader, Qt.MouseButton.LeftButton)
+    assert ui.studio.run.sources[0].gain_db == 0
+
+
+def test_space_plays_even_from_a_number_field_but_not_from_the_notes(separated):
+    ui, changes = separated, []
+    ui.monitor.changed.connect(lambda: changes.append(ui.monitor.playing))
+    ui.history.notes.setFocus()
+    QTest.keyClicks(ui.history.notes, "1 s")
+    assert ui.studio.run.notes == "1 s"
+    assert not any(changes)
+    ui.method_panel.form.editors["components"].setFocus()
+    ui.press("Space")
+    assert any(changes)
+
+
+def test_auto_grouping_keeps_the_names_of_the_sources_that_remain(separated):
+    ui = separated
+    ui.press("F2")
+    QTest.keyClicks(ui.sources.cards[0].name, "<b>Hum</b>\r")
+    ui.choose_from(ui.submenu("Sources", "Auto-group"), "Into 2")
+    assert len(ui.studio.run.sources) == 2
+    assert ui.sources.cards[0].name.text() == "<b>Hum</b>"
+
+
+def test_64_components_fit_1280_by_720_by_scrolling_sorting_and_collapsing(ui):
+    noise = np.random.default_rng(0).standard_normal(48000)
+    ui.studio.edit("Open", ui.studio.work.adding(recording_of(noise)))
+    run = ui.run(components=64, sources=3, iterations=5)
+    assert (ui.top.width(), ui.top.height()) == (1280, 720)
+    rows = ui.stage.activations.rows
+    assert len(rows()) >= 8
+    assert rows()[0][1].height() >= 16
+    ui.press("Up")
+    assert rows()[-1][0].number == "64"
+    ui.stage.bar.order.chosen.emit("energy")
+    shares = [lane.share for lane in ui.stage.lanes.all]
+    assert shares == sorted(shares, reverse=True)
+    ui.click(ui.stage.bar.collapse)
+    assert {lane.label for lane, _ in rows()} == {source.name for source in run.sources}
