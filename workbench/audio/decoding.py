@@ -103,7 +103,8 @@ class Decoder:
 
     def _decode(self) -> Iterator[av.AudioFrame | float]:
         """Decoded frames and, where some are lost, the seconds that they would have lasted."""
-        due, failed = None, False
+        due: float | None = None
+        failed = False
         # FLAC's timestamps are exact, and its parser drops damaged frames without a word.
         exact = self._container.format.name == "flac"
         try:
@@ -114,11 +115,12 @@ class Decoder:
                     failed = True
                     continue
                 for frame in frames:
-                    gap = frame.time - due if due is not None and frame.pts is not None else 0.0
+                    begins = (due or 0.0) if frame.time is None else frame.time
+                    gap = 0.0 if due is None else begins - due
                     if failed or (1e-4 if exact else _PADDING_SECONDS) < gap < _LONGEST_GAP_SECONDS:
                         self._damaged_places += 1
                         yield min(max(gap, 0.0), _LONGEST_GAP_SECONDS)
-                    due = None if frame.pts is None else frame.time + frame.samples / frame.rate
+                    due = begins + frame.samples / frame.rate
                     failed = False
                     yield frame
         except (av.FFmpegError, OSError):

@@ -44,6 +44,7 @@ class Studio(QObject):
     selection_changed = Signal()
     chosen_changed = Signal()
     view_changed = Signal()
+    frequencies_changed = Signal()  # the part of `view_changed` that a pan in time leaves out
     noticed = Signal(Notice)
 
     def __init__(self, parent: QObject) -> None:
@@ -154,8 +155,10 @@ class Studio(QObject):
 
     def look_at(self, view: View) -> None:
         if view != self.view:
-            self.view = view
+            old, self.view = self.view, view
             self.view_changed.emit()
+            if any(view.frequency_at(up) != old.frequency_at(up) for up in (0, 0.5, 1)):
+                self.frequencies_changed.emit()
 
     def select(self, span: tuple[float, float] | None) -> None:
         if span:
@@ -198,7 +201,7 @@ class Studio(QObject):
             self.selection = run.span[0] / run.input.rate, run.span[1] / run.input.rate
         for signal in (
             self.changed, self.pictures_changed, self.selection_changed, self.chosen_changed,
-            self.view_changed,
+            self.view_changed, self.frequencies_changed,
         ):  # fmt: skip
             signal.emit()
 

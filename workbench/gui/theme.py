@@ -1,6 +1,7 @@
 """The dark and the light look."""
 
 import json
+from collections import defaultdict
 from functools import cache
 from importlib.resources import files
 from string import Template
@@ -24,7 +25,7 @@ _ROLES = {
 }
 
 # Changed in place, so that icons and widgets which hold one follow the theme.
-_colours: dict[str, QColor] = {}
+_colours: dict[str, QColor] = defaultdict(QColor)
 
 
 def apply(name: str) -> None:
@@ -49,7 +50,7 @@ def apply(name: str) -> None:
 
 def colour(name: str) -> QColor:
     """One of the colours in resources/themes. Copy it before changing it."""
-    return _colours.setdefault(name, QColor())
+    return _colours[name]
 
 
 def is_dark() -> bool:

@@ -38,8 +38,8 @@ def shade(
 def filled(lows: Floats | float, highs: Floats, thickness: int) -> Bytes:
     """Coverage (thickness, len(highs)) of the area between two curves that run from 0 to 1."""
     cells = np.arange(thickness, dtype=np.float32)[:, None]
-    low, high = (np.asarray(x, np.float32) * thickness for x in (lows, highs))
-    coverage = np.minimum(np.maximum(low, high), cells + 1) - np.maximum(
-        np.minimum(low, high), cells
-    )
-    return (np.maximum(coverage, 0) * 255).astype(np.uint8)
+    ends = [np.asarray(x, np.float32) * thickness for x in (lows, highs)]
+    coverage = np.minimum(np.maximum(*ends), cells + 1)
+    coverage -= np.maximum(np.minimum(*ends), cells)
+    coverage *= 255
+    return np.maximum(coverage, 0, out=coverage).astype(np.uint8)

@@ -64,8 +64,8 @@ class CostPanel(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
-        self.charts: list[Chart] = []
-        self._charts = column()
+        self.charts = [Chart()]  # making the first one would otherwise stall the first run
+        self._charts = column(*self.charts)
         self.play = button("", "Replay the fit slowly.", self._toggle, "replay")
         self.scrubber = Slider(0, 1, 1 << 20, "Scrub through the fit by iteration.")
         self._iteration = label("", "dim")

@@ -54,7 +54,7 @@ class Toolbar(QWidget):
         layout.addLayout(row(*map(action_button, tools), spacing=2))
         self.setLayout(layout)
         monitor.moved.connect(self._show_time)
-        studio.view_changed.connect(self._refresh)
+        studio.tasks.polled.connect(self._refresh)  # decoding settles the length
         monitor.changed.connect(self._refresh)
         self._refresh()
 

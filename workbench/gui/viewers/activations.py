@@ -1,8 +1,8 @@
 """The activations: when each atom sounds, in lanes under the spectrogram on its time axis."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
 from workbench.core.arrays import Floats
@@ -28,6 +28,7 @@ class Activations(TimeCanvas):
         super().__init__(studio, monitor)
         self._model, self._under = model, under
         self._mouse = ComponentMouse(self, studio, model.groups)
+        self._labels: QPixmap | None = None  # kept while only time moves
         self._bar = QScrollBar(Qt.Orientation.Vertical, self)
         self._bar.actionTriggered.connect(self._follow_bar)
         self.setMinimumHeight(70)
@@ -47,6 +48,10 @@ class Activations(TimeCanvas):
         self._bar.setPageStep(model.room)
         self._bar.setValue(model.first(model.room))
         self._bar.setVisible(len(model.all) > model.room)
+        self.restyled()
+
+    def restyled(self) -> None:
+        self._labels = None
         self.invalidate()
 
     def _follow_bar(self) -> None:
@@ -63,12 +68,14 @@ class Activations(TimeCanvas):
         lanes, rows, plot = self._model.lanes, self.rows(), self.plot()
         if not lanes:
             return
+        if self._labels is None:
+            self._labels = self.painted(QSize(plot.left(), self.height()), self._draw_labels)
+        painter.drawPixmap(0, 0, self._labels)
         start, stop = self.studio.pictured_span
         times = self.studio.view.times(self.pixels(plot.width()))
         curves = lanes.activations([lane for lane, _ in rows], times - start)
         covered = (times[1:] > start) & (times[:-1] < stop)
         for (lane, box), curve in zip(rows, curves, strict=True):
-            self._draw_label(painter, box, lane)
             target = QRectF(plot.left(), box.top(), plot.width(), box.height())
             painter.fillRect(
                 target, theme.colour("chosen" if self._model.is_chosen(lane) else "plot")
@@ -86,6 +93,10 @@ class Activations(TimeCanvas):
             draw_coverage(painter, box, negative, theme.colour("text"))
         else:
             draw_coverage(painter, box, filled(0, 0.96 * curve, height)[::-1], colour)
+
+    def _draw_labels(self, painter: QPainter) -> None:
+        for lane, box in self.rows():
+            self._draw_label(painter, box, lane)
 
     def _draw_label(self, painter: QPainter, box: QRect, lane: Lane) -> None:
         middle, colour = Qt.AlignmentFlag.AlignVCenter, self._model.colour(lane)

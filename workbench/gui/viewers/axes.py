@@ -34,7 +34,7 @@ class FrequencyAxis(Canvas):
         self._studio, self._spectrogram = studio, spectrogram
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("2.25 kHz") + 2)
         self.setToolTip(tip("Turn the wheel here to zoom frequency; double-click to see it all."))
-        studio.view_changed.connect(self.invalidate)
+        studio.frequencies_changed.connect(self.invalidate)
         spectrogram.reshaped.connect(self.invalidate)
 
     def _top(self) -> int:

@@ -1,9 +1,10 @@
 """Widgets that paint themselves once and keep the picture, so that a moving playhead is cheap."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -69,15 +70,18 @@ class Canvas(QWidget):
         return max(round(length * self.devicePixelRatioF()), 1)
 
     def picture(self) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        if self._picture is None or self._picture.devicePixelRatio() != ratio:
-            self._picture = QPixmap(self.size() * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            self._picture.fill(theme.colour(self.background))
-            with QPainter(self._picture) as painter:
-                painter.setFont(self.font())
-                self.draw(painter)
+        if self._picture is None:
+            self._picture = self.painted(self.size(), self.draw)
         return self._picture
+
+    def painted(self, size: QSize, draw: Callable[[QPainter], None]) -> QPixmap:
+        picture = QPixmap(size * self.devicePixelRatioF())
+        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        picture.fill(theme.colour(self.background))
+        with QPainter(picture) as painter:
+            painter.setFont(self.font())
+            draw(painter)
+        return picture
 
     def paintEvent(self, event: QPaintEvent) -> None:
         picture = self.picture()
@@ -88,9 +92,14 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.invalidate()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.PaletteChange):
-            self.invalidate()
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.DevicePixelRatioChange):
+            self.restyled()
+        return super().event(event)
+
+    def restyled(self) -> None:
+        """The theme or the screen has changed."""
+        self.invalidate()
 
 
 class TimeCanvas(Canvas):

@@ -28,7 +28,7 @@ class Dictionary(Canvas):
         self.setStyleSheet("Dictionary { font-size: 8pt }")
         self.setAccessibleName("Dictionary")
         self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
-        for signal in (model.changed, studio.view_changed, beside.reshaped):
+        for signal in (model.changed, studio.frequencies_changed, beside.reshaped):
             signal.connect(self.invalidate)
 
     def _room(self) -> int:

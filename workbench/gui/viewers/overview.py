@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from workbench.core.arrays import Floats
 from workbench.core.display.pixels import filled
 from workbench.core.display.pooling import pool
 from workbench.gui import theme
@@ -19,6 +20,8 @@ class Overview(TimeCanvas):
     def __init__(self, studio: Studio, monitor: Monitor, developer: Developer) -> None:
         super().__init__(studio, monitor)
         self._developer = developer
+        self._drawn: Floats = np.zeros(0)
+        self._shape = np.zeros(0, np.uint8)
         self.setFixedHeight(44)
         self.setAccessibleName("Waveform overview")
         developer.developed.connect(self.invalidate)
@@ -35,15 +38,17 @@ class Overview(TimeCanvas):
 
     def draw(self, painter: QPainter) -> None:
         peaks, view = self._developer.peaks, self.studio.view
+        size = self.pixels(self.height()), self.pixels(self.width())
         if self._is_zoomed():
             left = min(self.x_of(view.start), self.width() - 4)
             frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
             painter.fillRect(frame, theme.colour("chosen"))
         if peaks is not None:
-            edges = np.linspace(0, len(peaks), self.pixels(self.width()) + 1) - 0.5
-            half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
-            shape = filled(0.5 - half, 0.5 + half, self.pixels(self.height()))
-            draw_coverage(painter, QRectF(self.rect()), shape, theme.colour("wave"))
+            if self._shape.shape != size or not np.array_equal(peaks, self._drawn):
+                edges = np.linspace(0, len(peaks), size[1] + 1) - 0.5
+                half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
+                self._drawn, self._shape = peaks, filled(0.5 - half, 0.5 + half, size[0])
+            draw_coverage(painter, QRectF(self.rect()), self._shape, theme.colour("wave"))
 
     def _pans(self, event: QMouseEvent) -> bool:
         if not (self._is_zoomed() and event.buttons() & Qt.MouseButton.LeftButton):

@@ -192,7 +192,6 @@ class Spectrogram(TimeCanvas):
     def showEvent(self, event: QShowEvent) -> None:
         self._request()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange:
-            self._request()
+    def restyled(self) -> None:
+        super().restyled()
+        self._request()
