@@ -21,7 +21,7 @@ class Overview(TimeCanvas):
         super().__init__(studio, monitor)
         self._developer = developer
         self._drawn: Floats = np.zeros(0)
-        self._shape = np.zeros(0, np.uint8)
+        self._shape = np.zeros((0, 0), np.uint8)
         self.setFixedHeight(44)
         self.setAccessibleName("Waveform overview")
         developer.developed.connect(self.invalidate)
