@@ -1,0 +1,58 @@
+"""Scale-invariant SDR (Le Roux et al. 2019), and the pairing and grouping that raise it most.
+
+All of it works on inner products, which add up block by block over audio of any length.
+"""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from workbench.core.arrays import Floats, Integers
+
+CAP_DB = 200.0
+_TINY = 1e-300
+
+
+def ratio_db(wanted: Floats, unwanted: Floats) -> Floats:
+    """The ratio of two energies, capped. Nothing wanted is the worst, whatever else there is."""
+    ratio = np.log10(np.maximum(wanted, _TINY)) - np.log10(np.maximum(unwanted, _TINY))
+    return np.where(wanted > 0, np.clip(10 * ratio, -CAP_DB, CAP_DB), -CAP_DB)
+
+
+def si_sdr_of(products: Floats, reference_energy: Floats, estimate_energy: Floats) -> Floats:
+    """From the inner products of references with estimates, and the energy of each."""
+    target = products**2 / np.maximum(reference_energy, _TINY)
+    return ratio_db(target, estimate_energy - target)
+
+
+def best_pairs(scores: Floats) -> dict[int, int]:
+    """From (references, estimates) scores: the estimate of each reference that gets one."""
+    rows, columns = linear_sum_assignment(scores, maximize=True)
+    return dict(zip(rows.tolist(), columns.tolist(), strict=True))
+
+
+def best_owners(gram: Floats, products: Floats, energies: Floats) -> Integers:
+    """The reference for each component that gives the highest mean SI-SDR.
+
+    `gram` is (channels, components, components), `products` (channels, references, components)
+    and `energies` (channels, references). Each component starts with the reference that it is
+    most like, and the best single move is made until none helps.
+    """
+    sounding = energies > 0
+    shares = (sounding / np.maximum(sounding.sum(axis=0), 1))[..., None]
+    energies, own = energies[..., None], np.einsum("ckk->ck", gram)[:, None]
+    owners = (products**2 / np.maximum(energies, _TINY)).sum(axis=0).argmax(axis=0)
+    components = np.arange(len(owners))
+    while True:
+        members = owners == np.arange(products.shape[1])[:, None]
+        overlaps = members @ gram
+        product, energy = ((x * members).sum(axis=2, keepdims=True) for x in (products, overlaps))
+        # Each reference's change if a member left it or another component joined it.
+        sign = np.where(members, -1, 1)
+        after = si_sdr_of(product + sign * products, energies, energy + 2 * sign * overlaps + own)
+        after[:, members.sum(axis=1, keepdims=True) + sign == 0] = -CAP_DB
+        change = (shares * (after - si_sdr_of(product, energies, energy))).sum(axis=0)
+        gains = np.where(members, 0, change + change[owners, components])
+        reference, component = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[reference, component] < 1e-6:
+            return owners
+        owners[component] = reference
