@@ -12,7 +12,7 @@ from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.threads import serial_blas, spans
-from workbench.methods.hints import Paint
+from workbench.methods.hints import Mark, Paint
 from workbench.methods.pictures import Factors, Pictures
 
 
@@ -32,6 +32,7 @@ class Shaping:
     paint: tuple[Paint, ...] = ()
     sharpness: float = 1.0  # the power to which each source's level is raised
     smoothing: float = 0.0  # in milliseconds
+    marks: tuple[Mark, ...] = ()
 
 
 class Result(ABC):
