@@ -1,9 +1,19 @@
 """The settings that all spectrogram factorizations share."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from workbench.core.limits import MAX_COMPONENTS
+from workbench.methods.method import Takes
 from workbench.methods.parameters import Parameters, parameter
+
+GUIDANCE = frozenset({Takes.MARKS, Takes.PAINT, Takes.EXAMPLES, Takes.SOUNDS})
+
+
+def with_default(name: str, default: object) -> Any:
+    """One of the shared settings, for a method that needs another default."""
+    details = NonNegativeParameters.__dataclass_fields__[name].metadata
+    return parameter(default, **details)
 
 
 @dataclass(frozen=True)
@@ -44,3 +54,26 @@ class FactorizingParameters(Parameters):
 
     def brief(self) -> str:
         return str(self.components)
+
+
+@dataclass(frozen=True)
+class NonNegativeParameters(FactorizingParameters):
+    """What the factorizations that descend a cost have besides."""
+
+    iterations: int = parameter(
+        120, "Iterations", "How many times the model is improved.", low=1, high=10_000
+    )
+    sparsity: float = parameter(
+        0.0,
+        "Sparsity",
+        "Favours few components sounding at once. 0.1 is gentle and 1 is strong.",
+        low=0,
+        high=10,
+    )
+    smoothness: float = parameter(
+        0.0,
+        "Smoothness",
+        "Favours components that swell and fade slowly. 0.1 is gentle and 10 is strong.",
+        low=0,
+        high=100,
+    )

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.factorizing import FactorizingParameters
+from workbench.methods.factorizing import GUIDANCE, NonNegativeParameters
 from workbench.methods.method import Job, Method, Solving
 from workbench.methods.parameters import parameter
 
 
 @dataclass(frozen=True)
-class NmfParameters(FactorizingParameters):
+class NmfParameters(NonNegativeParameters):
     divergence: str = parameter(
         "kl",
         "Fit",
@@ -16,9 +16,6 @@ class NmfParameters(FactorizingParameters):
         "quiet ones, and Kullback-Leibler lies between.",
         choices={"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"},
         basic=True,
-    )
-    iterations: int = parameter(
-        120, "Iterations", "How many times the model is improved.", low=1, high=10_000
     )
     start: str = parameter(
         "auto",
@@ -39,9 +36,9 @@ class NmfParameters(FactorizingParameters):
 
 
 def _solve(job: Job[NmfParameters]) -> Solving:
-    from workbench.methods.fitting.nmf import solve
+    from workbench.methods.fitting.nmf import NmfFitting
 
-    return solve(job)
+    return NmfFitting(job, job.parameters.divergence).solve()
 
 
 NMF = Method(
@@ -51,4 +48,5 @@ NMF = Method(
     summary="Learns the spectra that recur and when each one plays.",
     parameters=NmfParameters,
     solve=_solve,
+    takes=GUIDANCE,
 )

@@ -39,16 +39,17 @@ class Descent:
     def __init__(
         self, v: Spectrogram, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool
     ) -> None:
-        self._v, self._beta, self._accelerated = v, beta, accelerated
+        self._v, self.beta, self._accelerated = v, beta, accelerated
         self.atoms = self._earlier_atoms = np.maximum(atoms, SMALLEST, order="C")
         self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
+        self._exact = accelerated and beta is Beta.EUCLIDEAN  # HALS, not a multiplicative update
         self._streak = 0  # iterations since the cost last rose
         self._cost = np.inf
 
     def iterate(self, learn_atoms: bool = True) -> float:
         """Update H, then W. Returns the cost that the iteration started from."""
         activations = self._ahead(self.activations, self._earlier_activations)
-        terms = self._v.by_frames.terms(self.atoms, activations, self._beta, with_cost=True)
+        terms = self._activation_terms(activations)
         if terms.cost > self._cost and self._streak > 1:
             self._streak //= 2
         self._cost = terms.cost
@@ -56,28 +57,34 @@ class Descent:
         self.activations = self._updated(activations, terms, self.atoms)
         if learn_atoms:
             atoms = self._ahead(self.atoms, self._earlier_atoms)
-            terms = self._v.by_bins.terms(self.activations, atoms, self._beta)
+            terms = self._atom_terms(atoms)
             self._earlier_atoms = self.atoms
             self.atoms = self._updated(atoms, terms, self.activations)
         self._streak += 1
         return self._cost
 
     def cost(self) -> float:
-        return self._v.by_frames.terms(self.atoms, self.activations, self._beta, True).cost
+        return self._activation_terms(self.activations).cost
+
+    def _activation_terms(self, activations: Floats) -> Terms:
+        return self._v.by_frames.terms(self.atoms, activations, self.beta, with_cost=True)
+
+    def _atom_terms(self, atoms: Floats) -> Terms:
+        return self._v.by_bins.terms(self.activations, atoms, self.beta)
 
     def _ahead(self, now: Floats, before: Floats) -> Floats:
         """A factor carried further along its last step."""
         if not self._accelerated or self._streak < 2:
             return now
         momentum = np.float32(min(_MOST_MOMENTUM, (self._streak - 1) / (self._streak + 2)))
-        if self._beta is Beta.EUCLIDEAN:
+        if self._exact:
             return np.maximum(now + momentum * (now - before), SMALLEST)
         return _extrapolated(now, before, momentum)
 
     def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
-        if self._accelerated and self._beta is Beta.EUCLIDEAN:
+        if self._exact:
             return _coordinate_sweep(factor, terms.push - terms.pull, other @ other.T)
-        halved = self._beta is Beta.IS and not self._accelerated
+        halved = self.beta is Beta.IS and not self._accelerated
         return _multiplied(factor, terms.pull, terms.push, halved)
 
 

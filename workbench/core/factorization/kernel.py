@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Array, Floats
 from workbench.core.simd import LANES, fma, load, log, splat, store
 from workbench.core.threads import THREADS, parallel_map, spans
 
@@ -47,33 +47,51 @@ def aligned(shape: tuple[int, ...]) -> Floats:
 class Tiles:
     """`matrix * gain + floor`, stored as tiles of columns in the order that the kernel reads."""
 
-    def __init__(self, matrix: Floats, gain: float, floor: float) -> None:
+    def __init__(self, matrix: Array, gain: float, floor: float) -> None:
         self.rows, self.columns = matrix.shape
         self.floor = np.float32(floor)
         # Padding holds the floor and meets zeros in both factors, so it fits exactly.
-        self._tiles = aligned((-(-self.columns // TILE), -(-self.rows // ROWS) * ROWS, TILE))
+        self.values = aligned((-(-self.columns // TILE), -(-self.rows // ROWS) * ROWS, TILE))
         parallel_map(
-            lambda share: _fill(matrix, np.float32(gain), self.floor, self._tiles, *share),
-            self._shares(components=8),
+            lambda share: _fill(matrix, np.float32(gain), self.floor, self.values, *share),
+            self.shares(components=8),
         )
 
-    def _shares(self, components: int) -> list[tuple[int, int]]:
-        threads = THREADS if self._tiles.size * components > _WORTH_A_THREAD else 1
-        return spans(0, len(self._tiles), -(-len(self._tiles) // threads))
+    def shares(self, components: int) -> list[tuple[int, int]]:
+        threads = THREADS if self.values.size * components > _WORTH_A_THREAD else 1
+        return spans(0, len(self.values), -(-len(self.values) // threads))
 
-    def terms(self, a: Floats, b: Floats, beta: Beta, with_cost: bool = False) -> Terms:
-        """`a` is (components, rows) and `b` (components, columns), both contiguous float32."""
+    def terms(
+        self,
+        a: Floats,
+        b: Floats,
+        beta: Beta,
+        with_cost: bool = False,
+        emphasis: Floats | None = None,
+    ) -> Terms:
+        """`a` is (components, rows) and `b` (components, columns), both contiguous float32.
+
+        `emphasis` is how much each row counts in the gradient.
+        """
         components = len(a)
+        counted = a if emphasis is None else a * emphasis
         pull = np.empty_like(b)
         push = np.empty_like(b) if beta is Beta.IS else pull
-        costs = np.zeros(len(self._tiles))
-        fixed = (self._tiles, _pack(a), b, self.floor, int(beta), with_cost, pull, push, costs)
-        parallel_map(lambda share: _terms(*fixed, *share), self._shares(components))
+        costs = np.zeros(len(self.values))
+        factors = *packed_pair(a, counted), b
+        fixed = (self.values, *factors, self.floor, int(beta), with_cost, pull, push, costs)
+        parallel_map(lambda share: _terms(*fixed, *share), self.shares(components))
         if beta is Beta.KL:
-            push = a.sum(axis=1, keepdims=True)
+            push = counted.sum(axis=1, keepdims=True)
         elif beta is Beta.EUCLIDEAN:
-            push = (a @ a.T) @ b + self.floor * a.sum(axis=1, keepdims=True)
+            push = (counted @ a.T) @ b + self.floor * counted.sum(axis=1, keepdims=True)
         return Terms(pull, push, float(costs.sum()))
+
+
+def packed_pair(a: Floats, counted: Floats) -> tuple[Floats, Floats]:
+    """A for the model and A for the gradient, laid out for a kernel."""
+    packed = _pack(a)
+    return packed, packed if counted is a else _pack(counted)
 
 
 @njit(nogil=True, cache=True)
@@ -102,14 +120,14 @@ def _pack(a: Any) -> Any:
 
 
 @njit(inline="always")
-def _scratch(components: int) -> Any:
+def scratch(components: int) -> Any:
     spare = np.zeros(components * TILE + 16, np.float32)
     skip = (64 - np.intp(spare.ctypes.data) % 64) % 64 // 4
     return spare[skip : skip + components * TILE]
 
 
 @njit(inline="always")
-def _copy(source: Any, source_at: int, target: Any, target_at: int, width: int) -> None:
+def copy_row(source: Any, source_at: int, target: Any, target_at: int, width: int) -> None:
     """One row of a tile, between flat indices of contiguous arrays."""
     if width == TILE:
         store(target, target_at, load(source, source_at))
@@ -125,11 +143,11 @@ def _weights(packed: Any, at: int) -> Any:
 
 
 @njit(inline="always")
-def _accumulate(total: Any, packed: Any, at: int, components: int, x: Any) -> None:
-    """Add A times a block of ROWS x TILE values, given as eight vectors."""
+def accumulate(total: Any, row: int, packed: Any, at: int, components: int, x: Any) -> None:
+    """Add A times a block of ROWS x TILE values, given as eight vectors, from `row` on."""
     for component in range(components):
         w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
-        low, high = component * TILE, component * TILE + LANES
+        low, high = (row + component) * TILE, (row + component) * TILE + LANES
         left = fma(w1, x[2], fma(w0, x[0], load(total, low)))
         right = fma(w1, x[3], fma(w0, x[1], load(total, high)))
         store(total, low, fma(w3, x[6], fma(w2, x[4], left)))
@@ -137,12 +155,12 @@ def _accumulate(total: Any, packed: Any, at: int, components: int, x: Any) -> No
 
 
 @njit(inline="always")
-def _model(packed: Any, at: int, components: int, b: Any, floor: Any) -> Any:
-    """A block of ROWS x TILE values of A' B + floor, as eight vectors."""
+def model_block(packed: Any, at: int, components: int, b: Any, row: int, floor: Any) -> Any:
+    """A block of ROWS x TILE values of A' B + floor, as eight vectors. B starts at `row`."""
     l0 = l1 = l2 = l3 = l4 = l5 = l6 = l7 = splat(floor)
     for component in range(components):
         w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
-        left, right = load(b, component * TILE), load(b, component * TILE + LANES)
+        left, right = load(b, (row + component) * TILE), load(b, (row + component) * TILE + LANES)
         l0, l1, l2, l3 = (
             fma(w0, left, l0), fma(w0, right, l1), fma(w1, left, l2), fma(w1, right, l3)
         )  # fmt: skip
@@ -153,7 +171,7 @@ def _model(packed: Any, at: int, components: int, b: Any, floor: Any) -> Any:
 
 
 @njit(inline="always")
-def _block(v: Any, at: int) -> Any:
+def load_block(v: Any, at: int) -> Any:
     return (
         load(v, at), load(v, at + LANES), load(v, at + 2 * LANES), load(v, at + 3 * LANES),
         load(v, at + 4 * LANES), load(v, at + 5 * LANES), load(v, at + 6 * LANES),
@@ -179,12 +197,12 @@ def _times(x: Any, y: Any) -> Any:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _terms(
-    tiles: Any, packed_a: Any, b: Any, floor: Any, beta: int, with_cost: bool,
+    tiles: Any, packed_a: Any, counted: Any, b: Any, floor: Any, beta: int, with_cost: bool,
     pull: Any, push: Any, costs: Any, first: int, last: int,
 ) -> None:  # fmt: skip
     blocks, components, _ = packed_a.shape
-    packed, columns = packed_a.reshape(-1), b.shape[1]
-    tile_b, tile_pull, tile_push = _scratch(components), _scratch(components), _scratch(components)
+    packed, counted_a, columns = packed_a.reshape(-1), counted.reshape(-1), b.shape[1]
+    tile_b, tile_pull, tile_push = scratch(components), scratch(components), scratch(components)
     lanes = np.empty(LANES, np.float32)
     one = splat(1.0)
     ones = (one, one, one, one, one, one, one, one)
@@ -192,30 +210,30 @@ def _terms(
         width = min(TILE, columns - tile * TILE)
         tile_b[:], tile_pull[:], tile_push[:] = 0, 0, 0
         for k in range(components):
-            _copy(b, k * columns + tile * TILE, tile_b, k * TILE, width)
+            copy_row(b, k * columns + tile * TILE, tile_b, k * TILE, width)
         cost = splat(0.0)
         for block in range(blocks):
             at = block * components * ROWS
-            v = _block(tiles, (tile * blocks + block) * ROWS * TILE)
+            v = load_block(tiles, (tile * blocks + block) * ROWS * TILE)
             if beta == 2 and not with_cost:
-                _accumulate(tile_pull, packed, at, components, v)
+                accumulate(tile_pull, 0, counted_a, at, components, v)
                 continue
-            model = _model(packed, at, components, tile_b, floor)
+            model = model_block(packed, at, components, tile_b, 0, floor)
             if beta == 2:
-                _accumulate(tile_pull, packed, at, components, v)
+                accumulate(tile_pull, 0, counted_a, at, components, v)
                 for i in range(8):
                     cost = fma((v[i] - model[i]) * splat(0.5), v[i] - model[i], cost)
             elif beta == 1:
                 ratio = _over(v, model)
-                _accumulate(tile_pull, packed, at, components, ratio)
+                accumulate(tile_pull, 0, counted_a, at, components, ratio)
                 if with_cost:
                     for i in range(8):
                         cost = cost + fma(v[i], log(ratio[i]), model[i] - v[i])
             else:
                 inverse = _over(ones, model)
                 ratio = _times(v, inverse)
-                _accumulate(tile_push, packed, at, components, inverse)
-                _accumulate(tile_pull, packed, at, components, _times(ratio, inverse))
+                accumulate(tile_push, 0, counted_a, at, components, inverse)
+                accumulate(tile_pull, 0, counted_a, at, components, _times(ratio, inverse))
                 if with_cost:
                     for i in range(0, 8, 2):  # one logarithm serves two ratios
                         pair = (ratio[i] - one) + (ratio[i + 1] - one)
@@ -224,6 +242,6 @@ def _terms(
         for lane in range(LANES):
             costs[tile] += lanes[lane]
         for k in range(components):
-            _copy(tile_pull, k * TILE, pull, k * columns + tile * TILE, width)
+            copy_row(tile_pull, k * TILE, pull, k * columns + tile * TILE, width)
             if beta == 0:
-                _copy(tile_push, k * TILE, push, k * columns + tile * TILE, width)
+                copy_row(tile_push, k * TILE, push, k * columns + tile * TILE, width)

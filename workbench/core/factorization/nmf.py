@@ -1,5 +1,6 @@
 """Non-negative matrix factorization (Lee and Seung 2001; Févotte and Idier 2011)."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,12 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Floats
 from workbench.core.checks import checked_matrix, require_choice, require_count
+from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
 from workbench.core.factorization.descent import Descent, Spectrogram
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.starts import random_start, shaped_start, svd_start
+from workbench.core.factorization.lags import as_rows
+from workbench.core.factorization.penalties import Penalty
+from workbench.core.factorization.starts import levelled, random_start, shaped_start, svd_start
 from workbench.core.limits import MAX_COMPONENTS
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import serial_blas
@@ -25,9 +29,9 @@ _CATCH_UP_ITERATIONS = 6
 
 @dataclass(frozen=True, eq=False)
 class Factorization:
-    """`w @ h` approximates V. The columns of `w` sum to one."""
+    """`w @ h` approximates V. Each component's part of `w` sums to one."""
 
-    w: Floats  # (bins, components)
+    w: Floats  # (bins, components), or (bins, components, lags) for patches
     h: Floats  # (components, frames)
     costs: Floats  # the divergence before the first iteration and after each
 
@@ -37,7 +41,7 @@ class NmfState:
     """A moment of a fit. It shares the solver's arrays, so taking one is free."""
 
     iteration: int
-    atoms: Floats
+    atoms: Floats  # (components * lags, bins)
     activations: Floats
     stride: int
     frames: int
@@ -45,21 +49,51 @@ class NmfState:
     costs: tuple[float, ...]
 
     def factorization(self) -> Factorization:
-        sums = self.atoms.sum(axis=1, keepdims=True)
+        components, bins = len(self.activations), self.atoms.shape[1]
+        atoms = self.atoms.reshape(components, -1)
+        sums = atoms.sum(axis=1, keepdims=True)
+        w = (atoms / sums).reshape(components, -1, bins).transpose(2, 0, 1)
         h = self.activations * sums * np.float32(self.mean)
         if self.stride > 1:
             h = h.repeat(self.stride, axis=1)[:, : self.frames]
-        return Factorization((self.atoms / sums).T, h, np.array(self.costs))
+        return Factorization(w if w.shape[2] > 1 else w[..., 0], h, np.array(self.costs))
 
 
-class NmfSolver:
-    """Fits step by step; `state` is where it stands.
-
-    When accelerated, the first iterations see only every few frames, since the spectra settle
-    just as well on those, and their costs are estimates.
-    """
+class Solver(ABC):
+    """Fits step by step; `state` is where it stands."""
 
     state: NmfState
+
+    @abstractmethod
+    def steps(self) -> Steps[Factorization]:
+        """Sets `state` before each yield."""
+
+
+class Continuation(Solver):
+    """Iterates from where a descent stands. `mean` is what its spectrogram was divided by."""
+
+    def __init__(self, descent: Descent, iterations: int, mean: float = 1) -> None:
+        self._descent, self._iterations, self._mean = descent, iterations, mean
+
+    def steps(self) -> Steps[Factorization]:
+        """Yields once at the start and once after each iteration."""
+        descent, iterations, mean = self._descent, self._iterations, self._mean
+        costs: list[float] = []
+        for iteration in range(iterations + 1):
+            atoms, activations = descent.atoms, descent.activations
+            with serial_blas():
+                cost = descent.cost() if iteration == iterations else descent.iterate()
+            costs.append(cost * mean ** int(descent.beta))
+            frames = activations.shape[1]
+            self.state = NmfState(iteration, atoms, activations, 1, frames, mean, tuple(costs))
+            yield iteration / iterations
+        return self.state.factorization()
+
+
+class NmfSolver(Solver):
+    """When accelerated, the first iterations see only every few frames, since the spectra settle
+    just as well on those, and their costs are estimates.
+    """
 
     def __init__(
         self,
@@ -72,11 +106,12 @@ class NmfSolver:
         start: str = "auto",
         accelerated: bool = True,
         floor: float = FLOOR,
+        penalties: tuple[Penalty, ...] = (),
     ) -> None:
         self._v, self._components, self._iterations, self._seed = v, components, iterations, seed
         self._beta = DIVERGENCES[divergence]
         self._start = STARTS[_BEST_START[self._beta] if start == "auto" else start]
-        self._accelerated, self._floor = accelerated, floor
+        self._accelerated, self._floor, self._penalties = accelerated, floor, penalties
 
     def steps(self) -> Steps[Factorization]:
         """Yields once at the start and once after each iteration."""
@@ -105,7 +140,7 @@ class NmfSolver:
         """The stride between the frames of the first stage, and its number of iterations."""
         stride = min(self._v.shape[1] // max(250, 12 * self._components), 8)
         iterations = min(self._iterations // 2, _COARSE_ITERATIONS)
-        if not self._accelerated or stride < 2 or iterations == 0:
+        if not self._accelerated or self._penalties or stride < 2 or iterations == 0:
             return 1, 0
         # A brief sound in silence must not fall between the frames.
         if not 0.5 < frame_sums[::stride].mean() / frame_sums.mean() < 2:
@@ -114,12 +149,10 @@ class NmfSolver:
 
     def _begin(self, v: Floats, mean: float) -> Descent:
         v = v * np.float32(1 / mean)
-        atoms, activations = self._start(v, self._components, np.random.default_rng(self._seed))
-        sums = atoms.sum(axis=1, keepdims=True)
-        atoms, activations = atoms / sums, activations * sums
-        activations *= v.sum() / activations.sum()
+        start = levelled(v, *self._start(v, self._components, np.random.default_rng(self._seed)))
         spectrogram = Spectrogram(v, 1, self._floor)
-        return Descent(spectrogram, atoms, activations, self._beta, self._accelerated)
+        constraints = Constraints(penalties=self._penalties)
+        return descent_under(constraints, spectrogram, *start, self._beta, self._accelerated)
 
     def _refine(self, coarse: Descent, stride: int, mean: float) -> Descent:
         # The frames in between may hold sounds that their neighbour lacks, so none starts at zero.
@@ -133,15 +166,34 @@ class NmfSolver:
 
 
 def fit_activations(
-    v: Floats, w: Floats, divergence: str, floor: float, iterations: int = 30
+    v: Floats,
+    w: Floats,
+    divergence: str,
+    floor: float,
+    iterations: int = 30,
+    constraints: Constraints = UNCONSTRAINED,
 ) -> Floats:
-    """H for a fixed dictionary whose columns sum to one. `floor` is in the units of `v`."""
+    """H for a fixed dictionary whose components sum to one. `floor` is in the units of `v`."""
     activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
     with serial_blas():
-        descent = Descent(Spectrogram(v, 1, floor), w.T, activations, DIVERGENCES[divergence], True)
+        spectrogram, beta = Spectrogram(v, 1, floor), DIVERGENCES[divergence]
+        descent = descent_under(constraints, spectrogram, as_rows(w), activations, beta, True)
         for _ in range(iterations):
             descent.iterate(learn_atoms=False)
     return descent.activations
+
+
+def checked_problem(v: ArrayLike, components: int, iterations: int, seed: int) -> Floats:
+    """The matrix, once the arguments that all public factorizations have are found sound."""
+    require_count("components", components, 1, MAX_COMPONENTS)
+    require_count("iterations", iterations, 1, 1_000_000)
+    require_count("seed", seed, 0, 2**63 - 1)
+    return checked_matrix(v)
+
+
+def of_silence(v: Floats, components: int) -> Factorization:
+    w = np.full((len(v), components), 1 / len(v), np.float32)
+    return Factorization(w, np.zeros((components, v.shape[1]), np.float32), np.zeros(1))
 
 
 def nmf(
@@ -166,13 +218,9 @@ def nmf(
     """
     require_choice("divergence", divergence, [*DIVERGENCES])
     require_choice("start", start, ["auto", *STARTS])
-    require_count("components", components, 1, MAX_COMPONENTS)
-    require_count("iterations", iterations, 1, 1_000_000)
-    require_count("seed", seed, 0, 2**63 - 1)
-    matrix = checked_matrix(v)
+    matrix = checked_problem(v, components, iterations, seed)
     if not matrix.any():
-        w = np.full((len(matrix), components), 1 / len(matrix), np.float32)
-        return Factorization(w, np.zeros((components, matrix.shape[1]), np.float32), np.zeros(1))
+        return of_silence(matrix, components)
     solver = NmfSolver(
         matrix, components, divergence, iterations, seed, start=start, accelerated=accelerated
     )

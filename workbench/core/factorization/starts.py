@@ -5,6 +5,14 @@ import numpy as np
 from workbench.core.arrays import Floats
 
 
+def levelled(v: Floats, atoms: Floats, activations: Floats) -> tuple[Floats, Floats]:
+    """A start whose components sum to one, and whose model has the sum of `v`."""
+    patches = atoms.reshape(len(activations), -1)
+    sums = patches.sum(axis=1, keepdims=True)
+    activations = activations * sums
+    return (patches / sums).reshape(atoms.shape), activations * (v.sum() / activations.sum())
+
+
 def random_start(v: Floats, components: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Uniform noise."""
     atoms, activations = (

@@ -49,13 +49,20 @@ class Sample:
         placed[:, self.frames] = h
         return placed
 
-    def over_the_whole(self, fit: Callable[[Floats, int, int], Floats], rows: int) -> Steps[Floats]:
-        """Activations for every frame, from `fit(v, first, last)` on one stretch at a time."""
+    def over_the_whole(
+        self, fit: Callable[[Floats, int, int], Floats], rows: int, context: int = 0
+    ) -> Steps[Floats]:
+        """Activations for every frame, from `fit(v, first, last)` on one stretch at a time.
+
+        Each stretch is fitted with `context` more frames on either side.
+        """
 
         def fit_stretch(stretch: tuple[int, int]) -> Floats:
-            v = self.stft.magnitudes(self.signal, *stretch)
+            first, last = max(stretch[0] - context, 0), min(stretch[1] + context, self.frame_count)
+            v = self.stft.magnitudes(self.signal, first, last)
             v /= np.float32(self.scale)
-            return fit(v if self.power == 1 else v**self.power, *stretch)
+            h = fit(v if self.power == 1 else v**self.power, first, last)
+            return h[:, stretch[0] - first : stretch[1] - first]
 
         h = np.empty((rows, self.frame_count), np.float32)
         stretches = _stretches(self.signal, self.stft)
@@ -66,11 +73,15 @@ class Sample:
 
 
 def take_sample(
-    signal: Signal, stft: Stft, power: int, wanted: Sequence[tuple[float, float]] = ()
+    signal: Signal,
+    stft: Stft,
+    power: int,
+    wanted: Sequence[tuple[float, float]] = (),
+    cells: int | None = None,
 ) -> Steps[Sample]:
     """All of short audio; of long audio, the `wanted` spans (seconds) and others spread evenly."""
     stretches = _stretches(signal, stft)
-    most = max(_MOST_CELLS // (stft.bins * stretches[0][1]), 2)
+    most = max((cells or _MOST_CELLS) // (stft.bins * stretches[0][1]), 2)
     scanned = 0.0
     if len(stretches) > most:
         scanned = 0.6

@@ -1,17 +1,19 @@
 """The result of factorizing a spectrogram: each component masks by its share of W H."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
+from workbench.core.factorization.lags import modelled
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
-from workbench.methods.result import Description
+from workbench.methods.result import Description, Result, Shaping
 from workbench.methods.results.masked import MaskedResult
+from workbench.methods.results.shaped import ShapedFactors
 
 _EVEN_SHARE = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 
@@ -24,7 +26,10 @@ def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> 
 
 
 class FactorResult(MaskedResult):
-    """W H approximates (magnitude / scale) ** power, so that no level overflows it."""
+    """W H approximates (magnitude / scale) ** power, so that no level overflows it.
+
+    W is (bins, components), or (bins, components, lags) where each component is a patch.
+    """
 
     kind = "factors"
 
@@ -48,8 +53,7 @@ class FactorResult(MaskedResult):
 
     def _model(self, weights: Floats, first: int, last: int) -> Floats:
         """The components' weighted sum over a range of frames: (frames, bins)."""
-        used = np.flatnonzero(weights)
-        return (self.h[used, first:last].T * weights[used]) @ self.w[:, used].T
+        return modelled(self.w, self.h, weights, first, last)
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
         inverse = 1 / (self._model(np.ones_like(weights[0]), first, last) + _EVEN_SHARE)
@@ -58,8 +62,18 @@ class FactorResult(MaskedResult):
 
     def _describe(self) -> tuple[Description, ...]:
         w, h = (np.abs(factor, dtype=float) ** (2 / self.power) for factor in (self.w, self.h))
-        energies = w.sum(axis=0) * h.sum(axis=1)
+        energies = w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1)
         return tuple(Description("", share) for share in (energies / energies.sum()).tolist())
+
+    def shaped(self, shaping: Shaping) -> Result:
+        return self if shaping == Shaping(shaping.owners) else ShapedFactors(self, shaping)
+
+    def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
+        """The result of an edit, whose components each come from one of these: the `origins`."""
+        return FactorResult(
+            self.signal, self.stft, w, h,
+            power=self.power, scale=self.scale, costs=self.costs, replay=None,
+        )  # fmt: skip
 
     def _draw(self) -> Pictures:
         factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)

@@ -1,0 +1,96 @@
+"""The hints that a user who hears the sources might give, and the score that they lead to."""
+
+import numpy as np
+
+from tests.benchmarks.mixtures import Mixture, grouped, si_sdrs
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.methods import method_named
+from workbench.methods.fitting.sample import analysis
+from workbench.methods.hints import Box, Example, Mark, Paint
+from workbench.methods.method import Job
+from workbench.methods.result import Shaping
+
+
+def solved(mixture, hints=(), method="nmf", previous=None, **settings):
+    method = method_named(method)
+    parameters = method.parameters(sources=len(mixture.sources), **settings)
+    names = {hint.source: f"source {hint.source}" for hint in hints}
+    return finish(method.solve(Job(mixture.signal, parameters, names, tuple(hints), previous)))
+
+
+def score(mixture, outcome, hints=(), start=0):
+    """Mean SI-SDR from sample `start` on. Hinted sources must come out under their own names."""
+    paint = tuple(hint for hint in hints if isinstance(hint, Paint))
+    marks = tuple(hint for hint in hints if isinstance(hint, Mark))
+    heard = outcome.result.shaped(Shaping(outcome.owners, paint, marks=marks))
+    stems = grouped(heard, outcome.owners, len(mixture.sources))
+    return float(si_sdrs(mixture.sources[:, start:], stems[:, start:], not hints).mean())
+
+
+def _tile_energies(mixture, frames):
+    """Each source's energy (sources, octaves, spans), and the edges in hertz and seconds."""
+    stft = analysis(93, 75, mixture.rate)
+    count = stft.frame_count(mixture.sources.shape[1])
+    signals = [ArraySignal(source, mixture.rate) for source in mixture.sources]
+    power = np.array([stft.magnitudes(signal, 0, count) ** 2 for signal in signals], float)
+    hertz = np.array([0, *mixture.rate / 2.0 ** np.arange(8, 0, -1)])
+    rows = np.searchsorted(stft.frequencies(mixture.rate), hertz[:-1])
+    columns = np.arange(0, count, frames)
+    energies = np.add.reduceat(np.add.reduceat(power, rows, axis=1), columns, axis=2)
+    return energies, hertz, (np.append(columns, count) - 0.5) * stft.hop / mixture.rate
+
+
+def painted_tiles(mixture, share=0.3, seed=0):
+    """That share of the tiles (22 frames by an octave) in which a source has 80% of the energy."""
+    energies, hertz, seconds = _tile_energies(mixture, 22)
+    clear = np.argwhere(energies > 0.8 * energies.sum(axis=0))
+    chosen = np.random.default_rng(seed).permutation(clear)[: round(share * len(clear))]
+    boxes = [Box(g, *seconds[n : n + 2], *hertz[f : f + 2]) for g, f, n in chosen.tolist()]
+    return mixture, boxes, 0
+
+
+def ten_boxes(mixture, seed=0):
+    """Sources take turns to get a box, 1 s by two octaves, around a loud place that they lead.
+
+    Each is drawn from the five plainest that are left, and its edges are off by up to 50 ms and
+    a sixth of an octave.
+    """
+    energies, hertz, seconds = _tile_energies(mixture, 22)
+    energies = np.lib.stride_tricks.sliding_window_view(energies, (2, 2), (1, 2)).sum(axis=(3, 4))
+    total = energies.sum(axis=0) + 1e-30
+    plainness = (energies / total) ** 8 * np.log1p(100 * total / total.mean())
+    rng, boxes = np.random.default_rng(seed), []
+    for turn in range(10):
+        source = turn % len(energies)
+        best = rng.choice(np.argsort(-plainness[source], axis=None)[:5])
+        f, n = np.unravel_index(best, total.shape)
+        plainness[:, max(f - 1, 0) : f + 2, max(n - 1, 0) : n + 2] = 0
+        span = seconds[[n, n + 2]] + rng.uniform(-0.05, 0.05, 2)
+        band = hertz[[f, f + 2]] * 2 ** rng.uniform(-1 / 6, 1 / 6, 2)
+        boxes.append(Box(source, *span, *band))
+    return mixture, boxes, 0
+
+
+def time_marks(mixture):
+    """In the first half each source is muted and marked in turn; the second half is scored."""
+    sources, half = mixture.sources.copy(), mixture.sources.shape[1] // 2
+    edges, marks = np.linspace(0, half, len(sources) + 1).astype(int), []
+    for index, source in enumerate(sources):
+        source[edges[index] : edges[index + 1]] = 0
+        marks.append(Mark(index, *edges[index : index + 2] / mixture.rate, silent=True))
+    return Mixture(sources, mixture.rate), marks, half
+
+
+def solo_takes(mixture, unknown=0):
+    """The first halves are the examples, but for the last `unknown`; the second halves are mixed."""
+    half, known = mixture.sources.shape[1] // 2, len(mixture.sources) - unknown
+    examples = [
+        Example(index, "take", ArraySignal(source[:half], mixture.rate))
+        for index, source in enumerate(mixture.sources[:known])
+    ]
+    return Mixture(mixture.sources[:, half:], mixture.rate), examples, 0
+
+
+def guided_score(mixture, hints, start, **settings):
+    return score(mixture, solved(mixture, hints, **settings), hints, start)

@@ -1,0 +1,44 @@
+"""A convolutive model is a plain one with a row for every lag of every component."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+
+
+def lags_of(w: Floats) -> int:
+    return w.shape[2] if w.ndim == 3 else 1
+
+
+def as_rows(w: Floats) -> Floats:
+    """W, with or without lags, as (components * lags, bins)."""
+    return w.reshape(len(w), -1).T
+
+
+def delayed(h: Floats, lags: int) -> Floats:
+    """Each row followed by its delayed copies: (components * lags, frames)."""
+    if lags == 1:
+        return h
+    components, frames = h.shape
+    stack = np.zeros((components, lags, frames), h.dtype)
+    for lag in range(min(lags, frames)):
+        stack[:, lag, lag:] = h[:, : frames - lag]
+    return stack.reshape(-1, frames)
+
+
+def folded(stack: Floats, lags: int) -> Floats:
+    """The adjoint of `delayed`: every copy moved back, and the copies added."""
+    if lags == 1:
+        return stack
+    frames = stack.shape[1]
+    total = stack[::lags].copy()
+    for lag in range(1, min(lags, frames)):
+        total[:, : frames - lag] += stack[lag::lags, lag:]
+    return total
+
+
+def modelled(w: Floats, h: Floats, weights: Floats, first: int, last: int) -> Floats:
+    """The components' weighted sum over a range of frames: (frames, bins)."""
+    used, lags = np.flatnonzero(weights), lags_of(w)
+    earliest = max(first - lags + 1, 0)
+    stack = delayed(h[used, earliest:last] * weights[used, None], lags)
+    return stack[:, first - earliest :].T @ as_rows(w if len(used) == len(h) else w[:, used])

@@ -1,0 +1,99 @@
+"""Penalties on the activations.
+
+Each sees `gains`, the activations that go with atoms of unit sum, so moving a factor between W
+and H cannot evade it. All expect a spectrogram of mean one.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from workbench.core.arrays import Floats, Integers
+
+_QUIET = np.float32(1e-3)  # the level, as a share of the mean, below which frames count alike
+
+
+class Slope(NamedTuple):
+    """A penalty's value, and its gradient in the gains as `push - pull`."""
+
+    pull: Floats | None
+    push: Floats
+    cost: float
+
+
+class Penalty(Protocol):
+    def slope(self, gains: Floats, bins: int, beta: int) -> Slope: ...
+
+
+def _in_step_with_the_fit(strength: float, gains: Floats, bins: int, beta: int) -> Floats:
+    """A strength per frame, which grows with the frame's level as the divergence does."""
+    return np.float32(strength) * (gains.sum(axis=0) / bins + _QUIET) ** np.float32(beta - 1)
+
+
+@dataclass(frozen=True)
+class Sparsity:
+    """(Σ √g)² - Σ g in each frame, which is zero when one component sounds alone."""
+
+    strength: float
+
+    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
+        strength = _in_step_with_the_fit(self.strength / len(gains), gains, bins, beta)
+        roots = np.sqrt(gains)
+        others = strength * np.maximum(roots.sum(axis=0) - roots, 0)
+        return Slope(None, others / roots, float(np.vdot(others, roots)))
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """The squared steps of √g from each frame to the next."""
+
+    strength: float
+
+    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
+        strength = _in_step_with_the_fit(self.strength, gains, bins, beta)
+        links = np.minimum(strength[1:], strength[:-1])
+        roots = np.sqrt(gains)
+        pull, push = np.zeros_like(gains), np.zeros_like(strength)
+        pull[:, 1:] += links * roots[:, :-1]
+        pull[:, :-1] += links * roots[:, 1:]
+        push[1:] += links
+        push[:-1] += links
+        cost = float((links * np.diff(roots) ** 2).sum())
+        return Slope(pull / roots, np.broadcast_to(push, gains.shape), cost)
+
+
+def activation_penalties(sparsity: float, smoothness: float) -> tuple[Penalty, ...]:
+    """Those of the two that are switched on."""
+    both = Sparsity(sparsity), Smoothness(smoothness)
+    return tuple(penalty for penalty in both if penalty.strength > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupSparsity:
+    """λ Σ log(1 + s / a), where s is a group's power in a frame (Lefèvre, Bach and Févotte 2011).
+
+    With a `memory` of several frames s is a moving average, so groups fall silent for whole
+    passages and not between one note and the next.
+    """
+
+    groups: Integers  # (components,) from 0
+    strength: float  # λ
+    knee: float  # a, as a share of an average frame's power
+    memory: int = 1  # odd
+
+    @cached_property
+    def _members(self) -> Floats:
+        return (self.groups == np.arange(self.groups.max() + 1)[:, None]).astype(np.float32)
+
+    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
+        knee = self.knee * bins
+        raised = 1 + self._averaged(self._members @ gains) / np.float32(knee)
+        push = self._averaged(np.float32(self.strength / knee) / raised)
+        return Slope(None, push[self.groups], self.strength * float(np.log(raised).sum()))
+
+    def _averaged(self, rows: Floats) -> Floats:
+        # Reflection at the ends keeps the average its own adjoint.
+        return uniform_filter1d(rows, self.memory, mode="reflect") if self.memory > 1 else rows

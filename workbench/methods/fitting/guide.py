@@ -1,0 +1,132 @@
+"""A job's hints, sorted out for a factorization: its sources, and what is known about each."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.constrained import Guidance
+from workbench.core.factorization.guided import Roster
+from workbench.core.steps import Steps, portion
+from workbench.core.stft import Stft
+from workbench.methods.fitting.examples import example_frames
+from workbench.methods.fitting.sample import Sample
+from workbench.methods.hint_grids import Canvas, Clash, Schedule, extent
+from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound, Stroke
+from workbench.methods.method import REST, Job
+
+MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
+EXAMPLE_EMPHASIS = 4.0  # how much more a source's examples teach them than all the mixture does
+FAIR = 2
+_MOST_NOTICES = 5
+
+
+class Guide:
+    """Sources are known to the core by their place in `sources`, which holds their ids."""
+
+    def __init__(self, job: Job[Any], stft: Stft) -> None:
+        self._job, self._stft = job, stft
+        self.hints = [hint for hint in job.hints if self._reaches(hint)]
+        self._hinted = {hint.source for hint in self.hints if hint.source is not None}
+        self._examples = [hint for hint in self.hints if isinstance(hint, Example | Sound)]
+        self.names: dict[int, str] = {}
+        if job.previous:
+            self.sources = sorted(self._hinted.union(job.previous.owners))
+        else:
+            self.sources = self._first_sources()
+        marks = [hint for hint in self.hints if isinstance(hint, Mark)]
+        margin = stft.size / 2 / job.signal.rate
+        self._schedule = Schedule(marks, self.sources, job.signal.seconds, margin)
+        self._canvas = Canvas((h for h in self.hints if isinstance(h, Paint)), self.sources)
+
+    def _reaches(self, hint: Hint) -> bool:
+        if isinstance(hint, Example | Sound):
+            return True
+        start, stop = extent(hint)
+        too_high = isinstance(hint, Box) and min(hint.low, hint.high) > self._job.signal.rate / 2
+        return start < self._job.signal.seconds and stop > 0 and not too_high
+
+    def _first_sources(self) -> list[int]:
+        """The sources that hints name, and as many others as the settings ask for."""
+        job, settings = self._job, self._job.parameters
+        named = {hint.source for hint in job.hints if hint.source is not None}
+        if not named:
+            return []
+        sources = sorted(named.union(job.sources))
+        for number in range(1, max(settings.sources, 2) - len(sources) + 1):
+            sources.append(max(sources[-1], REST) + 1)
+            self.names[sources[-1]] = "Other" if number == 1 else f"Other {number}"
+        if settings.components < len(sources):
+            raise WorkbenchError(
+                f"{len(sources)} sources need at least as many components, not "
+                f"{settings.components}. A few for each is a good start."
+            )
+        return sources
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """The seconds that marks and paint speak of."""
+        shapes = (hint for hint in self.hints if isinstance(hint, Mark | Box | Stroke))
+        return [extent(hint) for hint in shapes if hint.source is not None]
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        notices = [self._explained(clash) for clash in self._schedule.clashes]
+        if len(notices) > _MOST_NOTICES:
+            notices[_MOST_NOTICES:] = [f"Marks clash in {len(notices) - _MOST_NOTICES} more spans."]
+        if outside := len(self._job.hints) - len(self.hints):
+            signal = self._job.signal
+            notices.append(
+                f"{'One hint lies' if outside == 1 else f'{outside} hints lie'} outside the "
+                f"separated audio ({signal.seconds:.6g} s, up to {signal.rate / 2:g} Hz) and "
+                "had no effect."
+            )
+        return tuple(notices)
+
+    def _explained(self, clash: Clash) -> str:
+        span = f"From {clash.start:.6g} to {clash.stop:.6g} s"
+        if clash.source is None:
+            return f"{span} every source is marked as silent, so the marks do not count there."
+        name = self._job.sources.get(clash.source, "a source")
+        return f"{span} {name} is marked both as sounding and as silent. The later mark holds."
+
+    def places(self, owners: tuple[int, ...]) -> Integers:
+        return np.searchsorted(self.sources, owners)
+
+    def at(self, frames: Integers) -> Guidance:
+        """Marks and paint on these rising frames."""
+        rate = self._job.signal.rate
+        step = self._stft.hop / rate
+        paint = self._canvas.labels(frames * step, step, self._stft.frequencies(rate))
+        return Guidance(self._schedule.allowed(frames * step), paint)
+
+    def lesson(self, sample: Sample, lags: int) -> Steps[tuple[Floats, Guidance, Floats]]:
+        """The sample followed by the examples, what is known of each frame, and its emphasis."""
+        guidance, frames = self.at(sample.frames), len(sample.frames)
+        parts, allowed = [sample.v.T], [guidance.allowed]
+        emphases = [np.where(guidance.allowed.all(axis=0), 1, MARK_EMPHASIS)]
+        for done, hint in enumerate(self._examples, 1):
+            steps = example_frames(hint, sample, lags)
+            v = yield from portion(
+                steps, (done - 1) / len(self._examples), done / len(self._examples)
+            )
+            takes = sum(other.source == hint.source for other in self._examples)
+            parts.append(v.T)
+            allowed.append(np.equal(self.sources, hint.source)[:, None].repeat(v.shape[1], axis=1))
+            emphases.append(np.full(v.shape[1], EXAMPLE_EMPHASIS * frames / v.shape[1] / takes))
+        v, paint = (np.vstack(parts).T if self._examples else sample.v), guidance.paint
+        if paint is not None:
+            paint = np.pad(paint.T, ((0, v.shape[1] - frames), (0, 0))).T
+        return v, Guidance(np.hstack(allowed), paint), np.hstack(emphases).astype(np.float32)
+
+    def roster(self, owners: Integers) -> Roster:
+        """A hinted source is given a fair part of the components, and no other is emptied."""
+        previous, fair = self._job.previous, max(len(owners) // (FAIR * len(self.sources)), 1)
+        movable, real = np.ones(len(owners), bool), np.not_equal(self.sources, REST)
+        least = np.full(len(self.sources), fair)
+        if previous:
+            movable[list(previous.locked | previous.placed)] = False
+            least = np.where(np.isin(self.sources, list(self._hinted)), fair, real)
+        return Roster(movable, real | np.isin(self.sources, list(self._hinted)), least)
