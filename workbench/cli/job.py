@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from workbench.audio.encodings import ENCODINGS
+from workbench.cli.inputs import Inputs
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import finish
 from workbench.document.export import Export
-from workbench.document.files import refuse_recordings, safe_name
+from workbench.document.files import safe_name
 from workbench.document.fitting import Request, fit, span_in_frames
 from workbench.document.recording import file_digest, open_recording
 from workbench.document.session.file import read_manifest, save_session
@@ -31,10 +32,15 @@ def folder_name(path: Path) -> str:
 
 class FileJob:
     def __init__(
-        self, path: Path, method: Method[Any], parameters: Parameters, options: argparse.Namespace
+        self,
+        path: Path,
+        method: Method[Any],
+        parameters: Parameters,
+        inputs: Inputs,
+        options: argparse.Namespace,
     ) -> None:
         self._path, self._method, self._parameters = path, method, parameters
-        self._options = options
+        self._inputs, self._options = inputs, options
         self._folder: Path = options.out / folder_name(path)
         self._session = self._folder / (folder_name(path) + SUFFIX)
 
@@ -48,12 +54,15 @@ class FileJob:
         recording = with_progress(f"{name}: opening", open_recording(self._path))
         report_notices(recording.notices)
         span = options.span and span_in_frames(recording, *options.span)
-        request = Request(self._method, self._parameters, recording, span)
+        request = Request(
+            self._method, self._parameters, recording, span, *self._inputs.for_audio(recording)
+        )
         run = with_progress(f"{name}: {self._method.algorithm}", fit(request))
         report_notices(run.notices)
         work = Work().adding(recording).adding(run)
 
         export = Export(run, self._folder, ENCODINGS[options.format])
+        self._inputs.protect(export.paths)
         export.check(work.all_recordings(), options.overwrite)
         exported = with_progress(f"{name}: exporting", export.steps())
         report_notices(exported.notices)
@@ -66,14 +75,14 @@ class FileJob:
         for path in self._folder.iterdir():
             if path.name in earlier.get("stems", ()) and path.name not in stems:
                 with suppress(WorkbenchError, OSError):
-                    refuse_recordings([path], work.all_recordings())
+                    self._inputs.protect([path])
                     path.unlink()
         print(*exported.paths, self._session, sep="\n")
 
     def _fingerprint(self, digest: str) -> str:
         options = self._options
         job = [digest, self._method.name, self._parameters.values(), options.span, options.format]
-        return hashlib.sha256(json.dumps(job).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([*job, self._inputs.fingerprint]).encode()).hexdigest()
 
     def _earlier_job(self) -> Mapping[str, Any]:
         with suppress(WorkbenchError):
@@ -86,6 +95,7 @@ class FileJob:
 
     def _check_destination(self) -> None:
         with explained(f"Cannot write to {self._folder}"):
+            self._inputs.protect([self._session])
             if self._session.exists() and not self._options.overwrite:
                 raise WorkbenchError(
                     f"{self._folder} holds another job's output. Use --overwrite to replace it."

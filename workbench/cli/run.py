@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from workbench.cli.input_options import add_input_options
 from workbench.cli.options import add_output_options, add_span_option
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
@@ -18,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         own.add_argument("files", type=Path, nargs="+", metavar="FILE")
         add_output_options(own)
         add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
+        add_input_options(own, method)
         settings = own.add_argument_group("settings")
         for field in method.parameters.fields():
             _add_setting(settings, field)
@@ -41,6 +43,7 @@ def execute(options: argparse.Namespace) -> int:
     values = {f.name: getattr(options, f"setting_{f.name}") for f in method.parameters.fields()}
     parameters = method.parameters(**values)
 
+    from workbench.cli.inputs import Inputs
     from workbench.cli.job import FileJob, folder_name
 
     names = Counter(folder_name(path).casefold() for path in options.files)
@@ -49,10 +52,10 @@ def execute(options: argparse.Namespace) -> int:
             f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
             "with different --out folders."
         )
-    failures = 0
+    inputs, failures = Inputs(method, options), 0
     for path in options.files:
         try:
-            FileJob(path, method, parameters, options).execute()
+            FileJob(path, method, parameters, inputs, options).execute()
         except WorkbenchError as error:
             failures += 1
             report_error(error if path.name in str(error) else f"{path}: {error}")

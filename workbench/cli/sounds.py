@@ -1,0 +1,49 @@
+"""List, save or delete learned sounds, for use with --sound."""
+
+import argparse
+from pathlib import Path
+
+from workbench.cli.export import current_run
+from workbench.core.errors import WorkbenchError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    actions.add_parser("list", help="print their names (the default)")
+    save = actions.add_parser("save", help="keep a source of a session's current run")
+    save.add_argument("name", metavar="NAME")
+    save.add_argument("session", type=Path, metavar="SESSION")
+    save.add_argument("--source", help="the source's name (default NAME, or the only source)")
+    save.add_argument("--overwrite", action="store_true", help="replace a sound of that name")
+    actions.add_parser("delete", help="remove one").add_argument("name", metavar="NAME")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from workbench.document.sounds import delete_sound, sound_names
+
+    if options.action == "save":
+        _save(options)
+    elif options.action == "delete":
+        delete_sound(options.name)
+    else:
+        for name in sound_names():
+            print(name)
+    return 0
+
+
+def _save(options: argparse.Namespace) -> None:
+    from workbench.document.labels import source_named
+    from workbench.document.sounds import has_sound, save_sound
+
+    if has_sound(options.name) and not options.overwrite:
+        raise WorkbenchError(f"The sound {options.name!r} exists. Use --overwrite to replace it.")
+    _, run = current_run(options.session)
+    name = options.source or options.name
+    # "Source 1" is written as source-1.wav, so that spelling counts too.
+    source = source_named(run.tracks, name) or source_named(run.tracks, name.replace("-", " "))
+    if source is None and (options.source or len(run.sources) != 1):
+        names = ", ".join(source.name for source in run.tracks)
+        raise WorkbenchError(
+            f"{options.session.name} has no source {name!r}. Give --source and one of: {names}."
+        )
+    save_sound(options.name, run, (source or run.sources[0]).id)
