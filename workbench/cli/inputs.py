@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.core.threads import spans
+from workbench.core.silence import is_silent
 from workbench.document.fitting import default_sources, span_in_frames
 from workbench.document.labels import NOISE, Hinted, hints_from, read_labels, source_named
 from workbench.document.recording import Recording, open_recording
@@ -71,7 +71,7 @@ class Inputs:
 
     def _add_example(self, path: Path, owner: int) -> None:
         take = with_progress(f"{path.name}: opening", open_recording(path))
-        if not any(take.read(*span).any() for span in spans(0, take.frames, 1 << 18)):
+        if is_silent(take):
             raise WorkbenchError(f"{path.name} is silent, so nothing can be learned from it.")
         report_notices(take.notices)
         assert take.file

@@ -6,11 +6,17 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from workbench.cli import export, methods, run, sounds
+from workbench.cli import export, methods, run, score, sounds
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
-_COMMANDS = {"methods": methods, "run": run, "export": export, "sounds": sounds}
+_COMMANDS = {
+    "methods": methods,
+    "run": run,
+    "export": export,
+    "score": score,
+    "sounds": sounds,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,10 +7,12 @@ from workbench.core.errors import WorkbenchError as WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.core.factorization.nmf import nmf as nmf
+    from workbench.core.scoring.bss_eval import score as score
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
     "nmf": "factorization.nmf",
+    "score": "scoring.bss_eval",
 }
 
 

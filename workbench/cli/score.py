@@ -1,0 +1,91 @@
+"""Score estimates against references: SDR, SIR, SAR (BSS Eval v3) and SI-SDR, in dB."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.cli.output import report_notices, with_progress
+from workbench.core.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.core.signal import Signal
+    from workbench.document.recording import Recording
+
+_FIGURES = {"sdr": "SDR", "sir": "SIR", "sar": "SAR", "si_sdr": "SI-SDR"}
+_PADDING_SECONDS = 0.15  # what a lossy format may add to a file's end
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+    parser.add_argument("--reference", required=True, help="the true sources", **files)
+    parser.add_argument("--estimate", required=True, help="as many stems, in any order", **files)
+    parser.add_argument("--json", action="store_true", help="print one object per reference")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals
+    from workbench.core.silence import is_silent
+    from workbench.document.recording import open_recording
+
+    count, paths = len(options.reference), [*options.reference, *options.estimate]
+    if len(options.estimate) != count:
+        raise WorkbenchError(
+            f"Give as many estimates as references, not {len(options.estimate)} for {count}."
+        )
+    if count > MOST_REFERENCES:
+        raise WorkbenchError(f"At most {MOST_REFERENCES} references can be scored, not {count}.")
+    recordings = [with_progress(f"{path.name}: opening", open_recording(path)) for path in paths]
+    signals = _comparable(paths, recordings)
+    for path, signal in zip(options.reference, signals, strict=False):
+        if is_silent(signal):
+            raise WorkbenchError(f"{path} is silent, so nothing can be scored against it.")
+    report_notices(notice for recording in recordings for notice in recording.notices)
+    scores = with_progress("Scoring", score_signals(signals[:count], signals[count:]))
+    rows = [
+        {"reference": str(path), "estimate": str(options.estimate[score.estimate])}
+        | {name: getattr(score, name) for name in _FIGURES}
+        for path, score in zip(options.reference, scores, strict=True)
+    ]
+    print(json.dumps(rows, indent=1) if options.json else _table(rows))
+    return 0
+
+
+def _comparable(paths: Sequence[Path], recordings: Sequence["Recording"]) -> list["Signal"]:
+    """The files at one length. Converting them would change the scores, so they must agree."""
+    from workbench.core.signal import Excerpt
+
+    first = recordings[0]
+    for path, other in zip(paths, recordings, strict=True):
+        if other.rate != first.rate:
+            problem = f"is at {other.rate} Hz and {paths[0]} at {first.rate} Hz. Resample"
+        elif other.channels != first.channels:
+            problem = f"has {other.channels} channels and {paths[0]} has {first.channels}. Convert"
+        elif abs(other.seconds - first.seconds) > min(_PADDING_SECONDS, first.seconds / 10):
+            problem = f"is {other.seconds:.6g} s long and {paths[0]} {first.seconds:.6g} s. Trim"
+        else:
+            continue
+        raise WorkbenchError(f"{path} {problem} one of them to match the other.")
+    frames = min(recording.frames for recording in recordings)
+    report_notices(
+        f"The last {recording.frames - frames} samples of {path} lie past the end of the shortest "
+        "file and were left out."
+        for path, recording in zip(paths, recordings, strict=True)
+        if recording.frames > frames
+    )
+    return [Excerpt(recording, 0, frames) for recording in recordings]
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    if len(rows) > 1:
+        means = {name: sum(row[name] for row in rows) / len(rows) for name in _FIGURES}
+        rows = [*rows, {"reference": "mean", "estimate": "", **means}]
+    widths = {key: max(len(key), *(len(r[key]) for r in rows)) for key in ("reference", "estimate")}
+    heading = [f"{key:{width}}" for key, width in widths.items()]
+    lines = [heading + [f"{title:>7}" for title in _FIGURES.values()]]
+    for row in rows:
+        names = [f"{row[key]:{width}}" for key, width in widths.items()]
+        lines.append(names + [f"{row[name]:7.2f}" for name in _FIGURES])
+    legend = "In dB, averaged over channels. SDR, SIR and SAR are those of BSS Eval v3."
+    return "\n".join([*("  ".join(line) for line in lines), legend])

@@ -1,0 +1,9 @@
+"""Whether there is anything to hear."""
+
+from workbench.core.signal import Signal
+from workbench.core.threads import spans
+
+
+def is_silent(signal: Signal) -> bool:
+    """Every sample is zero. It stops at the first that is not."""
+    return not any(signal.read(*span).any() for span in spans(0, signal.frames, 1 << 18))
