@@ -83,7 +83,7 @@ def time_marks(mixture):
 
 
 def solo_takes(mixture, unknown=0):
-    """The first halves are the examples, but for the last `unknown`; the second halves are mixed."""
+    """First halves are the examples, but for the last `unknown`; second halves are mixed."""
     half, known = mixture.sources.shape[1] // 2, len(mixture.sources) - unknown
     examples = [
         Example(index, "take", ArraySignal(source[:half], mixture.rate))

@@ -53,4 +53,6 @@ def overlapping(files, overlap):
     """5 s of two recordings at 16 kHz and equal RMS. The second starts before the first ends."""
     first, second = mixture(files, 16000, seconds=5).sources
     delay = (round((1 - overlap) * len(first)), 0)
-    return Mixture(np.array([np.pad(first, (delay[::-1], (0, 0))), np.pad(second, (delay, (0, 0)))]), 16000)
+    return Mixture(
+        np.array([np.pad(first, (delay[::-1], (0, 0))), np.pad(second, (delay, (0, 0)))]), 16000
+    )

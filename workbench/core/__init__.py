@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import WorkbenchError as WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench.core.factorization.convolutive import nmd as nmd
+    from workbench.core.factorization.group_sparse import group_nmf as group_nmf
     from workbench.core.factorization.nmf import nmf as nmf
     from workbench.core.scoring.bss_eval import score as score
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
+    "group_nmf": "factorization.group_sparse",
+    "nmd": "factorization.convolutive",
     "nmf": "factorization.nmf",
     "score": "scoring.bss_eval",
 }

@@ -1,7 +1,7 @@
 """Checks on the arguments of the public functions."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,11 @@ def require_choice(name: str, value: str, choices: Sequence[str]) -> None:
 def require_count(name: str, value: int, low: int, high: int) -> None:
     if not (isinstance(value, Integral) and low <= value <= high):
         raise WorkbenchError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+
+
+def require_number(name: str, value: float, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= value <= high):
+        raise WorkbenchError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
 
 
 def checked_matrix(v: ArrayLike) -> Floats:

@@ -3,11 +3,15 @@
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.method import Method
+from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
+    NMD,
+    GROUP_NMF,
 )  # fmt: skip
 
 

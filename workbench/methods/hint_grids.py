@@ -51,21 +51,23 @@ class Schedule:
         self.clashes = [
             Clash(start, stop, source)
             for source, row in zip([*sources, None], [*contradicted, nobody], strict=True)
-            for start, stop in _runs(row, edges).tolist()
+            for start, stop in runs(row, edges).tolist()
         ]
         self._silences = []
         for row in silent & ~nobody:
-            runs = _runs(row, edges)
-            inward = np.minimum(np.diff(runs) / 4, margin) * [1, -1]
-            outward = (runs == 0) * -1e9 + (runs == seconds) * 1e9  # the audio's ends are no edges
-            self._silences.append((runs + inward + outward).ravel())
+            spans = runs(row, edges)
+            inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
+            outward = (spans == 0) * -1e9 + (
+                spans == seconds
+            ) * 1e9  # the audio's ends are no edges
+            self._silences.append((spans + inward + outward).ravel())
 
     def allowed(self, times: Floats) -> Booleans:
         """(sources, times)"""
         return np.array([np.searchsorted(each, times, "right") % 2 == 0 for each in self._silences])
 
 
-def _runs(flags: Booleans, edges: Floats) -> Floats:
+def runs(flags: Booleans, edges: Floats) -> Floats:
     """(runs, 2): where the stretches of true flags start and stop."""
     return edges[np.flatnonzero(np.diff(flags, prepend=False, append=False))].reshape(-1, 2)
 

@@ -71,6 +71,24 @@ def activation_penalties(sparsity: float, smoothness: float) -> tuple[Penalty, .
     return tuple(penalty for penalty in both if penalty.strength > 0)
 
 
+@dataclass(frozen=True)
+class Reuse:
+    """The sum of the components' RMS gains, each averaged over a patch's length.
+
+    A hi-hat that always comes with the snare fits as well inside the snare's patch as in its own.
+    This settles the tie for the patch that is played more often.
+    """
+
+    strength: float
+    lags: int
+
+    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
+        averaged = _averaged(gains, self.lags | 1)
+        levels = np.sqrt(np.mean(averaged**2, axis=1, keepdims=True, dtype=float))
+        push = _averaged(averaged, self.lags | 1) * (self.strength / levels).astype(np.float32)
+        return Slope(None, push, self.strength * gains.shape[1] * float(levels.sum()))
+
+
 @dataclass(frozen=True, eq=False)
 class GroupSparsity:
     """λ Σ log(1 + s / a), where s is a group's power in a frame (Lefèvre, Bach and Févotte 2011).
@@ -90,10 +108,11 @@ class GroupSparsity:
 
     def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
         knee = self.knee * bins
-        raised = 1 + self._averaged(self._members @ gains) / np.float32(knee)
-        push = self._averaged(np.float32(self.strength / knee) / raised)
+        raised = 1 + _averaged(self._members @ gains, self.memory) / np.float32(knee)
+        push = _averaged(np.float32(self.strength / knee) / raised, self.memory)
         return Slope(None, push[self.groups], self.strength * float(np.log(raised).sum()))
 
-    def _averaged(self, rows: Floats) -> Floats:
-        # Reflection at the ends keeps the average its own adjoint.
-        return uniform_filter1d(rows, self.memory, mode="reflect") if self.memory > 1 else rows
+
+def _averaged(rows: Floats, frames: int) -> Floats:
+    # Reflection at the ends keeps the average its own adjoint; running sums can dip below zero.
+    return np.maximum(uniform_filter1d(rows, frames, mode="reflect"), 1e-20) if frames > 1 else rows

@@ -10,10 +10,7 @@ from workbench.core.grouping.kmeans import weighted_kmeans
 
 _BANDS = 40
 _POINTS = 300  # frames that are clustered; the others join the nearest
-OUTSIDE = 0.01
-FL = 1e-6
-C0 = 1
-C1 = 14
+_OUTSIDE = 0.01  # how loud a group starts in the other clusters
 
 
 def timbre_start(
@@ -27,7 +24,7 @@ def timbre_start(
     overall = v.mean(axis=1) + 1e-12
     atoms *= (spectra / overall + 1e-6).astype(np.float32)
     atoms /= atoms.sum(axis=1, keepdims=True)
-    return atoms, activations * np.where(members, np.float32(1), np.float32(OUTSIDE))
+    return atoms, activations * np.where(members, np.float32(1), np.float32(_OUTSIDE))
 
 
 def _clusters(
@@ -36,7 +33,7 @@ def _clusters(
     mels = np.log1p(np.linspace(0, top_hz, len(v)) / 700)
     edges = np.linspace(0, np.log1p(min(top_hz, 11025) / 700), _BANDS + 2)
     bands = np.maximum(1 - np.abs(mels - edges[1:-1, None]) / edges[1], 0).astype(np.float32) @ v
-    cepstra = dct(np.log(bands / (bands.mean() + 1e-12) + FL), axis=0, norm="ortho")[C0:C1]
+    cepstra = dct(np.log(bands / (bands.mean() + 1e-12) + 1e-6), axis=0, norm="ortho")[1:14]
     points = uniform_filter1d(cepstra.astype(float), max(round(1 / frame_seconds), 1)).T
     # Silence is no source, so it must not win a cluster.
     weights = np.minimum(v.mean(axis=0) / (1e-3 * v.mean()), 1) + 1e-9

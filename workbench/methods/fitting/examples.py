@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.reduction import excerpt
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.methods.fitting.sample import Sample, take_sample
@@ -11,7 +12,6 @@ from workbench.methods.hints import Example, Sound
 
 _MOST_CELLS = 2_000_000  # kept of one example: about 20 s at the defaults
 _PASSAGE = 32  # frames that stay together, so that patches can be learned from them
-_FAINT = 1e-3  # passages below this share of the loudest teach nothing
 
 
 def example_frames(hint: Example | Sound, sample: Sample, lags: int) -> Steps[Floats]:
@@ -28,7 +28,7 @@ def example_frames(hint: Example | Sound, sample: Sample, lags: int) -> Steps[Fl
             own = yield from take_sample(hint.signal, stft, 1, cells=4 * _MOST_CELLS)
         except WorkbenchError:
             raise _nothing_in(hint) from None
-        magnitudes = _thinned(own.v, _MOST_CELLS // sample.stft.bins)
+        magnitudes = own.v.T[excerpt(own.v, _MOST_CELLS // sample.stft.bins, _PASSAGE)].T
         bin_hz = hint.signal.rate / stft.size
     bins_per_bin = sample.signal.rate / sample.stft.size / bin_hz
     v = _regridded(magnitudes / magnitudes.max(), bins_per_bin, sample.stft.bins) ** sample.power
@@ -44,16 +44,6 @@ def _nothing_in(hint: Example | Sound) -> WorkbenchError:
         f"The example {hint.name!r} is silent, so nothing can be learned from it. "
         "Give a take in which the source plays."
     )
-
-
-def _thinned(v: Floats, most: int) -> Floats:
-    """About `most` frames at the most, from audible passages spread evenly."""
-    frames = np.arange(v.shape[1])
-    levels = np.maximum.reduceat(v.sum(axis=0), frames[::_PASSAGE])
-    audible = np.flatnonzero(levels > _FAINT * levels.max())
-    count = min(len(audible), max(most // _PASSAGE, 1))
-    kept = audible[((np.arange(count) + 0.5) * len(audible) / count).astype(int)]
-    return v.T[np.isin(frames // _PASSAGE, kept)].T
 
 
 def _regridded(v: Floats, step: float, bins: int) -> Floats:

@@ -61,6 +61,10 @@ class FactorFitting(ABC, Generic[P]):
         """`places` tells the components' sources apart, once they have any."""
         return activation_penalties(self.settings.sparsity, self.settings.smoothness)
 
+    def _guided_penalties(self, places: Integers, lags: int) -> tuple[Penalty, ...]:
+        """Those that hold while atoms are learned under hints."""
+        return self._penalties(places)
+
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
         return result
 
@@ -149,7 +153,9 @@ class FactorFitting(ABC, Generic[P]):
             places = matched(places, objected, h.sum(axis=1))
         places = self.guide.roster(places).reassigned(places, objected)
 
-        constraints = Constraints(self._penalties(places), guidance, places, fixed, emphasis)
+        constraints = Constraints(
+            self._guided_penalties(places, lags), guidance, places, fixed, emphasis
+        )
         _, activations = revived(w, free.activations, v, fixed)
         descent = descent_under(constraints, spectrogram, as_rows(livened), activations, beta, True)
         solver = Continuation(descent, GUIDED)

@@ -49,6 +49,12 @@ class Sample:
         placed[:, self.frames] = h
         return placed
 
+    def read(self, first: int, last: int) -> Floats:
+        """Any frames of the whole, in the units of `v`."""
+        v = self.stft.magnitudes(self.signal, first, last)
+        v /= np.float32(self.scale)
+        return v if self.power == 1 else v**self.power
+
     def over_the_whole(
         self, fit: Callable[[Floats, int, int], Floats], rows: int, context: int = 0
     ) -> Steps[Floats]:
@@ -59,9 +65,7 @@ class Sample:
 
         def fit_stretch(stretch: tuple[int, int]) -> Floats:
             first, last = max(stretch[0] - context, 0), min(stretch[1] + context, self.frame_count)
-            v = self.stft.magnitudes(self.signal, first, last)
-            v /= np.float32(self.scale)
-            h = fit(v if self.power == 1 else v**self.power, first, last)
+            h = fit(self.read(first, last), first, last)
             return h[:, stretch[0] - first : stretch[1] - first]
 
         h = np.empty((rows, self.frame_count), np.float32)
