@@ -1,26 +1,87 @@
-"""Groupings of any result that has atoms to judge by."""
+"""Groupings of any result that has atoms to judge by. scipy loads only once one is asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from weakref import WeakKeyDictionary
 
-from workbench.core.grouping.automatic import group_components
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.checks import require_choice
+from workbench.core.errors import WorkbenchError
+from workbench.core.grouping.profiles import Profiles, profiles_of
 from workbench.core.threads import serial_blas
 from workbench.methods.pictures import Factors
 from workbench.methods.result import Result
 
 # The ways to group, by name, with the words for each. The first is the default.
-CUES: Mapping[str, str] = {"overall": "Overall likeness"}
+CUES: Mapping[str, str] = {
+    "overall": "Overall likeness",
+    "timbre": "Timbre",
+    "rhythm": "Rhythm",
+    "percussive": "Percussive or tonal",
+    "pitch": "Pitch range",
+    "stereo": "Stereo position",
+}
+
+_measured: WeakKeyDictionary[Result, dict[str, tuple[Profiles, Floats]]] = WeakKeyDictionary()
+
+
+def cues_for(result: Result) -> dict[str, str]:
+    """Those of `CUES` that this result can be grouped by: none if it has no atoms."""
+    if result.pictures.get(Factors) is None:
+        return {}
+    return {cue: CUES[cue] for cue in CUES if cue != "stereo" or result.signal.channels > 1}
 
 
 def automatic_owners(result: Result, sources: int, cue: str = "overall") -> tuple[int, ...]:
     """For each component a source from 0, loudest first. No `sources` means one each."""
-    factors = result.pictures.get(Factors)
-    assert factors is not None
+    from workbench.core.grouping.automatic import group_by_distance
+
     with serial_blas():
-        owners = group_components(
-            factors.atoms,
-            factors.activations,
-            factors.frequencies,
-            factors.frame_seconds,
-            sources or result.components,
-        )
+        owners = group_by_distance(*_distances(result, cue), sources or result.components)
     return tuple(owners.tolist())
+
+
+def follow_placed(
+    result: Result, owners: Sequence[int], placed: Collection[int]
+) -> tuple[int, ...]:
+    """The owners after each component that is not placed has joined its nearest placed one."""
+    from workbench.core.grouping.automatic import follow
+
+    if not placed or not cues_for(result):
+        return tuple(owners)
+    with serial_blas():
+        return tuple(follow(*_distances(result, "overall"), np.array(owners), placed).tolist())
+
+
+def component_profiles(factors: Factors, components: int) -> Profiles:
+    return profiles_of(
+        factors.atoms,
+        factors.frequencies,
+        factors.activations,
+        factors.frame_seconds,
+        factors.owners,
+        components,
+    )
+
+
+def _distances(result: Result, cue: str) -> tuple[Profiles, Floats]:
+    from workbench.core.grouping.automatic import BLENDS, apartness
+    from workbench.core.grouping.position import positions
+    from workbench.core.grouping.traits import squared_distances
+
+    factors = result.pictures.get(Factors)
+    if factors is None:
+        raise WorkbenchError("This result has no spectra to group by. Move components by hand.")
+    require_choice("The cue", cue, list(cues_for(result)))
+    known = _measured.setdefault(result, {})
+    if cue not in known:
+        profiles = component_profiles(factors, result.components)
+        if cue == "stereo":
+            distances = squared_distances(positions(profiles, result.signal))
+        elif cue == "overall" and result.signal.channels > 1:
+            distances = apartness(profiles, BLENDS[cue], positions(profiles, result.signal))
+        else:
+            distances = apartness(profiles, BLENDS[cue])
+        known[cue] = profiles, distances
+    return known[cue]

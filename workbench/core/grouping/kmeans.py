@@ -30,7 +30,8 @@ def _attempt(
         odds = weights * nearest + 1e-30
         odds[chosen] = 0
         chosen.append(int(rng.choice(len(points), p=odds / odds.sum())))
-        nearest = _squared_distances(points, points[chosen]).min(axis=1)
+        latest = np.square(points - points[chosen[-1]]).sum(axis=1)
+        nearest = np.minimum(nearest, latest) if len(chosen) > 1 else latest
     labels = _squared_distances(points, points[chosen]).argmin(axis=1)
     labels[chosen] = range(clusters)  # equal points would otherwise leave a cluster empty
     for _ in range(50):

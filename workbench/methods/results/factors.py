@@ -9,6 +9,7 @@ from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
+from workbench.methods.describing import described
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.result import Description
 from workbench.methods.results.masked import MaskedResult
@@ -59,7 +60,7 @@ class FactorResult(MaskedResult):
     def _describe(self) -> tuple[Description, ...]:
         w, h = (np.abs(factor, dtype=float) ** (2 / self.power) for factor in (self.w, self.h))
         energies = w.sum(axis=0) * h.sum(axis=1)
-        return tuple(Description("", share) for share in (energies / energies.sum()).tolist())
+        return described(self, energies)
 
     def _draw(self) -> Pictures:
         factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)

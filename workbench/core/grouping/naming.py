@@ -1,0 +1,76 @@
+"""A few words for what a component is: its note if it has one, or else its kind of sound."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.grouping.profiles import Profiles
+from workbench.core.grouping.traits import running_medians, sustained_shares
+from workbench.core.pitch import note_name
+
+_DEAD = 1e-12  # of the energy
+_PEAKS = 16
+_LOWEST_HZ, _HIGHEST_HZ = 27.0, 4500.0  # a little more than a piano's range
+_LOW_HZ, _HIGH_HZ = 150.0, 4000.0
+
+
+def component_labels(profiles: Profiles) -> list[str]:
+    floors = running_medians(profiles.spectra, 17)
+    rows = zip(profiles.spectra, floors, sustained_shares(profiles), profiles.energies, strict=True)
+    return [
+        _label(spectrum, floor, profiles.frequencies, held) if energy > _DEAD else "silent"
+        for spectrum, floor, held, energy in rows
+    ]
+
+
+def _label(spectrum: Floats, floor: Floats, frequencies: Floats, held: float) -> str:
+    hertz, heights, tonal = _partials(spectrum, floor, frequencies)
+    middle = frequencies[np.cumsum(spectrum**2).searchsorted(0.5)]
+    struck = held < 0.5
+    # The ring of a drum is a single low, narrow peak too, but it has no overtones to go with it.
+    if tonal > 0.5:
+        pitch, partials = _fundamental(hertz, heights, float(frequencies[1] - frequencies[0]))
+        drum = struck and middle < _LOW_HZ and partials < 3
+        if not drum:
+            return note_name(pitch) if pitch else "tonal"
+    if middle < _LOW_HZ:
+        return "low thump" if struck else "rumble"
+    if middle > _HIGH_HZ:
+        return "bright hit" if struck else "hiss"
+    return "percussive" if struck else "noisy"
+
+
+def _partials(spectrum: Floats, floor: Floats, frequencies: Floats) -> tuple[Floats, Floats, float]:
+    """The strongest narrow peaks, in Hz and their heights, and their share of the energy."""
+    inner = spectrum[1:-1]
+    tops = (inner > spectrum[:-2]) & (inner >= spectrum[2:]) & (inner > 3 * floor[1:-1])
+    peaks = np.flatnonzero(tops & (inner > 0.03 * spectrum.max())) + 1
+    peaks = peaks[np.argsort(-spectrum[peaks])]
+    lobes = np.unique(np.clip(peaks[:, None] + np.arange(-2, 3), 0, len(spectrum) - 1))
+    peaks = peaks[:_PEAKS]
+    left, top, right = (np.log(spectrum[peaks + step] + 1e-12) for step in (-1, 0, 1))
+    exact = peaks + 0.5 * (right - left) / (2 * top - left - right + 1e-12)
+    hertz = np.interp(exact, range(len(frequencies)), frequencies)
+    return hertz, spectrum[peaks], float((spectrum[lobes] ** 2).sum())
+
+
+def _fundamental(hertz: Floats, heights: Floats, bin_hz: float) -> tuple[float | None, int]:
+    """The pitch whose harmonics best explain the peaks, if any does, and how many it explains."""
+    pitches = (hertz[:4, None] / np.arange(1, 7)).ravel()
+    pitches = pitches[(pitches > max(_LOWEST_HZ, 2.5 * bin_hz)) & (pitches < _HIGHEST_HZ)]
+    if not len(pitches):
+        return None, 0
+    ratios = hertz / pitches[:, None]
+    numbers = np.maximum(ratios.round(), 1)
+    # Strings are stiff, so their higher partials may lie further off.
+    fits = np.abs(ratios - numbers) < np.minimum(0.02 + 0.015 * numbers, 0.15)
+    explained = fits @ heights / heights.sum()
+    # A pitch too low explains any peaks, a chord's too, but leaves its first harmonics empty.
+    lowest = np.arange(1, 6)
+    present = (fits[..., None] & (numbers[..., None] == lowest)).any(axis=1)
+    expected = lowest <= (fits * numbers).max(axis=1, keepdims=True)
+    scores = explained - 0.5 * (expected & ~present) @ (1 / lowest) / (1 / lowest).sum()
+    best = scores.argmax()
+    if scores[best] < 0.62:
+        return None, 0
+    votes = fits[best] * heights**2
+    return float(votes @ (hertz / numbers[best]) / votes.sum()), int(fits[best].sum())

@@ -1,0 +1,71 @@
+"""Each component as one spectrum and one activation of bounded length, whatever its atoms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Integers
+
+_FRAME_SECONDS = 0.0232  # finer activations are pooled to about this
+_MOST_CELLS = 400_000  # components x frames: 7.7 minutes of 20 components
+_STRETCH = 1000  # frames
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Rows are non-negative and of unit length, or zero for a dead component."""
+
+    spectra: Floats  # (components, rows)
+    frequencies: Floats
+    activations: Floats  # (components, frames); of long audio, stretches side by side
+    frame_seconds: float
+    times: Floats  # (frames,) in seconds
+    energies: Floats  # (components,) which sum to one
+
+
+def unit_rows(rows: Floats) -> Floats:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
+
+
+def profiles_of(
+    atoms: Floats,
+    frequencies: Floats,
+    activations: Floats,
+    frame_seconds: float,
+    owners: Integers,
+    components: int,
+) -> Profiles:
+    """`atoms` is (rows, atoms) or (rows, atoms, lags), and `owners` each atom's component."""
+    patches = np.abs(atoms).reshape(len(atoms), len(owners), -1)
+    powers = np.einsum("rkl,rkl->kr", patches, patches, dtype=float)
+    envelopes = np.sqrt(np.einsum("rkl,rkl->kl", patches, patches, dtype=float))
+    strengths = np.einsum("kn,kn->k", activations, activations).astype(float)
+    pooled = max(min(round(_FRAME_SECONDS / frame_seconds), activations.shape[1]), 1)
+    frames = _chosen_frames(activations, powers.sum(axis=1), pooled)
+    played = np.abs(activations[:, frames], dtype=float)
+    for row, envelope in zip(played, envelopes, strict=True):
+        row[:] = np.convolve(row, envelope)[: len(row)]
+    members = (np.arange(components)[:, None] == owners).astype(float)
+    power = (members * strengths) @ powers
+    energies = power.sum(axis=1) + 1e-300
+    return Profiles(
+        unit_rows(np.sqrt(power)),
+        frequencies,
+        unit_rows(members @ played.reshape(len(played), -1, pooled).mean(axis=2)),
+        frame_seconds * pooled,
+        frames.reshape(-1, pooled).mean(axis=1) * frame_seconds,
+        energies / energies.sum(),
+    )
+
+
+def _chosen_frames(activations: Floats, powers: Floats, pooled: int) -> Integers:
+    """All of short audio. Of long audio, stretches spread evenly over those that are not faint."""
+    length, most = _STRETCH * pooled, max(_MOST_CELLS // (len(activations) * _STRETCH), 2)
+    if activations.shape[1] <= most * length:
+        return np.arange(activations.shape[1] // pooled * pooled)
+    starts = np.linspace(0, activations.shape[1] - length, -(-activations.shape[1] // length))
+    parts = (activations[:, start : start + length] for start in starts.astype(int))
+    levels = np.array([powers @ np.einsum("kn,kn->k", part, part) for part in parts])
+    audible = starts[levels >= 1e-4 * levels.max()].astype(int)
+    chosen = np.unique(audible[((np.arange(most) + 0.5) * len(audible) / most).astype(int)])
+    return (chosen[:, None] + np.arange(length)).ravel()
