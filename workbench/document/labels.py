@@ -22,7 +22,6 @@ from workbench.methods.method import Method
 ERASER = "(erase)"  # the text of a box that takes paint away
 NOISE = "noise"
 _POINT_SECONDS = 0.001  # how far a repair reaches to each side of a point label
-_SLOPPY_SECONDS = 0.05  # labels drawn by hand overlap by this much without meaning to
 
 Hinted = tuple[tuple[Source, ...], tuple[Hint, ...]]
 
@@ -75,7 +74,6 @@ def hints_from(
         else:
             assert owner is not None
             hints.append(Mark(owner, *span, silent))
-    _refuse_contradictions(path, labels, hints)
     return tuple(known), tuple(hints)
 
 
@@ -135,23 +133,6 @@ def _owner(label: Label, sources: list[Source], fixed: bool) -> tuple[int | None
             raise ValueError(f"the labels name more than {MAX_COMPONENTS} sources.")
         sources.append(source := new_source(sources, name))
     return source.id, silent
-
-
-def _refuse_contradictions(path: Path, labels: Sequence[Label], hints: Sequence[Hint]) -> None:
-    marks = [pair for pair in zip(labels, hints, strict=True) if isinstance(pair[1], Mark)]
-    furthest: dict[tuple[int, bool], Label] = {}  # by source and silence, of those begun so far
-    for label, mark in sorted(marks, key=lambda pair: pair[0].start):
-        assert isinstance(mark, Mark)
-        other = furthest.get((mark.source, not mark.silent))
-        if other and min(other.stop, label.stop) - label.start > _SLOPPY_SECONDS:
-            raise line_error(
-                path,
-                label.line,
-                f"{label.text!r} contradicts {other.text!r} on line {other.line} from "
-                f"{label.start:g} s on. Shorten or remove one of them.",
-            )
-        key = mark.source, mark.silent
-        furthest[key] = max(furthest.get(key, label), label, key=lambda each: each.stop)
 
 
 def _boxes(stroke: Stroke) -> Iterator[Box]:

@@ -101,7 +101,7 @@ def _named(run: Run, groups: list[int], names: list[str]) -> Run:
         added = (source for source in grouped.sources if source not in run.sources)
         grouped = replace(grouped, sources=(*run.sources, *added))
     for owner, group in dict(zip(grouped.owners, groups, strict=True)).items():
-        if re.fullmatch(r"Source \d+|Other", grouped.source(owner).name):
+        if re.fullmatch(r"Source \d+|Other( \d+)?", grouped.source(owner).name):
             grouped = change_source(grouped, owner, name=names[group])
     return grouped
 

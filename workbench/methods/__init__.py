@@ -5,9 +5,12 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.methods.method import Method
 from workbench.methods.nmf import NMF
+from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
+    SPECTRAL_PCA,
+    SPECTRAL_ICA,
 )  # fmt: skip
 
 

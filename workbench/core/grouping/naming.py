@@ -25,14 +25,16 @@ def component_labels(profiles: Profiles) -> list[str]:
 def _label(spectrum: Floats, floor: Floats, frequencies: Floats, held: float) -> str:
     hertz, heights, tonal = _partials(spectrum, floor, frequencies)
     middle = frequencies[np.cumsum(spectrum**2).searchsorted(0.5)]
-    struck = held < 0.5
-    # The ring of a drum is a single low, narrow peak too, but it has no overtones to go with it.
+    low, struck = middle < _LOW_HZ, held < 0.5
     if tonal > 0.5:
         pitch, partials = _fundamental(hertz, heights, float(frequencies[1] - frequencies[0]))
-        drum = struck and middle < _LOW_HZ and partials < 3
-        if not drum:
+        # A drum rings at one frequency too, but with noise around it in place of overtones.
+        noisy = heights.sum() < 0.17 * spectrum.sum()
+        if not (struck and partials < 3 and (low or noisy)):
             return note_name(pitch) if pitch else "tonal"
-    if middle < _LOW_HZ:
+    elif not low:
+        struck = held < 0.2  # steady noise flickers, so it takes more to count as a hit
+    if low:
         return "low thump" if struck else "rumble"
     if middle > _HIGH_HZ:
         return "bright hit" if struck else "hiss"
