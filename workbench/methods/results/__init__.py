@@ -8,6 +8,7 @@ from workbench.methods.result import Result
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
     "groups": "groups.GroupResult",
+    "signed": "signed.SignedResult",
 }
 
 

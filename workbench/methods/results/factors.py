@@ -10,6 +10,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.factorization.lags import modelled
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
+from workbench.methods.describing import described
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.result import Description, Result, Shaping
 from workbench.methods.results.masked import MaskedResult
@@ -63,7 +64,7 @@ class FactorResult(MaskedResult):
     def _describe(self) -> tuple[Description, ...]:
         w, h = (np.abs(factor, dtype=float) ** (2 / self.power) for factor in (self.w, self.h))
         energies = w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1)
-        return tuple(Description("", share) for share in (energies / energies.sum()).tolist())
+        return described(self, energies)
 
     def shaped(self, shaping: Shaping) -> Result:
         return self if shaping == Shaping(shaping.owners) else ShapedFactors(self, shaping)
