@@ -47,14 +47,16 @@ class Schedule:
             contradicted[row, first:last] |= said[row, first:last] == -word
             said[row, first:last] = word
         silent = np.where((said > 0).any(axis=0), said <= 0, said < 0)
-        nobody = silent.all(axis=0)
+        nobody = silent.min(axis=0)
         self.clashes = [
             Clash(start, stop, source)
             for source, row in zip([*sources, None], [*contradicted, nobody], strict=True)
             for start, stop in runs(row, edges).tolist()
         ]
+        silent &= ~nobody
+        self.never = [source for source, row in zip(sources, silent, strict=True) if row.all()]
         self._silences = []
-        for row in silent & ~nobody:
+        for row in silent:
             spans = runs(row, edges)
             inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
             outward = (spans == 0) * -1e9 + (

@@ -198,7 +198,7 @@ def group_nmf(
     require_number("rate", rate, 1, 1e7)
     counts = components, sources, iterations, seed
     plan = GroupPlan(*counts, penalty or 0, knee, memory, start, frame_seconds, rate / 2, FLOOR)
-    statistics = np.zeros((2, 0))
+    statistics: Floats = np.zeros((2, 0))
     if not matrix.any():
         fit = of_silence(matrix, components)
         return GroupFactorization(fit.w, fit.h, fit.costs, plan.groups, plan.strength, statistics)

@@ -76,6 +76,8 @@ class Guide:
         notices = [self._explained(clash) for clash in self._schedule.clashes]
         if len(notices) > _MOST_NOTICES:
             notices[_MOST_NOTICES:] = [f"Marks clash in {len(notices) - _MOST_NOTICES} more spans."]
+        for source in self._schedule.never:
+            notices.append(f"{self._name(source)} is marked as silent throughout, so it is empty.")
         if outside := len(self._job.hints) - len(self.hints):
             signal = self._job.signal
             notices.append(
@@ -89,8 +91,11 @@ class Guide:
         span = f"From {clash.start:.6g} to {clash.stop:.6g} s"
         if clash.source is None:
             return f"{span} every source is marked as silent, so the marks do not count there."
-        name = self._job.sources.get(clash.source, "a source")
+        name = self._name(clash.source)
         return f"{span} {name} is marked both as sounding and as silent. The later mark holds."
+
+    def _name(self, source: int) -> str:
+        return {**self.names, **self._job.sources}.get(source, "Rest")
 
     def places(self, owners: tuple[int, ...]) -> Integers:
         return np.searchsorted(self.sources, owners)

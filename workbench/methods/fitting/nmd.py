@@ -36,7 +36,7 @@ class NmdFitting(FactorFitting[NmdParameters]):
         if lags > most:
             raise WorkbenchError(
                 f"{settings.components} objects of {settings.length:g} ms are too much to fit. Use "
-                f"a length of at most {int(most * frame_ms)} ms, fewer components or a longer window."
+                f"at most {int(most * frame_ms)} ms, fewer components or a longer window."
             )
         return [lags]
 

@@ -34,7 +34,9 @@ class GroupResult(FactorResult):
         regions = []
         for group, flags in enumerate(sounding(self.h, self.groups, step)):
             strongest = int(np.where(self.groups == group, powers, -1).argmax())
-            regions += [Region(*run, strongest) for run in runs(flags, edges).tolist()]
+            regions += [
+                Region(start, stop, strongest) for start, stop in runs(flags, edges).tolist()
+            ]
         return Strip("who sounds when", tuple(sorted(regions, key=lambda region: region.start)))
 
     def _draw(self) -> Pictures:

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.scenes import PITCHES, RATE, decibels, recording_of, si_sdr, stems_of, tones
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.document.edits import add_source, move
+from workbench.document.fitting import Request, fit, refit
+from workbench.document.source import Source
+from workbench.methods import method_named
+from workbench.methods.fitting import sample
+from workbench.methods.hints import Box, Example, Mark, Sound, Stroke
+
+METHODS = "nmf", "nmd", "group-nmf"
+TONES = tones()
+SETTINGS = {"nmd": {"length": 50, "starts": 1}, "group-nmf": {"penalty": 0.1}}
+
+
+def guided(hints=(), method="nmf", audio=None, span=None, **settings):
+    ids = sorted({hint.source for hint in hints} - {None})
+    sources = tuple(Source(index, f"tone {index}", "#fff") for index in ids)
+    settings = {"components": 6, "iterations": 30, **SETTINGS.get(method, {}), **settings}
+    recording = recording_of(TONES.sum(axis=0) if audio is None else audio)
+    method = method_named(method)
+    request = Request(method, method.parameters(**settings), recording, span, sources, tuple(hints))
+    return finish(fit(request))
+
+
+def hinted(run, *hints, **options):
+    return finish(refit(replace(run, hints=(*run.hints, *hints)), **options))
+
+
+def box(source, tone):
+    return Box(source, 0.1, 1.4, PITCHES[tone] * 0.8, PITCHES[tone] * 1.2)
+
+
+def assert_separates(run, references, least=18):
+    stems, audio = stems_of(run), run.input.read(0, run.input.frames)
+    assert decibels(stems.sum(axis=0) - audio, audio) < -100
+    assert min(si_sdr(*pair) for pair in zip(references, stems, strict=True)) > least
+
+
+def alone(tone, parts=TONES):
+    return [parts[tone], parts.sum(axis=0) - parts[tone]]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("tone", range(3))
+@pytest.mark.parametrize("cold", [True, False])
+def test_paint_on_a_part_of_each_tone_sorts_all_of_it(method, tone, cold):
+    hints = [box(int(each != tone), each) for each in range(3)]
+    run = guided(hints, method) if cold else hinted(guided((), method), *hints)
+    assert_separates(run, alone(tone))
+
+
+@pytest.mark.parametrize("divergence", ["kl", "is", "euclidean"])
+def test_strokes_guide_every_fit(divergence):
+    hints = [Stroke(k, ((0.2, hz), (1.3, hz)), 0.1, 0.3) for k, hz in enumerate(PITCHES)]
+    assert_separates(guided(hints, divergence=divergence), TONES)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_marks_teach_the_sources_and_hold_exactly(method):
+    parts = np.array(alone(1))
+    parts[0, :RATE] = parts[1, RATE : 2 * RATE] = 0
+    run = guided([Mark(0, 0, 1, silent=True), Mark(0, 1, 2)], method, parts.sum(axis=0))
+    assert [source.name for source in run.sources] == ["tone 0", "Other"]
+    assert_separates(run, parts, 15)
+    assert not stems_of(run)[0, : RATE * 8 // 10].any()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("rate", "gain"), [(RATE, 1), (8000, 1e-4), (44100, 30)])
+def test_one_example_at_any_rate_and_level(method, rate, gain):
+    take = ArraySignal(gain * tones(1.5, rate)[1, :, 0], rate)
+    run = guided([Example(0, "take", take)], method)
+    assert [source.name for source in run.sources] == ["tone 0", "Other"]
+    assert run.result.components == 6
+    assert_separates(run, alone(1))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_learned_sound_from_another_rate(method):
+    window = np.hanning(4096) * np.sin(2 * np.pi * PITCHES[2] * np.arange(4096) / 48000)
+    sound = Sound(0, "high", np.abs(np.fft.rfft(window))[:, None].astype("f"), 48000 / 4096)
+    assert_separates(guided([sound], method), alone(2))
+
+
+def test_further_sources_are_others():
+    run = guided([box(4, 0)], sources=3)
+    assert [source.name for source in run.sources] == ["tone 4", "Other", "Other 2"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("everything_placed", [False, True])
+def test_a_new_source_gets_what_is_painted_for_it(method, everything_placed):
+    run = guided((), method, sources=1)
+    run = add_source(move(run, range(6), 0) if everything_placed else run)
+    run = hinted(run, replace(box(1, 1), start=0, stop=3) if everything_placed else box(1, 1))
+    assert (run.result.components > 6) == everything_placed
+    assert_separates(run, alone(1)[::-1])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("example", [False, True])
+def test_locked_and_placed_components_defy_hints(method, example):
+    run = guided([box(0, 0), box(1, 1), box(1, 2)], method)
+    locked, placed = run.members(0)[0], run.members(1)[0]
+    run = replace(run, hints=(), locked=frozenset([locked]), placed=frozenset([placed]))
+    first = Example(1, "take", ArraySignal(TONES[0], RATE)) if example else box(1, 0)
+    after = hinted(run, first, box(0, 1), box(0, 2))
+    assert (after.owners[locked], after.owners[placed]) == (0, 1)
+    assert after.owners != run.owners
+    np.testing.assert_array_equal(after.result.w[:, locked], run.result.w[:, locked])
+
+
+def test_removing_a_mark_lets_the_source_sound_again():
+    boxes = box(0, 0), box(1, 1), box(1, 2)
+    run = hinted(guided(boxes), Mark(0, 2, 2.6, silent=True))
+    assert not run.result.h[run.members(0), 88:104].any()
+    assert_separates(hinted(replace(run, hints=boxes)), alone(0), 15)
+
+
+def test_a_refit_without_hints_keeps_the_grouping():
+    run = guided()
+    assert hinted(run).owners == run.owners
+
+
+@pytest.mark.parametrize(
+    ("hints", "words"),
+    [
+        ([Mark(0, 5, 6), Box(1, 0, 1, 9000, 9500)], "2 hints lie outside"),
+        ([Mark(0, 0, 2), Mark(0, 1, 2, True)], "From 1 to 2 s tone 0 is marked both"),
+        ([Mark(0, 0, 3, True), Mark(1, 0, 3, True)], "From 0 to 3 s every source"),
+        ([Mark(0, 0, 3, True)], "tone 0 is marked as silent throughout"),
+    ],
+)
+@pytest.mark.parametrize("method", METHODS)
+def test_hints_that_cannot_be_followed_are_reported(hints, words, method):
+    run = guided(hints, method)
+    assert words in " ".join(run.notices)
+    assert decibels(stems_of(run).sum(axis=0) - TONES.sum(axis=0), TONES.sum(axis=0)) < -100
+
+
+def test_refusals():
+    with pytest.raises(WorkbenchError, match="'hush' is silent"):
+        guided([Example(0, "hush", ArraySignal(np.zeros(9000), RATE))])
+    with pytest.raises(WorkbenchError, match="3 sources need at least as many components"):
+        guided([box(k, k) for k in range(3)], components=2)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("example", [False, True])
+def test_long_audio_follows_hints_throughout(method, example, monkeypatch):
+    monkeypatch.setattr(sample, "_CELLS_IN_A_STRETCH", 25_000)
+    monkeypatch.setattr(sample, "_MOST_CELLS", 200_000)
+    parts = np.array(alone(1, tones(12)))
+    parts[0, 9 * RATE : 10 * RATE] = 0
+    first = Example(0, "take", ArraySignal(TONES[1], RATE)) if example else box(0, 1)
+    hints = first, box(1, 0), box(1, 2), Mark(0, 9, 10, silent=True)
+    run = guided(hints, method, parts.sum(axis=0))
+    assert_separates(run, parts)
+    step = run.result.stft.hop / RATE
+    assert not run.result.h[run.members(0), round(9.1 / step) : round(9.8 / step)].any()
+    assert_separates(hinted(run), parts)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_applying_to_the_whole_keeps_dictionary_and_grouping(method):
+    run = guided([box(0, 1), box(1, 0), box(1, 2)], method, span=(1000, 2 * RATE))
+    whole = hinted(run, extend=True)
+    assert whole.owners == run.owners
+    np.testing.assert_array_equal(whole.result.w, run.result.w)
+    assert_separates(whole, alone(1))
