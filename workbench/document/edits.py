@@ -59,17 +59,18 @@ def regroup(run: Run, groups: Sequence[int]) -> Run:
     """Put components with equal numbers in `groups` together.
 
     Each group takes over the source with which it shares most energy, so names and colours stay.
+    Locked components stay where they are.
     """
     from workbench.core.grouping.matching import match_groups
 
     shares = [description.share for description in run.result.descriptions]
     kept = match_groups(groups, run.owners, shares, [source.id for source in run.sources])
-    hinted = {hint.source for hint in run.hints}
-    sources: list[Source] = [s for s in run.sources if s.id in kept.values() or s.id in hinted]
+    needed = {*kept.values(), *(h.source for h in run.hints), *(run.owners[k] for k in run.locked)}
+    sources: list[Source] = [s for s in run.sources if s.id in needed]
     for group in sorted(set(groups) - set(kept)):
         sources.append(new_source(sources))
         kept[group] = sources[-1].id
-    owners = tuple(kept[group] for group in groups)
+    owners = tuple(run.owners[k] if k in run.locked else kept[g] for k, g in enumerate(groups))
     return replace(run, sources=tuple(sources), owners=owners, placed=frozenset())
 
 

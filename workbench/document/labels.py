@@ -18,6 +18,7 @@ from workbench.document.run import Run
 from workbench.document.source import Source, new_source
 from workbench.methods.hints import Box, Hint, Mark, Stroke
 from workbench.methods.method import Method
+from workbench.methods.pictures import Strip
 
 ERASER = "(erase)"  # the text of a box that takes paint away
 NOISE = "noise"
@@ -95,6 +96,20 @@ def write_hints(path: Path, run: Run) -> None:
 
 def write_regions(path: Path, regions: Iterable[tuple[float, float, str]]) -> None:
     write_labels(path, (Label(*region) for region in regions))
+
+
+def write_strips(path: Path, run: Run) -> None:
+    """The regions of the run's strips. Those without a text are named after their source."""
+    refuse_recordings([path], [run.recording])
+    offset = run.start_seconds
+    regions = (region for strip in run.heard.pictures.all(Strip) for region in strip.regions)
+    write_regions(
+        path,
+        (
+            (r.start + offset, r.stop + offset, r.text or run.source(run.owners[r.component]).name)
+            for r in regions
+        ),
+    )
 
 
 def _span(label: Label, seconds: float, repair: bool) -> tuple[float, float]:

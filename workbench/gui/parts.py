@@ -41,12 +41,18 @@ class Parts:
     closers: list[Callable[[], object]] = field(default_factory=list)  # called as it closes
 
     def add_tool(
-        self, name: str, key: str, icon: str, help: str, enabled: Callable[[], object]
+        self,
+        name: str,
+        key: str,
+        icon: str,
+        help: str,
+        enabled: Callable[[], object],
+        menu: str = "View",
     ) -> None:
         """A use of the mouse on the spectrogram. `stage.looks.now.tool` names the one in hand."""
         looks = self.stage.looks
         action = self.commands.add(
-            "View",
+            menu,
             name,
             lambda: looks.set(tool=name),
             keys=key,

@@ -2,7 +2,21 @@
 
 from collections.abc import Callable
 
-from workbench.gui.features import editing, files, grouping, help, playing, running, viewing
+from workbench.gui.features import (
+    components,
+    editing,
+    examples,
+    files,
+    grouping,
+    guiding,
+    help,
+    label_files,
+    playing,
+    running,
+    scoring,
+    sound_quality,
+    viewing,
+)
 from workbench.gui.parts import Parts
 
 FEATURES: tuple[Callable[[Parts], None], ...] = (
@@ -12,5 +26,11 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     playing.install,
     running.install,
     grouping.install,
+    guiding.install,
+    components.install,
+    examples.install,
+    label_files.install,
+    sound_quality.install,
+    scoring.install,
     help.install,
 )

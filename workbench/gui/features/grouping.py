@@ -13,6 +13,7 @@ from workbench.document.run import Run, Stem
 from workbench.document.source import Source
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import action_button, button, menu_text
+from workbench.methods.grouping import automatic_owners, cues_for
 from workbench.methods.method import REST
 from workbench.methods.pictures import Factors
 
@@ -82,7 +83,7 @@ def install(parts: Parts) -> None:
     def refresh() -> None:
         send.setEnabled(bool(studio.chosen))
         for widget in (group, automatic):
-            widget.setEnabled(can_group(studio.run))
+            widget.setEnabled(can_group(studio.run) and parts.fits.task is None)
 
     commands.on_refresh(refresh)
     parts.key_handlers.append(partial(_digit, parts))
@@ -113,13 +114,19 @@ def _digit(parts: Parts, event: QKeyEvent) -> bool:
     run, digit = parts.studio.run, event.key() - Qt.Key.Key_0
     if not (run and 0 <= digit <= 9):
         return False
-    if not parts.studio.chosen:
-        parts.studio.notify("Select components first: click one, or press an arrow key.", "done")
+    if not parts.studio.chosen or parts.stage.looks.now.tool not in ("Select", "Pick"):
+        _choose_source(parts, run, digit)
     elif digit > len(run.sources):
         parts.sources.group_chosen()
     else:
         _send(parts, run.sources[digit - 1].id if digit else REST)
     return True
+
+
+def _choose_source(parts: Parts, run: Run, digit: int) -> None:
+    """With a brush in hand or nothing to move, a digit picks the source to guide."""
+    if 0 < digit <= len(run.sources):
+        parts.studio.choose_source(run.sources[digit - 1].id)
 
 
 def _fill_targets(parts: Parts, menu: QMenu) -> None:
@@ -132,19 +139,21 @@ def _fill_targets(parts: Parts, menu: QMenu) -> None:
 def _fill_automatic(parts: Parts, menu: QMenu) -> None:
     run = parts.studio.run
     assert run
+    sources = max(len(set(run.owners) - {REST}), 2)
+    for cue, words in cues_for(run.result).items():
+        menu.addAction(f"By {words.lower()}", partial(_regroup, parts, sources, cue))
+    menu.addSeparator()
     for count in range(2, min(len(run.owners), _MOST_AUTOMATIC_SOURCES) + 1):
         menu.addAction(f"Into {count} sources", partial(_regroup, parts, count))
     menu.addAction("A source for each component", partial(_regroup, parts, 0))
 
 
-def _regroup(parts: Parts, sources: int) -> None:
+def _regroup(parts: Parts, sources: int, cue: str = "overall") -> None:
     run = parts.studio.run
     assert run
 
     def steps() -> Steps[Run]:
-        from workbench.methods.grouping import automatic_owners
-
         yield 0.0
-        return edits.regroup(run, automatic_owners(run.result, sources))
+        return edits.regroup(run, automatic_owners(run.result, sources, cue))
 
     parts.fits.revise("Auto-group", run, steps())

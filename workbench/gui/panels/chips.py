@@ -61,6 +61,10 @@ class Chips(QWidget):
                 dimmed = self._studio.chosen and component not in self._studio.chosen
                 painter.setOpacity(0.78 if dimmed else 1)
                 draw_chip(painter, box, str(run.numbers[component]), colour)
+                if component in run.placed | run.locked:
+                    painter.setBrush(theme.colour("text"))
+                    painter.setPen(theme.colour("card"))
+                    painter.drawEllipse(box.topRight() + QPointF(-3, 2.5), 3.5, 3.5)
                 if component in self._studio.chosen:
                     painter.setPen(QPen(theme.colour("text"), 2))
                     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -75,6 +79,8 @@ class Chips(QWidget):
             for component in self._group_at(QPointF(event.pos())):
                 about = run.result.descriptions[component]
                 text = f"{about.label or 'Component'}, {about.share:.1%} of the energy."
+                text += " Placed by hand." * (component in run.placed)
+                text += " Locked." * (component in run.locked)
                 text += "\nDouble-click to hear it. Drag it, or press a digit, to move it."
                 QToolTip.showText(event.globalPos(), tip(text), self)
             return True

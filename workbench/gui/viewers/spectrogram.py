@@ -175,6 +175,7 @@ class Spectrogram(TimeCanvas):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit("")
+        self.update()
 
     def wheeled(self, event: QWheelEvent) -> None:
         """Scrolls frequency, or with Alt zooms it."""

@@ -1,0 +1,65 @@
+"""The live trade between bleed and artefacts."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
+
+from workbench.document.components import can_edit_components
+from workbench.gui.parts import Parts
+from workbench.gui.widgets import Slider, holding, label
+
+_STEPS_PER_DOUBLING = 8
+_MS_PER_STEP = 10
+
+
+def install(parts: Parts) -> None:
+    studio = parts.studio
+    sharpness = Slider(
+        -_STEPS_PER_DOUBLING,
+        2 * _STEPS_PER_DOUBLING,
+        0,
+        "Sharper masks let less bleed through but bring more artefacts. The stems still sum to "
+        "the input. Double-click to reset.",
+    )
+    smoothing = Slider(
+        0,
+        25,
+        0,
+        "Smoothing the masks over time calms artefacts but softens attacks. Double-click to reset.",
+    )
+    grid, values = QGridLayout(), [label("", "dim"), label("", "dim")]
+    grid.setContentsMargins(0, 2, 0, 0)
+    grid.setVerticalSpacing(2)
+    for line, (name, slider) in enumerate((("Sharpness", sharpness), ("Smoothing", smoothing))):
+        slider.setObjectName(name)
+        values[line].setFixedWidth(values[line].fontMetrics().horizontalAdvance("250 ms"))
+        values[line].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for place, widget in enumerate((label(name), slider, values[line])):
+            grid.addWidget(widget, line, place)
+    panel = holding(grid)
+    parts.sources.footer.addWidget(panel)
+
+    def sharpen(steps: int) -> None:
+        assert studio.run
+        run = replace(studio.run, sharpness=2 ** (steps / _STEPS_PER_DOUBLING))
+        studio.edit_run("Sharpness", run, sharpness.gesture)
+
+    def smooth(steps: int) -> None:
+        assert studio.run
+        run = replace(studio.run, smoothing=float(steps * _MS_PER_STEP))
+        studio.edit_run("Smoothing", run, smoothing.gesture)
+
+    def refresh() -> None:
+        run = studio.run
+        panel.setVisible(run is not None and can_edit_components(run))
+        if run:
+            sharpness.show_value(round(math.log2(run.sharpness) * _STEPS_PER_DOUBLING))
+            smoothing.show_value(round(run.smoothing / _MS_PER_STEP))
+            values[0].setText(f"{run.sharpness:.1f}")
+            values[1].setText(f"{run.smoothing:.0f} ms")
+
+    sharpness.moved.connect(sharpen)
+    smoothing.moved.connect(smooth)
+    studio.changed.connect(refresh)
