@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from workbench.gui import theme
 from workbench.gui.widgets import tip
+from workbench.gui.workspaces import SEPARATE, Workspaces
 
 _MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Help")
 
@@ -14,8 +15,8 @@ _MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&He
 class Commands:
     """Actions are found by their text, less any ellipsis: `commands["Open"]`."""
 
-    def __init__(self, window: QMainWindow) -> None:
-        self._window = window
+    def __init__(self, window: QMainWindow, workspaces: Workspaces) -> None:
+        self._window, self._workspaces = window, workspaces
         self.menus = {name.lstrip("&"): window.menuBar().addMenu(name) for name in _MENUS}
         self.actions: dict[str, QAction] = {}
         self._refreshers: list[Callable[[], object]] = []
@@ -32,9 +33,11 @@ class Commands:
         keys: str | Sequence[str] = (),
         icon: str = "",
         help: str = "",
-        enabled: Callable[[], object] | None = None,
+        enabled: Callable[[], object] = lambda: True,
         checked: Callable[[], bool] | None = None,
+        workspace: str | None = SEPARATE,
     ) -> QAction:
+        """The action, and its keys, work only in its `workspace`. None is all of them."""
         name = text.rstrip("…")
         action = self.actions[name] = QAction(text, self._window)
         action.setIconText(name)
@@ -46,8 +49,7 @@ class Commands:
         if icon:
             action.setIcon(theme.icon(icon))
             action.setIconVisibleInMenu(not checked)
-        if enabled:
-            self.on_refresh(lambda: action.setEnabled(bool(enabled())))
+        self.on_refresh(lambda: action.setEnabled(self._is_in(workspace) and bool(enabled())))
         if checked:
             action.setCheckable(True)
             self.on_refresh(lambda: action.setChecked(checked()))
@@ -55,6 +57,9 @@ class Commands:
         action.triggered.connect(lambda: self.refresh())
         (self.menus[menu] if isinstance(menu, str) else menu).addAction(action)
         return action
+
+    def _is_in(self, workspace: str | None) -> bool:
+        return workspace in (None, self._workspaces.current)
 
     def separate(self, menu: str) -> None:
         self.menus[menu].addSeparator()

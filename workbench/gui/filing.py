@@ -24,22 +24,31 @@ _SESSION_FILTER = f"Sessions (*{SUFFIX})"
 
 
 class Filing(QObject):
+    opening = Signal()  # the user has asked for audio or a session
     opened = Signal(object)  # a Recording that has just been decoded
     _started = Signal(object)  # the same, from the decoder's thread, as soon as it can be drawn
 
     def __init__(self, window: QWidget, studio: Studio) -> None:
         super().__init__(window)
         self._window, self._studio = window, studio
+        self.openers: dict[str, Callable[[Path], object]] = {}  # of features' own files, by suffix
         self._started.connect(self._preview)
 
     def choose_and_open(self) -> None:
-        kinds = f"Audio, video and sessions ({AUDIO_FILES} *{SUFFIX});;All files (*)"
+        own = " ".join(f"*{suffix}" for suffix in (SUFFIX, *self.openers))
+        kinds = f"Audio, video and sessions ({AUDIO_FILES} {own});;All files (*)"
         folder = str(self._studio.settings.folder())
         names, _ = QFileDialog.getOpenFileNames(self._window, "Open", folder, kinds)
         self.open([Path(name) for name in names])
 
     def open(self, paths: Sequence[Path]) -> None:
         """Audio joins the session. A session replaces it."""
+        for path in paths:
+            if opener := self.openers.get(path.suffix.lower()):
+                opener(path)
+        paths = [path for path in paths if path.suffix.lower() not in self.openers]
+        if paths:
+            self.opening.emit()
         audio = [path for path in paths if path.suffix.lower() != SUFFIX]
         session = next((path for path in paths if path not in audio), None)
         if session is None:

@@ -18,11 +18,13 @@ from workbench.gui.panels.sources_panel import SourcesPanel
 from workbench.gui.panels.status_bar import StatusBar
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
+from workbench.gui.workspaces import Workspaces
 
 
 @dataclass(frozen=True)
 class Parts:
     window: QMainWindow
+    workspaces: Workspaces
     studio: Studio
     monitor: Monitor
     fits: Fits

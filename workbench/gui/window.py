@@ -22,6 +22,7 @@ from workbench.gui.recovery import Recovery
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import column, dropped_paths, holding, row
+from workbench.gui.workspaces import SEPARATE, Workspaces
 
 _TITLE = "Separation Workbench"
 
@@ -32,42 +33,49 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         studio = Studio(self)
         monitor, fits, filing = Monitor(studio), Fits(studio), Filing(self, studio)
-        pages = QStackedLayout()
-        body = holding(pages)
+        workspaces = Workspaces()
         self.parts = parts = Parts(
             window=self,
+            workspaces=workspaces,
             studio=studio,
             monitor=monitor,
             fits=fits,
             filing=filing,
-            commands=Commands(self),
+            commands=Commands(self, workspaces),
             stage=Stage(studio, monitor),
             method_panel=MethodPanel(studio, fits),
             cost_panel=CostPanel(studio),
             history=HistoryPanel(studio),
             sources=SourcesPanel(studio, monitor),
             status=StatusBar(studio, monitor, fits),
-            notices=Notices(body),
+            notices=Notices(workspaces),
         )
         for install in FEATURES:
             install(parts)
         self.recovery = Recovery(self, studio, filing)
         self.toolbar = Toolbar(studio, monitor, parts.commands, parts.tools)
         self.welcome = Welcome(studio.settings, parts.commands, lambda path: filing.open([path]))
-        self._pages, self._closing = pages, False
-        pages.addWidget(self.welcome)
-        pages.addWidget(holding(column(self.toolbar, self._workspace(), spacing=0)))
-        self.setCentralWidget(body)
+        self._pages, self._closing = QStackedLayout(), False
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._workspace())
+        separate = self.toolbar, holding(self._pages)
+        separate[1].setFocusProxy(parts.stage)
+        workspaces.add(SEPARATE, "Take a recording apart.", lambda: separate)
+        workspaces.open(SEPARATE)
+        self.setCentralWidget(workspaces)
         self.setStatusBar(parts.status)
 
         studio.noticed.connect(parts.notices.add)
         studio.changed.connect(self._refresh)
+        filing.opening.connect(lambda: workspaces.open(SEPARATE))
         studio.tasks.polled.connect(studio.fit_view_to_input)
         parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)
         parts.method_panel.started.connect(parts.stage.setFocus)
         for signal in (studio.changed, studio.selection_changed, monitor.changed, fits.changed):
             signal.connect(parts.commands.refresh)
         parts.stage.looks.changed.connect(parts.commands.refresh)
+        workspaces.changed.connect(lambda: monitor.set_playing(False))
+        workspaces.changed.connect(parts.commands.refresh)
         studio.stage(None)
 
     def _workspace(self) -> QWidget:
@@ -98,7 +106,8 @@ class Window(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the widget with the focus had no use for."""
-        if not any(handler(event) for handler in self.parts.key_handlers):
+        separating = self.parts.workspaces.current == SEPARATE
+        if not (separating and any(handler(event) for handler in self.parts.key_handlers)):
             super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

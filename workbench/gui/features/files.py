@@ -10,11 +10,12 @@ from workbench.gui.features.snapshots import fill_picture_menu
 from workbench.gui.panels.welcome import examples
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import menu_text
+from workbench.gui.workspaces import SEPARATE
 
 
 def install(parts: Parts) -> None:
     studio, filing, commands, window = parts.studio, parts.filing, parts.commands, parts.window
-    add = partial(commands.add, "File")
+    add = partial(commands.add, "File", workspace=None)
 
     def has_audio() -> bool:
         return bool(studio.work.recordings)
@@ -65,6 +66,7 @@ def install(parts: Parts) -> None:
         icon="export-variant",
         help="Write the stems or the remix",
         enabled=lambda: studio.run,
+        workspace=SEPARATE,
     )
     pictures = commands.submenu("File", "Save a picture of", partial(fill_picture_menu, parts))
     commands.on_refresh(lambda: pictures.setEnabled(has_audio()))

@@ -1,5 +1,6 @@
 """The Help menu."""
 
+from functools import partial
 from importlib.metadata import metadata
 
 from PySide6.QtWidgets import QMessageBox
@@ -16,7 +17,6 @@ def install(parts: Parts) -> None:
         text = f"Separation Workbench {package['Version']}\n\n{package['Summary']}"
         QMessageBox.about(window, "About", text)
 
-    commands.add(
-        "Help", "Keys and mouse", lambda: ShortcutsDialog(window, commands).show(), keys="F1"
-    )
-    commands.add("Help", "About", about)
+    add = partial(commands.add, "Help", workspace=None)
+    add("Keys and mouse", lambda: ShortcutsDialog(window, commands).show(), keys="F1")
+    add("About", about)

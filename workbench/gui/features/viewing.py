@@ -31,7 +31,7 @@ def install(parts: Parts) -> None:
     add("Zoom to selection", zoom_to_selection, keys="Ctrl+E", enabled=lambda: studio.selection)
     add("Fit all", lambda: studio.look_at(studio.view.whole()), keys="Ctrl+F", enabled=has_audio)
     commands.separate("View")
-    add("Light theme", switch_theme, checked=lambda: not theme.is_dark())
+    add("Light theme", switch_theme, checked=lambda: not theme.is_dark(), workspace=None)
     commands.separate("View")
     parts.add_tool(
         "Select", "V", "cursor-text", "Click to seek, drag to select a span", lambda: True

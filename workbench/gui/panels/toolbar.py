@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.core.display.view import clock_text
@@ -13,6 +13,8 @@ from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import action_button, button, label, row
 
+_WIDTH_FOR_NAMED_TOOLS = 1330
+
 
 class Toolbar(QWidget):
     def __init__(
@@ -20,9 +22,6 @@ class Toolbar(QWidget):
     ) -> None:
         super().__init__()
         self._studio, self._monitor = studio, monitor
-        self.setObjectName("toolbar")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.play = button(
             "", "Play or stop (Space)", commands["Play or stop"].trigger, "play", "primary"
         )
@@ -40,7 +39,7 @@ class Toolbar(QWidget):
             spacing=4,
             margin=6,
         )
-        layout.addSpacing(24)
+        layout.addSpacing(14)
         for widget in (
             action_button(commands["Rewind"], with_text=False),
             self.play,
@@ -51,12 +50,23 @@ class Toolbar(QWidget):
         commands["Hear the input"].setIconText("Input")
         layout.addSpacing(10)
         layout.addLayout(row(self._clock, self._length, self._hearing, None, spacing=8), 1)
-        layout.addLayout(row(*map(action_button, tools), spacing=2))
+        self._tools = [action_button(tool, with_text=False) for tool in tools]
+        layout.addLayout(row(*self._tools, spacing=2))
         self.setLayout(layout)
         monitor.moved.connect(self._show_time)
         studio.tasks.polled.connect(self._refresh)  # decoding settles the length
         monitor.changed.connect(self._refresh)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        styles, roomy = Qt.ToolButtonStyle, self.width() > _WIDTH_FOR_NAMED_TOOLS
+        for tool in self._tools:
+            tool.setToolButtonStyle(
+                styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly
+            )
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(760, super().minimumSizeHint().height())  # the names go before it is too tight
 
     def _hear_the_mix(self) -> None:
         self._monitor.audition(False)
