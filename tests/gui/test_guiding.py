@@ -112,9 +112,9 @@ def test_split_merge_lock_and_follow(opened):
         assert len(ui.studio.run.owners) == count
     ui.press("Up", "Ctrl+L")
     assert ui.studio.run.locked == ui.studio.chosen
-    ui.press("0", "F")
+    ui.press("Ctrl+G", "Up", "Ctrl+G", "F")
     ui.settle()
-    assert set(ui.studio.run.owners) == {-1}
+    assert set(ui.studio.run.owners) == {source.id for source in ui.studio.run.sources[-2:]}
 
 
 def test_sharpness_acts_without_a_refit_and_keeps_the_sum(ui):

@@ -65,6 +65,8 @@ class Task(QThread):
         """The stage, and the time left once it can be told."""
         if self.paused:
             return f"{self.stage}, paused"
+        if self._needs_kernels and warmup.is_compiling():
+            return "Compiling, only this once"
         if self._busy_seconds < 0.5 or self.fraction < 0.02:
             return self.stage
         left = self._busy_seconds * (1 - self.fraction) / self.fraction
