@@ -105,8 +105,8 @@ def _dictionary(run: Run, source_id: int) -> tuple[Floats, float]:
     energies = np.array([np.square(factors.activations[k], dtype=float).sum() for k in own])
     if atoms.ndim == 3:
         # A patch is kept as the spectra of its stages, which are shortest at its attack.
-        edges = np.unique(np.geomspace(1, atoms.shape[2] + 1, _SPECTRA_OF_A_PATCH + 1).astype(int))
-        atoms = np.add.reduceat(atoms, edges[:-1] - 1, axis=2).reshape(len(atoms), -1)
+        edges = np.unique(np.geomspace(1, atoms.shape[2] + 1, _SPECTRA_OF_A_PATCH + 1).round())
+        atoms = np.add.reduceat(atoms, edges[:-1].astype(int) - 1, axis=2).reshape(len(atoms), -1)
         energies = energies.repeat(len(edges) - 1)
     energies = energies * (atoms**2).sum(axis=0)
     if not energies.any():

@@ -38,7 +38,9 @@ def automatic_owners(result: Result, sources: int, cue: str = "overall") -> tupl
     from workbench.core.grouping.automatic import group_by_distance
 
     with serial_blas():
-        owners = group_by_distance(*_distances(result, cue), sources or result.components)
+        owners = group_by_distance(
+            *_distances(result, cue), sources or result.components, single_cue=cue != "overall"
+        )
     return tuple(owners.tolist())
 
 

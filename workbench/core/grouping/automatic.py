@@ -12,31 +12,32 @@ from workbench.core.grouping.profiles import Profiles
 
 Blend = Mapping[Callable[[Profiles], Floats], float]
 
-# The overall weights are those of a logistic regression on whether two components share a source.
+# The overall weights were fitted for the best SI-SDR on some 450 two-source mixtures.
 BLENDS: Mapping[str, Blend] = {
     "overall": {
-        traits.onset_pattern: 0.85,
-        traits.level_pattern: 0.65,
-        traits.regularity: 1.2,
-        traits.partials: 0.7,
-        traits.envelope: 0.05,
-        traits.depth: 0.3,
-        traits.sustain: 0.25,
-        traits.attack: 0.15,
-        traits.activity: 0.05,
+        traits.onset_pattern: 1.05,
+        traits.level_pattern: 0.55,
+        traits.regularity: 0.8,
+        traits.partials: 0.4,
+        traits.envelope: 0.08,
+        traits.depth: 0.1,
+        traits.noisiness: 0.2,
+        traits.sustain: 0.3,
+        traits.attack: 0.4,
+        traits.density: 0.1,
     },
     "timbre": {traits.partials: 2.5, traits.envelope: 0.8},
     "rhythm": {traits.onset_pattern: 1.3, traits.level_pattern: 1, traits.activity: 0.3},
-    "percussive": {traits.sustain: 4, traits.attack: 1, traits.noisiness: 0.3},
+    "percussive": {traits.sustain: 4, traits.attack: 1, traits.noisiness: 2},
     "pitch": {traits.height: 1.5},
 }
-_EVEN_ODDS = 3.2  # the difference at which two components are as likely apart as together
+_MIDPOINT = 3.65  # the difference at which two components count as half apart
 _STEREO_WEIGHT, _STEREO_MOST = 2.0, 3.0  # capped, since a drum kit is spread out too
 _NEARLY_MONO = 0.01  # positions that spread less than this are mostly chance
 
 
 def apartness(profiles: Profiles, blend: Blend, positions: Floats | None = None) -> Floats:
-    """For each pair of components, roughly the chance that they are of different sources."""
+    """For each pair of components, how unlike they are, from 0 to 1."""
     weights = _weights(profiles)
     difference = np.zeros((len(weights), len(weights)))
     for trait, weight in blend.items():
@@ -50,19 +51,21 @@ def apartness(profiles: Profiles, blend: Blend, positions: Floats | None = None)
         difference += distances - weights @ distances @ weights
     # A pair that is far apart anyway counts no more for being further: an odd component does not
     # get a source to itself.
-    return expit(difference - _EVEN_ODDS) * (1 - np.eye(len(weights)))
+    return expit(difference - _MIDPOINT) * (1 - np.eye(len(weights)))
 
 
-def group_by_distance(profiles: Profiles, distances: Floats, sources: int) -> Integers:
-    """The source of each component from squared distances, with source 0 the loudest."""
+def group_by_distance(
+    profiles: Profiles, distances: Floats, sources: int, *, single_cue: bool
+) -> Integers:
+    """The source of each component from squared distances, with source 0 the loudest.
+
+    On a single cue faint components are extremes, so there they count only by their energy.
+    """
+    weights = profiles.energies if single_cue else _weights(profiles)
     centred = distances - distances.mean(axis=0)
     values, vectors = np.linalg.eigh(-0.5 * (centred - centred.mean(axis=1, keepdims=True)))
-    labels = weighted_kmeans(vectors * np.sqrt(np.maximum(values, 0)), _weights(profiles), sources)
-    return loudest_first(labels, profiles.energies)
-
-
-def loudest_first(labels: Integers, energies: Floats) -> Integers:
-    return np.argsort(np.argsort(-np.bincount(labels, energies), kind="stable"))[labels]
+    labels = weighted_kmeans(vectors * np.sqrt(np.maximum(values, 0)), weights, sources)
+    return np.argsort(np.argsort(-np.bincount(labels, profiles.energies), kind="stable"))[labels]
 
 
 def follow(
@@ -86,6 +89,6 @@ def follow(
 
 
 def _weights(profiles: Profiles) -> Floats:
-    """By amplitude: by energy a loud source is cut in two, and unweighted, hiss gets a source."""
-    amplitudes = np.sqrt(profiles.energies)
-    return amplitudes / amplitudes.sum()
+    """Weighted by energy, a loud source is cut in two; unweighted, hiss gets a source."""
+    weights = np.cbrt(profiles.energies)
+    return weights / weights.sum()

@@ -17,7 +17,9 @@ def component_labels(profiles: Profiles) -> list[str]:
     floors = running_medians(profiles.spectra, 17)
     rows = zip(profiles.spectra, floors, sustained_shares(profiles), profiles.energies, strict=True)
     return [
-        _label(spectrum, floor, profiles.frequencies, held) if energy > _DEAD else "silent"
+        _label(spectrum, floor, profiles.frequencies, held)
+        if energy > _DEAD and spectrum.any()
+        else "silent"
         for spectrum, floor, held, energy in rows
     ]
 

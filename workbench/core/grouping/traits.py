@@ -50,9 +50,15 @@ def height(profiles: Profiles) -> Floats:
 
 
 def noisiness(profiles: Profiles) -> Floats:
-    """How much of the spectrum is left without its peaks."""
-    floors = running_medians(profiles.spectra, 17)
-    return squared_distances(np.log((floors**2).sum(axis=1) + 1e-3))
+    """How much of the spectrum is in peaks, above the bass, where even a thump is a peak."""
+    peaks = np.maximum(profiles.spectra - 2 * running_medians(profiles.spectra, 17), 0)
+    band = (profiles.frequencies > 200) & (profiles.frequencies <= _TOP_HZ)
+    return squared_distances(peaks @ band / (profiles.spectra @ band + 1e-9))
+
+
+def density(profiles: Profiles) -> Floats:
+    """For how much of the time it plays."""
+    return squared_distances(2 * np.log(profiles.activations.sum(axis=1) + 1e-3))
 
 
 def sustain(profiles: Profiles) -> Floats:
