@@ -140,6 +140,6 @@ class Export:
 def _file_name(source: Source, run: Run) -> str:
     """Names that the program gave are written as scripts expect: source-1, target, rest."""
     given = source.name in ("Rest", "Other", *run.method.sources)
-    if given or re.fullmatch(r"Source \d+", source.name):
+    if given or re.fullmatch(r"(Source|Other) \d+", source.name):
         return source.name.lower().replace(" ", "-")
     return source.name
