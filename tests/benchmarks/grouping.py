@@ -55,9 +55,9 @@ def _report_set(title, chosen, seeds, target=""):
 def grouping():
     _report_set("A-H", mixtures.table(mixtures.PAIRS).values(), 3, "overall 3.5")
     _report_set("I and J", mixtures.table("IJ").values(), 3)
-    _report_set("A-H, stereo", mixtures.stereo(mixtures.PAIRS).values(), 1)
+    _report_set("A-H, stereo", mixtures.stereo(mixtures.PAIRS).values(), 3)
     _report_set("held out", mixtures.held_out().values(), 2)
-    _report_set("held-out songs, stereo", mixtures.held_out_stereo().values(), 1)
+    _report_set("held-out songs, stereo", mixtures.held_out_stereo().values(), 3)
     _report_set("loops", mixtures.loops().values(), 2)
     _report_set("kits", mixtures.kits().values(), 2)
     _report_set("panned", mixtures.panned().values(), 1)
