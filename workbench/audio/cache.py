@@ -1,6 +1,8 @@
 """Arrays on disk. Their files have no name, so they vanish with the program however it ends."""
 
 import math
+import os
+import shutil
 import tempfile
 import threading
 import weakref
@@ -11,10 +13,35 @@ import numpy as np
 
 from workbench.audio.folders import cache_folder
 from workbench.core.arrays import Array, Floats
-from workbench.core.errors import explained
+from workbench.core.errors import WorkbenchError, explained
 from workbench.core.signal import Signal
 
 _FITS_IN_MEMORY = 64 << 20
+_CHECK_BITS = 26  # a growing table checks the limit every 64 MB
+_LIMIT_GB = "200"  # unless WORKBENCH_CACHE_GB says otherwise
+
+_tables: "weakref.WeakSet[DiskRows]" = weakref.WeakSet()
+_tables_lock = threading.Lock()
+
+
+def require_room(size: int, what: str) -> None:
+    """Refuse at once to cache `size` more bytes, if the disk or the cache's limit will not do."""
+    setting = os.environ.get("WORKBENCH_CACHE_GB", _LIMIT_GB)
+    if not setting.replace(".", "", 1).isdecimal():
+        raise WorkbenchError(f"WORKBENCH_CACHE_GB must be a number, not {setting!r}.")
+    with _tables_lock:
+        used = sum(table.size for table in _tables)
+    needs, free = f"{what} needs {size / 1e6:,.0f} MB", shutil.disk_usage(cache_folder()).free
+    if size > free:
+        raise WorkbenchError(
+            f"{needs} in {cache_folder()}, but the disk has {free / 1e6:,.0f} MB free. Make room, "
+            "or set WORKBENCH_HOME to a folder on another disk."
+        )
+    if used + size > float(setting) * 1e9:
+        raise WorkbenchError(
+            f"{needs}, which would take the cache past its limit of {setting} GB. Start a new "
+            "session, or raise WORKBENCH_CACHE_GB."
+        )
 
 
 def _caching() -> AbstractContextManager[None]:
@@ -36,11 +63,19 @@ class DiskRows:
             self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
         weakref.finalize(self, _close, self._file)
         self.rows = 0
+        with _tables_lock:
+            _tables.add(self)
+
+    @property
+    def size(self) -> int:
+        return self.rows * self._width * self._dtype.itemsize
 
     def append(self, rows: Array) -> None:
         data = np.ascontiguousarray(rows, self._dtype)
+        if (self.size + data.nbytes) >> _CHECK_BITS != self.size >> _CHECK_BITS:
+            require_room(data.nbytes, "More audio")  # its length may not have been known
         with self._lock, _caching():
-            self._file.seek(self.rows * self._width * self._dtype.itemsize)
+            self._file.seek(self.size)
             self._file.write(data.reshape(-1).data)
             self._file.flush()
             self.rows += len(data)
@@ -64,6 +99,7 @@ class CachedSignal(Signal):
 
     def __init__(self, rate: int, channels: int, expected_frames: int) -> None:
         self.rate, self.channels, self.frames = rate, channels, max(expected_frames, 1)
+        require_room(4 * channels * expected_frames, f"Audio of {self.seconds / 60:.0f} min")
         self._rows = DiskRows(channels, np.float32)
         self._complete = False
 
@@ -86,6 +122,7 @@ def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= _FITS_IN_MEMORY:
         return np.zeros(shape, dtype)
+    require_room(size, "The result")
     with _caching(), tempfile.TemporaryFile(dir=cache_folder()) as file:
         # Written out now: a full disk is an error here, but a crash once the file is mapped.
         zeros = bytes(1 << 20)

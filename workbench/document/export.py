@@ -18,7 +18,7 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_batches, spans
-from workbench.document.files import distinct_names, draft_of, refuse_recordings
+from workbench.document.files import distinct_names, draft_of, refuse_recordings, sweep_drafts
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.document.source import Source
@@ -92,6 +92,7 @@ class Export:
     def steps(self) -> Steps[Exported]:
         """Files get their names only when all are whole, so a failure changes nothing."""
         with explained(f"Cannot write to {self._folder}"), ExitStack() as cleanup:
+            sweep_drafts(self._folder)
             drafts = [cleanup.enter_context(draft_of(path)) for path in self.paths]
             lows, highs = yield from self._write(drafts, 1.0)
             excess = max(highs.max() / self._encoding.ceiling, -lows.min())

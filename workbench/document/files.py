@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,8 @@ from workbench.document.recording import Recording
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _LONGEST_NAME_BYTES = 180
+_DRAFT = ".workbench-*.partial"
+_ABANDONED_SECONDS = 3600
 
 
 def safe_name(name: str) -> str:
@@ -46,10 +49,18 @@ def refuse_recordings(paths: Iterable[Path], recordings: Iterable[Recording]) ->
             )
 
 
+def sweep_drafts(folder: Path) -> None:
+    """Remove the drafts that a killed program left behind."""
+    for draft in folder.glob(_DRAFT):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A hidden name beside `path`. Whatever has not been renamed by the end is removed."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.partial")
+    draft = path.with_name(_DRAFT.replace("*", secrets.token_hex(6)))
     try:
         yield draft
     finally:
@@ -61,6 +72,7 @@ def draft_of(path: Path) -> Iterator[Path]:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
     path = path.resolve()
+    sweep_drafts(path.parent)
     with draft_of(path) as draft:
         with draft.open("wb") as file:
             yield file

@@ -1,0 +1,40 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.scenes import tones, write
+from workbench.core import WorkbenchError
+from workbench.core.steps import finish
+from workbench.document.export import Export
+from workbench.document.recording import open_recording
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_a_kill_at_any_moment_leaves_whole_files(tmp_path):
+    command = [sys.executable, "-m", "tests.document.kills", tmp_path, "30"]
+    ended = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert ended.stdout.startswith("30 kills"), ended.stderr
+
+
+def test_old_drafts_are_swept_and_those_being_written_are_not(run, tmp_path):
+    old, fresh = tmp_path / ".workbench-1.partial", tmp_path / ".workbench-2.partial"
+    old.touch()
+    fresh.touch()
+    os.utime(old, (0, 0))
+    finish(Export(run, tmp_path).steps())
+    assert list(tmp_path.glob(".*")) == [fresh]
+
+
+def test_audio_that_the_cache_cannot_hold_is_refused_before_decoding(tmp_path, monkeypatch):
+    path = write(tmp_path / "take.wav", tones()[0])
+    monkeypatch.setenv("WORKBENCH_CACHE_GB", "0.0001")
+    with pytest.raises(WorkbenchError, match="past its limit"):
+        next(open_recording(path))
+    full = shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
+    with pytest.raises(WorkbenchError, match="the disk has 0 MB free"):
+        next(open_recording(path))
