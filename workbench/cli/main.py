@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from workbench.cli import export, methods, run, score, sounds
+from workbench.cli import export, lesson, methods, run, score, sounds
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
@@ -16,6 +16,7 @@ _COMMANDS = {
     "export": export,
     "score": score,
     "sounds": sounds,
+    "lesson": lesson,
 }
 
 

@@ -10,10 +10,14 @@ if TYPE_CHECKING:
     from workbench.core.factorization.group_sparse import group_nmf as group_nmf
     from workbench.core.factorization.nmf import nmf as nmf
     from workbench.core.scoring.bss_eval import score as score
+    from workbench.core.sparse.learning import learn_dictionary as learn_dictionary
+    from workbench.core.waves.pursuit import locate as locate
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
     "group_nmf": "factorization.group_sparse",
+    "learn_dictionary": "sparse.learning",
+    "locate": "waves.pursuit",
     "nmd": "factorization.convolutive",
     "nmf": "factorization.nmf",
     "score": "scoring.bss_eval",

@@ -9,7 +9,7 @@ from workbench.gui import theme
 from workbench.gui.widgets import tip
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
-_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Help")
+_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Lessons", "&Help")
 
 
 class Commands:

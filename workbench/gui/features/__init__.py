@@ -11,6 +11,7 @@ from workbench.gui.features import (
     guiding,
     help,
     label_files,
+    lessons,
     playing,
     running,
     scoring,
@@ -32,5 +33,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     label_files.install,
     sound_quality.install,
     scoring.install,
+    lessons.install,
     help.install,
 )

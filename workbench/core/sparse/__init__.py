@@ -1,0 +1,1 @@
+"""Sparse models: coding with a dictionary, learning one, and when that can succeed."""

@@ -1,0 +1,133 @@
+"""Sparse codes for a dictionary of unit atoms.
+
+Signals are (samples, count), dictionaries (samples, atoms) and codes (atoms, count).
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from workbench.core.arrays import Booleans, Floats
+from workbench.core.threads import serial_blas
+
+_SWEEPS = 5
+_NO_ROWS = np.zeros((0, 0), np.float32)
+
+
+def omp(x: Floats, dictionary: Floats, sparsity: int) -> Floats:
+    """Orthogonal matching pursuit (Pati, Rezaiifar and Krishnaprasad 1993), at most `sparsity`."""
+    atoms = dictionary.astype(np.float32, copy=False)
+    with serial_blas():
+        matches, gram = x.T.astype(np.float32, copy=False) @ atoms, atoms.T @ atoms
+    codes = np.zeros_like(matches)
+    _pursue_all(matches, gram, _NO_ROWS, sparsity, codes)
+    return codes.T
+
+
+def masked_omp(x: Floats, known: Booleans, dictionary: Floats, sparsity: int) -> Floats:
+    """The same from each signal's known samples alone, on which the atoms are scaled anew."""
+    atoms, mask = np.ascontiguousarray(dictionary, np.float32), known.T.astype(np.float32, "C")
+    with serial_blas():
+        scales = 1 / np.sqrt(mask @ atoms**2 + np.float32(1e-12))
+        matches = (x.T * mask).astype(np.float32) @ atoms * scales
+    codes = np.zeros_like(matches)
+    _pursue_masked(matches, atoms, mask, scales, sparsity, codes)
+    return (codes * scales).T
+
+
+def improve_l1(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> None:
+    """A few sweeps of coordinate descent on |x - D z|² / 2 + penalty |z|₁, in place.
+
+    `codes` is float32 in Fortran order, as `omp` returns it.
+    """
+    with serial_blas():
+        _sweep(x.T @ dictionary, dictionary.T @ dictionary, codes.T, np.float32(penalty))
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
+    count, zero = len(gram), np.float32(0)
+    active = np.empty(count, np.uint64)
+    for n in range(len(codes)):
+        c, z, used = matches[n], codes[n], 0
+        for k in range(count):
+            active[used] = k
+            used += z[k] != 0
+        for k in active[:used]:
+            weight = z[k]
+            for other in range(count):
+                c[other] -= weight * gram[k, other]
+        # Only atoms in use, or pulled harder than the penalty, can move. Listing them first
+        # spares a branch that the processor cannot predict.
+        for sweep in range(_SWEEPS):
+            if sweep % 3 == 0:
+                used = 0
+                for k in range(count):
+                    active[used] = k
+                    used += (z[k] != 0) | (abs(c[k]) > penalty)
+            largest = zero
+            for k in active[:used]:
+                free = z[k] + c[k]
+                change = free - min(max(free, -penalty), penalty) - z[k]
+                z[k] += change
+                largest = max(largest, abs(change))
+                for other in range(count):
+                    c[other] -= change * gram[k, other]
+            if largest < np.float32(1e-3) * penalty:
+                break
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _pursue_masked(
+    matches: Any, atoms: Any, mask: Any, scales: Any, sparsity: int, codes: Any
+) -> None:
+    rows, no_gram = np.empty_like(atoms), np.zeros((0, 0), np.float32)
+    for n in range(len(matches)):
+        used = 0
+        for sample in range(len(atoms)):
+            if mask[n, sample]:
+                for k in range(atoms.shape[1]):
+                    rows[used, k] = atoms[sample, k] * scales[n, k]
+                used += 1
+        most = min(sparsity, used // 2)  # any more would fit the known samples and little else
+        _pursue_all(matches[n : n + 1], no_gram, rows[:used], most, codes[n : n + 1])
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _pursue_all(matches: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> None:
+    """Without a `gram`, the few columns of it that are needed come from the dictionary's `rows`."""
+    count = matches.shape[1]
+    basis, weights = np.empty((sparsity, count), np.float32), np.empty(sparsity, np.float32)
+    chosen = np.empty(sparsity, np.int64)
+    for n in range(len(matches)):
+        c, z, used, first = matches[n], codes[n], 0, np.float32(0)
+        for j in range(sparsity):
+            best, top = 0, np.float32(0)
+            for k in range(count):
+                if abs(c[k]) > top:
+                    best, top = k, abs(c[k])
+            first = max(first, top)
+            q = basis[j]
+            for k in range(count):
+                q[k] = gram[best, k] if len(gram) else 0
+            for sample in range(len(rows)):
+                weight = rows[sample, best]
+                for k in range(count):
+                    q[k] += weight * rows[sample, k]
+            for earlier in range(j):
+                weight = basis[earlier, best]
+                for k in range(count):
+                    q[k] -= weight * basis[earlier, k]
+            if q[best] < 1e-5 or top <= 1e-6 * first:  # nothing new, or nothing left
+                break
+            scale = np.float32(1) / np.sqrt(q[best])
+            weight = c[best] * scale
+            for k in range(count):
+                q[k] *= scale
+                c[k] -= weight * q[k]
+            chosen[j], weights[j], used = best, weight, j + 1
+        for j in range(used - 1, -1, -1):
+            for later in chosen[j + 1 : used]:
+                weights[j] -= basis[j, later] * z[later]
+            z[chosen[j]] = weights[j] / basis[j, chosen[j]]

@@ -1,0 +1,176 @@
+"""Learning a dictionary by the l1 criterion (Gribonval, Jenatton and Bach 2012).
+
+    minimise |X - D Z|² / 2 + λ |Z|₁ over codes Z and unit atoms D
+
+The l1 iterations find the atoms, and a few with matching pursuit then remove the penalty's bias.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.checks import require_count, require_number
+from workbench.core.errors import WorkbenchError
+from workbench.core.sparse.coding import improve_l1, omp
+from workbench.core.threads import serial_blas
+
+FINISH = 5
+_REPLACE_EVERY = 5
+_UNUSED, _TWINS = 0.25, 0.95  # of the median atom's energy; a cosine
+_MISFIT = 20  # times the median squared residual
+_FOUND = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """`atoms @ codes` approximates the signals."""
+
+    atoms: Floats  # (samples, atoms), each of unit norm
+    codes: Floats  # (atoms, signals)
+
+
+@dataclass(frozen=True, eq=False)
+class Recovery:
+    """How near a dictionary is to the true one, whatever the order and signs of its atoms."""
+
+    error: float  # |D - D0| / |D0|
+    found: float  # the share of atoms within 8 degrees of their own
+    order: Integers  # the learned atom of each true one
+
+
+def unit_columns(matrix: Floats) -> Floats:
+    return matrix / (np.linalg.norm(matrix, axis=0) + 1e-30)
+
+
+def random_atoms(samples: int, count: int, seed: int) -> Floats:
+    return unit_columns(np.random.default_rng([seed, 2]).standard_normal((samples, count)))
+
+
+def recovery(truth: Floats, atoms: Floats) -> Recovery:
+    cosines = np.abs(truth.T @ unit_columns(atoms.astype(float)))
+    rows, order = linear_sum_assignment(cosines, maximize=True)
+    paired = np.minimum(cosines[rows, order], 1)
+    return Recovery(float(np.sqrt(np.mean(2 - 2 * paired))), float(np.mean(paired > _FOUND)), order)
+
+
+def learning_steps(
+    x: Floats,
+    start: Floats,
+    *,
+    penalty: float,
+    iterations: int,
+    sparsity: int = 0,
+    finish: int = 0,
+    replacing: bool = True,
+) -> Iterator[Dictionary]:
+    """The start, `iterations` with l1, and `finish` with `sparsity` atoms to a signal.
+
+    Each state has its own atoms, but later steps overwrite its codes.
+    """
+    x, atoms = np.asfortranarray(x, np.float32), np.asfortranarray(start, np.float32)
+    codes: Floats = np.zeros((atoms.shape[1], x.shape[1]), np.float32, "F")
+    yield Dictionary(atoms, codes)
+    for step in range(1, iterations + finish + 1):
+        if step <= iterations:
+            improve_l1(x, atoms, codes, penalty)
+        else:
+            codes = omp(x, atoms, sparsity)
+        atoms = atoms.copy("F")
+        trusted = _well_fitted(x, atoms, codes) if step > iterations > 0 else codes
+        usage = _update_atoms(x.T, trusted.T, atoms.T)
+        if replacing and step % _REPLACE_EVERY == 0 and step <= iterations - _REPLACE_EVERY:
+            with serial_blas():
+                _replace_bad_atoms(x, atoms, codes, usage)
+        yield Dictionary(atoms, codes)
+
+
+def _well_fitted(x: Floats, atoms: Floats, codes: Floats) -> Floats:
+    """The codes, less those of outliers and of signals for which the pursuit chose wrongly."""
+    with serial_blas():
+        errors = np.square(x - atoms @ codes).sum(axis=0)
+    return np.asfortranarray(codes * (errors <= _MISFIT * np.median(errors)))
+
+
+def _replace_bad_atoms(x: Floats, atoms: Floats, codes: Floats, usage: Floats) -> None:
+    """An atom that is idle, or the lesser of twins, starts again on what is fitted worst."""
+    twins = np.abs(atoms.T @ atoms) > _TWINS
+    ranks = usage.argsort().argsort()
+    bad = (usage <= _UNUSED * np.median(usage)) | (twins & (ranks > ranks[:, None])).any(axis=1)
+    if bad.any():
+        residuals = x - atoms @ codes
+        errors = np.square(residuals).sum(axis=0)
+        worst = np.argsort(-errors)[: min(bad.sum(), np.count_nonzero(errors))]
+        replaced = np.flatnonzero(bad)[: len(worst)]
+        atoms[:, replaced], codes[replaced] = unit_columns(residuals[:, worst]), 0
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _update_atoms(x: Any, codes: Any, atoms: Any) -> Any:
+    """The best direction for each atom in turn, all as rows. Returns their codes' energies."""
+    count, samples = atoms.shape
+    a, b = np.zeros((count, count), np.float32), np.zeros((count, samples), np.float32)
+    active = np.empty(count, np.uint64)
+    for n in range(len(x)):
+        z, signal, used = codes[n], x[n], 0
+        for k in range(count):
+            active[used] = k
+            used += z[k] != 0
+        for k in active[:used]:
+            weight = z[k]
+            for i in range(samples):
+                b[k, i] += weight * signal[i]
+            for other in range(count):
+                a[k, other] += weight * z[other]
+    for k in range(count):
+        wanted = b[k]
+        for other in range(count):
+            weight = a[k, other] * np.float32(other != k)
+            for i in range(samples):
+                wanted[i] -= weight * atoms[other, i]
+        norm = np.sqrt(np.sum(wanted * wanted))
+        if norm > 1e-12:
+            atoms[k] = wanted / norm
+    return np.diag(a)
+
+
+def learn_dictionary(
+    x: ArrayLike,
+    atoms: int,
+    sparsity: int | None = None,
+    *,
+    penalty: float = 0.11,
+    iterations: int = 40,
+    seed: int = 0,
+) -> Dictionary:
+    """Learn `atoms` unit atoms in which the columns of `x` (samples, signals) are sparse.
+
+    `penalty` is λ as a share of the signals' RMS norm. With the `sparsity`, the number of atoms
+    in a signal, it finishes by matching pursuit, which is several times as accurate.
+    """
+    signals = np.asarray(x)
+    if signals.ndim != 2 or signals.size == 0 or signals.dtype.kind not in "iuf":
+        raise WorkbenchError(f"x must be real (samples, signals), not of shape {signals.shape}.")
+    level = float(np.sqrt(np.square(signals, dtype=float).sum(axis=0).mean()))
+    if not 0 < level < np.inf:
+        raise WorkbenchError("x is silent or holds NaN, so there is nothing to learn from.")
+    require_count("atoms", atoms, 1, 4096)
+    require_count("sparsity", 1 if sparsity is None else sparsity, 1, min(atoms, len(signals)))
+    require_count("iterations", iterations, 1, 1_000_000)
+    require_count("seed", seed, 0, 2**63 - 1)
+    require_number("penalty", penalty, 1e-6, 1)
+    for state in learning_steps(
+        signals / level,
+        random_atoms(len(signals), atoms, seed),
+        penalty=penalty,
+        iterations=iterations,
+        sparsity=sparsity or 0,
+        finish=FINISH if sparsity else 0,
+    ):
+        learned = state
+    return Dictionary(learned.atoms, learned.codes * np.float32(level))

@@ -1,0 +1,32 @@
+"""Signals made from a known dictionary, to see whether it is found again."""
+
+import numpy as np
+from scipy.linalg import hadamard
+
+from workbench.core.arrays import Floats
+from workbench.core.sparse.learning import unit_columns
+
+KINDS = {"hadamard-dirac": "Hadamard and Dirac", "gaussian": "Random", "hadamard": "Hadamard"}
+
+
+def planted_atoms(kind: str, samples: int, seed: int = 0) -> Floats:
+    """Twice as many atoms as samples, but for plain Hadamard. `samples` is a power of two."""
+    if kind == "gaussian":
+        return unit_columns(np.random.default_rng(seed).standard_normal((samples, 2 * samples)))
+    waves = unit_columns(hadamard(samples).astype(float))
+    return waves if kind == "hadamard" else np.hstack([waves, np.eye(samples)])
+
+
+def planted_signals(
+    atoms: Floats, count: int, sparsity: int, noise: float, seed: int, outliers: float = 0
+) -> Floats:
+    """Each is `sparsity` atoms of size about 1, plus noise. A share are outliers: noise alone,
+    three times as large as a signal."""
+    rng = np.random.default_rng([seed, 1])
+    used = rng.random((count, atoms.shape[1])).argpartition(sparsity)[:, :sparsity]
+    sizes = rng.uniform(0.5, 1.5, used.shape) * rng.choice([-1, 1], used.shape)
+    x = np.einsum("ns,nsd->dn", sizes, atoms.T[used])
+    x += noise * rng.standard_normal(x.shape)
+    wild = round(outliers * count)
+    x[:, :wild] = 3 * np.sqrt(sparsity) * unit_columns(rng.standard_normal((len(x), wild)))
+    return x

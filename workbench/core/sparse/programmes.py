@@ -1,0 +1,30 @@
+"""Recovering a signal from a few measurements by linear programming.
+
+Synthesis and analysis priors as compared by Nam, Davies, Elad and Gribonval (2013).
+"""
+
+import numpy as np
+from scipy.linalg import null_space
+from scipy.optimize import linprog
+
+from workbench.core.arrays import Floats
+
+
+def by_synthesis(measure: Floats, y: Floats, dictionary: Floats) -> Floats:
+    """D z for the z of least l1 norm that gives the measurements."""
+    return dictionary @ _least_l1(measure @ dictionary, y)
+
+
+def by_analysis(measure: Floats, y: Floats, operator: Floats) -> Floats:
+    """The x that gives the measurements with the least l1 norm of Ω x. Ω has full column rank."""
+    inverse, outside = np.linalg.pinv(operator), null_space(operator.T).T
+    # It is synthesis with the pseudo-inverse, for coefficients that stay in the range of Ω.
+    system = np.vstack([measure @ inverse, outside])
+    return inverse @ _least_l1(system, np.r_[y, np.zeros(len(outside))])
+
+
+def _least_l1(system: Floats, wanted: Floats) -> Floats:
+    both = np.hstack([system, -system])
+    parts = linprog(np.ones(both.shape[1]), A_eq=both, b_eq=wanted, options={"presolve": False}).x
+    assert parts is not None  # the system has no more rows than its rank
+    return np.subtract(*np.split(parts, 2))

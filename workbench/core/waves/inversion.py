@@ -1,0 +1,147 @@
+"""From the microphones back to what was emitted: at known cells, or by the convex criterion.
+
+The criterion is the group-sparse analysis model of Nam and Gribonval (2012): of all fields that
+agree with the microphones, take the one with the least Σ w_r |Ω p (r, :)|. The weights w are not
+in the paper; without them, cells that are heard loudly explain everything.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.fft
+import scipy.linalg
+from numba import njit
+
+from workbench.core.arrays import Floats
+from workbench.core.threads import serial_blas, spans
+from workbench.core.waves.plate import Cell, Plate
+from workbench.core.waves.scenes import BAND
+
+_THRESHOLD = 3  # times the largest cell of the first estimate
+_FADE = 4
+_CLEARED = 4  # cells around a peak
+_ROWS_AT_ONCE = 128
+
+
+def slack_for(snr_db: float) -> float:
+    """How little to trust the microphones, as a share of the system's mean diagonal."""
+    return max(10 ** (-snr_db / 10), 1e-6)
+
+
+def emitted(
+    plate: Plate, microphones: Sequence[Cell], y: Floats, cells: Sequence[Cell], slack: float
+) -> Floats:
+    """The signals (steps, cells) that best explain `y`. Their ends have not been heard yet."""
+    steps, count = len(y), len(cells)
+    responses = np.array([plate.responses(cell, steps, microphones) for cell in cells], float)
+    spectra = scipy.fft.rfft(responses, 2 * steps, axis=1)
+    matches = (spectra.conj() * scipy.fft.rfft(y, 2 * steps, axis=0)).sum(axis=2)
+    # With time reversed, the normal equations are running sums of the responses' products.
+    heard = scipy.fft.irfft(matches)[:, steps - 1 :: -1]
+    with serial_blas():
+        rows = responses.reshape(count * steps, -1)
+        gram = rows @ rows.T
+        _accumulate(gram, steps, slack)
+        factor = scipy.linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
+        return scipy.linalg.cho_solve(factor, heard.ravel()).reshape(count, steps).T[::-1]
+
+
+def cosparse_steps(
+    plate: Plate, microphones: Sequence[Cell], y: Floats, slack: float, iterations: int = 60
+) -> Generator[Floats | None, None, None]:
+    """ADMM. Yields None while it sets up, then each iteration's strength of every cell."""
+    steps = len(y)
+    responses = np.empty((len(microphones), steps, plate.free.size), np.float32)
+    cycles = np.fft.rfftfreq(steps)
+    band = np.flatnonzero((cycles >= BAND[0]) & (cycles <= BAND[1]))
+    power = np.zeros(plate.free.size, np.float32)
+    fading = np.exp(-_FADE * np.arange(steps, dtype=np.float32) / steps)[:, None]
+    for index, cell in enumerate(microphones):
+        responses[index] = plate.responses(cell, steps)
+        power += np.square(np.abs(scipy.fft.rfft(responses[index] * fading, axis=0)[band])).sum(axis=0)
+        yield None
+    audible = power > 1e-6 * power.max()
+    unweight = np.sqrt(np.median(power[audible]) / np.where(audible, power, np.inf))
+    responses *= unweight
+    factor = yield from _factored(responses.reshape(-1, len(power)), steps, slack)
+    del responses
+
+    sparse, drive = np.zeros((2, steps, len(power)), np.float32)
+    threshold = np.float32(0)
+    for _ in range(iterations):
+        error = y - plate.record(None, drive, microphones)
+        with serial_blas():
+            weights = scipy.linalg.cho_solve((factor.T, False), error.T.ravel(), check_finite=False)
+        back = plate.record(microphones, weights.reshape(-1, steps).T[::-1], None)
+        norms = _add_back(sparse, back, unweight)
+        threshold = threshold or np.float32(_THRESHOLD * norms.max())
+        _shrink(sparse, drive, np.maximum(1 - threshold / (norms + np.float32(1e-30)), 0), unweight)
+        kept = np.maximum(norms - threshold, 0)
+        yield (kept if kept.any() else norms).reshape(plate.shape)
+
+
+def peaks(scores: Floats, count: int) -> tuple[Cell, ...]:
+    """The highest cells of a map, some way apart."""
+    rows, columns = np.indices(scores.shape)
+    cells: list[Cell] = []
+    for _ in range(count):
+        row, column = divmod(int(scores.argmax()), scores.shape[1])
+        scores = np.where(np.hypot(rows - row, columns - column) <= _CLEARED, -np.inf, scores)
+        cells.append((row, column))
+    return tuple(cells)
+
+
+def _factored(rows: Floats, steps: int, slack: float) -> Generator[None, None, Floats]:
+    """The lower Cholesky factor of A A', a few rows at a time so that it can be interrupted."""
+    gram, blocks = np.zeros((len(rows), len(rows))), spans(0, len(rows), _ROWS_AT_ONCE)
+    for first, last in blocks:
+        for start, stop in spans(0, last, 8 * _ROWS_AT_ONCE):
+            with serial_blas():
+                block = rows[first:last] @ rows[start:stop].T
+            gram[first:last, start:stop], gram[start:stop, first:last] = block, block.T
+            yield None
+    _accumulate(gram, steps, slack)
+    for first, last in blocks:
+        yield None
+        with serial_blas():
+            panel = gram[first:, first:last] - gram[first:, :first] @ gram[first:last, :first].T
+            corner = np.linalg.cholesky(panel[: last - first])
+            gram[first:, first:last] = scipy.linalg.solve_triangular(corner, panel.T, lower=True).T
+    return gram
+
+
+@njit(nogil=True, cache=True)
+def _accumulate(gram: Any, steps: int, slack: float) -> None:
+    """Turn products of responses into those of their convolutions, and load the diagonal."""
+    for i in range(len(gram)):
+        if i % steps:
+            for first in range(0, len(gram), steps):
+                row, above = gram[i, first + 1 : first + steps], gram[i - 1, first:]
+                for j in range(steps - 1):
+                    row[j] += above[j]
+    load = slack * np.trace(gram) / len(gram) + 1e-300
+    for i in range(len(gram)):
+        gram[i, i] += load
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _add_back(sparse: Any, back: Any, unweight: Any) -> Any:
+    """Add the time-reversed field in place, and return each cell's norm."""
+    squares = np.zeros(len(unweight), np.float32)
+    for t in range(len(sparse)):
+        row, added = sparse[t], back[len(sparse) - 1 - t]
+        for r in range(len(row)):
+            row[r] += added[r] * unweight[r]
+            squares[r] += row[r] * row[r]
+    return np.sqrt(squares)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _shrink(sparse: Any, drive: Any, kept: Any, unweight: Any) -> None:
+    """Shrink X to V in place. The next drive is V less the dual variable, X - V."""
+    for t in range(len(sparse)):
+        row, out = sparse[t], drive[t]
+        for r in range(len(row)):
+            out[r] = row[r] * (np.float32(2) * kept[r] - np.float32(1)) * unweight[r]
+            row[r] *= kept[r]

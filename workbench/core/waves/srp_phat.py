@@ -1,0 +1,29 @@
+"""Steered response power with the phase transform (DiBiase 2000). It knows nothing of walls."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Floats
+from workbench.core.waves.plate import Cell, Plate
+from workbench.core.waves.scenes import BAND
+
+_OVERSAMPLING = 4
+
+
+def srp_phat(plate: Plate, microphones: Sequence[Cell], y: Floats) -> Floats:
+    """For each cell, the microphones' mean correlation at its straight-line delays."""
+    size, (rows, columns) = 2 * len(y), np.indices(plate.shape, np.float32)
+    spectra, cycles = scipy.fft.rfft(y.T, size), np.fft.rfftfreq(size)
+    band = (cycles >= BAND[0]) & (cycles <= BAND[1])
+    phases = spectra / (np.abs(spectra) + 1e-30) * band
+    ticks = _OVERSAMPLING / plate.courant
+    delays = [ticks * np.hypot(rows - row, columns - column) for row, column in microphones]
+    scores, pairs = np.zeros(plate.shape), list(combinations(range(len(microphones)), 2))
+    for a, b in pairs:
+        correlation = scipy.fft.irfft(phases[a] * phases[b].conj(), _OVERSAMPLING * size)
+        scores += correlation.take(np.rint(delays[a] - delays[b]).astype(int), mode="wrap")
+    scores *= _OVERSAMPLING * size / (2 * band.sum() * len(pairs))
+    return np.where(plate.free, scores, -1)

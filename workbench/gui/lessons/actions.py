@@ -1,0 +1,127 @@
+"""What can be done with the page on show, and the toolbar that offers it."""
+
+from collections.abc import Generator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from workbench.document.files import safe_name
+from workbench.document.recording import Recording, open_recording
+from workbench.document.run import Run
+from workbench.gui.dialogs.base import AUDIO_FILTER
+from workbench.gui.fits import prepare
+from workbench.gui.lessons.saving import MARGIN, figure_font, save_figures
+from workbench.gui.lessons.workspace import LessonsWorkspace
+from workbench.gui.parts import Parts
+from workbench.gui.widgets import Choice, action_button, button, choose_save_path, holding, row
+from workbench.gui.workspaces import SEPARATE
+from workbench.lessons import NAMES
+from workbench.lessons.catalogue import lesson_named
+from workbench.lessons.experiment import Handout
+from workbench.lessons.figures import Layout
+from workbench.lessons.handouts import unpacked
+from workbench.methods.method import Progress
+
+_KINDS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
+
+
+class Actions:
+    def __init__(self, parts: Parts, workspace: LessonsWorkspace) -> None:
+        self._parts, self._workspace = parts, workspace
+        workspace.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        workspace.view.customContextMenuRequested.connect(self._offer_figure)
+
+    def toolbar(self) -> QWidget:
+        commands, workspace = self._parts.commands, self._workspace
+        titles = {name: f"{n}. {lesson_named(name).title}" for n, name in enumerate(NAMES, 1)}
+        lessons = Choice(titles, "The lesson.")
+        lessons.setMaxVisibleItems(len(NAMES))
+        lessons.chosen.connect(workspace.open)
+        save = button("Save figures", "Right-click a figure to save it alone.", icon="image-outline")
+        save.setMenu(QMenu(save))
+        self.fill_menu(save.menu())
+        own = button("Your recording…", "Use a file of your own.", self.choose_recording, "folder-open")
+        commands["Reset the experiment"].setIconText("Reset")
+
+        def refresh() -> None:
+            experiment = workspace.experiment
+            lessons.set_value(workspace.page[0])
+            save.setEnabled(workspace.view.figures is not None)
+            own.setVisible(experiment is not None and "recording" in experiment.material())
+
+        workspace.changed.connect(refresh)
+        return holding(
+            row(
+                action_button(commands["Previous experiment"], with_text=False),
+                lessons,
+                action_button(commands["Next experiment"], with_text=False),
+                action_button(commands["Reset the experiment"]),
+                own,
+                None,
+                action_button(commands["Open in Separate"]),
+                save,
+                action_button(commands["Present"]),
+                spacing=4,
+                margin=6,
+            )
+        )
+
+    def fill_menu(self, menu: QMenu) -> None:
+        for suffix, words in _KINDS.items():
+            menu.addAction(f"{words}…", partial(self._save_all, suffix))
+
+    def open_in_separate(self) -> None:
+        studio, board = self._parts.studio, self._workspace.board
+        assert board and board.handout
+
+        def land(product: tuple[Recording, list[Run]]) -> None:
+            recording, runs = product
+            work = studio.work.adding(recording)
+            for run in runs:
+                work = work.adding(run)
+            studio.edit(f"Open {recording.name}", work)
+            self._parts.workspaces.open(SEPARATE)
+
+        studio.tasks.start(f"Opening {board.handout.name}", _prepared(board.handout), land)
+
+    def choose_recording(self) -> None:
+        studio, workspace = self._parts.studio, self._workspace
+        folder, page = str(studio.settings.folder()), workspace.page
+        name, _ = QFileDialog.getOpenFileName(workspace, "Learn from", folder, AUDIO_FILTER)
+
+        def land(recording: Recording) -> None:
+            if workspace.page == page:
+                workspace.set(recording=recording)
+
+        if name:
+            studio.tasks.start(f"Opening {Path(name).name}", open_recording(Path(name)), land)
+
+    def _offer_figure(self, point: QPoint) -> None:
+        view = self._workspace.view
+        if frame := view.frame_at(QPointF(point)):
+            size = frame.cell.size().toSize() + QSize(2 * MARGIN, 2 * MARGIN)
+            menu = QMenu(view)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            for suffix, words in _KINDS.items():
+                save = partial(self._save, frame.figure, frame.figure.title, size, suffix)
+                menu.addAction(f"Save this figure: {words.lower()[0]}{words[1:]}…", save)
+            menu.popup(view.mapToGlobal(point))
+
+    def _save_all(self, suffix: str) -> None:
+        view = self._workspace.view
+        self._save(view.figures, self._workspace.page[1], view.size(), suffix)
+
+    def _save(self, layout: Layout, name: str, size: QSize, suffix: str) -> None:
+        studio, workspace = self._parts.studio, self._workspace
+        suggestion = studio.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
+        kinds = f"{_KINDS[suffix].split()[0]} (*{suffix})"
+        if path := choose_save_path(workspace, "Save figures", suggestion, kinds):
+            save_figures(layout, path, size, figure_font(workspace.view.type_size))
+            studio.notify(f"Saved {path.name}.", "done")
+
+
+def _prepared(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
+    recording, runs = yield from unpacked(handout)
+    return recording, [prepare(run) for run in runs]

@@ -1,0 +1,38 @@
+"""Presentation mode: the whole screen, large type and the light theme, until it is left."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from workbench.gui import theme
+from workbench.gui.parts import Parts
+
+
+class Presenting:
+    def __init__(self, parts: Parts, body: QWidget, hidden: Sequence[QWidget]) -> None:
+        self._window, self._body = parts.window, body
+        self._hidden = [parts.workspaces.header, parts.status, *hidden]
+        self._before: tuple[Qt.WindowState, bool] | None = None
+
+    @property
+    def is_on(self) -> bool:
+        return self._before is not None
+
+    def switch(self, on: bool) -> None:
+        window = self._window
+        if on == self.is_on:
+            return
+        for widget in self._hidden:
+            widget.setVisible(not on)
+        # A hidden menu bar would take its shortcuts with it.
+        window.menuBar().setMaximumHeight(0 if on else window.maximumHeight())
+        self._body.setProperty("presenting", on)
+        if self._before:
+            (state, was_dark), self._before = self._before, None
+            theme.apply("dark" if was_dark else "light")
+            window.setWindowState(state)
+        else:
+            self._before = window.windowState(), theme.is_dark()
+            theme.apply("light")
+            window.showFullScreen()

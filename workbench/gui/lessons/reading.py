@@ -1,0 +1,40 @@
+"""A lesson's words, beside its figures or, for an audience, above them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+from workbench.gui.widgets import Scrolling, column, holding, label, row
+from workbench.lessons.catalogue import Lesson
+
+_WIDTH = 288
+
+
+def _rich(role: str = "", wrap: bool = True) -> QLabel:
+    widget = label("", role, wrap)
+    widget.setTextFormat(Qt.TextFormat.RichText)
+    return widget
+
+
+class Reading:
+    def __init__(self) -> None:
+        self._title, self._banner_title = label("", "lesson", True), label("", "lesson")
+        self._equation, self._banner_equation = _rich("equation"), _rich("equation", False)
+        self._text, self._guide, self._paper = _rich(), _rich(), _rich("dim")
+        self._page = label("", "heading")
+        self._equation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        words = self._title, self._text, self._equation, self._page, self._guide, self._paper
+        self._scrolling = Scrolling(column(*words, None, spacing=9, margin=12))
+        self.panel: QWidget = holding(row(self._scrolling), "panel")
+        self.panel.setFixedWidth(_WIDTH)
+        self.banner: QWidget = holding(row(self._banner_title, None, self._banner_equation))
+        self.banner.hide()
+
+    def show_page(self, lesson: Lesson, key: str) -> None:
+        for title in (self._title, self._banner_title):
+            title.setText(lesson.title)
+        self._equation.setText(lesson.equation)
+        self._banner_equation.setText(lesson.equation.replace("<br>", " &emsp; "))
+        self._text.setText(lesson.text)
+        self._page.setText(lesson.pages[key]["title"].upper())
+        self._guide.setText(lesson.pages[key]["guide"])
+        self._paper.setText(lesson.paper)

@@ -1,0 +1,227 @@
+"""The Lessons workspace: one experiment of one lesson at a time."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import qtawesome
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from workbench.gui import theme
+from workbench.gui.lessons.bench import Bench, Request
+from workbench.gui.lessons.board_view import BoardView
+from workbench.gui.lessons.controls import Buttons, Controls
+from workbench.gui.lessons.layers import ink
+from workbench.gui.lessons.presenting import Presenting
+from workbench.gui.lessons.reading import Reading
+from workbench.gui.lessons.speaker import Speaker
+from workbench.gui.parts import Parts
+from workbench.gui.widgets import column, holding, label, restyle, row
+from workbench.lessons import NAMES
+from workbench.lessons.catalogue import lesson_named
+from workbench.lessons.experiment import Board, Experiment, Touch
+from workbench.lessons.figures import Lanes, Sound, completed, figures_in
+
+_TYPE_SIZE = 12
+_LINES_ON_A_SLIDE = 42  # of figures' type, in the screen's height
+_BUSY_AFTER_MS = 250
+
+
+class LessonsWorkspace(QWidget):
+    changed = Signal()  # the page, or what can be done with it
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__()
+        self.setObjectName("lessons")
+        self._pages = [(name, key) for name in NAMES for key in lesson_named(name).pages]
+        self.page = self._pages[0]
+        self.board: Board | None = None
+        self._experiments: dict[tuple[str, str], Experiment] = {}  # as the user left them
+        self._material: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
+        self._asked: dict[Request, tuple[str, str]] = {}
+
+        self.bench, self.speaker = Bench(parts.studio.tasks), Speaker(parts.monitor)
+        self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
+        self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
+        self.finding, self._busy = label("", "finding", wrap=True), label("computing…", "dim")
+        self.finding.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.finding.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS, singleShot=True)
+        head = column(self._reading.banner, row(self.tabs, None, self._busy, self.tools), spacing=4)
+        head.setContentsMargins(10, 6, 10, 4)
+        foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
+        foot.setContentsMargins(12, 6, 12, 6)
+        stage = column(head, self.view, holding(foot, "panel"), spacing=0)
+        stage.setStretch(1, 1)
+        self.setLayout(row(self._reading.panel, holding(stage, "stage"), spacing=0))
+        self.setFocusProxy(self.view)
+        self.presenting = Presenting(parts, self, [self._reading.panel])
+
+        self.bench.loaded.connect(self._take_experiment)
+        self.bench.shown.connect(self._take_board)
+        self.bench.changed.connect(self._follow_bench)
+        self._busy_timer.timeout.connect(self._busy.show)
+        self.tabs.clicked.connect(lambda key: self.open(self.page[0], key))
+        self.tools.clicked.connect(self._take_tool)
+        self.controls.changed.connect(lambda name, value: self.set(**{name: value}))
+        self.sounds.clicked.connect(lambda name: self.speaker.toggle(self._sounds()[name]))
+        self.view.touched.connect(self._touch)
+        self.view.sound_clicked.connect(self.speaker.toggle)
+        self.view.pointed.connect(parts.status.readout.setText)
+        self.speaker.moved.connect(self.view.show_playhead)
+        self.speaker.changed.connect(self._show_sounds)
+        self.speaker.failed.connect(lambda text: parts.studio.notify(text, "warning"))
+        parts.closers.extend([self.rest, self.speaker.close])
+        self.present(False)
+
+    @property
+    def experiment(self) -> Experiment | None:
+        return self._experiments.get(self.page)
+
+    def open(self, name: str, key: str = "") -> None:
+        lesson = lesson_named(name)
+        page = name, key or next(iter(lesson.pages))
+        if page != self.page or self.board is None:
+            self.page, self.board = page, None
+            self.speaker.play(None)
+            self.view.show_figures(None)
+            self.finding.setText("")
+        self._reading.show_page(lesson, page[1])
+        self.tabs.offer({k: (p["title"], "", None) for k, p in lesson.pages.items()})
+        self.tabs.press(page[1])
+        known, material = self.experiment, dict(self._material[name])
+        self._ask(lambda: (known or lesson.experiment(page[1])).given(material))
+        self._show_experiment()
+
+    def turn(self, pages: int) -> None:
+        index = self._pages.index(self.page) + pages
+        if 0 <= index < len(self._pages):
+            self.open(*self._pages[index])
+
+    def set(self, **changes: Any) -> None:
+        if self.experiment:
+            self._change(replace(self.experiment, **changes))
+
+    def reset(self) -> None:
+        if self.experiment:
+            self._change(type(self.experiment)())
+
+    def rest(self) -> None:
+        """Stop all work and sound, as when another workspace comes up."""
+        self.present(False)
+        self.bench.ask(None)
+        self.controls.set_playing(False)
+        self.speaker.play(None)
+
+    def present(self, on: bool) -> None:
+        self.presenting.switch(on)
+        self._reading.banner.setVisible(on)
+        large = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
+        self.view.type_size = large if on else _TYPE_SIZE
+        self.view.invalidate()
+        # Two lines whatever it says, so that the figures keep their place.
+        self.finding.ensurePolished()
+        self.finding.setFixedHeight(2 * self.finding.fontMetrics().lineSpacing() + 2)
+        self.changed.emit()
+
+    def play_or_stop(self) -> None:
+        """The first sound or, where there is none, the film."""
+        if self.speaker.sound:
+            self.speaker.play(None)
+        elif self.board and self.board.sounds:
+            self.speaker.play(self.board.sounds[0])
+        else:
+            self.controls.set_playing(not self.controls.is_playing)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        direction = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
+        if direction:
+            self.controls.step(direction)
+        elif event.key() == Qt.Key.Key_P:
+            self.controls.set_playing(not self.controls.is_playing)
+        elif event.key() == Qt.Key.Key_Escape and self.speaker.sound:
+            self.speaker.play(None)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.present(False)
+        else:
+            super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and "presenting" in vars(self):
+            self.sounds.offer({})  # their icons are in the theme's colours
+            self._show_sounds()
+
+    def _touch(self, touch: Touch) -> None:
+        if self.experiment:
+            self._change(self.experiment.touched(touch))
+
+    def _change(self, experiment: Experiment) -> None:
+        if experiment != self.experiment:
+            self._experiments[self.page] = experiment
+            self._material[self.page[0]].update(experiment.material())
+            self._ask(lambda: experiment)
+            self._show_experiment()
+
+    def _ask(self, request: Request) -> None:
+        self._asked[request] = self.page
+        self.bench.ask(request)
+
+    def _take_experiment(self, request: Request, experiment: Experiment) -> None:
+        if request is next(reversed(self._asked), None) and experiment is not self.experiment:
+            self._experiments[self.page] = experiment
+            self._show_experiment()
+
+    def _take_board(self, request: Request, board: Board) -> None:
+        if self._asked.get(request) != self.page:
+            return
+        first, self.board = self.board is None, board
+        earlier = None if board.problem and board.layout is None else self.view.figures
+        self.view.show_figures(completed(board.layout, earlier))
+        self.finding.setText(board.finding)
+        restyle(self.finding, "problem", board.problem)
+        if self.speaker.sound and not board.problem:
+            self.speaker.play(self._sounds().get(self.speaker.sound.name, self.speaker.sound))
+        self._show_sounds()
+        if first or board.problem:
+            self.changed.emit()
+
+    def _follow_bench(self) -> None:
+        if not self.bench.is_busy:
+            self._asked.clear()
+            self._busy_timer.stop()
+            self._busy.hide()
+            self.changed.emit()
+        else:
+            self._busy_timer.start()
+
+    def _take_tool(self, name: str) -> None:
+        self.view.tool = name
+        self.tools.press(name)
+
+    def _show_experiment(self) -> None:
+        tools = self.experiment.tools if self.experiment else {}
+        self.controls.show_experiment(self.experiment)
+        self.tools.offer({name: (name, help, theme.icon(icon)) for name, (icon, help) in tools.items()})
+        self._take_tool(self.view.tool if self.view.tool in tools else next(iter(tools), ""))
+        self._show_sounds()
+        self.changed.emit()
+
+    def _sounds(self) -> dict[str, Sound]:
+        layers = (layer for figure in figures_in(self.view.figures) for layer in figure.layers)
+        in_lanes = [sound for layer in layers if isinstance(layer, Lanes) for sound in layer.sounds]
+        return {sound.name: sound for sound in (*in_lanes, *(self.board.sounds if self.board else ()))}
+
+    def _show_sounds(self) -> None:
+        listed = self.board.sounds if self.board else ()
+        self.sounds.offer({
+            sound.name: (
+                sound.name,
+                "Hear it; click again to stop. Another sound takes over at the same place.",
+                qtawesome.icon("mdi6.volume-high", color=ink(sound.colour)),
+            )
+            for sound in listed
+        })  # fmt: skip
+        self.sounds.setVisible(bool(listed))
+        self.sounds.press(self.speaker.sound.name if self.speaker.sound else "")

@@ -1,0 +1,33 @@
+"""Taking a lesson's audio into a session."""
+
+from collections.abc import Generator
+
+from workbench.document.fitting import Request, fit
+from workbench.document.mixture import Part, mix
+from workbench.document.recording import Recording
+from workbench.document.run import Run
+from workbench.lessons.experiment import Handout
+from workbench.methods import method_named
+from workbench.methods.method import Progress
+
+
+def unpacked(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
+    """The recording, whose parts stay on as references, and runs whose colours match."""
+    recordings = []
+    for name, samples in handout.parts.items():
+        frames = samples.reshape(len(samples), -1)
+        recordings.append(Recording(name, handout.rate, frames.shape[1], len(frames)))
+        recordings[-1].append(frames)
+        recordings[-1].complete()
+    recording = recordings[0]
+    if len(recordings) > 1:
+        recording = yield from mix(handout.name, [Part(each) for each in recordings])
+    recording.name = handout.name
+    runs: list[Run] = []
+    for name, settings in handout.runs:
+        method = method_named(name)
+        like = next((run for run in runs if run.method is method), None)
+        parameters = method.parameters(**settings)
+        request = Request(method, parameters, recording, hints=handout.hints, like=like)
+        runs.append((yield from fit(request)))
+    return recording, runs

@@ -1,0 +1,56 @@
+"""Why non-negativity gives parts: one spectrogram under three factorizations (Smaragdis 2004)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.factorization.nmf import NmfSolver
+from workbench.core.factorization.subspace import independent_spectra, principal_spectra
+from workbench.core.synthesis.studies import chords, drums
+from workbench.lessons.experiment import Board, Boards, Experiment, quietly, seed_slider
+from workbench.lessons.figures import Axis, Bars, Figure, above, beside
+from workbench.lessons.mixtures import Mixture, parts_of
+from workbench.methods.parameters import parameter
+
+_METHODS = {"NMF": "nmf", "PCA": "spectral-pca", "ICA": "spectral-ica"}
+
+
+@dataclass(frozen=True)
+class Parts(Experiment):
+    scene: str = parameter(
+        "piano", "Sound", "What to take apart.", choices={"piano": "Piano chords", "drums": "Drums"}
+    )
+    seed: int = seed_slider()
+
+    def boards(self) -> Boards:
+        piano = self.scene == "piano"
+        mixture = Mixture(chords(), 64, (150, 6000)) if piano else Mixture(drums(), 48, (40, 8000))
+        v, count = mixture.v, len(mixture.names)
+        fit = yield from quietly(NmfSolver(v, count, "kl", 100, self.seed, start="random").steps())
+        principal = yield from quietly(principal_spectra(v, count, self.seed))
+        independent = yield from quietly(independent_spectra(v, principal, self.seed))
+        columns, scores, negative = [], {}, {}
+        for label, w in zip(_METHODS, (fit.w, principal, independent), strict=True):
+            h = fit.h if label == "NMF" else np.linalg.pinv(w) @ v
+            signs = np.where(h.sum(axis=1) < 0, -1, 1)
+            w, h = (w * signs).astype(np.float32), (h * signs[:, None]).astype(np.float32)
+            order, each = mixture.scored(mixture.separated(parts_of(w, h)))
+            scores[label] = float(np.mean(each))
+            negative[label] = float(np.mean(-w.clip(max=0).sum(axis=0) / np.abs(w).sum(axis=0)))
+            lanes = mixture.factors(label, w[:, order], h[order], mixture.names, range(count))
+            bars = Bars(each, range(count), mixture.names)
+            quality = Figure("", Axis("SI-SDR (dB)", (-20, 30)), Axis(), bars)
+            columns.append(above(*lanes, quality, shares=(9, 9, 8)))
+            yield None
+        words = (
+            "Mean SI-SDR: " + ", ".join(f"{name} {score:.1f} dB" for name, score in scores.items())
+            + f". Red is below zero: {negative['PCA']:.0%} of PCA's spectra and "
+            f"{negative['ICA']:.0%} of ICA's exist only to cancel something else."
+        )  # fmt: skip
+        runs = [(name, {"components": count, "sources": 0}) for name in _METHODS.values()]
+        handout = mixture.handout(self.scene.capitalize(), *reversed(runs))
+        results = {"si_sdr": scores, "negative_share": negative}
+        yield Board(beside(*columns), words, results, [mixture.sound], handout)
+
+
+EXPERIMENTS = {"parts": Parts}

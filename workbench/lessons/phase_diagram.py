@@ -1,0 +1,61 @@
+"""When the l1 criterion identifies two atoms: coherence against density (Gribonval 2012)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.sparse.landscape import (
+    bernoulli_gaussian,
+    criterion,
+    directions,
+    is_identifiable,
+    local_minima,
+)
+from workbench.lessons.experiment import Board, Boards, Experiment, slider
+from workbench.lessons.figures import Axis, Figure, Image, Line, beside
+
+_EVENTS = "A local minimum", "The global minimum", "The only minimum"
+_CENTRES = np.arange(0.05, 1, 0.1)
+_ANGLES = np.arange(0.0, 180, 2)
+
+
+@dataclass(frozen=True)
+class PhaseDiagram(Experiment):
+    samples: int = slider(1000, "Signals N", "How many signals each draw has.", (30, 100, 300, 1000, 3000))
+    draws: int = slider(20, "Draws", "How often each cell is tried.", (5, 10, 20, 50))
+
+    def boards(self) -> Boards:
+        rng, counts = np.random.default_rng(0), np.zeros((len(_EVENTS), len(_CENTRES), len(_CENTRES)))
+        for draw in range(1, self.draws + 1):
+            for row, coherence in enumerate(_CENTRES):
+                apart = round(np.degrees(np.arccos(coherence)) / 2)
+                for column, p in enumerate(_CENTRES):
+                    first = int(rng.integers(len(_ANGLES) - apart))
+                    truth = first, first + apart
+                    codes = bernoulli_gaussian(p, (2, self.samples), rng)
+                    if is_identifiable(codes, np.cos(np.radians(2 * apart))):
+                        costs = criterion(directions(_ANGLES[[*truth]]) @ codes, _ANGLES)
+                        lowest = costs[truth] <= costs.min()
+                        counts[:, row, column] += 1, lowest, lowest and local_minima(costs).sum() == 2
+                yield None
+            yield self._board(100 * counts / draw, draw)
+
+    def _board(self, rates: np.ndarray, draws: int) -> Board:
+        axes = Axis("density p", (0, 1)), Axis("coherence μ", (0, 1))
+        rule = Line([0, 1], [1, 0], 1, "μ = 1 − p")
+        figures = [
+            Figure(event, *axes, Image(rate, (0, 100), "%", ("plain",)), rule, square=True)
+            for event, rate in zip(_EVENTS, rates, strict=True)
+        ]
+        margin = 1 - _CENTRES - _CENTRES[:, None]
+        inside, outside = (rates[:, side].mean(axis=1) for side in (margin > 0.05, margin < -0.05))
+        words = (
+            f"In {draws} draws to a cell, the true atoms are a local minimum {inside[0]:.0f} % of the "
+            f"time below the line and {outside[0]:.0f} % above it. Below it they are the only "
+            f"minimum {inside[2]:.0f} % of the time."
+        )
+        results = {"below": inside, "above": outside, "events": _EVENTS, "percent": rates}
+        return Board(beside(*figures), words, results)
+
+
+EXPERIMENTS = {"diagram": PhaseDiagram}

@@ -1,0 +1,214 @@
+"""NMF on four piano notes, by three measures of fit (Févotte, Bertin and Durrieu 2009)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.factorization.nmf import NmfSolver, NmfState
+from workbench.core.grouping.matching import cosines
+from workbench.core.synthesis.instruments import hertz
+from workbench.core.synthesis.studies import CHORD_NOTES, CHORD_TIMES, RATE, chords
+from workbench.lessons.experiment import (
+    Board,
+    Boards,
+    Experiment,
+    Handout,
+    final,
+    quietly,
+    remembered,
+    seed_slider,
+    shown,
+    slider,
+)
+from workbench.lessons.figures import Axis, Band, Colour, Figure, Line, Points, Sound, above, beside
+from workbench.lessons.mixtures import Mixture, parts_of
+from workbench.lessons.sweeps import Curves, Measuring, swept
+
+FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
+_ITERATIONS = 300
+_STOPS = (*range(30), *range(30, 60, 2), *range(60, 100, 5), *range(100, _ITERATIONS + 1, 20))
+_WINDOWS = (8, 16, 32, 64, 128, 256, 512)
+_HAMMER = 6  # its colour
+
+
+@lru_cache(8)
+def piano(octave: int = 0, window: float = 64) -> Mixture:
+    return Mixture(chords(octave), window, (150 * 2.0**octave, 6000 * 2.0**octave))
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """The components are ordered, named and coloured by what they are at the end."""
+
+    divergence: str
+    states: list[NmfState]
+    order: Integers
+    names: list[str]
+    colours: list[Colour]
+
+    def factors(self, iteration: int) -> tuple[Floats, Floats]:
+        fit = self.states[iteration].factorization()
+        return fit.w[:, self.order], fit.h[self.order]
+
+
+@remembered
+def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
+    mixture, fits = piano(), []
+    for divergence in FITS:
+        v, start = (mixture.v**2, "shaped") if divergence == "is" else (mixture.v, "random")
+        solver = NmfSolver(v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False)
+        states = []
+        for _ in solver.steps():
+            states.append(solver.state)
+            yield None
+        fits.append(_named(mixture, divergence, states))
+    yield fits
+
+
+def _named(mixture: Mixture, divergence: str, states: list[NmfState]) -> _Fit:
+    fit, root = states[-1].factorization(), 0.5 if divergence == "is" else 1
+    order = mixture.order_of(fit.w**root)
+    likeness = cosines(fit.w.T[order] ** root, mixture.part_spectra).max(axis=1)
+    since = np.arange(fit.h.shape[1])[:, None] * mixture.stft.hop / RATE - CHORD_TIMES
+    struck, energies = ((since > -0.035) & (since < 0.07)).any(axis=1), fit.h[order] ** (2 * root)
+    # A hammer sounds only as a chord is struck, and has the spectrum of no note.
+    hammers = (energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)) & (likeness < 0.5)
+    names: list[str] = []
+    colours: list[Colour] = []
+    for k, hammer in enumerate(hammers):
+        name = "hammer" if hammer else mixture.names[k] if k < 4 else "spare"
+        names.append(name if name not in names else f"{name} {k + 1}")
+        colours.append(_HAMMER if hammer else k if k < 4 else "wave")
+    return _Fit(divergence, states, order, names, colours)
+
+
+def _hammer(fit: _Fit) -> Floats:
+    """The mask of its hammer components."""
+    parts = parts_of(*fit.factors(_ITERATIONS))
+    return parts[np.equal(np.array(fit.colours, object), _HAMMER)].sum(axis=0) / parts.sum(axis=0)
+
+
+@dataclass(frozen=True)
+class _ThreeFits(Experiment):
+    components: int = slider(6, "Components", "Four go to the notes.", range(4, 9))
+    seed: int = seed_slider()
+
+    def _sounds(self, fits: list[_Fit]) -> list[Sound]:
+        return [piano().sound] + [
+            piano().heard(f"hammer, {FITS[fit.divergence]}", lambda fit=fit: _hammer(fit), _HAMMER)  # type: ignore[misc]
+            for fit in fits
+            if "hammer" in fit.names
+        ]
+
+    def _handout(self) -> Handout:
+        shared = {"components": self.components, "sources": 0, "window": 64, "seed": self.seed}
+        shared |= {"iterations": _ITERATIONS}
+        return piano().handout("Piano notes", *(("nmf", {**shared, "divergence": d}) for d in FITS))
+
+    def _finding(self, fits: list[_Fit]) -> tuple[str, dict[str, Any]]:
+        finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
+        others = [name for name in FITS.values() if name not in finders]
+        words = f"The hammer gets a component of its own from {' and '.join(finders) or 'no fit'}"
+        words += f", but not from {' or '.join(others)}." if finders and others else "."
+        return words, {"components": {fit.divergence: fit.names for fit in fits}}
+
+
+@dataclass(frozen=True)
+class SideBySide(_ThreeFits):
+    iteration: int = slider(_ITERATIONS, "Iteration", "Scrub through the three fits.", _STOPS)
+    plays = "iteration"
+
+    def boards(self) -> Boards:
+        fits = yield from final(_fits(self.components, self.seed))
+        words, results = self._finding(fits)
+        words += " Click any lane to hear it."
+        results["costs"] = {fit.divergence: fit.states[self.iteration].costs[-1] for fit in fits}
+        layout = beside(*map(self._column, fits))
+        yield Board(layout, words, results, self._sounds(fits), self._handout())
+
+    def _column(self, fit: _Fit) -> Any:
+        root, costs = 0.5 if fit.divergence == "is" else 1, np.array(fit.states[-1].costs)
+        costs, now = costs / costs[0], self.iteration
+        lanes = piano().factors(FITS[fit.divergence], *fit.factors(now), fit.names, fit.colours, root)
+        cost = Figure(
+            "",
+            Axis("iteration", (0, _ITERATIONS)),
+            Axis("cost", log=True),
+            Line(np.arange(len(costs)), costs, "accent"),
+            Points([now], [costs[now]], "text", shape="dot"),
+        )
+        return above(*lanes, cost, shares=(10, 10, 6))
+
+
+@dataclass(frozen=True)
+class Hammer(_ThreeFits):
+    def boards(self) -> Boards:
+        fits = yield from final(_fits(self.components, self.seed))
+        mixture, figures = piano(), []
+        for fit in fits:
+            parts = parts_of(*fit.factors(_ITERATIONS))
+            spare = mixture.v * parts[4:].sum(axis=0) / parts.sum(axis=0)
+            extra = (parts[4:], fit.colours[4:]) if self.components > 4 else ()
+            figures.append(
+                above(
+                    mixture.spectrogram(FITS[fit.divergence], parts, fit.colours),
+                    mixture.spectrogram("Beyond the four notes", *extra, magnitudes=spare),
+                )
+            )
+            yield None
+        yield Board(beside(*figures), *self._finding(fits), self._sounds(fits), self._handout())
+
+
+def _notes(mixture: Mixture) -> Any:
+    fit = yield from quietly(NmfSolver(mixture.v, 4, "kl", 60, 0).steps())
+    parts = parts_of(fit.w, fit.h)
+    order, scores = mixture.scored(mixture.separated(parts))
+    return fit.w[:, order], fit.h[order], float(np.mean(scores))
+
+
+@remembered
+def _by_window(octave: int) -> Iterator[Curves | None]:
+    def measure(window: int, _: int) -> Measuring:
+        return (yield from _notes(piano(octave, window)))[2:]
+
+    return swept(_WINDOWS, ["SI-SDR"], measure)
+
+
+@dataclass(frozen=True)
+class WindowLength(Experiment):
+    window: int = slider(32, "Window", "The length of each spectrum's window.", _WINDOWS, "ms")
+    octave: int = slider(-2, "Octave", "Move the four notes down.", (-2, -1, 0))
+
+    def boards(self) -> Boards:
+        mixture = piano(self.octave, self.window)
+        w, h, score = yield from _notes(mixture)
+        gap = float(np.diff([hertz(note + 12 * self.octave) for note in CHORD_NOTES]).min())
+        words = (
+            f"A window of {self.window} ms blurs each partial over {2000 / self.window:.0f} Hz, and "
+            f"the closest notes are {gap:.0f} Hz apart. They come out at {score:.1f} dB SI-SDR."
+        )
+        picture = mixture.spectrogram("The notes that NMF finds", parts_of(w, h), range(4))
+        lanes = above(*mixture.factors("NMF", w, h, mixture.names, range(4)))
+        sounds = [mixture.sound, *mixture.components("NMF", w, h, mixture.names, range(4))]
+        run = "nmf", {"components": 4, "sources": 0, "window": self.window}
+
+        def board(curves: Curves) -> Board:
+            chart = Figure(
+                "Quality against the window",
+                Axis("window (ms)", (7, 600), log=True),
+                Axis("SI-SDR (dB)", (-10, 25)),
+                Band(self.window, self.window),
+                Line(curves.places, curves.values["SI-SDR"], "accent", style="dotted"),
+            )
+            layout = beside(above(picture, chart, shares=(3, 2)), lanes)
+            results = {"si_sdr": score, **curves.results}
+            return Board(layout, words, results, sounds, mixture.handout("Piano notes", run))
+
+        yield from shown(_by_window(self.octave), board)
+
+
+EXPERIMENTS = {"fits": SideBySide, "hammer": Hammer, "window": WindowLength}
