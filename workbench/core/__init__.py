@@ -7,10 +7,18 @@ from workbench.core.errors import WorkbenchError as WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.core.factorization.nmf import nmf as nmf
+    from workbench.core.unmixing.framewise import framewise_ice as framewise_ice
+    from workbench.core.unmixing.ice import ice as ice
+    from workbench.core.unmixing.ilrma import ilrma as ilrma
+    from workbench.core.unmixing.jade import jade as jade
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
     "nmf": "factorization.nmf",
+    "jade": "unmixing.jade",
+    "ice": "unmixing.ice",
+    "framewise_ice": "unmixing.framewise",
+    "ilrma": "unmixing.ilrma",
 }
 
 

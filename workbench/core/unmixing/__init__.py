@@ -1,0 +1,1 @@
+"""Separating sources by where they are: one unmixing matrix, or one for each frequency."""

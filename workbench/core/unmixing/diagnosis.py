@@ -1,0 +1,54 @@
+"""Whether one matrix has unmixed a recording, judged by what its outputs still have in common."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Floats
+from workbench.core.stft import window_size
+
+_WINDOW_MS = 128
+_WINDOWS_IN_A_PATCH, _BINS_IN_A_PATCH = 8, 16
+_MOST_STRETCHES = 8
+_TOP_HZ = 6000
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """Squared coherence between outputs, over what chance gives. Both lie from about 0 to 1."""
+
+    in_phase: float  # a unison, or more sources than channels
+    out_of_phase: float  # delays or reverberation, which no real matrix can undo
+
+
+def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
+    """For the worst pair of outputs, over patches of a second by 125 Hz."""
+    size = window_size(_WINDOW_MS, rate)
+    length = size * _WINDOWS_IN_A_PATCH
+    if len(x) < length:
+        return Leftover(0, 0)
+    stretches = x[: len(x) // length * length].reshape(-1, length, x.shape[1])
+    stretches = stretches[:: -(-len(stretches) // _MOST_STRETCHES)]
+    y = matrix.astype(np.float32) @ stretches.transpose(0, 2, 1)
+    windows = y.reshape(*y.shape[:2], _WINDOWS_IN_A_PATCH, size) * np.hanning(size).astype("f4")
+    bins = min(size // 2, _TOP_HZ * size // rate) // _BINS_IN_A_PATCH * _BINS_IN_A_PATCH
+    spectra = scipy.fft.rfft(windows)[..., 1 : bins + 1]
+    # (stretches, bands, sources, cells)
+    cells = spectra.reshape(*spectra.shape[:3], -1, _BINS_IN_A_PATCH).transpose(0, 3, 1, 2, 4)
+    cells = cells.reshape(*cells.shape[:3], -1)
+    # Evening out the cells keeps one shared partial from speaking for its whole patch.
+    power = np.square(np.abs(cells)).sum(axis=2, keepdims=True)
+    typical = power.mean(axis=3, keepdims=True)
+    cells = cells / np.sqrt(power + 0.3 * typical + 1e-30)
+    shared = cells @ cells.conj().swapaxes(2, 3)
+    own = np.einsum("...kk->...k", shared).real + 0.01 * cells.shape[3]
+    coherence = shared / np.sqrt(own[..., None] * own[..., None, :])
+    levels = typical[..., 0, 0].astype(float) + 1e-30
+    pairs = np.triu_indices(len(matrix), 1)
+    in_phase, out_of_phase = (
+        float(np.tensordot(weights, np.square(part))[pairs].max() / weights.sum())
+        # Hiss is in phase at the outputs too, so there only loud patches count.
+        for part, weights in ((coherence.real, levels**0.75), (coherence.imag, levels**0.25))
+    )
+    return Leftover(in_phase, out_of_phase)

@@ -1,0 +1,87 @@
+"""What the instantaneous solvers yield and return, and the checks on what they are given."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_UNMIXED_CHANNELS
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One moment of a fit."""
+
+    stage: str
+    matrix: Floats  # (sources, channels)
+    independent: Floats | None = None  # each sample's or frame's chance of being so
+
+
+# Yields the fraction done with the estimates so far, and returns those that led to the result.
+Estimating = Generator[tuple[float, tuple[Estimate, ...]], None, tuple[Estimate, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Unmixing:
+    """`x @ matrix.T` are the sources, up to their order, sign and scale."""
+
+    history: tuple[Estimate, ...]
+
+    @property
+    def matrix(self) -> Floats:
+        return self.history[-1].matrix
+
+    @property
+    def independent(self) -> Floats | None:
+        return self.history[-1].independent
+
+    def images(self, x: ArrayLike) -> Floats:
+        """Each source on all channels: (sources, frames, channels). They sum to `x`."""
+        sources = self.matrix @ np.asarray(x).T
+        return sources[:, :, None] * np.linalg.inv(self.matrix).T[:, None]
+
+
+def covariance_of(x: Floats) -> Floats:
+    """The covariance of the channels of `x` (frames, channels), in double precision."""
+    rows = np.array(x.T, float, order="C")
+    rows -= rows.mean(axis=1, keepdims=True)
+    return rows @ rows.T / len(x)
+
+
+def whitening(covariance: Floats) -> Floats:
+    """The matrix whose outputs are uncorrelated and of unit variance, strongest axis first."""
+    variances, axes = np.linalg.eigh(covariance)
+    return (axes / np.sqrt(np.maximum(variances, 1e-12 * variances[-1]))).T[::-1]
+
+
+def matched(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
+    """`matrix` with its rows in the order, and of the signs, of those of `model`."""
+    likeness = model @ covariance @ matrix.T
+    scales = np.sqrt(np.einsum("ki,ij,kj->k", matrix, covariance, matrix))
+    rows, order = linear_sum_assignment(np.abs(likeness) / scales, maximize=True)
+    return matrix[order] * np.where(likeness[rows, order] < 0, -1, 1)[:, None]
+
+
+def checked_channels(x: ArrayLike, least_frames: int, most: int = MAX_UNMIXED_CHANNELS) -> Floats:
+    """Samples (frames, channels) that can be unmixed, or an error that says why they cannot."""
+    samples = np.asarray(x)
+    if samples.ndim != 2 or not 2 <= samples.shape[1] <= most or samples.dtype.kind not in "iuf":
+        count = "2" if most == 2 else f"2 to {most}"
+        raise WorkbenchError(
+            f"x must be real samples (frames, channels) with {count} channels, not "
+            f"{samples.dtype} {samples.shape}. Transpose it if the channels come first."
+        )
+    if len(samples) < least_frames:
+        raise WorkbenchError(f"x has {len(samples)} frames, and this needs {least_frames}.")
+    with np.errstate(invalid="ignore", over="ignore"):
+        covariance = covariance_of(samples)
+    if not np.isfinite(covariance).all():
+        raise WorkbenchError("x holds NaN or infinite values. Replace them first.")
+    variances = np.linalg.eigvalsh(covariance)
+    if variances[0] <= 1e-11 * variances[-1]:
+        raise WorkbenchError("A channel of x is silent or a mix of the others. Leave it out.")
+    return samples

@@ -1,0 +1,113 @@
+"""ICE with the hidden state on frames, for two panned sources that sometimes play in unison.
+
+A unison adds a phantom direction between the true ones, on which plain ICA locks. Here a frame
+in which the outputs stay correlated counts as dependent, and is left out of the estimate.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Booleans, Floats
+from workbench.core.checks import require_count
+from workbench.core.steps import finish
+from workbench.core.threads import serial_blas
+from workbench.core.unmixing.chain import Chain, Posterior
+from workbench.core.unmixing.estimate import (
+    Estimate,
+    Estimating,
+    Unmixing,
+    checked_channels,
+    whitening,
+)
+from workbench.core.unmixing.loudness import decorrelated, frame_covariances, variances_of
+
+LEAST_FRAMES = 16
+_SPREAD = 0.2  # of atanh(correlation) between independent outputs
+_LOG_NORMAL = -math.log(_SPREAD * math.sqrt(2 * math.pi))
+_LOG_UNIFORM = -math.log(7.6)  # between dependent ones it lies anywhere within atanh(±0.999)
+_MASKED = 1e-3  # a leak this far below a frame's power is no sign of dependence
+_DIRECTIONS = 60
+_SEARCHED_FRAMES = 400
+_SWEEPS = 3
+
+
+def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Estimating:
+    """From the frames' covariances (frames, 2, 2)."""
+    with serial_blas():
+        white = whitening(covariances.mean(axis=0))
+        active = _active(covariances)
+        matrix = _search(white @ covariances[active] @ white.T) @ white
+    history = [Estimate("The channels", np.eye(2))]
+    chain = Chain.starting(markov, 0.95)
+    for step in range(iterations + 1):
+        with serial_blas():
+            posterior = frame_states(matrix, covariances, chain)
+            chain, q = posterior.learned(), np.where(active, posterior.independent, 1.0)
+            history.append(Estimate(f"Iteration {step}" if step else "Best pair", matrix, q))
+            for _ in range(_SWEEPS if step < iterations else 0):
+                matrix = decorrelated(matrix, covariances, [(0, 1)], active * (q + 1e-9))
+        yield step / iterations, tuple(history)
+    return tuple(history)
+
+
+def frame_states(matrix: Floats, covariances: Floats, chain: Chain) -> Posterior:
+    """Whether the two outputs of `matrix` are independent in each frame."""
+    first, second = variances_of(matrix, covariances)
+    first, second, scale = first / first.mean(), second / second.mean(), first.mean() * second.mean()
+    shared = covariances.reshape(-1, 4) @ np.outer(*matrix).ravel() / math.sqrt(scale)
+    masked = _MASKED * (first + second) + 1e-100
+    densities = np.full((len(covariances), 2), _LOG_UNIFORM)
+    likeness = _log_independent(shared / np.sqrt((first + masked) * (second + masked)))
+    np.copyto(densities[:, 0], likeness, where=_active(covariances))
+    return Posterior(chain, densities)
+
+
+def _active(covariances: Floats) -> Booleans:
+    power = covariances[:, 0, 0] + covariances[:, 1, 1]
+    return power > 0.01 * power.mean()
+
+
+def _log_independent(correlations: Floats) -> Floats:
+    y = np.arctanh(np.clip(correlations, -0.999, 0.999))
+    return _LOG_NORMAL - y * y / (2 * _SPREAD**2)
+
+
+def _search(white: Floats) -> Floats:
+    """The pair of directions that leaves the most frames uncorrelated, in whitened space.
+
+    Only frames in which two things sound take part: a unison has one direction, as a solo has.
+    """
+    power = white[:, 0, 0] + white[:, 1, 1]
+    breadth = (white[:, 0, 0] * white[:, 1, 1] - white[:, 0, 1] ** 2) / power**2
+    full = np.flatnonzero(breadth >= min(0.1 * np.percentile(breadth, 90), breadth.max()))
+    full = full[:: -(-len(full) // _SEARCHED_FRAMES)]
+    frames = white[full] / power[full, None, None] + 1e-4 * np.eye(2)
+    # Noise gives a quiet unison some breadth, so the broadest frames count most.
+    say = np.clip(breadth[full] / (np.percentile(breadth, 90) + 1e-12), 1e-3, 1).astype(np.float32)
+    angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS
+    rows = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    scales = (variances_of(rows, frames) ** -0.5).astype(np.float32)
+    flat = frames.reshape(-1, 4).T.astype(np.float32)
+    scores = np.full((_DIRECTIONS, _DIRECTIONS), -np.inf)
+    for a in range(_DIRECTIONS - 1):
+        outer = (rows[a, :, None] * rows[a + 1 :, None]).reshape(-1, 4).astype(np.float32)
+        likeness = _log_independent(outer @ flat * scales[a] * scales[a + 1 :])
+        # Far below the uniform density it adds nothing, and would underflow slowly.
+        odds = np.exp(np.maximum(likeness - _LOG_UNIFORM, -20))
+        scores[a, a + 1 :] = np.log(1 + odds) @ say
+    return rows[list(np.unravel_index(scores.argmax(), scores.shape))]
+
+
+def framewise_ice(
+    x: ArrayLike, frame: int = 512, *, markov: bool = True, iterations: int = 10
+) -> Unmixing:
+    """Unmix two panned sources in `x` (samples, 2). A `frame`, in samples, of about 30 ms suits.
+
+    The result's `independent` has a value for each frame.
+    """
+    require_count("frame", frame, 8, 1 << 20)
+    require_count("iterations", iterations, 1, 1_000_000)
+    covariances = frame_covariances(checked_channels(x, LEAST_FRAMES * frame, most=2), frame)
+    return Unmixing(finish(framewise_steps(covariances, markov=markov, iterations=iterations)))

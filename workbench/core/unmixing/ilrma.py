@@ -1,0 +1,242 @@
+"""Unmixing a room, with one matrix for each frequency.
+
+AuxIVA (Ono 2011) ties the frequencies together by each source's loudness, and ILRMA (Kitamura et
+al. 2016) goes on with an NMF of each source's power. Both can settle with the sources swapped in
+a band, so the order is mended halfway through each.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Complexes, Floats
+from workbench.core.checks import require_count
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import Steps, finish, portion
+from workbench.core.stft import Stft
+from workbench.core.threads import parallel_map, serial_blas, spans
+from workbench.core.unmixing.alignment import GROUP, common_order
+from workbench.core.unmixing.band import TINY, Band, reach
+from workbench.core.unmixing.estimate import checked_channels
+
+T = TypeVar("T")
+
+_CELLS_IN_A_BAND = 100_000
+_CELLS_IN_A_STEP = 2_500_000
+_AUXIVA_START = 10  # iterations
+_WARM_UP = 10  # steps of the NMF alone
+
+
+@dataclass(frozen=True, eq=False)
+class Filters:
+    """Source k's image at bin f is `mixing[f, :, k] * (unmixing[f, k] @ x)`. Loudest first."""
+
+    unmixing: Complexes  # (bins, sources, channels)
+    mixing: Complexes  # (bins, channels, sources)
+    shares: Floats  # (sources,) of the energy
+    # ILRMA's model of each image's power, on the scale of the spectra. AuxIVA has none.
+    atoms: Floats | None  # (sources, bins, atoms)
+    activations: Floats | None  # (sources, atoms, frames)
+    costs: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class RoomState:
+    """A moment of a fit. Taking one copies only the unmixing matrices."""
+
+    stage: str
+    costs: tuple[float, ...]
+    unmixing: Complexes | None = None
+    atoms: tuple[Floats, ...] = ()  # by band
+    activations: Floats | None = None
+
+    def model(self) -> tuple[Floats, Floats] | None:
+        """The atoms and activations of the images' power, in the solver's order."""
+        if self.unmixing is None or self.activations is None:
+            return None
+        gains = reach(np.linalg.inv(self.unmixing)).astype(np.float32)
+        return np.concatenate(self.atoms, axis=1) * gains[:, :, None], self.activations
+
+
+class RoomSolver:
+    """Fits `spectra` (channels, frames, bins) step by step. No `atoms` means AuxIVA alone."""
+
+    def __init__(self, spectra: Complexes, atoms: int, iterations: int, seed: int) -> None:
+        self._spectra, self._atoms, self._iterations, self._seed = spectra, atoms, iterations, seed
+        self._sources, self._frames, self._bins = spectra.shape
+        cells = self._sources * self._frames
+        self._spans = spans(0, self._bins, max(_CELLS_IN_A_BAND // cells // GROUP, 1) * GROUP)
+        self._costs: list[float] = []
+        self._done = 0.0
+        self.state = RoomState("Analysing", ())
+
+    def steps(self) -> Steps[Filters]:
+        """Yields after each iteration, and within those that take long."""
+        power = sum(float(np.vdot(each, each).real) for each in self._spectra) / self._spectra.size
+        gain = np.float32(power**-0.5)
+        self._bands = yield from self._each(
+            lambda span: Band(self._spectra[:, :, slice(*span)] * gain), self._spans
+        )
+        del self._spectra
+        self._trust = np.concatenate([band.trust for band in self._bands])
+        if self._atoms:
+            yield from self._auxiva(_AUXIVA_START, _AUXIVA_START, 0.12)
+            yield from self._ilrma(0.12)
+        else:
+            yield from self._auxiva(self._iterations, -(-self._iterations // 2), 1)
+        return self._filters(power)
+
+    def _each(self, job: Callable[..., T], items: list[Band] | list[tuple[int, int]]) -> Steps[list[T]]:
+        products: list[T] = []
+        cells = self._spans[0][1] * self._frames * self._sources**2 // 2
+        for first, last in spans(0, len(items), max(_CELLS_IN_A_STEP // cells, 2)):
+            if first:
+                yield self._done
+            with serial_blas():
+                products += parallel_map(job, items[first:last])
+        return products
+
+    def _auxiva(self, iterations: int, mended_at: int, end: float) -> Steps[None]:
+        def iterate(band: Band) -> tuple[Floats, float]:
+            band.project(1 / loudness)
+            return band.loudness(), band.cost(loudness, modelled=False)
+
+        def pooled(sums: list[Floats]) -> Floats:
+            return np.sum(sums, axis=0)[:, None] / self._trust.sum()
+
+        loudness = pooled((yield from self._each(Band.loudness, self._bands)))
+        for iteration in range(1, iterations + 1):
+            products = yield from self._each(iterate, self._bands)
+            loudness = pooled([sums for sums, _ in products])
+            if iteration == mended_at:
+                yield from self._mend_order()
+                loudness = pooled((yield from self._each(Band.loudness, self._bands)))
+            self._record(sum(cost for _, cost in products), end * iteration / iterations)
+            self.state = RoomState(f"AuxIVA, iteration {iteration} of {iterations}", self._history)
+            yield self._done
+
+    def _ilrma(self, start: float) -> Steps[None]:
+        generator = np.random.default_rng(self._seed)
+
+        def random(*shape: int) -> Floats:
+            return generator.uniform(0.1, 1, (self._sources, *shape)).astype(np.float32)
+
+        def iterate(band: Band, *, spatial: bool) -> tuple[Floats, float]:
+            if spatial:
+                band.project_by_model(activations)
+            return band.learn(activations), band.cost(activations, modelled=True) if spatial else 0
+
+        activations, atoms = random(self._atoms, self._frames), random(self._bins, self._atoms)
+        for band, (low, high) in zip(self._bands, self._spans, strict=True):
+            band.atoms = atoms[:, low:high]
+        mended_at = self._iterations // 2
+        for iteration in range(1 - _WARM_UP, self._iterations + 1):
+            if 0 < iteration == mended_at:
+                yield from self._mend_order(activations)
+            products = yield from self._each(partial(iterate, spatial=iteration > 0), self._bands)
+            above, below = sum(sums for sums, _ in products)  # type: ignore[misc]
+            activations = activations * above / below
+            means = activations.mean(axis=2, keepdims=True) + TINY
+            activations = np.maximum(activations / means, TINY)
+            for band in self._bands:
+                band.atoms = band.atoms * means.transpose(0, 2, 1)
+            self._done = start + (1 - start) * (iteration + _WARM_UP) / (self._iterations + _WARM_UP)
+            stage = "Learning the spectra"
+            if iteration > 0:
+                self._record(sum(cost for _, cost in products), self._done)
+                stage = f"ILRMA, iteration {iteration} of {self._iterations}"
+            atoms_now = tuple(band.atoms for band in self._bands)
+            self.state = RoomState(stage, self._history, self._unmixing(), atoms_now, activations)
+            yield self._done
+
+    def _mend_order(self, activations: Floats | None = None) -> Steps[None]:
+        mixing = np.linalg.inv(self._unmixing())
+        series = np.zeros((-(-self._bins // GROUP) * GROUP, self._sources, self._frames), "f4")
+        bands = dict(zip(self._spans, self._bands, strict=True))
+
+        def describe(span: tuple[int, int]) -> None:
+            series[slice(*span)] = bands[span].dominance(mixing[slice(*span)])
+
+        def reorder(span: tuple[int, int]) -> None:
+            band = bands[span]
+            moved = band.reorder(order[slice(*span)])
+            if activations is not None and len(moved):
+                # Their atoms describe another source, so they start afresh.
+                band.atoms = band.atoms.copy()
+                band.atoms[:, moved] = 1 / self._atoms
+                for _ in range(2):
+                    band.learn(activations)
+
+        yield from self._each(describe, self._spans)
+        steps = common_order(series, mixing, self._trust)
+        order = yield from portion(steps, self._done, self._done)
+        yield from self._each(reorder, self._spans)
+
+    def _record(self, cost: float, done: float) -> None:
+        self._costs.append(cost / (self._bins * self._sources))
+        self._done = done
+
+    @property
+    def _history(self) -> tuple[float, ...]:
+        return tuple(self._costs)
+
+    def _unmixing(self) -> Complexes:
+        return np.concatenate([band.unmixing for band in self._bands])
+
+    def _filters(self, power: float) -> Filters:
+        mixing = np.concatenate([band.mixing() for band in self._bands])
+        outputs = np.concatenate([band.mean_power() for band in self._bands], axis=1)
+        energies = (reach(mixing) * outputs).sum(axis=1)
+        order = np.argsort(-energies, kind="stable")
+        model = self.state.model()
+        return Filters(
+            self._unmixing()[:, order],
+            mixing[:, :, order],
+            energies[order] / energies.sum(),
+            model[0][order] * np.float32(power) if model else None,
+            model[1][order] if model else None,
+            np.array(self._costs),
+        )
+
+
+def image_filters(unmixing: Complexes, mixing: Complexes, weights: Floats) -> Complexes:
+    """The matrices (..., channels, channels) that give the images mixed by `weights`.
+
+    What no source explains is shared evenly, so that the images always sum to the input.
+    """
+    mean = weights.mean(dtype=float)
+    return (mixing * (weights - mean)) @ unmixing + mean * np.eye(unmixing.shape[-1])
+
+
+def filtered(matrices: Complexes, spectra: Complexes) -> Complexes:
+    """`matrices` (bins, outputs, channels) applied to `spectra` (channels, frames, bins)."""
+    rows = np.ascontiguousarray(matrices.transpose(1, 2, 0), np.complex64)
+    outputs = rows[:, 0, None] * spectra[0]
+    for channel in range(1, len(spectra)):
+        outputs += rows[:, channel, None] * spectra[channel]
+    return outputs
+
+
+def ilrma(
+    x: ArrayLike, window: int = 6144, *, atoms: int = 12, iterations: int = 30, seed: int = 0
+) -> Floats:
+    """The images (sources, frames, channels) of as many sources as `x` (frames, channels) has
+    microphones, loudest first. They sum to `x`.
+
+    `window`, in samples, should be about as long as the reverberation. `atoms=0` gives AuxIVA.
+    """
+    require_count("window", window, 16, 1 << 20)
+    require_count("atoms", atoms, 0, 256)
+    require_count("iterations", iterations, 1, 1_000_000)
+    require_count("seed", seed, 0, 2**63 - 1)
+    samples = checked_channels(x, 4 * window)
+    peak = float(np.abs(samples).max())
+    stft, signal = Stft(window // 4 * 4, window // 4), ArraySignal(samples / peak, 1)
+    spectra = stft.spectra(signal, 0, stft.frame_count(signal.frames))
+    fit = finish(RoomSolver(spectra, atoms, iterations, seed).steps())
+    each = (image_filters(fit.unmixing, fit.mixing, row) for row in np.eye(signal.channels))
+    return peak * np.stack([stft.samples(filtered(m, spectra), 0, 0, len(samples)) for m in each])

@@ -1,0 +1,64 @@
+"""Unmixing by changes of loudness: Gaussian sources with a variance for each frame.
+
+After Pham and Cardoso (2001), solved by pairwise iterative projection.
+"""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+import scipy.linalg
+
+from workbench.core.arrays import Floats
+
+_FLOOR = 1e-3  # of a source's mean variance: quieter frames weigh no more
+_LEAST_FRAMES = 30
+
+
+def frame_covariances(x: Floats, frame: int) -> Floats:
+    """The channels' covariance in each whole frame of `x`: (frames, channels, channels)."""
+    count = len(x) // frame
+    rows = np.array(x[: count * frame].T, float, order="C").reshape(x.shape[1], count, frame)
+    rows -= rows.mean(axis=2, keepdims=True)
+    return np.einsum("ant,bnt->nab", rows, rows) / frame
+
+
+def variances_of(matrix: Floats, covariances: Floats) -> Floats:
+    """Each output's variance in each frame: (sources, frames)."""
+    outer = matrix[:, :, None] * matrix[:, None]
+    return outer.reshape(len(matrix), -1) @ covariances.reshape(len(covariances), -1).T
+
+
+def _floored(matrix: Floats, covariances: Floats) -> Floats:
+    variances = variances_of(matrix, covariances)
+    return variances + _FLOOR * variances.mean(axis=1, keepdims=True) + 1e-300
+
+
+def changing_pairs(matrix: Floats, covariances: Floats) -> list[tuple[int, int]]:
+    """The pairs of outputs whose balance changes enough to tell them apart."""
+    if len(covariances) < _LEAST_FRAMES:
+        return []
+    v = _floored(matrix, covariances)
+    ratios = v @ (1 / v).T / len(covariances)
+    return [(a, b) for a, b in combinations(range(len(v)), 2) if ratios[a, b] * ratios[b, a] > 1.2]
+
+
+def decorrelated(
+    matrix: Floats,
+    covariances: Floats,
+    pairs: Iterable[tuple[int, int]],
+    weights: Floats | float = 1.0,
+) -> Floats:
+    """One step towards outputs that are uncorrelated in every frame, by the frames' `weights`."""
+    channels = matrix.shape[1]
+    scaled = weights / _floored(matrix, covariances)
+    means = (scaled @ covariances.reshape(len(covariances), -1)).reshape(-1, channels, channels)
+    means /= len(covariances)
+    matrix = matrix.copy()
+    for a, b in pairs:
+        rows = matrix[[a, b]]
+        first, second = (rows @ means[k] @ rows.T for k in (a, b))
+        ridge = 1e-12 * np.trace(second) * np.eye(2)
+        mixed = scipy.linalg.eigh(first, second + ridge, check_finite=False)[1].T @ rows
+        matrix[[a, b]] = mixed
+    return matrix / np.sqrt(_floored(matrix, covariances).mean(axis=1, keepdims=True))
