@@ -74,7 +74,9 @@ def take_sample(
     scanned = 0.0
     if len(stretches) > most:
         scanned = 0.6
-        stretches = yield from portion(_choose(signal, stft, stretches, most, wanted), 0, scanned)
+        stretches = yield from portion(
+            choose_stretches(signal, stft, stretches, most, wanted), 0, scanned
+        )
     frames = np.concatenate([np.arange(*stretch) for stretch in stretches])
     v = np.empty((len(frames), stft.bins), np.float32).T
     column, total = 0, 0.0
@@ -100,7 +102,7 @@ def _stretches(signal: Signal, stft: Stft) -> list[tuple[int, int]]:
     return spans(0, stft.frame_count(signal.frames), length)
 
 
-def _choose(
+def choose_stretches(
     signal: Signal,
     stft: Stft,
     stretches: list[tuple[int, int]],
