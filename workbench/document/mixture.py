@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workbench.audio.cache import CachedSignal
 from workbench.audio.resampling import resampled
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -16,17 +17,23 @@ from workbench.core.threads import spans
 from workbench.document.recording import Recording
 
 _BLOCK = 1 << 18
+_LONGEST_RESPONSE = 20  # seconds
 
 
 @dataclass(frozen=True)
 class Part:
-    """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds."""
+    """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds.
+
+    With a `pan` or a `response` it is a point in space, so its channels are averaged first.
+    """
 
     recording: Recording
     gain_db: float = 0.0
     offset: float = 0.0
     start: float = 0.0
     stop: float | None = None
+    pan: float | None = None  # from -1 (left) to 1 (right), at constant power
+    response: Recording | None = None  # an impulse response, with a channel for each microphone
 
     @property
     def seconds(self) -> float:
@@ -34,20 +41,48 @@ class Part:
             min(math.inf if self.stop is None else self.stop, self.recording.seconds) - self.start
         )
 
+    @property
+    def channels(self) -> int:
+        """How many it has in the mixture."""
+        return 2 if self.pan is not None else (self.response or self.recording).channels
+
 
 class _Placed(Signal):
     """A part as it sounds in the mixture. Mono goes to every channel."""
 
     def __init__(self, part: Part, audio: Signal, channels: int, frames: int) -> None:
         self.rate, self.channels, self.frames = audio.rate, channels, frames
-        start = round(part.start * audio.rate)
-        self._trimmed = Excerpt(audio, start, start + round(part.seconds * audio.rate))
-        self._offset = round(part.offset * audio.rate)
-        self._gain = np.float32(10 ** (part.gain_db / 20))
+        self._audio, self._offset = audio, round(part.offset * audio.rate)
+        self._panned = part.pan is not None
+        gains = np.ones(channels)
+        if part.pan is not None:
+            gains = np.sin(np.pi / 4 * np.array([1 - part.pan, 1 + part.pan]))
+        self._gains = (10 ** (part.gain_db / 20) * gains).astype(np.float32)
 
     def _read(self, start: int, stop: int) -> Floats:
-        samples = self._gain * self._trimmed.read(start - self._offset, stop - self._offset)
-        return samples.repeat(self.channels // self._trimmed.channels, axis=1)
+        samples = self._audio.read(start - self._offset, stop - self._offset)
+        return self._gains * (samples.mean(axis=1, keepdims=True) if self._panned else samples)
+
+
+def _sounding(part: Part, rate: int) -> Steps[Signal]:
+    """The part trimmed and, if it has a response, in its room with the echoes after it."""
+    audio = yield from portion(resampled(part.recording, rate), 0, 0.5)
+    start = round(part.start * rate)
+    trimmed = Excerpt(audio, start, start + round(part.seconds * rate))
+    if part.response is None:
+        return trimmed
+    from scipy.signal import oaconvolve  # slow to load, and only rooms need it
+
+    response = yield from portion(resampled(part.response, rate), 0.5, 0.5)
+    # At a higher rate a response has more taps, which must not make it louder.
+    taps = response.read(0, response.frames) * np.float32(part.response.rate / rate)
+    wet = CachedSignal(rate, response.channels, trimmed.frames + len(taps) - 1)
+    for first, last in spans(0, wet.frames, max(_BLOCK, len(taps))):
+        dry = trimmed.read(first - len(taps) + 1, last).mean(axis=1, keepdims=True)
+        wet.append(oaconvolve(dry, taps, axes=0)[len(taps) - 1 : len(dry)])
+        yield 0.5 + 0.5 * last / wet.frames
+    wet.complete()
+    return wet
 
 
 def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[Recording]:
@@ -57,15 +92,14 @@ def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[
     that far below the first's.
     """
     rate = max(part.recording.rate for part in parts)
-    channels = max(part.recording.channels for part in parts)
+    channels = max(part.channels for part in parts)
     for part in parts:
         _check(part, channels)
-    frames = max(round(part.offset * rate) + round(part.seconds * rate) for part in parts)
-    audio = []
+    audio, share = [], 0.5 / len(parts)
     for index, part in enumerate(parts):
-        share = 0.5 / len(parts)
-        steps = resampled(part.recording, rate)
+        steps = _sounding(part, rate)
         audio.append((yield from portion(steps, index * share, (index + 1) * share)))
+    frames = max(round(p.offset * rate) + a.frames for p, a in zip(parts, audio, strict=True))
 
     def placed() -> list[Signal]:
         return [_Placed(*each, channels, frames) for each in zip(parts, audio, strict=True)]
@@ -86,10 +120,22 @@ def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[
 
 def _check(part: Part, channels: int) -> None:
     name = part.recording.name
-    if part.recording.channels not in (1, channels):
+    if part.pan is not None and not -1 <= part.pan <= 1:
+        raise WorkbenchError(f"The pan of {name} must lie from -1 to 1, not at {part.pan:g}.")
+    if part.response and part.pan is not None and part.response.channels > 1:
         raise WorkbenchError(
-            f"{name} has {part.recording.channels} channels and another file {channels}. "
-            "Mix files with equal channels, or mono ones."
+            f"{part.response.name} already places {name} between the channels. Take off its pan."
+        )
+    if part.response and part.response.seconds > _LONGEST_RESPONSE:
+        raise WorkbenchError(
+            f"{part.response.name} lasts {part.response.seconds:.0f} s, and an impulse response "
+            f"may last {_LONGEST_RESPONSE} s. Choose a recording of one click in the room."
+        )
+    if part.channels not in (1, channels):
+        raise WorkbenchError(
+            f"{name} has {part.channels} channels and another file {channels}. "
+            "Mix files with equal channels, or mono ones. A pan gives two, and an impulse "
+            "response its own."
         )
     if not (part.start >= 0 and part.seconds * part.recording.rate >= 1):
         raise WorkbenchError(f"The trim leaves nothing of {name}. Set its start before its end.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 
 if TYPE_CHECKING:
+    from workbench.document.channels import Channel
     from workbench.document.mixture import Part
 
 # Recordings and runs draw on one series, so an id names any entry of the history.
@@ -34,7 +35,7 @@ class SourceFile:
 class Recording(CachedSignal):
     """Decoded audio. It does not change once it is complete.
 
-    With neither a `file` nor `parts` it exists nowhere else, so sessions embed it.
+    With no `file`, `parts` or `picks` it exists nowhere else, so sessions embed it.
     """
 
     def __init__(self, name: str, rate: int, channels: int, expected_frames: int) -> None:
@@ -42,13 +43,21 @@ class Recording(CachedSignal):
         self.id, self.name = new_id(), name
         self.file: SourceFile | None = None
         self.parts: tuple[Part, ...] = ()  # of a mixture
+        self.picks: tuple[Channel, ...] = ()  # where its channels come from, if from others
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
         self.notices: tuple[str, ...] = ()  # what was wrong with the file
 
     @property
     def title(self) -> str:
         """The name without a file's extension."""
-        return Path(self.name).stem if not self.parts else self.name
+        return Path(self.name).stem if not (self.parts or self.picks) else self.name
+
+    def ingredients(self) -> Iterator["Recording"]:
+        """Every recording that went into this one."""
+        mixed = [each for part in self.parts for each in (part.recording, part.response) if each]
+        for each in (*mixed, *(pick.recording for pick in self.picks)):
+            yield each
+            yield from each.ingredients()
 
 
 def open_recording(

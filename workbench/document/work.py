@@ -67,4 +67,4 @@ class Work:
         for recording in (*self.recordings, *examples):
             if isinstance(recording, Recording):
                 yield recording
-                yield from (part.recording for part in recording.parts)
+                yield from recording.ingredients()

@@ -5,9 +5,13 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.methods.method import Method
 from workbench.methods.nmf import NMF
+from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
+    ICA,
+    LATENT_ICA,
+    ILRMA,
 )  # fmt: skip
 
 

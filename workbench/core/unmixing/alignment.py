@@ -33,7 +33,7 @@ def common_order(series: Floats, mixing: Complexes, trust: Floats) -> Steps[Inte
     grouped = series.reshape(-1, GROUP * sources, series.shape[2])
     phases = mixing[:, 1:] * mixing[:, :-1].conj()
     phases /= np.abs(phases) + 1e-300
-    order = np.tile(np.arange(sources), (bins, 1))
+    order: Integers = np.tile(np.arange(sources), (bins, 1))
     places = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, place)
     for done in range(_ROUNDS):
         places[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * trust[:, None, None]

@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.core.arrays import Complexes, Floats, Integers
 from workbench.core.unmixing.alignment import dominance
+from workbench.core.unmixing.images import reach
 from workbench.core.unmixing.projection import measure, project
 
 TINY = np.float32(1e-9)
@@ -97,8 +98,3 @@ class Band:
         for array in (self._y, self.unmixing, self._power.transpose(1, 0, 2)):
             array[moved] = array[moved[:, None], order[moved]]
         return moved
-
-
-def reach(mixing: Complexes) -> Floats:
-    """The power of each source's image over that of its output: (sources, bins)."""
-    return np.square(np.abs(mixing)).sum(axis=1).T

@@ -16,10 +16,19 @@ _TOP_HZ = 6000
 
 @dataclass(frozen=True)
 class Leftover:
-    """Squared coherence between outputs, over what chance gives. Both lie from about 0 to 1."""
+    """Squared coherence between outputs, from 0 to 1."""
 
     in_phase: float  # a unison, or more sources than channels
     out_of_phase: float  # delays or reverberation, which no real matrix can undo
+
+    # Independent panned speech and music stay under 0.03 and 0.005.
+    @property
+    def related(self) -> bool:
+        return self.in_phase > 0.035
+
+    @property
+    def delayed(self) -> bool:
+        return self.out_of_phase > 0.008
 
 
 def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
@@ -31,6 +40,7 @@ def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
     stretches = x[: len(x) // length * length].reshape(-1, length, x.shape[1])
     stretches = stretches[:: -(-len(stretches) // _MOST_STRETCHES)]
     y = matrix.astype(np.float32) @ stretches.transpose(0, 2, 1)
+    y -= y.mean(axis=2, keepdims=True)
     windows = y.reshape(*y.shape[:2], _WINDOWS_IN_A_PATCH, size) * np.hanning(size).astype("f4")
     bins = min(size // 2, _TOP_HZ * size // rate) // _BINS_IN_A_PATCH * _BINS_IN_A_PATCH
     spectra = scipy.fft.rfft(windows)[..., 1 : bins + 1]

@@ -38,7 +38,7 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
     with serial_blas():
         white = whitening(covariances.mean(axis=0))
         active = _active(covariances)
-        matrix = _search(white @ covariances[active] @ white.T) @ white
+        matrix: Floats = _search(white @ covariances[active] @ white.T) @ white
     history = [Estimate("The channels", np.eye(2))]
     chain = Chain.starting(markov, 0.95)
     for step in range(iterations + 1):
@@ -55,7 +55,11 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
 def frame_states(matrix: Floats, covariances: Floats, chain: Chain) -> Posterior:
     """Whether the two outputs of `matrix` are independent in each frame."""
     first, second = variances_of(matrix, covariances)
-    first, second, scale = first / first.mean(), second / second.mean(), first.mean() * second.mean()
+    first, second, scale = (
+        first / first.mean(),
+        second / second.mean(),
+        first.mean() * second.mean(),
+    )
     shared = covariances.reshape(-1, 4) @ np.outer(*matrix).ravel() / math.sqrt(scale)
     masked = _MASKED * (first + second) + 1e-100
     densities = np.full((len(covariances), 2), _LOG_UNIFORM)

@@ -20,8 +20,9 @@ from workbench.core.steps import Steps, finish, portion
 from workbench.core.stft import Stft
 from workbench.core.threads import parallel_map, serial_blas, spans
 from workbench.core.unmixing.alignment import GROUP, common_order
-from workbench.core.unmixing.band import TINY, Band, reach
+from workbench.core.unmixing.band import TINY, Band
 from workbench.core.unmixing.estimate import checked_channels
+from workbench.core.unmixing.images import Filters, filtered, image_filters, reach
 
 T = TypeVar("T")
 
@@ -29,19 +30,6 @@ _CELLS_IN_A_BAND = 100_000
 _CELLS_IN_A_STEP = 2_500_000
 _AUXIVA_START = 10  # iterations
 _WARM_UP = 10  # steps of the NMF alone
-
-
-@dataclass(frozen=True, eq=False)
-class Filters:
-    """Source k's image at bin f is `mixing[f, :, k] * (unmixing[f, k] @ x)`. Loudest first."""
-
-    unmixing: Complexes  # (bins, sources, channels)
-    mixing: Complexes  # (bins, channels, sources)
-    shares: Floats  # (sources,) of the energy
-    # ILRMA's model of each image's power, on the scale of the spectra. AuxIVA has none.
-    atoms: Floats | None  # (sources, bins, atoms)
-    activations: Floats | None  # (sources, atoms, frames)
-    costs: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +78,9 @@ class RoomSolver:
             yield from self._auxiva(self._iterations, -(-self._iterations // 2), 1)
         return self._filters(power)
 
-    def _each(self, job: Callable[..., T], items: list[Band] | list[tuple[int, int]]) -> Steps[list[T]]:
+    def _each(
+        self, job: Callable[..., T], items: list[Band] | list[tuple[int, int]]
+    ) -> Steps[list[T]]:
         products: list[T] = []
         cells = self._spans[0][1] * self._frames * self._sources**2 // 2
         for first, last in spans(0, len(items), max(_CELLS_IN_A_STEP // cells, 2)):
@@ -144,7 +134,9 @@ class RoomSolver:
             activations = np.maximum(activations / means, TINY)
             for band in self._bands:
                 band.atoms = band.atoms * means.transpose(0, 2, 1)
-            self._done = start + (1 - start) * (iteration + _WARM_UP) / (self._iterations + _WARM_UP)
+            self._done = start + (1 - start) * (iteration + _WARM_UP) / (
+                self._iterations + _WARM_UP
+            )
             stage = "Learning the spectra"
             if iteration > 0:
                 self._record(sum(cost for _, cost in products), self._done)
@@ -201,24 +193,6 @@ class RoomSolver:
             model[1][order] if model else None,
             np.array(self._costs),
         )
-
-
-def image_filters(unmixing: Complexes, mixing: Complexes, weights: Floats) -> Complexes:
-    """The matrices (..., channels, channels) that give the images mixed by `weights`.
-
-    What no source explains is shared evenly, so that the images always sum to the input.
-    """
-    mean = weights.mean(dtype=float)
-    return (mixing * (weights - mean)) @ unmixing + mean * np.eye(unmixing.shape[-1])
-
-
-def filtered(matrices: Complexes, spectra: Complexes) -> Complexes:
-    """`matrices` (bins, outputs, channels) applied to `spectra` (channels, frames, bins)."""
-    rows = np.ascontiguousarray(matrices.transpose(1, 2, 0), np.complex64)
-    outputs = rows[:, 0, None] * spectra[0]
-    for channel in range(1, len(spectra)):
-        outputs += rows[:, channel, None] * spectra[channel]
-    return outputs
 
 
 def ilrma(

@@ -17,6 +17,7 @@ from workbench.core.arrays import Array
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
+from workbench.document.mixture import Part
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
 from workbench.document.session.format import FORMAT, HINT_KINDS, INTEGER_FULL_SCALE, VERSION
@@ -98,8 +99,10 @@ class Packed:
             "frames": recording.frames,
         }
         if recording.parts:
-            row["parts"] = [
-                vars(part) | self._reference(part.recording) for part in recording.parts
+            row["parts"] = [self._part(part) for part in recording.parts]
+        elif recording.picks:
+            row["picks"] = [
+                self._reference(pick.recording) | {"index": pick.index} for pick in recording.picks
             ]
         elif recording.file and recording.file.is_unchanged() and not self._embed:
             row["path"] = _relative(recording.file.path, self._folder)
@@ -107,6 +110,12 @@ class Packed:
         else:  # also if the file has gone since it was opened: this is then the only copy
             row["samples"] = self._entry(recording, "samples", partial(_write_samples, recording))
         return row
+
+    def _part(self, part: Part) -> dict[str, Any]:
+        row = vars(part) | self._reference(part.recording)
+        row["response"] = part.response and self._reference(part.response)["recording"]
+        # Left out when unused, as they are in sessions from before they existed.
+        return {k: v for k, v in row.items() if v is not None or k not in ("pan", "response")}
 
     def _signal(self, signal: Signal) -> dict[str, int]:
         if isinstance(signal, Stem):

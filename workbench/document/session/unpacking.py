@@ -18,6 +18,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
+from workbench.document.channels import Channel, assemble
 from workbench.document.fitting import separated_part
 from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording, new_id, open_recording
@@ -85,11 +86,10 @@ class Unpacker:
     def _recording(self, row: Mapping[str, Any]) -> Steps[Recording]:
         name, shape = str(row["name"]), (row["rate"], row["channels"], row["frames"])
         if "parts" in row:
-            parts = [
-                Part(**part | {"recording": self._recordings[part["recording"]]})
-                for part in row["parts"]
-            ]
-            return (yield from mix(name, parts))
+            return (yield from mix(name, [self._part(part) for part in row["parts"]]))
+        if "picks" in row:
+            picks = [Channel(self._recordings[p["recording"]], p["index"]) for p in row["picks"]]
+            return (yield from assemble(name, picks))
         if "samples" in row:
             _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
             _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
@@ -113,6 +113,10 @@ class Unpacker:
         elif recording.frames != shape[2]:
             recording.frames = shape[2]  # another decoder pads the same lossy file otherwise
         return recording
+
+    def _part(self, row: Mapping[str, Any]) -> Part:
+        recordings = {k: self._recordings[row[k]] for k in ("recording", "response") if k in row}
+        return Part(**{**row, **recordings})
 
     def _embedded(self, recording: Recording, entry: str) -> Steps[Recording]:
         shape, dtype, blocks = self._stream(entry, recording.channels)

@@ -7,6 +7,8 @@ from workbench.methods.result import Result
 # By their names in session files, and loaded on first use.
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
+    "matrices": "matrices.MatrixResult",
+    "filters": "filters.FilterResult",
 }
 
 

@@ -1,0 +1,91 @@
+"""A recording whose channels come from others: mono files side by side, or a few of many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import numpy as np
+
+from workbench.audio.resampling import resampled
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_CHANNELS
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import spans
+from workbench.document.recording import Recording
+
+_BLOCK = 1 << 17
+
+
+@dataclass(frozen=True)
+class Channel:
+    recording: Recording
+    index: int  # from 0
+
+
+class _Picked(Signal):
+    def __init__(self, whole: Signal, indices: Sequence[int]) -> None:
+        self._whole, self._indices = whole, list(indices)
+        self.rate, self.channels, self.frames = whole.rate, len(indices), whole.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._whole.read(start, stop).take(self._indices, axis=1)
+
+
+def join_channels(recordings: Sequence[Recording]) -> Steps[Recording]:
+    """All the recordings' channels in turn, named after what their names share."""
+    titles = [recording.title for recording in recordings]
+    name = commonprefix(titles).rstrip(" ._-(")  # noqa: RUF071  (these are no paths)
+    name = name if len(name) >= 3 else " + ".join(titles[:2]) + " + …" * (len(titles) > 2)
+    return assemble(name, [Channel(each, k) for each in recordings for k in range(each.channels)])
+
+
+def pick_channels(recording: Recording, indices: Sequence[int]) -> Steps[Recording]:
+    numbers = ", ".join(str(index + 1) for index in indices)
+    name = f"{recording.title}, channel{'s' * (len(indices) > 1)} {numbers}"
+    return assemble(name, [Channel(recording, index) for index in indices])
+
+
+def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
+    """At the highest of the rates, starting together, and as long as the longest."""
+    _check(channels)
+    origins = list(dict.fromkeys(channel.recording for channel in channels))
+    rate, audio = max(origin.rate for origin in origins), {}
+    for index, origin in enumerate(origins):
+        low, high = 0.5 * index / len(origins), 0.5 * (index + 1) / len(origins)
+        audio[origin] = yield from portion(resampled(origin, rate), low, high)
+    frames = max(each.frames for each in audio.values())
+    joined = Recording(name, rate, len(channels), frames)
+    for start, stop in spans(0, frames, _BLOCK):
+        blocks = {origin: each.read(start, stop) for origin, each in audio.items()}
+        joined.append(np.stack([blocks[c.recording][:, c.index] for c in channels], axis=1))
+        yield 0.5 + 0.5 * stop / frames
+    joined.complete()
+    joined.picks = tuple(channels)
+    if len(origins) == 1:
+        indices = [channel.index for channel in channels]
+        joined.references = tuple((n, _Picked(s, indices)) for n, s in origins[0].references)
+    notices = [
+        f"{o.name} was resampled from {o.rate} to {rate} Hz." for o in origins if o.rate != rate
+    ]
+    if short := [o.name for o, each in audio.items() if each.frames < frames - rate / 100]:
+        notices.append(
+            f"{' and '.join(short)} ended early and got silence added. The files were lined up by "
+            "their starts: unmixing needs channels that were recorded together."
+        )
+    joined.notices = tuple(notices)
+    return joined
+
+
+def _check(channels: Sequence[Channel]) -> None:
+    if not 1 <= len(channels) <= MAX_CHANNELS:
+        raise WorkbenchError(
+            f"That makes {len(channels)} channels, and a recording has 1 to {MAX_CHANNELS}."
+        )
+    for channel in channels:
+        if not 0 <= channel.index < channel.recording.channels:
+            raise WorkbenchError(
+                f"{channel.recording.name} has no channel {channel.index + 1}. Choose from 1 to "
+                f"{channel.recording.channels}."
+            )

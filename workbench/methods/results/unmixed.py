@@ -1,0 +1,78 @@
+"""Results whose components are sources' images: unmixed, and mixed back to every channel."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Array, Complexes, Floats
+from workbench.core.display.pooling import pool
+from workbench.core.signal import Signal
+from workbench.core.stft import Stft
+from workbench.core.unmixing.images import filtered, image_filters, reach
+from workbench.methods.result import Description, Result
+
+_MOST_SAMPLES = 4_000_000  # that are transformed to colour one view
+
+
+class UnmixedResult(Result):
+    """`unmixing` is (..., sources, channels) and `mixing` (..., channels, sources)."""
+
+    def __init__(
+        self, signal: Signal, stft: Stft, unmixing: Array, mixing: Array, shares: Floats
+    ) -> None:
+        self.signal, self.stft, self.components = signal, stft, len(shares)
+        self.unmixing, self.mixing, self.shares = unmixing, mixing, shares
+        shape = (self.components, signal.channels)
+        if unmixing.shape[-2:] != shape or mixing.swapaxes(-1, -2).shape != unmixing.shape:
+            raise ValueError("the unmixing does not fit the audio")
+
+    @abstractmethod
+    def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterable[Floats]:
+        """The span (frames, channels) through each of the (..., channels, channels)."""
+
+    def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
+        outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
+        # An even mix of everything is the input itself, so it can be exact.
+        even = (weights == weights[:, :1]).all(axis=1)
+        if (whole := even & (weights[:, 0] != 0)).any():
+            outputs[whole] = weights[whole, :1, None] * self.signal.read(start, stop)
+        if not even.all():
+            matrices = (image_filters(self.unmixing, self.mixing, row) for row in weights[~even])
+            outputs[~even] = list(self._apply(matrices, start, stop))
+        return outputs
+
+    def _describe(self) -> tuple[Description, ...]:
+        return tuple(
+            Description(self._place(k), share) for k, share in enumerate(self.shares.tolist())
+        )
+
+    def _place(self, component: int) -> str:
+        return ""
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        """Unmixes one window for each column, or fewer, so the work is bounded at any zoom."""
+        stft, rate = self.stft, self.signal.rate
+        most = max(_MOST_SAMPLES // (stft.size * self.signal.channels), 16)
+        wanted = (times[1:] + times[:-1]) * (rate / stft.hop / 2)
+        wanted = np.clip(wanted, 0, stft.frame_count(self.signal.frames) - 1)
+        stride = max(int(np.ptp(wanted) / most + 1), 1) if len(wanted) > most else 1
+        frames, columns = np.unique(np.rint(wanted / stride).astype(int), return_inverse=True)
+        spectra = self._spectra_at(frames * stride * stft.hop - stft.size // 2)
+        unmixing, mixing = (m.reshape(-1, *m.shape[-2:]) for m in (self.unmixing, self.mixing))
+        images = np.abs(filtered(unmixing * np.sqrt(reach(mixing)).T[:, :, None], spectra))
+        pooled = pool(images.transpose(2, 0, 1), bands * (stft.size / rate))
+        return np.einsum("ok,bkn->obn", np.abs(weights), pooled).astype(np.float32)[:, :, columns]
+
+    def _spectra_at(self, starts: Array) -> Complexes:
+        size, first = self.stft.size, int(starts[0])
+        if starts[-1] - first < 4 * size * len(starts):  # close together: one read serves all
+            samples = self.signal.read(first, int(starts[-1]) + size)
+            windows = [samples[start : start + size].T for start in (starts - first).tolist()]
+        else:
+            windows = [self.signal.read(start, start + size).T for start in starts.tolist()]
+        return scipy.fft.rfft(np.stack(windows, axis=1) * self.stft.window)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"unmixing": self.unmixing, "mixing": self.mixing, "shares": self.shares}

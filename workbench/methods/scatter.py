@@ -1,0 +1,43 @@
+"""The picture of an instantaneous mix: one channel against another, and the sources' directions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Bytes, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """A source is a line through the origin. The fit's steps are kept, so it can be replayed."""
+
+    points: Floats  # (points, channels), mostly within a radius of one
+    stages: tuple[str, ...]  # a name for each step
+    directions: Floats  # (steps, channels, components), each of unit length
+    # (steps, points): from 0 to 255 for a point that was surely dependent. Not without a state.
+    dependent: Bytes | None = None
+
+    def nearest(self, step: int) -> Array:
+        """For each point, the component along whose direction it lies most."""
+        return np.abs(self.points @ self.directions[step]).argmax(axis=1)
+
+    def arrays(self) -> dict[str, Array]:
+        arrays = {
+            "scatter_points": self.points,
+            "scatter_stages": np.frombuffer("\n".join(self.stages).encode(), np.uint8),
+            "scatter_directions": self.directions,
+        }
+        return arrays if self.dependent is None else arrays | {"scatter_dependent": self.dependent}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        points, directions = arrays["scatter_points"], arrays["scatter_directions"]
+        stages = tuple(arrays["scatter_stages"].tobytes().decode().split("\n"))
+        dependent = arrays.get("scatter_dependent")
+        if directions.shape[:2] != (len(stages), points.shape[1]) or (
+            dependent is not None and dependent.shape != (len(stages), len(points))
+        ):
+            raise ValueError("the scatter's arrays do not fit together")
+        return cls(points, stages, directions, dependent)
