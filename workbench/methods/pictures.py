@@ -89,7 +89,7 @@ class Cost(Curve):
 class Region:
     start: float
     stop: float
-    component: int  # whose colour it takes
+    component: int | None  # whose colour it takes; None if it is no one source's
     text: str = ""
 
 

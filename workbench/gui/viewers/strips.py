@@ -8,6 +8,7 @@ from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.canvas import TimeCanvas
 from workbench.gui.widgets import tip
+from workbench.methods.method import REST
 from workbench.methods.pictures import Strip
 
 
@@ -35,7 +36,10 @@ class Strips(TimeCanvas):
         run, view, start = self.studio.pictured_run, self.studio.view, self.studio.pictured_span[0]
         height = self._band_height()
         for index, strip in enumerate(self.studio.pictures.all(Strip)):
-            owners = [run.owners[each.component] if run else 0 for each in strip.regions]
+            owners = [
+                run.owners[each.component] if run and each.component is not None else REST
+                for each in strip.regions
+            ]
             lines = sorted(set(owners))
             for region, owner in zip(strip.regions, owners, strict=True):
                 if region.start + start < view.stop and region.stop + start > view.start:
