@@ -1,6 +1,7 @@
 """What the speakers play for a recording or a run."""
 
 from collections.abc import Collection, Hashable
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,6 +32,14 @@ def run_programme(run: Run, auditioned: Collection[int]) -> Programme:
         run.result.block,
         run.span[0],
     )
+
+
+def only_channels(programme: Programme, channels: Collection[int]) -> Programme:
+    """With just these channels: one sounds on both speakers, and two left and right."""
+    if not channels:
+        return programme
+    indices = sorted(channels)
+    return replace(programme, render=lambda a, b: programme.render(a, b).take(indices, axis=2))
 
 
 def audition_raise_db(run: Run, components: Collection[int]) -> float:

@@ -11,6 +11,7 @@ from workbench.document.programmes import (
     INPUT,
     audition_raise_db,
     input_programme,
+    only_channels,
     run_programme,
 )
 from workbench.document.run import Run
@@ -31,6 +32,7 @@ class Monitor(QObject):
         self._transport = self._player.transport
         self.playing = self.auditioning = self.hearing_input = False
         self.seconds = 0.0
+        self.channels: frozenset[int] = frozenset()  # those that are heard; none means all
         self.raise_db = 0.0  # of the components being auditioned
         self.peaks: Mapping[Hashable, float] = {}
         self._recording = studio.recording
@@ -101,6 +103,10 @@ class Monitor(QObject):
         self.hearing_input = hearing
         self._load()
 
+    def hear_channels(self, channels: frozenset[int]) -> None:
+        self.channels, self._programme = channels, None
+        self._load()
+
     def close(self) -> None:
         self._timer.stop()
         self._player.close()
@@ -108,7 +114,7 @@ class Monitor(QObject):
     def _load(self) -> None:
         studio, run, signal = self._studio, self._studio.run, self._studio.input
         if studio.recording is not self._recording:
-            self._recording = studio.recording
+            self._recording, self.channels = studio.recording, frozenset()
             self.set_playing(False)
             self.seek(0)
         self.auditioning = self.auditioning and bool(studio.chosen)
@@ -116,7 +122,8 @@ class Monitor(QObject):
         if signal and studio.is_ready:
             auditioned = studio.chosen if self.auditioning else frozenset()
             if not (self._programme and self._still_fits(run, auditioned)):
-                self._programme = run_programme(run, auditioned) if run else input_programme(signal)
+                whole = run_programme(run, auditioned) if run else input_programme(signal)
+                self._programme = only_channels(whole, self.channels)
                 self._programmed = signal, run, auditioned
                 self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
             self._transport.load(self._programme, self._gains(run))
