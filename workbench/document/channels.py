@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from workbench.core.limits import MAX_CHANNELS
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.recording import Recording
+from workbench.document.recording import Recording, open_recordings
 
 _BLOCK = 1 << 17
 
@@ -39,6 +40,13 @@ def join_channels(recordings: Sequence[Recording]) -> Steps[Recording]:
     name = commonprefix(titles).rstrip(" ._-(")  # noqa: RUF071  (these are no paths)
     name = name if len(name) >= 3 else " + ".join(titles[:2]) + " + …" * (len(titles) > 2)
     return assemble(name, [Channel(each, k) for each in recordings for k in range(each.channels)])
+
+
+def open_as_channels(paths: Sequence[Path]) -> Steps[Recording]:
+    recordings = yield from portion(open_recordings(paths), 0, 0.7)
+    joined = yield from portion(join_channels(recordings), 0.7, 1)
+    joined.notices = (*(notice for each in recordings for notice in each.notices), *joined.notices)
+    return joined
 
 
 def pick_channels(recording: Recording, indices: Sequence[int]) -> Steps[Recording]:
@@ -76,6 +84,18 @@ def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
         )
     joined.notices = tuple(notices)
     return joined
+
+
+def channel_names(recording: Recording) -> list[str]:
+    """What to call each channel beside its number. Empty where nothing is known."""
+    if recording.picks:
+        return [
+            pick.recording.name
+            if pick.recording.channels == 1
+            else f"{pick.recording.name}, channel {pick.index + 1}"
+            for pick in recording.picks
+        ]
+    return ["left", "right"] if recording.channels == 2 else [""] * recording.channels
 
 
 def _check(channels: Sequence[Channel]) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -85,6 +85,14 @@ def open_recording(
     digest = yield from portion(file_digest(path), 0.85, 1)
     recording.file = SourceFile(path.resolve(), digest, stamp)
     return recording
+
+
+def open_recordings(paths: Sequence[Path]) -> Steps[list[Recording]]:
+    recordings = []
+    for index, path in enumerate(paths):
+        steps = portion(open_recording(path), index / len(paths), (index + 1) / len(paths))
+        recordings.append((yield from steps))
+    return recordings
 
 
 def file_digest(path: Path) -> Steps[str]:

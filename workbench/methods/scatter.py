@@ -23,6 +23,15 @@ class Scatter:
         """For each point, the component along whose direction it lies most."""
         return np.abs(self.points @ self.directions[step]).argmax(axis=1)
 
+    def folded(self, first: int, second: int) -> Floats:
+        """The points of two channels as (across, up), as on a goniometer's upper half."""
+        return _upright(self.points[:, first], self.points[:, second])
+
+    def bearings(self, step: int, first: int, second: int) -> Floats:
+        """Each component's angle there, clockwise from straight up: the second channel is π/4."""
+        across, up = _upright(self.directions[step, first], self.directions[step, second]).T
+        return np.arctan2(across, up)
+
     def arrays(self) -> dict[str, Array]:
         arrays = {
             "scatter_points": self.points,
@@ -41,3 +50,22 @@ class Scatter:
         ):
             raise ValueError("the scatter's arrays do not fit together")
         return cls(points, stages, directions, dependent)
+
+
+def pan_text(pan: float) -> str:
+    """A place from -1 to 1 in words."""
+    percent = round(100 * pan)
+    return f"{abs(percent)}% {'left' if percent < 0 else 'right'}" if percent else "centre"
+
+
+def place_text(gains: Floats) -> str:
+    """Where a source with these gains on the channels stands."""
+    if len(gains) > 2:
+        return f"mostly channel {np.abs(gains).argmax() + 1}"
+    pan = float(np.arctan2(abs(gains[1]), abs(gains[0]))) * 4 / np.pi - 1
+    return pan_text(pan) + ", inverted" * bool(gains[0] * gains[1] < 0 and abs(pan) < 0.98)
+
+
+def _upright(first: Floats, second: Floats) -> Floats:
+    signs = np.where(first + second < 0, -1, 1) / np.sqrt(2)
+    return np.stack([second - first, first + second], axis=1) * signs[:, None]

@@ -66,6 +66,12 @@ def matched(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
     return matrix[order] * np.where(likeness[rows, order] < 0, -1, 1)[:, None]
 
 
+def has_settled(before: Floats, after: Floats) -> bool:
+    """Whether a step moved less than -70 dB of any output into another."""
+    change = np.abs(after @ np.linalg.inv(before))
+    return bool((change.sum(axis=1) < 1.0003 * change.diagonal()).all())
+
+
 def checked_channels(x: ArrayLike, least_frames: int, most: int = MAX_UNMIXED_CHANNELS) -> Floats:
     """Samples (frames, channels) that can be unmixed, or an error that says why they cannot."""
     samples = np.asarray(x)

@@ -19,6 +19,7 @@ from workbench.core.unmixing.estimate import (
     Estimating,
     Unmixing,
     checked_channels,
+    has_settled,
     whitening,
 )
 from workbench.core.unmixing.loudness import decorrelated, frame_covariances, variances_of
@@ -39,16 +40,20 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
         white = whitening(covariances.mean(axis=0))
         active = _active(covariances)
         matrix: Floats = _search(white @ covariances[active] @ white.T) @ white
-    history = [Estimate("The channels", np.eye(2))]
+    history: list[Estimate] = []
     chain = Chain.starting(markov, 0.95)
     for step in range(iterations + 1):
         with serial_blas():
             posterior = frame_states(matrix, covariances, chain)
             chain, q = posterior.learned(), np.where(active, posterior.independent, 1.0)
-            history.append(Estimate(f"Iteration {step}" if step else "Best pair", matrix, q))
+            history.append(
+                Estimate(f"Iteration {step}" if step else "Best pair of directions", matrix, q)
+            )
             for _ in range(_SWEEPS if step < iterations else 0):
                 matrix = decorrelated(matrix, covariances, [(0, 1)], active * (q + 1e-9))
         yield step / iterations, tuple(history)
+        if step > 1 and has_settled(history[-1].matrix, matrix):
+            break
     return tuple(history)
 
 

@@ -14,13 +14,14 @@ from workbench.core.unmixing.estimate import (
     Estimating,
     Unmixing,
     checked_channels,
+    has_settled,
     whitening,
 )
 from workbench.core.unmixing.loudness import changing_pairs, decorrelated, frame_covariances
 
 _BLOCK = 8192  # samples whose products stay in the cache
 _MOST_SWEEPS = 100
-_REFINEMENTS = 6
+_REFINEMENTS = 12
 
 
 def jade_matrix(x: Floats, weights: Floats | None = None) -> Floats:
@@ -31,22 +32,27 @@ def jade_matrix(x: Floats, weights: Floats | None = None) -> Floats:
 
 def jade_steps(x: Floats, frame: int = 0) -> Estimating:
     """With a `frame`, in samples, sources whose loudness changes are then refined by it."""
-    history = [Estimate("The channels", np.eye(x.shape[1]))]
     with serial_blas():
         white, *rotated = _sweeps(x, None)
-    history.append(Estimate("Whitened", white))
-    history += [Estimate(f"JADE, sweep {n}", matrix) for n, matrix in enumerate(rotated[:7], 1)]
-    history[-1] = Estimate("JADE", history[-1].matrix if not rotated else rotated[-1])
-    yield 0.7, tuple(history)
+    history = [Estimate("The channels", np.eye(x.shape[1])), Estimate("Whitened", white)]
+    history += [
+        Estimate(f"JADE, sweep {n}", matrix) for n, matrix in enumerate(rotated[:-1][:6], 1)
+    ]
+    history.append(Estimate("JADE", rotated[-1] if rotated else white))
+    for count in range(1, len(history) + 1):
+        yield 0.7 * count / len(history), tuple(history[:count])
     if frame:
-        with serial_blas():
-            covariances = frame_covariances(x, frame)
-            pairs = changing_pairs(history[-1].matrix, covariances)
-        for step in range(1, _REFINEMENTS + 1) if pairs else ():
+        covariances = frame_covariances(x, frame)
+        for step in range(1, _REFINEMENTS + 1):
             with serial_blas():
-                matrix = decorrelated(history[-1].matrix, covariances, pairs)
+                before = history[-1].matrix
+                if not (pairs := changing_pairs(before, covariances)):
+                    break
+                matrix = decorrelated(before, covariances, pairs)
             history.append(Estimate(f"Refinement {step}", matrix))
             yield 0.7 + 0.3 * step / _REFINEMENTS, tuple(history)
+            if has_settled(before, matrix):
+                break
     return tuple(history)
 
 

@@ -1,6 +1,6 @@
 """ICA on audio, with and without a hidden state: one matrix for the whole recording."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from workbench.core.steps import Steps, relay
 from workbench.core.threads import parallel_batches, serial_blas, spans
 from workbench.core.unmixing.diagnosis import leftover
 from workbench.core.unmixing.estimate import Estimate, Estimating, matched
-from workbench.core.unmixing.jade import jade_steps
+from workbench.core.unmixing.jade import jade_matrix, jade_steps
 from workbench.core.unmixing.loudness import frame_covariances
 from workbench.methods.fitting.channels import ChannelSample, sample_channels
 from workbench.methods.fitting.points import Points, energies, in_order, scatter_of
@@ -58,7 +58,9 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
     seen = yield from staged(summary, "Analysing", 0.25, 0.5)
     if by_frames:
         points = _partials(sample, frame)
-        steps = framewise_steps(seen, markov=markov, iterations=settings.iterations)
+        steps = _after_jade(
+            framewise_steps(seen, markov=markov, iterations=settings.iterations), sample
+        )
     else:
         points = Points.of_samples(seen, np.arange(len(seen)) * step)
         refined, seed = settings.model == "refined", settings.seed
@@ -75,6 +77,14 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
             "Try Find repeating sounds (nmf)."
         ]
     return _outcome(job, sample, points, history, step, found, advice)
+
+
+def _after_jade(steps: Estimating, sample: ChannelSample) -> Estimating:
+    """With plain ICA as the first step, to show what the hidden state changes."""
+    with serial_blas():
+        plain = Estimate("Plain ICA", jade_matrix(sample.x[:: len(sample.x) // _MOST_STATES + 1]))
+    yield 0, (plain,)
+    return plain, *(yield from relay(steps, lambda moment: (moment[0], (plain, *moment[1]))))
 
 
 def _sample(signal: Signal, name: str, frame: int, limit: int) -> Steps[ChannelSample]:
@@ -107,7 +117,7 @@ def _watched(
     points: Points,
     sample: ChannelSample,
     step: int,
-    strip: "partial[Floats] | None",
+    strip: Callable[[Estimate], Floats] | None,
 ) -> Generator[Progress, None, tuple[Estimate, ...]]:
     def pictures(history: Sequence[Estimate]) -> Pictures:
         found = strip(history[-1]) if strip else None
@@ -122,7 +132,8 @@ def _watched(
 
 def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signal) -> Floats:
     """(spans, 2) in seconds, where most of a few frames together are dependent."""
-    assert estimate.independent is not None
+    if estimate.independent is None:
+        return np.zeros((0, 2))
     width = min(max(frame // step, 1) * (2 * _SHORTEST_SPAN - 1), len(estimate.independent))
     dependent = np.convolve(1 - estimate.independent, np.ones(width) / width, "same") > 0.5
     edges = np.flatnonzero(np.diff(dependent, prepend=False, append=False)).reshape(-1, 2)

@@ -45,7 +45,11 @@ class Points:
         ends = np.cumsum(stops - starts)
         middles = chosen * size + size // 2
         frames = middles + (stops - ends)[np.searchsorted(ends, middles, side="right")]
-        return cls(values, frames.repeat(count))
+        # The root of each one's length lets the quiet show beside the loud.
+        return cls(
+            values / np.sqrt(np.linalg.norm(values, axis=1, keepdims=True) + 1e-30),
+            frames.repeat(count),
+        )
 
 
 def in_order(history: Sequence[Estimate], sample: ChannelSample) -> list[Floats]:

@@ -1,18 +1,14 @@
 """The result of instantaneous unmixing: one matrix each way."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
-
-import numpy as np
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft, window_size
-from workbench.methods.method import REST
 from workbench.methods.pictures import Pictures, Region, Strip
 from workbench.methods.results.unmixed import UnmixedResult
-from workbench.methods.scatter import Scatter
+from workbench.methods.scatter import Scatter, place_text
 
 _COLOURING_MS = 64
 
@@ -20,7 +16,9 @@ _COLOURING_MS = 64
 def dependence_strip(spans: Floats | None) -> Strip | None:
     if spans is None:
         return None
-    return Strip("Dependent", tuple(Region(a, b, REST, "dependent") for a, b in spans.tolist()))
+    return Strip(
+        "Sources dependent", tuple(Region(a, b, None, "dependent") for a, b in spans.tolist())
+    )
 
 
 class MatrixResult(UnmixedResult):
@@ -49,12 +47,7 @@ class MatrixResult(UnmixedResult):
         return (samples @ matrix.T for matrix in matrices)
 
     def _place(self, component: int) -> str:
-        gains = self.mixing[:, component]
-        if len(gains) > 2:
-            return f"channel {np.abs(gains).argmax() + 1}"
-        pan = round(100 * (math.atan2(abs(gains[1]), abs(gains[0])) * 4 / math.pi - 1))
-        place = f"{abs(pan)}% {'left' if pan < 0 else 'right'}" if pan else "centre"
-        return f"{place}, inverted" if gains[0] * gains[1] < 0 and abs(pan) < 98 else place
+        return place_text(self.mixing[:, component])
 
     def _draw(self) -> Pictures:
         return Pictures(self.scatter, dependence_strip(self.dependent))
