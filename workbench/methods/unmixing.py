@@ -77,7 +77,7 @@ class IlrmaParameters(Parameters):
         basic=True,
     )
     spectra: int = parameter(
-        12, "Spectra", "How many spectra ILRMA learns for each source.", low=1, high=32
+        8, "Spectra", "How many spectra ILRMA learns for each source.", low=1, high=32
     )
     iterations: int = parameter(
         30, "Iterations", "How many times the filters are improved.", low=1, high=1000
@@ -120,8 +120,9 @@ ICA = Method(
 LATENT_ICA = Method(
     name="latent-ica",
     job="Unmix despite unison",
-    algorithm="Latent ICA",
-    summary="Unmixes two panned sources that sometimes play the same thing, and shows when.",
+    algorithm="ICE",
+    summary="ICA with a hidden state: unmixes two panned sources that sometimes play the same thing, "
+    "and shows when.",
     parameters=LatentIcaParameters,
     solve=_solve_latent_ica,
 )

@@ -31,10 +31,11 @@ class Band:
         self._noise = _NOISE * self._mixture / channels + float(TINY)
         self._power = np.empty((channels, bins, frames), np.float32)
         measure(self._y, self.unmixing, self._noise, self._power)
-        # Steady noise, as above the top of the voices, says nothing of who sounds when. Its
-        # mean log power lies Euler's constant below its log mean power.
-        spread = np.log(self._power.mean(axis=2)) - np.log(self._power).mean(axis=2)
-        self.trust: Floats = np.clip(spread.mean(axis=0) - np.float32(np.euler_gamma), 0.01, 1)
+        # Steady noise, as above the top of the voices, says nothing of who sounds when. Its log
+        # power strays from its mean by about one, and a click hardly changes that.
+        logs = np.log(self._power)
+        spread = np.abs(logs - logs.mean(axis=2, keepdims=True)).mean(axis=(0, 2))
+        self.trust: Floats = np.clip(2 * (spread - 1), 0.01, 1)
 
     def loudness(self) -> Floats:
         """Each output's power in each frame, summed over the bins: (sources, frames)."""

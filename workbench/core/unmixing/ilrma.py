@@ -2,7 +2,7 @@
 
 AuxIVA (Ono 2011) ties the frequencies together by each source's loudness, and ILRMA (Kitamura et
 al. 2016) goes on with an NMF of each source's power. Both can settle with the sources swapped in
-a band, so the order is mended halfway through each.
+a band, so the order is mended every few iterations.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.core.arrays import Complexes, Floats
+from workbench.core.arrays import Booleans, Complexes, Floats
 from workbench.core.checks import require_count
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import Steps, finish, portion
@@ -28,7 +28,9 @@ T = TypeVar("T")
 
 _CELLS_IN_A_BAND = 100_000
 _CELLS_IN_A_STEP = 2_500_000
-_AUXIVA_START = 10  # iterations
+_AUXIVA_START = 10  # iterations for two sources; more sources take longer to settle
+_MENDED_EVERY = 10  # iterations
+_LEAST_FRAMES = 32
 _WARM_UP = 10  # steps of the NMF alone
 
 
@@ -55,7 +57,12 @@ class RoomSolver:
 
     def __init__(self, spectra: Complexes, atoms: int, iterations: int, seed: int) -> None:
         self._spectra, self._atoms, self._iterations, self._seed = spectra, atoms, iterations, seed
-        self._sources, self._frames, self._bins = spectra.shape
+        self._sources, _, self._bins = spectra.shape
+        parts = np.ascontiguousarray(spectra).view(np.float32)
+        powers = np.einsum("cnf,cnf->n", parts, parts).astype(float)
+        self._heard = _sounding(powers)
+        self._frames = int(self._heard.sum())
+        self._power = powers.sum() / (self._sources * self._frames * self._bins)
         cells = self._sources * self._frames
         self._spans = spans(0, self._bins, max(_CELLS_IN_A_BAND // cells // GROUP, 1) * GROUP)
         self._costs: list[float] = []
@@ -64,19 +71,18 @@ class RoomSolver:
 
     def steps(self) -> Steps[Filters]:
         """Yields after each iteration, and within those that take long."""
-        power = sum(float(np.vdot(each, each).real) for each in self._spectra) / self._spectra.size
-        gain = np.float32(power**-0.5)
+        gain = np.float32(self._power**-0.5)
         self._bands = yield from self._each(
-            lambda span: Band(self._spectra[:, :, slice(*span)] * gain), self._spans
+            lambda span: Band(self._spectra[:, self._heard, slice(*span)] * gain), self._spans
         )
         del self._spectra
         self._trust = np.concatenate([band.trust for band in self._bands])
         if self._atoms:
-            yield from self._auxiva(_AUXIVA_START, _AUXIVA_START, 0.12)
+            yield from self._auxiva(_AUXIVA_START * (min(self._sources, 4) - 1), 0.12)
             yield from self._ilrma(0.12)
         else:
-            yield from self._auxiva(self._iterations, -(-self._iterations // 2), 1)
-        return self._filters(power)
+            yield from self._auxiva(self._iterations, 1)
+        return self._filters()
 
     def _each(
         self, job: Callable[..., T], items: list[Band] | list[tuple[int, int]]
@@ -90,7 +96,7 @@ class RoomSolver:
                 products += parallel_map(job, items[first:last])
         return products
 
-    def _auxiva(self, iterations: int, mended_at: int, end: float) -> Steps[None]:
+    def _auxiva(self, iterations: int, end: float) -> Steps[None]:
         def iterate(band: Band) -> tuple[Floats, float]:
             band.project(1 / loudness)
             return band.loudness(), band.cost(loudness, modelled=False)
@@ -102,7 +108,7 @@ class RoomSolver:
         for iteration in range(1, iterations + 1):
             products = yield from self._each(iterate, self._bands)
             loudness = pooled([sums for sums, _ in products])
-            if iteration == mended_at:
+            if iteration % _MENDED_EVERY == 0 or iteration == iterations:
                 yield from self._mend_order()
                 loudness = pooled((yield from self._each(Band.loudness, self._bands)))
             self._record(sum(cost for _, cost in products), end * iteration / iterations)
@@ -123,9 +129,8 @@ class RoomSolver:
         activations, atoms = random(self._atoms, self._frames), random(self._bins, self._atoms)
         for band, (low, high) in zip(self._bands, self._spans, strict=True):
             band.atoms = atoms[:, low:high]
-        mended_at = self._iterations // 2
         for iteration in range(1 - _WARM_UP, self._iterations + 1):
-            if 0 < iteration == mended_at:
+            if 0 < iteration < self._iterations and iteration % _MENDED_EVERY == 0:
                 yield from self._mend_order(activations)
             products = yield from self._each(partial(iterate, spatial=iteration > 0), self._bands)
             above, below = sum(sums for sums, _ in products)  # type: ignore[misc]
@@ -142,7 +147,9 @@ class RoomSolver:
                 self._record(sum(cost for _, cost in products), self._done)
                 stage = f"ILRMA, iteration {iteration} of {self._iterations}"
             atoms_now = tuple(band.atoms for band in self._bands)
-            self.state = RoomState(stage, self._history, self._unmixing(), atoms_now, activations)
+            placed = np.zeros((self._sources, self._atoms, len(self._heard)), np.float32)
+            placed[:, :, self._heard] = activations
+            self.state = RoomState(stage, self._history, self._unmixing(), atoms_now, placed)
             yield self._done
 
     def _mend_order(self, activations: Floats | None = None) -> Steps[None]:
@@ -179,7 +186,7 @@ class RoomSolver:
     def _unmixing(self) -> Complexes:
         return np.concatenate([band.unmixing for band in self._bands])
 
-    def _filters(self, power: float) -> Filters:
+    def _filters(self) -> Filters:
         mixing = np.concatenate([band.mixing() for band in self._bands])
         outputs = np.concatenate([band.mean_power() for band in self._bands], axis=1)
         energies = (reach(mixing) * outputs).sum(axis=1)
@@ -189,14 +196,25 @@ class RoomSolver:
             self._unmixing()[:, order],
             mixing[:, :, order],
             energies[order] / energies.sum(),
-            model[0][order] * np.float32(power) if model else None,
+            model[0][order] * np.float32(self._power) if model else None,
             model[1][order] if model else None,
             np.array(self._costs),
         )
 
 
+def _sounding(powers: Floats) -> Booleans:
+    """The frames that are no pause.
+
+    The model weighs quiet frames most, so it would unmix the room's hiss instead of the sources.
+    """
+    present = np.sort(powers[powers > 0])
+    hiss, loud = np.percentile(present, [5, 95])
+    pause = np.clip(2 * hiss, 2e-3 * loud, 5e-2 * loud)
+    return powers >= min(pause, present[-min(_LEAST_FRAMES, len(present))])
+
+
 def ilrma(
-    x: ArrayLike, window: int = 6144, *, atoms: int = 12, iterations: int = 30, seed: int = 0
+    x: ArrayLike, window: int = 6144, *, atoms: int = 8, iterations: int = 30, seed: int = 0
 ) -> Floats:
     """The images (sources, frames, channels) of as many sources as `x` (frames, channels) has
     microphones, loudest first. They sum to `x`.

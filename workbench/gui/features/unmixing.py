@@ -27,7 +27,7 @@ def install(parts: Parts) -> None:
         files,
         "Open as channels…",
         partial(_open_as_channels, parts),
-        help="Open several mono files as the channels of one recording, in the order of their names",
+        help="Join mono files into one recording, in the order of their names",
     )
     choosing = commands.add(
         files,

@@ -39,10 +39,11 @@ class ScatterPanel(QWidget):
         side.addWidget(self.stage)
         side.addWidget(self._replay)
         controls = holding(side)
-        controls.setFixedWidth(17 * self.fontMetrics().height())
+        controls.setFixedWidth(18 * self.fontMetrics().height())
         layout = row(controls)
         layout.addWidget(self.view, 1)
         self.setLayout(layout)
+        self.setAccessibleName("Stereo scatter")
         self.hide()
         studio.pictures_changed.connect(self._follow)
 
@@ -109,7 +110,7 @@ class ScatterPanel(QWidget):
         dim = theme.colour("dim").name()
         rows = "".join(
             f'<tr><td style="color: {colour.name()}">{mark}</td><td>{html.escape(name)}</td>'
-            f'<td style="color: {dim}">{remark}</td></tr>'
+            f'<td style="color: {dim}; padding-left: 8px">{remark}</td></tr>'
             for mark, colour, name, remark in lines
         )
         self.key.setText(f'<table cellpadding="2" cellspacing="0">{rows}</table>')

@@ -1,4 +1,4 @@
-"""The stereo scatter: one channel against another as on a goniometer, with a ray for each source."""
+"""The stereo scatter: two channels as on a goniometer, with a ray for each source."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +38,6 @@ class ScatterView(Canvas):
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._turn)
         self.setMinimumSize(240, 130)
-        self.setAccessibleName("Stereo scatter")
         self.setToolTip(
             tip(
                 "Each point is a moment's level on two channels. A panned source lies along one "

@@ -76,6 +76,7 @@ class Stage(QWidget):
         """Add a viewer under the spectrogram, as wide as the stage."""
         self.added.append(widget)
         self.picture.addWidget(widget)
+        self.picture.setSizes([6000] + [4000] * (self.picture.count() - 1))
 
     def _show_what_exists(self) -> None:
         for viewer in (self.dictionary, self.activations):
