@@ -9,6 +9,8 @@ RESULT_KINDS = {
     "factors": "factors.FactorResult",
     "matrices": "matrices.MatrixResult",
     "filters": "filters.FilterResult",
+    "groups": "groups.GroupResult",
+    "signed": "signed.SignedResult",
 }
 
 
