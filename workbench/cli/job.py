@@ -13,11 +13,12 @@ from workbench.audio.encodings import ENCODINGS
 from workbench.cli.inputs import Inputs
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError, explained
-from workbench.core.steps import finish
+from workbench.core.steps import Steps, finish, portion
+from workbench.document.channels import join_channels, pick_channels
 from workbench.document.export import Export
 from workbench.document.files import safe_name
 from workbench.document.fitting import Request, fit, span_in_frames
-from workbench.document.recording import file_digest, open_recording
+from workbench.document.recording import Recording, file_digest, open_recordings
 from workbench.document.session.file import read_manifest, save_session
 from workbench.document.session.format import SUFFIX
 from workbench.document.work import Work
@@ -41,6 +42,7 @@ class FileJob:
     ) -> None:
         self._path, self._method, self._parameters = path, method, parameters
         self._inputs, self._options = inputs, options
+        self._files: list[Path] = options.files if options.as_channels else [path]
         self._folder: Path = options.out / folder_name(path)
         self._session = self._folder / (folder_name(path) + SUFFIX)
 
@@ -51,8 +53,7 @@ class FileJob:
             report_notices([f"{name} was skipped: {self._folder} already holds this job."])
             return
         self._check_destination()
-        recording = with_progress(f"{name}: opening", open_recording(self._path))
-        report_notices(recording.notices)
+        recording = with_progress(f"{name}: opening", self._open())
         span = options.span and span_in_frames(recording, *options.span)
         request = Request(
             self._method, self._parameters, recording, span, *self._inputs.for_audio(recording)
@@ -66,10 +67,9 @@ class FileJob:
         export.check(work.all_recordings(), options.overwrite)
         exported = with_progress(f"{name}: exporting", export.steps())
         report_notices(exported.notices)
-        assert recording.file
         stems = [path.name for path in exported.paths]
         # The session is written last, so it vouches for the stems.
-        job = {"fingerprint": self._fingerprint(recording.file.sha256), "stems": stems}
+        job = {"fingerprint": self._fingerprint(self._digests), "stems": stems}
         with_progress(f"{name}: saving", save_session(work, self._session, extras={"job": job}))
         # Stems of the job that this one replaced would no longer sum with the others.
         for path in self._folder.iterdir():
@@ -79,9 +79,22 @@ class FileJob:
                     path.unlink()
         print(*exported.paths, self._session, sep="\n")
 
-    def _fingerprint(self, digest: str) -> str:
+    def _open(self) -> Steps[Recording]:
+        opened = yield from portion(open_recordings(self._files), 0, 0.8)
+        self._digests = [each.file.sha256 for each in opened if each.file]
+        report_notices(notice for each in opened for notice in each.notices)
+        recording = opened[0]
+        if len(opened) > 1:
+            recording = yield from portion(join_channels(opened), 0.8, 0.9)
+            report_notices(recording.notices)
+        if self._options.channels:
+            recording = yield from portion(pick_channels(recording, self._options.channels), 0.9, 1)
+        return recording
+
+    def _fingerprint(self, digests: list[str]) -> str:
         options = self._options
-        job = [digest, self._method.name, self._parameters.values(), options.span, options.format]
+        job = [digests, options.channels, self._method.name, self._parameters.values()]
+        job += [options.span, options.format]
         return hashlib.sha256(json.dumps([*job, self._inputs.fingerprint]).encode()).hexdigest()
 
     def _earlier_job(self) -> Mapping[str, Any]:
@@ -90,7 +103,9 @@ class FileJob:
         return {}
 
     def _is_done(self, earlier: Mapping[str, Any]) -> bool:
-        same = earlier["fingerprint"] == self._fingerprint(finish(file_digest(self._path)))
+        same = earlier["fingerprint"] == self._fingerprint(
+            [finish(file_digest(path)) for path in self._files]
+        )
         return same and all((self._folder / stem).is_file() for stem in earlier["stems"])
 
     def _check_destination(self) -> None:

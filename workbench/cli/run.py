@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from workbench.cli.channel_options import add_channel_options
 from workbench.cli.input_options import add_input_options
 from workbench.cli.options import add_output_options, add_span_option
 from workbench.cli.output import report_error
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         own.add_argument("files", type=Path, nargs="+", metavar="FILE")
         add_output_options(own)
         add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
+        add_channel_options(own)
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
         for field in method.parameters.fields():
@@ -46,17 +48,18 @@ def execute(options: argparse.Namespace) -> int:
     from workbench.cli.inputs import Inputs
     from workbench.cli.job import FileJob, folder_name
 
-    names = Counter(folder_name(path).casefold() for path in options.files)
-    if clashing := [str(path) for path in options.files if names[folder_name(path).casefold()] > 1]:
+    jobs = options.files[:1] if options.as_channels else options.files
+    names = Counter(folder_name(path).casefold() for path in jobs)
+    if clashing := [str(path) for path in jobs if names[folder_name(path).casefold()] > 1]:
         raise WorkbenchError(
             f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
             "with different --out folders."
         )
     inputs, failures = Inputs(method, options), 0
-    for path in options.files:
+    for path in jobs:
         try:
             FileJob(path, method, parameters, inputs, options).execute()
         except WorkbenchError as error:
             failures += 1
             report_error(error if path.name in str(error) else f"{path}: {error}")
-    return 0 if not failures else 2 if failures == len(options.files) else 1
+    return 0 if not failures else 2 if failures == len(jobs) else 1

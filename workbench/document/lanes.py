@@ -47,9 +47,11 @@ class Lanes:
             component, source = owners[atom], run.source(run.owners[owners[atom]])
             if source.id not in collapsed:
                 about = run.result.descriptions[component]
-                share = about.share if owners.count(component) == 1 else None
+                alone = owners.count(component) == 1
+                share = about.share if alone else None
+                label = about.label if alone else f"spectrum {owners[: atom + 1].count(component)}"
                 number, members = str(run.numbers[component]), frozenset({component})
-                self.lanes.append(Lane((atom,), members, source, number, about.label, share))
+                self.lanes.append(Lane((atom,), members, source, number, label, share))
             elif source.id not in folded:
                 folded.add(source.id)
                 members = frozenset(run.members(source.id))

@@ -1,0 +1,223 @@
+import numpy as np
+import pytest
+
+from tests.scenes import decibels, recording_of, run_on, stems_of
+from tests.spatial import RATE, babble, echoes, images_of, in_unison, mse, pans, sometimes_dependent
+from workbench.core import WorkbenchError, threads
+from workbench.core.steps import finish
+from workbench.document.fitting import Request, fit, refit
+from workbench.document.run import Stem
+from workbench.document.session.file import open_session, save_session
+from workbench.document.work import Work
+from workbench.methods import method_named
+from workbench.methods.fitting import panned, room
+from workbench.methods.pictures import Cost, Factors, Strip
+from workbench.methods.scatter import Scatter
+
+METHODS = ["ica", "latent-ica", "ilrma"]
+A, B, C = babble(1), babble(2), babble(3)
+PANNED = images_of([A, B], [pans(20).T, 0.7 * pans(70).T])
+ROOM = images_of([A, B], [echoes(0), 0.7 * echoes(1)])
+
+
+def scene_for(method):
+    return ROOM if method == "ilrma" else PANNED
+
+
+def run(x, method, rate=RATE, **more):
+    settings = {"window": 64} if method == "ilrma" else {}
+    return run_on(recording_of(x, rate), method, **settings | more)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_stems_are_the_images_loudest_first_and_sum_to_the_input(method):
+    images = scene_for(method)
+    result = run(images.sum(axis=0), method)
+    stems = stems_of(result)
+    assert not result.notices
+    assert decibels(stems - images, images) < (-15 if method == "ilrma" else -45)
+    assert decibels(stems.sum(axis=0) - images.sum(axis=0), images) < -110
+    assert np.array_equal(result.render(result.weights([0, 1]), 777, 20001), stems[:, 777:20001])
+    energies = np.square(images).sum(axis=(1, 2))
+    shares = [about.share for about in result.result.descriptions]
+    assert shares == pytest.approx(energies / energies.sum(), abs=0.03)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_neither_level_nor_threads_change_the_result(method, monkeypatch):
+    x = scene_for(method).sum(axis=0)
+    stems = stems_of(run(x, method))
+    for gain in (2.0**-60, 2.0**40):
+        assert decibels(stems_of(run(x * gain, method)) / gain - stems, stems) < -100
+    monkeypatch.setattr(threads, "THREADS", 1)
+    assert np.array_equal(stems_of(run(x, method)), stems)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [*((method, {}) for method in METHODS), ("ilrma", {"model": "auxiva"})],
+)
+def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tmp_path):
+    before = run(scene_for(method).sum(axis=0), method, **settings)
+    path = tmp_path / "scene.workbench"
+    finish(save_session(Work().adding(before.input).adding(before), path))
+    after = finish(open_session(path)).work.run
+    assert np.array_equal(stems_of(after), stems_of(before))
+    for kind in (Scatter, Strip, Factors, Cost):
+        assert len(after.result.pictures.all(kind)) == len(before.result.pictures.all(kind))
+    assert after.result.descriptions == before.result.descriptions
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_colours_follow_the_sources_at_any_zoom(method):
+    images = scene_for(method).copy()
+    images[0, 48000:] = images[1, :16000] = 0
+    result = run(images.sum(axis=0), method).result
+    for start, stop, columns in [(0, 4, 3000), (-1, 5, 12), (0.5, 0.501, 800), (3.5, 3.6, 1)]:
+        times = np.linspace(start, stop, columns + 1)
+        levels = result.levels(np.eye(2, dtype="f4"), times, np.geomspace(100, 8000, 20))
+        assert levels.shape == (2, 19, columns)
+        middles, strongest = (times[1:] + times[:-1]) / 2, levels.sum(axis=1).argmax(axis=0)
+        assert (strongest[(middles > 0.1) & (middles < 0.9)] == 0).all()
+        assert (strongest[(middles > 3.1) & (middles < 3.9)] == 1).all()
+
+
+def test_unison_shows_on_the_strip_and_in_the_scatter():
+    x = 0.1 * in_unison(babble(1, 8), babble(2, 8), 0.4)[0] @ pans(20, 70).T
+    assert "latent-ica" in run(x, "ica").notices[0]
+    result = run(x, "latent-ica")
+    assert not result.notices
+    regions = result.result.pictures.get(Strip).regions
+    assert all(2.2 < r.start < r.stop < 4.2 or r.start > 6.2 for r in regions)
+    assert sum(r.stop - r.start for r in regions) > 2
+    scatter = result.result.pictures.get(Scatter)
+    assert sorted(np.degrees(scatter.bearings(-1, 0, 1))) == pytest.approx([-25, 25], abs=0.3)
+    across, _ = scatter.folded(0, 1)[scatter.dependent[-1] > 127].T
+    assert len(across) > 500
+    assert np.percentile(np.abs(across), 95) < 0.01  # the phantom in the centre
+    assert {about.label for about in result.result.descriptions} == {"56% left", "56% right"}
+
+
+@pytest.mark.parametrize(("model", "most"), [("refined", 0.002), ("published", 0.1)])
+def test_the_sample_wise_models_run_on_the_published_signals(model, most):
+    sources, x, _ = sometimes_dependent("cross", 0.6, 3)
+    result = run(0.1 * x, "latent-ica", model=model, state="iid").result
+    assert mse(sources, x @ result.unmixing.T) < most
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_pictures_come_while_it_runs(method):
+    kind = method_named(method)
+    steps = list(fit(Request(kind, kind.parameters(), recording_of(scene_for(method).sum(0)))))
+    fractions = [step.fraction for step in steps]
+    assert fractions == sorted(fractions)
+    assert fractions[-1] <= 1
+    pictures = [step.pictures() for step in steps if step.pictures]
+    if method == "ilrma":
+        assert pictures[-1].get(Factors).owners.tolist() == [0] * 8 + [1] * 8
+        costs = pictures[-1].get(Cost).y
+        assert costs[-1] < costs[9] < costs[0]
+    else:
+        first, last = (pictures[k].get(Scatter) for k in (0, -1))
+        assert len(first.stages) == 1 < len(last.stages)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_long_audio_is_learned_from_a_sample(method, monkeypatch):
+    monkeypatch.setattr(panned, "_MOST_VALUES", 1)
+    monkeypatch.setattr(room, "_MOST_CELLS", 1)
+    images = np.concatenate([np.zeros((2, 200_000, 2), "f4"), *[scene_for(method)] * 4], axis=1)
+    result = run(images.sum(axis=0), method)
+    assert decibels(stems_of(result) - images, images) < (-13 if method == "ilrma" else -40)
+    if method == "ilrma":
+        factors = result.result.pictures.get(Factors)
+        loudness = np.square(factors.activations[:8]).sum(axis=0)
+        power = np.square(images[0]).sum(axis=1)
+        truth = np.convolve(power, np.hanning(1024) ** 2, "same")[::256]
+        assert np.corrcoef(loudness[: len(truth)], truth)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_sources_keep_their_places_when_a_selection_is_applied_to_the_whole(method):
+    images = np.concatenate([scene_for(method), scene_for(method) * [[[1]], [[3]]]], axis=1)
+    part = run(images.sum(axis=0), method, span=(0, len(A)))
+    assert decibels(stems_of(finish(refit(part, extend=True))) - images, images) < -13
+
+
+def test_a_source_can_be_separated_further():
+    parent = run(PANNED.sum(axis=0), "ica")
+    child = run_on(Stem(parent, 0), components=3, iterations=5)
+    assert decibels(stems_of(child).sum(axis=0) - PANNED[0], PANNED[0]) < -45
+    with pytest.raises(WorkbenchError, match="in effect mono"):
+        run_on(Stem(parent, 0), "ica")
+
+
+@pytest.mark.parametrize(
+    ("method", "x", "advice"),
+    [
+        ("ica", ROOM.sum(axis=0), "(ilrma)"),
+        ("latent-ica", ROOM.sum(axis=0), "(ilrma)"),
+        ("ica", np.stack([A + np.roll(B, 3), B + np.roll(A, 5)], axis=1), "(ilrma)"),
+        ("ica", np.stack([A, B, C], axis=1) @ pans(5, 45, 85).T, "(nmf)"),
+        ("ica", np.stack([A, A + 0.003 * B], axis=1), "almost silent"),
+        ("ilrma", PANNED.sum(axis=0), "(ica)"),
+    ],
+    ids=range(6),
+)
+def test_a_recording_that_does_not_suit_names_a_method_that_does(method, x, advice):
+    (notice,) = run(x, method).notices
+    assert advice in notice
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_refusals_say_what_the_method_needs(method):
+    click = np.zeros((RATE * 5, 2))
+    click[9000, 0] = click[9100, 1] = 1
+    for x, cause in [
+        (A, "is mono.*two or more channels"),
+        (np.stack([A, -0.5 * A], axis=1), "Channel 2 is identical to channel 1"),
+        (np.stack([0 * A, A], axis=1), "Channel 1 is silent"),
+        (np.ones((RATE, 2)), "Channels 1 and 2 are silent"),
+        (np.zeros((RATE, 2)), "is silent"),
+        (PANNED.sum(axis=0)[:100], "too little.*needs"),
+        (PANNED.sum(axis=0)[:1], "too little.*needs"),
+        (click, "too little.*needs"),
+        (np.random.default_rng(0).standard_normal((RATE, 9)), "9 channels.*--channels"),
+    ]:
+        with pytest.raises(WorkbenchError, match=cause):
+            run(x, method)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_silent_and_copied_channels_are_set_aside(method):
+    images = scene_for(method) @ np.array([[1, 0, 0.5, 0], [0, 0, 0, 1]], "f4")
+    result = run(images.sum(axis=0), method)
+    assert "Channel 2 is silent, and channel 3 is only a mix" in result.notices[0]
+    assert decibels(stems_of(result) - images, images) < -15
+
+
+def awkward(seed):
+    rng = np.random.default_rng(seed)
+    rate = int(rng.choice([1000, 8000, 22050, 96000]))
+    t = np.arange(int(rate * rng.uniform(1.1, 2)))
+    kinds = [
+        np.sin(0.3 * t),
+        np.sign(np.sin(0.05 * t)),
+        rng.standard_normal(len(t)),
+        rng.standard_normal(len(t)) * (t > len(t) / 2),
+        np.sin(0.3 * t + 1) + 5,
+        (t % 97 == 0) + 0.01 * np.sin(t),
+    ]
+    sources = np.array(kinds)[rng.choice(len(kinds), 2, replace=False)].T
+    mixing = np.eye(2) if seed % 3 == 0 else rng.standard_normal((2, 2))
+    return (sources @ mixing).astype(np.float32), rate
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_awkward_signals_give_no_nan_and_no_burst(method):
+    for seed in range(14):
+        x, rate = awkward(seed)
+        stems = stems_of(run(x, method, rate))
+        assert decibels(stems.sum(axis=0) - x, x) < -100
+        assert np.abs(stems).max() < 5 * np.abs(x).max()
