@@ -72,6 +72,7 @@ def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tm
 def test_colours_follow_the_sources_at_any_zoom(method):
     images = scene_for(method).copy()
     images[0, 48000:] = images[1, :16000] = 0
+    images[1] /= 2
     result = run(images.sum(axis=0), method).result
     for start, stop, columns in [(0, 4, 3000), (-1, 5, 12), (0.5, 0.501, 800), (3.5, 3.6, 1)]:
         times = np.linspace(start, stop, columns + 1)

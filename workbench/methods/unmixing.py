@@ -121,8 +121,8 @@ LATENT_ICA = Method(
     name="latent-ica",
     job="Unmix despite unison",
     algorithm="ICE",
-    summary="ICA with a hidden state: unmixes two panned sources that sometimes play the same thing, "
-    "and shows when.",
+    summary="ICA with a hidden state: unmixes two panned sources that sometimes play the same "
+    "thing, and shows when.",
     parameters=LatentIcaParameters,
     solve=_solve_latent_ica,
 )

@@ -38,18 +38,26 @@ class ChannelSample:
         """Matrices between the kept channels and the sources, for all the channels."""
         return unmixing @ np.eye(len(self.spread))[self.kept], self.spread @ mixing
 
-    def require(self, frames: float, method: str, rate: int) -> None:
-        if self.audible < frames:
-            raise WorkbenchError(
-                f"{self.audible / rate:.2g} s of sound is too little to estimate from: {method} "
-                f"needs {frames / rate:.2g} s. Give it a longer clip or selection."
-            )
+
+def require_sound(frames: int, least: float, method: str, rate: int) -> None:
+    if frames < least:
+        raise WorkbenchError(
+            f"{frames / rate:.2g} s of sound is too little to estimate from: {method} needs "
+            f"{least / rate:.2g} s. Give it a longer clip or selection."
+        )
 
 
 def sample_channels(
-    signal: Signal, method: str, stretch: int, most: int, limit: int = MAX_UNMIXED_CHANNELS
+    signal: Signal,
+    method: str,
+    *,
+    least: float,
+    stretch: int,
+    most: int,
+    limit: int = MAX_UNMIXED_CHANNELS,
 ) -> Steps[ChannelSample]:
-    """At most `most` stretches, each `stretch` frames long. `limit` is on the kept channels."""
+    """At most `most` stretches of `stretch` frames, with `least` frames of sound and at most
+    `limit` channels to keep."""
     if signal.channels == 1:
         raise WorkbenchError(
             f"This audio is mono, and {method} needs two or more channels that hear the sources "
@@ -70,6 +78,9 @@ def sample_channels(
     if peak == 0:
         raise WorkbenchError("This audio is silent, so there is nothing to separate.")
     x /= np.float32(peak)
+    blocks = x[: len(x) // _BLOCK * _BLOCK].reshape(-1, _BLOCK * signal.channels)
+    audible = len(x) - _BLOCK * int((np.einsum("ij,ij->i", blocks, blocks) < 1e-9).sum())
+    require_sound(audible, least, method, signal.rate)
     with serial_blas():
         covariance = covariance_of(x)
     kept, faults = _distinct(covariance)
@@ -88,8 +99,6 @@ def sample_channels(
     own = covariance[np.ix_(kept, kept)]
     spread = np.linalg.solve(own, covariance[kept]).T
     spread[kept] = np.eye(len(kept))
-    blocks = x[: len(x) // _BLOCK * _BLOCK].reshape(-1, _BLOCK * signal.channels)
-    quiet = int((np.einsum("ij,ij->i", blocks, blocks) < 1e-9).sum())
     notices = (f"{_sentence(faults)}, so there are {len(kept)} sources.",) if faults else ()
     return ChannelSample(
         x[:, kept] if faults else x,
@@ -98,7 +107,7 @@ def sample_channels(
         np.array(kept),
         spread,
         own,
-        len(x) - quiet * _BLOCK,
+        audible,
         notices,
     )
 

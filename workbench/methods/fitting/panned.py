@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
 from workbench.core.threads import parallel_batches, serial_blas, spans
@@ -34,8 +35,7 @@ _FAINT = 1e-5  # of the energy
 def solve_ica(job: Job[IcaParameters]) -> Solving:
     signal = job.signal
     frame = round(_FRAME_SECONDS * signal.rate)
-    sample = yield from staged(_sample(signal, "ICA", frame, 8), "Analysing", 0, 0.5)
-    sample.require(_LEAST_SAMPLES, "ICA", signal.rate)
+    sample = yield from staged(_sample(signal, "ICA", frame, _LEAST_SAMPLES), "Analysing", 0, 0.5)
     points = _partials(sample, frame)
     steps = jade_steps(sample.x, frame if job.parameters.refine else 0)
     history = yield from _watched(steps, points, sample, 1, None)
@@ -49,9 +49,9 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
 
     signal, settings, name = job.signal, job.parameters, "ICA with a hidden state"
     frame, markov = round(settings.frame * signal.rate / 1000), settings.state == "markov"
-    sample = yield from staged(_sample(signal, name, frame, 2), "Analysing", 0, 0.25)
     by_frames = settings.model == "frames"
-    sample.require(LEAST_FRAMES * frame if by_frames else _LEAST_SAMPLES, name, signal.rate)
+    least = LEAST_FRAMES * frame if by_frames else _LEAST_SAMPLES
+    sample = yield from staged(_sample(signal, name, frame, least, 2), "Analysing", 0, 0.25)
     step = frame if by_frames else -(-signal.frames // _MOST_STATES)
     # A state for all of the timeline, so the whole is read, a few numbers to each frame.
     summary = _summary(signal, sample, step, by_frames)
@@ -87,10 +87,12 @@ def _after_jade(steps: Estimating, sample: ChannelSample) -> Estimating:
     return plain, *(yield from relay(steps, lambda moment: (moment[0], (plain, *moment[1]))))
 
 
-def _sample(signal: Signal, name: str, frame: int, limit: int) -> Steps[ChannelSample]:
+def _sample(
+    signal: Signal, name: str, frame: int, least: int, limit: int = MAX_UNMIXED_CHANNELS
+) -> Steps[ChannelSample]:
     stretch = _FRAMES_IN_A_STRETCH * frame
     most = max(_MOST_VALUES // (stretch * signal.channels), 8)
-    return sample_channels(signal, name, stretch, most, limit)
+    return sample_channels(signal, name, least=least, stretch=stretch, most=most, limit=limit)
 
 
 def _partials(sample: ChannelSample, frame: int) -> Points:

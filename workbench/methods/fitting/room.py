@@ -15,7 +15,7 @@ from workbench.core.unmixing.diagnosis import leftover
 from workbench.core.unmixing.ilrma import RoomSolver, RoomState
 from workbench.core.unmixing.images import Filters, filtered, reach
 from workbench.core.unmixing.jade import jade_steps
-from workbench.methods.fitting.channels import ChannelSample, sample_channels
+from workbench.methods.fitting.channels import ChannelSample, require_sound, sample_channels
 from workbench.methods.fitting.sample import analysis
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Cost, Pictures
@@ -31,19 +31,19 @@ _FOLLOWING_STEPS = 8
 
 def solve(job: Job[IlrmaParameters]) -> Solving:
     signal, settings, previous = job.signal, job.parameters, job.previous
-    stft = analysis(settings.window, 75, signal.rate)
-    stretch = _HOPS_IN_A_STRETCH * stft.hop
-    most = max(_MOST_CELLS // (_HOPS_IN_A_STRETCH * stft.bins * signal.channels), 5)
-    sample = yield from staged(
-        sample_channels(signal, "ILRMA", stretch, most), "Analysing", 0, 0.05
-    )
     if previous and previous.extend and isinstance(previous.result, FilterResult):
         stft, filters = previous.result.stft, previous.result.filters
         filters = yield from staged(_followed(filters, signal, stft), "Applying to the whole", 0, 1)
         return Outcome(FilterResult(signal, stft, filters), previous.owners)
 
+    stft = analysis(settings.window, 75, signal.rate)
+    stretch = _HOPS_IN_A_STRETCH * stft.hop
+    most = max(_MOST_CELLS // (_HOPS_IN_A_STRETCH * stft.bins * signal.channels), 5)
+    least = _LEAST_SECONDS * signal.rate
+    sampling = sample_channels(signal, "ILRMA", least=2 * least, stretch=stretch, most=most)
+    sample = yield from staged(sampling, "Analysing", 0, 0.05)
     sources, notices = len(sample.kept), list(sample.notices)
-    sample.require(_LEAST_SECONDS * sources * signal.rate, "ILRMA", signal.rate)
+    require_sound(sample.audible, least * sources, f"ILRMA on {sources} channels", signal.rate)
     longest = 1000 * sample.audible / signal.rate / (_WINDOWS * sources)
     if (shorter := analysis(longest, 75, signal.rate)).size < stft.size:
         stft = shorter
