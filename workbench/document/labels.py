@@ -18,7 +18,7 @@ from workbench.document.run import Run
 from workbench.document.source import Source, new_source
 from workbench.methods.hints import Box, Hint, Mark, Stroke
 from workbench.methods.method import Method
-from workbench.methods.pictures import Strip
+from workbench.methods.pictures import Region, Strip
 
 ERASER = "(erase)"  # the text of a box that takes paint away
 NOISE = "noise"
@@ -103,13 +103,13 @@ def write_strips(path: Path, run: Run) -> None:
     refuse_recordings([path], [run.recording])
     offset = run.start_seconds
     regions = (region for strip in run.heard.pictures.all(Strip) for region in strip.regions)
-    write_regions(
-        path,
-        (
-            (r.start + offset, r.stop + offset, r.text or run.source(run.owners[r.component]).name)
-            for r in regions
-        ),
-    )
+
+    def text(region: Region) -> str:
+        if region.text or region.component is None:
+            return region.text
+        return run.source(run.owners[region.component]).name
+
+    write_regions(path, ((r.start + offset, r.stop + offset, text(r)) for r in regions))
 
 
 def _span(label: Label, seconds: float, repair: bool) -> tuple[float, float]:

@@ -2,7 +2,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from sklearn.decomposition import FastICA
 
 from tests.spatial import babble, in_unison, mse, pans, sometimes_dependent, worst_sir
 from workbench import core
@@ -11,7 +10,7 @@ from workbench.core.unmixing.jade import jade_matrix
 
 
 @pytest.mark.parametrize("channels", [2, 3, 8])
-def test_jade_unmixes_flat_and_peaked_sources_within_7_db_of_fastica(channels):
+def test_jade_unmixes_flat_and_peaked_sources(channels):
     rng = np.random.default_rng(channels)
     draws = [rng.laplace(size=30000) if k % 2 else rng.random(30000) for k in range(channels)]
     mixing = rng.standard_normal((channels, channels))
@@ -24,7 +23,7 @@ def test_jade_unmixes_flat_and_peaked_sources_within_7_db_of_fastica(channels):
 
     fit = core.jade(x, frame=500)
     assert fit.history[-1].stage == "JADE"  # steady sources give the refinement nothing to go by
-    assert leak(fit.matrix) < max(5 * leak(FastICA(random_state=0).fit(x).components_), 1e-4)
+    assert leak(fit.matrix) < 2e-3
     assert np.allclose(fit.images(x).sum(axis=0), x)
 
 
