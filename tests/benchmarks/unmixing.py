@@ -17,7 +17,7 @@ from sklearn.decomposition import FastICA
 
 from tests import spatial
 from tests.benchmarks.report import best_times, report
-from tests.corpus import read
+from tests.corpus import CORPUS, read
 from tests.scenes import recording_of, run_on, stems_of
 from tests.spatial import RATE
 from workbench import core
@@ -109,14 +109,14 @@ def panned():
 
 
 @cache
-def shoebox(rt60, degrees=(50, 130)):
+def shoebox(rt60, degrees=(50, 130), spacing=0.08):
     import pyroomacoustics as pra
 
     absorption, order = pra.inverse_sabine(rt60, [6, 5, 3])
     room = pra.ShoeBox([6, 5, 3], fs=RATE, materials=pra.Material(absorption), max_order=order)
     for angle in np.radians(degrees):
         room.add_source([3 + 1.5 * np.cos(angle), 2.2 + 1.5 * np.sin(angle), 1.5])
-    room.add_microphone_array(np.array([(2.96, 2.2, 1.4), (3.04, 2.2, 1.4)]).T)
+    room.add_microphone_array(np.array([(3 + side * spacing / 2, 2.2, 1.4) for side in (-1, 1)]).T)
     room.compute_rir()
     taps = min(len(response) for microphone in room.rir for response in microphone)
     return [np.stack([mic[k][:taps] for mic in room.rir], axis=1) for k in range(len(degrees))]
@@ -163,14 +163,24 @@ def rooms():
 
 
 def pairs():
-    """All pairs of voices, on other passages and places than the defaults were chosen on."""
-    office = [read(f"rooms/ir/office_{place}") for place in ("left30", "right15")]
-    for room, responses in {"RT60 0.25 s": shoebox(0.25, (60, 115)), "office": office}.items():
-        cases = [talking(pair, responses, 22) for pair in combinations(VOICES, 2)]
+    """Every pair of voices three times, each with a random passage, room and placing."""
+    rng, offices = np.random.default_rng(1), sorted(CORPUS.glob("rooms/ir/*.flac"))
+
+    def simulated():
+        first = rng.uniform(20, 100)
+        degrees = first, first + rng.uniform(35, 70)
+        return shoebox(rng.uniform(0.18, 0.4), degrees, rng.choice([0.04, 0.08, 0.2]))
+
+    def measured():
+        return [read(f"rooms/ir/{path.stem}") for path in rng.choice(offices, 2, replace=False)]
+
+    for room, responses, rounds in (("simulated rooms", simulated, 2), ("office", measured, 1)):
+        voices = list(combinations(VOICES, 2)) * rounds
+        cases = [talking(pair, responses(), int(rng.integers(23))) for pair in voices]
         for name, solver in {"ilrma": our_room, "pyroomacoustics": peer_ilrma}.items():
             scores = [spatial.sdr(c[:, :, 0], solver(c.sum(axis=0))) for c in cases]
             summary = f"{np.mean(scores):.1f} / {min(scores):.1f} dB"
-            report(f"SDR of 15 pairs, {room}: {name}, mean / worst", summary)
+            report(f"SDR of {len(cases)} pairs, {room}: {name}, mean / worst", summary)
 
 
 def speed():
@@ -186,7 +196,7 @@ def speed():
         }
         peer, *times = best_times(lambda x=x: fastica(x), *jobs.values(), rounds=5)
         for name, own in zip(jobs, times, strict=True):
-            figures = f"{own * 1e3:.1f} ms, FastICA {peer * 1e3:.0f} ms: {peer / own:.1f}x"
+            figures = f"{own * 1e3:.1f} ms, FastICA {peer * 1e3:.1f} ms: {peer / own:.1f}x"
             report(f"{name}, {seconds} s", figures, "2x")
     x = read("rooms/office_wide/mix")
     own, peer = best_times(lambda: our_room(x), lambda: peer_ilrma(x))

@@ -1,3 +1,5 @@
+from itertools import product
+
 import mir_eval
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from tests.scenes import decibels
 from tests.spatial import babble, echoes, images_of, sdr
 from workbench import core
 from workbench.core.steps import finish
-from workbench.core.unmixing.alignment import common_order, dominance
+from workbench.core.unmixing.alignment import _best_runs, common_order, dominance
 from workbench.core.unmixing.projection import project
 
 
@@ -46,6 +48,23 @@ def test_a_band_with_its_sources_swapped_is_put_back(count):
     wanted = np.tile(np.arange(count), (320, 1))
     wanted[40:130] = np.roll(np.arange(count), -1)
     assert np.array_equal(order, wanted)
+
+
+def test_a_band_that_rises_and_falls_unlike_the_rest_goes_by_its_delays():
+    rng = np.random.default_rng(0)
+    loudness = rng.random((2, 2, 90)) ** 4
+    power = loudness.repeat([192, 128], axis=1) * rng.exponential(size=(2, 320, 90))
+    mixing = np.exp(-1j * np.pi * np.arange(320)[:, None, None] / 320 * np.outer([0, 1], [2, -2]))
+    power[:, 192:], mixing[192:] = power[::-1, 192:].copy(), mixing[192:, :, ::-1].copy()
+    order = finish(common_order(dominance(power).astype("f4"), mixing, np.ones(320)))
+    assert np.array_equal(order[:, 0] != order[0, 0], np.arange(320) >= 192)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_runs_are_those_that_enumeration_finds(seed):
+    gains, costs = np.split(np.random.default_rng(seed).normal(0.2, 1, 17), [9])
+    best = max(product((0, 1), repeat=9), key=lambda t: gains @ t - costs @ np.abs(np.diff(t)))
+    assert _best_runs(gains.tolist(), costs.tolist()) == list(best)
 
 
 @pytest.mark.parametrize(("count", "atoms"), [(2, 0), (2, 8), (3, 8)])

@@ -1,8 +1,11 @@
 """Putting the sources in one order at every frequency.
 
-Two cues vote: when a source dominates (Sawada, Araki and Makino 2011), both over the whole
-spectrum and in the neighbouring bins, and its delays between the channels.
+A source is known by when it dominates (Sawada, Araki and Makino 2011), and by its delays and
+levels between the channels. Neighbouring bins settle single ones. Whole bands, such as the hiss of
+an "s", can rise and fall unlike the rest of a voice, and are settled by where they come from.
 """
+
+from itertools import combinations
 
 import numpy as np
 import scipy.fft
@@ -13,8 +16,9 @@ from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 
 GROUP = 16  # bins; a neighbourhood is three groups
-_ROUNDS = 4
-_DELAY_VOTE = 0.6
+_ROUNDS = 3
+# The say of each cue, where the correlation with the whole spectrum has one.
+_WHENCE_IN_A_BIN, _WHENCE_IN_A_BAND, _NEXT_GROUP = 0.6, 3.0, 2.0
 
 
 def dominance(images: Floats) -> Floats:
@@ -31,36 +35,89 @@ def common_order(series: Floats, mixing: Complexes, trust: Floats) -> Steps[Inte
     """
     bins, _, sources = mixing.shape
     grouped = series.reshape(-1, GROUP * sources, series.shape[2])
-    phases = mixing[:, 1:] * mixing[:, :-1].conj()
-    phases /= np.abs(phases) + 1e-300
+    with serial_blas():
+        whence = _whence(mixing, trust)
     order: Integers = np.tile(np.arange(sources), (bins, 1))
     places = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, place)
     for done in range(_ROUNDS):
-        places[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * trust[:, None, None]
+        yield done / _ROUNDS
         with serial_blas():
+            places[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * trust[:, None, None]
             sums = places.reshape(len(grouped), -1, sources).transpose(0, 2, 1) @ grouped
+            by_bin = places[:bins].transpose(0, 2, 1) @ whence
+            paired = linear_sum_assignment(by_bin.sum(axis=0), maximize=True)[1]
+            whence, by_bin = whence[:, :, paired], by_bin[:, :, paired]
+            by_group = np.add.reduceat(by_bin, np.arange(0, bins, GROUP)) / GROUP
+            swaps = _band_order(sums, by_group)
+            order = np.take_along_axis(order, swaps.repeat(GROUP, axis=0)[:bins], axis=1)
+            sums = np.take_along_axis(sums, swaps[:, :, None], axis=1)
             near = sums.copy()
             near[1:] += sums[:-1]
             near[:-1] += sums[1:]
             models = _unit(near) + _unit(sums.sum(axis=0))
             votes = (grouped @ models.transpose(0, 2, 1)).reshape(-1, sources, sources)[:bins]
-            order = _assign(votes + _DELAY_VOTE * _delay_votes(phases, places[:bins]))
-        yield (done + 1) / _ROUNDS
+            order = _assign(votes + _WHENCE_IN_A_BIN * whence)
     return order
+
+
+def _band_order(sums: Floats, whence: Floats) -> Integers:
+    """For each group, the present place of what belongs in each: (groups, sources)."""
+    groups, sources, _ = sums.shape
+    fits = sums @ _unit(sums.sum(axis=0)).T / GROUP + _WHENCE_IN_A_BAND * whence
+    links = _unit(sums[:-1]) @ _unit(sums[1:]).transpose(0, 2, 1)
+    order, rows = np.tile(np.arange(sources), (groups, 1)), np.arange(groups)
+    for a, b in combinations(range(sources), 2):
+        p, q = order[:, a], order[:, b]
+        gains = fits[rows, q, a] + fits[rows, p, b] - fits[rows, p, a] - fits[rows, q, b]
+        kept = links[rows[:-1], p[:-1], p[1:]] + links[rows[:-1], q[:-1], q[1:]]
+        crossed = links[rows[:-1], p[:-1], q[1:]] + links[rows[:-1], q[:-1], p[1:]]
+        swapped = _best_runs(gains.tolist(), (_NEXT_GROUP * (kept - crossed)).tolist())
+        order[np.ix_(swapped, [a, b])] = order[np.ix_(swapped, [b, a])]
+    return order
+
+
+def _best_runs(gains: list[float], costs: list[float]) -> list[bool]:
+    """Which to take for the most gain, at a cost wherever taken and left meet (Viterbi)."""
+    leads = gains[:1]  # of taking each over leaving it, given the best choices before
+    for gain, cost in zip(gains[1:], costs, strict=True):
+        leads.append(gain + max(leads[-1], -cost) - max(leads[-1] - cost, 0))
+    taken = [leads[-1] > 0]
+    for lead, cost in zip(leads[-2::-1], costs[::-1], strict=True):
+        taken.append(lead > (-cost if taken[-1] else cost))
+    return taken[::-1]
 
 
 def _unit(series: Floats) -> Floats:
     return series / (np.sqrt(np.einsum("...n,...n->...", series, series))[..., None] + 1e-9)
 
 
-def _delay_votes(phases: Complexes, places: Floats) -> Floats:
-    """How well each output's phases fit the delays that each place now has."""
-    bins, pairs, _ = phases.shape
-    length = scipy.fft.next_fast_len(8 * bins, real=True)
-    correlations = scipy.fft.irfft((phases @ places).astype(np.complex64).T, length)
-    delays = correlations.argmax(axis=2).T  # (pairs, places)
-    steering = np.exp(2j * np.pi / length * np.arange(bins)[:, None, None] * delays)
-    return np.einsum("fpk,fpl->fkl", phases, steering).real / (2 * pairs)
+def _whence(mixing: Complexes, trust: Floats) -> Floats:
+    """How well each output fits each of the positions found in the room: (bins, outputs, positions).
+
+    The positions are found one by one and whatever the order, so a swapped band cannot mislead.
+    """
+    bins, _, sources = mixing.shape
+    rows, length = np.arange(bins), scipy.fft.next_fast_len(8 * bins, real=True)
+    levels = np.abs(mixing) / np.linalg.norm(mixing, axis=1, keepdims=True)
+    phases = mixing[:, 1:] * mixing[:, :-1].conj()
+    phases /= np.abs(phases) + 1e-300
+
+    def fit(own: Complexes) -> Floats:
+        """To the delays that best explain the first pairs' phases `own` (bins, pairs)."""
+        delays = scipy.fft.irfft((own.T * trust).astype(np.complex64), length).argmax(axis=1)
+        steering = np.exp(2j * np.pi / length * np.outer(rows, delays))
+        return np.einsum("fpk,fp->fk", phases[:, : len(delays)], steering).real / (2 * len(delays))
+
+    free, fits = np.ones((bins, sources), bool), np.empty((bins, sources, sources))
+    for position in range(sources):
+        votes = fit((phases[:, :1] * free[:, None]).sum(axis=2))
+        for _ in range(3):
+            claimed = np.where(free, votes, -np.inf).argmax(axis=1)
+            level = _unit(trust @ levels[rows, :, claimed])
+            votes = fit(phases[rows, :, claimed]) + level @ levels
+        free[rows, np.where(free, votes, -np.inf).argmax(axis=1)] = False
+        fits[:, :, position] = votes
+    return fits
 
 
 def _assign(votes: Floats) -> Integers:
