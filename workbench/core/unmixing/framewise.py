@@ -60,11 +60,8 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
 def frame_states(matrix: Floats, covariances: Floats, chain: Chain) -> Posterior:
     """Whether the two outputs of `matrix` are independent in each frame."""
     first, second = variances_of(matrix, covariances)
-    first, second, scale = (
-        first / first.mean(),
-        second / second.mean(),
-        first.mean() * second.mean(),
-    )
+    scale = first.mean() * second.mean()
+    first, second = first / first.mean(), second / second.mean()
     shared = covariances.reshape(-1, 4) @ np.outer(*matrix).ravel() / math.sqrt(scale)
     masked = _MASKED * (first + second) + 1e-100
     densities = np.full((len(covariances), 2), _LOG_UNIFORM)

@@ -41,17 +41,16 @@ def ice_steps(x: Floats, *, markov: bool, refined: bool, iterations: int, seed: 
         plain = jade_matrix(x)
         starts = _starts(x, plain) if refined else [plain]
     generator = None if refined else np.random.default_rng(seed)
-    best_score, best = -math.inf, ()  # type: tuple[float, tuple[Estimate, ...]]
+    finished: list[tuple[float, tuple[Estimate, ...]]] = []
     for index, start in enumerate(starts):
         history = [Estimate("JADE", plain)]
         for step, (estimate, score) in enumerate(_climb(x, start, markov, generator)):
             history.append(estimate)
             yield (index + step / iterations) / len(starts), tuple(history)
             if step == iterations:
-                if score > best_score or not best:
-                    best_score, best = score, tuple(history)
+                finished.append((score, tuple(history)))
                 break
-    return best
+    return max(finished, key=lambda climb: climb[0])[1]
 
 
 def _climb(

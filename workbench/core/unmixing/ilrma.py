@@ -133,7 +133,7 @@ class RoomSolver:
             if 0 < iteration < self._iterations and iteration % _MENDED_EVERY == 0:
                 yield from self._mend_order(activations)
             products = yield from self._each(partial(iterate, spatial=iteration > 0), self._bands)
-            above, below = sum(sums for sums, _ in products)  # type: ignore[misc]
+            above, below = np.sum([sums for sums, _ in products], axis=0)
             activations = activations * above / below
             means = activations.mean(axis=2, keepdims=True) + TINY
             activations = np.maximum(activations / means, TINY)

@@ -6,6 +6,7 @@ from itertools import combinations
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from workbench.document.source import Source, new_source
 from workbench.gui import theme
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.scatter import ScatterView, Scene
@@ -86,20 +87,21 @@ class ScatterPanel(QWidget):
         scatter, run, step = self._scatter, self._studio.pictured_run, self.scrubber.value()
         if scatter is None:
             return
-        components = range(scatter.directions.shape[2])
-        sources = [run.source(run.owners[k]) if run else None for k in components]
+        sources: list[Source] = []
+        for k in range(scatter.directions.shape[2]):
+            # A fit under way shows the sources that it is going to make.
+            sources.append(run.source(run.owners[k]) if run else new_source(sources))
         recording = self._studio.recording
         parts = recording.parts if recording and scatter.points.shape[1] == 2 else ()
         truths = [part.pan for part in parts if part.pan is not None]
-        colours = [source.colour if source else None for source in sources]
+        colours = [source.colour for source in sources]
         self.view.show_scene(
             Scene(scatter, step, self.pair.value(), colours, truths), turning=turning
         )
 
         lines = []
         for k, source in enumerate(sources):
-            colour = theme.ink(source.colour) if source else theme.colour("plain")
-            name = source.name if source else f"Direction {k + 1}"
+            colour, name = theme.ink(source.colour), source.name
             name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _LONGEST_NAME)
             lines.append(("●", colour, name, place_text(scatter.directions[step, :, k])))
         if scatter.dependent is not None:

@@ -52,7 +52,7 @@ class StatusBar(QStatusBar):
         if signal:
             channels = {1: "mono", 2: "stereo"}.get(signal.channels, f"{signal.channels} channels")
             if heard := ", ".join(str(index + 1) for index in sorted(self._monitor.channels)):
-                channels += f", hearing only {heard}"
+                channels += f", hearing only ch. {heard}"
             parts = [self._short(signal.name, 200), frequency_text(signal.rate), channels]
         if selection:
             parts.append("selected " + " – ".join(clock_text(end) for end in selection))

@@ -24,7 +24,7 @@ class Scene:
     scatter: Scatter
     step: int
     channels: tuple[int, int]
-    colours: Sequence[str | None]  # of each component's source; None while there is no grouping
+    colours: Sequence[str]  # of each component's source
     truths: Sequence[float]  # the pans that a mixture was built with
 
 
@@ -75,7 +75,7 @@ class ScatterView(Canvas):
 
     def _colours(self) -> list[QColor]:
         assert self.scene
-        return [theme.ink(each) if each else theme.colour("plain") for each in self.scene.colours]
+        return [theme.ink(each) for each in self.scene.colours]
 
     def draw(self, painter: QPainter) -> None:
         if not self.scene:

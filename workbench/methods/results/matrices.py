@@ -16,9 +16,7 @@ _COLOURING_MS = 64
 def dependence_strip(spans: Floats | None) -> Strip | None:
     if spans is None:
         return None
-    return Strip(
-        "Sources dependent", tuple(Region(a, b, None, "dependent") for a, b in spans.tolist())
-    )
+    return Strip("Dependent", tuple(Region(a, b, None, "dependent") for a, b in spans.tolist()))
 
 
 class MatrixResult(UnmixedResult):
