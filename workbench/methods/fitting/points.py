@@ -12,7 +12,7 @@ from workbench.core.unmixing.estimate import Estimate, matched
 from workbench.methods.fitting.channels import ChannelSample
 from workbench.methods.scatter import Scatter
 
-_POINTS, _WINDOWS, _STEPS = 4000, 200, 70
+_POINTS, _WINDOWS, _STEPS = 4000, 120, 70
 
 
 @dataclass(frozen=True, eq=False)
