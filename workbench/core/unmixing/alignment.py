@@ -92,7 +92,7 @@ def _unit(series: Floats) -> Floats:
 
 
 def _whence(mixing: Complexes, trust: Floats) -> Floats:
-    """How well each output fits each of the positions found in the room: (bins, outputs, positions).
+    """How well each output fits each position found in the room: (bins, outputs, positions).
 
     The positions are found one by one and whatever the order, so a swapped band cannot mislead.
     """
