@@ -64,6 +64,28 @@ def test_damage_in_the_middle_is_reported_and_the_rest_is_read(tmp_path):
     assert np.allclose(samples[-RATE:], tones(8).sum(axis=0)[-RATE:], atol=1e-5)
 
 
+def test_a_truncated_ogg_file_says_so(tmp_path):
+    path = write(
+        tmp_path / "cut.ogg", np.random.default_rng(0).uniform(-0.5, 0.5, 60000), subtype=None
+    )
+    assert not opened(path)[0].notices
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert "breaks off" in opened(path)[0].notices[0]
+
+
+def test_an_mp3_stays_in_time_after_a_hole(tmp_path):
+    path, noise = tmp_path / "hole.mp3", np.random.default_rng(0).uniform(-0.3, 0.3, 441000)
+    soundfile.write(path, noise, 44100, bitrate_mode="CONSTANT", compression_level=0.5)
+    whole, data = opened(path)[1], bytearray(path.read_bytes())
+    data[len(data) * 4 // 10 : len(data) // 2] = bytes(len(data) // 2 - len(data) * 4 // 10)
+    path.write_bytes(data)
+    recording, samples = opened(path)
+    (notice,) = recording.notices
+    assert "damaged in 1 place" in notice
+    assert abs(len(samples) - len(whole)) <= 1152
+    assert np.abs(samples).max() < 1
+
+
 def test_joined_files_with_different_rates_are_read_to_the_end(tmp_path):
     parts = [
         write(tmp_path / f"{r}.mp3", tones(1, r)[0], r, None).read_bytes() for r in (44100, 32000)

@@ -32,6 +32,12 @@ def test_arrows_audition_and_digits_move_with_undo(separated):
     assert len(ui.studio.run.members(0)) == 2
 
 
+def test_the_arrows_keep_their_place_when_a_component_moves(separated):
+    ui = separated
+    ui.press("Down", "4", "Down")
+    assert [ui.studio.run.numbers[k] for k in ui.studio.chosen] == [2]
+
+
 def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separated):
     ui = separated
     ui.press("K")

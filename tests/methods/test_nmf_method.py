@@ -41,6 +41,16 @@ def test_rendering_is_linear_and_ignores_where_spans_are_cut(seed):
     assert decibels(components.sum(axis=0) - noise, noise) < -100
 
 
+def test_the_stems_of_a_seamless_loop_are_seamless():
+    t = np.arange(2 * RATE) / RATE
+    loop = sum(
+        np.sin(2 * np.pi * (hz * t + hz / 7)) * (1.2 + np.cos(np.pi * n * t))
+        for n, hz in enumerate((50, 61, 83), 1)
+    )
+    stems = stems_of(run_on(recording_of(loop / 8), components=8, sources=0))
+    assert np.abs(stems[:, 0] - stems[:, -1]).max() <= abs(loop[0] - loop[-1]) / 8
+
+
 def test_the_level_does_not_change_the_stems():
     mix = tones().sum(axis=0)
     loud, quiet = (stems_of(run_on(recording_of(mix * gain), components=3)) for gain in (1, 1e-4))

@@ -17,6 +17,7 @@ _BLOCK = 1 << 16
 _LOUDEST = 1e10  # beyond even unscaled 32-bit integers, so no sample but damage
 _PADDING_SECONDS = 0.15  # lossy formats misstate their length by up to this
 _LONGEST_GAP_SECONDS = 30.0  # a longer jump is a new start of the clock, not lost sound
+_LONGEST_OGG_PAGE = 65_307
 # Sizes near these are what programs write when they cannot go back to fill in the true one.
 _PLACEHOLDER_SIZES = (0x7F000000, 0x7FFFFFFF, 0xFFFFFFFF)
 
@@ -34,6 +35,8 @@ class Decoder:
             if not self._header:
                 raise WorkbenchError(f"{path.name} is empty (0 bytes).")
             self._size = path.stat().st_size
+            file.seek(max(self._size - _LONGEST_OGG_PAGE, 0))
+            self._tail = file.read(_LONGEST_OGG_PAGE)
             file.seek(0)
             try:
                 self._container = resources.enter_context(
@@ -89,6 +92,11 @@ class Decoder:
             notices.append(
                 f"{name} is cut short or damaged: {missing:.2f} s of its {whole:.2f} s are missing."
             )
+        elif self._header.startswith(b"OggS") and not _ends_an_ogg_stream(self._tail):
+            notices.append(
+                f"{name} is cut short: it breaks off after {self._frames / self.rate:.2f} s, and "
+                "does not say how much should follow."
+            )
         if self._damaged_places:
             notices.append(
                 f"{name} is damaged in {self._damaged_places} place(s): "
@@ -96,7 +104,7 @@ class Decoder:
             )
         if self._invalid_samples:
             notices.append(
-                f"{name} has {self._invalid_samples} sample(s) that are NaN or infinite. "
+                f"{name} has {self._invalid_samples} sample(s) that are NaN, infinite or huge. "
                 "They were replaced by silence."
             )
         return notices
@@ -104,27 +112,37 @@ class Decoder:
     def _decode(self) -> Iterator[av.AudioFrame | float]:
         """Decoded frames and, where some are lost, the seconds that they would have lasted."""
         due: float | None = None
-        failed = False
+        failed, junk, good_bytes = False, 0, 0
         # FLAC's timestamps are exact, and its parser drops damaged frames without a word.
-        exact = self._container.format.name == "flac"
+        # MP3's only count frames, so there the bytes that were skipped must tell.
+        exact, counted = (self._container.format.name == name for name in ("flac", "mp3"))
+        held: list[av.AudioFrame] = []
         try:
             for packet in self._container.demux(self._stream):
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
-                    failed = True
+                    if not (counted and b"ID3" in bytes(packet)):  # a tag between joined files
+                        failed, junk = True, junk + packet.size
                     continue
                 for frame in frames:
                     begins = (due or 0.0) if frame.time is None else frame.time
                     gap = 0.0 if due is None else begins - due
+                    if failed and counted and held and due:
+                        # The frame in which the damage starts decodes, but as a burst.
+                        length = frame.samples / frame.rate
+                        gap = (round(junk / good_bytes * due / length) + 1) * length
+                        held = []
+                    yield from held
                     if failed or (1e-4 if exact else _PADDING_SECONDS) < gap < _LONGEST_GAP_SECONDS:
                         self._damaged_places += 1
                         yield min(max(gap, 0.0), _LONGEST_GAP_SECONDS)
                     due = begins + frame.samples / frame.rate
-                    failed = False
-                    yield frame
+                    failed, junk, held = False, 0, [frame]
+                good_bytes += packet.size
         except (av.FFmpegError, OSError):
             self._damaged_places += 1  # the container itself breaks off here
+        yield from held
 
     def _converted(self) -> Iterator[Floats]:
         def new_converter() -> av.AudioResampler:
@@ -197,3 +215,12 @@ class Decoder:
         return WorkbenchError(
             f"{self._path.name} is longer than the limit of {MAX_HOURS} hours. Cut it into parts."
         )
+
+
+def _ends_an_ogg_stream(tail: bytes) -> bool:
+    """Whether the last page is whole and flagged as the last (RFC 3533, section 6)."""
+    page = tail[tail.rfind(b"OggS") :]
+    if len(page) < 27:
+        return False
+    segments = page[27 : 27 + page[26]]
+    return bool(page[5] & 4) and len(page) >= 27 + page[26] + sum(segments)

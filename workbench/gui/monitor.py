@@ -30,6 +30,7 @@ class Monitor(QObject):
         self._player.device = studio.settings.text("output device") or None
         self._transport = self._player.transport
         self.playing = self.auditioning = self.hearing_input = False
+        self.failed = False  # the last time that it tried to play
         self.seconds = 0.0
         self.raise_db = 0.0  # of the components being auditioned
         self.peaks: Mapping[Hashable, float] = {}
@@ -55,6 +56,7 @@ class Monitor(QObject):
             return
         self.playing, self.peaks, self._quiet_ticks = playing, {}, 0
         if playing:
+            self.failed = False
             self.seek(self.seconds if self.seconds < self._studio.view.seconds - 0.01 else 0)
             self._timer.start()
         else:
@@ -147,6 +149,8 @@ class Monitor(QObject):
     def _tick(self) -> None:
         studio, (frame, self.peaks) = self._studio, self._player.heard()
         view = studio.view
+        if self.auditioning and studio.run:  # the meters show it where it belongs
+            self.peaks = {studio.run.owners[k]: self.peaks.get(AUDITION, 0) for k in studio.chosen}
         if frame is not None:
             was_visible = view.start <= self.seconds <= view.stop
             self.seconds = frame / view.rate
@@ -154,7 +158,7 @@ class Monitor(QObject):
                 self._turn_page()
         if self._player.failure:
             studio.notify(self._player.failure, "warning")
-            self._player.failure = None
+            self._player.failure, self.failed = None, True
             self.set_playing(False)
         elif not self._transport.playing and frame is None:
             # The end was reached; wait until what the device still holds has been heard.

@@ -22,7 +22,7 @@ Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 @dataclass(frozen=True)
 class Notice:
-    """A message above the stage. Those of level "done" leave by themselves."""
+    """A message above the stage. Errors and offers stay until they are dismissed."""
 
     text: str
     level: Level
@@ -45,6 +45,7 @@ class Studio(QObject):
     chosen_changed = Signal()
     view_changed = Signal()
     frequencies_changed = Signal()  # the part of `view_changed` that a pan in time leaves out
+    loaded = Signal()  # another session has replaced the last
     noticed = Signal(Notice)
 
     def __init__(self, parent: QObject) -> None:
@@ -137,6 +138,7 @@ class Studio(QObject):
     def load(self, document: Document) -> None:
         self.tasks.cancel_all()
         self.document = document
+        self.loaded.emit()
         self.stage(None)
 
     def show(self, entry_id: int) -> None:

@@ -24,6 +24,7 @@ from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import column, dropped_paths, holding, row
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
+_ROOMY_HEIGHT = 880
 _TITLE = "Separation Workbench"
 
 
@@ -66,10 +67,12 @@ class Window(QMainWindow):
         self.setStatusBar(parts.status)
 
         studio.noticed.connect(parts.notices.add)
+        studio.loaded.connect(parts.notices.clear)
         studio.changed.connect(self._refresh)
         filing.opening.connect(lambda: workspaces.open(SEPARATE))
         studio.tasks.polled.connect(studio.fit_view_to_input)
         parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)
+        parts.method_panel.unfolded.connect(self._make_room)
         parts.method_panel.started.connect(parts.stage.setFocus)
         for signal in (studio.changed, studio.selection_changed, monitor.changed, fits.changed):
             signal.connect(parts.commands.refresh)
@@ -92,6 +95,10 @@ class Window(QMainWindow):
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([244, 300, 244])
         return splitter
+
+    def _make_room(self, unfolded: bool) -> None:
+        """On a small screen the Advanced settings take the place of the charts."""
+        self.parts.cost_panel.setVisible(not unfolded or self.height() > _ROOMY_HEIGHT)
 
     def _refresh(self) -> None:
         studio = self.parts.studio

@@ -40,7 +40,7 @@ def groove(rate: int = 44100) -> dict[str, Floats]:
 def piano_chords(rate: int = 22050) -> dict[str, Floats]:
     """Four notes together and then in every pair, after Févotte, Bertin and Durrieu (2009)."""
     rng = np.random.default_rng(2)
-    notes = {"D♭4": 61, "F4": 65, "A♭4": 68, "C5": 72}
+    notes = {"C♯4": 61, "F4": 65, "G♯4": 68, "C5": 72}
     chords = [(0, 1, 2, 3), (0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]
     stems = {}
     for index, (name, note) in enumerate(notes.items()):

@@ -94,14 +94,14 @@ class Unpacker:
             _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
             _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
             return (yield from self._embedded(Recording(name, *shape), row["samples"]))
-        key, stored = row["sha256"], self._folder / row["path"]
+        key, stored = row["sha256"], (self._folder / row["path"]).resolve()
         places = [self._located.get(key), stored, self._folder / stored.name]
         # Recordings tend to move together.
         places += [found.parent / stored.name for found in self._located.values()]
         path = next((place for place in places if place and place.is_file()), None)
         if path is None:
-            message = f"The recording {name} is no longer at {stored}. Put it back there, or "
-            raise MissingRecording(message + "beside the session.", name, key)
+            message = f"The session needs {name}, which is neither at {stored} nor beside it."
+            raise MissingRecording(message, name, key)
         recording = yield from open_recording(path)
         recording.name = name
         if recording.file and recording.file.sha256 != key:

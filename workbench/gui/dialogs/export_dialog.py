@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -12,12 +13,14 @@ from workbench.audio.encodings import ENCODINGS
 from workbench.core.errors import WorkbenchError
 from workbench.document.export import Export, Exported
 from workbench.document.files import safe_name
+from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.dialogs.base import Dialog
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import Choice, ask, button, label, row
 
 _NAMES_SHOWN = 8
+_last_folders: WeakKeyDictionary[Recording, Path] = WeakKeyDictionary()
 
 
 class ExportDialog(Dialog):
@@ -41,7 +44,8 @@ class ExportDialog(Dialog):
             self.encoding.set_value(studio.settings.text("export format"))
         file = run.recording.file
         self._beside = file.path.parent if file else studio.settings.folder()
-        self.folder = QLineEdit(str(self._beside / safe_name(f"{run.recording.title} stems")))
+        suggestion = self._beside / safe_name(f"{run.recording.title} stems")
+        self.folder = QLineEdit(str(_last_folders.get(run.recording, suggestion)))
         self.folder.setMinimumWidth(340)
         self.summary = label("", "dim", wrap=True)
         form = QFormLayout()
@@ -80,6 +84,7 @@ class ExportDialog(Dialog):
         existing = export.existing()
         if existing and not ask(self, "Replace existing files?", _listed(existing), "Replace"):
             return
+        _last_folders[self._run.recording] = folder
         studio.settings.set_text("export format", self.encoding.value())
 
         def announce(exported: Exported) -> None:

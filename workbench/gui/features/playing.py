@@ -52,28 +52,43 @@ def install(parts: Parts) -> None:
         enabled=lambda: studio.chosen,
         checked=lambda: monitor.auditioning,
     )
-    add("Next component (↓)", partial(_step, parts, 1), enabled=lambda: studio.run)
-    add("Previous component (↑)", partial(_step, parts, -1), enabled=lambda: studio.run)
+    tour = _Tour(parts)
+    add("Next component (↓)", partial(tour.step, 1), enabled=lambda: studio.run)
+    add("Previous component (↑)", partial(tour.step, -1), enabled=lambda: studio.run)
     commands.separate("Play")
     commands.submenu("Play", "Output device", partial(_fill_devices, parts))
-    parts.key_handlers.append(partial(_arrow, parts))
+    parts.key_handlers.append(tour.handle_key)
 
 
-def _arrow(parts: Parts, event: QKeyEvent) -> bool:
-    direction = _ARROWS.get(Qt.Key(event.key()))
-    if direction:
-        _step(parts, direction)
-    return bool(direction)
+class _Tour:
+    """Hearing one component after another, in the order that was shown when it began.
 
+    A component that is sent to another source moves in the list, and must not take the tour along.
+    """
 
-def _step(parts: Parts, direction: int) -> None:
-    """Hear the next component in the order shown."""
-    groups, chosen = parts.stage.lanes.groups(), parts.studio.chosen
-    if groups:
-        places = [index for index, group in enumerate(groups) if group & chosen]
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._groups: list[frozenset[int]] = []
+        self._basis: object = None
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        direction = _ARROWS.get(Qt.Key(event.key()))
+        if direction:
+            self.step(direction)
+        return bool(direction)
+
+    def step(self, direction: int) -> None:
+        parts = self._parts
+        run, shown, chosen = parts.studio.run, parts.stage.lanes.groups(), parts.studio.chosen
+        if not (run and shown):
+            return
+        basis = run.id, set(shown), parts.stage.looks.now.order
+        if not parts.monitor.auditioning or basis != self._basis:
+            self._groups, self._basis = shown, basis
+        places = [index for index, group in enumerate(self._groups) if group & chosen]
         beyond_either_end = -1 if direction > 0 else 0
         place = (max if direction > 0 else min)(places, default=beyond_either_end)
-        parts.studio.choose(groups[(place + direction) % len(groups)])
+        parts.studio.choose(self._groups[(place + direction) % len(shown)])
         parts.monitor.audition(True)
 
 

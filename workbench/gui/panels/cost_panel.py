@@ -42,8 +42,8 @@ class Chart(pyqtgraph.PlotWidget):
         if curve is not self._curve:
             self._curve = curve
             self._line.setData(curve.x, y)
-            self._title.setText(curve.title)
-            self.setToolTip(f"{curve.title}: {curve.y[-1]:.6g} at the end" if len(y) else "")
+        value = f": {curve.y[-1 if marked is None else marked]:.3g}" if logarithmic else ""
+        self._title.setText(curve.title + value)
         points = slice(0, 0) if marked is None else slice(marked, marked + 1)
         self._mark.setData(curve.x[points], y[points])
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.core.display.view import clock_text
@@ -45,6 +46,12 @@ class HistoryPanel(QWidget):
         if event.type() == QEvent.Type.StyleChange:
             self._rows = []
             self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._reveal()
+
+    def _reveal(self) -> None:
+        QTimer.singleShot(0, self, lambda: self.tree.scrollTo(self.tree.currentIndex()))
 
     def _show(self, item: QTreeWidgetItem | None) -> None:
         if item:
@@ -101,6 +108,7 @@ class HistoryPanel(QWidget):
         if work.current in self._items:
             self.tree.setCurrentItem(self._items[work.current])
         self.tree.blockSignals(False)
+        self._reveal()
         self.notes.setVisible(run is not None)
         if run and run.notes != self.notes.toPlainText():
             self.notes.setPlainText(run.notes)

@@ -22,6 +22,7 @@ class MethodPanel(QWidget):
 
     method_changed = Signal()
     started = Signal()
+    unfolded = Signal(bool)  # whether the Advanced settings are open, with no fit to watch
 
     def __init__(self, studio: Studio, fits: Fits) -> None:
         super().__init__()
@@ -70,6 +71,7 @@ class MethodPanel(QWidget):
         )  # fmt: skip
         self.choose_method(METHODS[0].name)
         studio.changed.connect(self._follow_run)
+        fits.changed.connect(self.fit_height)
         for signal in (studio.selection_changed, studio.tasks.polled, fits.changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -98,8 +100,13 @@ class MethodPanel(QWidget):
     def _limit_height(self) -> None:
         content = self._settings.widget()
         assert content
+        for widget in (self.form, content):  # their layouts still hold the heights from before
+            if layout := widget.layout():
+                layout.invalidate()
+                layout.activate()
         self._settings.wanted_height = content.heightForWidth(self.width())
         self._settings.updateGeometry()
+        self.unfolded.emit(self.form.fold.isChecked() and self._fits.task is None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_height()

@@ -7,7 +7,7 @@ from workbench.gui.studio import Notice
 from workbench.gui.widgets import button, column, label, menu_text, row
 
 _MOST = 3
-_DONE_MS = 6000
+_DONE_MS, _NOTE_MS = 6000, 25_000
 _WIDTH = 640
 
 
@@ -48,8 +48,9 @@ class Notices(QWidget):
         card.setLayout(layout)
         self._column.addWidget(card)
         card.show()
-        if notice.level == "done":
-            QTimer.singleShot(_DONE_MS, card, lambda: self.remove(notice.text))
+        if notice.level == "done" or (notice.level != "error" and not notice.offer):
+            lifetime = _DONE_MS if notice.level == "done" else _NOTE_MS
+            QTimer.singleShot(lifetime, card, lambda: self.remove(notice.text))
         self._place()
 
     def remove(self, text: str) -> None:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.document import edits
+from workbench.document.run import Stem
 from workbench.gui.monitor import Monitor
 from workbench.gui.panels.source_card import DropTarget, SourceCard
 from workbench.gui.studio import Studio
@@ -24,12 +25,7 @@ class SourcesPanel(QWidget):
         invitation = label("Drop components here\nfor a new source", "dim")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.drop.setLayout(column(invitation))
-        self._empty = label(
-            "Press Run to take the recording apart. Its components then appear here, grouped "
-            "into sources that you can hear, regroup and export.",
-            "dim",
-            wrap=True,
-        )
+        self._empty = label("", "dim", wrap=True)
         self.area = Scrolling(column(self._cards, self.drop, self._empty, None))
         self.setLayout(column(self.header, self.area, self.footer))
         studio.chosen_changed.connect(self._refresh)  # which follows every change of the work
@@ -69,6 +65,12 @@ class SourcesPanel(QWidget):
             )
         self.drop.setVisible(run is not None)
         self._empty.setVisible(run is None)
+        signal = self._studio.input
+        what = f"the source “{signal.name}”" if isinstance(signal, Stem) else "the recording"
+        self._empty.setText(
+            f"Press Run to take {what} apart. Its components then appear here, grouped into "
+            "sources that you can hear, regroup and export."
+        )
 
     def _show_meters(self) -> None:
         peaks = self._monitor.peaks

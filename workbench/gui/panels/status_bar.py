@@ -55,7 +55,8 @@ class StatusBar(QStatusBar):
         if selection:
             parts.append("selected " + " – ".join(clock_text(end) for end in selection))
         self._audio.setText("    ".join(parts))
-        self._device.setText(self._short(f"Output: {self._monitor.device or 'default'}", 200))
+        device = "none" if self._monitor.failed else self._monitor.device or "default"
+        self._device.setText(self._short(f"Output: {device}", 200))
         for widget in (self._job, self._progress, self._cancel):
             widget.setVisible(task is not None)
         if task:

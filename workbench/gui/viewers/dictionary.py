@@ -25,7 +25,7 @@ class Dictionary(Canvas):
         self._studio, self._monitor, self._model, self._beside = studio, monitor, model, beside
         self._mouse = ComponentMouse(self, studio, model.groups)
         self.setMinimumWidth(130)
-        self.setStyleSheet("Dictionary { font-size: 8pt }")
+        self.setStyleSheet("Dictionary { font-size: 7pt }")
         self.setAccessibleName("Dictionary")
         self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
         for signal in (model.changed, studio.frequencies_changed, beside.reshaped):
@@ -36,7 +36,7 @@ class Dictionary(Canvas):
         if lanes and lanes.factors.atoms.ndim == 3:
             return max(self.width() // _PATCH_WIDTH, 1)
         digits = "0" * max((len(lane.number) for lane in self._model.all), default=1)
-        return self.width() // max(self.fontMetrics().horizontalAdvance(digits) + 2, 15)
+        return self.width() // max(self.fontMetrics().horizontalAdvance(digits) + 4, 15)
 
     def _columns(self) -> list[tuple[Lane, QRectF]]:
         lanes = self._model.visible(self._room())
@@ -52,7 +52,7 @@ class Dictionary(Canvas):
         if not model.lanes:
             return
         model.dictionary_room = self._room()
-        line = painter.fontMetrics().height() + 6
+        line = painter.fontMetrics().height() + 8
         bands = self._studio.view.bands(self.pixels(self._beside.height()))
         spectra = model.lanes.spectra([lane for lane, _ in columns], bands)
         signed = model.lanes.factors.atoms.min() < 0
@@ -69,6 +69,7 @@ class Dictionary(Canvas):
         if len(columns) < len(model.all):
             heading += f"   {len(columns)} of {len(model.all)}"
         font = painter.font()
+        font.setPointSizeF(8)
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(theme.colour("dim"))

@@ -47,8 +47,9 @@ class Stage(QWidget):
         self._across = _splitter(
             Qt.Orientation.Horizontal, self.dictionary, holding(self._timeline)
         )
+        self._across.setStretchFactor(0, 1)
         self._across.setStretchFactor(1, 1)
-        self._across.setSizes([184, 300])
+        self._across.setSizes([2650, 7350])
         upper = holding(row(self.frequency_axis, self._across, spacing=0))
         self.picture = _splitter(Qt.Orientation.Vertical, upper, self.activations)
         self.picture.setSizes([6000, 4000])

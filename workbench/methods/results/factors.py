@@ -33,6 +33,7 @@ class FactorResult(MaskedResult):
     """
 
     kind = "factors"
+    closes_loops = True
 
     def __init__(
         self,

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from workbench.core.stft import Stft
 from workbench.methods.result import Result
 
 _HOPS_IN_A_BLOCK = 32
+_SEAM_SECONDS = 0.01
+_QUIET_END = 8  # an end that is this many times fainter than the start still hides the bend
 
 
 class MaskedResult(Result):
     """Applies the same mask to every channel, which keeps the stereo image."""
+
+    closes_loops: ClassVar[bool] = False  # see `_close_loop`
 
     def __init__(self, signal: Signal, stft: Stft, components: int) -> None:
         self.signal, self.stft, self.components = signal, stft, components
@@ -25,6 +30,27 @@ class MaskedResult(Result):
         """For each row of weights, the weighted sum of the components' masks: (frames, bins)."""
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
+        outputs = self._masked(weights, start, stop)
+        seam = min(round(_SEAM_SECONDS * self.signal.rate), self.signal.frames // 2)
+        if self.closes_loops and stop > self.signal.frames - seam:
+            self._close_loop(outputs, weights, start, seam)
+        return outputs
+
+    def _close_loop(self, outputs: Floats, weights: Floats, start: int, seam: int) -> None:
+        """Bend the outputs' last milliseconds to meet their start as well as the input's do.
+
+        Masks treat the two ends differently, so the stems of a seamless loop would click. The
+        bends cancel in the sum, and shrink with the level of the end, so silence stays silent.
+        """
+        signal, end = self.signal, self.signal.frames
+        head, tail = signal.read(0, seam), signal.read(end - seam, end)
+        steps = self._masked(weights, 0, 1) - self._masked(weights, end - 1, end)
+        steps -= weights.mean(axis=1)[:, None, None] * (head[0] - tail[-1])
+        steps *= np.minimum(_QUIET_END * np.abs(tail).max(0) / (np.abs(head).max(0) + 1e-30), 1)
+        nearness = np.clip((np.arange(outputs.shape[1]) + start + 1 - end) / seam + 1, 0, 1)
+        outputs += steps * np.sin(np.pi / 2 * nearness)[:, None] ** 2
+
+    def _masked(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
         # An even mix of everything is the input itself, so it can be exact.
         even = (weights == weights[:, :1]).all(axis=1)

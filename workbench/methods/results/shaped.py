@@ -27,6 +27,8 @@ _FAINTEST = np.float32(1e-30)
 class ShapedFactors(MaskedResult):
     """Shares each cell out between the sources, and each source's part between its components."""
 
+    closes_loops = True
+
     def __init__(self, plain: "FactorResult", shaping: Shaping) -> None:
         super().__init__(plain.signal, plain.stft, plain.components)
         self._plain, self._shaping = plain, shaping
