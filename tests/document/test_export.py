@@ -1,6 +1,7 @@
 import errno
 import io
 import os
+import struct
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document import edits
 from workbench.document.export import Export
+from workbench.document.recording import open_recording
+from workbench.document.session.file import open_session, save_session
+from workbench.document.work import Work
 
 
 def export(run, folder, encoding="wav", overwrite=False, **options):
@@ -94,6 +98,23 @@ def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(run, tmp_path, monke
     with pytest.raises(WorkbenchError, match="No space left"):
         export(run, folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("encoding", ["wav", "wav24"])
+def test_stems_keep_a_broadcast_start_time_also_through_a_shared_session(tmp_path, encoding):
+    path, start = write(tmp_path / "field.wav", tones().sum(axis=0)), 5_000_000_123
+    data, bext = path.read_bytes(), b"bext" + struct.pack("<I338xQ256x", 602, start)
+    path.write_bytes(
+        b"RIFF" + struct.pack("<I", len(data) + len(bext) - 8) + data[8:12] + bext + data[12:]
+    )
+    recording = finish(open_recording(path))
+    work = Work().adding(recording).adding(run_on(recording, components=2, iterations=2))
+    finish(save_session(work, tmp_path / "field.workbench", embed=True))
+    run = finish(open_session(tmp_path / "field.workbench")).work.run
+    exported, stems = export(run, tmp_path / "out", encoding, span=(77, 9000))
+    assert np.allclose(stems, stems_of(run)[:, 77:9000], atol=1e-6)
+    written = exported.paths[0].read_bytes()
+    assert struct.unpack_from("<Q", written, written.index(b"bext") + 8 + 338) == (start + 77,)
 
 
 def test_a_wav_past_4_gib_is_rf64(tmp_path):

@@ -62,6 +62,9 @@ class Decoder:
             self._first = first
             self.rate, self.channels = first.sample_rate, first.layout.nb_channels
             self.expected_frames = round(self._stated_seconds() * self.rate)
+            # A broadcast WAV's first sample, counted from midnight.
+            stamp = self._container.metadata.get("time_reference", "")
+            self.time_reference = int(stamp) % 2**63 if stamp.isdecimal() else None
             self._check_limits()
             self._resources = resources.pop_all()
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from workbench.audio.encodings import Encoding
 from workbench.core.arrays import Floats
 
 _LARGEST_WAV = 2**32 - 2**16
+_SET_BROADCAST_INFO = 0x10F1
 
 
 class _Destination(io.FileIO):
@@ -42,6 +44,13 @@ class AudioWriter:
         self._file = soundfile.SoundFile(
             self._destination, "w", rate, channels, subtype, format=container
         )
+
+    def set_time_reference(self, samples: int) -> None:
+        """Make it a broadcast WAV that starts so long after midnight. Call it before `write`."""
+        # soundfile has no call for this. The layout is libsndfile's SF_BROADCAST_INFO.
+        info = bytearray(struct.pack("=340xQh514x", samples, 2))
+        handle, buffer = self._file._file, soundfile._ffi.from_buffer(info)
+        soundfile._snd.sf_command(handle, _SET_BROADCAST_INFO, buffer, len(info))
 
     def write(self, samples: Floats) -> None:
         if self._bits:

@@ -120,6 +120,9 @@ class Export:
                     files.enter_context(AudioWriter(draft, self._encoding, *shape))
                     for draft in drafts[first:last]
                 ]
+                if (reference := self._run.recording.time_reference) is not None:
+                    for writer in writers:
+                        writer.set_time_reference(reference + start)
                 for done, stems in self._rendered(weights):
                     for index, (writer, stem) in enumerate(zip(writers, stems, strict=True), first):
                         lows[index] = min(lows[index], stem.min())

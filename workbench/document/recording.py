@@ -43,6 +43,7 @@ class Recording(CachedSignal):
         self.file: SourceFile | None = None
         self.parts: tuple[Part, ...] = ()  # of a mixture
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
+        self.time_reference: int | None = None  # a broadcast WAV's start, in samples
         self.notices: tuple[str, ...] = ()  # what was wrong with the file
 
     @property
@@ -60,6 +61,7 @@ def open_recording(
     with Decoder(path) as decoder, explained(f"Cannot read {path}"):
         stamp = _stamp(path)
         recording = Recording(path.name, decoder.rate, decoder.channels, decoder.expected_frames)
+        recording.time_reference = decoder.time_reference
         if started:
             started(recording)
         decoded, audible = 0, False

@@ -96,6 +96,7 @@ class Packed:
             "rate": recording.rate,
             "channels": recording.channels,
             "frames": recording.frames,
+            "time_reference": recording.time_reference,
         }
         if recording.parts:
             row["parts"] = [

@@ -66,6 +66,8 @@ class Unpacker:
         for index, row in enumerate(rows):
             steps = portion(self._recording(row), index / len(rows), (index + 1) / len(rows))
             self._recordings.append((yield from steps))
+            if row.get("time_reference") is not None:
+                self._recordings[-1].time_reference = int(row["time_reference"]) % 2**63
         for row in self._manifest["runs"]:
             self._runs.append(self._run(row))
             yield 1.0
