@@ -79,7 +79,9 @@ def test_a_built_scene_is_scored_also_on_some_of_its_channels():
 
 def test_files_join_at_the_highest_rate_and_the_greatest_length():
     left, right = recording_of(A, name="take.L.wav"), recording_of(B[:4000], 8000, "take.R.wav")
+    left.time_reference = 480
     joined = finish(join_channels([left, right]))
+    assert joined.time_reference == 480
     assert (joined.name, joined.rate, joined.frames) == ("take", RATE, len(A))
     assert np.array_equal(samples(joined)[:, 0], A)
     assert not samples(joined)[8000:, 1].any()

@@ -71,6 +71,8 @@ def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
         yield 0.5 + 0.5 * stop / frames
     joined.complete()
     joined.picks = tuple(channels)
+    if origins[0].time_reference is not None:
+        joined.time_reference = origins[0].time_reference * rate // origins[0].rate
     if len(origins) == 1:
         indices = [channel.index for channel in channels]
         joined.references = tuple((n, _Picked(s, indices)) for n, s in origins[0].references)
