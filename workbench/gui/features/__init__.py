@@ -16,6 +16,7 @@ from workbench.gui.features import (
     running,
     scoring,
     sound_quality,
+    unmixing,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -34,5 +35,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     sound_quality.install,
     scoring.install,
     lessons.install,
+    unmixing.install,
     help.install,
 )
