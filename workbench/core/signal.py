@@ -62,8 +62,8 @@ class Excerpt(Signal):
     """The span of another signal from `start` to `stop`."""
 
     def __init__(self, whole: Signal, start: int, stop: int) -> None:
-        self._whole, self._start = whole, start
+        self.whole, self.start = whole, start
         self.rate, self.channels, self.frames = whole.rate, whole.channels, stop - start
 
     def _read(self, start: int, stop: int) -> Floats:
-        return self._whole.read(self._start + start, self._start + stop)
+        return self.whole.read(self.start + start, self.start + stop)

@@ -106,7 +106,7 @@ class Run:
     def shaping(self) -> Shaping:
         moved = (shifted(hint, -self.start_seconds) for hint in self.hints)
         paint = tuple(hint for hint in moved if isinstance(hint, Paint))
-        return Shaping(self.owners, paint, self.sharpness, self.smoothing)
+        return Shaping(self.owners, paint, self.sharpness, self.smoothing, self.parameters)
 
     @cached_property
     def heard(self) -> Result:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -13,6 +13,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.threads import serial_blas, spans
 from workbench.methods.hints import Paint
+from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
 
 
@@ -32,6 +33,7 @@ class Shaping:
     paint: tuple[Paint, ...] = ()
     sharpness: float = 1.0  # the power to which each source's level is raised
     smoothing: float = 0.0  # in milliseconds
+    parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
 
 
 class Result(ABC):
