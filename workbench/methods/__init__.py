@@ -5,9 +5,13 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.methods.method import Method
 from workbench.methods.nmf import NMF
+from workbench.methods.online_plca import ONLINE_PLCA
+from workbench.methods.plca import PLCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
+    ONLINE_PLCA,
+    PLCA,
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from workbench.methods.result import Result
 # By their names in session files, and loaded on first use.
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
+    "denoised": "denoised.DenoisedResult",
 }
 
 

@@ -1,0 +1,187 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests import corpus
+from tests.core.denoising.test_separators import separator_for
+from tests.scenes import RATE, decibels, recording_of, si_sdr, stems_of, write
+from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
+from workbench.cli.main import main
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.core.stft import Stft
+from workbench.document.fitting import refit
+from workbench.document.session.file import open_session, save_session
+from workbench.document.work import Work
+from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.hints import Example, Mark, Sound
+from workbench.methods.learning import Learning
+from workbench.methods.pictures import Strip
+
+WAYS = [{}, {"model": "published"}, {"model": "is"}, {"method": "plca"}]
+
+
+def gain(run, voice):
+    return si_sdr(voice, target_of(run)) - si_sdr(voice, run.input.read(0, len(voice)))
+
+
+@pytest.mark.parametrize(("way", "least"), list(zip(WAYS, (12, 6, 0, 6), strict=True)))
+def test_birds_are_removed_and_stems_sum_to_the_input(way, least):
+    voice, birds, sample = voice_and_birds()
+    run = denoised(voice + birds, sample, **way)
+    assert gain(run, voice) > least
+    assert decibels(stems_of(run).sum(axis=0)[:, 0] - (voice + birds), voice + birds) < -100
+
+
+def test_an_example_of_the_target_supervises_plca():
+    voice, birds, sample = voice_and_birds()
+    right, wrong = (
+        denoised(voice + birds, sample, method="plca", example=x) for x in (voice, birds)
+    )
+    assert gain(right, voice) > 10 > gain(wrong, voice)
+
+
+def test_a_run_sounds_as_the_stream_does():
+    voice, birds, sample = voice_and_birds()
+    live = streamed(separator_for("speech", sample), voice + birds, 480)
+    assert decibels(target_of(denoised(voice + birds, sample, reduction=60)) - live, live) < -25
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_levels_do_not_matter_and_silence_stays_silent(way):
+    voice, birds, sample = (x[:RATE] for x in voice_and_birds())
+    mixture = np.r_[np.zeros(4000), voice + birds, np.zeros(8000), voice[:4000]]
+    usual = target_of(denoised(mixture, sample, **way))
+    faint = target_of(denoised(mixture * 2.0**-24, sample * 2.0**10, **way))
+    assert decibels(faint * 2.0**24 - usual, usual) < -60
+    assert not usual[:2900].any()
+    assert not usual[21100:26900].any()
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(8000, 1), (22050, 6), (44100, 2), (96000, 2)])
+def test_any_rate_keeps_the_image(rate, channels):
+    voice, birds, sample = voice_and_birds(rate=rate)
+    pan = np.linspace(1, -0.5, channels, dtype=np.float32)
+    target = target_of(denoised(np.outer(voice + birds, pan), sample, rate))
+    assert si_sdr(voice, target[:, 0]) > si_sdr(voice, voice + birds) + 8
+    assert decibels(target - np.outer(target[:, 0], pan), target) < -100
+
+
+def test_hiss_above_the_speech_band_goes_and_sibilants_stay():
+    voice, _, _ = voice_and_birds(rate=48000)
+    voice = voice + np.diff(voice, 2, prepend=[0, 0]) * np.cos(np.arange(len(voice)) * np.pi * 0.75)
+    hiss, sample = np.random.default_rng(0).normal(0, 0.004, (2, len(voice)))
+
+    def air(x):
+        return np.abs(np.fft.rfft(np.ravel(x))[len(x) // 5 :])
+
+    kept = target_of(denoised(voice + hiss, sample, 48000))
+    assert abs(decibels(air(kept), air(voice))) < 1.5
+    assert decibels(air(target_of(denoised(hiss, sample, 48000))), air(hiss)) < -20
+
+
+def test_the_reduction_needs_no_refit_and_leaves_steady_room_tone():
+    _, birds, sample = voice_and_birds()
+    run = denoised(birds, sample)
+    gentle = replace(run, parameters=replace(run.parameters, reduction=12))
+    assert not gentle.sounds_like(run)
+    for kept, heard in zip(target_of(gentle).reshape(6, -1), birds.reshape(6, -1), strict=True):
+        assert decibels(kept, heard) == pytest.approx(-12, abs=1.5)
+
+
+def test_a_preview_learns_from_marks_outside_it():
+    voice, birds, sample = voice_and_birds()
+    audio, hints = np.r_[sample, voice + birds], (Mark(NOISE, 0, 3),)
+    preview = denoised(audio, None, hints=hints, span=(3 * RATE, 6 * RATE))
+    assert np.array_equal(target_of(preview)[: 3 * RATE, 0], sample)
+    assert si_sdr(voice, target_of(preview)[3 * RATE :]) > 12
+    whole = finish(refit(preview, extend=True))
+    assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
+
+
+def test_spans_are_proposed_where_nobody_speaks_and_kept_for_the_whole():
+    voice, birds, sample = voice_and_birds()
+    speech = np.r_[voice, voice, 0 * voice]
+    preview = denoised(speech + np.r_[birds, birds, sample], None, span=(3 * RATE, 9 * RATE))
+    whole = finish(refit(preview, extend=True))
+    regions = whole.result.pictures.get(Strip).regions
+    inside = np.concatenate([speech[round(r.start * RATE) : round(r.stop * RATE)] for r in regions])
+    assert len(inside) > 2 * RATE
+    assert inside.std() < 0.05 * voice.std()
+    assert "No noise was marked" in preview.notices[0]
+    assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
+
+
+def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
+    voice, birds, _ = voice_and_birds(rate=44100)
+    sample = voice_and_birds()[2]
+    atoms = Stft(512, 128).magnitudes(ArraySignal(sample, RATE), 0, 360).reshape(257, 40, 9)
+    sound = Sound(NOISE, "birds", atoms.mean(axis=2), RATE / 512)
+    for hint in (sound, Example(NOISE, "birds.wav", recording_of(sample))):
+        run = denoised(voice + birds, None, 44100, hints=(hint,))
+        assert gain(run, voice) > 10
+    assert "birds.wav is at 16000 Hz" in run.notices[0]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_bad_samples_are_refused_plainly(way):
+    voice, birds, sample = voice_and_birds()
+    for audio, noise, hints, words in (
+        (voice, 0 * sample, (), "silent"),
+        (voice, sample[:800], (), "too short"),
+        (voice, None, (Mark(NOISE, 1, 1.001),), "too short"),
+        (voice, None, (Mark(TARGET, 7, 9, silent=True),), "outside the audio"),
+        (0 * voice, sample[:4000], (), "audio is silent"),
+        (0 * voice, None, (), "audio is silent"),
+        (birds[:100], None, (), "too little sound"),
+    ):
+        with pytest.raises(WorkbenchError, match=words):
+            denoised(audio, noise, hints=hints, **way)
+    tiny = denoised(birds[:100], sample[:6000], **way)
+    assert np.isfinite(stems_of(tiny)).all()
+    assert "only 0.4 s" in tiny.notices[0]
+
+
+def test_atoms_grow_from_random_and_a_session_keeps_them(tmp_path):
+    voice, birds, sample = voice_and_birds()
+    run = denoised(voice + birds, sample, model="published", reduction=12)
+    learning = run.result.pictures.get(Learning)
+    assert len(learning.snapshots) >= 30
+    assert np.array_equal(learning.at(0).target, learning.first)
+    assert learning.at(2.9).target.mean() < learning.first.mean() / 2
+    trace = learning.trace(0, 3, now=3)
+    assert np.array_equal(trace.learned, trace.gauge >= trace.threshold)
+    assert trace.buffered.sum() == 60
+
+    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
+    assert np.array_equal(stems_of(again), stems_of(run))
+    assert np.array_equal(again.result.learning.at(1.5).target, learning.at(1.5).target)
+
+
+def test_levels_colour_each_source_where_it_is():
+    voice, birds, sample = voice_and_birds()
+    result = denoised(np.r_[voice, birds], sample).heard
+    levels = result.levels(np.eye(2), np.linspace(0, 6, 41), np.geomspace(150, 900, 9))
+    assert levels.shape == (2, 8, 40)
+    assert levels[TARGET, :, :20].mean() > 0.5 > 0.1 > levels[TARGET, :, 22:].mean()
+
+
+def test_command_line(tmp_path):
+    voice, birds, sample = voice_and_birds()
+    path = write(tmp_path / "talk.wav", np.r_[sample, voice + birds])
+    flags = ["--noise-span", "0", "3", "--reduction", "12", "--out", str(tmp_path)]
+    assert main(["run", "online-plca", str(path), *flags]) == 0
+    target, noise = (soundfile.read(tmp_path / "talk" / f"{n}.wav")[0] for n in ("target", "noise"))
+    assert decibels(target[: 2 * RATE], sample[: 2 * RATE]) == pytest.approx(-12, abs=1)
+    assert np.allclose(target + noise, soundfile.read(path)[0], atol=1e-6)
+
+
+@corpus.needs_corpus
+def test_recorded_speech_in_recorded_noise():
+    voice = corpus.read("speech/f3080", mono=True)[: 5 * RATE]
+    sample, frogs = corpus.read("noise/frogs", mono=True)[: 10 * RATE].reshape(2, -1)
+    assert gain(denoised(voice + frogs * voice.std() / frogs.std(), sample), voice) > 8

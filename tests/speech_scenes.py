@@ -1,0 +1,53 @@
+"""Synthetic speech in synthetic noise, and runs that remove the noise."""
+
+from functools import cache
+
+import numpy as np
+import soxr
+
+from tests.scenes import RATE, recording_of
+from tools.speech_model.shaping import unit
+from tools.speech_model.voices import synthetic_voice
+from workbench.core.denoising.stream import Denoiser
+from workbench.core.signal import Signal
+from workbench.core.steps import finish
+from workbench.document.fitting import Request, fit
+from workbench.methods import method_named
+from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.hints import Example
+
+
+@cache
+def voice_and_birds(seconds=3, rate=RATE):
+    """A voice, birds as loud as it, and other seconds of the same birds."""
+    rng, length = np.random.default_rng(7), 2 * seconds * RATE
+    voice = synthetic_voice(rng, seconds, pitch=140)
+    t = np.arange(length) / RATE
+    hz = 3200 + 900 * np.sin(2 * np.pi * 5.3 * t) + 300 * np.sin(2 * np.pi * 0.9 * t)
+    song = np.sin(2 * np.pi * np.cumsum(hz) / RATE) * np.sin(2 * np.pi * 1.1 * t) ** 2
+    birds = unit(song) + 0.05 * rng.standard_normal(length, np.float32)
+    return tuple(soxr.resample(0.05 * x, RATE, rate) for x in (voice, *birds.reshape(2, -1)))
+
+
+def denoised(
+    audio, sample, rate=RATE, method="online-plca", example=None, hints=(), span=None, **settings
+):
+    method = method_named(method)
+    for source, take in ((NOISE, sample), (TARGET, example)):
+        if take is not None:
+            hints = (*hints, Example(source, "sample", recording_of(take, rate)))
+    signal = audio if isinstance(audio, Signal) else recording_of(audio, rate)
+    return finish(fit(Request(method, method.parameters(**settings), signal, span, hints=hints)))
+
+
+def target_of(run):
+    return run.render(run.weights([TARGET]), 0, run.input.frames)[0]
+
+
+def streamed(separator, audio, block):
+    """The target (frames, channels), with the delay taken out."""
+    audio = audio.reshape(len(audio), -1)
+    denoiser = Denoiser(separator, audio.shape[1])
+    padded = np.pad(audio, ((0, denoiser.delay), (0, 0)))
+    blocks = [denoiser.process(padded[at : at + block])[0] for at in range(0, len(padded), block)]
+    return np.concatenate(blocks)[denoiser.delay :]

@@ -1,0 +1,1 @@
+"""Builds resources/speech_model.npz. See `__main__`."""

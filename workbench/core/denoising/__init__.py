@@ -1,0 +1,1 @@
+"""Removing noise frame by frame, given a sample of it."""

@@ -1,0 +1,82 @@
+"""Dictionaries of whole spectra, and the activations that explain one frame with a dictionary.
+
+Here atoms are rows that sum to one, so that each lies together in memory.
+"""
+
+import numpy as np
+from numba import njit
+
+from workbench.core.arrays import Floats
+from workbench.core.threads import serial_blas
+
+kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
+TINY = np.float32(1e-9)
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """As float32 that sums to one along each row, with no zeros. An empty row becomes flat."""
+    rows = rows / np.maximum(rows.sum(axis=1, keepdims=True, dtype=float), 1e-300) + TINY
+    return np.ascontiguousarray(rows / rows.sum(axis=1, keepdims=True), np.float32)
+
+
+def kl_kmeans(frames: Floats, count: int, seed: int = 0) -> Floats:
+    """Up to `count` typical spectra of `frames` (frames, bands), none of which may be silent.
+
+    Unlike the parts that NMF finds, whole spectra are hard to assemble into the other source.
+    """
+    sums = frames.sum(axis=1, dtype=float)
+    chosen = np.random.default_rng(seed).choice(
+        len(frames), min(count, len(frames)), replace=False, p=sums / sums.sum()
+    )
+    frames = (frames / sums.mean()).astype(np.float32)
+    mean = frames.mean(axis=0)
+    atoms = unit_rows(unit_rows(frames[chosen]) + 0.05 * mean)
+    with serial_blas():
+        for _ in range(8):
+            nearest = (frames @ np.log(atoms).T).argmax(axis=1)
+            members = (nearest == np.arange(len(atoms))[:, None]).astype(np.float32)
+            atoms = unit_rows(members @ frames + 0.01 * mean)
+    return atoms
+
+
+@kernel
+def mix(atoms: Floats, activations: Floats, model: Floats) -> None:
+    """model = activations @ atoms, kept above zero."""
+    model[:] = TINY
+    whole = len(atoms) // 4 * 4
+    for k in range(0, whole, 4):  # four at a time saves three trips through `model`
+        a, b, c, d = activations[k], activations[k + 1], activations[k + 2], activations[k + 3]
+        for f in range(len(model)):
+            model[f] += (
+                a * atoms[k, f] + b * atoms[k + 1, f] + c * atoms[k + 2, f] + d * atoms[k + 3, f]
+            )
+    for k in range(whole, len(atoms)):
+        for f in range(len(model)):
+            model[f] += activations[k] * atoms[k, f]
+
+
+@kernel
+def dot(a: Floats, b: Floats) -> np.float32:
+    total = np.float32(0)
+    for f in range(len(a)):
+        total += a[f] * b[f]
+    return total
+
+
+@kernel
+def explain(v: Floats, atoms: Floats, costs: Floats, iterations: int, eager: bool) -> Floats:
+    """Activations that lower KL(v || model) + sum((costs - 1) * activations). `v` sums to one.
+
+    `eager` takes steps half as long again, which about halves the iterations needed.
+    """
+    activations = np.full(len(atoms), 1 / len(atoms), np.float32)
+    ratio = np.empty_like(v)
+    for _ in range(iterations):
+        mix(atoms, activations, ratio)
+        for f in range(len(v)):
+            ratio[f] = v[f] / ratio[f]
+        for k in range(len(atoms)):
+            step = dot(atoms[k], ratio) / costs[k]
+            activations[k] = max(activations[k] * (step * np.sqrt(step) if eager else step), TINY)
+    return activations

@@ -1,0 +1,109 @@
+"""What the mask network is told about each band of each frame. No cue depends on the level."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.adapting import Fit
+from workbench.core.denoising.atoms import dot, kernel, mix, unit_rows
+from workbench.core.denoising.bands import SPEECH_BANDS, Bands
+from workbench.core.denoising.frames import Frames
+
+CUES = 10
+
+_FAINT = 3e-4 / SPEECH_BANDS  # 70 dB under an average band, where nothing matters any more
+_COMB_BANDS = 160  # up to 3 kHz
+_PITCHES = np.geomspace(65, 620, 240)
+
+
+def _combs() -> Floats:
+    """For each pitch, peaks at its harmonics and troughs between them."""
+    hz = Bands(16000).frequencies[:_COMB_BANDS]
+    harmonic = hz / _PITCHES[:, None]
+    distance = np.abs(harmonic - np.maximum(harmonic.round(), 1)) * _PITCHES[:, None]
+    combs = np.exp(-0.5 * (distance / (13 + 0.008 * hz)) ** 2)
+    combs = (combs - combs.mean(axis=1, keepdims=True)) / np.sqrt(1 + hz / 500)
+    return (combs / np.linalg.norm(combs, axis=1, keepdims=True)).astype(np.float32)
+
+
+class Cues:
+    def __init__(self, noise_frames: Floats) -> None:
+        self._combs = _combs()
+        self._salience = np.zeros(len(_PITCHES), np.float32)
+        self._history = np.zeros((3, SPEECH_BANDS))  # slow mean, quick mean, floor
+        self._running = np.zeros(2)  # frames heard, the noise model's mean sum
+        self.set_noise(noise_frames)
+
+    def set_noise(self, frames: Floats) -> None:
+        frames = frames[:, :SPEECH_BANDS]
+        logs = np.log(frames + _FAINT * frames.sum(axis=1).mean() + 1e-300)
+        self._noise = np.stack([unit_rows(frames.mean(axis=0)[None])[0], logs.std(axis=0)])
+
+    def of(self, frames: Frames, fit: Fit) -> Floats:
+        """(frames, bands, CUES)"""
+        heard = (
+            np.ascontiguousarray(x[:, :SPEECH_BANDS]) for x in (frames.magnitudes, frames.newest)
+        )
+        state = self._noise, self._history, self._running, self._combs, self._salience
+        return _cues(*heard, fit.speech, fit.noise, fit.levels, *state)
+
+
+@kernel
+def _cues(
+    frames: Floats,
+    newest: Floats,
+    speech: Floats,
+    noise: Floats,
+    levels: Floats,
+    sample: Floats,
+    history: Floats,
+    running: Floats,
+    combs: Floats,
+    salience: Floats,
+) -> Floats:
+    cues = np.zeros((len(frames), SPEECH_BANDS, CUES), np.float32)
+    slow, quick, floor = history[0], history[1], history[2]
+    voiced = np.empty(_COMB_BANDS, np.float32)
+    for t in range(len(frames)):
+        if levels[t] == 0:
+            continue
+        total, faint = frames[t].sum(), _FAINT * levels[t]
+        running[0] += 1
+        running[1] += (total * noise[t].sum() - running[1]) / min(running[0], 100)
+        for f in range(SPEECH_BANDS):
+            v, s, z = frames[t, f] + faint, total * speech[t, f], total * noise[t, f] + faint
+            slow[f] += (v - slow[f]) / min(running[0], 60)
+            quick[f] += (v - quick[f]) / min(running[0], 5)
+            floor[f] = quick[f] if running[0] < 5 else min(quick[f], floor[f] * 1.008 + faint / 50)
+            cue = cues[t, f]
+            cue[0] = 0.5 * _log(v * SPEECH_BANDS / levels[t]) + 0.4
+            cue[1] = 0.5 * _log((s + faint) / z)
+            cue[2] = 1.5 * _log(v / (s + z))
+            cue[3] = _log(v / slow[f])
+            cue[4] = 0.7 * _log(v / floor[f]) - 0.7
+            cue[5] = _log((1.41 * newest[t, f] + faint) / v)
+            cue[6] = 0.6 * _log(v / (running[1] * sample[0, f] + faint))
+            cue[7] = 2 * sample[1, f] - 1.5
+            cue[8] = min(v * s / (s + z) * SPEECH_BANDS / levels[t], 400) ** 0.5 * 0.7 - 0.4
+            if f < _COMB_BANDS:
+                voiced[f] = np.sqrt(v / total * (s + 0.1 * z) / (s + z))
+        cues[t, :_COMB_BANDS, 9] = _harmonics(voiced, combs, salience)
+    return cues
+
+
+@kernel
+def _log(ratio: float) -> np.float32:
+    return np.log(np.float32(min(max(ratio, 1e-4), 1e4)))
+
+
+@kernel
+def _harmonics(voiced: Floats, combs: Floats, salience: Floats) -> Floats:
+    """The combs of the likeliest pitches, as strong as they fit."""
+    voiced -= voiced.mean()
+    voiced /= np.sqrt(dot(voiced, voiced)) + np.float32(1e-9)
+    for p in range(len(combs)):
+        salience[p] = 0.3 * salience[p] + 0.7 * dot(combs[p], voiced)
+    best = salience.max()
+    weights = np.exp(np.float32(25) * (salience - best))
+    pattern = np.empty_like(voiced)
+    mix(combs, weights * np.float32(30 * max(best, 0) / weights.sum()), pattern)
+    return pattern

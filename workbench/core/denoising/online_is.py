@@ -1,0 +1,74 @@
+"""Online Itakura-Saito NMF (Lefèvre, Bach and Févotte 2011), made to separate as a comparison."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.atoms import TINY, dot, kernel, mix, unit_rows
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.plca import random_atoms, share
+from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.factorization.nmf import NmfSolver
+from workbench.core.steps import Steps
+
+_ITERATIONS = 20
+_MEMORY = 0.7  # per frame; a long memory does far worse
+_FLOOR = np.float32(1e-8)  # of a frame's power
+
+
+def learn_power_atoms(frames: Floats, count: int, seed: int = 0) -> Steps[Floats]:
+    """Atoms of the frames' power, returned as magnitudes like those of the other methods."""
+    power = np.square(frames / frames.mean()).T.astype(np.float32)
+    fit = yield from NmfSolver(power, min(count, len(frames)), "is", 100, seed).steps()
+    return unit_rows(np.sqrt(fit.w.T))
+
+
+class OnlineIsNmf(Separator):
+    def __init__(self, bands: Bands, noise: Noise, atoms: int = 7, seed: int = 0) -> None:
+        self.bands, self.noise_atoms = bands, noise.atoms
+        typical = np.square(noise.frames).mean(axis=0)
+        self.first_atoms = unit_rows(np.sqrt(random_atoms(atoms, bands.count, seed) * typical))
+        self.reset()
+
+    def set_noise(self, noise: Noise) -> None:
+        self.noise_atoms = noise.atoms
+
+    def reset(self) -> None:
+        self.target_atoms, self._power = self.first_atoms, unit_rows(self.first_atoms**2)
+        self._sums = np.stack([np.square(self._power, dtype=float), np.ones(self._power.shape)])
+
+    def separate(self, frames: Frames) -> Verdict:
+        v, count = frames.magnitudes, len(self._power)
+        atoms = np.vstack([self._power, unit_rows(self.noise_atoms**2)])
+        masks, h = _separate(v * v, atoms, self._sums, not self.frozen)
+        self._power, self.target_atoms = atoms[:count], unit_rows(np.sqrt(atoms[:count]))
+        target, noise = np.hsplit(np.sqrt(h), [count])
+        return Verdict(masks, target, noise, target_share(masks, v), np.zeros(len(v), bool))
+
+
+@kernel
+def _separate(frames: Floats, atoms: Floats, sums: Floats, learn: bool) -> tuple[Floats, Floats]:
+    masks, activations = np.ones(frames.shape, np.float32), np.zeros((len(frames), len(atoms)))
+    count, model = sums.shape[1], np.empty_like(atoms[0])
+    for t in range(len(frames)):
+        total = frames[t].sum()
+        if total == 0:
+            continue
+        v = (frames[t] / total).astype(np.float32) + _FLOOR
+        h = np.full(len(atoms), 1 / len(atoms), np.float32)
+        for iteration in range(_ITERATIONS + 1):
+            mix(atoms, h, model)
+            down = np.float32(1) / model
+            up = v * down * down
+            if iteration < _ITERATIONS:
+                for k in range(len(atoms)):
+                    h[k] = max(h[k] * dot(atoms[k], up) / dot(atoms[k], down), TINY)
+        masks[t], activations[t] = share(atoms, h, count), total * h
+        for k in range(count if learn else 0):
+            above = _MEMORY * sums[0, k] + atoms[k].astype(np.float64) ** 2 * up * h[k]
+            below = _MEMORY * sums[1, k] + down * h[k]
+            atom = np.sqrt(above / below)
+            scale = atom.sum()
+            atoms[k] = np.maximum(atom / scale, TINY)
+            sums[0, k], sums[1, k] = above / scale, below * scale
+    return masks, activations

@@ -1,0 +1,145 @@
+"""Online semi-supervised PLCA (Duan, Mysore and Smaragdis 2012).
+
+A frame that the noise dictionary cannot explain teaches the target's atoms, which must also go
+on explaining a buffer of the latest such frames.
+"""
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.denoising.atoms import TINY, dot, explain, kernel, mix, unit_rows
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.plca import random_atoms, share
+from workbench.core.denoising.separator import Noise, Separator, Verdict
+
+_ITERATIONS = 20
+_THRESHOLD_FRAMES = 700  # of the sample, which is plenty for a mean and a spread
+
+
+class OnlinePlca(Separator):
+    """`threshold` counts standard deviations above the noise sample's own mean distance."""
+
+    threshold: float
+
+    def __init__(
+        self,
+        bands: Bands,
+        noise: Noise,
+        atoms: int = 7,
+        buffer_frames: int = 60,
+        alpha: float = 10.0,
+        threshold: float = 1.0,
+        warm_start: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.bands, self.buffer_frames = bands, buffer_frames
+        self._alpha, self.threshold, self._warm_start = alpha, threshold, warm_start
+        self.first_atoms = random_atoms(atoms, bands.count, seed)
+        self.target_atoms = self.first_atoms.copy()
+        # Of each buffered frame: itself and its noise at unit sum, its activations, its sum.
+        self._buffer = (
+            np.zeros((2, buffer_frames, bands.count), np.float32),
+            np.zeros((buffer_frames, atoms), np.float32),
+            np.zeros(buffer_frames),
+        )
+        self._added = np.zeros(1, np.int64)
+        self.set_noise(noise)
+
+    def set_noise(self, noise: Noise) -> None:
+        self.noise_atoms = noise.atoms
+        frames = unit_rows(noise.frames[:: -(-len(noise.frames) // _THRESHOLD_FRAMES)])
+        distances = [_distance(v, noise.atoms) for v in frames]
+        self._mean, self._spread = float(np.mean(distances)), float(np.std(distances)) + 1e-6
+
+    def reset(self) -> None:
+        self.target_atoms, self._added[0] = self.first_atoms.copy(), 0
+
+    def separate(self, frames: Frames) -> Verdict:
+        count = len(self.target_atoms)
+        atoms = np.vstack([self.target_atoms, self.noise_atoms])
+        start = atoms[:count] if self._warm_start else self.first_atoms
+        threshold = 1e30 if self.frozen else self._mean + self.threshold * self._spread
+        masks, h, distances, buffered = _separate(
+            frames.magnitudes, atoms, start, *self._buffer, self._added, threshold, self._alpha
+        )
+        self.target_atoms = atoms[:count]
+        gauge = (distances - self._mean) / self._spread
+        return Verdict(masks, h[:, :count], h[:, count:], gauge, buffered)
+
+
+@kernel
+def _distance(v: Floats, noise_atoms: Floats) -> float:
+    """KL(v || its best fit by the noise), for a frame that sums to one."""
+    h = explain(v, noise_atoms, np.ones(len(noise_atoms), np.float32), _ITERATIONS, False)
+    model = np.empty_like(v)
+    mix(noise_atoms, h, model)
+    return float(dot(v, np.log((v + TINY) / model)))
+
+
+@kernel
+def _separate(
+    frames: Floats,
+    atoms: Floats,
+    start: Floats,
+    spectra: Floats,
+    kept_h: Floats,
+    sums: Floats,
+    added: Integers,
+    threshold: float,
+    alpha: float,
+) -> tuple[Floats, Floats, Floats, Booleans]:
+    masks, activations = np.ones(frames.shape, np.float32), np.zeros((len(frames), len(atoms)))
+    distances, count = np.zeros(len(frames)), len(start)
+    buffered = np.zeros(len(frames), np.bool_)
+    for t in range(len(frames)):
+        total = frames[t].sum()
+        if total == 0:
+            continue
+        v = (frames[t] / total).astype(np.float32)
+        distances[t] = _distance(v, atoms[count:])
+        buffered[t] = distances[t] >= threshold
+        if buffered[t]:
+            atoms[:count] = start.copy()
+            held = min(added[0], len(sums))
+            # Loud frames count for more, as they would unscaled.
+            weights = np.minimum(alpha / max(held, 1) * sums[:held] / total, 1e12)
+            h = _learn(v, atoms, spectra, kept_h, weights.astype(np.float32))
+            slot = added[0] % len(sums)
+            spectra[0, slot], kept_h[slot], sums[slot] = v, h[:count], total
+            mix(atoms[count:], h[count:], spectra[1, slot])
+            added[0] += 1
+        else:
+            h = explain(v, atoms, np.ones(len(atoms), np.float32), _ITERATIONS, False)
+        masks[t], activations[t] = share(atoms, h, count), total * h
+    return masks, activations, distances, buffered
+
+
+@kernel
+def _learn(v: Floats, atoms: Floats, spectra: Floats, kept_h: Floats, weights: Floats) -> Floats:
+    """Improve the target's atoms in place, and return the frame's activations."""
+    count, held = kept_h.shape[1], len(weights)
+    h = np.full(len(atoms), 1 / len(atoms), np.float32)
+    # Row b is a buffered frame over its model, and the last row is this frame over its own.
+    ratios, pull = np.empty((held + 1, len(v)), np.float32), np.empty_like(v)
+    says = np.empty((count, held + 1), np.float32)
+    says[:, :held] = kept_h[:held].T * weights
+    for _ in range(_ITERATIONS):
+        for b in range(held):
+            ratio, frame, noise = ratios[b], spectra[0, b], spectra[1, b]
+            mix(atoms[:count], kept_h[b], ratio)
+            for f in range(len(v)):
+                ratio[f] = frame[f] / (ratio[f] + noise[f])
+        ratio = ratios[held]
+        mix(atoms, h, ratio)
+        for f in range(len(v)):
+            ratio[f] = v[f] / ratio[f]
+        says[:, held] = h[:count]
+        for k in range(len(atoms)):
+            h[k] = max(h[k] * dot(atoms[k], ratio), TINY)
+        for k in range(count):
+            mix(ratios, says[k], pull)
+            scale = np.float32(1) / dot(atoms[k], pull)
+            for f in range(len(v)):
+                atoms[k, f] = max(atoms[k, f] * pull[f] * scale, TINY)
+    return h

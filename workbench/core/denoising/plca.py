@@ -1,0 +1,82 @@
+"""PLCA with a noise dictionary that stays frozen: trained, supervised and semi-supervised.
+
+Smaragdis, Raj and Shashanka 2007. PLCA is NMF with the Kullback-Leibler divergence.
+"""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.atoms import TINY, explain, kernel, mix, unit_rows
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.steps import Steps
+from workbench.core.threads import serial_blas
+
+_ITERATIONS = 100
+_FITTING_ITERATIONS = 50
+
+
+def random_atoms(count: int, bands: int, seed: int) -> Floats:
+    return unit_rows(np.random.default_rng(seed).uniform(0.1, 1.1, (count, bands)))
+
+
+def learn_atoms(
+    frames: Floats, count: int, seed: int = 0, beside: Floats | None = None
+) -> Steps[Floats]:
+    """`count` atoms for magnitudes (frames, bands), or for what those `beside` them leave over."""
+    v = (frames / frames.sum(axis=1).mean()).astype(np.float32)
+    atoms = random_atoms(count, v.shape[1], seed)
+    if beside is not None:
+        atoms = np.vstack([atoms, beside])
+    h = random_atoms(len(v), len(atoms), seed + 1) * v.sum(axis=1, keepdims=True)
+    for iteration in range(_ITERATIONS):
+        with serial_blas():
+            h = np.maximum(h * ((v / (h @ atoms + TINY)) @ atoms.T), TINY)
+            grown = atoms[:count] * (h[:, :count].T @ (v / (h @ atoms + TINY)))
+        h[:, :count] *= grown.sum(axis=1) / h[:, :count].sum(axis=0)
+        atoms[:count] = unit_rows(grown)
+        yield (iteration + 1) / _ITERATIONS
+    return atoms[:count]
+
+
+class SupervisedSeparator(Separator):
+    """Both dictionaries are known, so each frame stands alone."""
+
+    def __init__(self, bands: Bands, noise: Noise, target_atoms: Floats) -> None:
+        self.bands, self.noise_atoms = bands, noise.atoms
+        self.first_atoms = self.target_atoms = target_atoms
+
+    def set_noise(self, noise: Noise) -> None:
+        self.noise_atoms = noise.atoms
+
+    def reset(self) -> None:
+        """Nothing is learned as it goes."""
+
+    def separate(self, frames: Frames) -> Verdict:
+        v, count = frames.magnitudes, len(self.target_atoms)
+        masks, h = _separate(v, np.vstack([self.target_atoms, self.noise_atoms]), count)
+        gauge = target_share(masks, v)
+        return Verdict(masks, h[:, :count], h[:, count:], gauge, np.zeros(len(v), bool))
+
+
+@kernel
+def share(atoms: Floats, h: Floats, count: int) -> Floats:
+    """The first `count` atoms' share of the model in each band."""
+    target, noise = np.empty_like(atoms[0]), np.empty_like(atoms[0])
+    mix(atoms[:count], h[:count], target)
+    mix(atoms[count:], h[count:], noise)
+    return target / (target + noise)
+
+
+@kernel
+def _separate(frames: Floats, atoms: Floats, count: int) -> tuple[Floats, Floats]:
+    masks, activations = np.ones(frames.shape, np.float32), np.zeros((len(frames), len(atoms)))
+    costs = np.ones(len(atoms), np.float32)
+    for t in range(len(frames)):
+        total = frames[t].sum()
+        if total > 0:
+            v = (frames[t] / total).astype(np.float32)
+            h = explain(v, atoms, costs, _FITTING_ITERATIONS, False)
+            masks[t], activations[t] = share(atoms, h, count), total * h
+    return masks, activations

@@ -1,0 +1,57 @@
+"""What the frame-by-frame methods have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from workbench.core.arrays import Booleans, Floats
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import Frames
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What a separator made of some frames. Activations are in the units of the magnitudes."""
+
+    masks: Floats  # (frames, bands): the target's share
+    target: Floats  # (frames, target atoms)
+    noise: Floats  # (frames, noise atoms)
+    # Each frame's distance from the noise, in the threshold's units; else the target's share.
+    gauge: Floats
+    learned: Booleans  # the frames that passed the threshold and went into the buffer
+
+
+class Separator(ABC):
+    """Takes frames in order. Its verdicts do not depend on how many come at a time."""
+
+    bands: Bands
+    noise_atoms: Floats  # (atoms, bands), rows that sum to one
+    target_atoms: Floats  # the same as they stand now; they may cover only the lower bands
+    first_atoms: Floats  # and as they began
+    frozen = False  # stops the target's atoms from learning
+    threshold: float | None = None
+    buffer_frames = 0
+
+    @abstractmethod
+    def separate(self, frames: Frames) -> Verdict: ...
+
+    @abstractmethod
+    def set_noise(self, noise: "Noise") -> None:
+        """Change to another noise between frames. It was learned by the same kind of separator."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Forget what was learned about the target."""
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """What was learned from a sample of the noise."""
+
+    frames: Floats  # (frames, bands) magnitudes, none of them silent, at no particular level
+    atoms: Floats  # (atoms, bands), rows that sum to one
+
+
+def target_share(masks: Floats, magnitudes: Floats) -> Floats:
+    """How much of each frame's energy the masks give to the target, from 0 to 1."""
+    target, noise = (((share * magnitudes) ** 2).sum(axis=1) for share in (masks, 1 - masks))
+    return target / (target + noise + 1e-300)

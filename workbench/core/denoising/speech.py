@@ -1,0 +1,50 @@
+"""Speech in changing noise: an adapting speech dictionary, then a small network for the mask."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.denoising.adapting import NOISE_ATOMS, AdaptingDictionary
+from workbench.core.denoising.air import Air
+from workbench.core.denoising.atoms import kl_kmeans
+from workbench.core.denoising.bands import SPEECH_BANDS, Bands
+from workbench.core.denoising.cues import Cues
+from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.network import MaskNetwork
+from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+
+
+def typical_noise(frames: Floats, seed: int = 0) -> Noise:
+    """The noise as `SpeechSeparator` wants it, from magnitudes (frames, bands)."""
+    return Noise(frames, kl_kmeans(frames, NOISE_ATOMS, seed))
+
+
+class SpeechSeparator(Separator):
+    """`model` holds the arrays that tools/speech_model writes."""
+
+    def __init__(self, bands: Bands, noise: Noise, model: Mapping[str, Array]) -> None:
+        self.bands = bands
+        self._dictionary = AdaptingDictionary(np.exp(model["log_atoms"], dtype=float), noise.atoms)
+        self.first_atoms = self._dictionary.speech_atoms.copy()
+        self._cues, self._network = Cues(noise.frames), MaskNetwork(model)
+        self.set_noise(noise)
+
+    def set_noise(self, noise: Noise) -> None:
+        self._dictionary.set_noise(noise.atoms)
+        self._cues.set_noise(noise.frames)
+        self._air = Air(self.bands, noise.atoms) if self.bands.count > SPEECH_BANDS else None
+        self.noise_atoms, self.target_atoms = noise.atoms, self._dictionary.speech_atoms
+
+    def reset(self) -> None:
+        self._dictionary.reset()
+
+    def separate(self, frames: Frames) -> Verdict:
+        v = frames.magnitudes
+        fit = self._dictionary.fit(v, learn=not self.frozen)
+        masks = self._network.masks(self._cues.of(frames, fit))
+        if self._air:
+            masks = np.hstack([masks, self._air.masks(v, masks)])
+        activations = fit.activations * v[:, :SPEECH_BANDS].sum(axis=1, keepdims=True)
+        target, noise = np.hsplit(activations, [len(self.target_atoms)])
+        return Verdict(masks, target, noise, target_share(masks, v), np.zeros(len(v), bool))

@@ -1,0 +1,53 @@
+"""Samples in, cleaned samples out, one window later."""
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.frames import Framer, Frames
+from workbench.core.denoising.separator import Separator, Verdict
+
+
+class Denoiser:
+    """Streams audio through a separator. The output does not depend on the size of the blocks.
+
+    `latest` holds the frames that the last block completed, and the verdict on them.
+    """
+
+    def __init__(self, separator: Separator, channels: int) -> None:
+        self.separator, self._stft = separator, separator.bands.stft
+        self.latest: tuple[Frames, Verdict] | None = None
+        self._framer = Framer(separator.bands, channels)
+        size, hop = self._stft.size, self._stft.hop
+        self.delay = size - 1  # in samples
+        self._input = np.zeros((self.delay, channels), np.float32)
+        self._target = np.zeros((self.delay, channels), np.float32)
+        # Sums of overlapping frames and, in the last row, of their squared windows.
+        self._overlap = np.zeros((channels + 1, size), np.float32)
+        self._early = size // 2 // hop  # hops that lie before the first sample
+
+    def process(self, samples: Floats) -> tuple[Floats, Floats]:
+        """The target and the noise for a block (frames, channels), `delay` samples late."""
+        finished, self.latest = [self._target], None
+        if pushed := self._framer.push(samples):
+            spectra, frames = pushed
+            verdict = self.separator.separate(frames)
+            self.latest = frames, verdict
+            masked = spectra * self.separator.bands.per_bin(verdict.masks)
+            segments = scipy.fft.irfft(masked) * self._stft.window
+            finished += [self._add(segment) for segment in segments.swapaxes(0, 1)]
+        count = len(samples)
+        target, self._target = np.split(np.concatenate(finished), [count])
+        delayed = np.concatenate([self._input, samples], dtype=np.float32)
+        self._input = delayed[count:]
+        return target, delayed[:count] - target
+
+    def _add(self, segment: Floats) -> Floats:
+        """Overlap one more frame, and return the samples that no later one will touch."""
+        hop, overlap = self._stft.hop, self._overlap
+        overlap[:-1] += segment
+        overlap[-1] += self._stft.window**2
+        done = overlap[:, : 0 if self._early else hop].copy()
+        self._early = max(self._early - 1, 0)
+        overlap[:, :-hop], overlap[:, -hop:] = overlap[:, hop:], 0
+        return (done[:-1] / done[-1]).T

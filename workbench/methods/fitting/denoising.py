@@ -1,0 +1,146 @@
+"""Removing a noise from a recording: learn it, then go through the frames in order."""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import frames_of
+from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import spans
+from workbench.methods.denoising import NOISE, TARGET, is_noise_mark
+from workbench.methods.fitting.noise_sample import Heard, Span, frames_in, hear
+from workbench.methods.fitting.noise_spans import propose_spans
+from workbench.methods.fitting.separators import (
+    bands_for,
+    learn_noise,
+    model_of,
+    online_separator,
+    plca_separator,
+)
+from workbench.methods.fitting.watcher import Watcher
+from workbench.methods.hints import Example, Mark, Sound
+from workbench.methods.learning import Learning
+from workbench.methods.method import Job, Outcome, Progress, Solving, staged
+from workbench.methods.plca import PlcaParameters
+from workbench.methods.results.denoised import DenoisedResult
+
+_STEP = 6  # frames between snapshots: ten a second
+_MOST_SNAPSHOTS = 3000
+_CHUNK = 48
+_SILENCE = "This audio is silent, so there is nothing to separate."
+
+
+def solve(job: Job[Any]) -> Solving:
+    settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
+    learned = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
+    heard, proposed = yield from _hear_noise(job, bands, 0.6 * learned)
+    steps = learn_noise(settings, heard.frames)
+    noise = yield from staged(steps, "Learning the noise", 0.6 * learned, 0.7 * learned)
+    notices = heard.notices
+    if isinstance(settings, PlcaParameters):
+        fitting = _learn_target(job, bands, noise)
+        separator, more = yield from staged(fitting, "Learning the target", 0.7 * learned, learned)
+        notices += more
+    else:
+        separator = online_separator(settings, bands, noise)
+    result = yield from staged(_separate(job, separator, proposed), "Separating", learned, 1)
+    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), notices)
+
+
+def _whole(signal: Signal) -> tuple[Signal, float]:
+    """The input that a selection was cut from, and the second at which it starts."""
+    return (
+        (signal.whole, signal.start / signal.rate) if isinstance(signal, Excerpt) else (signal, 0)
+    )
+
+
+def _samples_of(job: Job[Any], source: int) -> list[Example | Sound]:
+    return [h for h in job.hints if isinstance(h, Example | Sound) and h.source == source]
+
+
+def _hear_noise(
+    job: Job[Any], bands: Bands, end: float
+) -> Generator[Progress, None, tuple[Heard, list[Span]]]:
+    """The noise's frames, and the spans that had to be proposed for want of hints."""
+    samples, previous = _samples_of(job, NOISE), job.previous
+    marks = [(h.start, h.stop) for h in job.hints if isinstance(h, Mark) and is_noise_mark(h)]
+    proposed: list[Span] = []
+    whole, offset = _whole(job.signal)
+    if not samples and not marks:
+        if previous and isinstance(previous.result, DenoisedResult):
+            moved = _whole(previous.result.signal)[1] - offset
+            proposed = [(a + moved, b + moved) for a, b in previous.result.proposed.tolist()]
+        if not proposed:
+            search = propose_spans(job.signal, model_of(job.parameters) == "speech")
+            proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
+    within = [(start + offset, stop + offset) for start, stop in marks or proposed]
+    steps = hear("noise", bands, samples, (whole, within) if within else None)
+    heard = yield from staged(steps, "Learning the noise", 0.8 * end, end)
+    if proposed:
+        which = "without speech" if model_of(job.parameters) == "speech" else "that are quietest"
+        notice = (
+            f"No noise was marked, so it was learned from the parts {which}: "
+            f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
+            "mark where the noise sounds alone."
+        )
+        heard = Heard(heard.frames, (notice,))
+    return heard, proposed
+
+
+def _learn_target(
+    job: Job[PlcaParameters], bands: Bands, noise: Noise
+) -> Steps[tuple[Separator, tuple[str, ...]]]:
+    if examples := _samples_of(job, TARGET):
+        heard = yield from portion(hear("target", bands, examples), 0, 0.3)
+    else:
+        everything = frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)
+        heard = Heard((yield from portion(everything, 0, 0.3)))
+        if not len(heard.frames):
+            raise WorkbenchError(_SILENCE)
+    steps = plca_separator(job.parameters, bands, noise, heard.frames, solo=bool(examples))
+    return (yield from portion(steps, 0.3, 1)), heard.notices
+
+
+def _separate(job: Job[Any], separator: Separator, proposed: list[Span]) -> Steps[DenoisedResult]:
+    bands, watcher = separator.bands, Watcher(separator)
+    count = bands.stft.frame_count(job.signal.frames)
+    step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
+    masks = job.allocate((count, bands.count), np.uint8)
+    lights = job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8)
+    gauge, learned, energies = np.zeros(count, np.float32), np.zeros(count, bool), np.zeros(2)
+    snapshots, shown = [], []
+    for start, stop in spans(0, count, step):
+        snapshots.append(watcher.snapshot())
+        shown.append(watcher.shown)
+        for first, last in spans(start, stop, _CHUNK):
+            frames = frames_of(job.signal, bands, first, last)
+            verdict = separator.separate(frames)
+            masks[first:last] = np.rint(255 * verdict.masks)
+            lights[first:last] = watcher.lights(verdict)
+            gauge[first:last], learned[first:last] = verdict.gauge, verdict.learned
+            kept = verdict.masks * frames.magnitudes
+            energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
+            yield last / count
+    if not energies.any():
+        raise WorkbenchError(_SILENCE)
+    learning = Learning(
+        bands.frequencies,
+        watcher.drawn(separator.noise_atoms),
+        watcher.drawn(separator.first_atoms),
+        np.array(snapshots),
+        np.array(shown, np.int16),
+        lights,
+        gauge,
+        learned,
+        np.array(step),
+        np.array(bands.frame_seconds),
+        np.array(np.nan if separator.threshold is None else separator.threshold),
+        np.array(separator.buffer_frames),
+    )
+    spans_ = np.array(proposed).reshape(-1, 2)
+    return DenoisedResult(job.signal, bands, masks, energies / energies.sum(), spans_, learning)

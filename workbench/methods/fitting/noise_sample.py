@@ -1,0 +1,114 @@
+"""The frames from which a source is learned: marked spans, files and learned sounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.bands import Bands
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import spans
+from workbench.methods.hints import Example, Sound
+
+Span = tuple[float, float]
+
+SHORTEST_SECONDS = 0.2
+_ENOUGH_SECONDS = 1.0
+_MOST_FRAMES = 2400  # from one signal: about 40 s
+_PIECE = 24  # frames read together
+_SILENT = 1e-5  # of the loudest frame
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    frames: Floats  # (frames, bands), none silent; each origin has been brought to one level
+    notices: tuple[str, ...] = ()
+
+
+def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Floats]:
+    """The audible frames centred in the spans, or an even choice of them, on `bands`."""
+    stft = Bands(signal.rate).stft
+    pace, count = signal.rate / stft.hop, stft.frame_count(signal.frames)
+    ranges = [(max(round(a * pace), 0), min(round(b * pace), count)) for a, b in within]
+    pieces = [piece for first, last in ranges for piece in spans(first, last, _PIECE)]
+    # Pieces that turn out silent are made up for, so a brief sound in a long silence is found.
+    stride = max(-(-sum(last - first for first, last in pieces) // _MOST_FRAMES), 1)
+    order = sorted(range(len(pieces)), key=lambda index: index % stride)
+    parts, total = [np.zeros((0, bands.count))], 0
+    for done, index in enumerate(order, 1):
+        magnitudes = stft.magnitudes(signal, *pieces[index]).T
+        if magnitudes.any():
+            parts.append(bands.resampled(magnitudes, signal.rate / stft.size))
+            total += len(magnitudes)
+        yield min(max(done / len(order), total / _MOST_FRAMES), 1)
+        if total >= _MOST_FRAMES:
+            break
+    frames = np.concatenate(parts)
+    sums = frames.sum(axis=1)
+    audible = sums > _SILENT * sums.max(initial=0)
+    return frames[audible] / (sums[audible].mean() if audible.any() else 1)
+
+
+def hear(
+    what: str,
+    bands: Bands,
+    hints: Sequence[Example | Sound],
+    marked: tuple[Signal, Sequence[Span]] | None = None,
+) -> Steps[Heard]:
+    """Everything known of one source. `what` names it in messages: "noise" or "target"."""
+    takes: list[tuple[str, Signal, Sequence[Span]]] = [
+        (f"The {what} sample {hint.name}", hint.signal, [(0, hint.signal.seconds)])
+        for hint in hints
+        if isinstance(hint, Example)
+    ]
+    if marked:
+        takes.append((f"The marked {what}", *marked))
+    parts = [_played(hint, bands) for hint in hints if isinstance(hint, Sound)]
+    notices = []
+    for index, (name, signal, within) in enumerate(takes):
+        steps = frames_in(signal, within, bands)
+        parts.append((yield from portion(steps, index / len(takes), (index + 1) / len(takes))))
+        _check(name, what, signal, within, len(parts[-1]))
+        if signal.rate < bands.rate:
+            notices.append(
+                f"{name} is at {signal.rate} Hz, so above {signal.rate / 2000:g} kHz the {what} "
+                f"had to be guessed. A sample at {bands.rate} Hz would do better."
+            )
+    frames = np.concatenate(parts)
+    seconds = len(frames) * bands.frame_seconds
+    if seconds < SHORTEST_SECONDS - bands.frame_seconds:
+        raise WorkbenchError(
+            f"{takes[0][0]} is too short: it has {seconds:.2f} s of sound. Give at least "
+            f"{SHORTEST_SECONDS:g} s of the {what} alone; a few seconds are best."
+        )
+    if seconds < _ENOUGH_SECONDS - bands.frame_seconds:
+        notices.append(
+            f"The {what} was learned from only {seconds:.1f} s. If it changes, give a few seconds."
+        )
+    return Heard(frames, tuple(notices))
+
+
+def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames: int) -> None:
+    if frames:
+        return
+    seconds = sum(max(min(stop, signal.seconds) - max(start, 0), 0) for start, stop in within)
+    if seconds == 0:
+        raise WorkbenchError(
+            f"{name} lies outside the audio, which lasts {signal.seconds:.6g} s. Mark a span in it."
+        )
+    cause = "silent" if seconds >= SHORTEST_SECONDS else f"too short at {seconds:.2g} s"
+    raise WorkbenchError(
+        f"{name} is {cause}, so nothing can be learned from it. Give at least "
+        f"{SHORTEST_SECONDS:g} s in which the {what} sounds alone."
+    )
+
+
+def _played(sound: Sound, bands: Bands) -> Floats:
+    """Frames such as a learned sound might make: a few atoms at a time, as rough as real ones."""
+    rng = np.random.default_rng(0)
+    spectra = rng.dirichlet(np.full(sound.atoms.shape[1], 0.2), 400) @ sound.atoms.T
+    frames = bands.resampled(spectra * rng.rayleigh(size=spectra.shape), sound.bin_hz) + 1e-30
+    return frames / frames.sum(axis=1).mean()

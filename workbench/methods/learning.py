@@ -1,0 +1,101 @@
+"""The picture of a dictionary that learns as the sound goes by."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Booleans, Bytes, Floats, Integers
+
+RANGE_DB = 50  # atoms are drawn from this far below their peak, as 0, up to it, as 255
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """The dictionaries at one instant. Lights run from 0, unused, to 255."""
+
+    frequencies: Floats  # (rows,)
+    target: Bytes  # (shown atoms, rows)
+    first: Bytes  # the same atoms as they began
+    shown: Integers  # which of the target's atoms these are
+    target_count: int
+    noise: Bytes  # (noise atoms, rows)
+    target_lights: Bytes
+    noise_lights: Bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The frames of a stretch of time, with what the method made of each."""
+
+    start: float  # the time of the first frame
+    frame_seconds: float
+    gauge: Floats  # in the units of the Threshold setting if there is one; else the target's share
+    threshold: float | None
+    learned: Booleans
+    buffered: Booleans  # those of the learned frames that the buffer holds now
+
+
+def still_buffered(learned: Booleans, buffer_frames: int) -> Booleans:
+    """The last `buffer_frames` of the learned frames."""
+    return learned & (np.cumsum(learned[::-1])[::-1] <= buffer_frames)
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """Snapshot n shows the target's atoms as they stood before frame n * step."""
+
+    frequencies: Floats  # (rows,)
+    noise: Bytes  # (noise atoms, rows)
+    first: Bytes  # (target atoms, rows)
+    snapshots: Bytes  # (snapshots, shown atoms, rows)
+    shown: Integers  # (snapshots, shown atoms)
+    lights: Bytes  # (frames, shown atoms + noise atoms)
+    gauge: Floats  # (frames,)
+    learned: Booleans  # (frames,)
+    step: Integers  # this and the rest are scalars
+    frame_seconds: Floats
+    threshold: Floats  # NaN without one
+    buffer_frames: Integers
+
+    def frame_at(self, seconds: float) -> int:
+        return int(np.clip(round(seconds / float(self.frame_seconds)), 0, len(self.lights) - 1))
+
+    def at(self, seconds: float) -> Moment:
+        frame = self.frame_at(seconds)
+        snapshot = frame // int(self.step)
+        shown = self.shown[snapshot]
+        lights = self.lights[max(frame - 2, 0) : frame + 1].max(axis=0)  # a screen is slower
+        return Moment(
+            self.frequencies,
+            self.snapshots[snapshot],
+            self.first[shown],
+            shown,
+            len(self.first),
+            self.noise,
+            lights[: len(shown)],
+            lights[len(shown) :],
+        )
+
+    def trace(self, start: float, stop: float, now: float) -> Trace:
+        first, last, present = self.frame_at(start), self.frame_at(stop) + 1, self.frame_at(now) + 1
+        buffered = np.zeros(len(self.learned), bool)
+        buffered[first:present] = still_buffered(
+            self.learned[first:present], int(self.buffer_frames)
+        )
+        return Trace(
+            first * float(self.frame_seconds),
+            float(self.frame_seconds),
+            self.gauge[first:last],
+            None if np.isnan(self.threshold) else float(self.threshold),
+            self.learned[first:last],
+            buffered[first:last],
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"learning_{name}": value for name, value in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(**{field.name: arrays[f"learning_{field.name}"] for field in fields(cls)})
