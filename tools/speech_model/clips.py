@@ -9,7 +9,7 @@ from workbench.core.denoising.adapting import NOISE_ATOMS, AdaptingDictionary
 from workbench.core.denoising.atoms import kl_kmeans
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.cues import Cues
-from workbench.core.denoising.frames import Framer
+from workbench.core.denoising.frames import analyse
 from workbench.core.signal import ArraySignal
 
 FRAMES = 384  # in a clip: about 6 s
@@ -89,7 +89,7 @@ def clip(rng, takes, speech_atoms):
         speech, mixture, sample = (coloured(x, low_pass) for x in (speech, mixture, sample))
 
     noise_frames = magnitudes_of(sample)[::2] + 1e-12
-    spectra, frames = Framer(BANDS, 1).push(mixture[:, None])
+    spectra, frames = analyse(np.pad(mixture, (BANDS.stft.size // 2, 0))[:, None], BANDS)
     fit = AdaptingDictionary(speech_atoms, kl_kmeans(noise_frames, NOISE_ATOMS)).fit(
         frames.magnitudes
     )

@@ -31,7 +31,7 @@ class MaskNetwork:
         def linear(*names: str) -> Layer:
             """Several layers whose outputs add up, as one."""
             weights = np.hstack([arrays[f"{name}.weight"] for name in names])
-            return _layer(weights, sum(arrays[f"{name}.bias"].astype(float) for name in names))
+            return _layer(weights, np.sum([arrays[f"{name}.bias"] for name in names], 0, float))
 
         def memory(name: str) -> Layer:
             weights = np.hstack([arrays[f"{name}.weight_{part}_l0"] for part in ("ih", "hh")])
@@ -63,8 +63,8 @@ def _run(
 ) -> Floats:
     read, neighbours, summarise, whole_gates, advise, heed, group_gates, join, decide = layers
     groups, width = place.shape
-    masks = np.empty(cues.shape[:2], np.float32)
-    size = masks.shape[1] // groups
+    bands = cues.shape[1]
+    masks, size = np.empty((len(cues), bands), np.float32), bands // groups
     padded = np.zeros((groups + 2, width), np.float32)
     for t in range(len(cues)):
         heard = cues[t].reshape(groups, -1)
@@ -77,7 +77,7 @@ def _run(
         _remember(_apply(group_gates, _beside(wide, group[0])), group)
         joined = _positive(_apply(join, _beside(group[0], near)))
         logits = _apply(decide, _beside(joined, heard))
-        for band in range(masks.shape[1]):
+        for band in range(bands):
             masks[t, band] = 1 / (1 + np.exp(min(-logits[band // size, band % size], 30)))
     return masks
 

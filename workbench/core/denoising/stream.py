@@ -1,25 +1,29 @@
 """Samples in, cleaned samples out, one window later."""
 
+import math
+
 import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.frames import Framer, Frames
+from workbench.core.denoising.frames import Frames, analyse
 from workbench.core.denoising.separator import Separator, Verdict
 
 
 class Denoiser:
     """Streams audio through a separator. The output does not depend on the size of the blocks.
 
-    `latest` holds the frames that the last block completed, and the verdict on them.
+    If they are all multiples of `block`, the delay can be up to a hop shorter. The separator may
+    be swapped between blocks. `latest` holds the frames that the last block completed, and the
+    verdict on them.
     """
 
-    def __init__(self, separator: Separator, channels: int) -> None:
+    def __init__(self, separator: Separator, channels: int, block: int = 1) -> None:
         self.separator, self._stft = separator, separator.bands.stft
         self.latest: tuple[Frames, Verdict] | None = None
-        self._framer = Framer(separator.bands, channels)
         size, hop = self._stft.size, self._stft.hop
-        self.delay = size - 1  # in samples
+        self.delay = size - math.gcd(block, hop)  # in samples
+        self._pending = np.zeros((size // 2, channels), np.float32)
         self._input = np.zeros((self.delay, channels), np.float32)
         self._target = np.zeros((self.delay, channels), np.float32)
         # Sums of overlapping frames and, in the last row, of their squared windows.
@@ -29,8 +33,10 @@ class Denoiser:
     def process(self, samples: Floats) -> tuple[Floats, Floats]:
         """The target and the noise for a block (frames, channels), `delay` samples late."""
         finished, self.latest = [self._target], None
-        if pushed := self._framer.push(samples):
-            spectra, frames = pushed
+        self._pending = np.concatenate([self._pending, samples], dtype=np.float32)
+        if len(self._pending) >= self._stft.size:
+            spectra, frames = analyse(self._pending, self.separator.bands)
+            self._pending = self._pending[spectra.shape[1] * self._stft.hop :]
             verdict = self.separator.separate(frames)
             self.latest = frames, verdict
             masked = spectra * self.separator.bands.per_bin(verdict.masks)

@@ -37,7 +37,8 @@ def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Flo
     # Pieces that turn out silent are made up for, so a brief sound in a long silence is found.
     stride = max(-(-sum(last - first for first, last in pieces) // _MOST_FRAMES), 1)
     order = sorted(range(len(pieces)), key=lambda index: index % stride)
-    parts, total = [np.zeros((0, bands.count))], 0
+    parts: list[Floats] = [np.zeros((0, bands.count))]
+    total = 0
     for done, index in enumerate(order, 1):
         magnitudes = stft.magnitudes(signal, *pieces[index]).T
         if magnitudes.any():

@@ -30,7 +30,7 @@ class Watcher:
         claims[self.shown] = claims[self.shown] * _INCUMBENT + 1e-300
         best, shown = np.argsort(-claims)[: len(self.shown)].tolist(), self.shown.tolist()
         newcomers = (atom for atom in best if atom not in shown)
-        self.shown = np.array([atom if atom in best else next(newcomers) for atom in shown])
+        self.shown = np.array([atom if atom in best else next(newcomers) for atom in shown], int)
         return self.drawn(self._separator.target_atoms[self.shown])
 
     def lights(self, verdict: Verdict) -> Bytes:
@@ -39,5 +39,6 @@ class Watcher:
         self._activity *= np.exp(-seconds / _ACTIVITY_SECONDS)
         self._activity += verdict.target.sum(axis=0)
         activations = np.hstack([verdict.target[:, self.shown], verdict.noise])
-        self._peak = max(self._peak * np.exp(-seconds / _PEAK_SECONDS), activations.max(), 1e-300)
+        self._peak *= np.exp(-seconds / _PEAK_SECONDS)
+        self._peak = max(self._peak, activations.max(initial=1e-300))
         return (255 * np.sqrt(activations / self._peak)).astype(np.uint8)

@@ -63,7 +63,7 @@ class DenoisedResult(MaskedResult):
         return tuple(map(Description, ("target", "noise"), self.shares.tolist()))
 
     def _draw(self) -> Pictures:
-        regions = tuple(Region(*span, NOISE, "noise") for span in self.proposed.tolist())
+        regions = tuple(Region(a, b, NOISE, "noise") for a, b in self.proposed.tolist())
         return Pictures(self.learning, Strip("Proposed noise", regions) if regions else None)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:

@@ -1,0 +1,117 @@
+"""Sound that arrives in real time: from a microphone, or from a recording played as if live."""
+
+import queue
+import threading
+import time
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from workbench.audio import devices
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Signal
+
+_PREFERRED_RATE = 48000
+_STALLED_SECONDS = 2.0
+
+
+class Feed(ABC):
+    """Blocks queue up from `start` on, and none is lost while the taker is busy."""
+
+    name: str
+    rate: int
+    channels: int
+    latency = 0.0  # in seconds, from the air to a block's being queued
+    overruns = 0
+
+    def __init__(self) -> None:
+        self._blocks: queue.SimpleQueue[Floats] = queue.SimpleQueue()
+
+    @abstractmethod
+    def start(self, block: int) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def take(self) -> list[Floats]:
+        """All the blocks that have come, after waiting for the first."""
+        try:
+            blocks = [self._blocks.get(timeout=_STALLED_SECONDS)]
+        except queue.Empty:
+            devices.rescan()
+            raise WorkbenchError(
+                f"{self.name} has stopped sending sound. Check that it is plugged in, then start "
+                "again."
+            ) from None
+        return blocks + [self._blocks.get() for _ in range(self._blocks.qsize())]
+
+
+class Microphone(Feed):
+    def __init__(self, device: str | None) -> None:
+        super().__init__()
+        self.name = f"The microphone “{device}”" if device else "The microphone"
+        self._device, self._open = device, ExitStack()
+        with devices.portaudio() as sounddevice:
+            found = devices.find_device(sounddevice, "input", device)
+            self.channels = min(found["max_input_channels"], 2)
+            try:
+                sounddevice.check_input_settings(
+                    found["index"], self.channels, samplerate=_PREFERRED_RATE
+                )
+                self.rate = _PREFERRED_RATE
+            except sounddevice.PortAudioError:
+                self.rate = round(found["default_samplerate"])
+
+    def start(self, block: int) -> None:
+        with ExitStack() as opening:
+            sounddevice = opening.enter_context(devices.portaudio())
+            stream = sounddevice.InputStream(
+                self.rate,
+                block,
+                devices.find_device(sounddevice, "input", self._device)["index"],
+                self.channels,
+                latency=3 * block / self.rate,  # room to wait in; blocks come when they are full
+                callback=self._receive,
+            )
+            opening.callback(stream.close)
+            stream.start()
+            self.latency, self._open = block / self.rate, opening.pop_all()
+
+    def close(self) -> None:
+        close_aside(self._open)
+
+    def _receive(self, samples: Floats, _frames: int, _clock: Any, status: Any) -> None:
+        self.overruns += bool(status.input_overflow)
+        self._blocks.put(np.nan_to_num(samples))  # which also copies PortAudio's buffer
+
+
+class Replay(Feed):
+    """A signal, round and round, at the pace of the clock."""
+
+    def __init__(self, signal: Signal, name: str) -> None:
+        super().__init__()
+        self.name, self.rate, self.channels = name, signal.rate, signal.channels
+        self._signal, self._closed = signal, threading.Event()
+
+    def start(self, block: int) -> None:
+        threading.Thread(target=self._play, args=(block,), name="replay", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _play(self, block: int) -> None:
+        due, position = time.monotonic(), 0
+        while not self._closed.wait(max(due - time.monotonic(), 0)):
+            self._blocks.put(self._signal.read(position, position + block))
+            position = position + block if position + block < self._signal.frames else 0
+            due = max(due + block / self.rate, time.monotonic() - 1)  # not after a long sleep
+
+
+def close_aside(opened: ExitStack) -> None:
+    """Closing the stream of a device that has gone can block, so nobody waits long for it."""
+    closer = threading.Thread(target=opened.close, name="closer", daemon=True)
+    closer.start()
+    closer.join(0.5)

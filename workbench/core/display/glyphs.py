@@ -1,0 +1,46 @@
+"""Atoms as glowing shapes: each spectrum stands upright, mirrored about its own spine."""
+
+import numpy as np
+
+from workbench.core.arrays import Bytes, Floats
+from workbench.core.display.pixels import Colour
+from workbench.core.display.pooling import pool
+
+_CONTRAST = 2.2  # on a plain scale of decibels, harmonics would be mere ripples
+_WIDEST = 0.92  # of a column
+
+
+def on_rows(values: Bytes, frequencies: Floats, bands: Floats) -> Floats:
+    """(frequencies, ...) as 0 to 1 between the edges `bands`, highest first."""
+    return pool(values, np.interp(bands, frequencies, range(len(frequencies))))[::-1] / 255
+
+
+def shapes(atoms: Bytes, frequencies: Floats, bands: Floats, width: int) -> Floats:
+    """Coverage (rows, atoms, width) from 0 to 1."""
+    reach = on_rows(atoms.T, frequencies, bands) ** _CONTRAST * np.float32(_WIDEST * width / 2)
+    return np.clip(reach[..., None] + np.float32(0.8) - _from_the_spine(width), 0, 1)
+
+
+def _from_the_spine(width: int) -> Floats:
+    return np.abs(np.arange(width, dtype=np.float32) + np.float32(0.5 - width / 2))
+
+
+def lit(bodies: Floats, lights: Bytes, ghosts: Floats | None = None) -> Bytes:
+    """An image (rows, atoms x width) for `glow_table`. `ghosts` lie faintly behind."""
+    rows, _, width = bodies.shape
+    light = np.minimum(lights / np.float32(210), 1)[:, None]
+    core = 1 - 2 * _from_the_spine(width) / np.float32(width)
+    ink = 0.3 + light * (0.42 + 0.28 * core**2)
+    halo = 0.2 * light * core
+    behind = halo if ghosts is None else np.maximum(halo, np.float32(0.11) * ghosts)
+    return (255 * (behind + bodies * (ink - behind))).astype(np.uint8).reshape(rows, -1)
+
+
+def glow_table(colour: Colour, paper: Colour) -> list[int]:
+    """256 colours as ARGB: from the paper to the colour and on, towards white or black."""
+    extreme = np.full(3, 255 if sum(paper) < 384 else 0)
+    stops = np.array([paper, colour, colour + (extreme - colour) * 0.62])
+    red, green, blue = (
+        np.interp(range(256), (0, 185, 255), channel).astype(np.int64) for channel in stops.T
+    )
+    return (0xFF << 24 | red << 16 | green << 8 | blue).tolist()

@@ -1,0 +1,1 @@
+"""Removing noise from sound as it arrives."""

@@ -1,0 +1,110 @@
+"""The target's atoms as they learn, beside the frozen atoms of the noise, each lit by its use."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from workbench.core.arrays import Bytes, Floats
+from workbench.core.display.glyphs import lit, shapes
+from workbench.core.display.view import View
+from workbench.gui import theme
+from workbench.gui.denoising.painting import (
+    axis_width,
+    draw_frequencies,
+    draw_glowing,
+    draw_heading,
+    frequency_view,
+)
+from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.widgets import tip
+from workbench.methods.learning import Moment
+
+_GAP = 10
+_TARGET_SHARE = 0.6
+_BAR = 3
+
+
+class AtomsView(Canvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self.moment: Moment | None = None
+        self._colours, self._state = ("", ""), ""
+        self._shapes: dict[str, tuple[object, Floats]] = {}
+        self.setMinimumHeight(130)
+        self.setAccessibleName("Dictionary as it learns")
+        self.setToolTip(
+            tip(
+                "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
+                "lights up while the sound is using it. The shadow behind a target atom is how "
+                "it began."
+            )
+        )
+
+    def show_moment(self, moment: Moment | None, colours: tuple[str, str], state: str) -> None:
+        """`state` says in a few words what the target's atoms are doing."""
+        self.moment, self._colours, self._state = moment, colours, state
+        self.invalidate()
+
+    def draw(self, painter: QPainter) -> None:
+        moment, line = self.moment, painter.fontMetrics().height() + 6
+        plot = QRectF(self.rect()).adjusted(axis_width(painter), line, 0, -_BAR - 3)
+        if moment is None or not len(moment.noise):
+            painter.fillRect(plot, theme.colour("plot"))
+            painter.setPen(theme.colour("dim"))
+            painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, self._state)
+            return
+        adapting = moment.target_count > len(moment.target)
+        view = frequency_view(min(moment.frequencies[-1], moment.highest))
+        draw_frequencies(painter, plot, view)
+        # Whole pixels to a column keep every shape alike.
+        noise_width = max(int((plot.width() - _GAP) * (1 - _TARGET_SHARE) / len(moment.noise)), 2)
+        noise_box = plot.adjusted(plot.width() - noise_width * len(moment.noise), 0, 0, 0)
+        target_box = plot.adjusted(0, 0, -noise_box.width() - _GAP, 0)
+        target, noise = (theme.ink(colour) for colour in self._colours)
+
+        count = f"{len(moment.target)} atoms"
+        if adapting:
+            count = f"the {len(moment.target)} busiest of {moment.target_count} atoms"
+        for box, name, colour, detail in (
+            (target_box, "Target", target, f"{count}, {self._state}"),
+            (noise_box, "Noise", noise, f"{len(moment.noise)} atoms, frozen"),
+        ):
+            draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
+        bodies, ghosts = (
+            self._shaped(key, atoms, target_box, view)
+            for key, atoms in (("target", moment.target), ("first", moment.first))
+        )
+        self._draw_atoms(painter, target_box, bodies, ghosts, moment.target_lights, target)
+        bodies = self._shaped("noise", moment.noise, noise_box, view)
+        self._draw_atoms(painter, noise_box, bodies, None, moment.noise_lights, noise)
+
+    def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
+        """Most frames change only the lights, so the shapes are kept."""
+        assert self.moment
+        rows, width = self.pixels(box.height()), max(self.pixels(box.width()) // len(atoms), 1)
+        made_from = atoms.tobytes(), rows, width, view
+        if key not in self._shapes or self._shapes[key][0] != made_from:
+            self._shapes[key] = (
+                made_from,
+                shapes(atoms, self.moment.frequencies, view.bands(rows), width),
+            )
+        return self._shapes[key][1]
+
+    def _draw_atoms(
+        self,
+        painter: QPainter,
+        box: QRectF,
+        bodies: Floats,
+        ghosts: Floats | None,
+        lights: Bytes,
+        colour: QColor,
+    ) -> None:
+        painter.fillRect(box, theme.colour("plot"))
+        column = bodies.shape[2] / self.devicePixelRatioF()
+        spare = (box.width() - column * len(lights)) // 2
+        box = QRectF(box.left() + spare, box.top(), column * len(lights), box.height())
+        draw_glowing(painter, box, lit(bodies, lights, ghosts), colour)
+        for index in np.flatnonzero(lights > 12).tolist():
+            length = max((column - 2) * lights[index] / 255, 1)
+            left = box.left() + (index + 0.5) * column - length / 2
+            painter.fillRect(QRectF(left, box.bottom() + 3, length, _BAR), colour)

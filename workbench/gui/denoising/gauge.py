@@ -1,0 +1,76 @@
+"""What the method made of each frame: its distance from the noise, or the target's share of it."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.pixels import filled
+from workbench.core.display.pooling import pool
+from workbench.gui import theme
+from workbench.gui.viewers.canvas import draw_coverage
+from workbench.methods.learning import Trace
+
+HEIGHT = 62
+HELP = (
+    "Speech: how much of each frame goes to the target.\n"
+    "As published: how far each frame lies from the noise. Frames above the line teach the "
+    "target's atoms and are coloured; the bar marks those in the buffer now. Drag the line to "
+    "move it."
+)
+_LOWEST, _HIGHEST = np.arcsinh(-3), np.arcsinh(100)  # of the distance, in standard deviations
+_BUFFER = 4
+_GRIP = 5
+
+
+def _up(distance: Floats | float) -> Floats:
+    """Even near the noise and logarithmic far from it."""
+    return np.clip((np.arcsinh(distance) - _LOWEST) / (_HIGHEST - _LOWEST), 0, 1)
+
+
+def threshold_at(y: float, box: QRectF) -> float:
+    up = min(max((box.bottom() - y) / box.height(), 0), 1)
+    return round(float(np.sinh(_LOWEST + up * (_HIGHEST - _LOWEST))), 1)
+
+
+def is_on_threshold(y: float, box: QRectF, threshold: float | None) -> bool:
+    return threshold is not None and abs(box.bottom() - _up(threshold) * box.height() - y) < _GRIP
+
+
+def _columns(values: Array, trace: Trace, times: Floats) -> Floats:
+    return pool(np.nan_to_num(values.astype(np.float32)), (times - trace.start) / trace.frame_seconds)
+
+
+def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colour: QColor) -> None:
+    """`times` are the edges of the columns."""
+    rows = round(box.height() * painter.device().devicePixelRatioF())
+    published = trace.threshold is not None
+    heights = _columns(_up(trace.gauge) if published else 0.7 * trace.gauge, trace, times)
+    area = filled(0, heights, rows)[::-1]
+    edge = filled(np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows, heights, rows)[::-1]
+    taught = _columns(trace.learned, trace, times) > 0.5 if published else heights >= 0
+    for columns, ink in ((taught, colour), (~taught, theme.colour("wave"))):
+        draw_coverage(painter, box, area * columns, theme.faded(ink, 0.35))
+        draw_coverage(painter, box, edge * columns, ink)
+    words = "Distance from the noise" if published else "Target's share"
+    _draw_label(painter, box, Qt.AlignmentFlag.AlignLeft, words)
+
+
+def draw_threshold(
+    painter: QPainter, box: QRectF, trace: Trace, times: Floats, threshold: float
+) -> None:
+    """The line, and a bar under the frames that the buffer holds."""
+    text = theme.colour("text")
+    held = (255 * (_columns(trace.buffered, trace, times) > 0.5)).astype(np.uint8)
+    draw_coverage(painter, box.adjusted(0, box.height() - _BUFFER, 0, 0), held[None], text)
+    y = round(box.bottom() - float(_up(threshold)) * box.height())
+    painter.setPen(QPen(theme.faded(text, 0.8), 1, Qt.PenStyle.DashLine))
+    painter.drawLine(round(box.left()), y, round(box.right()), y)
+    _draw_label(painter, box, Qt.AlignmentFlag.AlignRight, f"┅ threshold {threshold:g}   ▬ buffer")
+
+
+def _draw_label(painter: QPainter, box: QRectF, side: Qt.AlignmentFlag, words: str) -> None:
+    inside = box.adjusted(4, 0, -4, 0)
+    painter.fillRect(painter.boundingRect(inside, side, words), theme.faded(theme.colour("plot"), 0.7))
+    painter.setPen(theme.colour("dim"))
+    painter.drawText(inside, side, words)

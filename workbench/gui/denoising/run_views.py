@@ -1,0 +1,155 @@
+"""A run's dictionary as it was at the playhead, and the curve of what taught it."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.arrays import Floats
+from workbench.core.display.view import clock_text
+from workbench.document.edits import change_source, solo_only
+from workbench.document.run import Run
+from workbench.gui import theme
+from workbench.gui.denoising import gauge
+from workbench.gui.denoising.atoms_view import AtomsView
+from workbench.gui.denoising.controls import Listen, Reduction
+from workbench.gui.parts import Parts
+from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.widgets import column, label, row, tip
+from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.learning import Learning, Trace
+from workbench.methods.plca import PLCA
+
+
+def with_setting(run: Run, name: str, value: float) -> Run:
+    return replace(run, parameters=replace(run.parameters, **{name: value}))
+
+
+def _colours(run: Run) -> tuple[str, str]:
+    return run.source(run.owners[TARGET]).colour, run.source(run.owners[NOISE]).colour
+
+
+class LearningView(QWidget):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__()
+        self._studio, self._monitor = parts.studio, parts.monitor
+        self.atoms, self.listen = AtomsView(), Listen(self._listen_to)
+        self.reduction = Reduction(self._reduce)
+        self.reduction.setMaximumWidth(300)
+        controls = row(label("Listen to", "dim"), self.listen, None, self.reduction)
+        self.setLayout(column(controls, spacing=2))
+        self.layout().addWidget(self.atoms)  # type: ignore[union-attr]
+        self.hide()
+        self._studio.pictures_changed.connect(self._refresh)
+        self._monitor.changed.connect(self._refresh)
+        self._monitor.moved.connect(self._follow_playhead)
+
+    def _refresh(self) -> None:
+        run = self._studio.run
+        self.setVisible(self._studio.pictures.get(Learning) is not None)
+        if run and not self.isHidden():
+            self.reduction.show_value(run.parameters.values()["reduction"])
+            heard = tuple(run.gains()[owner] > 0 for owner in run.owners)
+            choices = {(True, False): "target", (False, True): "removed", (True, True): "input"}
+            choice = "input" if self._monitor.hearing_input else choices.get((heard[0], heard[1]))
+            self.listen.show_choice(choice)
+            self._follow_playhead()
+
+    def _follow_playhead(self) -> None:
+        learning, run = self._studio.pictures.get(Learning), self._studio.run
+        if learning and run:
+            start, stop = self._studio.pictured_span
+            seconds = min(max(self._monitor.seconds, start), stop)
+            state = f"as learned by {clock_text(seconds, 1)}"
+            if run.method is PLCA:
+                state = "learned beforehand"
+            self.atoms.show_moment(learning.at(seconds - start), _colours(run), state)
+
+    def _listen_to(self, choice: str) -> None:
+        run = self._studio.run
+        assert run
+        if choice != "input":
+            target, noise = run.owners
+            run = change_source(change_source(run, noise, muted=True), target, muted=False)
+            self._studio.edit_run("Listen", solo_only(run, noise if choice == "removed" else None))
+        self._monitor.hear_input(choice == "input")
+
+    def _reduce(self, decibels: float) -> None:
+        assert self._studio.run
+        run = with_setting(self._studio.run, "reduction", decibels)
+        self._studio.edit_run("Change the reduction", run, self.reduction.slider.gesture)
+
+
+class GaugeStrip(TimeCanvas):
+    background = "plot"
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts.studio, parts.monitor)
+        self._fits = parts.fits
+        self._dragged: float | None = None
+        self.setFixedHeight(gauge.HEIGHT)
+        self.setToolTip(tip(gauge.HELP))
+        self.setAccessibleName("Threshold curve")
+        self.hide()
+        self.studio.pictures_changed.connect(self._refresh)
+        self.monitor.moved.connect(self._follow_buffer)
+
+    def _refresh(self) -> None:
+        self.setVisible(self.studio.pictures.get(Learning) is not None)
+        self.invalidate()
+
+    def _follow_buffer(self) -> None:
+        if self._threshold() is not None:
+            self.update()
+
+    def _threshold(self) -> float | None:
+        learning, run = self.studio.pictures.get(Learning), self.studio.run
+        if not (learning and run and learning.buffer_frames):
+            return None
+        return run.parameters.values()["threshold"] if self._dragged is None else self._dragged
+
+    def _box(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(0, 0, 0, -2)
+
+    def _trace(self) -> tuple[Trace, Floats]:
+        learning, offset = self.studio.pictures.get(Learning), self.studio.pictured_span[0]
+        assert learning
+        times = self.studio.view.times(self.pixels(self.width())) - offset
+        return learning.trace(times[0], times[-1], self.monitor.seconds - offset), times
+
+    def draw(self, painter: QPainter) -> None:
+        if self.studio.run and self.studio.pictures.get(Learning):
+            colour = theme.ink(_colours(self.studio.run)[0])
+            gauge.draw_curve(painter, self._box(), *self._trace(), colour)
+            painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))
+
+    def draw_overlay(self, painter: QPainter) -> None:
+        if (threshold := self._threshold()) is not None:
+            gauge.draw_threshold(painter, self._box(), *self._trace(), threshold)
+        super().draw_overlay(painter)
+
+    def _is_on_line(self, event: QMouseEvent) -> bool:
+        return gauge.is_on_threshold(event.position().y(), self._box(), self._threshold())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._is_on_line(event):
+            self._dragged = self._threshold()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged is not None:
+            self._dragged = gauge.threshold_at(event.position().y(), self._box())
+            self.update()
+        elif not event.buttons() and self._is_on_line(event):
+            self.setCursor(Qt.CursorShape.SizeVerCursor)
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        dragged, self._dragged, run = self._dragged, None, self.studio.run
+        if dragged is None or run is None:
+            super().mouseReleaseEvent(event)
+        elif dragged != self._threshold():
+            self._fits.refit("Move the threshold", with_setting(run, "threshold", dragged))
