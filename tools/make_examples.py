@@ -1,4 +1,4 @@
-"""Rebuild the example sessions: `uv run python tools/make_examples.py [NAME...]`.
+"""Rebuild the example sessions: `uv run python -m tools.make_examples [NAME...]`.
 
 The music is synthesised here and now. Each grouping stands for the one that a listener would make:
 a component goes to the instrument that it correlates with best.
@@ -10,15 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
+from tools.speech_model.voices import synthetic_voice
 from workbench.core.steps import finish
 from workbench.core.synthesis import pieces
-from workbench.document.fitting import Request, fit
+from workbench.document.fitting import Request, default_sources, fit
 from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording
 from workbench.document.session.file import save_session
 from workbench.document.source import new_source
 from workbench.document.work import Work
 from workbench.methods import method_named
+from workbench.methods.hints import Mark
+from workbench.methods.online_plca import ONLINE_PLCA
 
 SESSIONS = Path(__file__).parents[1] / "sessions"
 
@@ -90,10 +93,44 @@ def duet():
     return Work().adding(mixture).adding(run), "Guitar and bass", about
 
 
+def learning():
+    """Birds alone, then a voice over them."""
+    rng, rate = np.random.default_rng(5), 16000
+    voice = np.r_[np.zeros(4 * rate), synthetic_voice(rng, 12, pitch=170)]
+    t = np.arange(len(voice)) / rate
+    noise = 0.04 * rng.standard_normal(len(t))
+    for hz, sweep, trill, pace in (
+        (3300, 700, 6.1, 0.83),
+        (1900, 260, 11, 0.57),
+        (5200, 90, 31, 1.3),
+    ):
+        phase = 2 * np.pi * np.cumsum(hz + sweep * np.sin(2 * np.pi * trill * t)) / rate
+        noise += np.sin(phase) * np.maximum(np.sin(2 * np.pi * pace * t + hz), 0) ** 2
+    recording = recording_of("Synthetic voice in birds", 0.07 * (voice + noise)[:, None], rate)
+    target, removed = default_sources(ONLINE_PLCA)
+    request = Request(
+        ONLINE_PLCA,
+        ONLINE_PLCA.parameters(),
+        recording,
+        sources=(target, replace(removed, muted=True)),
+        hints=(Mark(removed.id, 0.1, 3.9),),
+    )
+    speech = finish(fit(request))
+    published = finish(
+        fit(replace(request, parameters=ONLINE_PLCA.parameters("published", threshold=4)))
+    )
+    notes = "A synthetic voice. Press Space and watch the atoms "
+    work = Work().adding(recording).adding(replace(speech, notes=notes + "bend to the voice."))
+    work = work.adding(replace(published, notes=notes + "grow into harmonics."))
+    about = "Birds are removed from a synthetic voice, as atoms grow into its harmonics."
+    return work, "Watch it learn", about
+
+
 EXAMPLES = {
     "1-groove": groove,
     "2-piano-chords": piano,
     "3-guitar-and-bass": duet,
+    "4-watch-it-learn": learning,
 }
 
 if __name__ == "__main__":

@@ -234,6 +234,16 @@ def memory():
     report("an hour of 48 kHz stereo", f"{time.process_time() - began:.0f} s, {peak:.2f} GB", "1.5")
 
 
+def live(seconds=30):
+    from tests.benchmarks.live_delay import measure
+
+    measure(seconds)
+
+
+def soak():
+    live(600)
+
+
 SECTIONS = (memory, speech, others, peers, rates, steady, unmarked, speed)
 
 if __name__ == "__main__":

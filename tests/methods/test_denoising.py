@@ -145,7 +145,7 @@ def test_bad_samples_are_refused_plainly(way):
     assert "only 0.4 s" in tiny.notices[0]
 
 
-def test_atoms_grow_from_random_and_a_session_keeps_them(tmp_path):
+def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
     run = denoised(voice + birds, sample, model="published", reduction=12)
     learning = run.result.pictures.get(Learning)
@@ -156,6 +156,12 @@ def test_atoms_grow_from_random_and_a_session_keeps_them(tmp_path):
     assert np.array_equal(trace.learned, trace.gauge >= trace.threshold)
     assert trace.buffered.sum() == 60
 
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
+    voice, birds, sample = voice_and_birds()
+    run = denoised(voice + birds, sample, reduction=12, **way)
+    learning = run.result.pictures.get(Learning)
     finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
     again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
     assert np.array_equal(stems_of(again), stems_of(run))

@@ -22,9 +22,9 @@ _CLIPS, _STEPS = 700, 1500  # in a round; half of the clips in use are new in ea
 
 # name: (the stage that it continues, its readers, rounds, learning rates, where it goes)
 STAGES = {
-    "base": (None, PAIRS[0], 4, (4e-3, 2e-3), None),
-    "a": ("base", PAIRS[0] + PAIRS[2], 2, (2e-3, 2e-5), "tests/benchmarks/without_f3331_m2414.npz"),
-    "b": ("base", PAIRS[0] + PAIRS[1], 2, (2e-3, 2e-5), "tests/benchmarks/without_f533_m3005.npz"),
+    "base": (None, PAIRS[0], 2, (3e-3, 2e-3), None),
+    "a": ("base", PAIRS[0] + PAIRS[2], 3, (2e-3, 2e-5), "tests/benchmarks/without_f3331_m2414.npz"),
+    "b": ("base", PAIRS[0] + PAIRS[1], 3, (2e-3, 2e-5), "tests/benchmarks/without_f533_m3005.npz"),
     "all": ("a", sum(PAIRS, ()), 3, (2e-3, 2e-5), "resources/speech_model.npz"),
 }
 

@@ -3,7 +3,18 @@
 import numpy as np
 
 from tools.speech_model.noises import any_kind, hiss, noise
-from tools.speech_model.shaping import HZ, RATE, between, colour, coloured, in_a_room, unit
+from tools.speech_model.shaping import (
+    HZ,
+    RATE,
+    between,
+    colour,
+    coloured,
+    in_a_room,
+    samples_of,
+    spectra_of,
+    unit,
+    wander,
+)
 from tools.speech_model.voices import another_voice, synthetic_voice
 from workbench.core.denoising.adapting import NOISE_ATOMS, AdaptingDictionary
 from workbench.core.denoising.atoms import kl_kmeans
@@ -27,8 +38,8 @@ def magnitudes_of(x):
 
 def variants(rng, x, count=28):
     """A reader as recorded, and as people with other pitches and other throats."""
-    pitches = np.geomspace(0.66, 1.5, count)
-    others = [another_voice(x, p, p**0.35 * rng.uniform(0.9, 1.1)) for p in pitches]
+    pitches = np.geomspace(0.56, 1.6, count)
+    others = [another_voice(x, p, p**0.35 * rng.uniform(0.86, 1.16)) for p in pitches]
     return [unit(x)] * (count // 7) + others
 
 
@@ -53,10 +64,24 @@ def _speech(rng, takes):
     if rng.random() < 0.25:  # a long pause
         start = rng.choice([0, rng.integers(_LENGTH)])
         x[start : start + int(rng.uniform(0.5, 4) * RATE)] = 0
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         x = in_a_room(rng, x, between(rng, 0.1, 0.6), between(rng, 0.1, 0.8))
-    low_cut = 1 / (1 + (between(rng, 20, 250) / (HZ + 1)) ** 2)
-    return unit(coloured(x, colour(rng, rng.uniform(0, 5), rng.normal(0.3, 1.2)) * low_cut))
+    return unit(coloured(_livelier(rng, x), _microphone(rng)))
+
+
+def _livelier(rng, x):
+    """Other people stress their syllables, and their sibilants, more than the few readers do."""
+    spectra = spectra_of(x * np.exp(rng.uniform(0, 0.6) * wander(rng, len(x), 4)))
+    power = np.abs(spectra) ** 2 + 1e-12
+    hissing = power[:, HZ > 3000].sum(axis=1) / power.sum(axis=1)
+    return samples_of(spectra * between(rng, 0.6, 5) ** hissing[:, None], len(x))
+
+
+def _microphone(rng):
+    """Gains that run from thin and distant to close and booming."""
+    bass = between(rng, 0.2, 6) ** (1 / (1 + (HZ / between(rng, 120, 450)) ** 4))
+    rumble = 1 / (1 + (between(rng, 15, 90) / (HZ + 1)) ** 2)
+    return colour(rng, rng.uniform(0, 6), rng.normal(0, 1.5)) * bass * rumble
 
 
 def _noise_and_sample(rng):
@@ -65,7 +90,7 @@ def _noise_and_sample(rng):
     scene = between(rng, 0.005, 0.7) * unit(hiss(rng, length))
     for index in range(rng.choice([1, 2, 3], p=[0.5, 0.38, 0.12])):
         kind, luck = any_kind(rng), rng.random()
-        if luck < 0.15:
+        if luck < 0.1:
             layer = np.concatenate([noise(rng, kind, _LENGTH), noise(rng, kind, _SAMPLE)])
         else:
             layer = noise(rng, kind, length)
@@ -82,7 +107,7 @@ def clip(rng, takes, speech_atoms):
     """Cues (frames, bands, cues), and per band the mixture's magnitude, the speech's, and the
     part of the speech that is in phase with the mixture: (3, frames, bands)."""
     speech, (scene, sample) = _speech(rng, takes), _noise_and_sample(rng)
-    snr = rng.choice([rng.uniform(-7, 12), rng.uniform(12, 25), 60], p=[0.78, 0.11, 0.11])
+    snr = rng.choice([rng.uniform(-7, 12), rng.uniform(12, 25), 60], p=[0.72, 0.15, 0.13])
     mixture = speech + scene * 10 ** (-snr / 20)
     if rng.random() < 0.12:  # a telephone line, a low rate or a codec
         low_pass = (rng.choice([3600, 4000, 5500, 7000]) > HZ).astype(float)

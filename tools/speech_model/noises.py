@@ -153,7 +153,7 @@ def tunes(rng, length):
 
 
 KINDS = {
-    hiss: 3, surf: 3, hum: 1.5, engine: 4.5, birds: 3, chorus: 3, knocks: 4, clatter: 5, water: 1.5,
+    hiss: 3, surf: 3, hum: 1.5, engine: 3.5, birds: 3, chorus: 3, knocks: 4, clatter: 4, water: 1.5,
     tunes: 1,
 }  # fmt: skip
 

@@ -32,7 +32,7 @@ def synthetic_voice(rng, seconds, pitch=None, sung=False):
     """Nonsense syllables from a source and filter model, as 16 kHz samples of unit power."""
     length = round(seconds * RATE)
     frames = STFT.frame_count(length)
-    pitch = pitch or between(rng, 75, 420 if sung else 290)
+    pitch = pitch or between(rng, 70, 420 if sung else 290)
     size = (pitch / 120) ** 0.2 * rng.uniform(0.92, 1.1)
     score = _score(rng, frames, sung)
     formants = gaussian_filter1d(score[:, :3], 2.2, axis=0) * size
@@ -98,8 +98,8 @@ def another_voice(x, pitch, formants):
     x = soxr.resample(x, RATE * pitch, RATE)
     spectra = spectra_of(x)
     top = int((len(HZ) - 1) * min(pitch, 1) * 0.94)
-    if pitch < 1:  # slowing down empties the top, which the octave below then fills
-        spectra[:, top:] = spectra[:, top - 96 : len(HZ) - 96] * 0.5
+    if pitch < 1:  # slowing down empties the top, which the band below then fills
+        spectra[:, top:] = spectra[:, top - 64 + np.arange(len(HZ) - top) % 64] * 0.5
     magnitudes = np.abs(spectra)
     cepstra = scipy.fft.irfft(np.log(magnitudes + 1e-3 * magnitudes.mean()))
     cepstra[:, 26:-25] = 0

@@ -56,14 +56,9 @@ class Microphone(Feed):
         self._device, self._open = device, ExitStack()
         with devices.portaudio() as sounddevice:
             found = devices.find_device(sounddevice, "input", device)
-            self.channels = min(found["max_input_channels"], 2)
-            try:
-                sounddevice.check_input_settings(
-                    found["index"], self.channels, samplerate=_PREFERRED_RATE
-                )
-                self.rate = _PREFERRED_RATE
-            except sounddevice.PortAudioError:
-                self.rate = round(found["default_samplerate"])
+            self.rate, self.channels = devices.usable_rate(
+                sounddevice, "input", found, _PREFERRED_RATE
+            )
 
     def start(self, block: int) -> None:
         with ExitStack() as opening:

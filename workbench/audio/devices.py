@@ -1,7 +1,7 @@
 """Sound devices, kept by name because their order changes. Nothing else needs them to exist."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -65,6 +65,19 @@ def find_device(sounddevice: Any, direction: Direction, name: str | None) -> dic
     if devices:
         raise WorkbenchError(f"The {direction} device “{name}” is not there. Choose another.")
     raise WorkbenchError(f"No sound {direction} device was found. Everything else works.")
+
+
+def usable_rate(
+    sounddevice: Any, direction: Direction, device: Mapping[str, Any], rate: int
+) -> tuple[int, int]:
+    """The rate if the device takes it, or else the device's own; and up to two channels."""
+    channels = min(device[f"max_{direction}_channels"], 2)
+    check = getattr(sounddevice, f"check_{direction}_settings")
+    try:
+        check(device["index"], channels, samplerate=rate)
+    except sounddevice.PortAudioError:
+        rate = round(device["default_samplerate"])
+    return rate, channels
 
 
 def _devices(sounddevice: Any, direction: Direction) -> dict[str, dict[str, Any]]:

@@ -110,19 +110,16 @@ class _Output:
         self._waiting: Floats = np.zeros((0, 2), np.float32)
         self._resampler = None
         self.last_called = time.monotonic()
-        settings = {"device": device["index"], "channels": min(device["max_output_channels"], 2)}
-        try:
-            sounddevice.check_output_settings(samplerate=rate, **settings)
-            device_rate = rate
-        except sounddevice.PortAudioError:
-            device_rate = round(device["default_samplerate"])
+        device_rate, channels = devices.usable_rate(sounddevice, "output", device, rate)
+        if device_rate != rate:
             self._resampler = soxr.ResampleStream(rate, device_rate, 2)
         self.stream = sounddevice.OutputStream(
             samplerate=device_rate,
             blocksize=round(_CHUNK_SECONDS * device_rate),
             latency=_LATENCY_SECONDS,
             callback=self._fill,
-            **settings,
+            device=device["index"],
+            channels=channels,
         )
 
     def _fill(self, out: Floats, frames: int, clock: Any, _status: Any) -> None:

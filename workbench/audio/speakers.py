@@ -67,17 +67,17 @@ class Speakers:
         with ExitStack() as opening:
             sounddevice = opening.enter_context(devices.portaudio())
             found = devices.find_device(sounddevice, "output", device)
-            settings = {"device": found["index"], "channels": min(found["max_output_channels"], 2)}
-            device_rate = devices.output_rate(sounddevice, found, rate)
+            device_rate, channels = devices.usable_rate(sounddevice, "output", found, rate)
             # The quick filter, since the long ones hold sound back.
             resampler = soxr.ResampleStream(rate, device_rate, 2, quality="LQ")
             self._resampler = resampler if device_rate != rate else None
             self._stream = sounddevice.OutputStream(
                 device_rate,
                 round(self._block_seconds * device_rate),
+                found["index"],
+                channels,
                 latency=2 * self._block_seconds,
                 callback=self._fill,
-                **settings,
             )
             opening.callback(self._stream.close)
             self._stream.start()

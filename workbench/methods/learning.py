@@ -56,8 +56,8 @@ class Learning:
     learned: Booleans  # (frames,)
     step: Integers  # this and the rest are scalars
     frame_seconds: Floats
-    threshold: Floats  # NaN without one
-    buffer_frames: Integers
+    threshold: Floats
+    buffer_frames: Integers  # 0 for methods with neither a buffer nor a threshold
 
     def frame_at(self, seconds: float) -> int:
         return int(np.clip(round(seconds / float(self.frame_seconds)), 0, len(self.lights) - 1))
@@ -88,7 +88,7 @@ class Learning:
             first * float(self.frame_seconds),
             float(self.frame_seconds),
             self.gauge[first:last],
-            None if np.isnan(self.threshold) else float(self.threshold),
+            float(self.threshold) if self.buffer_frames else None,
             self.learned[first:last],
             buffered[first:last],
         )

@@ -34,7 +34,7 @@ class OnlinePlca(Separator):
         seed: int = 0,
     ) -> None:
         self.bands, self.buffer_frames = bands, buffer_frames
-        self._alpha, self.threshold, self._warm_start = alpha, threshold, warm_start
+        self.alpha, self.threshold, self._warm_start = alpha, threshold, warm_start
         self.first_atoms = random_atoms(atoms, bands.count, seed)
         self.target_atoms = self.first_atoms.copy()
         # Of each buffered frame: itself and its noise at unit sum, its activations, its sum.
@@ -61,7 +61,7 @@ class OnlinePlca(Separator):
         start = atoms[:count] if self._warm_start else self.first_atoms
         threshold = 1e30 if self.frozen else self._mean + self.threshold * self._spread
         masks, h, distances, buffered = _separate(
-            frames.magnitudes, atoms, start, *self._buffer, self._added, threshold, self._alpha
+            frames.magnitudes, atoms, start, *self._buffer, self._added, threshold, self.alpha
         )
         self.target_atoms = atoms[:count]
         gauge = (distances - self._mean) / self._spread

@@ -30,6 +30,7 @@ class Separator(ABC):
     frozen = False  # stops the target's atoms from learning
     threshold: float | None = None
     buffer_frames = 0
+    alpha = 0.0  # the buffer's weight
 
     @abstractmethod
     def separate(self, frames: Frames) -> Verdict: ...

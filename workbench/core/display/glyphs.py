@@ -18,7 +18,8 @@ def on_rows(values: Bytes, frequencies: Floats, bands: Floats) -> Floats:
 def shapes(atoms: Bytes, frequencies: Floats, bands: Floats, width: int) -> Floats:
     """Coverage (rows, atoms, width) from 0 to 1."""
     reach = on_rows(atoms.T, frequencies, bands) ** _CONTRAST * np.float32(_WIDEST * width / 2)
-    return np.clip(reach[..., None] + np.float32(0.8) - _from_the_spine(width), 0, 1)
+    spine = np.float32(0.4 if width % 2 else 0.7)  # faint, whether it is one pixel wide or two
+    return np.clip(reach[..., None] + spine - _from_the_spine(width), 0, 1)
 
 
 def _from_the_spine(width: int) -> Floats:
@@ -28,11 +29,11 @@ def _from_the_spine(width: int) -> Floats:
 def lit(bodies: Floats, lights: Bytes, ghosts: Floats | None = None) -> Bytes:
     """An image (rows, atoms x width) for `glow_table`. `ghosts` lie faintly behind."""
     rows, _, width = bodies.shape
-    light = np.minimum(lights / np.float32(210), 1)[:, None]
+    light = np.minimum(lights / np.float32(170), 1)[:, None]
     core = 1 - 2 * _from_the_spine(width) / np.float32(width)
-    ink = 0.3 + light * (0.42 + 0.28 * core**2)
+    ink = 0.33 + light * (0.4 + 0.27 * core**3)
     halo = 0.2 * light * core
-    behind = halo if ghosts is None else np.maximum(halo, np.float32(0.11) * ghosts)
+    behind = halo if ghosts is None else np.maximum(halo, np.float32(0.14) * ghosts)
     return (255 * (behind + bodies * (ink - behind))).astype(np.uint8).reshape(rows, -1)
 
 

@@ -27,6 +27,7 @@ from workbench.methods.fitting.separators import (
     plca_separator,
 )
 from workbench.methods.hints import Example, Sound
+from workbench.methods.online_plca import OnlinePlcaParameters
 from workbench.methods.plca import PlcaParameters
 
 Samples = Sequence[Example | Sound]
@@ -61,9 +62,10 @@ class _Untaught(Separator):
 class Live:
     """Runs from `start` until `close` or a `failure`. Set its attributes from any thread."""
 
-    def __init__(self, feed: Feed, settings: Settings) -> None:
+    def __init__(self, feed: Feed, settings: OnlinePlcaParameters) -> None:
         self.feed, self.reduction = feed, settings.reduction
         self.listening, self.frozen = "target", False
+        self.alpha = settings.alpha
         self.peak = 0.0  # of the input, falling slowly
         self.load = 0.0  # the share of each block's time that its processing takes
         self.failure: Exception | None = None
@@ -181,7 +183,7 @@ class Live:
 
     def _process(self, block: Floats) -> None:
         began = time.perf_counter()
-        self.separator.frozen = self.frozen
+        self.separator.frozen, self.separator.alpha = self.frozen, self.alpha
         target, noise = self._denoiser.process(block)
         kept, (wanted, removed) = kept_share(self.reduction), LISTENING[self.listening]
         gains = np.array([wanted, wanted * kept + removed * (1 - kept)], np.float32)
@@ -192,7 +194,9 @@ class Live:
         if self._denoiser.latest:
             self._scope.see(*self._denoiser.latest)
         self._meter(float(np.abs(block).max()))
-        self.load += 0.02 * ((time.perf_counter() - began) * self.feed.rate / self.block - self.load)
+        self.load += 0.02 * (
+            (time.perf_counter() - began) * self.feed.rate / self.block - self.load
+        )
 
     def _meter(self, peak: float) -> None:
         self.peak = max(peak, 0.93 * self.peak)

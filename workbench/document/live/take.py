@@ -51,11 +51,9 @@ class Take:
         if self.recording:
             self._unwritten.append(samples)
 
-    def last(self, seconds: float = KEPT_SECONDS) -> list[Floats]:
-        return list(self._recent.copy())[-round(seconds * self._rate / self._block) :]
-
-    def keep(self) -> Recording:
-        return recording_of(_name(), self._rate, self.last())
+    def keep(self, seconds: float = KEPT_SECONDS, name: str = "") -> Recording:
+        blocks = list(self._recent.copy())[-round(seconds * self._rate / self._block) :]
+        return recording_of(name or _name(), self._rate, blocks)
 
     def begin(self) -> None:
         self._unwritten.clear()

@@ -20,7 +20,7 @@ from workbench.gui.widgets import tip
 from workbench.methods.learning import Moment
 
 _GAP = 10
-_TARGET_SHARE = 0.6
+_TARGET_SHARE = 0.58
 _BAR = 3
 
 
@@ -35,8 +35,8 @@ class AtomsView(Canvas):
         self.setToolTip(
             tip(
                 "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
-                "lights up while the sound is using it. The shadow behind a target atom is how "
-                "it began."
+                "lights up while the sound is using it. The shadow behind a speech atom is its "
+                "shape before it adapted."
             )
         )
 
@@ -54,7 +54,7 @@ class AtomsView(Canvas):
             painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, self._state)
             return
         adapting = moment.target_count > len(moment.target)
-        view = frequency_view(min(moment.frequencies[-1], moment.highest))
+        view = frequency_view(min(moment.frequencies[-1], 8000 if adapting else 16000))
         draw_frequencies(painter, plot, view)
         # Whole pixels to a column keep every shape alike.
         noise_width = max(int((plot.width() - _GAP) * (1 - _TARGET_SHARE) / len(moment.noise)), 2)
@@ -70,10 +70,8 @@ class AtomsView(Canvas):
             (noise_box, "Noise", noise, f"{len(moment.noise)} atoms, frozen"),
         ):
             draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
-        bodies, ghosts = (
-            self._shaped(key, atoms, target_box, view)
-            for key, atoms in (("target", moment.target), ("first", moment.first))
-        )
+        bodies = self._shaped("target", moment.target, target_box, view)
+        ghosts = self._shaped("first", moment.first, target_box, view) if adapting else None
         self._draw_atoms(painter, target_box, bodies, ghosts, moment.target_lights, target)
         bodies = self._shaped("noise", moment.noise, noise_box, view)
         self._draw_atoms(painter, noise_box, bodies, None, moment.noise_lights, noise)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
 from workbench.gui.widgets import Slider, button, label, row
@@ -25,6 +25,7 @@ class Listen(QWidget):
         self._group = QButtonGroup(self)
         for each in self.buttons.values():
             each.setCheckable(True)
+            each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             self._group.addButton(each)
         self.setLayout(row(*self.buttons.values(), spacing=2))
 
@@ -40,7 +41,7 @@ class Reduction(QWidget):
         super().__init__()
         field = next(f for f in OnlinePlcaParameters.fields() if f.name == "reduction")
         self.slider = Slider(0, round(MOST_REDUCTION), round(field.default), field.help)
-        self.slider.setMinimumWidth(80)
+        self.slider.setMinimumWidth(60)
         self._value = label()
         self._value.setFixedWidth(self.fontMetrics().horizontalAdvance("00.0 dB"))
         self.setLayout(row(label("Reduction", "dim"), self.slider, self._value))

@@ -11,7 +11,7 @@ from workbench.gui import theme
 from workbench.gui.viewers.canvas import draw_coverage
 from workbench.methods.learning import Trace
 
-HEIGHT = 62
+HEIGHT = 58
 HELP = (
     "Speech: how much of each frame goes to the target.\n"
     "As published: how far each frame lies from the noise. Frames above the line teach the "
@@ -19,33 +19,39 @@ HELP = (
     "move it."
 )
 _LOWEST, _HIGHEST = np.arcsinh(-3), np.arcsinh(100)  # of the distance, in standard deviations
+_TOP = 0.74  # of the height; the labels stand above it
 _BUFFER = 4
 _GRIP = 5
 
 
 def _up(distance: Floats | float) -> Floats:
     """Even near the noise and logarithmic far from it."""
-    return np.clip((np.arcsinh(distance) - _LOWEST) / (_HIGHEST - _LOWEST), 0, 1)
+    return _TOP * np.clip((np.arcsinh(distance) - _LOWEST) / (_HIGHEST - _LOWEST), 0, 1)
 
 
 def threshold_at(y: float, box: QRectF) -> float:
-    up = min(max((box.bottom() - y) / box.height(), 0), 1)
+    up = min(max((box.bottom() - y) / box.height() / _TOP, 0), 1)
     return round(float(np.sinh(_LOWEST + up * (_HIGHEST - _LOWEST))), 1)
 
 
 def is_on_threshold(y: float, box: QRectF, threshold: float | None) -> bool:
-    return threshold is not None and abs(box.bottom() - _up(threshold) * box.height() - y) < _GRIP
+    return (
+        threshold is not None
+        and abs(box.bottom() - float(_up(threshold)) * box.height() - y) < _GRIP
+    )
 
 
 def _columns(values: Array, trace: Trace, times: Floats) -> Floats:
-    return pool(np.nan_to_num(values.astype(np.float32)), (times - trace.start) / trace.frame_seconds)
+    return pool(
+        np.nan_to_num(values.astype(np.float32)), (times - trace.start) / trace.frame_seconds
+    )
 
 
 def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colour: QColor) -> None:
     """`times` are the edges of the columns."""
     rows = round(box.height() * painter.device().devicePixelRatioF())
     published = trace.threshold is not None
-    heights = _columns(_up(trace.gauge) if published else 0.7 * trace.gauge, trace, times)
+    heights = _columns(_up(trace.gauge) if published else _TOP * trace.gauge, trace, times)
     area = filled(0, heights, rows)[::-1]
     edge = filled(np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows, heights, rows)[::-1]
     taught = _columns(trace.learned, trace, times) > 0.5 if published else heights >= 0
@@ -70,7 +76,5 @@ def draw_threshold(
 
 
 def _draw_label(painter: QPainter, box: QRectF, side: Qt.AlignmentFlag, words: str) -> None:
-    inside = box.adjusted(4, 0, -4, 0)
-    painter.fillRect(painter.boundingRect(inside, side, words), theme.faded(theme.colour("plot"), 0.7))
     painter.setPen(theme.colour("dim"))
-    painter.drawText(inside, side, words)
+    painter.drawText(box.adjusted(4, 0, -4, 0), side, words)

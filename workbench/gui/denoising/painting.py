@@ -33,7 +33,9 @@ def draw_heading(painter: QPainter, box: QRectF, name: str, colour: QColor, deta
     box = box.adjusted(painter.fontMetrics().horizontalAdvance(name) + 8, 0, 0, 0)
     painter.setFont(font)
     painter.setPen(theme.colour("dim"))
-    fitting = painter.fontMetrics().elidedText(detail, Qt.TextElideMode.ElideRight, int(box.width()))
+    fitting = painter.fontMetrics().elidedText(
+        detail, Qt.TextElideMode.ElideRight, int(box.width())
+    )
     painter.drawText(box, middle, fitting)
 
 

@@ -16,7 +16,7 @@ from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
 from workbench.gui.parts import Parts
 from workbench.gui.viewers.canvas import TimeCanvas
-from workbench.gui.widgets import column, label, row, tip
+from workbench.gui.widgets import column, label, tip
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.learning import Learning, Trace
 from workbench.methods.plca import PLCA
@@ -30,31 +30,26 @@ def _colours(run: Run) -> tuple[str, str]:
     return run.source(run.owners[TARGET]).colour, run.source(run.owners[NOISE]).colour
 
 
-class LearningView(QWidget):
+class LearningView(AtomsView):
     def __init__(self, parts: Parts) -> None:
         super().__init__()
-        self._studio, self._monitor = parts.studio, parts.monitor
-        self.atoms, self.listen = AtomsView(), Listen(self._listen_to)
-        self.reduction = Reduction(self._reduce)
-        self.reduction.setMaximumWidth(300)
-        controls = row(label("Listen to", "dim"), self.listen, None, self.reduction)
-        self.setLayout(column(controls, spacing=2))
-        self.layout().addWidget(self.atoms)  # type: ignore[union-attr]
+        self._studio, self._monitor, self._splitter = (
+            parts.studio,
+            parts.monitor,
+            parts.stage.picture,
+        )
         self.hide()
         self._studio.pictures_changed.connect(self._refresh)
-        self._monitor.changed.connect(self._refresh)
         self._monitor.moved.connect(self._follow_playhead)
 
     def _refresh(self) -> None:
-        run = self._studio.run
+        appearing = self.isHidden()
         self.setVisible(self._studio.pictures.get(Learning) is not None)
-        if run and not self.isHidden():
-            self.reduction.show_value(run.parameters.values()["reduction"])
-            heard = tuple(run.gains()[owner] > 0 for owner in run.owners)
-            choices = {(True, False): "target", (False, True): "removed", (True, True): "input"}
-            choice = "input" if self._monitor.hearing_input else choices.get((heard[0], heard[1]))
-            self.listen.show_choice(choice)
-            self._follow_playhead()
+        if appearing and not self.isHidden():
+            sizes = self._splitter.sizes()
+            sizes[0], sizes[self._splitter.indexOf(self)] = 5500, 4500
+            self._splitter.setSizes(sizes)
+        self._follow_playhead()
 
     def _follow_playhead(self) -> None:
         learning, run = self._studio.pictures.get(Learning), self._studio.run
@@ -64,7 +59,27 @@ class LearningView(QWidget):
             state = f"as learned by {clock_text(seconds, 1)}"
             if run.method is PLCA:
                 state = "learned beforehand"
-            self.atoms.show_moment(learning.at(seconds - start), _colours(run), state)
+            self.show_moment(learning.at(seconds - start), _colours(run), state)
+
+
+class RunControls(QWidget):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__()
+        self._studio, self._monitor = parts.studio, parts.monitor
+        self.listen, self.reduction = Listen(self._listen_to), Reduction(self._reduce)
+        self.setLayout(column(label("Listen to", "heading"), self.listen, self.reduction, margin=2))
+        self.hide()
+        self._monitor.changed.connect(self._refresh)  # which follows every change of the work
+
+    def _refresh(self) -> None:
+        run = self._studio.run
+        self.setVisible(bool(run and run.result.pictures.get(Learning)))
+        if run and not self.isHidden():
+            self.reduction.show_value(run.parameters.values()["reduction"])
+            target, noise = (run.gains()[owner] > 0 for owner in run.owners)
+            choices = {(True, False): "target", (False, True): "removed", (True, True): "input"}
+            choice = "input" if self._monitor.hearing_input else choices.get((target, noise))
+            self.listen.show_choice(choice)
 
     def _listen_to(self, choice: str) -> None:
         run = self._studio.run

@@ -51,7 +51,13 @@ class Welcome(QWidget):
         drop.setLayout(
             column(
                 row(None, label("Drop an audio or video file anywhere in this window"), None),
-                row(None, choose, action_button(commands["Build a mixture"]), None),
+                row(
+                    None,
+                    choose,
+                    action_button(commands["Build a mixture"]),
+                    action_button(commands["Remove noise live"]),
+                    None,
+                ),
                 spacing=14,
                 margin=28,
             )

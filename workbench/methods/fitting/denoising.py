@@ -110,6 +110,8 @@ def _separate(job: Job[Any], separator: Separator, proposed: list[Span]) -> Step
     bands, watcher = separator.bands, Watcher(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
+    if isinstance(job.parameters, PlcaParameters):  # its atoms never change
+        step = count
     masks = job.allocate((count, bands.count), np.uint8)
     lights = job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8)
     gauge, learned, energies = np.zeros(count, np.float32), np.zeros(count, bool), np.zeros(2)
@@ -139,7 +141,7 @@ def _separate(job: Job[Any], separator: Separator, proposed: list[Span]) -> Step
         learned,
         np.array(step),
         np.array(bands.frame_seconds),
-        np.array(np.nan if separator.threshold is None else separator.threshold),
+        np.array(separator.threshold or 0.0),
         np.array(separator.buffer_frames),
     )
     spans_ = np.array(proposed).reshape(-1, 2)

@@ -36,9 +36,13 @@ def bands_for(settings: Settings, rate: int) -> Bands:
 
 def learn_noise(settings: Settings, frames: Floats) -> Steps[Noise]:
     if model_of(settings) == "speech":
-        return typical_noise(frames, settings.seed)
-    learn = learn_power_atoms if model_of(settings) == "is" else learn_atoms
-    return Noise(frames, (yield from learn(frames, settings.noise_atoms, settings.seed)))
+        atoms = typical_noise(frames, settings.seed).atoms
+    else:
+        learn = learn_power_atoms if model_of(settings) == "is" else learn_atoms
+        atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
+    # From low to high, which is how they are drawn.
+    heights = np.average(np.indices(atoms.shape)[1], axis=1, weights=atoms**2)
+    return Noise(frames, atoms[np.argsort(heights)])
 
 
 def online_separator(settings: OnlinePlcaParameters, bands: Bands, noise: Noise) -> Separator:

@@ -6,7 +6,7 @@ from workbench.core.arrays import Bytes, Floats, Integers
 from workbench.core.denoising.separator import Separator, Verdict
 from workbench.methods.learning import RANGE_DB
 
-_ALL_FIT = 24  # more target atoms than this are shown by the dozen
+_ALL_FIT = 64  # more target atoms than this are shown by the dozen
 _ACTIVITY_SECONDS = 1.5
 _PEAK_SECONDS = 4.0
 _INCUMBENT = 1.5  # a shown atom keeps its place until another is this much more active

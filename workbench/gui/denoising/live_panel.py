@@ -1,0 +1,96 @@
+"""The controls of the live window, in the order in which they are used."""
+
+from contextlib import suppress
+
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
+
+from workbench.audio import devices
+from workbench.core.errors import WorkbenchError
+from workbench.document.live.take import KEPT_SECONDS, NOISE_SECONDS
+from workbench.gui.denoising.live_views import Meter
+from workbench.gui.settings import Settings
+from workbench.gui.widgets import Choice, Number, button, column, holding, label, row
+from workbench.methods.online_plca import OnlinePlcaParameters
+
+FILE = 0  # among the inputs, which are otherwise names
+EXAMPLE = "example"  # among the models
+
+_FIELDS = {field.name: field for field in OnlinePlcaParameters.fields()}
+
+
+def _wide(
+    text: str, help: str, icon: str = "", role: str = "", toggles: bool = False
+) -> QToolButton:
+    widget = button(text, help, None, icon, role)
+    widget.setCheckable(toggles)
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return widget
+
+
+class LivePanel(QWidget):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.input = Choice({}, "Where the sound comes from.")
+        self.output = Choice({}, "Where it is played while monitoring is on.")
+        self.start = _wide("Start", "Start or stop taking in sound.", role="primary")
+        self.meter = Meter()
+        self.learn = _wide(
+            "Learn the noise", f"Stay quiet while it listens for {NOISE_SECONDS} s.", "ear-hearing"
+        )
+        self.sources = QMenu(self)
+        self.learn_from = button("From…", "Learn the noise from a file or a learned sound.")
+        self.learn_from.setMenu(self.sources)
+        self.noise = label("", "dim")
+        self.noise.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        models = {**(_FIELDS["model"].choices or {}), EXAMPLE: "A sound like an example…"}
+        self.model = Choice(models, _FIELDS["model"].help)
+        alpha = _FIELDS["alpha"]
+        self.alpha = Number(alpha.low, alpha.high, 1, "", alpha.help)
+        self.alpha_row = holding(row(label("Alpha"), self.alpha))
+        self.freeze = _wide(
+            "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
+        )
+        self.reset = _wide("Reset", "Put the target's atoms back as they began.", "restore")
+        self.monitor = _wide(
+            "Monitor",
+            "Play the result. Wear headphones: with loudspeakers a microphone can howl.",
+            "headphones",
+            toggles=True,
+        )
+        self.record = _wide("Record", "Keep all from now on.", "record", toggles=True)
+        self.keep = _wide(
+            f"Keep last {KEPT_SECONDS} s",
+            "Add the input as it came to the main window, where it can be cleaned and exported.",
+        )
+        for choice in (self.input, self.output, self.model):
+            choice.shrinkable(10)
+        groups = {
+            "Input": (self.input, self.start, self.meter),
+            "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
+            "Target": (self.model, self.alpha_row, row(self.freeze, self.reset, spacing=4)),
+            "Output": (self.output, self.monitor),
+            "Take": (row(self.record, self.keep, spacing=4),),
+        }
+        blocks = (column(label(name, "heading"), *each, spacing=4) for name, each in groups.items())
+        self.setLayout(column(*blocks, None, spacing=14))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 29)
+
+    def list_devices(self, file: str | None) -> None:
+        """`file` names the recording that could be played as if live."""
+        devices.rescan()
+        lists: tuple[tuple[Choice, devices.Direction, str], ...] = (
+            (self.input, "input", "Default microphone"),
+            (self.output, "output", "Default output"),
+        )
+        for choice, direction, default in lists:
+            offered: dict[str | int, str] = {"": default}
+            with suppress(WorkbenchError):  # said when a device is opened
+                offered |= {name: name for name in devices.device_names(direction)}
+            if file and choice is self.input:
+                offered[FILE] = f"{file}, as if live"
+            wanted = (
+                choice.value() if choice.count() else self._settings.text(f"{direction} device")
+            )
+            choice.offer(offered)
+            choice.set_value(wanted if wanted in offered else "")

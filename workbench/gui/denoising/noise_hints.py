@@ -1,0 +1,121 @@
+"""What the user has said about the noise: held here before a run, and by the run after it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from workbench.core.signal import Excerpt
+from workbench.document.fitting import Request, default_sources
+from workbench.document.recording import Recording, open_recording
+from workbench.document.run import Run, Stem
+from workbench.gui.dialogs.base import AUDIO_FILTER
+from workbench.gui.parts import Parts
+from workbench.gui.studio import Studio
+from workbench.methods import method_named
+from workbench.methods.denoising import NOISE, is_noise_mark
+from workbench.methods.hints import Example, Hint, Mark, Sound
+from workbench.methods.method import Takes
+
+
+def choose_audio(
+    parent: QWidget,
+    studio: Studio,
+    title: str,
+    opened: Callable[[Recording], object],
+    failed: Callable[[BaseException], object] | None = None,
+) -> None:
+    """Ask for a file and decode it, without adding it to the history."""
+    name, _ = QFileDialog.getOpenFileName(
+        parent, title, str(studio.settings.folder()), AUDIO_FILTER
+    )
+    if name:
+        steps = open_recording(Path(name))
+        studio.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=failed)
+
+
+class NoiseHints(QObject):
+    changed = Signal()
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts.studio)
+        self._parts, self._studio = parts, parts.studio
+        self._pending: WeakKeyDictionary[Recording | Stem, tuple[Hint, ...]] = WeakKeyDictionary()
+        parts.method_panel.amendments.append(self._amend)
+        parts.method_panel.method_changed.connect(self.changed)
+        parts.studio.changed.connect(self.changed)
+
+    @property
+    def takes(self) -> frozenset[Takes]:
+        """What the method in the form takes."""
+        return method_named(self._parts.method_panel.methods.value()).takes
+
+    @property
+    def run(self) -> Run | None:
+        """The run on show, if it removed a noise."""
+        run = self._studio.run
+        return run if run and Takes.NOISE in run.method.takes else None
+
+    @property
+    def hints(self) -> tuple[Hint, ...]:
+        if self.run:
+            return self.run.hints
+        return self._pending.get(self._studio.input, ()) if self._studio.input else ()
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [hint for hint in self.hints if isinstance(hint, Mark) and is_noise_mark(hint)]
+
+    def samples(self) -> tuple[Example | Sound, ...]:
+        """The noise in a form that needs no timeline, for live mode."""
+        signal, samples = self._studio.input, list[Example | Sound]()
+        assert signal
+        for mark in self.marks:
+            span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
+            samples.append(Example(NOISE, "marked", Excerpt(signal, *span)))
+        known = (h for h in self.hints if isinstance(h, Example | Sound) and h.source == NOISE)
+        return (*samples, *known)
+
+    def offer(self, take: Recording, noise: tuple[Example | Sound, ...]) -> None:
+        """Have a live take's noise ready for a run on it. Sessions hold only whole recordings."""
+        self._pending[take] = tuple(
+            hint for hint in noise if isinstance(hint, Sound) or isinstance(hint.signal, Recording)
+        )
+        self.changed.emit()
+
+    def mark_selection(self) -> None:
+        """Marks that it touches become one with it."""
+        assert self._studio.selection
+        start, stop = self._studio.selection
+        touched = [mark for mark in self.marks if mark.start <= stop and start <= mark.stop]
+        for mark in touched:
+            start, stop = min(start, mark.start), max(stop, mark.stop)
+        if Takes.NOISE not in self.takes:
+            self._parts.method_panel.choose_method("online-plca")
+        self._studio.select(None)
+        others = (hint for hint in self.hints if hint not in touched)
+        self._set("Mark the noise", (*others, Mark(NOISE, start, stop)))
+
+    def add(self, hint: Hint) -> None:
+        self._set("Add a sample", (*self.hints, hint))
+
+    def remove(self, *unwanted: Hint) -> None:
+        self._set("Remove a sample", tuple(hint for hint in self.hints if hint not in unwanted))
+
+    def _set(self, label: str, hints: tuple[Hint, ...]) -> None:
+        if self.run:
+            self._parts.fits.refit(label, replace(self.run, hints=hints))
+        elif self._studio.input:
+            self._pending[self._studio.input] = hints
+            self.changed.emit()
+
+    def _amend(self, request: Request) -> Request:
+        if Takes.NOISE not in request.method.takes:
+            return request
+        # Muted, so that the first thing heard is the result.
+        target, noise = default_sources(request.method)
+        sources = self.run.sources if self.run else (target, replace(noise, muted=True))
+        return replace(request, sources=sources, hints=self.hints)

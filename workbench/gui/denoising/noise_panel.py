@@ -1,0 +1,137 @@
+"""Saying what the noise is: the controls under the form, and the marks on the timeline."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from workbench.audio.capture import Microphone
+from workbench.core.steps import Steps
+from workbench.document.live.take import NOISE_SECONDS, record_noise
+from workbench.document.recording import Recording
+from workbench.document.sounds import load_sound, sound_names
+from workbench.document.source import PALETTE
+from workbench.gui import theme
+from workbench.gui.denoising.noise_hints import NoiseHints, choose_audio
+from workbench.gui.parts import Parts
+from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row, tip
+from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.hints import Example, Hint, Mark, Sound
+from workbench.methods.method import Takes
+
+MARK = "Mark selection as noise"
+
+
+class NoisePanel(QWidget):
+    def __init__(self, parts: Parts, hints: NoiseHints) -> None:
+        super().__init__()
+        self._parts, self._hints = parts, hints
+        self._listed: object = None
+        self.mark = action_button(parts.commands[MARK])
+        self.mark.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        parts.commands[MARK].setIconText("Mark as noise")
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._fill_menu)
+        more = button("From…", "Learn the noise from a file, the microphone or a learned sound.")
+        more.setMenu(self.menu)
+        self._advice = label(
+            "Select where the noise sounds alone and mark it, or just run: it will be looked for.",
+            "dim",
+            wrap=True,
+        )
+        self._list = column(spacing=0)
+        self.setLayout(column(row(self.mark, more, spacing=4), self._advice, self._list, spacing=4))
+        hints.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        hints, takes = self._hints.hints, self._hints.takes
+        if (hints, takes) == self._listed:
+            return
+        self._listed = hints, takes
+        self.setVisible(Takes.NOISE in takes)
+        while (item := self._list.takeAt(0)) and (widget := item.widget()):
+            widget.hide()
+            widget.deleteLater()
+        if marks := self._hints.marks:
+            seconds = sum(mark.stop - mark.start for mark in marks)
+            self._add_row(f"Noise: {len(marks)} marked, {seconds:.1f} s", *marks)
+        for hint in hints:
+            if isinstance(hint, Example | Sound) and hint.source == NOISE:
+                self._add_row(f"Noise: {hint.name}", hint)
+            elif isinstance(hint, Example | Sound) and Takes.EXAMPLES in takes:
+                self._add_row(f"Target: {hint.name}", hint)
+        self._advice.setVisible(not self._list.count())
+        self._parts.method_panel.fit_height()
+
+    def _add_row(self, text: str, *hints: Hint) -> None:
+        name = label(text)
+        name.setToolTip(tip(text))
+        name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        remove = button("", "Remove", partial(self._hints.remove, *hints), "close", "flat")
+        self._list.addWidget(holding(row(name, remove)))
+
+    def _fill_menu(self) -> None:
+        self.menu.clear()
+        self.menu.addAction("A file of the noise…", partial(self._choose_file, NOISE))
+        self.menu.addAction(f"The microphone, for {NOISE_SECONDS} s", self._record)
+        for name in sound_names():
+            self.menu.addAction(menu_text(f"The sound “{name}”"), partial(self._add_sound, name))
+        if Takes.EXAMPLES in self._hints.takes:
+            self.menu.addSeparator()
+            self.menu.addAction("An example of the target…", partial(self._choose_file, TARGET))
+
+    def _add_sound(self, name: str) -> None:
+        self._hints.add(load_sound(name, NOISE))
+
+    def _add_take(self, source: int, take: Recording) -> None:
+        self._hints.add(Example(source, take.name, take))
+
+    def _choose_file(self, source: int) -> None:
+        title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
+        choose_audio(self, self._parts.studio, title, partial(self._add_take, source))
+
+    def _record(self) -> None:
+        studio = self._parts.studio
+        steps = _recorded(studio.settings.text("input device") or None)
+        studio.tasks.start("Listening: stay quiet", steps, partial(self._add_take, NOISE))
+
+
+def _recorded(device: str | None) -> Steps[Recording]:
+    return (yield from record_noise(Microphone(device)))
+
+
+class MarkStrip(TimeCanvas):
+    background = "plot"
+
+    def __init__(self, parts: Parts, hints: NoiseHints) -> None:
+        super().__init__(parts.studio, parts.monitor)
+        self._hints = hints
+        self.setFixedHeight(self.fontMetrics().height() + 4)
+        self.setToolTip(tip("Where the noise sounds alone. Double-click a mark to remove it."))
+        self.hide()
+        hints.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.setVisible(Takes.NOISE in self._hints.takes and bool(self._hints.marks))
+        self.invalidate()
+
+    def _box(self, mark: Mark) -> QRectF:
+        left = self.x_of(mark.start)
+        return QRectF(left, 0, max(self.x_of(mark.stop) - left, 3), self.height() - 2)
+
+    def draw(self, painter: QPainter) -> None:
+        run = self._hints.run
+        colour = theme.ink(run.source(NOISE).colour if run else PALETTE[NOISE])
+        painter.setPen(theme.colour("plot"))
+        for box in map(self._box, self._hints.marks):
+            painter.fillRect(box, colour)
+            box = box.intersected(QRectF(self.rect()))
+            if box.width() > painter.fontMetrics().horizontalAdvance("noise") + 6:
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "noise")
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if under := [m for m in self._hints.marks if self._box(m).contains(event.position())]:
+            self._hints.remove(*under)
