@@ -18,19 +18,18 @@ from tools.speech_model.training import Network, train
 
 ROOT = Path(__file__).parents[2]
 PAIRS = ("f3080", "m2033"), ("f3331", "m2414"), ("f533", "m3005")
-_CLIPS, _STEPS = 700, 1500  # in a round; half of the clips in use are new in each
+_CLIPS, _STEPS = 500, 1500  # in a round, which also uses the clips of the two before it
 
-# name: (the stage that it continues, its readers, rounds, learning rates, where it goes)
+# name: (the stage that it continues, its readers, rounds, the first learning rate, its file)
 STAGES = {
-    "base": (None, PAIRS[0], 2, (3e-3, 2e-3), None),
-    "a": ("base", PAIRS[0] + PAIRS[2], 3, (2e-3, 2e-5), "tests/benchmarks/without_f3331_m2414.npz"),
-    "b": ("base", PAIRS[0] + PAIRS[1], 3, (2e-3, 2e-5), "tests/benchmarks/without_f533_m3005.npz"),
-    "all": ("a", sum(PAIRS, ()), 3, (2e-3, 2e-5), "resources/speech_model.npz"),
+    "a": (None, PAIRS[0] + PAIRS[2], 4, 3e-3, "tests/benchmarks/without_f3331_m2414.npz"),
+    "b": (None, PAIRS[0] + PAIRS[1], 4, 3e-3, "tests/benchmarks/without_f533_m3005.npz"),
+    "all": ("a", sum(PAIRS, ()), 3, 2e-3, "resources/speech_model.npz"),
 }
 
 
 def build(folder, name):
-    parent, readers, rounds, rates, destination = STAGES[name]
+    parent, readers, rounds, rate, destination = STAGES[name]
     rng = np.random.default_rng(list(STAGES).index(name))
     torch.manual_seed(0)
     network = Network()
@@ -41,17 +40,16 @@ def build(folder, name):
     }
     voices[SYNTHETIC] = synthetic_voices(rng)
     atoms = dictionary(rng, voices)
-    rates, pool = np.linspace(*rates, rounds + 1), []
+    rates, pool = np.linspace(rate, 2e-5, rounds + 1), []
     for index in range(rounds):
-        pool = pool[-_CLIPS:]
+        pool = pool[-2 * _CLIPS :]
         pool += clips(rng, voices, _CLIPS)
         losses = list(train(network, pool, _STEPS, rates[index : index + 2], rng))
         print(f"{name}, round {index + 1} of {rounds}: loss {np.mean(losses):.2f}", flush=True)
         arrays = {"log_atoms": np.log(atoms).astype(np.float16), **network.arrays()}
         np.savez_compressed(folder / f"{name}.npz", **arrays)
     torch.save(network.state_dict(), folder / f"{name}.pt")
-    if destination:
-        np.savez_compressed(ROOT / destination, **arrays)
+    np.savez_compressed(ROOT / destination, **arrays)
 
 
 if __name__ == "__main__":

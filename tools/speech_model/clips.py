@@ -14,6 +14,7 @@ from tools.speech_model.shaping import (
     spectra_of,
     unit,
     wander,
+    white,
 )
 from tools.speech_model.voices import another_voice, synthetic_voice
 from workbench.core.denoising.adapting import NOISE_ATOMS, AdaptingDictionary
@@ -66,7 +67,15 @@ def _speech(rng, takes):
         x[start : start + int(rng.uniform(0.5, 4) * RATE)] = 0
     if rng.random() < 0.35:
         x = in_a_room(rng, x, between(rng, 0.1, 0.6), between(rng, 0.1, 0.8))
-    return unit(coloured(_livelier(rng, x), _microphone(rng)))
+    x = unit(coloured(_livelier(rng, x), _microphone(rng)))
+    return unit(x + _breath(rng, x) * (rng.random() < 0.4))
+
+
+def _breath(rng, x):
+    """The pops and rumble of a close microphone, which are part of the voice as recorded."""
+    gusts = np.exp(rng.uniform(0.5, 1.8) * wander(rng, len(x), 12)) * (x != 0)
+    low_pass = 1 / (1 + (HZ / between(rng, 25, 110)) ** 3)
+    return between(rng, 0.03, 0.5) * unit(coloured(white(rng, len(x)) * gusts, low_pass))
 
 
 def _livelier(rng, x):
@@ -80,8 +89,8 @@ def _livelier(rng, x):
 def _microphone(rng):
     """Gains that run from thin and distant to close and booming."""
     bass = between(rng, 0.2, 6) ** (1 / (1 + (HZ / between(rng, 120, 450)) ** 4))
-    rumble = 1 / (1 + (between(rng, 15, 90) / (HZ + 1)) ** 2)
-    return colour(rng, rng.uniform(0, 6), rng.normal(0, 1.5)) * bass * rumble
+    rumble = 1 / (1 + (between(rng, 5, 90) / (HZ + 1)) ** 2)
+    return colour(rng, rng.uniform(0, 5), rng.normal(0.2, 1.2)) * bass * rumble
 
 
 def _noise_and_sample(rng):
@@ -90,11 +99,11 @@ def _noise_and_sample(rng):
     scene = between(rng, 0.005, 0.7) * unit(hiss(rng, length))
     for index in range(rng.choice([1, 2, 3], p=[0.5, 0.38, 0.12])):
         kind, luck = any_kind(rng), rng.random()
-        if luck < 0.1:
+        if luck < 0.07:
             layer = np.concatenate([noise(rng, kind, _LENGTH), noise(rng, kind, _SAMPLE)])
         else:
             layer = noise(rng, kind, length)
-        if index and luck > 0.75:
+        if index and luck > 0.85:
             layer[_LENGTH:] = 0
         scene += layer * (between(rng, 0.15, 1.2) if index else 1)
     sample = scene[_LENGTH:][: _SAMPLE if rng.random() < 0.6 else int(between(rng, 0.4, 8) * RATE)]

@@ -117,7 +117,7 @@ def clatter(rng, length):
     out = np.zeros(length, np.float32)
     for _ in range(int(between(rng, 0.4, 1.5) * length / RATE) + 1):
         t = np.arange(RATE // 2, dtype=np.float32) / RATE
-        centre, decay = between(rng, 150, 6000), between(rng, 0.002, 0.03)
+        centre, decay = between(rng, 250, 6000), between(rng, 0.002, 0.03)
         hump = 1 / (1 + (np.log2((HZ + 20) / centre) / rng.uniform(0.5, 3)) ** 4)
         hit = unit(coloured(white(rng, len(t)) * np.exp(-t / decay), hump * colour(rng, 4)))
         modes = (centre * np.exp(rng.normal(0.2, 0.5, (rng.integers(2, 12), 1)))).clip(60, 7900)
@@ -153,7 +153,7 @@ def tunes(rng, length):
 
 
 KINDS = {
-    hiss: 3, surf: 3, hum: 1.5, engine: 3.5, birds: 3, chorus: 3, knocks: 4, clatter: 4, water: 1.5,
+    hiss: 3, surf: 3, hum: 1.5, engine: 3, birds: 3, chorus: 3, knocks: 5, clatter: 2.5, water: 1.5,
     tunes: 1,
 }  # fmt: skip
 

@@ -77,7 +77,7 @@ def train(network, clips, steps, rates, rng):
     """
     matrices = [x for x in network.parameters() if x.ndim == 2]
     optimisers = (
-        torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW([x for x in network.parameters() if x.ndim == 1]),
     )
     playing = rng.integers(len(clips), size=_STREAMS)

@@ -68,7 +68,7 @@ class Microphone(Feed):
                 block,
                 devices.find_device(sounddevice, "input", self._device)["index"],
                 self.channels,
-                latency=3 * block / self.rate,  # room to wait in; blocks come when they are full
+                latency=6 * block / self.rate,  # room to wait in; blocks come when they are full
                 callback=self._receive,
             )
             opening.callback(stream.close)

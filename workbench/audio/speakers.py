@@ -76,7 +76,7 @@ class Speakers:
                 round(self._block_seconds * device_rate),
                 found["index"],
                 channels,
-                latency=2 * self._block_seconds,
+                latency=3 * self._block_seconds,
                 callback=self._fill,
             )
             opening.callback(self._stream.close)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from workbench.document.live.engine import Live
 
 _FRAME_MS = 60
+_PREFERRED_SIZE = QSize(1400, 820)
 _COLOURS = PALETTE[TARGET], PALETTE[NOISE]
 
 
@@ -69,8 +70,8 @@ class LiveWindow(QWidget):
         layout = row(holding(row(self.panel, margin=10), "panel"), spacing=0)
         layout.addWidget(holding(stage, "stage"), 1)
         self.setLayout(layout)
-        self.notices = Notices(self)
-        self.resize(parts.window.size() * 0.92)
+        self.notices = Notices(self.atoms)
+        self.resize((self.screen().availableSize() * 0.92).boundedTo(_PREFERRED_SIZE))
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._connect()
         self._listen_to("target")
