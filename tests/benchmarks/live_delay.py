@@ -42,6 +42,8 @@ def _go_live(window):
     window.parts.commands["Remove noise live"].trigger()
     live = window.findChild(LiveWindow)
     live.panel.start.click()
+    while not live.running:
+        _wait(0.2)
     live.panel.learn.click()
     while not live.live.is_taught:
         _wait(0.2)

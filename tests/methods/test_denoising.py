@@ -10,14 +10,13 @@ from tests.scenes import RATE, decibels, recording_of, si_sdr, stems_of, write
 from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
 from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
-from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.core.stft import Stft
 from workbench.document.fitting import refit
 from workbench.document.session.file import open_session, save_session
+from workbench.document.sounds import load_sound, save_sound
 from workbench.document.work import Work
 from workbench.methods.denoising import NOISE, TARGET
-from workbench.methods.hints import Example, Mark, Sound
+from workbench.methods.hints import Example, Mark
 from workbench.methods.learning import Learning
 from workbench.methods.pictures import Strip
 
@@ -118,8 +117,8 @@ def test_spans_are_proposed_where_nobody_speaks_and_kept_for_the_whole():
 def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
     voice, birds, _ = voice_and_birds(rate=44100)
     sample = voice_and_birds()[2]
-    atoms = Stft(512, 128).magnitudes(ArraySignal(sample, RATE), 0, 360).reshape(257, 40, 9)
-    sound = Sound(NOISE, "birds", atoms.mean(axis=2), RATE / 512)
+    save_sound("birds", denoised(sample, sample), NOISE)
+    sound = load_sound("birds", NOISE)
     for hint in (sound, Example(NOISE, "birds.wav", recording_of(sample))):
         run = denoised(voice + birds, None, 44100, hints=(hint,))
         assert gain(run, voice) > 10

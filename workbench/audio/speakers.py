@@ -11,13 +11,14 @@ from workbench.audio import devices
 from workbench.audio.capture import close_aside
 from workbench.core.arrays import Floats
 
-_LONGEST = 10  # blocks that may wait
+_DEPTH = 3  # blocks that wait as a rule, the one about to play included
+_LONGEST = 10
 _WATCHED = 250  # pulls over which the queue must have had blocks to spare before one is dropped
 
 
 class Cushion:
-    """Blocks between two clocks. It grows by a block when it runs dry, and shrinks back once
-    that has proved needless. Every break is faded."""
+    """Blocks between two clocks. It refills when it runs dry and drops what has piled up, with a
+    fade at every break."""
 
     def __init__(self, block: int, channels: int) -> None:
         self.dropouts = 0
@@ -29,26 +30,26 @@ class Cushion:
 
     @property
     def depth(self) -> float:
-        """How many blocks have lately been waiting, the one about to play included."""
-        return float(np.mean(list(self._depths)[-30:] or [2]))
+        """How many blocks have lately been waiting."""
+        return float(np.mean(list(self._depths)[-30:] or [_DEPTH]))
 
     def push(self, samples: Floats) -> None:
         self._blocks.append(samples)
 
     def pull(self) -> Floats:
         blocks = self._blocks
-        if len(blocks) < (1 if self._flowing else 2):
+        if len(blocks) < (1 if self._flowing else _DEPTH):
             # The last block backwards joins it without a step.
             tail = self._last[::-1] * (1 - self._rise) * self._flowing
             self.dropouts += self._flowing
             self._flowing = False
             return tail
         self._depths.append(len(blocks))
-        spare = len(self._depths) == _WATCHED and min(self._depths) > 2
+        spare = len(self._depths) == _WATCHED and min(self._depths) > _DEPTH
         samples = blocks.popleft()
         if len(blocks) >= _LONGEST or spare:
             self.dropouts += self._flowing and not spare
-            for _ in range(min(self._depths) - 3 if spare else len(blocks) - 2):
+            for _ in range((min(self._depths) - 1 if spare else len(blocks)) - _DEPTH):
                 blocks.popleft()
             samples = samples + (blocks.popleft() - samples) * self._rise
             self._depths.clear()
@@ -86,7 +87,7 @@ class Speakers:
     @property
     def latency(self) -> float:
         """Seconds from `play` to the air, as far as the device tells."""
-        return self._latency + (self._cushion.depth - 0.5) * self._block_seconds
+        return self._latency + (self._cushion.depth - 1) * self._block_seconds
 
     @property
     def dropouts(self) -> int:

@@ -77,7 +77,10 @@ def with_later_edits(fitted: Run, submitted: Run, latest: Run) -> Run:
     """The refitted run, with what the user has changed while it was being fitted."""
     if latest is submitted:
         return fitted
-    edited = {name: getattr(latest, name) for name in ("rest", "notes", "sharpness", "smoothing")}
+    edited = {
+        name: getattr(latest, name)
+        for name in ("rest", "notes", "sharpness", "smoothing", "parameters")
+    }
     known = {source.id for source in (*submitted.sources, *latest.sources)}
     sources = (*latest.sources, *(source for source in fitted.sources if source.id not in known))
     pairs = zip(latest.numbers, latest.owners, submitted.owners, strict=True)

@@ -15,7 +15,6 @@ from workbench.document.files import replacing, safe_name
 from workbench.document.labels import name_key
 from workbench.document.run import Run
 from workbench.methods.hints import Sound
-from workbench.methods.pictures import Factors
 
 VERSION = 1
 _SUFFIX = ".npz"
@@ -26,7 +25,7 @@ _DEAD = 1e-9  # of the strongest atom's energy
 
 
 def can_save_sound(run: Run, source_id: int) -> bool:
-    factors = run.result.pictures.get(Factors)
+    factors = run.result.dictionary()
     return factors is not None and bool(run.members(source_id)) and factors.atoms.min() >= 0
 
 
@@ -97,7 +96,7 @@ def _opened(path: Path) -> Iterator[Mapping[str, Array]]:
 
 def _dictionary(run: Run, source_id: int) -> tuple[Floats, float]:
     """The source's spectra, strongest first, each summing to one, and the spacing of their bins."""
-    name, factors = run.source(source_id).name, run.result.pictures.get(Factors)
+    name, factors = run.source(source_id).name, run.result.dictionary()
     if factors is None or factors.atoms.min() < 0:
         raise WorkbenchError(f"{run.method.algorithm} learns no spectra that could be saved.")
     own = np.flatnonzero(np.isin(factors.owners, run.members(source_id)))

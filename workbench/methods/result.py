@@ -100,6 +100,10 @@ class Result(ABC):
         factors = self.pictures.get(Factors)
         return factors.levels(weights, times, bands) if factors else None
 
+    def dictionary(self) -> Factors | None:
+        """The atoms from which a source can be saved as a learned sound."""
+        return self.pictures.get(Factors)
+
     def spectra(self) -> Mapping[str, Spectra]:
         """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""
         return {}

@@ -1,5 +1,6 @@
 """Live mode: a feed goes through the same separators as a file does, and on to the speakers."""
 
+import gc
 import threading
 import time
 from collections import deque
@@ -57,6 +58,15 @@ class _Untaught(Separator):
 
     def reset(self) -> None:
         """It has learned nothing."""
+
+
+def rehearse(settings: OnlinePlcaParameters) -> Steps[None]:
+    """Load or compile the kernels now, since doing so later would hold up the sound."""
+    bands = bands_for(settings, 48000)
+    frames = np.random.default_rng(0).random((4, bands.count))
+    noise = yield from learn_noise(settings, frames)
+    online_separator(settings, bands, noise).separate(Frames(frames, frames))
+    gc.freeze()  # so would a full collection of all that numba has just made
 
 
 class Live:
@@ -144,7 +154,7 @@ class Live:
             separator = yield from plca_separator(settings, bands, learned, solo.frames, solo=True)
         else:
             separator = online_separator(settings, bands, learned)
-        # Compiling, or loading what was compiled, must not fall to the audio thread.
+        # If the method has changed, loading its kernels must not fall to the audio thread.
         separator.separate(Frames(*np.zeros((2, 1, bands.count))))
         yield 1
         self.notices.extend(heard.notices)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QWidget
 from workbench.audio.capture import Microphone, Replay
 from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
+from workbench.core.steps import Steps
 from workbench.document.live.take import NOISE_SECONDS
 from workbench.document.recording import Recording
 from workbench.document.sounds import load_sound, sound_names
 from workbench.document.source import PALETTE
-from workbench.gui import warmup
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE, LivePanel
@@ -41,6 +41,13 @@ _PREFERRED_SIZE = QSize(1400, 820)
 _COLOURS = PALETTE[TARGET], PALETTE[NOISE]
 
 
+def _ready(settings: OnlinePlcaParameters) -> Steps["type[Live]"]:
+    from workbench.document.live.engine import Live, rehearse
+
+    yield from rehearse(settings)
+    return Live
+
+
 class LiveWindow(QWidget):
     """It opens no device until Start, plays nothing until Monitor, and keeps nothing unasked."""
 
@@ -54,7 +61,7 @@ class LiveWindow(QWidget):
         self._noise: tuple[Example | Sound, ...] = ()
         self._example: tuple[Example, ...] = ()
         self._hush_until: float | None = None  # in the take's time, while the room is listened to
-        self._teaching: Task | None = None
+        self._task: Task | None = None
 
         self.panel = LivePanel(self._studio.settings)
         self.listen, self.reduction = Listen(self._listen_to), Reduction(lambda _: self._apply())
@@ -111,22 +118,22 @@ class LiveWindow(QWidget):
         self.live = None
 
     def toggle(self) -> None:
-        (self.stop if self.running else self.start)()
+        (self.stop if self.running or self._is_busy() else self.start)()
 
     def start(self) -> None:
-        warmup.wait(for_fitting=True)
-        from workbench.document.live.engine import Live
-
         self.notices.clear()
+        self._work(_ready(self._settings), self._begin)
+
+    def _begin(self, make: "type[Live]") -> None:
         self._list_devices()
         chosen, signal = self.panel.input.value(), self._studio.input
         with self._reporting():
             if chosen == FILE and signal:
                 self._parts.monitor.set_playing(False)
-                live = Live(Replay(signal, signal.name), self._settings)
+                live = make(Replay(signal, signal.name), self._settings)
                 self._noise = self._hints.samples() or self._noise
             else:
-                live = Live(Microphone(chosen or None), self._settings)
+                live = make(Microphone(chosen or None), self._settings)
             live.start()
             self.live, self.running = live, True
             self._apply()
@@ -135,14 +142,15 @@ class LiveWindow(QWidget):
         self._refresh()
 
     def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
         if self.live and self.running:
             self.running, self._hush_until = False, None
             self._timer.stop()
             self.live.close()
             for toggle in (self.panel.record, self.panel.monitor):
                 toggle.setChecked(False)
-            self._cancel_teaching()
-            self._refresh()
+        self._refresh()
 
     def _say(self, text: str, level: Level = "warning", offer: Offer | None = None) -> None:
         self.notices.add(Notice(text, level, offer))
@@ -233,19 +241,19 @@ class LiveWindow(QWidget):
     def _teach(self, noise: tuple[Example | Sound, ...]) -> None:
         """A sample that is refused leaves the one before in use."""
         if self.live and self.running and noise:
-            self._cancel_teaching()
             settings = PlcaParameters() if self._example else self._settings
-            self._teaching = self._studio.tasks.start(
-                "",
-                self.live.teach(settings, noise, self._example),
-                lambda _: setattr(self, "_noise", noise),
-                failed=self._complain,
-            )
+            steps = self.live.teach(settings, noise, self._example)
+            self._work(steps, lambda _: setattr(self, "_noise", noise))
         self._refresh()
 
-    def _cancel_teaching(self) -> None:
-        if self._teaching:
-            self._teaching.cancel()
+    def _work(self, steps: Steps[Any], done: Callable[[Any], object]) -> None:
+        """The newest job replaces the one before."""
+        if self._task:
+            self._task.cancel()
+        self._task = self._studio.tasks.start(
+            "", steps, done, ended=self._refresh, failed=self._complain
+        )
+        self._refresh()
 
     def _set_recording(self, on: bool) -> None:
         if self.live and on:
@@ -292,7 +300,7 @@ class LiveWindow(QWidget):
     def _refresh(self) -> None:
         live, panel, running = self.live, self.panel, self.running
         taught = bool(live and live.is_taught)
-        panel.start.setText("Stop" if running else "Start")
+        panel.start.setText("Stop" if running or self._is_busy() else "Start")
         panel.learn.setText("Learn again" if taught else "Learn the noise")
         panel.alpha_row.setVisible(panel.model.value() == "published")
         panel.monitor.setChecked(bool(live and live.speakers))
@@ -306,13 +314,14 @@ class LiveWindow(QWidget):
         panel.meter.show_peak(live.peak if live and running else 0)
         panel.noise.setText(self._noise_state(taught))
         if live is None:
-            self.atoms.show_moment(None, _COLOURS, "Choose an input and press Start.")
+            waiting = "Getting ready…" if self._is_busy() else "Choose an input and press Start."
+            self.atoms.show_moment(None, _COLOURS, waiting)
             return
         sight = live.sight()
         state = "from the example" if self._example else "frozen" if live.frozen else "learning"
         if not taught:
             state = "Press “Learn the noise” while only the noise sounds."
-            state = panel.noise.text() if self._is_learning() else state
+            state = panel.noise.text() if self._hush_until or self._is_busy() else state
         self.atoms.show_moment(sight.moment, _COLOURS, state)
         self.gauge.show_trace(sight.trace)
         heard = self._listening if live.speakers else ""
@@ -324,13 +333,13 @@ class LiveWindow(QWidget):
             f"      Work {live.load * frame:.1f} of {frame:.0f} ms per frame"
         )
 
-    def _is_learning(self) -> bool:
-        return bool(self._hush_until) or self._teaching in self._studio.tasks.running
+    def _is_busy(self) -> bool:
+        return self._task in self._studio.tasks.running and not self._task.cancelled
 
     def _noise_state(self, taught: bool) -> str:
         if self.live and self._hush_until:
             return f"Stay quiet… {self._hush_until - self.live.take.seconds + 0.5:.0f}"
-        if self._is_learning():
+        if self.running and self._is_busy():
             return "Learning the noise…"
         names = ", ".join(dict.fromkeys(hint.name for hint in self._noise))
         return f"Learned: {names}" if taught else "Not learned yet"

@@ -41,7 +41,7 @@ def solve(job: Job[Any]) -> Solving:
     heard, proposed = yield from _hear_noise(job, bands, 0.6 * learned)
     steps = learn_noise(settings, heard.frames)
     noise = yield from staged(steps, "Learning the noise", 0.6 * learned, 0.7 * learned)
-    notices = heard.notices
+    notices = heard.notices + _unused(job)
     if isinstance(settings, PlcaParameters):
         fitting = _learn_target(job, bands, noise)
         separator, more = yield from staged(fitting, "Learning the target", 0.7 * learned, learned)
@@ -50,6 +50,14 @@ def solve(job: Job[Any]) -> Solving:
         separator = online_separator(settings, bands, noise)
     result = yield from staged(_separate(job, separator, proposed), "Separating", learned, 1)
     return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), notices)
+
+
+def _unused(job: Job[Any]) -> tuple[str, ...]:
+    count = sum(not (isinstance(h, Example | Sound) or is_noise_mark(h)) for h in job.hints)
+    notice = (
+        f"Only spans where the noise sounds alone are used, so {count} of the hints did nothing."
+    )
+    return (notice,) if count else ()
 
 
 def _whole(signal: Signal) -> tuple[Signal, float]:

@@ -14,8 +14,8 @@ from workbench.core.display.pooling import pool
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.methods.denoising import NOISE, SOURCES, TARGET
-from workbench.methods.learning import Learning
-from workbench.methods.pictures import Pictures, Region, Strip
+from workbench.methods.learning import RANGE_DB, Learning
+from workbench.methods.pictures import Factors, Pictures, Region, Strip
 from workbench.methods.result import Description, Result, Shaping
 from workbench.methods.results.masked import MaskedResult
 
@@ -73,6 +73,13 @@ class DenoisedResult(MaskedResult):
         mask = self.mask[frames.astype(int), : len(centres)].mean(axis=1, dtype=np.float32)
         mask = pool(mask.T, np.interp(bands, centres, range(len(centres))))
         return np.array([self._weighted(row, mask) for row in weights], np.float32)
+
+    def dictionary(self) -> Factors:
+        learning = self.learning
+        shades = np.vstack([learning.snapshots[-1], learning.noise]).T
+        atoms = 10 ** ((shades / 255 - 1) * RANGE_DB / 20) * (shades > 0)
+        owners = np.repeat([TARGET, NOISE], [learning.shown.shape[1], len(learning.noise)])
+        return Factors(atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners)
 
     def spectra(self) -> Mapping[str, Spectra]:
         def masked(weights: Floats, first: int, last: int) -> Floats:

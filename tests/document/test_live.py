@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from tests.live_rig import Ears, HandFeed, until
+from tests.scenes import RATE, decibels, recording_of, si_sdr
+from tests.speech_scenes import voice_and_birds
+from workbench.audio import capture
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.document.live.engine import Live
+from workbench.document.live.take import Take, record_noise
+from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.hints import Example
+from workbench.methods.online_plca import OnlinePlcaParameters
+from workbench.methods.plca import PlcaParameters
+
+LENGTH, DELAY = 160 * 256, 768
+SPEECH = OnlinePlcaParameters()
+
+
+@pytest.fixture
+def live():
+    live = Live(HandFeed(), SPEECH)
+    live.speakers = Ears()
+    live.start()
+    yield live
+    live.close()
+
+
+def sample(samples, source=NOISE):
+    return (Example(source, "sample", recording_of(samples)),)
+
+
+def heard(live, samples):
+    """What is played for them, with the delay taken out."""
+    live.speakers.blocks.clear()
+    live.feed.say(np.r_[samples[:LENGTH], np.zeros(DELAY)])
+    until(lambda: len(live.speakers.blocks) == (LENGTH + DELAY) // 256)
+    return np.concatenate(live.speakers.blocks)[DELAY:]
+
+
+def test_bypass_has_the_level_and_delay_of_the_result(live):
+    voice, birds, noise = (x[:LENGTH] for x in voice_and_birds())
+    assert decibels(heard(live, voice) - voice, voice) < -100  # nothing has been learned yet
+    finish(live.teach(SPEECH, sample(noise)))
+    cleaned = heard(live, voice + birds)
+    assert decibels(cleaned - voice, voice) < -12
+    live.listening = "input"
+    assert decibels(heard(live, voice + birds) - (voice + birds), voice) < -100
+    live.listening = "removed"
+    assert si_sdr(birds, heard(live, voice + birds)) > 12
+    live.listening, live.reduction = "target", 12
+    assert decibels(heard(live, birds), birds) == pytest.approx(-12, abs=1.5)
+
+
+def test_relearning_keeps_the_target_atoms_and_a_new_method_starts_afresh(live):
+    voice, birds, noise = voice_and_birds()
+    published = OnlinePlcaParameters("published")
+    finish(live.teach(published, sample(noise)))
+    heard(live, voice + birds)
+    live.frozen = True
+    heard(live, birds)
+    before = live.sight().moment
+    finish(live.teach(published, sample(np.random.default_rng(0).normal(size=RATE))))
+    heard(live, birds)
+    assert np.array_equal(live.sight().moment.target, before.target)
+    assert not np.array_equal(live.sight().moment.noise, before.noise)
+    live.reset()
+    heard(live, birds)
+    assert np.array_equal(live.sight().moment.target, before.first)
+    finish(live.teach(PlcaParameters(), sample(noise), sample(voice, TARGET)))
+    assert si_sdr(voice[:LENGTH], heard(live, voice + birds)) > 10
+
+
+def test_falling_behind_skips_sound_but_not_in_the_take(live):
+    voice = voice_and_birds()[0][:LENGTH]
+    live.feed.burst(voice)
+    until(lambda: live.notices and live.take.seconds > LENGTH / RATE - 0.001)
+    assert "fell behind" in live.notices[0]
+    assert len(live.speakers.blocks) < 80
+    assert np.array_equal(live.take.keep().read(0, LENGTH)[:, 0], voice)
+
+
+def test_a_silent_microphone_is_reported_once(live):
+    live.feed.say(np.zeros(8 * RATE))
+    assert [notice[:25] for notice in live.notices] == ["The microphone is silent."]
+
+
+def test_the_take_holds_half_a_minute_unless_recording():
+    take, blocks = Take(1000, 1, 100), np.arange(50_000, dtype=np.float32).reshape(-1, 100, 1)
+    for index, block in enumerate(blocks):
+        if index == 50:
+            take.begin()
+        take.add(block)
+    take.write()
+    assert np.array_equal(take.keep().read(0, 30_000), blocks.reshape(-1, 1)[20_000:])
+    assert take.end().frames == 45_000
+    assert take.end() is None
+
+
+def test_a_replay_goes_round_and_can_be_recorded():
+    ramp = np.arange(1000, dtype=np.float32)
+    take = finish(record_noise(capture.Replay(ArraySignal(ramp, 1000), "ramp")))
+    assert np.array_equal(take.read(0, 3000)[:, 0], np.tile(ramp, 3))

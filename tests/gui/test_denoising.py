@@ -1,0 +1,152 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+from tests.gui.driver import LEFT, NO_KEY
+from tests.live_rig import Ears, HandFeed
+from tests.scenes import RATE, decibels, si_sdr, write
+from tests.speech_scenes import target_of, voice_and_birds
+from workbench.audio import capture, devices
+from workbench.core.errors import WorkbenchError
+from workbench.document.live import engine
+from workbench.gui.denoising import gauge, live_window
+from workbench.gui.denoising.live_panel import FILE
+from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
+from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
+from workbench.gui.panels.welcome import EXAMPLES_FOLDER
+from workbench.methods.denoising import NOISE, TARGET
+
+
+@pytest.fixture
+def interview(ui, tmp_path):
+    """Three seconds of birds, then a voice among them."""
+    voice, birds, sample = voice_and_birds()
+    ui.open(write(tmp_path / "interview.wav", np.r_[sample, voice + birds]))
+
+
+def test_mark_preview_reduce_listen_and_apply(ui, interview):
+    voice, _, sample = voice_and_birds()
+    for span in ((0.1, 1.5), (1.2, 2.8)):
+        ui.select(*span)
+        ui.press("N")
+    assert ui.method_panel.methods.value() == "online-plca"
+    assert ui.top.findChild(MarkStrip).isVisible()
+    ui.select(3.2, 5.5)
+    preview = ui.run()
+    assert len(preview.hints) == 1
+    assert preview.gains() == {TARGET: 1, NOISE: 0}
+
+    controls = ui.top.findChild(RunControls)
+    controls.reduction.slider.setValue(12)
+    assert ui.studio.run.result is preview.result
+    assert ui.method_panel.form.parameters().reduction == 12
+    ui.click(controls.listen.buttons["removed"])
+    assert ui.studio.run.gains() == {TARGET: 0, NOISE: 1}
+    ui.click(controls.listen.buttons["input"])
+    assert ui.monitor.hearing_input
+
+    ui.click(ui.method_panel.extend_button)
+    ui.settle()
+    target = target_of(ui.studio.run)
+    assert decibels(target[: 3 * RATE], sample) == pytest.approx(-12, abs=1.5)
+    assert si_sdr(voice, target[3 * RATE :]) > 8
+
+
+def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
+    ui, interview, tmp_path
+):
+    first = ui.run("online-plca")
+    assert "No noise was marked" in ui.said[-1]
+    menu = ui.top.findChild(NoisePanel).menu
+    ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
+    ui.choose_from(menu, "A file")
+    assert "hush.wav is silent" in ui.said[-1]
+    assert ui.studio.run is first
+    ui.files.append(write(tmp_path / "birds.wav", voice_and_birds()[2]))
+    ui.choose_from(menu, "A file")
+    assert not len(ui.studio.run.result.proposed)
+
+
+def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(ui):
+    ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
+    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.studio.run
+    assert view.height() > 200
+    assert np.array_equal(view.moment.target, view.moment.first)
+    before = view.grab().toImage()
+    ui.click(ui.stage.spectrogram, ui.spot(9, 500))
+    assert len(view.moment.target) == 7
+    assert view.moment.target.mean() < view.moment.first.mean() / 2
+    assert view.grab().toImage() != before
+
+    box, threshold = strip._box(), run.parameters.threshold
+    line = next(y for y in range(99) if gauge.is_on_threshold(y, box, threshold)) + 4
+    ui.drag(strip, QPoint(100, line), QPoint(100, line + 14))
+    ui.settle()
+    assert ui.method_panel.form.parameters().threshold == ui.studio.run.parameters.threshold < 2
+    assert ui.studio.run.result.learning.learned.sum() > run.result.learning.learned.sum()
+
+    QTest.mouseDClick(ui.top.findChild(MarkStrip), LEFT, NO_KEY, QPoint(60, 5))
+    ui.settle()
+    assert ui.studio.run.hints == ()
+
+
+@pytest.fixture
+def live(ui, monkeypatch):
+    monkeypatch.setattr(devices, "device_names", lambda _: ["USB"])
+    monkeypatch.setattr(live_window, "Microphone", HandFeed)
+    monkeypatch.setattr(engine, "Speakers", Ears)
+    monkeypatch.setattr(capture, "_STALLED_SECONDS", 30)
+    ui.commands["Remove noise live"].trigger()
+    return ui.top.findChild(live_window.LiveWindow)
+
+
+def test_a_live_demonstration(ui, live, monkeypatch):
+    voice, birds, sample = voice_and_birds()
+    assert live.live is None
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    feed = live.live.feed
+    assert live.live.speakers is None
+    ui.click(live.panel.learn)
+    feed.say(np.r_[sample, sample[:2048]])
+    ui.until(lambda: live.live.is_taught or feed.say(sample[:256]))
+    assert live.panel.meter.decibels > -40
+    ui.click(live.panel.monitor)
+    ears = live.live.speakers
+    feed.say(voice + birds)
+    assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)
+    assert ui.studio.work.recordings == ()
+
+    ui.click(live.panel.record)
+    monkeypatch.setattr(capture, "_STALLED_SECONDS", 0.3)
+    feed.say(voice[:RATE])
+    ui.until(lambda: not live.running)  # it has been unplugged
+    assert "stopped sending sound" in live.notices.texts[-1]
+    assert feed.closed
+    assert not ears.is_alive
+    assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
+    ui.click(live.panel.keep)
+    assert ui.studio.input.seconds > 7
+    assert ui.run("online-plca").hints[0].name == "from the input"
+
+
+def test_a_missing_microphone_is_explained(ui, live, monkeypatch):
+    def missing(_):
+        raise WorkbenchError("No sound input device was found.")
+
+    monkeypatch.setattr(live_window, "Microphone", missing)
+    ui.click(live.panel.start)
+    ui.until(lambda: live.notices.texts)
+    assert live.notices.texts == ["No sound input device was found."]
+    assert live.panel.start.text() == "Start"
+
+
+def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
+    ui.studio.select((0.1, 2.8))
+    ui.commands["Mark selection as noise"].trigger()
+    live.panel.input.set_value(FILE)
+    ui.click(live.panel.start)
+    ui.until(lambda: live.atoms.moment and live.atoms.moment.noise_lights.any())
+    live.close()
+    assert not live.running
