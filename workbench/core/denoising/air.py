@@ -5,48 +5,65 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.atoms import TINY, dot, explain, kernel, mix, unit_rows
 from workbench.core.denoising.bands import SPEECH_BANDS, Bands
+from workbench.core.denoising.separator import Noise
 
 _EDGE = 48  # the speech bands from 5 to 8 kHz, whose verdict says most about those above
 _HUMPS = 4
+_DOUBT = 0.96  # where faint air and steady hiss cannot be told apart, the air is given the benefit
+_BOLDNESS = 1.25  # the humps always take some of the noise
 
 
 class Air:
     """Fits the noise's atoms to these bands and to the noise already found just below them.
 
-    Broad humps stand for the voice, and they are cheap only while it is heard below.
+    Broad humps stand for the voice. Since breath looks much like hiss, the noise may also rise no
+    further above its own floor than it did in the sample.
     """
 
-    def __init__(self, bands: Bands, noise_atoms: Floats) -> None:
+    def __init__(self, bands: Bands, noise: Noise) -> None:
         count = bands.count - SPEECH_BANDS
         distance = np.arange(count) / count * _HUMPS - np.arange(_HUMPS)[:, None]
         humps = np.pad(np.exp(-(distance**2)), ((0, 0), (_EDGE, 0)))
-        self._atoms = unit_rows(np.vstack([humps, unit_rows(noise_atoms[:, -count - _EDGE :])]))
-        self._state = np.zeros(count + 1)  # the voice's power in the last frame, and its presence
+        self._atoms = unit_rows(np.vstack([humps, unit_rows(noise.atoms[:, -count - _EDGE :])]))
+        low, high = np.percentile(noise.frames[:, SPEECH_BANDS:].sum(axis=1), (25, 95))
+        self._swing = float(_DOUBT * high / (low + 1e-6 * high + 1e-300))
+        self._voice = np.zeros(count)  # its power in the last frame
+        self._state = np.zeros(3)  # the voice's presence, the floor, the frames since silence
 
     def masks(self, magnitudes: Floats, speech_masks: Floats) -> Floats:
-        return _masks(magnitudes, speech_masks, self._atoms, self._state)
+        return _masks(magnitudes, speech_masks, self._atoms, self._swing, self._voice, self._state)
 
 
 @kernel
-def _masks(frames: Floats, speech_masks: Floats, atoms: Floats, state: Floats) -> Floats:
-    count, edge = frames.shape[1] - SPEECH_BANDS, SPEECH_BANDS - _EDGE
-    masks = np.ones((len(frames), count), np.float32)
+def _masks(
+    frames: Floats, speech_masks: Floats, atoms: Floats, swing: float, voice: Floats, state: Floats
+) -> Floats:
+    edge, masks = SPEECH_BANDS - _EDGE, np.ones((len(frames), len(voice)), np.float32)
     costs, noise = np.ones(len(atoms), np.float32), np.empty(atoms.shape[1], np.float32)
     for t in range(len(frames)):
-        total = frames[t, edge:].sum()
-        if total == 0:
+        total, heard = frames[t, edge:].sum(), frames[t, SPEECH_BANDS:]
+        if heard.sum() == 0:
+            state[2] = 0
             continue
-        v = (frames[t, edge:] / total).astype(np.float32)
-        below = speech_masks[t, edge:]
-        state[count] = max(dot(below, v[:_EDGE]) / (v[:_EDGE].sum() + TINY), 0.6 * state[count])
-        presence = min(3 * state[count] + 0.3 * speech_masks[t, 8:128].mean(), 1)
+        v, below = (frames[t, edge:] / total).astype(np.float32), speech_masks[t, edge:]
+        sibilant = dot(below, v[:_EDGE]) / (v[:_EDGE].sum() + TINY)
+        presence = min(max(3 * sibilant, 2 * speech_masks[t, 8:128].mean(), 0.7 * state[0]), 1)
+        # The floor falls at once, and rises quickly only while nobody speaks.
+        risen = state[1] * (1.001 + 0.05 * (1 - presence) ** 4)
+        floor = min(risen, 0.8 * risen + 0.2 * heard.sum()) if state[2] > 4 else heard.sum()
+        state[0], state[1], state[2] = presence, floor, state[2] + 1
+
         v[:_EDGE] *= np.sqrt(1 - below * below)
-        costs[:_HUMPS] = 1.15 - 0.15 * presence
+        costs[:_HUMPS] = 1.15 - 0.1 * presence
         h = explain(v, atoms, costs, 20, True)
         mix(atoms[_HUMPS:], h[_HUMPS:], noise)
-        for f in range(count):
-            heard, unwanted = frames[t, SPEECH_BANDS + f] ** 2, (total * noise[_EDGE + f]) ** 2
-            voice = 0.3 * state[f] + 0.7 * max(heard - unwanted * (2 - presence), 0)
-            masks[t, f] = np.sqrt(voice / (voice + unwanted)) * min(0.1 + 2 * presence, 1)
-            state[f] = masks[t, f] ** 2 * heard
+        at_floor = floor / noise[_EDGE:].sum()
+        scale = min(max(_BOLDNESS * total, at_floor), swing * at_floor)
+        power, unwanted = heard**2, (scale * noise[_EDGE:]) ** 2
+        guess = 0.2 * voice + 0.8 * np.maximum(power - unwanted * (2 - presence), 0)
+        mask = np.sqrt(guess / (guess + unwanted)) * min(0.1 + 2 * presence, 1)
+        # Single bands rise above the noise by chance. Their sum does so far less.
+        surplus = max((power - np.minimum(unwanted, 1.5 * power)).sum(), 0)
+        masks[t] = mask * min(np.sqrt(surplus / ((mask**2 * power).sum() + 1e-300)), 1)
+        voice[:] = masks[t] ** 2 * power
     return masks

@@ -33,7 +33,7 @@ class SpeechSeparator(Separator):
     def set_noise(self, noise: Noise) -> None:
         self._dictionary.set_noise(noise.atoms)
         self._cues.set_noise(noise.frames)
-        self._air = Air(self.bands, noise.atoms) if self.bands.count > SPEECH_BANDS else None
+        self._air = Air(self.bands, noise) if self.bands.count > SPEECH_BANDS else None
         self.noise_atoms, self.target_atoms = noise.atoms, self._dictionary.speech_atoms
 
     def reset(self) -> None:

@@ -110,6 +110,7 @@ def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames:
 def _played(sound: Sound, bands: Bands) -> Floats:
     """Frames such as a learned sound might make: a few atoms at a time, as rough as real ones."""
     rng = np.random.default_rng(0)
-    spectra = rng.dirichlet(np.full(sound.atoms.shape[1], 0.2), 400) @ sound.atoms.T
+    count = sound.atoms.shape[1]
+    spectra = rng.dirichlet(np.full(count, 1 / count), 400) @ sound.atoms.T
     frames = bands.resampled(spectra * rng.rayleigh(size=spectra.shape), sound.bin_hz) + 1e-30
     return frames / frames.sum(axis=1).mean()
