@@ -29,7 +29,7 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     voice, _, sample = voice_and_birds()
     for span in ((0.1, 1.5), (1.2, 2.8)):
         ui.select(*span)
-        ui.press("N")
+        ui.press("Shift+N")
     assert ui.method_panel.methods.value() == "online-plca"
     assert ui.top.findChild(MarkStrip).isVisible()
     ui.select(3.2, 5.5)

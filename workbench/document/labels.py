@@ -18,11 +18,11 @@ from workbench.document.run import Run
 from workbench.document.source import Source, new_source
 from workbench.methods.hints import Box, Hint, Mark, Stroke
 from workbench.methods.method import Method
+from workbench.methods.pictures import Strip
 
 ERASER = "(erase)"  # the text of a box that takes paint away
 NOISE = "noise"
 _POINT_SECONDS = 0.001  # how far a repair reaches to each side of a point label
-_SLOPPY_SECONDS = 0.05  # labels drawn by hand overlap by this much without meaning to
 
 Hinted = tuple[tuple[Source, ...], tuple[Hint, ...]]
 
@@ -75,7 +75,6 @@ def hints_from(
         else:
             assert owner is not None
             hints.append(Mark(owner, *span, silent))
-    _refuse_contradictions(path, labels, hints)
     return tuple(known), tuple(hints)
 
 
@@ -97,6 +96,20 @@ def write_hints(path: Path, run: Run) -> None:
 
 def write_regions(path: Path, regions: Iterable[tuple[float, float, str]]) -> None:
     write_labels(path, (Label(*region) for region in regions))
+
+
+def write_strips(path: Path, run: Run) -> None:
+    """The regions of the run's strips. Those without a text are named after their source."""
+    refuse_recordings([path], [run.recording])
+    offset = run.start_seconds
+    regions = (region for strip in run.heard.pictures.all(Strip) for region in strip.regions)
+    write_regions(
+        path,
+        (
+            (r.start + offset, r.stop + offset, r.text or run.source(run.owners[r.component]).name)
+            for r in regions
+        ),
+    )
 
 
 def _span(label: Label, seconds: float, repair: bool) -> tuple[float, float]:
@@ -135,23 +148,6 @@ def _owner(label: Label, sources: list[Source], fixed: bool) -> tuple[int | None
             raise ValueError(f"the labels name more than {MAX_COMPONENTS} sources.")
         sources.append(source := new_source(sources, name))
     return source.id, silent
-
-
-def _refuse_contradictions(path: Path, labels: Sequence[Label], hints: Sequence[Hint]) -> None:
-    marks = [pair for pair in zip(labels, hints, strict=True) if isinstance(pair[1], Mark)]
-    furthest: dict[tuple[int, bool], Label] = {}  # by source and silence, of those begun so far
-    for label, mark in sorted(marks, key=lambda pair: pair[0].start):
-        assert isinstance(mark, Mark)
-        other = furthest.get((mark.source, not mark.silent))
-        if other and min(other.stop, label.stop) - label.start > _SLOPPY_SECONDS:
-            raise line_error(
-                path,
-                label.line,
-                f"{label.text!r} contradicts {other.text!r} on line {other.line} from "
-                f"{label.start:g} s on. Shorten or remove one of them.",
-            )
-        key = mark.source, mark.silent
-        furthest[key] = max(furthest.get(key, label), label, key=lambda each: each.stop)
 
 
 def _boxes(stroke: Stroke) -> Iterator[Box]:

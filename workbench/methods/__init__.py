@@ -3,13 +3,20 @@
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.method import Method
+from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 from workbench.methods.online_plca import ONLINE_PLCA
 from workbench.methods.plca import PLCA
+from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
+    NMD,
+    GROUP_NMF,
+    SPECTRAL_PCA,
+    SPECTRAL_ICA,
     ONLINE_PLCA,
     PLCA,
 )  # fmt: skip

@@ -3,13 +3,19 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    components,
     denoising,
     editing,
+    examples,
     files,
     grouping,
+    guiding,
     help,
+    label_files,
     playing,
     running,
+    scoring,
+    sound_quality,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -21,6 +27,12 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     playing.install,
     running.install,
     grouping.install,
+    guiding.install,
+    components.install,
+    examples.install,
+    label_files.install,
     denoising.install,
+    sound_quality.install,
+    scoring.install,
     help.install,
 )

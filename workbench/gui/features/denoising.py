@@ -25,11 +25,12 @@ def install(parts: Parts) -> None:
         live_window().show()
         live_window().activateWindow()
 
+    parts.commands.separate("Guide")
     parts.commands.add(
         "Guide",
         MARK,
         hints.mark_selection,
-        keys="N",
+        keys="Shift+N",
         help="Learn the noise from the selection, in which it must sound alone",
         enabled=lambda: studio.is_ready and studio.selection,
     )

@@ -175,6 +175,7 @@ class Spectrogram(TimeCanvas):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit("")
+        self.update()
 
     def wheeled(self, event: QWheelEvent) -> None:
         """Scrolls frequency, or with Alt zooms it."""
@@ -192,7 +193,6 @@ class Spectrogram(TimeCanvas):
     def showEvent(self, event: QShowEvent) -> None:
         self._request()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange:
-            self._request()
+    def restyled(self) -> None:
+        super().restyled()
+        self._request()

@@ -8,6 +8,8 @@ from workbench.methods.result import Result
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
     "denoised": "denoised.DenoisedResult",
+    "groups": "groups.GroupResult",
+    "signed": "signed.SignedResult",
 }
 
 
