@@ -1,16 +1,21 @@
 """The controls of the live window, in the order in which they are used."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from workbench.audio import devices
+from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
 from workbench.document.live.take import KEPT_SECONDS, NOISE_SECONDS
 from workbench.gui.denoising.live_views import Meter
 from workbench.gui.settings import Settings
 from workbench.gui.widgets import Choice, Number, button, column, holding, label, row
 from workbench.methods.online_plca import OnlinePlcaParameters
+
+if TYPE_CHECKING:
+    from workbench.document.live.engine import Live
 
 FILE = 0  # among the inputs, which are otherwise names
 EXAMPLE = "example"  # among the models
@@ -94,3 +99,19 @@ class LivePanel(QWidget):
             )
             choice.offer(offered)
             choice.set_value(wanted if wanted in offered else "")
+
+    def show_state(self, live: "Live | None", running: bool, busy: bool) -> None:
+        taught = bool(live and live.is_taught)
+        self.start.setText("Stop" if running or busy else "Start")
+        self.meter.show_peak(live.peak if live and running else 0)
+        self.learn.setText("Learn again" if taught else "Learn the noise")
+        self.alpha_row.setVisible(self.model.value() == "published")
+        self.monitor.setChecked(bool(live and live.speakers))
+        self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
+        recording = live.take.recording if live else None
+        self.record.setText(clock_text(recording.seconds, 0) if recording else "Record")
+        for widget in (self.learn, self.learn_from, self.monitor, self.record):
+            widget.setEnabled(running)
+        for widget in (self.freeze, self.reset):
+            widget.setEnabled(running and taught and self.model.value() != EXAMPLE)
+        self.keep.setEnabled(bool(live and live.take.seconds))

@@ -11,7 +11,6 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.capture import Microphone, Replay
-from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
 from workbench.document.live.take import NOISE_SECONDS
@@ -79,6 +78,7 @@ class LiveWindow(QWidget):
         self.setLayout(layout)
         self.notices = Notices(self.atoms)
         self.resize((self.screen().availableSize() * 0.92).boundedTo(_PREFERRED_SIZE))
+        self.move(self.screen().availableGeometry().center() - self.rect().center())
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._connect()
         self._listen_to("target")
@@ -300,20 +300,9 @@ class LiveWindow(QWidget):
     def _refresh(self) -> None:
         live, panel, running = self.live, self.panel, self.running
         taught = bool(live and live.is_taught)
-        panel.start.setText("Stop" if running or self._is_busy() else "Start")
-        panel.learn.setText("Learn again" if taught else "Learn the noise")
-        panel.alpha_row.setVisible(panel.model.value() == "published")
-        panel.monitor.setChecked(bool(live and live.speakers))
-        for widget in (panel.learn, panel.learn_from, panel.monitor, panel.record):
-            widget.setEnabled(running)
-        for widget in (panel.freeze, panel.reset):
-            widget.setEnabled(running and taught and not self._example)
-        panel.keep.setEnabled(bool(live and live.take.seconds))
-        recording = live.take.recording if live else None
-        panel.record.setText(clock_text(recording.seconds, 0) if recording else "Record")
-        panel.meter.show_peak(live.peak if live and running else 0)
+        panel.show_state(live, running, self._is_busy())
         panel.noise.setText(self._noise_state(taught))
-        if live is None:
+        if live is None or not (running or taught):
             waiting = "Getting ready…" if self._is_busy() else "Choose an input and press Start."
             self.atoms.show_moment(None, _COLOURS, waiting)
             return

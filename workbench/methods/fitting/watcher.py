@@ -8,7 +8,8 @@ from workbench.methods.learning import RANGE_DB
 
 _ALL_FIT = 64  # more target atoms than this are shown by the dozen
 _ACTIVITY_SECONDS = 1.5
-_PEAK_SECONDS = 4.0
+_PEAK_SECONDS = 2.0
+_DIMMEST = 0.25  # a side that is weaker than this share of the other is not lit in full
 _INCUMBENT = 1.5  # a shown atom keeps its place until another is this much more active
 
 
@@ -16,7 +17,7 @@ class Watcher:
     def __init__(self, separator: Separator) -> None:
         self._separator, count = separator, len(separator.target_atoms)
         self.shown: Integers = np.arange(count if count <= _ALL_FIT else 12)
-        self._activity, self._peak = np.zeros(count), 1e-300
+        self._activity, self._peaks = np.zeros(count), np.zeros(2)
 
     def drawn(self, atoms: Floats) -> Bytes:
         bands = self._separator.bands
@@ -34,11 +35,13 @@ class Watcher:
         return self.drawn(self._separator.target_atoms[self.shown])
 
     def lights(self, verdict: Verdict) -> Bytes:
-        """(frames, shown atoms + noise atoms), against the strongest activation of late."""
+        """(frames, shown atoms + noise atoms), each side against its strongest of late."""
         seconds = len(verdict.masks) * self._separator.bands.frame_seconds
         self._activity *= np.exp(-seconds / _ACTIVITY_SECONDS)
         self._activity += verdict.target.sum(axis=0)
-        activations = np.hstack([verdict.target[:, self.shown], verdict.noise])
-        self._peak *= np.exp(-seconds / _PEAK_SECONDS)
-        self._peak = max(self._peak, activations.max(initial=1e-300))
-        return (255 * np.sqrt(activations / self._peak)).astype(np.uint8)
+        sides = verdict.target[:, self.shown], verdict.noise
+        self._peaks *= np.exp(-seconds / _PEAK_SECONDS)
+        self._peaks = np.maximum(self._peaks, [side.max(initial=1e-300) for side in sides])
+        scales = np.maximum(self._peaks, _DIMMEST * self._peaks.max())
+        shares = np.hstack([side / scale for side, scale in zip(sides, scales, strict=True)])
+        return (255 * np.sqrt(shares)).astype(np.uint8)
