@@ -22,10 +22,10 @@ import soundfile
 import soxr
 
 from tests import corpus
+from tests.benchmarks.live_delay import measure
 from tests.benchmarks.report import report
 from tests.scenes import decibels, si_sdr
 from tests.speech_scenes import denoised, streamed, target_of
-from workbench.core.denoising.bands import Bands
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.recording import Recording
@@ -212,7 +212,7 @@ def speed():
     mixture, sample = _stereo_48k()
     for model in ("speech", "published", "is"):
         settings = OnlinePlcaParameters(model)
-        bands = Bands(48000, fine=model != "speech")
+        bands = separators.bands_for(settings, 48000)
         frames = finish(frames_in(ArraySignal(sample, 48000), [(0, 10)], bands))
         noise = finish(separators.learn_noise(settings, frames))
         separator = separators.online_separator(settings, bands, noise)
@@ -234,14 +234,13 @@ def memory():
     report("an hour of 48 kHz stereo", f"{time.process_time() - began:.0f} s, {peak:.2f} GB", "1.5")
 
 
-def live(seconds=30):
-    from tests.benchmarks.live_delay import measure
-
-    measure(seconds)
+def live():
+    for buffer in ("Short buffer", "Normal buffer"):
+        measure(20, buffer)
 
 
 def soak():
-    live(600)
+    measure(600, "Normal buffer")
 
 
 SECTIONS = (memory, speech, others, peers, rates, steady, unmarked, speed)

@@ -38,7 +38,7 @@ def _running(stack, command, **options):
     stack.callback(process.terminate)
 
 
-def _go_live(window):
+def _go_live(window, buffer):
     window.parts.commands["Remove noise live"].trigger()
     live = window.findChild(LiveWindow)
     live.panel.start.click()
@@ -48,6 +48,7 @@ def _go_live(window):
     while not live.live.is_taught:
         _wait(0.2)
     live.listen.buttons["input"].click()  # all the work is still done, and the output is known
+    live.panel.buffer.setCurrentText(buffer)
     live.panel.monitor.click()
     _wait(6)
     return live
@@ -68,7 +69,7 @@ def _record(stack, folder, seconds):
     return [np.fromfile(path, np.float32) for path in paths], np.min(starts[50:], axis=0)
 
 
-def measure(seconds):
+def measure(seconds, buffer):
     voice, birds, _ = voice_and_birds(rate=RATE)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -81,7 +82,7 @@ def measure(seconds):
         window.showMaximized()
         stack.callback(window.shut_down)
         _running(stack, ["paplay", "-d", "microphone_feed", folder / "room.wav"])
-        live = _go_live(window)
+        live = _go_live(window, buffer)
         before, began = live.live.dropouts, time.process_time()
         (fed, played), starts = _record(stack, folder, seconds)
         busy = (time.process_time() - began) / (len(played) / RATE)
@@ -97,7 +98,7 @@ def measure(seconds):
             delays.append(1000 * (1 - lag / RATE + starts[1] - starts[0]))
     low, middle, high = np.percentile(delays, (0, 50, 100))
     figures = f"{middle:.0f} ms ({low:.0f} to {high:.0f}); the window says {1000 * shown:.0f}"
-    report("microphone to speaker", figures, "150 ms, steady")
+    report(f"microphone to speaker, {buffer.lower()}", figures, "150 ms, steady")
     report(
         f"half seconds with a break, in {seconds} s", f"{breaks}; the window says {counted}", "0"
     )

@@ -172,7 +172,7 @@ def test_levels_colour_each_source_where_it_is():
     result = denoised(np.r_[voice, birds], sample).heard
     levels = result.levels(np.eye(2), np.linspace(0, 6, 41), np.geomspace(150, 900, 9))
     assert levels.shape == (2, 8, 40)
-    assert levels[TARGET, :, :20].mean() > 0.5 > 0.1 > levels[TARGET, :, 22:].mean()
+    assert levels[TARGET, :, :20].mean() > 0.7 > 0.3 > levels[TARGET, :, 22:].mean()
 
 
 def test_command_line(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from contextlib import ExitStack
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -11,58 +12,64 @@ from workbench.audio import devices
 from workbench.audio.capture import close_aside
 from workbench.core.arrays import Floats
 
-_DEPTH = 3  # blocks that wait as a rule, the one about to play included
-_LONGEST = 10
-_WATCHED = 250  # pulls over which the queue must have had blocks to spare before one is dropped
+_LONGEST = 10  # blocks that may wait
+_WATCHED = 250  # pulls over which the queue must have had blocks to spare before they are dropped
+_SETTLED = 12  # pulls after which the device's buffer has filled
 
 
 class Cushion:
-    """Blocks between two clocks. It refills when it runs dry and drops what has piled up, with a
-    fade at every break."""
+    """Blocks between two clocks. It drops what has piled up, and fades every break.
 
-    def __init__(self, block: int, channels: int) -> None:
-        self.dropouts = 0
-        self._blocks: deque[Floats] = deque()
-        self._depths: deque[int] = deque(maxlen=_WATCHED)
+    A pull waits up to `patience` seconds for a late block, while the device plays what it holds.
+    That spares the delay of a second buffer.
+    """
+
+    def __init__(self, block: int, channels: int, patience: float) -> None:
+        self.dropouts, self._patience = 0, patience
+        self._blocks: SimpleQueue[Floats] = SimpleQueue()
+        self._spares: deque[int] = deque(maxlen=_WATCHED)
         self._rise = np.linspace(0, 1, block, dtype=np.float32)[:, None]
         self._last: Floats = np.zeros((block, channels), np.float32)
-        self._flowing = False
+        self._flow = 0  # pulls since the last break
 
     @property
-    def depth(self) -> float:
-        """How many blocks have lately been waiting."""
-        return float(np.mean(list(self._depths)[-30:] or [_DEPTH]))
+    def spare(self) -> float:
+        """How many blocks have lately been waiting behind the one that plays."""
+        return float(np.mean(list(self._spares.copy())[-30:] or [0]))
 
     def push(self, samples: Floats) -> None:
-        self._blocks.append(samples)
+        self._blocks.put(samples)
 
     def pull(self) -> Floats:
-        blocks = self._blocks
-        if len(blocks) < (1 if self._flowing else _DEPTH):
+        try:
+            samples = self._blocks.get(self._flow > _SETTLED, self._patience)
+        except Empty:
             # The last block backwards joins it without a step.
-            tail = self._last[::-1] * (1 - self._rise) * self._flowing
-            self.dropouts += self._flowing
-            self._flowing = False
+            tail = self._last[::-1] * (1 - self._rise) * (self._flow > 0)
+            self.dropouts += self._flow > _SETTLED
+            self._flow = 0
             return tail
-        self._depths.append(len(blocks))
-        spare = len(self._depths) == _WATCHED and min(self._depths) > _DEPTH
-        samples = blocks.popleft()
-        if len(blocks) >= _LONGEST or spare:
-            self.dropouts += self._flowing and not spare
-            for _ in range((min(self._depths) - 1 if spare else len(blocks)) - _DEPTH):
-                blocks.popleft()
-            samples = samples + (blocks.popleft() - samples) * self._rise
-            self._depths.clear()
-        self._last = samples if self._flowing else samples * self._rise
-        self._flowing = True
+        self._spares.append(waiting := self._blocks.qsize())
+        needless = min(self._spares) - 1 if len(self._spares) == _WATCHED else 0
+        if waiting >= _LONGEST or needless > 0:
+            self.dropouts += self._flow > _SETTLED
+            later = [self._blocks.get() for _ in range(needless if needless > 0 else waiting)]
+            samples = samples + (later[-1] - samples) * self._rise
+            self._spares.clear()
+        self._last = samples if self._flow else samples * self._rise
+        self._flow += 1
         return self._last
 
 
 class Speakers:
-    """Takes blocks of any number of channels, and plays the first two."""
+    """Takes blocks of any number of channels, and plays the first two.
 
-    def __init__(self, device: str | None, rate: int, block: int) -> None:
-        self._cushion, self._block_seconds = Cushion(block, 2), block / rate
+    The device holds `buffer` seconds, which is what rides out a busy moment.
+    """
+
+    def __init__(self, device: str | None, rate: int, block: int, buffer: float) -> None:
+        self._block_seconds = block / rate
+        self._cushion = Cushion(block, 2, buffer)
         self._waiting: Floats = np.zeros((0, 2), np.float32)
         self._underruns = 0
         with ExitStack() as opening:
@@ -77,7 +84,7 @@ class Speakers:
                 round(self._block_seconds * device_rate),
                 found["index"],
                 channels,
-                latency=3 * self._block_seconds,
+                latency=buffer,
                 callback=self._fill,
             )
             opening.callback(self._stream.close)
@@ -87,7 +94,7 @@ class Speakers:
     @property
     def latency(self) -> float:
         """Seconds from `play` to the air, as far as the device tells."""
-        return self._latency + (self._cushion.depth - 1) * self._block_seconds
+        return self._latency + (self._cushion.spare + 0.5) * self._block_seconds
 
     @property
     def dropouts(self) -> int:

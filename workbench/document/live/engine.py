@@ -128,9 +128,9 @@ class Live:
         self.mute()
         self.feed.close()
 
-    def monitor(self, device: str | None) -> None:
+    def monitor(self, device: str | None, buffer: float) -> None:
         self.mute()
-        self.speakers = Speakers(device, self.feed.rate, self.block)
+        self.speakers = Speakers(device, self.feed.rate, self.block, buffer)
 
     def mute(self) -> None:
         speakers, self.speakers = self.speakers, None

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 FILE = 0  # among the inputs, which are otherwise names
 EXAMPLE = "example"  # among the models
 
+_USUAL_BUFFER = 0.08  # in seconds
+_BUFFERS = {0.048: "Short buffer", _USUAL_BUFFER: "Normal buffer", 0.144: "Long buffer"}
 _FIELDS = {field.name: field for field in OnlinePlcaParameters.fields()}
 
 
@@ -38,6 +40,8 @@ class LivePanel(QWidget):
         self._settings = settings
         self.input = Choice({}, "Where the sound comes from.")
         self.output = Choice({}, "Where it is played while monitoring is on.")
+        self.buffer = Choice(_BUFFERS, "A longer buffer adds delay, but gives fewer dropouts.")
+        self.buffer.set_value(_USUAL_BUFFER)
         self.start = _wide("Start", "Start or stop taking in sound.", role="primary")
         self.meter = Meter()
         self.learn = _wide(
@@ -74,7 +78,7 @@ class LivePanel(QWidget):
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
             "Target": (self.model, self.alpha_row, row(self.freeze, self.reset, spacing=4)),
-            "Output": (self.output, self.monitor),
+            "Output": (self.output, self.buffer, self.monitor),
             "Take": (row(self.record, self.keep, spacing=4),),
         }
         blocks = (column(label(name, "heading"), *each, spacing=4) for name, each in groups.items())

@@ -89,6 +89,7 @@ class LiveWindow(QWidget):
         panel.start.clicked.connect(self.toggle)
         panel.input.chosen.connect(self._choose_input)
         panel.output.chosen.connect(self._choose_output)
+        panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.monitor.isChecked()))
         panel.learn.clicked.connect(self._hush)
         panel.sources.aboutToShow.connect(self._fill_sources)
         panel.model.chosen.connect(self._choose_model)
@@ -185,7 +186,7 @@ class LiveWindow(QWidget):
             self.live.mute()
             if on:
                 with self._reporting():
-                    self.live.monitor(self.panel.output.value() or None)
+                    self.live.monitor(self.panel.output.value() or None, self.panel.buffer.value())
 
     def _listen_to(self, choice: str) -> None:
         self._listening = choice
