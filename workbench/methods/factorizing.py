@@ -16,6 +16,12 @@ def with_default(name: str, default: object) -> Any:
     return parameter(default, **details)
 
 
+def seed_parameter() -> Any:
+    return parameter(
+        0, "Seed", "Another seed gives another start, and so another result.", low=0, high=2**31 - 1
+    )
+
+
 @dataclass(frozen=True)
 class FactorizingParameters(Parameters):
     components: int = parameter(
@@ -48,9 +54,7 @@ class FactorizingParameters(Parameters):
         "How much successive windows overlap: more is smoother and slower.",
         choices={50.0: "50 %", 75.0: "75 %", 87.5: "87.5 %"},
     )
-    seed: int = parameter(
-        0, "Seed", "Another seed gives another start, and so another result.", low=0, high=2**31 - 1
-    )
+    seed: int = seed_parameter()
 
     def brief(self) -> str:
         return str(self.components)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.methods.denoising import SOURCES, TAKES, reduction_parameter
+from workbench.methods.factorizing import seed_parameter
 from workbench.methods.method import Job, Method, Solving
 from workbench.methods.parameters import Parameters, parameter
 
@@ -54,9 +55,7 @@ class OnlinePlcaParameters(Parameters):
     warm_start: bool = parameter(
         True, "Warm start", "As published: begin each frame with the atoms of the one before."
     )
-    seed: int = parameter(
-        0, "Seed", "Another seed gives another start, and so another result.", low=0, high=2**31 - 1
-    )
+    seed: int = seed_parameter()
 
     def brief(self) -> str:
         return {"speech": "speech", "published": "as published", "is": "IS-NMF"}[self.model]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.methods.denoising import SOURCES, TAKES, reduction_parameter
+from workbench.methods.factorizing import seed_parameter
 from workbench.methods.method import Job, Method, Solving, Takes
 from workbench.methods.parameters import Parameters, parameter
 
@@ -16,9 +17,7 @@ class PlcaParameters(Parameters):
     noise_atoms: int = parameter(
         20, "Noise atoms", "How many spectra describe the noise.", low=1, high=64
     )
-    seed: int = parameter(
-        0, "Seed", "Another seed gives another start, and so another result.", low=0, high=2**31 - 1
-    )
+    seed: int = seed_parameter()
 
 
 def _solve(job: Job[PlcaParameters]) -> Solving:
