@@ -7,6 +7,8 @@ from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.method import Method
 from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
+from workbench.methods.online_plca import ONLINE_PLCA
+from workbench.methods.plca import PLCA
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
@@ -19,6 +21,8 @@ METHODS: tuple[Method[Any], ...] = (
     ICA,
     LATENT_ICA,
     ILRMA,
+    ONLINE_PLCA,
+    PLCA,
 )  # fmt: skip
 
 
