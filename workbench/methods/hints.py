@@ -59,7 +59,16 @@ class Sound:
     bin_hz: float
 
 
-Hint = Mark | Box | Stroke | Example | Sound
+@dataclass(frozen=True)
+class ClipLevel:
+    """Samples of the channel at or beyond this value are clipped. Its sign says on which side."""
+
+    source: int
+    channel: int
+    value: float
+
+
+Hint = Mark | Box | Stroke | Example | Sound | ClipLevel
 Paint = Box | Stroke
 
 

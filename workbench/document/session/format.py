@@ -1,6 +1,6 @@
 """The names and numbers that identify a session file."""
 
-from workbench.methods.hints import Box, Example, Hint, Mark, Sound, Stroke
+from workbench.methods.hints import Box, ClipLevel, Example, Hint, Mark, Sound, Stroke
 
 SUFFIX = ".workbench"
 FORMAT = "separation-workbench session"
@@ -12,5 +12,6 @@ HINT_KINDS: dict[str, type[Hint]] = {
     "stroke": Stroke,
     "example": Example,
     "sound": Sound,
+    "clip-level": ClipLevel,
 }
 INTEGER_FULL_SCALE = 32768  # embedded audio that came from 16 bits is stored as such

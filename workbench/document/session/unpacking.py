@@ -162,6 +162,7 @@ class Unpacker:
             "source": lambda source: None if source is None else int(source),
             "name": str,
             "silent": bool,
+            "channel": int,
             "signal": self._signal,
             "atoms": self._array,
             "points": lambda points: tuple((float(t), float(hz)) for t, hz in points),
