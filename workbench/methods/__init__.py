@@ -5,12 +5,14 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.methods.method import Method
 from workbench.methods.nmf import NMF
+from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
     SPECTRAL_PCA,
     SPECTRAL_ICA,
+    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
 )  # fmt: skip
 
 

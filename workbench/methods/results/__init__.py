@@ -8,6 +8,7 @@ from workbench.methods.result import Result
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
     "signed": "signed.SignedResult",
+    "repair": "repair.RepairResult",
 }
 
 

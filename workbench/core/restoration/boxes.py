@@ -1,0 +1,75 @@
+"""Repairing a rectangle of the spectrogram, such as a cough over a held note.
+
+A dictionary is learned from the audio on either side, and its activations are fitted to the bins
+above and below the box. Inside it, whatever exceeds that model is taken away; a hole is filled.
+"""
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Complexes, Floats
+from workbench.core.factorization.nmf import FLOOR, NmfSolver, fit_activations
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import Steps
+from workbench.core.stft import Stft, window_size
+
+CONTEXT_SECONDS = 2.0
+LONGEST_SECONDS = 10.0
+_ATOMS = 16
+_FADE_SECONDS = 0.002
+_HOLE = 0.3  # a box with less than this share of the model's magnitude is empty, not disturbed
+_TRUSTED = 1.5  # cells within this factor of the model are the wanted sound, and stay as they are
+
+
+def fill_box(
+    samples: Floats, rate: int, start: int, stop: int, low: float, high: float
+) -> Steps[Floats]:
+    """The frames `start` to `stop` of `samples` (frames, channels), repaired between two Hz."""
+    size = window_size(64, rate)
+    stft, signal = Stft(size, size // 4), ArraySignal(samples, rate)
+    first, last = stft.frames_touching(start, stop, len(samples))
+    spectra = stft.spectra(signal, 0, stft.frame_count(len(samples)))
+    v = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0)).T
+    around = np.delete(v, slice(first, last), axis=1)
+    # A window's main lobe spreads the disturbance by two bins.
+    inside = np.abs(stft.frequencies(rate) - (low + high) / 2) <= (high - low) / 2 + 2 * rate / size
+    if not around.size or not inside.any():
+        return samples[start:stop]
+    model = np.zeros((stft.bins, last - first), np.float32)
+    if around.any():
+        scale = around.mean()
+        fit = yield from NmfSolver(
+            around / scale, min(_ATOMS, around.shape[1]), "kl", 60, 0
+        ).steps()
+        model = scale * _modelled(v / scale, fit.w, inside, first, last)
+    observed, model = v[inside, first:last].T, model[inside].T
+    before = spectra[:, first:last]
+    after = before.copy()
+    middle = slice(len(model) // 4, len(model) - len(model) // 4)
+    if observed[middle].sum() < _HOLE * model[middle].sum() and first >= 2:
+        after[..., inside] = model * _continued(spectra[:, first - 2 : first, inside], len(model))
+    else:
+        excess = observed > _TRUSTED * model
+        after[..., inside] *= np.divide(model, observed, out=np.ones_like(model), where=excess)
+    change = stft.samples(after - before, first, start, stop)
+    edge = np.minimum(np.arange(1, stop - start + 1), np.arange(stop - start, 0, -1))
+    fade = np.minimum(edge / (_FADE_SECONDS * rate), 1).astype(np.float32)
+    return samples[start:stop] + fade[:, None] * change
+
+
+def _modelled(v: Floats, w: Floats, inside: Booleans, first: int, last: int) -> Floats:
+    """The frames `first` to `last` as the bins outside the box, and the frames beside it, tell."""
+    sides = v[:, [frame for frame in (first - 1, last) if 0 <= frame < v.shape[1]]]
+    rising = np.linspace(0, 1, last - first, dtype=np.float32)
+    bridge = sides[:, :1] * (1 - rising) + sides[:, -1:] * rising
+    # The bridge counts for little, but settles the atoms of which nothing shows outside the box.
+    weights = np.where(inside, 0.1, 1).astype(np.float32)[:, None]
+    evidence = weights * np.where(inside[:, None], bridge, v[:, first:last])
+    sums = (weights * w).sum(axis=0)
+    return w / sums @ fit_activations(evidence + FLOOR, weights * w / sums, "kl", FLOOR)
+
+
+def _continued(two: Complexes, count: int) -> Complexes:
+    """Unit phases for `count` frames, which go on turning as they did over `two` frames."""
+    phase = np.angle(two[:, 1:])
+    turn = phase - np.angle(two[:, :1])
+    return np.exp(1j * (phase + turn * np.arange(1, count + 1)[:, None]))

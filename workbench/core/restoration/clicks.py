@@ -1,0 +1,184 @@
+"""Finding clicks: short spans without which the audio is far more predictable.
+
+After Vaseghi and Rayner (1990). A click spoils the model that should reveal it, so the model is
+fitted again without what was found. Each span gets the length that pays best, and counts only
+if the audio around it is calm once it is gone, which a drum hit or a pulse of the voice is not.
+"""
+
+import numpy as np
+from numba import njit
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.restoration.autoregression import burg, correlate, dot, errors, misfit
+from workbench.core.restoration.runs import CHANNEL, in_order, merged, on_channel
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps
+from workbench.core.threads import parallel_batches, spans
+
+_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
+_ORDER = 32
+_BLOCK_SECONDS = 0.046
+_BLOCKS_AT_ONCE = 32
+_LONGEST_SECONDS = 0.002
+_CALM_SECONDS = 0.003
+_CALM_AT_44K = 132  # so that a click counts as no longer for being sampled faster
+_PERIOD_SECONDS = 0.015  # of the lowest voices
+_CELL = 16  # samples over which the errors' level is taken
+_ROUNDS = 4
+_THRESHOLD = 5.0  # of `_evidence`, at the middle sensitivity
+_SUSPECT = 6.0  # deviations at which a span is tried
+_PRICE = 8.0  # variances that each sample of a span must save
+_MOST_IN_A_BLOCK = 24
+
+
+def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
+    """Runs of clicks. `sensitivity` goes from 0 to 100, and 50 spares drums and voices."""
+    threshold = _THRESHOLD * 4 ** (1 - sensitivity / 50)
+    block, longest, calm, period = (
+        max(round(seconds * signal.rate), least)
+        for seconds, least in (
+            (_BLOCK_SECONDS, 1024), (_LONGEST_SECONDS, 56), (_CALM_SECONDS, 64), (_PERIOD_SECONDS, 64)
+        )
+    )  # fmt: skip
+    margin = period + longest + 2 * _ORDER
+
+    def search(piece: tuple[int, int]) -> list[Integers]:
+        first = max(piece[0] - margin, 0)
+        samples = signal.read(first, min(piece[1] + margin, signal.frames))
+        found = []
+        for channel, series in enumerate(samples.T):
+            x = series.astype(float)
+            start, stop = piece[0] - first, piece[1] - first
+            clicks = _scan(x, start, stop, block, longest, calm, period, threshold)
+            found.append(on_channel(clicks, channel, first))
+        return found
+
+    tables = []
+    pieces = spans(0, signal.frames, block * max(_BLOCKS_AT_ONCE // signal.channels, 1))
+    for done, _, found in parallel_batches(search, pieces):
+        tables += found
+        yield done
+    runs = in_order(tables)
+    return in_order(
+        [on_channel(merged(runs[runs[:, CHANNEL] == c], 2), c) for c in range(signal.channels)]
+    )
+
+
+@_kernel
+def _scan(
+    x: Floats,
+    start: int,
+    stop: int,
+    block: int,
+    longest: int,
+    calm: int,
+    period: int,
+    threshold: float,
+) -> Integers:
+    clicks = np.empty((((stop - start) // block + 1) * _MOST_IN_A_BLOCK, 2), np.int64)
+    count = 0
+    for low in range(start, stop, block):
+        high = min(low + block, stop)
+        # The model sees little beyond the block; the search for repeats sees a whole period.
+        first, last = max(low - longest - 2 * _ORDER, 0), min(high + longest + calm, len(x))
+        if last - first < 8 * _ORDER:
+            continue
+        suspects, a, clean = _suspects(x[first:last], longest)
+        for begin, end in suspects + first:
+            # A click on the border may start a sample earlier or later for the next block.
+            if low - 4 <= begin < high + 4:
+                filled = clean[begin - first - _ORDER : end - first + _ORDER]
+                if _evidence(x, begin, end, filled, a, calm, period) > threshold:
+                    clicks[count] = begin, end
+                    count += 1
+    return clicks[:count]
+
+
+@_kernel
+def _evidence(
+    x: Floats, begin: int, end: int, filled: Floats, a: Floats, calm: int, period: int
+) -> float:
+    """How much a span is like a click: sudden, brief, loud, alone, and with nothing in its wake."""
+    before = np.abs(errors(x[max(begin - period - _ORDER, 0) : begin], a))
+    peak = np.abs(errors(x[begin - _ORDER : end + _ORDER], a)).max()
+    after = np.abs(errors(x[end : end + period + _ORDER], a))
+    if len(before) == 0 or len(after) == 0:
+        return 0.0
+    tiny = 1e-9 * peak
+    wake = max(_rms(errors(filled[-2 * _ORDER :], a)), _typical(after[:calm]), tiny)
+    height = np.abs(x[begin:end] - filled[_ORDER:-_ORDER]).max()
+    loudness = height / (_rms(x[end : end + period]) + tiny)
+    rise = max(_typical(after) / (_typical(before) + tiny), 1)
+    repeats = min(_peaks_above(before, peak / 3, calm) + _peaks_above(after, peak / 3, calm), 2)
+    length = (end - begin) * min(_CALM_AT_44K / calm, 1)
+    return peak / wake * loudness**0.6 / (rise**0.3 * length**0.5 * 1.55**repeats)
+
+
+@_kernel
+def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
+    """The spans that stand out, the model of the rest, and `x` with them filled."""
+    found = np.empty((_MOST_IN_A_BLOCK, 2), np.int64)
+    clean, count, earlier = x, 0, np.inf
+    for _ in range(_ROUNDS):
+        a = burg(clean, _ORDER)
+        left = errors(x, a)
+        deviation = max(_typical(left), 1e-7 * _rms(x))
+        clean, count, n = x.copy(), 0, 0
+        while n < len(left) - _ORDER - 1 and count < len(found):
+            if abs(left[n]) > _SUSPECT * deviation:
+                floor = found[count - 1, 1] - _ORDER if count else 0
+                begin, end = _remove(clean, left, a, n, floor, longest, _PRICE * deviation**2)
+                found[count] = begin + _ORDER, end + _ORDER
+                count += 1
+                n = max(n, end - 1)
+            n += 1
+        if count == 0 or deviation > 0.8 * earlier:
+            break
+        earlier = deviation
+    return found[:count], a, clean
+
+
+@_kernel
+def _remove(
+    clean: Floats, left: Floats, a: Floats, onset: int, floor: int, longest: int, price: float
+) -> tuple[int, int]:
+    """Fill the span around `onset` that pays best, in `clean` and in its errors `left`."""
+    first = max(onset - longest // 8, floor)
+    last = min(onset + longest, len(left) - _ORDER)
+    slopes = correlate(left[first : last + _ORDER], a)
+    end = first + _best_length(a, slopes, price, onset - first + 1)
+    begin = end - _best_length(a, slopes[: end - first][::-1].copy(), price, 1)
+    click = misfit(a, slopes[begin - first : end - first])[0]
+    for n in range(len(click)):
+        clean[_ORDER + begin + n] -= click[n]
+        touched = left[begin + n :]
+        for k in range(len(a)):
+            touched[k] -= click[n] * a[k]
+    return begin, end
+
+
+@_kernel
+def _best_length(a: Floats, slopes: Floats, price: float, least: int) -> int:
+    profits = misfit(a, slopes)[1] - price * np.arange(len(slopes))
+    return least + int(np.argmax(profits[least - 1 :]))
+
+
+@_kernel
+def _rms(x: Floats) -> float:
+    return np.sqrt(dot(x, x) / max(len(x), 1))
+
+
+@_kernel
+def _typical(left: Floats) -> float:
+    """The median level of the errors, which clicks do not move."""
+    return np.median(np.array([_rms(left[n : n + _CELL]) for n in range(0, len(left), _CELL)]))
+
+
+@_kernel
+def _peaks_above(sizes: Floats, level: float, apart: int) -> int:
+    count, last = 0, -apart
+    for n in range(len(sizes)):
+        if sizes[n] > level and n - last >= apart:
+            count, last = count + 1, n
+    return count

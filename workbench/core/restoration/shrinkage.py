@@ -1,0 +1,263 @@
+"""Filling clipped samples by social shrinkage (Siedenburg, Kowalski and Dörfler 2014).
+
+Each iteration takes the faint part of a spectrogram away and puts the known samples back, under
+a falling threshold. Three things are added to the published method: the windows change in size
+and position at every iteration; part of the misfit is fed back, as in ADMM; and a logarithmic
+barrier leads samples to their expected value beyond the level rather than to the nearest one.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.restoration.clipping import severity
+from workbench.core.restoration.runs import START, STOP, lengths, merged, samples_of
+from workbench.core.steps import Steps
+from workbench.core.stft import window_size
+from workbench.core.threads import spans
+
+CONTEXT_SECONDS = 0.4  # the longest window
+_WINDOWS_MS = 11.61 * 2.0 ** np.arange(6)
+_BATCH = 1 << 16  # windowed samples transformed at once; more would leave the cache
+_SAMPLES_IN_A_STEP = 4_000_000
+_GOLDEN = 0.618034
+
+# By `severity`. Thresholds are in clip levels.
+_SEVERITY = (0.05, 0.17, 0.45, 0.65, 0.88)
+_FRICTION = (0.08, 0.08, 0.08, 0.042, 0.025)
+_FEEDBACK = (0.7, 0.72, 0.75, 0.63, 0.62)
+_FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
+_LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
+_BARRIER = (0.4, 0.4, 0.5, 0.9, 2.0)  # for each coefficient that is kept
+_DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # below which a spectrum says nothing about windows
+_STRONGEST_BARRIER = 4.0
+
+
+@dataclass(frozen=True)
+class Effort:
+    iterations: tuple[int, int]  # for the lightest and the heaviest clipping
+    octaves: tuple[tuple[int, ...], ...]  # per estimate, its windows around the best-fitting one
+
+
+EFFORTS = {
+    "fast": Effort((56, 140), ((0, 1),)),
+    "default": Effort((200, 260), ((-1, 0, 1),)),
+    "best": Effort((600, 900), ((-2, -1, 0), (0, 1, 2))),
+}
+
+
+def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> Steps[Floats]:
+    """`samples` (frames, channels) with the runs moved away from zero, never towards it."""
+    frames, channels = samples_of(runs)
+    level = float(np.abs(samples[frames, channels]).mean(dtype=float))
+    sizes = [window_size(milliseconds, rate) for milliseconds in _WINDOWS_MS]
+    passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
+    best = passage.sparsest(sizes)
+    estimates = []
+    for index, octaves in enumerate(effort.octaves):
+        chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in octaves})
+        for done in passage.iterate(chosen, effort.iterations):
+            yield (index + done) / len(effort.octaves)
+        estimates.append(passage.excess)
+    filled = samples.copy()
+    filled[frames, channels] += np.mean(estimates, axis=0) * np.float32(level)
+    return filled
+
+
+class _Passage:
+    """Clipped audio as (channels, frames), with room for a window at either end."""
+
+    excess: Floats  # what the latest estimate adds to each clipped sample
+
+    def __init__(self, samples: Floats, runs: Integers, room: int, rate: int) -> None:
+        self._known = np.zeros((samples.shape[1], len(samples) + 2 * room), np.float32)
+        self._known[:, room:-room] = samples.T
+        self._room = room
+        frames, channels = samples_of(runs, -room)
+        self._places = channels * self._known.shape[1] + frames
+        self._spans = merged(runs) + room
+        # Neighbours in a run say much the same, so they share one barrier between them.
+        self._lengths, self._middles = lengths(runs), runs[:, START] + lengths(runs) / 2 + room
+        self._shares = self._lengths**-0.8
+        self._shares_before = np.r_[0, np.cumsum(self._shares * self._lengths)]
+        self._starts = runs[:, START] + room
+        self._severity = severity(runs, rate)
+        # Along their principal axes, a channel that is intact informs one that is clipped.
+        self._axes = np.linalg.eigh(samples.T.astype(float) @ samples)[1].T.astype(np.float32)
+
+    def sparsest(self, sizes: list[int]) -> int:
+        """The index of the window size under which the clipped parts take the fewest bits."""
+        start, stop = self._spans[0, START], self._spans[-1, STOP]
+        step = sizes[-1]
+        centres = np.arange((start + stop - 1) // 2 % step, stop, step)
+        inside = np.searchsorted(self._spans[:, STOP], centres - step // 2)
+        inside = self._spans[np.minimum(inside, len(self._spans) - 1)].mean(axis=1).astype(int)
+        centres = np.unique(np.where(np.abs(inside - centres) < step // 2, inside, start))
+        centres = centres[:: -(-len(centres) // 4)]
+        main = self._axes[-1] @ self._known
+        costs, floor = [], self._scheduled(_DISTORTION)
+        for size in sizes:
+            window, _, energy = _windows(size)
+            starts = (centres[:, None] + np.arange(-step // 2, step // 2, size)).ravel()
+            spectra = scipy.fft.rfft(sliding_window_view(main, size)[starts] * window)
+            costs.append(np.log1p(np.abs(spectra) ** 2 / np.float32(energy * floor**2)).mean())
+        return int(np.argmin(costs))
+
+    def _scheduled(self, values: tuple[float, ...]) -> float:
+        return float(np.interp(self._severity, _SEVERITY, values))
+
+    def iterate(self, sizes: list[int], iterations: tuple[int, int]) -> Steps[None]:
+        count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
+        # A short descent needs more friction to come to rest, and cannot go as deep.
+        haste = max(120 / count, 1)
+        momentum = 1 - self._scheduled(_FRICTION) * haste**HM
+        first, last = (
+            self._scheduled(_FIRST_THRESHOLD),
+            self._scheduled(_LAST_THRESHOLD) * haste**HL * min(250 / count, 1) ** DL,
+        )
+        feedback = self._scheduled(_FEEDBACK)
+        guess, faint = self._known.copy(), np.zeros_like(self._known)
+        self.excess = np.zeros(len(self._places), np.float32)
+        change, work = np.zeros_like(self.excess), 0
+        for index, threshold in enumerate(np.geomspace(first, last, count)):
+            turn, which = divmod(index, len(sizes))
+            size = sizes[which]
+            starts = _frames_touching(self._spans, size, int(turn * _GOLDEN % 1 * size / 2))
+            kept = self._shrink(guess, starts, size, threshold, faint)
+            barriers = threshold**2 * self._barriers(starts, size, kept)
+            _update(
+                self._known.ravel(), guess.ravel(), faint.ravel(), self._places, self._lengths,
+                barriers, self.excess, change, momentum, feedback,
+            )  # fmt: skip
+            work += len(starts) * size * len(guess) + guess.size // 4
+            if work > _SAMPLES_IN_A_STEP:
+                work = 0
+                yield index / count
+
+    def _shrink(
+        self, guess: Floats, starts: Integers, size: int, threshold: float, faint: Floats
+    ) -> Floats:
+        """Add what shrinkage takes away to `faint`. Returns how much of each frame it keeps."""
+        analysis, synthesis, energy = _windows(size)
+        kept = np.empty(len(starts), np.float32)
+        for batch in spans(0, len(starts), max(_BATCH // (size * len(guess)), 1)):
+            own = slice(*batch)
+            spectra = scipy.fft.rfft(_gather(guess, self._axes, starts[own], analysis))
+            pairs = spectra.view(np.float32).reshape(len(spectra), -1)
+            _keep_faint(pairs, np.float32(energy * threshold**2), kept[own])
+            segments = scipy.fft.irfft(spectra, overwrite_x=True)
+            _scatter(segments, self._axes, starts[own], synthesis, faint)
+        return kept
+
+    def _barriers(self, starts: Integers, size: int, kept: Floats) -> Floats:
+        """Each run's barrier. More than the kept coefficients resist would inflate a pure tone."""
+        first, last = np.searchsorted(self._starts, (starts, starts + size))
+        pushing = self._shares_before[last] - self._shares_before[first] + 1
+        strength = np.minimum(self._scheduled(_BARRIER) * kept / pushing, _STRONGEST_BARRIER)
+        return self._shares * np.interp(self._middles, starts + size / 2, strength)
+
+
+@lru_cache(32)
+def _windows(size: int) -> tuple[Floats, Floats, float]:
+    """For half-overlapping frames: a window, its dual, and its energy."""
+    window = np.hanning(size + 1)[:-1] ** 0.8
+    dual = window / (window**2 + np.roll(window, size // 2) ** 2)
+    return window.astype(np.float32), dual.astype(np.float32), float(window @ window)
+
+
+@njit(nogil=True, cache=True)
+def _frames_touching(damage: Integers, size: int, shift: int) -> Integers:
+    hop = size // 2
+    starts = np.empty(damage[-1, 1] // hop + 2, np.int64)
+    count, start = 0, shift
+    for low, high in damage:
+        if start + size <= low:
+            start += ((low - size - start) // hop + 1) * hop
+        while start < high:
+            starts[count] = start
+            count += 1
+            start += hop
+    return starts[:count]
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _gather(guess: Floats, axes: Floats, starts: Integers, window: Floats) -> Floats:
+    size = len(window)
+    segments = np.zeros((len(starts), len(axes), size), np.float32)
+    for frame, start in enumerate(starts):
+        for axis in range(len(axes)):
+            for channel in range(len(axes)):
+                source, target = guess[channel, start : start + size], segments[frame, axis]
+                weight = axes[axis, channel]
+                for n in range(size):
+                    target[n] += weight * window[n] * source[n]
+    return segments
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _scatter(
+    segments: Floats, axes: Floats, starts: Integers, window: Floats, total: Floats
+) -> None:
+    size = len(window)
+    for frame, start in enumerate(starts):
+        for axis in range(len(axes)):
+            for channel in range(len(axes)):
+                source, target = segments[frame, axis], total[channel, start : start + size]
+                weight = axes[axis, channel]
+                for n in range(size):
+                    target[n] += weight * window[n] * source[n]
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
+    """What the empirical Wiener gain, 1 - threshold / power, leaves behind; and the gains' sums."""
+    for frame in range(len(frames)):
+        pairs, total = frames[frame], np.float32(0)
+        for n in range(len(pairs) // 2):
+            power = pairs[2 * n] * pairs[2 * n] + pairs[2 * n + 1] * pairs[2 * n + 1]
+            share = threshold / max(power, threshold)
+            pairs[2 * n] *= share
+            pairs[2 * n + 1] *= share
+            total += np.float32(1) - share
+        kept[frame] = max(total, 0)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _update(
+    known: Floats,
+    guess: Floats,
+    faint: Floats,
+    places: Integers,
+    counts: Integers,
+    barriers: Floats,
+    excess: Floats,
+    change: Floats,
+    momentum: float,
+    feedback: float,
+) -> None:
+    """The next guess: the constrained estimate, plus feedback and momentum. Clears `faint`."""
+    first = 0
+    for run, count in enumerate(counts):
+        for k in range(first, first + count):
+            place = places[k]
+            free = excess[k] + momentum * change[k] - faint[place]
+            bounded = (free + np.copysign(np.sqrt(free * free + barriers[run]), known[place])) / 2
+            change[k] = bounded - excess[k]
+            excess[k] = bounded
+            faint[place] = bounded - free + (bounded + momentum * change[k]) / feedback
+        first += count
+    for n in range(len(known)):
+        guess[n] = known[n] + np.float32(feedback) * faint[n]
+        faint[n] = 0
+
+
+FL = 0.02
+BIAS = 1.0
+HM = 0.4
+HL = 1.3
+DL = 0.5
