@@ -35,12 +35,10 @@ _MOST_IN_A_BLOCK = 24
 def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     """Runs of clicks. `sensitivity` goes from 0 to 100, and 50 spares drums and voices."""
     threshold = _THRESHOLD * 4 ** (1 - sensitivity / 50)
-    block, longest, calm, period = (
-        max(round(seconds * signal.rate), least)
-        for seconds, least in (
-            (_BLOCK_SECONDS, 1024), (_LONGEST_SECONDS, 56), (_CALM_SECONDS, 64), (_PERIOD_SECONDS, 64)
-        )
-    )  # fmt: skip
+    block = max(round(_BLOCK_SECONDS * signal.rate), 1024)
+    longest = max(round(_LONGEST_SECONDS * signal.rate), 56)
+    calm = max(round(_CALM_SECONDS * signal.rate), 64)
+    period = max(round(_PERIOD_SECONDS * signal.rate), 64)
     margin = period + longest + 2 * _ORDER
 
     def search(piece: tuple[int, int]) -> list[Integers]:

@@ -57,9 +57,9 @@ def survey(signal: Signal) -> Steps[Survey]:
 
 def clipped_runs(signal: Signal, extremes: Floats, levels: Floats) -> Steps[Integers]:
     """The samples at or beyond the levels. Only blocks that have some are read."""
-    reaching = (extremes * SIGNS >= levels * SIGNS).any(axis=(1, 2))
+    reaching = np.count_nonzero(extremes * SIGNS >= levels * SIGNS, axis=(1, 2)) > 0
     most = max(_SAMPLES_AT_ONCE // (signal.channels * _BLOCK), 1) * _BLOCK
-    pieces = [p for span in spans_of(reaching) * _BLOCK for p in spans(*span.tolist(), most)]
+    pieces = [p for a, b in (spans_of(reaching) * _BLOCK).tolist() for p in spans(a, b, most)]
     found: dict[tuple[int, int], list[Integers]] = {}
     for done, (start, _), samples in parallel_batches(lambda piece: signal.read(*piece), pieces):
         for channel, side in np.argwhere(np.isfinite(levels)).tolist():

@@ -30,7 +30,7 @@ def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Integers]:
             wanted = (piece[0] <= first + starts) & (first + starts < piece[1])
             wanted &= (shortest <= stops - starts) & (stops - starts <= longest)
             wanted &= (starts >= edge) & (stops <= len(x) - edge)
-            holes = [span for span in held[wanted] if _interrupts(x, *span, edge, around)]
+            holes = [(a, b) for a, b in held[wanted] if _interrupts(x, a, b, edge, around)]
             tables.append(on_channel(np.array(holes, int).reshape(-1, 2), channel, first))
         return tables
 

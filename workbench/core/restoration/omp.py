@@ -24,7 +24,8 @@ def fill_by_omp(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
     size = window_size(_FRAME_MS, rate)
     clipped = np.zeros(samples.shape, bool)
     clipped[samples_of(runs)] = True
-    padded, damaged = (np.pad(each.T, ((0, 0), (size, size))) for each in (samples, clipped))
+    room = (0, 0), (size, size)
+    padded, damaged = np.pad(samples.T, room), np.pad(clipped.T, room)
     window = np.sin(np.pi * (np.arange(size) + 0.5) / size)
     total, weights = np.zeros(padded.shape), np.zeros(padded.shape)
     frames = [

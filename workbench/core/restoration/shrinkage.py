@@ -224,7 +224,7 @@ def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
             pairs[2 * n] *= share
             pairs[2 * n + 1] *= share
             total += np.float32(1) - share
-        kept[frame] = max(total, 0)
+        kept[frame] = np.maximum(total, 0)
 
 
 @njit(nogil=True, cache=True, fastmath=True)

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from workbench.gui.features import editing, files, grouping, help, playing, running, viewing
+from workbench.gui.features import (
+    editing,
+    files,
+    grouping,
+    help,
+    playing,
+    repairing,
+    running,
+    viewing,
+)
 from workbench.gui.parts import Parts
 
 FEATURES: tuple[Callable[[Parts], None], ...] = (
@@ -12,5 +21,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     playing.install,
     running.install,
     grouping.install,
+    repairing.install,
     help.install,
 )

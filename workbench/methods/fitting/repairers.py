@@ -92,8 +92,8 @@ class Repairer(ABC):
         if len(left := merged(runs[long])):
             what = f"{len(left)} spans are" if len(left) > 1 else "One span is"
             self.notices.append(
-                f"{what} {reason} and stayed unchanged: the limit is {1000 * seconds:g} ms, and the "
-                f"longest lasts {1000 * lengths(left).max() / rate:.0f} ms."
+                f"{what} {reason} and stayed unchanged: the limit is {1000 * seconds:g} ms, and "
+                f"the longest lasts {1000 * lengths(left).max() / rate:.0f} ms."
             )
         return runs[~long]
 

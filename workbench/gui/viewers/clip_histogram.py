@@ -1,0 +1,146 @@
+"""How often each sample value occurs, with the clip levels as handles."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from workbench.core.display.pixels import filled
+from workbench.gui import theme
+from workbench.gui.review import Review
+from workbench.gui.studio import Studio
+from workbench.gui.viewers.canvas import Canvas, draw_coverage
+from workbench.gui.viewers.waveform import channel_name, component_colour
+from workbench.gui.widgets import tip
+from workbench.methods.repair_pictures import ClipHistogram
+from workbench.methods.repairs import REMOVED
+
+_BARS = 52  # their height
+_PARKING = 12  # at each end, where the handle of a side that is not clipped rests
+_GRIP = 10
+_NEAREST_TO_ZERO = 0.02  # of the peak
+_NEVER = 1e30  # a level that no sample reaches
+
+
+class ClipHistogramView(Canvas):
+    """Two channels at a time. A level is set when its handle is let go."""
+
+    background = "window"
+
+    def __init__(self, studio: Studio, review: Review) -> None:
+        super().__init__()
+        self._studio, self._review = studio, review
+        self._first_channel = 0
+        self._dragged: tuple[int, int] | None = None  # channel and side
+        self._pending: dict[tuple[int, int], float] = {}  # shown until the refit lands
+        self._shown: ClipHistogram | None = None
+        self.setMouseTracking(True)
+        self.setAccessibleName("Clip histogram")
+        self.setToolTip(
+            tip(
+                "How often each sample value occurs; clipping is a spike at an end. Drag a level "
+                "to move it, or off the end to leave that side alone. Double-click to have it "
+                "found again."
+            )
+        )
+        studio.changed.connect(self.refresh)
+
+    def show_channels(self, first: int) -> None:
+        self._first_channel = first
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._shown = self._studio.pictures.get(ClipHistogram)
+        self._pending = {}
+        self.setFixedHeight(len(self._channels()) * self._pitch())
+        self.invalidate()
+
+    def _channels(self) -> range:
+        count = len(self._shown.counts) if self._shown else 0
+        first = self._first_channel if self._first_channel < count else 0
+        return range(first, min(first + 2, count))
+
+    def _pitch(self) -> int:
+        return _BARS + self.fontMetrics().height() + 10
+
+    def lane(self, channel: int) -> QRectF:
+        return QRectF(0, (channel - self._channels().start) * self._pitch(), self.width(), _BARS)
+
+    def _level(self, channel: int, side: int) -> float:
+        assert self._shown
+        return self._pending.get((channel, side), float(self._shown.levels[channel, side]))
+
+    def x_of(self, value: float) -> float:
+        assert self._shown
+        half = self.width() / 2
+        if abs(value) > self._shown.peak:
+            return half + math.copysign(half - 3, value)
+        return half + value / self._shown.peak * (half - _PARKING)
+
+    def draw(self, painter: QPainter) -> None:
+        histogram, run = self._shown, self._studio.run
+        if not (histogram and run):
+            return
+        accent, line = component_colour(run, REMOVED), painter.fontMetrics().height()
+        for channel in self._channels():
+            lane = self.lane(channel)
+            painter.fillRect(lane, theme.colour("plot"))
+            bars = lane.adjusted(_PARKING, 3, -_PARKING, 0)
+            counts, columns = histogram.counts[channel], self.pixels(bars.width())
+            places = np.linspace(0, len(counts), columns + 1)[:-1].astype(int)
+            heights = np.log1p(np.maximum.reduceat(counts, places)) / np.log1p(counts.max())
+            coverage = filled(0, heights, self.pixels(bars.height()))[::-1]
+            draw_coverage(painter, bars, coverage, theme.colour("wave"))
+            caption = QRectF(0, lane.bottom() + 2, self.width(), line)
+            painter.setPen(theme.colour("dim"))
+            name = channel_name(channel, len(histogram.counts))
+            painter.drawText(caption, Qt.AlignmentFlag.AlignCenter, name)
+            for side, flag in enumerate((Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)):
+                level = self._level(channel, side)
+                x, clipped = round(self.x_of(level)), abs(level) <= histogram.peak
+                colour = accent if clipped else theme.colour("dim")
+                beyond = QRectF(QPointF(x, lane.top()), QPointF(side * self.width(), lane.bottom()))
+                painter.fillRect(beyond.normalized(), theme.faded(colour, 0.2))
+                # The handle stands just inside the level, so that it does not hide the spike.
+                inside = x + (-3 if side else 2) * clipped
+                painter.fillRect(QRectF(inside, lane.top(), 1, _BARS), colour)
+                painter.fillRect(QRectF(inside - 3, lane.top(), 7, 10), colour)
+                painter.setPen(theme.colour("text" if clipped else "dim"))
+                text = f"{level:+.4g}".replace("-", "−") if clipped else "not clipped"
+                painter.drawText(caption, flag, text)
+
+    def _handle_at(self, point: QPointF) -> tuple[int, int] | None:
+        channel = self._channels().start + int(point.y() // self._pitch())
+        side = int(point.x() > self.width() / 2)
+        if channel not in self._channels():
+            return None
+        near = abs(self.x_of(self._level(channel, side)) - point.x()) <= _GRIP
+        return (channel, side) if near else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        left = event.button() == Qt.MouseButton.LeftButton
+        self._dragged = self._handle_at(event.position()) if left else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged and self._shown:
+            sign, half = (-1, 1)[self._dragged[1]], self.width() / 2
+            share = max(sign * (event.position().x() - half) / (half - _PARKING), _NEAREST_TO_ZERO)
+            self._pending[self._dragged] = sign * (
+                share * self._shown.peak if share <= 1 else _NEVER
+            )
+            self.invalidate()
+        elif self._handle_at(event.position()):
+            self.setCursor(Qt.CursorShape.SizeHorCursor)
+        else:
+            self.unsetCursor()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        dragged, pending, self._dragged = self._dragged, self._pending, None
+        if dragged and dragged in pending:
+            self._review.set_level(*dragged, pending[dragged])
+            self._pending = pending
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if handle := self._handle_at(event.position()):
+            self._review.set_level(*handle, None)
