@@ -57,10 +57,14 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     level = float(np.abs(samples[frames, channels]).mean(dtype=float))
     sizes = [window_size(milliseconds, rate) for milliseconds in _WINDOWS_MS]
     passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
-    best = passage.sparsest(sizes)
+    costs = passage.costs(sizes)
+    best = int(costs.argmin())
+    rivals = np.flatnonzero(costs < RV * costs[best]) - best
     estimates = []
     for index, octaves in enumerate(effort.octaves):
-        chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in octaves})
+        # Where no window fits much better than another, as in a dense mix, all take turns.
+        steps = [*octaves, *(step for step in rivals if step * sum(octaves) >= 0)]
+        chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in steps})
         for done in passage.iterate(chosen, effort.iterations):
             yield (index + done) / len(effort.octaves)
         estimates.append(passage.excess)
@@ -90,8 +94,8 @@ class _Passage:
         # Along their principal axes, a channel that is intact informs one that is clipped.
         self._axes = np.linalg.eigh(samples.T.astype(float) @ samples)[1].T.astype(np.float32)
 
-    def sparsest(self, sizes: list[int]) -> int:
-        """The index of the window size under which the clipped parts take the fewest bits."""
+    def costs(self, sizes: list[int]) -> Floats:
+        """Roughly the bits that the clipped parts take under each size of window."""
         start, stop = self._spans[0, START], self._spans[-1, STOP]
         step = sizes[-1]
         centres = np.arange((start + stop - 1) // 2 % step, stop, step)
@@ -106,7 +110,7 @@ class _Passage:
             starts = (centres[:, None] + np.arange(-step // 2, step // 2, size)).ravel()
             spectra = scipy.fft.rfft(sliding_window_view(main, size)[starts] * window)
             costs.append(np.log1p(np.abs(spectra) ** 2 / np.float32(energy * floor**2)).mean())
-        return int(np.argmin(costs))
+        return np.array(costs)
 
     def _scheduled(self, values: tuple[float, ...]) -> float:
         return float(np.interp(self._severity, _SEVERITY, values))
@@ -115,7 +119,7 @@ class _Passage:
         count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
         # A short descent needs more friction to come to rest, and cannot go as deep.
         haste = max(120 / count, 1)
-        momentum = 1 - self._scheduled(_FRICTION) * haste**HM
+        friction = self._scheduled(_FRICTION) * haste**HM
         first, last = (
             self._scheduled(_FIRST_THRESHOLD),
             self._scheduled(_LAST_THRESHOLD) * haste**HL * min(250 / count, 1) ** DL,
@@ -127,9 +131,10 @@ class _Passage:
         for index, threshold in enumerate(np.geomspace(first, last, count)):
             turn, which = divmod(index, len(sizes))
             size = sizes[which]
+            momentum = 1 - friction * (1+FS*max(1-2*index/count,0)*max(1-self._severity/.45,0))
             starts = _frames_touching(self._spans, size, int(turn * _GOLDEN % 1 * size / 2))
             kept = self._shrink(guess, starts, size, threshold, faint)
-            barriers = threshold**2 * self._barriers(starts, size, kept)
+            barriers = threshold**2 /haste**HB* self._barriers(starts, size, kept)
             _update(
                 self._known.ravel(), guess.ravel(), faint.ravel(), self._places, self._lengths,
                 barriers, self.excess, change, momentum, feedback,
@@ -256,8 +261,4 @@ def _update(
         faint[n] = 0
 
 
-FL = 0.02
-BIAS = 1.0
-HM = 0.4
-HL = 1.3
-DL = 0.5
+HM=.8;HL=2;DL=.5;RV=1.12;FS=0;HB=0

@@ -19,7 +19,7 @@ from workbench.methods.repairs import REMOVED, RESTORED
 
 
 class RepairPanel(QWidget):
-    channels_chosen = Signal(int)  # the first of a pair
+    channels_chosen = Signal(object)  # the first of a pair
 
     def __init__(
         self, studio: Studio, review: Review, commands: Commands, waveform: Waveform, then: QMenu
