@@ -3,13 +3,19 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    components,
     editing,
+    examples,
     files,
     grouping,
+    guiding,
     help,
+    label_files,
     playing,
     repairing,
     running,
+    scoring,
+    sound_quality,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -21,6 +27,12 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     playing.install,
     running.install,
     grouping.install,
+    guiding.install,
+    components.install,
+    examples.install,
+    label_files.install,
+    sound_quality.install,
+    scoring.install,
     repairing.install,
     help.install,
 )
