@@ -49,7 +49,7 @@ def span_in_frames(signal: Signal, start: float, stop: float) -> tuple[int, int]
 def default_sources(method: Method[Any]) -> tuple[Source, ...]:
     sources: list[Source] = []
     for name in method.sources:
-        sources.append(new_source(sources, name))
+        sources.append(replace(new_source(sources, name), muted=name in method.muted))
     return tuple(sources)
 
 

@@ -93,6 +93,7 @@ class Method(Generic[P]):
     solve: Callable[[Job[P]], Solving]
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     takes: frozenset[Takes] = frozenset()
+    muted: tuple[str, ...] = ()  # of the fixed sources, those that start muted
 
 
 def staged(steps: Steps[T], stage: str, low: float, high: float) -> Generator[Progress, None, T]:

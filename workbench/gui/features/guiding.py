@@ -11,7 +11,7 @@ from workbench.document.run import Run
 from workbench.gui.parts import Parts
 from workbench.gui.viewers.hint_layer import BOX, ERASE, PAINT, HintLayer
 from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row
-from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound
+from workbench.methods.hints import Box, ClipLevel, Example, Hint, Mark, Paint, Sound
 from workbench.methods.method import Takes
 
 _HINTS_LISTED = 30
@@ -108,6 +108,8 @@ def _words(run: Run, hint: Hint) -> str:
     name = "Eraser" if hint.source is None else run.source(hint.source).name
     if isinstance(hint, Example | Sound):
         return f"{name}: {'solo take' if isinstance(hint, Example) else 'sound'} {hint.name}"
+    if isinstance(hint, ClipLevel):
+        return f"Channel {hint.channel + 1}: clip level {hint.value:+.4g}"
     if isinstance(hint, Mark):
         span = f"{clock_text(hint.start, 1)} to {clock_text(hint.stop, 1)}"
         return f"{'Not' if hint.silent else 'Only'} {name}, {span}"
