@@ -111,6 +111,7 @@ DECLIP = Method(
     parameters=DeclipParameters,
     solve=_solve,
     sources=_SOURCES,
+    muted=_SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )
 DECLICK = Method(
@@ -121,6 +122,7 @@ DECLICK = Method(
     parameters=DeclickParameters,
     solve=_solve,
     sources=_SOURCES,
+    muted=_SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )
 FILL_GAPS = Method(
@@ -131,6 +133,7 @@ FILL_GAPS = Method(
     parameters=FillGapsParameters,
     solve=_solve,
     sources=_SOURCES,
+    muted=_SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )
 EXTEND_BAND = Method(
@@ -141,6 +144,7 @@ EXTEND_BAND = Method(
     parameters=ExtendBandParameters,
     solve=_solve,
     sources=_SOURCES,
+    muted=_SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS, Takes.EXAMPLES}),
 )
 REPAIRS: tuple[Method[Any], ...] = (DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND)

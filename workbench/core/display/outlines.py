@@ -22,6 +22,13 @@ class Outline:
     lows: Floats  # (channels, points)
     highs: Floats
 
+    def covers_the_same(self, other: "Outline") -> bool:
+        return (self.start, self.stop, self.lows.shape) == (
+            other.start,
+            other.stop,
+            other.lows.shape,
+        )
+
 
 class Outliner:
     """Remembers the extremes of what it has read, so that zooming out reads nothing twice."""

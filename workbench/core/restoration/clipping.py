@@ -15,7 +15,7 @@ from workbench.core.threads import parallel_batches, spans
 
 SIGNS = (-1, 1)
 HOPELESS = 0.96  # the `severity` of a square wave, or as good as one
-BINS = 401
+BINS = 402
 _SIDE = 64
 _BLOCK = _SIDE * _SIDE  # frames whose extremes are noted
 _SAMPLES_AT_ONCE = 1 << 19

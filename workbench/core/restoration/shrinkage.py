@@ -25,11 +25,13 @@ CONTEXT_SECONDS = 0.4  # the longest window
 _WINDOWS_MS = 11.61 * 2.0 ** np.arange(6)
 _BATCH = 1 << 16  # windowed samples transformed at once; more would leave the cache
 _SAMPLES_IN_A_STEP = 4_000_000
+_RIVAL = 1.2  # times the cost of the best window, within which another is as good
 _GOLDEN = 0.618034
 
 # By `severity`. Thresholds are in clip levels.
 _SEVERITY = (0.05, 0.17, 0.45, 0.65, 0.88)
 _FRICTION = (0.08, 0.08, 0.08, 0.042, 0.025)
+_BRAKE = (5.0, 3.7, 0, 0, 0)  # more friction at first, or the barrier throws light clipping too far
 _FEEDBACK = (0.7, 0.72, 0.75, 0.63, 0.62)
 _FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
 _LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
@@ -59,7 +61,7 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
     costs = passage.costs(sizes)
     best = int(costs.argmin())
-    rivals = np.flatnonzero(costs < RV * costs[best]) - best
+    rivals = np.flatnonzero(costs < _RIVAL * costs[best]) - best
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.
@@ -119,22 +121,20 @@ class _Passage:
         count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
         # A short descent needs more friction to come to rest, and cannot go as deep.
         haste = max(120 / count, 1)
-        friction = self._scheduled(_FRICTION) * haste**HM
-        first, last = (
-            self._scheduled(_FIRST_THRESHOLD),
-            self._scheduled(_LAST_THRESHOLD) * haste**HL * min(250 / count, 1) ** DL,
-        )
-        feedback = self._scheduled(_FEEDBACK)
+        friction, feedback = self._scheduled(_FRICTION) * haste**0.8, self._scheduled(_FEEDBACK)
+        first = self._scheduled(_FIRST_THRESHOLD)
+        last = self._scheduled(_LAST_THRESHOLD) * haste**2 * min(250 / count, 1) ** 0.5
+        brake = self._scheduled(_BRAKE) / haste**2
         guess, faint = self._known.copy(), np.zeros_like(self._known)
         self.excess = np.zeros(len(self._places), np.float32)
         change, work = np.zeros_like(self.excess), 0
         for index, threshold in enumerate(np.geomspace(first, last, count)):
             turn, which = divmod(index, len(sizes))
             size = sizes[which]
-            momentum = 1 - friction * (1+FS*max(1-2*index/count,0)*max(1-self._severity/.45,0))
+            momentum = 1 - friction * (1 + brake * max(1 - 2 * index / count, 0))
             starts = _frames_touching(self._spans, size, int(turn * _GOLDEN % 1 * size / 2))
             kept = self._shrink(guess, starts, size, threshold, faint)
-            barriers = threshold**2 /haste**HB* self._barriers(starts, size, kept)
+            barriers = threshold**2 / haste * self._barriers(starts, size, kept)
             _update(
                 self._known.ravel(), guess.ravel(), faint.ravel(), self._places, self._lengths,
                 barriers, self.excess, change, momentum, feedback,
@@ -259,6 +259,3 @@ def _update(
     for n in range(len(known)):
         guess[n] = known[n] + np.float32(feedback) * faint[n]
         faint[n] = 0
-
-
-HM=.8;HL=2;DL=.5;RV=1.12;FS=0;HB=0

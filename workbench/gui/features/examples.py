@@ -27,7 +27,7 @@ def install(parts: Parts) -> None:
         )
 
     commands.separate("Guide")
-    take = add("Give a solo take…", partial(_give_take, parts), enabled=guided)
+    take = add("Give a solo take…", partial(give_take, parts), enabled=guided)
     use = commands.submenu("Guide", "Use a learned sound", partial(_fill, partial(_use, parts)))
     save = add("Save as a learned sound…", partial(_save, parts), enabled=can_save)
     commands.submenu("Guide", "Delete a learned sound", partial(_fill, partial(_delete, parts)))
@@ -43,11 +43,11 @@ def _fill(chosen: Callable[[str], None], menu: QMenu) -> None:
         menu.addAction("None has been saved yet").setEnabled(False)
 
 
-def _give_take(parts: Parts) -> None:
+def give_take(parts: Parts, title: str = "") -> None:
     studio, run, source = parts.studio, parts.studio.run, parts.studio.source
     assert run
     assert source
-    title, folder = f"A solo take of {source.name}", str(studio.settings.folder())
+    title, folder = title or f"A solo take of {source.name}", str(studio.settings.folder())
     name, _ = QFileDialog.getOpenFileName(parts.window, title, folder, AUDIO_FILTER)
 
     def land(take: Recording) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QSplitter
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.restoration.clipping import Survey, survey
@@ -17,17 +17,18 @@ from workbench.document.fitting import Request
 from workbench.document.recording import Recording
 from workbench.document.repairs import restored_stem, write_repairs
 from workbench.document.run import Run
+from workbench.gui.features.examples import give_take
 from workbench.gui.panels.repair_panel import RepairPanel
 from workbench.gui.parts import Parts
 from workbench.gui.review import Review
 from workbench.gui.viewers.box_tool import TOOL, BoxTool
 from workbench.gui.viewers.clip_histogram import ClipHistogramView
 from workbench.gui.viewers.waveform import Waveform
-from workbench.gui.widgets import choose_save_path, column, holding, label
+from workbench.gui.widgets import action_button, choose_save_path, column, holding, label
 from workbench.methods import method_named
 from workbench.methods.method import Method
 from workbench.methods.repair_pictures import ClipHistogram
-from workbench.methods.repairs import DECLIP, REPAIRS
+from workbench.methods.repairs import DECLIP, EXTEND_BAND, REPAIRS
 
 _ARROWS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
@@ -40,10 +41,11 @@ def install(parts: Parts) -> None:
     panel = RepairPanel(studio, review, parts.commands, waveform, then)
     stage.add_below(panel)
     stage.added.append(waveform)
+    panel.first_shown.connect(partial(_share_height, stage.picture, panel))
     stage.spectrogram.reshaped.connect(waveform.invalidate)
     stage.spectrogram.layers.append(BoxTool(stage.spectrogram, stage.looks, review))
     help = "Draw a box on the spectrogram to repair it from its surroundings"
-    parts.add_tool(TOOL, "H", "bandage", help, lambda: studio.is_ready)
+    parts.add_tool(TOOL, "H", "bandage", help, lambda: studio.is_ready, menu="Repair")
 
     histogram = ClipHistogramView(studio, review)
     levels = holding(column(label("Clip levels", "heading"), histogram))
@@ -62,6 +64,13 @@ def install(parts: Parts) -> None:
     review.changed.connect(parts.commands.refresh)
     parts.filing.opened.connect(partial(_look_for_clipping, parts))
     _chain_repairs(parts)
+    _serve_bands(parts)
+
+
+def _share_height(splitter: QSplitter, panel: RepairPanel) -> None:
+    sizes = splitter.sizes()
+    sizes[0], sizes[splitter.indexOf(panel)] = 4500, 5500
+    splitter.setSizes(sizes)
 
 
 def _add_commands(parts: Parts, review: Review) -> QMenu:
@@ -79,7 +88,7 @@ def _add_commands(parts: Parts, review: Review) -> QMenu:
     add(
         "Reject or accept the repair",
         review.toggle,
-        keys="X",
+        keys=("Del", "Backspace"),
         help="Leave the current repair undone, or have it back",
         enabled=lambda: review.index is not None,
     )
@@ -147,6 +156,34 @@ def _chain_repairs(parts: Parts) -> None:
     panel.amendments.insert(0, amend)
     panel.method_changed.connect(explain)
     studio.changed.connect(explain)
+
+
+def _serve_bands(parts: Parts) -> None:
+    """A rebuilt band takes an example, and shows only in the spectrogram of the restored audio."""
+    studio, panel, seen = parts.studio, parts.method_panel, set[int]()
+
+    def extending() -> bool:
+        return bool(studio.run and studio.run.method is EXTEND_BAND)
+
+    example = parts.commands.add(
+        "Repair",
+        "Give a full-band example…",
+        partial(give_take, parts, "A similar recording that has its treble"),
+        help="Learn the missing band from a similar recording that has it",
+        enabled=extending,
+    )
+    offer = action_button(example)
+    panel.extras.addWidget(offer)
+
+    def follow() -> None:
+        offer.setVisible(extending() and panel.methods.value() == EXTEND_BAND.name)
+        panel.fit_height()
+        if studio.run and extending() and studio.run.id not in seen:
+            seen.add(studio.run.id)
+            parts.stage.looks.set(shown="Restored")
+
+    panel.method_changed.connect(follow)
+    studio.changed.connect(follow)
 
 
 def _export(parts: Parts) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from workbench.core.display.pixels import filled
+from workbench.core.restoration.clipping import BINS
 from workbench.gui import theme
 from workbench.gui.review import Review
 from workbench.gui.studio import Studio
@@ -16,7 +17,8 @@ from workbench.gui.widgets import tip
 from workbench.methods.repair_pictures import ClipHistogram
 from workbench.methods.repairs import REMOVED
 
-_BARS = 52  # their height
+_EDGES = np.arange(0, BINS + 1, 6)  # bars wide enough for a spike to show
+_BARS = 60  # their height
 _PARKING = 12  # at each end, where the handle of a side that is not clipped rests
 _GRIP = 10
 _NEAREST_TO_ZERO = 0.02  # of the peak
@@ -86,12 +88,16 @@ class ClipHistogramView(Canvas):
         for channel in self._channels():
             lane = self.lane(channel)
             painter.fillRect(lane, theme.colour("plot"))
-            bars = lane.adjusted(_PARKING, 3, -_PARKING, 0)
-            counts, columns = histogram.counts[channel], self.pixels(bars.width())
-            places = np.linspace(0, len(counts), columns + 1)[:-1].astype(int)
-            heights = np.log1p(np.maximum.reduceat(counts, places)) / np.log1p(counts.max())
-            coverage = filled(0, heights, self.pixels(bars.height()))[::-1]
-            draw_coverage(painter, bars, coverage, theme.colour("wave"))
+            bars = lane.adjusted(_PARKING, 9, -_PARKING, 0)
+            counts = np.add.reduceat(histogram.counts[channel], _EDGES[:-1])
+            heights = np.log1p(counts) / np.log1p(counts.max())
+            values = (2 * _EDGES / _EDGES[-1] - 1) * histogram.peak
+            clipped_bars = (values[:-1] <= self._level(channel, 0)) | (
+                values[1:] >= self._level(channel, 1)
+            )
+            for chosen, colour in ((~clipped_bars, theme.colour("wave")), (clipped_bars, accent)):
+                coverage = filled(0, heights * chosen, self.pixels(bars.height()))[::-1]
+                draw_coverage(painter, bars, coverage, colour)
             caption = QRectF(0, lane.bottom() + 2, self.width(), line)
             painter.setPen(theme.colour("dim"))
             name = channel_name(channel, len(histogram.counts))
@@ -101,12 +107,11 @@ class ClipHistogramView(Canvas):
                 x, clipped = round(self.x_of(level)), abs(level) <= histogram.peak
                 colour = accent if clipped else theme.colour("dim")
                 beyond = QRectF(QPointF(x, lane.top()), QPointF(side * self.width(), lane.bottom()))
-                painter.fillRect(beyond.normalized(), theme.faded(colour, 0.2))
-                # The handle stands just inside the level, so that it does not hide the spike.
-                inside = x + (-3 if side else 2) * clipped
-                painter.fillRect(QRectF(inside, lane.top(), 1, _BARS), colour)
-                painter.fillRect(QRectF(inside - 3, lane.top(), 7, 10), colour)
-                painter.setPen(theme.colour("text" if clipped else "dim"))
+                painter.fillRect(beyond.normalized(), theme.faded(colour, 0.12))
+                grip = theme.colour("text" if clipped else "dim")
+                painter.fillRect(QRectF(x, lane.top(), 1, _BARS), theme.faded(grip, 0.5))
+                painter.fillRect(QRectF(x - 3, lane.top(), 7, 8), grip)
+                painter.setPen(grip)
                 text = f"{level:+.4g}".replace("-", "−") if clipped else "not clipped"
                 painter.drawText(caption, flag, text)
 

@@ -1,14 +1,13 @@
 """The waveform before and after a repair, down to single samples, with the repairs marked."""
 
 import math
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Booleans, Floats
 from workbench.core.display.outlines import Outline, Outliner
 from workbench.core.display.pixels import filled
 from workbench.core.restoration.runs import spans_of
@@ -25,6 +24,7 @@ from workbench.methods.repairs import REMOVED, RESTORED
 
 BEFORE, AFTER = 0, 1
 _STRIP = 7  # the height of the marks along the top
+_BOLD = 500  # samples, up to which lines are bold; wide lines are slow to draw
 _DOTTED = 5  # pixels between samples, from which each gets a dot
 
 
@@ -45,7 +45,7 @@ class Waveform(TimeCanvas):
         self._task: Task | None = None
         self._asked: object = None
         self.setMinimumHeight(110)
-        self.setAccessibleName("Waveform")
+        self.setAccessibleName("Before and after")
         review.changed.connect(self._follow_run)
         studio.view_changed.connect(self._request)
 
@@ -123,12 +123,12 @@ class Waveform(TimeCanvas):
         histogram = run.result.pictures.get(ClipHistogram)
         for channel, lane in zip(channels, lanes, strict=True):
             painter.setClipRect(lane)
-            self._draw_channel(painter, run, lane, channel, reach)
-            painter.setPen(QPen(theme.colour("dim"), 1, Qt.PenStyle.DashLine))
+            painter.setPen(QPen(theme.faded(theme.colour("dim"), 0.5), 1, Qt.PenStyle.DashLine))
             for level in histogram.levels[channel].tolist() if histogram else ():
-                if math.isfinite(level):
+                if abs(level) < reach:
                     y = round(_y_of(lane, reach, level))
                     painter.drawLine(QLineF(lane.left(), y, lane.right(), y))
+            self._draw_channel(painter, run, lane, channel, reach)
 
     def _draw_scale(self, painter: QPainter, lane: QRectF, reach: float, name: str) -> None:
         decade = 10 ** math.floor(math.log10(0.85 * reach))
@@ -163,21 +163,23 @@ class Waveform(TimeCanvas):
         self, painter: QPainter, run: Run, lane: QRectF, channel: int, reach: float
     ) -> None:
         colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
+        before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
+        paired = bool(before and after and before.covers_the_same(after))
         for which, outline in sorted(self.outlines.items()):
-            if outline.lows is outline.highs:
-                self._draw_samples(painter, lane, outline, channel, reach, colours[which])
+            lows, highs = outline.lows[channel], outline.highs[channel]
+            if outline.lows is not outline.highs:
+                self._draw_area(painter, lane, outline, reach, lows, highs, colours[which])
+                if which == AFTER and before and paired:
+                    # What both cover is muted, so that what the repair adds or takes stands out.
+                    lows = np.maximum(lows, before.lows[channel])
+                    highs = np.maximum(np.minimum(highs, before.highs[channel]), lows)
+                    muted = theme.faded(theme.colour("plot"), 0.42)
+                    self._draw_area(painter, lane, outline, reach, lows, highs, muted)
                 continue
-            area = partial(self._draw_area, painter, lane, outline, reach)
-            lows, highs, before = outline.lows[channel], outline.highs[channel], self.outlines[0]
-            area(lows, highs, colours[which])
-            comparable = (before.start, before.stop, before.lows.shape) == (
-                outline.start, outline.stop, outline.lows.shape
-            )  # fmt: skip
-            if which == AFTER and comparable:
-                # What both cover is muted, so that what the repair adds or takes stands out.
-                lows = np.maximum(lows, before.lows[channel])
-                highs = np.maximum(np.minimum(highs, before.highs[channel]), lows)
-                area(lows, highs, theme.faded(theme.colour("plot"), 0.42))
+            shown = np.ones(len(lows), bool)
+            if which == BEFORE and after and paired:
+                shown = lows != after.lows[channel]
+            self._draw_samples(painter, lane, outline, lows, shown, reach, colours[which])
 
     def _draw_area(
         self,
@@ -202,22 +204,23 @@ class Waveform(TimeCanvas):
         painter: QPainter,
         lane: QRectF,
         outline: Outline,
-        channel: int,
+        values: Floats,
+        shown: Booleans,
         reach: float,
         colour: QColor,
     ) -> None:
-        values = outline.lows[channel]
         times = np.linspace(outline.start, outline.stop, len(values))
         xs = lane.left() + self.studio.view.across(times) * lane.width()
         ys = lane.center().y() - values / reach * lane.height() / 2
         points = [QPointF(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
         dotted = len(xs) > 1 and xs[1] - xs[0] >= _DOTTED
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(colour, 1))
-        painter.drawPolyline(points)
-        if dotted:
-            painter.setPen(QPen(colour, 4, c=Qt.PenCapStyle.RoundCap))
-            painter.drawPoints(points)
+        for first, last in spans_of(shown).tolist():
+            painter.setPen(QPen(colour, 1.6 if len(points) < _BOLD else 1))
+            painter.drawPolyline(points[max(first - 1, 0) : last + 1])
+            if dotted:
+                painter.setPen(QPen(colour, 4.5, c=Qt.PenCapStyle.RoundCap))
+                painter.drawPoints(points[first:last])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def clicked(self, event: QMouseEvent) -> None:

@@ -21,7 +21,6 @@ from workbench.methods.result import Description, Result
 NO_SPANS: Integers = np.zeros((0, 2), np.int64)
 _TOGETHER_SECONDS = 0.005  # changes closer than this count as one repair
 _FADE_SECONDS = 0.01  # at the ends of a rebuilt band
-_SEEN_SECONDS = 0.008  # how far the spectrogram's window spreads a repair
 _PROBES = 24  # places at which energies are estimated
 
 
@@ -131,19 +130,18 @@ class RepairResult(Result):
         return Pictures(self.repairs, self.layers.found.histogram)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
-        repairs = self.repairs
-        near = (repairs.seconds[:, STOP] > times[0] - _SEEN_SECONDS) & (
-            repairs.seconds[:, START] < times[-1] + _SEEN_SECONDS
-        )
-        shown = np.flatnonzero(near & (repairs.states != State.REJECTED))
+        """Repairs are wholly in the colour of Removed, and wide enough to see at any zoom."""
+        repairs, reach = self.repairs, float(times[1] - times[0])
+        near = touching(repairs.seconds, np.array([[times[0] - reach, times[-1] + reach]]))
+        # A rebuilt band is heard as part of Restored, and so it keeps that colour.
+        is_band = (repairs.bands[:, 0] > 0) & np.isinf(repairs.bands[:, 1])
+        shown = np.flatnonzero(near & ~is_band & (repairs.states != State.REJECTED))
         changed = np.zeros((len(bands) - 1, len(times) - 1), np.float32)
-        for low, high in np.unique(repairs.bands[shown], axis=0):
-            own = shown[(repairs.bands[shown] == (low, high)).all(axis=1)]
+        is_box = np.isfinite(repairs.bands[shown, 1])
+        for own in (shown[~is_box], *shown[is_box, None]):
+            low, high = repairs.bands[own[0]] if len(own) else (0, 0)
             rows = (bands[1:] > low) & (bands[:-1] < high)
-            # Where repairs crowd, the colour thins out, so that the music still shows.
-            columns = repairs.covered(times, own, _SEEN_SECONDS) > 0
-            crowded = low == 0 and high == np.inf and columns.mean() > 0.5
-            changed[np.ix_(rows, columns)] = 0.5 if crowded else 0.9
+            changed[np.ix_(rows, repairs.covered(times, own, reach) > 0)] = 1
         return np.tensordot(np.abs(weights), np.stack([1 - changed, changed]), 1)
 
     def spectra(self) -> Mapping[str, Spectra]:
