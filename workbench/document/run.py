@@ -134,7 +134,7 @@ class Run:
         depth = np.clip(np.minimum(frames + 1 - opens, closes - frames) / seam, 0, 1)
         inside = (np.sin(np.pi / 2 * depth) ** 2).astype(np.float32)[:, None]
         outside = weights[:, -1, None, None] * self.input.read(start, stop)
-        return outside + inside * (outputs - outside)
+        return np.where(inside == 1, outputs, outside + inside * (outputs - outside))
 
 
 class Stem(Signal):
