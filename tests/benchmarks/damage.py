@@ -19,7 +19,7 @@ def repaired(method, samples, rate, hints=(), **settings):
 
 def sdr(clean, estimate):
     clean = clean.astype(float)
-    return 10 * np.log10(np.sum(clean**2) / np.sum((clean - estimate) ** 2))
+    return 10 * np.log10(np.sum(clean**2) / (np.sum((clean - estimate) ** 2) + 1e-40))
 
 
 def clipped(clean, input_sdr):
@@ -59,3 +59,13 @@ def band_distance(clean, estimate, rate, cutoff):
     power = np.abs(spectra) ** 2
     levels = 10 * np.log10(power[:, (hz >= cutoff) & (hz < 16000)] + 1e-12 * power[0].max())
     return np.sqrt(np.mean((levels[0] - levels[1]) ** 2, axis=0)).mean()
+
+
+def chord(seconds=1.0, rate=16000, channels=2, seed=0):
+    """Swelling partials over faint noise, a little different in each channel. It peaks at 0.9."""
+    rng, t = np.random.default_rng(seed), np.arange(round(seconds * rate))[:, None] / rate
+    audio = 1e-3 * rng.standard_normal((len(t), channels))
+    for number, hz in enumerate((196, 293, 467, 587, 881, 1319), 1):
+        swell = 1 + 0.6 * np.sin(2 * np.pi * rng.uniform(0.5, 2) * t + number)
+        audio += swell * np.sin(2 * np.pi * hz * t + rng.uniform(0, 2, channels)) / number
+    return (0.9 * audio / np.abs(audio).max()).astype(np.float32)

@@ -162,8 +162,8 @@ def hour():
     """Sixty minutes at 48 kHz in stereo, with a clipped peak every six."""
     minute = corpus.music(70)[: 60 * 48000]
     minute *= 0.4 / np.abs(minute).max()
-    loud, peak = minute.copy(), np.abs(minute).max(axis=1).argmax()
-    loud[max(peak - 2000, 0) : peak + 2000] *= 2
+    loud, peak = minute.copy(), minute[100:-100].max(axis=1).argmax() + 100
+    loud[peak - 20 : peak + 20] *= 1 + (0.8 / minute[peak].max() - 1) * np.hanning(40)[:, None]
     run_on(recording_of(loud.clip(-0.5, 0.5), 48000), "declip")
     recording = Recording("hour.wav", 48000, 2, 0)
     for index in range(60):

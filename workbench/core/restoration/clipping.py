@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Array, Floats, Integers
 from workbench.core.restoration.runs import in_order, merged, on_channel, samples_of, spans_of
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
@@ -21,6 +21,7 @@ _BLOCK = _SIDE * _SIDE  # frames whose extremes are noted
 _SAMPLES_AT_ONCE = 1 << 19
 _STUDIED_BLOCKS = 384  # of each kind, over all channels
 _NEAR_THE_TOP = 0.97
+_FAINTEST_SPIKE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +149,7 @@ def _smeared_level(x: Floats, positive: Floats, top: float, grain: float) -> flo
     Any steady tone also lingers near its peak. But its histogram is at most 2.4 times as high
     there as just below, and goes on falling further down, where that of clipped music rises.
     """
-    best, level = 1.5, np.inf
+    best, level, counts = _FAINTEST_SPIKE, np.inf, np.zeros(2)
     for width in top * 2.0 ** np.arange(-14, -2.9, 0.5):
         if width < 3 * grain:
             continue
@@ -158,20 +159,31 @@ def _smeared_level(x: Floats, positive: Floats, top: float, grain: float) -> flo
         edges = centres + width * np.array([-3.5, -1.5, -0.5, 0.5])[:, None]
         under = positive.searchsorted(edges.astype(np.float32))
         further, inner, spike = np.diff(under, axis=0)
-        ratios = spike / (inner + 3 * np.sqrt(inner) + 10)
+        ratios = _prominence(spike, inner)
         plausible = (edges[0] > 0) & (len(positive) - under[3] <= spike / 3)
-        plausible &= (ratios > 6) | (further >= 1.8 * inner)
+        plausible &= (ratios > 6) | ((further >= 1.8 * inner) & (width > top / 256))
         ratios *= plausible
         if ratios.max() > best:
-            best, level = ratios.max(), edges[2, ratios.argmax()]
+            k = ratios.argmax()
+            best, level, counts = ratios[k], edges[2, k], np.array([spike[k], inner[k]])
     flats = spans_of(x >= level)
     widths = flats[:, 1] - flats[:, 0]
     if not 0 < widths.sum() < 0.42 * len(x):  # the ripples on a square wave are no smeared level
+        return np.inf
+    # In a loop the same few peaks recur, and their repeats are no evidence.
+    neighbours = x.take(flats[:, [0, 0, 1]] + np.array([-2, -1, 0]), mode="clip")
+    fresh = len(np.unique(neighbours @ np.array([1, np.e, np.pi]))) / len(flats)
+    if _prominence(*(fresh * counts)) < _FAINTEST_SPIKE:
         return np.inf
     narrow, wide = np.percentile(widths, (20, 95))
     if wide > 1.2 * narrow + 1:
         return float(level)
     # Tops that are all alike are a steady tone's, whose histogram is a comb: look for corners.
     outside, inside = x[flats[:, 0] - 1], x[flats[:, 0]]
-    sharpness = (inside - outside) * widths / np.maximum(top - outside, grain)
+    sharpness = (inside - outside) * widths / (max(top, level) - outside + grain)
     return float(level) if np.median(sharpness) > 10 else np.inf
+
+
+def _prominence(spike: Array, inner: Array) -> Floats:
+    """One count against another, less what chance could do."""
+    return spike / (inner + 3 * np.sqrt(inner) + 10)

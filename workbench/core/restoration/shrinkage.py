@@ -16,16 +16,25 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.restoration.clipping import severity
-from workbench.core.restoration.runs import START, STOP, lengths, merged, samples_of
+from workbench.core.restoration.runs import (
+    START,
+    STOP,
+    in_order,
+    lengths,
+    merged,
+    on_channel,
+    samples_of,
+    touching,
+)
 from workbench.core.steps import Steps
 from workbench.core.stft import window_size
 from workbench.core.threads import spans
 
 CONTEXT_SECONDS = 0.4  # the longest window
-_WINDOWS_MS = 11.61 * 2.0 ** np.arange(6)
+_WINDOWS_MS = 5.805 * 2.0 ** np.arange(7)
+_LOOSE_SECONDS = 0.03
 _BATCH = 1 << 16  # windowed samples transformed at once; more would leave the cache
 _SAMPLES_IN_A_STEP = 4_000_000
-_RIVAL = 1.2  # times the cost of the best window, within which another is as good
 _GOLDEN = 0.618034
 
 # By `severity`. Thresholds are in clip levels.
@@ -37,6 +46,7 @@ _FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
 _LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
 _BARRIER = (0.4, 0.4, 0.5, 0.9, 2.0)  # for each coefficient that is kept
 _DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # below which a spectrum says nothing about windows
+_TOLERANCE = (1, 0.85, 0, 0, 0)  # the share of an effort's that holds
 _STRONGEST_BARRIER = 4.0
 
 
@@ -44,12 +54,13 @@ _STRONGEST_BARRIER = 4.0
 class Effort:
     iterations: tuple[int, int]  # for the lightest and the heaviest clipping
     octaves: tuple[tuple[int, ...], ...]  # per estimate, its windows around the best-fitting one
+    tolerance: float  # windows whose cost is within this share of the best are used too
 
 
 EFFORTS = {
-    "fast": Effort((56, 140), ((0, 1),)),
-    "default": Effort((200, 260), ((-1, 0, 1),)),
-    "best": Effort((600, 900), ((-2, -1, 0), (0, 1, 2))),
+    "fast": Effort((56, 140), ((0, 1),), 0.3),
+    "default": Effort((200, 260), ((-1, 0, 1),), 0.5),
+    "best": Effort((600, 900), ((-2, -1, 0), (0, 1, 2)), 0.2),
 }
 
 
@@ -61,7 +72,10 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
     costs = passage.costs(sizes)
     best = int(costs.argmin())
-    rivals = np.flatnonzero(costs < _RIVAL * costs[best]) - best
+    rivals = (
+        np.flatnonzero(costs / costs[best] - 1 < effort.tolerance * passage.scheduled(_TOLERANCE))
+        - best
+    )
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.
@@ -69,7 +83,7 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
         chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in steps})
         for done in passage.iterate(chosen, effort.iterations):
             yield (index + done) / len(effort.octaves)
-        estimates.append(passage.excess)
+        estimates.append(passage.excess[passage.clipped])
     filled = samples.copy()
     filled[frames, channels] += np.mean(estimates, axis=0) * np.float32(level)
     return filled
@@ -81,32 +95,40 @@ class _Passage:
     excess: Floats  # what the latest estimate adds to each clipped sample
 
     def __init__(self, samples: Floats, runs: Integers, room: int, rate: int) -> None:
+        room += round(_LOOSE_SECONDS * rate)
         self._known = np.zeros((samples.shape[1], len(samples) + 2 * room), np.float32)
         self._known[:, room:-room] = samples.T
-        self._room = room
+        self._severity = severity(runs, rate)
+        self._damage = merged(runs) + room
+        # What came before the audio and after it is unknown, which is not the same as silent.
+        loose, end = round(_LOOSE_SECONDS * rate), len(samples)
+        ends = np.array([(-loose, 0), (end, end + loose)])
+        ends = ends[touching(ends, merged(runs) + np.array([-room, room]) // 2)]
+        runs = in_order([runs, *(on_channel(ends, channel) for channel in range(samples.shape[1]))])
         frames, channels = samples_of(runs, -room)
         self._places = channels * self._known.shape[1] + frames
         self._spans = merged(runs) + room
+        self.clipped = self._known.ravel()[self._places] != 0
         # Neighbours in a run say much the same, so they share one barrier between them.
         self._lengths, self._middles = lengths(runs), runs[:, START] + lengths(runs) / 2 + room
-        self._shares = self._lengths**-0.8
+        self._shares = self._lengths**-0.8 * ((runs[:, START] >= 0) & (runs[:, STOP] <= end))
         self._shares_before = np.r_[0, np.cumsum(self._shares * self._lengths)]
         self._starts = runs[:, START] + room
-        self._severity = severity(runs, rate)
         # Along their principal axes, a channel that is intact informs one that is clipped.
         self._axes = np.linalg.eigh(samples.T.astype(float) @ samples)[1].T.astype(np.float32)
 
     def costs(self, sizes: list[int]) -> Floats:
         """Roughly the bits that the clipped parts take under each size of window."""
-        start, stop = self._spans[0, START], self._spans[-1, STOP]
+        damage = self._damage
+        start, stop = damage[0, START], damage[-1, STOP]
         step = sizes[-1]
         centres = np.arange((start + stop - 1) // 2 % step, stop, step)
-        inside = np.searchsorted(self._spans[:, STOP], centres - step // 2)
-        inside = self._spans[np.minimum(inside, len(self._spans) - 1)].mean(axis=1).astype(int)
+        inside = np.searchsorted(damage[:, STOP], centres - step // 2)
+        inside = damage[np.minimum(inside, len(damage) - 1)].mean(axis=1).astype(int)
         centres = np.unique(np.where(np.abs(inside - centres) < step // 2, inside, start))
         centres = centres[:: -(-len(centres) // 4)]
         main = self._axes[-1] @ self._known
-        costs, floor = [], self._scheduled(_DISTORTION)
+        costs, floor = [], self.scheduled(_DISTORTION)
         for size in sizes:
             window, _, energy = _windows(size)
             starts = (centres[:, None] + np.arange(-step // 2, step // 2, size)).ravel()
@@ -114,17 +136,17 @@ class _Passage:
             costs.append(np.log1p(np.abs(spectra) ** 2 / np.float32(energy * floor**2)).mean())
         return np.array(costs)
 
-    def _scheduled(self, values: tuple[float, ...]) -> float:
+    def scheduled(self, values: tuple[float, ...]) -> float:
         return float(np.interp(self._severity, _SEVERITY, values))
 
     def iterate(self, sizes: list[int], iterations: tuple[int, int]) -> Steps[None]:
         count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
         # A short descent needs more friction to come to rest, and cannot go as deep.
         haste = max(120 / count, 1)
-        friction, feedback = self._scheduled(_FRICTION) * haste**0.8, self._scheduled(_FEEDBACK)
-        first = self._scheduled(_FIRST_THRESHOLD)
-        last = self._scheduled(_LAST_THRESHOLD) * haste**2 * min(250 / count, 1) ** 0.5
-        brake = self._scheduled(_BRAKE) / haste**2
+        friction, feedback = self.scheduled(_FRICTION) * haste**0.8, self.scheduled(_FEEDBACK)
+        first = self.scheduled(_FIRST_THRESHOLD)
+        last = self.scheduled(_LAST_THRESHOLD) * haste**2 * min(250 / count, 1) ** 0.5
+        brake = self.scheduled(_BRAKE) / haste**2
         guess, faint = self._known.copy(), np.zeros_like(self._known)
         self.excess = np.zeros(len(self._places), np.float32)
         change, work = np.zeros_like(self.excess), 0
@@ -163,7 +185,7 @@ class _Passage:
         """Each run's barrier. More than the kept coefficients resist would inflate a pure tone."""
         first, last = np.searchsorted(self._starts, (starts, starts + size))
         pushing = self._shares_before[last] - self._shares_before[first] + 1
-        strength = np.minimum(self._scheduled(_BARRIER) * kept / pushing, _STRONGEST_BARRIER)
+        strength = np.minimum(self.scheduled(_BARRIER) * kept / pushing, _STRONGEST_BARRIER)
         return self._shares * np.interp(self._middles, starts + size / 2, strength)
 
 
@@ -252,6 +274,8 @@ def _update(
             place = places[k]
             free = excess[k] + momentum * change[k] - faint[place]
             bounded = (free + np.copysign(np.sqrt(free * free + barriers[run]), known[place])) / 2
+            if known[place] == 0:
+                bounded = free
             change[k] = bounded - excess[k]
             excess[k] = bounded
             faint[place] = bounded - free + (bounded + momentum * change[k]) / feedback

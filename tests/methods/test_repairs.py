@@ -1,0 +1,215 @@
+import numpy as np
+import pytest
+import scipy.signal
+import soundfile
+
+from tests.benchmarks.damage import band_distance, chord, clicked, low_passed, repaired, sdr
+from tests.scenes import decibels, recording_of, run_on, stems_of, write
+from workbench.cli.main import main
+from workbench.core import threads
+from workbench.core.display.outlines import Outliner
+from workbench.core.errors import WorkbenchError
+from workbench.core.restoration import patches
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.document import repairs as edits
+from workbench.document.fitting import refit
+from workbench.document.labels import read_labels
+from workbench.document.session.file import open_session, save_session
+from workbench.document.work import Work
+from workbench.methods.hints import Box, Example, Mark
+from workbench.methods.repair_pictures import ClipHistogram, State
+from workbench.methods.repairs import REMOVED, RESTORED
+
+RATE = 16000
+METHODS = pytest.mark.parametrize("method", ["declip", "declick", "fill-gaps", "extend-band"])
+CLEAN = chord(1.5)
+
+
+def damaged(method, clean=CLEAN, rate=RATE):
+    if method == "declip":
+        return clean.clip(-0.5, 0.6)
+    if method == "fill-gaps":
+        samples = clean.copy()
+        samples[rate // 5 : rate // 5 + rate // 100] = 0
+        return samples
+    if method == "declick":
+        return np.column_stack([clicked(x, rate, seed) for seed, x in enumerate(clean.T)])
+    return np.column_stack([low_passed(x, rate, 2500) for x in clean.T])
+
+
+def changed_by(run):
+    return stems_of(run)[REMOVED].any(axis=1)
+
+
+@METHODS
+@pytest.mark.parametrize("span", [None, (2000, 15000)])
+def test_stems_sum_and_all_outside_the_repairs_is_exact_also_after_reopening(
+    method, span, tmp_path
+):
+    samples = damaged(method)
+    run = run_on(recording_of(samples), method, span)
+    restored, removed = stems_of(run)
+    outside = np.ones(len(samples), bool)
+    for start, stop in run.result.repairs.spans + run.span[0]:
+        outside[start:stop] = False
+    assert removed.any()
+    assert decibels(restored + removed - samples, samples) < -120
+    assert restored[outside].tobytes() == samples[outside].tobytes()
+    assert not removed[outside].any()
+    if method in ("declip", "fill-gaps"):
+        assert (restored == samples)[samples == CLEAN].all()
+    assert run.gains() == {RESTORED: 1, REMOVED: 0}
+    np.testing.assert_array_equal(run.render(run.weights([0]), 3207, 9001)[0], restored[3207:9001])
+
+    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
+    np.testing.assert_array_equal(stems_of(reopened), [restored, removed])
+
+
+@METHODS
+@pytest.mark.parametrize(
+    "samples",
+    [CLEAN, 0 * CLEAN, CLEAN[:100], CLEAN[:1], 0 * CLEAN + 0.25],
+    ids=["clean", "silent", "short", "one sample", "constant"],
+)
+def test_what_needs_no_repair_comes_back_identical_with_a_notice(method, samples):
+    if method == "extend-band" and samples is CLEAN:  # which has little but its partials
+        samples = CLEAN + 0.02 * np.random.default_rng(0).standard_normal(CLEAN.shape, np.float32)
+    run = run_on(recording_of(samples), method)
+    np.testing.assert_array_equal(stems_of(run)[RESTORED], samples)
+    assert run.notices[0].startswith("Nothing found") or "stayed unchanged" in run.notices[0]
+
+
+@METHODS
+def test_neither_level_nor_threads_change_the_result(method, monkeypatch):
+    samples = damaged(method, chord(0.7, channels=3))
+    expected = repaired(method, samples, RATE)
+    for gain in (2.0**-20, 2.0**12):
+        assert sdr(expected, repaired(method, samples * gain, RATE) / gain) > 70
+    for module in (threads, patches):
+        monkeypatch.setattr(module, "THREADS", 1)
+    np.testing.assert_array_equal(repaired(method, samples, RATE), expected)
+
+
+@pytest.mark.parametrize("method", ["declip", "declick", "fill-gaps"])
+@pytest.mark.parametrize("rate", [8000, 96000])
+def test_other_rates(method, rate):
+    clean = chord(0.6, rate, 1)
+    samples = damaged(method, clean, rate)
+    assert sdr(clean, repaired(method, samples, rate)) > sdr(clean, samples) + 12
+
+
+def test_a_square_wave_and_nearly_total_clipping_are_left_with_a_message():
+    square = 0.5 * scipy.signal.square(2 * np.pi * 220 * np.arange(RATE) / RATE)
+    for samples in (square, CLEAN.clip(-0.004, 0.004)):
+        run = run_on(recording_of(samples), "declip")
+        assert "nearly every sample is clipped" in run.notices[0]
+        assert not changed_by(run).any()
+
+
+def test_a_hole_that_is_too_long_is_left_with_a_message():
+    samples = CLEAN.copy()
+    samples[5000:13000] = 0
+    run = run_on(recording_of(samples), "fill-gaps")
+    assert "too long to fill" in run.notices[0]
+    assert "500 ms" in run.notices[0]
+    assert not changed_by(run).any()
+
+
+def test_rejecting_adding_and_taking_back_touch_nothing_else(tmp_path):
+    run = run_on(recording_of(damaged("declick")), "declick", (1000, 23000))
+    before, (start, stop) = stems_of(run), run.result.repairs.spans[2] + 1000
+    rejected = finish(refit(edits.toggled(run, 2)))
+    assert rejected.result.layers.found is run.result.layers.found
+    assert rejected.result.repairs.states[2] == State.REJECTED
+    assert not changed_by(rejected)[start:stop].any()
+    differing = np.flatnonzero((stems_of(rejected) != before).any(axis=(0, 2)))
+    assert start <= differing.min() <= differing.max() < stop
+
+    added = finish(refit(edits.with_hint(rejected, Mark(REMOVED, 0.1, 0.102))))
+    added = finish(refit(edits.with_hint(added, Box(REMOVED, 1.0, 1.1, 2000, 4000))))
+    assert changed_by(added)[1600:1632].all()
+    count = edits.write_repairs(tmp_path / "list.txt", added)
+    labels = read_labels(tmp_path / "list.txt")
+    assert len(labels) == count == len(run.result.repairs) + 1
+    assert [(x.start, x.stop, x.band) for x in labels if x.band] == [(1.0, 1.1, (2000, 4000))]
+
+    while others := np.flatnonzero(added.result.repairs.states != State.FOUND).tolist():
+        added = finish(refit(edits.toggled(added, others[0])))
+    np.testing.assert_array_equal(stems_of(added), before)
+    with pytest.raises(WorkbenchError, match="covers only"):
+        edits.with_hint(run, Mark(REMOVED, 0, 0.01))
+
+
+def test_a_set_level_is_used_and_saved(tmp_path):
+    samples = damaged("declip")
+    run = finish(refit(edits.with_level(run_on(recording_of(samples), "declip"), 1, 1, 2.0)))
+    restored = stems_of(run)[RESTORED]
+    assert restored[:, 1].max() == samples.max() < restored[:, 0].max()
+    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
+    assert reopened.hints == run.hints
+    automatic = finish(refit(edits.with_level(reopened, 1, 1, None)))
+    assert automatic.result.pictures.get(ClipHistogram).levels[1, 1] == samples.max()
+
+
+def test_a_marked_span_is_declipped_at_its_own_level():
+    samples = CLEAN.copy()
+    samples[8000:12000] = samples[8000:12000].clip(-0.3, 0.3)
+    restored = repaired("declip", samples, RATE, [Mark(REMOVED, 0.5, 0.75)])
+    assert sdr(CLEAN, restored) > sdr(CLEAN, samples) + 15
+
+
+def test_the_band_is_closer_than_none_and_closer_again_with_an_example_or_an_intact_part():
+    t = np.arange(4 * RATE) / RATE
+    noise = np.random.default_rng(0).standard_normal(len(t))
+    bright = scipy.signal.lfilter([1, -0.7], [1], noise) * (1.1 + np.sin(9 * t))
+    clean, example = np.split(bright.astype(np.float32) / 20, 2)
+    cut = low_passed(clean, RATE, 3000)
+    take = ArraySignal(scipy.signal.resample_poly(example, 3, 2) * 5, 24000)
+    partly = np.r_[cut, example]
+    outputs = [
+        cut,
+        repaired("extend-band", cut, RATE),
+        repaired("extend-band", cut, RATE, [Example(RESTORED, "take", take)]),
+        repaired("extend-band", partly, RATE, [Mark(REMOVED, 0, 2)]),
+    ]
+    none, alone, taught, own = (band_distance(clean, x[: len(cut)], RATE, 3000) for x in outputs)
+    assert none > alone > max(taught, own) + 3
+    np.testing.assert_array_equal(outputs[3][len(cut) :], example)
+    with pytest.raises(WorkbenchError, match="cut-off must be from"):
+        repaired("extend-band", cut, RATE, cutoff=9000.0)
+
+
+def test_repairs_chain_with_each_other_and_with_separation():
+    samples = damaged("fill-gaps", damaged("declip"))
+    declipped = run_on(recording_of(samples), "declip")
+    filled = run_on(edits.restored_stem(declipped), "fill-gaps")
+    separated = run_on(edits.restored_stem(filled), "nmf", components=2, iterations=3)
+    assert sdr(CLEAN, stems_of(separated).sum(axis=0)) > sdr(CLEAN, samples) + 8
+
+
+def test_the_command_line_keeps_restored_peaks_and_good_samples(tmp_path):
+    samples = np.round(np.clip(1.6 * CLEAN, -1, 1 - 2**-15) * 2**15) / 2**15
+    path = write(tmp_path / "side.wav", samples, subtype="PCM_16")
+    assert main(["run", "declip", str(path), "--out", str(tmp_path), "--quality", "fast"]) == 0
+    restored, _ = soundfile.read(tmp_path / "side" / "restored.wav", dtype="float32")
+    assert restored.max() == pytest.approx(1.6 * CLEAN.max(), rel=0.03)
+    assert (restored == samples)[np.abs(samples) < 0.999].all()
+
+    (tmp_path / "marks.txt").write_text("0.5\t0.51\tscratch\n")
+    flags = ["--hints", str(tmp_path / "marks.txt"), "--out", str(tmp_path / "marked")]
+    assert main(["run", "fill-gaps", str(path), *flags]) == 0
+    removed, _ = soundfile.read(tmp_path / "marked" / "side" / "removed.wav")
+    assert np.flatnonzero(removed.any(axis=1))[[0, -1]].tolist() == [8000, 8159]
+
+
+@pytest.mark.parametrize("seconds", [0.01, 2, 40])
+def test_one_click_shows_in_an_outline_at_any_zoom(seconds):
+    samples = np.zeros((60 * RATE, 2), np.float32)
+    samples[30 * RATE, 1] = -1
+    outliner = Outliner(ArraySignal(samples, RATE))
+    outline = finish(outliner.outline(30 - seconds / 4, 30 + seconds * 3 / 4, 400))
+    assert outline.lows.min(axis=1).tolist() == [0, -1]
+    assert outline.lows[1].argmin() / outline.lows.shape[1] == pytest.approx(0.25, abs=0.01)
