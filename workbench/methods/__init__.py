@@ -9,6 +9,7 @@ from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 from workbench.methods.online_plca import ONLINE_PLCA
 from workbench.methods.plca import PLCA
+from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
@@ -23,6 +24,7 @@ METHODS: tuple[Method[Any], ...] = (
     ILRMA,
     ONLINE_PLCA,
     PLCA,
+    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
 )  # fmt: skip
 
 

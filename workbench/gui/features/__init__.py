@@ -14,6 +14,7 @@ from workbench.gui.features import (
     label_files,
     lessons,
     playing,
+    repairing,
     running,
     scoring,
     sound_quality,
@@ -38,5 +39,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     scoring.install,
     lessons.install,
     unmixing.install,
+    repairing.install,
     help.install,
 )

@@ -12,6 +12,7 @@ RESULT_KINDS = {
     "denoised": "denoised.DenoisedResult",
     "groups": "groups.GroupResult",
     "signed": "signed.SignedResult",
+    "repair": "repair.RepairResult",
 }
 
 
