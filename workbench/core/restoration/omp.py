@@ -19,8 +19,10 @@ _MOST_PAIRS = 128  # a quarter of the paper's frame at 16 kHz, counting cosine a
 _HIGHEST = 4.0  # the paper's bound on a restored sample, in clip levels
 
 
-def fill_by_omp(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
-    """`samples` (frames, channels) with the runs rebuilt."""
+def fill_by_omp(
+    samples: Floats, runs: Integers, rate: int, constrained: bool = True
+) -> Steps[Floats]:
+    """`samples` (frames, channels) with the runs rebuilt. Unless `constrained` they are holes."""
     size = window_size(_FRAME_MS, rate)
     clipped = np.zeros(samples.shape, bool)
     clipped[samples_of(runs)] = True
@@ -35,7 +37,9 @@ def fill_by_omp(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
         if damaged[channel, start : start + size].any()
     ]
     for index, frame in enumerate(frames):
-        total[frame] += window * restore_frame(padded[frame].astype(float), damaged[frame])
+        total[frame] += window * restore_frame(
+            padded[frame].astype(float), damaged[frame], constrained
+        )
         weights[frame] += window
         yield index / len(frames)
     filled = samples.copy()
@@ -43,11 +47,13 @@ def fill_by_omp(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
     return filled
 
 
-def restore_frame(y: Floats, clipped: Booleans) -> Floats:
+def restore_frame(y: Floats, clipped: Booleans, constrained: bool = True) -> Floats:
     """One frame, whose clipped samples end up at or beyond their values in `y`."""
     basis, weights = _pursue(y, ~clipped)
     if not len(basis):
         return y
+    if not constrained:
+        return np.where(clipped, weights @ basis, y)
     signs, levels = np.sign(y[clipped]), np.abs(y[clipped])
     rows = basis[:, clipped] * signs
     # The basis is orthonormal on the reliable samples, so the refit is the shortest step that
