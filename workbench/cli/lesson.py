@@ -22,7 +22,9 @@ _TYPE_SIZE = 14
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", metavar="NAME", help="the lesson; leave out to list them")
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help="the lesson; leave out to list them"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="where to write")
     parser.add_argument("--svg", action="store_true", help="write the figures as SVG too")
     parser.add_argument("--csv", action="store_true", help="write the figures' data too")

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from workbench.core.factorization.nmf import nmf as nmf
     from workbench.core.scoring.bss_eval import score as score
     from workbench.core.sparse.learning import learn_dictionary as learn_dictionary
-    from workbench.core.waves.pursuit import locate as locate
     from workbench.core.unmixing.framewise import framewise_ice as framewise_ice
     from workbench.core.unmixing.ice import ice as ice
     from workbench.core.unmixing.ilrma import ilrma as ilrma
     from workbench.core.unmixing.jade import jade as jade
+    from workbench.core.waves.pursuit import locate as locate
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {

@@ -23,7 +23,18 @@ from workbench.lessons.experiment import (
     shown,
     slider,
 )
-from workbench.lessons.figures import Axis, Band, Bars, Figure, Image, Lanes, Line, Sound, above, beside
+from workbench.lessons.figures import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Lanes,
+    Line,
+    Sound,
+    above,
+    beside,
+)
 from workbench.lessons.mixtures import snr, to_peak
 from workbench.methods.parameters import parameter
 
@@ -49,7 +60,9 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     """Up to half a minute from all over the recording, and apart from it a loud stretch to test on."""
     length, pieces = round(_PIECE_SECONDS * signal.rate), []
     for start in np.linspace(0, signal.frames, min(-(-signal.frames // length), _PIECES), False):
-        stop = min(int(start) + min(length, signal.frames // -(-signal.frames // length)), signal.frames)
+        stop = min(
+            int(start) + min(length, signal.frames // -(-signal.frames // length)), signal.frames
+        )
         piece = signal.read(int(start), stop)
         loudest = piece[:, np.abs(piece).sum(axis=0).argmax()]  # a downmix could cancel
         pieces.append(soxr.resample(np.ascontiguousarray(loudest), signal.rate, RATE))
@@ -59,7 +72,9 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     if size < 16 * SIZE:
         raise WorkbenchError("The recording is too short to learn from. Use half a second or more.")
     samples *= 0.7 / (np.abs(samples).max() or 1)
-    energies = [np.square(samples[at : at + size]).sum() for at in range(0, len(samples) - size + 1, size)]
+    energies = [
+        np.square(samples[at : at + size]).sum() for at in range(0, len(samples) - size + 1, size)
+    ]
     at = size * int(np.argmax(energies))
     rest = np.r_[samples[:at], samples[at + size :]]
     yield rest if rest.any() else samples, samples[at : at + size]
@@ -69,7 +84,9 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
 def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
     training, test = yield from final(_material(recording or ArraySignal(tune("piano", 8.0), RATE)))
     start, frames = random_atoms(SIZE, _ATOMS, 0), training_frames(training, 8000)
-    steps = learning_steps(frames, start, penalty=0, iterations=0, sparsity=_TRAINING_SPARSITY, finish=_ITERATIONS)
+    steps = learning_steps(
+        frames, start, penalty=0, iterations=0, sparsity=_TRAINING_SPARSITY, finish=_ITERATIONS
+    )
     for iteration, state in enumerate(steps):
         peaks = np.abs(np.fft.rfft(state.atoms, 4 * SIZE, axis=0)).argmax(axis=0)
         yield _Learned(iteration, state.atoms[:, np.argsort(peaks, kind="stable")], test)
@@ -96,11 +113,20 @@ class AudioAtoms(_OnAudio):
         atoms, test = learned.atoms, learned.test
         finished = learned.iteration == _ITERATIONS
         counts = _SPARSITIES if finished else (self.sparsity,)
-        coded = {name: {n: approximated(test, d, n) for n in counts} for name, d in learned.dictionaries.items()}
+        coded = {
+            name: {n: approximated(test, d, n) for n in counts}
+            for name, d in learned.dictionaries.items()
+        }
         quality = {name: {n: snr(test, x) for n, x in each.items()} for name, each in coded.items()}
         picks = range(self.first - 1, _ATOMS, 32)
         heard = [_audible(f"atom {k + 1}", atoms[:, k]) for k in picks]
-        waves = Lanes(to_peak(atoms.T[picks]), [0] * len(picks), [str(k + 1) for k in picks], heard, waves=True)
+        waves = Lanes(
+            to_peak(atoms.T[picks]),
+            [0] * len(picks),
+            [str(k + 1) for k in picks],
+            heard,
+            waves=True,
+        )
         spectra = np.abs(np.fft.rfft(atoms * np.hanning(SIZE)[:, None], 2 * SIZE, axis=0))
         levels = 20 * np.log10(spectra / spectra.max(axis=0) + 1e-6)
         layout = beside(
@@ -117,7 +143,10 @@ class AudioAtoms(_OnAudio):
                     Axis("atoms in a frame", (0.9, 36), log=True),
                     Axis("SNR (dB)"),
                     Band(self.sparsity, self.sparsity),
-                    *(Line(counts, list(quality[name].values()), c, name, "dotted") for name, c in (("DCT", 1), ("learned", 0))),
+                    *(
+                        Line(counts, list(quality[name].values()), c, name, "dotted")
+                        for name, c in (("DCT", 1), ("learned", 0))
+                    ),
                 ),
             ),
             shares=(2, 3),
@@ -126,11 +155,18 @@ class AudioAtoms(_OnAudio):
         words = (
             f"With {self.sparsity} atoms to a frame, those learned from {self._name} give "
             f"{now['learned']:.1f} dB and the DCT {now['DCT']:.1f} dB. "
-        ) + ("Click an atom to hear it." if finished else f"Iteration {learned.iteration} of {_ITERATIONS}…")
+        ) + (
+            "Click an atom to hear it."
+            if finished
+            else f"Iteration {learned.iteration} of {_ITERATIONS}…"
+        )
         sounds = [Sound.of("original", RATE, test)]
         for name, colour in (("DCT", 1), ("learned", 0)):
             x = coded[name][self.sparsity]
-            sounds += [Sound.of(name, RATE, x, colour), Sound.of(f"{name}: residual", RATE, test - x, colour)]
+            sounds += [
+                Sound.of(name, RATE, x, colour),
+                Sound.of(f"{name}: residual", RATE, test - x, colour),
+            ]
         handout = Handout(f"Excerpt of {self._name}", RATE, {"excerpt": test}, ())
         return Board(layout, words, {"snr_db": quality}, sounds, handout)
 
@@ -139,7 +175,9 @@ def _audible(name: str, atom: Floats) -> Sound:
     """Eight milliseconds are only a click, so it sounds at many random times, as grains."""
 
     def make() -> Floats:
-        grains = np.convolve(np.random.default_rng(0).standard_normal(RATE), atom * np.hanning(SIZE), "same")
+        grains = np.convolve(
+            np.random.default_rng(0).standard_normal(RATE), atom * np.hanning(SIZE), "same"
+        )
         return 0.1 * grains / grains.std()
 
     return Sound(name, RATE, RATE, make, 0)
@@ -167,17 +205,28 @@ class AudioInpainting(_OnAudio):
             "Around the loudest moment",
             Axis("time (ms)"),
             Axis("amplitude"),
-            *(Band(ms[n] - 500 / RATE, ms[n] + 500 / RATE, "dim", "" if n > lost[0] else "lost") for n in lost),
+            *(
+                Band(ms[n] - 500 / RATE, ms[n] + 500 / RATE, "dim", "" if n > lost[0] else "lost")
+                for n in lost
+            ),
             Line(ms[near], filled["DCT"][near], 1, "DCT"),
             Line(ms[near], filled["learned"][near], 0, "learned"),
             Line(ms[near], test[near], "text", "original", "dashed"),
         )
-        bars = Figure("", Axis("SNR on the lost samples (dB)"), Axis(), Bars(list(quality.values()), (1, 0), list(quality)))
+        bars = Figure(
+            "",
+            Axis("SNR on the lost samples (dB)"),
+            Axis(),
+            Bars(list(quality.values()), (1, 0), list(quality)),
+        )
         words = (
             f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with learned "
             f"atoms and {quality['DCT']:.1f} dB with the DCT."
         )
         sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, "dim")]
-        sounds += [Sound.of(name, RATE, filled[name], colour) for name, colour in (("DCT", 1), ("learned", 0))]
+        sounds += [
+            Sound.of(name, RATE, filled[name], colour)
+            for name, colour in (("DCT", 1), ("learned", 0))
+        ]
         handout = Handout(f"Damaged excerpt of {self._name}", RATE, {"damaged": test * known}, ())
         yield Board(above(figure, bars, shares=(3, 1)), words, {"snr_db": quality}, sounds, handout)

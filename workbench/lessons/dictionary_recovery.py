@@ -37,7 +37,13 @@ def _history(
     start = truth if seed is None else random_atoms(len(truth), truth.shape[1], seed)
     history = []
     for state in learning_steps(
-        x, start, penalty=penalty, iterations=_L1, sparsity=sparsity, finish=finish, replacing=seed is not None
+        x,
+        start,
+        penalty=penalty,
+        iterations=_L1,
+        sparsity=sparsity,
+        finish=finish,
+        replacing=seed is not None,
     ):
         history.append(state.atoms)
         yield None
@@ -47,15 +53,21 @@ def _history(
 @remembered
 def _watched(kind: str, noise: float) -> Iterator[tuple[list[Floats], list[float]] | None]:
     truth = planted_atoms(kind, 32)
-    history = yield from _history(truth, planted_signals(truth, 4000, 3, noise, 0), 3, max(0.2, 2 * noise), 0)
+    history = yield from _history(
+        truth, planted_signals(truth, 4000, 3, noise, 0), 3, max(0.2, 2 * noise), 0
+    )
     yield history, [recovery(truth, atoms).error for atoms in history]
 
 
 @dataclass(frozen=True)
 class Watch(Experiment):
-    kind: str = parameter("gaussian", "True atoms", "The dictionary that made the signals.", choices=KINDS)
+    kind: str = parameter(
+        "gaussian", "True atoms", "The dictionary that made the signals.", choices=KINDS
+    )
     noise: float = slider(0.01, "Noise σ", "Added to each sample.", _NOISES[:-1])
-    iteration: int = slider(_L1 + FINISH, "Iteration", "Scrub through the learning.", range(_L1 + FINISH + 1))
+    iteration: int = slider(
+        _L1 + FINISH, "Iteration", "Scrub through the learning.", range(_L1 + FINISH + 1)
+    )
     plays = "iteration"
 
     def boards(self) -> Boards:
@@ -92,7 +104,9 @@ def _slope(curves: Curves, name: str, part: slice) -> float:
 def _guide(curves: Curves, name: str, anchor: int, slope: float) -> Line:
     ratios = np.divide(curves.places, curves.places[anchor])
     words = f"slope {slope:g}".replace("-", "−")
-    return Line(curves.places, 0.6 * curves.values[name][anchor] * ratios**slope, "dim", words, "dashed")
+    return Line(
+        curves.places, 0.6 * curves.values[name][anchor] * ratios**slope, "dim", words, "dashed"
+    )
 
 
 @remembered
@@ -101,7 +115,9 @@ def _by_signals(dimension: int, sparsity: int) -> Iterator[Curves | None]:
         truth, errors = planted_atoms("hadamard-dirac", dimension), []
         x = planted_signals(truth, count, sparsity, 0, trial)
         for seed in (None, trial):
-            errors.append(recovery(truth, (yield from _history(truth, x, sparsity, 0.1, seed, 0))[-1]).error)
+            errors.append(
+                recovery(truth, (yield from _history(truth, x, sparsity, 0.1, seed, 0))[-1]).error
+            )
         return errors
 
     return swept(_SIGNALS, ["from the truth", "from a random start"], measure, 3, np.median)
@@ -124,7 +140,9 @@ class BySignals(Experiment):
                 )
 
             lines = *curves.lines(), _guide(curves, "from the truth", 2, -0.5)
-            figure = Figure("l1 alone, without noise", Axis("signals N", (80, 12500), True), _ERROR, *lines)
+            figure = Figure(
+                "l1 alone, without noise", Axis("signals N", (80, 12500), True), _ERROR, *lines
+            )
             return Board(figure, curves.finding(words), curves.results)
 
         return shown(_by_signals(self.dimension, self.sparsity), board)
@@ -139,7 +157,13 @@ def _by_damage(dimension: int, sparsity: int, outliers: bool) -> Iterator[Curves
         history = yield from _history(truth, x, sparsity, min(max(2 * noise, 0.1), 1), trial)
         return [recovery(truth, history[step]).error for step in (_L1, -1)]
 
-    return swept(_OUTLIERS if outliers else _NOISES, ["l1 alone", "then matching pursuit"], measure, 3, np.median)
+    return swept(
+        _OUTLIERS if outliers else _NOISES,
+        ["l1 alone", "then matching pursuit"],
+        measure,
+        3,
+        np.median,
+    )
 
 
 @dataclass(frozen=True)
@@ -177,7 +201,9 @@ class ByOutliers(ByNoise):
                     f"to {borne[1]} % with the finish, which leaves out signals that fit badly."
                 )
 
-            figure = Figure("3000 signals, σ = 0.01", Axis("outliers (%)", (-1, 41)), _ERROR, *curves.lines())
+            figure = Figure(
+                "3000 signals, σ = 0.01", Axis("outliers (%)", (-1, 41)), _ERROR, *curves.lines()
+            )
             return Board(figure, curves.finding(words), curves.results)
 
         return shown(_by_damage(self.dimension, self.sparsity, True), board)

@@ -63,7 +63,9 @@ class Experiment(Parameters):
 
     @classmethod
     def fields(cls) -> list[Field]:
-        return [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls) if f.metadata]
+        return [
+            Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls) if f.metadata
+        ]
 
     def values(self) -> dict[str, Any]:
         return {control.name: getattr(self, control.name) for control in self.fields()}

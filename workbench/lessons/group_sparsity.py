@@ -31,7 +31,11 @@ from workbench.methods.parameters import parameter
 
 _SECONDS, _WINDOW_MS = 4.0, 32
 _OVERLAPS = (0, 33, 66, 100)
-_PAIRS = {"guitar-reed": "Guitar and reed", "piano-reed": "Piano and reed", "piano-guitar": "Piano and guitar"}
+_PAIRS = {
+    "guitar-reed": "Guitar and reed",
+    "piano-reed": "Piano and reed",
+    "piano-guitar": "Piano and guitar",
+}
 _STARTS = {"permute": "NMF, then grouping", "published": "As published", "timbre": "Timbre start"}
 _PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, 1e-3)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
@@ -64,7 +68,7 @@ class _Split:
 
 
 def _split(mixture: Mixture, start: str, **changes: float) -> Generator[None, None, _Split]:
-    plan = replace(_PLAN, start=start, iterations=200 if start == "published" else 100, **changes)  # type: ignore[arg-type]
+    plan = replace(_PLAN, start=start, iterations=1000 if start == "published" else 100, **changes)  # type: ignore[arg-type]
     fit, groups = yield from _fitted(plan, mixture.v**2)
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
     audio = mixture.separated(models)
@@ -94,11 +98,16 @@ class Segmentation(Experiment):
             columns.append(above(mixture.spectrogram(label, split.models, (0, 1)), activations))
             scores[label] = split.score
             prefix = "baseline" if start == "permute" else "group-sparse"
-            sounds += [Sound.of(f"{prefix}: {n}", RATE, split.audio[g], g) for g, n in enumerate(mixture.names)]
+            sounds += [
+                Sound.of(f"{prefix}: {n}", RATE, split.audio[g], g)
+                for g, n in enumerate(mixture.names)
+            ]
         words = "Mean SI-SDR: {:.1f} dB by grouping afterwards, and {:.1f} dB with the penalty."
         run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
         handout = mixture.handout("Guitar and reed", ("group-nmf", run))
-        yield Board(beside(*columns), words.format(*scores.values()), {"si_sdr": scores}, sounds, handout)
+        yield Board(
+            beside(*columns), words.format(*scores.values()), {"si_sdr": scores}, sounds, handout
+        )
 
 
 @remembered
@@ -144,7 +153,11 @@ def _by_penalty(frames: int, seed: int) -> Iterator[Curves | None]:
         h = rng.exponential(1 / rng.gamma(1, size=(2, frames)).repeat(5, axis=0))
         truth = w / w.sum(axis=0) @ h
         v = truth * rng.exponential(size=truth.shape)
-        knee, v, truth = 1 / v.sum(axis=0).mean(), (v / v.mean()).astype(np.float32), truth / v.mean()
+        knee, v, truth = (
+            1 / v.sum(axis=0).mean(),
+            (v / v.mean()).astype(np.float32),
+            truth / v.mean(),
+        )
         changes = {"strength": penalty * 257 / _BINS, "knee": knee, "floor": FLOOR, "seed": trial}
         fit, _ = yield from _fitted(replace(_PLAN, start="published", iterations=300, **changes), v)
         model = fit.w @ fit.h + FLOOR

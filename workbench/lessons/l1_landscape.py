@@ -23,9 +23,15 @@ _MOST_DRAWN = 2000
 @dataclass(frozen=True)
 class Landscape(Experiment):
     guess: tuple[int, ...] = (50, 140)  # the user's two angles
-    p: float = slider(0.3, "Density p", "The chance that an atom is used.", (n / 20 for n in range(1, 20)))
-    coherence: float = slider(0.2, "Coherence μ", "The cosine between the atoms.", (n / 20 for n in range(20)))
-    samples: int = slider(1000, "Signals N", "How many points there are.", (30, 100, 300, 1000, 3000, 10000))
+    p: float = slider(
+        0.3, "Density p", "The chance that an atom is used.", (n / 20 for n in range(1, 20))
+    )
+    coherence: float = slider(
+        0.2, "Coherence μ", "The cosine between the atoms.", (n / 20 for n in range(20))
+    )
+    samples: int = slider(
+        1000, "Signals N", "How many points there are.", (30, 100, 300, 1000, 3000, 10000)
+    )
 
     def touched(self, touch: Touch) -> Self:
         (x, y), guess = touch.end, list(self.guess)
@@ -52,10 +58,13 @@ class Landscape(Experiment):
             Axis("x₂", space),
             Points(*x[:, :_MOST_DRAWN], "plain"),
             *(Line([-a, a], [-b, b], 1) for a, b in ends.T),
-            *(Points([a, -a], [b, -b], 1, "" if k else "your atoms", "dot", str(k)) for k, (a, b) in enumerate(ends.T)),
+            *(
+                Points([a, -a], [b, -b], 1, "" if k else "your atoms", "dot", str(k))
+                for k, (a, b) in enumerate(ends.T)
+            ),
             square=True,
         )
-        depth = np.log10(costs.min() / costs)
+        depth = -np.log10(costs / costs.min())
         angles = -0.5, 179.5
         landscape = Figure(
             "The criterion",
@@ -63,7 +72,13 @@ class Landscape(Experiment):
             Axis("second atom (degrees)", angles),
             Image(depth.clip(min=-1), (-0.4, 0), "log₁₀ (lowest / F)", ("plain",), smooth=True),
             Points(truth, truth[::-1], 2, "truth", "ring"),
-            Points(np.r_[minima[:, 0], minima[:, 1]], np.r_[minima[:, 1], minima[:, 0]], 3, "minima", "square"),
+            Points(
+                np.r_[minima[:, 0], minima[:, 1]],
+                np.r_[minima[:, 1], minima[:, 0]],
+                3,
+                "minima",
+                "square",
+            ),
             Points(self.guess[:1], self.guess[1:], 1, "", "dot", "pair"),
             square=True,
             drawable=True,
@@ -76,7 +91,9 @@ class Landscape(Experiment):
             Points([self.p], [self.coherence], 2 if local else "error", shape="dot"),
             square=True,
         )
-        state = "the lowest minimum" if lowest else "a local minimum only" if local else "not a minimum"
+        state = (
+            "the lowest minimum" if lowest else "a local minimum only" if local else "not a minimum"
+        )
         side = "below" if self.coherence < 1 - self.p - 1e-9 else "not below"
         excess = costs[self.guess] / costs[truth] - 1
         yours = f"cost {abs(excess):.1%} {'less' if excess < 0 else 'more'} than the true ones"
@@ -84,7 +101,12 @@ class Landscape(Experiment):
             f"μ is {side} 1 − p, and the true atoms are {state}. Your atoms "
             f"{yours if np.isfinite(excess) else 'coincide, so they cannot make the signals'}."
         )
-        results = {"local_minimum": local, "global_minimum": lowest, "minima": minima, "truth": truth}
+        results = {
+            "local_minimum": local,
+            "global_minimum": lowest,
+            "minima": minima,
+            "truth": truth,
+        }
         layout = beside(above(cloud, rule, shares=(3, 2)), landscape, shares=(2, 3))
         yield Board(layout, words, results)
 

@@ -1,6 +1,6 @@
 """Audio whose parts are known: its spectrogram, what masks make of it, and their figures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +9,16 @@ import numpy as np
 from workbench.core.arrays import Complexes, Floats, Integers
 from workbench.core.display.pooling import pool
 from workbench.core.factorization.lags import modelled
+from workbench.core.factorization.nmf import Factorization, NmfSolver
 from workbench.core.grouping.matching import cosines
 from workbench.core.scoring.si_sdr import best_pairs, ratio_db, si_sdr_of
 from workbench.core.signal import ArraySignal
 from workbench.core.stft import Stft, window_size
 from workbench.core.synthesis.studies import RATE
-from workbench.lessons.experiment import Handout
+from workbench.lessons.experiment import Handout, quietly
 from workbench.lessons.figures import Axis, Colour, Figure, Image, Lanes, Layer, Sound
 
+_STARTS = 5
 _ROWS = 150
 _RANGE_DB = 70
 _HEARD_PEAK, _MOST_GAIN = 0.5, 100
@@ -36,6 +38,15 @@ def parts_of(w: Floats, h: Floats) -> Floats:
     """Each component's own spectrogram: (components, bins, frames). None is below zero."""
     parts = [modelled(w, h, one, 0, h.shape[1]).T for one in np.eye(len(h), dtype=np.float32)]
     return np.maximum(parts, np.float32(1e-30))
+
+
+def best_nmf(v: Floats, components: int, seed: int = 0) -> Generator[None, None, Factorization]:
+    """The lowest cost of a few starts, since with no component to spare a fit often sticks."""
+    fits = []
+    for attempt in range(_STARTS):
+        solver = NmfSolver(v, components, "kl", 60, _STARTS * seed + attempt, start="random")
+        fits.append((yield from quietly(solver.steps())))
+    return min(fits, key=lambda fit: fit.costs[-1])
 
 
 def to_peak(rows: Floats) -> Floats:
@@ -82,7 +93,9 @@ class Mixture:
 
     def scored(self, estimates: Sequence[Floats]) -> tuple[list[int], list[float]]:
         """For each part, the estimate that is paired with it and its SI-SDR."""
-        table = np.array([[si_sdr(part, each) for each in estimates] for part in self.parts.values()])
+        table = np.array(
+            [[si_sdr(part, each) for each in estimates] for part in self.parts.values()]
+        )
         pairs = best_pairs(table)
         return list(pairs.values()), [float(table[pair]) for pair in pairs.items()]
 
@@ -101,7 +114,9 @@ class Mixture:
 
         return Sound(name, RATE, len(self.samples), make, colour)
 
-    def components(self, label: str, w: Floats, h: Floats, names: Sequence[str], colours: Sequence[Colour]) -> list[Sound]:
+    def components(
+        self, label: str, w: Floats, h: Floats, names: Sequence[str], colours: Sequence[Colour]
+    ) -> list[Sound]:
         def sound(k: int) -> Sound:
             def mask() -> Floats:
                 parts = parts_of(w, h)
@@ -131,11 +146,19 @@ class Mixture:
         owners = None if models is None else np.argmax([self.rows(m) for m in models], axis=0)
         shown = self.v if magnitudes is None else magnitudes
         unit = "dB" if models is None else ""
-        image = self.image(shown, float(self.v.max()), _RANGE_DB, colours=colours, owners=owners, unit=unit)
+        image = self.image(
+            shown, float(self.v.max()), _RANGE_DB, colours=colours, owners=owners, unit=unit
+        )
         return Figure(title, self.time, self.frequency, image, *over)
 
     def factors(
-        self, label: str, w: Floats, h: Floats, names: Sequence[str], colours: Sequence[Colour], root: float = 1
+        self,
+        label: str,
+        w: Floats,
+        h: Floats,
+        names: Sequence[str],
+        colours: Sequence[Colour],
+        root: float = 1,
     ) -> tuple[Figure, Figure]:
         """W and H as lanes that can be clicked and heard. `root` turns powers into magnitudes."""
         sounds = self.components(label, w, h, names, colours)

@@ -91,7 +91,11 @@ class BehindTheWall(_NextDoor):
 @dataclass(frozen=True)
 class WrongSpeed(_NextDoor):
     error: float = slider(
-        3.0, "Assumed speed too high by", "Air 6 °C colder is 1 % slower.", (n / 2 for n in range(11)), "%"
+        3.0,
+        "Assumed speed too high by",
+        "Air 6 °C colder is 1 % slower.",
+        (n / 2 for n in range(11)),
+        "%",
     )
 
     @property
@@ -100,25 +104,45 @@ class WrongSpeed(_NextDoor):
         return replace(self.scene, plate=slower)
 
     def _boards(self, y: Floats) -> Boards:
-        pursuit, assumed = pursuit_for(self.model.plate, self.model.microphones, STEPS), self._located(y)
+        pursuit, assumed = (
+            pursuit_for(self.model.plate, self.model.microphones, STEPS),
+            self._located(y),
+        )
         trials = yield from quietly(pursuit.search_speed(y, 1))
-        best, true = min(trials, key=lambda speed: trials[speed].residual), SOUND_SPEED / (1 + self.error / 100)
-        misses = {"assumed": miss(self.scene, assumed.cells), "searched": miss(self.scene, trials[best].cells)}
+        best, true = (
+            min(trials, key=lambda speed: trials[speed].residual),
+            SOUND_SPEED / (1 + self.error / 100),
+        )
+        misses = {
+            "assumed": miss(self.scene, assumed.cells),
+            "searched": miss(self.scene, trials[best].cells),
+        }
         curve = Figure(
             "What is left unexplained",
             Axis("trial speed (m/s)"),
             Axis("share of the energy", log=True),
             Band(true, true, 2, "true"),
             Band(SOUND_SPEED, SOUND_SPEED, "dim", "assumed"),
-            Line([SOUND_SPEED * speed for speed in trials], [t.residual for t in trials.values()], 0, style="dotted"),
+            Line(
+                [SOUND_SPEED * speed for speed in trials],
+                [t.residual for t in trials.values()],
+                0,
+                style="dotted",
+            ),
             square=True,
         )
-        layout = beside(self._map("At the assumed speed", assumed, True), self._map("At the best speed", trials[best]), curve)
+        layout = beside(
+            self._map("At the assumed speed", assumed, True),
+            self._map("At the best speed", trials[best]),
+            curve,
+        )
         words = (
             f"At {SOUND_SPEED:.0f} m/s the pursuit {verdict(misses['assumed'])}. The search finds "
             f"{SOUND_SPEED * best:.1f} m/s for a true {true:.1f}, and then it {verdict(misses['searched'])}."
         )
-        yield Board(layout, words, {"miss_metres": misses, "speed": SOUND_SPEED * best, "true_speed": true})
+        yield Board(
+            layout, words, {"miss_metres": misses, "speed": SOUND_SPEED * best, "true_speed": true}
+        )
 
 
 @remembered
@@ -144,7 +168,10 @@ class WrongShape(_NextDoor):
 
     def _boards(self, y: Floats) -> Boards:
         located = self._located(y)
-        metres, maps = miss(self.scene, located.cells), self._map("Pursuit, on the wrong plan", located)
+        metres, maps = (
+            miss(self.scene, located.cells),
+            self._map("Pursuit, on the wrong plan", located),
+        )
         room = plan("The true rooms", self.truth, None, located.cells, main=True)
         words = f"The pursuit {verdict(metres)}, and leaves {located.residual:.0%} of the sound unexplained."
 
@@ -152,7 +179,9 @@ class WrongShape(_NextDoor):
             axes = Axis("door narrower by (cm)", (-1, 31)), Axis("sources found (%)", (-3, 103))
             marked = Band(self.narrower, self.narrower)
             chart = Figure("20 random sources", *axes, marked, *curves.lines(), square=True)
-            return Board(beside(room, maps, chart), words, {"miss_metres": metres, **curves.results})
+            return Board(
+                beside(room, maps, chart), words, {"miss_metres": metres, **curves.results}
+            )
 
         return shown(_by_narrowing(self.door, self.scene.microphones, self.snr), board)
 

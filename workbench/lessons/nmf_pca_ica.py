@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.factorization.subspace import independent_spectra, principal_spectra
 from workbench.core.synthesis.studies import chords, drums
 from workbench.lessons.experiment import Board, Boards, Experiment, quietly, seed_slider
 from workbench.lessons.figures import Axis, Bars, Figure, above, beside
-from workbench.lessons.mixtures import Mixture, parts_of
+from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.methods.parameters import parameter
 
 _METHODS = {"NMF": "nmf", "PCA": "spectral-pca", "ICA": "spectral-ica"}
@@ -26,7 +25,7 @@ class Parts(Experiment):
         piano = self.scene == "piano"
         mixture = Mixture(chords(), 64, (150, 6000)) if piano else Mixture(drums(), 48, (40, 8000))
         v, count = mixture.v, len(mixture.names)
-        fit = yield from quietly(NmfSolver(v, count, "kl", 100, self.seed, start="random").steps())
+        fit = yield from best_nmf(v, count, self.seed)
         principal = yield from quietly(principal_spectra(v, count, self.seed))
         independent = yield from quietly(independent_spectra(v, principal, self.seed))
         columns, scores, negative = [], {}, {}

@@ -21,11 +21,16 @@ _ANGLES = np.arange(0.0, 180, 2)
 
 @dataclass(frozen=True)
 class PhaseDiagram(Experiment):
-    samples: int = slider(1000, "Signals N", "How many signals each draw has.", (30, 100, 300, 1000, 3000))
+    samples: int = slider(
+        1000, "Signals N", "How many signals each draw has.", (30, 100, 300, 1000, 3000)
+    )
     draws: int = slider(20, "Draws", "How often each cell is tried.", (5, 10, 20, 50))
 
     def boards(self) -> Boards:
-        rng, counts = np.random.default_rng(0), np.zeros((len(_EVENTS), len(_CENTRES), len(_CENTRES)))
+        rng, counts = (
+            np.random.default_rng(0),
+            np.zeros((len(_EVENTS), len(_CENTRES), len(_CENTRES))),
+        )
         for draw in range(1, self.draws + 1):
             for row, coherence in enumerate(_CENTRES):
                 apart = round(np.degrees(np.arccos(coherence)) / 2)
@@ -36,7 +41,11 @@ class PhaseDiagram(Experiment):
                     if is_identifiable(codes, np.cos(np.radians(2 * apart))):
                         costs = criterion(directions(_ANGLES[[*truth]]) @ codes, _ANGLES)
                         lowest = costs[truth] <= costs.min()
-                        counts[:, row, column] += 1, lowest, lowest and local_minima(costs).sum() == 2
+                        counts[:, row, column] += (
+                            1,
+                            lowest,
+                            lowest and local_minima(costs).sum() == 2,
+                        )
                 yield None
             yield self._board(100 * counts / draw, draw)
 

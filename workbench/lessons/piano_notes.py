@@ -18,14 +18,13 @@ from workbench.lessons.experiment import (
     Experiment,
     Handout,
     final,
-    quietly,
     remembered,
     seed_slider,
     shown,
     slider,
 )
 from workbench.lessons.figures import Axis, Band, Colour, Figure, Line, Points, Sound, above, beside
-from workbench.lessons.mixtures import Mixture, parts_of
+from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.lessons.sweeps import Curves, Measuring, swept
 
 FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
@@ -60,7 +59,9 @@ def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
     mixture, fits = piano(), []
     for divergence in FITS:
         v, start = (mixture.v**2, "shaped") if divergence == "is" else (mixture.v, "random")
-        solver = NmfSolver(v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False)
+        solver = NmfSolver(
+            v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False
+        )
         states = []
         for _ in solver.steps():
             states.append(solver.state)
@@ -133,7 +134,9 @@ class SideBySide(_ThreeFits):
     def _column(self, fit: _Fit) -> Any:
         root, costs = 0.5 if fit.divergence == "is" else 1, np.array(fit.states[-1].costs)
         costs, now = costs / costs[0], self.iteration
-        lanes = piano().factors(FITS[fit.divergence], *fit.factors(now), fit.names, fit.colours, root)
+        lanes = piano().factors(
+            FITS[fit.divergence], *fit.factors(now), fit.names, fit.colours, root
+        )
         cost = Figure(
             "",
             Axis("iteration", (0, _ITERATIONS)),
@@ -164,7 +167,7 @@ class Hammer(_ThreeFits):
 
 
 def _notes(mixture: Mixture) -> Any:
-    fit = yield from quietly(NmfSolver(mixture.v, 4, "kl", 60, 0).steps())
+    fit = yield from best_nmf(mixture.v, 4)
     parts = parts_of(fit.w, fit.h)
     order, scores = mixture.scored(mixture.separated(parts))
     return fit.w[:, order], fit.h[order], float(np.mean(scores))

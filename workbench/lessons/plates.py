@@ -77,7 +77,9 @@ def plan(
     else:
         values, limits = values / (values.max() + 1e-30), (0.0, 1.0)
 
-    def points(cells: Sequence[Cell], colour: int | str, name: str, shape: str, handle: str) -> Points:
+    def points(
+        cells: Sequence[Cell], colour: int | str, name: str, shape: str, handle: str
+    ) -> Points:
         rows, columns = (np.reshape(cells, (-1, 2)).T + 0.5) * CELL_METRES
         return Points(columns, rows, colour, name * main, shape, handle)
 

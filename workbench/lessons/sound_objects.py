@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.factorization.convolutive import NmdPlan
-from workbench.core.factorization.nmf import Factorization, NmfSolver
+from workbench.core.factorization.nmf import Factorization
 from workbench.core.synthesis.studies import RATE, drums, sweeps
 from workbench.lessons.clips import syllables
 from workbench.lessons.experiment import Board, Boards, Experiment, quietly, slider
 from workbench.lessons.figures import Axis, Figure, Lanes, Sound, Stack, above, beside
-from workbench.lessons.mixtures import Mixture, parts_of, to_peak
+from workbench.lessons.mixtures import Mixture, best_nmf, parts_of, to_peak
 from workbench.methods.parameters import parameter
 
 _SCENES = {"sweeps": "Sweeps", "drums": "Drums", "syllables": "Syllables (synthetic speech)"}
@@ -38,7 +38,7 @@ class Objects(Experiment):
         }[self.scene]
         mixture = Mixture(parts(), _WINDOW_MS, hertz, log)
         count, lags = len(mixture.names), round(self.length / 1000 * RATE / mixture.stft.hop)
-        plain = yield from quietly(NmfSolver(mixture.v, count, "kl", 100, 0).steps())
+        plain = yield from best_nmf(mixture.v, count)
         left, nmf_sounds, nmf_score = _column(mixture, "NMF", plain, self.length)
         yield Board(beside(left, None), "Fitting the objects…", sounds=[mixture.sound])
 
@@ -50,7 +50,9 @@ class Objects(Experiment):
         words = f"Mean SI-SDR: {nmf_score:.1f} dB with one spectrum to a sound, and {score:.1f} dB "
         words += f"with a patch of {self.length} ms."
         if self.updates == "published":
-            words += f" The averaged rule raised the cost in {rises} of {plan.iterations} iterations."
+            words += (
+                f" The averaged rule raised the cost in {rises} of {plan.iterations} iterations."
+            )
         shared = {"components": count, "sources": 0, "window": _WINDOW_MS}
         yield Board(
             beside(left, right),
@@ -73,7 +75,9 @@ def _column(
         Figure(
             f"W: {name}",
             lag,
-            Axis(limits=mixture.frequency.limits, log=mixture.frequency.log) if k else mixture.frequency,
+            Axis(limits=mixture.frequency.limits, log=mixture.frequency.log)
+            if k
+            else mixture.frequency,
             mixture.image(w[:, k], float(w[:, k].max()), 50, colours=[k]),
         )
         for k, name in enumerate(mixture.names)

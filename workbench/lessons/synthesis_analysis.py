@@ -8,7 +8,15 @@ from scipy.linalg import null_space
 
 from workbench.core.arrays import Floats
 from workbench.core.sparse.programmes import by_analysis, by_synthesis
-from workbench.lessons.experiment import Board, Boards, Experiment, remembered, seed_slider, shown, slider
+from workbench.lessons.experiment import (
+    Board,
+    Boards,
+    Experiment,
+    remembered,
+    seed_slider,
+    shown,
+    slider,
+)
 from workbench.lessons.figures import Axis, Band, Figure, Line, Points, Stack, above, beside
 from workbench.lessons.sweeps import Curves, Measuring, swept
 
@@ -39,7 +47,11 @@ def _trials(measurements: int, seed: int) -> Iterator[_Trial]:
     for x in signals:
         x /= np.linalg.norm(x)
         y = measure @ x
-        yield _Trial(x, operator @ x, (by_synthesis(measure, y, operator.T), by_analysis(measure, y, operator)))
+        yield _Trial(
+            x,
+            operator @ x,
+            (by_synthesis(measure, y, operator.T), by_analysis(measure, y, operator)),
+        )
 
 
 @remembered
@@ -48,7 +60,9 @@ def _by_measurements() -> Iterator[Curves | None]:
         yield None
         return [100 * exact for trial in _trials(measurements, seed) for exact in trial.exact]
 
-    return swept(_MEASUREMENTS, [f"{kind} by {prior}" for kind in _KINDS for prior in _PRIORS], measure, 30)
+    return swept(
+        _MEASUREMENTS, [f"{kind} by {prior}" for kind in _KINDS for prior in _PRIORS], measure, 30
+    )
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,10 @@ class TwoKinds(Experiment):
             f"A {kind} signal",
             Axis("sample"),
             Axis("x"),
-            *(Line(samples, x, k, prior) for k, (prior, x) in enumerate(zip(_PRIORS, trial.estimates, strict=True))),
+            *(
+                Line(samples, x, k, prior)
+                for k, (prior, x) in enumerate(zip(_PRIORS, trial.estimates, strict=True))
+            ),
             Points(samples, trial.signal, "text", "true"),
         )
         stems = np.c_[np.zeros(_ROWS), trial.coefficients, np.full(_ROWS, np.nan)].ravel()
@@ -96,7 +113,10 @@ class TwoKinds(Experiment):
             Axis("measurements m", (11, 37)),
             Axis("trials (%)", (-6, 106)),
             Band(self.measurements, self.measurements),
-            *(Line(curves.places, curves.values[f"{kind} by {prior}"], k, prior, "dotted") for k, prior in enumerate(_PRIORS)),
+            *(
+                Line(curves.places, curves.values[f"{kind} by {prior}"], k, prior, "dotted")
+                for k, prior in enumerate(_PRIORS)
+            ),
         )
         return above(signal, analysed, rates, shares=(6, 5, 6))
 

@@ -59,7 +59,9 @@ class _OnThePlate(Experiment):
 
 @dataclass(frozen=True)
 class Locate(_OnThePlate):
-    counts: bool = parameter(False, "Count the sources", "Do not tell the pursuit how many there are.")
+    counts: bool = parameter(
+        False, "Count the sources", "Do not tell the pursuit how many there are."
+    )
 
     def _empty(self) -> Layout:
         return beside(plan("The room", self.scene, main=True), above(), shares=(10, 11))
@@ -74,7 +76,10 @@ class Locate(_OnThePlate):
         found = {"pursuit": located.cells, "srp_phat": peaks(steered, count)}
         field = scene.plate.field(scene.sources, signals[:150])[-1]
         main = plan("The room", scene, field, located.cells, peak=5 * float(field.std()), main=True)
-        maps = [plan(f"Pursuit, step {n}", scene, s, peaks(s, 1)) for n, s in enumerate(located.scores, 1)]
+        maps = [
+            plan(f"Pursuit, step {n}", scene, s, peaks(s, 1))
+            for n, s in enumerate(located.scores, 1)
+        ]
         maps.append(plan("SRP-PHAT", scene, steered, found["srp_phat"]))
 
         def board(convex: Figure, ending: str) -> Board:
@@ -86,7 +91,9 @@ class Locate(_OnThePlate):
             )
             every = [*maps, convex]
             half = -(-len(every) // 2)
-            grid = above(beside(*every[:half]), beside(*every[half:], *[above()] * (len(every) % 2)))
+            grid = above(
+                beside(*every[:half]), beside(*every[half:], *[above()] * (len(every) % 2))
+            )
             results = {"sources": scene.sources, "found": dict(found), "miss_metres": misses}
             return Board(beside(main, grid, shares=(10, 11)), words, results)
 
@@ -97,7 +104,9 @@ class Locate(_OnThePlate):
                 yield None
                 continue
             iteration, found["convex"] = iteration + 1, peaks(strengths, count)
-            figure = plan(f"Convex, iteration {iteration}", scene, np.sqrt(strengths), found["convex"])
+            figure = plan(
+                f"Convex, iteration {iteration}", scene, np.sqrt(strengths), found["convex"]
+            )
             yield board(figure, verdict(miss(scene, found["convex"])))
 
 
@@ -123,13 +132,23 @@ def _rebuilt(scene: Scene, snr: float) -> Iterator[_Rebuilt | None]:
     yield None
     pairs = {"signals": (signals, emitted(*room, y, cells, slack_for(snr)))}
     yield None
-    true, rebuilt = (scene.plate.field(*each) for each in zip((scene.sources, cells), pairs["signals"], strict=True))
+    true, rebuilt = (
+        scene.plate.field(*each)
+        for each in zip((scene.sources, cells), pairs["signals"], strict=True)
+    )
     pairs["field"] = true, rebuilt
     decibels = {
-        name: 20 * float(np.log10(np.linalg.norm(a[:HEARD_STEPS]) / np.linalg.norm(a[:HEARD_STEPS] - b[:HEARD_STEPS])))
+        name: 20
+        * float(
+            np.log10(
+                np.linalg.norm(a[:HEARD_STEPS]) / np.linalg.norm(a[:HEARD_STEPS] - b[:HEARD_STEPS])
+            )
+        )
         for name, (a, b) in pairs.items()
     }
-    yield _Rebuilt(y, tuple(cells), pairs["signals"], pairs["field"], 3.5 * float(true[-1].std()), decibels)
+    yield _Rebuilt(
+        y, tuple(cells), pairs["signals"], pairs["field"], 3.5 * float(true[-1].std()), decibels
+    )
 
 
 @dataclass(frozen=True)
@@ -149,7 +168,14 @@ class Field(_OnThePlate):
         bare = replace(scene, sources=(), microphones=())
         top = beside(
             plan("True field", scene, true[step], peak=rebuilt.peak, main=True),
-            plan("Rebuilt", replace(scene, sources=()), copy[step], rebuilt.cells, peak=rebuilt.peak, unit="pressure"),
+            plan(
+                "Rebuilt",
+                replace(scene, sources=()),
+                copy[step],
+                rebuilt.cells,
+                peak=rebuilt.peak,
+                unit="pressure",
+            ),
             plan("Ω p", bare, drive, peak=0.2, unit="drive"),
         )
         heard = self._traces("What the microphones hear", "microphone", (rebuilt.y, "plain", ""))

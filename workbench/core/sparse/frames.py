@@ -15,7 +15,9 @@ _HOP = 32
 
 def dct_atoms(count: int) -> Floats:
     """The overcomplete cosine dictionary, which learning has to beat."""
-    return unit_columns(np.cos(np.pi * np.outer(np.arange(SIZE) + 0.5, np.arange(count) + 0.5) / count))
+    return unit_columns(
+        np.cos(np.pi * np.outer(np.arange(SIZE) + 0.5, np.arange(count) + 0.5) / count)
+    )
 
 
 def training_frames(samples: Floats, count: int, seed: int = 0) -> Floats:
@@ -46,5 +48,7 @@ def inpainted(samples: Floats, known: Booleans, atoms: Floats, sparsity: int) ->
     with serial_blas():
         fits = atoms @ masked_omp(padded[places], mask[places], atoms, sparsity)
     window = np.sin(np.pi * (np.arange(SIZE)[:, None] + 0.5) / SIZE) ** 2 * np.ones(places.shape)
-    total, weights = (np.bincount(places.ravel(), x.ravel(), len(padded)) for x in (fits * window, window))
+    total, weights = (
+        np.bincount(places.ravel(), x.ravel(), len(padded)) for x in (fits * window, window)
+    )
     return np.where(known, samples, (total / np.maximum(weights, 1e-12))[SIZE:-SIZE])

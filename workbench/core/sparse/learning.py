@@ -82,7 +82,8 @@ def learning_steps(
         else:
             codes = omp(x, atoms, sparsity)
         atoms = atoms.copy("F")
-        trusted = _well_fitted(x, atoms, codes) if step > iterations > 0 else codes
+        # Not at once: a signal may fit badly because its atom has yet to settle.
+        trusted = _well_fitted(x, atoms, codes) if iterations and step > iterations + 2 else codes
         usage = _update_atoms(x.T, trusted.T, atoms.T)
         if replacing and step % _REPLACE_EVERY == 0 and step <= iterations - _REPLACE_EVERY:
             with serial_blas():

@@ -18,8 +18,8 @@ from workbench.core.threads import serial_blas, spans
 from workbench.core.waves.plate import Cell, Plate
 from workbench.core.waves.scenes import BAND
 
-_THRESHOLD = 3  # times the largest cell of the first estimate
-_FADE = 4
+_THRESHOLD = 1.5  # times the largest cell of the first estimate
+_FADE = 3  # late echoes count less in a cell's weight, by exp(-3) at the end
 _CLEARED = 4  # cells around a peak
 _ROWS_AT_ONCE = 128
 
@@ -48,7 +48,7 @@ def emitted(
 
 
 def cosparse_steps(
-    plate: Plate, microphones: Sequence[Cell], y: Floats, slack: float, iterations: int = 60
+    plate: Plate, microphones: Sequence[Cell], y: Floats, slack: float, iterations: int = 120
 ) -> Generator[Floats | None, None, None]:
     """ADMM. Yields None while it sets up, then each iteration's strength of every cell."""
     steps = len(y)
@@ -59,7 +59,9 @@ def cosparse_steps(
     fading = np.exp(-_FADE * np.arange(steps, dtype=np.float32) / steps)[:, None]
     for index, cell in enumerate(microphones):
         responses[index] = plate.responses(cell, steps)
-        power += np.square(np.abs(scipy.fft.rfft(responses[index] * fading, axis=0)[band])).sum(axis=0)
+        power += np.square(np.abs(scipy.fft.rfft(responses[index] * fading, axis=0)[band])).sum(
+            axis=0
+        )
         yield None
     audible = power > 1e-6 * power.max()
     unweight = np.sqrt(np.median(power[audible]) / np.where(audible, power, np.inf))

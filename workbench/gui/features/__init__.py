@@ -37,8 +37,8 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     denoising.install,
     sound_quality.install,
     scoring.install,
-    lessons.install,
     unmixing.install,
     repairing.install,
+    lessons.install,
     help.install,
 )

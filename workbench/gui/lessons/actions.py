@@ -39,10 +39,14 @@ class Actions:
         lessons = Choice(titles, "The lesson.")
         lessons.setMaxVisibleItems(len(NAMES))
         lessons.chosen.connect(workspace.open)
-        save = button("Save figures", "Right-click a figure to save it alone.", icon="image-outline")
+        save = button(
+            "Save figures", "Right-click a figure to save it alone.", icon="image-outline"
+        )
         save.setMenu(QMenu(save))
         self.fill_menu(save.menu())
-        own = button("Your recording…", "Use a file of your own.", self.choose_recording, "folder-open")
+        own = button(
+            "Your recording…", "Use a file of your own.", self.choose_recording, "folder-open"
+        )
         commands["Reset the experiment"].setIconText("Reset")
 
         def refresh() -> None:
@@ -115,7 +119,9 @@ class Actions:
 
     def _save(self, layout: Layout, name: str, size: QSize, suffix: str) -> None:
         studio, workspace = self._parts.studio, self._workspace
-        suggestion = studio.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
+        suggestion = (
+            studio.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
+        )
         kinds = f"{_KINDS[suffix].split()[0]} (*{suffix})"
         if path := choose_save_path(workspace, "Save figures", suggestion, kinds):
             save_figures(layout, path, size, figure_font(workspace.view.type_size))

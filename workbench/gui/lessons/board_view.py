@@ -94,7 +94,9 @@ class BoardView(Canvas):
         shape, readout = Qt.CursorShape.ArrowCursor, ""
         if frame and frame.plot.contains(point):
             axes = zip((frame.figure.x, frame.figure.y), frame.units(point), strict=True)
-            readout = "    ".join(f"{axis.label}: {value:.4g}" for axis, value in axes if axis.label)
+            readout = "    ".join(
+                f"{axis.label}: {value:.4g}" for axis, value in axes if axis.label
+            )
             if self._handle_at(frame, point):
                 shape = Qt.CursorShape.OpenHandCursor
             elif frame.figure.drawable:

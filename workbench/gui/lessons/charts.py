@@ -102,7 +102,9 @@ def _paint_axes(painter: QPainter, frame: Frame) -> None:
         y, widest = float(frame.pixels(1, value)[1]), max(widest, metrics.horizontalAdvance(text))
         painter.fillRect(QRectF(plot.left() - 3, round(y), plot.width() + 3, 1), grid)
         top = min(max(y - line / 2, plot.top() - 3), plot.bottom() - line + 4)
-        painter.drawText(QRectF(cell.left(), top, plot.left() - 5 - cell.left(), line), _RIGHT, text)
+        painter.drawText(
+            QRectF(cell.left(), top, plot.left() - 5 - cell.left(), line), _RIGHT, text
+        )
     if figure.y.label:
         painter.save()
         painter.translate(plot.left() - widest - line - 8, 0)
@@ -141,7 +143,11 @@ def _paint_heading(painter: QPainter, frame: Frame) -> None:
     own_rows = plot.top() - cell.top() > 1.8 * line
     for index, keys in enumerate(_legend_rows(metrics, _keys(figure), cell.width())):
         total = sum(_key_width(metrics, key) for key in keys) - 0.6 * line
-        x = max(min(plot.left(), cell.right() - total), cell.left()) if own_rows else plot.right() - total
+        x = (
+            max(min(plot.left(), cell.right() - total), cell.left())
+            if own_rows
+            else plot.right() - total
+        )
         for key in keys:
             _paint_key(painter, x, cell.top() + line * (index + own_rows), key)
             x += _key_width(metrics, key)

@@ -28,7 +28,9 @@ class Buttons(QWidget):
         self.setLayout(self._row)
 
     def offer(self, entries: Mapping[str, tuple[str, str, QIcon | None]]) -> None:
-        if [(k, b.text()) for k, b in self.buttons.items()] == [(k, e[0]) for k, e in entries.items()]:
+        if [(k, b.text()) for k, b in self.buttons.items()] == [
+            (k, e[0]) for k, e in entries.items()
+        ]:
             return
         _empty(self._row)
         self.buttons = {}

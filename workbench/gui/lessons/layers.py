@@ -42,7 +42,9 @@ def paint_layer(painter: QPainter, frame: Frame, layer: Layer) -> None:
             paint_points(painter, *frame.pixels(layer.x, layer.y), layer)
         case Band():
             left, right = frame.across([layer.start, layer.stop])
-            paint_band(painter, QRectF(left, frame.plot.top(), right - left, frame.plot.height()), layer)
+            paint_band(
+                painter, QRectF(left, frame.plot.top(), right - left, frame.plot.height()), layer
+            )
         case Image():
             paint_image(painter, frame.plot, layer)
         case Lanes():
@@ -100,13 +102,17 @@ def paint_image(painter: QPainter, box: QRectF, image: Image) -> None:
     else:
         shares = (image.values - low) / (high - low)
     ramp, paper = np.linspace(0, 1, _LEVELS, dtype=np.float32), theme.rgb(theme.colour("plot"))
-    table = np.concatenate([shade(ramp[None], None, [theme.rgb(ink(c))], paper)[0] for c in colours])
+    table = np.concatenate(
+        [shade(ramp[None], None, [theme.rgb(ink(c))], paper)[0] for c in colours]
+    )
     codes = (np.nan_to_num(shares).clip(0, 1) * (_LEVELS - 1)).astype(int)
     pixels = table[codes if owners is None else codes + _LEVELS * owners.astype(int)]
     if image.walls is not None:
         pixels[image.walls, :3] = theme.rgb(theme.colour("wave"))
     if not image.smooth:  # or an SVG viewer would blur the cells
-        pixels = pixels.repeat(max(200 // len(pixels), 1), 0).repeat(max(200 // pixels.shape[1], 1), 1)
+        pixels = pixels.repeat(max(200 // len(pixels), 1), 0).repeat(
+            max(200 // pixels.shape[1], 1), 1
+        )
     pixels = np.ascontiguousarray(pixels[::-1])
     height, width, _ = pixels.shape
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.smooth)

@@ -32,12 +32,17 @@ class Scale:
         most = max(most, 2)
         if self.log and self.high > 6 * self.low:
             decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            options = [[m * 10.0**e for e in decades for m in ms] for ms in ((1, 2, 5), (1, 3), (1,))]
+            options = [
+                [m * 10.0**e for e in decades for m in ms] for ms in ((1, 2, 5), (1, 3), (1,))
+            ]
             options += [[10.0**e for e in decades if e % stride == 0] for stride in (2, 3, 5)]
         else:
             power = 10 ** math.floor(math.log10((self.high - self.low) / most))
             options = [
-                [n * step for n in range(math.floor(self.low / step), math.ceil(self.high / step) + 1)]
+                [
+                    n * step
+                    for n in range(math.floor(self.low / step), math.ceil(self.high / step) + 1)
+                ]
                 for step in (power * m for m in (1, 2, 5, 10))
             ]
         inside = [[x for x in option if -1e-9 <= self.share(x) <= 1 + 1e-9] for option in options]

@@ -1,13 +1,12 @@
 """The Lessons workspace: one experiment of one lesson at a time."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import qtawesome
-from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui import theme
 from workbench.gui.lessons.bench import Bench, Request
@@ -203,7 +202,9 @@ class LessonsWorkspace(QWidget):
     def _show_experiment(self) -> None:
         tools = self.experiment.tools if self.experiment else {}
         self.controls.show_experiment(self.experiment)
-        self.tools.offer({name: (name, help, theme.icon(icon)) for name, (icon, help) in tools.items()})
+        self.tools.offer(
+            {name: (name, help, theme.icon(icon)) for name, (icon, help) in tools.items()}
+        )
         self._take_tool(self.view.tool if self.view.tool in tools else next(iter(tools), ""))
         self._show_sounds()
         self.changed.emit()
@@ -211,7 +212,9 @@ class LessonsWorkspace(QWidget):
     def _sounds(self) -> dict[str, Sound]:
         layers = (layer for figure in figures_in(self.view.figures) for layer in figure.layers)
         in_lanes = [sound for layer in layers if isinstance(layer, Lanes) for sound in layer.sounds]
-        return {sound.name: sound for sound in (*in_lanes, *(self.board.sounds if self.board else ()))}
+        return {
+            sound.name: sound for sound in (*in_lanes, *(self.board.sounds if self.board else ()))
+        }
 
     def _show_sounds(self) -> None:
         listed = self.board.sounds if self.board else ()
