@@ -54,6 +54,12 @@ def follow_placed(
         return tuple(follow(*_distances(result, "overall"), np.array(owners), placed).tolist())
 
 
+def component_distances(result: Result) -> Floats:
+    """For each pair of components, roughly the chance that they are of different sources."""
+    with serial_blas():
+        return _distances(result, "overall")[1]
+
+
 def component_profiles(factors: Factors, components: int) -> Profiles:
     return profiles_of(
         factors.atoms,

@@ -60,9 +60,9 @@ class NmdPlan:
     reuse: float = REUSE
     penalties: tuple[Penalty, ...] = ()
 
-    def all_penalties(self, lags: int) -> tuple[Penalty, ...]:
+    def patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
         reusing = self.reuse > 0 and lags > 1 and self.updates != "published"
-        return (*self.penalties, Reuse(self.reuse, lags)) if reusing else self.penalties
+        return (Reuse(self.reuse, lags),) if reusing else ()
 
     def solver(self, v: Floats, lengths: Sequence[int]) -> Steps[Solver]:
         """Try starts with patches of each of the `lengths`, and stand ready to fit the best."""
@@ -88,7 +88,7 @@ class NmdPlan:
         return Continuation(descent, self.iterations, mean)
 
     def _descent(self, v: Spectrogram, atoms: Floats, activations: Floats) -> Descent:
-        penalties = self.all_penalties(len(atoms) // len(activations))
+        penalties = self.penalties + self.patch_penalties(len(atoms) // len(activations))
         constraints = Constraints(penalties, averaged=self.updates == "published")
         return descent_under(constraints, v, atoms, activations, Beta.KL, self.updates == "joint")
 

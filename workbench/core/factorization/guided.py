@@ -13,21 +13,21 @@ from workbench.core.factorization.lags import as_rows, delayed, folded, lags_of
 from workbench.core.threads import spans
 
 LOYALTY = 0.3  # the evidence that it takes to move a component, where 1 is an average presence
-LIFT_H = 0.02
-LIFT_W = 0.02
+KAPPA = 0
+NEAR = 2
+MASS = 0.5
+LIFT = 0.02
 _FRAMES_AT_ONCE = 128
 
 
-def revived(w: Floats, h: Floats, v: Floats, fixed: Booleans) -> tuple[Floats, Floats]:
-    """Factors without the zeros from which multiplicative updates never recover.
-
-    `v` may go on past `h`, whose further frames start evenly.
-    """
-    even = v.sum(axis=0) / np.float32(len(h))
-    h = np.hstack([h + LIFT_H * even[: h.shape[1]], np.tile(even[h.shape[1] :], (len(h), 1))])
-    spectrum = v.mean(axis=1, keepdims=True)
-    lift = spectrum * ~fixed * (LIFT_W / spectrum.sum() / lags_of(w))
-    return w + (lift if w.ndim == 2 else lift[..., None]), h
+def revived(
+    w: Floats, h: Floats, v: Floats, fixed: Booleans, lift: float = LIFT
+) -> tuple[Floats, Floats]:
+    """Factors without the zeros from which multiplicative updates never recover."""
+    h = h + v.sum(axis=0) * np.float32(lift / len(h))
+    spectrum = v.mean(axis=1, keepdims=True) + np.float32(1e-20)
+    added = spectrum * ~fixed * (lift / spectrum.sum() / lags_of(w))
+    return w + (added if w.ndim == 2 else added[..., None]), h
 
 
 def silenced(h: Floats, allowed: Booleans, lags: int) -> Floats:
@@ -35,41 +35,48 @@ def silenced(h: Floats, allowed: Booleans, lags: int) -> Floats:
     return h * (folded(allowed.repeat(lags, axis=0).astype(np.float32), lags) > 0)
 
 
-def objections(v: Floats, w: Floats, h: Floats, guidance: Guidance) -> Floats:
-    """(components, sources): how much each component sounds where hints rule the source out.
-
-    Each kind of hint counts alike, however much of the audio it covers. One is as much as
-    the component sounds in the audio at large.
-    """
-    atoms, stack = as_rows(w), delayed(h, lags_of(w))
-    sources = len(guidance.allowed)
-
-    def by_component(rows: Floats) -> Floats:
-        return rows.reshape(len(h), -1, rows.shape[1]).sum(axis=1)
-
-    masses = by_component(stack * atoms.sum(axis=1, keepdims=True))
+def mark_objections(w: Floats, h: Floats, guidance: Guidance) -> Floats:
+    """(components, sources): how much each component sounds where marks rule the source out."""
+    masses = _by_component(delayed(h, lags_of(w)) * as_rows(w).sum(axis=1, keepdims=True), len(h))
     patterns, kinds = np.unique(guidance.allowed, axis=1, return_inverse=True)
-    found = masses @ np.equal.outer(kinds.ravel(), range(patterns.shape[1])).astype(np.float32)
-    if guidance.paint is not None:
-        painted = by_component(_painted_masses(v, atoms, stack, guidance.paint, sources))
-        found, patterns = np.hstack([found, painted]), np.hstack([patterns, np.eye(sources) > 0])
-    presence = found / (found.sum(axis=0) + 1e-20) / (masses.sum(axis=1) / masses.sum())[:, None]
-    return presence @ ~patterns.T
+    found = np.array([np.bincount(kinds.ravel(), row) for row in masses])
+    return _presence(found, h) @ ~patterns.T
 
 
-def _painted_masses(
-    v: Floats, atoms: Floats, stack: Floats, paint: Integers, sources: int
-) -> Floats:
-    """(rows, sources): how much of V under each source's paint each row accounts for."""
-    masses = np.zeros((len(atoms), sources))
+def paint_objections(v: Floats, w: Floats, h: Floats, guidance: Guidance) -> Floats:
+    """(components, sources): how much each component sounds under other sources' paint."""
+    atoms, stack = as_rows(w), delayed(h, lags_of(w))
+    found = np.zeros((len(atoms), len(guidance.allowed)))
     for first, last in spans(0, v.shape[1], _FRAMES_AT_ONCE):
-        labels, gains = paint[:, first:last].T, stack[:, first:last]
-        if labels.any():
+        if guidance.paint is not None and (labels := guidance.paint[:, first:last].T).any():
+            gains = stack[:, first:last]
             ratio = v[:, first:last].T / (gains.T @ atoms + np.float32(1e-12))
-            for source in np.flatnonzero(np.bincount(labels.ravel())[1:]):
-                mine = ratio * (labels == source + 1)
-                masses[:, source] += np.vecdot(atoms @ mine.T, gains)
-    return masses
+            for source in range(labels.max()):
+                if (mine := labels == source + 1).any():
+                    found[:, source] += np.vecdot(atoms @ (ratio * mine).T, gains)
+    presence = _presence(_by_component(found, len(h)), h)
+    return presence.sum(axis=1, keepdims=True) - presence
+
+
+def _by_component(rows: Floats, components: int) -> Floats:
+    return rows.reshape(components, -1, rows.shape[1]).sum(axis=1)
+
+
+def _presence(found: Floats, h: Floats) -> Floats:
+    """Each component's share of what is `found` under each kind of hint, over its share at large.
+
+    So every kind counts alike, however much of the audio it covers.
+    """
+    masses = h.sum(axis=1, keepdims=True, dtype=float)
+    return found / (found.sum(axis=0) + 1e-20) / (masses / masses.sum())
+
+
+def shared(objections: Floats, apartness: Floats, masses: Floats) -> Floats:
+    """The objections, and what a component's neighbours have against each source."""
+    verdicts = np.tanh(objections - objections.min(axis=1, keepdims=True))
+    likeness = (1 - apartness) ** NEAR * (masses / masses.sum()) ** MASS
+    np.fill_diagonal(likeness, 0)
+    return objections + KAPPA * likeness @ verdicts / (likeness.sum(axis=1, keepdims=True) + 1e-12)
 
 
 def matched(groups: Integers, objections: Floats, shares: Floats) -> Integers:

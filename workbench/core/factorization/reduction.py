@@ -20,6 +20,14 @@ def excerpt(v: Floats, most: int, passage: int) -> Integers:
     return frames[np.isin(frames // passage, kept)]
 
 
+def rows_at(rows: Floats, positions: Floats) -> Floats:
+    """Rows interpolated at fractional indices, which stop at the first and the last."""
+    positions = np.clip(positions, 0, len(rows) - 1)
+    below = positions.astype(int)
+    blend = (positions - below).astype(np.float32).reshape(-1, *[1] * (rows.ndim - 1))
+    return rows[below] * (1 - blend) + rows[np.minimum(below + 1, len(rows) - 1)] * blend
+
+
 class Bands:
     """Single bins at the bottom, and from about bin `knee` on bands as wide as 1/knee of their
     frequency.

@@ -1,23 +1,23 @@
-"""Solo takes and learned sounds as further frames of the spectrogram that is being fitted."""
+"""Solo takes and learned sounds as frames on the grid of the spectrogram that is being fitted."""
 
 import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.factorization.reduction import excerpt
+from workbench.core.factorization.reduction import excerpt, rows_at
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.methods.fitting.sample import Sample, take_sample
 from workbench.methods.hints import Example, Sound
 
-_MOST_CELLS = 2_000_000  # kept of one example: about 20 s at the defaults
-_PASSAGE = 32  # frames that stay together, so that patches can be learned from them
+MOST_CELLS = 2_000_000  # kept of one example: about 20 s at the defaults
+PASSAGE = 32  # frames that stay together, so that patches can be learned from them
 
 
-def example_frames(hint: Example | Sound, sample: Sample, lags: int) -> Steps[Floats]:
+def example_frames(hint: Example | Sound, sample: Sample) -> Steps[Floats]:
     """(bins, frames) in the sample's units, with a mean of one."""
     if isinstance(hint, Sound):
-        magnitudes, bin_hz = np.abs(hint.atoms).repeat(lags, axis=1), hint.bin_hz
+        magnitudes, bin_hz = np.abs(hint.atoms), hint.bin_hz
         if not (np.isfinite(magnitudes).all() and magnitudes.any()):
             raise WorkbenchError(f"The learned sound {hint.name!r} is empty. Learn it again.")
     else:
@@ -25,10 +25,10 @@ def example_frames(hint: Example | Sound, sample: Sample, lags: int) -> Steps[Fl
         hop = max(round(sample.stft.hop * hint.signal.rate / sample.signal.rate), 1)
         stft = Stft(hop * (sample.stft.size // sample.stft.hop), hop)
         try:
-            own = yield from take_sample(hint.signal, stft, 1, cells=4 * _MOST_CELLS)
+            own = yield from take_sample(hint.signal, stft, 1, cells=4 * MOST_CELLS)
         except WorkbenchError:
             raise _nothing_in(hint) from None
-        magnitudes = own.v.T[excerpt(own.v, _MOST_CELLS // sample.stft.bins, _PASSAGE)].T
+        magnitudes = own.v.T[excerpt(own.v, MOST_CELLS // sample.stft.bins, PASSAGE)].T
         bin_hz = hint.signal.rate / stft.size
     bins_per_bin = sample.signal.rate / sample.stft.size / bin_hz
     v = _regridded(magnitudes / magnitudes.max(), bins_per_bin, sample.stft.bins) ** sample.power
@@ -53,12 +53,7 @@ def _regridded(v: Floats, step: float, bins: int) -> Floats:
         return v[:reach]
     # Averaging over each new bin keeps partials that fall between them.
     offsets = ((np.arange(count := max(round(step), 1)) + 0.5) / count - 0.5) * step
-    total = np.zeros((reach, v.shape[1]), np.float32)
-    for offset in offsets:
-        position = np.clip(np.arange(reach) * step + offset, 0, len(v) - 1)
-        below, blend = position.astype(int), (position % 1).astype(np.float32)[:, None]
-        total += v[below] * (1 - blend) + v[np.minimum(below + 1, len(v) - 1)] * blend
-    return total
+    return np.sum([rows_at(v, np.arange(reach) * step + offset) for offset in offsets], axis=0)
 
 
 def _continued(v: Floats, spectrum: Floats) -> Floats:

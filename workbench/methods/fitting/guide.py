@@ -5,21 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Booleans, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.constrained import Guidance
 from workbench.core.factorization.guided import Roster
+from workbench.core.factorization.reduction import excerpt
+from workbench.core.factorization.teaching import Lesson
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
-from workbench.methods.fitting.examples import example_frames
+from workbench.methods.fitting.examples import MOST_CELLS, PASSAGE, example_frames
 from workbench.methods.fitting.sample import Sample
 from workbench.methods.hint_grids import Canvas, Clash, Schedule, extent
 from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound, Stroke
 from workbench.methods.method import REST, Job
 
-MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
-EXAMPLE_EMPHASIS = 4.0  # how much more a source's examples teach them than all the mixture does
-FAIR = 2
+SOLO_SECONDS = 1.0
+_AUDIBLE = 1e-3  # of the mean level
 _MOST_NOTICES = 5
 
 
@@ -100,6 +101,9 @@ class Guide:
     def places(self, owners: tuple[int, ...]) -> Integers:
         return np.searchsorted(self.sources, owners)
 
+    def owners(self, places: Integers) -> tuple[int, ...]:
+        return tuple(self.sources[place] for place in places)
+
     def at(self, frames: Integers) -> Guidance:
         """Marks and paint on these rising frames."""
         rate = self._job.signal.rate
@@ -107,31 +111,40 @@ class Guide:
         paint = self._canvas.labels(frames * step, step, self._stft.frequencies(rate))
         return Guidance(self._schedule.allowed(frames * step), paint)
 
-    def lesson(self, sample: Sample, lags: int) -> Steps[tuple[Floats, Guidance, Floats]]:
-        """The sample followed by the examples, what is known of each frame, and its emphasis."""
-        guidance, frames = self.at(sample.frames), len(sample.frames)
-        parts, allowed = [sample.v.T], [guidance.allowed]
-        emphases = [np.where(guidance.allowed.all(axis=0), 1, MARK_EMPHASIS)]
-        for done, hint in enumerate(self._examples, 1):
-            steps = example_frames(hint, sample, lags)
-            v = yield from portion(
-                steps, (done - 1) / len(self._examples), done / len(self._examples)
-            )
-            takes = sum(other.source == hint.source for other in self._examples)
-            parts.append(v.T)
-            allowed.append(np.equal(self.sources, hint.source)[:, None].repeat(v.shape[1], axis=1))
-            emphases.append(np.full(v.shape[1], EXAMPLE_EMPHASIS * frames / v.shape[1] / takes))
-        v, paint = (np.vstack(parts).T if self._examples else sample.v), guidance.paint
-        if paint is not None:
-            paint = np.pad(paint.T, ((0, v.shape[1] - frames), (0, 0))).T
-        return v, Guidance(np.hstack(allowed), paint), np.hstack(emphases).astype(np.float32)
+    def lessons(self, sample: Sample, guidance: Guidance) -> Steps[list[Lesson]]:
+        """The examples, and the marked solos that are long enough to stand for their source.
 
-    def roster(self, owners: Integers) -> Roster:
-        """A hinted source is given a fair part of the components, and no other is emptied."""
-        previous, fair = self._job.previous, max(len(owners) // (FAIR * len(self.sources)), 1)
-        movable, real = np.ones(len(owners), bool), np.not_equal(self.sources, REST)
-        least = np.full(len(self.sources), fair)
-        if previous:
-            movable[list(previous.locked | previous.placed)] = False
-            least = np.where(np.isin(self.sources, list(self._hinted)), fair, real)
-        return Roster(movable, real | np.isin(self.sources, list(self._hinted)), least)
+        Marks alone make lessons only if every source has one: what the run has learned of the
+        others is then worth more.
+        """
+        lessons = []
+        for index, hint in enumerate(self._examples):
+            share = index / len(self._examples), (index + 1) / len(self._examples)
+            v = yield from portion(example_frames(hint, sample), *share)
+            lessons.append(Lesson(self.sources.index(hint.source), v, isinstance(hint, Example)))
+        given, levels = {lesson.source for lesson in lessons}, sample.v.mean(axis=0)
+        solos = guidance.allowed & (guidance.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
+        long = solos.sum(axis=1) * self._stft.hop >= SOLO_SECONDS * sample.signal.rate
+        if len(self.sources) > 1 and (given or long.all()):
+            for source in np.flatnonzero(long).tolist():
+                frames = np.flatnonzero(solos[source])
+                frames = frames[excerpt(levels[None, frames], MOST_CELLS // len(sample.v), PASSAGE)]
+                v = sample.v.T[frames].T
+                lessons.append(Lesson(source, v / v.mean()))
+        return lessons
+
+    def roster(self, owners: Integers, share: float) -> Roster:
+        """A hinted source is given that `share` of an even part of the components, and no other is emptied."""
+        fair = max(int(share * len(owners) / len(self.sources)), 1)
+        hinted, real = np.isin(self.sources, list(self._hinted)), np.not_equal(self.sources, REST)
+        least = np.where(hinted | (self._job.previous is None), fair, real)
+        return Roster(self.movable(len(owners)), real | hinted, least)
+
+    def locked(self, components: int) -> Booleans:
+        previous = self._job.previous
+        return np.isin(range(components), list(previous.locked) if previous else [])
+
+    def movable(self, components: int) -> Booleans:
+        previous = self._job.previous
+        held = previous.locked | previous.placed if previous else ()
+        return ~np.isin(range(components), list(held))

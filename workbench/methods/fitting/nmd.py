@@ -1,6 +1,5 @@
 """Convolutive NMF on audio."""
 
-from workbench.core.arrays import Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.convolutive import MOST_LAGS, NmdPlan
 from workbench.core.factorization.penalties import Penalty
@@ -20,8 +19,8 @@ class NmdFitting(FactorFitting[NmdParameters]):
         counts = settings.components, settings.iterations, settings.seed, settings.starts
         return NmdPlan(*counts, settings.updates, settings.reuse, self._penalties(None))
 
-    def _guided_penalties(self, places: Integers, lags: int) -> tuple[Penalty, ...]:
-        return self._plan.all_penalties(lags)
+    def _patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
+        return self._plan.patch_penalties(lags)
 
     def _lengths(self) -> list[int]:
         """The lengths to try, in frames."""

@@ -41,7 +41,7 @@ class Watcher:
 
         def factors(state: NmfState) -> Factors:
             fit = state.factorization()
-            h = sample.spread(fit.h[:, : len(sample.frames)])  # examples' frames follow these
+            h = sample.spread(fit.h)
             return factor_pictures(fit.w, h, sample.power, sample.stft, sample.signal.rate)
 
         def pictures(state: NmfState) -> Pictures:

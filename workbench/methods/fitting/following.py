@@ -1,0 +1,156 @@
+"""Refitting a model under a job's hints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
+from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.guided import (
+    mark_objections,
+    matched,
+    paint_objections,
+    revived,
+    shared,
+    silenced,
+)
+from workbench.core.factorization.lags import as_rows, lags_of
+from workbench.core.factorization.nmf import (
+    DIVERGENCES,
+    Continuation,
+    Factorization,
+    Solver,
+    fit_activations,
+)
+from workbench.core.factorization.penalties import Penalty
+from workbench.core.factorization.teaching import Students, Teacher
+from workbench.core.steps import Steps, finish, portion
+from workbench.core.threads import serial_blas
+from workbench.methods.fitting.guide import Guide
+from workbench.methods.fitting.sample import Sample
+
+LISTENING = 4  # iterations that show where components sound before hints restrict them
+GUIDED = 24
+STUDENT = 16
+MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
+FAIR = 0.5  # of an even part of the components is kept for a hinted source
+FAIR_TAUGHT = 0.8
+VOUCHED = 1.0  # the evidence from which paint shows that a component is its source's
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How a method descends. `penalties` takes the components' places among the sources."""
+
+    divergence: str
+    floor: float
+    seed: int
+    penalties: Callable[[Integers], tuple[Penalty, ...]]
+    patch_penalties: tuple[Penalty, ...] = ()  # only while atoms are learned
+
+
+class Following:
+    """Holds `w`, `h` on the sample, and each component's place among the guide's sources."""
+
+    def __init__(
+        self, guide: Guide, sample: Sample, rules: Rules, w: Floats, h: Floats, places: Integers
+    ) -> None:
+        self._guide, self._sample, self._rules = guide, sample, rules
+        self.w, self.h, self.places = w, h, places
+        self._guidance = guide.at(sample.frames)
+        self._locked, self._movable = guide.locked(len(h)), guide.movable(len(h))
+        self._teacher: Teacher | None = None
+
+    def refit(self, apartness: Floats, first: bool) -> Steps[tuple[Solver, int]]:
+        """Move components where the hints say. Gives what refits them, and its iterations.
+
+        On a `first` fit the places are only groups, which have yet to be given to the sources.
+        """
+        v, guidance, w = self._sample.v, self._guidance, self.w
+        teacher = yield from portion(self._teach(), 0, 0.4)
+        spectrogram = Spectrogram(v, 1, self._rules.floor)
+        free = self._descent(UNCONSTRAINED, spectrogram, w, revived(w, self.h, v, self._locked)[1])
+        for _ in range(LISTENING):
+            with serial_blas():
+                free.iterate(learn_atoms=False)
+            yield 0.4
+        h = free.activations
+        with serial_blas():
+            painted = paint_objections(v, w, h, guidance)
+            objections = shared(painted + mark_objections(w, h, guidance), apartness, h.sum(axis=1))
+            if teacher:
+                objections += teacher.objections(w)
+        places = matched(self.places, objections, h.sum(axis=1)) if first else self.places
+        roster = self._guide.roster(places, FAIR_TAUGHT if teacher else FAIR)
+        self.places = roster.reassigned(places, objections)
+        if teacher:
+            doubts = painted - painted[range(len(h)), self.places][:, None]
+            vouched = (doubts > VOUCHED).sum(axis=1) == len(self._guide.sources) - 1
+            return (yield from portion(self._students(teacher, h, vouched), 0.5, 1))
+        emphasis = np.where(guidance.allowed.all(axis=0), 1, MARK_EMPHASIS).astype(np.float32)
+        penalties = self._rules.penalties(self.places) + self._rules.patch_penalties
+        constraints = Constraints(penalties, guidance, self.places, self._locked, emphasis)
+        descent = self._descent(constraints, spectrogram, *revived(w, h, v, self._locked))
+        return Continuation(descent, GUIDED), GUIDED
+
+    def take(self, fit: Factorization) -> None:
+        """Make what the solver arrived at the model."""
+        fit.w[:, self._locked] = self.w[:, self._locked]  # to the last bit, unlike normalising
+        self.w, self.h = fit.w, silenced(fit.h, self._guidance.allowed[self.places], lags_of(fit.w))
+
+    def recall(self) -> Steps[None]:
+        """Prepare `activations` without a refit."""
+        if teacher := (yield from portion(self._teach(), 0, 0.5)):
+            self._adopt(teacher, np.zeros(len(self.places), bool))
+            yield from portion(teacher.listen(self._sample.v, self._guidance, True), 0.5, 1)
+
+    def activations(self, v: Floats, first: int, last: int) -> Floats:
+        """H for any frames of the whole, under the hints that fall into them."""
+        rules, guidance = self._rules, self._guide.at(np.arange(first, last))
+        if self._teacher is None:
+            constraints = Constraints(rules.penalties(self.places), guidance, self.places)
+            h = fit_activations(v, self.w, rules.divergence, rules.floor, constraints=constraints)
+        else:
+            share_of = finish(self._teacher.listen(v, guidance, False))
+            h = np.empty((len(self.places), last - first), np.float32)
+            for source in np.unique(self.places).tolist():
+                own = self.places == source
+                problem = share_of(source), self.w[:, own], rules.divergence, rules.floor, STUDENT
+                h[own] = fit_activations(*problem, Constraints(rules.penalties(self.places[own])))
+        return silenced(h, guidance.allowed[self.places], lags_of(self.w))
+
+    def _descent(self, constraints: Constraints, v: Spectrogram, w: Floats, h: Floats) -> Descent:
+        beta = DIVERGENCES[self._rules.divergence]
+        return descent_under(constraints, v, as_rows(w), h, beta, accelerated=True)
+
+    def _teach(self) -> Steps[Teacher | None]:
+        lessons = yield from portion(self._guide.lessons(self._sample, self._guidance), 0, 0.5)
+        if lessons:
+            sources, seed = len(self._guide.sources), self._rules.seed
+            self._teacher = Teacher(len(self.w), self._sample.power, sources, lags_of(self.w))
+            patches = max(len(self.places) // sources, 1)
+            yield from portion(self._teacher.learn(lessons, patches, seed), 0.5, 1)
+        return self._teacher
+
+    def _adopt(self, teacher: Teacher, vouched: Booleans) -> None:
+        """Lessons stand in for their sources' components, except those that the user stands by."""
+        kept = vouched | ~self._movable | ~np.isin(self.places, teacher.taught)
+        teacher.adopt(self.w[:, kept], self.places[kept], self._locked[kept])
+
+    def _students(
+        self, teacher: Teacher, h: Floats, vouched: Booleans
+    ) -> Steps[tuple[Solver, int]]:
+        self._adopt(teacher, vouched)
+        share_of = yield from teacher.listen(self._sample.v, self._guidance, True)
+
+        def begin(source: int) -> Descent:
+            v, own = share_of(source), self.places == source
+            penalties = self._rules.penalties(self.places[own]) + self._rules.patch_penalties
+            start = revived(self.w[:, own], h[own], v, self._locked[own], 0.2)
+            constraints = Constraints(penalties, fixed=self._locked[own])
+            return self._descent(constraints, Spectrogram(v, 1, self._rules.floor), *start)
+
+        students = Students(self.w, h, self.places, begin, STUDENT)
+        return students, students.iterations
