@@ -1,6 +1,10 @@
 """The hints that a user who hears the sources might give, and the score that they lead to."""
 
+from dataclasses import replace
+from itertools import permutations
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tests.benchmarks.mixtures import Mixture, grouped, si_sdrs
 from workbench.core.signal import ArraySignal
@@ -8,7 +12,7 @@ from workbench.core.steps import finish
 from workbench.methods import method_named
 from workbench.methods.fitting.sample import analysis
 from workbench.methods.hints import Box, Example, Mark, Paint
-from workbench.methods.method import Job
+from workbench.methods.method import Job, Previous
 from workbench.methods.result import Shaping
 
 
@@ -19,12 +23,16 @@ def solved(mixture, hints=(), method="nmf", previous=None, **settings):
     return finish(method.solve(Job(mixture.signal, parameters, names, tuple(hints), previous)))
 
 
-def score(mixture, outcome, hints=(), start=0):
-    """Mean SI-SDR from sample `start` on. Hinted sources must come out under their own names."""
+def _stems(mixture, outcome, hints):
     paint = tuple(hint for hint in hints if isinstance(hint, Paint))
     marks = tuple(hint for hint in hints if isinstance(hint, Mark))
     heard = outcome.result.shaped(Shaping(outcome.owners, paint, marks=marks))
-    stems = grouped(heard, outcome.owners, len(mixture.sources))
+    return grouped(heard, outcome.owners, len(mixture.sources))
+
+
+def score(mixture, outcome, hints=(), start=0):
+    """Mean SI-SDR from sample `start` on. Hinted sources must come out under their own names."""
+    stems = _stems(mixture, outcome, hints)
     return float(si_sdrs(mixture.sources[:, start:], stems[:, start:], not hints).mean())
 
 
@@ -50,14 +58,25 @@ def painted_tiles(mixture, share=0.3, seed=0):
     return mixture, boxes, 0
 
 
+def _box_energies(mixture):
+    """Each source's energy in boxes of two tiles by two, and what draws one of them roughly."""
+    energies, hertz, seconds = _tile_energies(mixture, 22)
+
+    def drawn(source, place, rng):
+        f, n = place
+        span = seconds[[n, n + 2]] + rng.uniform(-0.05, 0.05, 2)
+        return Box(source, *span, *hertz[[f, f + 2]] * 2 ** rng.uniform(-1 / 6, 1 / 6, 2))
+
+    return sliding_window_view(energies, (2, 2), (1, 2)).sum(axis=(3, 4)), drawn
+
+
 def ten_boxes(mixture, seed=0):
     """Sources take turns to get a box, 1 s by two octaves, around a loud place that they lead.
 
     Each is drawn from the five plainest that are left, and its edges are off by up to 50 ms and
     a sixth of an octave.
     """
-    energies, hertz, seconds = _tile_energies(mixture, 22)
-    energies = np.lib.stride_tricks.sliding_window_view(energies, (2, 2), (1, 2)).sum(axis=(3, 4))
+    energies, drawn = _box_energies(mixture)
     total = energies.sum(axis=0) + 1e-30
     plainness = (energies / total) ** 8 * np.log1p(100 * total / total.mean())
     rng, boxes = np.random.default_rng(seed), []
@@ -66,10 +85,31 @@ def ten_boxes(mixture, seed=0):
         best = rng.choice(np.argsort(-plainness[source], axis=None)[:5])
         f, n = np.unravel_index(best, total.shape)
         plainness[:, max(f - 1, 0) : f + 2, max(n - 1, 0) : n + 2] = 0
-        span = seconds[[n, n + 2]] + rng.uniform(-0.05, 0.05, 2)
-        band = hertz[[f, f + 2]] * 2 ** rng.uniform(-1 / 6, 1 / 6, 2)
-        boxes.append(Box(source, *span, *band))
+        boxes.append(drawn(source, (f, n), rng))
     return mixture, boxes, 0
+
+
+def corrected(mixture, seed=0):
+    """The score after ten such boxes, each drawn on hearing the refit for the one before.
+
+    Each goes where most is missing from a source that has 80% of the energy there.
+    """
+    energies, drawn = _box_energies(mixture)
+    open_places = energies > 0.8 * energies.sum(axis=0)
+    outcome, rng, boxes = solved(mixture), np.random.default_rng(seed), []
+    stems = _stems(mixture, outcome, ())
+    orders = np.array(list(permutations(range(len(stems)))))
+    order = max(orders, key=lambda order: si_sdrs(mixture.sources[order], stems, False).mean())
+    outcome = replace(outcome, owners=tuple(order[list(outcome.owners)].tolist()))
+    for _ in range(10):
+        heard = _box_energies(Mixture(_stems(mixture, outcome, boxes), mixture.rate))[0]
+        missing = np.maximum(np.sqrt(energies) - np.sqrt(heard), 0) * open_places
+        if missing.any():
+            source, *place = np.unravel_index(missing.argmax(), missing.shape)
+            open_places[source, *place] = False
+            boxes.append(drawn(int(source), place, rng))
+            outcome = solved(mixture, boxes, previous=Previous(outcome.result, outcome.owners))
+    return score(mixture, outcome, boxes)
 
 
 def time_marks(mixture):

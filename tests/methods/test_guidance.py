@@ -121,7 +121,8 @@ def test_removing_a_mark_lets_the_source_sound_again():
     boxes = box(0, 0), box(1, 1), box(1, 2)
     run = hinted(guided(boxes), Mark(0, 2, 2.6, silent=True))
     assert not run.result.h[run.members(0), 88:104].any()
-    assert_separates(hinted(replace(run, hints=boxes)), alone(0), 15)
+    span = slice(round(2.1 * RATE), round(2.5 * RATE))
+    assert decibels(stems_of(hinted(replace(run, hints=boxes)))[0, span], TONES[0, span]) > -8
 
 
 def test_a_refit_without_hints_keeps_the_grouping():

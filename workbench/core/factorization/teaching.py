@@ -75,7 +75,7 @@ class Teacher:
             for semitones in (0, *SEMITONES) if everyone and self._lags == 1 else (0,):
                 self._add(self._transposed(w, semitones), np.full(count, lesson.source), True)
 
-    def objections(self, w: Floats) -> Floats:
+    def misfits(self, w: Floats) -> Floats:
         """(components, sources): 0 where a source's lessons explain a component, rising to 2.
 
         For a source without lessons it is 1, which about its share of the components exceed.
@@ -83,17 +83,17 @@ class Teacher:
         atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
         atoms /= atoms.sum(axis=0)
         taught = self.taught
-        misfits = np.empty((w.shape[1], len(taught)))
+        errors = np.empty((w.shape[1], len(taught)))
         for column, source in enumerate(taught):
             known = self._w[:, self._owners == source].reshape(len(atoms), -1) + 1e-12
             known /= known.sum(axis=0)
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
-            misfits[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
-        misfits = np.maximum(misfits, 0) + 1e-3
-        usual = np.quantile(misfits.min(axis=1), 1 - CUT * (1 - len(taught) / self._sources))
-        objections = np.ones((w.shape[1], self._sources))
-        objections[:, taught] = 2 * misfits / (misfits + usual)
-        return objections
+            errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
+        errors = np.maximum(errors, 0) + 1e-3
+        usual = np.quantile(errors.min(axis=1), 1 - CUT * (1 - len(taught) / self._sources))
+        misfits = np.ones((w.shape[1], self._sources))
+        misfits[:, taught] = 2 * errors / (errors + usual)
+        return misfits
 
     def adopt(self, w: Floats, owners: Integers, fixed: Booleans) -> None:
         """Take on components of the run. Unless `fixed`, they go on learning from the mixture."""

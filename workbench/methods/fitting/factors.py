@@ -88,11 +88,7 @@ class FactorFitting(ABC, Generic[P]):
             count = len(guide.sources)
             places = np.array(automatic_owners(earlier, count)) if groups is None else groups
         following, middle = self._following(sample, w, h, places), (blind + learned) / 2
-        # Components that were just added are like no others.
-        apart = np.pad(
-            component_distances(earlier), (0, len(h) - earlier.components), constant_values=1
-        )
-        preparing = following.refit(apart, first=previous is None)
+        preparing = following.refit(*_likeness(earlier, len(h)), first=previous is None)
         solver, iterations = yield from staged(preparing, "Following the hints", blind, middle)
         following.take(
             (yield from self.watcher.watch(solver, sample, iterations, middle, learned, brief=True))
@@ -152,15 +148,21 @@ class FactorFitting(ABC, Generic[P]):
         self, sample: Sample, earlier: FactorResult, places: Integers
     ) -> tuple[Floats, Floats, Integers]:
         """Where the run stood, with new components for hinted sources that can get no others."""
-        w, h, sources = earlier.w, earlier.h[:, sample.frames], len(self.guide.sources)
+        w, h = earlier.w, earlier.h[:, sample.frames]
         h *= np.float32((earlier.scale / sample.scale) ** self.power)
-        possible = self.guide.roster(places, 0).reassigned(places, np.zeros((len(h), sources)))
-        added = np.tile(np.setdiff1d(range(sources), possible), _NEW_COMPONENTS)
+        added = np.tile(self.guide.roster(places, 0).unserved(places), _NEW_COMPONENTS)
         added = added[: MAX_COMPONENTS - len(h)]
         rng = np.random.default_rng(self.settings.seed)
         new = w.mean(axis=1, keepdims=True) * rng.uniform(0.5, 1.5, w[:, [0] * len(added)].shape)
         w = np.hstack([w, new], dtype=np.float32)
         return w, np.pad(h, ((0, len(added)), (0, 0))), np.hstack([places, added])
+
+
+def _likeness(result: FactorResult, components: int) -> tuple[Floats, Floats]:
+    """Each component's weight, and how unlike each other one it is. New ones weigh nothing."""
+    new = (0, components - result.components)
+    amplitudes = np.pad(np.sqrt([each.share for each in result.descriptions]), new) + 1e-6
+    return amplitudes / amplitudes.sum(), np.pad(component_distances(result), new)
 
 
 def _factors_of(previous: Previous) -> FactorResult:

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.factorization.assignment import Case, Evidence
 from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
 from workbench.core.factorization.descent import Descent, Spectrogram
 from workbench.core.factorization.guided import (
-    mark_objections,
-    matched,
-    paint_objections,
     revived,
-    shared,
     silenced,
 )
 from workbench.core.factorization.lags import as_rows, lags_of
@@ -35,9 +32,8 @@ LISTENING = 4  # iterations that show where components sound before hints restri
 GUIDED = 24
 STUDENT = 16
 MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
-FAIR = 0.5  # of an even part of the components is kept for a hinted source
+FAIR = 0.2  # of an even part of the components is kept for a hinted source
 FAIR_TAUGHT = 0.8
-VOUCHED = 1.0  # the evidence from which paint shows that a component is its source's
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,9 @@ class Following:
         self._locked, self._movable = guide.locked(len(h)), guide.movable(len(h))
         self._teacher: Teacher | None = None
 
-    def refit(self, apartness: Floats, first: bool) -> Steps[tuple[Solver, int]]:
+    def refit(
+        self, amplitudes: Floats, apartness: Floats, first: bool
+    ) -> Steps[tuple[Solver, int]]:
         """Move components where the hints say. Gives what refits them, and its iterations.
 
         On a `first` fit the places are only groups, which have yet to be given to the sources.
@@ -77,20 +75,24 @@ class Following:
                 free.iterate(learn_atoms=False)
             yield 0.4
         h = free.activations
+        step = self._sample.stft.hop / self._sample.signal.rate
+        gathering = Evidence.gather(v, w, h, guidance, self._sample.power, step)
+        evidence = yield from portion(gathering, 0.4, 0.5)
         with serial_blas():
-            painted = paint_objections(v, w, h, guidance)
-            objections = shared(painted + mark_objections(w, h, guidance), apartness, h.sum(axis=1))
-            if teacher:
-                objections += teacher.objections(w)
-        places = matched(self.places, objections, h.sum(axis=1)) if first else self.places
+            misfits = teacher.misfits(w) if teacher else np.zeros((len(h), len(guidance.allowed)))
+        case = Case(evidence, amplitudes, apartness, misfits)
+        places = case.matched(self.places) if first else self.places
         roster = self._guide.roster(places, FAIR_TAUGHT if teacher else FAIR)
-        self.places = roster.reassigned(places, objections)
+        self.places = yield from portion(case.reassigned(places, roster), 0.5, 0.5)
         if teacher:
-            doubts = painted - painted[range(len(h)), self.places][:, None]
-            vouched = (doubts > VOUCHED).sum(axis=1) == len(self._guide.sources) - 1
-            return (yield from portion(self._students(teacher, h, vouched), 0.5, 1))
+            return (
+                yield from portion(
+                    self._students(teacher, h, evidence.vouched(self.places)), 0.5, 1
+                )
+            )
         emphasis = np.where(guidance.allowed.all(axis=0), 1, MARK_EMPHASIS).astype(np.float32)
         penalties = self._rules.penalties(self.places) + self._rules.patch_penalties
+        guidance = evidence.unmet(guidance, self.places)
         constraints = Constraints(penalties, guidance, self.places, self._locked, emphasis)
         descent = self._descent(constraints, spectrogram, *revived(w, h, v, self._locked))
         return Continuation(descent, GUIDED), GUIDED

@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Integers
 from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.assignment import Roster
 from workbench.core.factorization.constrained import Guidance
-from workbench.core.factorization.guided import Roster
 from workbench.core.factorization.reduction import excerpt
 from workbench.core.factorization.teaching import Lesson
 from workbench.core.steps import Steps, portion
@@ -134,7 +134,7 @@ class Guide:
         return lessons
 
     def roster(self, owners: Integers, share: float) -> Roster:
-        """A hinted source is given that `share` of an even part of the components, and no other is emptied."""
+        """A hinted source gets that `share` of an even part, and no other source is emptied."""
         fair = max(int(share * len(owners) / len(self.sources)), 1)
         hinted, real = np.isin(self.sources, list(self._hinted)), np.not_equal(self.sources, REST)
         least = np.where(hinted | (self._job.previous is None), fair, real)
