@@ -117,6 +117,16 @@ def test_locked_and_placed_components_defy_hints(method, example):
     np.testing.assert_array_equal(after.result.w[:, locked], run.result.w[:, locked])
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_paint_takes_a_piece_out_of_a_component_that_stays(method):
+    run = guided([box(0, 0), box(1, 1), box(1, 2)], method)
+    run = hinted(replace(run, placed=frozenset(range(6))), Box(0, 1.8, 2.3, 900, 1300))
+    inside, outside = (slice(round(t * RATE), round((t + 0.3) * RATE)) for t in (1.9, 0.7))
+    stem = stems_of(run)[1]
+    assert decibels(stem[inside] - TONES[2, inside], TONES[1, inside]) < -15
+    assert decibels(stem[outside] - TONES[1:, outside].sum(axis=0), TONES[1, outside]) < -15
+
+
 def test_removing_a_mark_lets_the_source_sound_again():
     boxes = box(0, 0), box(1, 1), box(1, 2)
     run = hinted(guided(boxes), Mark(0, 2, 2.6, silent=True))

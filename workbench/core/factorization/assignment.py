@@ -18,13 +18,13 @@ from workbench.core.factorization.lags import as_rows, delayed, lags_of
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
-TOLERANCE = 0.15  # the share of a region's energy that may be another source's
-AGREED = 0.3
-GROSS = 1.0  # the further cost of a region that is all another source's
-LOUDNESS = 0.6  # the power of its energy by which a region counts
-LIKENESS = 8.0  # the weight of keeping alike components together
-LOYALTY = 0.2  # the cost of moving all components
-TRUST = 20.0  # the weight of what lessons say
+_TOLERANCE = 0.15  # the share of a region's energy that may be another source's
+_AGREED = 0.3  # the share up to which paint is left out of the refit
+_GROSS = 1.0  # the further cost of a region that is all another source's
+_LOUDNESS = 0.6  # the power of its energy by which a region counts
+_LIKENESS = 8.0  # the weight of keeping alike components together
+_LOYALTY = 0.2  # the cost of moving all components
+_TRUST = 20.0  # the weight of what lessons say
 _REGION_SECONDS = 0.5  # by one octave
 
 
@@ -66,11 +66,11 @@ class Evidence:
         totals = found.sum(axis=1)
         heard = totals > 1e-12 * usual
         found, patterns, totals = found[heard], patterns[heard], totals[heard]
-        weights = (totals / usual) ** LOUDNESS
-        # Each kind of hint counts alike, however much of the audio it covers.
+        weights = (totals / usual) ** _LOUDNESS
+        # Halfway to letting each kind of hint count alike, however much it covers.
         kinds = np.unique(patterns, axis=0, return_inverse=True)[1].ravel()
         sums = np.bincount(kinds, weights)
-        weights *= sums.sum() / max(len(sums), 1) / sums[kinds]
+        weights *= np.sqrt(sums.sum() / max(len(sums), 1) / sums[kinds])
         return cls(
             found / totals[:, None], patterns, weights, np.array(places, int).reshape(-1, 5)[heard]
         )
@@ -94,7 +94,7 @@ class Evidence:
             return guidance
         misses = (self.shares * self.barred[:, owners]).sum(axis=1)
         paint = guidance.paint.copy("K")
-        for label, low, high, first, last in self.places[misses < AGREED]:
+        for label, low, high, first, last in self.places[misses < _AGREED]:
             cells = paint[low:high, first:last]
             cells[cells == label] = 0
         return replace(guidance, paint=paint if paint.any() else None)
@@ -104,7 +104,7 @@ class Evidence:
 
         def cost(misses: Floats) -> Floats:
             gross = np.maximum(misses - 0.7, 0) / 0.3
-            return self.weights @ (np.maximum(misses - TOLERANCE, 0) ** 2 + GROSS * gross**2)
+            return self.weights @ (np.maximum(misses - _TOLERANCE, 0) ** 2 + _GROSS * gross**2)
 
         wrong = self.shares * self.barred[:, owners]
         misses = wrong.sum(axis=1, keepdims=True)
@@ -172,15 +172,15 @@ class Case:
     def matched(self, groups: Integers) -> Integers:
         """Owners from unnamed groups: each becomes the source that hints object to least."""
         members = np.equal.outer(range(self.misfits.shape[1]), groups)
-        objections = self.evidence.objections() + TRUST * self.amplitudes[:, None] * self.misfits
+        objections = self.evidence.objections() + _TRUST * self.amplitudes[:, None] * self.misfits
         return linear_sum_assignment(members @ objections)[1][groups]
 
     def reassigned(self, start: Integers, roster: Roster) -> Steps[Integers]:
         owners, rows = start.copy(), np.arange(len(start))
         # Likeness alone moves nothing: the user may have grouped by another cue.
-        prices = np.maximum(-self._unlikeness(start), 0) + LOYALTY * self.amplitudes[:, None]
+        prices = np.maximum(-self._unlikeness(start), 0) + _LOYALTY * self.amplitudes[:, None]
         prices[rows, start] = 0
-        prices += TRUST * self.amplitudes[:, None] * self.misfits
+        prices += _TRUST * self.amplitudes[:, None] * self.misfits
         while True:
             changes = self.evidence.changes(owners) + self._unlikeness(owners)
             changes += prices - prices[rows, owners][:, None]
@@ -203,4 +203,4 @@ class Case:
         joined = (spreads + 2 * links) / (masses + sizes[:, None]) - spreads / masses
         rest = np.maximum(spreads[owners] - 2 * links[rows, owners], 0)
         left = rest / np.maximum(masses[owners] - sizes, 1e-9) - (spreads / masses)[owners]
-        return LIKENESS * (joined + left[:, None])
+        return _LIKENESS * (joined + left[:, None])

@@ -5,11 +5,11 @@ import numpy as np
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.factorization.lags import folded, lags_of
 
-LIFT = 0.02
+_LIFT = 0.02
 
 
 def revived(
-    w: Floats, h: Floats, v: Floats, fixed: Booleans, lift: float = LIFT
+    w: Floats, h: Floats, v: Floats, fixed: Booleans, lift: float = _LIFT
 ) -> tuple[Floats, Floats]:
     """Factors without the zeros from which multiplicative updates never recover."""
     h = np.where(h == 0, h.mean(axis=1, keepdims=True), h)  # where a mark was, or still is

@@ -26,7 +26,7 @@ from workbench.core.factorization.kernel import (
 from workbench.core.simd import LANES, equal, fma, load, log, splat, store
 from workbench.core.threads import parallel_map
 
-DOUBT = 0.05
+DOUBT = 0.1
 
 
 class PaintTiles:

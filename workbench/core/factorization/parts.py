@@ -9,10 +9,12 @@ from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import as_rows, modelled
 from workbench.core.factorization.nmf import FLOOR, Continuation, Factorization
 from workbench.core.factorization.starts import levelled
+from workbench.core.grouping.matching import cosines
 from workbench.core.steps import Steps, portion
 
 _ITERATIONS = 25
 _MOST_ALIKE = 0.5  # the cosine between two halves' spectrograms up to which they sound different
+_SAME_TIMBRE = 0.9  # the cosine between their spectra from which they do not, whenever they play
 _LEAST_SHARE = 0.03  # of the energy, below which a half is not heard as a part of the sound
 
 
@@ -58,7 +60,7 @@ def refitted(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
 
 def _differ(fit: Factorization) -> bool:
     atoms, h = fit.w.swapaxes(0, 1).reshape(2, -1).astype(float), fit.h.astype(float)
-    products = (atoms @ atoms.T) * (h @ h.T)
-    energies = products.diagonal()
-    apart = products[0, 1] < _MOST_ALIKE * np.sqrt(energies.prod())
+    energies = (atoms**2).sum(axis=1) * (h**2).sum(axis=1)
+    timbre, timing = cosines(atoms, atoms)[0, 1], cosines(h, h)[0, 1]
+    apart = timbre < _SAME_TIMBRE and timbre * timing < _MOST_ALIKE
     return bool(apart and energies.min() > _LEAST_SHARE * energies.sum())

@@ -6,10 +6,10 @@ and H cannot evade it. All expect a spectrogram of mean one.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from numba import njit
 
 from workbench.core.arrays import Floats, Integers
 
@@ -113,6 +113,24 @@ class GroupSparsity:
         return Slope(None, push[self.groups], self.strength * float(np.log(raised).sum()))
 
 
-def _averaged(rows: Floats, frames: int) -> Floats:
-    # Reflection at the ends keeps the average its own adjoint; running sums can dip below zero.
-    return np.maximum(uniform_filter1d(rows, frames, mode="reflect"), 1e-20) if frames > 1 else rows
+@njit(nogil=True, cache=True)
+def _averaged(rows: Any, frames: int) -> Any:
+    """A moving average over an odd number of frames. Mirrored ends make it its own adjoint."""
+    averaged, length, reach = np.empty_like(rows), rows.shape[1], frames // 2
+    for row in range(len(rows)):
+        total = 0.0
+        for n in range(-reach, reach):
+            total += rows[row, _mirrored(n, length)]
+        for n in range(length):
+            total += rows[row, _mirrored(n + reach, length)]
+            averaged[row, n] = max(total * (1 / frames), 1e-20)  # rounding can dip below zero
+            total -= rows[row, _mirrored(n - reach, length)]
+    return averaged
+
+
+@njit(inline="always")
+def _mirrored(n: int, length: int) -> int:
+    if 0 <= n < length:
+        return n
+    n %= 2 * length
+    return min(n, 2 * length - 1 - n)

@@ -28,14 +28,14 @@ from workbench.core.factorization.reduction import Bands, rows_at
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
 
-SPECTRA = 16  # learned from each lesson
-SEMITONES = (-2, -1, 1, 2)
-COMPRESSION = 0.85  # the power of the magnitudes that the teacher sees
-SHARPNESS = 1.8  # of its masks, which the students blur again
-KNEE = 160
-LESSON_ITERATIONS = 30
-ITERATIONS = 16
-CUT = 0.8
+_SPECTRA = 16  # learned from each lesson
+_SEMITONES = (-2, -1, 1, 2)
+_COMPRESSION = 0.85  # the power of the magnitudes that the teacher sees
+_SHARPNESS = 1.8  # of its masks, which the students blur again
+_KNEE = 160  # bands are a tenth of a semitone wide
+_LESSON_ITERATIONS = 30
+_ITERATIONS = 16
+_UNTAUGHT_SHARE = 0.8  # of an even part of the components, for each source without lessons
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Teacher:
     """Spectrograms and dictionaries come in as magnitudes to the `power`."""
 
     def __init__(self, bins: int, power: int, sources: int, lags: int) -> None:
-        self._bands, self._power = Bands(bins, KNEE), power
+        self._bands, self._power = Bands(bins, _KNEE), power
         self._widths = self._bands.widths[:, None].astype(np.float32)
         self._sources, self._lags = sources, lags
         self._w = np.zeros((len(self._widths), 0, lags), np.float32)
@@ -66,13 +66,13 @@ class Teacher:
         for index, lesson in enumerate(lessons):
             v = self._coarse(lesson.v)
             lags = self._lags if lesson.ordered else 1
-            count = min(SPECTRA if lags == 1 else patches, v.shape[1])
+            count = min(_SPECTRA if lags == 1 else patches, v.shape[1])
             share = np.linspace(index, index + 1, 3) / len(lessons)
-            plan = NmdPlan(count, LESSON_ITERATIONS, seed, starts=1)
+            plan = NmdPlan(count, _LESSON_ITERATIONS, seed, starts=1)
             solver = yield from portion(plan.solver(v, [lags]), *share[:2])
             w = np.atleast_3d((yield from portion(solver.steps(), *share[1:])).w)
             # Against a source that must be learned from the mixture, more reach only steals.
-            for semitones in (0, *SEMITONES) if everyone and self._lags == 1 else (0,):
+            for semitones in (0, *_SEMITONES) if everyone and self._lags == 1 else (0,):
                 self._add(self._transposed(w, semitones), np.full(count, lesson.source), True)
 
     def misfits(self, w: Floats) -> Floats:
@@ -90,7 +90,9 @@ class Teacher:
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
             errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
         errors = np.maximum(errors, 0) + 1e-3
-        usual = np.quantile(errors.min(axis=1), 1 - CUT * (1 - len(taught) / self._sources))
+        usual = np.quantile(
+            errors.min(axis=1), 1 - _UNTAUGHT_SHARE * (1 - len(taught) / self._sources)
+        )
         misfits = np.ones((w.shape[1], self._sources))
         misfits[:, taught] = 2 * errors / (errors + usual)
         return misfits
@@ -113,10 +115,10 @@ class Teacher:
         spectrogram = Spectrogram(coarse, 1, FLOOR)
         descent = descent_under(constraints, spectrogram, as_rows(self._w), h, Beta.KL, True)
         learning = adapt and not self._fixed.all()
-        for iteration in range(ITERATIONS):
+        for iteration in range(_ITERATIONS):
             with serial_blas():
                 descent.iterate(learn_atoms=learning)
-            yield iteration / ITERATIONS
+            yield iteration / _ITERATIONS
         w = descent.atoms.T.reshape(self._w.shape)
         if learning:
             self._w = w / w.sum(axis=(0, 2), keepdims=True)
@@ -126,13 +128,13 @@ class Teacher:
                 [modelled(w, descent.activations, row, 0, h.shape[1]) for row in members]
             )
         levels = (levels + np.float32(1e-20)) * guidance.allowed[..., None]
-        masks = (levels / levels.max(axis=0) + np.float32(1e-9)) ** np.float32(SHARPNESS)
+        masks = (levels / levels.max(axis=0) + np.float32(1e-9)) ** np.float32(_SHARPNESS)
         masks /= masks.sum(axis=0)
         return lambda source: v * masks[source].repeat(self._bands.widths, axis=1).T
 
     def _coarse(self, v: Floats) -> Floats:
         means = self._bands.pooled(v) / self._widths
-        return means ** np.float32(COMPRESSION / self._power) * self._widths
+        return means ** np.float32(_COMPRESSION / self._power) * self._widths
 
     def _transposed(self, w: Floats, semitones: float) -> Floats:
         centres = self._bands.edges[:-1] + (self._bands.widths - 1) / 2

@@ -28,12 +28,11 @@ from workbench.core.threads import serial_blas
 from workbench.methods.fitting.guide import Guide
 from workbench.methods.fitting.sample import Sample
 
-LISTENING = 4  # iterations that show where components sound before hints restrict them
-GUIDED = 24
-STUDENT = 16
-MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
-FAIR = 0.2  # of an even part of the components is kept for a hinted source
-FAIR_TAUGHT = 0.8
+_FREE_ITERATIONS = 4  # these show where components sound before hints restrict them
+_ITERATIONS = 16
+_MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
+_FAIR = 0.2  # of an even part of the components is kept for a hinted source
+_FAIR_TAUGHT = 0.8  # likewise where components only have to copy a teacher
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Following:
         teacher = yield from portion(self._teach(), 0, 0.4)
         spectrogram = Spectrogram(v, 1, self._rules.floor)
         free = self._descent(UNCONSTRAINED, spectrogram, w, revived(w, self.h, v, self._locked)[1])
-        for _ in range(LISTENING):
+        for _ in range(_FREE_ITERATIONS):
             with serial_blas():
                 free.iterate(learn_atoms=False)
             yield 0.4
@@ -82,7 +81,7 @@ class Following:
             misfits = teacher.misfits(w) if teacher else np.zeros((len(h), len(guidance.allowed)))
         case = Case(evidence, amplitudes, apartness, misfits)
         places = case.matched(self.places) if first else self.places
-        roster = self._guide.roster(places, FAIR_TAUGHT if teacher else FAIR)
+        roster = self._guide.roster(places, _FAIR_TAUGHT if teacher else _FAIR)
         self.places = yield from portion(case.reassigned(places, roster), 0.5, 0.5)
         if teacher:
             return (
@@ -90,12 +89,12 @@ class Following:
                     self._students(teacher, h, evidence.vouched(self.places)), 0.5, 1
                 )
             )
-        emphasis = np.where(guidance.allowed.all(axis=0), 1, MARK_EMPHASIS).astype(np.float32)
+        emphasis = np.where(guidance.allowed.all(axis=0), 1, _MARK_EMPHASIS).astype(np.float32)
         penalties = self._rules.penalties(self.places) + self._rules.patch_penalties
         guidance = evidence.unmet(guidance, self.places)
         constraints = Constraints(penalties, guidance, self.places, self._locked, emphasis)
         descent = self._descent(constraints, spectrogram, *revived(w, h, v, self._locked))
-        return Continuation(descent, GUIDED), GUIDED
+        return Continuation(descent, _ITERATIONS), _ITERATIONS
 
     def take(self, fit: Factorization) -> None:
         """Make what the solver arrived at the model."""
@@ -119,7 +118,13 @@ class Following:
             h = np.empty((len(self.places), last - first), np.float32)
             for source in np.unique(self.places).tolist():
                 own = self.places == source
-                problem = share_of(source), self.w[:, own], rules.divergence, rules.floor, STUDENT
+                problem = (
+                    share_of(source),
+                    self.w[:, own],
+                    rules.divergence,
+                    rules.floor,
+                    _ITERATIONS,
+                )
                 h[own] = fit_activations(*problem, Constraints(rules.penalties(self.places[own])))
         return silenced(h, guidance.allowed[self.places], lags_of(self.w))
 
@@ -154,5 +159,5 @@ class Following:
             constraints = Constraints(penalties, fixed=self._locked[own])
             return self._descent(constraints, Spectrogram(v, 1, self._rules.floor), *start)
 
-        students = Students(self.w, h, self.places, begin, STUDENT)
+        students = Students(self.w, h, self.places, begin, _ITERATIONS)
         return students, students.iterations

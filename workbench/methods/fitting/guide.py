@@ -19,7 +19,7 @@ from workbench.methods.hint_grids import Canvas, Clash, Schedule, extent
 from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound, Stroke
 from workbench.methods.method import REST, Job
 
-SOLO_SECONDS = 1.0
+_SOLO_SECONDS = 1.0
 _AUDIBLE = 1e-3  # of the mean level
 _MOST_NOTICES = 5
 
@@ -124,7 +124,7 @@ class Guide:
             lessons.append(Lesson(self.sources.index(hint.source), v, isinstance(hint, Example)))
         given, levels = {lesson.source for lesson in lessons}, sample.v.mean(axis=0)
         solos = guidance.allowed & (guidance.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
-        long = solos.sum(axis=1) * self._stft.hop >= SOLO_SECONDS * sample.signal.rate
+        long = solos.sum(axis=1) * self._stft.hop >= _SOLO_SECONDS * sample.signal.rate
         if len(self.sources) > 1 and (given or long.all()):
             for source in np.flatnonzero(long).tolist():
                 frames = np.flatnonzero(solos[source])

@@ -19,8 +19,8 @@ from workbench.methods.results.masked import MaskedResult
 if TYPE_CHECKING:
     from workbench.methods.results.factors import FactorResult
 
-BLEED = 0.05  # what is left of the other sources' levels under a source's paint
-CLAIM = 0.05  # the share of their levels that goes to the painted source
+_BLEED = 0.05  # what is left of the other sources' levels under a source's paint
+_CLAIM = 0.05  # the share of their levels that goes to the painted source
 _FAINTEST = np.float32(1e-30)
 
 
@@ -54,8 +54,8 @@ class ShapedFactors(MaskedResult):
             total, painted = levels.sum(axis=0), labels.T > 0
             for label, share in enumerate(shares, 1):
                 mine = label == labels.T
-                share *= np.where(painted & ~mine, np.float32(BLEED), np.float32(1))
-                share += mine * (CLAIM * total)
+                share *= np.where(painted & ~mine, np.float32(_BLEED), np.float32(1))
+                share += mine * (_CLAIM * total)
         shares *= self._schedule.allowed(times)[..., None]
         if self._shaping.sharpness != 1:
             shares /= shares.max(axis=0)
