@@ -18,11 +18,13 @@ from workbench.gui.panels.sources_panel import SourcesPanel
 from workbench.gui.panels.status_bar import StatusBar
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
+from workbench.gui.workspaces import Workspaces
 
 
 @dataclass(frozen=True)
 class Parts:
     window: QMainWindow
+    workspaces: Workspaces
     studio: Studio
     monitor: Monitor
     fits: Fits
@@ -41,12 +43,18 @@ class Parts:
     closers: list[Callable[[], object]] = field(default_factory=list)  # called as it closes
 
     def add_tool(
-        self, name: str, key: str, icon: str, help: str, enabled: Callable[[], object]
+        self,
+        name: str,
+        key: str,
+        icon: str,
+        help: str,
+        enabled: Callable[[], object],
+        menu: str = "View",
     ) -> None:
         """A use of the mouse on the spectrogram. `stage.looks.now.tool` names the one in hand."""
         looks = self.stage.looks
         action = self.commands.add(
-            "View",
+            menu,
             name,
             lambda: looks.set(tool=name),
             keys=key,
