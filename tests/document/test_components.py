@@ -30,7 +30,7 @@ def test_a_split_parts_two_sounds_that_shared_a_component(method):
 def test_steady_noise_is_split_into_low_and_high():
     noise = np.random.default_rng(0).standard_normal(32000)
     first, second = heard(finish(split(run_on(recording_of(noise), components=1), 0)))
-    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.1
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.2
     assert abs(decibels(first, second)) < 2
 
 

@@ -14,12 +14,13 @@ from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.factorization.constrained import Guidance
-from workbench.core.factorization.lags import as_rows, delayed, lags_of
+from workbench.core.factorization.lags import as_rows, delayed, lags_of, modelled
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
 _TOLERANCE = 0.15  # the share of a region's energy that may be another source's
-_AGREED = 0.3  # the share up to which paint is left out of the refit
+_AGREED = 0.3  # that share up to which a grouping agrees with paint
+_LEAD = 0.6  # the share of a cell from which a source leads it
 _GROSS = 1.0  # the further cost of a region that is all another source's
 _LOUDNESS = 0.6  # the power of its energy by which a region counts
 _LIKENESS = 8.0  # the weight of keeping alike components together
@@ -83,21 +84,28 @@ class Evidence:
         """The components that lead a region of their source's paint, and none of another's."""
         painted = self.places[:, 0] > 0
         leading, wrong = self.shares[painted] > 0.5, self.barred[painted][:, owners]
-        return (leading & ~wrong).any(axis=0) & ~(leading & wrong).any(axis=0)
+        return np.asarray((leading & ~wrong).any(axis=0) & ~(leading & wrong).any(axis=0))
 
-    def unmet(self, guidance: Guidance, owners: Integers) -> Guidance:
-        """The guidance without the paint that the grouping already agrees with.
+    def enforced(
+        self, guidance: Guidance, w: Floats, h: Floats, owners: Integers
+    ) -> Steps[Guidance]:
+        """The guidance to fit to: where the grouping agrees with paint, only cells that it leads.
 
-        Fitting to that too would teach each source what little of the others lies under its paint.
+        Fitting to the other cells would teach each source what lies of the rest under its paint.
         """
         if guidance.paint is None:
             return guidance
-        misses = (self.shares * self.barred[:, owners]).sum(axis=1)
-        paint = guidance.paint.copy("K")
-        for label, low, high, first, last in self.places[misses < _AGREED]:
+        paint, misses = guidance.paint.copy("K"), (self.shares * self.barred[:, owners]).sum(axis=1)
+        agreed = self.places[(misses < _AGREED) & (self.places[:, 0] > 0)].tolist()
+        for done, (label, low, high, first, last) in enumerate(agreed):
+            weights = np.where(owners == label - 1, 1 - _LEAD, -_LEAD).astype(np.float32)
+            with serial_blas():
+                trailing = modelled(w[low:high], h, weights, first, last).T < 0
             cells = paint[low:high, first:last]
-            cells[cells == label] = 0
-        return replace(guidance, paint=paint if paint.any() else None)
+            cells[(cells == label) & trailing] = 0
+            if done % 100 == 0:
+                yield done / len(agreed)
+        return replace(guidance, paint=paint)
 
     def changes(self, owners: Integers) -> Floats:
         """(components, sources): what each single move would add to the regions' cost."""

@@ -91,7 +91,7 @@ class Following:
             )
         emphasis = np.where(guidance.allowed.all(axis=0), 1, _MARK_EMPHASIS).astype(np.float32)
         penalties = self._rules.penalties(self.places) + self._rules.patch_penalties
-        guidance = evidence.unmet(guidance, self.places)
+        guidance = yield from portion(evidence.enforced(guidance, w, h, self.places), 0.5, 1)
         constraints = Constraints(penalties, guidance, self.places, self._locked, emphasis)
         descent = self._descent(constraints, spectrogram, *revived(w, h, v, self._locked))
         return Continuation(descent, _ITERATIONS), _ITERATIONS
