@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.methods.hints import Box, Mark, Paint, Stroke
 
+_POINT_SPACING = 0.5  # in radii of the brush
 _LOWEST_HZ = 1.0  # where the axis of octaves ends
 
 
@@ -121,7 +122,10 @@ def _brush(
     radii = np.array([max(stroke.seconds, step / 2), max(stroke.octaves, 1e-3)])
     points = np.array(stroke.points, float)
     points[:, 1] = np.log2(np.maximum(points[:, 1], _LOWEST_HZ))
-    points = (np.vstack([points, points[-1:]]) if len(points) == 1 else points) / radii
+    points /= radii
+    # Points much closer than a radius add only time.
+    travelled = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
+    points = points[[*np.unique(travelled // _POINT_SPACING, return_index=True)[1], -1]]
     x, y = times / radii[0], octaves / radii[1]
     for (x0, y0), (x1, y1) in pairwise(points.tolist()):
         if max(x0, x1) + 1 < x[0] or min(x0, x1) - 1 > x[-1]:

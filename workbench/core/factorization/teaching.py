@@ -56,13 +56,10 @@ class Teacher:
         self._sources, self._lags = sources, lags
         self._w = np.zeros((len(self._widths), 0, lags), np.float32)
         self._owners: Integers = np.zeros(0, int)
-        self.taught: list[int] = []  # the sources that had lessons
         self._fixed: Booleans = np.zeros(0, bool)
 
     def learn(self, lessons: Sequence[Lesson], patches: int, seed: int) -> Steps[None]:
         """Learn spectra from each lesson or, where the model has lags, that many `patches`."""
-        self.taught = sorted({lesson.source for lesson in lessons})
-        everyone = len(self.taught) == self._sources
         for index, lesson in enumerate(lessons):
             v = self._coarse(lesson.v)
             lags = self._lags if lesson.ordered else 1
@@ -71,18 +68,18 @@ class Teacher:
             plan = NmdPlan(count, _LESSON_ITERATIONS, seed, starts=1)
             solver = yield from portion(plan.solver(v, [lags]), *share[:2])
             w = np.atleast_3d((yield from portion(solver.steps(), *share[1:])).w)
-            # Against a source that must be learned from the mixture, more reach only steals.
-            for semitones in (0, *_SEMITONES) if everyone and self._lags == 1 else (0,):
+            for semitones in (0, *_SEMITONES) if self._lags == 1 else (0,):
                 self._add(self._transposed(w, semitones), np.full(count, lesson.source), True)
 
     def misfits(self, w: Floats) -> Floats:
         """(components, sources): 0 where a source's lessons explain a component, rising to 2.
 
         For a source without lessons it is 1, which about its share of the components exceed.
+        Ask before any are adopted.
         """
         atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
         atoms /= atoms.sum(axis=0)
-        taught = self.taught
+        taught = np.unique(self._owners)
         errors = np.empty((w.shape[1], len(taught)))
         for column, source in enumerate(taught):
             known = self._w[:, self._owners == source].reshape(len(atoms), -1) + 1e-12

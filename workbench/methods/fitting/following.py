@@ -32,7 +32,7 @@ _FREE_ITERATIONS = 4  # these show where components sound before hints restrict 
 _ITERATIONS = 16
 _MARK_EMPHASIS = 4.0  # how much more a frame teaches the atoms when a source is known to be absent
 _FAIR = 0.2  # of an even part of the components is kept for a hinted source
-_FAIR_TAUGHT = 0.8  # likewise where components only have to copy a teacher
+_FAIR_TAUGHT = 0.5  # likewise where components only have to copy a teacher
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,8 @@ class Following:
         return self._teacher
 
     def _adopt(self, teacher: Teacher, vouched: Booleans) -> None:
-        """Lessons stand in for their sources' components, except those that the user stands by."""
-        kept = vouched | ~self._movable | ~np.isin(self.places, teacher.taught)
+        """Examples stand in for their sources' components, except those that the user stands by."""
+        kept = vouched | ~self._movable | ~np.isin(self.places, self._guide.exemplified)
         teacher.adopt(self.w[:, kept], self.places[kept], self._locked[kept])
 
     def _students(

@@ -72,6 +72,11 @@ class Guide:
         shapes = (hint for hint in self.hints if isinstance(hint, Mark | Box | Stroke))
         return [extent(hint) for hint in shapes if hint.source is not None]
 
+    @property
+    def exemplified(self) -> list[int]:
+        """The places of the sources that have an example or a learned sound."""
+        return [self.sources.index(hint.source) for hint in self._examples]
+
     @cached_property
     def notices(self) -> tuple[str, ...]:
         notices = [self._explained(clash) for clash in self._schedule.clashes]
