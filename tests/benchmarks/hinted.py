@@ -19,7 +19,7 @@ from workbench.methods.result import Shaping
 def solved(mixture, hints=(), method="nmf", previous=None, **settings):
     method = method_named(method)
     parameters = method.parameters(sources=len(mixture.sources), **settings)
-    names = {hint.source: f"source {hint.source}" for hint in hints}
+    names = {index: f"source {index}" for index in range(len(mixture.sources))} if hints else {}
     return finish(method.solve(Job(mixture.signal, parameters, names, tuple(hints), previous)))
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from workbench.methods.results.factors import FactorResult
 
 _BLEED = 0.05  # what is left of the other sources' levels under a source's paint
-_CLAIM = 0.05  # the share of their levels that goes to the painted source
+_CLAIM = 0.05  # the share of all levels that goes to the painted source
 _FAINTEST = np.float32(1e-30)
 
 
@@ -51,11 +51,12 @@ class ShapedFactors(MaskedResult):
         shares = levels.copy()
         labels = self._canvas.labels(times, step, frequencies)
         if labels is not None:
-            total, painted = levels.sum(axis=0), labels.T > 0
-            for label, share in enumerate(shares, 1):
-                mine = label == labels.T
-                share *= np.where(painted & ~mine, np.float32(_BLEED), np.float32(1))
-                share += mine * (_CLAIM * total)
+            cells = np.flatnonzero(labels.T > 0)
+            flat, owners = shares.reshape(len(shares), -1), labels.T.ravel()[cells] - 1
+            painted = flat.take(cells, axis=1)
+            claimed = flat[owners, cells] + _CLAIM * painted.sum(axis=0)
+            flat[:, cells] = _BLEED * painted
+            flat[owners, cells] = claimed
         shares *= self._schedule.allowed(times)[..., None]
         if self._shaping.sharpness != 1:
             shares /= shares.max(axis=0)
@@ -79,7 +80,7 @@ class ShapedFactors(MaskedResult):
         def level(row: Floats) -> Floats:
             return modelled(self._plain.w, self._h, row, first, last) + _FAINTEST * row.sum()
 
-        levels = np.stack([level(members.astype(np.float32)) for members in self._members])
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
         times = np.arange(first, last) * self._step
         shares = self._shares(levels, times, self._step, self.stft.frequencies(self.signal.rate))
         return (self._mixed(row, shares, levels, level) for row in weights)
@@ -90,7 +91,7 @@ class ShapedFactors(MaskedResult):
             assert plain is not None
             return plain[0].T + _FAINTEST * row.sum()
 
-        levels = np.stack([level(members.astype(np.float32)) for members in self._members])
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
         centres, step = (times[1:] + times[:-1]) / 2, float(times[1] - times[0])
         shares = self._shares(levels, centres, step, (bands[1:] + bands[:-1]) / 2)
         shares *= levels.sum(axis=0)
