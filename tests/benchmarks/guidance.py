@@ -39,6 +39,7 @@ def hints():
         "A-H": mixtures.table(mixtures.PAIRS),
         "others": mixtures.held_out(),
         "loops": mixtures.loops(),
+        "as released": mixtures.stereo("ABCD") | mixtures.held_out_stereo(),
     }
 
     def given(make, **options):

@@ -18,7 +18,7 @@ from workbench.core.factorization.lags import as_rows, delayed, lags_of, modelle
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
-_TOLERANCE = 0.15  # the share of a region's energy that may be another source's
+_TOLERANCE = 0.22  # the share of a region's energy that may be another source's
 _AGREED = 0.3  # that share up to which a grouping agrees with paint
 _LEAD = 0.6  # the share of a cell from which a source leads it
 _GROSS = 1.0  # the further cost of a region that is all another source's
