@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.gui.driver import LEFT, NO_KEY, Driver
 from tests.scenes import decibels, stems_of, tones, write
+from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.dialogs.export_dialog import ExportDialog
 from workbench.gui.dialogs.mixture_dialog import MixtureDialog
 from workbench.gui.features.snapshots import views
@@ -154,3 +155,17 @@ def test_every_view_saves_as_a_picture(opened, tmp_path):
             )
             > 5
         )
+
+
+def test_the_queue_runs_the_current_settings_on_a_folder(opened, tmp_path):
+    ui = opened
+    ui.run(components=3, sources=3)
+    (tmp_path / "bad.wav").write_text("no sound")
+    ui.commands["Run on many files"].trigger()
+    dialog = ui.top.findChild(BatchDialog)
+    dialog.add([tmp_path])
+    ui.click(dialog.confirm)
+    ui.settle()
+    assert [dialog.queue.topLevelItem(n).text(1) for n in (0, 1)] == ["failed", "done"]
+    assert dialog.message.text() == "1 done, 1 failed."
+    assert (tmp_path / "stems/tones/source-3.wav").exists()

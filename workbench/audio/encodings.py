@@ -1,4 +1,4 @@
-"""The file formats that audio is exported in."""
+"""The file formats that audio comes in and is exported in."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from workbench.core.errors import WorkbenchError
 
 _MOST_FLAC_CHANNELS = 8
+
+# What dialogs list and folders are searched for. A file that is named opens whatever it is called.
+READABLE_SUFFIXES = (
+    ".wav", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".caf", ".wv", ".mp3", ".m4a",
+    ".aac", ".ogg", ".oga", ".opus", ".wma", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

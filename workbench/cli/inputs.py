@@ -3,7 +3,7 @@
 import argparse
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,15 @@ from typing import Any
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.silence import is_silent
-from workbench.document.fitting import default_sources, span_in_frames
+from workbench.document.fitting import Request, default_sources, fit, span_in_frames
 from workbench.document.labels import NOISE, Hinted, hints_from, read_labels, source_named
+from workbench.document.recipe import Cooking, Recipe
 from workbench.document.recording import Recording, open_recording
 from workbench.document.sounds import load_sound
 from workbench.document.source import new_source
 from workbench.methods.hints import Example, Hint, Mark
 from workbench.methods.method import Method, Takes
+from workbench.methods.parameters import Parameters
 
 
 class Inputs:
@@ -25,12 +27,12 @@ class Inputs:
 
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
-        self._paths: list[Path] = [*options.files, *options.hints, *options.example, *options.noise]
+        self._paths = (*options.hints, *options.example, *options.noise)
         self._sources = default_sources(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         self._takes: list[Hint] = []
         # Of everything that the result depends on, in a form that JSON takes.
-        self.fingerprint: list[Any] = [self._spans]
+        self._fingerprint: list[Any] = [self._spans]
         for start, stop in self._spans:
             if not 0 <= start < stop:
                 raise WorkbenchError(
@@ -38,19 +40,28 @@ class Inputs:
                 )
         for path, labels in self._labels:
             self._sources, _ = hints_from(labels, path, self._sources, math.inf, method)
-            self.fingerprint.append([astuple(replace(label, line=0)) for label in labels])
+            self._fingerprint.append([astuple(replace(label, line=0)) for label in labels])
         for name in options.sound:
             sound = load_sound(name, 0)
             owner = self._named(NOISE) if Takes.NOISE in method.takes else self._own(sound.name)
             self._takes.append(replace(sound, source=owner))
             digest = hashlib.sha256(sound.atoms.tobytes()).hexdigest()
-            self.fingerprint.append([owner, sound.name, sound.bin_hz, digest])
+            self._fingerprint.append([owner, sound.name, sound.bin_hz, digest])
         for path in options.example:
             self._add_example(path, self._own(path.stem))
         for path in options.noise:
             self._add_example(path, self._named(NOISE))
 
-    def for_audio(self, recording: Recording) -> Hinted:
+    def recipe(self, parameters: Parameters, span: Sequence[float] | None) -> Recipe:
+        def apply(recording: Recording) -> Cooking:
+            frames = span_in_frames(recording, *span) if span else None
+            request = Request(self._method, parameters, recording, frames, *self._hinted(recording))
+            return [(yield from fit(request))]
+
+        job = [self._method.name, parameters.values(), span, self._fingerprint]
+        return Recipe(apply, lambda: job, self._paths)
+
+    def _hinted(self, recording: Recording) -> Hinted:
         hints = list(self._takes)
         for path, labels in self._labels:
             hints += hints_from(labels, path, self._sources, recording.seconds, self._method)[1]
@@ -59,16 +70,6 @@ class Inputs:
             hints.append(Mark(self._named(NOISE), start / recording.rate, stop / recording.rate))
         return self._sources, tuple(hints)
 
-    def protect(self, outputs: Iterable[Path]) -> None:
-        """No file that the command reads is overwritten, whatever the user has agreed to."""
-        inputs = [path for path in self._paths if path.exists()]
-        for output in outputs:
-            if output.exists() and any(output.samefile(path) for path in inputs):
-                raise WorkbenchError(
-                    f"{output} is one of this command's inputs and is never overwritten. "
-                    "Choose another --out folder."
-                )
-
     def _add_example(self, path: Path, owner: int) -> None:
         take = with_progress(f"{path.name}: opening", open_recording(path))
         if is_silent(take):
@@ -76,7 +77,7 @@ class Inputs:
         report_notices(take.notices)
         assert take.file
         self._takes.append(Example(owner, take.title, take))
-        self.fingerprint.append([owner, take.title, take.file.sha256])
+        self._fingerprint.append([owner, take.title, take.file.sha256])
 
     def _own(self, name: str) -> int:
         """The source of a solo take: the one that labels call by its name, or a new one."""

@@ -25,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if not arguments or not (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
             return _open_window(arguments)
+        if arguments[0] == "run" and any(each.startswith("--recipe") for each in arguments):
+            arguments = ["run", run.RECIPE, *arguments[1:]]
         options = _parser().parse_args(arguments)
         return _COMMANDS[options.command].execute(options)
     except WorkbenchError as error:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from workbench.core.steps import finish, relay
 from workbench.methods.method import Progress
@@ -11,13 +11,23 @@ from workbench.methods.method import Progress
 T = TypeVar("T")
 
 
+def report_result(result: object) -> None:
+    _say(str(result), sys.stdout)
+
+
 def report_error(error: object) -> None:
-    print(f"workbench: {error}", file=sys.stderr)
+    _say(f"workbench: {error}", sys.stderr)
 
 
 def report_notices(notices: Iterable[str]) -> None:
     for notice in notices:
-        print(f"note: {notice}", file=sys.stderr)
+        _say(f"note: {notice}", sys.stderr)
+
+
+def _say(text: str, stream: TextIO) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(text, stream)  # above any progress bar
 
 
 def with_progress(title: str, steps: Generator[float | Progress, None, T]) -> T:

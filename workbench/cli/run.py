@@ -1,30 +1,59 @@
 """Separate files: each gets a folder with its stems and its session."""
 
 import argparse
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from workbench.cli.channel_options import add_channel_options
+from workbench.cli.export import current_run
 from workbench.cli.input_options import add_input_options
 from workbench.cli.options import add_output_options, add_span_option
-from workbench.cli.output import report_error
-from workbench.core.errors import WorkbenchError
+from workbench.cli.output import report_error, report_notices, report_result, with_progress
+from workbench.core.steps import relay
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
 
+if TYPE_CHECKING:
+    from workbench.document.batch import Batch
+    from workbench.document.file_job import FileJob
+    from workbench.document.recipe import Recipe
+
+RECIPE = "recipe"  # stands in for the method in `run --recipe`
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    methods = parser.add_subparsers(dest="method", metavar="METHOD", required=True)
+    parser.usage = (
+        "workbench run METHOD FILE... --out DIR\n"
+        "       workbench run --recipe SESSION FILE... --out DIR"
+    )
+    methods = parser.add_subparsers(
+        dest="method", metavar="METHOD", required=True, prog="workbench run"
+    )
     for method in METHODS:
         own = methods.add_parser(method.name, help=method.job, description=method.summary)
-        own.add_argument("files", type=Path, nargs="+", metavar="FILE")
-        add_output_options(own)
+        _add_batch_options(own)
         add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
-        add_channel_options(own)
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
         for field in method.parameters.fields():
             _add_setting(settings, field)
+    own = methods.add_parser(RECIPE, prog="workbench run")
+    own.add_argument(
+        "--recipe",
+        type=Path,
+        required=True,
+        metavar="SESSION",
+        help="replay the settings and learned sounds of the runs that lead to its current one",
+    )
+    _add_batch_options(own)
+
+
+def _add_batch_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
+    add_output_options(parser)
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
+    add_channel_options(parser)
 
 
 def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
@@ -41,25 +70,56 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
+    from workbench.document.batch import Batch, audio_files
+    from workbench.document.file_job import Order
+
+    files = audio_files(options.files)
+    order = Order(
+        _recipe(options), options.out, options.format, options.overwrite, options.channels
+    )
+    batch = Batch(files, order, options.as_channels)
+    _run(batch, options.jobs)
+    failed = [job.files[0].name for job in batch.jobs if job.state == "failed"]
+    if len(batch.jobs) > 1:
+        report_notices([batch.summary() + (f" Failed: {', '.join(failed)}" if failed else "")])
+    return 0 if not failed else 2 if len(failed) == len(batch.jobs) else 1
+
+
+def _recipe(options: argparse.Namespace) -> "Recipe":
+    from workbench.cli.inputs import Inputs
+    from workbench.document.recipe import recipe_of
+
+    if options.method == RECIPE:
+        recipe = recipe_of(current_run(options.recipe)[1])
+        return replace(recipe, inputs=(*recipe.inputs, options.recipe))
     method = method_named(options.method)
     values = {f.name: getattr(options, f"setting_{f.name}") for f in method.parameters.fields()}
     parameters = method.parameters(**values)
+    return Inputs(method, options).recipe(parameters, options.span)
 
-    from workbench.cli.inputs import Inputs
-    from workbench.cli.job import FileJob, folder_name
 
-    jobs = options.files[:1] if options.as_channels else options.files
-    names = Counter(folder_name(path).casefold() for path in jobs)
-    if clashing := [str(path) for path in jobs if names[folder_name(path).casefold()] > 1]:
-        raise WorkbenchError(
-            f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
-            "with different --out folders."
-        )
-    inputs, failures = Inputs(method, options), 0
-    for path in jobs:
-        try:
-            FileJob(path, method, parameters, inputs, options).execute()
-        except WorkbenchError as error:
-            failures += 1
-            report_error(error if path.name in str(error) else f"{path}: {error}")
-    return 0 if not failures else 2 if failures == len(jobs) else 1
+def _run(batch: "Batch", at_once: int) -> None:
+    """Report each job as soon as it and those before it have ended."""
+    unreported = list(batch.jobs)
+
+    def report_ended(fraction: float) -> float:
+        while unreported and unreported[0].state not in ("waiting", "running"):
+            _report(unreported.pop(0))
+        return fraction
+
+    title = batch.jobs[0].files[0].name if len(batch.jobs) == 1 else f"{len(batch.jobs)} files"
+    with_progress(title, relay(batch.steps(at_once), report_ended))
+    report_ended(1)
+
+
+def _report(job: "FileJob") -> None:
+    name = job.files[0].name
+    messages = [text if name in text else f"{name}: {text}" for text in job.messages]
+    if job.state == "skipped":
+        messages.append(f"{name} was skipped: {job.folder} already holds this job.")
+    failure = messages.pop() if job.state == "failed" else None
+    report_notices(messages)
+    if failure:
+        report_error(failure)
+    for path in job.written:
+        report_result(path)

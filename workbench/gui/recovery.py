@@ -9,6 +9,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.folders import data_folder
+from workbench.core.errors import failure_text
 from workbench.document.document import Document
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import Opened, read_manifest
@@ -16,7 +17,7 @@ from workbench.document.session.format import MANIFEST
 from workbench.document.work import Work
 from workbench.gui.filing import Filing
 from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task, failure_text
+from workbench.gui.tasks import Task
 from workbench.gui.widgets import ask
 
 _DELAY_MS = 1500

@@ -1,6 +1,5 @@
 """Running the program's generators on threads, with progress, pause, single step and cancel."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import failure_text
 from workbench.gui import warmup
 from workbench.methods.method import Progress
 from workbench.methods.pictures import Pictures
@@ -17,16 +16,6 @@ from workbench.methods.pictures import Pictures
 T = TypeVar("T")
 _POLL_MS = 33
 _PICTURE_SECONDS = 0.05
-
-
-def failure_text(error: BaseException) -> str:
-    """Plain words for any exception. The traceback of one that nobody foresaw goes to the log."""
-    if isinstance(error, WorkbenchError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Close other programs, or use a selection."
-    logging.getLogger("workbench").error("Unexpected error", exc_info=error)
-    return f"Something went wrong ({type(error).__name__}: {error}). Your work is unchanged."
 
 
 class Task(QThread):

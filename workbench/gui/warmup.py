@@ -9,7 +9,7 @@ import threading
 from importlib import import_module
 
 _PICTURE_MODULES = ("workbench.audio.decoding", "workbench.core.stft", "scipy.linalg")
-_FIT_MODULES = ("workbench.methods.fitting.nmf", "workbench.document.inheritance")
+_FIT_MODULES = ("workbench.methods.fitting.nmf", "workbench.document.inheritance", "scipy.signal")
 
 _started = False
 _compilations = 0  # under way; they nest

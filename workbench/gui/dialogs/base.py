@@ -3,12 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
 
+from workbench.audio.encodings import READABLE_SUFFIXES
 from workbench.gui.widgets import column
 
-AUDIO_FILES = (
-    "*.wav *.flac *.mp3 *.m4a *.aac *.ogg *.opus *.aif *.aiff *.caf *.wma *.wv *.w64 "
-    "*.mp4 *.mov *.mkv *.webm *.avi"
-)
+AUDIO_FILES = " ".join(f"*{suffix}" for suffix in READABLE_SUFFIXES)
 AUDIO_FILTER = f"Audio and video ({AUDIO_FILES});;All files (*)"
 
 

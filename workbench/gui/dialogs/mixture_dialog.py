@@ -9,13 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QWidget
 
+from workbench.core.errors import failure_text
 from workbench.core.limits import MAX_HOURS
 from workbench.core.steps import Steps
 from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording, open_recording, open_recordings
 from workbench.gui.dialogs.base import AUDIO_FILTER, Dialog
 from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task, failure_text
+from workbench.gui.tasks import Task
 from workbench.gui.widgets import (
     Choice,
     Number,

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from workbench.document.fitting import Request
 from workbench.document.run import Run, Stem
+from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.parts import Parts
 
 
@@ -31,6 +32,7 @@ def install(parts: Parts) -> None:
         ),
         add("Apply to whole", panel.extend, enabled=panel.can_extend),
         add("Bring up to date", partial(_update, parts), enabled=lambda: _fresh_input(parts)),
+        add("Run on many files…", partial(_batch, parts), enabled=lambda: studio.run),
         add("Remove from history", partial(_remove, parts), enabled=lambda: studio.is_ready),
     ]
     parts.history.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -67,6 +69,11 @@ def _update(parts: Parts) -> None:
     parts.fits.start(
         replace(request, sources=run.sources, hints=run.hints) if run.hints else request
     )
+
+
+def _batch(parts: Parts) -> None:
+    assert parts.studio.run
+    BatchDialog(parts.window, parts.studio, parts.studio.run).show()
 
 
 def _remove(parts: Parts) -> None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.arrays import Floats
+from workbench.core.errors import failure_text
 from workbench.document.darkroom import Darkroom, Photograph, Scene
 from workbench.gui import warmup
-from workbench.gui.tasks import failure_text
 
 _FILLING_SECONDS = 0.15  # between pictures while a long recording fills in
 _OVERVIEW_COLUMNS = 2000

@@ -1,0 +1,84 @@
+"""Many files, a few at a time. One that fails does not stop the others."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from workbench.audio.encodings import READABLE_SUFFIXES
+from workbench.core.errors import WorkbenchError, explained, failure_text
+from workbench.core.steps import Steps
+from workbench.document.file_job import FileJob, Order
+
+MOST_AT_ONCE = 64
+
+
+def audio_files(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each folder replaced by the audio and video files directly in it."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        with explained(f"Cannot read {path}"):
+            visible = (each for each in sorted(path.iterdir()) if not each.name.startswith("."))
+            inside = [p for p in visible if p.suffix.lower() in READABLE_SUFFIXES and p.is_file()]
+        if not inside:
+            raise WorkbenchError(f"{path} holds no audio or video files. Subfolders are not read.")
+        files += inside
+    return files
+
+
+class Batch:
+    """With `as_channels` the files are one recording."""
+
+    def __init__(self, files: Sequence[Path], order: Order, as_channels: bool = False) -> None:
+        protected = [*files, *order.recipe.inputs]
+        groups = [files] if as_channels else [[file] for file in files]
+        self.jobs = [FileJob(group, order, protected) for group in groups]
+        names = Counter(job.folder.name.casefold() for job in self.jobs)
+        if clashing := [str(j.files[0]) for j in self.jobs if names[j.folder.name.casefold()] > 1]:
+            raise WorkbenchError(
+                f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
+                "with different --out folders."
+            )
+
+    def steps(self, at_once: int = 1) -> Steps[None]:
+        """Closing it stops the jobs under way, which leave no stems."""
+        if not 1 <= at_once <= MOST_AT_ONCE:
+            raise WorkbenchError(f"--jobs must be from 1 to {MOST_AT_ONCE}, not {at_once}.")
+        if at_once > 1:  # threads that load these together can see them half loaded
+            import_module("scipy.signal")
+            import_module("numba")
+        stopped = threading.Event()
+        with ThreadPoolExecutor(at_once, thread_name_prefix="batch") as pool:
+            pending = {pool.submit(_work, job, stopped) for job in self.jobs}
+            try:
+                while pending := wait(pending, timeout=0.05).not_done:
+                    yield sum(job.fraction for job in self.jobs) / len(self.jobs)
+            finally:
+                stopped.set()
+
+    def summary(self) -> str:
+        counts: Counter[str] = Counter(job.state for job in self.jobs)
+        states = ("done", "skipped", "failed", "stopped")
+        return ", ".join(f"{counts[state]} {state}" for state in states if counts[state]) + "."
+
+
+def _work(job: FileJob, stopped: threading.Event) -> None:
+    job.state = "running"
+    try:
+        with closing(job.steps()) as steps:
+            # Once the stems are in place the session must follow, or a rerun would refuse them.
+            while not stopped.is_set() or job.fraction >= job.STEMS_WRITTEN:
+                job.fraction = next(steps)
+        job.state = "stopped"
+    except StopIteration as end:
+        job.state = end.value
+    except Exception as error:
+        job.messages.append(failure_text(error))
+        job.state = "failed"
+    job.fraction = 1

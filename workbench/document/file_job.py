@@ -1,0 +1,130 @@
+"""One file's way through a batch: open, separate, export, save."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from workbench.audio.encodings import ENCODINGS
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.steps import Steps, portion, relay
+from workbench.document.channels import join_channels, pick_channels
+from workbench.document.export import Export
+from workbench.document.files import safe_name
+from workbench.document.recipe import Recipe
+from workbench.document.recording import Recording, file_digest, open_recordings
+from workbench.document.session.file import read_manifest, save_session
+from workbench.document.session.format import SUFFIX
+from workbench.document.work import Work
+
+State = Literal["waiting", "running", "done", "skipped", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What all the jobs of a batch share."""
+
+    recipe: Recipe
+    out: Path
+    encoding: str = "wav"
+    overwrite: bool = False
+    channels: Sequence[int] | None = None  # those to process; None is all
+
+
+class FileJob:
+    """Several `files` are the channels of one recording. Other threads may read its progress."""
+
+    STEMS_WRITTEN = 0.97  # the fraction from which only the session is left to save
+
+    def __init__(self, files: Sequence[Path], order: Order, protected: Sequence[Path]) -> None:
+        self.files, self._order, self._protected = files, order, protected
+        # The name less its extension, unless that would lead out of the folder.
+        name = files[0].stem if files[0].stem.strip(".") else safe_name(files[0].name)
+        self.folder = order.out / name
+        self._session = self.folder / (name + SUFFIX)
+        self.state: State = "waiting"
+        self.fraction = 0.0
+        self.messages: list[str] = []  # notices or, once it has failed, the cause last
+        self.written: list[Path] = []
+
+    def steps(self) -> Steps[State]:
+        order, earlier = self._order, self._earlier_job()
+        if earlier and not order.overwrite and (yield from portion(self._is_done(earlier), 0, 0)):
+            return "skipped"
+        self._check_destination()
+        recording, digests = yield from portion(self._open(), 0, 0.15)
+        runs = yield from relay(order.recipe.apply(recording), lambda s: 0.15 + 0.55 * s.fraction)
+        self.messages += [notice for run in runs for notice in run.notices]
+        work = Work((recording,), tuple(runs), runs[-1].id)
+
+        export = Export(runs[-1], self.folder, ENCODINGS[order.encoding])
+        self._protect(export.paths)
+        export.check(work.all_recordings(), order.overwrite)
+        exported = yield from portion(export.steps(), 0.7, 0.96)
+        self.messages += exported.notices
+        stems = [path.name for path in exported.paths]
+        # The session is written last, so it vouches for the stems.
+        job = {"fingerprint": self._fingerprint(digests), "stems": stems}
+        yield from portion(
+            save_session(work, self._session, extras={"job": job}), self.STEMS_WRITTEN, 1
+        )
+        # Stems of the job that this one replaced would no longer sum with the others.
+        for path in self.folder.iterdir():
+            if path.name in earlier.get("stems", ()) and path.name not in stems:
+                with suppress(WorkbenchError, OSError):
+                    self._protect([path])
+                    path.unlink()
+        self.written = [*exported.paths, self._session]
+        return "done"
+
+    def _open(self) -> Steps[tuple[Recording, list[str]]]:
+        """The recording to separate, and the digests of its files."""
+        opened = yield from portion(open_recordings(self.files), 0, 0.8)
+        self.messages += [notice for each in opened for notice in each.notices]
+        recording = opened[0]
+        if len(opened) > 1:
+            recording = yield from portion(join_channels(opened), 0.8, 0.9)
+            self.messages += recording.notices
+        if self._order.channels:
+            recording = yield from portion(pick_channels(recording, self._order.channels), 0.9, 1)
+        return recording, [each.file.sha256 for each in opened if each.file]
+
+    def _fingerprint(self, digests: list[str]) -> str:
+        order = self._order
+        job = [digests, order.channels, order.encoding, order.recipe.fingerprint()]
+        return hashlib.sha256(json.dumps(job).encode()).hexdigest()
+
+    def _earlier_job(self) -> Mapping[str, Any]:
+        with suppress(WorkbenchError):
+            return read_manifest(self._session).get("job", {})
+        return {}
+
+    def _is_done(self, earlier: Mapping[str, Any]) -> Steps[bool]:
+        digests = []
+        for path in self.files:
+            digests.append((yield from file_digest(path)))
+        same = earlier["fingerprint"] == self._fingerprint(digests)
+        return same and all((self.folder / stem).is_file() for stem in earlier["stems"])
+
+    def _protect(self, outputs: Iterable[Path]) -> None:
+        """No file that the batch reads is overwritten, whatever the user has agreed to."""
+        for output in filter(Path.exists, outputs):
+            if any(path.exists() and output.samefile(path) for path in self._protected):
+                raise WorkbenchError(
+                    f"{output} is one of this command's inputs and is never overwritten. "
+                    "Choose another --out folder."
+                )
+
+    def _check_destination(self) -> None:
+        with explained(f"Cannot write to {self.folder}"):
+            self._protect([self._session])
+            if self._session.exists() and not self._order.overwrite:
+                raise WorkbenchError(
+                    f"{self.folder} holds another job's output. Use --overwrite to replace it."
+                )
+            nearest = next(f for f in (self.folder, *self.folder.absolute().parents) if f.exists())
+            tempfile.TemporaryFile(dir=nearest).close()

@@ -1,0 +1,154 @@
+"""The queue that applies a run's recipe to many files."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from workbench.audio.encodings import ENCODINGS
+from workbench.core.errors import WorkbenchError
+from workbench.document.batch import MOST_AT_ONCE, Batch, audio_files
+from workbench.document.file_job import Order
+from workbench.document.recipe import chain_of, recipe_of
+from workbench.document.run import Run
+from workbench.gui import theme
+from workbench.gui.dialogs.base import AUDIO_FILTER, Dialog
+from workbench.gui.studio import Studio
+from workbench.gui.tasks import Task
+from workbench.gui.widgets import Choice, Number, button, dropped_paths, holding, label, row, tip
+
+
+class BatchDialog(Dialog):
+    """Show it with `show`, so that the window stays usable. Cancel stops the queue, then closes."""
+
+    def __init__(self, parent: QWidget, studio: Studio, run: Run) -> None:
+        super().__init__(parent, "Run on many files", "Start")
+        self._studio, self._recipe = studio, recipe_of(run)
+        self._files: list[Path] = []
+        self._batch: Batch | None = None
+        self._task: Task | None = None
+        self.setAcceptDrops(True)
+        self.resize(720, 520)
+        self.queue = QTreeWidget(columnCount=3)
+        self.queue.setHeaderLabels(["File", "State", "Notes"])
+        self.queue.setRootIsDecorated(False)
+        self.queue.setColumnWidth(0, 230)
+        self.queue.setColumnWidth(1, 80)
+        self.out = QLineEdit(str(studio.settings.folder() / "stems"))
+        self.out.setToolTip(tip("Each file gets a folder in this one, with its stems and session."))
+        self.encoding = Choice(
+            {k: each.label for k, each in ENCODINGS.items()}, "The stems' format."
+        )
+        self.at_once = Number(1, min(os.cpu_count() or 1, MOST_AT_ONCE), 0, "", "Files at once.")
+        self.overwrite = QCheckBox("Replace the output of other jobs")
+        self.overwrite.setToolTip(tip("Without this, files that are done are skipped."))
+        form = QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow(
+            "Files",
+            row(
+                button("Add files…", "Or drop files and folders here.", self._choose_files, "plus"),
+                button("Add a folder…", "Its audio and video files.", self._choose_folder, "plus"),
+                button("Clear", "Empty the queue.", lambda: self._list([])),
+                None,
+            ),
+        )
+        form.addRow(
+            "Write to", row(self.out, button("Choose…", "Choose a folder.", self._choose_out))
+        )
+        form.addRow(
+            "Format", row(self.encoding, label("At once"), self.at_once, self.overwrite, None)
+        )
+        self._form = holding(form)
+        self.message = label("", "dim", wrap=True)
+        steps = ", then ".join(f"“{each.title}”" for each in chain_of(run))
+        about = f"Each file gets the settings and learned sounds of {steps}. Groupings made by "
+        self.fill(
+            label(f"{about}hand, marks and paint are left out.", wrap=True),
+            self._form,
+            self.queue,
+            self.message,
+        )
+        studio.tasks.polled.connect(self._show_progress)
+        self._list([])
+
+    def add(self, paths: Iterable[Path]) -> None:
+        try:
+            if self._task is None:
+                self._list([*self._files, *audio_files(paths)])
+        except WorkbenchError as error:
+            self.message.setText(str(error))
+
+    def _list(self, files: Iterable[Path]) -> None:
+        self._files, self._batch = list(dict.fromkeys(files)), None
+        self.queue.clear()
+        self.queue.addTopLevelItems([QTreeWidgetItem([file.name]) for file in self._files])
+        self.confirm.setEnabled(bool(self._files))
+        self.message.setText("" if self._files else "Add some files, or drop them here.")
+
+    def _choose_files(self) -> None:
+        folder = str(self._studio.settings.folder())
+        self.add(
+            map(Path, QFileDialog.getOpenFileNames(self, "Add files", folder, AUDIO_FILTER)[0])
+        )
+
+    def _choose_folder(self) -> None:
+        start = str(self._studio.settings.folder())
+        if folder := QFileDialog.getExistingDirectory(self, "Add a folder", start):
+            self.add([Path(folder)])
+
+    def _choose_out(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Write to", self.out.text()):
+            self.out.setText(folder)
+
+    def accept(self) -> None:
+        out = self._studio.settings.folder() / Path(self.out.text().strip()).expanduser()
+        order = Order(self._recipe, out, self.encoding.value(), self.overwrite.isChecked())
+        try:
+            self._batch = Batch(self._files, order)
+        except WorkbenchError as error:
+            self.message.setText(str(error))
+            return
+        steps = self._batch.steps(round(self.at_once.value()))
+        self._set_task(self._studio.tasks.start("Batch", steps, ended=lambda: self._set_task(None)))
+
+    def reject(self) -> None:
+        if self._task:
+            self._task.cancel()
+        else:
+            super().reject()
+
+    def _set_task(self, task: Task | None) -> None:
+        self._task = task
+        for widget in (self._form, self.confirm):
+            widget.setEnabled(task is None)
+
+    def _show_progress(self) -> None:
+        if self._batch is None:
+            return
+        for index, job in enumerate(self._batch.jobs):
+            item, state = self.queue.topLevelItem(index), job.state
+            text = f"{job.fraction:.0%}" if state == "running" else state
+            if item and item.text(1) != text:
+                notes = " ".join(job.messages[-1:] if state == "failed" else job.messages)
+                item.setText(1, text)
+                item.setForeground(1, theme.colour("error" if state == "failed" else "text"))
+                item.setText(2, notes)
+                item.setToolTip(2, tip(notes))
+        self.message.setText(self._task.status() if self._task else self._batch.summary())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(dropped_paths(event))
