@@ -11,6 +11,7 @@ from workbench.document.programmes import (
     INPUT,
     audition_raise_db,
     input_programme,
+    only_channels,
     run_programme,
 )
 from workbench.document.run import Run
@@ -30,7 +31,9 @@ class Monitor(QObject):
         self._player.device = studio.settings.text("output device") or None
         self._transport = self._player.transport
         self.playing = self.auditioning = self.hearing_input = False
+        self.failed = False  # the last time that it tried to play
         self.seconds = 0.0
+        self.channels: frozenset[int] = frozenset()  # those that are heard; none means all
         self.raise_db = 0.0  # of the components being auditioned
         self.peaks: Mapping[Hashable, float] = {}
         self._recording = studio.recording
@@ -55,6 +58,7 @@ class Monitor(QObject):
             return
         self.playing, self.peaks, self._quiet_ticks = playing, {}, 0
         if playing:
+            self.failed = False
             self.seek(self.seconds if self.seconds < self._studio.view.seconds - 0.01 else 0)
             self._timer.start()
         else:
@@ -101,6 +105,10 @@ class Monitor(QObject):
         self.hearing_input = hearing
         self._load()
 
+    def hear_channels(self, channels: frozenset[int]) -> None:
+        self.channels, self._programme = channels, None
+        self._load()
+
     def close(self) -> None:
         self._timer.stop()
         self._player.close()
@@ -108,7 +116,7 @@ class Monitor(QObject):
     def _load(self) -> None:
         studio, run, signal = self._studio, self._studio.run, self._studio.input
         if studio.recording is not self._recording:
-            self._recording = studio.recording
+            self._recording, self.channels = studio.recording, frozenset()
             self.set_playing(False)
             self.seek(0)
         self.auditioning = self.auditioning and bool(studio.chosen)
@@ -116,7 +124,8 @@ class Monitor(QObject):
         if signal and studio.is_ready:
             auditioned = studio.chosen if self.auditioning else frozenset()
             if not (self._programme and self._still_fits(run, auditioned)):
-                self._programme = run_programme(run, auditioned) if run else input_programme(signal)
+                whole = run_programme(run, auditioned) if run else input_programme(signal)
+                self._programme = only_channels(whole, self.channels)
                 self._programmed = signal, run, auditioned
                 self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
             self._transport.load(self._programme, self._gains(run))
@@ -147,6 +156,8 @@ class Monitor(QObject):
     def _tick(self) -> None:
         studio, (frame, self.peaks) = self._studio, self._player.heard()
         view = studio.view
+        if self.auditioning and studio.run:  # the meters show it where it belongs
+            self.peaks = {studio.run.owners[k]: self.peaks.get(AUDITION, 0) for k in studio.chosen}
         if frame is not None:
             was_visible = view.start <= self.seconds <= view.stop
             self.seconds = frame / view.rate
@@ -154,7 +165,7 @@ class Monitor(QObject):
                 self._turn_page()
         if self._player.failure:
             studio.notify(self._player.failure, "warning")
-            self._player.failure = None
+            self._player.failure, self.failed = None, True
             self.set_playing(False)
         elif not self._transport.playing and frame is None:
             # The end was reached; wait until what the device still holds has been heard.

@@ -18,6 +18,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
+from workbench.document.channels import Channel, assemble
 from workbench.document.fitting import separated_part
 from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording, new_id, open_recording
@@ -66,6 +67,8 @@ class Unpacker:
         for index, row in enumerate(rows):
             steps = portion(self._recording(row), index / len(rows), (index + 1) / len(rows))
             self._recordings.append((yield from steps))
+            if row.get("time_reference") is not None:
+                self._recordings[-1].time_reference = int(row["time_reference"]) % 2**63
         for row in self._manifest["runs"]:
             self._runs.append(self._run(row))
             yield 1.0
@@ -85,23 +88,22 @@ class Unpacker:
     def _recording(self, row: Mapping[str, Any]) -> Steps[Recording]:
         name, shape = str(row["name"]), (row["rate"], row["channels"], row["frames"])
         if "parts" in row:
-            parts = [
-                Part(**part | {"recording": self._recordings[part["recording"]]})
-                for part in row["parts"]
-            ]
-            return (yield from mix(name, parts))
+            return (yield from mix(name, [self._part(part) for part in row["parts"]]))
+        if "picks" in row:
+            picks = [Channel(self._recordings[p["recording"]], p["index"]) for p in row["picks"]]
+            return (yield from assemble(name, picks))
         if "samples" in row:
             _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
             _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
             return (yield from self._embedded(Recording(name, *shape), row["samples"]))
-        key, stored = row["sha256"], self._folder / row["path"]
+        key, stored = row["sha256"], (self._folder / row["path"]).resolve()
         places = [self._located.get(key), stored, self._folder / stored.name]
         # Recordings tend to move together.
         places += [found.parent / stored.name for found in self._located.values()]
         path = next((place for place in places if place and place.is_file()), None)
         if path is None:
-            message = f"The recording {name} is no longer at {stored}. Put it back there, or "
-            raise MissingRecording(message + "beside the session.", name, key)
+            message = f"The session needs {name}, which is neither at {stored} nor beside it."
+            raise MissingRecording(message, name, key)
         recording = yield from open_recording(path)
         recording.name = name
         if recording.file and recording.file.sha256 != key:
@@ -114,6 +116,10 @@ class Unpacker:
         elif recording.frames != shape[2]:
             recording.frames = shape[2]  # another decoder pads the same lossy file otherwise
         return recording
+
+    def _part(self, row: Mapping[str, Any]) -> Part:
+        recordings = {k: self._recordings[row[k]] for k in ("recording", "response") if k in row}
+        return Part(**{**row, **recordings})
 
     def _embedded(self, recording: Recording, entry: str) -> Steps[Recording]:
         shape, dtype, blocks = self._stream(entry, recording.channels)

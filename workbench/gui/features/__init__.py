@@ -15,6 +15,7 @@ from workbench.gui.features import (
     running,
     scoring,
     sound_quality,
+    unmixing,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -32,5 +33,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     label_files.install,
     sound_quality.install,
     scoring.install,
+    unmixing.install,
     help.install,
 )

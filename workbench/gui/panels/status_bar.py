@@ -51,11 +51,14 @@ class StatusBar(QStatusBar):
         parts = []
         if signal:
             channels = {1: "mono", 2: "stereo"}.get(signal.channels, f"{signal.channels} channels")
+            if heard := ", ".join(str(index + 1) for index in sorted(self._monitor.channels)):
+                channels += f", hearing only ch. {heard}"
             parts = [self._short(signal.name, 200), frequency_text(signal.rate), channels]
         if selection:
             parts.append("selected " + " – ".join(clock_text(end) for end in selection))
         self._audio.setText("    ".join(parts))
-        self._device.setText(self._short(f"Output: {self._monitor.device or 'default'}", 200))
+        device = "none" if self._monitor.failed else self._monitor.device or "default"
+        self._device.setText(self._short(f"Output: {device}", 200))
         for widget in (self._job, self._progress, self._cancel):
             widget.setVisible(task is not None)
         if task:
