@@ -39,7 +39,10 @@ def hints():
         "A-H": mixtures.table(mixtures.PAIRS),
         "others": mixtures.held_out(),
         "loops": mixtures.loops(),
-        "as released": mixtures.stereo("ABCD") | mixtures.held_out_stereo(),
+        "as released": {
+            name: mixtures.mixture(files, 44100, mono=False, level=False, seconds=10)
+            for name, files in mixtures.HELD_OUT_SONGS.items()
+        },
     }
 
     def given(make, **options):

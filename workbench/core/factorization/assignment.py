@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import convolve
 from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Booleans, Floats, Integers
@@ -23,9 +24,10 @@ _AGREED = 0.3  # that share up to which a grouping agrees with paint
 _LEAD = 0.6  # the share of a cell from which a source leads it
 _GROSS = 1.0  # the further cost of a region that is all another source's
 _LOUDNESS = 0.6  # the power of its energy by which a region counts
-_LIKENESS = 8.0  # the weight of keeping alike components together
+_LIKENESS = 5.0  # the weight of keeping alike components together
 _LOYALTY = 0.2  # the cost of moving all components
 _TRUST = 20.0  # the weight of what lessons say
+_NEIGHBOURS = 0.5  # how much the paint around a region counts in it
 _REGION_SECONDS = 0.5  # by one octave
 
 
@@ -64,7 +66,8 @@ class Evidence:
                 yield last / v.shape[1]
         found, patterns = np.vstack(energies), np.vstack(barred)
         usual = length * float((np.vecdot(v.T, v.T) if power == 1 else v.sum(axis=0)).mean())
-        totals = found.sum(axis=1)
+        totals, where = found.sum(axis=1), np.array(places, int).reshape(-1, 5)
+        found = _with_neighbours(found, where)
         heard = totals > 1e-12 * usual
         found, patterns, totals = found[heard], patterns[heard], totals[heard]
         weights = (totals / usual) ** _LOUDNESS
@@ -72,9 +75,7 @@ class Evidence:
         kinds = np.unique(patterns, axis=0, return_inverse=True)[1].ravel()
         sums = np.bincount(kinds, weights)
         weights *= np.sqrt(sums.sum() / max(len(sums), 1) / sums[kinds])
-        return cls(
-            found / totals[:, None], patterns, weights, np.array(places, int).reshape(-1, 5)[heard]
-        )
+        return cls(found / found.sum(axis=1, keepdims=True), patterns, weights, where[heard])
 
     def objections(self) -> Floats:
         """(components, sources): how much each component sounds where the source is barred."""
@@ -119,6 +120,23 @@ class Evidence:
         kinds, columns = np.unique(self.barred, axis=1, return_inverse=True)
         moved = [cost(misses - wrong + self.shares * barred[:, None]) for barred in kinds.T]
         return np.array(moved)[columns.ravel()].T - cost(misses)
+
+
+def _with_neighbours(energies: Floats, places: Integers) -> Floats:
+    """Each region's energies plus some of the same paint's around it.
+
+    Paint speaks of a shape as a whole, and the slivers at its edges often hold something else.
+    """
+    pooled = energies.copy()
+    columns, rows = (np.unique(places[:, axis], return_inverse=True)[1] for axis in (3, 1))
+    for label in np.unique(places[:, 0]):
+        if label > 0:
+            own = places[:, 0] == label
+            grid = np.zeros((columns.max() + 1, rows.max() + 1, energies.shape[1]))
+            cells = columns[own], rows[own]
+            grid[cells] = energies[own]
+            pooled[own] += _NEIGHBOURS * convolve(grid, np.ones((3, 3, 1)), mode="constant")[cells]
+    return pooled
 
 
 def _hinted_cells(
