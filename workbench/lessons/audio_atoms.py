@@ -34,6 +34,7 @@ from workbench.lessons.figures import (
     Sound,
     above,
     beside,
+    only_where,
 )
 from workbench.lessons.mixtures import snr, to_peak
 from workbench.methods.parameters import parameter
@@ -57,7 +58,7 @@ class _Learned:
 
 
 def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
-    """Up to half a minute from all over the recording, and apart from it a loud stretch to test on."""
+    """Up to half a minute from all over the recording, and another, loud stretch to test on."""
     length, pieces = round(_PIECE_SECONDS * signal.rate), []
     for start in np.linspace(0, signal.frames, min(-(-signal.frames // length), _PIECES), False):
         stop = min(
@@ -209,9 +210,9 @@ class AudioInpainting(_OnAudio):
                 Band(ms[n] - 500 / RATE, ms[n] + 500 / RATE, "dim", "" if n > lost[0] else "lost")
                 for n in lost
             ),
-            Line(ms[near], filled["DCT"][near], 1, "DCT"),
-            Line(ms[near], filled["learned"][near], 0, "learned"),
-            Line(ms[near], test[near], "text", "original", "dashed"),
+            Line(ms[near], test[near], "text", "original"),
+            only_where(~known[near], ms[near], filled["DCT"][near], 1, "DCT"),
+            only_where(~known[near], ms[near], filled["learned"][near], 0, "learned"),
         )
         bars = Figure(
             "",
@@ -220,8 +221,8 @@ class AudioInpainting(_OnAudio):
             Bars(list(quality.values()), (1, 0), list(quality)),
         )
         words = (
-            f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with learned "
-            f"atoms and {quality['DCT']:.1f} dB with the DCT."
+            f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with "
+            f"learned atoms and {quality['DCT']:.1f} dB with the DCT."
         )
         sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, "dim")]
         sounds += [

@@ -19,6 +19,7 @@ _L1 = 40
 _SIGNALS = (100, 300, 1000, 3000, 10000)
 _NOISES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _OUTLIERS = (0, 2, 5, 10, 20, 30, 40)
+_PLAIN, _FINISHED = "l1 alone, from the truth", "with the finish, from a random start"
 _ERROR = Axis("error |D − D₀| / |D₀|", (2e-4, 2), log=True)
 
 
@@ -154,12 +155,13 @@ def _by_damage(dimension: int, sparsity: int, outliers: bool) -> Iterator[Curves
         noise, share = (0.01, amount / 100) if outliers else (amount, 0)
         truth = planted_atoms("hadamard", dimension)
         x = planted_signals(truth, 3000, sparsity, noise, trial, share)
-        history = yield from _history(truth, x, sparsity, min(max(2 * noise, 0.1), 1), trial)
-        return [recovery(truth, history[step]).error for step in (_L1, -1)]
+        problem = truth, x, sparsity, min(max(2 * noise, 0.1), 1)
+        histories = (yield from _history(*problem, None, 0)), (yield from _history(*problem, trial))
+        return [recovery(truth, history[-1]).error for history in histories]
 
     return swept(
         _OUTLIERS if outliers else _NOISES,
-        ["l1 alone", "then matching pursuit"],
+        [_PLAIN, _FINISHED],
         measure,
         3,
         np.median,
@@ -176,11 +178,11 @@ class ByNoise(Experiment):
             def words() -> str:
                 return (
                     f"Up to σ = 0.1 the error grows as the noise to the power "
-                    f"{_slope(curves, 'then matching pursuit', slice(4)):.2f}. With l1 alone, the "
-                    f"penalty's bias leaves a floor near {curves.values['l1 alone'][0]:.2g}."
+                    f"{_slope(curves, _FINISHED, slice(4)):.2f}. With l1 alone, the "
+                    f"penalty's bias leaves a floor near {curves.values[_PLAIN][0]:.2g}."
                 )
 
-            lines = *curves.lines(), _guide(curves, "then matching pursuit", 1, 1)
+            lines = *curves.lines(), _guide(curves, _FINISHED, 1, 1)
             figure = Figure("3000 signals", Axis("noise σ", (0.0025, 1.2), True), _ERROR, *lines)
             return Board(figure, curves.finding(words), curves.results)
 
@@ -197,8 +199,8 @@ class ByOutliers(ByNoise):
                     for errors in curves.values.values()
                 ]
                 return (
-                    f"The error stays under 0.05 up to {borne[0]} % of outliers with l1 alone, and up "
-                    f"to {borne[1]} % with the finish, which leaves out signals that fit badly."
+                    f"From the truth, the error stays under 0.05 up to {borne[0]} % of outliers. "
+                    f"From a random start it does up to {borne[1]} %."
                 )
 
             figure = Figure(

@@ -90,13 +90,13 @@ class Experiment(Parameters):
 
 
 def slider(default: float, label: str, help: str, stops: Iterable[float], unit: str = "") -> Any:
-    """A control that moves between `stops`. Infinity stands for none at all."""
-    words = {x: "none" if x == float("inf") else f"{x:g} {unit}".strip() for x in stops}
+    """A control that moves between `stops`."""
+    words = {x: f"{x:g} {unit}".strip().replace("inf", "∞") for x in stops}
     return parameter(default, label, help, choices=words, unit=unit)
 
 
-def seed_slider() -> Any:
-    return slider(0, "Seed", "Another seed draws other random numbers.", range(21))
+def seed_slider(default: int = 0) -> Any:
+    return slider(default, "Seed", "Another seed draws other random numbers.", range(21))
 
 
 def quietly(steps: Generator[Any, None, T]) -> Generator[None, None, T]:
@@ -113,7 +113,7 @@ def remembered(
 
     def resume(*arguments: Arguments.args, **named: Arguments.kwargs) -> Iterator[T | None]:
         key = arguments, tuple(named.items())
-        steps, latest = memory.pop(key, None) or (compute(*arguments, **named), None)
+        steps, latest = memory.pop(key) if key in memory else (compute(*arguments, **named), None)
         try:
             yield latest
             for value in steps:

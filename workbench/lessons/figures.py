@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Booleans, Floats, Integers
@@ -29,7 +30,8 @@ class Sound:
 
     @cached_property
     def samples(self) -> Floats:
-        return self.make().reshape(self.frames, -1).astype("float32")
+        samples = self.make().reshape(self.frames, -1)
+        return (samples / max(abs(samples).max(), 1)).astype("float32")
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,11 @@ def beside(*items: Layout, shares: Sequence[float] = ()) -> Stack:
 
 def above(*items: Layout, shares: Sequence[float] = ()) -> Stack:
     return Stack(False, items, shares or [1] * len(items))
+
+
+def only_where(shown: Booleans, x: Floats, y: Floats, colour: Colour, name: str) -> Line:
+    """The stretches of a line that are marked, joined to their neighbours."""
+    return Line(x, np.where(np.convolve(shown, np.ones(3), "same"), y, np.nan), colour, name)
 
 
 def figures_in(layout: Layout) -> Iterator[Figure]:

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from workbench.lessons.experiment import (
     shown,
     slider,
 )
-from workbench.lessons.figures import Axis, Band, Figure, Lanes, Line, Sound, above, beside
+from workbench.lessons.figures import Axis, Band, Colour, Figure, Lanes, Line, Sound, above, beside
 from workbench.lessons.mixtures import Mixture, to_peak
 from workbench.lessons.sweeps import Curves, Measuring, swept
 from workbench.methods.parameters import parameter
@@ -37,13 +38,18 @@ _PAIRS = {
     "piano-guitar": "Piano and guitar",
 }
 _STARTS = {"permute": "NMF, then grouping", "published": "As published", "timbre": "Timbre start"}
-_PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, 1e-3)
+_PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _RACE = 200
+_COLOURS: tuple[Colour, ...] = "dim", 1, 0
 
 
-def _pair() -> str:
+def _pair() -> Any:
     return parameter("guitar-reed", "Sources", "Two synthetic instruments.", choices=_PAIRS)
+
+
+def _penalty() -> Any:
+    return slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
 
 
 def _duet(pair: str, overlap: float) -> Mixture:
@@ -67,8 +73,8 @@ class _Split:
     score: float
 
 
-def _split(mixture: Mixture, start: str, **changes: float) -> Generator[None, None, _Split]:
-    plan = replace(_PLAN, start=start, iterations=1000 if start == "published" else 100, **changes)  # type: ignore[arg-type]
+def _split(mixture: Mixture, start: str, **changes: Any) -> Generator[None, None, _Split]:
+    plan = replace(_PLAN, start=start, iterations=300 if start == "published" else 100, **changes)
     fit, groups = yield from _fitted(plan, mixture.v**2)
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
     audio = mixture.separated(models)
@@ -79,8 +85,8 @@ def _split(mixture: Mixture, start: str, **changes: float) -> Generator[None, No
 
 @dataclass(frozen=True)
 class Segmentation(Experiment):
-    overlap: int = slider(0, "Overlap", "How much of the time both play.", _OVERLAPS, "%")
-    penalty: int = slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
+    overlap: int = slider(33, "Overlap", "How much of the time both play.", _OVERLAPS, "%")
+    penalty: int = _penalty()
     start: str = parameter(
         "timbre",
         "Start",
@@ -124,21 +130,21 @@ def _by_overlap(pair: str, penalty: int) -> Iterator[Curves | None]:
 @dataclass(frozen=True)
 class OverlapCurve(Experiment):
     pair: str = _pair()
-    penalty: int = slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
+    penalty: int = _penalty()
 
     def boards(self) -> Boards:
         def board(curves: Curves) -> Board:
             def words() -> str:
-                baseline, published, timbre = (np.array(each) for each in curves.values.values())
+                baseline, published, timbre = scores = np.array(list(curves.values.values()))
                 return (
-                    f"The published method beats the baseline at {(published > baseline).sum()} of "
-                    f"{len(baseline)} overlaps, and the timbre start at {(timbre > baseline).sum()}. "
-                    f"The best of them falls from {max(baseline[0], published[0], timbre[0]):.0f} dB "
-                    f"to {max(baseline[-1], published[-1], timbre[-1]):.0f} dB as the sources meet."
+                    f"The published method beats the baseline by 1 dB at "
+                    f"{(published > baseline + 1).sum()} of {len(baseline)} overlaps, and the "
+                    f"timbre start at {(timbre > baseline + 1).sum()}. The best score falls from "
+                    f"{scores[:, 0].max():.0f} to {scores[:, -1].max():.0f} dB as the sources meet."
                 )
 
-            axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)")
-            figure = Figure("Separation against overlap", *axes, *curves.lines("dim", 1, 0))
+            axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)", (-10, 50))
+            figure = Figure("Separation against overlap", *axes, *curves.lines(*_COLOURS))
             return Board(figure, curves.finding(words), curves.results)
 
         return shown(_by_overlap(self.pair, self.penalty), board)
@@ -158,7 +164,7 @@ def _by_penalty(frames: int, seed: int) -> Iterator[Curves | None]:
             (v / v.mean()).astype(np.float32),
             truth / v.mean(),
         )
-        changes = {"strength": penalty * 257 / _BINS, "knee": knee, "floor": FLOOR, "seed": trial}
+        changes = {"strength": penalty * 257 / _BINS, "knee": knee, "seed": trial}
         fit, _ = yield from _fitted(replace(_PLAN, start="published", iterations=300, **changes), v)
         model = fit.w @ fit.h + FLOOR
         ratios = (truth + FLOOR) / model
@@ -179,19 +185,15 @@ class ChoosingThePenalty(Experiment):
                 f"The data were drawn with λ = {_TRUE_LAMBDA}. Kolmogorov-Smirnov chooses "
                 f"λ = {chosen}, and the fit is nearest the true model at λ = {best}."
             )
-            figures = [
-                Figure(
-                    title,
-                    Axis("penalty λ", (-1, 25)),
-                    Axis(unit),
-                    Band(_TRUE_LAMBDA, _TRUE_LAMBDA, "dim", "true λ"),
-                    Line(curves.places, values, colour, style="dotted"),
-                )
-                for colour, (values, title, unit) in enumerate((
-                    (curves.values["statistic"], "What can be measured", "Kolmogorov-Smirnov statistic"),
-                    (curves.values["distance"], "What one would like to know", "IS distance to the true model, per bin"),
-                ))
-            ]  # fmt: skip
+            axis, true = (
+                Axis("penalty λ", (-1, 25)),
+                Band(_TRUE_LAMBDA, _TRUE_LAMBDA, "dim", "true λ"),
+            )
+            statistic, distance = curves.lines()
+            figures = (
+                Figure("What can be measured", axis, Axis("Kolmogorov-Smirnov"), true, statistic),
+                Figure("How far the true model is", axis, Axis("IS cost per bin"), true, distance),
+            )
             results = {"chosen": chosen, "best": best, **curves.results}
             return Board(beside(*figures), curves.finding(lambda: words), results)
 
@@ -207,7 +209,7 @@ class Race(Experiment):
         v = _duet(self.pair, 66).v ** 2
         v /= v.mean()
         start = levelled(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
-        spectrogram = Spectrogram(v, 1, _PLAN.floor)
+        spectrogram = Spectrogram(v, 1, 1e-3)  # a lower floor would stall the gradient entirely
 
         def multiplied(momentum: bool) -> Iterator[float]:
             solver = Continuation(Descent(spectrogram, *start, Beta.IS, momentum), _RACE)
@@ -221,7 +223,7 @@ class Race(Experiment):
             costs = np.array(rows).T / v.size
             lines = [
                 Line(np.arange(len(rows)), each, colour, name)
-                for each, colour, name in zip(costs, ("dim", 1, 0), names, strict=True)
+                for each, colour, name in zip(costs, _COLOURS, names, strict=True)
             ]
             caught = int(np.argmax(costs[1] <= costs[0, -1]))
             axes = Axis("iteration", (0, _RACE)), Axis("Itakura-Saito cost per bin", log=True)

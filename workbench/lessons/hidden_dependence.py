@@ -40,6 +40,7 @@ from workbench.lessons.sweeps import Curves, Measuring, swept
 from workbench.methods.parameters import parameter
 
 _ITERATIONS, _FRAME = 20, 512
+_MIXING = np.array([[1, 0.2], [0.3, 1]])
 _CHANCES = (0.2, 0.3, 0.4, 0.5, 0.7, 0.9)
 _SAMPLES = (250, 500, 1000, 2000, 5000, 10000)
 _METHODS: dict[str, dict[str, bool]] = {
@@ -75,8 +76,8 @@ def _scatter(
         "The two channels",
         Axis("first channel", (-reach, reach)),
         Axis("second channel", (-reach, reach)),
-        Points(*x[independent].T, "plain", "taken as independent"),
-        Points(*x[~independent].T, 3, "dependent"),
+        Points(x[independent, 0], x[independent, 1], "plain", "independent"),
+        Points(x[~independent, 0], x[~independent, 1], 3, "dependent"),
         *_axes_of(plain, reach, 1, "JADE"),
         *_axes_of(ours, reach, 2, "ICE"),
         *_axes_of(truth, reach, "text", "true", "dashed"),
@@ -86,7 +87,8 @@ def _scatter(
 
 @lru_cache(8)
 def _unmixed(p: float, states: str, refined: bool) -> tuple[Floats, Floats, Booleans, Unmixing]:
-    sources, x, independent = sometimes_dependent("ridge", p, 1, markov=states == "markov")
+    sources, _, independent = sometimes_dependent("ridge", p, 1, markov=states == "markov")
+    x = sources @ _MIXING.T
     return sources, x, independent, ice(x, markov=states == "markov", refined=refined)
 
 
@@ -118,7 +120,7 @@ class Scatter(Experiment):
             Line([0, _ITERATIONS], [marks["states known"]] * 2, "dim", "states known", "dashed"),
             Points([self.iteration], [errors[self.iteration]], "text", shape="dot"),
         )
-        truth = np.linalg.lstsq(x, sources)[0].T
+        truth = np.linalg.inv(_MIXING)
         scatter = _scatter(x, now.independent > 0.5, truth, plain.matrix, now.matrix)
         words = (
             f"JADE's error is {marks['JADE']:.2g}, and ICE's {errors[self.iteration]:.2g}. Knowing "
@@ -139,7 +141,7 @@ def _errors(against: str, kind: str, states: str) -> Iterator[Curves | None]:
         matrices = [jade_matrix(x)]
         for settings in _METHODS.values():
             yield None
-            matrices.append(ice(x, seed=trial, **settings).matrix)  # type: ignore[arg-type]
+            matrices.append(ice(x, seed=trial, **settings).matrix)
         return [mse(sources, x @ matrix.T) for matrix in (*matrices, jade_matrix(x[independent]))]
 
     return swept(_CHANCES if against == "p" else _SAMPLES, _NAMES, measure, 8)
@@ -239,7 +241,7 @@ class Unison(Experiment):
             Axis(),
             Bars(list(scores.values()), (1, 2), list(scores)),
         )
-        words = "The worse track comes out at {:.0f} dB with JADE, and at {:.0f} dB with frame-wise ICE."
+        words = "The worse track comes out at {:.0f} dB with JADE, and at {:.0f} dB with ICE."
         parts = {"guitar": images[0], "reed, then guitar": x - images[0]}
         handout = Handout(
             "Two tracks, at times in unison", RATE, parts, [("ica", {}), ("latent-ica", {})]

@@ -17,12 +17,23 @@ from workbench.core.signal import ArraySignal
 from workbench.core.steps import Steps
 from workbench.core.synthesis.studies import RATE, tune
 from workbench.lessons.experiment import Board, Boards, Experiment, Handout, quietly, slider
-from workbench.lessons.figures import Axis, Band, Bars, Figure, Line, Sound, above, beside
+from workbench.lessons.figures import (
+    Axis,
+    Band,
+    Bars,
+    Colour,
+    Figure,
+    Line,
+    Sound,
+    above,
+    beside,
+    only_where,
+)
 from workbench.lessons.mixtures import Mixture, snr
 from workbench.methods.parameters import parameter
 
 _SECONDS = 1.2
-_COLOURS = 1, 0, 2
+_COLOURS: tuple[Colour, ...] = "dim", 1, 0, 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ class _Damage(Experiment):
         near = slice(max(start - margin, 0), stop + margin)
         reach = 1.35 * float(max(np.abs(x[near]).max() for x in (clean, damaged)))
         versions = {"damaged": damaged}
-        colours = dict(zip(("damaged", *fillers), ("wave", *_COLOURS), strict=False))
+        colours = dict(zip(("damaged", *fillers), _COLOURS, strict=False))
         handout = Handout(f"Damaged {self.instrument}", RATE, {"damaged": damaged}, [run])
 
         def board() -> Board:
@@ -65,12 +76,17 @@ class _Damage(Experiment):
                 Axis("time (ms)", (ms[near][0], ms[near][-1])),
                 Axis("amplitude", (-reach, reach)),
                 *(
-                    Band(ms[a], ms[b - 1])
+                    Band(ms[a] - 500 / RATE, ms[b - 1] + 500 / RATE)
                     for a, b in spans.tolist()
                     if a < near.stop and b > near.start
                 ),
-                *(Line(ms[near], x[near], colours[name], name) for name, x in versions.items()),
-                Line(ms[near], clean[near], "text", "original", "dashed"),
+                Line(ms[near], damaged[near], "dim", "damaged"),
+                *(
+                    only_where(lost[near], ms[near], versions[name][near], colours[name], name)
+                    for name in fillers
+                    if name in versions
+                ),
+                only_where(lost[near], ms[near], clean[near], "text", "original"),
             )
             whole = Figure(
                 "All of it",
@@ -89,10 +105,9 @@ class _Damage(Experiment):
             )
             quality = Figure("", Axis("SDR on the damaged samples (dB)"), Axis(), bars)
             words = f"{lost.mean():.1%} of the samples are damaged. {note}"
-            words += (
-                "; ".join(f"{name[0].upper()}{name[1:]}: {x:.1f} dB" for name, x in scores.items())
-                + "."
-            )
+            if len(versions) > len(fillers):
+                gains = (f"{name} {scores[name] - scores['damaged']:.1f} dB" for name in fillers)
+                words += f"Gained: {'; '.join(gains)}."
             sounds = [
                 Sound.of("original", RATE, clean),
                 *(Sound.of(n, RATE, x, colours[n]) for n, x in versions.items()),
@@ -160,7 +175,7 @@ class Clicks(_Damage):
 @dataclass(frozen=True)
 class Holes(_Damage):
     length: int = slider(
-        10, "Hole", "The length of each of three holes.", (1, 2, 5, 10, 20, 40), "ms"
+        20, "Hole", "The length of each of three holes.", (1, 2, 5, 10, 20, 40), "ms"
     )
 
     def boards(self) -> Boards:
@@ -211,7 +226,7 @@ class LostBand(_Damage):
             )
             for name, v in spectra.items()
         }
-        colours: Sequence[int | str] = "plain", 1, 2
+        colours: Sequence[Colour] = "plain", 1, 2
         figures = [
             mixture.spectrogram(name.capitalize(), None, [c], v)
             for c, (name, v) in zip(colours, spectra.items(), strict=True)

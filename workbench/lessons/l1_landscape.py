@@ -56,7 +56,7 @@ class Landscape(Experiment):
             "The signals",
             Axis("x₁", space),
             Axis("x₂", space),
-            Points(*x[:, :_MOST_DRAWN], "plain"),
+            Points(x[0, :_MOST_DRAWN], x[1, :_MOST_DRAWN], "plain"),
             *(Line([-a, a], [-b, b], 1) for a, b in ends.T),
             *(
                 Points([a, -a], [b, -b], 1, "" if k else "your atoms", "dot", str(k))
@@ -64,13 +64,13 @@ class Landscape(Experiment):
             ),
             square=True,
         )
-        depth = -np.log10(costs / costs.min())
+        depth = (costs.min() / costs) ** 4  # the power brings out the creases
         angles = -0.5, 179.5
         landscape = Figure(
             "The criterion",
             Axis("first atom (degrees)", angles),
             Axis("second atom (degrees)", angles),
-            Image(depth.clip(min=-1), (-0.4, 0), "log₁₀ (lowest / F)", ("plain",), smooth=True),
+            Image(depth, (0, 1), "(min F / F)⁴", ("plain",), smooth=True),
             Points(truth, truth[::-1], 2, "truth", "ring"),
             Points(
                 np.r_[minima[:, 0], minima[:, 1]],
@@ -84,12 +84,11 @@ class Landscape(Experiment):
             drawable=True,
         )
         rule = Figure(
-            "μ < 1 − p",
+            "The rule μ < 1 − p",
             Axis("density p", (0, 1)),
-            Axis("coherence μ", (0, 1)),
+            Axis("μ", (0, 1)),
             Line([0, 1], [1, 0], "dim", style="dashed"),
             Points([self.p], [self.coherence], 2 if local else "error", shape="dot"),
-            square=True,
         )
         state = (
             "the lowest minimum" if lowest else "a local minimum only" if local else "not a minimum"
@@ -107,7 +106,7 @@ class Landscape(Experiment):
             "minima": minima,
             "truth": truth,
         }
-        layout = beside(above(cloud, rule, shares=(3, 2)), landscape, shares=(2, 3))
+        layout = beside(above(cloud, rule, shares=(2, 1)), landscape, shares=(3, 4))
         yield Board(layout, words, results)
 
 

@@ -22,8 +22,16 @@ from workbench.lessons.experiment import (
     shown,
     slider,
 )
-from workbench.lessons.figures import Axis, Band, Figure, Line, above, beside
-from workbench.lessons.plates import edited, miss, noise_slider, plan, pursuit_for, verdict
+from workbench.lessons.figures import Axis, Band, Figure, Layout, Line, above, beside
+from workbench.lessons.plates import (
+    edited,
+    evidence,
+    miss,
+    noise_slider,
+    plan,
+    pursuit_for,
+    verdict,
+)
 from workbench.lessons.sweeps import Curves, Measuring, swept
 
 STEPS = 1024
@@ -31,6 +39,10 @@ _CELL_CM = 5
 _NARROWER = (0, 5, 10, 15, 20, 30)
 
 _rooms = cache(two_rooms)  # the same plate each time, whose responses are remembered
+
+
+def _trio(main: Figure, upper: Layout, lower: Layout) -> Layout:
+    return beside(main, above(upper, lower), shares=(5, 4))
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,7 @@ class _NextDoor(Experiment):
             self.truth.check()
         except WorkbenchError as error:
             words = str(error).replace("Erase a gap in the wall", "Open the door")
-            room = beside(plan("The two rooms", self.truth, main=True), above(), above())
+            room = _trio(plan("The two rooms", self.truth, main=True), above(), above())
             yield Board(room, words.replace(", or erase the wall", ""), problem=True)
         else:
             yield from self._boards(self.truth.recording(noises(1, STEPS), self.snr))
@@ -68,8 +80,7 @@ class _NextDoor(Experiment):
         return pursuit_for(self.model.plate, self.model.microphones, STEPS).locate(y, 1)
 
     def _map(self, title: str, located: Located, main: bool = False) -> Figure:
-        """Cubed, since every cell near the door explains much of what comes through it."""
-        return plan(title, self.model, located.scores[0] ** 3, located.cells, main=main)
+        return plan(title, self.model, evidence(located)[0], located.cells, main=main)
 
 
 @dataclass(frozen=True)
@@ -79,7 +90,7 @@ class BehindTheWall(_NextDoor):
         steered = srp_phat(scene.plate, scene.microphones, y)
         field = scene.plate.field(scene.sources, noises(1, STEPS)[:220])[-1]
         misses = {"pursuit": miss(scene, located.cells), "srp_phat": miss(scene, peaks(steered, 1))}
-        layout = beside(
+        layout = _trio(
             plan("The two rooms", scene, field, peak=4 * float(field.std()), main=True),
             self._map("Pursuit", located),
             plan("SRP-PHAT", scene, steered, peaks(steered, 1)),
@@ -129,16 +140,16 @@ class WrongSpeed(_NextDoor):
                 0,
                 style="dotted",
             ),
-            square=True,
         )
-        layout = beside(
+        layout = _trio(
             self._map("At the assumed speed", assumed, True),
             self._map("At the best speed", trials[best]),
             curve,
         )
         words = (
             f"At {SOUND_SPEED:.0f} m/s the pursuit {verdict(misses['assumed'])}. The search finds "
-            f"{SOUND_SPEED * best:.1f} m/s for a true {true:.1f}, and then it {verdict(misses['searched'])}."
+            f"{SOUND_SPEED * best:.1f} m/s for a true {true:.1f}, and then it "
+            f"{verdict(misses['searched'])}."
         )
         yield Board(
             layout, words, {"miss_metres": misses, "speed": SOUND_SPEED * best, "true_speed": true}
@@ -173,15 +184,13 @@ class WrongShape(_NextDoor):
             self._map("Pursuit, on the wrong plan", located),
         )
         room = plan("The true rooms", self.truth, None, located.cells, main=True)
-        words = f"The pursuit {verdict(metres)}, and leaves {located.residual:.0%} of the sound unexplained."
+        words = f"The pursuit {verdict(metres)} and leaves {located.residual:.0%} unexplained."
 
         def board(curves: Curves) -> Board:
             axes = Axis("door narrower by (cm)", (-1, 31)), Axis("sources found (%)", (-3, 103))
             marked = Band(self.narrower, self.narrower)
-            chart = Figure("20 random sources", *axes, marked, *curves.lines(), square=True)
-            return Board(
-                beside(room, maps, chart), words, {"miss_metres": metres, **curves.results}
-            )
+            chart = Figure("20 random sources", *axes, marked, *curves.lines())
+            return Board(_trio(room, maps, chart), words, {"miss_metres": metres, **curves.results})
 
         return shown(_by_narrowing(self.door, self.scene.microphones, self.snr), board)
 

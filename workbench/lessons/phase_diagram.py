@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.core.arrays import Floats
 from workbench.core.sparse.landscape import (
     bernoulli_gaussian,
     criterion,
@@ -12,7 +13,7 @@ from workbench.core.sparse.landscape import (
     local_minima,
 )
 from workbench.lessons.experiment import Board, Boards, Experiment, slider
-from workbench.lessons.figures import Axis, Figure, Image, Line, beside
+from workbench.lessons.figures import Axis, Figure, Image, Line, above, beside
 
 _EVENTS = "A local minimum", "The global minimum", "The only minimum"
 _CENTRES = np.arange(0.05, 1, 0.1)
@@ -49,22 +50,22 @@ class PhaseDiagram(Experiment):
                 yield None
             yield self._board(100 * counts / draw, draw)
 
-    def _board(self, rates: np.ndarray, draws: int) -> Board:
+    def _board(self, rates: Floats, draws: int) -> Board:
         axes = Axis("density p", (0, 1)), Axis("coherence μ", (0, 1))
         rule = Line([0, 1], [1, 0], 1, "μ = 1 − p")
         figures = [
-            Figure(event, *axes, Image(rate, (0, 100), "%", ("plain",)), rule, square=True)
+            Figure(event, *axes, Image(rate, (0, 100), "%"), rule, square=True)
             for event, rate in zip(_EVENTS, rates, strict=True)
         ]
         margin = 1 - _CENTRES - _CENTRES[:, None]
         inside, outside = (rates[:, side].mean(axis=1) for side in (margin > 0.05, margin < -0.05))
         words = (
-            f"In {draws} draws to a cell, the true atoms are a local minimum {inside[0]:.0f} % of the "
-            f"time below the line and {outside[0]:.0f} % above it. Below it they are the only "
-            f"minimum {inside[2]:.0f} % of the time."
+            f"In {draws} draws to a cell, the true atoms are a local minimum {inside[0]:.0f} % of "
+            f"the time below the line and {outside[0]:.0f} % above it. Below it they are the only "
+            f"minimum in {inside[2]:.0f} %."
         )
         results = {"below": inside, "above": outside, "events": _EVENTS, "percent": rates}
-        return Board(beside(*figures), words, results)
+        return Board(beside(figures[0], above(*figures[1:]), shares=(5, 4)), words, results)
 
 
 EXPERIMENTS = {"diagram": PhaseDiagram}

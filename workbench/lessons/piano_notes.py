@@ -1,8 +1,8 @@
 """NMF on four piano notes, by three measures of fit (Févotte, Bertin and Durrieu 2009)."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,18 @@ from workbench.lessons.experiment import (
     shown,
     slider,
 )
-from workbench.lessons.figures import Axis, Band, Colour, Figure, Line, Points, Sound, above, beside
+from workbench.lessons.figures import (
+    Axis,
+    Band,
+    Colour,
+    Figure,
+    Line,
+    Points,
+    Sound,
+    Stack,
+    above,
+    beside,
+)
 from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.lessons.sweeps import Curves, Measuring, swept
 
@@ -82,7 +93,9 @@ def _named(mixture: Mixture, divergence: str, states: list[NmfState]) -> _Fit:
     colours: list[Colour] = []
     for k, hammer in enumerate(hammers):
         name = "hammer" if hammer else mixture.names[k] if k < 4 else "spare"
-        names.append(name if name not in names else f"{name} {k + 1}")
+        names.append(
+            name if name not in names else f"{name} {sum(n.startswith(name) for n in names) + 1}"
+        )
         colours.append(_HAMMER if hammer else k if k < 4 else "wave")
     return _Fit(divergence, states, order, names, colours)
 
@@ -96,11 +109,11 @@ def _hammer(fit: _Fit) -> Floats:
 @dataclass(frozen=True)
 class _ThreeFits(Experiment):
     components: int = slider(6, "Components", "Four go to the notes.", range(4, 9))
-    seed: int = seed_slider()
+    seed: int = seed_slider(7)
 
     def _sounds(self, fits: list[_Fit]) -> list[Sound]:
         return [piano().sound] + [
-            piano().heard(f"hammer, {FITS[fit.divergence]}", lambda fit=fit: _hammer(fit), _HAMMER)  # type: ignore[misc]
+            piano().heard(f"hammer, {FITS[fit.divergence]}", partial(_hammer, fit), _HAMMER)
             for fit in fits
             if "hammer" in fit.names
         ]
@@ -131,14 +144,14 @@ class SideBySide(_ThreeFits):
         layout = beside(*map(self._column, fits))
         yield Board(layout, words, results, self._sounds(fits), self._handout())
 
-    def _column(self, fit: _Fit) -> Any:
+    def _column(self, fit: _Fit) -> Stack:
         root, costs = 0.5 if fit.divergence == "is" else 1, np.array(fit.states[-1].costs)
         costs, now = costs / costs[0], self.iteration
         lanes = piano().factors(
             FITS[fit.divergence], *fit.factors(now), fit.names, fit.colours, root
         )
         cost = Figure(
-            "",
+            "Cost, as a share of its start",
             Axis("iteration", (0, _ITERATIONS)),
             Axis("cost", log=True),
             Line(np.arange(len(costs)), costs, "accent"),
@@ -155,21 +168,23 @@ class Hammer(_ThreeFits):
         for fit in fits:
             parts = parts_of(*fit.factors(_ITERATIONS))
             spare = mixture.v * parts[4:].sum(axis=0) / parts.sum(axis=0)
-            extra = (parts[4:], fit.colours[4:]) if self.components > 4 else ()
+            models, colours = (parts[4:], fit.colours[4:]) if len(parts) > 4 else (None, [0])
             figures.append(
                 above(
                     mixture.spectrogram(FITS[fit.divergence], parts, fit.colours),
-                    mixture.spectrogram("Beyond the four notes", *extra, magnitudes=spare),
+                    mixture.spectrogram("Beyond the four notes", models, colours, spare),
                 )
             )
             yield None
         yield Board(beside(*figures), *self._finding(fits), self._sounds(fits), self._handout())
 
 
-def _notes(mixture: Mixture) -> Any:
-    fit = yield from best_nmf(mixture.v, 4)
+def _notes(mixture: Mixture) -> Generator[None, None, tuple[Floats, Floats, float]]:
+    """W and H of the four notes and a spare component, and the notes' mean SI-SDR."""
+    fit = yield from best_nmf(mixture.v, 5)
     parts = parts_of(fit.w, fit.h)
     order, scores = mixture.scored(mixture.separated(parts))
+    order += [k for k in range(5) if k not in order]
     return fit.w[:, order], fit.h[order], float(np.mean(scores))
 
 
@@ -191,19 +206,20 @@ class WindowLength(Experiment):
         w, h, score = yield from _notes(mixture)
         gap = float(np.diff([hertz(note + 12 * self.octave) for note in CHORD_NOTES]).min())
         words = (
-            f"A window of {self.window} ms blurs each partial over {2000 / self.window:.0f} Hz, and "
-            f"the closest notes are {gap:.0f} Hz apart. They come out at {score:.1f} dB SI-SDR."
+            f"A window of {self.window} ms blurs each partial over {2000 / self.window:.0f} Hz, "
+            f"and the closest notes are {gap:.0f} Hz apart. Their SI-SDR is {score:.1f} dB."
         )
-        picture = mixture.spectrogram("The notes that NMF finds", parts_of(w, h), range(4))
-        lanes = above(*mixture.factors("NMF", w, h, mixture.names, range(4)))
-        sounds = [mixture.sound, *mixture.components("NMF", w, h, mixture.names, range(4))]
-        run = "nmf", {"components": 4, "sources": 0, "window": self.window}
+        names, colours = [*mixture.names, "spare"], (0, 1, 2, 3, "wave")
+        picture = mixture.spectrogram("The notes that NMF finds", parts_of(w, h), colours)
+        lanes = above(*mixture.factors("NMF", w, h, names, colours))
+        sounds = [mixture.sound, *mixture.components("NMF", w, h, names, colours)[:4]]
+        run = "nmf", {"components": 5, "sources": 0, "window": self.window}
 
         def board(curves: Curves) -> Board:
             chart = Figure(
                 "Quality against the window",
                 Axis("window (ms)", (7, 600), log=True),
-                Axis("SI-SDR (dB)", (-10, 25)),
+                Axis("SI-SDR (dB)", (-10, 15)),
                 Band(self.window, self.window),
                 Line(curves.places, curves.values["SI-SDR"], "accent", style="dotted"),
             )

@@ -9,10 +9,10 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.waves.plate import CELL_METRES, Cell, Plate
-from workbench.core.waves.pursuit import Pursuit
+from workbench.core.waves.pursuit import Located, Pursuit
 from workbench.core.waves.scenes import SIDE, Scene
 from workbench.lessons.experiment import Touch, slider
-from workbench.lessons.figures import Axis, Figure, Image, Points
+from workbench.lessons.figures import Axis, Colour, Figure, Image, Points
 
 TOOLS = {
     "Move": ("cursor-move", "Drag a source or a microphone."),
@@ -77,11 +77,9 @@ def plan(
     else:
         values, limits = values / (values.max() + 1e-30), (0.0, 1.0)
 
-    def points(
-        cells: Sequence[Cell], colour: int | str, name: str, shape: str, handle: str
-    ) -> Points:
+    def points(cells: Sequence[Cell], colour: Colour, name: str, shape: str, handle: str) -> Points:
         rows, columns = (np.reshape(cells, (-1, 2)).T + 0.5) * CELL_METRES
-        return Points(columns, rows, colour, name * main, shape, handle)
+        return Points(columns, rows, colour, name * (main and bool(cells)), shape, handle)
 
     return Figure(
         title,
@@ -94,6 +92,13 @@ def plan(
         square=True,
         drawable=main,
     )
+
+
+def evidence(located: Located) -> Floats:
+    """A map for each step of the pursuit: by how much a source there would lower what is left."""
+    peaks = located.scores.max(axis=(1, 2), keepdims=True)
+    left = np.maximum(1 - (peaks.cumsum(axis=0) - peaks), 1e-3)
+    return -np.log(np.maximum(1 - located.scores / left, 0.01))
 
 
 def miss(scene: Scene, found: Sequence[Cell]) -> float:

@@ -1,4 +1,4 @@
-"""Two kinds of sparsity, each recovered by its own programme (Nam, Davies, Elad, Gribonval 2013)."""
+"""Two kinds of sparsity, and a programme for each (Nam, Davies, Elad, Gribonval 2013)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -13,12 +13,13 @@ from workbench.core.waves.plate import STEP_SECONDS, Cell
 from workbench.core.waves.scenes import Scene, noises, odd_room, random_scene
 from workbench.core.waves.srp_phat import srp_phat
 from workbench.lessons.experiment import Board, Boards, Experiment, Touch, final, remembered, slider
-from workbench.lessons.figures import Axis, Band, Figure, Layer, Layout, Line, above, beside
+from workbench.lessons.figures import Axis, Band, Colour, Figure, Layer, Layout, Line, above, beside
 from workbench.lessons.plates import (
     FOUND,
     SOURCE,
     TOOLS,
     edited,
+    evidence,
     miss,
     noise_slider,
     plan,
@@ -78,7 +79,7 @@ class Locate(_OnThePlate):
         main = plan("The room", scene, field, located.cells, peak=5 * float(field.std()), main=True)
         maps = [
             plan(f"Pursuit, step {n}", scene, s, peaks(s, 1))
-            for n, s in enumerate(located.scores, 1)
+            for n, s in enumerate(evidence(located), 1)
         ]
         maps.append(plan("SRP-PHAT", scene, steered, found["srp_phat"]))
 
@@ -158,7 +159,7 @@ class Field(_OnThePlate):
 
     def _empty(self) -> Layout:
         top = beside(plan("True field", self.scene, main=True), above(), above())
-        return above(top, above(), shares=(5, 3))
+        return above(top, above(), shares=(9, 5))
 
     def _boards(self) -> Boards:
         scene, step = self.scene, round(self.time / 1000 / STEP_SECONDS)
@@ -169,14 +170,14 @@ class Field(_OnThePlate):
         top = beside(
             plan("True field", scene, true[step], peak=rebuilt.peak, main=True),
             plan(
-                "Rebuilt",
+                "Rebuilt field",
                 replace(scene, sources=()),
                 copy[step],
                 rebuilt.cells,
                 peak=rebuilt.peak,
-                unit="pressure",
+                unit="p",
             ),
-            plan("Ω p", bare, drive, peak=0.2, unit="drive"),
+            plan("z = Ω p", bare, drive, rebuilt.cells, peak=0.2, unit="z"),
         )
         heard = self._traces("What the microphones hear", "microphone", (rebuilt.y, "plain", ""))
         sent = self._traces(
@@ -188,14 +189,14 @@ class Field(_OnThePlate):
         unheard = Band(_MS[HEARD_STEPS], _MS[-1], "dim", "not yet heard")
         sent.layers = (unheard, *sent.layers)
         words = (
-            f"From {len(scene.microphones)} microphones, the pressure in all {scene.plate.free.sum()} "
-            f"cells comes back at {rebuilt.snr['field']:.0f} dB SNR, and the signals at "
-            f"{rebuilt.snr['signals']:.0f} dB. Ω p is zero everywhere but at the sources."
+            f"From {len(scene.microphones)} microphones, the pressure in all "
+            f"{scene.plate.free.sum()} cells comes back at {rebuilt.snr['field']:.0f} dB SNR, and "
+            f"the signals at {rebuilt.snr['signals']:.0f} dB. Ω p is zero but at the sources."
         )
         results = {"snr_db": rebuilt.snr, "driven_cells": int((np.abs(drive) > 1e-3).sum())}
-        yield Board(above(top, beside(heard, sent), shares=(5, 3)), words, results)
+        yield Board(above(top, beside(heard, sent), shares=(9, 5)), words, results)
 
-    def _traces(self, title: str, kind: str, *sets: tuple[Floats, int | str, str]) -> Figure:
+    def _traces(self, title: str, kind: str, *sets: tuple[Floats, Colour, str]) -> Figure:
         count, scale = sets[0][0].shape[1], 0.55 / np.abs(sets[0][0]).max()
         lines: list[Layer] = [
             Line(_MS, n + 1 + scale * signals[:, n], colour, "" if n else name)

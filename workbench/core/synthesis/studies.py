@@ -43,10 +43,11 @@ def drums() -> dict[str, Floats]:
         "snare": (snare(0.5, RATE, rng), (0.5, 1.5)),
         "hi-hat": (hihat(0.35, RATE, rng), (0, 0.25, 0.5, 1, 1.5, 1.75)),
     }
-    return {
+    parts = {
         name: placed([(0.05 + bar + time, sound) for bar in (0, 2, 4) for time in times], 6.2)
         for name, (sound, times) in pattern.items()
     }
+    return {name: part * (0.035 / part.std()) for name, part in parts.items()}
 
 
 @cache

@@ -42,16 +42,21 @@ def _frames(font: QFont, cell: QRectF, layout: Layout) -> list[Frame]:
             else QRectF(cell.left(), cell.top() + start, cell.width(), stop - start - gap)
         )
         frames += _frames(font, box, item)
-    return _aligned(frames, layout)
+    return _aligned(frames, layout, QFontMetrics(font).height())
 
 
-def _aligned(frames: list[Frame], stack: Stack) -> list[Frame]:
-    """Figures one above another start at the same x, so that their axes can be read together."""
-    if stack.across or any(isinstance(item, Stack) for item in stack.items):
-        return frames
-    oblong = [frame.plot for frame in frames if not frame.figure.square]
-    for plot in oblong:
-        plot.setLeft(max(other.left() for other in oblong))
+def _aligned(frames: list[Frame], stack: Stack, line: int) -> list[Frame]:
+    """A stack's own figures line up, so that their axes can be read together."""
+    own = [frame for frame in frames if any(frame.figure is item for item in stack.items)]
+    for frame in own:
+        plot = frame.plot
+        if stack.across:
+            foot = frame.cell.bottom() - (2 * line + 2) * bool(frame.figure.x.label)
+            plot.translate(0, max(other.plot.top() for other in own) - plot.top())
+            excess = max(plot.bottom() - foot, 0)
+            plot.adjust(0, 0, -excess * frame.figure.square, -excess)
+        elif not frame.figure.square:
+            plot.setLeft(max(other.plot.left() for other in own if not other.figure.square))
     return frames
 
 
@@ -181,7 +186,7 @@ def _keys(figure: Figure) -> list[Key]:
 def _key_texts(key: Key) -> tuple[str, str]:
     if isinstance(key, Image):
         low, high = (number_text(float(f"{x:.2g}")) for x in key.limits)
-        return f"{low} ", f"{high} {key.unit}"
+        return f"{key.unit}  {low} ", high
     return "", key.name
 
 

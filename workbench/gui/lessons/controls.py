@@ -14,6 +14,7 @@ from workbench.lessons.experiment import Experiment
 from workbench.methods.parameters import Field
 
 _FRAME_MS = 50
+_WIDEST_CONTROL = 360
 
 
 class Buttons(QWidget):
@@ -141,7 +142,9 @@ class Controls(QWidget):
             help = f"Run through each {field.label.lower()} (P). The arrow keys step."
             self._play = button("", help, lambda: self.set_playing(not self.is_playing), "play")
             layout.insertWidget(0, self._play)
-        self._row.addWidget(holding(layout), share)
+        control = holding(layout)
+        control.setMaximumWidth(_WIDEST_CONTROL)
+        self._row.addWidget(control, share)
 
 
 def _empty(layout: QHBoxLayout) -> None:

@@ -39,7 +39,8 @@ def paint_layer(painter: QPainter, frame: Frame, layer: Layer) -> None:
         case Line():
             paint_line(painter, *frame.pixels(layer.x, layer.y), layer)
         case Points():
-            paint_points(painter, *frame.pixels(layer.x, layer.y), layer)
+            size = min(0.5 + frame.plot.width() / (600 * unit_of(painter)), 1)
+            paint_points(painter, *frame.pixels(layer.x, layer.y), layer, size)
         case Band():
             left, right = frame.across([layer.start, layer.stop])
             paint_band(
@@ -71,10 +72,10 @@ def paint_line(painter: QPainter, x: Any, y: Any, line: Line) -> None:
             painter.drawEllipse(QPointF(*place), 2.8 * unit, 2.8 * unit)
 
 
-def paint_points(painter: QPainter, x: Any, y: Any, points: Points) -> None:
-    unit, colour = unit_of(painter), ink(points.colour)
+def paint_points(painter: QPainter, x: Any, y: Any, points: Points, size: float = 1) -> None:
+    unit, colour = size * unit_of(painter), ink(points.colour)
     if points.shape == "speck":
-        painter.setPen(QPen(theme.faded(colour, 0.75), (2.2 if len(x) > 1 else 6) * unit))
+        painter.setPen(QPen(theme.faded(colour, 0.75), (2.2 if len(x) > 100 else 4.5) * unit))
         painter.drawPoints(arrayToQPolygonF(x, y))
         return
     ring = points.shape == "ring"
@@ -97,16 +98,16 @@ def paint_band(painter: QPainter, box: QRectF, band: Band) -> None:
 def paint_image(painter: QPainter, box: QRectF, image: Image) -> None:
     (low, high), colours, owners = image.limits, image.colours, image.owners
     if low < 0 < high:
-        shares, colours, owners = abs(image.values) / high, (_NEGATIVE, _POSITIVE), image.values > 0
-        shares = 0.85 * np.minimum(shares, 1) ** 0.7
+        colours, owners = (_NEGATIVE, _POSITIVE), (image.values > 0).astype(int)
+        shares = 0.85 * np.minimum(abs(image.values) / high, 1) ** 0.7
     else:
-        shares = (image.values - low) / (high - low)
+        shares = 0.9 * np.minimum((image.values - low) / (high - low), 1)
     ramp, paper = np.linspace(0, 1, _LEVELS, dtype=np.float32), theme.rgb(theme.colour("plot"))
     table = np.concatenate(
         [shade(ramp[None], None, [theme.rgb(ink(c))], paper)[0] for c in colours]
     )
     codes = (np.nan_to_num(shares).clip(0, 1) * (_LEVELS - 1)).astype(int)
-    pixels = table[codes if owners is None else codes + _LEVELS * owners.astype(int)]
+    pixels = table[codes if owners is None else codes + _LEVELS * owners]
     if image.walls is not None:
         pixels[image.walls, :3] = theme.rgb(theme.colour("wave"))
     if not image.smooth:  # or an SVG viewer would blur the cells

@@ -7,6 +7,7 @@ from workbench.gui.widgets import Scrolling, column, holding, label, row
 from workbench.lessons.catalogue import Lesson
 
 _WIDTH = 288
+_AIRY = '<p style="line-height: 122%">'
 
 
 def _rich(role: str = "", wrap: bool = True) -> QLabel:
@@ -20,7 +21,7 @@ class Reading:
         self._title, self._banner_title = label("", "lesson", True), label("", "lesson")
         self._equation, self._banner_equation = _rich("equation"), _rich("equation", False)
         self._text, self._guide, self._paper = _rich(), _rich(), _rich("dim")
-        self._page = label("", "heading")
+        self._page = label("", "page")
         self._equation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         words = self._title, self._text, self._equation, self._page, self._guide, self._paper
         self._scrolling = Scrolling(column(*words, None, spacing=9, margin=12))
@@ -33,8 +34,8 @@ class Reading:
         for title in (self._title, self._banner_title):
             title.setText(lesson.title)
         self._equation.setText(lesson.equation)
-        self._banner_equation.setText(lesson.equation.replace("<br>", " &emsp; "))
-        self._text.setText(lesson.text)
-        self._page.setText(lesson.pages[key]["title"].upper())
-        self._guide.setText(lesson.pages[key]["guide"])
+        self._banner_equation.setText(lesson.equation.replace("<br>", "&nbsp;" * 6))
+        self._text.setText(_AIRY + lesson.text)
+        self._page.setText(lesson.pages[key]["title"])
+        self._guide.setText(_AIRY + lesson.pages[key]["guide"])
         self._paper.setText(lesson.paper)

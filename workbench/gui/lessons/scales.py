@@ -29,7 +29,7 @@ class Scale:
         return self.low + share * (self.high - self.low)
 
     def ticks(self, most: float) -> list[tuple[float, str]]:
-        most = max(most, 2)
+        most = min(max(most, 2), 10)
         if self.log and self.high > 6 * self.low:
             decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
             options = [

@@ -1,5 +1,6 @@
 """The Lessons workspace: one experiment of one lesson at a time."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -178,7 +179,7 @@ class LessonsWorkspace(QWidget):
         first, self.board = self.board is None, board
         earlier = None if board.problem and board.layout is None else self.view.figures
         self.view.show_figures(completed(board.layout, earlier))
-        self.finding.setText(board.finding)
+        self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", board.finding))
         restyle(self.finding, "problem", board.problem)
         if self.speaker.sound and not board.problem:
             self.speaker.play(self._sounds().get(self.speaker.sound.name, self.speaker.sound))

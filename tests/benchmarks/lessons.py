@@ -1,0 +1,177 @@
+"""The lessons: how soon they answer, how often sources are located, and dictionary learning.
+
+Times in the window are the process's CPU time, from the user's action to the painted figure.
+"""
+
+import os
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from tests.benchmarks.report import report, run_sections
+from workbench import core
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+def _has_data(board):
+    curves = board.results.get("curves")
+    return "si_sdr" in board.results or not curves or np.isfinite([*curves.values()]).any()
+
+
+def window():
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    from workbench.gui import warmup
+    from workbench.gui.application import create_application, show_window
+    from workbench.lessons import NAMES
+    from workbench.lessons.catalogue import lesson_named
+
+    def until(condition):
+        loop, timer = QEventLoop(), QTimer(interval=2)
+        timer.timeout.connect(lambda: condition() and loop.quit())
+        timer.start()
+        loop.exec()
+
+    def answered(action, measured=False):
+        """Milliseconds to the first new board, or to the first with something `measured`."""
+        before, began = getattr(lessons, "board", None), time.process_time()
+        action()
+        until(lambda: (b := lessons.board) and b is not before and (not measured or _has_data(b)))
+        lessons.view.repaint()
+        return 1000 * (time.process_time() - began)
+
+    def rest():
+        lessons.bench.ask(None)
+        until(lambda: not lessons.bench.is_busy)
+
+    def open_workspace():
+        nonlocal lessons
+        lessons = top.parts.workspaces.open("Lessons")
+
+    create_application()
+    top, lessons, launched = show_window([]), None, time.monotonic()
+    top.showNormal()
+    top.resize(1280, 720)
+    until(lambda: time.monotonic() > launched + 0.2)
+    warmup.wait(True)
+    while (cpu := time.process_time(), time.sleep(0.3)) and time.process_time() > cpu + 0.005:
+        pass
+    report("opening the workspace, to its first figure", f"{answered(open_workspace):.0f} ms", 1000)
+    firsts, controls = {}, {}
+    for page in [(name, key) for name in NAMES for key in lesson_named(name).pages]:
+        rest()
+        name = "/".join(page)
+        firsts[name] = answered(lambda page=page: lessons.open(*page), measured=True)
+        if lessons.experiment.plays or "recording" in lessons.experiment.material():
+            until(lambda: not lessons.bench.is_busy)
+        for field in lessons.experiment.fields():
+            stops = list(field.choices or (False, True))
+            value = stops[stops.index(getattr(lessons.experiment, field.name)) - 1]
+            rest()
+            change = {field.name: value}
+            controls[f"{name} {field.name}"] = answered(lambda c=change: lessons.set(**c))
+            rest()
+            answered(lessons.reset)
+    for what, times, target in (("first figures", firsts, 1000), ("controls", controls, 100)):
+        late = ", ".join(f"{name} {ms:.0f}" for name, ms in times.items() if ms > target)
+        summary = f"median {np.median([*times.values()]):.0f} ms, worst {max(times.values()):.0f}"
+        report(f"{len(times)} {what}", f"{summary}; over the target: {late or 'none'}", target)
+
+    from workbench.lessons.experiment import Touch
+
+    answered(lambda: lessons.open("wave-plate"))
+    for what, tool, held, target in (
+        ("a source moves", "Move", ("sources", 0), 30),
+        ("a microphone moves", "Move", ("microphones", 0), ""),
+        ("a wall is drawn", "Wall", None, 200),
+    ):
+        y = {"sources": 0.6, "microphones": 1.7}[held[0]] if held else 2.2
+        touches = [Touch(tool, (2 + x, y), (2.1 + x, y), held) for x in np.arange(0, 1.5, 0.1)]
+        times = [answered(lambda t=touch: lessons.view.touched.emit(t)) for touch in touches]
+        report(f"after {what}, median of {len(times)}", f"{np.median(times):.0f} ms", target)
+    top.shut_down()
+
+
+def locating():
+    from workbench.core.waves import scenes
+    from workbench.core.waves.inversion import peaks
+    from workbench.core.waves.plate import COURANT, Plate
+    from workbench.core.waves.srp_phat import srp_phat
+
+    def exact(plate, sources, snr, count, steps=512, error=0, told=True, **options):
+        hits = np.zeros(2, int)
+        for seed in range(1000, 1000 + count):
+            scene = scenes.random_scene(plate, sources, 6, seed, next_door=steps > 512)
+            true = replace(scene, plate=Plate(plate.free, COURANT / (1 + error / 100)))
+            y = true.recording(scenes.noises(sources, steps, seed), snr, seed)
+            found = core.locate(y, plate, scene.microphones, sources if told else None, **options)
+            steered = peaks(srp_phat(plate, scene.microphones, y), sources)
+            hits += [set(cells) == set(scene.sources) for cells in (found.cells, steered)]
+        return f"{hits[0]} of {count} (SRP-PHAT {hits[1]})"
+
+    room, two = scenes.odd_room(), scenes.two_rooms(10)
+    report("two sources, 20 dB, both exact", exact(room, 2, 20, 200), "98 %")
+    report("the same, not told how many", exact(room, 2, 20, 40, told=False))
+    for snr in (10, 0):
+        report(f"at {snr} dB", exact(room, 2, snr, 40))
+    report("assumed speed 2 % too high", exact(room, 2, 20, 40, error=2))
+    report("3.3 % too high, searched for", exact(room, 2, 20, 40, error=3.3, search_speed=True))
+    report("one source next door, 20 dB", exact(two, 1, 20, 100, 1024), "95 %")
+    report("two sources next door, 20 dB", exact(two, 2, 20, 20, 1024))
+
+
+def convex():
+    from workbench.core.waves import scenes
+    from workbench.core.waves.inversion import cosparse_steps, peaks, slack_for
+    from workbench.lessons.plates import miss
+
+    misses, began = [], time.process_time()
+    for seed in range(1000, 1010):
+        scene = scenes.random_scene(scenes.odd_room(), 2, 6, seed)
+        y = scene.recording(scenes.noises(2, 512, seed))
+        *_, strengths = cosparse_steps(scene.plate, scene.microphones, y, slack_for(np.inf))
+        misses.append(miss(scene, peaks(strengths, 2)))
+    exact, near = (sum(metres <= limit for metres in misses) for limit in (0, 0.075))
+    seconds = (time.process_time() - began) / 10
+    report("convex solver, no noise", f"{exact} of 10 exact, {near} near, {seconds:.1f} s each")
+
+
+def dictionary():
+    from sklearn.decomposition import DictionaryLearning
+
+    from workbench.core.sparse.learning import recovery
+    from workbench.core.sparse.planted import planted_atoms, planted_signals
+
+    def timed(learn, kind, seed):
+        truth = planted_atoms(kind, 32, seed)
+        x, began = planted_signals(truth, 4000, 3, 0.01, seed), time.process_time()
+        atoms = learn(x.astype(np.float32), seed)
+        seconds, found = time.process_time() - began, recovery(truth, atoms)
+        return seconds, found.error, found.found
+
+    def ours(x, seed):
+        return core.learn_dictionary(x, 64, 3, seed=seed).atoms
+
+    def theirs(x, seed):
+        settings = {"alpha": 0.2, "max_iter": 40, "fit_algorithm": "cd", "random_state": seed}
+        with warnings.catch_warnings(action="ignore"):
+            return DictionaryLearning(64, **settings).fit(x.T).components_.T
+
+    timed(ours, "gaussian", 0)
+    for kind in ("hadamard-dirac", "gaussian"):
+        seconds, errors, found = np.array([timed(ours, kind, n) for n in range(1000, 1050)]).T
+        peer = timed(theirs, kind, 1000)
+        report(f"{kind}: runs with every atom found", f"{(found == 1).sum()} of 50", "all")
+        report("error: median, worst", f"{np.median(errors):.4f}, {errors.max():.4f}", 0.006)
+        report("scikit-learn: error, atoms found", f"{peer[1]:.3f}, {peer[2]:.0%}")
+        speed = (
+            f"{np.median(seconds):.3f} s against {peer[0]:.1f}: {peer[0] / np.median(seconds):.0f}x"
+        )
+        report("time", speed, "10x")
+
+
+if __name__ == "__main__":
+    run_sections(window, locating, convex, dictionary)
