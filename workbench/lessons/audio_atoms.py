@@ -154,7 +154,7 @@ class AudioAtoms(_OnAudio):
         )
         now = {name: each[self.sparsity] for name, each in quality.items()}
         words = (
-            f"With {self.sparsity} atoms to a frame, those learned from {self._name} give "
+            f"At {self.sparsity} to a frame, the atoms learned from {self._name} give "
             f"{now['learned']:.1f} dB and the DCT {now['DCT']:.1f} dB. "
         ) + (
             "Click an atom to hear it."

@@ -28,7 +28,7 @@ def _dimension() -> Any:
 
 
 def _sparsity() -> Any:
-    return slider(2, "Atoms in a signal", "More is harder.", (1, 2, 3, 4))
+    return slider(2, "Atoms in a signal", "More is harder.", (2, 3, 4))
 
 
 def _history(
@@ -91,7 +91,7 @@ class Watch(Experiment):
             Points([self.iteration], [now.error], "text", shape="dot"),
         )
         words = (
-            f"After {self.iteration} iterations on 4000 signals, {now.found:.0%} of the "
+            f"At iteration {self.iteration}, on 4000 signals, {now.found:.0%} of the "
             f"{truth.shape[1]} atoms are found, with an error of {now.error:.2g}."
         )
         results = {"error": now.error, "found": now.found, "l1_error": errors[_L1]}

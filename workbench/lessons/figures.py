@@ -134,6 +134,7 @@ class Stack:
 
 
 Layout = Figure | Stack | None
+BLANK = Stack(True, (), ())
 
 
 def beside(*items: Layout, shares: Sequence[float] = ()) -> Stack:

@@ -229,8 +229,8 @@ class Race(Experiment):
             axes = Axis("iteration", (0, _RACE)), Axis("Itakura-Saito cost per bin", log=True)
             yield Board(
                 Figure("From one start", *axes, *lines),
-                f"Multiplicative updates reach in {caught} iterations the cost that gradient "
-                f"descent reaches in {len(rows) - 1}, and they need no step size.",
+                f"Multiplicative updates pass at iteration {caught} the cost that gradient "
+                f"descent has at iteration {len(rows) - 1}, and they need no step size.",
                 {"caught_up": caught, "costs": dict(zip(names, costs[:, -1], strict=True))},
             )
 

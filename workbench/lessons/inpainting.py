@@ -104,7 +104,7 @@ class _Damage(Experiment):
                 list(colours),
             )
             quality = Figure("", Axis("SDR on the damaged samples (dB)"), Axis(), bars)
-            words = f"{lost.mean():.1%} of the samples are damaged. {note}"
+            words = f"{lost.sum()} of {len(lost)} samples are damaged. {note}"
             if len(versions) > len(fillers):
                 gains = (f"{name} {scores[name] - scores['damaged']:.1f} dB" for name in fillers)
                 words += f"Gained: {'; '.join(gains)}."

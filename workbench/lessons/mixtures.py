@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Complexes, Floats, Integers
+from workbench.core.arrays import Complexes, Floats
 from workbench.core.display.pooling import pool
 from workbench.core.factorization.lags import modelled
 from workbench.core.factorization.nmf import Factorization, NmfSolver
@@ -53,6 +53,10 @@ def to_peak(rows: Floats) -> Floats:
     return rows / (np.abs(rows).max(axis=1, keepdims=True) + 1e-30)
 
 
+def _spares_last(pairs: Mapping[int, int], count: int) -> list[int]:
+    return [*pairs.values(), *(k for k in range(count) if k not in pairs.values())]
+
+
 class Mixture:
     def __init__(
         self,
@@ -92,18 +96,17 @@ class Mixture:
         return [self.masked(model / total) for model in models]
 
     def scored(self, estimates: Sequence[Floats]) -> tuple[list[int], list[float]]:
-        """For each part, the estimate that is paired with it and its SI-SDR."""
+        """The estimates in the parts' order, then the spare ones; and each part's SI-SDR."""
         table = np.array(
             [[si_sdr(part, each) for each in estimates] for part in self.parts.values()]
         )
         pairs = best_pairs(table)
-        return list(pairs.values()), [float(table[pair]) for pair in pairs.items()]
+        return _spares_last(pairs, len(estimates)), [float(table[pair]) for pair in pairs.items()]
 
-    def order_of(self, w: Floats) -> Integers:
+    def order_of(self, w: Floats) -> list[int]:
         """Components in the order of the parts whose spectra they have, and then the spare ones."""
         likeness = np.abs(cosines(self.part_spectra, w.T))
-        paired = list(best_pairs(likeness).values())
-        return np.array(paired + [k for k in range(w.shape[1]) if k not in paired])
+        return _spares_last(best_pairs(likeness), w.shape[1])
 
     def heard(self, name: str, mask: Callable[[], Floats], colour: Colour) -> Sound:
         """What a mask lets through, raised if it is faint."""

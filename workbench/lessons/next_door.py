@@ -22,7 +22,7 @@ from workbench.lessons.experiment import (
     shown,
     slider,
 )
-from workbench.lessons.figures import Axis, Band, Figure, Layout, Line, above, beside
+from workbench.lessons.figures import BLANK, Axis, Band, Figure, Layout, Line, above, beside
 from workbench.lessons.plates import (
     edited,
     evidence,
@@ -68,7 +68,7 @@ class _NextDoor(Experiment):
             self.truth.check()
         except WorkbenchError as error:
             words = str(error).replace("Erase a gap in the wall", "Open the door")
-            room = _trio(plan("The two rooms", self.truth, main=True), above(), above())
+            room = _trio(plan("The two rooms", self.truth, main=True), BLANK, BLANK)
             yield Board(room, words.replace(", or erase the wall", ""), problem=True)
         else:
             yield from self._boards(self.truth.recording(noises(1, STEPS), self.snr))

@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.core.factorization.subspace import independent_spectra, principal_spectra
 from workbench.core.synthesis.studies import chords, drums
-from workbench.lessons.experiment import Board, Boards, Experiment, quietly, seed_slider
-from workbench.lessons.figures import Axis, Bars, Figure, above, beside
+from workbench.lessons.experiment import Board, Boards, Experiment, quietly, slider
+from workbench.lessons.figures import Axis, Bars, Colour, Figure, above, beside
 from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.methods.parameters import parameter
 
@@ -19,15 +19,17 @@ class Parts(Experiment):
     scene: str = parameter(
         "piano", "Sound", "What to take apart.", choices={"piano": "Piano chords", "drums": "Drums"}
     )
-    seed: int = seed_slider()
+    spare: int = slider(0, "Spare components", "Beyond one for each sound.", range(4))
 
     def boards(self) -> Boards:
         piano = self.scene == "piano"
         mixture = Mixture(chords(), 64, (150, 6000)) if piano else Mixture(drums(), 48, (40, 8000))
-        v, count = mixture.v, len(mixture.names)
-        fit = yield from best_nmf(v, count, self.seed)
-        principal = yield from quietly(principal_spectra(v, count, self.seed))
-        independent = yield from quietly(independent_spectra(v, principal, self.seed))
+        v, sounds = mixture.v, len(mixture.names)
+        count, names = sounds + self.spare, [*mixture.names, *[""] * self.spare]
+        colours: list[Colour] = [*range(sounds), *["wave"] * self.spare]
+        fit = yield from best_nmf(v, count)
+        principal = yield from quietly(principal_spectra(v, count))
+        independent = yield from quietly(independent_spectra(v, principal))
         columns, scores, negative = [], {}, {}
         for label, w in zip(_METHODS, (fit.w, principal, independent), strict=True):
             h = fit.h if label == "NMF" else np.linalg.pinv(w) @ v
@@ -36,8 +38,8 @@ class Parts(Experiment):
             order, each = mixture.scored(mixture.separated(parts_of(w, h)))
             scores[label] = float(np.mean(each))
             negative[label] = float(np.mean(-w.clip(max=0).sum(axis=0) / np.abs(w).sum(axis=0)))
-            lanes = mixture.factors(label, w[:, order], h[order], mixture.names, range(count))
-            bars = Bars(each, range(count), mixture.names)
+            lanes = mixture.factors(label, w[:, order], h[order], names, colours)
+            bars = Bars(each, colours, mixture.names)
             quality = Figure("", Axis("SI-SDR (dB)", (-20, 30)), Axis(), bars)
             columns.append(above(*lanes, quality, shares=(9, 9, 8)))
             yield None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Floats
 from workbench.core.factorization.nmf import NmfSolver, NmfState
 from workbench.core.grouping.matching import cosines
 from workbench.core.synthesis.instruments import hertz
@@ -56,7 +56,7 @@ class _Fit:
 
     divergence: str
     states: list[NmfState]
-    order: Integers
+    order: list[int]
     names: list[str]
     colours: list[Colour]
 
@@ -126,7 +126,8 @@ class _ThreeFits(Experiment):
     def _finding(self, fits: list[_Fit]) -> tuple[str, dict[str, Any]]:
         finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
         others = [name for name in FITS.values() if name not in finders]
-        words = f"The hammer gets a component of its own from {' and '.join(finders) or 'no fit'}"
+        who = " and ".join(finders) if finders and others else "every fit" if finders else "no fit"
+        words = f"The hammer gets a component of its own from {who}"
         words += f", but not from {' or '.join(others)}." if finders and others else "."
         return words, {"components": {fit.divergence: fit.names for fit in fits}}
 
@@ -184,7 +185,6 @@ def _notes(mixture: Mixture) -> Generator[None, None, tuple[Floats, Floats, floa
     fit = yield from best_nmf(mixture.v, 5)
     parts = parts_of(fit.w, fit.h)
     order, scores = mixture.scored(mixture.separated(parts))
-    order += [k for k in range(5) if k not in order]
     return fit.w[:, order], fit.h[order], float(np.mean(scores))
 
 

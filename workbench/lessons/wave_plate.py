@@ -13,7 +13,18 @@ from workbench.core.waves.plate import STEP_SECONDS, Cell
 from workbench.core.waves.scenes import Scene, noises, odd_room, random_scene
 from workbench.core.waves.srp_phat import srp_phat
 from workbench.lessons.experiment import Board, Boards, Experiment, Touch, final, remembered, slider
-from workbench.lessons.figures import Axis, Band, Colour, Figure, Layer, Layout, Line, above, beside
+from workbench.lessons.figures import (
+    BLANK,
+    Axis,
+    Band,
+    Colour,
+    Figure,
+    Layer,
+    Layout,
+    Line,
+    above,
+    beside,
+)
 from workbench.lessons.plates import (
     FOUND,
     SOURCE,
@@ -65,7 +76,7 @@ class Locate(_OnThePlate):
     )
 
     def _empty(self) -> Layout:
-        return beside(plan("The room", self.scene, main=True), above(), shares=(10, 11))
+        return beside(plan("The room", self.scene, main=True), BLANK, shares=(10, 11))
 
     def _boards(self) -> Boards:
         scene, count = self.scene, len(self.scene.sources)
@@ -92,9 +103,7 @@ class Locate(_OnThePlate):
             )
             every = [*maps, convex]
             half = -(-len(every) // 2)
-            grid = above(
-                beside(*every[:half]), beside(*every[half:], *[above()] * (len(every) % 2))
-            )
+            grid = above(beside(*every[:half]), beside(*every[half:], *[BLANK] * (len(every) % 2)))
             results = {"sources": scene.sources, "found": dict(found), "miss_metres": misses}
             return Board(beside(main, grid, shares=(10, 11)), words, results)
 
@@ -158,8 +167,8 @@ class Field(_OnThePlate):
     plays = "time"
 
     def _empty(self) -> Layout:
-        top = beside(plan("True field", self.scene, main=True), above(), above())
-        return above(top, above(), shares=(9, 5))
+        top = beside(plan("True field", self.scene, main=True), BLANK, BLANK)
+        return above(top, BLANK, shares=(9, 5))
 
     def _boards(self) -> Boards:
         scene, step = self.scene, round(self.time / 1000 / STEP_SECONDS)

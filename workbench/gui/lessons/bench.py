@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
+from workbench.core.errors import failure_text
 from workbench.core.steps import Steps
-from workbench.gui.tasks import Task, Tasks, failure_text
+from workbench.gui.tasks import Task, Tasks
 from workbench.lessons.experiment import Board, Experiment
 
 _BOARD_SECONDS = 0.1  # between the boards of a sweep

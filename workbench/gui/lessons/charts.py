@@ -33,7 +33,7 @@ def _frames(font: QFont, cell: QRectF, layout: Layout) -> list[Frame]:
         return [_frame(font, cell, layout)] if layout else []
     gap = QFontMetrics(font).height() * (0.9 if layout.across else 0.4)
     length = (cell.width() if layout.across else cell.height()) + gap
-    edges = (np.cumsum([0, *layout.shares]) / sum(layout.shares) * length).round().tolist()
+    edges = (np.cumsum([0, *layout.shares]) / (sum(layout.shares) or 1) * length).round().tolist()
     frames = []
     for item, start, stop in zip(layout.items, edges, edges[1:], strict=False):
         box = (

@@ -74,12 +74,12 @@ def paint_line(painter: QPainter, x: Any, y: Any, line: Line) -> None:
 
 def paint_points(painter: QPainter, x: Any, y: Any, points: Points, size: float = 1) -> None:
     unit, colour = size * unit_of(painter), ink(points.colour)
-    if points.shape == "speck":
+    if points.shape == "speck" and len(x):
         painter.setPen(QPen(theme.faded(colour, 0.75), (2.2 if len(x) > 100 else 4.5) * unit))
         painter.drawPoints(arrayToQPolygonF(x, y))
         return
     ring = points.shape == "ring"
-    radius = unit * {"ring": 7.5, "square": 4.2, "dot": 5}[points.shape]
+    radius = unit * {"ring": 7.5, "square": 4.2}.get(points.shape, 5)
     painter.setPen(QPen(colour if ring else theme.colour("plot"), (1.6 if ring else 1.2) * unit))
     painter.setBrush(Qt.BrushStyle.NoBrush if ring else colour)
     for left, top in zip((x - radius).tolist(), (y - radius).tolist(), strict=True):

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.gui import theme
+from workbench.gui import theme, warmup
 from workbench.gui.lessons.bench import Bench, Request
 from workbench.gui.lessons.board_view import BoardView
 from workbench.gui.lessons.controls import Buttons, Controls
@@ -45,10 +45,10 @@ class LessonsWorkspace(QWidget):
         self.bench, self.speaker = Bench(parts.studio.tasks), Speaker(parts.monitor)
         self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
         self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
-        self.finding, self._busy = label("", "finding", wrap=True), label("computing…", "dim")
+        self.finding, self._busy = label("", "finding", wrap=True), label("", "dim")
         self.finding.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.finding.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS, singleShot=True)
+        self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS)
         head = column(self._reading.banner, row(self.tabs, None, self._busy, self.tools), spacing=4)
         head.setContentsMargins(10, 6, 10, 4)
         foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
@@ -62,7 +62,7 @@ class LessonsWorkspace(QWidget):
         self.bench.loaded.connect(self._take_experiment)
         self.bench.shown.connect(self._take_board)
         self.bench.changed.connect(self._follow_bench)
-        self._busy_timer.timeout.connect(self._busy.show)
+        self._busy_timer.timeout.connect(self._show_busy)
         self.tabs.clicked.connect(lambda key: self.open(self.page[0], key))
         self.tools.clicked.connect(self._take_tool)
         self.controls.changed.connect(lambda name, value: self.set(**{name: value}))
@@ -195,6 +195,10 @@ class LessonsWorkspace(QWidget):
             self.changed.emit()
         else:
             self._busy_timer.start()
+
+    def _show_busy(self) -> None:
+        self._busy.setText("Compiling, only this once…" if warmup.is_compiling() else "Computing…")
+        self._busy.show()
 
     def _take_tool(self, name: str) -> None:
         self.view.tool = name

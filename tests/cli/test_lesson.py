@@ -1,0 +1,55 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtGui import QImage
+
+from workbench.cli.main import main
+from workbench.lessons import NAMES
+
+
+def test_listing_loads_no_solver():
+    code = (
+        "import sys; from workbench.cli.main import main; main(['lesson']); "
+        "assert not {'numba', 'scipy', 'PySide6'} & set(sys.modules)"
+    )
+    listed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    assert [line.split()[0] for line in listed.decode().splitlines()] == list(NAMES)
+
+
+def test_figures_and_results_are_written_without_a_display(tmp_path):
+    hidden = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    command = ["-m", "workbench", "lesson", "l1-landscape", "--svg", "--csv", "--set", "samples=100", "--out"]
+    subprocess.run([sys.executable, *command, tmp_path], env=environment, check=True)
+    result = json.loads((tmp_path / "results.json").read_text("utf-8"))["experiments"]["landscape"]
+    assert (result["controls"]["samples"], result["local_minimum"]) == (100, True)
+    picture = QImage(str(tmp_path / "landscape.png"))
+    assert len({picture.pixel(x, x // 2) for x in range(0, picture.width(), 9)}) > 10
+    words = set(ElementTree.parse(tmp_path / "landscape.svg").getroot().itertext())
+    assert "first atom (degrees)" in words
+    with (tmp_path / "landscape.csv").open(encoding="utf-8") as file:
+        cells = [row for row in csv.DictReader(file) if row["value"]]
+    best = max(cells, key=lambda row: float(row["value"]))
+    assert (len(cells), sorted(int(best[axis]) for axis in "xy")) == (180 * 180, result["truth"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("nonesuch --out {}", "must be one of piano-notes"),
+        ("phase-diagram", "--out DIR"),
+        ("phase-diagram --out {} --set colour=1", "Try draws, samples"),
+        ("phase-diagram --out {} --set draws=7", "Draws must be one of"),
+        ("phase-diagram --out {}", "--overwrite"),
+    ],
+)
+def test_mistakes_are_named(arguments, words, tmp_path, capsys):
+    (tmp_path / "results.json").write_text("mine")
+    assert main(["lesson", *(each.format(tmp_path) for each in arguments.split())]) == 2
+    assert words in capsys.readouterr().err
+    assert (tmp_path / "results.json").read_text() == "mine"

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QToolButton
+
+from tests.scenes import write
+from workbench.core.steps import finish
+from workbench.document.session.file import open_session
+from workbench.gui import theme
+from workbench.lessons import NAMES
+from workbench.lessons.catalogue import lesson_named
+from workbench.lessons.figures import Bars, Lanes
+
+
+@pytest.fixture
+def lessons(ui):
+    ui.click(ui.workspaces.tabs["Lessons"])
+    return ui.workspaces.open("Lessons")
+
+
+def show(ui, lessons, *page):
+    lessons.open(*page)
+    ui.until(lambda: lessons.board and lessons.experiment)
+    lessons.view.repaint()
+
+
+def place(lessons, x, y):
+    """A point of the first figure."""
+    return QPoint(*(round(float(each)) for each in lessons.view.frames[0].pixels(x, y)))
+
+
+def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
+    ui.settle()
+    was_dark = theme.is_dark()
+    ui.press("F5")
+    assert (ui.top.isFullScreen(), theme.is_dark(), ui.status.isVisible()) == (True, False, False)
+    assert lessons.view.type_size > 16
+    ui.focus()
+    final = lessons.board.results["costs"]
+    ui.press(*["Left"] * 20)
+    ui.settle()
+    assert lessons.board.results["costs"]["is"] > final["is"]
+    ui.press("PgDown")
+    ui.settle()
+    assert lessons.page == ("piano-notes", "hammer")
+    heard = []
+    lessons.speaker.changed.connect(lambda: heard.append(lessons.speaker.sound))
+    ui.click(lessons.sounds.buttons["hammer, Itakura-Saito"])
+    assert heard[0].name == "hammer, Itakura-Saito"
+    lessons.speaker.play(None)
+    ui.press("Esc")
+    assert (ui.top.isFullScreen(), theme.is_dark()) == (False, was_dark)
+
+    save = next(b for b in ui.top.findChildren(QToolButton) if b.text() == "Save figures")
+    for kind, start in (("PNG", b"\x89PNG"), ("SVG", b"<?xml")):
+        ui.files.append(tmp_path / "figure")
+        ui.choose_from(save.menu(), kind)
+        assert (tmp_path / f"figure.{kind.lower()}").read_bytes().startswith(start)
+
+    ui.commands["Open in Separate"].trigger()
+    ui.settle()
+    assert ui.workspaces.current == "Separate"
+    ui.filing.save_to(tmp_path / "lecture.workbench")
+    ui.settle()
+    runs = finish(open_session(tmp_path / "lecture.workbench", {})).work.runs
+    assert [run.parameters.divergence for run in runs] == ["euclidean", "kl", "is"]
+
+
+def test_the_plate_follows_the_pointer(ui, lessons):
+    show(ui, lessons, "wave-plate")
+    row, column = lessons.experiment.scene.sources[0]
+    start = place(lessons, 0.05 * column + 0.025, 0.05 * row + 0.025)
+    ui.drag(lessons.view, start, place(lessons, 2, 2), place(lessons, 3.125, 2.025))
+    ui.until(lambda: (40, 62) in lessons.board.results["found"]["pursuit"])
+
+    ui.click(lessons.tools.buttons["Wall"])
+    ui.drag(lessons.view, place(lessons, 2.8, 2.025), place(lessons, 3.5, 2.025))
+    ui.until(lambda: "inside a wall" in lessons.finding.text())
+    show(ui, lessons, "wave-plate", "field")
+    assert lessons.board.problem  # the pages of a lesson share the scene
+    ui.commands["Reset the experiment"].trigger()
+    ui.until(lambda: not lessons.board.problem)
+    ui.press("Space")
+    ui.until(lambda: lessons.experiment.time > 14.5)
+
+
+def test_a_silent_recording_is_named_and_the_lesson_goes_on(ui, lessons, tmp_path):
+    show(ui, lessons, "dictionary-recovery", "atoms")
+    own = next(b for b in ui.top.findChildren(QToolButton) if b.text() == "Your recording…")
+    for name, level, words in (("hush", 0, "is silent"), ("tone", 0.5, "learned from tone.wav")):
+        ui.files.append(write(tmp_path / f"{name}.wav", level * np.sin(np.arange(40_000) / 9)))
+        ui.click(own)
+        ui.until(lambda words=words: words in lessons.finding.text())
+
+
+def test_every_page_fits_the_projector_and_names_its_axes(ui, lessons):
+    for name in NAMES:
+        for key in lesson_named(name).pages:
+            show(ui, lessons, name, key)
+            assert not lessons.board.problem, lessons.board.finding
+            assert ui.top.minimumSizeHint().width() <= 1280
+            for frame in lessons.view.frames:
+                figure = frame.figure
+                has_rows = any(isinstance(layer, Lanes | Bars) for layer in figure.layers)
+                assert figure.x.label
+                assert figure.y.label or has_rows or name in ("sound-objects", "online-dictionary")
+                assert min(frame.plot.width(), frame.plot.height()) > 30, (name, figure.title)
+
+
+def test_leaving_the_workspace_stops_its_work(ui, lessons):
+    show(ui, lessons, "group-sparsity", "overlap")
+    ui.click(ui.workspaces.tabs["Separate"])
+    ui.until(lambda: not lessons.bench.is_busy)
+    assert lessons.board.results["trials"] == 0
