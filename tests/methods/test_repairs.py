@@ -108,6 +108,13 @@ def test_a_square_wave_and_nearly_total_clipping_are_left_with_a_message():
         assert not changed_by(run).any()
 
 
+@pytest.mark.parametrize("method", ["declick", "fill-gaps", "extend-band"])
+@pytest.mark.parametrize("wave", [scipy.signal.square, scipy.signal.sawtooth])
+def test_the_edges_of_a_synthetic_wave_are_no_damage(method, wave):
+    samples = (0.5 * wave(2 * np.pi * 220 * np.arange(RATE) / RATE)).astype(np.float32)
+    assert np.mean(repaired(method, samples, RATE) != samples) < 0.01
+
+
 def test_a_hole_that_is_too_long_is_left_with_a_message():
     samples = CLEAN.copy()
     samples[5000:13000] = 0

@@ -81,7 +81,7 @@ class FillGapsParameters(Parameters):
 @dataclass(frozen=True)
 class ExtendBandParameters(Parameters):
     extend: bool = parameter(
-        True, "Rebuild the top", "When off, only boxes are repaired.", basic=True
+        True, "Rebuild the top", "When off, only boxes and marks are repaired.", basic=True
     )
     cutoff: float = parameter(
         0.0,
@@ -90,7 +90,6 @@ class ExtendBandParameters(Parameters):
         unit="Hz",
         low=0,
         high=96_000,
-        basic=True,
     )
 
     def brief(self) -> str:

@@ -104,7 +104,9 @@ def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
     beyond = np.maximum.accumulate(level[::-1])[::-1]
     under = np.array([np.median(level[k * 3 // 4 : k]) for k in bins])
     reach = np.minimum(bins * 5 // 4, (bins + 3 * len(level)) // 4)
-    intact = np.flatnonzero(level[bins] > under - 6)
+    # The skirt of a lone tone is no cliff: it falls on both sides.
+    lower = np.array([np.median(level[k // 4 : k // 2]) for k in bins])
+    intact = np.flatnonzero((level[bins] > under - 6) & (lower > under - 15))
     # The cliff's edge is the last bin that is level with those below it.
     cliffs = intact[(under - beyond[reach])[intact] > _CLIFF_DB]
     if not len(cliffs):

@@ -103,8 +103,11 @@ def _evidence(
     after = np.abs(errors(x[end : end + period + _ORDER], a))
     if len(before) == 0 or len(after) == 0:
         return 0.0
-    tiny = 1e-9 * peak
-    wake = max(_rms(errors(filled[-2 * _ORDER :], a)), _typical(after[:calm]), tiny)
+    if max(abs(before.max() - peak), abs(after.max() - peak)) < 0.15 * peak:
+        return 0.0  # one edge of a periodic wave
+    tiny, left = 1e-9 * peak, errors(filled, a)
+    # A step is no click: however it is filled, the errors within it stay large.
+    wake = max(_rms(left[-_ORDER:]), _rms(left), _typical(after[:calm]), tiny)
     height = np.abs(x[begin:end] - filled[_ORDER:-_ORDER]).max()
     loudness = height / (_rms(x[end : end + period]) + tiny)
     rise = max(_typical(after) / (_typical(before) + tiny), 1)
@@ -117,8 +120,8 @@ def _evidence(
 def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
     """The spans that stand out, the model of the rest, and `x` with them filled."""
     found = np.empty((_MOST_IN_A_BLOCK, 2), np.int64)
-    clean, count, earlier = x, 0, np.inf
-    for _ in range(_ROUNDS):
+    clean, count, earlier = x, 0, 0.0
+    for attempt in range(_ROUNDS):
         a = burg(clean, _ORDER)
         left = errors(x, a)
         deviation = max(_typical(left), 1e-7 * _rms(x))
@@ -131,7 +134,7 @@ def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
                 count += 1
                 n = max(n, end - 1)
             n += 1
-        if count == 0 or deviation > 0.8 * earlier:
+        if count == 0 or (attempt > 0 and deviation > 0.8 * earlier):
             break
         earlier = deviation
     return found[:count], a, clean

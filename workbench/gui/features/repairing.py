@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QSplitter
+from PySide6.QtWidgets import QMenu
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.restoration.clipping import Survey, survey
@@ -41,7 +41,7 @@ def install(parts: Parts) -> None:
     panel = RepairPanel(studio, review, parts.commands, waveform, then)
     stage.add_below(panel)
     stage.added.append(waveform)
-    panel.first_shown.connect(partial(_share_height, stage.picture, panel))
+    _share_height(parts, review, panel)
     stage.spectrogram.reshaped.connect(waveform.invalidate)
     stage.spectrogram.layers.append(BoxTool(stage.spectrogram, stage.looks, review))
     help = "Draw a box on the spectrogram to repair it from its surroundings"
@@ -67,10 +67,20 @@ def install(parts: Parts) -> None:
     _serve_bands(parts)
 
 
-def _share_height(splitter: QSplitter, panel: RepairPanel) -> None:
-    sizes = splitter.sizes()
-    sizes[0], sizes[splitter.indexOf(panel)] = 4500, 5500
-    splitter.setSizes(sizes)
+def _share_height(parts: Parts, review: Review, panel: RepairPanel) -> None:
+    """Samples are judged on the waveform and bands on the spectrogram, so that one gets more."""
+    splitter, given = parts.stage.picture, 0
+
+    def follow() -> None:
+        nonlocal given
+        run = parts.studio.run
+        share = 3300 if run and run.method is EXTEND_BAND else 5500
+        if review.repairs is not None and share != given:
+            sizes, given = splitter.sizes(), share
+            sizes[0], sizes[splitter.indexOf(panel)] = 10_000 - share, share
+            splitter.setSizes(sizes)
+
+    review.changed.connect(follow)
 
 
 def _add_commands(parts: Parts, review: Review) -> QMenu:

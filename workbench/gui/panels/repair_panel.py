@@ -20,7 +20,6 @@ from workbench.methods.repairs import REMOVED, RESTORED
 
 class RepairPanel(QWidget):
     channels_chosen = Signal(object)  # the first of a pair
-    first_shown = Signal()
 
     def __init__(
         self, studio: Studio, review: Review, commands: Commands, waveform: Waveform, then: QMenu
@@ -28,7 +27,6 @@ class RepairPanel(QWidget):
         super().__init__()
         self._studio, self._review, self._commands = studio, review, commands
         self.waveform = waveform
-        self._was_shown = False
         self.position = label()
         self.position.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.channels = Choice({}, "The channels on show.")
@@ -64,9 +62,6 @@ class RepairPanel(QWidget):
     def _refresh(self) -> None:
         run, repairs, index = self._studio.run, self._review.repairs, self._review.index
         self.setVisible(repairs is not None)
-        if repairs is not None and not self._was_shown:
-            self._was_shown = True
-            self.first_shown.emit()
         verb = VERBS[self._review.state or State.FOUND]
         self._commands["Reject or accept the repair"].setIconText(verb)
         if run is None or repairs is None:

@@ -233,8 +233,9 @@ class _Extender(Repairer):
         return Found(self.key, band=band, band_spans=lacking)
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:
-        yield 1
-        return NO_PATCHES
+        if self.job.parameters.extend:
+            return NO_PATCHES
+        return (yield from super().fill_marked(signal, found, earlier))
 
 
 _REPAIRERS: dict[type, type[Repairer]] = {
