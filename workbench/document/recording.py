@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 
 if TYPE_CHECKING:
+    from workbench.document.channels import Channel
     from workbench.document.mixture import Part
 
 # Recordings and runs draw on one series, so an id names any entry of the history.
@@ -34,7 +35,7 @@ class SourceFile:
 class Recording(CachedSignal):
     """Decoded audio. It does not change once it is complete.
 
-    With neither a `file` nor `parts` it exists nowhere else, so sessions embed it.
+    With no `file`, `parts` or `picks` it exists nowhere else, so sessions embed it.
     """
 
     def __init__(self, name: str, rate: int, channels: int, expected_frames: int) -> None:
@@ -42,13 +43,22 @@ class Recording(CachedSignal):
         self.id, self.name = new_id(), name
         self.file: SourceFile | None = None
         self.parts: tuple[Part, ...] = ()  # of a mixture
+        self.picks: tuple[Channel, ...] = ()  # where its channels come from, if from others
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
+        self.time_reference: int | None = None  # a broadcast WAV's start, in samples
         self.notices: tuple[str, ...] = ()  # what was wrong with the file
 
     @property
     def title(self) -> str:
         """The name without a file's extension."""
-        return Path(self.name).stem if not self.parts else self.name
+        return Path(self.name).stem if not (self.parts or self.picks) else self.name
+
+    def ingredients(self) -> Iterator["Recording"]:
+        """Every recording that went into this one."""
+        mixed = [each for part in self.parts for each in (part.recording, part.response) if each]
+        for each in (*mixed, *(pick.recording for pick in self.picks)):
+            yield each
+            yield from each.ingredients()
 
 
 def open_recording(
@@ -60,6 +70,7 @@ def open_recording(
     with Decoder(path) as decoder, explained(f"Cannot read {path}"):
         stamp = _stamp(path)
         recording = Recording(path.name, decoder.rate, decoder.channels, decoder.expected_frames)
+        recording.time_reference = decoder.time_reference
         if started:
             started(recording)
         decoded, audible = 0, False
@@ -76,6 +87,14 @@ def open_recording(
     digest = yield from portion(file_digest(path), 0.85, 1)
     recording.file = SourceFile(path.resolve(), digest, stamp)
     return recording
+
+
+def open_recordings(paths: Sequence[Path]) -> Steps[list[Recording]]:
+    recordings = []
+    for index, path in enumerate(paths):
+        steps = portion(open_recording(path), index / len(paths), (index + 1) / len(paths))
+        recordings.append((yield from steps))
+    return recordings
 
 
 def file_digest(path: Path) -> Steps[str]:

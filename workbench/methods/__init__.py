@@ -9,6 +9,7 @@ from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
+from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
@@ -16,6 +17,9 @@ METHODS: tuple[Method[Any], ...] = (
     GROUP_NMF,
     SPECTRAL_PCA,
     SPECTRAL_ICA,
+    ICA,
+    LATENT_ICA,
+    ILRMA,
     DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
 )  # fmt: skip
 

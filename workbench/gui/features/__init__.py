@@ -16,6 +16,7 @@ from workbench.gui.features import (
     running,
     scoring,
     sound_quality,
+    unmixing,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -33,6 +34,7 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     label_files.install,
     sound_quality.install,
     scoring.install,
+    unmixing.install,
     repairing.install,
     help.install,
 )
