@@ -78,7 +78,7 @@ def with_level(run: Run, channel: int, side: int, value: float | None) -> Run:
 def write_repairs(path: Path, run: Run) -> int:
     """The repairs that stand, as Audacity labels. Returns their number."""
     refuse_recordings([path], [run.recording])
-    repairs, labels = repairs_of(run), []
+    repairs, labels = repairs_of(run), list[Label]()
     assert repairs is not None
     for index, state in enumerate(repairs.states.tolist()):
         if state != State.REJECTED:

@@ -73,7 +73,7 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     costs = passage.costs(sizes)
     best = int(costs.argmin())
     acceptable = costs[best] * (1 + effort.tolerance * passage.scheduled(_TOLERANCE))
-    rivals = np.flatnonzero(costs < acceptable) - best
+    rivals = (np.flatnonzero(costs < acceptable) - best).tolist()
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.

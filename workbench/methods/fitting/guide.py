@@ -42,7 +42,7 @@ class Guide:
         self._canvas = Canvas((h for h in self.hints if isinstance(h, Paint)), self.sources)
 
     def _reaches(self, hint: Hint) -> bool:
-        if isinstance(hint, Example | Sound):
+        if not isinstance(hint, Mark | Paint):
             return True
         start, stop = extent(hint)
         too_high = isinstance(hint, Box) and min(hint.low, hint.high) > self._job.signal.rate / 2
