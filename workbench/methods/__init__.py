@@ -7,6 +7,7 @@ from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.method import Method
 from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
+from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
@@ -19,6 +20,7 @@ METHODS: tuple[Method[Any], ...] = (
     ICA,
     LATENT_ICA,
     ILRMA,
+    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
 )  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from workbench.gui.features import (
     help,
     label_files,
     playing,
+    repairing,
     running,
     scoring,
     sound_quality,
@@ -34,5 +35,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     sound_quality.install,
     scoring.install,
     unmixing.install,
+    repairing.install,
     help.install,
 )

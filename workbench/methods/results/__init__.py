@@ -11,6 +11,7 @@ RESULT_KINDS = {
     "filters": "filters.FilterResult",
     "groups": "groups.GroupResult",
     "signed": "signed.SignedResult",
+    "repair": "repair.RepairResult",
 }
 
 
