@@ -107,7 +107,7 @@ class Run:
         moved = [shifted(hint, -self.start_seconds) for hint in self.hints]
         paint = tuple(hint for hint in moved if isinstance(hint, Paint))
         marks = tuple(hint for hint in moved if isinstance(hint, Mark))
-        return Shaping(self.owners, paint, self.sharpness, self.smoothing, marks)
+        return Shaping(self.owners, paint, self.sharpness, self.smoothing, marks, self.parameters)
 
     @cached_property
     def heard(self) -> Result:

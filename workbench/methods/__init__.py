@@ -7,20 +7,18 @@ from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.method import Method
 from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
+from workbench.methods.online_plca import ONLINE_PLCA
+from workbench.methods.plca import PLCA
 from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
-    NMF,
-    NMD,
-    GROUP_NMF,
-    SPECTRAL_PCA,
-    SPECTRAL_ICA,
-    ICA,
-    LATENT_ICA,
-    ILRMA,
+    NMF, NMD, GROUP_NMF,
+    ONLINE_PLCA, PLCA,
     DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    ICA, LATENT_ICA, ILRMA,
+    SPECTRAL_PCA, SPECTRAL_ICA,
 )  # fmt: skip
 
 

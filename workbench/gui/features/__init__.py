@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from workbench.gui.features import (
     components,
+    denoising,
     editing,
     examples,
     files,
@@ -32,6 +33,7 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     components.install,
     examples.install,
     label_files.install,
+    denoising.install,
     sound_quality.install,
     scoring.install,
     unmixing.install,

@@ -9,6 +9,7 @@ RESULT_KINDS = {
     "factors": "factors.FactorResult",
     "matrices": "matrices.MatrixResult",
     "filters": "filters.FilterResult",
+    "denoised": "denoised.DenoisedResult",
     "groups": "groups.GroupResult",
     "signed": "signed.SignedResult",
     "repair": "repair.RepairResult",
