@@ -23,8 +23,8 @@ _STALLED_SECONDS = 3.0
 class Player:
     """Give orders to `transport`, then call `wake`. Poll `failure` for why playback stopped."""
 
-    def __init__(self) -> None:
-        self.transport = Transport()
+    def __init__(self, transport: Transport | None = None) -> None:
+        self.transport = transport or Transport()
         self.device: str | None = None
         self.failure: str | None = None
         self._sent: deque[tuple[float, Chunk]] = deque(maxlen=100)  # with the time it is heard

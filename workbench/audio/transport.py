@@ -11,6 +11,7 @@ from workbench.core.arrays import Floats
 
 _AHEAD_SECONDS = 2.0
 _SEAM_SECONDS = 0.003
+_DIP_SECONDS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,10 +142,8 @@ class Transport:
             new = self._mixed(wanted, target, frames)
         if new:
             self._sounding, self._sought = wanted, seek
-            # From silence at the very start there is nothing to hide, and the attack stays whole.
-            fade = _fade_in(frames) if old or target > 0 else np.float32(1)
-            before = old[0].samples if old else np.float32(0)
-            chunk = new[0]._replace(samples=before + fade * (new[0].samples - before))
+            samples = self._changeover(old[0].samples if old else None, new[0].samples, target)
+            chunk = new[0]._replace(samples=samples)
         elif old and self.playing:
             chunk = old[0]
         else:
@@ -159,6 +158,12 @@ class Transport:
         if ended:
             self.playing, self._sounding = False, None
         return chunk
+
+    def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
+        # From silence at the very start there is nothing to hide, and the attack stays whole.
+        fade = _fade_in(len(new)) if old is not None or position > 0 else np.float32(1)
+        before = np.float32(0) if old is None else old
+        return before + fade * (new - before)
 
     def _limits(self, take: _Take, position: int) -> tuple[int, int]:
         span, frames = self.span, take.programme.frames
@@ -209,6 +214,37 @@ class Transport:
             ] ** 2
 
 
+class SwitchingTransport(Transport):
+    """One track at a time, for comparing them. A switch or a loop's wrap is a raised-cosine fade
+    out and then in, as in ITU-R BS.1534: a cross-fade would tell like tracks from unlike ones.
+
+    Chunks must hold both fades.
+    """
+
+    def switch(self, programme: Programme, track: Hashable) -> None:
+        """It fades even if that track is the one sounding."""
+        wanted = self._wanted
+        take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)
+        self._wanted = _Mix(take, np.array([t == track for t in programme.tracks], np.float32))
+
+    def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
+        assert self._sounding
+        dip = round(_DIP_SECONDS * self._sounding.take.programme.rate)
+        since = np.arange(len(new)) + 0.5 - dip
+        rising = new * _raised_cosine(since / dip)
+        return rising if old is None else rising + old * _raised_cosine(-since / dip)
+
+    def _close_seam(self, take: _Take, part: Floats, first: int, start: int, end: int) -> None:
+        dip = round(_DIP_SECONDS * take.programme.rate)
+        if first < start + dip or first + part.shape[1] > end - dip:
+            frames = np.arange(part.shape[1]) + first + 0.5
+            part *= _raised_cosine(np.minimum(np.abs(frames - start), end - frames) / dip)
+
+
+def _raised_cosine(progress: Floats) -> Floats:
+    return (np.sin(np.pi / 2 * np.clip(progress, 0, 1)) ** 2).astype(np.float32)[:, None]
+
+
 @cache
 def _fade_in(frames: int) -> Floats:
-    return (np.sin(np.pi / 2 * np.arange(1, frames + 1) / frames) ** 2).astype(np.float32)[:, None]
+    return _raised_cosine(np.arange(1, frames + 1) / frames)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from workbench.cli import export, methods, run, score, sounds
+from workbench.cli import export, listening, methods, run, score, sounds
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": run,
     "export": export,
     "score": score,
+    "test": listening,
     "sounds": sounds,
 }
 

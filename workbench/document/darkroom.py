@@ -47,6 +47,7 @@ class Scene:
     plain: Colour
     tinting: Tinting | None = None
     layer: tuple[Result, str, float] | None = None  # one of a result's `spectra`, and its start
+    yardstick: Signal | None = None  # whose loudest point is full brightness, if not its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +60,11 @@ class Photograph:
 class Darkroom:
     """Used from one thread. It keeps the pyramids of the last few things that were on show."""
 
-    def __init__(self) -> None:
-        self._input_pyramid = lru_cache(6)(_input_pyramid)
+    def __init__(self, kept: int = 6) -> None:
+        self._input_pyramid = lru_cache(kept)(_input_pyramid)
         self._layer_pyramid = lru_cache(4)(_layer_pyramid)
         self._input_levels = lru_cache(2)(self._input_levels_uncached)
-        self.waveform = lru_cache(6)(WaveformPeaks)
+        self.waveform = lru_cache(kept)(WaveformPeaks)
 
     def advance(self, scene: Scene) -> bool:
         """Fill in a little more of what the scene needs. False if nothing could be done."""
@@ -87,7 +88,8 @@ class Darkroom:
             with serial_blas():
                 levels, shares, colours = _tinted(levels, scene.tinting, times, bands, scene.plain)
         frequencies = reference.spectra.stft.frequencies(scene.signal.rate)
-        top = max((reference.loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + scene.range_db)
+        loudest = self._pyramid_of_input(scene, scene.yardstick).loudest
+        top = max((loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + scene.range_db)
         lift = (_tilt(bands[1:]) - top + scene.range_db).astype(np.float32)[:, None]
         brightness = np.clip((levels + lift) / np.float32(scene.range_db), 0, 1)
         with serial_blas():
@@ -96,10 +98,11 @@ class Darkroom:
 
     def _parts(self, scene: Scene) -> list[WaveformPeaks | SpectrogramPyramid]:
         layer = [self._layer_pyramid(*scene.layer[:2])] if scene.layer else []
-        return [self.waveform(scene.signal), self._pyramid_of_input(scene), *layer]
+        other = [self._pyramid_of_input(scene, scene.yardstick)] if scene.yardstick else []
+        return [self.waveform(scene.signal), self._pyramid_of_input(scene), *layer, *other]
 
-    def _pyramid_of_input(self, scene: Scene) -> SpectrogramPyramid:
-        return self._input_pyramid(scene.signal, scene.window_ms or _AUTOMATIC_WINDOW_MS)
+    def _pyramid_of_input(self, scene: Scene, other: Signal | None = None) -> SpectrogramPyramid:
+        return self._input_pyramid(other or scene.signal, scene.window_ms or _AUTOMATIC_WINDOW_MS)
 
     @staticmethod
     def _input_levels_uncached(

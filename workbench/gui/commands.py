@@ -9,7 +9,7 @@ from workbench.gui import theme
 from workbench.gui.widgets import tip
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
-_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Help")
+_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Compare", "&Help")
 
 
 class Commands:
@@ -20,6 +20,7 @@ class Commands:
         self.menus = {name.lstrip("&"): window.menuBar().addMenu(name) for name in _MENUS}
         self.actions: dict[str, QAction] = {}
         self._refreshers: list[Callable[[], object]] = []
+        self._locked = False
 
     def __getitem__(self, name: str) -> QAction:
         return self.actions[name]
@@ -59,7 +60,12 @@ class Commands:
         return action
 
     def _is_in(self, workspace: str | None) -> bool:
-        return workspace in (None, self._workspaces.current)
+        return not self._locked and workspace in (None, self._workspaces.current)
+
+    def set_locked(self, locked: bool) -> None:
+        """Disable every action, as a blind test must."""
+        self._locked = locked
+        self.refresh()
 
     def separate(self, menu: str) -> None:
         self.menus[menu].addSeparator()

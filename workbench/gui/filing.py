@@ -1,6 +1,7 @@
 """Opening and saving, without ever losing work unasked."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -32,6 +33,7 @@ class Filing(QObject):
         super().__init__(window)
         self._window, self._studio = window, studio
         self.openers: dict[str, Callable[[Path], object]] = {}  # of features' own files, by suffix
+        self.signatures: dict[bytes, Callable[[Path], object]] = {}  # or by their first bytes
         self._started.connect(self._preview)
 
     def choose_and_open(self) -> None:
@@ -41,12 +43,19 @@ class Filing(QObject):
         names, _ = QFileDialog.getOpenFileNames(self._window, "Open", folder, kinds)
         self.open([Path(name) for name in names])
 
+    def opener_for(self, path: Path) -> Callable[[Path], object] | None:
+        head = b""
+        with suppress(OSError), path.open("rb") as file:  # opening it in earnest says what is wrong
+            head = file.read(64)
+        by_content = (opener for mark, opener in self.signatures.items() if mark in head)
+        return next(by_content, self.openers.get(path.suffix.lower()))
+
     def open(self, paths: Sequence[Path]) -> None:
         """Audio joins the session. A session replaces it."""
         for path in paths:
-            if opener := self.openers.get(path.suffix.lower()):
+            if opener := self.opener_for(path):
                 opener(path)
-        paths = [path for path in paths if path.suffix.lower() not in self.openers]
+        paths = [path for path in paths if not self.opener_for(path)]
         if paths:
             self.opening.emit()
         audio = [path for path in paths if path.suffix.lower() != SUFFIX]

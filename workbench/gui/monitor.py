@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from workbench.audio.player import Player
-from workbench.audio.transport import Programme
+from workbench.audio.transport import Programme, Transport
 from workbench.document.programmes import (
     AUDITION,
     INPUT,
@@ -23,10 +23,10 @@ class Monitor(QObject):
     changed = Signal()  # playing, looping, the device, or what is being heard
     moved = Signal()  # the playhead and the meters
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, transport: Transport | None = None) -> None:
         super().__init__(studio)
         self._studio = studio
-        self._player = Player()
+        self._player = Player(transport)
         self._player.device = studio.settings.text("output device") or None
         self._transport = self._player.transport
         self.playing = self.auditioning = self.hearing_input = False

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    comparing,
     components,
     editing,
     examples,
@@ -32,5 +33,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     label_files.install,
     sound_quality.install,
     scoring.install,
+    comparing.install,
     help.install,
 )

@@ -72,9 +72,9 @@ class HistoryPanel(QWidget):
         if work.is_out_of_date(entry):
             remark = "out of date"
             about.append("Its source has changed since. Run > Bring up to date fits it again.")
-        return entry.id, entry.parent, self._title(entry), remark, "\n".join(about)
+        return entry.id, entry.parent, self.title(entry), remark, "\n".join(about)
 
-    def _title(self, run: Run) -> str:
+    def title(self, run: Run) -> str:
         """With the settings that tell it from an earlier run of the same title."""
         twin = next(r for r in self._studio.work.children(run.parent) if r.title == run.title)
         values, others = run.parameters.values(), twin.parameters.values()

@@ -159,7 +159,7 @@ class SourceCard(DropTarget):
             return
         self._shown = source, digit, theme.is_dark()
         self.fader.colour = theme.ink(source.colour)
-        self.swatch.setIcon(_swatch(self.fader.colour, digit))
+        self.swatch.setIcon(swatch(self.fader.colour, digit))
         key = f"Press {digit} to send the selected components here. " if digit else ""
         self.swatch.setToolTip(tip(f"{key}Click to change the colour."))
         self.solo.setChecked(source.solo)
@@ -172,7 +172,7 @@ class SourceCard(DropTarget):
         menu = QMenu(self)
         for name, colour in zip(_COLOUR_NAMES, PALETTE, strict=True):
             recolour = partial(self._change, "Recolour source", colour=colour)
-            menu.addAction(_swatch(theme.ink(colour), ""), name, recolour)
+            menu.addAction(swatch(theme.ink(colour), ""), name, recolour)
         menu.addAction("Other…", self._choose_any_colour)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.popup(self.swatch.mapToGlobal(QPoint(0, self.swatch.height())))
@@ -212,7 +212,7 @@ class SourceCard(DropTarget):
         self._studio.choose_source(self._id)
 
 
-def _swatch(colour: QColor, digit: str) -> QIcon:
+def swatch(colour: QColor, digit: str) -> QIcon:
     picture = QPixmap(48, 48)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:

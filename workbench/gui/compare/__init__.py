@@ -1,0 +1,1 @@
+"""The Compare workspace. Nothing here is imported until it is first opened."""

@@ -1,0 +1,194 @@
+"""The line-up as widgets see it: its entries, what has been worked out, and which is heard."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Signal as Audio
+from workbench.core.steps import Steps, portion
+from workbench.document.recording import open_recording
+from workbench.document.source import PALETTE
+from workbench.gui.compare.deck import Deck
+from workbench.gui.parts import Parts
+from workbench.gui.tasks import Task
+from workbench.listening.entries import Entry, input_entry, joined, truths_for
+from workbench.listening.formats import REFERENCE
+from workbench.listening.lineup import MOST_ENTRIES, Lineup, Treatment, check_length, line_up
+
+if TYPE_CHECKING:
+    from workbench.document.scores import Score
+
+EXCERPT_SECONDS = 60.0  # of longer audio, until the user asks for more
+
+
+def colour_of(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+class Bench(QObject):
+    """`entries` and `treatment` are what the user wants; `lineup` follows once it is ready."""
+
+    changed = Signal()
+    scored = Signal()
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts.window)
+        self._studio, self.deck = parts.studio, Deck(parts)
+        self.entries: list[Entry] = []
+        self.truths: list[Entry] = []  # that the user has given for scoring
+        self.treatment = self._settled = Treatment((0, EXCERPT_SECONDS))
+        self.lineup: Lineup | None = None
+        self.scores: dict[int, Score] | None = None  # None while they are being worked out
+        self.difference = False
+        self._before = 0  # the track that was heard before the present one
+        self._lining: Task | None = None
+        self._scoring: Task | None = None
+
+    @property
+    def signals(self) -> list[Audio]:
+        if self.lineup is None:
+            return []
+        return self.lineup.differences if self.difference else self.lineup.signals
+
+    @property
+    def is_scorable(self) -> bool:
+        return bool(self.lineup and truths_for(self.entries, self.truths))
+
+    @property
+    def pair(self) -> tuple[int, int] | None:
+        """The last two that were heard."""
+        if len(self.signals) < 2:
+            return None
+        now = self.deck.track
+        before = self._before if now != self._before < len(self.signals) else int(now == 0)
+        return min(before, now), max(before, now)
+
+    def hear(self, index: int) -> None:
+        if index < len(self.signals):
+            if index != self.deck.track:
+                self._before = self.deck.track
+            self.deck.hear(index)
+
+    def show_difference(self, shown: bool) -> None:
+        self.difference = shown
+        self.deck.load(self.signals, self.deck.track)
+        self.changed.emit()
+
+    def begin(self, entries: Sequence[Entry], span: tuple[float, float] | None = None) -> None:
+        """A new line-up."""
+        start, stop = span or (0, EXCERPT_SECONDS)
+        self.truths, self.difference = [], False
+        self.treatment = replace(self.treatment, span=(start, min(stop, start + EXCERPT_SECONDS)))
+        self.arrange(joined([], entries))
+
+    def add(self, entries: Sequence[Entry], span: tuple[float, float] | None = None) -> None:
+        if self.entries:
+            self.arrange(joined(self.entries, entries))
+        else:
+            self.begin(entries, span)
+
+    def add_files(self, paths: Sequence[Path], as_truths: bool = False) -> None:
+        def land(opened: tuple[list[Entry], list[str]]) -> None:
+            entries, notices = opened
+            if notices:
+                self._studio.notify("\n".join(notices), "warning")
+            if as_truths:
+                self.truths = joined(self.truths, entries)
+                self._score()
+            elif any(entry.is_truth for entry in entries) and self.entries:
+                self.arrange(joined(entries[:1], [*self.entries, *entries[1:]]))
+            elif entries:
+                self.add(entries)
+
+        if paths:
+            self._studio.tasks.start("Opening", _opened(paths), land, needs_kernels=False)
+
+    def make_reference(self, entry: Entry) -> None:
+        others = [each for each in self.entries if each is not entry]
+        self.arrange([replace(entry, is_truth=True), *others])
+
+    def swap(self, entry: Entry, other: Entry | None) -> None:
+        """Put another in its place, or nothing."""
+        self.arrange(joined([], filter(None, (other if e is entry else e for e in self.entries))))
+
+    def treat(self, **changes: Any) -> None:
+        self.treatment = replace(self.treatment, **changes)
+        self.arrange(self.entries)
+
+    def arrange(self, entries: Sequence[Entry]) -> None:
+        if len(entries) > MOST_ENTRIES:
+            left_out = ", ".join(entry.name for entry in entries[MOST_ENTRIES:])
+            self._studio.notify(f"A line-up holds {MOST_ENTRIES}. Left out: {left_out}.", "warning")
+        self.entries = list(entries[:MOST_ENTRIES])
+        if self._lining:
+            self._lining.cancel()
+        if not self.entries:
+            self._lining = None
+            self._land(None)
+            return
+
+        def take_back_unless_done() -> None:
+            if task is self._lining and (task.cancelled or not task.completed):
+                self.entries = [s.entry for s in self.lineup.stimuli] if self.lineup else []
+                self.treatment = self._settled
+                self.changed.emit()
+
+        steps = line_up(self.entries, self.treatment, self.lineup)
+        task = self._lining = self._studio.tasks.start(
+            "Lining up", steps, self._land, ended=take_back_unless_done
+        )
+
+    def _land(self, lineup: Lineup | None) -> None:
+        heard = self.lineup.stimuli[self.deck.track].entry.signal if self.lineup else None
+        self.lineup, self._settled = lineup, self.treatment
+        signals = [entry.signal for entry in self.entries]
+        self.deck.load(self.signals, signals.index(heard) if heard and heard in signals else 0)
+        self._score()
+        self.changed.emit()
+
+    def _score(self) -> None:
+        def land(scores: "dict[int, Score]") -> None:
+            self.scores = scores
+            self.scored.emit()
+
+        def fail(error: BaseException) -> None:
+            self._studio.tasks.report(error)
+            self.truths = []
+            land({})
+
+        if self._scoring:
+            self._scoring.cancel()
+        self.scores = None
+        if self.lineup and (truths := truths_for(self.entries, self.truths)):
+            steps = _scores(self.lineup, truths)
+            self._scoring = self._studio.tasks.start("", steps, land, failed=fail)
+        self.scored.emit()
+
+
+def _scores(lineup: Lineup, truths: Sequence[Entry]) -> "Steps[dict[int, Score]]":
+    from workbench.listening.scores import score_lineup  # slow to load, so on the worker
+
+    return (yield from score_lineup(lineup, truths))
+
+
+def _opened(paths: Sequence[Path]) -> Steps[tuple[list[Entry], list[str]]]:
+    """One bad file does not stop the rest. One named reference comes first."""
+    entries, notices = [], list[str]()
+    for index, path in enumerate(paths):
+        try:
+            steps = open_recording(path)
+            recording = yield from portion(steps, index / len(paths), (index + 1) / len(paths))
+            entry = replace(input_entry(recording), is_truth=path.stem.lower() == REFERENCE)
+            check_length(entry)
+        except WorkbenchError as error:
+            notices.append(str(error))
+            continue
+        if [other.stem for other in paths].count(path.stem) > 1:
+            entry = replace(entry, name=f"{path.parent.name}/{path.name}")
+        entries.append(entry)
+        notices += recording.notices
+    return sorted(entries, key=lambda entry: not entry.is_truth), notices

@@ -1,0 +1,97 @@
+"""The bar chart of scores and the box plot of ratings."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtCore import Qt
+
+from workbench.gui import theme
+from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
+
+if TYPE_CHECKING:
+    from workbench.listening.statistics import Summary
+
+BANDS = ("Bad", "Poor", "Fair", "Good", "Excellent")  # of 20 points each
+
+
+class _Chart(pyqtgraph.PlotWidget):
+    """Drawn anew for each change of its data or of the theme."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+
+    def wipe(self, background: str) -> None:
+        self.clear()
+        self.setBackground(theme.colour(background))
+        for side in ("left", "bottom", "top"):
+            self.getAxis(side).setPen(theme.colour("line"))
+            self.getAxis(side).setTextPen(theme.colour("dim"))
+            self.getAxis(side).setStyle(maxTickLevel=0)
+            self.getAxis(side).enableAutoSIPrefix(False)
+
+
+class BarChart(_Chart):
+    def show_bars(self, title: str, bars: Sequence[tuple[str, float, str]]) -> None:
+        """Each bar's label, height and colour."""
+        self.wipe("canvas")
+        self.setLabel("left", title)
+        self.getAxis("bottom").setTicks([[(x, bar[0]) for x, bar in enumerate(bars)]])
+        self.showGrid(y=True, alpha=0.6)
+        for x, (_, height, colour) in enumerate(bars):
+            brush = theme.ink(colour)
+            self.addItem(
+                pyqtgraph.BarGraphItem(x=[x], height=[height], width=0.7, brush=brush, pen=brush)
+            )
+        self.setXRange(-0.6, max(len(bars), 3) - 0.4, padding=0)
+
+
+class BoxPlot(_Chart):
+    def show_summaries(self, summaries: "Mapping[str, Summary]") -> None:
+        self.wipe("plot")
+        self.invertY(True)
+        self.showAxis("top")
+        self.getPlotItem().setContentsMargins(10, 4, 16, 4)
+        self.setLabel("bottom", "Rating")
+        self.getAxis("bottom").setTicks([[(x, str(x)) for x in range(0, 101, 20)]])
+        self.getAxis("top").setTicks([[(20 * i + 10, band) for i, band in enumerate(BANDS)]])
+        self.getAxis("top").setStyle(tickLength=0)
+        metrics, middle = self.fontMetrics(), Qt.TextElideMode.ElideMiddle
+        names = [metrics.elidedText(name, middle, 220) for name in summaries]
+        self.getAxis("left").setTicks([list(enumerate(names))])
+        self.getAxis("left").setTextPen(theme.colour("text"))
+        self.getAxis("left").setStyle(tickLength=0, tickTextOffset=8)
+        self.getAxis("left").setWidth(max(map(metrics.horizontalAdvance, names), default=0) + 16)
+        for x in range(0, 101, 20):
+            self.addItem(pyqtgraph.InfiniteLine(x, pen=theme.colour("line")))
+        for y, (name, summary) in enumerate(summaries.items()):
+            is_given = name in (REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE)
+            self._box(y, summary, "dim" if is_given else "accent")
+        self.setRange(xRange=(-2, 102), yRange=(-0.6, max(len(names), 2) - 0.3), padding=0)
+
+    def _box(self, y: float, s: "Summary", tint: str) -> None:
+        ink, text = theme.colour(tint), theme.colour("text")
+        top, foot = y - 0.3, y + 0.14
+
+        def lines(xs: Sequence[float], ys: Sequence[float], colour: object, width: int) -> None:
+            pen = pyqtgraph.mkPen(colour, width=width)
+            self.addItem(
+                pyqtgraph.PlotCurveItem(np.array(xs), np.array(ys), pen=pen, connect="pairs")
+            )
+
+        def dots(xs: Sequence[float], height: float, **look: object) -> None:
+            self.addItem(pyqtgraph.ScatterPlotItem(list(xs), [height] * len(xs), **look))
+
+        box = {"x0": [s.q1], "x1": [s.q3], "y0": [top], "y1": [foot]}
+        self.addItem(pyqtgraph.BarGraphItem(**box, brush=theme.faded(ink, 0.35), pen=ink))
+        lines([s.whisker_low, s.q1, s.q3, s.whisker_high], [(top + foot) / 2] * 4, ink, 1)
+        lines([s.median] * 2, [top, foot], ink, 3)
+        dots(s.outliers, (top + foot) / 2, size=5, pen=ink, brush=None)
+        if s.ci_low is not None and s.ci_high is not None:
+            lines([s.ci_low, s.ci_high], [y + 0.3] * 2, text, 2)
+        dots([s.mean], y + 0.3, symbol="d", size=9, pen=None, brush=text)

@@ -1,0 +1,189 @@
+"""Listener mode: a welcome, training, the pages of the test, and thanks. Every answer is saved."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QStackedWidget
+
+from workbench.audio import devices
+from workbench.core.errors import WorkbenchError
+from workbench.gui.compare.blind import centred
+from workbench.gui.compare.deck import Deck
+from workbench.gui.compare.rating_page import RatingPage
+from workbench.gui.parts import Parts
+from workbench.gui.widgets import Choice, button, column, holding, label, row
+from workbench.listening.archive import ListeningTest
+from workbench.listening.sitting import (
+    Sheet,
+    Sitting,
+    begin,
+    blank_sheet,
+    results_folder,
+    unfinished,
+)
+
+
+class ListenerMode(QStackedWidget):
+    """`leave` gets the folder of results if the organiser wants to see them."""
+
+    def __init__(self, parts: Parts, deck: Deck, leave: Callable[[Path | None], object]) -> None:
+        super().__init__()
+        self._studio, self._monitor, self._deck = parts.studio, parts.monitor, deck
+        self.test, self.folder = ListeningTest(Path(), "", "", ()), Path()
+        self.sitting: Sitting | None = None
+        self._examples = 0  # that training has shown
+        self._since = 0.0
+        self._title, self._about = label("", "title", wrap=True), label("", "dim", wrap=True)
+        self.name = QLineEdit(placeholderText="Your name or number", maxLength=80)
+        self.name.returnPressed.connect(self._start)
+        self.start = button("Start", "Begin with a page of training.", self._start, role="primary")
+        self.start.setMinimumWidth(110)
+        self.paused = Choice({}, "Listeners who have not finished.")
+        self.paused.shrinkable(10)
+        self.resume = button("Continue", "Go on where this listener stopped.", self._resume)
+        self.resume.setMinimumWidth(110)
+        resuming = row(self.paused, self.resume)
+        resuming.setStretch(0, 1)
+        self._resuming = holding(column(label("Or go on with an unfinished test", "dim"), resuming))
+        self._device = Choice({}, "Where the sound goes.")
+        self._device.shrinkable(24)
+        self._device.chosen.connect(self._monitor.set_device)
+        self._where = label("", "dim", wrap=True)
+        where = row(self._where, button("Change…", "Choose another folder.", self._choose_folder))
+        self.results = button(
+            "See the results",
+            "Leave listener mode.",
+            lambda: leave(self.folder),
+            "chart-box-outline",
+        )
+        self.leave = button(
+            "Leave listener mode", "Back to the workbench.", lambda: leave(None), "arrow-left"
+        )
+        organiser = column(
+            label("For the organiser", "heading"), where,
+            row(self.leave, self.results, None, label("Output", "dim"), self._device), spacing=10,
+        )  # fmt: skip
+        welcome = column(
+            column(self._title, self._about), row(self.name, self.start), self._resuming, spacing=20
+        )
+        welcome.addSpacing(40)
+        welcome.addLayout(organiser)
+        self.welcome, self.page = centred(welcome, 660), RatingPage(deck)
+        self.again = button("Next listener", "Back to the first page.", self._greet, role="primary")
+        farewell = label("Thank you", "title"), label("All your answers are saved.", "dim")
+        self.thanks = centred(column(*farewell, row(self.again, None), spacing=16), 400)
+        for page in (self.welcome, self.page, self.thanks):
+            self.addWidget(page)
+        self.page.answered.connect(self.save)
+        self.page.next.clicked.connect(self._go_on)
+        self.page.another.clicked.connect(self._train)
+        self.page.pause.clicked.connect(self._pause)
+        parts.closers.append(self.save)
+
+    def open(self, test: ListeningTest) -> None:
+        # A folder that the organiser chose must outlast a crash, or nobody could resume.
+        chosen, _, folder = self._studio.settings.text("results folder").partition("\n")
+        self.test, self.folder = test, Path(folder) if chosen == test.id else results_folder(test)
+        names: list[str] = []
+        with suppress(WorkbenchError):  # playing says what is wrong
+            names = devices.device_names("output")
+        offered = dict.fromkeys([None, *names, self._monitor.device])
+        self._device.offer({name: name or "System default" for name in offered})
+        self._device.set_value(self._monitor.device)
+        self._greet()
+
+    def save(self) -> bool:
+        """False, with a notice, if the disk refuses."""
+        now, sheet = time.monotonic(), self.page.sheet
+        if self.sitting and any(sheet is own for own in self.sitting.sheets):
+            sheet.milliseconds += round(1000 * (now - self._since))
+            self._since = now
+            try:
+                self.sitting.save()
+            except WorkbenchError as error:
+                self._studio.notify(f"{error} Call the organiser before you go on.", "error")
+                return False
+        return True
+
+    def _greet(self) -> None:
+        self._deck.stop()
+        self.sitting, count = None, len(self.test.items)
+        self._title.setText(self.test.title)
+        self._about.setText(
+            f"You will hear versions of {count} short recording{'s' * (count != 1)} and rate each "
+            "against a reference. Use headphones in a quiet room. You can pause at any time."
+        )
+        self._where.setText(f"Answers are saved in {self.folder}")
+        paused = {
+            s.path: f"{s.name or 'No name'}: {s.finished} of {count} done, "
+            f"begun {s.started[:16].replace('T', ' ')}"
+            for s in unfinished(self.test, self.folder)
+        }
+        self.paused.offer(paused)
+        self._resuming.setVisible(bool(paused))
+        self.results.setEnabled(self.folder.is_dir())
+        self.name.clear()
+        self.setCurrentWidget(self.welcome)
+        self.name.setFocus()
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Save answers in", str(Path.home())):
+            self.folder = Path(name)
+            self._studio.settings.set_text("results folder", f"{self.test.id}\n{name}")
+            self._greet()
+
+    def _start(self) -> None:
+        try:
+            self.sitting = begin(self.test, self.name.text().strip(), self.folder)
+        except WorkbenchError as error:
+            self._studio.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
+        else:
+            self._examples = 0
+            self._train()
+
+    def _resume(self) -> None:
+        sittings = unfinished(self.test, self.folder)
+        self.sitting = next((s for s in sittings if s.path == self.paused.value()), None)
+        self._show_current()
+
+    def _pause(self) -> None:
+        if self.save():
+            self._greet()
+
+    def _train(self) -> None:
+        """In an order of its own, which says nothing of the test's."""
+        item = self.test.items[self._examples % len(self.test.items)]
+        self._examples += 1
+        self._present(blank_sheet(item), "Training", "Begin the test", training=True)
+
+    def _go_on(self) -> None:
+        self.page.sheet.done = True
+        if self.save():
+            self._show_current()
+        else:
+            self.page.sheet.done = False
+
+    def _show_current(self) -> None:
+        sitting = self.sitting
+        if sitting is None:
+            self._greet()
+        elif sitting.current:
+            number, count = sitting.finished + 1, len(sitting.sheets)
+            verb = "Next" if number < count else "Finish"
+            self._present(sitting.current, f"Item {number} of {count}", verb, training=False)
+        else:
+            self._deck.stop()
+            self.sitting = None
+            self.setCurrentWidget(self.thanks)
+
+    def _present(self, sheet: Sheet, title: str, verb: str, training: bool) -> None:
+        index = [item.name for item in self.test.items].index(sheet.item)
+        audio = dict(zip(self.test.items[index].stimuli, self.test.audio(index), strict=True))
+        signals = [next(iter(audio.values())), *(audio[name] for name in sheet.order)]
+        self.page.present(sheet, signals, title, verb, training)
+        self.page.another.setVisible(training and len(self.test.items) > 1)
+        self.setCurrentWidget(self.page)
+        self.setFocus()
+        self._since = time.monotonic()

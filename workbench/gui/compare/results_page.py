@@ -1,0 +1,244 @@
+"""Results merged over listeners and files: screening, the box plot, summaries and paired tests."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
+
+from workbench.core.steps import Steps, portion
+from workbench.gui import theme
+from workbench.gui.compare.charts import BoxPlot
+from workbench.gui.compare.tables import Table
+from workbench.gui.features.snapshots import save_picture
+from workbench.gui.studio import Studio
+from workbench.gui.tasks import Task
+from workbench.gui.widgets import (
+    Choice,
+    Scrolling,
+    button,
+    choose_save_path,
+    column,
+    holding,
+    label,
+    row,
+    tip,
+)
+from workbench.listening.formats import RESULTS_SUFFIX, SIGNIFICANT
+from workbench.listening.merging import Merged, merge
+from workbench.listening.ratings import write_csv
+
+if TYPE_CHECKING:
+    from workbench.listening.statistics import Report
+
+_CONDITIONS = {
+    "Condition": "",
+    "n": "How many ratings count.",
+    "Median": "",
+    "Mean": "",
+    "95% interval": "Of the mean, by Student's t over all ratings.",
+}
+_PAIRS = {
+    "Better": "",
+    "Than": "",
+    "By": "The mean of the listeners' differences.",
+    "p, t-test": "Paired by listener, two-sided, with Holm's correction.",
+    "p, Wilcoxon": "Signed ranks, paired by listener, two-sided, with Holm's correction.",
+}
+
+
+class ResultsPage(QSplitter):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=1)
+        self._studio, self._paths = studio, list[Path]()
+        self.merged: Merged | None = None
+        self.report: Report | None = None
+        self._task: Task | None = None
+        self.listeners = Table("Listeners", {"Listener": "", "Items": "", "Counts": ""})
+        self.screening = QCheckBox("Screen listeners")
+        self.screening.setChecked(True)
+        self.screening.setToolTip(
+            tip(
+                "Leave out those who rate the hidden reference under 90, or the 7 kHz anchor "
+                "over 90, on more than 15% of items."
+            )
+        )
+        self.screening.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.screening.clicked.connect(self._analyse)
+        self.headline, self.notes = label("", wrap=True), label("", "dim", wrap=True)
+        self.reasons = label("", "warning", wrap=True)
+        self.item = Choice({None: "All items"}, "Whose ratings to show.")
+        self.item.shrinkable(14)
+        self.item.chosen.connect(self._analyse)
+        self.plot = BoxPlot("Box plot")
+        self.conditions, self.pairs = Table("Conditions", _CONDITIONS), Table("Pairs", _PAIRS)
+        self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
+        self.export = button(
+            "Export CSV",
+            "Write every rating in webMUSHRA's columns.",
+            self._export,
+            "export-variant",
+        )
+        self.picture = button(
+            "Save the plot", "Write the box plot as a picture.", self._save_plot, "image-outline"
+        )
+        self.clear = button(
+            "Clear", "Forget these results. The files stay.", self._clear, role="flat"
+        )
+        side = column(
+            row(label("Listeners", "heading"), None, self.clear), self.headline, self.listeners,
+            self.screening, Scrolling(column(self.reasons, self.notes, None)), margin=10,
+        )  # fmt: skip
+        side.setStretch(2, 3)
+        side.setStretch(4, 2)
+        key = "Boxes: quartiles and median. Diamonds: the mean, with its 95% interval."
+        upper = column(
+            row(label("Ratings", "heading"), label(key, "dim"), None, self.item, spacing=10),
+            self.plot,
+        )
+        about_pairs = label(f"Holm-corrected; bold is under {SIGNIFICANT:g}", "dim")
+        lower = row(
+            column(label("Conditions", "heading"), self.conditions, spacing=0),
+            column(
+                row(label("Paired tests", "heading"), about_pairs, None, spacing=10),
+                self.pairs,
+                spacing=0,
+            ),
+            spacing=16,
+        )
+        lower.setStretch(0, 4)
+        lower.setStretch(1, 5)
+        self._figures = QSplitter(
+            Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10
+        )
+        self._figures.addWidget(holding(upper))
+        self._figures.addWidget(holding(lower))
+        self._figures.setSizes([5800, 4200])
+        self._empty = label("Drop results files, their folder or webMUSHRA's CSV here.", "dim")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.addWidget(holding(side, "panel"))
+        self.addWidget(holding(column(self._figures, self._empty, margin=10), "stage"))
+        self.setStretchFactor(1, 1)
+        self.setSizes([270, 600])
+        self._refresh()
+
+    def choose_files(self) -> None:
+        kinds = f"Results (*{RESULTS_SUFFIX} *.csv);;All files (*)"
+        folder = str(self._studio.settings.folder())
+        self.add(
+            [Path(n) for n in QFileDialog.getOpenFileNames(self, "Add results", folder, kinds)[0]]
+        )
+
+    def add(self, paths: Sequence[Path], afresh: bool = False) -> None:
+        if paths:
+            self._paths = [*([] if afresh else self._paths), *paths]
+            self.item.set_value(None)
+            self._analyse()
+
+    def _clear(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._paths, self.merged, self.report = [], None, None
+        self._refresh()
+
+    def _analyse(self) -> None:
+        if self._task:
+            self._task.cancel()
+        if self._paths:
+            steps = _analysed(self._paths, self.screening.isChecked(), self.item.value())
+            self._task = self._studio.tasks.start("Analysing the ratings", steps, self._land)
+
+    def _land(self, product: "tuple[Merged, Report]") -> None:
+        merged, report = product
+        self._paths = [path for path in self._paths if path not in merged.refused]
+        for text in merged.refused.values():
+            self._studio.notify(text, "error")
+        self.merged, self.report = (merged, report) if merged.ratings else (None, None)
+        items = sorted({rating.item for rating in merged.ratings})
+        self.item.offer({None: "All items", **{item: item for item in items}})
+        self._refresh()
+        self.notes.setText("\n\n".join(merged.notes))
+
+    def _refresh(self) -> None:
+        report = self.report
+        for widget in (self.export, self.picture, self.clear, self.screening):
+            widget.setEnabled(report is not None)
+        self._figures.setVisible(report is not None)
+        self._empty.setVisible(report is None)
+        self.listeners.clear()
+        self.headline.setText(report.headline if report else "No ratings yet.")
+        self.reasons.setText("\n\n".join(report.exclusions) if report else "")
+        self.reasons.setVisible(bool(self.reasons.text()))
+        if report is None:
+            self.notes.clear()
+            return
+        out = [listener.id in report.excluded for listener in report.listeners]
+        rows = self.listeners.fill(
+            [
+                (p.name or p.id, (p.items, "{}"), "no" if o else "yes")
+                for p, o in zip(report.listeners, out, strict=True)
+            ]
+        )
+        for line, is_out in zip(rows, out, strict=True):
+            for index in range(3 * is_out):
+                line.setForeground(index, theme.colour("warning"))
+        self.plot.show_summaries(report.conditions)
+        self.conditions.fill(
+            [
+                (
+                    name,
+                    (s.n, "{}"),
+                    (s.median, "{:.1f}"),
+                    (s.mean, "{:.1f}"),
+                    (s.ci_low, s.interval_text),
+                )
+                for name, s in report.conditions.items()
+            ]
+        )
+        tests = [(p, (p.p_t_holm, p.p_wilcoxon_holm)) for p in report.pairs]
+        rows = self.pairs.fill(
+            [
+                (
+                    p.a,
+                    p.b,
+                    (p.difference, "{:.1f}"),
+                    *((x, "{:.4f}" if x >= 1e-4 else "< 0.0001") for x in ps),
+                )
+                for p, ps in tests
+            ]
+        )
+        bold = self.font()
+        bold.setBold(True)
+        for line, (_, p_values) in zip(rows, tests, strict=True):
+            for index, p_value in enumerate(p_values, 3):
+                if p_value < SIGNIFICANT:
+                    line.setFont(index, bold)
+
+    def _export(self) -> None:
+        merged, folder = self.merged, self._studio.settings.folder()
+        assert merged
+        if path := choose_save_path(self, "Export ratings", folder / "ratings.csv", "CSV (*.csv)"):
+            merged.refuse_own(path)
+            write_csv(path, merged.ratings)
+            self._studio.notify(f"Saved {path.name}, with screened-out listeners too.", "done")
+
+    def _save_plot(self) -> None:
+        suggestion = self._studio.settings.folder() / "ratings.png"
+        if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
+            save_picture(self.plot.grab(), path)
+            self._studio.notify(f"Saved {path.name}.", "done")
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self.report:
+            self._refresh()
+        super().changeEvent(event)
+
+
+def _analysed(
+    paths: Sequence[Path], screen: bool, item: str | None
+) -> "Steps[tuple[Merged, Report]]":
+    from workbench.listening.statistics import analyse  # slow to load, so on the worker
+
+    merged = yield from portion(merge(paths), 0, 0.3)
+    return merged, (yield from portion(analyse(merged.ratings, screen, item), 0.3, 1))

@@ -1,0 +1,82 @@
+"""The line-up's scores and run times, as a table and a chart of the column it is sorted by."""
+
+import math
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QWidget
+
+from workbench.gui import theme
+from workbench.gui.compare.bench import Bench, colour_of
+from workbench.gui.compare.charts import BarChart
+from workbench.gui.compare.deck import DIGITS
+from workbench.gui.compare.tables import Cell, Row, Table
+from workbench.gui.panels.source_card import swatch
+from workbench.gui.widgets import column, label, row
+
+_HEADINGS = {
+    "Condition": "",
+    "Against": "The true source that it is scored against.",
+    "SDR": "Signal to distortion (BSS Eval v3).",
+    "SIR": "Signal to interference (BSS Eval v3). It needs two or more true sources.",
+    "SAR": "Signal to artefacts (BSS Eval v3).",
+    "SI-SDR": "Scale-invariant signal to distortion.",
+    "Run time": "Of the whole fit.",
+}
+_FIRST_FIGURE, _DEFAULT = 2, 5
+
+
+class ScoresPanel(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._figures: list[tuple[int, list[float]]] = []  # by row: the entry's index, and its own
+        self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
+        self._about = label("", "dim")
+        both = row(spacing=10)
+        both.addWidget(self.table, 2)
+        both.addWidget(self.chart, 1)
+        heading = row(label("Scores", "heading"), self._about, None, spacing=10)
+        self.setLayout(column(heading, both, spacing=0))
+        self.table.itemClicked.connect(self._hear)
+        self.table.header().sortIndicatorChanged.connect(
+            self._draw, Qt.ConnectionType.QueuedConnection
+        )
+        bench.scored.connect(self._refresh)
+
+    def _hear(self, item: Row) -> None:
+        self._bench.hear(self._figures[item.index][0])
+
+    def _refresh(self) -> None:
+        lineup, scores = self._bench.lineup, self._bench.scores
+        self.setVisible(self._bench.is_scorable and scores != {})
+        self.setEnabled(scores is not None)  # old scores grey out until the new ones are in
+        about = "in dB, over the excerpt; SDR, SIR and SAR by BSS Eval v3"
+        self._about.setText("scoring…" if scores is None else about)
+        if lineup is None or scores is None:
+            return
+        self._figures, rows = [], list[list[Cell]]()
+        for index, score in scores.items():
+            entry = lineup.stimuli[index].entry
+            figures = [score.sdr, score.sir, score.sar, score.si_sdr]
+            seconds = entry.run.seconds if entry.run else math.nan
+            self._figures.append((index, [*figures, seconds]))
+            cells = [(figure, "{:.1f}") for figure in figures]
+            rows.append([entry.name, score.reference, *cells, (seconds, "{:.2f} s")])
+        for item, index in zip(self.table.fill(rows), scores, strict=True):
+            item.setIcon(0, swatch(theme.ink(colour_of(index)), DIGITS[index : index + 1]))
+        self._draw()
+
+    def _draw(self) -> None:
+        sorted_by = self.table.header().sortIndicatorSection()
+        shown = sorted_by if _FIRST_FIGURE <= sorted_by < len(_HEADINGS) else _DEFAULT
+        bars = []
+        for item in self.table.rows():
+            index, figures = self._figures[item.index]
+            if math.isfinite(height := figures[shown - _FIRST_FIGURE]):
+                bars.append((str(index + 1), height, colour_of(index)))
+        name = list(_HEADINGS)[shown]
+        self.chart.show_bars(f"{name} ({'s' if name == 'Run time' else 'dB'})", bars)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._refresh()

@@ -1,0 +1,93 @@
+"""The queue of a sweep. Its runs land one by one in the history and in the line-up."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from workbench.document.fitting import fit
+from workbench.document.run import Run, Stem
+from workbench.gui.compare.bench import Bench
+from workbench.gui.fits import prepare
+from workbench.gui.studio import Studio
+from workbench.gui.tasks import Task, failure_text
+from workbench.gui.widgets import button, column, label, row
+from workbench.listening.entries import Entry, newcomers
+from workbench.listening.sweep import Trial
+from workbench.methods.method import Progress
+
+_LISTED = 3
+
+
+class SweepQueue(QWidget):
+    def __init__(self, bench: Bench, studio: Studio) -> None:
+        super().__init__()
+        self._bench, self._studio = bench, studio
+        self.waiting: list[Trial] = []  # the first is running
+        self.task: Task | None = None
+        self._done = 0
+        self._list, self._progress = label("", "dim", wrap=True), QProgressBar(maximum=1000)
+        skip = button("", "Skip this run.", self.skip, "skip-next")
+        stop = button("", "Stop the sweep (Esc).", self.stop, "close")
+        controls = row(self._progress, skip, stop, spacing=4)
+        self.setLayout(column(label("Sweep", "heading"), self._list, controls, spacing=4))
+        studio.tasks.polled.connect(self._refresh)
+        self.hide()
+
+    def add(self, trials: Sequence[Trial]) -> None:
+        self.waiting += trials
+        if self.task is None:
+            self._done = 0
+            self._next()
+
+    def skip(self) -> None:
+        if self.task:
+            self.task.cancel()
+
+    def stop(self) -> None:
+        del self.waiting[1:]
+        self.skip()
+
+    def _is_wanted(self, trial: Trial) -> bool:
+        """Its input may have left the history."""
+        signal = trial.request.input
+        return bool(
+            self._studio.work.entry(signal.run.id if isinstance(signal, Stem) else signal.id)
+        )
+
+    def _next(self) -> None:
+        self.waiting, self.task = list(filter(self._is_wanted, self.waiting)), None
+        if self.waiting:
+            trial, source = self.waiting[0], self._studio.source
+            steps = _steps(trial, self._bench.entries, source.id if source else None)
+            self.task = self._studio.tasks.start("", steps, ended=self._land, failed=lambda _: None)
+        self._refresh()
+
+    def _land(self) -> None:
+        studio, task, trial = self._studio, self.task, self.waiting.pop(0)
+        assert task
+        if task.error:
+            studio.notify(f"{trial.title} was left out. {failure_text(task.error)}", "warning")
+        elif task.completed and not task.cancelled and self._is_wanted(trial):
+            run, entries = task.product
+            work = replace(studio.work.adding(run), current=studio.work.current)
+            studio.edit(f"Run {trial.title}", work)
+            self._bench.add(entries, (run.start_seconds, run.span[1] / run.input.rate))
+        self._done += 1
+        self._next()
+
+    def _refresh(self) -> None:
+        self.setVisible(self.task is not None)
+        if self.task:
+            total, titles = self._done + len(self.waiting), [t.title for t in self.waiting]
+            more = [f"and {len(titles) - _LISTED} more"] * (len(titles) > _LISTED)
+            self._list.setText("\n".join(titles[:_LISTED] + more))
+            self._progress.setValue(round(1000 * (self._done + self.task.fraction) / total))
+            self._progress.setFormat(f"{self._done + 1} of {total}")
+
+
+def _steps(
+    trial: Trial, present: Sequence[Entry], source_id: int | None
+) -> Generator[float | Progress, None, tuple[Run, list[Entry]]]:
+    run = prepare((yield from fit(trial.request)))
+    return run, newcomers(present, run, source_id, trial.title)

@@ -1,0 +1,76 @@
+"""A table that sorts by the values behind its words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from workbench.gui.widgets import tip
+
+Cell = str | tuple[float | None, str]  # words, or a number and its format
+
+
+class Row(QTreeWidgetItem):
+    def __init__(self, index: int, cells: Sequence[Cell]) -> None:
+        super().__init__()
+        self.index, self._keys = index, list[Any]()
+        for column, cell in enumerate(cells):
+            if isinstance(cell, str):
+                self._keys.append((math.inf, cell.casefold()))
+                self.setText(column, cell)
+                self.setToolTip(column, tip(cell))
+                continue
+            value, shape = cell
+            if value is None or not math.isfinite(value):
+                value, shape = -math.inf, "–"
+            self._keys.append((value, ""))
+            self.setText(column, shape.format(value).replace("-", "−"))
+            self.setTextAlignment(
+                column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            )
+
+    def __lt__(self, other: QTreeWidgetItem) -> bool:
+        assert isinstance(other, Row)
+        tree = self.treeWidget()
+        column = tree.sortColumn() if tree else 0
+        return self._keys[column] < other._keys[column]
+
+
+class Table(QTreeWidget):
+    """`headings` gives each column's title with its help. One column takes the spare width."""
+
+    def __init__(self, name: str, headings: Mapping[str, str], wide: int = 0) -> None:
+        super().__init__(columnCount=len(headings))
+        self.setAccessibleName(name)
+        self.setHeaderLabels(list(headings))
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setProperty("role", "figures")
+        for column, help in enumerate(headings.values()):
+            self.headerItem().setToolTip(column, tip(help))
+        header = self.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
+        header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
+        self.setSortingEnabled(True)
+
+    def fill(self, rows: Sequence[Sequence[Cell]]) -> list[Row]:
+        self.clear()
+        items = [Row(index, cells) for index, cells in enumerate(rows)]
+        self.addTopLevelItems(items)
+        for column in range(self.columnCount() if items else 0):
+            self.headerItem().setTextAlignment(
+                column, Qt.AlignmentFlag(items[0].textAlignment(column))
+            )
+        return items
+
+    def rows(self) -> list[Row]:
+        """In the order shown."""
+        items = map(self.topLevelItem, range(self.topLevelItemCount()))
+        return [item for item in items if isinstance(item, Row)]

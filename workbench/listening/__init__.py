@@ -1,0 +1,1 @@
+"""Comparing by ear: line-ups, ABX, MUSHRA-style tests and their statistics."""

@@ -1,0 +1,69 @@
+"""An ABX test: is X the same as A or as B? Its length is fixed before the first answer."""
+
+import math
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from workbench.core.errors import explained
+from workbench.document.files import replacing
+from workbench.listening.lineup import Lineup
+
+DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS = 16, 5, 100
+
+
+def chance_of(correct: int, trials: int) -> float:
+    """That of guessing so many or more: the exact one-sided binomial p-value."""
+    return sum(math.comb(trials, hits) for hits in range(correct, trials + 1)) / 2**trials
+
+
+def describe(lineup: Lineup, pair: tuple[int, int]) -> tuple[str, ...]:
+    """For the log: what A and B are, and what was done to them."""
+    lines = []
+    for letter, index in zip("AB", pair, strict=True):
+        stimulus = lineup.stimuli[index]
+        done = ", ".join([*stimulus.corrections, *stimulus.doubts]) or "unchanged"
+        lines.append(f"{letter}: {stimulus.entry.name} ({done})")
+    return (*lines, f"{lineup.reference.seconds:.3f} s from {lineup.start:.3f} s", *lineup.notes)
+
+
+@dataclass
+class Abx:
+    """0 stands for A and 1 for B."""
+
+    about: tuple[str, ...]  # the first lines of the log
+    trials: int = DEFAULT_TRIALS
+    started: datetime = field(default_factory=datetime.now)
+    answers: list[tuple[int, int, datetime]] = field(default_factory=list)  # X, the answer, when
+    x: int = field(default_factory=lambda: secrets.randbelow(2))
+
+    @property
+    def is_finished(self) -> bool:
+        return len(self.answers) >= self.trials
+
+    @property
+    def correct(self) -> int:
+        return sum(x == answer for x, answer, _ in self.answers)
+
+    @property
+    def p(self) -> float:
+        return chance_of(self.correct, self.trials)
+
+    def answer(self, choice: int) -> None:
+        if not self.is_finished:
+            self.answers.append((self.x, choice, datetime.now()))
+            self.x = secrets.randbelow(2)
+
+    def save_log(self, path: Path) -> None:
+        lines = [f"ABX test of {self.trials} trials, {self.started:%Y-%m-%d %H:%M:%S}"]
+        lines += [*self.about, "", "trial\ttime\tX was\tanswer"]
+        for number, (x, answer, when) in enumerate(self.answers, 1):
+            lines.append(f"{number}\t{when:%H:%M:%S}\t{'AB'[x]}\t{'AB'[answer]}")
+        outcome = f"Unfinished after {len(self.answers)} trials, so there is no p-value."
+        if self.is_finished:
+            outcome = (
+                f"{self.correct} of {self.trials} correct, p = {self.p:.6g} (one-sided binomial)"
+            )
+        with explained(f"Cannot save {path}"), replacing(path) as file:
+            file.write("\n".join([*lines, "", outcome, ""]).encode(errors="replace"))

@@ -1,0 +1,211 @@
+"""Making a MUSHRA-style test from a line-up or from folders, with a log of every check."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.audio.cache import CachedSignal
+from workbench.core.comparing.filters import can_low_pass, low_passed
+from workbench.core.comparing.loudness import loudest_span
+from workbench.core.display.view import frequency_text
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.silence import is_silent
+from workbench.core.steps import Steps, portion
+from workbench.document.recording import Recording, open_recording
+from workbench.listening import archive
+from workbench.listening.archive import LONGEST_SECONDS, MOST_ITEMS, MOST_STIMULI, Item
+from workbench.listening.entries import Entry, free_name, input_entry
+from workbench.listening.folders import find_items
+from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
+from workbench.listening.lineup import Stimulus, Treatment, line_up
+
+ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
+_ADVISED_STIMULI = 12
+_LIKE_THE_REFERENCE_DB = -45.0
+
+
+@dataclass(frozen=True)
+class Check:
+    """What one stimulus was like as it came, and what was done to it."""
+
+    name: str
+    rate: int
+    channels: int
+    seconds: float
+    lag: int
+    lufs: float
+    gain_db: float
+    corrections: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    name: str
+    checks: tuple[Check, ...]
+    signals: tuple[Signal, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A test that is checked and not yet written."""
+
+    pages: tuple[Page, ...]
+    files: tuple[Path, ...] = ()  # that it was made from
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(check.name for page in self.pages for check in page.checks))
+
+    def without(self, names: Collection[str]) -> "Draft":
+        def thinned(page: Page) -> Page:
+            kept = [i for i, check in enumerate(page.checks) if check.name not in names]
+            checks, signals = [page.checks[i] for i in kept], [page.signals[i] for i in kept]
+            return replace(page, checks=tuple(checks), signals=tuple(signals))
+
+        return replace(self, pages=tuple(map(thinned, self.pages)))
+
+    def warnings(self) -> list[str]:
+        """What the organiser should know before anyone listens."""
+        lines = []
+        for page in self.pages:
+            names = [check.name for check in page.checks]
+            if lacking := [n for n in self.conditions if n not in names and n not in ANCHOR_HZ]:
+                lines.append(f"{page.name}: {', '.join(lacking)} missing, so not rated there.")
+            if len(names) > _ADVISED_STIMULI:
+                lines.append(
+                    f"{page.name}: {len(names)} signals; MUSHRA advises at most {_ADVISED_STIMULI}."
+                )
+            lines += [f"{page.name}, {c.name}: {doubt}." for c in page.checks for doubt in c.doubts]
+        return lines
+
+    def log(self) -> list[str]:
+        lines = []
+        for page in self.pages:
+            lines += [f"{page.name}: {note}" for note in page.notes]
+            for check in page.checks:
+                if check.corrections:
+                    lines.append(f"{page.name}, {check.name}: {', '.join(check.corrections)}.")
+        return lines + self.warnings()
+
+    def write(self, path: Path, title: str) -> Steps[archive.ListeningTest]:
+        if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
+            raise WorkbenchError(
+                f"{path} is one of the test's own recordings. Choose another name."
+            )
+        pages = []
+        for page in self.pages:
+            names, first = tuple(check.name for check in page.checks), page.signals[0]
+            if not 2 <= len(names) <= MOST_STIMULI:
+                raise WorkbenchError(
+                    f"{page.name} has {len(names)} signals, with the hidden reference and the "
+                    f"anchors. A page takes 2 to {MOST_STIMULI}."
+                )
+            item = Item(page.name, first.rate, first.channels, first.frames, names)
+            pages.append((item, page.signals))
+        return (yield from archive.write_test(path, title, pages, self.log()))
+
+
+def draft_from_folder(folder: Path, span: tuple[float, float] | None = None) -> Steps[Draft]:
+    items, pages = find_items(folder), []
+    if len(items) > MOST_ITEMS:
+        raise WorkbenchError(f"{folder} holds {len(items)} items; a test takes {MOST_ITEMS}.")
+    for index, (name, files) in enumerate(items.items()):
+        steps = _page_from_files(name, files, span)
+        try:
+            pages.append((yield from portion(steps, index / len(items), (index + 1) / len(items))))
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{name}: {error}") from error
+    return Draft(tuple(pages), tuple(path for files in items.values() for path in files.values()))
+
+
+def draft_from_entries(entries: Sequence[Entry], treatment: Treatment) -> Steps[Draft]:
+    """One item, whose reference is the first entry. The runs' input is offered as an anchor."""
+    named = [replace(entries[0], name=REFERENCE)]
+    mixture = next((entry.run.input for entry in entries if entry.run), None)
+    for entry in entries[1:]:
+        name = free_name(entry.name, [*ANCHOR_HZ, *(each.name for each in named)])
+        named.append(replace(entry, name=name))
+    is_there = any(entry.signal is mixture or entry.name == MIXTURE for entry in named)
+    if mixture and not is_there:
+        named.append(replace(input_entry(mixture), name=MIXTURE))
+    page = yield from _page(entries[0].name, named, treatment)
+    files = [e.recording.file.path for e in entries if e.recording and e.recording.file]
+    return Draft((page,), tuple(files))
+
+
+def _page_from_files(
+    name: str, files: dict[str, Path], span: tuple[float, float] | None
+) -> Steps[Page]:
+    recordings: dict[str, Recording] = {}
+    for index, (condition, path) in enumerate(files.items()):
+        done = 0.4 * index / len(files)
+        recordings[condition] = yield from portion(open_recording(path), done, done)
+    entries = [Entry(condition, each, each) for condition, each in recordings.items()]
+    page = yield from portion(
+        _page(name, entries, Treatment(span) if span else Treatment()), 0.4, 1
+    )
+    checks = []
+    for check in page.checks:
+        notices = recordings[check.name].notices if check.name in recordings else ()
+        damage = [notice.rstrip(".") for notice in notices if "silent" not in check.doubts]
+        checks.append(replace(check, doubts=(*check.doubts, *damage)))
+    return replace(page, checks=tuple(checks))
+
+
+def _page(name: str, entries: Sequence[Entry], treatment: Treatment) -> Steps[Page]:
+    reference, notes = entries[0].signal, []
+    start, stop = treatment.span[0], min(treatment.span[1], reference.seconds)
+    shared = min(stop, *(entry.signal.seconds for entry in entries))
+    if shared - start > LONGEST_SECONDS:
+        part = Excerpt(reference, round(start * reference.rate), round(shared * reference.rate))
+        first, _ = yield from portion(loudest_span(part, LONGEST_SECONDS * part.rate), 0, 0.1)
+        start += first / part.rate
+        notes.append(f"Only the loudest {LONGEST_SECONDS} s are used, from {start:.1f} s.")
+    treatment = replace(treatment, span=(start, min(treatment.span[1], start + LONGEST_SECONDS)))
+    # The anchors count as parts of the reference's recording, so that they are never moved.
+    clock = entries[0].recording or Recording(name, reference.rate, reference.channels, 1)
+    entries = [replace(entries[0], recording=clock), *entries[1:]]
+    for anchor, hz in ANCHOR_HZ.items():
+        if anchor in [entry.name for entry in entries]:
+            continue
+        if can_low_pass(reference.rate, hz):
+            entries.append(Entry(anchor, low_passed(reference, hz), clock))
+        else:
+            rate = frequency_text(reference.rate)
+            notes.append(f"At {rate} there is no room for the {frequency_text(hz)} anchor.")
+    lineup = yield from portion(line_up(entries, treatment), 0.1, 0.9)
+    if is_silent(lineup.reference) or lineup.stimuli[0].doubts:
+        raise WorkbenchError("The reference is silent, so nothing can be rated against it.")
+    # One file on disk holds the whole page, however many recordings it came from.
+    frames = lineup.reference.frames
+    store = CachedSignal(lineup.reference.rate, lineup.reference.channels, frames)
+    checks, signals = [], []
+    for index, stimulus in enumerate(lineup.stimuli):
+        store.append(stimulus.signal.read(0, frames))
+        signals.append(Excerpt(store, index * frames, (index + 1) * frames))
+        checks.append(_check(stimulus, lineup.stimuli[0]))
+        yield 0.9
+    store.complete()
+    return Page(name, tuple(checks), tuple(signals), (*notes, *lineup.notes))
+
+
+def _check(stimulus: Stimulus, reference: Stimulus) -> Check:
+    name, original, doubts = stimulus.entry.name, stimulus.entry.signal, list(stimulus.doubts)
+    if stimulus is not reference:
+        ours, theirs = (each.signal.read(0, each.signal.frames) for each in (stimulus, reference))
+        gap, whole = (np.square(x, dtype=float).sum() for x in (ours - theirs, theirs))
+        if gap < whole * 10 ** (_LIKE_THE_REFERENCE_DB / 10):
+            advice = ", so listeners may be screened out for it; the mixture is a better anchor"
+            doubts.append("nearly the same as the reference" + advice * (name == MID_ANCHOR))
+    seconds = reference.entry.signal.seconds
+    if abs(original.seconds - seconds) > 0.1 * seconds:
+        doubts.append(f"lasts {original.seconds:.2f} s, but the reference {seconds:.2f} s")
+    return Check(
+        name, original.rate, original.channels, original.seconds, stimulus.lag, stimulus.lufs,
+        stimulus.gain_db, stimulus.corrections, tuple(doubts),
+    )  # fmt: skip

@@ -1,0 +1,59 @@
+"""Signals brought to one rate, one layout of channels, one timing and one level."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.audio.cache import CachedSignal
+from workbench.audio.resampling import resampled
+from workbench.audio.transport import stereo_matrix
+from workbench.core.arrays import Floats
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import parallel_batches, spans
+
+_PIECE = 1 << 18
+
+
+class Scaled(Signal):
+    def __init__(self, signal: Signal, gain: float) -> None:
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+        self._signal, self._gain = signal, np.float32(gain)
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._gain * self._signal.read(start, stop)
+
+
+class Difference(Signal):
+    def __init__(self, signal: Signal, reference: Signal) -> None:
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+        self._signal, self._reference = signal, reference
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._signal.read(start, stop) - self._reference.read(start, stop)
+
+
+def held(
+    signals: Sequence[Signal], first: int, last: int, rate: int, channels: int
+) -> Steps[list[Signal]]:
+    """What each has from second `first` to `last`, rendered once, in mono or as stereo plays it.
+
+    Whole seconds begin on a sample at every rate.
+    """
+    parts = [Excerpt(s, first * s.rate, min(last * s.rate, s.frames)) for s in signals]
+    copies = [CachedSignal(part.rate, channels, part.frames) for part in parts]
+
+    def read(piece: tuple[int, tuple[int, int]]) -> Floats:
+        samples = parts[piece[0]].read(*piece[1])
+        same = samples.shape[1] == channels
+        return samples if same else samples @ stereo_matrix(samples.shape[1])
+
+    pieces = [(i, span) for i, part in enumerate(parts) for span in spans(0, part.frames, _PIECE)]
+    for done, (index, _), samples in parallel_batches(read, pieces):
+        copies[index].append(samples)
+        yield 0.9 * done
+    converted = []
+    for copy in copies:
+        copy.complete()
+        converted.append((yield from portion(resampled(copy, rate), 0.9, 0.9)))
+    return converted

@@ -1,0 +1,155 @@
+"""What can stand in a line-up, and picking it from the history."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, finish
+from workbench.core.threads import parallel_batches
+from workbench.document.recording import Recording
+from workbench.document.run import Run, Stem
+
+_PROBES, _PROBE_FRAMES = 12, 1 << 13
+_KEPT_PROBES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    signal: Signal
+    recording: Recording | None = None  # entries of one recording are in step by construction
+    run: Run | None = None
+    is_truth: bool = False  # what the others try to be, rather than merely the first
+
+
+class Remix(Signal):
+    """A run as its mixer plays it."""
+
+    def __init__(self, run: Run) -> None:
+        self.rate, self.channels, self.frames = run.input.rate, run.input.channels, run.input.frames
+        gains, self._run = run.gains(), run
+        self._weights = np.array([list(gains.values())], np.float32) @ run.weights(list(gains))
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._run.render(self._weights, start, stop)[0]
+
+
+def input_entry(signal: Recording | Stem) -> Entry:
+    if isinstance(signal, Stem):
+        return Entry(f"{signal.name} (input)", signal, signal.run.recording)
+    return Entry(signal.title, signal, signal)
+
+
+def source_entry(run: Run, source_id: int, title: str = "") -> Entry:
+    stem = Stem(run, source_id)
+    return Entry(f"{title or run.title} · {stem.name}", stem, run.recording, run)
+
+
+def mix_entry(run: Run, title: str) -> Entry:
+    return Entry(f"{title} · mix", Remix(run), run.recording, run)
+
+
+def is_remixed(run: Run) -> bool:
+    """Whether the mixer changes anything. If not, the mix is the input."""
+    return any(gain != 1 for gain in run.gains().values())
+
+
+def truths_of(recording: Recording) -> list[Entry]:
+    """The parts of a mixture."""
+    return [Entry(name, part, recording, is_truth=True) for name, part in recording.references]
+
+
+def truths_for(entries: Sequence[Entry], given: Sequence[Entry]) -> list[Entry]:
+    """Those given, or else the parts of the entries' mixture, or else a true reference."""
+    mixtures = [e.recording for e in entries if e.recording and e.recording.references]
+    own = [entry for entry in entries[:1] if entry.is_truth]
+    return list(given) or (truths_of(mixtures[0]) if mixtures else own)
+
+
+def joined(entries: Iterable[Entry], more: Iterable[Entry]) -> list[Entry]:
+    """Those of `more` that are new come last, under names that no other has."""
+    together = list(entries)
+    for entry in more:
+        if not any(is_same(entry, other) for other in together):
+            name = free_name(entry.name, [other.name for other in together])
+            together.append(entry if name == entry.name else replace(entry, name=name))
+    return together
+
+
+def is_same(entry: Entry, other: Entry) -> bool:
+    a, b = entry.signal, other.signal
+    if isinstance(a, Stem) and isinstance(b, Stem):
+        return a.run.id == b.run.id and a.source_id == b.source_id and a.is_current(b.run)
+    return a is b
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    folded = {each.casefold() for each in taken}
+    candidates = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    return next(each for each in candidates if each.casefold() not in folded)
+
+
+class Likeness:
+    """Tells which of several signals is most like a wanted one, from a few loud moments of it."""
+
+    def __init__(self, wanted: Signal, span: tuple[int, int]) -> None:
+        # Multiples of the probe's length, so that each lies in one block of a result.
+        places = np.linspace(0, span[1] - span[0], _PROBES, endpoint=False) // _PROBE_FRAMES
+        starts = {span[0] + int(place) * _PROBE_FRAMES for place in places}
+        probes = {start: wanted.read(start, start + _PROBE_FRAMES) for start in sorted(starts)}
+        loudest = sorted(probes, key=lambda start: -np.square(probes[start], dtype=float).sum())
+        self._spans = [(start, start + _PROBE_FRAMES) for start in loudest[:_KEPT_PROBES]]
+        self._wanted = np.concatenate([probes[start] for start, _ in self._spans]).astype(float)
+
+    def closest(self, entries: Sequence[Entry]) -> Entry:
+        parts = [[entry.signal.read(*span) for entry in entries] for span in self._spans]
+        return entries[self._best(np.concatenate(parts, axis=1))]
+
+    def closest_source(self, run: Run) -> int:
+        ids = [track.id for track in run.tracks]
+        parts = [run.render(run.weights(ids), *span) for span in self._spans]
+        return ids[self._best(np.concatenate(parts, axis=1))]
+
+    def _best(self, candidates: Floats) -> int:
+        sizes = np.sqrt(np.square(candidates, dtype=float).sum(axis=(1, 2)))
+        return int(((candidates * self._wanted).sum(axis=(1, 2)) / (sizes + 1e-300)).argmax())
+
+
+def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
+    """From each run, with its title, the source that is most like the one on show.
+
+    First comes the true source that this is after, if the input is a mixture, or else the input.
+    """
+    run = shown.run
+    likeness, first = Likeness(shown, run.span), input_entry(run.input)
+    if truths := truths_of(run.recording):
+        first = likeness.closest(truths)
+        likeness = Likeness(first.signal, run.span)
+
+    def pick(titled: tuple[Run, str]) -> Entry:
+        other, title = titled
+        source_id = shown.source_id if other.id == run.id else likeness.closest_source(other)
+        return source_entry(other, source_id, title)
+
+    entries = [first]
+    for done, _, entry in parallel_batches(pick, runs):
+        entries.append(entry)
+        yield done
+    return entries
+
+
+def newcomers(present: Sequence[Entry], run: Run, source_id: int | None, title: str) -> list[Entry]:
+    """What a run adds to a line-up: its source that is most like what is being compared there.
+
+    To an empty line-up it brings a reference too.
+    """
+    kin = [e for e in present if e.recording is run.recording and (e.is_truth or e.run)]
+    if kin:
+        return [source_entry(run, Likeness(kin[0].signal, run.span).closest_source(run), title)]
+    track = next((track for track in run.tracks if track.id == source_id), run.tracks[0])
+    found = finish(rivals(Stem(run, track.id), [(run, title)]))
+    return found[1:] if present else found

@@ -1,0 +1,55 @@
+"""Finding a test's audio in folders: by item, by method, or one item alone."""
+
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError, explained
+from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
+
+_AUDIO = {
+    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aif", ".aiff", ".caf", ".wma",
+    ".wv", ".w64", ".mp4", ".mov", ".mkv", ".webm",
+}  # fmt: skip
+_LAYOUT = (
+    "Lay the files out as ITEM/CONDITION.wav with a reference.wav in each folder, or as "
+    "CONDITION/ITEM.wav with a folder named reference."
+)
+
+
+def find_items(folder: Path) -> dict[str, dict[str, Path]]:
+    """By item and then by condition, the reference first."""
+    with explained(f"Cannot read {folder}"):
+        inner = {child.name: _audio_in(child) for child in _listed(folder) if child.is_dir()}
+        inner = {name: files for name, files in inner.items() if files}
+        own = _audio_in(folder)
+    if REFERENCE in map(_condition, inner):
+        found = [(path.stem, name, path) for name, files in inner.items() for path in files]
+    elif any(_condition(path.stem) == REFERENCE for path in own):
+        found = [(folder.resolve().name, path.stem, path) for path in own]
+    else:
+        found = [(name, path.stem, path) for name, files in inner.items() for path in files]
+    items: dict[str, dict[str, Path]] = {}
+    spellings: dict[str, str] = {}  # Demucs.wav and demucs.wav are one condition
+    for item, name, path in found:
+        condition = spellings.setdefault(name.casefold(), _condition(name))
+        other = items.setdefault(item, {}).setdefault(condition, path)
+        if other != path:
+            raise WorkbenchError(f"{other} and {path} are both “{condition}”. Remove one.")
+    if not items:
+        raise WorkbenchError(f"{folder} holds no items. {_LAYOUT}")
+    if lacking := [item for item, files in items.items() if REFERENCE not in files]:
+        raise WorkbenchError(f"There is no reference for {', '.join(lacking)}. {_LAYOUT}")
+    if alone := [item for item, files in items.items() if len(files) == 1]:
+        raise WorkbenchError(f"There is only a reference for {', '.join(alone)}. {_LAYOUT}")
+    return {item: {REFERENCE: files[REFERENCE], **files} for item, files in items.items()}
+
+
+def _condition(name: str) -> str:
+    return name.lower() if name.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE) else name
+
+
+def _listed(folder: Path) -> list[Path]:
+    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+
+
+def _audio_in(folder: Path) -> list[Path]:
+    return [path for path in _listed(folder) if path.suffix.lower() in _AUDIO]

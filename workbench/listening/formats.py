@@ -1,0 +1,59 @@
+"""The names and numbers that identify the test file and the results file, and their checks."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from workbench.core.errors import WorkbenchError, explained
+from workbench.document.session.unpacking import DAMAGE
+
+T = TypeVar("T")
+
+TEST_SUFFIX, RESULTS_SUFFIX = ".listening", ".ratings"
+TEST_FORMAT, RESULTS_FORMAT = "separation-workbench test", "separation-workbench ratings"
+VERSION = 1
+MANIFEST = "listening-test.json"  # the first entry, so that it shows in the file's first bytes
+REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70", "mixture"
+SIGNIFICANT = 0.05
+LARGEST_TEXT = 32 << 20
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turns whatever damage there is into one plain message."""
+    try:
+        with explained(f"Cannot open {path}"):
+            yield
+    except DAMAGE as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise WorkbenchError(f"{path.name} is damaged or is not {kind} ({detail}).") from error
+
+
+def read_json(file: IO[bytes], path: Path, wanted_format: str) -> Any:
+    content = json.loads(file.read(LARGEST_TEXT))
+    if content["format"] != wanted_format:
+        raise ValueError("it is of another format")
+    if content["version"] > VERSION:
+        raise WorkbenchError(
+            f"{path.name} was saved by a newer version (format {content['version']}; this one "
+            f"reads up to {VERSION}). Update Separation Workbench to open it."
+        )
+    return content
+
+
+def json_bytes(own_format: str, content: dict[str, Any]) -> bytes:
+    return json.dumps({"format": own_format, "version": VERSION, **content}, indent=1).encode()
+
+
+def typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"{value!r:.40} stands where {kind.__name__} should")
+    return value
+
+
+def within(value: object, low: float, high: float) -> int:
+    if not low <= (number := typed(value, int)) <= high:
+        raise ValueError(f"{value!r:.40} is not between {low} and {high}")
+    return number

@@ -1,0 +1,257 @@
+"""A line-up: versions of one sound, checked, aligned in time and matched in loudness."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from workbench.audio.transport import Programme
+from workbench.core.comparing.alignment import Lag, find_lag
+from workbench.core.comparing.loudness import BLOCK_SECONDS, Level, loudest_span, measure
+from workbench.core.display.view import frequency_text
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps, portion
+from workbench.listening.conforming import Difference, Scaled, held
+from workbench.listening.entries import Entry
+
+T = TypeVar("T")
+MOST_ENTRIES = 16
+SHORTEST_SECONDS = 0.05
+_MOST_LAG_SECONDS = 1
+_ALIGNED_ON_SECONDS = 15
+_SILENT_LU = 60.0  # under the loudest; raising that much would play rounding noise
+_CEILING = 0.99
+_IN_STEP = Lag(0, False)
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What to do to the entries. `span` is in the reference's seconds."""
+
+    span: tuple[float, float] = (0.0, math.inf)
+    align: bool = True
+    match: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus:
+    entry: Entry
+    signal: Signal  # as it is played
+    lag: int  # in frames of the line-up
+    lufs: float  # before the gain
+    gain_db: float
+    corrections: tuple[str, ...]  # all that was done to it, in words
+    doubts: tuple[str, ...]  # and what could not be put right
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    """Stimuli of one rate, length and layout. The first is the reference."""
+
+    stimuli: tuple[Stimulus, ...]
+    start: float  # in the reference's seconds
+    notes: tuple[str, ...]  # what was done to all
+    memo: dict[Hashable, Any] = field(repr=False)
+
+    @property
+    def reference(self) -> Signal:
+        return self.stimuli[0].signal
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        return [stimulus.signal for stimulus in self.stimuli]
+
+    @cached_property
+    def differences(self) -> list[Signal]:
+        """The reference itself, then each of the others less it."""
+        return [self.reference, *(Difference(each, self.reference) for each in self.signals[1:])]
+
+
+def programme_of(signals: Sequence[Signal]) -> Programme:
+    """All are read ahead together, so that no switch waits longer than another."""
+    return Programme(
+        signals[0].rate,
+        signals[0].frames,
+        tuple(range(len(signals))),
+        lambda start, stop: np.stack([signal.read(start, stop) for signal in signals]),
+    )
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+.{decimals}f}".replace("-", "−")
+
+
+def check_length(entry: Entry) -> None:
+    if entry.signal.seconds < SHORTEST_SECONDS:
+        raise WorkbenchError(
+            f"“{entry.name}” lasts {1000 * entry.signal.seconds:.3g} ms. At least "
+            f"{1000 * SHORTEST_SECONDS:g} ms are needed to compare by ear."
+        )
+
+
+def line_up(
+    entries: Sequence[Entry], treatment: Treatment | None = None, earlier: Lineup | None = None
+) -> Steps[Lineup]:
+    """The first entry is the reference. What `earlier` has worked out is not done again."""
+    return _Lining(entries, treatment or Treatment(), earlier.memo if earlier else {}).steps()
+
+
+class _Lining:
+    def __init__(
+        self, entries: Sequence[Entry], treatment: Treatment, known: dict[Hashable, Any]
+    ) -> None:
+        self._entries, self._treatment, self._known = entries, treatment, known
+        self._memo: dict[Hashable, Any] = {}
+        self._notes: list[str] = []
+        self._corrections: list[list[str]] = [[] for _ in entries]
+        self._doubts: list[list[str]] = [[] for _ in entries]
+        self._rate = max(entry.signal.rate for entry in entries)
+        self._channels = min(max(entry.signal.channels for entry in entries), 2)
+        self._first = max(int(treatment.span[0]) - _MOST_LAG_SECONDS, 0)
+
+    def steps(self) -> Steps[Lineup]:
+        self._check()
+        signals = yield from portion(self._conformed(), 0, 0.6)
+        lags = yield from portion(self._lags(signals), 0.6, 0.8)
+        start, stop = self._shared_span(signals, lags)
+        cuts, levels = [], []
+        for index, (signal, lag) in enumerate(zip(signals, lags, strict=True)):
+            cuts.append(Excerpt(signal, start + lag.frames, stop + lag.frames))
+            key: Hashable = "level", signal, start + lag.frames, stop - start
+            done = 0.8 + 0.2 * index / len(signals)
+            steps = self._once(key, partial(measure, cuts[-1]))
+            levels.append((yield from portion(steps, done, done + 0.2 / len(signals))))
+        stimuli = []
+        for index, gain_db in enumerate(self._gains(levels)):
+            gain = 10 ** (gain_db / 20) * (-1 if lags[index].inverted else 1)
+            key = "played", signals[index], start + lags[index].frames, stop - start, gain
+            played = self._memo[key] = self._known.get(key) or Scaled(cuts[index], gain)
+            figures = lags[index].frames, levels[index].lufs(), gain_db
+            words = tuple(self._corrections[index]), tuple(self._doubts[index])
+            stimuli.append(Stimulus(self._entries[index], played, *figures, *words))
+        seconds = self._first + start / self._rate
+        return Lineup(tuple(stimuli), seconds, tuple(self._notes), self._memo)
+
+    def _once(self, key: Hashable, make: Callable[[], Steps[T]]) -> Steps[T]:
+        self._memo[key] = self._known[key] if key in self._known else (yield from make())
+        return self._memo[key]
+
+    def _check(self) -> None:
+        start, stop = self._treatment.span
+        for entry in self._entries:
+            check_length(entry)
+            seconds = entry.signal.seconds
+            if not 0 <= start <= min(seconds, stop) - SHORTEST_SECONDS:
+                raise WorkbenchError(
+                    f"The excerpt from {start:g} to {stop:g} s holds too little of "
+                    f"“{entry.name}”, which lasts {seconds:.6g} s. Choose another."
+                )
+
+    def _conformed(self) -> Steps[list[Signal]]:
+        signals = [entry.signal for entry in self._entries]
+        longest = max(signal.seconds for signal in signals)
+        stop = min(self._treatment.span[1] + _MOST_LAG_SECONDS, longest)
+        shape = self._first, math.ceil(stop), self._rate, self._channels
+        missing = [signal for signal in signals if (signal, shape) not in self._known]
+        fresh = dict(zip(missing, (yield from held(missing, *shape)), strict=True))
+        for signal, corrections in zip(signals, self._corrections, strict=True):
+            self._memo[signal, shape] = fresh.get(signal) or self._known[signal, shape]
+            if signal.rate != self._rate:
+                corrections.append(f"resampled from {frequency_text(signal.rate)}")
+            if signal.channels > self._channels:
+                corrections.append(f"{signal.channels} channels folded to stereo")
+            elif signal.channels < self._channels:
+                corrections.append("mono on both channels")
+        return [self._memo[signal, shape] for signal in signals]
+
+    def _lags(self, signals: Sequence[Signal]) -> Steps[list[Lag]]:
+        reference, lags = self._entries[0], [_IN_STEP]
+        for index, entry in enumerate(self._entries[1:], 1):
+            lag: Lag | None = _IN_STEP
+            in_step = entry.recording is not None and entry.recording is reference.recording
+            if self._treatment.align and not in_step:
+                pair = signals[0], signals[index]
+                steps = self._once(("lag", *pair), partial(_lag, *pair))
+                lag = yield from portion(steps, index / len(signals), index / len(signals))
+            if lag is None:
+                self._doubts[index].append("too unlike the reference to align")
+            elif lag.frames:
+                milliseconds = 1000 * abs(lag.frames) / self._rate
+                way = "earlier" if lag.frames > 0 else "later"
+                self._corrections[index].append(
+                    f"moved {self._samples(abs(lag.frames))} {way} ({milliseconds:.4g} ms)"
+                )
+            if lag and lag.inverted:
+                self._corrections[index].append("polarity inverted")
+            lags.append(lag or _IN_STEP)
+            yield index / len(signals)
+        return lags
+
+    @staticmethod
+    def _samples(frames: int) -> str:
+        return f"{frames} sample" + "s" * (frames != 1)
+
+    def _shared_span(self, signals: Sequence[Signal], lags: Sequence[Lag]) -> tuple[int, int]:
+        """The frames of the held reference that every entry has."""
+        ends = [signal.frames - lag.frames for signal, lag in zip(signals, lags, strict=True)]
+        first, last = (
+            round(min((end - self._first) * self._rate, max(ends))) for end in self._treatment.span
+        )
+        start, stop = max(first, *(-lag.frames for lag in lags)), min(last, *ends)
+        shortest = self._entries[ends.index(min(ends))].name
+        if stop - start < SHORTEST_SECONDS * self._rate / 2:
+            raise WorkbenchError(
+                f"Once aligned, “{shortest}” shares too little time with the others. "
+                "Leave it out, or choose another excerpt."
+            )
+        if start > first:
+            latest = self._entries[[lag.frames for lag in lags].index(-start)].name
+            self._notes.append(
+                f"All start {self._samples(start - first)} in, where “{latest}” begins."
+            )
+        if stop < last:
+            self._notes.append(
+                f"All are trimmed to {(stop - start) / self._rate:.3f} s, where “{shortest}” ends: "
+                f"up to {self._samples(last - stop)} are cut."
+            )
+        if stop - start < BLOCK_SECONDS * self._rate:
+            self._notes.append("Under 0.4 s is too short for gating: loudness is of the whole.")
+        return start, stop
+
+    def _gains(self, levels: Sequence[Level]) -> list[float]:
+        """To the reference's loudness, or as near as no peak clips."""
+        loudest = max(level.lufs() for level in levels)
+        audible = [level.lufs() > loudest - _SILENT_LU for level in levels]
+        target = levels[audible.index(True)].lufs() if any(audible) else 0.0
+
+        def lowered(by_db: float) -> list[float]:
+            return [
+                level.gain_for(target - by_db) if heard and self._treatment.match else -by_db
+                for level, heard in zip(levels, audible, strict=True)
+            ]
+
+        gains = lowered(0)
+        peak = max(level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True))
+        if peak > 1:
+            room = 20 * math.log10(peak / _CEILING)
+            gains = lowered(room)
+            self._notes.append(f"All gains include {signed(-room)} dB, so that no peak clips.")
+        for index, level in enumerate(levels):
+            if not audible[index]:
+                self._doubts[index] = ["nearly silent, so not raised" if level.peak else "silent"]
+            if abs(gains[index]) >= 0.05:
+                self._corrections[index].insert(0, f"{signed(gains[index])} dB")
+        return gains
+
+
+def _lag(reference: Signal, other: Signal) -> Steps[Lag | None]:
+    shared = Excerpt(reference, 0, min(reference.frames, other.frames))
+    start, stop = yield from loudest_span(shared, _ALIGNED_ON_SECONDS * reference.rate)
+    most = _MOST_LAG_SECONDS * reference.rate
+    first = max(start - most, 0)
+    ours, theirs = (s.read(first, min(stop + most, s.frames)) for s in (reference, other))
+    return find_lag(ours, theirs, most)

@@ -1,0 +1,80 @@
+"""Ratings gathered from results files, CSV and folders of them. None is counted twice."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError, explained
+from workbench.core.steps import Steps
+from workbench.listening.formats import RESULTS_SUFFIX
+from workbench.listening.ratings import Rating, read_csv
+from workbench.listening.sitting import read_sitting
+
+
+@dataclass(frozen=True)
+class Merged:
+    ratings: tuple[Rating, ...]
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+    refused: dict[Path, str]  # files that could not be read, and why
+
+    def refuse_own(self, path: Path) -> None:
+        """An export never overwrites the answers that it was made from."""
+        if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
+            raise WorkbenchError(f"{path} is one of the files that were read. Choose another name.")
+
+
+def merge(paths: Sequence[Path]) -> Steps[Merged]:
+    files, notes, refused = list(_files(paths)), [], {}
+    kept: dict[tuple[str, ...], Rating] = {}
+    for index, path in enumerate(files):
+        try:
+            ratings, remarks = _read(path)
+        except WorkbenchError as error:
+            refused[path] = str(error)
+            continue
+        repeats: Counter[bool] = Counter()
+        for rating in ratings:
+            names = rating.test, rating.listener, rating.item, rating.condition
+            first = kept.setdefault(tuple(name.strip() for name in names), rating)
+            if first is not rating:
+                repeats[first.score == rating.score] += 1
+        notes += remarks
+        if repeats[True]:
+            notes.append(f"{path.name}: {repeats[True]} ratings were already in, and count once.")
+        if repeats[False]:
+            notes.append(
+                f"{path.name}: {repeats[False]} ratings contradict earlier ones by the same "
+                "listener. The earlier ones count."
+            )
+        yield (index + 1) / len(files)
+    if len(tests := dict.fromkeys(rating.test for rating in kept.values())) > 1:
+        notes.append(f"These are results of {len(tests)} tests, merged: {', '.join(tests)}.")
+    return Merged(tuple(kept.values()), tuple(files), tuple(notes), refused)
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        if path.is_dir():
+            # CSV beside results files is most likely an export of them.
+            yield from sorted(path.glob(f"*{RESULTS_SUFFIX}")) or sorted(path.glob("*.csv"))
+        else:
+            yield path
+
+
+def _read(path: Path) -> tuple[list[Rating], list[str]]:
+    with explained(f"Cannot read {path}"), path.open("rb") as file:
+        is_json = file.read(1) == b"{"
+    if not (is_json or path.suffix.lower() == RESULTS_SUFFIX):
+        return read_csv(path)
+    sitting = read_sitting(path)
+    who = sitting.test, sitting.name, sitting.listener
+    ratings = [
+        Rating(*who, sheet.item, condition, score, str(sheet.milliseconds), sheet.comment)
+        for sheet in sitting.sheets
+        for condition, score in zip(sheet.order, sheet.scores, strict=True)
+        if sheet.done and score is not None
+    ]
+    note = f"{path.name}: unfinished, with {sitting.finished} of {len(sitting.sheets)} items rated."
+    return ratings, [note] if sitting.current else []

@@ -1,0 +1,160 @@
+"""Ratings as rows, and webMUSHRA's CSV, also as spreadsheets save it."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError, explained
+from workbench.document.files import replacing
+from workbench.document.label_file import line_error
+from workbench.listening.formats import LARGEST_TEXT, LOW_ANCHOR, MID_ANCHOR, REFERENCE
+
+COLUMNS = (
+    "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
+    "rating_time", "rating_comment",
+)  # fmt: skip
+_NEEDED = ("trial_id", "rating_stimulus", "rating_score")
+_FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")
+_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NOT_RATED = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+
+
+@dataclass(frozen=True)
+class Rating:
+    test: str
+    name: str  # the listener's, if known
+    listener: str
+    item: str
+    condition: str
+    score: float
+    milliseconds: str = ""
+    comment: str = ""
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    # Excel needs the mark to read UTF-8, and scripts are spared it where it changes nothing.
+    encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
+    with explained(f"Cannot write {path}"), replacing(path) as file:
+        file.write(text.getvalue().encode(encoding, "replace"))
+
+
+def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
+    rows = [
+        (
+            r.test,
+            r.name,
+            r.listener,
+            r.item,
+            r.condition,
+            f"{r.score:.10g}",
+            r.milliseconds,
+            r.comment,
+        )
+        for r in ratings
+    ]
+    write_rows(path, [COLUMNS, *rows])
+
+
+def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
+    """The ratings, and notes. Titles above the heading and empty rows are passed over."""
+    rows = _rows(path)
+    _, heading = next(rows)
+    columns = [_column(cell) for cell in heading]
+    if twice := [name for name in COLUMNS if columns.count(name) > 1]:
+        raise WorkbenchError(f"{path.name} has two columns named {twice[0]}. Remove one.")
+    ratings, unrated = [], []
+    for line, cells in rows:
+        if [_column(cell) for cell in cells] == columns:  # files that were joined
+            continue
+        row = dict(zip(columns, map(_text, cells), strict=False))
+        if not any(row.get(name) for name in _NEEDED[:2]):  # empty, a footnote or a total
+            continue
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            raise line_error(path, line, "it has more cells than the heading. Quote its text.")
+        if row.get("rating_score", "?").lower() in _NOT_RATED:
+            unrated.append(str(line))
+        else:
+            ratings.append(_rating(path, line, row))
+    lines = ", ".join(unrated[:8]) + "…" * (len(unrated) > 8)
+    return ratings, [f"{path.name}: no score on line {lines}; left out."] if unrated else []
+
+
+def _rating(path: Path, line: int, row: dict[str, str]) -> Rating:
+    # Early versions of webMUSHRA tell listeners apart only by the questionnaire.
+    answers = [cell for column, cell in row.items() if column == "name" or column not in COLUMNS]
+    listener = row.get("session_uuid", " ".join(filter(None, answers)))
+    for name, cell in {"session_uuid": listener, **{n: row.get(n) for n in _NEEDED}}.items():
+        if not cell:
+            raise line_error(path, line, f"{name} is missing. Fill it in, or remove the line.")
+    text = unicodedata.normalize("NFKC", row["rating_score"]).lstrip("'")
+    if not (_NUMBER.fullmatch(text) and (score := float(text.replace(",", "."))) <= 100):
+        raise line_error(path, line, f"the score {text[:40]!r} is not a number from 0 to 100.")
+    condition = row["rating_stimulus"]
+    if condition.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR):
+        condition = condition.lower()
+    return Rating(
+        row.get("session_test_id", ""), row.get("name", ""), listener, row["trial_id"], condition,
+        score, row.get("rating_time", ""), row.get("rating_comment", ""),
+    )  # fmt: skip
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """From the heading on, split at the mark that splits the heading, with their line numbers."""
+    lines = io.StringIO(_text_of(path), newline="").readlines()
+    for number, line in enumerate(lines):
+        for mark in ",;\t|" if "score" in line.lower() else "":
+            if set(_NEEDED) <= {_column(cell) for cell in line.split(mark)}:
+                reader = csv.reader(lines[number:], delimiter=mark, skipinitialspace=True)
+                try:
+                    for cells in reader:
+                        if _swallows_rows(cells, mark, line.count(mark)):
+                            raise csv.Error("a quotation mark above is never closed")
+                        yield number + reader.line_num, cells
+                except csv.Error as error:
+                    raise line_error(path, number + reader.line_num, f"{error}.") from error
+                return
+    raise WorkbenchError(
+        f"{path.name} is neither a results file nor CSV with webMUSHRA's columns "
+        f"({', '.join(_NEEDED)})."
+    )
+
+
+def _swallows_rows(cells: Sequence[str], mark: str, marks: int) -> bool:
+    later = [line for cell in cells[1:] for line in cell.splitlines()[1:]]
+    return any(line.count(mark) >= marks and line.startswith(cells[0] + mark) for line in later)
+
+
+def _text_of(path: Path) -> str:
+    with explained(f"Cannot read {path}"), path.open("rb") as file:
+        data = file.read(LARGEST_TEXT + 1)
+    if len(data) > LARGEST_TEXT:
+        raise WorkbenchError(f"{path.name} is too large to be a file of ratings.")
+    if data.startswith(b"PK\x03\x04"):
+        raise WorkbenchError(
+            f"{path.name} is a test or a workbook, not results. Save a workbook as CSV."
+        )
+    try:
+        return re.sub("[\ufeff\u200b\x00\x1a]", "", data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise line_error(path, line, "this is not UTF-8 text. Save it as “CSV UTF-8”.") from error
+
+
+def _column(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().strip('"').strip().lower())
+
+
+def _text(cell: str) -> str:
+    cell = unicodedata.normalize("NFC", cell.replace("\xa0", " ")).strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

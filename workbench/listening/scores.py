@@ -1,0 +1,46 @@
+"""The line-up's scores against true sources."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.core.scoring.bss_eval import project, reader
+from workbench.core.scoring.products import inner_products
+from workbench.core.signal import Excerpt
+from workbench.core.steps import Steps, portion
+from workbench.document.scores import Score
+from workbench.listening.conforming import held
+from workbench.listening.entries import Entry
+from workbench.listening.lineup import Lineup
+
+
+def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Score]]:
+    """By index, over the aligned excerpt. All are scored against the reference if that is one of
+    the truths, and otherwise each against the nearest. With one truth there is no SIR: NaN."""
+    reference, stimuli = lineup.reference, lineup.stimuli
+    signals = [truth.signal for truth in truths]
+    scored = [i for i, stimulus in enumerate(stimuli) if stimulus.entry.signal not in signals]
+    if not scored:
+        return {}
+    # The parts of a mixture are as late as its runs.
+    lag = next((s.lag for s in stimuli if s.entry.recording is truths[0].recording), 0)
+    start = round(lineup.start * reference.rate) + lag
+    first, last = start // reference.rate, math.ceil((start + reference.frames) / reference.rate)
+    steps = held(signals, first, last, reference.rate, reference.channels)
+    start -= first * reference.rate
+    cuts = [Excerpt(s, start, start + reference.frames) for s in (yield from portion(steps, 0, 0))]
+    estimates = reader([stimuli[index].signal for index in scored])
+    products = yield from portion(inner_products(reader(cuts), estimates, reference.frames), 0, 0.9)
+    projections = yield from portion(project(products), 0.9, 1)
+    sounding = np.flatnonzero(products.energies.any(axis=0)).tolist()
+    sdr, sir, sar, si_sdr = projections.decibels(projections.energies(np.eye(len(scored))))
+    if len(sounding) == 1:
+        sir = np.full_like(sir, math.nan)
+    wanted = [row for row in sounding if signals[row] is stimuli[0].entry.signal] or sounding
+    scores = {}
+    for column, index in enumerate(scored if sounding else ()):
+        row = wanted[int(si_sdr[wanted, column].argmax())]
+        figures = (float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar))
+        scores[index] = Score(truths[row].name, *figures)
+    return scores
