@@ -109,7 +109,9 @@ class _Lining:
         self._notes: list[str] = []
         self._corrections: list[list[str]] = [[] for _ in entries]
         self._doubts: list[list[str]] = [[] for _ in entries]
-        self._rate = max(entry.signal.rate for entry in entries)
+        rates = [entry.signal.rate for entry in entries]
+        # The highest loses nothing. Between 44.1 and 48 kHz it is better to spare the reference.
+        self._rate = rates[0] if rates[0] >= 44100 and max(rates) <= 48000 else max(rates)
         self._channels = min(max(entry.signal.channels for entry in entries), 2)
         self._first = max(int(treatment.span[0]) - _MOST_LAG_SECONDS, 0)
 

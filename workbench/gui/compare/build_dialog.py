@@ -19,7 +19,7 @@ _ANCHORS = {LOW_ANCHOR: "3.5 kHz low-pass", MID_ANCHOR: "7 kHz low-pass", MIXTUR
 _HEADINGS = {
     "Item": "",
     "Condition": "",
-    "Rate": "As it came. Each item plays at the highest of its rates.",
+    "Rate": "As it came. All of an item play at one rate.",
     "Channels": "As it came.",
     "Length": "As it came. All of an item are trimmed alike.",
     "Lag": "Samples by which it was late. This is taken out.",

@@ -25,6 +25,7 @@ class _Chart(pyqtgraph.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
+        self.wipe("canvas")
 
     def wipe(self, background: str) -> None:
         self.clear()
@@ -43,6 +44,7 @@ class BarChart(_Chart):
         self.setLabel("left", title)
         self.getAxis("bottom").setTicks([[(x, bar[0]) for x, bar in enumerate(bars)]])
         self.showGrid(y=True, alpha=0.6)
+        self.getAxis("left").setZValue(-1000)  # the grid lies behind the bars
         for x, (_, height, colour) in enumerate(bars):
             brush = theme.ink(colour)
             self.addItem(

@@ -40,6 +40,7 @@ class Card(QFrame):
         )
         key.setIcon(swatch(theme.ink(colour_of(index)), digit))
         self.name = NameEdit(self._rename)
+        self.name.setProperty("light", True)  # these names are long
         self.name.show_name(self._entry.name)
         self._more = button(
             "", "Make it the reference, rename, remove…", self._open_menu, "dots-vertical", "flat"

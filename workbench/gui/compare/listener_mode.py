@@ -13,7 +13,7 @@ from workbench.gui.compare.blind import centred
 from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.rating_page import RatingPage
 from workbench.gui.parts import Parts
-from workbench.gui.widgets import Choice, button, column, holding, label, row
+from workbench.gui.widgets import Choice, ask, button, column, holding, label, row
 from workbench.listening.archive import ListeningTest
 from workbench.listening.sitting import (
     Sheet,
@@ -135,18 +135,33 @@ class ListenerMode(QStackedWidget):
             self._greet()
 
     def _start(self) -> None:
+        name, sittings = self.name.text().strip(), unfinished(self.test, self.folder)
+        own = next((s for s in sittings if name and s.name.casefold() == name.casefold()), None)
+        if own:  # after a crash, a listener who started again would count twice
+            detail = f"{own.finished} of {len(own.sheets)} items are done."
+            answer = ask(self, f"Go on as {own.name}?", detail, "Continue", "I am someone else")
+            if answer == "Continue":
+                self._take_up(own)
+            if answer != "I am someone else":
+                return
         try:
-            self.sitting = begin(self.test, self.name.text().strip(), self.folder)
+            self._take_up(begin(self.test, name, self.folder))
         except WorkbenchError as error:
             self._studio.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
-        else:
-            self._examples = 0
-            self._train()
 
     def _resume(self) -> None:
         sittings = unfinished(self.test, self.folder)
-        self.sitting = next((s for s in sittings if s.path == self.paused.value()), None)
-        self._show_current()
+        if sitting := next((s for s in sittings if s.path == self.paused.value()), None):
+            self._take_up(sitting)
+        else:
+            self._greet()
+
+    def _take_up(self, sitting: Sitting) -> None:
+        self.sitting, self._examples = sitting, 0
+        if any(score is not None for score in sitting.sheets[0].scores):
+            self._show_current()
+        else:
+            self._train()
 
     def _pause(self) -> None:
         if self.save():
@@ -167,9 +182,7 @@ class ListenerMode(QStackedWidget):
 
     def _show_current(self) -> None:
         sitting = self.sitting
-        if sitting is None:
-            self._greet()
-        elif sitting.current:
+        if sitting and sitting.current:
             number, count = sitting.finished + 1, len(sitting.sheets)
             verb = "Next" if number < count else "Finish"
             self._present(sitting.current, f"Item {number} of {count}", verb, training=False)

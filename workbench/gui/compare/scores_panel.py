@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui import theme
 from workbench.gui.compare.bench import Bench, colour_of
@@ -32,10 +32,13 @@ class ScoresPanel(QWidget):
         self._figures: list[tuple[int, list[float]]] = []  # by row: the entry's index, and its own
         self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
         self._about = label("", "dim")
+        self._about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.chart.show_bars("", [])
         both = row(spacing=10)
         both.addWidget(self.table, 2)
         both.addWidget(self.chart, 1)
-        heading = row(label("Scores", "heading"), self._about, None, spacing=10)
+        heading = row(label("Scores", "heading"), spacing=10)
+        heading.addWidget(self._about, 1)
         self.setLayout(column(heading, both, spacing=0))
         self.table.itemClicked.connect(self._hear)
         self.table.header().sortIndicatorChanged.connect(
@@ -50,10 +53,13 @@ class ScoresPanel(QWidget):
         lineup, scores = self._bench.lineup, self._bench.scores
         self.setVisible(self._bench.is_scorable and scores != {})
         self.setEnabled(scores is not None)  # old scores grey out until the new ones are in
-        about = "in dB, over the excerpt; SDR, SIR and SAR by BSS Eval v3"
+        truths = {score.reference for score in (scores or {}).values()}
+        against = f" against {next(iter(truths))}" if len(truths) == 1 else ""
+        about = f"in dB{against}, over the excerpt; SDR, SIR and SAR by BSS Eval v3"
         self._about.setText("scoring…" if scores is None else about)
         if lineup is None or scores is None:
             return
+        self.table.setColumnHidden(1, len(truths) == 1)
         self._figures, rows = [], list[list[Cell]]()
         for index, score in scores.items():
             entry = lineup.stimuli[index].entry

@@ -34,8 +34,8 @@ class Row(QTreeWidgetItem):
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         assert isinstance(other, Row)
         tree = self.treeWidget()
-        column = tree.sortColumn() if tree else 0
-        return self._keys[column] < other._keys[column]
+        column = tree.header().sortIndicatorSection() if tree else -1
+        return 0 <= column < len(self._keys) and self._keys[column] < other._keys[column]
 
 
 class Table(QTreeWidget):
@@ -44,7 +44,8 @@ class Table(QTreeWidget):
     def __init__(self, name: str, headings: Mapping[str, str], wide: int = 0) -> None:
         super().__init__(columnCount=len(headings))
         self.setAccessibleName(name)
-        self.setHeaderLabels(list(headings))
+        self._titles = list(headings)
+        self.setHeaderLabels(self._titles)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -59,14 +60,22 @@ class Table(QTreeWidget):
         header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # it would widen every column; an arrow stands in
+        header.sortIndicatorChanged.connect(self._mark_sorted)
+
+    def _mark_sorted(self, column: int, order: Qt.SortOrder) -> None:
+        arrow = " ↓" if order == Qt.SortOrder.DescendingOrder else " ↑"
+        self.setHeaderLabels([text + arrow * (i == column) for i, text in enumerate(self._titles)])
 
     def fill(self, rows: Sequence[Sequence[Cell]]) -> list[Row]:
         self.clear()
         items = [Row(index, cells) for index, cells in enumerate(rows)]
-        self.addTopLevelItems(items)
+        for item in items:  # added together, they would come out reversed
+            self.addTopLevelItem(item)
         for column in range(self.columnCount() if items else 0):
             self.headerItem().setTextAlignment(
-                column, Qt.AlignmentFlag(items[0].textAlignment(column))
+                column,
+                Qt.AlignmentFlag(items[0].textAlignment(column)) | Qt.AlignmentFlag.AlignVCenter,
             )
         return items
 

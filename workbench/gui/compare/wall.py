@@ -30,6 +30,7 @@ class Tile(TimeCanvas):
         self._bench, self.index = bench, index
         self.photograph: Photograph | None = None
         self.setMinimumSize(100, _HEAD + 30)
+        bench.deck.changed.connect(self.update)
 
     def plot(self) -> QRect:
         return self.rect().adjusted(0, _HEAD, 0, 0)
@@ -125,7 +126,6 @@ class Wall(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._develop)
         bench.changed.connect(self._arrange)
-        deck.changed.connect(self.update)
         deck.timeline.view_changed.connect(self._soon.start)
         tasks.polled.connect(self._hang)
 

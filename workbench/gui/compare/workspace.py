@@ -134,7 +134,7 @@ class Compare(QStackedWidget):
             self.bench.deck.stop()
         if self.is_blind:
             self.blind_deck.stop()
-        self.is_blind = bar is None
+        was_blind, self.is_blind = self.is_blind, bar is None
         for stack, widget in ((self, page), (self.bars, bar)):
             if widget:
                 stack.addWidget(widget)
@@ -143,6 +143,9 @@ class Compare(QStackedWidget):
             part.setHidden(self.is_blind)
         if self.is_blind:
             parts.notices.clear()
+            parts.window.setWindowTitle("Blind test[*]")
+        elif was_blind:
+            self._studio.changed.emit()  # which brings the title back
         parts.commands.set_locked(self.is_blind)
         self.setFocus()
 

@@ -16,6 +16,8 @@ _OTHERS = (
     ("Scroll time", "Shift+wheel"),
     ("Zoom frequency", "Alt+wheel"),
     ("Reset a fader", "Double-click"),
+    ("In Compare: switch in place", "Digits, arrow keys"),
+    ("In Compare: hear the difference; start ABX", "D; X"),
 )
 
 

@@ -1,0 +1,221 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
+
+from tests.listening.material import QUALITY, items_in, panel, sound
+from tests.scenes import recording_of, tones, write
+from workbench.audio.player import Player
+from workbench.core.steps import finish
+from workbench.document.mixture import Part, mix
+from workbench.gui.compare.build_dialog import BuildDialog
+from workbench.gui.compare.sweep_dialog import SweepDialog
+from workbench.listening.archive import open_test
+from workbench.listening.building import draft_from_folder
+from workbench.listening.ratings import read_csv, write_csv
+from workbench.listening.sitting import read_sitting
+
+
+@pytest.fixture(autouse=True)
+def no_sound(monkeypatch):
+    monkeypatch.setattr(Player, "_feed", lambda _: None)
+
+
+@pytest.fixture
+def mixed(ui):
+    parts = [Part(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())]
+    ui.studio.edit("Mix", ui.studio.work.adding(finish(mix("tones", parts))))
+    return ui
+
+
+def compare(ui):
+    page = ui.workspaces.open("Compare")
+    ui.settle()
+    ui.focus()
+    return page
+
+
+def names(page):
+    return [card.name.text() for card in page.lineup.panel.cards]
+
+
+def test_from_the_history_to_scores_the_difference_and_abx(mixed):
+    ui = mixed
+    for components in (3, 6):
+        ui.run(components=components, sources=3, iterations=20)
+    next(a for a in ui.history.tree.actions() if a.text() == "Compare all runs").trigger()
+    page = compare(ui)
+    bench, scores = page.bench, page.lineup.scores
+    assert names(page)[0].startswith("tone") and len(names(page)) == 3
+    ui.until(lambda: page.lineup.wall.is_developed)
+    scores.table.sortByColumn(5, Qt.SortOrder.AscendingOrder)
+    figures = [float(row.text(5).replace("−", "-")) for row in scores.table.rows()]
+    assert scores.isVisible() and figures == sorted(figures) and len(figures) == 2
+    ui.press("2", "3", "D")
+    assert (bench.deck.track, bench.deck.playing, bench.pair) == (2, True, (1, 2))
+    heard, reference, own = (
+        s.read(0, 9000) for s in (bench.deck.timeline.signals[2], *bench.lineup.signals[::2])
+    )
+    assert np.array_equal(heard, own - reference)
+
+    ui.press("X", "Left")
+    abx = page.abx
+    assert not abx.test.answers and not bench.deck.playing  # X has to be heard first
+    assert list(page.blind_deck.timeline.signals) == bench.lineup.signals[1:]
+    for trial in range(16):
+        ui.press("X")
+        assert "correct" not in abx.title.text() and page.blind_deck.track == abx.test.x
+        ui.press(("Left", "Right")[abx.test.x ^ (trial >= 12)])
+        assert not abx.trials.isVisible() and not page.blind_deck.playing
+    assert abx.title.text() == "12 of 16 correct" and "p = 0.0384" in abx.verdict.text()
+    assert "12 of 16 correct" in abx.log.read_text()
+    ui.press("Esc")
+    assert page.lineup.isVisible() and ui.top.menuBar().isVisible()
+    assert ui.top.windowTitle().startswith("tones") and not ui.said
+
+
+def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_path):
+    ui = mixed
+    ui.fill(iterations=10)
+    ui.commands["Sweep"].trigger()
+    dialog = ui.top.findChild(SweepDialog)
+    dialog.values.setText("many")
+    assert not dialog.confirm.isEnabled()
+    dialog.values.setText("2 to 4 by 1")
+    ui.click(dialog.confirm)
+    page = compare(ui)
+    assert [run.parameters.components for run in ui.studio.work.runs] == [2, 3, 4]
+    assert [name[:17] for name in names(page)[1:]] == [f"NMF, components {k}" for k in (2, 3, 4)]
+    ui.press("3", "Del")
+    ui.settle()
+    ui.commands["Build a test from the line-up"].trigger()
+    ui.settle()
+    ui.files = [tmp_path / "t.listening"]
+    ui.click(ui.top.findChild(BuildDialog).confirm)
+    ui.settle()
+    (item,) = finish(open_test(tmp_path / "t.listening")).items
+    assert item.stimuli == ("reference", *names(page)[1:], "mixture", "anchor35", "anchor70")
+    assert len(item.stimuli) == 6
+
+
+def test_several_methods_and_stopping_the_queue(opened):
+    ui = opened
+    ui.commands["Sweep"].trigger()
+    dialog = ui.top.findChild(SweepDialog)
+    dialog.by_method.setChecked(True)
+    dialog.ticks["spectral-pca"].setChecked(True)
+    trials = dialog.trials()
+    ui.click(dialog.confirm)
+    page = compare(ui)
+    assert [run.method.name for run in ui.studio.work.runs] == ["nmf", "spectral-pca"]
+    page.lineup.queue.add(trials)
+    ui.press("Esc")
+    ui.settle()
+    assert len(ui.studio.work.runs) == 2 and len(names(page)) == 3
+
+
+def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):
+    ui = opened
+    ui.run(components=3, iterations=10)
+    next(a for a in ui.sources.menu.actions() if "source to the line-up" in a.text()).trigger()
+    page = compare(ui)
+    stem = page.bench.lineup.reference.read(0, 48_000)
+    (tmp_path / "text.wav").write_text("no audio")
+    late = write(tmp_path / "demucs.wav", np.pad(stem / 2, ((441, 0), (0, 0))))
+    page.take_dropped([tmp_path / "text.wav", late, write(tmp_path / "blip.wav", sound(0)[:50])])
+    ui.settle()
+    assert names(page)[1:] == ["demucs"] and "text.wav" in ui.said[0] and "blip" in ui.said[0]
+    assert "+6.0 dB, moved 441 samples earlier" in page.lineup.panel.cards[1].remark.text()
+    page.lineup.panel.start.setValue(50)
+    ui.settle()
+    assert "excerpt" in ui.said[-1] and page.lineup.panel.start.value() == 0
+    ui.choose_from(page.lineup.panel.cards[1].menu(), "reference")
+    assert names(page)[0] == "demucs" and page.bench.scores[1].si_sdr > 100
+
+
+def all_words(top):
+    getters = "text", "toolTip", "accessibleName", "placeholderText", "windowTitle", "currentText"
+    shown = [top, *(widget for widget in top.findChildren(QWidget) if widget.isVisible())]
+    return " ".join(str(getattr(w, name, str)()) for w in shown for name in getters)
+
+
+def rate_all(ui, listener):
+    for digit, name in enumerate(listener.page.sheet.order, 1):
+        scale = listener.page.scales[digit - 1]
+        ui.click(scale, QPoint(20, round(scale.y_of(QUALITY[name]))))
+    ui.click(listener.page.next)
+
+
+def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
+    path = tmp_path / "any name.zip"
+    finish(finish(draft_from_folder(items_in(tmp_path / "items"))).write(path, "Our test"))
+    ui.open(path)
+    page = compare(ui)
+    listener = page.listener
+    QTest.keyClicks(listener.name, "Ann 1")
+    ui.press("Return")
+    assert listener.page.title.text() == "Training"
+    ui.click(listener.page.next)
+    ui.press("Ctrl+K", "Ctrl+O", "F1")
+    assert not ui.top.menuBar().isVisible() and not ui.status.isVisible()
+    assert not any(n in all_words(ui.top) for n in ("good", "fair", "anchor", "drums", "voice"))
+    assert not listener.page.next.isEnabled()
+    test, sheet = listener.test, listener.page.sheet
+    index = [item.name for item in test.items].index(sheet.item)
+    audio = dict(zip(test.items[index].stimuli, test.audio(index), strict=True))
+    for signal, name in zip(
+        page.blind_deck.timeline.signals, ["reference", *sheet.order], strict=True
+    ):
+        assert np.array_equal(signal.read(0, 999), audio[name].read(0, 999))
+    rate_all(ui, listener)
+    ui.press("2", "Up", "PgUp")
+    ui.click(listener.page.comment)
+    QTest.keyClicks(listener.page.comment, "r 1")
+    saved = read_sitting(listener.sitting.path)
+    assert [s.done for s in saved.sheets] == [True, False]
+    assert (saved.sheets[1].scores, saved.sheets[1].comment) == (
+        [None, 60, None, None, None],
+        "r 1",
+    )
+
+    listener.sitting = None  # as if the program had been killed
+    ui.open(path)
+    QTest.keyClicks(listener.name, "ann 1")
+    ui.answers = ["Continue"]
+    ui.click(listener.start)
+    assert listener.page.sheet == saved.sheets[1] and listener.page.scales[1].score == 60
+    rate_all(ui, listener)
+    ui.click(listener.again)
+    ui.click(listener.results)
+    ui.settle()
+    assert {name: s.mean for name, s in page.results.report.conditions.items()} == QUALITY
+    assert ui.top.menuBar().isVisible() and not ui.said
+
+
+def test_a_folder_that_cannot_take_answers_is_named_before_the_test(ui, tmp_path):
+    path = tmp_path / "t.listening"
+    finish(finish(draft_from_folder(items_in(tmp_path / "items", ["a"]))).write(path, "t"))
+    (tmp_path / "t results").write_text("in the way")
+    ui.open(path)
+    listener = compare(ui).listener
+    ui.click(listener.start)
+    assert listener.welcome.isVisible() and "Cannot save the answers" in ui.said[0]
+
+
+def test_results_are_merged_shown_and_exported(ui, tmp_path):
+    write_csv(tmp_path / "a.csv", panel())
+    (tmp_path / "b.csv").write_text("nothing")
+    ui.open(tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "a.csv")
+    results = compare(ui).results
+    assert [row.text(0) for row in results.conditions.rows()] == list(QUALITY)
+    assert len(results.pairs.rows()) == 10 and "already in" in results.notes.text()
+    assert len(ui.said) == 1 and "b.csv" in ui.said[0]
+    results.item.set_value("item2")
+    results.item.chosen.emit("item2")
+    ui.settle()
+    assert results.report.conditions["good"].n == 15
+    ui.files = [tmp_path / "out.csv", tmp_path / "plot.png"]
+    ui.click(results.export)
+    ui.click(results.picture)
+    assert read_csv(tmp_path / "out.csv")[0] == panel() and (tmp_path / "plot.png").exists()
