@@ -8,6 +8,7 @@ from workbench.methods.method import Method
 from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
+from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF,
@@ -15,6 +16,9 @@ METHODS: tuple[Method[Any], ...] = (
     GROUP_NMF,
     SPECTRAL_PCA,
     SPECTRAL_ICA,
+    ICA,
+    LATENT_ICA,
+    ILRMA,
 )  # fmt: skip
 
 
