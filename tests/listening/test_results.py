@@ -56,6 +56,15 @@ def test_screening_takes_more_than_15_percent_of_items(condition, score, items, 
     assert not finish(analyse(ratings, screen=False)).excluded
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_signed_ranks_of_few_listeners_with_ties_and_zeros(seed):
+    a, b = np.random.default_rng(seed).integers(50, 56, (2, 3 + seed))
+    scores = {"a": a, "b": b}
+    ratings = [Rating("", "", str(i), "x", n, s) for n in scores for i, s in enumerate(scores[n])]
+    (pair,) = finish(analyse(ratings)).pairs
+    assert pair.p_wilcoxon == pytest.approx(scipy.stats.wilcoxon(a, b).pvalue)
+
+
 def test_one_rating_and_equal_ratings_give_no_nan():
     alone = finish(analyse(panel(1, 1)))
     assert alone.conditions["good"].ci_low is None and not alone.pairs
@@ -110,7 +119,6 @@ def test_csv_as_spreadsheets_save_it(tmp_path, data):
         (PLAIN.replace("62.5", "62,5").encode(), "line 3: it has more cells"),
         (PLAIN.replace("900,\n", '900,"oops\n').encode(), "never closed"),
         (PLAIN.replace("u1", "", 1).encode(), "line 2: session_uuid is missing"),
-        (PLAIN.encode("cp1252"), "line 3: this is not UTF-8"),
         (b"a,b\n1,2\n", "webMUSHRA's columns"),
     ],
 )
@@ -118,6 +126,13 @@ def test_unclear_csv_is_refused_by_line(tmp_path, data, words):
     (tmp_path / "r.csv").write_bytes(data)
     with pytest.raises(WorkbenchError, match=words):
         read_csv(tmp_path / "r.csv")
+
+
+def test_another_encoding_or_spelling_keeps_the_scores_and_is_named(tmp_path):
+    (tmp_path / "r.csv").write_bytes(PLAIN.replace("kick", "Kick.", 1).encode("cp1252"))
+    merged = finish(merge([tmp_path / "r.csv"]))
+    assert [rating.score for rating in merged.ratings] == [100, 62.5]
+    assert "from line 3" in merged.notes[0] and "“Kick.” and “kick”" in merged.notes[1]
 
 
 def test_the_same_results_count_once_and_a_bad_file_spoils_no_other(tmp_path):

@@ -1,7 +1,8 @@
 """Ratings gathered from results files, CSV and folders of them. None is counted twice."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +52,18 @@ def merge(paths: Sequence[Path]) -> Steps[Merged]:
         yield (index + 1) / len(files)
     if len(tests := dict.fromkeys(rating.test for rating in kept.values())) > 1:
         notes.append(f"These are results of {len(tests)} tests, merged: {', '.join(tests)}.")
+    notes += _near_namesakes(rating.item for rating in kept.values())
+    notes += _near_namesakes(rating.condition for rating in kept.values())
     return Merged(tuple(kept.values()), tuple(files), tuple(notes), refused)
+
+
+def _near_namesakes(names: Iterable[str]) -> Iterator[str]:
+    """As a spreadsheet's corrections or a slip of the hand make them."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            yield f"“{first}” and “{name}” count as two. If they are one, spell them alike."
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:

@@ -68,7 +68,14 @@ def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
 
 def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
     """The ratings, and notes. Titles above the heading and empty rows are passed over."""
-    rows = _rows(path)
+    text, notes = _text_of(path), []
+    if "\ufffd" in text:  # the scores are whole all the same
+        first = text.count("\n", 0, text.index("\ufffd")) + 1
+        notes.append(
+            f"{path.name} is not UTF-8, so letters are lost from line {first} on. To keep them, "
+            "save it as “CSV UTF-8”."
+        )
+    rows = _rows(path, text)
     _, heading = next(rows)
     columns = [_column(cell) for cell in heading]
     if twice := [name for name in COLUMNS if columns.count(name) > 1]:
@@ -86,8 +93,10 @@ def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
             unrated.append(str(line))
         else:
             ratings.append(_rating(path, line, row))
-    lines = ", ".join(unrated[:8]) + "…" * (len(unrated) > 8)
-    return ratings, [f"{path.name}: no score on line {lines}; left out."] if unrated else []
+    if unrated:
+        lines = ", ".join(unrated[:8]) + "…" * (len(unrated) > 8)
+        notes.append(f"{path.name}: no score on line {lines}; left out.")
+    return ratings, notes
 
 
 def _rating(path: Path, line: int, row: dict[str, str]) -> Rating:
@@ -109,9 +118,9 @@ def _rating(path: Path, line: int, row: dict[str, str]) -> Rating:
     )  # fmt: skip
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
     """From the heading on, split at the mark that splits the heading, with their line numbers."""
-    lines = io.StringIO(_text_of(path), newline="").readlines()
+    lines = io.StringIO(text, newline="").readlines()
     for number, line in enumerate(lines):
         for mark in ",;\t|" if "score" in line.lower() else "":
             if set(_NEEDED) <= {_column(cell) for cell in line.split(mark)}:
@@ -144,11 +153,8 @@ def _text_of(path: Path) -> str:
         raise WorkbenchError(
             f"{path.name} is a test or a workbook, not results. Save a workbook as CSV."
         )
-    try:
-        return re.sub("[\ufeff\u200b\x00\x1a]", "", data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise line_error(path, line, "this is not UTF-8 text. Save it as “CSV UTF-8”.") from error
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    return re.sub("[\ufeff\u200b\x00\x1a]", "", text)
 
 
 def _column(cell: str) -> str:

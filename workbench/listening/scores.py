@@ -7,8 +7,9 @@ import numpy as np
 
 from workbench.core.scoring.bss_eval import project, reader
 from workbench.core.scoring.products import inner_products
-from workbench.core.signal import Excerpt
+from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
+from workbench.document.recording import Recording
 from workbench.document.scores import Score
 from workbench.listening.conforming import held
 from workbench.listening.entries import Entry
@@ -20,7 +21,8 @@ def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Sco
     the truths, and otherwise each against the nearest. With one truth there is no SIR: NaN."""
     reference, stimuli = lineup.reference, lineup.stimuli
     signals = [truth.signal for truth in truths]
-    scored = [i for i, stimulus in enumerate(stimuli) if stimulus.entry.signal not in signals]
+    known = [_identity(signal) for signal in signals]
+    scored = [i for i, each in enumerate(stimuli) if _identity(each.entry.signal) not in known]
     if not scored:
         return {}
     # The parts of a mixture are as late as its runs.
@@ -37,10 +39,17 @@ def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Sco
     sdr, sir, sar, si_sdr = projections.decibels(projections.energies(np.eye(len(scored))))
     if len(sounding) == 1:
         sir = np.full_like(sir, math.nan)
-    wanted = [row for row in sounding if signals[row] is stimuli[0].entry.signal] or sounding
+    wanted = [
+        row for row in sounding if known[row] == _identity(stimuli[0].entry.signal)
+    ] or sounding
     scores = {}
     for column, index in enumerate(scored if sounding else ()):
         row = wanted[int(si_sdr[wanted, column].argmax())]
         figures = (float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar))
         scores[index] = Score(truths[row].name, *figures)
     return scores
+
+
+def _identity(signal: Signal) -> object:
+    """One file may have been opened both as a truth and for the line-up."""
+    return signal.file.sha256 if isinstance(signal, Recording) and signal.file else signal

@@ -14,6 +14,7 @@ from workbench.listening.formats import MID_ANCHOR, REFERENCE
 from workbench.listening.ratings import Rating
 
 _HIGH_SCORE, _TOLERATED_PERCENT = 90, 15
+_MOST_PERMUTED = 13
 
 
 @dataclass(frozen=True)
@@ -156,4 +157,17 @@ def _p_values(differences: Floats) -> tuple[float, float]:
         return 1.0, 1.0
     varied = np.ptp(differences) > 1e-9
     by_t = float(scipy.stats.ttest_1samp(differences, 0).pvalue) if varied else 0.0
-    return by_t, float(scipy.stats.wilcoxon(differences).pvalue)
+    return by_t, _signed_ranks(differences)
+
+
+def _signed_ranks(differences: Floats) -> float:
+    if len(differences) > _MOST_PERMUTED:
+        return float(scipy.stats.wilcoxon(differences).pvalue)
+    # scipy would try every change of signs, which takes seconds. Counting sums gives the same.
+    differences = differences[differences != 0]
+    ranks = np.rint(2 * scipy.stats.rankdata(np.abs(differences))).astype(int)
+    ways = np.ones(1)
+    for rank in ranks:
+        ways = np.pad(ways, (0, rank)) + np.pad(ways, (rank, 0))
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    return min(float(2 * ways[: smaller + 1].sum() / ways.sum()), 1.0)

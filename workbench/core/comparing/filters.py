@@ -1,4 +1,4 @@
-"""Filters without delay, and the low-pass anchors of ITU-R BS.1534."""
+"""Filtering in spans, and the low-pass anchors of ITU-R BS.1534."""
 
 import numpy as np
 import scipy.fft
@@ -11,12 +11,12 @@ _ATTENUATION_DB = 70.0
 
 
 class Filtered(Signal):
-    """Another signal through an odd number of symmetric taps, centred so that nothing moves."""
+    """Another signal through an odd number of taps, the middle one at no delay."""
 
     def __init__(self, signal: Signal, taps: Floats) -> None:
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
         self._signal, self._reach = signal, len(taps) // 2
-        self._size = 1 << (8 * len(taps)).bit_length()
+        self._size = 1 << (4 * len(taps)).bit_length()
         self._response = scipy.fft.rfft(taps, self._size).astype(np.complex64)
 
     def _read(self, start: int, stop: int) -> Floats:

@@ -68,9 +68,9 @@ def measure(signal: Signal) -> Steps[Level]:
         parts.append(part)
         yield done
     hops, peak = np.concatenate([part[0] for part in parts]), max(part[1] for part in parts)
-    blocks = np.convolve(hops[: max(signal.frames // hop, 1)], np.ones(_HOPS_PER_BLOCK), "valid")
     if signal.frames < _HOPS_PER_BLOCK * hop:
         return Level(hops.sum(keepdims=True) / signal.frames, peak)
+    blocks = np.convolve(hops[: signal.frames // hop], np.ones(_HOPS_PER_BLOCK), "valid")
     return Level(blocks / (_HOPS_PER_BLOCK * hop), peak)
 
 
@@ -90,9 +90,9 @@ def loudest_span(signal: Signal, frames: int) -> Steps[tuple[int, int]]:
 
 @cache
 def _k_weighting(rate: int) -> Floats:
-    """Taps with the magnitude that the standard's filters have at 48 kHz."""
-    reach = round(0.04 * rate)
+    """Taps with the response that the standard's filters have at 48 kHz."""
+    reach = round(0.06 * rate)
     hz = np.minimum(scipy.fft.rfftfreq(2 * reach + 1, 1 / rate), 24000)
     z = np.exp(2j * np.pi * hz / 48000)
-    response = np.prod([np.abs(np.polyval(b, z) / np.polyval(a, z)) for b, a in _STAGES], axis=0)
+    response = np.prod([np.polyval(b, z) / np.polyval(a, z) for b, a in _STAGES], axis=0)
     return np.roll(scipy.fft.irfft(response, 2 * reach + 1), reach)
