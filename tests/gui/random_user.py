@@ -17,7 +17,7 @@ from workbench.methods import METHODS
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
     "Quit", "New session", "Open", "Save", "About", "Light theme", "Import", "Export hints",
-    "Export the", "Give a solo", "Live", "Colour",
+    "Export the", "Give a solo", "Live", "Colour", "Build a test from folders", "Take a test",
 )  # fmt: skip
 KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
 MOST_RUNS = 6

@@ -111,6 +111,10 @@ class Draft:
 
 
 def draft_from_folder(folder: Path, span: tuple[float, float] | None = None) -> Steps[Draft]:
+    if span and not 0 <= span[0] < span[1]:
+        raise WorkbenchError(
+            f"The span from {span[0]:g} to {span[1]:g} s must rise from 0 or later."
+        )
     items, pages = find_items(folder), []
     if len(items) > MOST_ITEMS:
         raise WorkbenchError(f"{folder} holds {len(items)} items; a test takes {MOST_ITEMS}.")
@@ -167,6 +171,8 @@ def _page(name: str, entries: Sequence[Entry], treatment: Treatment) -> Steps[Pa
         start += first / part.rate
         notes.append(f"Only the loudest {LONGEST_SECONDS} s are used, from {start:.1f} s.")
     treatment = replace(treatment, span=(start, min(treatment.span[1], start + LONGEST_SECONDS)))
+    notes += ["Timing is not aligned."] * (not treatment.align)
+    notes += ["Loudness is not matched."] * (not treatment.match)
     # The anchors count as parts of the reference's recording, so that they are never moved.
     clock = entries[0].recording or Recording(name, reference.rate, reference.channels, 1)
     entries = [replace(entries[0], recording=clock), *entries[1:]]

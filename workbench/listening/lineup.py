@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from workbench.audio.transport import Programme
+from workbench.core.arrays import Floats
 from workbench.core.comparing.alignment import Lag, find_lag
 from workbench.core.comparing.loudness import BLOCK_SECONDS, Level, loudest_span, measure
 from workbench.core.display.view import frequency_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
+from workbench.core.threads import parallel_batches
 from workbench.listening.conforming import Difference, Scaled, held
 from workbench.listening.entries import Entry
 
@@ -171,14 +173,9 @@ class _Lining:
         return [self._memo[signal, shape] for signal in signals]
 
     def _lags(self, signals: Sequence[Signal]) -> Steps[list[Lag]]:
-        reference, lags = self._entries[0], [_IN_STEP]
-        for index, entry in enumerate(self._entries[1:], 1):
-            lag: Lag | None = _IN_STEP
-            in_step = entry.recording is not None and entry.recording is reference.recording
-            if self._treatment.align and not in_step:
-                pair = signals[0], signals[index]
-                steps = self._once(("lag", *pair), partial(_lag, *pair))
-                lag = yield from portion(steps, index / len(signals), index / len(signals))
+        found, lags = (yield from self._measured_lags(signals)), []
+        for index, signal in enumerate(signals):
+            lag = found.get(signal, _IN_STEP)
             if lag is None:
                 self._doubts[index].append("too unlike the reference to align")
             elif lag.frames:
@@ -190,8 +187,37 @@ class _Lining:
             if lag and lag.inverted:
                 self._corrections[index].append("polarity inverted")
             lags.append(lag or _IN_STEP)
-            yield index / len(signals)
         return lags
+
+    def _measured_lags(self, signals: Sequence[Signal]) -> Steps[dict[Signal, Lag | None]]:
+        """Of those that are not in step by construction, where the reference is loudest."""
+        reference, clock = signals[0], self._entries[0].recording
+        pairs = zip(signals[1:], self._entries[1:], strict=True)
+        others = [signal for signal, entry in pairs if not clock or entry.recording is not clock]
+        if not (others and self._treatment.align):
+            return {}
+        shared = Excerpt(reference, 0, min(signal.frames for signal in signals))
+        start, stop = yield from portion(
+            loudest_span(shared, _ALIGNED_ON_SECONDS * self._rate), 0, 0
+        )
+        most = _MOST_LAG_SECONDS * self._rate
+
+        def part(signal: Signal) -> Floats:
+            return signal.read(max(start - most, 0), min(stop + most, signal.frames))
+
+        def lag_of(other: Signal) -> Lag | None:
+            key = "lag", reference, other, start
+            is_known = key in self._known
+            self._memo[key] = (
+                self._known[key] if is_known else find_lag(part(reference), part(other), most)
+            )
+            return self._memo[key]
+
+        found = {}
+        for done, other, lag in parallel_batches(lag_of, others):
+            found[other] = lag
+            yield done
+        return found
 
     @staticmethod
     def _samples(frames: int) -> str:
@@ -236,11 +262,13 @@ class _Lining:
                 for level, heard in zip(levels, audible, strict=True)
             ]
 
-        gains = lowered(0)
-        peak = max(level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True))
-        if peak > 1:
-            room = 20 * math.log10(peak / _CEILING)
-            gains = lowered(room)
+        def peak(gains: list[float]) -> float:
+            return max(level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True))
+
+        room = 0.0
+        while (highest := peak(gains := lowered(room))) > 1:
+            room += 20 * math.log10(highest / _CEILING)
+        if room:
             self._notes.append(f"All gains include {signed(-room)} dB, so that no peak clips.")
         for index, level in enumerate(levels):
             if not audible[index]:
@@ -248,12 +276,3 @@ class _Lining:
             if abs(gains[index]) >= 0.05:
                 self._corrections[index].insert(0, f"{signed(gains[index])} dB")
         return gains
-
-
-def _lag(reference: Signal, other: Signal) -> Steps[Lag | None]:
-    shared = Excerpt(reference, 0, min(reference.frames, other.frames))
-    start, stop = yield from loudest_span(shared, _ALIGNED_ON_SECONDS * reference.rate)
-    most = _MOST_LAG_SECONDS * reference.rate
-    first = max(start - most, 0)
-    ours, theirs = (s.read(first, min(stop + most, s.frames)) for s in (reference, other))
-    return find_lag(ours, theirs, most)

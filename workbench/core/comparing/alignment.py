@@ -34,8 +34,9 @@ def find_lag(reference: Floats, other: Floats, most: int) -> Lag | None:
     fits = scipy.fft.irfft(cross, size)[lags] / _overlap_norms(reference, other, lags)
     best = int(np.abs(sharp).argmax())
     if np.abs(fits).max() > _COPY:
-        near = np.argsort(-np.abs(fits))[:8]
-        best = min((best, *near.tolist()), key=lambda i: _misfit(reference, other, int(lags[i])))
+        near = np.flatnonzero(np.abs(fits) > _COPY)
+        candidates = dict.fromkeys([best, *near[np.argsort(-np.abs(fits[near]))[:8]].tolist()])
+        best = min(candidates, key=lambda i: _misfit(reference, other, int(lags[i])))
     elif abs(sharp[best]) * size <= _LEAST_LIKENESS * 2 * np.abs(whitened).sum():
         return None
     return Lag(int(lags[best]), bool(fits[best] < 0))

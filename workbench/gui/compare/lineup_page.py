@@ -43,7 +43,7 @@ class LineupPage(QSplitter):
         self.addWidget(self._side)
         self.addWidget(holding(row(self._stage, margin=8), "stage"))
         self.setStretchFactor(1, 1)
-        self.setSizes([290, 600])
+        self.setSizes([304, 600])
         self.difference = button(
             "Difference", "See and hear each one less the reference (D)", self._flip, "delta"
         )

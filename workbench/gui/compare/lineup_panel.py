@@ -38,7 +38,7 @@ class Card(QFrame):
         key = button(
             "", f"Hear it ({digit or 'arrow keys'})", partial(bench.hear, index), "circle", "flat"
         )
-        key.setIcon(swatch(theme.ink(colour_of(index)), digit))
+        key.setIcon(swatch(theme.ink(colour_of(index)), str(index + 1)))
         self.name = NameEdit(self._rename)
         self.name.setProperty("light", True)  # these names are long
         self.name.show_name(self._entry.name)

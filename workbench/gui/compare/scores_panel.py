@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from workbench.gui import theme
 from workbench.gui.compare.bench import Bench, colour_of
 from workbench.gui.compare.charts import BarChart
-from workbench.gui.compare.deck import DIGITS
 from workbench.gui.compare.tables import Cell, Row, Table
 from workbench.gui.panels.source_card import swatch
 from workbench.gui.widgets import column, label, row
@@ -33,7 +32,7 @@ class ScoresPanel(QWidget):
         self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
         self._about = label("", "dim")
         self._about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.chart.show_bars("", [])
+        self.chart.hide()
         both = row(spacing=10)
         both.addWidget(self.table, 2)
         both.addWidget(self.chart, 1)
@@ -69,7 +68,7 @@ class ScoresPanel(QWidget):
             cells = [(figure, "{:.1f}") for figure in figures]
             rows.append([entry.name, score.reference, *cells, (seconds, "{:.2f} s")])
         for item, index in zip(self.table.fill(rows), scores, strict=True):
-            item.setIcon(0, swatch(theme.ink(colour_of(index)), DIGITS[index : index + 1]))
+            item.setIcon(0, swatch(theme.ink(colour_of(index)), str(index + 1)))
         self._draw()
 
     def _draw(self) -> None:
@@ -81,6 +80,7 @@ class ScoresPanel(QWidget):
             if math.isfinite(height := figures[shown - _FIRST_FIGURE]):
                 bars.append((str(index + 1), height, colour_of(index)))
         name = list(_HEADINGS)[shown]
+        self.chart.show()
         self.chart.show_bars(f"{name} ({'s' if name == 'Run time' else 'dB'})", bars)
 
     def changeEvent(self, event: QEvent) -> None:

@@ -12,7 +12,6 @@ from workbench.core.steps import Steps
 from workbench.document.darkroom import Darkroom, Photograph, Scene
 from workbench.gui import theme
 from workbench.gui.compare.bench import Bench, colour_of
-from workbench.gui.compare.deck import DIGITS
 from workbench.gui.component_mouse import draw_chip
 from workbench.gui.tasks import Task, Tasks
 from workbench.gui.viewers.axes import TimeAxis
@@ -53,8 +52,8 @@ class Tile(TimeCanvas):
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
-        digit, ink = DIGITS[self.index : self.index + 1], theme.ink(colour_of(self.index))
-        draw_chip(painter, QRectF(0, 3, 18, 18), digit, ink, radius=4)
+        number, ink = str(self.index + 1), theme.ink(colour_of(self.index))
+        draw_chip(painter, QRectF(0, 3, 18, 18), number, ink, radius=4)
         name = lineup.stimuli[self.index].entry.name
         name += "  −  reference" if self._bench.difference and self.index else ""
         name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, self.width() - 26)

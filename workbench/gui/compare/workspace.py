@@ -143,7 +143,7 @@ class Compare(QStackedWidget):
             part.setHidden(self.is_blind)
         if self.is_blind:
             parts.notices.clear()
-            parts.window.setWindowTitle("Blind test[*]")
+            parts.window.setWindowTitle("Blind test")
         elif was_blind:
             self._studio.changed.emit()  # which brings the title back
         parts.commands.set_locked(self.is_blind)
