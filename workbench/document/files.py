@@ -5,11 +5,11 @@ import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.document.recording import Recording
@@ -55,6 +55,17 @@ def sweep_drafts(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                 draft.unlink()
+
+
+def check_format(content: Mapping[str, Any], path: Path, name: str, version: int) -> None:
+    """Refuse the JSON of a newer version. That of another format is damage: ValueError."""
+    if content["format"] != name:
+        raise ValueError("it is of another format")
+    if content["version"] > version:
+        raise WorkbenchError(
+            f"{path.name} was saved by a newer version (format {content['version']}; this one "
+            f"reads up to {version}). Update Separation Workbench to open it."
+        )
 
 
 @contextmanager

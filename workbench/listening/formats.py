@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from workbench.core.errors import WorkbenchError, explained
+from workbench.document.files import check_format
 from workbench.document.session.unpacking import DAMAGE
 
 T = TypeVar("T")
@@ -33,13 +34,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 
 def read_json(file: IO[bytes], path: Path, wanted_format: str) -> Any:
     content = json.loads(file.read(LARGEST_TEXT))
-    if content["format"] != wanted_format:
-        raise ValueError("it is of another format")
-    if content["version"] > VERSION:
-        raise WorkbenchError(
-            f"{path.name} was saved by a newer version (format {content['version']}; this one "
-            f"reads up to {VERSION}). Update Separation Workbench to open it."
-        )
+    check_format(content, path, wanted_format, VERSION)
     return content
 
 

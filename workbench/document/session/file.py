@@ -12,7 +12,7 @@ from typing import IO, Any
 from workbench.audio.folders import cache_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
-from workbench.document.files import refuse_recordings, replacing
+from workbench.document.files import check_format, refuse_recordings, replacing
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
@@ -86,11 +86,5 @@ def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
         raise ValueError(f"it holds {constant}")
 
     manifest = json.loads(opener(MANIFEST)[0].read(_LARGEST_MANIFEST), parse_constant=refuse)
-    if manifest["format"] != FORMAT:
-        raise ValueError("it is of another format")
-    if manifest["version"] > VERSION:
-        raise WorkbenchError(
-            f"{path.name} was saved by a newer version (format {manifest['version']}; this one "
-            f"reads up to {VERSION}). Update Separation Workbench to open it."
-        )
+    check_format(manifest, path, FORMAT, VERSION)
     return manifest

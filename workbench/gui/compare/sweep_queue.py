@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from workbench.core.errors import failure_text
 from workbench.document.fitting import fit
 from workbench.document.run import Run, Stem
 from workbench.gui.compare.bench import Bench
 from workbench.gui.fits import prepare
 from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task, failure_text
+from workbench.gui.tasks import Task
 from workbench.gui.widgets import button, column, label, row
 from workbench.listening.entries import Entry, newcomers
 from workbench.listening.sweep import Trial
