@@ -18,6 +18,7 @@ from workbench.methods import METHODS
 AVOIDED = (
     "Quit", "New session", "Open", "Save", "About", "Light theme", "Import", "Export hints",
     "Export the", "Export repairs", "Give a", "Live", "Colour",
+    "Build a test from folders", "Take a test",
 )  # fmt: skip
 KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
 MOST_RUNS = 6
