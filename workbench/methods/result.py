@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -13,6 +13,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.threads import serial_blas, spans
 from workbench.methods.hints import Mark, Paint
+from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
 
 
@@ -33,6 +34,7 @@ class Shaping:
     sharpness: float = 1.0  # the power to which each source's level is raised
     smoothing: float = 0.0  # in milliseconds
     marks: tuple[Mark, ...] = ()
+    parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
 
 
 class Result(ABC):
@@ -98,6 +100,10 @@ class Result(ABC):
         """
         factors = self.pictures.get(Factors)
         return factors.levels(weights, times, bands) if factors else None
+
+    def dictionary(self) -> Factors | None:
+        """The atoms from which a source can be saved as a learned sound."""
+        return self.pictures.get(Factors)
 
     def spectra(self) -> Mapping[str, Spectra]:
         """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""
