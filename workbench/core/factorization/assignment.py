@@ -67,7 +67,7 @@ class Evidence:
         found, patterns = np.vstack(energies), np.vstack(barred)
         usual = length * float((np.vecdot(v.T, v.T) if power == 1 else v.sum(axis=0)).mean())
         totals, where = found.sum(axis=1), np.array(places, int).reshape(-1, 5)
-        found = _with_neighbours(found, where)
+        found = np.asarray(_with_neighbours(found, where), float)
         heard = totals > 1e-12 * usual
         found, patterns, totals = found[heard], patterns[heard], totals[heard]
         weights = (totals / usual) ** _LOUDNESS
