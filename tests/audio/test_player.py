@@ -26,7 +26,7 @@ class Card:
         ]
         return devices[0] if kind else devices
 
-    def check_output_settings(self, samplerate, **_):
+    def check_output_settings(self, *_, samplerate):
         if samplerate != 44100:
             raise self.PortAudioError("Invalid sample rate")
 

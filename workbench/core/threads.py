@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Product = TypeVar("Product")
@@ -19,23 +19,33 @@ THREADS = min(_CORES or 1, 8)
 _pool = ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="workbench")
 _blas_lock = threading.Lock()
 _blas_users = 0
-_blas_limit: Any = None
+_callers_threads: list[int] = []
 
 
 @cache
-def _blas() -> Any:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (scipy has a BLAS of its own, found only once loaded)
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_blas_threads(counts: Sequence[int]) -> list[int]:
+    """Returns the counts from before."""
+    before = [library.get_num_threads() for library in _blas_libraries()]
+    for library, count in zip(_blas_libraries(), counts, strict=True):
+        library.set_num_threads(count)
+    # Otherwise threadpoolctl would ignore every other thread for as long as this one lives.
+    OpenBLASController.clear_controlling_thread()
+    return before
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. The caller's setting returns when the last user leaves."""
-    global _blas_users, _blas_limit
+    global _blas_users, _callers_threads
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit = _blas().limit(limits=1)
+            _callers_threads = _set_blas_threads([1] * len(_blas_libraries()))
         _blas_users += 1
     try:
         yield
@@ -43,7 +53,7 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if _blas_users == 0:
-                _blas_limit.restore_original_limits()
+                _set_blas_threads(_callers_threads)
 
 
 def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:

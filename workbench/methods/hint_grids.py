@@ -48,7 +48,7 @@ class Schedule:
             contradicted[row, first:last] |= said[row, first:last] == -word
             said[row, first:last] = word
         silent = np.where((said > 0).any(axis=0), said <= 0, said < 0)
-        nobody = silent.sum(axis=0) == len(sources)
+        nobody = silent.sum(axis=0) == max(len(sources), 1)
         self.clashes = [
             Clash(start, stop, source)
             for source, row in zip([*sources, None], [*contradicted, nobody], strict=True)

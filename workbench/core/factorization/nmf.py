@@ -131,7 +131,11 @@ class NmfSolver(Solver):
                     descent, stride = self._refine(descent, stride, mean), 1
                 atoms, activations = descent.atoms, descent.activations
                 cost = descent.cost() if last else descent.iterate()
-            costs.append(cost * mean ** int(self._beta) * frames / activations.shape[1])
+            cost *= mean ** int(self._beta) * frames / activations.shape[1]
+            if iteration == coarse and costs and costs[-1] > 0:
+                # The sampled frames are fitted better than the others, so the estimates were low.
+                costs = [estimate * max(cost / costs[-1], 1) for estimate in costs]
+            costs.append(cost)
             self.state = NmfState(iteration, atoms, activations, stride, frames, mean, tuple(costs))
             yield (min(iteration, coarse) * coarse_share + max(iteration - coarse, 0)) / work
         return self.state.factorization()

@@ -34,6 +34,8 @@ class Guide:
         self._examples = [hint for hint in self.hints if isinstance(hint, Example | Sound)]
         self.names: dict[int, str] = {}
         if job.previous:
+            if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
+                self._hinted |= set(job.sources)  # what a lone source is not must go somewhere
             self.sources = sorted(self._hinted.union(job.previous.owners))
         else:
             self.sources = self._first_sources()
