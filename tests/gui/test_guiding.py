@@ -110,7 +110,7 @@ def test_split_merge_lock_and_follow(opened):
         ui.press("Down", "Ctrl+T")
         ui.settle()
         assert len(ui.studio.run.owners) == count
-    ui.press("Up", "Ctrl+K")
+    ui.press("Up", "Shift+L")
     assert ui.studio.run.locked == ui.studio.chosen
     ui.press("Ctrl+G", "Up", "Ctrl+G", "F")
     ui.settle()

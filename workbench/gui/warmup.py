@@ -67,6 +67,7 @@ def _rehearse() -> None:
 
     from workbench.core.signal import ArraySignal
     from workbench.core.steps import finish
+    from workbench.methods.hints import Box
     from workbench.methods.method import Job
     from workbench.methods.nmf import NMF
 
@@ -74,3 +75,7 @@ def _rehearse() -> None:
     for divergence in ("kl", "euclidean"):
         settings = NMF.parameters(components=3, window=16, iterations=8, divergence=divergence)
         finish(NMF.solve(Job(noise, settings)))
+    # Paint that no grouping can satisfy, since only then is it fitted with its own kernel.
+    paint = Box(0, 0, 2, 0, 4000), Box(1, 2, 5, 0, 4000)
+    settings = NMF.parameters(components=4, window=16, iterations=2)
+    finish(NMF.solve(Job(noise, settings, {0: "", 1: ""}, paint)))

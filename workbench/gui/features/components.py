@@ -39,7 +39,7 @@ def install(parts: Parts) -> None:
         "Guide",
         "Lock selected components",
         toggle_lock,
-        keys="Ctrl+K",
+        keys="Shift+L",
         enabled=lambda: guided_run(parts) and studio.chosen,
         checked=all_locked,
     )
