@@ -89,7 +89,7 @@ def duet():
     parts = [Part(recording_of(name, stem, 32000)) for name, stem in stems.items()]
     mixture = finish(mix("Guitar and bass", parts))
     run = replace(run_on(mixture, components=16), notes="Grouped automatically. Can you do better?")
-    about = "A mixture that keeps its two references, grouped automatically for you to improve."
+    about = "A mixture with references. Guide it and watch the scores move."
     return Work().adding(mixture).adding(run), "Guitar and bass", about
 
 

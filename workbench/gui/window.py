@@ -80,6 +80,7 @@ class Window(QMainWindow):
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
         studio.stage(None)
+        self.welcome.setFocus()  # or the first tab would take it, and look chosen
 
     def _workspace(self) -> QWidget:
         parts = self.parts
