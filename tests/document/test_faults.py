@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.scenes import tones, write
+from tests.scenes import run_on, tones, write
 from workbench.core import WorkbenchError
+from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.document.export import Export
 from workbench.document.recording import open_recording
@@ -27,6 +28,18 @@ def test_old_drafts_are_swept_and_those_being_written_are_not(run, tmp_path):
     os.utime(old, (0, 0))
     finish(Export(run, tmp_path).steps())
     assert list(tmp_path.glob(".*")) == [fresh]
+
+
+@pytest.mark.parametrize("method", ["nmf", "spectral-pca"])
+def test_a_job_that_the_memory_cannot_hold_is_refused_before_any_audio_is_read(method):
+    class Unread(Signal):
+        rate, channels, frames = 48000, 2, 12 * 3600 * 48000
+
+        def _read(self, start, stop):
+            raise AssertionError
+
+    with pytest.raises(WorkbenchError, match="GB of memory"):
+        run_on(Unread(), method, components=256, window=12, overlap=87.5)
 
 
 def test_audio_that_the_cache_cannot_hold_is_refused_before_decoding(tmp_path, monkeypatch):

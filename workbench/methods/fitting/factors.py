@@ -20,7 +20,12 @@ from workbench.core.limits import MAX_COMPONENTS
 from workbench.methods.factorizing import NonNegativeParameters
 from workbench.methods.fitting.following import Following, Rules
 from workbench.methods.fitting.guide import Guide
-from workbench.methods.fitting.sample import Sample, analysis, take_sample
+from workbench.methods.fitting.sample import (
+    Sample,
+    analysis,
+    require_room_for_activations,
+    take_sample,
+)
 from workbench.methods.fitting.watching import Watcher
 from workbench.methods.grouping import automatic_owners, component_distances
 from workbench.methods.method import Job, Outcome, Previous, Progress, Solving, staged
@@ -65,9 +70,10 @@ class FactorFitting(ABC, Generic[P]):
         frames = self.stft.frame_count(job.signal.frames)
         if not previous and self.settings.components > frames:
             raise WorkbenchError(
-                f"{job.signal.seconds:.3g} s of audio gives {frames} analysis frames, too few for "
+                f"{job.signal.frames} samples give {frames} analysis frame(s), too few for "
                 f"{self.settings.components} components. Use at most {frames}, or a shorter window."
             )
+        require_room_for_activations(self.settings.components, frames)
         steps = take_sample(job.signal, self.stft, self.power, guide.spans)
         sample = yield from staged(steps, "Analysing", 0, 0.1)
         # Extending costs about a quarter as much per frame as learning does.

@@ -8,7 +8,12 @@ from workbench.core.factorization.subspace import independent_spectra, principal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
 from workbench.methods.factorizing import FactorizingParameters
-from workbench.methods.fitting.sample import Sample, analysis, take_sample
+from workbench.methods.fitting.sample import (
+    Sample,
+    analysis,
+    require_room_for_activations,
+    take_sample,
+)
 from workbench.methods.grouping import automatic_owners
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.results.signed import SignedResult
@@ -18,6 +23,7 @@ def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
     settings, previous = job.parameters, job.previous
     stft = analysis(settings.window, settings.overlap, job.signal.rate)
     frames = stft.frame_count(job.signal.frames)
+    require_room_for_activations(settings.components, frames)
     if settings.components > min(frames, stft.bins):
         raise WorkbenchError(
             f"This audio and window give {frames} analysis frames of {stft.bins} frequencies, too "
