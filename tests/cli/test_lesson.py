@@ -24,8 +24,17 @@ def test_listing_loads_no_solver():
 def test_figures_and_results_are_written_without_a_display(tmp_path):
     hidden = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
-    command = ["-m", "workbench", "lesson", "l1-landscape", "--svg", "--csv", "--set", "samples=100", "--out"]
-    subprocess.run([sys.executable, *command, tmp_path], env=environment, check=True)
+    command = [
+        "-m",
+        "workbench",
+        "lesson",
+        "l1-landscape",
+        "--svg",
+        "--csv",
+        "--set",
+        "samples=100",
+    ]
+    subprocess.run([sys.executable, *command, "--out", tmp_path], env=environment, check=True)
     result = json.loads((tmp_path / "results.json").read_text("utf-8"))["experiments"]["landscape"]
     assert (result["controls"]["samples"], result["local_minimum"]) == (100, True)
     picture = QImage(str(tmp_path / "landscape.png"))

@@ -14,17 +14,11 @@ from workbench.methods.spectral import SPECTRAL_ICA, SPECTRAL_PCA
 from workbench.methods.unmixing import ICA, ILRMA, LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
-    NMF,
-    NMD,
-    GROUP_NMF,
-    SPECTRAL_PCA,
-    SPECTRAL_ICA,
-    ICA,
-    LATENT_ICA,
-    ILRMA,
-    ONLINE_PLCA,
-    PLCA,
+    NMF, NMD, GROUP_NMF,
+    ONLINE_PLCA, PLCA,
     DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    ICA, LATENT_ICA, ILRMA,
+    SPECTRAL_PCA, SPECTRAL_ICA,
 )  # fmt: skip
 
 

@@ -72,10 +72,8 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
     costs = passage.costs(sizes)
     best = int(costs.argmin())
-    rivals = (
-        np.flatnonzero(costs / costs[best] - 1 < effort.tolerance * passage.scheduled(_TOLERANCE))
-        - best
-    )
+    acceptable = costs[best] * (1 + effort.tolerance * passage.scheduled(_TOLERANCE))
+    rivals = (np.flatnonzero(costs < acceptable) - best).tolist()
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.

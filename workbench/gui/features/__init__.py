@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    comparing,
     components,
     denoising,
     editing,
@@ -37,6 +38,7 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     denoising.install,
     sound_quality.install,
     scoring.install,
+    comparing.install,
     unmixing.install,
     repairing.install,
     lessons.install,

@@ -34,6 +34,8 @@ class Guide:
         self._examples = [hint for hint in self.hints if isinstance(hint, Example | Sound)]
         self.names: dict[int, str] = {}
         if job.previous:
+            if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
+                self._hinted |= set(job.sources)  # what a lone source is not must go somewhere
             self.sources = sorted(self._hinted.union(job.previous.owners))
         else:
             self.sources = self._first_sources()
@@ -43,7 +45,7 @@ class Guide:
         self._canvas = Canvas((h for h in self.hints if isinstance(h, Paint)), self.sources)
 
     def _reaches(self, hint: Hint) -> bool:
-        if isinstance(hint, Example | Sound):
+        if not isinstance(hint, Mark | Paint):
             return True
         start, stop = extent(hint)
         too_high = isinstance(hint, Box) and min(hint.low, hint.high) > self._job.signal.rate / 2
