@@ -18,6 +18,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 def _has_data(board):
     curves = board.results.get("curves")
+    if not board.results:
+        return board.problem
     return "si_sdr" in board.results or not curves or np.isfinite([*curves.values()]).any()
 
 
@@ -36,11 +38,15 @@ def window():
         loop.exec()
 
     def answered(action, measured=False):
-        """Milliseconds to the first new board, or to the first with something `measured`."""
-        before, began = getattr(lessons, "board", None), time.process_time()
+        """Milliseconds to the action's first board, or to the first with something `measured`."""
+        began = time.process_time()
+        shown.clear()
         action()
-        until(lambda: (b := lessons.board) and b is not before and (not measured or _has_data(b)))
+        newest = lessons.bench._wanted
+        until(lambda: newest in shown and (not measured or _has_data(shown[newest])))
+        until(lambda: lessons.board is shown[newest])
         lessons.view.repaint()
+        assert not lessons.board.problem
         return 1000 * (time.process_time() - began)
 
     def rest():
@@ -50,8 +56,10 @@ def window():
     def open_workspace():
         nonlocal lessons
         lessons = top.parts.workspaces.open("Lessons")
+        lessons.bench.shown.connect(lambda request, board: shown.update({request: board}))
 
     create_application()
+    shown = {}
     top, lessons, launched = show_window([]), None, time.monotonic()
     top.showNormal()
     top.resize(1280, 720)
@@ -88,7 +96,7 @@ def window():
         ("a microphone moves", "Move", ("microphones", 0), ""),
         ("a wall is drawn", "Wall", None, 200),
     ):
-        y = {"sources": 0.6, "microphones": 1.7}[held[0]] if held else 2.2
+        y = {"sources": 1.3, "microphones": 1.7}[held[0]] if held else 2.2
         touches = [Touch(tool, (2 + x, y), (2.1 + x, y), held) for x in np.arange(0, 1.5, 0.1)]
         times = [answered(lambda t=touch: lessons.view.touched.emit(t)) for touch in touches]
         report(f"after {what}, median of {len(times)}", f"{np.median(times):.0f} ms", target)

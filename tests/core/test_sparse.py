@@ -74,7 +74,7 @@ def test_the_criterion_and_its_exact_test_agree_with_brute_force():
 
 
 def test_inpainting_restores_a_tone_and_keeps_what_is_known():
-    tone, known = np.sin(0.3 * np.arange(3000)), np.arange(3000) % 400 < 390
+    tone, known = np.sin(0.3 * np.arange(3000)), np.random.default_rng(0).random(3000) < 0.7
     filled = frames.inpainted(tone, known, frames.dct_atoms(256), 16)
     assert np.array_equal(filled[known], tone[known])
-    assert np.abs(filled - tone).max() < 0.05
+    assert (filled - tone)[~known].std() < 0.1 * tone.std()

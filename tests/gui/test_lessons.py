@@ -109,6 +109,9 @@ def test_every_page_fits_the_projector_and_names_its_axes(ui, lessons):
 
 def test_leaving_the_workspace_stops_its_work(ui, lessons):
     show(ui, lessons, "group-sparsity", "overlap")
+    before = lessons.board
+    lessons.set(penalty=3)
+    ui.until(lambda: lessons.board is not before and lessons.board.results["trials"] == 0)
     ui.click(ui.workspaces.tabs["Separate"])
     ui.until(lambda: not lessons.bench.is_busy)
     assert lessons.board.results["trials"] == 0

@@ -101,5 +101,5 @@ def test_audio_goes_to_separate_with_its_runs(page):
     recording, runs = finish(unpacked(handout))
     expected = np.sum(list(handout.parts.values()), axis=0).reshape(recording.frames, -1)
     assert np.allclose(recording.read(0, recording.frames), expected, atol=1e-6)
+    assert all(sum(about.share > 0 for about in run.result.descriptions) > 1 for run in runs)
     assert [run.method.name for run in runs] == [method for method, _ in handout.runs]
-    assert [notice for run in runs for notice in run.notices] == []

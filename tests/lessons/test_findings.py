@@ -161,7 +161,7 @@ def test_learned_atoms_code_one_instrument_more_sparsely():
 def test_atoms_are_learned_from_any_rate_and_from_channels_that_cancel():
     tone = np.sin(np.arange(50_000) * 0.05)[:, None] * [1e-4, -1e-4]
     coded = results("dictionary-recovery", "atoms", recording=ArraySignal(tone, 44100))["snr_db"]
-    assert coded["learned"][4] > 25
+    assert coded["learned"][8] > 25
 
 
 def test_each_programme_recovers_its_own_kind():

@@ -41,7 +41,7 @@ from workbench.methods.parameters import parameter
 
 _ATOMS, _ITERATIONS, _TRAINING_SPARSITY = 256, 20, 8
 _SPARSITIES = (1, 2, 4, 8, 16, 32)
-_PIECES, _PIECE_SECONDS, _TEST_SECONDS = 30, 1.0, 2.0
+_PIECES, _MOST_SECONDS, _TEST_SECONDS = 30, 30.0, 2.0
 _DAMAGE = {"gaps": "1 ms lost in every 25", "scattered": "Half the samples lost"}
 _DCT = dct_atoms(_ATOMS)
 
@@ -59,17 +59,15 @@ class _Learned:
 
 def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     """Up to half a minute from all over the recording, and another, loud stretch to test on."""
-    length, pieces = round(_PIECE_SECONDS * signal.rate), []
-    for start in np.linspace(0, signal.frames, min(-(-signal.frames // length), _PIECES), False):
-        stop = min(
-            int(start) + min(length, signal.frames // -(-signal.frames // length)), signal.frames
-        )
-        piece = signal.read(int(start), stop)
+    count, pieces = _PIECES if signal.seconds > _MOST_SECONDS else 1, []
+    length = min(round(_MOST_SECONDS * signal.rate) // count, signal.frames)
+    for start in np.linspace(0, signal.frames - length, count).astype(int).tolist():
+        piece = signal.read(start, start + length)
         loudest = piece[:, np.abs(piece).sum(axis=0).argmax()]  # a downmix could cancel
         pieces.append(soxr.resample(np.ascontiguousarray(loudest), signal.rate, RATE))
         yield None
     samples = np.concatenate(pieces)
-    size = min(round(_TEST_SECONDS * RATE), len(samples) // 3)
+    size = min(round(_TEST_SECONDS * RATE), len(samples) // 3) // SIZE * SIZE
     if size < 16 * SIZE:
         raise WorkbenchError("The recording is too short to learn from. Use half a second or more.")
     samples *= 0.7 / (np.abs(samples).max() or 1)

@@ -108,6 +108,10 @@ class Segmentation(Experiment):
                 Sound.of(f"{prefix}: {n}", RATE, split.audio[g], g)
                 for g, n in enumerate(mixture.names)
             ]
+            if start == "permute":
+                yield Board(
+                    beside(*columns, None), "Fitting with the penalty…", sounds=list(sounds)
+                )
         words = "Mean SI-SDR: {:.1f} dB by grouping afterwards, and {:.1f} dB with the penalty."
         run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
         handout = mixture.handout("Guitar and reed", ("group-nmf", run))

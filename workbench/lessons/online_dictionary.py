@@ -92,6 +92,7 @@ def _learners(
     noise: str, snr: int
 ) -> Iterator[tuple[Mixture, Floats, dict[str, _Separated]] | None]:
     mixture, sample = _scene(noise, snr)
+    yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
     known = Noise(frames, (yield from quietly(learn_atoms(frames, 20))))
     for name, settings in _LEARNERS.items():
@@ -121,10 +122,8 @@ class Learning(Experiment):
                 [] if spectra is None else [Lanes(to_peak(spectra), [2 + colour] * len(spectra))]
             )
             atoms.append(Figure(name.capitalize(), mixture.frequency, Axis(), *lanes))
-        gains, latest = (
-            {name: each.gain for name, each in done.items()},
-            list(done.values())[-1].mask,
-        )
+        gains = {name: each.gain for name, each in done.items()}
+        latest = list(done.values())[-1].mask if done else np.zeros_like(mixture.v)
         bars = Bars([gains.get(name, np.nan) for name in _LEARNERS], range(2, 6), list(_LEARNERS))
         top = beside(
             mixture.spectrogram(

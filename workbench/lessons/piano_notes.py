@@ -78,7 +78,7 @@ def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
             states.append(solver.state)
             yield None
         fits.append(_named(mixture, divergence, states))
-    yield fits
+        yield list(fits)
 
 
 def _named(mixture: Mixture, divergence: str, states: list[NmfState]) -> _Fit:
@@ -138,12 +138,16 @@ class SideBySide(_ThreeFits):
     plays = "iteration"
 
     def boards(self) -> Boards:
-        fits = yield from final(_fits(self.components, self.seed))
+        return shown(_fits(self.components, self.seed), self._board)
+
+    def _board(self, fits: list[_Fit]) -> Board:
+        layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
+        if len(fits) < len(FITS):
+            return Board(layout, "Fitting…", sounds=self._sounds(fits))
         words, results = self._finding(fits)
         words += " Click any lane to hear it."
         results["costs"] = {fit.divergence: fit.states[self.iteration].costs[-1] for fit in fits}
-        layout = beside(*map(self._column, fits))
-        yield Board(layout, words, results, self._sounds(fits), self._handout())
+        return Board(layout, words, results, self._sounds(fits), self._handout())
 
     def _column(self, fit: _Fit) -> Stack:
         root, costs = 0.5 if fit.divergence == "is" else 1, np.array(fit.states[-1].costs)
