@@ -91,7 +91,9 @@ class BehindTheWall(_NextDoor):
         field = scene.plate.field(scene.sources, noises(1, STEPS)[:220])[-1]
         misses = {"pursuit": miss(scene, located.cells), "srp_phat": miss(scene, peaks(steered, 1))}
         layout = _trio(
-            plan("The two rooms", scene, field, peak=4 * float(field.std()), main=True),
+            plan(
+                "The two rooms", scene, field, located.cells, peak=4 * float(field.std()), main=True
+            ),
             self._map("Pursuit", located),
             plan("SRP-PHAT", scene, steered, peaks(steered, 1)),
         )

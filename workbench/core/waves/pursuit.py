@@ -97,7 +97,7 @@ class Pursuit:
 def _points(steps: int) -> Complexes:
     """Further out amplifies noise, and further in leaves more of the cut-off tail."""
     k = np.arange(np.ceil(_BAND[0] * steps), int(_BAND[1] * steps) + 1)
-    return np.exp((4 + max(np.log2(steps / 512), 0) + 2j * np.pi * k) / steps)
+    return np.exp((np.interp(steps, (512, 1024), (3.2, 5)) + 2j * np.pi * k) / steps)
 
 
 @lru_cache(48)

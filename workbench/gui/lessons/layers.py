@@ -80,11 +80,13 @@ def paint_points(painter: QPainter, x: Any, y: Any, points: Points, size: float 
         return
     ring = points.shape == "ring"
     radius = unit * {"ring": 7.5, "square": 4.2}.get(points.shape, 5)
-    painter.setPen(QPen(colour if ring else theme.colour("plot"), (1.6 if ring else 1.2) * unit))
     painter.setBrush(Qt.BrushStyle.NoBrush if ring else colour)
-    for left, top in zip((x - radius).tolist(), (y - radius).tolist(), strict=True):
-        draw = painter.drawRect if points.shape == "square" else painter.drawEllipse
-        draw(QRectF(left, top, 2 * radius, 2 * radius))
+    draw = painter.drawRect if points.shape == "square" else painter.drawEllipse
+    halo = QPen(theme.colour("plot"), (3.4 if ring else 1.2) * unit)  # it shows on any map
+    for pen in (halo, QPen(colour, 1.7 * unit)) if ring else (halo,):
+        painter.setPen(pen)
+        for left, top in zip((x - radius).tolist(), (y - radius).tolist(), strict=True):
+            draw(QRectF(left, top, 2 * radius, 2 * radius))
 
 
 def paint_band(painter: QPainter, box: QRectF, band: Band) -> None:
