@@ -121,7 +121,7 @@ def locating():
         return f"{hits[0]} of {count} (SRP-PHAT {hits[1]})"
 
     room, two = scenes.odd_room(), scenes.two_rooms(10)
-    report("two sources, 20 dB, both exact", exact(room, 2, 20, 200), "98 %")
+    report("two sources, 20 dB, both exact", exact(room, 2, 20, 500), "98 %")
     report("the same, not told how many", exact(room, 2, 20, 40, told=False))
     for snr in (10, 0):
         report(f"at {snr} dB", exact(room, 2, snr, 40))
@@ -156,7 +156,7 @@ def dictionary():
     def timed(learn, kind, seed):
         truth = planted_atoms(kind, 32, seed)
         x, began = planted_signals(truth, 4000, 3, 0.01, seed), time.process_time()
-        atoms = learn(x.astype(np.float32), seed)
+        atoms = learn(x, seed)
         seconds, found = time.process_time() - began, recovery(truth, atoms)
         return seconds, found.error, found.found
 
