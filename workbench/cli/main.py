@@ -1,35 +1,36 @@
-"""The `workbench` command. Heavy modules load only once a command needs them."""
+"""The `workbench` command. Nothing heavy loads until a command needs it."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 
-from workbench.cli import export, listening, methods, run, score, sounds
+from workbench import __version__
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
+# Each command's module in this package, which has `configure` and `execute`, and its summary.
 _COMMANDS = {
-    "methods": methods,
-    "run": run,
-    "export": export,
-    "score": score,
-    "test": listening,
-    "sounds": sounds,
+    "methods": ("methods", "list the methods"),
+    "run": ("run", "separate or repair files and folders"),
+    "export": ("export", "write the stems of a session's current run"),
+    "score": ("score", "score stems against their references"),
+    "sounds": ("sounds", "list, save and delete learned sounds"),
+    "test": ("listening", "build a listening test, or report on its results"),
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0, 1 if only some files failed, 2 for an error, 130 if interrupted."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # The program has threads of its own, and BLAS's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        if not arguments or not (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
-            return _open_window(arguments)
-        if arguments[0] == "run" and any(each.startswith("--recipe") for each in arguments):
-            arguments = ["run", run.RECIPE, *arguments[1:]]
-        options = _parser().parse_args(arguments)
-        return _COMMANDS[options.command].execute(options)
+        if arguments and arguments[0] in _COMMANDS:
+            return _execute(arguments[0], arguments[1:])
+        return _open_window(_parser().parse_args(arguments).files)
     except WorkbenchError as error:
         report_error(error)
         return 2
@@ -41,24 +42,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:9} {summary}" for name, (_, summary) in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="workbench",
         usage="workbench [FILE | SESSION]\n       workbench COMMAND ...",
-        description="Take a recording apart, group the parts by ear, export the stems. "
-        "Without a command it opens the window.",
+        description="Take a recording apart, group the parts by ear, export the stems.\n"
+        f"Without a command it opens the window.\n\ncommands (each has --help):\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=version("separation-workbench"))
-    commands = parser.add_subparsers(
-        dest="command", metavar="COMMAND", required=True, prog="workbench"
-    )
-    for name, module in _COMMANDS.items():
-        summary = (module.__doc__ or "").splitlines()[0]
-        module.configure(commands.add_parser(name, help=summary, description=summary))
+    parser.add_argument("files", type=Path, nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=__version__)
     return parser
 
 
-def _open_window(arguments: Sequence[str]) -> int:
-    paths = [Path(argument) for argument in arguments]
+def _execute(command: str, arguments: Sequence[str]) -> int:
+    module = import_module(f"workbench.cli.{_COMMANDS[command][0]}")
+    parser = argparse.ArgumentParser(prog=f"workbench {command}", description=module.__doc__)
+    module.configure(parser)
+    if command == "run" and any(each.startswith("--recipe") for each in arguments):
+        arguments = [module.RECIPE, *arguments]
+    return module.execute(parser.parse_args(arguments))
+
+
+def _open_window(paths: Sequence[Path]) -> int:
     for path in paths:
         if not path.exists():
             raise WorkbenchError(f"There is no file or command {path}. See workbench --help.")

@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from typing import TextIO, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from workbench.core.steps import finish, relay
-from workbench.methods.method import Progress
+
+if TYPE_CHECKING:
+    from workbench.methods.method import Progress
 
 T = TypeVar("T")
 
@@ -30,14 +32,16 @@ def _say(text: str, stream: TextIO) -> None:
     tqdm.write(text, stream)  # above any progress bar
 
 
-def with_progress(title: str, steps: Generator[float | Progress, None, T]) -> T:
+def with_progress(title: str, steps: "Generator[float | Progress, None, T]") -> T:
     """Run a job to its end, under a progress bar if there is a terminal to show one."""
     from tqdm import tqdm
+
+    from workbench.methods.method import Progress
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
     with tqdm(desc=title, total=1, bar_format=layout, leave=False, disable=None) as bar:
 
-        def show(step: float | Progress) -> None:
+        def show(step: "float | Progress") -> None:
             bar.update(min(step.fraction if isinstance(step, Progress) else step, 1) - bar.n)
 
         with closing(relay(steps, show)) as shown:
