@@ -107,7 +107,7 @@ class Run:
         moved = [shifted(hint, -self.start_seconds) for hint in self.hints]
         paint = tuple(hint for hint in moved if isinstance(hint, Paint))
         marks = tuple(hint for hint in moved if isinstance(hint, Mark))
-        return Shaping(self.owners, paint, self.sharpness, self.smoothing, marks)
+        return Shaping(self.owners, paint, self.sharpness, self.smoothing, marks, self.parameters)
 
     @cached_property
     def heard(self) -> Result:
@@ -134,7 +134,7 @@ class Run:
         depth = np.clip(np.minimum(frames + 1 - opens, closes - frames) / seam, 0, 1)
         inside = (np.sin(np.pi / 2 * depth) ** 2).astype(np.float32)[:, None]
         outside = weights[:, -1, None, None] * self.input.read(start, stop)
-        return outside + inside * (outputs - outside)
+        return np.where(inside == 1, outputs, outside + inside * (outputs - outside))
 
 
 class Stem(Signal):

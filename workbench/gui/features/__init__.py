@@ -5,6 +5,7 @@ from collections.abc import Callable
 from workbench.gui.features import (
     comparing,
     components,
+    denoising,
     editing,
     examples,
     files,
@@ -13,6 +14,7 @@ from workbench.gui.features import (
     help,
     label_files,
     playing,
+    repairing,
     running,
     scoring,
     sound_quality,
@@ -32,9 +34,11 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     components.install,
     examples.install,
     label_files.install,
+    denoising.install,
     sound_quality.install,
     scoring.install,
     comparing.install,
     unmixing.install,
+    repairing.install,
     help.install,
 )
