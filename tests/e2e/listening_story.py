@@ -35,16 +35,11 @@ def test_a_killed_program_resumes_with_every_answer(tmp_path):
     def sheets_after(keys, condition):
         program = subprocess.Popen([sys.executable, "-m", "workbench", path])
         try:
-            find = [
-                "xdotool",
-                "search",
-                "--sync",
-                "--name",
-                "Blind test",
-                "windowactivate",
-                "--sync",
-            ]
-            subprocess.run(find, check=True, timeout=120)
+            # A search fails if any window vanishes during it, so it is tried again.
+            find = ["xdotool", "search", "--name", "Blind test", "windowactivate", "--sync"]
+            while subprocess.run(find, timeout=60).returncode:
+                assert program.poll() is None
+                time.sleep(0.3)
             time.sleep(1.5)
             for group in keys:
                 subprocess.run(["xdotool", "key", "--delay", "60", *group.split()], check=True)

@@ -44,6 +44,7 @@ def test_from_the_history_to_scores_the_difference_and_abx(mixed):
     ui = mixed
     for components in (3, 6):
         ui.run(components=components, sources=3, iterations=20)
+    ui.said.clear()
     next(a for a in ui.history.tree.actions() if a.text() == "Compare all runs").trigger()
     page = compare(ui)
     bench, scores = page.bench, page.lineup.scores
@@ -118,6 +119,7 @@ def test_several_methods_and_stopping_the_queue(opened):
 def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):
     ui = opened
     ui.run(components=3, iterations=10)
+    ui.said.clear()
     next(a for a in ui.sources.menu.actions() if "source to the line-up" in a.text()).trigger()
     page = compare(ui)
     stem = page.bench.lineup.reference.read(0, 48_000)
