@@ -189,6 +189,12 @@ def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
     assert listener.page.sheet == saved.sheets[1] and listener.page.scales[1].score == 60
     rate_all(ui, listener)
     ui.click(listener.again)
+    assert not listener.results.isVisible()
+    QTest.keyClicks(listener.name, "Ann 1\r")
+    assert "has finished" in ui.questions[-1]
+    ui.focus()
+    ui.press("Ctrl+Shift+O")
+    assert listener.results.isVisible()
     ui.click(listener.results)
     ui.settle()
     assert {name: s.mean for name, s in page.results.report.conditions.items()} == QUALITY

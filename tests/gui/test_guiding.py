@@ -74,6 +74,16 @@ def test_a_marked_span_silences_the_source_and_round_trips_as_labels(blind, tmp_
     assert ui.studio.run.hints == (Mark(0, round(mark.start, 6), round(mark.stop, 6), True),)
 
 
+def test_labels_with_sources_of_their_own_replace_a_blind_grouping(opened, tmp_path):
+    ui = opened
+    ui.run(components=4)
+    (tmp_path / "who.txt").write_text("0\t1\tAnn\n2\t3\tBob\n")
+    ui.files = [tmp_path / "who.txt"]
+    ui.commands["Import hints from labels"].trigger()
+    ui.settle()
+    assert [source.name for source in ui.studio.run.sources] == ["Ann", "Bob"]
+
+
 def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, monkeypatch):
     ui = blind
     ui.files = [write(tmp_path / "solo.wav", HIGH[:RATE, 0])]

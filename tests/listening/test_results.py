@@ -135,6 +135,12 @@ def test_another_encoding_or_spelling_keeps_the_scores_and_is_named(tmp_path):
     assert "from line 3" in merged.notes[0] and "“Kick.” and “kick”" in merged.notes[1]
 
 
+def test_listeners_who_differ_in_one_letter_of_another_encoding_stay_two(tmp_path):
+    rows = "name,trial_id,rating_stimulus,rating_score\nMüller,a,x,20\nMöller,a,x,80\n"
+    (tmp_path / "r.csv").write_bytes(rows.encode("cp1252"))
+    assert len({rating.listener for rating in finish(merge([tmp_path / "r.csv"])).ratings}) == 2
+
+
 def test_the_same_results_count_once_and_a_bad_file_spoils_no_other(tmp_path):
     a, b, bad = tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "c.ratings"
     write_csv(a, panel(2))

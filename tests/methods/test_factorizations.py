@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.corpus import needs_corpus, read
 from tests.scenes import RATE, decibels, recording_of, run_on, stems_of, tones
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization import kernel
@@ -106,3 +107,16 @@ def test_patches_too_large_to_fit_are_refused():
     settings = replace(method.parameters(), components=100, length=2000)
     with pytest.raises(WorkbenchError, match="at most 2"):
         finish(method.solve(Job(ArraySignal(NOISE, RATE), settings)))
+
+
+@needs_corpus
+@pytest.mark.parametrize(("method", "settings"), [("group-nmf", {}), ("nmf", {"divergence": "is"})])
+def test_itakura_saito_shares_and_order_are_those_of_the_stems(method, settings):
+    talk = np.zeros(160_000, np.float32)
+    talk[:96_000] = read("speech/f3080", mono=True)[:96_000]
+    talk[64_000:] += read("speech/m2033", mono=True)[:96_000]
+    run = run_on(recording_of(talk), method, **settings)
+    first, second = (np.square(stem).sum() for stem in stems_of(run))
+    assert first > second
+    parts = np.square(run.result.render(np.eye(len(run.owners)), 0, len(talk))).sum(axis=(1, 2))
+    assert np.allclose([d.share for d in run.result.descriptions], parts / parts.sum(), atol=0.06)

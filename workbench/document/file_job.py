@@ -32,7 +32,7 @@ class Order:
     out: Path
     encoding: str = "wav"
     overwrite: bool = False
-    channels: Sequence[int] | None = None  # those to process; None is all
+    channels: Sequence[int] = ()  # those to process; none means all
 
 
 class FileJob:
@@ -95,7 +95,7 @@ class FileJob:
 
     def _fingerprint(self, digests: list[str]) -> str:
         order = self._order
-        job = [digests, order.channels, order.encoding, order.recipe.fingerprint()]
+        job = [digests, list(order.channels), order.encoding, order.recipe.fingerprint()]
         return hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
     def _earlier_job(self) -> Mapping[str, Any]:

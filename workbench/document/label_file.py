@@ -119,7 +119,13 @@ def _columns(line: str) -> tuple[float, float, str] | None:
             if first is not None and second is not None:
                 # Further columns of a spreadsheet are no part of the text.
                 text = re.sub(f"^({_QUOTED}|[^\t]*)\t.*", r"\1", match[3] or "")
-                return first, second, _unquoted(re.sub(f"[{mark}]+$", "", text))
+                text = re.sub(f"[{mark}]+$", "", text)
+                if mark in ";," and mark in re.sub(_QUOTED, "", text):
+                    raise ValueError(
+                        f"{text[:60]!r} may be one text or several columns. Put it in quotes, or "
+                        "remove the columns after the third."
+                    )
+                return first, second, _unquoted(text)
     return None
 
 

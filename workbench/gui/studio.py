@@ -22,7 +22,7 @@ Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 @dataclass(frozen=True)
 class Notice:
-    """A message above the stage. Errors and offers stay until they are dismissed."""
+    """A message above the stage. Only errors stay until they are dismissed."""
 
     text: str
     level: Level

@@ -74,6 +74,7 @@ class Window(QMainWindow):
         parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)
         parts.method_panel.unfolded.connect(self._make_room)
         parts.method_panel.started.connect(parts.stage.setFocus)
+        parts.method_panel.started.connect(parts.notices.clear)
         for signal in (studio.changed, studio.selection_changed, monitor.changed, fits.changed):
             signal.connect(parts.commands.refresh)
         parts.stage.looks.changed.connect(parts.commands.refresh)

@@ -46,7 +46,7 @@ def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
     # Excel needs the mark to read UTF-8, and scripts are spared it where it changes nothing.
     encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
     with explained(f"Cannot write {path}"), replacing(path) as file:
-        file.write(text.getvalue().encode(encoding, "replace"))
+        file.write(text.getvalue().encode(encoding, "backslashreplace"))
 
 
 def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
@@ -69,11 +69,12 @@ def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
 def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
     """The ratings, and notes. Titles above the heading and empty rows are passed over."""
     text, notes = _text_of(path), []
-    if "\ufffd" in text:  # the scores are whole all the same
-        first = text.count("\n", 0, text.index("\ufffd")) + 1
+    # The scores are whole all the same, and names that differ stay apart.
+    if escaped := re.search(r"\\x[89a-f][0-9a-f]", text):
+        first = text.count("\n", 0, escaped.start()) + 1
         notes.append(
-            f"{path.name} is not UTF-8, so letters are lost from line {first} on. To keep them, "
-            "save it as “CSV UTF-8”."
+            f"{path.name} is not UTF-8, so from line {first} on letters show as codes. To mend "
+            "that, save it as “CSV UTF-8”."
         )
     rows = _rows(path, text)
     _, heading = next(rows)
@@ -153,7 +154,7 @@ def _text_of(path: Path) -> str:
         raise WorkbenchError(
             f"{path.name} is a test or a workbook, not results. Save a workbook as CSV."
         )
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    text = data.decode(json.detect_encoding(data), errors="backslashreplace")
     return re.sub("[\ufeff\u200b\x00\x1a]", "", text)
 
 

@@ -74,12 +74,16 @@ def begin(test: ListeningTest, name: str, folder: Path) -> Sitting:
 
 def unfinished(test: ListeningTest, folder: Path) -> list[Sitting]:
     """The sittings of this test that can go on, the latest first."""
+    return [sitting for sitting in sittings_of(test, folder) if sitting.current]
+
+
+def sittings_of(test: ListeningTest, folder: Path) -> list[Sitting]:
     stimuli, found = {item.name: sorted(item.stimuli) for item in test.items}, []
     for path in folder.glob(f"*{RESULTS_SUFFIX}"):
         with suppress(WorkbenchError):  # the report names a damaged file; a listener cannot help
             sitting = read_sitting(path)
             fits = {sheet.item: sorted(sheet.order) for sheet in sitting.sheets} == stimuli
-            if sitting.test == test.id and fits and sitting.current:
+            if sitting.test == test.id and fits:
                 found.append(sitting)
     return sorted(found, key=lambda sitting: sitting.started, reverse=True)
 

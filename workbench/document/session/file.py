@@ -77,7 +77,7 @@ def _entries(path: Path) -> Iterator[Opener]:
                 )
             yield opener
     except DAMAGE as error:
-        detail = f"{error} is missing" if isinstance(error, KeyError) else error
+        detail = "a part is missing" if isinstance(error, KeyError) else error
         raise WorkbenchError(f"{path.name} is damaged or is not a session ({detail}).") from error
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QStackedWidget
 
 from workbench.audio import devices
@@ -21,6 +22,7 @@ from workbench.listening.sitting import (
     begin,
     blank_sheet,
     results_folder,
+    sittings_of,
     unfinished,
 )
 
@@ -61,15 +63,21 @@ class ListenerMode(QStackedWidget):
         self.leave = button(
             "Leave listener mode", "Back to the workbench.", lambda: leave(None), "arrow-left"
         )
-        organiser = column(
-            label("For the organiser", "heading"), where,
-            row(self.leave, self.results, None, label("Output", "dim"), self._device), spacing=10,
+        # Results give conditions away, so this goes once a listener has begun.
+        self.organiser = holding(
+            column(
+                label("For the organiser", "heading"), where,
+                row(self.leave, self.results, None, label("Output", "dim"), self._device),
+                label("This is hidden once a listener starts. Ctrl+Shift+O brings it back.", "dim"),
+                spacing=10,
+            )
         )  # fmt: skip
+        QShortcut(QKeySequence("Ctrl+Shift+O"), self, self.organiser.show)
         welcome = column(
             column(self._title, self._about), row(self.name, self.start), self._resuming, spacing=20
         )
         welcome.addSpacing(40)
-        welcome.addLayout(organiser)
+        welcome.addWidget(self.organiser)
         self.welcome, self.page = centred(welcome, 660), RatingPage(deck)
         self.again = button("Next listener", "Back to the first page.", self._greet, role="primary")
         farewell = label("Thank you", "title"), label("All your answers are saved.", "dim")
@@ -92,6 +100,7 @@ class ListenerMode(QStackedWidget):
         offered = dict.fromkeys([None, *names, self._monitor.device])
         self._device.offer({name: name or "System default" for name in offered})
         self._device.set_value(self._monitor.device)
+        self.organiser.show()
         self._greet()
 
     def save(self) -> bool:
@@ -135,9 +144,13 @@ class ListenerMode(QStackedWidget):
             self._greet()
 
     def _start(self) -> None:
-        name, sittings = self.name.text().strip(), unfinished(self.test, self.folder)
+        name, sittings = self.name.text().strip(), sittings_of(self.test, self.folder)
         own = next((s for s in sittings if name and s.name.casefold() == name.casefold()), None)
-        if own:  # after a crash, a listener who started again would count twice
+        if own and not own.current:
+            detail = "Taking it again would count as another listener."
+            if not ask(self, f"{own.name} has finished this test.", detail, "I am someone else"):
+                return
+        elif own:  # after a crash, a listener who started again would count twice
             detail = f"{own.finished} of {len(own.sheets)} items are done."
             answer = ask(self, f"Go on as {own.name}?", detail, "Continue", "I am someone else")
             if answer == "Continue":
@@ -158,6 +171,7 @@ class ListenerMode(QStackedWidget):
 
     def _take_up(self, sitting: Sitting) -> None:
         self.sitting, self._examples = sitting, 0
+        self.organiser.hide()
         if any(score is not None for score in sitting.sheets[0].scores):
             self._show_current()
         else:

@@ -29,7 +29,7 @@ from workbench.gui.widgets import Choice, Number, button, dropped_paths, holding
 
 
 class BatchDialog(Dialog):
-    """Show it with `show`, so that the window stays usable. Cancel stops the queue, then closes."""
+    """Show it with `show`, so that the window stays usable. Closing it first stops the queue."""
 
     def __init__(self, parent: QWidget, studio: Studio, run: Run) -> None:
         super().__init__(parent, "Run on many files", "Start")
@@ -38,11 +38,12 @@ class BatchDialog(Dialog):
         self._batch: Batch | None = None
         self._task: Task | None = None
         self.setAcceptDrops(True)
-        self.resize(720, 520)
+        self.resize(820, 520)
         self.queue = QTreeWidget(columnCount=3)
         self.queue.setHeaderLabels(["File", "State", "Notes"])
         self.queue.setRootIsDecorated(False)
-        self.queue.setColumnWidth(0, 230)
+        self.queue.setWordWrap(True)
+        self.queue.setColumnWidth(0, 180)
         self.queue.setColumnWidth(1, 80)
         self.out = QLineEdit(str(studio.settings.folder() / "stems"))
         self.out.setToolTip(tip("Each file gets a folder in this one, with its stems and session."))
@@ -130,6 +131,7 @@ class BatchDialog(Dialog):
 
     def _set_task(self, task: Task | None) -> None:
         self._task = task
+        self.cancel.setText("Stop" if task else "Close")
         for widget in (self._form, self.confirm):
             widget.setEnabled(task is None)
 

@@ -17,6 +17,11 @@ def install(parts: Parts) -> None:
     def editable() -> bool:
         return bool(studio.run and can_edit_components(studio.run) and parts.fits.task is None)
 
+    def unlocked() -> int:
+        """How many components are chosen, if all of them may be changed."""
+        free = editable() and studio.run and not studio.chosen & studio.run.locked
+        return len(studio.chosen) if free else 0
+
     def all_locked() -> bool:
         return bool(studio.run and studio.chosen and studio.chosen <= studio.run.locked)
 
@@ -59,13 +64,13 @@ def install(parts: Parts) -> None:
                 "Split component",
                 split_chosen,
                 keys="Ctrl+T",
-                enabled=lambda: editable() and len(studio.chosen) == 1,
+                enabled=lambda: unlocked() == 1,
             ),
             add(
                 "Merge components",
                 merge_chosen,
                 keys="Ctrl+J",
-                enabled=lambda: editable() and len(studio.chosen) > 1,
+                enabled=lambda: unlocked() > 1,
             ),
             lock,
         ]

@@ -10,7 +10,7 @@ from workbench.core.display.view import clock_text
 from workbench.document.run import Run
 from workbench.gui.parts import Parts
 from workbench.gui.viewers.hint_layer import BOX, ERASE, PAINT, HintLayer
-from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row
+from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row, tip
 from workbench.methods.hints import Box, ClipLevel, Example, Hint, Mark, Paint, Sound
 from workbench.methods.method import Takes
 
@@ -83,7 +83,11 @@ def install(parts: Parts) -> None:
 
     def refresh() -> None:
         panel.setVisible(guided() is not None)
-        heading.setText(f"GUIDE: {studio.source.name}" if studio.source else "")
+        if (run := guided()) and (source := studio.source):
+            own = [_words(run, hint) for hint in run.hints if hint.source == source.id]
+            count = f" ({len(own)} hint{'s' * (len(own) > 1)})" if own else ""
+            heading.setText(f"GUIDE: {source.name}{count}")
+            heading.setToolTip(tip("\n".join(own[-_HINTS_LISTED:])))
 
     commands.on_refresh(refresh)
 

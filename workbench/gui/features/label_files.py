@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from workbench.document import labels
 from workbench.document.files import safe_name
+from workbench.document.fitting import Request
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import choose_save_path
 from workbench.methods.hints import Mark, Paint
@@ -40,8 +41,15 @@ def _import(parts: Parts) -> None:
     run, folder = parts.studio.run, str(parts.studio.settings.folder())
     assert run
     name, _ = QFileDialog.getOpenFileName(parts.window, "Import hints", folder, _KINDS)
-    if name:
-        sources, hints = labels.read_hints(Path(name), run.sources, run.input.seconds, run.method)
+    if not name:
+        return
+    sources, hints = labels.read_hints(Path(name), run.sources, run.input.seconds, run.method)
+    strangers = not {hint.source for hint in hints} & {source.id for source in run.sources}
+    if strangers and not (run.hints or run.locked or run.method.sources):
+        # The labels have sources of their own, and the present ones would only compete with them.
+        sources, hints = labels.read_hints(Path(name), (), run.input.seconds, run.method)
+        parts.fits.start(Request(run.method, run.parameters, run.input, run.span, sources, hints))
+    else:
         new = tuple(hint for hint in hints if hint not in run.hints)
         parts.fits.refit("Import hints", replace(run, sources=sources, hints=run.hints + new))
 

@@ -18,7 +18,7 @@ class Chart(pyqtgraph.PlotWidget):
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False)
-        self.setFixedHeight(78)
+        self.setFixedHeight(84)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
@@ -42,6 +42,8 @@ class Chart(pyqtgraph.PlotWidget):
         if curve is not self._curve:
             self._curve = curve
             self._line.setData(curve.x, y)
+            if len(y):  # with room for the title
+                self.setYRange(y.min(), y.max() + 0.5 * np.ptp(y) + 1e-9, padding=0.08)
         value = f": {curve.y[-1 if marked is None else marked]:.3g}" if logarithmic else ""
         self._title.setText(curve.title + value)
         points = slice(0, 0) if marked is None else slice(marked, marked + 1)
@@ -121,4 +123,7 @@ class CostPanel(QWidget):
         for index, chart in enumerate(self.charts):
             chart.setVisible(index < len(curves))
         for chart, curve in zip(self.charts, curves, strict=False):
-            chart.show_curve(curve, iteration if replaying and isinstance(curve, Cost) else None)
+            if isinstance(curve, Cost):
+                chart.show_curve(curve, iteration if replaying else None)
+            else:  # a criterion, whose least value was chosen
+                chart.show_curve(curve, int(curve.y.argmin()))

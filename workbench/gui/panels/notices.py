@@ -48,7 +48,7 @@ class Notices(QWidget):
         card.setLayout(layout)
         self._column.addWidget(card)
         card.show()
-        if notice.level == "done" or (notice.level != "error" and not notice.offer):
+        if notice.level != "error":
             lifetime = _DONE_MS if notice.level == "done" else _NOTE_MS
             QTimer.singleShot(lifetime, card, lambda: self.remove(notice.text))
         self._place()

@@ -68,6 +68,11 @@ class Dictionary(Canvas):
         heading = "DICTIONARY"
         if len(columns) < len(model.all):
             heading += f"   {len(columns)} of {len(model.all)}"
+        factors = model.lanes.factors
+        if factors.atoms.ndim == 3:
+            heading += (
+                f"\npatches of {1000 * factors.atoms.shape[2] * factors.frame_seconds:.0f} ms"
+            )
         font = painter.font()
         font.setPointSizeF(8)
         font.setBold(True)

@@ -1,6 +1,6 @@
 """Regions along the timeline, such as who sounds when."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from workbench.gui import theme
@@ -10,6 +10,8 @@ from workbench.gui.viewers.canvas import TimeCanvas
 from workbench.gui.widgets import tip
 from workbench.methods.method import REST
 from workbench.methods.pictures import Strip
+
+_REGIONS = 13  # their height, under the title
 
 
 class Strips(TimeCanvas):
@@ -23,7 +25,7 @@ class Strips(TimeCanvas):
         studio.pictures_changed.connect(self._refresh)
 
     def _band_height(self) -> int:
-        return self.fontMetrics().height() + 4
+        return self.fontMetrics().height() + _REGIONS
 
     def _refresh(self) -> None:
         strips = self.studio.pictures.all(Strip)
@@ -43,13 +45,10 @@ class Strips(TimeCanvas):
             lines = sorted(set(owners))
             for region, owner in zip(strip.regions, owners, strict=True):
                 if region.start + start < view.stop and region.stop + start > view.start:
-                    left, line = self.x_of(region.start + start), (height - 2) / len(lines)
-                    top = index * height + lines.index(owner) * line
+                    left, line = self.x_of(region.start + start), (_REGIONS - 2) / len(lines)
+                    top = (index + 1) * height - _REGIONS + lines.index(owner) * line
                     box = QRectF(left, top, max(self.x_of(region.stop + start) - left, 1), line)
                     colour = theme.ink(run.source(owner).colour) if run else theme.colour("plain")
                     painter.fillRect(box, colour)
-            width = painter.fontMetrics().horizontalAdvance(strip.title) + 10
-            title = QRectF(self.width() - width, index * height, width, height - 2)
-            painter.fillRect(title, theme.faded(theme.colour("plot"), 0.7))
-            painter.setPen(theme.colour("text"))
-            painter.drawText(title, Qt.AlignmentFlag.AlignCenter, strip.title)
+            painter.setPen(theme.colour("dim"))
+            painter.drawText(4, index * height + painter.fontMetrics().ascent(), strip.title)

@@ -148,6 +148,11 @@ class FactorFitting(ABC, Generic[P]):
         )  # fmt: skip
 
     def _outcome(self, result: FactorResult, owners: tuple[int, ...]) -> Outcome:
+        if self.power == 2 and not (self.job.previous or self.guide.sources):
+            # Loudest first, which a model of powers cannot tell.
+            groups, places = np.unique(owners, return_inverse=True)
+            energies = result.energies(np.equal.outer(groups, owners).astype(np.float32))
+            owners = tuple(np.argsort(np.argsort(-energies))[places].tolist())
         return Outcome(self._finished(result, owners), owners, self.guide.notices, self.guide.names)
 
     def _resumed(

@@ -76,6 +76,12 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
             "The sources were dependent nearly all the time, so there may be more than two. "
             "Try Find repeating sounds (nmf)."
         ]
+    if not by_frames:
+        advice = [
+            *advice,
+            "The sample-wise models assume flat, noise-like sources, and seldom separate speech or "
+            "music. For those choose the frame-wise model.",
+        ]
     return _outcome(job, sample, points, history, step, found, advice)
 
 

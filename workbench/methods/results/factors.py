@@ -10,6 +10,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.factorization.lags import modelled
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
+from workbench.core.threads import serial_blas, spans
 from workbench.methods.describing import described
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.result import Description, Result, Shaping
@@ -17,6 +18,7 @@ from workbench.methods.results.masked import MaskedResult
 from workbench.methods.results.shaped import ShapedFactors
 
 _EVEN_SHARE = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
+_PROBES, _PROBED_FRAMES = 3000, 8  # stretches, shared between the outputs, and their length
 
 
 def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> Factors:
@@ -63,9 +65,24 @@ class FactorResult(MaskedResult):
             yield (self._model(row, first, last) + _EVEN_SHARE * row.mean()) * inverse
 
     def _describe(self) -> tuple[Description, ...]:
-        w, h = (np.abs(factor, dtype=float) ** (2 / self.power) for factor in (self.w, self.h))
-        energies = w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1)
-        return described(self, energies)
+        if self.power == 2:  # Itakura-Saito hardly minds overshooting, so its model is no guide
+            return described(self, self.energies(np.eye(self.components, dtype=np.float32)))
+        w, h = (np.square(factor, dtype=float) for factor in (self.w, self.h))
+        return described(self, w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1))
+
+    def energies(self, weights: Floats) -> Floats:
+        """What each row of weights renders, in a sample of stretches with the loudest in it."""
+        frames, energies = self.h.shape[1], np.full(len(weights), 1e-30)
+        stretches = spans(0, frames, _PROBED_FRAMES)
+        loudest = int(self.h.sum(axis=0).argmax()) // _PROBED_FRAMES
+        stride = -(-len(stretches) * max(len(weights), 10) // _PROBES)
+        with serial_blas():
+            for first, last in stretches[loudest % stride :: stride]:
+                v = self.stft.magnitudes(self.signal, first, last).T / np.float32(self.scale)
+                energies += [
+                    np.square(mask * v).sum() for mask in self._masks(weights, first, last)
+                ]
+        return energies
 
     def shaped(self, shaping: Shaping) -> Result:
         return self if shaping == Shaping(shaping.owners) else ShapedFactors(self, shaping)
