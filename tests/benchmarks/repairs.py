@@ -162,17 +162,23 @@ def hour():
     """Sixty minutes at 48 kHz in stereo, with a clipped peak every six."""
     minute = corpus.music(70)[: 60 * 48000]
     minute *= 0.4 / np.abs(minute).max()
-    loud, peak = minute.copy(), minute[100:-100].max(axis=1).argmax() + 100
-    loud[peak - 20 : peak + 20] *= 1 + (0.8 / minute[peak].max() - 1) * np.hanning(40)[:, None]
-    run_on(recording_of(loud.clip(-0.5, 0.5), 48000), "declip")
+
+    def with_a_peak(second):
+        loud = minute.copy()
+        peak = second * 48000 + 100 + loud[second * 48000 + 100 :][:40000].max(axis=1).argmax()
+        loud[peak - 50 : peak + 50] *= 1 + (0.9 / loud[peak].max() - 1) * np.hanning(100)[:, None]
+        return loud.clip(-0.5, 0.5)
+
+    for method in ("declip", "declick"):  # loads the kernels
+        run_on(recording_of(with_a_peak(0)[:48000], 48000), method)
     recording = Recording("hour.wav", 48000, 2, 0)
     for index in range(60):
-        recording.append(loud.clip(-0.5, 0.5) if index % 6 == 0 else minute)
+        recording.append(with_a_peak(index) if index % 6 == 0 else minute)
     recording.complete()
     began = cpu_seconds()
     for span in spans(0, recording.frames, 1 << 18):
         recording.read(*span)
-    report("reading an hour from the cache", f"{cpu_seconds() - began:.1f} s")
+    report("reading an hour from the cache", f"{cpu_seconds() - began:.2f} s")
     for method in ("declip", "declick", "fill-gaps"):
         began = cpu_seconds()
         count = len(run_on(recording, method).result.repairs)

@@ -44,7 +44,8 @@ _BRAKE = (5.0, 3.7, 0, 0, 0)  # more friction at first, or the barrier throws li
 _FEEDBACK = (0.7, 0.72, 0.75, 0.63, 0.62)
 _FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
 _LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
-_BARRIER = (0.4, 0.4, 0.5, 0.9, 2.0)  # for each coefficient that is kept
+_BARRIER = (0.6, 0.6, 0.8, 1.3, 2.0)  # for each coefficient that is kept
+_FEW = (300, 300, 300, 150, 1)  # coefficients: a frame with fewer is a pure tone, and needs less
 _DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # below which a spectrum says nothing about windows
 _TOLERANCE = (1, 0.85, 0, 0, 0)  # the share of an effort's that holds
 _STRONGEST_BARRIER = 4.0
@@ -60,7 +61,7 @@ class Effort:
 EFFORTS = {
     "fast": Effort((56, 140), ((0, 1),), 0.3),
     "default": Effort((200, 260), ((-1, 0, 1),), 0.5),
-    "best": Effort((600, 900), ((-2, -1, 0), (0, 1, 2)), 0.2),
+    "best": Effort((400, 600), ((-1, 0, 1), (0, 1), (-2, -1, 0, 1, 2)), 0),
 }
 
 
@@ -77,7 +78,7 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.
-        steps = [*octaves, *(step for step in rivals if step * sum(octaves) >= 0)]
+        steps = [*octaves, *rivals]
         chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in steps})
         for done in passage.iterate(chosen, effort.iterations):
             yield (index + done) / len(effort.octaves)
@@ -183,7 +184,8 @@ class _Passage:
         """Each run's barrier. More than the kept coefficients resist would inflate a pure tone."""
         first, last = np.searchsorted(self._starts, (starts, starts + size))
         pushing = self._shares_before[last] - self._shares_before[first] + 1
-        strength = np.minimum(self.scheduled(_BARRIER) * kept / pushing, _STRONGEST_BARRIER)
+        resisting = kept * kept / (kept + self.scheduled(_FEW))
+        strength = np.minimum(self.scheduled(_BARRIER) * resisting / pushing, _STRONGEST_BARRIER)
         return self._shares * np.interp(self._middles, starts + size / 2, strength)
 
 
