@@ -10,9 +10,12 @@ import csv
 import resource
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from tests import corpus
 from tests.benchmarks import damage
@@ -20,8 +23,8 @@ from tests.benchmarks.damage import repaired
 from tests.benchmarks.report import report
 from tests.scenes import recording_of, run_on
 from workbench.core.signal import ArraySignal
-from workbench.core.threads import spans
-from workbench.document.recording import Recording
+from workbench.core.steps import finish
+from workbench.document.recording import open_recording
 from workbench.methods.hints import Example
 
 RATE = 44100
@@ -171,14 +174,14 @@ def hour():
 
     for method in ("declip", "declick"):  # loads the kernels
         run_on(recording_of(with_a_peak(0)[:48000], 48000), method)
-    recording = Recording("hour.wav", 48000, 2, 0)
-    for index in range(60):
-        recording.append(with_a_peak(index) if index % 6 == 0 else minute)
-    recording.complete()
-    began = cpu_seconds()
-    for span in spans(0, recording.frames, 1 << 18):
-        recording.read(*span)
-    report("reading an hour from the cache", f"{cpu_seconds() - began:.2f} s")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "hour.wav"
+        with soundfile.SoundFile(path, "w", 48000, 2, "PCM_16") as file:
+            for index in range(60):
+                file.write(with_a_peak(index) if index % 6 == 0 else minute)
+        began = cpu_seconds()
+        recording = finish(open_recording(path))
+        report("opening an hour of 16-bit WAV", f"{cpu_seconds() - began:.1f} s")
     for method in ("declip", "declick", "fill-gaps"):
         began = cpu_seconds()
         count = len(run_on(recording, method).result.repairs)
