@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    comparing,
     components,
+    denoising,
     editing,
     examples,
     files,
@@ -32,8 +34,10 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     components.install,
     examples.install,
     label_files.install,
+    denoising.install,
     sound_quality.install,
     scoring.install,
+    comparing.install,
     unmixing.install,
     repairing.install,
     help.install,
