@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtTest import QTest
 
-from tests.scenes import stems_of
+from tests.scenes import recording_of, stems_of, tones
 from workbench.methods.pictures import Cost, Factors
 
 
@@ -111,3 +111,12 @@ def test_a_number_past_its_limit_becomes_the_limit(opened):
 def test_a_refused_run_is_a_plain_notice(opened):
     assert opened.run(components=200) is None
     assert "too few for 200 components" in opened.said[-1]
+
+
+def test_playback_leaves_room_for_restored_peaks(ui):
+    loud = 4 * tones().sum(axis=0)
+    ui.studio.edit("Open", ui.studio.work.adding(recording_of(loud.clip(-1, 1))))
+    assert ui.monitor.lowered_db == 0
+    peak = np.abs(stems_of(ui.run("declip", quality="fast"))[0]).max()
+    assert peak > 1.5
+    assert 0.85 < peak * 10 ** (-ui.monitor.lowered_db / 20) <= 1

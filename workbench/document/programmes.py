@@ -1,5 +1,6 @@
 """What the speakers play for a recording or a run."""
 
+import math
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from workbench.audio.transport import Programme
 from workbench.core.signal import Signal
-from workbench.document.run import Run
+from workbench.document.run import Run, Stem
 from workbench.methods.pictures import Factors
 
 INPUT, AUDITION = "input", "audition"  # tracks beside the sources, whose keys are their ids
@@ -40,6 +41,13 @@ def only_channels(programme: Programme, channels: Collection[int]) -> Programme:
         return programme
     indices = sorted(channels)
     return replace(programme, render=lambda a, b: programme.render(a, b).take(indices, axis=2))
+
+
+def headroom_db(signal: Signal, run: Run | None) -> int:
+    """How far to lower playback, or the device would clip restored peaks all over again."""
+    peak = max(run.result.added_peak, 1) if run else 1
+    earlier = headroom_db(signal.run.input, signal.run) if isinstance(signal, Stem) else 0
+    return max(math.ceil(20 * math.log10(peak)), earlier)
 
 
 def audition_raise_db(run: Run, components: Collection[int]) -> float:

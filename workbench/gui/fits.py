@@ -149,5 +149,5 @@ def _prepared(steps: Making) -> Making:
 
 
 def prepare(run: Run) -> Run:
-    _ = run.result.descriptions, run.result.pictures.prepared(), run.heard
+    _ = run.result.descriptions, run.result.added_peak, run.result.pictures.prepared(), run.heard
     return run

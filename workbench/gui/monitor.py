@@ -10,6 +10,7 @@ from workbench.document.programmes import (
     AUDITION,
     INPUT,
     audition_raise_db,
+    headroom_db,
     input_programme,
     only_channels,
     run_programme,
@@ -34,6 +35,7 @@ class Monitor(QObject):
         self.failed = False  # the last time that it tried to play
         self.seconds = 0.0
         self.channels: frozenset[int] = frozenset()  # those that are heard; none means all
+        self.lowered_db = 0  # everything, to make room for restored peaks
         self.raise_db = 0.0  # of the components being auditioned
         self.peaks: Mapping[Hashable, float] = {}
         self._recording = studio.recording
@@ -128,7 +130,10 @@ class Monitor(QObject):
                 self._programme = only_channels(whole, self.channels)
                 self._programmed = signal, run, auditioned
                 self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
-            self._transport.load(self._programme, self._gains(run))
+            self.lowered_db = headroom_db(signal, run)
+            level = 10 ** (-self.lowered_db / 20)
+            gains = {track: level * gain for track, gain in self._gains(run).items()}
+            self._transport.load(self._programme, gains)
             self._player.wake()
         self.changed.emit()
 

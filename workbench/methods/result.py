@@ -82,6 +82,11 @@ class Result(ABC):
         return outputs
 
     @cached_property
+    def added_peak(self) -> float:
+        """The highest sample that it makes up, as a repair does. Playback leaves room for it."""
+        return 0.0
+
+    @cached_property
     def descriptions(self) -> tuple[Description, ...]:
         return self._describe()
 

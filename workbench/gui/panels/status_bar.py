@@ -58,7 +58,8 @@ class StatusBar(QStatusBar):
             parts.append("selected " + " – ".join(clock_text(end) for end in selection))
         self._audio.setText("    ".join(parts))
         device = "none" if self._monitor.failed else self._monitor.device or "default"
-        self._device.setText(self._short(f"Output: {device}", 200))
+        lowered = f" at −{self._monitor.lowered_db} dB" if self._monitor.lowered_db else ""
+        self._device.setText(self._short(f"Output: {device}", 200) + lowered)
         for widget in (self._job, self._progress, self._cancel):
             widget.setVisible(task is not None)
         if task:

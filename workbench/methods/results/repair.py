@@ -108,6 +108,11 @@ class RepairResult(Result):
         return Description("restored", 1 - share), Description("removed", share)
 
     @cached_property
+    def added_peak(self) -> float:
+        values = (each.values for each in (self.layers.found.patches, self.layers.marked))
+        return max(float(max(each.max(initial=0), -each.min(initial=0))) for each in values)
+
+    @cached_property
     def repairs(self) -> Repairs:
         layers, gap = self.layers, round(_TOGETHER_SECONDS * self.signal.rate)
         found, whole = layers.found, np.array([0, np.inf])
