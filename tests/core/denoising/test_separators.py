@@ -11,6 +11,7 @@ from workbench.core.denoising.network import MaskNetwork
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.pauses import pauses, runs
 from workbench.core.denoising.separator import Noise
+from workbench.core.denoising.steady import SteadyGuard
 from workbench.core.denoising.stream import Denoiser
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
@@ -155,3 +156,13 @@ def test_pauses_keep_clear_of_the_target():
     energies = np.ones(300)
     energies[50:90] = energies[200:204] = 1e-4
     assert runs(pauses(energies, np.ones(300, bool))) == [(53, 87)]
+
+
+def test_what_stands_above_a_steady_noise_is_kept_only_while_the_voice_is_there():
+    noise = np.random.default_rng(0).rayleigh(size=(400, 256))
+    noise[::9, 128:] *= 30  # the upper bands are not steady
+    for share, wanted in ((1.0, 0.9), (0.0, 0.0)):
+        guard, masks = SteadyGuard(noise), np.zeros((401, 256), np.float32)
+        guard.raise_masks(masks, np.r_[noise, np.full((1, 256), 9.0)], np.r_[np.zeros(400), share])
+        assert masks[-1, :128].mean() == pytest.approx(wanted, abs=0.05)
+        assert not masks[-1, 128:].any()

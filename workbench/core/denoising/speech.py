@@ -13,6 +13,7 @@ from workbench.core.denoising.cues import Cues
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.network import MaskNetwork
 from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.denoising.steady import SteadyGuard
 
 
 def typical_noise(frames: Floats, seed: int = 0) -> Noise:
@@ -28,11 +29,13 @@ class SpeechSeparator(Separator):
         self._dictionary = AdaptingDictionary(np.exp(model["log_atoms"], dtype=float), noise.atoms)
         self.first_atoms = self._dictionary.speech_atoms.copy()
         self._cues, self._network = Cues(noise.frames), MaskNetwork(model)
+        self._guard = SteadyGuard(noise.frames)
         self.set_noise(noise)
 
     def set_noise(self, noise: Noise) -> None:
         self._dictionary.set_noise(noise.atoms)
         self._cues.set_noise(noise.frames)
+        self._guard.set_noise(noise.frames)
         self._air = Air(self.bands, noise) if self.bands.count > SPEECH_BANDS else None
         self.noise_atoms, self.target_atoms = noise.atoms, self._dictionary.speech_atoms
 
@@ -43,6 +46,7 @@ class SpeechSeparator(Separator):
         v = frames.magnitudes
         fit = self._dictionary.fit(v, learn=not self.frozen)
         masks = self._network.masks(self._cues.of(frames, fit))
+        self._guard.raise_masks(masks, v, target_share(masks, v[:, :SPEECH_BANDS]))
         if self._air:
             masks = np.hstack([masks, self._air.masks(v, masks)])
         activations = fit.activations * v[:, :SPEECH_BANDS].sum(axis=1, keepdims=True)

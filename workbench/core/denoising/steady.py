@@ -1,0 +1,47 @@
+"""A safeguard in steady noise: what stands well above a hiss or a hum is not that hiss or hum."""
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats
+from workbench.core.denoising.atoms import kernel
+from workbench.core.denoising.bands import SPEECH_BANDS
+
+_STEADY = 1.35  # a band's RMS over its median, which is 1.2 for Gaussian noise
+_ABOVE = 3.0  # times the noise's mean power
+_MEMORY = 0.995  # per frame
+
+
+class SteadyGuard:
+    """Raises the mask while the voice is present, in the bands where the sample was steady.
+
+    The noise's power there is taken from what the mask has been removing.
+    """
+
+    def __init__(self, noise_frames: Floats) -> None:
+        self._removed = np.zeros((2, SPEECH_BANDS))  # weighted power, and the weight
+        self._presence = np.zeros(1)
+        self.set_noise(noise_frames)
+
+    def set_noise(self, noise_frames: Floats) -> None:
+        frames = noise_frames[:, :SPEECH_BANDS]
+        self._steady = np.sqrt(np.square(frames).mean(axis=0)) < _STEADY * np.median(frames, axis=0)
+
+    def raise_masks(self, masks: Floats, magnitudes: Floats, shares: Floats) -> None:
+        """In place. `shares` are the target's, of each frame."""
+        _raise(masks, magnitudes, shares, self._steady, self._removed, self._presence)
+
+
+@kernel
+def _raise(
+    masks: Floats, frames: Floats, shares: Floats, steady: Booleans, removed: Floats, held: Floats
+) -> None:
+    for t in range(len(masks)):
+        held[0] = max(min(2 * shares[t], 1) ** 2, 0.85 * held[0] + 1e-9)
+        for f in range(SPEECH_BANDS):
+            power, weight = frames[t, f] ** 2, (1 - masks[t, f]) ** 2 + 1e-9
+            if power > 0:
+                removed[0, f] = _MEMORY * removed[0, f] + weight * power
+                removed[1, f] = _MEMORY * removed[1, f] + weight
+                if steady[f]:
+                    clear = 1 - _ABOVE * removed[0, f] / removed[1, f] / power
+                    masks[t, f] = max(masks[t, f], held[0] * clear)
