@@ -10,12 +10,20 @@ if TYPE_CHECKING:
     from workbench.core.factorization.group_sparse import group_nmf as group_nmf
     from workbench.core.factorization.nmf import nmf as nmf
     from workbench.core.scoring.bss_eval import score as score
+    from workbench.core.unmixing.framewise import framewise_ice as framewise_ice
+    from workbench.core.unmixing.ice import ice as ice
+    from workbench.core.unmixing.ilrma import ilrma as ilrma
+    from workbench.core.unmixing.jade import jade as jade
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
     "group_nmf": "factorization.group_sparse",
     "nmd": "factorization.convolutive",
     "nmf": "factorization.nmf",
+    "jade": "unmixing.jade",
+    "ice": "unmixing.ice",
+    "framewise_ice": "unmixing.framewise",
+    "ilrma": "unmixing.ilrma",
     "score": "scoring.bss_eval",
 }
 

@@ -18,7 +18,7 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_batches, spans
-from workbench.document.files import distinct_names, draft_of, refuse_recordings
+from workbench.document.files import distinct_names, draft_of, refuse_recordings, sweep_drafts
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.document.source import Source
@@ -92,6 +92,7 @@ class Export:
     def steps(self) -> Steps[Exported]:
         """Files get their names only when all are whole, so a failure changes nothing."""
         with explained(f"Cannot write to {self._folder}"), ExitStack() as cleanup:
+            sweep_drafts(self._folder)
             drafts = [cleanup.enter_context(draft_of(path)) for path in self.paths]
             lows, highs = yield from self._write(drafts, 1.0)
             excess = max(highs.max() / self._encoding.ceiling, -lows.min())
@@ -119,6 +120,9 @@ class Export:
                     files.enter_context(AudioWriter(draft, self._encoding, *shape))
                     for draft in drafts[first:last]
                 ]
+                if (reference := self._run.recording.time_reference) is not None:
+                    for writer in writers:
+                        writer.set_time_reference(reference + start)
                 for done, stems in self._rendered(weights):
                     for index, (writer, stem) in enumerate(zip(writers, stems, strict=True), first):
                         lows[index] = min(lows[index], stem.min())
@@ -140,6 +144,6 @@ class Export:
 def _file_name(source: Source, run: Run) -> str:
     """Names that the program gave are written as scripts expect: source-1, target, rest."""
     given = source.name in ("Rest", "Other", *run.method.sources)
-    if given or re.fullmatch(r"Source \d+", source.name):
+    if given or re.fullmatch(r"(Source|Other) \d+", source.name):
         return source.name.lower().replace(" ", "-")
     return source.name

@@ -38,7 +38,9 @@ def automatic_owners(result: Result, sources: int, cue: str = "overall") -> tupl
     from workbench.core.grouping.automatic import group_by_distance
 
     with serial_blas():
-        owners = group_by_distance(*_distances(result, cue), sources or result.components)
+        owners = group_by_distance(
+            *_distances(result, cue), sources or result.components, single_cue=cue != "overall"
+        )
     return tuple(owners.tolist())
 
 
@@ -52,6 +54,12 @@ def follow_placed(
         return tuple(owners)
     with serial_blas():
         return tuple(follow(*_distances(result, "overall"), np.array(owners), placed).tolist())
+
+
+def component_distances(result: Result) -> Floats:
+    """For each pair of components, roughly the chance that they are of different sources."""
+    with serial_blas():
+        return _distances(result, "overall")[1]
 
 
 def component_profiles(factors: Factors, components: int) -> Profiles:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from workbench.gui.features import (
+    comparing,
     components,
     denoising,
     editing,
@@ -13,9 +14,11 @@ from workbench.gui.features import (
     help,
     label_files,
     playing,
+    repairing,
     running,
     scoring,
     sound_quality,
+    unmixing,
     viewing,
 )
 from workbench.gui.parts import Parts
@@ -34,5 +37,8 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     denoising.install,
     sound_quality.install,
     scoring.install,
+    comparing.install,
+    unmixing.install,
+    repairing.install,
     help.install,
 )

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.core.display.view import clock_text
@@ -46,6 +47,12 @@ class HistoryPanel(QWidget):
             self._rows = []
             self._refresh()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._reveal()
+
+    def _reveal(self) -> None:
+        QTimer.singleShot(0, self, lambda: self.tree.scrollTo(self.tree.currentIndex()))
+
     def _show(self, item: QTreeWidgetItem | None) -> None:
         if item:
             self._studio.show(item.data(0, _ID))
@@ -72,9 +79,9 @@ class HistoryPanel(QWidget):
         if work.is_out_of_date(entry):
             remark = "out of date"
             about.append("Its source has changed since. Run > Bring up to date fits it again.")
-        return entry.id, entry.parent, self._title(entry), remark, "\n".join(about)
+        return entry.id, entry.parent, self.title(entry), remark, "\n".join(about)
 
-    def _title(self, run: Run) -> str:
+    def title(self, run: Run) -> str:
         """With the settings that tell it from an earlier run of the same title."""
         twin = next(r for r in self._studio.work.children(run.parent) if r.title == run.title)
         values, others = run.parameters.values(), twin.parameters.values()
@@ -101,6 +108,7 @@ class HistoryPanel(QWidget):
         if work.current in self._items:
             self.tree.setCurrentItem(self._items[work.current])
         self.tree.blockSignals(False)
+        self._reveal()
         self.notes.setVisible(run is not None)
         if run and run.notes != self.notes.toPlainText():
             self.notes.setPlainText(run.notes)

@@ -7,9 +7,12 @@ from workbench.methods.result import Result
 # By their names in session files, and loaded on first use.
 RESULT_KINDS = {
     "factors": "factors.FactorResult",
+    "matrices": "matrices.MatrixResult",
+    "filters": "filters.FilterResult",
     "denoised": "denoised.DenoisedResult",
     "groups": "groups.GroupResult",
     "signed": "signed.SignedResult",
+    "repair": "repair.RepairResult",
 }
 
 
