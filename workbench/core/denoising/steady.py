@@ -19,7 +19,6 @@ class SteadyGuard:
 
     def __init__(self, noise_frames: Floats) -> None:
         self._removed = np.zeros((2, SPEECH_BANDS))  # weighted power, and the weight
-        self._presence = np.zeros(1)
         self.set_noise(noise_frames)
 
     def set_noise(self, noise_frames: Floats) -> None:
@@ -28,15 +27,15 @@ class SteadyGuard:
 
     def raise_masks(self, masks: Floats, magnitudes: Floats, shares: Floats) -> None:
         """In place. `shares` are the target's, of each frame."""
-        _raise(masks, magnitudes, shares, self._steady, self._removed, self._presence)
+        _raise(masks, magnitudes, shares, self._steady, self._removed)
 
 
 @kernel
 def _raise(
-    masks: Floats, frames: Floats, shares: Floats, steady: Booleans, removed: Floats, held: Floats
+    masks: Floats, frames: Floats, shares: Floats, steady: Booleans, removed: Floats
 ) -> None:
     for t in range(len(masks)):
-        held[0] = max(min(2 * shares[t], 1) ** 2, 0.85 * held[0] + 1e-9)
+        presence = min(2 * shares[t], 1) ** 2
         for f in range(SPEECH_BANDS):
             power, weight = frames[t, f] ** 2, (1 - masks[t, f]) ** 2 + 1e-9
             if power > 0:
@@ -44,4 +43,4 @@ def _raise(
                 removed[1, f] = _MEMORY * removed[1, f] + weight
                 if steady[f]:
                     clear = 1 - _ABOVE * removed[0, f] / removed[1, f] / power
-                    masks[t, f] = max(masks[t, f], held[0] * clear)
+                    masks[t, f] = max(masks[t, f], presence * clear)
