@@ -149,11 +149,9 @@ def peers():
 
 
 def rates():
-    def at_48k(speaker, *signals):
-        raised = (soxr.resample(x, RATE, 48000) for x in signals)
-        return soxr.resample(ours(speaker, *raised, 48000), 48000, RATE)
-
-    report("speech at 48 kHz", summary(*scored(at_48k, mixtures())), "within 0.5 dB of 16 kHz")
+    raised = ((who, *(soxr.resample(x, RATE, 48000) for x in rest)) for who, *rest in mixtures())
+    gains, _ = scored(partial(ours, rate=48000), list(raised))
+    report("speech at 48 kHz", f"{gains.mean():.2f} dB", "within 0.5 dB of 16 kHz")
     rng, rate = np.random.default_rng(0), 44100
     white = rng.standard_normal((20 * rate, 2), np.float32)
     spectrum = np.fft.rfft(white, axis=0)

@@ -21,6 +21,15 @@ def typical_noise(frames: Floats, seed: int = 0) -> Noise:
     return Noise(frames, kl_kmeans(frames, NOISE_ATOMS, seed))
 
 
+def _below_the_edge(magnitudes: Floats) -> Floats:
+    """The speech bands, with those from 7.5 to 8 kHz replaced by those just under them.
+
+    Resamplers and codecs empty that strip in some recordings and not in others, which would
+    mislead the network.
+    """
+    return magnitudes[:, np.r_[: SPEECH_BANDS - 8, SPEECH_BANDS - 16 : SPEECH_BANDS - 8]]
+
+
 class SpeechSeparator(Separator):
     """`model` holds the arrays that tools/speech_model writes."""
 
@@ -33,8 +42,8 @@ class SpeechSeparator(Separator):
         self.set_noise(noise)
 
     def set_noise(self, noise: Noise) -> None:
-        self._dictionary.set_noise(noise.atoms)
-        self._cues.set_noise(noise.frames)
+        self._dictionary.set_noise(_below_the_edge(noise.atoms))
+        self._cues.set_noise(_below_the_edge(noise.frames))
         self._guard.set_noise(noise.frames)
         self._air = Air(self.bands, noise) if self.bands.count > SPEECH_BANDS else None
         self.noise_atoms, self.target_atoms = noise.atoms, self._dictionary.speech_atoms
@@ -44,8 +53,9 @@ class SpeechSeparator(Separator):
 
     def separate(self, frames: Frames) -> Verdict:
         v = frames.magnitudes
-        fit = self._dictionary.fit(v, learn=not self.frozen)
-        masks = self._network.masks(self._cues.of(frames, fit))
+        heard = Frames(_below_the_edge(v), _below_the_edge(frames.newest))
+        fit = self._dictionary.fit(heard.magnitudes, learn=not self.frozen)
+        masks = self._network.masks(self._cues.of(heard, fit))
         self._guard.raise_masks(masks, v, target_share(masks, v[:, :SPEECH_BANDS]))
         if self._air:
             masks = np.hstack([masks, self._air.masks(v, masks)])

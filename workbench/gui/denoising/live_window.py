@@ -11,7 +11,7 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.capture import Microphone, Replay
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
 from workbench.document.live.take import NOISE_SECONDS
 from workbench.document.recording import Recording
@@ -25,7 +25,7 @@ from workbench.gui.denoising.noise_hints import NoiseHints, choose_audio
 from workbench.gui.panels.notices import Notices
 from workbench.gui.parts import Parts
 from workbench.gui.studio import Level, Notice, Offer
-from workbench.gui.tasks import Task, failure_text
+from workbench.gui.tasks import Task
 from workbench.gui.widgets import column, holding, label, menu_text, row, tip
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.hints import Example, Sound
