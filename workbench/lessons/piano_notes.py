@@ -1,7 +1,7 @@
 """NMF on four piano notes, by three measures of fit (Févotte, Bertin and Durrieu 2009)."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -17,7 +17,6 @@ from workbench.lessons.experiment import (
     Boards,
     Experiment,
     Handout,
-    final,
     remembered,
     seed_slider,
     shown,
@@ -111,6 +110,18 @@ class _ThreeFits(Experiment):
     components: int = slider(6, "Components", "Four go to the notes.", range(4, 9))
     seed: int = seed_slider(7)
 
+    def boards(self) -> Boards:
+        return shown(_fits(self.components, self.seed), self._board)
+
+    def _column(self, fit: _Fit) -> Stack:
+        raise NotImplementedError
+
+    def _board(self, fits: list[_Fit]) -> Board:
+        layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
+        if len(fits) < len(FITS):
+            return Board(layout, "Fitting…", sounds=self._sounds(fits))
+        return Board(layout, *self._finding(fits), self._sounds(fits), self._handout())
+
     def _sounds(self, fits: list[_Fit]) -> list[Sound]:
         return [piano().sound] + [
             piano().heard(f"hammer, {FITS[fit.divergence]}", partial(_hammer, fit), _HAMMER)
@@ -137,17 +148,10 @@ class SideBySide(_ThreeFits):
     iteration: int = slider(_ITERATIONS, "Iteration", "Scrub through the three fits.", _STOPS)
     plays = "iteration"
 
-    def boards(self) -> Boards:
-        return shown(_fits(self.components, self.seed), self._board)
-
     def _board(self, fits: list[_Fit]) -> Board:
-        layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
-        if len(fits) < len(FITS):
-            return Board(layout, "Fitting…", sounds=self._sounds(fits))
-        words, results = self._finding(fits)
-        words += " Click any lane to hear it."
-        results["costs"] = {fit.divergence: fit.states[self.iteration].costs[-1] for fit in fits}
-        return Board(layout, words, results, self._sounds(fits), self._handout())
+        board = super()._board(fits)
+        costs = {fit.divergence: fit.states[self.iteration].costs[-1] for fit in fits}
+        return replace(board, results=board.results and {**board.results, "costs": costs})
 
     def _column(self, fit: _Fit) -> Stack:
         root, costs = 0.5 if fit.divergence == "is" else 1, np.array(fit.states[-1].costs)
@@ -167,21 +171,14 @@ class SideBySide(_ThreeFits):
 
 @dataclass(frozen=True)
 class Hammer(_ThreeFits):
-    def boards(self) -> Boards:
-        fits = yield from final(_fits(self.components, self.seed))
-        mixture, figures = piano(), []
-        for fit in fits:
-            parts = parts_of(*fit.factors(_ITERATIONS))
-            spare = mixture.v * parts[4:].sum(axis=0) / parts.sum(axis=0)
-            models, colours = (parts[4:], fit.colours[4:]) if len(parts) > 4 else (None, [0])
-            figures.append(
-                above(
-                    mixture.spectrogram(FITS[fit.divergence], parts, fit.colours),
-                    mixture.spectrogram("Beyond the four notes", models, colours, spare),
-                )
-            )
-            yield None
-        yield Board(beside(*figures), *self._finding(fits), self._sounds(fits), self._handout())
+    def _column(self, fit: _Fit) -> Stack:
+        mixture, parts = piano(), parts_of(*fit.factors(_ITERATIONS))
+        spare = mixture.v * parts[4:].sum(axis=0) / parts.sum(axis=0)
+        models, colours = (parts[4:], fit.colours[4:]) if len(parts) > 4 else (None, [0])
+        return above(
+            mixture.spectrogram(FITS[fit.divergence], parts, fit.colours),
+            mixture.spectrogram("Beyond the four notes", models, colours, spare),
+        )
 
 
 def _notes(mixture: Mixture) -> Generator[None, None, tuple[Floats, Floats, float]]:

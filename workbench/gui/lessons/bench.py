@@ -1,5 +1,6 @@
 """Computing experiments off the window's thread. The newest request wins."""
 
+import threading
 import time
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ from workbench.lessons.experiment import Board, Experiment
 
 _BOARD_SECONDS = 0.1  # between the boards of a sweep
 _GRACE_SECONDS = 0.08  # an outdated request may take this long to show something
+_PAUSE_SECONDS = 0.05  # after a first board, so that a drag is not held up by what follows it
 
 Request = Callable[[], Experiment]  # called on the worker, since a lesson's import takes a while
 
@@ -28,6 +30,7 @@ class Bench(QObject):
         self._tasks = tasks
         self._task: Task | None = None
         self._wanted: Request | None = None
+        self._asked = threading.Event()
 
     @property
     def is_busy(self) -> bool:
@@ -35,7 +38,9 @@ class Bench(QObject):
 
     def ask(self, request: Request | None) -> None:
         self._wanted = request
+        self._asked.set()
         if request and self._task is None:
+            self._asked.clear()
             self._task = self._tasks.start(
                 "", self._steps(request), ended=lambda: self._ended(request)
             )
@@ -56,6 +61,7 @@ class Bench(QObject):
                 now, waiting = time.perf_counter(), board or waiting
                 if waiting and now > last_shown + _BOARD_SECONDS:
                     self.shown.emit(request, waiting)
+                    self._asked.wait(0 if last_shown else _PAUSE_SECONDS)
                     last_shown, waiting = now, None
                 if self._wanted is not request and (last_shown or now > began + _GRACE_SECONDS):
                     break
