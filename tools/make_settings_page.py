@@ -1,4 +1,4 @@
-"""Rebuild docs/settings.md from the parameters: `uv run python tools/make_settings_page.py`."""
+"""Rebuild docs/settings.md from the parameters: `uv run python -m tools.make_settings_page`."""
 
 from pathlib import Path
 

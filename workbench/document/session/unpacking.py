@@ -126,6 +126,7 @@ class Unpacker:
         _require(shape == (recording.frames, recording.channels), f"{entry} has the wrong shape")
         for done, block in blocks:
             samples = block.reshape(-1, recording.channels).astype(np.float32)
+            _require(bool(np.isfinite(samples).all()), f"{entry} holds NaN")
             recording.append(samples / INTEGER_FULL_SCALE if dtype.kind == "i" else samples)
             yield done / math.prod(shape)
         recording.complete()
@@ -147,7 +148,6 @@ class Unpacker:
             for start, stop in spans(0, total, _BLOCK * width):
                 block = np.frombuffer(file.read((stop - start) * dtype.itemsize), dtype)
                 _require(len(block) == stop - start, f"{entry} is cut short")
-                _require(bool(np.isfinite(block).all()), f"{entry} holds NaN")
                 yield stop, block
 
         return shape, dtype, blocks()
