@@ -107,6 +107,22 @@ def test_export_asks_before_replacing(opened, tmp_path):
     assert np.array_equal(written, stems_of(run)[1])
 
 
+def test_export_waits_for_a_fit_under_way_and_writes_its_result(opened, tmp_path):
+    ui = opened
+    ui.select(0.5, 2)
+    ui.run(components=3)
+    ui.click(ui.method_panel.extend_button)
+    ui.commands["Export"].trigger()
+    dialog = ui.top.findChild(ExportDialog)
+    assert not dialog.confirm.isEnabled()
+    ui.settle()
+    ui.click(dialog.confirm)
+    ui.settle()
+    written = soundfile.read(tmp_path / "tones stems/source-1.wav", dtype="f4")[0]
+    assert ui.studio.run.is_whole
+    assert np.array_equal(written, stems_of(ui.studio.run)[0])
+
+
 def test_a_dragged_stem_is_a_file_that_stays(opened, monkeypatch):
     ui, dragged = opened, []
     run = ui.run(components=3)

@@ -40,10 +40,11 @@ class Batch:
         groups = [files] if as_channels else [[file] for file in files]
         self.jobs = [FileJob(group, order, protected) for group in groups]
         names = Counter(job.folder.name.casefold() for job in self.jobs)
-        if clashing := [str(j.files[0]) for j in self.jobs if names[j.folder.name.casefold()] > 1]:
+        if twice := [name for name, count in names.items() if count > 1]:
+            clashing = [str(j.files[0]) for j in self.jobs if j.folder.name.casefold() == twice[0]]
             raise WorkbenchError(
                 f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
-                "with different --out folders."
+                "separately into different folders."
             )
 
     def steps(self, at_once: int = 1) -> Steps[None]:

@@ -69,6 +69,7 @@ class Window(QMainWindow):
         studio.noticed.connect(parts.notices.add)
         studio.loaded.connect(parts.notices.clear)
         studio.changed.connect(self._refresh)
+        filing.opening.connect(parts.notices.clear)
         filing.opening.connect(lambda: workspaces.open(SEPARATE))
         studio.tasks.polled.connect(studio.fit_view_to_input)
         parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.denoising import SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising import NOISE, SOURCES, TAKES, reduction_parameter
 from workbench.methods.factorizing import seed_parameter
 from workbench.methods.method import Job, Method, Solving, Takes
 from workbench.methods.parameters import Parameters, parameter
@@ -34,5 +34,6 @@ PLCA = Method(
     parameters=PlcaParameters,
     solve=_solve,
     sources=SOURCES,
+    muted=SOURCES[NOISE:],
     takes=TAKES | {Takes.EXAMPLES},
 )

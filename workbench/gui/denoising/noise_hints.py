@@ -116,6 +116,5 @@ class NoiseHints(QObject):
         if Takes.NOISE not in request.method.takes:
             return request
         # Muted, so that the first thing heard is the result.
-        target, noise = default_sources(request.method)
-        sources = self.run.sources if self.run else (target, replace(noise, muted=True))
+        sources = self.run.sources if self.run else default_sources(request.method)
         return replace(request, sources=sources, hints=self.hints)

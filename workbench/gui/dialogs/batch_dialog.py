@@ -95,6 +95,7 @@ class BatchDialog(Dialog):
         self.queue.clear()
         self.queue.addTopLevelItems([QTreeWidgetItem([file.name]) for file in self._files])
         self.confirm.setEnabled(bool(self._files))
+        self.confirm.setDefault(True)
         self.message.setText("" if self._files else "Add some files, or drop them here.")
 
     def _choose_files(self) -> None:

@@ -10,12 +10,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from workbench.audio.encodings import ENCODINGS
+from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
 from workbench.document.export import Export, Exported
 from workbench.document.files import safe_name
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.dialogs.base import Dialog
+from workbench.gui.fits import Fits
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import Choice, ask, button, label, row
 
@@ -24,9 +26,9 @@ _last_folders: WeakKeyDictionary[Recording, Path] = WeakKeyDictionary()
 
 
 class ExportDialog(Dialog):
-    def __init__(self, parent: QWidget, studio: Studio, run: Run) -> None:
+    def __init__(self, parent: QWidget, studio: Studio, fits: Fits, run: Run) -> None:
         super().__init__(parent, "Export", "Export")
-        self._studio, self._run = studio, run
+        self._studio, self._fits, self._run = studio, fits, run
         self.remix = Choice(
             {False: "Stems: a file for each source", True: "Remix: one file, as the mixer is set"},
             "Stems ignore the faders and sum to the input. The remix applies gain, mute and solo.",
@@ -56,6 +58,8 @@ class ExportDialog(Dialog):
         self.fill(form, self.summary, None)
         for choice in (self.remix, self.encoding):
             choice.currentIndexChanged.connect(self._summarise)
+        for signal in (studio.changed, fits.changed):
+            signal.connect(self._summarise)
         self._summarise()
 
     def _path(self) -> Path:
@@ -72,7 +76,16 @@ class ExportDialog(Dialog):
             self.folder.setText(folder)
 
     def _summarise(self) -> None:
-        self.summary.setText(f"Writes {_listed(self._export().paths)}.")
+        """A fit may land while this is open, and what is exported must be what is on show."""
+        run = self._run = self._studio.run or self._run
+        text = f"Writes {_listed(self._export().paths)}."
+        if self._fits.task:
+            text = "Waiting for the fit that is under way."
+        elif not run.is_whole:
+            start, stop = (clock_text(end / run.input.rate, 1) for end in run.span)
+            text += f" Only {start} to {stop} is processed; Apply to whole does the rest."
+        self.summary.setText(text)
+        self.confirm.setEnabled(self._fits.task is None)
 
     def accept(self) -> None:
         studio, export, folder = self._studio, self._export(), self._path()

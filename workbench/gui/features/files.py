@@ -30,7 +30,7 @@ def install(parts: Parts) -> None:
 
     def export() -> None:
         assert studio.run
-        ExportDialog(window, studio, studio.run).open()
+        ExportDialog(window, studio, parts.fits, studio.run).open()
 
     add("New session", filing.new, keys="Ctrl+N", enabled=has_audio)
     add(

@@ -37,7 +37,7 @@ class HistoryPanel(QWidget):
         self.tree.currentItemChanged.connect(self._show)
         self.tree.itemClicked.connect(self._show)
         self.notes = QPlainTextEdit(placeholderText="Notes on this run", tabChangesFocus=True)
-        self.notes.setFixedHeight(2 * self.fontMetrics().height() + 22)
+        self.notes.setFixedHeight(3 * self.fontMetrics().height() + 20)
         self.notes.textChanged.connect(self._edit_notes)
         self.setLayout(column(label("History", "heading"), self.tree, self.notes, spacing=4))
         studio.changed.connect(self._refresh)
