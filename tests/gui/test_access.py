@@ -31,9 +31,14 @@ def test_every_control_has_a_tooltip_and_takes_the_keyboard(opened):
     assert len(controls) > 150
 
     def names(widgets):
-        return [(type(w).__name__, type(w.parent()).__name__, getattr(w, "text", str)()) for w in widgets]
+        return [
+            (type(w).__name__, type(w.parent()).__name__, getattr(w, "text", str)())
+            for w in widgets
+        ]
 
     assert names(each for each in controls if not each.toolTip()) == []
     # A stem's drag handle needs a mouse; Export does the same from the keyboard.
     reachable = (each for each in controls if not isinstance(each, StemHandle))
-    assert names(each for each in reachable if not each.focusPolicy() & Qt.FocusPolicy.TabFocus) == []
+    assert (
+        names(each for each in reachable if not each.focusPolicy() & Qt.FocusPolicy.TabFocus) == []
+    )

@@ -170,9 +170,10 @@ def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
 def test_levels_colour_each_source_where_it_is():
     voice, birds, sample = voice_and_birds()
     result = denoised(np.r_[voice, birds], sample).heard
-    levels = result.levels(np.eye(2), np.linspace(0, 6, 41), np.geomspace(150, 900, 9))
+    levels = result.levels(np.eye(2), np.linspace(0, 6, 41), np.geomspace(150, 4000, 9))
     assert levels.shape == (2, 8, 40)
-    assert levels[TARGET, :, :20].mean() > 0.7 > 0.3 > levels[TARGET, :, 22:].mean()
+    assert levels[TARGET, :4, :20].mean() > 0.7
+    assert levels[NOISE, -1, 22:].mean() > 0.7
 
 
 def test_command_line(tmp_path):
