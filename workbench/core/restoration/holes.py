@@ -14,7 +14,7 @@ _HIGHEST_ORDER = 3000
 _ORDER_PER_SAMPLE = 6
 _CONTEXT_PER_ORDER = 4
 _ROUNDS = 3
-_LOUDEST = 1.5  # against the peak around the hole
+LOUDEST = 1.5  # against the peak around the hole
 
 
 def fill_holes(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
@@ -49,7 +49,7 @@ def _sides(x: Floats, start: int, stop: int, order: int) -> tuple[Floats, Floats
 
 
 def _ceiling(before: Floats, after: Floats) -> float:
-    return _LOUDEST * max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
+    return LOUDEST * max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
 
 
 def _bridge(x: Floats, start: int, stop: int, order: int) -> None:

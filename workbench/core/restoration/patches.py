@@ -61,6 +61,8 @@ class Patches:
         indices = self.within(start, start + len(samples))
         if skipped is not None:
             indices = indices[~skipped[indices]]
+        if not len(indices):
+            return
         runs = self.cut_to(indices, start, start + len(samples))
         firsts = self.offsets[indices] + runs[:, START] - self.runs[indices, START]
         samples[samples_of(runs, start)] = self.values[counted_from(firsts, lengths(runs))]

@@ -10,6 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.restoration import bands, clipping, holes, shrinkage
+from workbench.core.restoration.click_removal import remove_clicks
 from workbench.core.restoration.clicks import find_clicks
 from workbench.core.restoration.dropouts import find_dropouts
 from workbench.core.restoration.omp import fill_by_omp
@@ -170,7 +171,9 @@ class _Declicker(Repairer):
     def find(self, earlier: Found) -> Finding:
         signal, sensitivity = self.job.signal, self.job.parameters.sensitivity
         runs = yield from staged(find_clicks(signal, sensitivity), "Finding clicks", 0, 0.5)
-        patches = yield from staged(self._fill_holes(signal, runs), "Filling", 0.5, 0.9)
+        remover = partial(remove_clicks, rate=signal.rate)
+        steps = fill(signal, runs, remover, holes.CONTEXT_SECONDS, self.job.allocate)
+        patches = yield from staged(steps, "Removing them", 0.5, 0.9)
         return Found(self.key, patches)
 
 
