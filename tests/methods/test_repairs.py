@@ -220,3 +220,13 @@ def test_one_click_shows_in_an_outline_at_any_zoom(seconds):
     outline = finish(outliner.outline(30 - seconds / 4, 30 + seconds * 3 / 4, 400))
     assert outline.lows.min(axis=1).tolist() == [0, -1]
     assert outline.lows[1].argmin() / outline.lows.shape[1] == pytest.approx(0.25, abs=0.01)
+
+
+def test_declipping_makes_no_click_louder():
+    samples = damaged("declip")
+    top = int(CLEAN[:, 0].argmax())
+    quiet = int(np.abs(CLEAN[5000:6000]).max(axis=1).argmin()) + 5000
+    samples[top, 0] = samples[quiet : quiet + 4] = 0.95
+    restored = repaired("declip", samples, RATE)
+    np.testing.assert_array_equal(restored[quiet : quiet + 4], samples[quiet : quiet + 4])
+    assert restored.max() == np.float32(0.95)

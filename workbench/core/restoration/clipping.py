@@ -8,7 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Array, Floats, Integers
-from workbench.core.restoration.runs import in_order, merged, on_channel, samples_of, spans_of
+from workbench.core.restoration.runs import (
+    in_order,
+    lengths,
+    merged,
+    on_channel,
+    samples_of,
+    spans_of,
+)
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_batches, spans
@@ -30,6 +37,32 @@ class Survey:
     levels: Floats
     counts: Integers  # (channels, BINS) from -peak to peak; of long audio, mostly its loud parts
     peak: float
+
+    def ceilings(self, levels: Floats) -> Floats:
+        """For each level, the value beyond which a sample is a click rather than a clipped one.
+
+        It leaves room for the spread of a level that is smeared, or set lower than the true one.
+        """
+        ceilings = levels.copy()
+        edges = np.linspace(-self.peak, self.peak, BINS + 1)[1:]
+        for channel, side in np.argwhere(np.isfinite(levels)).tolist():
+            sign = SIGNS[side]
+            level = sign * levels[channel, side]
+            beyond = np.cumsum(self.counts[channel, ::sign] * (edges >= level))
+            usual = max(edges[beyond.searchsorted(beyond[-1] / 2)], level)
+            ceilings[channel, side] = sign * (1.02 * usual + 4 * (usual - level))
+        return ceilings
+
+
+class Capped(Signal):
+    """A signal held within its ceilings, so that no peak is rebuilt to the height of a click."""
+
+    def __init__(self, signal: Signal, ceilings: Floats) -> None:
+        self._signal, self._ceilings = signal, ceilings
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._signal.read(start, stop).clip(*self._ceilings.T)
 
 
 def survey(signal: Signal) -> Steps[Survey]:
@@ -56,16 +89,20 @@ def survey(signal: Signal) -> Steps[Survey]:
     return Survey(extremes, levels, counts, peak)
 
 
-def clipped_runs(signal: Signal, extremes: Floats, levels: Floats) -> Steps[Integers]:
-    """The samples at or beyond the levels. Only blocks that have some are read."""
-    reaching = np.count_nonzero(extremes * SIGNS >= levels * SIGNS, axis=(1, 2)) > 0
+def clipped_runs(signal: Signal, surveyed: Survey, levels: Floats) -> Steps[Integers]:
+    """The samples at or beyond the levels, less clicks. Only blocks that have some are read."""
+    ceilings = surveyed.ceilings(levels)
+    reaching = np.count_nonzero(surveyed.extremes * SIGNS >= levels * SIGNS, axis=(1, 2)) > 0
     most = max(_SAMPLES_AT_ONCE // (signal.channels * _BLOCK), 1) * _BLOCK
     pieces = [p for a, b in (spans_of(reaching) * _BLOCK).tolist() for p in spans(a, b, most)]
     found: dict[tuple[int, int], list[Integers]] = {}
     for done, (start, _), samples in parallel_batches(lambda piece: signal.read(*piece), pieces):
         for channel, side in np.argwhere(np.isfinite(levels)).tolist():
-            beyond = SIGNS[side] * samples[:, channel] >= SIGNS[side] * levels[channel, side]
-            found.setdefault((channel, side), []).append(spans_of(beyond) + start)
+            x = SIGNS[side] * samples[:, channel]
+            tops = spans_of(x >= SIGNS[side] * levels[channel, side])
+            strays = np.flatnonzero(x > SIGNS[side] * ceilings[channel, side]).searchsorted(tops)
+            clipped = 2 * lengths(strays) < lengths(tops)
+            found.setdefault((channel, side), []).append(tops[clipped] + start)
         yield done
     return in_order([on_channel(merged(np.vstack(own)), key[0]) for key, own in found.items()])
 

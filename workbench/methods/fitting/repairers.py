@@ -121,10 +121,11 @@ class _Declipper(Repairer):
         for hint in self._set_levels:
             if hint.channel < signal.channels and hint.value:
                 levels[hint.channel, int(hint.value > 0)] = hint.value
-        steps = clipping.clipped_runs(signal, survey.extremes, levels)
+        steps = clipping.clipped_runs(signal, survey, levels)
         runs = yield from staged(steps, "Finding the peaks", 0.05, 0.1)
         reusable = earlier.patches if earlier.key.startswith(super().key) else NO_PATCHES
-        patches = yield from staged(self._rebuild(signal, runs, reusable), "Declipping", 0.1, 0.9)
+        capped = clipping.Capped(signal, survey.ceilings(levels))
+        patches = yield from staged(self._rebuild(capped, runs, reusable), "Declipping", 0.1, 0.9)
         return Found(self.key, patches, ClipHistogram(survey.counts, survey.peak, levels))
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:
