@@ -230,3 +230,9 @@ def test_declipping_makes_no_click_louder():
     restored = repaired("declip", samples, RATE)
     np.testing.assert_array_equal(restored[quiet : quiet + 4], samples[quiet : quiet + 4])
     assert restored.max() == np.float32(0.95)
+
+
+def test_peaks_far_past_full_scale_come_with_their_figure():
+    run = run_on(recording_of((10 * CLEAN).clip(-1, 1)), "declip")
+    assert f"{np.abs(stems_of(run)[RESTORED]).max():.1f} times full scale" in run.notices[0]
+    assert not run_on(recording_of((2 * CLEAN).clip(-1, 1)), "declip").notices

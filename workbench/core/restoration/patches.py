@@ -39,6 +39,10 @@ class Patches:
         return np.r_[0, np.cumsum(lengths(self.runs))]
 
     @cached_property
+    def peak(self) -> float:
+        return float(max(self.values.max(initial=0), -self.values.min(initial=0)))
+
+    @cached_property
     def _starts(self) -> Integers:
         return np.ascontiguousarray(self.runs[:, START])
 

@@ -102,6 +102,7 @@ class Repairer(ABC):
 class _Declipper(Repairer):
     nothing = "no channel is clipped"
     _LONGEST_SECONDS = 0.1
+    _STARTLING = 4  # times full scale, or the input's peak if that is higher
 
     @property
     def _set_levels(self) -> list[ClipLevel]:
@@ -126,6 +127,12 @@ class _Declipper(Repairer):
         reusable = earlier.patches if earlier.key.startswith(super().key) else NO_PATCHES
         capped = clipping.Capped(signal, survey.ceilings(levels))
         patches = yield from staged(self._rebuild(capped, runs, reusable), "Declipping", 0.1, 0.9)
+        if patches.peak > self._STARTLING * max(survey.peak, 1):
+            self.notices.append(
+                f"The restored peaks reach {patches.peak:.1f} times full scale "
+                f"({20 * np.log10(patches.peak):+.1f} dBFS). Clipping this heavy leaves much to "
+                "guess: lower the level before playing the stems elsewhere, and check them by ear."
+            )
         return Found(self.key, patches, ClipHistogram(survey.counts, survey.peak, levels))
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:

@@ -109,8 +109,7 @@ class RepairResult(Result):
 
     @cached_property
     def added_peak(self) -> float:
-        values = (each.values for each in (self.layers.found.patches, self.layers.marked))
-        return max(float(max(each.max(initial=0), -each.min(initial=0))) for each in values)
+        return max(self.layers.found.patches.peak, self.layers.marked.peak)
 
     @cached_property
     def repairs(self) -> Repairs:
