@@ -236,3 +236,11 @@ def test_peaks_far_past_full_scale_come_with_their_figure():
     run = run_on(recording_of((10 * CLEAN).clip(-1, 1)), "declip")
     assert f"{np.abs(stems_of(run)[RESTORED]).max():.1f} times full scale" in run.notices[0]
     assert not run_on(recording_of((2 * CLEAN).clip(-1, 1)), "declip").notices
+
+
+@pytest.mark.parametrize(("rate", "advice"), [(8000, "resample"), (48000, "does not end early")])
+def test_a_full_band_at_a_low_rate_must_be_resampled_first(rate, advice, tmp_path, capsys):
+    path = tmp_path / "phone.wav"
+    soundfile.write(path, np.random.default_rng(0).standard_normal(rate) / 10, rate)
+    assert main(["run", "extend-band", str(path), "--out", str(tmp_path)]) == 0
+    assert advice in capsys.readouterr().err

@@ -41,6 +41,7 @@ from workbench.methods.repairs import (
 from workbench.methods.results.repair import Found
 
 _LOWEST_SET_CUTOFF = 500
+_FULL_BAND_RATE = 44_100  # lower rates have no room for all of the treble
 
 Finding = Generator[Progress, None, Found]
 
@@ -227,6 +228,11 @@ class _Extender(Repairer):
         steps = bands.studied(signal, (lacking if len(lacking) else wanted).tolist())
         own = yield from staged(steps, "Finding the cut-off", 0, 0.1)
         cutoff = settings.cutoff or bands.find_cutoff(own, signal.rate)
+        if cutoff is None and own.any() and signal.rate < _FULL_BAND_RATE:
+            self.nothing = (
+                f"the audio fills its band, which ends at {signal.rate / 2:g} Hz. Stems keep the "
+                "input's sample rate, so resample the file to a higher one first, such as 48 kHz"
+            )
         if cutoff is None or not own.any():
             return Found(self.key)
 
