@@ -121,6 +121,7 @@ def test_a_hole_that_is_too_long_is_left_with_a_message():
     run = run_on(recording_of(samples), "fill-gaps")
     assert "too long to fill" in run.notices[0]
     assert "500 ms" in run.notices[0]
+    assert "at 0:00.312" in run.notices[0]
     assert not changed_by(run).any()
 
 
@@ -244,3 +245,18 @@ def test_a_full_band_at_a_low_rate_must_be_resampled_first(rate, advice, tmp_pat
     soundfile.write(path, np.random.default_rng(0).standard_normal(rate) / 10, rate)
     assert main(["run", "extend-band", str(path), "--out", str(tmp_path)]) == 0
     assert advice in capsys.readouterr().err
+
+
+def test_the_command_line_counts_repairs_and_gives_levels_but_the_run_has_no_notice(
+    tmp_path, capsys
+):
+    def said(method, samples):
+        path = write(tmp_path / "side.wav", samples)
+        assert main(["run", method, str(path), "--out", str(tmp_path), "--overwrite"]) == 0
+        return capsys.readouterr().err
+
+    assert "side.wav: Made 1 repair." in said("fill-gaps", damaged("fill-gaps"))
+    assert not run_on(recording_of(damaged("fill-gaps")), "fill-gaps").notices
+    assert "Clip levels: -0.5 and +0.6." in said("declip", damaged("declip"))
+    uneven = CLEAN.clip([-1, -1], [0.6, 1]).astype(np.float32)
+    assert "+0.6 in channel 1; none in channel 2." in said("declip", uneven)

@@ -86,6 +86,10 @@ class Result(ABC):
         """The highest sample that it makes up, as a repair does. Playback leaves room for it."""
         return 0.0
 
+    def summary(self) -> tuple[str, ...]:
+        """Sentences for a batch's notes, on what the window shows in its pictures."""
+        return ()
+
     @cached_property
     def descriptions(self) -> tuple[Description, ...]:
         return self._describe()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.restoration import bands, clipping, holes, shrinkage
 from workbench.core.restoration.click_removal import remove_clicks
@@ -18,6 +19,7 @@ from workbench.core.restoration.patches import NO_PATCHES, Patches, fill
 from workbench.core.restoration.runs import (
     CHANNEL,
     NO_RUNS,
+    START,
     in_order,
     lengths,
     merged,
@@ -40,6 +42,7 @@ from workbench.methods.repairs import (
 )
 from workbench.methods.results.repair import Found
 
+_MOST_PLACES = 5  # named in a notice
 _LOWEST_SET_CUTOFF = 500
 _FULL_BAND_RATE = 44_100  # lower rates have no room for all of the treble
 
@@ -93,9 +96,12 @@ class Repairer(ABC):
         long = lengths(runs) > round(seconds * rate)
         if len(left := merged(runs[long])):
             what = f"{len(left)} spans are" if len(left) > 1 else "One span is"
+            places = ", ".join(clock_text(start / rate) for start in left[:_MOST_PLACES, START])
+            more = " and later" if len(left) > _MOST_PLACES else ""
             self.notices.append(
-                f"{what} {reason} and stayed unchanged: the limit is {1000 * seconds:g} ms, and "
-                f"the longest lasts {1000 * lengths(left).max() / rate:.0f} ms."
+                f"{what} {reason} and stayed unchanged, at {places}{more} from the start of what "
+                f"was processed. The limit is {1000 * seconds:g} ms, and the longest lasts "
+                f"{1000 * lengths(left).max() / rate:.0f} ms."
             )
         return runs[~long]
 

@@ -130,6 +130,22 @@ class RepairResult(Result):
         order = np.argsort(spans[:, START], kind="stable")
         return Repairs(spans[order], states[order], bands[order], self.signal.rate)
 
+    def summary(self) -> tuple[str, ...]:
+        found, count = self.layers.found, np.count_nonzero(self.repairs.states != State.REJECTED)
+        if not count or found.band:  # the method's notices say it all
+            return ()
+        made = f"Made {count:,} repair{'s' * int(count != 1)}."
+        if not found.histogram:
+            return (made,)
+        pairs = [
+            " and ".join(f"{level:+.3g}" for level in pair if np.isfinite(level)) or "none"
+            for pair in found.histogram.levels
+        ]
+        if len(set(pairs)) == 1:
+            return (f"{made} Clip levels: {pairs[0]}.",)
+        each = "; ".join(f"{pair} in channel {number}" for number, pair in enumerate(pairs, 1))
+        return (f"{made} Clip levels: {each}.",)
+
     def _draw(self) -> Pictures:
         return Pictures(self.repairs, self.layers.found.histogram)
 
