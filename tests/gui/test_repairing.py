@@ -9,6 +9,7 @@ from tests.scenes import RATE, stems_of, write
 from workbench.document.labels import read_labels
 from workbench.gui.panels.repair_panel import RepairPanel
 from workbench.gui.viewers.clip_histogram import ClipHistogramView
+from workbench.gui.viewers.looks import tinting
 from workbench.methods.hints import Box, Example
 from workbench.methods.repair_pictures import ClipHistogram, State
 
@@ -115,3 +116,13 @@ def test_a_rebuilt_band_is_shown_and_takes_an_example(ui, tmp_path):
     ui.settle()
     assert isinstance(ui.studio.run.hints[0], Example)
     assert stems_of(ui.studio.run)[0].std() > 1.1 * alone.std()
+
+
+def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_path):
+    samples = CLEAN.copy()
+    samples[5000:5300] = 0
+    ui.open(write(tmp_path / "take.wav", samples))
+    assert ui.run("fill-gaps").title.startswith("Fill gaps")
+    assert ui.stage.looks.now.shown == "Restored"
+    assert tinting(ui.studio, ui.stage.spectrogram.monitor, "Restored") is None
+    assert not ui.notices.texts

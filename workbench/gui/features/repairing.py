@@ -64,6 +64,7 @@ def install(parts: Parts) -> None:
     review.changed.connect(parts.commands.refresh)
     parts.filing.opened.connect(partial(_look_for_clipping, parts))
     _chain_repairs(parts)
+    _show_restored(parts)
     _serve_bands(parts)
 
 
@@ -168,9 +169,21 @@ def _chain_repairs(parts: Parts) -> None:
     studio.changed.connect(explain)
 
 
+def _show_restored(parts: Parts) -> None:
+    """The input's spectrogram still has the damage, so a new repair brings up its own."""
+    studio, seen = parts.studio, set[int]()
+
+    def follow() -> None:
+        if studio.run and studio.run.method in REPAIRS and studio.run.id not in seen:
+            seen.add(studio.run.id)
+            parts.stage.looks.set(shown="Restored")
+
+    studio.changed.connect(follow)
+
+
 def _serve_bands(parts: Parts) -> None:
-    """A rebuilt band takes an example, and shows only in the spectrogram of the restored audio."""
-    studio, panel, seen = parts.studio, parts.method_panel, set[int]()
+    """A rebuilt band takes an example."""
+    studio, panel = parts.studio, parts.method_panel
 
     def extending() -> bool:
         return bool(studio.run and studio.run.method is EXTEND_BAND)
@@ -188,9 +201,6 @@ def _serve_bands(parts: Parts) -> None:
     def follow() -> None:
         offer.setVisible(extending() and panel.methods.value() == EXTEND_BAND.name)
         panel.fit_height()
-        if studio.run and extending() and studio.run.id not in seen:
-            seen.add(studio.run.id)
-            parts.stage.looks.set(shown="Restored")
 
     panel.method_changed.connect(follow)
     studio.changed.connect(follow)

@@ -52,7 +52,7 @@ def offered(run: Run | None) -> dict[str | int, str]:
 def tinting(studio: Studio, monitor: Monitor, shown: str | int) -> Tinting | None:
     """What is heard is in colour, and what is not is grey."""
     run = studio.pictured_run
-    if run is None or shown in (INPUT, "Residual"):
+    if run is None or shown in (INPUT, "Residual", "Restored"):
         return None
     gains, grey = (
         run.gains(),
