@@ -45,7 +45,7 @@ def test_each_side_of_each_channel_has_its_own_level_and_clicks_do_not_hide_it()
     signal = ArraySignal(samples, RATE)
     found = finish(clipping.survey(signal))
     np.testing.assert_array_equal(found.levels, np.float32([[-0.3, 0.45], [-np.inf, 0.2]]))
-    runs = finish(clipping.clipped_runs(signal, found.extremes, found.levels))
+    runs = finish(clipping.clipped_runs(signal, found, found.levels))
     beyond = (samples <= found.levels[:, 0]) | (samples >= found.levels[:, 1])
     np.testing.assert_array_equal(mask_of(runs, samples.shape), beyond)
 
