@@ -260,3 +260,9 @@ def test_the_command_line_counts_repairs_and_gives_levels_but_the_run_has_no_not
     assert "Clip levels: -0.5 and +0.6." in said("declip", damaged("declip"))
     uneven = CLEAN.clip([-1, -1], [0.6, 1]).astype(np.float32)
     assert "+0.6 in channel 1; none in channel 2." in said("declip", uneven)
+
+
+def test_the_edges_of_declipped_peaks_are_no_clicks_under_an_empty_top_band():
+    clean = scipy.signal.resample_poly(chord(0.6, 24000, 1), 4, 1, window=("kaiser", 14))
+    declipped = repaired("declip", clean.clip(-0.6, 0.6), 96000)
+    np.testing.assert_array_equal(repaired("declick", declipped, 96000), declipped)

@@ -30,6 +30,7 @@ _THRESHOLD = 5.0  # of `_evidence`, at the middle sensitivity
 _SUSPECT = 6.0  # deviations at which a span is tried
 _PRICE = 8.0  # variances that each sample of a span must save
 _MOST_IN_A_BLOCK = 24
+_FLOOR = 5e-4  # of the local level; any more and the faint tails of clicks are missed
 
 
 def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
@@ -40,13 +41,14 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     calm = max(round(_CALM_SECONDS * signal.rate), 64)
     period = max(round(_PERIOD_SECONDS * signal.rate), 64)
     margin = period + longest + 2 * _ORDER
+    noise = _FLOOR * np.random.default_rng(0).standard_normal(block)
 
     def search(piece: tuple[int, int]) -> list[Integers]:
         first = max(piece[0] - margin, 0)
         samples = signal.read(first, min(piece[1] + margin, signal.frames))
         found = []
         for channel, series in enumerate(samples.T):
-            x = series.astype(float)
+            x = _with_floor(series.astype(float), noise)
             start, stop = piece[0] - first, piece[1] - first
             clicks = _scan(x, start, stop, block, longest, calm, period, threshold)
             found.append(on_channel(clicks, channel, first))
@@ -61,6 +63,19 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     return in_order(
         [on_channel(merged(runs[runs[:, CHANNEL] == c], 2), c) for c in range(signal.channels)]
     )
+
+
+@_kernel
+def _with_floor(x: Floats, noise: Floats) -> Floats:
+    """`x` with `noise` added in place, block by block in proportion to its level.
+
+    Audio with an empty top band is so predictable that the faintest kink, such as the edge of a
+    declipped peak, would stand out. The noise serves the search alone and is never heard.
+    """
+    for start in range(0, len(x), len(noise)):
+        part = x[start : start + len(noise)]
+        part += _rms(part) * noise[: len(part)]
+    return x
 
 
 @_kernel
