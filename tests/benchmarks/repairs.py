@@ -1,9 +1,10 @@
 """The repairs against ffmpeg's filters, which must be on the PATH.
 
-    python -m tests.benchmarks.repairs [declip] [declick] [holes] [band] [hour] [table] [best]
+    python -m tests.benchmarks.repairs [declip] [declick] [holes] [band] [hour] [table] [best] [omp]
 
 Without arguments it runs the first five. `table` and `best` are the declipping survey's seven
-levels at the default and the best quality; `best` takes some minutes. Times are CPU time.
+levels at the default and the best quality; `best` takes some minutes. `omp` is constrained OMP at
+the two lightest levels. Times are CPU time.
 """
 
 import csv
@@ -28,7 +29,6 @@ from workbench.document.recording import open_recording
 from workbench.methods.hints import Example
 
 RATE = 44100
-LEVELS = (1, 3, 5, 7, 10, 15, 20)
 
 
 def folder(name, seconds=None, rate=RATE):
@@ -87,11 +87,15 @@ def declip():
         report(f"declip at 20 dB, {name}", ", ".join(figures), target)
 
 
-def table(quality="default", rival="A-SPADE"):
+def published(method):
+    """The survey's mean gain at each input level."""
     with (corpus.CORPUS / "solo" / "published_results.csv").open() as file:
-        published = [float(row[2]) for row in csv.reader(file) if row[0] == rival]
+        return {int(row[1]): float(row[2]) for row in csv.reader(file) if row[0] == method}
+
+
+def table(quality="default", rival="A-SPADE"):
     clips, gains, seconds = folder("solo"), [], []
-    for level, theirs in zip(LEVELS, published, strict=True):
+    for level, theirs in published(rival).items():
         gain, speed = declip_gain(clips, level, RATE, repaired, "declip", quality=quality)
         report(f"{quality}, {level} dB", f"{gain:.2f} dB at {speed:.1f}x", f"{rival} {theirs}")
         gains.append(gain)
@@ -102,6 +106,13 @@ def table(quality="default", rival="A-SPADE"):
 
 def best():
     table("best", "SS PEW")
+
+
+def omp():
+    for level in (15, 20):
+        gain, speed = declip_gain(folder("solo"), level, RATE, repaired, "declip", model="omp")
+        theirs = published("C-OMP")[level]
+        report(f"constrained OMP, {level} dB", f"{gain:.2f} dB at {speed:.1f}x", f"C-OMP {theirs}")
 
 
 def declick():
@@ -192,4 +203,4 @@ def hour():
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or ("declip", "declick", "holes", "band", "hour"):
-        {f.__name__: f for f in (declip, declick, holes, band, hour, table, best)}[section]()
+        {f.__name__: f for f in (declip, declick, holes, band, hour, table, best, omp)}[section]()

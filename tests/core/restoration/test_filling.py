@@ -6,6 +6,7 @@ import scipy.signal
 from tests.benchmarks.damage import chord, gain_on_clipped, repaired, sdr
 from workbench.core.restoration import autoregression as ar
 from workbench.core.restoration.boxes import fill_box
+from workbench.core.restoration.click_removal import remove_clicks
 from workbench.core.restoration.holes import fill_holes
 from workbench.core.restoration.patches import fill
 from workbench.core.signal import ArraySignal
@@ -54,6 +55,28 @@ def test_a_filled_hole_is_never_a_burst(seed):
     x[start:stop] = 0
     filled = finish(fill_holes(x.astype(np.float32)[:, None], np.array([[start, stop, 0]]), 8000))
     assert np.abs(filled).max() <= 1.501 * np.abs(x).max()
+
+
+def test_clicks_on_noisy_audio_come_out_better_than_holes_and_spare_the_slack_around_them():
+    rng = np.random.default_rng(0)
+    clean = scipy.signal.lfilter([0.01], MODEL, rng.standard_normal((RATE, 1)), 0).astype("f")
+    samples, starts = clean.copy(), np.arange(500, RATE - 500, 500)
+    for start in starts:
+        samples[start : start + 30, 0] += 0.3 * rng.standard_normal(30) * 0.9 ** np.arange(30)
+    runs = np.column_stack([starts - 6, starts + 36, 0 * starts])
+    restored = finish(remove_clicks(samples, runs, RATE))
+    assert sdr(clean, restored) > sdr(clean, finish(fill_holes(samples, runs, RATE))) + 3
+    assert (restored != samples)[samples == clean].sum() < 2 * len(starts)
+
+
+@pytest.mark.parametrize("level", [0, 1e-20, 1, 1e6])
+def test_click_removal_is_never_a_burst_at_any_level_length_or_place(level):
+    samples = level * chord()
+    samples[3000:3010] += 5 * level + 1e-20
+    runs = np.array([(0, 5, 0), (2, 9, 1), (3000, 3010, 0), (5000, 6200, 1), (15990, 16000, 0)])
+    restored = finish(remove_clicks(samples, runs, RATE))
+    assert np.abs(restored[:, 0]).max() <= 1.5 * level
+    assert np.isfinite(restored).all()
 
 
 @pytest.mark.parametrize(
