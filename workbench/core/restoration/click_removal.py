@@ -16,16 +16,16 @@ from workbench.core.threads import spans
 
 _kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
-_MODEL_SECONDS = (0.001, 0.006)  # a rough pass first, since clicks are each other's context
+_MODEL_SECONDS = (0.001, 0.008)  # a rough pass first, since clicks are each other's context
 _CONTEXT_PER_ORDER = 4
 _LEAST_CONTEXT = 128
 _LONGEST = 512  # samples solved for at once
 _CLICKS_IN_A_STEP = 16
-_NEAR = 32  # samples on either side whose errors say how predictable the audio is
+_NEAR = 16  # samples on either side whose errors say how predictable the audio is
 _DOUBT = 3.0  # errors are this much more powerful than those of a fit to the same samples
 _ROUNDS = 3
 _SMOOTHING = 0.78  # of a click's power, from sample to sample
-_ONSET, _TAIL = 4.0, 2.0  # deviations below which a click has not begun, and is over
+_ONSET, _TAIL = 6.0, 3.0  # deviations below which a click has not begun, and is over
 
 
 def remove_clicks(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
