@@ -89,7 +89,9 @@ class LessonsWorkspace(QWidget):
             self.view.show_figures(None)
             self.finding.setText("")
         self._reading.show_page(lesson, page[1])
-        self.tabs.offer({k: (p["title"], "", None) for k, p in lesson.pages.items()})
+        self.tabs.offer(
+            {k: (p["title"], "Show this experiment.", None) for k, p in lesson.pages.items()}
+        )
         self.tabs.press(page[1])
         known, material = self.experiment, dict(self._material[name])
         self._ask(lambda: (known or lesson.experiment(page[1])).given(material))
