@@ -19,6 +19,7 @@ _COMMANDS = {
     "score": ("score", "score stems against their references"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
     "test": ("listening", "build a listening test, or report on its results"),
+    "lesson": ("lesson", "list the lessons, or write one's figures and results"),
 }
 
 

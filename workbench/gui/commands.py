@@ -9,7 +9,18 @@ from workbench.gui import theme
 from workbench.gui.widgets import tip
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
-_MENUS = ("&File", "&Edit", "&View", "&Play", "&Run", "&Sources", "&Guide", "&Compare", "&Help")
+_MENUS = (
+    "&File",
+    "&Edit",
+    "&View",
+    "&Play",
+    "&Run",
+    "&Sources",
+    "&Guide",
+    "&Compare",
+    "&Lessons",
+    "&Help",
+)
 
 
 class Commands:

@@ -13,6 +13,7 @@ from workbench.gui.features import (
     guiding,
     help,
     label_files,
+    lessons,
     playing,
     repairing,
     running,
@@ -40,5 +41,6 @@ FEATURES: tuple[Callable[[Parts], None], ...] = (
     comparing.install,
     unmixing.install,
     repairing.install,
+    lessons.install,
     help.install,
 )
