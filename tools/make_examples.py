@@ -71,12 +71,12 @@ def groove():
 def piano():
     stems = pieces.piano_chords()
     recording = recording_of("Piano chords", sum(stems.values()), 22050)
-    settings = {"components": 6, "sources": 4, "window": 46, "iterations": 300}
+    settings = {"components": 6, "sources": 4, "window": 46, "iterations": 300, "seed": 1}
     first = grouped_by(run_on(recording, **settings), stems, "Four notes, never played alone.")
     work = Work().adding(recording).adding(first)
     for divergence, notes in (
-        ("euclidean", "Euclid spends the spare components on loud partials."),
-        ("is", "Itakura-Saito spends them on quiet sounds, such as the hammers."),
+        ("euclidean", "Euclid spends the spare components on the loud notes."),
+        ("is", "Itakura-Saito spends one on the hammers, quiet as they are."),
     ):
         duplicate = run_on(recording, like=first, divergence=divergence, **settings)
         work = work.adding(replace(duplicate, notes=notes))

@@ -27,7 +27,12 @@ class Toolbar(QWidget):
         )
         self.play.setFixedWidth(48)
         self._clock, self._length = label("", "clock"), label("", "dim")
-        self._hearing = button("", "Back to the mix (Esc)", self._hear_the_mix, "volume-high")
+        self._hearing = button(
+            "",
+            "What is heard in place of the mix. Click or press Esc to go back.",
+            self._hear_the_mix,
+            "volume-high",
+        )
         self._hearing.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._hearing.setProperty("role", "fold")
         self._hearing.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -86,12 +91,10 @@ class Toolbar(QWidget):
         self.play.setIcon(theme.icon("stop" if monitor.playing else "play", "on_accent"))
         hearing = ""
         if monitor.hearing_input:
-            hearing = "the input"
+            hearing = "The input"
         elif run and monitor.auditioning:
             numbers = sorted(run.numbers[k] for k in studio.chosen)
-            hearing = (
-                f"component {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} components"
-            )
+            hearing = f"No. {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} alone"
             hearing += f", +{monitor.raise_db:.0f} dB" if monitor.raise_db else ""
-        self._hearing.setText(f"Hearing {hearing}")
+        self._hearing.setText(hearing)
         self._hearing.setVisible(bool(hearing))
