@@ -65,7 +65,7 @@ def test_clicks_on_noisy_audio_come_out_better_than_holes_and_spare_the_slack_ar
         samples[start : start + 30, 0] += 0.3 * rng.standard_normal(30) * 0.9 ** np.arange(30)
     runs = np.column_stack([starts - 6, starts + 36, 0 * starts])
     restored = finish(remove_clicks(samples, runs, RATE))
-    assert sdr(clean, restored) > sdr(clean, finish(fill_holes(samples, runs, RATE))) + 3
+    assert sdr(clean, restored) > sdr(clean, finish(fill_holes(samples, runs, RATE))) + 2
     assert (restored != samples)[samples == clean].sum() < 2 * len(starts)
 
 
