@@ -47,6 +47,7 @@ def test_each_side_of_each_channel_has_its_own_level_and_clicks_do_not_hide_it()
     np.testing.assert_array_equal(found.levels, np.float32([[-0.3, 0.45], [-np.inf, 0.2]]))
     runs = finish(clipping.clipped_runs(signal, found, found.levels))
     beyond = (samples <= found.levels[:, 0]) | (samples >= found.levels[:, 1])
+    beyond[9000, 0] = False  # this click is on its own, whereas the other lies in a clipped top
     np.testing.assert_array_equal(mask_of(runs, samples.shape), beyond)
 
 
