@@ -114,6 +114,15 @@ def test_spans_are_proposed_where_nobody_speaks_and_kept_for_the_whole():
     assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
 
 
+@corpus.needs_corpus
+def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
+    speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
+    birds = corpus.read("noise/birds", mono=True)[: len(speech)]
+    mixture = speech + birds * 0.7 * speech.std() / birds.std()
+    marked = denoised(mixture, None, hints=(Mark(NOISE, 0, 4.5),))
+    assert gain(denoised(mixture, None), speech) > gain(marked, speech) - 1
+
+
 def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
     voice, birds, _ = voice_and_birds(rate=44100)
     sample = voice_and_birds()[2]

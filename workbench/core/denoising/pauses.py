@@ -8,6 +8,7 @@ from workbench.core.arrays import Booleans, Floats
 _SHORTEST = 6  # frames
 _MARGIN = 3  # frames kept clear of the target on either side
 _FAINT = 0.01  # of the target's mean energy
+_CONSONANTS = 15  # frames: how far from its vowel a word may reach
 
 
 def runs(flags: Booleans) -> list[tuple[int, int]]:
@@ -29,4 +30,16 @@ def pauses(energies: Floats, usable: Booleans) -> Booleans:
             found[first:last] = last - first >= _SHORTEST
         if found.sum() >= wanted:
             break
+    return found
+
+
+def voiceless(low_energies: Floats, usable: Booleans) -> Booleans:
+    """The usable frames that are far from any vowel, given the energy where a voice's pitch lies.
+
+    Whatever sounds there, however loud, is not speech.
+    """
+    nearby = maximum_filter1d(low_energies, 2 * _CONSONANTS + 1)
+    found = usable & (nearby <= _FAINT * low_energies.mean())
+    for first, last in runs(found):
+        found[first:last] = last - first >= _SHORTEST
     return found

@@ -5,7 +5,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames, frames_of
-from workbench.core.denoising.pauses import pauses, runs
+from workbench.core.denoising.pauses import pauses, runs, voiceless
 from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
@@ -18,13 +18,15 @@ _STRETCH = 500  # frames: 8 s
 _MOST_STRETCHES = 10
 _CHUNK = 100
 _ROUNDS = 2
+_PITCH_BANDS = 80  # up to 1.25 kHz, past the highest note of a soprano
 
 
 def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
     """The quietest spans or, for `speech`, those without it, however loud the noise is in them.
 
     The quietest give a first idea of the noise. With that the speech can be found, and its
-    pauses give a better one.
+    pauses give a better one. A loud noise that the first idea lacked may pass for speech, but
+    gives itself away if it has no vowels.
     """
     bands = Bands(signal.rate)
     indices, magnitudes, newest = yield from portion(_sample(signal, bands), 0, 0.2)
@@ -38,14 +40,16 @@ def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
             f"This audio has too little sound to find the noise in: that takes about "
             f"{2 * SHORTEST_SECONDS:g} s. Give a sample of the noise."
         )
+    low = np.zeros(len(indices))
     for round_ in range(_ROUNDS if speech else 0):
         separator = SpeechSeparator(bands, typical_noise(magnitudes[found]), speech_model())
         for first, last in spans(0, len(indices), _CHUNK):
             frames = Frames(magnitudes[first:last], newest[first:last])
             kept = separator.separate(frames).masks * frames.magnitudes
             energies[first:last] = np.square(kept).sum(axis=1)
+            low[first:last] = np.square(kept[:, :_PITCH_BANDS]).sum(axis=1)
             yield 0.2 + 0.8 * (round_ + last / len(indices)) / _ROUNDS
-        found = pauses(energies, usable)
+        found = pauses(energies, usable) | voiceless(low, usable)
     times = (indices * bands.frame_seconds).tolist()
     return [(times[first], times[last - 1] + bands.frame_seconds) for first, last in runs(found)]
 
