@@ -123,6 +123,31 @@ def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
     assert gain(denoised(mixture, None), speech) > gain(marked, speech) - 1
 
 
+@corpus.needs_corpus
+def test_a_learned_sound_does_as_well_as_its_marks_and_sessions_keep_it(tmp_path):
+    def reopened(run):
+        finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+        return finish(open_session(tmp_path / "a.workbench")).work.runs[0]
+
+    speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
+    birds = corpus.read("noise/birds", mono=True)[: len(speech)]
+    mixture = speech + birds * 0.7 * speech.std() / birds.std()
+    marked = denoised(mixture, None, hints=(Mark(NOISE, 0, 4.5),))
+    save_sound("birds", reopened(marked), NOISE)
+    run = denoised(mixture, None, hints=(load_sound("birds", NOISE),))
+    assert gain(run, speech) > gain(marked, speech) - 0.7
+    assert reopened(run).hints[0].heard is True
+
+
+def test_a_result_saved_without_frames_of_the_noise_still_gives_a_sound():
+    voice, birds, sample = voice_and_birds()
+    run = denoised(voice + birds, sample)
+    arrays = {name: array for name, array in run.result.arrays().items() if name != "sample"}
+    older = run.result.from_arrays(run.result.signal, arrays)
+    save_sound("birds", replace(run, result=older), NOISE)
+    assert gain(denoised(voice + birds, None, hints=(load_sound("birds", NOISE),)), voice) > 10
+
+
 def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
     voice, birds, _ = voice_and_birds(rate=44100)
     sample = voice_and_birds()[2]

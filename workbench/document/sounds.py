@@ -34,9 +34,9 @@ def save_sound(name: str, run: Run, source_id: int) -> None:
     name = " ".join(name.split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise WorkbenchError(f"A sound needs a name of 1 to {_LONGEST_NAME} characters.")
-    atoms, bin_hz = _dictionary(run, source_id)
+    atoms, bin_hz, heard = _dictionary(run, source_id)
     with explained(f"Cannot save the sound {name!r}"), replacing(_path(name)) as file:
-        np.savez(file, version=VERSION, name=name, atoms=atoms, bin_hz=bin_hz)
+        np.savez(file, version=VERSION, name=name, atoms=atoms, bin_hz=bin_hz, heard=heard)
 
 
 def has_sound(name: str) -> bool:
@@ -63,7 +63,7 @@ def load_sound(name: str, source_id: int) -> Sound:
         atoms, bin_hz = arrays["atoms"].astype(np.float32), float(arrays["bin_hz"])
         if not (atoms.ndim == 2 and 0 <= atoms.min() < atoms.max() < np.inf > bin_hz > 0):
             raise ValueError("it holds no spectra")
-        return Sound(source_id, str(arrays["name"]), atoms, bin_hz)
+        return Sound(source_id, str(arrays["name"]), atoms, bin_hz, bool(arrays.get("heard")))
 
 
 def delete_sound(name: str) -> None:
@@ -94,8 +94,11 @@ def _opened(path: Path) -> Iterator[Mapping[str, Array]]:
         raise WorkbenchError(f"{path} is damaged ({error}). Save the sound again.") from error
 
 
-def _dictionary(run: Run, source_id: int) -> tuple[Floats, float]:
-    """The source's spectra, strongest first, each summing to one, and the spacing of their bins."""
+def _dictionary(run: Run, source_id: int) -> tuple[Floats, float, bool]:
+    """The source's spectra, strongest first, their bins' spacing, and whether they are frames.
+
+    Frames keep their levels and sum to one on average. Other spectra each sum to one.
+    """
     name, factors = run.source(source_id).name, run.result.dictionary()
     if factors is None or factors.atoms.min() < 0:
         raise WorkbenchError(f"{run.method.algorithm} learns no spectra that could be saved.")
@@ -114,4 +117,5 @@ def _dictionary(run: Run, source_id: int) -> tuple[Floats, float]:
     bin_hz = float(np.diff(factors.frequencies).min())
     bins = np.arange(round(factors.frequencies[-1] / bin_hz) + 1) * bin_hz
     atoms = np.column_stack([np.interp(bins, factors.frequencies, atoms[:, k]) for k in kept])
-    return (atoms / atoms.sum(axis=0)).astype(np.float32), bin_hz
+    sums, heard = atoms.sum(axis=0), set(run.members(source_id)) <= set(factors.heard)
+    return (atoms / (sums.mean() if heard else sums)).astype(np.float32), bin_hz, heard

@@ -57,6 +57,7 @@ class Sound:
     name: str
     atoms: Floats  # (bins, atoms), evenly spaced from 0 Hz
     bin_hz: float
+    heard: bool = False  # whether the atoms are frames as they were heard, each at its level
 
 
 @dataclass(frozen=True)

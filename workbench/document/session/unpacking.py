@@ -169,6 +169,7 @@ class Unpacker:
             "source": lambda source: None if source is None else int(source),
             "name": str,
             "silent": bool,
+            "heard": bool,
             "channel": int,
             "signal": self._signal,
             "atoms": self._array,

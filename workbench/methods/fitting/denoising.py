@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.separator import Noise, Separator
@@ -13,7 +14,7 @@ from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.methods.denoising import NOISE, TARGET, is_noise_mark
-from workbench.methods.fitting.noise_sample import Heard, Span, frames_in, hear
+from workbench.methods.fitting.noise_sample import Heard, Span, frames_in, hear, kept_frames
 from workbench.methods.fitting.noise_spans import propose_spans
 from workbench.methods.fitting.separators import (
     bands_for,
@@ -48,7 +49,8 @@ def solve(job: Job[Any]) -> Solving:
         notices += more
     else:
         separator = online_separator(settings, bands, noise)
-    result = yield from staged(_separate(job, separator, proposed), "Separating", learned, 1)
+    separating = _separate(job, separator, proposed, kept_frames(heard.frames))
+    result = yield from staged(separating, "Separating", learned, 1)
     return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), notices)
 
 
@@ -114,7 +116,9 @@ def _learn_target(
     return (yield from portion(steps, 0.3, 1)), heard.notices
 
 
-def _separate(job: Job[Any], separator: Separator, proposed: list[Span]) -> Steps[DenoisedResult]:
+def _separate(
+    job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats
+) -> Steps[DenoisedResult]:
     bands, watcher = separator.bands, Watcher(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
@@ -153,4 +157,6 @@ def _separate(job: Job[Any], separator: Separator, proposed: list[Span]) -> Step
         np.array(separator.buffer_frames),
     )
     spans_ = np.array(proposed).reshape(-1, 2)
-    return DenoisedResult(job.signal, bands, masks, energies / energies.sum(), spans_, learning)
+    return DenoisedResult(
+        job.signal, bands, masks, energies / energies.sum(), spans_, learning, sample
+    )

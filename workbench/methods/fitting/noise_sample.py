@@ -16,6 +16,7 @@ from workbench.methods.hints import Example, Sound
 Span = tuple[float, float]
 
 SHORTEST_SECONDS = 0.2
+KEPT_FRAMES = 128  # of the noise, from which it can be saved as a learned sound
 _ENOUGH_SECONDS = 1.0
 _MOST_FRAMES = 2400  # from one signal: about 40 s
 _PIECE = 24  # frames read together
@@ -92,6 +93,12 @@ def hear(
     return Heard(frames, tuple(notices))
 
 
+def kept_frames(frames: Floats) -> Floats:
+    """An even choice of the frames."""
+    chosen = np.linspace(0, len(frames) - 1, min(len(frames), KEPT_FRAMES))
+    return frames[chosen.round().astype(int)].astype(np.float32)
+
+
 def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames: int) -> None:
     if frames:
         return
@@ -108,9 +115,13 @@ def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames:
 
 
 def _played(sound: Sound, bands: Bands) -> Floats:
-    """Frames such as a learned sound might make: a few atoms at a time, as rough as real ones."""
-    rng = np.random.default_rng(0)
-    count = sound.atoms.shape[1]
-    spectra = rng.dirichlet(np.full(count, 1 / count), 400) @ sound.atoms.T
-    frames = bands.resampled(spectra * rng.rayleigh(size=spectra.shape), sound.bin_hz) + 1e-30
+    """A learned sound's own frames, or else a few of its atoms at a time, as rough as real ones."""
+    spectra, count = sound.atoms.T, sound.atoms.shape[1]
+    if sound.heard:
+        spectra = np.resize(spectra, (max(count, KEPT_FRAMES), len(sound.atoms)))
+    else:
+        rng = np.random.default_rng(0)
+        spectra = rng.dirichlet(np.full(count, 1 / count), 400) @ spectra
+        spectra *= rng.rayleigh(size=spectra.shape)
+    frames = bands.resampled(spectra, sound.bin_hz) + 1e-30
     return frames / frames.sum(axis=1).mean()

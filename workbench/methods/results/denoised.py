@@ -36,11 +36,15 @@ class DenoisedResult(MaskedResult):
         shares: Floats,
         proposed: Floats,
         learning: Learning,
+        sample: Floats | None,
     ) -> None:
         super().__init__(signal, bands.stft, 2)
         frames = bands.stft.frame_count(signal.frames)
         if mask.shape != (frames, bands.count) or len(learning.lights) != frames:
             raise ValueError("the mask does not fit the audio")
+        if sample is not None and sample.shape[1:] != (bands.count,):
+            raise ValueError("the noise sample does not fit the audio")
+        self.sample = sample  # frames of the noise, which older sessions lack
         self.bands, self.mask, self.shares = bands, mask, shares
         self.proposed, self.learning = proposed, learning
         self._kept = 0.0
@@ -76,10 +80,17 @@ class DenoisedResult(MaskedResult):
 
     def dictionary(self) -> Factors:
         learning = self.learning
-        shades = np.vstack([learning.snapshots[-1], learning.noise]).T
-        atoms = 10 ** ((shades / 255 - 1) * RANGE_DB / 20) * (shades > 0)
-        owners = np.repeat([TARGET, NOISE], [learning.shown.shape[1], len(learning.noise)])
-        return Factors(atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners)
+        target, noise = (
+            10 ** ((shades / 255 - 1) * RANGE_DB / 20) * (shades > 0)
+            for shades in (learning.snapshots[-1], learning.noise)
+        )
+        # Atoms do not say how loud and how steady each part of a noise is. Its frames do.
+        heard: tuple[int, ...] = ()
+        if self.sample is not None:
+            noise, heard = self.bands.densities(self.sample), (NOISE,)
+        atoms = np.vstack([target, noise]).T
+        owners = np.repeat([TARGET, NOISE], [len(target), len(noise)])
+        return Factors(atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners, heard)
 
     def spectra(self) -> Mapping[str, Spectra]:
         def masked(weights: Floats, first: int, last: int) -> Floats:
@@ -97,10 +108,19 @@ class DenoisedResult(MaskedResult):
             "fine": np.array(self.bands.fine),
             "shares": self.shares,
             "proposed": self.proposed,
+            **({} if self.sample is None else {"sample": self.sample}),
             **self.learning.arrays(),
         }
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         bands, learning = Bands(signal.rate, bool(arrays["fine"])), Learning.from_arrays(arrays)
-        return cls(signal, bands, arrays["mask"], arrays["shares"], arrays["proposed"], learning)
+        return cls(
+            signal,
+            bands,
+            arrays["mask"],
+            arrays["shares"],
+            arrays["proposed"],
+            learning,
+            arrays.get("sample"),
+        )
