@@ -131,6 +131,25 @@ def test_a_live_demonstration(ui, live, monkeypatch):
     assert ui.run("online-plca").hints[0].name == "from the input"
 
 
+def learn_live(ui, live, sound):
+    ui.click(live.panel.learn)
+    live.live.feed.say(np.r_[sound, sound[:2048]])
+
+
+def test_new_atoms_do_not_start_frozen(ui, live):
+    sample = voice_and_birds()[2]
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    learn_live(ui, live, sample)
+    ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
+    ui.click(live.panel.freeze)
+    live.panel.model.chosen.emit("speech")
+    assert live.live.frozen
+    live.panel.model.chosen.emit("published")
+    assert not live.live.frozen
+    assert not live.panel.freeze.isChecked()
+
+
 def test_a_missing_microphone_is_explained(ui, live, monkeypatch):
     def missing(_):
         raise WorkbenchError("No sound input device was found.")

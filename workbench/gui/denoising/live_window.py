@@ -137,6 +137,7 @@ class LiveWindow(QWidget):
                 live = make(Microphone(chosen or None), self._settings)
             live.start()
             self.live, self.running = live, True
+            self.panel.freeze.setChecked(False)
             self._apply()
             self._teach(self._noise)
             self._timer.start()
@@ -230,12 +231,14 @@ class LiveWindow(QWidget):
         def use_example(take: Recording) -> None:
             self._example = (Example(TARGET, take.name, take),)
             self.panel.model.set_value(EXAMPLE)
+            self.panel.freeze.setChecked(False)
             self._teach(self._noise)
 
         if model == EXAMPLE:
             self.panel.model.set_value(EXAMPLE if self._example else self._settings.model)
             self._choose_file("Choose a recording of the target alone", use_example)
-        else:
+        elif self._example or model != self._settings.model:
+            self.panel.freeze.setChecked(False)  # or the new atoms would never learn
             self._settings, self._example = replace(self._settings, model=model), ()
             self._teach(self._noise)
 
