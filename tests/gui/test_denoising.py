@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
 from tests.gui.driver import LEFT, NO_KEY
 from tests.live_rig import Ears, HandFeed
@@ -150,15 +151,35 @@ def test_new_atoms_do_not_start_frozen(ui, live):
     assert not live.panel.freeze.isChecked()
 
 
-def test_a_missing_microphone_is_explained(ui, live, monkeypatch):
+def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):
     def missing(_):
         raise WorkbenchError("No sound input device was found.")
 
     monkeypatch.setattr(live_window, "Microphone", missing)
     ui.click(live.panel.start)
     ui.until(lambda: live.notices.texts)
-    assert live.notices.texts == ["No sound input device was found."]
+    assert live.notices.texts == [
+        "No sound input device was found. You can play the open recording as if live instead."
+    ]
     assert live.panel.start.text() == "Start"
+    ui.click(live.notices.findChild(QPushButton))
+    ui.until(lambda: live.running)
+    assert live.panel.input.value() == FILE
+    live.close()
+
+
+def test_notices_of_silence_go_when_they_no_longer_hold(ui, live):
+    sample = voice_and_birds()[2]
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    learn_live(ui, live, 0 * sample)
+    ui.until(lambda: len(live.notices.texts) == 2 or live.live.feed.say(np.zeros(256)))
+    assert all("is silent" in text for text in live.notices.texts)
+    live.live.feed.say(sample[:1024])
+    ui.until(lambda: len(live.notices.texts) == 1)
+    assert "noise sample" in live.notices.texts[0]
+    learn_live(ui, live, sample)
+    ui.until(lambda: not live.notices.texts or live.live.feed.say(sample[:256]))
 
 
 def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):

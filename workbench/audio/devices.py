@@ -64,7 +64,8 @@ def find_device(sounddevice: Any, direction: Direction, name: str | None) -> dic
     rescan()
     if devices:
         raise WorkbenchError(f"The {direction} device “{name}” is not there. Choose another.")
-    raise WorkbenchError(f"No sound {direction} device was found. Everything else works.")
+    advice = "Connect a microphone." if direction == "input" else "Everything else works."
+    raise WorkbenchError(f"No sound {direction} device was found. {advice}")
 
 
 def usable_rate(

@@ -116,6 +116,17 @@ class Live:
         speakers = self.speakers
         return self._dropouts + self.feed.overruns + (speakers.dropouts if speakers else 0)
 
+    @property
+    def is_silent(self) -> bool:
+        return self._last_sound == np.inf
+
+    @property
+    def silence_notice(self) -> str:
+        return (
+            f"{self.feed.name} is silent. Check that it is not muted and that this program "
+            "may use it, or choose another input."
+        )
+
     def sight(self) -> Sight:
         return self._scope.sight(kept_share(self.reduction))
 
@@ -214,7 +225,4 @@ class Live:
             self._last_sound = self.take.seconds
         elif self.take.seconds > self._last_sound + _SILENT_SECONDS:
             self._last_sound = np.inf  # said once for each silence
-            self.notices.append(
-                f"{self.feed.name} is silent. Check that it is not muted and that this program "
-                "may use it, or choose another input."
-            )
+            self.notices.append(self.silence_notice)

@@ -61,6 +61,7 @@ class LiveWindow(QWidget):
         self._example: tuple[Example, ...] = ()
         self._hush_until: float | None = None  # in the take's time, while the room is listened to
         self._task: Task | None = None
+        self._refusals: list[str] = []  # of samples; they stay up until one is learned
 
         self.panel = LivePanel(self._studio.settings)
         self.listen, self.reduction = Listen(self._listen_to), Reduction(lambda _: self._apply())
@@ -128,7 +129,7 @@ class LiveWindow(QWidget):
     def _begin(self, make: "type[Live]") -> None:
         self._list_devices()
         chosen, signal = self.panel.input.value(), self._studio.input
-        with self._reporting():
+        try:
             if chosen == FILE and signal:
                 self._parts.monitor.set_playing(False)
                 live = make(Replay(signal, signal.name), self._settings)
@@ -141,7 +142,18 @@ class LiveWindow(QWidget):
             self._apply()
             self._teach(self._noise)
             self._timer.start()
+        except WorkbenchError as error:
+            offer = ("Play as if live", self._replay) if signal else None
+            which = "the open recording" if signal else "a recording that you open"
+            self._say(f"{error} You can play {which} as if live instead.", "error", offer)
         self._refresh()
+
+    def _replay(self) -> None:
+        self._list_devices()
+        if self._studio.input and self._studio.is_ready:
+            self.panel.input.set_value(FILE)
+        self.stop()
+        self.start()
 
     def stop(self) -> None:
         if self._task:
@@ -247,15 +259,24 @@ class LiveWindow(QWidget):
         if self.live and self.running and noise:
             settings = PlcaParameters() if self._example else self._settings
             steps = self.live.teach(settings, noise, self._example)
-            self._work(steps, lambda _: setattr(self, "_noise", noise))
+            self._work(steps, lambda _: self._learned(noise))
         self._refresh()
+
+    def _learned(self, noise: tuple[Example | Sound, ...]) -> None:
+        self._noise = noise
+        while self._refusals:
+            self.notices.remove(self._refusals.pop())
+
+    def _refuse(self, error: BaseException) -> None:
+        self._refusals.append(failure_text(error))
+        self._complain(error)
 
     def _work(self, steps: Steps[Any], done: Callable[[Any], object]) -> None:
         """The newest job replaces the one before."""
         if self._task:
             self._task.cancel()
         self._task = self._studio.tasks.start(
-            "", steps, done, ended=self._refresh, failed=self._complain
+            "", steps, done, ended=self._refresh, failed=self._refuse
         )
         self._refresh()
 
@@ -288,6 +309,8 @@ class LiveWindow(QWidget):
             self.panel.record.setChecked(False)  # which says why, and keeps what was written
         while live.notices:
             self._say(live.notices.popleft())
+        if not live.is_silent:
+            self.notices.remove(live.silence_notice)
         if live.failure:
             self.stop()
             offer = ("Keep the take so far", self._keep) if live.take.seconds else None
