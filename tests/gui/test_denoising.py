@@ -16,6 +16,7 @@ from workbench.gui.denoising.live_panel import FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
+from workbench.gui.widgets import Choice
 from workbench.methods.denoising import NOISE, TARGET
 
 
@@ -90,6 +91,21 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     QTest.mouseDClick(ui.top.findChild(MarkStrip), LEFT, NO_KEY, QPoint(60, 5))
     ui.settle()
     assert ui.studio.run.hints == ()
+
+
+def test_no_choice_of_what_to_keep_is_cut_in_a_small_window(ui, interview):
+    ui.top.resize(1280, 720)
+    ui.method_panel.choose_method("online-plca")
+    ui.settle()
+    boxes = ui.method_panel.form.findChildren(Choice)
+    box = next(box for box in boxes if box.isVisible() and box.itemText(0) == "Speech")
+    assert box.itemText(1) == "Any sound, as published"
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance(box.itemText(1)))  # with any font
+    shown = []
+    for model in ("speech", "is", "published"):
+        box.set_value(model)
+        shown.append(box.shown_text())
+    assert shown == ["Speech", "Online IS-NMF", "Any sound…"]
 
 
 @pytest.fixture

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QLocale, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QDropEvent, QKeyEvent, QMouseEvent, QValidator, QWheelEvent
+from PySide6.QtGui import (
+    QAction,
+    QDropEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPaintEvent,
+    QValidator,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QBoxLayout,
@@ -20,6 +28,9 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QScrollArea,
     QSlider,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -196,6 +207,25 @@ class Choice(QComboBox):
 
     def set_value(self, value: Any) -> None:
         self.setCurrentIndex(self._values.index(value))
+
+    def shown_text(self) -> str:
+        """What the closed box says. Words that do not fit end at their comma, or in an ellipsis."""
+        option, metrics, text = QStyleOptionComboBox(), self.fontMetrics(), self.currentText()
+        self.initStyleOption(option)
+        field = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(*field, self).width()
+        if metrics.horizontalAdvance(text) <= room:
+            return text
+        return metrics.elidedText(text.partition(", ")[0] + "…", Qt.TextElideMode.ElideRight, room)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        option.currentText = self.shown_text()
+        with QStylePainter(self) as painter:
+            painter.setPen(self.palette().text().color())
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -18,7 +18,7 @@ class OnlinePlcaParameters(Parameters):
         choices={
             "speech": "Speech",
             "published": "Any sound, as published",
-            "is": "Any sound, by online IS-NMF",
+            "is": "Online IS-NMF",
         },
         basic=True,
     )
