@@ -82,6 +82,18 @@ def test_hiss_above_the_speech_band_goes_and_sibilants_stay():
     assert decibels(air(target_of(denoised(hiss, sample, 48000))), air(hiss)) < -20
 
 
+@corpus.needs_corpus
+def test_faint_air_under_pink_noise_keeps_its_level():
+    rate = 44100
+    voice = corpus.read("stems/falcon69/vocals")[: 10 * rate]
+    white = np.fft.rfft(np.random.default_rng(0).standard_normal((20 * rate, 2)), axis=0)
+    pink = np.fft.irfft(white / np.sqrt(np.arange(len(white)) + 400)[:, None], axis=0)
+    sample, noise = np.split(pink * 0.316 * voice.std() / pink.std(), 2)
+    kept = target_of(denoised(voice + noise[: len(voice)], sample, rate))
+    airs = (np.abs(np.fft.rfft(x, axis=0)[8000 * len(x) // rate :]) for x in (kept, voice))
+    assert abs(decibels(*airs)) < 2
+
+
 def test_the_reduction_needs_no_refit_and_leaves_steady_room_tone():
     _, birds, sample = voice_and_birds()
     run = denoised(birds, sample)

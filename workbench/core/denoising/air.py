@@ -62,8 +62,9 @@ def _masks(
         power, unwanted = heard**2, (scale * noise[_EDGE:]) ** 2
         guess = 0.2 * voice + 0.8 * np.maximum(power - unwanted * (2 - presence), 0)
         mask = np.sqrt(guess / (guess + unwanted)) * min(0.1 + 2 * presence, 1)
-        # Single bands rise above the noise by chance. Their sum does so far less.
-        surplus = max((power - np.minimum(unwanted, 1.5 * power)).sum(), 0)
+        # Single bands rise above the noise by chance. Their sum does so far less. It misses the air
+        # that hides under the noise, which is allowed for while the voice is present.
+        surplus = (1 + presence) * max((power - np.minimum(unwanted, 1.5 * power)).sum(), 0)
         masks[t] = mask * min(np.sqrt(surplus / ((mask**2 * power).sum() + 1e-300)), 1)
         voice[:] = masks[t] ** 2 * power
     return masks
