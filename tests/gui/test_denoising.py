@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
 from tests.gui.driver import LEFT, NO_KEY
 from tests.live_rig import Ears, HandFeed
@@ -15,6 +16,7 @@ from workbench.gui.denoising.live_panel import FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
+from workbench.gui.widgets import Choice
 from workbench.methods.denoising import NOISE, TARGET
 
 
@@ -91,6 +93,21 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     assert ui.studio.run.hints == ()
 
 
+def test_no_choice_of_what_to_keep_is_cut_in_a_small_window(ui, interview):
+    ui.top.resize(1280, 720)
+    ui.method_panel.choose_method("online-plca")
+    ui.settle()
+    boxes = ui.method_panel.form.findChildren(Choice)
+    box = next(box for box in boxes if box.isVisible() and box.itemText(0) == "Speech")
+    assert box.itemText(1) == "Any sound, as published"
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance(box.itemText(1)))  # with any font
+    shown = []
+    for model in ("speech", "is", "published"):
+        box.set_value(model)
+        shown.append(box.shown_text())
+    assert shown == ["Speech", "Online IS-NMF", "Any sound…"]
+
+
 @pytest.fixture
 def live(ui, monkeypatch):
     monkeypatch.setattr(devices, "device_names", lambda _: ["USB"])
@@ -131,15 +148,54 @@ def test_a_live_demonstration(ui, live, monkeypatch):
     assert ui.run("online-plca").hints[0].name == "from the input"
 
 
-def test_a_missing_microphone_is_explained(ui, live, monkeypatch):
+def learn_live(ui, live, sound):
+    ui.click(live.panel.learn)
+    live.live.feed.say(np.r_[sound, sound[:2048]])
+
+
+def test_new_atoms_do_not_start_frozen(ui, live):
+    sample = voice_and_birds()[2]
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    learn_live(ui, live, sample)
+    ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
+    ui.click(live.panel.freeze)
+    live.panel.model.chosen.emit("speech")
+    assert live.live.frozen
+    live.panel.model.chosen.emit("published")
+    assert not live.live.frozen
+    assert not live.panel.freeze.isChecked()
+
+
+def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):
     def missing(_):
         raise WorkbenchError("No sound input device was found.")
 
     monkeypatch.setattr(live_window, "Microphone", missing)
     ui.click(live.panel.start)
     ui.until(lambda: live.notices.texts)
-    assert live.notices.texts == ["No sound input device was found."]
+    assert live.notices.texts == [
+        "No sound input device was found. You can play the open recording as if live instead."
+    ]
     assert live.panel.start.text() == "Start"
+    ui.click(live.notices.findChild(QPushButton))
+    ui.until(lambda: live.running)
+    assert live.panel.input.value() == FILE
+    live.close()
+
+
+def test_notices_of_silence_go_when_they_no_longer_hold(ui, live):
+    sample = voice_and_birds()[2]
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    learn_live(ui, live, 0 * sample)
+    ui.until(lambda: len(live.notices.texts) == 2 or live.live.feed.say(np.zeros(256)))
+    assert all("is silent" in text for text in live.notices.texts)
+    live.live.feed.say(sample[:1024])
+    ui.until(lambda: len(live.notices.texts) == 1)
+    assert "noise sample" in live.notices.texts[0]
+    learn_live(ui, live, sample)
+    ui.until(lambda: not live.notices.texts or live.live.feed.say(sample[:256]))
 
 
 def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):

@@ -82,6 +82,18 @@ def test_hiss_above_the_speech_band_goes_and_sibilants_stay():
     assert decibels(air(target_of(denoised(hiss, sample, 48000))), air(hiss)) < -20
 
 
+@corpus.needs_corpus
+def test_faint_air_under_pink_noise_keeps_its_level():
+    rate = 44100
+    voice = corpus.read("stems/falcon69/vocals")[: 10 * rate]
+    white = np.fft.rfft(np.random.default_rng(0).standard_normal((20 * rate, 2)), axis=0)
+    pink = np.fft.irfft(white / np.sqrt(np.arange(len(white)) + 400)[:, None], axis=0)
+    sample, noise = np.split(pink * 0.316 * voice.std() / pink.std(), 2)
+    kept = target_of(denoised(voice + noise[: len(voice)], sample, rate))
+    airs = (np.abs(np.fft.rfft(x, axis=0)[8000 * len(x) // rate :]) for x in (kept, voice))
+    assert abs(decibels(*airs)) < 2
+
+
 def test_the_reduction_needs_no_refit_and_leaves_steady_room_tone():
     _, birds, sample = voice_and_birds()
     run = denoised(birds, sample)
@@ -112,6 +124,40 @@ def test_spans_are_proposed_where_nobody_speaks_and_kept_for_the_whole():
     assert inside.std() < 0.05 * voice.std()
     assert "No noise was marked" in preview.notices[0]
     assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
+
+
+@corpus.needs_corpus
+def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
+    speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
+    birds = corpus.read("noise/birds", mono=True)[: len(speech)]
+    mixture = speech + birds * 0.7 * speech.std() / birds.std()
+    marked = denoised(mixture, None, hints=(Mark(NOISE, 0, 4.5),))
+    assert gain(denoised(mixture, None), speech) > gain(marked, speech) - 1
+
+
+@corpus.needs_corpus
+def test_a_learned_sound_does_as_well_as_its_marks_and_sessions_keep_it(tmp_path):
+    def reopened(run):
+        finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+        return finish(open_session(tmp_path / "a.workbench")).work.runs[0]
+
+    speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
+    birds = corpus.read("noise/birds", mono=True)[: len(speech)]
+    mixture = speech + birds * 0.7 * speech.std() / birds.std()
+    marked = denoised(mixture, None, hints=(Mark(NOISE, 0, 4.5),))
+    save_sound("birds", reopened(marked), NOISE)
+    run = denoised(mixture, None, hints=(load_sound("birds", NOISE),))
+    assert gain(run, speech) > gain(marked, speech) - 0.7
+    assert reopened(run).hints[0].heard is True
+
+
+def test_a_result_saved_without_frames_of_the_noise_still_gives_a_sound():
+    voice, birds, sample = voice_and_birds()
+    run = denoised(voice + birds, sample)
+    arrays = {name: array for name, array in run.result.arrays().items() if name != "sample"}
+    older = run.result.from_arrays(run.result.signal, arrays)
+    save_sound("birds", replace(run, result=older), NOISE)
+    assert gain(denoised(voice + birds, None, hints=(load_sound("birds", NOISE),)), voice) > 10
 
 
 def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
