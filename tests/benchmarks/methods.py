@@ -37,7 +37,7 @@ def write_damaged(path, seconds, rate, channels):
 
 
 def measure(method, path):
-    """Seconds and peak memory in GB, as text."""
+    """Seconds and peak memory, which reads no lower than this script's own, as text."""
     out, began = path.parent / "out", time.perf_counter()
     command = [sys.executable, "-m", "workbench", "run", method, path, "--out", out]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

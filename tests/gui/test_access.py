@@ -1,3 +1,5 @@
+from collections import Counter
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -42,3 +44,10 @@ def test_every_control_has_a_tooltip_and_takes_the_keyboard(opened):
     assert (
         names(each for each in reachable if not each.focusPolicy() & Qt.FocusPolicy.TabFocus) == []
     )
+
+
+def test_no_key_has_two_commands_in_one_workspace(ui):
+    for workspace in ui.workspaces.tabs:
+        actions = [a for a in ui.commands.actions.values() if a.data() in (None, workspace)]
+        keys = Counter(key.toString() for action in actions for key in action.shortcuts())
+        assert keys.most_common(1)[0][1] == 1, keys.most_common(1)

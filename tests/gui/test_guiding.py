@@ -167,8 +167,3 @@ def test_the_other_factorizations_run_draw_and_regroup(opened, method, tmp_path)
         ui.files = [tmp_path / "who.txt"]
         ui.commands["Export the strip as labels"].trigger()
         assert "\tSource " in (tmp_path / "who.txt").read_text()
-
-
-def test_no_key_has_two_commands(ui):
-    keys = [key.toString() for action in ui.commands.actions.values() for key in action.shortcuts()]
-    assert len(keys) == len(set(keys))

@@ -53,6 +53,7 @@ class Commands:
         name = text.rstrip("…")
         action = self.actions[name] = QAction(text, self._window)
         action.setIconText(name)
+        action.setData(workspace)
         action.setShortcuts(
             [QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys)]
         )
