@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 
 from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.document.source import PALETTE
 from workbench.lessons.catalogue import lesson_named
+from workbench.lessons.figures import figures_in
+from workbench.lessons.handouts import unpacked
+from workbench.lessons.mixtures import to_peak
+from workbench.lessons.piano_notes import piano
 
 
 def board(name, key, trials=None, **changes):
@@ -27,7 +33,7 @@ def curves(*page, **changes):
 
 def test_every_fit_finds_the_notes_but_euclid_misses_the_hammer():
     names = results("piano-notes", "fits")["components"]
-    assert all(each[:4] == ["D♭4", "F4", "A♭4", "C5"] for each in names.values())
+    assert all(each[:4] == ["C♯4", "F4", "G♯4", "C5"] for each in names.values())
     assert "hammer" in names["is"]
     assert "hammer" not in names["euclidean"]
     hammer = board("piano-notes", "hammer").sounds[-1]
@@ -168,3 +174,23 @@ def test_each_programme_recovers_its_own_kind():
     rates = [each[3] for each in curves("synthesis-analysis", "kinds", trials=10)]  # at m = 24
     assert rates[0] >= 90 > 10 >= rates[1]
     assert rates[3] > rates[2] + 20
+
+
+@pytest.mark.parametrize("iteration", [0, 20, 300])
+def test_separate_gets_the_very_fits_on_show(iteration):
+    shown = board("piano-notes", "fits", iteration=iteration)
+    recording, runs = finish(unpacked(shown.handout))
+    figures = list(figures_in(shown.layout))
+    for run, w, h, cost in zip(runs, figures[::3], figures[1::3], figures[2::3], strict=True):
+        result, lanes = run.result, h.layers[0]
+        assert np.allclose(to_peak(result.h ** (1 / result.power)), lanes.values)
+        assert np.allclose(
+            to_peak(piano().rows(result.w).T ** (1 / result.power)), w.layers[0].values
+        )
+        assert np.allclose(result.costs / result.costs[0], cost.layers[0].y[: iteration + 1])
+        sources = [run.source(owner) for owner in run.owners]
+        assert [s.name for s in sources] == ["Rest" if "spare" in n else n for n in lanes.names]
+        assert [s.colour for s in sources[:4]] == [PALETTE[c] for c in lanes.colours[:4]]
+        stems = run.render(run.weights([s.id for s in run.tracks]), 0, recording.frames)
+        assert np.allclose(stems.sum(axis=0), recording.read(0, recording.frames), atol=1e-5)
+    assert [(s.name, s.colour) for s in runs[2].sources[4:]] == [("hammer", PALETTE[6])]

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, ParamSpec, Self, TypeVar
 
 from workbench.core.arrays import Floats
+from workbench.core.signal import Signal
 from workbench.core.steps import relay
 from workbench.lessons.figures import Layout, Sound
 from workbench.methods.hints import Hint
+from workbench.methods.method import Outcome
 from workbench.methods.parameters import Field, Parameters, parameter
 
 T = TypeVar("T")
@@ -27,6 +29,8 @@ class Handout:
     parts: Mapping[str, Floats]
     runs: Sequence[tuple[str, Mapping[str, Any]]]  # a method's name, and its settings
     hints: tuple[Hint, ...] = ()
+    # If given, each run's fit as it is on show. Its sources' ids are their places in the palette.
+    fitted: Sequence[Callable[[Signal], Outcome]] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.factorization.nmf import NmfSolver, NmfState
 from workbench.core.grouping.matching import cosines
+from workbench.core.signal import Signal
 from workbench.core.synthesis.instruments import hertz
 from workbench.core.synthesis.studies import CHORD_NOTES, CHORD_TIMES, RATE, chords
 from workbench.lessons.experiment import (
@@ -36,8 +37,12 @@ from workbench.lessons.figures import (
 )
 from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.lessons.sweeps import Curves, Measuring, swept
+from workbench.methods.method import REST, Outcome
+from workbench.methods.pictures import Replay
+from workbench.methods.results.factors import FactorResult, factor_pictures
 
 FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
+_STARTS = {"euclidean": "random", "kl": "random", "is": "shaped"}
 _ITERATIONS = 300
 _STOPS = (*range(30), *range(30, 60, 2), *range(60, 100, 5), *range(100, _ITERATIONS + 1, 20))
 _WINDOWS = (8, 16, 32, 64, 128, 256, 512)
@@ -63,12 +68,28 @@ class _Fit:
         fit = self.states[iteration].factorization()
         return fit.w[:, self.order], fit.h[self.order]
 
+    def outcome(self, iteration: int, signal: Signal) -> Outcome:
+        """For Separate: a source for each note and for the hammer, and the spares in Rest."""
+        stft, power = piano().stft, 2 if self.divergence == "is" else 1
+        snapshots = {
+            n: Replay.shrunk(factor_pictures(*self.factors(n), power, stft, RATE))
+            for n in sorted(Replay.schedule(iteration))
+            if n <= iteration
+        }
+        result = FactorResult(
+            signal, stft, *self.factors(iteration), power=power, scale=1.0,
+            costs=np.array(self.states[iteration].costs), replay=Replay.of(snapshots),
+        )  # fmt: skip
+        owners = tuple(colour if isinstance(colour, int) else REST for colour in self.colours)
+        names = {n: self.names[owners.index(n)] for n in owners if n != REST}
+        return Outcome(result, owners, names=names)
+
 
 @remembered
 def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
     mixture, fits = piano(), []
     for divergence in FITS:
-        v, start = (mixture.v**2, "shaped") if divergence == "is" else (mixture.v, "random")
+        v, start = mixture.v**2 if divergence == "is" else mixture.v, _STARTS[divergence]
         solver = NmfSolver(
             v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False
         )
@@ -113,6 +134,10 @@ class _ThreeFits(Experiment):
     def boards(self) -> Boards:
         return shown(_fits(self.components, self.seed), self._board)
 
+    @property
+    def _shown_iteration(self) -> int:
+        return _ITERATIONS
+
     def _column(self, fit: _Fit) -> Stack:
         raise NotImplementedError
 
@@ -120,7 +145,7 @@ class _ThreeFits(Experiment):
         layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
         if len(fits) < len(FITS):
             return Board(layout, "Fitting…", sounds=self._sounds(fits))
-        return Board(layout, *self._finding(fits), self._sounds(fits), self._handout())
+        return Board(layout, *self._finding(fits), self._sounds(fits), self._handout(fits))
 
     def _sounds(self, fits: list[_Fit]) -> list[Sound]:
         return [piano().sound] + [
@@ -129,10 +154,15 @@ class _ThreeFits(Experiment):
             if "hammer" in fit.names
         ]
 
-    def _handout(self) -> Handout:
+    def _handout(self, fits: list[_Fit]) -> Handout:
         shared = {"components": self.components, "sources": 0, "window": 64, "seed": self.seed}
-        shared |= {"iterations": _ITERATIONS}
-        return piano().handout("Piano notes", *(("nmf", {**shared, "divergence": d}) for d in FITS))
+        shared |= {"iterations": max(self._shown_iteration, 1)}
+        runs = [
+            ("nmf", {**shared, "divergence": d, "start": _STARTS[d], "updates": "plain"})
+            for d in FITS
+        ]
+        fitted = [partial(fit.outcome, self._shown_iteration) for fit in fits]
+        return replace(piano().handout("Piano notes", *runs), fitted=fitted)
 
     def _finding(self, fits: list[_Fit]) -> tuple[str, dict[str, Any]]:
         finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
@@ -147,6 +177,10 @@ class _ThreeFits(Experiment):
 class SideBySide(_ThreeFits):
     iteration: int = slider(_ITERATIONS, "Iteration", "Scrub through the three fits.", _STOPS)
     plays = "iteration"
+
+    @property
+    def _shown_iteration(self) -> int:
+        return self.iteration
 
     def _board(self, fits: list[_Fit]) -> Board:
         board = super()._board(fits)

@@ -27,7 +27,7 @@ def placed(events: Iterable[tuple[float, Floats]], seconds: float) -> Floats:
 def chords(octave: int = 0) -> dict[str, Floats]:
     """Four piano notes together and then in every pair, so that none ever sounds alone."""
     rng, parts = np.random.default_rng(2), {}
-    for index, name in enumerate(("D♭4", "F4", "A♭4", "C5")):
+    for index, name in enumerate(("C♯4", "F4", "G♯4", "C5")):
         note = CHORD_NOTES[index] + 12 * octave
         times = [time for time, chord in zip(CHORD_TIMES, _CHORDS, strict=True) if index in chord]
         events = [(time, piano(note, 0.8, rng.uniform(0.2, 0.36), RATE, rng)) for time in times]
