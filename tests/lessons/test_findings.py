@@ -194,3 +194,10 @@ def test_separate_gets_the_very_fits_on_show(iteration):
         stems = run.render(run.weights([s.id for s in run.tracks]), 0, recording.frames)
         assert np.allclose(stems.sum(axis=0), recording.read(0, recording.frames), atol=1e-5)
     assert [(s.name, s.colour) for s in runs[2].sources[4:]] == [("hammer", PALETTE[6])]
+
+
+@pytest.mark.parametrize(("seed", "note"), [(7, "C5"), (2, "F4")])
+def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named(seed, note):
+    shown = board("piano-notes", "fits", components=4, seed=seed)
+    assert not {"hammer", note} & set(shown.results["components"]["is"])
+    assert shown.finding.endswith(f"from no fit. Itakura-Saito loses {note}.")

@@ -47,6 +47,8 @@ _ITERATIONS = 300
 _STOPS = (*range(30), *range(30, 60, 2), *range(60, 100, 5), *range(100, _ITERATIONS + 1, 20))
 _WINDOWS = (8, 16, 32, 64, 128, 256, 512)
 _HAMMER = 6  # its colour
+_BROAD_HERTZ = 300  # one partial fills about 60 Hz, and a whole note under 250
+_ALIKE = 0.5  # the cosine from which a spectrum is a note's
 
 
 @lru_cache(8)
@@ -101,22 +103,33 @@ def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
         yield list(fits)
 
 
+def _bandwidths(mixture: Mixture, w: Floats, h: Floats) -> Floats:
+    """How many hertz each component's sound fills: the width of a flat band of equal entropy."""
+    parts = parts_of(w, h)
+    spectra = np.square(mixture.v * (parts / parts.sum(axis=0)), dtype=float).sum(axis=2) + 1e-30
+    shares = spectra / spectra.sum(axis=1, keepdims=True)
+    return np.exp(-(shares * np.log(shares)).sum(axis=1)) * RATE / mixture.stft.size
+
+
 def _named(mixture: Mixture, divergence: str, states: list[NmfState]) -> _Fit:
     fit, root = states[-1].factorization(), 0.5 if divergence == "is" else 1
     order = mixture.order_of(fit.w**root)
-    likeness = cosines(fit.w.T[order] ** root, mixture.part_spectra).max(axis=1)
+    likeness = cosines(fit.w.T[order] ** root, mixture.part_spectra)
     since = np.arange(fit.h.shape[1])[:, None] * mixture.stft.hop / RATE - CHORD_TIMES
     struck, energies = ((since > -0.035) & (since < 0.07)).any(axis=1), fit.h[order] ** (2 * root)
-    # A hammer sounds only as a chord is struck, and has the spectrum of no note.
-    hammers = (energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)) & (likeness < 0.5)
+    # A hammer sounds only as a chord is struck, and is broadband, and has the spectrum of no note.
+    brief = energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)
+    broad = _bandwidths(mixture, fit.w, fit.h)[order] > _BROAD_HERTZ
+    hammers = brief & broad & (likeness.max(axis=1) < _ALIKE)
     names: list[str] = []
     colours: list[Colour] = []
     for k, hammer in enumerate(hammers):
-        name = "hammer" if hammer else mixture.names[k] if k < 4 else "spare"
+        is_note = k < 4 and likeness[k, k] >= _ALIKE
+        name = "hammer" if hammer else mixture.names[k] if is_note else "spare"
         names.append(
             name if name not in names else f"{name} {sum(n.startswith(name) for n in names) + 1}"
         )
-        colours.append(_HAMMER if hammer else k if k < 4 else "wave")
+        colours.append(_HAMMER if hammer else k if is_note else "wave")
     return _Fit(divergence, states, order, names, colours)
 
 
@@ -170,6 +183,9 @@ class _ThreeFits(Experiment):
         who = " and ".join(finders) if finders and others else "every fit" if finders else "no fit"
         words = f"The hammer gets a component of its own from {who}"
         words += f", but not from {' or '.join(others)}." if finders and others else "."
+        for fit in fits:
+            if lost := [note for note in piano().names if note not in fit.names]:
+                words += f" {FITS[fit.divergence]} loses {' and '.join(lost)}."
         return words, {"components": {fit.divergence: fit.names for fit in fits}}
 
 
