@@ -201,3 +201,9 @@ def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named(seed, note):
     shown = board("piano-notes", "fits", components=4, seed=seed)
     assert not {"hammer", note} & set(shown.results["components"]["is"])
     assert shown.finding.endswith(f"from no fit. Itakura-Saito loses {note}.")
+
+
+def test_the_sentence_tells_the_iteration_on_show_from_the_finished_fits():
+    early, late = (board("piano-notes", "fits", iteration=n).finding for n in (3, 300))
+    assert late.startswith("After all 300 iterations, the hammer")
+    assert early == f"This is iteration 3. {late}"

@@ -181,11 +181,15 @@ class _ThreeFits(Experiment):
         finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
         others = [name for name in FITS.values() if name not in finders]
         who = " and ".join(finders) if finders and others else "every fit" if finders else "no fit"
-        words = f"The hammer gets a component of its own from {who}"
+        words = (
+            f"After all {_ITERATIONS} iterations, the hammer gets a component of its own from {who}"
+        )
         words += f", but not from {' or '.join(others)}." if finders and others else "."
         for fit in fits:
             if lost := [note for note in piano().names if note not in fit.names]:
                 words += f" {FITS[fit.divergence]} loses {' and '.join(lost)}."
+        if self._shown_iteration < _ITERATIONS:
+            words = f"This is iteration {self._shown_iteration}. {words}"
         return words, {"components": {fit.divergence: fit.names for fit in fits}}
 
 
