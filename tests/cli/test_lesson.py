@@ -3,13 +3,18 @@ import json
 import os
 import subprocess
 import sys
+from argparse import Namespace
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PySide6.QtGui import QImage
 
+from tests.scenes import write
+from workbench.cli.lesson import _set_up
 from workbench.cli.main import main
 from workbench.lessons import NAMES
+from workbench.lessons.wave_plate import Locate
 
 
 def test_listing_loads_no_solver():
@@ -62,3 +67,19 @@ def test_mistakes_are_named(arguments, words, tmp_path, capsys):
     assert main(["lesson", *(each.format(tmp_path) for each in arguments.split())]) == 2
     assert words in capsys.readouterr().err
     assert (tmp_path / "results.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("word", ["true", "false", "on", "off", "True"])
+def test_a_switch_takes_what_the_results_write(word):
+    options = Namespace(set=[f"counts={word}"], recording=None)
+    assert _set_up({"": Locate()}, options)[""].counts is (word in ("true", "on", "True"))
+
+
+@pytest.mark.parametrize(
+    ("samples", "words"), [(np.zeros(40_000), "is silent"), (np.full(900, 0.1), "too short")]
+)
+def test_a_useless_recording_is_refused_before_any_figure(samples, words, tmp_path, capsys):
+    take, out = str(write(tmp_path / "take.wav", samples)), tmp_path / "out"
+    assert main(["lesson", "dictionary-recovery", "--out", str(out), "--recording", take]) == 2
+    assert words in capsys.readouterr().err
+    assert not out.exists()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PAGE = 1200, 640
 _TYPE_SIZE = 14
+_SWITCHES = {"on": True, "true": True, "off": False, "false": False}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -92,7 +93,7 @@ def _set_up(
         name, _, value = setting.partition("=")
         if name not in controls:
             raise WorkbenchError(f"There is no control {name!r}. Try {', '.join(controls)}.")
-        value = {"on": True, "off": False}.get(value, value)
+        value = _SWITCHES.get(value.lower(), value)
         if isinstance(value, str):
             with suppress(ValueError):
                 value = float(value)
@@ -100,10 +101,12 @@ def _set_up(
             experiments[key] = replace(each, **{name: value}) if name in each.values() else each
     if options.recording:
         from workbench.document.recording import open_recording
+        from workbench.lessons.audio_atoms import check_recording
 
         if not any("recording" in each.material() for each in experiments.values()):
             raise WorkbenchError(f"{options.name} takes no recording; dictionary-recovery does.")
         recording = with_progress("Reading", open_recording(options.recording))
+        check_recording(recording)
         return {key: each.given({"recording": recording}) for key, each in experiments.items()}
     return experiments
 

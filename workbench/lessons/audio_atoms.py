@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.sparse.frames import SIZE, approximated, dct_atoms, inpainted, training_frames
 from workbench.core.sparse.learning import learning_steps, random_atoms
+from workbench.core.steps import finish
 from workbench.core.synthesis.studies import RATE, tune
 from workbench.lessons.experiment import (
     Board,
@@ -77,6 +78,12 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     at = size * int(np.argmax(energies))
     rest = np.r_[samples[:at], samples[at + size :]]
     yield rest if rest.any() else samples, samples[at : at + size]
+
+
+def check_recording(recording: Signal) -> None:
+    """Raises what learning from it would."""
+    training, _ = finish(final(_material(recording)))
+    training_frames(training, 1)
 
 
 @remembered
