@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QToolButton
 
 from tests.scenes import write
@@ -9,7 +11,7 @@ from workbench.document.session.file import open_session
 from workbench.gui import theme
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.figures import Bars, Lanes
+from workbench.lessons.figures import Bars, Lanes, Points
 
 
 @pytest.fixture
@@ -115,3 +117,15 @@ def test_leaving_the_workspace_stops_its_work(ui, lessons):
     ui.click(ui.workspaces.tabs["Separate"])
     ui.until(lambda: not lessons.bench.is_busy)
     assert lessons.board.results["trials"] == 0
+
+
+def test_the_plate_numbers_its_sources(ui, lessons):
+    show(ui, lessons, "wave-plate", "field")
+    figure, numbered = lessons.view.frames[0].figure, lessons.view.grab().toImage()
+    sources = next(x for x in figure.layers if isinstance(x, Points) and x.handle == "sources")
+    figure.layers = [replace(x, numbered=False) if x is sources else x for x in figure.layers]
+    lessons.view.invalidate()
+    bare = lessons.view.grab().toImage()
+    for x, y in zip(sources.x, sources.y, strict=True):
+        near = QRect(place(lessons, x, y) - QPoint(24, 24), QSize(48, 48))
+        assert numbered.copy(near) != bare.copy(near)

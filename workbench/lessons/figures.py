@@ -60,6 +60,7 @@ class Points:
     name: str = ""
     shape: str = "speck"  # or "dot", "square", "ring"
     handle: str = ""  # what a touch calls them, if they can be dragged
+    numbered: bool = False  # from 1, as messages speak of them
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ def plan(
 
     def points(cells: Sequence[Cell], colour: Colour, name: str, shape: str, handle: str) -> Points:
         rows, columns = (np.reshape(cells, (-1, 2)).T + 0.5) * CELL_METRES
-        return Points(columns, rows, colour, name * (main and bool(cells)), shape, handle)
+        key = name * (main and bool(cells))
+        return Points(columns, rows, colour, key, shape, handle, numbered=main and bool(handle))
 
     return Figure(
         title,

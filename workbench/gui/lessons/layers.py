@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from workbench.core.display.pixels import shade
 from workbench.core.display.pooling import pool
@@ -41,6 +41,8 @@ def paint_layer(painter: QPainter, frame: Frame, layer: Layer) -> None:
         case Points():
             size = min(0.5 + frame.plot.width() / (600 * unit_of(painter)), 1)
             paint_points(painter, *frame.pixels(layer.x, layer.y), layer, size)
+            if layer.numbered:
+                _paint_numbers(painter, frame, layer)
         case Band():
             left, right = frame.across([layer.start, layer.stop])
             paint_band(
@@ -87,6 +89,19 @@ def paint_points(painter: QPainter, x: Any, y: Any, points: Points, size: float 
         painter.setPen(pen)
         for left, top in zip((x - radius).tolist(), (y - radius).tolist(), strict=True):
             draw(QRectF(left, top, 2 * radius, 2 * radius))
+
+
+def _paint_numbers(painter: QPainter, frame: Frame, points: Points) -> None:
+    """Beside each point, towards the middle of the plot, with a halo that shows on any map."""
+    unit, middle, font = unit_of(painter), frame.plot.center(), painter.font()
+    font.setBold(True)
+    for number, (x, y) in enumerate(zip(*frame.pixels(points.x, points.y), strict=True), 1):
+        path = QPainterPath()
+        path.addText(0, 0, font, str(number))
+        place = QPointF(x + 14 * unit * (1 if x < middle.x() else -1), y)
+        path.translate(place - path.boundingRect().center())
+        painter.strokePath(path, QPen(theme.colour("plot"), 3 * unit))
+        painter.fillPath(path, ink(points.colour))
 
 
 def paint_band(painter: QPainter, box: QRectF, band: Band) -> None:
