@@ -71,7 +71,12 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     size = min(round(_TEST_SECONDS * RATE), len(samples) // 3) // SIZE * SIZE
     if size < 16 * SIZE:
         raise WorkbenchError("The recording is too short to learn from. Use half a second or more.")
-    samples *= 0.7 / (np.abs(samples).max() or 1)
+    if not samples.any():
+        raise WorkbenchError(
+            "The recording is silent, so there is nothing to learn from. Choose another or, in "
+            "the window, press Reset to go back to the piano."
+        )
+    samples *= 0.7 / np.abs(samples).max()
     energies = [
         np.square(samples[at : at + size]).sum() for at in range(0, len(samples) - size + 1, size)
     ]

@@ -141,9 +141,10 @@ class OverlapCurve(Experiment):
             def words() -> str:
                 baseline, published, timbre = scores = np.array(list(curves.values.values()))
                 return (
-                    f"The published method beats the baseline by 1 dB at "
-                    f"{(published > baseline + 1).sum()} of {len(baseline)} overlaps, and the "
-                    f"timbre start at {(timbre > baseline + 1).sum()}. The best score falls from "
+                    f"The published method beats the baseline by 1 dB or more at "
+                    f"{(published > baseline + 1).sum()} of {len(baseline)} overlaps. The timbre "
+                    f"start beats the baseline at {(timbre > baseline + 1).sum()}. "
+                    "The best score falls from "
                     f"{scores[:, 0].max():.0f} to {scores[:, -1].max():.0f} dB as the sources meet."
                 )
 

@@ -93,7 +93,12 @@ class Landscape(Experiment):
         state = (
             "the lowest minimum" if lowest else "a local minimum only" if local else "not a minimum"
         )
-        side = "below" if self.coherence < 1 - self.p - 1e-9 else "not below"
+        below = self.coherence < 1 - self.p - 1e-9
+        side = "below" if below else "not below"
+        if below != local:
+            state += f": the rule is for endless signals, and chance sways these {self.samples}"
+        elif local and not lowest:
+            state += ": the rule promises no more than that"
         excess = costs[self.guess] / costs[truth] - 1
         yours = f"cost {abs(excess):.1%} {'less' if excess < 0 else 'more'} than the true ones"
         words = (
