@@ -42,6 +42,9 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
     ui.press(*["Left"] * 20)
     ui.settle()
     assert lessons.board.results["costs"]["is"] > final["is"]
+    ui.click(lessons.reset_button)
+    ui.settle()
+    assert lessons.board.results["costs"] == final
     ui.press("PgDown")
     ui.settle()
     assert lessons.page == ("piano-notes", "hammer")

@@ -234,7 +234,7 @@ class AudioInpainting(_OnAudio):
             f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with "
             f"learned atoms and {quality['DCT']:.1f} dB with the DCT."
         )
-        sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, "dim")]
+        sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, 3)]
         sounds += [
             Sound.of(name, RATE, filled[name], colour)
             for name, colour in (("DCT", 1), ("learned", 0))

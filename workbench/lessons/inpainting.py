@@ -33,7 +33,7 @@ from workbench.lessons.mixtures import Mixture, snr
 from workbench.methods.parameters import parameter
 
 _SECONDS = 1.2
-_COLOURS: tuple[Colour, ...] = "dim", 1, 0, 2
+_COLOURS: tuple[Colour, ...] = 3, 1, 0, 2  # the damaged audio, and then each repair
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class _Damage(Experiment):
                     for a, b in spans.tolist()
                     if a < near.stop and b > near.start
                 ),
-                Line(ms[near], damaged[near], "dim", "damaged"),
+                Line(ms[near], damaged[near], colours["damaged"], "damaged"),
                 *(
                     only_where(lost[near], ms[near], versions[name][near], colours[name], name)
                     for name in fillers
@@ -94,7 +94,7 @@ class _Damage(Experiment):
                 Axis("amplitude"),
                 *(
                     Line(*_outline(x), colour, style="thin")
-                    for x, colour in ((clean, "plain"), (damaged, "wave"))
+                    for x, colour in ((clean, "plain"), (damaged, colours["damaged"]))
                 ),
                 Band(near.start / RATE, near.stop / RATE, "accent"),
             )

@@ -18,7 +18,7 @@ from workbench.gui.lessons.presenting import Presenting
 from workbench.gui.lessons.reading import Reading
 from workbench.gui.lessons.speaker import Speaker
 from workbench.gui.parts import Parts
-from workbench.gui.widgets import column, holding, label, restyle, row
+from workbench.gui.widgets import button, column, holding, label, restyle, row
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Board, Experiment, Touch
@@ -49,7 +49,10 @@ class LessonsWorkspace(QWidget):
         self.finding.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.finding.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS)
-        head = column(self._reading.banner, row(self.tabs, None, self._busy, self.tools), spacing=4)
+        # The toolbar, which has Reset too, is hidden from an audience.
+        self.reset_button = button("Reset", "Undo your changes to this experiment.", self.reset)
+        strip = row(self.tabs, None, self._busy, self.tools, self.reset_button)
+        head = column(self._reading.banner, strip, spacing=4)
         head.setContentsMargins(10, 6, 10, 4)
         foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
         foot.setContentsMargins(12, 6, 12, 6)
@@ -120,6 +123,7 @@ class LessonsWorkspace(QWidget):
     def present(self, on: bool) -> None:
         self.presenting.switch(on)
         self._reading.banner.setVisible(on)
+        self.reset_button.setVisible(on)
         large = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
         self.view.type_size = large if on else _TYPE_SIZE
         self.view.invalidate()
