@@ -132,3 +132,12 @@ def test_the_plate_numbers_its_sources(ui, lessons):
     for x, y in zip(sources.x, sources.y, strict=True):
         near = QRect(place(lessons, x, y) - QPoint(24, 24), QSize(48, 48))
         assert numbered.copy(near) != bare.copy(near)
+
+
+def test_squeezed_buttons_paint_without_complaint(ui, lessons, qtlog):
+    ui.settle()
+    for each in lessons.findChildren(QToolButton):
+        for size in ((100, 8), (100, 5), (5, 30)):
+            each.resize(*size)
+            each.grab()
+    assert not [record.message for record in qtlog.records]

@@ -68,7 +68,7 @@ def install(parts: Parts) -> None:
         "Open in Separate",
         lambda: lazy.actions.open_in_separate(),
         icon="open-in-app",
-        help="Add this audio to the session, with runs like those shown here",
+        help="Add this audio to the session, with the runs shown here or ones like them",
         enabled=lambda: lazy.workspace.board and lazy.workspace.board.handout,
     )
     add(

@@ -15,6 +15,7 @@ from workbench.methods.parameters import Field
 
 _FRAME_MS = 50
 _WIDEST_CONTROL = 360
+_SMALLEST_BUTTON = 30, 24  # squeezed to less than its padding, its icon has a negative size
 
 
 class Buttons(QWidget):
@@ -38,7 +39,7 @@ class Buttons(QWidget):
         for key, (text, help, icon) in entries.items():
             each = button(text, help, partial(self.clicked.emit, key), role=self._role)
             each.setCheckable(True)
-            each.setMinimumWidth(30)
+            each.setMinimumSize(*_SMALLEST_BUTTON)
             if icon:
                 each.setIcon(icon)
                 each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -141,6 +142,7 @@ class Controls(QWidget):
         if plays:
             help = f"Run through each {field.label.lower()} (P). The arrow keys step."
             self._play = button("", help, lambda: self.set_playing(not self.is_playing), "play")
+            self._play.setMinimumSize(*_SMALLEST_BUTTON)
             layout.insertWidget(0, self._play)
         control = holding(layout)
         control.setMaximumWidth(_WIDEST_CONTROL)
