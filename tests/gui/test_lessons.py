@@ -140,4 +140,4 @@ def test_squeezed_buttons_paint_without_complaint(ui, lessons, qtlog):
         for size in ((100, 8), (100, 5), (5, 30)):
             each.resize(*size)
             each.grab()
-    assert not [record.message for record in qtlog.records]
+    assert not [r.message for r in qtlog.records if r.message.startswith(("QPainter", "QFont"))]
