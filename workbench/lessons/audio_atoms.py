@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.sparse.frames import SIZE, approximated, dct_atoms, inpainted, training_frames
 from workbench.core.sparse.learning import learning_steps, random_atoms
+from workbench.core.steps import finish
 from workbench.core.synthesis.studies import RATE, tune
 from workbench.lessons.experiment import (
     Board,
@@ -70,13 +71,24 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
     size = min(round(_TEST_SECONDS * RATE), len(samples) // 3) // SIZE * SIZE
     if size < 16 * SIZE:
         raise WorkbenchError("The recording is too short to learn from. Use half a second or more.")
-    samples *= 0.7 / (np.abs(samples).max() or 1)
+    if not samples.any():
+        raise WorkbenchError(
+            "The recording is silent, so there is nothing to learn from. Choose another or, in "
+            "the window, press Reset to go back to the piano."
+        )
+    samples *= 0.7 / np.abs(samples).max()
     energies = [
         np.square(samples[at : at + size]).sum() for at in range(0, len(samples) - size + 1, size)
     ]
     at = size * int(np.argmax(energies))
     rest = np.r_[samples[:at], samples[at + size :]]
     yield rest if rest.any() else samples, samples[at : at + size]
+
+
+def check_recording(recording: Signal) -> None:
+    """Raises what learning from it would."""
+    training, _ = finish(final(_material(recording)))
+    training_frames(training, 1)
 
 
 @remembered
@@ -222,7 +234,7 @@ class AudioInpainting(_OnAudio):
             f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with "
             f"learned atoms and {quality['DCT']:.1f} dB with the DCT."
         )
-        sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, "dim")]
+        sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, 3)]
         sounds += [
             Sound.of(name, RATE, filled[name], colour)
             for name, colour in (("DCT", 1), ("learned", 0))

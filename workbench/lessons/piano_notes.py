@@ -10,6 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.factorization.nmf import NmfSolver, NmfState
 from workbench.core.grouping.matching import cosines
+from workbench.core.signal import Signal
 from workbench.core.synthesis.instruments import hertz
 from workbench.core.synthesis.studies import CHORD_NOTES, CHORD_TIMES, RATE, chords
 from workbench.lessons.experiment import (
@@ -36,12 +37,18 @@ from workbench.lessons.figures import (
 )
 from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.lessons.sweeps import Curves, Measuring, swept
+from workbench.methods.method import REST, Outcome
+from workbench.methods.pictures import Replay
+from workbench.methods.results.factors import FactorResult, factor_pictures
 
 FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
+_STARTS = {"euclidean": "random", "kl": "random", "is": "shaped"}
 _ITERATIONS = 300
 _STOPS = (*range(30), *range(30, 60, 2), *range(60, 100, 5), *range(100, _ITERATIONS + 1, 20))
 _WINDOWS = (8, 16, 32, 64, 128, 256, 512)
 _HAMMER = 6  # its colour
+_BROAD_HERTZ = 300  # one partial fills about 60 Hz, and a whole note under 250
+_ALIKE = 0.5  # the cosine from which a spectrum is a note's
 
 
 @lru_cache(8)
@@ -63,12 +70,28 @@ class _Fit:
         fit = self.states[iteration].factorization()
         return fit.w[:, self.order], fit.h[self.order]
 
+    def outcome(self, iteration: int, signal: Signal) -> Outcome:
+        """For Separate: a source for each note and for the hammer, and the spares in Rest."""
+        stft, power = piano().stft, 2 if self.divergence == "is" else 1
+        snapshots = {
+            n: Replay.shrunk(factor_pictures(*self.factors(n), power, stft, RATE))
+            for n in sorted(Replay.schedule(iteration))
+            if n <= iteration
+        }
+        result = FactorResult(
+            signal, stft, *self.factors(iteration), power=power, scale=1.0,
+            costs=np.array(self.states[iteration].costs), replay=Replay.of(snapshots),
+        )  # fmt: skip
+        owners = tuple(colour if isinstance(colour, int) else REST for colour in self.colours)
+        names = {n: self.names[owners.index(n)] for n in owners if n != REST}
+        return Outcome(result, owners, names=names)
+
 
 @remembered
 def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
     mixture, fits = piano(), []
     for divergence in FITS:
-        v, start = (mixture.v**2, "shaped") if divergence == "is" else (mixture.v, "random")
+        v, start = mixture.v**2 if divergence == "is" else mixture.v, _STARTS[divergence]
         solver = NmfSolver(
             v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False
         )
@@ -80,22 +103,33 @@ def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
         yield list(fits)
 
 
+def _bandwidths(mixture: Mixture, w: Floats, h: Floats) -> Floats:
+    """How many hertz each component's sound fills: the width of a flat band of equal entropy."""
+    parts = parts_of(w, h)
+    spectra = np.square(mixture.v * (parts / parts.sum(axis=0)), dtype=float).sum(axis=2) + 1e-30
+    shares = spectra / spectra.sum(axis=1, keepdims=True)
+    return np.exp(-(shares * np.log(shares)).sum(axis=1)) * RATE / mixture.stft.size
+
+
 def _named(mixture: Mixture, divergence: str, states: list[NmfState]) -> _Fit:
     fit, root = states[-1].factorization(), 0.5 if divergence == "is" else 1
     order = mixture.order_of(fit.w**root)
-    likeness = cosines(fit.w.T[order] ** root, mixture.part_spectra).max(axis=1)
+    likeness = cosines(fit.w.T[order] ** root, mixture.part_spectra)
     since = np.arange(fit.h.shape[1])[:, None] * mixture.stft.hop / RATE - CHORD_TIMES
     struck, energies = ((since > -0.035) & (since < 0.07)).any(axis=1), fit.h[order] ** (2 * root)
-    # A hammer sounds only as a chord is struck, and has the spectrum of no note.
-    hammers = (energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)) & (likeness < 0.5)
+    # A hammer sounds only as a chord is struck, and is broadband, and has the spectrum of no note.
+    brief = energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)
+    broad = _bandwidths(mixture, fit.w, fit.h)[order] > _BROAD_HERTZ
+    hammers = brief & broad & (likeness.max(axis=1) < _ALIKE)
     names: list[str] = []
     colours: list[Colour] = []
     for k, hammer in enumerate(hammers):
-        name = "hammer" if hammer else mixture.names[k] if k < 4 else "spare"
+        is_note = k < 4 and likeness[k, k] >= _ALIKE
+        name = "hammer" if hammer else mixture.names[k] if is_note else "spare"
         names.append(
             name if name not in names else f"{name} {sum(n.startswith(name) for n in names) + 1}"
         )
-        colours.append(_HAMMER if hammer else k if k < 4 else "wave")
+        colours.append(_HAMMER if hammer else k if is_note else "wave")
     return _Fit(divergence, states, order, names, colours)
 
 
@@ -113,6 +147,10 @@ class _ThreeFits(Experiment):
     def boards(self) -> Boards:
         return shown(_fits(self.components, self.seed), self._board)
 
+    @property
+    def _shown_iteration(self) -> int:
+        return _ITERATIONS
+
     def _column(self, fit: _Fit) -> Stack:
         raise NotImplementedError
 
@@ -120,7 +158,7 @@ class _ThreeFits(Experiment):
         layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
         if len(fits) < len(FITS):
             return Board(layout, "Fitting…", sounds=self._sounds(fits))
-        return Board(layout, *self._finding(fits), self._sounds(fits), self._handout())
+        return Board(layout, *self._finding(fits), self._sounds(fits), self._handout(fits))
 
     def _sounds(self, fits: list[_Fit]) -> list[Sound]:
         return [piano().sound] + [
@@ -129,17 +167,29 @@ class _ThreeFits(Experiment):
             if "hammer" in fit.names
         ]
 
-    def _handout(self) -> Handout:
+    def _handout(self, fits: list[_Fit]) -> Handout:
         shared = {"components": self.components, "sources": 0, "window": 64, "seed": self.seed}
-        shared |= {"iterations": _ITERATIONS}
-        return piano().handout("Piano notes", *(("nmf", {**shared, "divergence": d}) for d in FITS))
+        shared |= {"iterations": max(self._shown_iteration, 1)}
+        runs = [
+            ("nmf", {**shared, "divergence": d, "start": _STARTS[d], "updates": "plain"})
+            for d in FITS
+        ]
+        fitted = [partial(fit.outcome, self._shown_iteration) for fit in fits]
+        return replace(piano().handout("Piano notes", *runs), fitted=fitted)
 
     def _finding(self, fits: list[_Fit]) -> tuple[str, dict[str, Any]]:
         finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
         others = [name for name in FITS.values() if name not in finders]
         who = " and ".join(finders) if finders and others else "every fit" if finders else "no fit"
-        words = f"The hammer gets a component of its own from {who}"
+        words = (
+            f"After all {_ITERATIONS} iterations, the hammer gets a component of its own from {who}"
+        )
         words += f", but not from {' or '.join(others)}." if finders and others else "."
+        for fit in fits:
+            if lost := [note for note in piano().names if note not in fit.names]:
+                words += f" {FITS[fit.divergence]} loses {' and '.join(lost)}."
+        if self._shown_iteration < _ITERATIONS:
+            words = f"This is iteration {self._shown_iteration}. {words}"
         return words, {"components": {fit.divergence: fit.names for fit in fits}}
 
 
@@ -147,6 +197,10 @@ class _ThreeFits(Experiment):
 class SideBySide(_ThreeFits):
     iteration: int = slider(_ITERATIONS, "Iteration", "Scrub through the three fits.", _STOPS)
     plays = "iteration"
+
+    @property
+    def _shown_iteration(self) -> int:
+        return self.iteration
 
     def _board(self, fits: list[_Fit]) -> Board:
         board = super()._board(fits)
