@@ -1,27 +1,21 @@
-"""NMF against its peers, and an hour through the command line.
+"""NMF against its peers.
 
     env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE uv run --with torchnmf \
-        python -m tests.benchmarks.nmf [convergence] [iteration] [hour]
+        python -m tests.benchmarks.nmf [convergence] [iteration] [exactness]
 
 Peers get float32, every core and the better of their starts.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import soundfile
 from sklearn.decomposition import NMF
 
 from tests import corpus
 from tests.benchmarks.report import best_times, report, run_sections
-from tests.scenes import decibels
+from tests.scenes import decibels, recording_of, run_on, stems_of
 from workbench import core
 from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.signal import ArraySignal
@@ -85,28 +79,12 @@ def iteration():
             report(f"{divergence}: one iteration, K = {k}", figure, "2.5x" if k == 20 else "1x")
 
 
-def write_music(path, minutes, rate=44100):
-    with soundfile.SoundFile(path, "w", rate, 2, "PCM_16") as file:
-        piece = corpus.music(180)
-        for start in range(0, minutes * 60 * rate, len(piece)):
-            file.write(piece[: minutes * 60 * rate - start])
-    return path
-
-
-def hour():
-    with tempfile.TemporaryDirectory() as folder:
-        for minutes in (3, 60):
-            path = write_music(Path(folder, f"{minutes}.wav"), minutes, 48000)
-            began = time.perf_counter()
-            command = [sys.executable, "-m", "workbench", "run", "nmf", path, "--out", folder]
-            usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2]
-            figure = f"{time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 1e6:.2f} GB"
-            report(f"`run nmf` with export, {minutes} min of 48 kHz stereo", figure, "1.5 GB")
-        stems = sum(soundfile.read(path)[0] for path in Path(folder, "3").glob("*.wav"))
-        error = decibels(stems - soundfile.read(Path(folder, "3.wav"))[0], stems)
-        report("stems summed, less the input", f"{error:.0f} dB", "-100 dB")
+def exactness():
+    samples = corpus.music(180)
+    error = decibels(stems_of(run_on(recording_of(samples, 44100))).sum(axis=0) - samples, samples)
+    report("stems summed, less the input", f"{error:.0f} dB", "-100 dB")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_sections(convergence, iteration, hour)
+    run_sections(convergence, iteration, exactness)

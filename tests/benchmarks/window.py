@@ -13,15 +13,24 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks.nmf import write_music
+from tests import corpus
 from tests.benchmarks.report import report, run_sections
 from tests.e2e.desktop import RATE, Speakers, identify, on_desktop, wait
 from workbench.document import edits
 from workbench.document.export import Export
 from workbench.gui.application import create_application, show_window
+
+
+def write_music(path, minutes, rate=44100):
+    with soundfile.SoundFile(path, "w", rate, 2, "PCM_16") as file:
+        piece = corpus.music(180)
+        for start in range(0, minutes * 60 * rate, len(piece)):
+            file.write(piece[: minutes * 60 * rate - start])
+    return path
 
 
 def seconds_until(condition):

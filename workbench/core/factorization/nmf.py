@@ -120,7 +120,7 @@ class NmfSolver(Solver):
         mean = float(frame_sums.mean(dtype=float)) / len(v)
         stride, coarse = self._coarse_plan(frame_sums)
         with serial_blas():
-            descent = self._begin(v[:, ::stride], mean)
+            descent = self._begin(self._coarse(stride), mean)
         coarse_share = 1 / stride
         work = coarse * coarse_share + self._iterations - coarse
         costs: list[float] = []
@@ -150,6 +150,17 @@ class NmfSolver(Solver):
         if not 0.5 < frame_sums[::stride].mean() / frame_sums.mean() < 2:
             return 1, 0
         return stride, iterations
+
+    def _coarse(self, stride: int) -> Floats:
+        """One frame for every `stride`."""
+        if self._beta is not Beta.EUCLIDEAN or stride == 1:
+            return self._v[:, ::stride]
+        # A few loud frames decide this cost, and a stride in step with the beat would miss them.
+        total = self._v[:, ::stride].copy()
+        for offset in range(1, stride):
+            later = self._v[:, offset::stride]
+            total[:, : later.shape[1]] += later
+        return total / np.float32(stride)
 
     def _begin(self, v: Floats, mean: float) -> Descent:
         v = v * np.float32(1 / mean)
