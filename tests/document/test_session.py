@@ -101,6 +101,7 @@ def test_a_newer_format_is_refused(saved):
         lambda manifest, _: manifest["results"][0]["arrays"].update(w="../tones.wav"),
         lambda manifest, _: manifest["results"][0]["arrays"].update(w="0-h.npy"),
         lambda _, entries: entries.update({"0-w.npy": entries["0-w.npy"][:500]}),
+        lambda _, entries: entries.update({"0-w.npy": entries["0-w.npy"].replace(b"}", b"(", 1)}),
     ],
 )
 def test_a_session_that_makes_no_sense_is_called_damaged(saved, change):

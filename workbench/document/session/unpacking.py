@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 from zipfile import BadZipFile
 
@@ -34,7 +35,7 @@ from workbench.methods.results import result_class
 
 DAMAGE = (
     ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError,
-    RuntimeError, BadZipFile, zlib.error,
+    RuntimeError, BadZipFile, zlib.error, SyntaxError, TokenError,
 )  # fmt: skip
 _BLOCK = 1 << 18
 
