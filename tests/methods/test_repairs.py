@@ -19,7 +19,7 @@ from workbench.document.session.file import open_session, save_session
 from workbench.document.work import Work
 from workbench.methods.hints import Box, Example, Mark
 from workbench.methods.repair_pictures import ClipHistogram, State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 
 RATE = 16000
 METHODS = pytest.mark.parametrize("method", ["declip", "declick", "fill-gaps", "extend-band"])

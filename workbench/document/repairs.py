@@ -10,7 +10,7 @@ from workbench.document.label_file import Label, write_labels
 from workbench.document.run import Run, Stem
 from workbench.methods.hints import Box, ClipLevel, Hint, Mark
 from workbench.methods.repair_pictures import Repairs, State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 
 _NOUNS = {"declip": "clipping", "declick": "click", "fill-gaps": "gap", "extend-band": "band"}
 

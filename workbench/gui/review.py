@@ -15,7 +15,8 @@ from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.methods.hints import Box, Mark
 from workbench.methods.repair_pictures import Repairs, State
-from workbench.methods.repairs import EXTEND_BAND, FILL_GAPS, REMOVED
+from workbench.methods.repairing import REMOVED
+from workbench.methods.repairs import EXTEND_BAND, FILL_GAPS
 
 VERBS = {State.FOUND: "Reject", State.REJECTED: "Accept", State.ADDED: "Delete"}
 _RUN_UP_SECONDS = 0.5  # from where Space plays the current repair

@@ -15,7 +15,7 @@ from workbench.gui.viewers.canvas import Canvas
 from workbench.gui.viewers.waveform import Waveform, component_colour
 from workbench.gui.widgets import Choice, action_button, button, column, label, row
 from workbench.methods.repair_pictures import State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 
 
 class RepairPanel(QWidget):

@@ -8,7 +8,7 @@ from workbench.gui.review import Review
 from workbench.gui.viewers.looks import Looks
 from workbench.gui.viewers.spectrogram import Spectrogram
 from workbench.methods.hints import Box
-from workbench.methods.repairs import REMOVED
+from workbench.methods.repairing import REMOVED
 
 TOOL = "Heal"
 _SMALLEST = 3  # pixels; anything less is a slip of the hand

@@ -15,7 +15,7 @@ from workbench.gui.viewers.canvas import Canvas, draw_coverage
 from workbench.gui.viewers.waveform import channel_name, component_colour
 from workbench.gui.widgets import tip
 from workbench.methods.repair_pictures import ClipHistogram
-from workbench.methods.repairs import REMOVED
+from workbench.methods.repairing import REMOVED
 
 _EDGES = np.arange(0, BINS + 1, 6)  # bars wide enough for a spike to show
 _BARS = 60  # their height

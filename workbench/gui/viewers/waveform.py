@@ -20,7 +20,7 @@ from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
 from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
 from workbench.methods.repair_pictures import ClipHistogram, State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 
 BEFORE, AFTER = 0, 1
 _STRIP = 7  # the height of the marks along the top

@@ -5,7 +5,6 @@ What is found does not depend on marks, so a refit after rejecting or adding one
 
 from collections.abc import Generator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,15 +14,15 @@ from workbench.core.restoration.patches import NO_PATCHES, Patches
 from workbench.core.restoration.runs import in_order, merged, on_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
-from workbench.methods.fitting.repairers import Repairer, repairer_for
+from workbench.methods.fitting.repairer import Repairer
 from workbench.methods.hints import Box
-from workbench.methods.method import Job, Outcome, Progress, Solving, staged
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.method import Outcome, Progress, Solving, staged
+from workbench.methods.repairing import REMOVED, RESTORED
 from workbench.methods.results.repair import Found, Layers, RepairResult, Restored
 
 
-def solve(job: Job[Any]) -> Solving:
-    repairer, previous = repairer_for(job), job.previous
+def solve(repairer: Repairer) -> Solving:
+    job, previous = repairer.job, repairer.job.previous
     earlier = Layers(Found())
     if previous and not previous.extend and isinstance(previous.result, RepairResult):
         earlier = previous.result.layers

@@ -15,7 +15,7 @@ from workbench.core.restoration.runs import CHANNEL, START, STOP, lengths, merge
 from workbench.core.signal import Signal
 from workbench.methods.pictures import Pictures
 from workbench.methods.repair_pictures import ClipHistogram, Repairs, State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 from workbench.methods.result import Description, Result
 
 NO_SPANS: Integers = np.zeros((0, 2), np.int64)
