@@ -9,7 +9,8 @@ from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames, frames_of
 from workbench.core.denoising.network import MaskNetwork
 from workbench.core.denoising.online_plca import OnlinePlca
-from workbench.core.denoising.pauses import pauses, runs
+from workbench.core.denoising.pauses import pauses
+from workbench.core.restoration.runs import spans_of
 from workbench.core.denoising.separator import Noise
 from workbench.core.denoising.steady import SteadyGuard
 from workbench.core.denoising.stream import Denoiser
@@ -155,7 +156,7 @@ def test_bands_cover_every_bin_once(rate, fine):
 def test_pauses_keep_clear_of_the_target():
     energies = np.ones(300)
     energies[50:90] = energies[200:204] = 1e-4
-    assert runs(pauses(energies, np.ones(300, bool))) == [(53, 87)]
+    assert spans_of(pauses(energies, np.ones(300, bool))).tolist() == [[53, 87]]
 
 
 def test_what_stands_above_a_steady_noise_is_kept_only_while_the_voice_is_there():

@@ -1,9 +1,10 @@
 """Finding the spans in which only the noise sounds."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Booleans, Floats
+from workbench.core.restoration.runs import spans_of
 
 _SHORTEST = 6  # frames
 _MARGIN = 3  # frames kept clear of the target on either side
@@ -11,10 +12,8 @@ _FAINT = 0.01  # of the target's mean energy
 _CONSONANTS = 15  # frames: how far from its vowel a word may reach
 
 
-def runs(flags: Booleans) -> list[tuple[int, int]]:
-    """The ranges over which `flags` is true."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def _greatest_within(values: Floats, reach: int) -> Floats:
+    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(axis=1)
 
 
 def pauses(energies: Floats, usable: Booleans) -> Booleans:
@@ -22,11 +21,11 @@ def pauses(energies: Floats, usable: Booleans) -> Booleans:
 
     If it never stops, they are those in which it is weakest: about a twelfth of all.
     """
-    nearby = maximum_filter1d(energies, 2 * _MARGIN + 1)
+    nearby = _greatest_within(energies, _MARGIN)
     wanted = min(max(usable.sum() / 12, 3 * _SHORTEST), usable.sum())
     found = np.zeros(len(energies), bool)
     for limit in np.percentile(nearby[usable], range(4, 101, 2)):
-        for first, last in runs(usable & (nearby <= max(limit, _FAINT * energies.mean()))):
+        for first, last in spans_of(usable & (nearby <= max(limit, _FAINT * energies.mean()))):
             found[first:last] = last - first >= _SHORTEST
         if found.sum() >= wanted:
             break
@@ -38,8 +37,8 @@ def voiceless(low_energies: Floats, usable: Booleans) -> Booleans:
 
     Whatever sounds there, however loud, is not speech.
     """
-    nearby = maximum_filter1d(low_energies, 2 * _CONSONANTS + 1)
+    nearby = _greatest_within(low_energies, _CONSONANTS)
     found = usable & (nearby <= _FAINT * low_energies.mean())
-    for first, last in runs(found):
+    for first, last in spans_of(found):
         found[first:last] = last - first >= _SHORTEST
     return found

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.factorization.nmf import NmfSolver, fit_activations
@@ -96,7 +96,8 @@ def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
         return None
     # The loudest tenth is left out, since a few clicks or edits would fill an empty band.
     power = np.sort(power, axis=1)[:, : max(power.shape[1] * 9 // 10, 1)].mean(axis=1)
-    level = median_filter(10 * np.log10(power + 1e-16 * power.max() + 1e-300), 9, mode="nearest")
+    level = 10 * np.log10(power + 1e-16 * power.max() + 1e-300)
+    level = np.median(sliding_window_view(np.pad(level, 4, "edge"), 9), axis=1)
     step = rate / 2 / (len(level) - 1)
     bins = np.arange(int(LOWEST_CUTOFF / step), int(0.97 * len(level)))
     if not len(bins):

@@ -5,9 +5,10 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames, frames_of
-from workbench.core.denoising.pauses import pauses, runs, voiceless
+from workbench.core.denoising.pauses import pauses, voiceless
 from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.errors import WorkbenchError
+from workbench.core.restoration.runs import spans_of
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
@@ -51,7 +52,9 @@ def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
             yield 0.2 + 0.8 * (round_ + last / len(indices)) / _ROUNDS
         found = pauses(energies, usable) | voiceless(low, usable)
     times = (indices * bands.frame_seconds).tolist()
-    return [(times[first], times[last - 1] + bands.frame_seconds) for first, last in runs(found)]
+    return [
+        (times[first], times[last - 1] + bands.frame_seconds) for first, last in spans_of(found)
+    ]
 
 
 def _sample(signal: Signal, bands: Bands) -> Steps[list[Floats]]:
