@@ -10,14 +10,18 @@ from tests.scenes import RATE, decibels, si_sdr, write
 from tests.speech_scenes import target_of, voice_and_birds
 from workbench.audio import capture, devices
 from workbench.core.errors import WorkbenchError
+from workbench.core.steps import finish
+from workbench.document.document import Document
 from workbench.document.live import engine
+from workbench.document.session.file import open_session, save_session
 from workbench.gui.denoising import gauge, live_window
-from workbench.gui.denoising.live_panel import FILE
+from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
 from workbench.gui.widgets import Choice
 from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.plca import PlcaParameters
 
 
 @pytest.fixture
@@ -55,6 +59,27 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     assert si_sdr(voice, target[3 * RATE :]) > 8
 
 
+def test_marks_made_before_a_run_are_undone_saved_and_reopened(ui, interview, tmp_path):
+    strip = ui.top.findChild(MarkStrip)
+    ui.select(0.1, 2.8)
+    ui.press("Shift+N", "Ctrl+Z")
+    assert not strip.isVisible()
+    assert not ui.top.isWindowModified()
+    ui.press("Ctrl+Shift+Z")
+    assert ui.top.isWindowModified()
+    ui.files.append(tmp_path / "marked.workbench")
+    ui.press("Ctrl+S")
+    ui.settle()
+    ui.method_panel.choose_method("nmf")
+    ui.open(tmp_path / "marked.workbench")
+    assert strip.isVisible()
+    assert not ui.top.isWindowModified()
+    (mark,) = ui.run().hints
+    assert (mark.start, mark.stop) == pytest.approx((0.1, 2.8), abs=0.02)
+    ui.studio.edit("Remove", ui.studio.work.removing(ui.studio.input.id))
+    assert ui.studio.work.waiting == ()
+
+
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui, interview, tmp_path
 ):
@@ -73,7 +98,7 @@ def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
 def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(ui):
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
     view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.studio.run
-    assert view.height() > 200
+    assert ui.stage.spectrogram.height() > view.height() > 180
     assert np.array_equal(view.moment.target, view.moment.first)
     before = view.grab().toImage()
     ui.click(ui.stage.spectrogram, ui.spot(9, 500))
@@ -118,7 +143,7 @@ def live(ui, monkeypatch):
     return ui.top.findChild(live_window.LiveWindow)
 
 
-def test_a_live_demonstration(ui, live, monkeypatch):
+def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     voice, birds, sample = voice_and_birds()
     assert live.live is None
     ui.click(live.panel.start)
@@ -145,7 +170,9 @@ def test_a_live_demonstration(ui, live, monkeypatch):
     assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
     ui.click(live.panel.keep)
     assert ui.studio.input.seconds > 7
-    assert ui.run("online-plca").hints[0].name == "from the input"
+    finish(save_session(ui.studio.work, tmp_path / "takes.workbench"))
+    ui.studio.load(Document(finish(open_session(tmp_path / "takes.workbench")).work))
+    assert ui.run().hints[0].name == "from the input"
 
 
 def learn_live(ui, live, sound):
@@ -165,6 +192,35 @@ def test_new_atoms_do_not_start_frozen(ui, live):
     live.panel.model.chosen.emit("published")
     assert not live.live.frozen
     assert not live.panel.freeze.isChecked()
+    live.panel.threshold.setValue(2.5)
+    ui.until(lambda: live.live.separator.threshold == 2.5 or live.live.feed.say(sample[:256]))
+
+
+def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
+    voice, _, sample = voice_and_birds()
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    learn_live(ui, live, sample)
+    ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
+    ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
+    live.panel.model.chosen.emit(EXAMPLE)
+    ui.until(lambda: live.notices.texts)
+    assert live.panel.model.value() == "speech"
+    live.panel.model.chosen.emit(EXAMPLE)
+    ui.until(lambda: live.panel.model.value() == EXAMPLE)
+    live.live.feed.say(voice[:1024])
+    assert len(live.live.separator.target_atoms) == PlcaParameters().target_atoms
+    assert not live.notices.texts
+
+
+def test_quitting_asks_about_a_recording_under_way(ui, live):
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    ui.click(live.panel.record)
+    live.live.feed.say(voice_and_birds()[0][:RATE])
+    ui.top.close()
+    assert len(ui.questions) == 1
+    assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
 
 
 def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):

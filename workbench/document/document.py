@@ -70,7 +70,7 @@ class Document:
     @property
     def has_unsaved_work(self) -> bool:
         """Files that were only opened are no work: they can be opened again."""
-        if (self.work.recordings, self.work.runs) == (self._saved.recordings, self._saved.runs):
+        if replace(self.work, current=self._saved.current) == self._saved:
             return False
         made_here = any(recording.file is None for recording in self.work.recordings)
-        return bool(self.work.runs or made_here or self.path)
+        return bool(self.work.runs or self.work.waiting or made_here or self.path)

@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
-from workbench.methods.hints import Example
+from workbench.methods.hints import Example, Hint
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Hints that were given for some audio before it had a run to hold them."""
+
+    input: Recording | Stem
+    hints: tuple[Hint, ...]
 
 
 @dataclass(frozen=True)
@@ -13,6 +21,7 @@ class Work:
     recordings: tuple[Recording, ...] = ()
     runs: tuple[Run, ...] = ()
     current: int | None = None  # the id of the recording or run on show
+    waiting: tuple[Waiting, ...] = ()
 
     def entry(self, entry_id: int | None) -> Recording | Run | None:
         entries: tuple[Recording | Run, ...] = (*self.recordings, *self.runs)
@@ -40,6 +49,14 @@ class Work:
             return False
         return not run.input.is_current(parent) or self.is_out_of_date(parent)
 
+    def hints_for(self, signal: Recording | Stem) -> tuple[Hint, ...]:
+        return next((w.hints for w in self.waiting if _place(w.input) == _place(signal)), ())
+
+    def hinting(self, signal: Recording | Stem, hints: tuple[Hint, ...]) -> "Work":
+        """With these hints, and no others, waiting for a run on the signal."""
+        others = tuple(each for each in self.waiting if _place(each.input) != _place(signal))
+        return replace(self, waiting=(*others, Waiting(signal, hints)) if hints else others)
+
     def adding(self, entry: Recording | Run) -> "Work":
         if isinstance(entry, Run):
             return replace(self, runs=(*self.runs, entry), current=entry.id)
@@ -59,12 +76,20 @@ class Work:
         if current in gone:
             fallback = recordings[-1].id if recordings else None
             current = entry.parent if isinstance(entry, Run) else fallback
-        return Work(recordings, tuple(run for run in self.runs if run.id not in gone), current)
+        runs = tuple(run for run in self.runs if run.id not in gone)
+        waiting = tuple(each for each in self.waiting if _place(each.input)[0] not in gone)
+        return Work(recordings, runs, current, waiting)
 
     def all_recordings(self) -> Iterator[Recording]:
         """Also those that mixtures and hints hold."""
-        examples = (h.signal for run in self.runs for h in run.hints if isinstance(h, Example))
+        holders: tuple[Run | Waiting, ...] = (*self.runs, *self.waiting)
+        examples = (h.signal for each in holders for h in each.hints if isinstance(h, Example))
         for recording in (*self.recordings, *examples):
             if isinstance(recording, Recording):
                 yield recording
                 yield from recording.ingredients()
+
+
+def _place(signal: Recording | Stem) -> tuple[int, int | None]:
+    """Its entry of the history, and its source there: what stays when a run is edited."""
+    return (signal.run.id, signal.source_id) if isinstance(signal, Stem) else (signal.id, None)

@@ -75,7 +75,7 @@ class Live:
     def __init__(self, feed: Feed, settings: OnlinePlcaParameters) -> None:
         self.feed, self.reduction = feed, settings.reduction
         self.listening, self.frozen = "target", False
-        self.alpha = settings.alpha
+        self.alpha, self.threshold = settings.alpha, settings.threshold
         self.peak = 0.0  # of the input, falling slowly
         self.load = 0.0  # the share of each block's time that its processing takes
         self.failure: Exception | None = None
@@ -205,6 +205,8 @@ class Live:
     def _process(self, block: Floats) -> None:
         began = time.perf_counter()
         self.separator.frozen, self.separator.alpha = self.frozen, self.alpha
+        if self.separator.threshold is not None:
+            self.separator.threshold = self.threshold
         target, noise = self._denoiser.process(block)
         kept, (wanted, removed) = kept_share(self.reduction), LISTENING[self.listening]
         gains = np.array([wanted, wanted * kept + removed * (1 - kept)], np.float32)

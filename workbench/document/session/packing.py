@@ -63,6 +63,10 @@ class Packed:
             "version": VERSION,
             "history": [self._reference(entry) for entry in entries],
             "current": self._history.get(work.current or 0),
+            "waiting": [
+                {"input": self._signal(each.input), "hints": list(map(self._hint, each.hints))}
+                for each in work.waiting
+            ],
             **self._tables,
             **(extras or {}),
         }

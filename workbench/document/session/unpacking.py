@@ -26,7 +26,7 @@ from workbench.document.recording import Recording, new_id, open_recording
 from workbench.document.run import Run, Stem
 from workbench.document.session.format import HINT_KINDS, INTEGER_FULL_SCALE
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, Source
-from workbench.document.work import Work
+from workbench.document.work import Waiting, Work
 from workbench.methods import method_named
 from workbench.methods.hints import Hint
 from workbench.methods.method import REST
@@ -82,6 +82,10 @@ class Unpacker:
             tuple(entry for entry in history if isinstance(entry, Recording)),
             tuple(entry for entry in history if isinstance(entry, Run)),
             None if current is None else history[current].id,
+            tuple(
+                Waiting(self._signal(row["input"]), tuple(map(self._hint, row["hints"])))
+                for row in self._manifest.get("waiting", ())
+            ),
         )
         _require(all(work.entry(run.parent) for run in work.runs), "a run has no parent")
         return work

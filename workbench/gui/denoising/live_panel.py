@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QMenu, QSizePolicy, QToolButton, QWidget
 
 from workbench.audio import devices
 from workbench.core.display.view import clock_text
@@ -42,7 +42,7 @@ class LivePanel(QWidget):
         self.output = Choice({}, "Where it is played while monitoring is on.")
         self.buffer = Choice(_BUFFERS, "A longer buffer adds delay, but gives fewer dropouts.")
         self.buffer.set_value(_USUAL_BUFFER)
-        self.start = _wide("Start", "Start or stop taking in sound.", role="primary")
+        self.start = _wide("Start", "Start or stop taking in sound (Space).", role="primary")
         self.meter = Meter()
         self.learn = _wide(
             "Learn the noise", f"Stay quiet while it listens for {NOISE_SECONDS} s.", "ear-hearing"
@@ -54,9 +54,16 @@ class LivePanel(QWidget):
         self.noise.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         models = {**(_FIELDS["model"].choices or {}), EXAMPLE: "A sound like an example…"}
         self.model = Choice(models, _FIELDS["model"].help)
-        alpha = _FIELDS["alpha"]
-        self.alpha = Number(alpha.low, alpha.high, 1, "", alpha.help)
-        self.alpha_row = holding(row(label("Alpha"), self.alpha))
+        self.alpha, self.threshold = (
+            Number(field.low, field.high, 1, "", field.help)
+            for field in (_FIELDS["alpha"], _FIELDS["threshold"])
+        )
+        published = QFormLayout()
+        published.setContentsMargins(0, 0, 0, 0)
+        published.setSpacing(4)
+        published.addRow("Threshold", self.threshold)
+        published.addRow("Alpha", self.alpha)
+        self._published = holding(published)
         self.freeze = _wide(
             "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
         )
@@ -77,7 +84,7 @@ class LivePanel(QWidget):
         groups = {
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
-            "Target": (self.model, self.alpha_row, row(self.freeze, self.reset, spacing=4)),
+            "Target": (self.model, self._published, row(self.freeze, self.reset, spacing=4)),
             "Output": (self.output, self.buffer, self.monitor),
             "Take": (row(self.record, self.keep, spacing=4),),
         }
@@ -109,7 +116,7 @@ class LivePanel(QWidget):
         self.start.setText("Stop" if running or busy else "Start")
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")
-        self.alpha_row.setVisible(self.model.value() == "published")
+        self._published.setVisible(self.model.value() == "published")
         self.monitor.setChecked(bool(live and live.speakers))
         self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
         recording = live.take.recording if live else None

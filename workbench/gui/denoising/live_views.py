@@ -59,7 +59,7 @@ class Spectrograms(Canvas):
             if self._shown:
                 shades, frequencies = self._shown
                 view = frequency_view(min(frequencies[-1], 16000))
-                rows = on_rows(shades[index], frequencies, view.bands(round(box.height())))
+                rows = on_rows(shades[index], frequencies, view.bands(self.pixels(box.height())))
                 draw_glowing(painter, box, (255 * rows * rows).astype(np.uint8), colours[index])
                 if index == 0:
                     draw_frequencies(painter, plot, view)

@@ -1,36 +1,31 @@
 """Live mode: noise removed from a microphone as it comes, with the dictionary learning in view."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.capture import Microphone, Replay
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
-from workbench.document.live.take import NOISE_SECONDS
 from workbench.document.recording import Recording
-from workbench.document.sounds import load_sound, sound_names
 from workbench.document.source import PALETTE
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
-from workbench.gui.denoising.live_panel import EXAMPLE, FILE, LivePanel
+from workbench.gui.denoising.live_panel import FILE, LivePanel
+from workbench.gui.denoising.live_teacher import Teacher
 from workbench.gui.denoising.live_views import LiveGauge, Spectrograms
-from workbench.gui.denoising.noise_hints import NoiseHints, choose_audio
+from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.panels.notices import Notices
 from workbench.gui.parts import Parts
 from workbench.gui.studio import Level, Notice, Offer
 from workbench.gui.tasks import Task
-from workbench.gui.widgets import column, holding, label, menu_text, row, tip
+from workbench.gui.widgets import column, holding, label, row, tip
 from workbench.methods.denoising import NOISE, TARGET
-from workbench.methods.hints import Example, Sound
 from workbench.methods.online_plca import OnlinePlcaParameters
-from workbench.methods.plca import PlcaParameters
 
 if TYPE_CHECKING:
     from workbench.document.live.engine import Live
@@ -56,12 +51,8 @@ class LiveWindow(QWidget):
         self._parts, self._studio, self._hints = parts, parts.studio, hints
         self.live: Live | None = None  # it outlasts a stop, so that its take can still be kept
         self.running = False
-        self._settings, self._listening = OnlinePlcaParameters(), "target"
-        self._noise: tuple[Example | Sound, ...] = ()
-        self._example: tuple[Example, ...] = ()
-        self._hush_until: float | None = None  # in the take's time, while the room is listened to
-        self._task: Task | None = None
-        self._refusals: list[str] = []  # of samples; they stay up until one is learned
+        self._listening = "target"
+        self._starting: Task | None = None
 
         self.panel = LivePanel(self._studio.settings)
         self.listen, self.reduction = Listen(self._listen_to), Reduction(lambda _: self._apply())
@@ -78,6 +69,7 @@ class LiveWindow(QWidget):
         layout.addWidget(holding(stage, "stage"), 1)
         self.setLayout(layout)
         self.notices = Notices(self.atoms)
+        self._teacher = Teacher(self._studio, self.panel, self.notices)
         self.resize((self.screen().availableSize() * 0.92).boundedTo(_PREFERRED_SIZE))
         self.move(self.screen().availableGeometry().center() - self.rect().center())
         self._timer = QTimer(self, interval=_FRAME_MS)
@@ -91,27 +83,29 @@ class LiveWindow(QWidget):
         panel.input.chosen.connect(self._choose_input)
         panel.output.chosen.connect(self._choose_output)
         panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.monitor.isChecked()))
-        panel.learn.clicked.connect(self._hush)
-        panel.sources.aboutToShow.connect(self._fill_sources)
-        panel.model.chosen.connect(self._choose_model)
+        self._teacher.changed.connect(self._refresh)
+        panel.threshold.valueChanged.connect(self._apply)
         panel.alpha.valueChanged.connect(self._apply)
         panel.freeze.toggled.connect(self._apply)
         panel.reset.clicked.connect(lambda: self.live.reset() if self.live else None)
         panel.monitor.toggled.connect(self._set_monitoring)
         panel.record.toggled.connect(self._set_recording)
         panel.keep.clicked.connect(self._keep)
-        self.gauge.moved.connect(self._move_threshold)
+        self.gauge.moved.connect(panel.threshold.setValue)
         self.spectrograms.chosen.connect(self._listen_to)
         QShortcut(QKeySequence("Space"), self, self.toggle)
         QShortcut(QKeySequence("B"), self, self._bypass)
+        self._parts.window.installEventFilter(self)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not event.spontaneous():
+        if not (event.spontaneous() or self.running):
             form = self._parts.method_panel.form.parameters()
             if isinstance(form, OnlinePlcaParameters):
-                self._settings = form
-            self.panel.model.set_value(self._settings.model)
-            self.panel.alpha.setValue(self._settings.alpha)
+                self._teacher.settings = form
+                self.reduction.show_value(form.reduction)
+            self._teacher.show_model()
+            self.panel.alpha.setValue(self._teacher.settings.alpha)
+            self.panel.threshold.setValue(self._teacher.settings.threshold)
             self._list_devices()
             self._refresh()
 
@@ -119,28 +113,37 @@ class LiveWindow(QWidget):
         self.stop()
         self.live = None
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A recording under way joins the work before the main window asks whether to save it."""
+        if event.type() == QEvent.Type.Close:
+            self.panel.record.setChecked(False)
+        return False
+
     def toggle(self) -> None:
-        (self.stop if self.running or self._is_busy() else self.start)()
+        (self.stop if self.running or self._is_starting() else self.start)()
 
     def start(self) -> None:
         self.notices.clear()
-        self._work(_ready(self._settings), self._begin)
+        steps = _ready(self._teacher.settings)
+        self._starting = self._studio.tasks.start(
+            "", steps, self._begin, ended=self._refresh, failed=self._complain
+        )
+        self._refresh()
 
     def _begin(self, make: "type[Live]") -> None:
         self._list_devices()
         chosen, signal = self.panel.input.value(), self._studio.input
+        replayed = signal if chosen == FILE else None
         try:
-            if chosen == FILE and signal:
+            if replayed:
                 self._parts.monitor.set_playing(False)
-                live = make(Replay(signal, signal.name), self._settings)
-                self._noise = self._hints.samples() or self._noise
-            else:
-                live = make(Microphone(chosen or None), self._settings)
+            feed = Replay(replayed, replayed.name) if replayed else Microphone(chosen or None)
+            live = make(feed, self._teacher.settings)
             live.start()
             self.live, self.running = live, True
             self.panel.freeze.setChecked(False)
             self._apply()
-            self._teach(self._noise)
+            self._teacher.begin(live, self._hints.samples() if replayed else ())
             self._timer.start()
         except WorkbenchError as error:
             offer = ("Play as if live", self._replay) if signal else None
@@ -156,10 +159,11 @@ class LiveWindow(QWidget):
         self.start()
 
     def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
+        if self._starting:
+            self._starting.cancel()
         if self.live and self.running:
-            self.running, self._hush_until = False, None
+            self.running = False
+            self._teacher.end()
             self._timer.stop()
             self.live.close()
             for toggle in (self.panel.record, self.panel.monitor):
@@ -213,72 +217,7 @@ class LiveWindow(QWidget):
         if live := self.live:
             live.reduction, live.listening = self.reduction.slider.value(), self._listening
             live.frozen, live.alpha = self.panel.freeze.isChecked(), self.panel.alpha.value()
-
-    def _move_threshold(self, threshold: float) -> None:
-        if self.live:
-            self.live.separator.threshold = threshold
-
-    def _hush(self) -> None:
-        if self.live:
-            self._hush_until = self.live.take.seconds + NOISE_SECONDS
-
-    def _choose_file(self, title: str, opened: Callable[[Recording], object]) -> None:
-        choose_audio(self, self._studio, title, opened, self._complain)
-
-    def _fill_sources(self) -> None:
-        def from_file(take: Recording) -> None:
-            self._teach((Example(NOISE, take.name, take),))
-
-        def from_sound(name: str) -> None:
-            with self._reporting():
-                self._teach((load_sound(name, NOISE),))
-
-        menu, title = self.panel.sources, "Choose a recording of the noise alone"
-        menu.clear()
-        menu.addAction("A file of the noise…", partial(self._choose_file, title, from_file))
-        for name in sound_names():
-            menu.addAction(menu_text(f"The sound “{name}”"), partial(from_sound, name))
-
-    def _choose_model(self, model: str) -> None:
-        def use_example(take: Recording) -> None:
-            self._example = (Example(TARGET, take.name, take),)
-            self.panel.model.set_value(EXAMPLE)
-            self.panel.freeze.setChecked(False)
-            self._teach(self._noise)
-
-        if model == EXAMPLE:
-            self.panel.model.set_value(EXAMPLE if self._example else self._settings.model)
-            self._choose_file("Choose a recording of the target alone", use_example)
-        elif self._example or model != self._settings.model:
-            self.panel.freeze.setChecked(False)  # or the new atoms would never learn
-            self._settings, self._example = replace(self._settings, model=model), ()
-            self._teach(self._noise)
-
-    def _teach(self, noise: tuple[Example | Sound, ...]) -> None:
-        """A sample that is refused leaves the one before in use."""
-        if self.live and self.running and noise:
-            settings = PlcaParameters() if self._example else self._settings
-            steps = self.live.teach(settings, noise, self._example)
-            self._work(steps, lambda _: self._learned(noise))
-        self._refresh()
-
-    def _learned(self, noise: tuple[Example | Sound, ...]) -> None:
-        self._noise = noise
-        while self._refusals:
-            self.notices.remove(self._refusals.pop())
-
-    def _refuse(self, error: BaseException) -> None:
-        self._refusals.append(failure_text(error))
-        self._complain(error)
-
-    def _work(self, steps: Steps[Any], done: Callable[[Any], object]) -> None:
-        """The newest job replaces the one before."""
-        if self._task:
-            self._task.cancel()
-        self._task = self._studio.tasks.start(
-            "", steps, done, ended=self._refresh, failed=self._refuse
-        )
-        self._refresh()
+            live.threshold = self.panel.threshold.value()
 
     def _set_recording(self, on: bool) -> None:
         if self.live and on:
@@ -296,8 +235,8 @@ class LiveWindow(QWidget):
 
     def _add(self, take: Recording | None) -> None:
         if take:
-            self._studio.edit("Keep a live take", self._studio.work.adding(take))
-            self._hints.offer(take, self._noise)
+            work = self._studio.work.adding(take).hinting(take, self._teacher.storable())
+            self._studio.edit("Keep a live take", work)
             self._say(f"“{take.name}” ({take.seconds:.0f} s) is now in the main window.", "done")
 
     def _tick(self) -> None:
@@ -319,43 +258,42 @@ class LiveWindow(QWidget):
         if live.speakers and not live.speakers.is_alive:
             self._say("The output device has gone, so monitoring stopped. Choose another.")
             live.mute()
-        if self._hush_until and live.take.seconds >= self._hush_until:
-            self._hush_until, room = None, live.take.keep(NOISE_SECONDS, "from the input")
-            self._teach((Example(NOISE, room.name, room),))
+        self._teacher.tick()
         self._refresh()
 
     def _refresh(self) -> None:
         live, panel, running = self.live, self.panel, self.running
-        taught = bool(live and live.is_taught)
-        panel.show_state(live, running, self._is_busy())
-        panel.noise.setText(self._noise_state(taught))
+        taught, teacher = bool(live and live.is_taught), self._teacher
+        panel.show_state(live, running, self._is_starting())
+        panel.noise.setText(teacher.state)
+        self.status.setText(_figures(live) if live and running else "")
         if live is None or not (running or taught):
-            waiting = "Getting ready…" if self._is_busy() else "Choose an input and press Start."
+            waiting = (
+                "Getting ready…" if self._is_starting() else "Choose an input and press Start."
+            )
             self.atoms.show_moment(None, _COLOURS, waiting)
             return
         sight = live.sight()
-        state = "from the example" if self._example else "frozen" if live.frozen else "learning"
         if not taught:
-            state = "Press “Learn the noise” while only the noise sounds."
-            state = panel.noise.text() if self._hush_until or self._is_busy() else state
+            advice = "Press “Learn the noise” while only the noise sounds."
+            state = teacher.state if teacher.is_busy else advice
+        elif teacher.example:
+            state = f"from {teacher.example[0].name}"
+        else:
+            state = "stopped" if not running else "frozen" if live.frozen else "learning"
         self.atoms.show_moment(sight.moment, _COLOURS, state)
         self.gauge.show_trace(sight.trace)
         heard = self._listening if live.speakers else ""
         self.spectrograms.show_spectrograms(sight.spectrograms, sight.moment.frequencies, heard)
-        frame = 1000 * live.block / live.feed.rate
-        self.status.setText(
-            f"Delay {1000 * live.delay:.0f} ms{'' if live.speakers else ' before the output'}"
-            f"      Dropouts {live.dropouts}"
-            f"      Work {live.load * frame:.1f} of {frame:.0f} ms per frame"
-        )
 
-    def _is_busy(self) -> bool:
-        return self._task in self._studio.tasks.running and not self._task.cancelled
+    def _is_starting(self) -> bool:
+        return self._starting in self._studio.tasks.running and not self._starting.cancelled
 
-    def _noise_state(self, taught: bool) -> str:
-        if self.live and self._hush_until:
-            return f"Stay quiet… {self._hush_until - self.live.take.seconds + 0.5:.0f}"
-        if self.running and self._is_busy():
-            return "Learning the noise…"
-        names = ", ".join(dict.fromkeys(hint.name for hint in self._noise))
-        return f"Learned: {names}" if taught else "Not learned yet"
+
+def _figures(live: "Live") -> str:
+    frame = 1000 * live.block / live.feed.rate
+    return (
+        f"Delay {1000 * live.delay:.0f} ms{'' if live.speakers else ' before the output'}"
+        f"      Dropouts {live.dropouts}"
+        f"      Work {live.load * frame:.1f} of {frame:.0f} ms per frame"
+    )

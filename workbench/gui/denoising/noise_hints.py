@@ -1,40 +1,17 @@
-"""What the user has said about the noise: held here before a run, and by the run after it."""
+"""What the user has said about the noise: it waits in the document until a run holds it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
 
 from workbench.core.signal import Excerpt
 from workbench.document.fitting import Request, default_sources
-from workbench.document.recording import Recording, open_recording
-from workbench.document.run import Run, Stem
-from workbench.gui.dialogs.base import AUDIO_FILTER
+from workbench.document.run import Run
 from workbench.gui.parts import Parts
-from workbench.gui.studio import Studio
 from workbench.methods import method_named
 from workbench.methods.denoising import NOISE, is_noise_mark
 from workbench.methods.hints import Example, Hint, Mark, Sound
 from workbench.methods.method import Takes
-
-
-def choose_audio(
-    parent: QWidget,
-    studio: Studio,
-    title: str,
-    opened: Callable[[Recording], object],
-    failed: Callable[[BaseException], object] | None = None,
-) -> None:
-    """Ask for a file and decode it, without adding it to the history."""
-    name, _ = QFileDialog.getOpenFileName(
-        parent, title, str(studio.settings.folder()), AUDIO_FILTER
-    )
-    if name:
-        steps = open_recording(Path(name))
-        studio.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=failed)
 
 
 class NoiseHints(QObject):
@@ -43,10 +20,10 @@ class NoiseHints(QObject):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts.studio)
         self._parts, self._studio = parts, parts.studio
-        self._pending: WeakKeyDictionary[Recording | Stem, tuple[Hint, ...]] = WeakKeyDictionary()
+        self._waiting: tuple[Hint, ...] = ()
         parts.method_panel.amendments.append(self._amend)
         parts.method_panel.method_changed.connect(self.changed)
-        parts.studio.changed.connect(self.changed)
+        parts.studio.changed.connect(self._follow)
 
     @property
     def takes(self) -> frozenset[Takes]:
@@ -63,7 +40,7 @@ class NoiseHints(QObject):
     def hints(self) -> tuple[Hint, ...]:
         if self.run:
             return self.run.hints
-        return self._pending.get(self._studio.input, ()) if self._studio.input else ()
+        return self._studio.work.hints_for(self._studio.input) if self._studio.input else ()
 
     @property
     def marks(self) -> list[Mark]:
@@ -79,13 +56,6 @@ class NoiseHints(QObject):
         known = (h for h in self.hints if isinstance(h, Example | Sound) and h.source == NOISE)
         return (*samples, *known)
 
-    def offer(self, take: Recording, noise: tuple[Example | Sound, ...]) -> None:
-        """Have a live take's noise ready for a run on it. Sessions hold only whole recordings."""
-        self._pending[take] = tuple(
-            hint for hint in noise if isinstance(hint, Sound) or isinstance(hint.signal, Recording)
-        )
-        self.changed.emit()
-
     def mark_selection(self) -> None:
         """Marks that it touches become one with it."""
         assert self._studio.selection
@@ -93,8 +63,7 @@ class NoiseHints(QObject):
         touched = [mark for mark in self.marks if mark.start <= stop and start <= mark.stop]
         for mark in touched:
             start, stop = min(start, mark.start), max(stop, mark.stop)
-        if Takes.NOISE not in self.takes:
-            self._parts.method_panel.choose_method("online-plca")
+        self._show_method()
         self._studio.select(None)
         others = (hint for hint in self.hints if hint not in touched)
         self._set("Mark the noise", (*others, Mark(NOISE, start, stop)))
@@ -105,12 +74,23 @@ class NoiseHints(QObject):
     def remove(self, *unwanted: Hint) -> None:
         self._set("Remove a sample", tuple(hint for hint in self.hints if hint not in unwanted))
 
+    def _show_method(self) -> None:
+        if Takes.NOISE not in self.takes:
+            self._parts.method_panel.choose_method("online-plca")
+
+    def _follow(self) -> None:
+        """Hints that come into view without a run, as when a session opens, bring their method."""
+        waiting = () if self._studio.run else self.hints
+        if waiting and waiting is not self._waiting:
+            self._show_method()
+        self._waiting = waiting
+        self.changed.emit()
+
     def _set(self, label: str, hints: tuple[Hint, ...]) -> None:
         if self.run:
             self._parts.fits.refit(label, replace(self.run, hints=hints))
         elif self._studio.input:
-            self._pending[self._studio.input] = hints
-            self.changed.emit()
+            self._studio.edit(label, self._studio.work.hinting(self._studio.input, hints))
 
     def _amend(self, request: Request) -> Request:
         if Takes.NOISE not in request.method.takes:

@@ -10,13 +10,13 @@ from workbench.audio.capture import Microphone
 from workbench.core.steps import Steps
 from workbench.document.live.take import NOISE_SECONDS, record_noise
 from workbench.document.recording import Recording
-from workbench.document.sounds import load_sound, sound_names
 from workbench.document.source import PALETTE
 from workbench.gui import theme
-from workbench.gui.denoising.noise_hints import NoiseHints, choose_audio
+from workbench.gui.denoising.noise_hints import NoiseHints
+from workbench.gui.denoising.samples import SampleChooser
 from workbench.gui.parts import Parts
 from workbench.gui.viewers.canvas import TimeCanvas
-from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row, tip
+from workbench.gui.widgets import action_button, button, column, holding, label, row, tip
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.hints import Example, Hint, Mark, Sound
 from workbench.methods.method import Takes
@@ -29,6 +29,7 @@ class NoisePanel(QWidget):
         super().__init__()
         self._parts, self._hints = parts, hints
         self._listed: object = None
+        self._chooser = SampleChooser(self, parts.studio, hints.add, parts.studio.tasks.report)
         self.mark = action_button(parts.commands[MARK])
         self.mark.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         parts.commands[MARK].setIconText("Mark as noise")
@@ -70,33 +71,24 @@ class NoisePanel(QWidget):
         name = label(text)
         name.setToolTip(tip(text))
         name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        remove = button("", "Remove", partial(self._hints.remove, *hints), "close", "flat")
+        remove = button(
+            "", "Do without this sample.", partial(self._hints.remove, *hints), "close", "flat"
+        )
         self._list.addWidget(holding(row(name, remove)))
 
     def _fill_menu(self) -> None:
-        self.menu.clear()
-        self.menu.addAction("A file of the noise…", partial(self._choose_file, NOISE))
+        self._chooser.fill(self.menu)
         self.menu.addAction(f"The microphone, for {NOISE_SECONDS} s", self._record)
-        for name in sound_names():
-            self.menu.addAction(menu_text(f"The sound “{name}”"), partial(self._add_sound, name))
         if Takes.EXAMPLES in self._hints.takes:
             self.menu.addSeparator()
-            self.menu.addAction("An example of the target…", partial(self._choose_file, TARGET))
-
-    def _add_sound(self, name: str) -> None:
-        self._hints.add(load_sound(name, NOISE))
-
-    def _add_take(self, source: int, take: Recording) -> None:
-        self._hints.add(Example(source, take.name, take))
-
-    def _choose_file(self, source: int) -> None:
-        title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
-        choose_audio(self, self._parts.studio, title, partial(self._add_take, source))
+            self.menu.addAction(
+                "An example of the target…", partial(self._chooser.choose_file, TARGET)
+            )
 
     def _record(self) -> None:
         studio = self._parts.studio
         steps = _recorded(studio.settings.text("input device") or None)
-        studio.tasks.start("Listening: stay quiet", steps, partial(self._add_take, NOISE))
+        studio.tasks.start("Listening: stay quiet", steps, partial(self._chooser.take, NOISE))
 
 
 def _recorded(device: str | None) -> Steps[Recording]:

@@ -47,7 +47,7 @@ class LearningView(AtomsView):
         self.setVisible(self._studio.pictures.get(Learning) is not None)
         if appearing and not self.isHidden():
             sizes = self._splitter.sizes()
-            sizes[0], sizes[self._splitter.indexOf(self)] = 5800, 4200
+            sizes[0], sizes[self._splitter.indexOf(self)] = 6600, 3400
             self._splitter.setSizes(sizes)
         self._follow_playhead()
 

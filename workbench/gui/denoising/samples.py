@@ -1,0 +1,50 @@
+"""Asking for a sample of the noise, or an example of the target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.document.recording import Recording, open_recording
+from workbench.document.sounds import load_sound, sound_names
+from workbench.gui.dialogs.base import AUDIO_FILTER
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import menu_text
+from workbench.methods.denoising import NOISE
+from workbench.methods.hints import Example, Sound
+
+
+@dataclass(frozen=True)
+class SampleChooser:
+    """A file is decoded, but not added to the history."""
+
+    parent: QWidget
+    studio: Studio
+    chosen: Callable[[Example | Sound], object]
+    failed: Callable[[BaseException], object]
+
+    def fill(self, menu: QMenu) -> None:
+        menu.clear()
+        menu.addAction("A file of the noise…", lambda: self.choose_file(NOISE))
+        for name in sound_names():
+            menu.addAction(menu_text(f"The sound “{name}”"), partial(self._choose_sound, name))
+
+    def choose_file(self, source: int) -> None:
+        title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
+        folder = str(self.studio.settings.folder())
+        name, _ = QFileDialog.getOpenFileName(self.parent, title, folder, AUDIO_FILTER)
+        if name:
+            steps, opened = open_recording(Path(name)), partial(self.take, source)
+            self.studio.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=self.failed)
+
+    def take(self, source: int, recording: Recording) -> None:
+        self.chosen(Example(source, recording.name, recording))
+
+    def _choose_sound(self, name: str) -> None:
+        try:
+            self.chosen(load_sound(name, NOISE))
+        except WorkbenchError as error:
+            self.failed(error)
