@@ -4,12 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QCheckBox,
     QFileDialog,
     QFormLayout,
-    QLineEdit,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -23,6 +22,7 @@ from workbench.document.recipe import chain_of, recipe_of
 from workbench.document.run import Run
 from workbench.gui import theme
 from workbench.gui.dialogs.base import AUDIO_FILTER, Dialog
+from workbench.gui.dialogs.folder_field import FolderField
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
 from workbench.gui.widgets import Choice, Number, button, dropped_paths, holding, label, row, tip
@@ -38,37 +38,47 @@ class BatchDialog(Dialog):
         self._batch: Batch | None = None
         self._task: Task | None = None
         self.setAcceptDrops(True)
-        self.resize(820, 520)
+        self.resize(900, 560)
         self.queue = QTreeWidget(columnCount=3)
         self.queue.setHeaderLabels(["File", "State", "Notes"])
         self.queue.setRootIsDecorated(False)
-        self.queue.setWordWrap(True)
+        self.queue.setToolTip(tip("The files to process. Delete takes the chosen ones out."))
+        self.queue.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        QShortcut(QKeySequence.StandardKey.Delete, self.queue, self._remove_chosen)
         self.queue.setColumnWidth(0, 180)
         self.queue.setColumnWidth(1, 80)
-        self.out = QLineEdit(str(studio.settings.folder() / "stems"))
-        self.out.setToolTip(tip("Each file gets a folder in this one, with its stems and session."))
-        self.encoding = Choice(
-            {k: each.label for k, each in ENCODINGS.items()}, "The stems' format."
+        folder = studio.settings.folder()
+        self.out = FolderField(
+            folder,
+            folder / "stems",
+            "Each file gets a folder in this one, with its stems and session.",
         )
-        self.at_once = Number(1, min(os.cpu_count() or 1, MOST_AT_ONCE), 0, "", "Files at once.")
-        self.overwrite = QCheckBox("Replace the output of other jobs")
-        self.overwrite.setToolTip(tip("Without this, files that are done are skipped."))
+        self.encoding = Choice(
+            {k: each.label for k, each in ENCODINGS.items()},
+            "Float keeps every level. The others lower a file's stems if they pass full scale.",
+        )
+        cores = min(os.cpu_count() or 1, MOST_AT_ONCE)
+        self.at_once = Number(
+            1, cores, 0, "", f"How many files are processed at once, up to {cores}."
+        )
+        self.overwrite = QCheckBox("Overwrite earlier output")
+        self.overwrite.setToolTip(
+            tip("Without this, files that are done are skipped, or fail if the settings differ.")
+        )
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(
-            "Files",
+        form.addRow("Write to", self.out.with_button())
+        options = row(self.encoding, label("Files at once"), self.at_once, self.overwrite, None)
+        for index in (3, 1):
+            options.insertSpacing(index, 14)
+        form.addRow("Format", options)
+        self._adding = holding(
             row(
                 button("Add files…", "Or drop files and folders here.", self._choose_files, "plus"),
                 button("Add a folder…", "Its audio and video files.", self._choose_folder, "plus"),
                 button("Clear", "Empty the queue.", lambda: self._list([])),
                 None,
-            ),
-        )
-        form.addRow(
-            "Write to", row(self.out, button("Choose…", "Choose a folder.", self._choose_out))
-        )
-        form.addRow(
-            "Format", row(self.encoding, label("At once"), self.at_once, self.overwrite, None)
+            )
         )
         self._form = holding(form)
         self.message = label("", "dim", wrap=True)
@@ -76,8 +86,9 @@ class BatchDialog(Dialog):
         about = f"Each file gets the settings and learned sounds of {steps}. Groupings made by "
         self.fill(
             label(f"{about}hand, marks and paint are left out.", wrap=True),
-            self._form,
+            self._adding,
             self.queue,
+            self._form,
             self.message,
         )
         studio.tasks.polled.connect(self._show_progress)
@@ -96,7 +107,8 @@ class BatchDialog(Dialog):
         self.queue.addTopLevelItems([QTreeWidgetItem([file.name]) for file in self._files])
         self.confirm.setEnabled(bool(self._files))
         self.confirm.setDefault(True)
-        self.message.setText("" if self._files else "Add some files, or drop them here.")
+        count = f"{len(self._files)} file{'s' * (len(self._files) != 1)} waiting."
+        self.message.setText(count if self._files else "Add some files, or drop them here.")
 
     def _choose_files(self) -> None:
         folder = str(self._studio.settings.folder())
@@ -109,16 +121,19 @@ class BatchDialog(Dialog):
         if folder := QFileDialog.getExistingDirectory(self, "Add a folder", start):
             self.add([Path(folder)])
 
-    def _choose_out(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Write to", self.out.text()):
-            self.out.setText(folder)
+    def _remove_chosen(self) -> None:
+        chosen = {index.row() for index in self.queue.selectedIndexes()}
+        if chosen and self._task is None:
+            self._list(file for index, file in enumerate(self._files) if index not in chosen)
 
     def accept(self) -> None:
-        out = self._studio.settings.folder() / Path(self.out.text().strip()).expanduser()
-        order = Order(self._recipe, out, self.encoding.value(), self.overwrite.isChecked())
+        order = Order(
+            self._recipe, self.out.path(), self.encoding.value(), self.overwrite.isChecked()
+        )
         try:
             self._batch = Batch(self._files, order)
         except WorkbenchError as error:
+            self._batch = None  # whose summary would replace the message
             self.message.setText(str(error))
             return
         steps = self._batch.steps(round(self.at_once.value()))
@@ -133,7 +148,7 @@ class BatchDialog(Dialog):
     def _set_task(self, task: Task | None) -> None:
         self._task = task
         self.cancel.setText("Stop" if task else "Close")
-        for widget in (self._form, self.confirm):
+        for widget in (self._adding, self._form, self.confirm):
             widget.setEnabled(task is None)
 
     def _show_progress(self) -> None:
@@ -143,7 +158,7 @@ class BatchDialog(Dialog):
             item, state = self.queue.topLevelItem(index), job.state
             text = f"{job.fraction:.0%}" if state == "running" else state
             if item and item.text(1) != text:
-                notes = " ".join(job.messages[-1:] if state == "failed" else job.messages)
+                notes = "\n".join(job.messages[-1:] if state == "failed" else job.messages)
                 item.setText(1, text)
                 item.setForeground(1, theme.colour("error" if state == "failed" else "text"))
                 item.setText(2, notes)

@@ -1,13 +1,12 @@
 """Exporting stems or the remix."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from workbench.audio.encodings import ENCODINGS
 from workbench.core.display.view import clock_text
@@ -17,9 +16,10 @@ from workbench.document.files import safe_name
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.dialogs.base import Dialog
+from workbench.gui.dialogs.folder_field import FolderField
 from workbench.gui.fits import Fits
 from workbench.gui.studio import Studio
-from workbench.gui.widgets import Choice, ask, button, label, row
+from workbench.gui.widgets import Choice, ask, label
 
 _NAMES_SHOWN = 8
 _last_folders: WeakKeyDictionary[Recording, Path] = WeakKeyDictionary()
@@ -29,8 +29,12 @@ class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, studio: Studio, fits: Fits, run: Run) -> None:
         super().__init__(parent, "Export", "Export")
         self._studio, self._fits, self._run = studio, fits, run
-        self.remix = Choice(
-            {False: "Stems: a file for each source", True: "Remix: one file, as the mixer is set"},
+        self.content = Choice(
+            {
+                "stems": "Stems: a file for each source",
+                "remix": "Remix: one file, as the mixer is set",
+            }
+            | {track.id: f"Only “{track.name}”" for track in run.tracks},
             "Stems ignore the faders and sum to the input. The remix applies gain, mute and solo.",
         )
         self.span = Choice(
@@ -45,40 +49,42 @@ class ExportDialog(Dialog):
         if studio.settings.text("export format") in ENCODINGS:
             self.encoding.set_value(studio.settings.text("export format"))
         file = run.recording.file
-        self._beside = file.path.parent if file else studio.settings.folder()
-        suggestion = self._beside / safe_name(f"{run.recording.title} stems")
-        self.folder = QLineEdit(str(_last_folders.get(run.recording, suggestion)))
-        self.folder.setMinimumWidth(340)
+        beside = file.path.parent if file else studio.settings.folder()
+        suggestion = beside / safe_name(f"{run.recording.title} stems")
+        self.folder = FolderField(
+            beside, _last_folders.get(run.recording, suggestion), "It is made if it does not exist."
+        )
         self.summary = label("", "dim", wrap=True)
         form = QFormLayout()
-        form.addRow("Export", self.remix)
+        form.addRow("Export", self.content)
         form.addRow("Range", self.span)
         form.addRow("Format", self.encoding)
-        form.addRow("Folder", row(self.folder, button("Choose…", "Choose a folder.", self._choose)))
+        form.addRow("Folder", self.folder.with_button())
         self.fill(form, self.summary, None)
-        for choice in (self.remix, self.encoding):
+        for choice in (self.content, self.span, self.encoding):
             choice.currentIndexChanged.connect(self._summarise)
         for signal in (studio.changed, fits.changed):
             signal.connect(self._summarise)
         self._summarise()
 
-    def _path(self) -> Path:
-        return self._beside / os.path.expanduser(self.folder.text().strip())  # noqa: PTH111
-
     def _export(self) -> Export:
-        encoding = ENCODINGS[self.encoding.value()]
+        content = self.content.value()
+        exists = any(track.id == content for track in self._run.tracks)  # a fit may empty Rest
         return Export(
-            self._run, self._path(), encoding, remix=self.remix.value(), span=self.span.value()
+            self._run,
+            self.folder.path(),
+            ENCODINGS[self.encoding.value()],
+            remix=content == "remix",
+            span=self.span.value(),
+            only=[content] if exists else None,
         )
-
-    def _choose(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Export to", str(self._path().parent)):
-            self.folder.setText(folder)
 
     def _summarise(self) -> None:
         """A fit may land while this is open, and what is exported must be what is on show."""
         run = self._run = self._studio.run or self._run
-        text = f"Writes {_listed(self._export().paths)}."
+        first, last = self.span.value() or (0, run.input.frames)
+        length = clock_text((last - first) / run.input.rate)
+        text = f"Writes {_listed(self._export().paths)}: {length} at {run.input.rate / 1000:g} kHz."
         if self._fits.task:
             text = "Waiting for the fit that is under way."
         elif not run.is_whole:
@@ -88,7 +94,7 @@ class ExportDialog(Dialog):
         self.confirm.setEnabled(self._fits.task is None)
 
     def accept(self) -> None:
-        studio, export, folder = self._studio, self._export(), self._path()
+        studio, export, folder = self._studio, self._export(), self.folder.path()
         try:
             export.check(studio.work.all_recordings(), overwrite=True)
         except WorkbenchError as error:

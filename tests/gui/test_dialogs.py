@@ -1,0 +1,45 @@
+import soundfile
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from workbench.gui.dialogs.batch_dialog import BatchDialog
+from workbench.gui.dialogs.export_dialog import ExportDialog
+
+
+def test_a_typed_path_that_passes_through_the_folder_on_show_is_taken_whole(ui, tmp_path):
+    (tmp_path / "sides").mkdir()
+    dialog = QFileDialog(ui.top, "Add a folder", str(tmp_path))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.show()
+    field = dialog.findChild(QLineEdit)
+    ui.until(field.hasFocus)
+    QTest.keyClicks(field, str(tmp_path / "sides"))
+    assert dialog.selectedFiles() == [str(tmp_path / "sides")]
+    dialog.close()
+
+
+def test_one_source_is_exported_alone(opened, tmp_path):
+    ui = opened
+    run = ui.run(components=3)
+    ui.commands["Export"].trigger()
+    dialog = ui.top.findChild(ExportDialog)
+    dialog.content.set_value(run.sources[1].id)
+    assert dialog.summary.text().endswith(f"at {run.input.rate / 1000:g} kHz.")
+    ui.click(dialog.confirm)
+    ui.settle()
+    (path,) = (tmp_path / "tones stems").iterdir()
+    assert (path.name, soundfile.info(path).frames) == ("source-2.wav", run.input.frames)
+
+
+def test_delete_takes_a_file_out_of_the_queue(opened, tmp_path):
+    ui = opened
+    ui.run(components=3)
+    ui.commands["Run on many files"].trigger()
+    dialog = ui.top.findChild(BatchDialog)
+    ui.until(dialog.isActiveWindow)
+    dialog.add([tmp_path / "a.wav", tmp_path / "b.wav"])
+    dialog.queue.setCurrentItem(dialog.queue.topLevelItem(0))
+    QTest.keyClick(dialog.queue, Qt.Key.Key_Delete)
+    assert dialog.queue.topLevelItem(0).text(0) == "b.wav"
+    assert dialog.message.text() == "1 file waiting."

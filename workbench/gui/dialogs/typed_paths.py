@@ -1,0 +1,19 @@
+"""A repair to Qt's own file dialog, which systems without a native one get.
+
+While a path is typed, it selects each folder that the text passes through, and never lets go of the
+folder on show. Enter would then take that folder instead of what was typed.
+"""
+
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QWidget
+
+
+def respect_typed_paths(application: QApplication) -> None:
+    application.focusChanged.connect(_mend)
+
+
+def _mend(_: QWidget | None, field: QWidget | None) -> None:
+    if isinstance(field, QLineEdit) and not field.property("mended"):
+        dialog = field.parent()
+        if isinstance(dialog, QFileDialog) and (files := dialog.findChild(QListView, "listView")):
+            field.setProperty("mended", True)
+            field.textEdited.connect(files.clearSelection)
