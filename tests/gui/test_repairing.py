@@ -85,6 +85,11 @@ def test_a_level_is_dragged_and_found_again(declipped):
     assert level() == pytest.approx(0.4, abs=0.01)
     QTest.mouseDClick(view, Qt.MouseButton.LeftButton, pos=handle(0.4))
     assert level() == np.float32(0.6)
+    view.setFocus()
+    ui.press("Up", *["Left"] * 10, "Return")
+    assert level() == pytest.approx(0.57, abs=0.005)
+    ui.press("Del")
+    assert level() == np.float32(0.6)
 
 
 def test_a_selection_and_a_box_are_repaired_without_choosing_a_method(ui, tmp_path):

@@ -10,10 +10,10 @@ from workbench.core.denoising.frames import Frames, frames_of
 from workbench.core.denoising.network import MaskNetwork
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.pauses import pauses
-from workbench.core.restoration.runs import spans_of
 from workbench.core.denoising.separator import Noise
 from workbench.core.denoising.steady import SteadyGuard
 from workbench.core.denoising.stream import Denoiser
+from workbench.core.restoration.runs import spans_of
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.methods.fitting.separators import (

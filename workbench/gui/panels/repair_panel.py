@@ -1,7 +1,7 @@
 """The waveform of a repair, under the controls for going through its repairs."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
@@ -52,9 +52,9 @@ class RepairPanel(QWidget):
             chain,
         ):
             bar.addWidget(widget)
-        self.waveform.setLayout(column(row(None, self._legend), None, margin=10))
         layout = column(bar, spacing=4)
         layout.addWidget(waveform, 1)
+        layout.addLayout(row(None, self._legend))
         self.setLayout(layout)
         review.changed.connect(self._refresh)
         self.hide()
@@ -95,14 +95,11 @@ class RepairPanel(QWidget):
 
 
 class _Legend(Canvas):
-    background = "plot"
-
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         metrics = self.fontMetrics()
-        self.setFixedSize(metrics.horizontalAdvance("BeforeAfter") + 44, metrics.height() + 2)
+        self.setFixedSize(metrics.horizontalAdvance("BeforeAfter") + 44, metrics.height())
 
     def draw(self, painter: QPainter) -> None:
         run, metrics, x = self._studio.run, painter.fontMetrics(), 4
@@ -112,5 +109,5 @@ class _Legend(Canvas):
             painter.fillRect(
                 QRectF(x, self.height() / 2 - 1, 10, 3), component_colour(run, component)
             )
-            painter.drawText(x + 14, metrics.ascent() + 1, text)
+            painter.drawText(x + 14, metrics.ascent(), text)
             x += 22 + metrics.horizontalAdvance(text)

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
 from workbench.core.display.pixels import filled
 from workbench.core.restoration.clipping import BINS
@@ -22,11 +22,12 @@ _BARS = 60  # their height
 _PARKING = 12  # at each end, where the handle of a side that is not clipped rests
 _GRIP = 10
 _NEAREST_TO_ZERO = 0.02  # of the peak
+_NUDGE = 0.005  # of the peak
 _NEVER = 1e30  # a level that no sample reaches
 
 
 class ClipHistogramView(Canvas):
-    """Two channels at a time. A level is set when its handle is let go."""
+    """Two channels at a time. A level is set when its handle is let go, or by Enter."""
 
     background = "window"
 
@@ -37,13 +38,16 @@ class ClipHistogramView(Canvas):
         self._dragged: tuple[int, int] | None = None  # channel and side
         self._pending: dict[tuple[int, int], float] = {}  # shown until the refit lands
         self._shown: ClipHistogram | None = None
+        self._keyed = 0  # the handle that the keys move, counting down the channels on show
         self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Clip histogram")
         self.setToolTip(
             tip(
                 "How often each sample value occurs; clipping is a spike at an end. Drag a level "
                 "to move it, or off the end to leave that side alone. Double-click to have it "
-                "found again."
+                "found again.\nKeys: ↑ ↓ choose a level, ← → move it, Enter sets it, "
+                "Delete has it found again."
             )
         )
         studio.changed.connect(self.refresh)
@@ -115,6 +119,56 @@ class ClipHistogramView(Canvas):
                 text = f"{level:+.4g}".replace("-", "−") if clipped else "not clipped"
                 painter.drawText(caption, flag, text)
 
+    def draw_overlay(self, painter: QPainter) -> None:
+        if self.hasFocus() and self._shown:
+            handle = self._keyed_handle()
+            x, top = round(self.x_of(self._level(*handle))), self.lane(handle[0]).top()
+            painter.fillRect(QRectF(x - 1, top, 3, _BARS), theme.colour("accent"))
+            painter.fillRect(QRectF(x - 4, top, 9, 10), theme.colour("accent"))
+
+    def _keyed_handle(self) -> tuple[int, int]:
+        channel, side = divmod(self._keyed % (2 * len(self._channels())), 2)
+        return self._channels()[channel], side
+
+    def _move(self, handle: tuple[int, int], share: float) -> None:
+        """To a share of the peak. Past 1 the side is left alone."""
+        assert self._shown
+        level = max(share, _NEAREST_TO_ZERO) * self._shown.peak if share <= 1 else _NEVER
+        self._pending[handle] = level if handle[1] else -level
+        self.invalidate()
+
+    def _set(self, handle: tuple[int, int] | None) -> None:
+        if handle and handle in (pending := self._pending):
+            self._review.set_level(*handle, pending[handle])
+            self._pending = pending
+
+    def event(self, event: QEvent) -> bool:
+        overriding = event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Delete:
+            event.accept()  # or it would reject a repair
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        assert self._shown
+        key, handle = event.key(), self._keyed_handle()
+        if key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self._keyed += 1 if key == Qt.Key.Key_Down else -1
+            self.update()
+        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            outwards = (key == Qt.Key.Key_Right) == bool(handle[1])
+            share = min(abs(self._level(*handle)) / self._shown.peak, 1 + _NUDGE / 2)
+            self._move(handle, share + (_NUDGE if outwards else -_NUDGE))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._set(handle)
+        elif key == Qt.Key.Key_Delete:
+            self._review.set_level(*handle, None)
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.refresh()  # a level that was moved but not set goes back
+
     def _handle_at(self, point: QPointF) -> tuple[int, int] | None:
         channel = self._channels().start + int(point.y() // self._pitch())
         side = int(point.x() > self.width() / 2)
@@ -128,23 +182,17 @@ class ClipHistogramView(Canvas):
         self._dragged = self._handle_at(event.position()) if left else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._dragged and self._shown:
+        if self._dragged:
             sign, half = (-1, 1)[self._dragged[1]], self.width() / 2
-            share = max(sign * (event.position().x() - half) / (half - _PARKING), _NEAREST_TO_ZERO)
-            self._pending[self._dragged] = sign * (
-                share * self._shown.peak if share <= 1 else _NEVER
-            )
-            self.invalidate()
+            self._move(self._dragged, sign * (event.position().x() - half) / (half - _PARKING))
         elif self._handle_at(event.position()):
             self.setCursor(Qt.CursorShape.SizeHorCursor)
         else:
             self.unsetCursor()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, pending, self._dragged = self._dragged, self._pending, None
-        if dragged and dragged in pending:
-            self._review.set_level(*dragged, pending[dragged])
-            self._pending = pending
+        dragged, self._dragged = self._dragged, None
+        self._set(dragged)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if handle := self._handle_at(event.position()):

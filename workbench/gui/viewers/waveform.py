@@ -165,7 +165,9 @@ class Waveform(TimeCanvas):
         colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
         before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
         paired = bool(before and after and before.covers_the_same(after))
-        for which, outline in sorted(self.outlines.items()):
+        # Single samples from before show only where they differ, so they can lie on top.
+        on_top = bool(before and paired and before.lows is before.highs)
+        for which, outline in sorted(self.outlines.items(), reverse=on_top):
             lows, highs = outline.lows[channel], outline.highs[channel]
             if outline.lows is not outline.highs:
                 self._draw_area(painter, lane, outline, reach, lows, highs, colours[which])
@@ -216,7 +218,7 @@ class Waveform(TimeCanvas):
         dotted = len(xs) > 1 and xs[1] - xs[0] >= _DOTTED
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for first, last in spans_of(shown).tolist():
-            painter.setPen(QPen(colour, 1.6 if len(points) < _BOLD else 1))
+            painter.setPen(QPen(colour, 1.6 if shown.sum() < _BOLD else 1))
             painter.drawPolyline(points[max(first - 1, 0) : last + 1])
             if dotted:
                 painter.setPen(QPen(colour, 4.5, c=Qt.PenCapStyle.RoundCap))
