@@ -26,7 +26,7 @@ _CALM_AT_44K = 132  # so that a click counts as no longer for being sampled fast
 _PERIOD_SECONDS = 0.015  # of the lowest voices
 _CELL = 16  # samples over which the errors' level is taken
 _ROUNDS = 4
-_THRESHOLD = 5.0  # of `_evidence`, at the middle sensitivity
+_THRESHOLD = 1.35  # of `_evidence`, at the middle sensitivity
 _SUSPECT = 6.0  # deviations at which a span is tried
 _PRICE = 8.0  # variances that each sample of a span must save
 _MOST_IN_A_BLOCK = 24
@@ -114,21 +114,22 @@ def _evidence(
 ) -> float:
     """How much a span is like a click: sudden, brief, loud, alone, and with nothing in its wake."""
     before = np.abs(errors(x[max(begin - period - _ORDER, 0) : begin], a))
-    peak = np.abs(errors(x[begin - _ORDER : end + _ORDER], a)).max()
+    within = errors(x[begin - _ORDER : end + _ORDER], a)
+    peak = np.abs(within).max()
     after = np.abs(errors(x[end : end + period + _ORDER], a))
     if len(before) == 0 or len(after) == 0:
         return 0.0
     if max(abs(before.max() - peak), abs(after.max() - peak)) < 0.15 * peak:
         return 0.0  # one edge of a periodic wave
-    tiny, left = 1e-9 * peak, errors(filled, a)
-    # A step is no click: however it is filled, the errors within it stay large.
-    wake = max(_rms(left[-_ORDER:]), _rms(left), _typical(after[:calm]), tiny)
+    tiny = 1e-9 * peak
+    # A step, or a pulse that rings on, is no click: however it is filled, large errors stay.
+    relief = _rms(within) / max(_rms(errors(filled, a)), _typical(after[:calm]), tiny)
     height = np.abs(x[begin:end] - filled[_ORDER:-_ORDER]).max()
     loudness = height / (_rms(x[end : end + period]) + tiny)
     rise = max(_typical(after) / (_typical(before) + tiny), 1)
     repeats = min(_peaks_above(before, peak / 3, calm) + _peaks_above(after, peak / 3, calm), 2)
     length = (end - begin) * min(_CALM_AT_44K / calm, 1)
-    return peak / wake * loudness**0.6 / (rise**0.3 * length**0.5 * 1.55**repeats)
+    return relief**1.4 * loudness**0.4 / ((rise * length) ** 0.65 * 1.4**repeats)
 
 
 @_kernel
