@@ -26,7 +26,7 @@ _DEAD = 1e-9  # of the strongest atom's energy
 
 def can_save_sound(run: Run, source_id: int) -> bool:
     factors = run.result.dictionary()
-    return factors is not None and bool(run.members(source_id)) and factors.atoms.min() >= 0
+    return factors is not None and bool(run.members(source_id) and factors.atoms.min() >= 0)
 
 
 def save_sound(name: str, run: Run, source_id: int) -> None:

@@ -31,7 +31,7 @@ class Sound:
     @cached_property
     def samples(self) -> Floats:
         samples = self.make().reshape(self.frames, -1)
-        return (samples / max(abs(samples).max(), 1)).astype("float32")
+        return (samples / abs(samples).max(initial=1)).astype("float32")
 
 
 @dataclass(frozen=True)

@@ -169,8 +169,8 @@ def _by_penalty(frames: int, seed: int) -> Iterator[Curves | None]:
             (v / v.mean()).astype(np.float32),
             truth / v.mean(),
         )
-        changes = {"strength": penalty * 257 / _BINS, "knee": knee, "seed": trial}
-        fit, _ = yield from _fitted(replace(_PLAN, start="published", iterations=300, **changes), v)
+        plan = replace(_PLAN, start="published", iterations=300, knee=knee, seed=trial)
+        fit, _ = yield from _fitted(replace(plan, strength=penalty * 257 / _BINS), v)
         model = fit.w @ fit.h + FLOOR
         ratios = (truth + FLOOR) / model
         return kolmogorov_smirnov(v, model), float(np.mean(ratios - np.log(ratios) - 1))

@@ -54,7 +54,7 @@ class Teacher:
         self._bands, self._power = Bands(bins, _KNEE), power
         self._widths = self._bands.widths[:, None].astype(np.float32)
         self._sources, self._lags = sources, lags
-        self._w = np.zeros((len(self._widths), 0, lags), np.float32)
+        self._w: Floats = np.zeros((len(self._widths), 0, lags), np.float32)
         self._owners: Integers = np.zeros(0, int)
         self._fixed: Booleans = np.zeros(0, bool)
 

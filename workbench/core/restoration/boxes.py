@@ -34,7 +34,7 @@ def fill_box(
     inside = np.abs(stft.frequencies(rate) - (low + high) / 2) <= (high - low) / 2 + 2 * rate / size
     if not around.size or not inside.any():
         return samples[start:stop]
-    model = np.zeros((stft.bins, last - first), np.float32)
+    model: Floats = np.zeros((stft.bins, last - first), np.float32)
     if around.any():
         scale = around.mean()
         fit = yield from NmfSolver(

@@ -78,7 +78,8 @@ def random_scene(
     cells: list[Cell] = []
     for index in range(sources + microphones):
         side = columns < WALL_COLUMNS.start if index < sources else columns >= WALL_COLUMNS.stop
-        row, column = rng.choice(np.argwhere(vacant & side if next_door else vacant)).tolist()
+        free = np.argwhere(vacant & side if next_door else vacant)
+        row, column = free[rng.choice(len(free))].tolist()
         vacant &= np.hypot(rows - row, columns - column) >= _APART
         cells.append((row, column))
     return Scene(plate, tuple(cells[:sources]), tuple(cells[sources:]))

@@ -55,7 +55,7 @@ class Dictionary(Canvas):
         line = painter.fontMetrics().height() + 8
         bands = self._studio.view.bands(self.pixels(self._beside.height()))
         spectra = model.lanes.spectra([lane for lane, _ in columns], bands)
-        signed = model.lanes.factors.atoms.min() < 0
+        signed = bool(model.lanes.factors.atoms.min() < 0)
         for (lane, box), spectrum in zip(columns, spectra, strict=True):
             head = QRectF(box.left(), box.top() - line, box.width(), line)
             if model.is_chosen(lane):
