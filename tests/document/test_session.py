@@ -1,11 +1,13 @@
+import io
 import json
-import zipfile
+import os
 from dataclasses import replace
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pytest
 
-from tests.scenes import run_on, stems_of, tones, write
+from tests.scenes import RATE, recording_of, run_on, stems_of, tones, write
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document import edits
@@ -44,12 +46,12 @@ def assert_same(opened, work):
         assert np.array_equal(stems_of(new), stems_of(old))
 
 
-def rewritten(path, change):
-    with zipfile.ZipFile(path) as archive:
+def rewritten(path, change, packing=ZIP_STORED):
+    with ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(entries["manifest.json"])
     change(manifest, entries)
-    with zipfile.ZipFile(path, "w") as archive:
+    with ZipFile(path, "w", packing, compresslevel=1) as archive:
         for name, data in (entries | {"manifest.json": json.dumps(manifest)}).items():
             archive.writestr(name, data)
     return path
@@ -107,6 +109,56 @@ def test_a_newer_format_is_refused(saved):
 def test_a_session_that_makes_no_sense_is_called_damaged(saved, change):
     with pytest.raises(WorkbenchError, match=r"take\.workbench is damaged"):
         finish(open_session(rewritten(saved, change)))
+
+
+def zeros(count):
+    file = io.BytesIO()
+    np.save(file, np.zeros(count, np.uint8))
+    return file.getvalue()
+
+
+def endless(manifest, _):
+    manifest["recordings"][0] |= {"samples": "0-w.npy", "frames": 13 * 3600 * RATE}
+
+
+@pytest.mark.parametrize(
+    ("change", "packing", "words"),
+    [
+        (lambda _, e: e.update({"0-costs.npy": zeros(100_000_000)}), ZIP_DEFLATED, "claims 100 MB"),
+        (lambda m, _: m.update(padding=" " * 60_000_000), ZIP_DEFLATED, "manifest unpacks to 60"),
+        (lambda m, _: m["recordings"][0].update(frames=10**15), ZIP_STORED, "shorter than it says"),
+        (endless, ZIP_STORED, "over 12 hours"),
+        (lambda *_: None, ZIP_BZIP2, "not packed by deflate"),
+    ],
+)
+def test_a_session_that_claims_huge_sizes_is_refused_unread(saved, change, packing, words):
+    with pytest.raises(WorkbenchError, match=words):
+        finish(open_session(rewritten(saved, change, packing)))
+
+
+def test_a_session_runs_no_code_and_writes_no_file(saved, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([Trap()]))
+    entries = {"0-w.npy": pickled.getvalue(), "../outside.npy": zeros(1)}
+    with pytest.raises(WorkbenchError, match="not plain numbers"):
+        finish(open_session(rewritten(saved, lambda _, stored: stored.update(entries))))
+    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path.parent / "outside.npy").exists()
+
+
+def test_the_largest_and_emptiest_results_are_not_taken_for_huge_claims(tmp_path):
+    samples = np.zeros(60 * 8000)
+    samples[:800] = tones(0.1, 8000)[0, :, 0]
+    recording = recording_of(samples, 8000)
+    run = run_on(recording, components=256, window=2, overlap=87.5, iterations=1, sources=1)
+    finish(save_session(Work().adding(recording).adding(run), tmp_path / "empty.workbench"))
+    reopened = finish(open_session(tmp_path / "empty.workbench")).work.run
+    assert run.result.h.nbytes > 50e6
+    assert np.array_equal(reopened.result.h, run.result.h)
 
 
 def test_damaged_bytes_never_open_as_other_work(work, saved):

@@ -102,8 +102,8 @@ def _harmonics(voiced: Floats, combs: Floats, salience: Floats) -> Floats:
     voiced /= np.sqrt(dot(voiced, voiced)) + np.float32(1e-9)
     for p in range(len(combs)):
         salience[p] = 0.3 * salience[p] + 0.7 * dot(combs[p], voiced)
-    best: float = salience.max()
+    best = salience.max()
     weights = np.exp(np.float32(25) * (salience - best))
     pattern = np.empty_like(voiced)
-    mix(combs, weights * np.float32(30 * max(best, 0) / weights.sum()), pattern)
+    mix(combs, weights * np.float32(30 * np.maximum(best, 0) / weights.sum()), pattern)
     return pattern

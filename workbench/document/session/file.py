@@ -1,13 +1,14 @@
 """Saving and opening sessions."""
 
 import json
+import math
 import shutil
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from workbench.audio.folders import cache_folder
 from workbench.core.errors import WorkbenchError, explained
@@ -19,6 +20,9 @@ from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
 from workbench.document.work import Work
 
 _LARGEST_MANIFEST = 256 << 20
+# Only silence packs tighter than this, and how much of that a session can hold is known.
+_TIGHTEST_PACKING = 50
+_ALWAYS_UNPACKED = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def save_session(
         packed = Packed(work, path.parent, embed=embed, extras=extras)
         with (
             replacing(path) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         ):
             archive.writestr(MANIFEST, packed.manifest)
             share = 1 / max(len(packed.writers), 1)
@@ -49,7 +53,8 @@ def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps
     """Open a session file, or a folder that holds the same entries, as autosave writes it."""
     with _entries(path) as opener:
         folder = path if path.is_dir() else path.parent
-        unpacker = Unpacker(_manifest(path, opener), opener, folder.resolve(), located or {})
+        manifest = _manifest(path, opener)
+        unpacker = Unpacker(manifest, opener, _room(path), folder.resolve(), located or {})
         work = yield from unpacker.steps()
     return Opened(work, tuple(unpacker.notices))
 
@@ -63,14 +68,18 @@ def read_manifest(path: Path) -> Mapping[str, Any]:
 def _entries(path: Path) -> Iterator[Opener]:
     try:
         with explained(f"Cannot open {path}"), ExitStack() as files:
-            archive = None if path.is_dir() else files.enter_context(zipfile.ZipFile(path))
+            archive = None if path.is_dir() else files.enter_context(ZipFile(path))
 
             def opener(name: str) -> tuple[IO[bytes], int]:
                 if archive:
                     return archive.open(name), archive.getinfo(name).file_size
                 return files.enter_context((path / name).open("rb")), (path / name).stat().st_size
 
-            size = sum(entry.file_size for entry in archive.infolist()) if archive else 0
+            entries = archive.infolist() if archive else []
+            # The other methods cannot be unpacked a piece at a time.
+            if any(e.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for e in entries):
+                raise ValueError("it is not packed by deflate")
+            size = sum(entry.file_size for entry in entries)
             if size > shutil.disk_usage(cache_folder()).free:
                 raise WorkbenchError(
                     f"{path.name} unpacks to {size / 1e9:.1f} GB, more than the disk has free."
@@ -81,10 +90,18 @@ def _entries(path: Path) -> Iterator[Opener]:
         raise WorkbenchError(f"{path.name} is damaged or is not a session ({detail}).") from error
 
 
+def _room(path: Path) -> float:
+    """The bytes that a file of its size may unpack to, whatever audio it speaks of."""
+    return math.inf if path.is_dir() else _ALWAYS_UNPACKED + _TIGHTEST_PACKING * path.stat().st_size
+
+
 def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
     def refuse(constant: str) -> None:
         raise ValueError(f"it holds {constant}")
 
-    manifest = json.loads(opener(MANIFEST)[0].read(_LARGEST_MANIFEST), parse_constant=refuse)
+    file, size = opener(MANIFEST)
+    if size > min(_LARGEST_MANIFEST, _room(path)):
+        raise ValueError(f"its manifest unpacks to {size / 1e6:,.0f} MB")
+    manifest = json.loads(file.read(size), parse_constant=refuse)
     check_format(manifest, path, FORMAT, VERSION)
     return manifest

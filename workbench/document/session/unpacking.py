@@ -16,7 +16,7 @@ from numpy.lib import format as npy
 from workbench.audio.cache import allocate
 from workbench.core.arrays import Array
 from workbench.core.errors import WorkbenchError
-from workbench.core.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
+from workbench.core.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE, MIN_RATE
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.document.channels import Channel, assemble
@@ -38,6 +38,7 @@ DAMAGE = (
     RuntimeError, BadZipFile, zlib.error, SyntaxError, TokenError,
 )  # fmt: skip
 _BLOCK = 1 << 18
+_BYTES_PER_SAMPLE = 256  # no result takes more: 256 components at the shortest hop take half
 
 # Opens an array by its name, and gives its size in bytes.
 Opener = Callable[[str], tuple[IO[bytes], int]]
@@ -52,10 +53,17 @@ class MissingRecording(WorkbenchError):
 
 
 class Unpacker:
+    """`room` is the bytes that arrays may take beyond what the length of the audio explains."""
+
     def __init__(
-        self, manifest: Mapping[str, Any], opener: Opener, folder: Path, located: Mapping[str, Path]
+        self,
+        manifest: Mapping[str, Any],
+        opener: Opener,
+        room: float,
+        folder: Path,
+        located: Mapping[str, Path],
     ) -> None:
-        self._manifest, self._open = manifest, opener
+        self._manifest, self._open, self._room = manifest, opener, room
         self._folder, self._located = folder, located
         self._recordings: list[Recording] = []
         self._runs: list[Run] = []
@@ -88,14 +96,17 @@ class Unpacker:
 
     def _recording(self, row: Mapping[str, Any]) -> Steps[Recording]:
         name, shape = str(row["name"]), (row["rate"], row["channels"], row["frames"])
+        _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
+        _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
         if "parts" in row:
             return (yield from mix(name, [self._part(part) for part in row["parts"]]))
         if "picks" in row:
             picks = [Channel(self._recordings[p["recording"]], p["index"]) for p in row["picks"]]
             return (yield from assemble(name, picks))
         if "samples" in row:
-            _require(MIN_RATE <= shape[0] <= MAX_RATE, "a sample rate is out of range")
-            _require(1 <= shape[1] <= MAX_CHANNELS and shape[2] > 0, "a recording has no samples")
+            _require(
+                shape[2] <= MAX_HOURS * 3600 * shape[0], f"{name} lasts over {MAX_HOURS} hours"
+            )
             return (yield from self._embedded(Recording(name, *shape), row["samples"]))
         key, stored = row["sha256"], (self._folder / row["path"]).resolve()
         places = [self._located.get(key), stored, self._folder / stored.name]
@@ -115,7 +126,10 @@ class Unpacker:
                 f"{name} has changed since the session was saved, so its runs may no longer fit."
             )
         elif recording.frames != shape[2]:
-            recording.frames = shape[2]  # another decoder pads the same lossy file otherwise
+            # Another decoder pads the same lossy file otherwise, or reads past other damage.
+            longest = 2 * recording.frames + recording.rate
+            _require(shape[2] <= longest, f"{name} is shorter than it says")
+            recording.frames = shape[2]
         return recording
 
     def _part(self, row: Mapping[str, Any]) -> Part:
@@ -155,6 +169,9 @@ class Unpacker:
 
     def _array(self, entry: str) -> Array:
         shape, dtype, blocks = self._stream(entry)
+        size = math.prod(shape) * dtype.itemsize
+        self._room -= size
+        _require(self._room >= 0, f"{entry} claims {size / 1e6:,.0f} MB, too much for its audio")
         array = allocate(shape, dtype)
         for stop, block in blocks:
             array.reshape(-1)[stop - len(block) : stop] = block
@@ -185,6 +202,7 @@ class Unpacker:
         _require(0 <= start < stop <= signal.frames, "a run lies outside its recording")
         if row["result"] not in self._results:
             stored = self._manifest["results"][row["result"]]
+            self._room += _BYTES_PER_SAMPLE * (stop - start) * signal.channels
             arrays = {name: self._array(entry) for name, entry in stored["arrays"].items()}
             part = separated_part(signal, (start, stop))
             self._results[row["result"]] = result_class(stored["kind"]).from_arrays(part, arrays)
