@@ -25,6 +25,10 @@ class Encoding:
         """The highest sample that it can hold. The lowest of an integer format is -1."""
         return 1 - 2.0 ** (1 - self.bits) if self.bits else math.inf
 
+    def fewest_bytes(self, samples: int) -> int:
+        """FLAC may take next to none."""
+        return samples * (self.bits or 32) // 8 if self.extension == "wav" else 0
+
     def check(self, channels: int) -> None:
         if self.extension == "flac" and channels > _MOST_FLAC_CHANNELS:
             raise WorkbenchError(

@@ -59,7 +59,9 @@ class Inputs:
             return [(yield from fit(request))]
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
-        return Recipe(apply, lambda: job, self._paths)
+        stems = len(self._sources) or parameters.stem_count()
+        longest = span[1] - span[0] if span else math.inf
+        return Recipe(apply, lambda: job, self._paths, (parameters,), stems, longest)
 
     def _hinted(self, recording: Recording) -> Hinted:
         hints = list(self._takes)

@@ -1,12 +1,12 @@
 """Refusing at once a job that the memory will not hold."""
 
-import psutil
-
 from workbench.core.errors import WorkbenchError
 
 
 def require_memory(size: float, advice: str) -> None:
     """`size` is in bytes, and `advice` says how to make the job smaller."""
+    import psutil  # listing the methods need not wait for it
+
     free = psutil.virtual_memory().available
     if size > free:
         raise WorkbenchError(

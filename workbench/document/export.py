@@ -1,10 +1,8 @@
 """Writing a run's stems or its remix."""
 
-import errno
 import math
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,7 +16,13 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_batches, spans
-from workbench.document.files import distinct_names, draft_of, refuse_recordings, sweep_drafts
+from workbench.document.files import (
+    distinct_names,
+    draft_of,
+    refuse_recordings,
+    require_space,
+    sweep_drafts,
+)
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.document.source import Source
@@ -81,13 +85,7 @@ class Export:
             if folders := [path for path in self.paths if path.is_dir()]:
                 raise WorkbenchError(f"{folders[0]} is a folder. Move it or rename the source.")
             samples = len(self.paths) * (self._span[1] - self._span[0]) * self._run.input.channels
-            needed, free = (
-                samples * (self._encoding.bits or 32) / 8,
-                shutil.disk_usage(self._folder).free,
-            )
-            if needed > free and self._encoding.extension == "wav":
-                cause = f"the export needs {needed / 1e6:.0f} MB and {free / 1e6:.0f} MB are free"
-                raise OSError(errno.ENOSPC, cause)
+            require_space(self._folder, self._encoding.fewest_bytes(samples))
 
     def steps(self) -> Steps[Exported]:
         """Files get their names only when all are whole, so a failure changes nothing."""

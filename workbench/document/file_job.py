@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.audio.encodings import ENCODINGS
+from workbench.audio.folders import cache_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion, relay
 from workbench.document.channels import join_channels, pick_channels
 from workbench.document.export import Export
-from workbench.document.files import safe_name
+from workbench.document.files import require_space, safe_name
 from workbench.document.recipe import Recipe
 from workbench.document.recording import Recording, file_digest, open_recordings
 from workbench.document.session.file import read_manifest, save_session
@@ -83,7 +84,7 @@ class FileJob:
 
     def _open(self) -> Steps[tuple[Recording, list[str]]]:
         """The recording to separate, and the digests of its files."""
-        opened = yield from portion(open_recordings(self.files), 0, 0.8)
+        opened = yield from portion(open_recordings(self.files, self._check_size), 0, 0.8)
         self.messages += [notice for each in opened for notice in each.notices]
         recording = opened[0]
         if len(opened) > 1:
@@ -126,5 +127,22 @@ class FileJob:
                 raise WorkbenchError(
                     f"{self.folder} holds another job's output. Use --overwrite to replace it."
                 )
-            nearest = next(f for f in (self.folder, *self.folder.absolute().parents) if f.exists())
-            tempfile.TemporaryFile(dir=nearest).close()
+            tempfile.TemporaryFile(dir=self._nearest_folder()).close()
+
+    def _check_size(self, recording: Recording) -> None:
+        """Before a long file is decoded, from what its header says."""
+        order, encoding = self._order, ENCODINGS[self._order.encoding]
+        channels = len(order.channels) or recording.channels
+        encoding.check(channels)
+        for parameters in order.recipe.settings:
+            parameters.require_memory_for(min(recording.seconds, order.recipe.longest))
+        with explained(f"Cannot write to {self.folder}"):
+            folder = self._nearest_folder()
+            size = encoding.fewest_bytes(order.recipe.stem_count * recording.frames * channels)
+            if folder.stat().st_dev == cache_folder().stat().st_dev:
+                size += 4 * recording.frames * recording.channels  # the decoded audio
+            require_space(folder, size)
+
+    def _nearest_folder(self) -> Path:
+        """Its own is made only once there is something to write."""
+        return next(f for f in (self.folder, *self.folder.absolute().parents) if f.exists())

@@ -1,8 +1,10 @@
 """Safe names for files, and writing them so that none is ever seen half done."""
 
+import errno
 import os
 import re
 import secrets
+import shutil
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -47,6 +49,13 @@ def refuse_recordings(paths: Iterable[Path], recordings: Iterable[Recording]) ->
                 f"{path} is one of the session's recordings and is never overwritten. "
                 "Choose another folder or name."
             )
+
+
+def require_space(folder: Path, size: int) -> None:
+    """Raises OSError, as the disk would once it is full."""
+    if size > (free := shutil.disk_usage(folder).free):
+        cause = f"that needs {size / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB are free"
+        raise OSError(errno.ENOSPC, cause)
 
 
 def sweep_drafts(folder: Path) -> None:

@@ -112,6 +112,7 @@ def _solve(
     names: Mapping[int, str] = {source.id: source.name for source in request.sources}
     hints = tuple(shifted(hint, -span[0] / request.input.rate) for hint in request.hints)
     signal = separated_part(request.input, span)
+    request.parameters.require_memory_for(signal.seconds)
     steps = request.method.solve(Job(signal, request.parameters, names, hints, previous, allocate))
     seconds = 0.0
     while True:

@@ -1,6 +1,7 @@
 """What is done to each file of a batch, and taking that from a session's chain of runs."""
 
 import hashlib
+import math
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +16,7 @@ from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
 from workbench.methods.hints import Example, Sound
 from workbench.methods.method import Progress
+from workbench.methods.parameters import Parameters
 
 Cooking = Generator[Progress, None, list[Run]]
 
@@ -23,7 +25,10 @@ Cooking = Generator[Progress, None, list[Run]]
 class Recipe:
     apply: Callable[[Recording], Cooking]  # the stems of the last run are exported
     fingerprint: Callable[[], Any]  # all that the result depends on, in a form that JSON takes
-    inputs: tuple[Path, ...] = ()  # files that it reads, which are never overwritten
+    inputs: tuple[Path, ...]  # files that it reads, which are never overwritten
+    settings: tuple[Parameters, ...]  # of each step
+    stem_count: int  # the fewest that it writes
+    longest: float = math.inf  # the seconds that it fits at most
 
 
 def chain_of(run: Run) -> list[Run]:
@@ -40,7 +45,13 @@ def recipe_of(run: Run) -> Recipe:
     takes = [h.signal for each in chain for h in each.hints if isinstance(h, Example)]
     recordings = [run.recording, *run.recording.ingredients(), *takes]
     files = tuple(r.file.path for r in recordings if isinstance(r, Recording) and r.file)
-    return Recipe(partial(_replay, chain), lambda: [_fingerprint(each) for each in chain], files)
+    return Recipe(
+        partial(_replay, chain),
+        lambda: [_fingerprint(each) for each in chain],
+        files,
+        tuple(each.parameters for each in chain),
+        len(run.sources) if _teachers(run) else run.parameters.stem_count(),
+    )
 
 
 def _teachers(run: Run) -> tuple[Example | Sound, ...]:

@@ -89,11 +89,13 @@ def open_recording(
     return recording
 
 
-def open_recordings(paths: Sequence[Path]) -> Steps[list[Recording]]:
+def open_recordings(
+    paths: Sequence[Path], started: Callable[[Recording], None] | None = None
+) -> Steps[list[Recording]]:
     recordings = []
     for index, path in enumerate(paths):
-        steps = portion(open_recording(path), index / len(paths), (index + 1) / len(paths))
-        recordings.append((yield from steps))
+        low, high = index / len(paths), (index + 1) / len(paths)
+        recordings.append((yield from portion(open_recording(path, started), low, high)))
     return recordings
 
 

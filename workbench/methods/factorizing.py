@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.core.limits import MAX_COMPONENTS
+from workbench.core.memory import require_memory
 from workbench.methods.method import Takes
 from workbench.methods.parameters import Parameters, parameter
 
 GUIDANCE = frozenset({Takes.MARKS, Takes.PAINT, Takes.EXAMPLES, Takes.SOUNDS})
+_BYTES_PER_ACTIVATION = 32  # with the copies for pictures, labels and grouping
 
 
 def with_default(name: str, default: object) -> Any:
@@ -58,6 +60,14 @@ class FactorizingParameters(Parameters):
 
     def brief(self) -> str:
         return str(self.components)
+
+    def stem_count(self) -> int:
+        return self.sources or self.components
+
+    def require_memory_for(self, seconds: float) -> None:
+        frames = seconds / (self.window / 1000 * (1 - self.overlap / 100))
+        advice = "Use fewer components, a longer window, less overlap or a selection."
+        require_memory(_BYTES_PER_ACTIVATION * self.components * frames, advice)
 
 
 @dataclass(frozen=True)

@@ -74,3 +74,10 @@ class Parameters:
     def brief(self) -> str:
         """The few words that tell this run from its siblings in the history."""
         return ""
+
+    def stem_count(self) -> int:
+        """The fewest stems that a run without hints gives."""
+        return 2
+
+    def require_memory_for(self, seconds: float) -> None:
+        """Refuse audio so long that the fit would not go into the memory."""

@@ -23,7 +23,6 @@ from workbench.methods.fitting.guide import Guide
 from workbench.methods.fitting.sample import (
     Sample,
     analysis,
-    require_room_for_activations,
     take_sample,
 )
 from workbench.methods.fitting.watching import Watcher
@@ -73,7 +72,6 @@ class FactorFitting(ABC, Generic[P]):
                 f"{job.signal.frames} samples give {frames} analysis frame(s), too few for "
                 f"{self.settings.components} components. Use at most {frames}, or a shorter window."
             )
-        require_room_for_activations(self.settings.components, frames)
         steps = take_sample(job.signal, self.stft, self.power, guide.spans)
         sample = yield from staged(steps, "Analysing", 0, 0.1)
         # Extending costs about a quarter as much per frame as learning does.

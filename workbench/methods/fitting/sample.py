@@ -7,7 +7,6 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
-from workbench.core.memory import require_memory
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
@@ -15,18 +14,12 @@ from workbench.core.threads import parallel_batches, spans
 
 _MOST_CELLS = 20_000_000  # bins x frames to learn from: about 3.7 minutes at the defaults
 _CELLS_IN_A_STRETCH = 400_000
-_BYTES_PER_ACTIVATION = 32  # with the copies for pictures, labels and grouping
 _FAINT = 1e-3  # stretches that peak below this share of the loudest teach nothing
 
 
 def analysis(window_ms: float, overlap_percent: float, rate: int) -> Stft:
     size = window_size(window_ms, rate)
     return Stft(size, round(size * (1 - overlap_percent / 100)))
-
-
-def require_room_for_activations(components: int, frames: int) -> None:
-    advice = "Use fewer components, a longer window, less overlap or a selection."
-    require_memory(_BYTES_PER_ACTIVATION * components * frames, advice)
 
 
 @dataclass(frozen=True, eq=False)

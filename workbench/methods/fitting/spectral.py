@@ -11,7 +11,6 @@ from workbench.methods.factorizing import FactorizingParameters
 from workbench.methods.fitting.sample import (
     Sample,
     analysis,
-    require_room_for_activations,
     take_sample,
 )
 from workbench.methods.grouping import automatic_owners
@@ -23,7 +22,6 @@ def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
     settings, previous = job.parameters, job.previous
     stft = analysis(settings.window, settings.overlap, job.signal.rate)
     frames = stft.frame_count(job.signal.frames)
-    require_room_for_activations(settings.components, frames)
     if settings.components > min(frames, stft.bins):
         raise WorkbenchError(
             f"This audio and window give {frames} analysis frames of {stft.bins} frequencies, too "
