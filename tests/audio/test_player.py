@@ -36,10 +36,9 @@ class Card:
 
     def record(self, blocks):
         out = np.zeros((blocks, self.stream.blocksize, self.stream.channels), np.float32)
+        clock = SimpleNamespace(outputBufferDacTime=0, currentTime=0)
         for block in out:
-            self.stream.callback(
-                block, len(block), SimpleNamespace(outputBufferDacTime=0, currentTime=0), None
-            )
+            self.stream.callback(block, len(block), clock, SimpleNamespace(output_underflow=False))
         return out.reshape(-1, self.stream.channels)
 
 

@@ -4,12 +4,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Hashable, Mapping
-from typing import Any
+from functools import partial
 
 import numpy as np
-import soxr
 
 from workbench.audio import devices
+from workbench.audio.outlet import Outlet
 from workbench.audio.transport import Chunk, Transport
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -28,6 +28,7 @@ class Player:
         self.device: str | None = None
         self.failure: str | None = None
         self._sent: deque[tuple[float, Chunk]] = deque(maxlen=100)  # with the time it is heard
+        self._last_pulled = 0.0
         self._woken, self._closed = threading.Event(), False
         self._feeder = threading.Thread(target=self._feed, name="feeder", daemon=True)
         self._feeder.start()
@@ -70,14 +71,17 @@ class Player:
         rate = transport.programme.rate
         with devices.portaudio() as sounddevice:
             device = devices.find_device(sounddevice, "output", name)
-            output = _Output(sounddevice, device, rate, transport, self._sent)
+            pull = partial(self._pull, rate)
+            output = Outlet(
+                sounddevice, device, rate, pull, block=_CHUNK_SECONDS, latency=_LATENCY_SECONDS
+            )
             try:
                 transport.prepare()
                 output.stream.start()
-                last_played = time.monotonic()
+                last_played = self._last_pulled = time.monotonic()
                 while not self._closed and (name, rate) == (self.device, transport.programme.rate):
                     now = time.monotonic()
-                    if not output.stream.active or now - output.last_called > _STALLED_SECONDS:
+                    if not output.stream.active or now - self._last_pulled > _STALLED_SECONDS:
                         devices.rescan()
                         raise WorkbenchError(
                             "The sound device has gone, so playback stopped. Press Play to try "
@@ -93,49 +97,11 @@ class Player:
             finally:
                 output.stream.close()
 
-
-class _Output:
-    """A stream at the audio's own rate if the device takes it, and resampled otherwise."""
-
-    def __init__(
-        self,
-        sounddevice: Any,
-        device: Mapping[str, Any],
-        rate: int,
-        transport: Transport,
-        sent: deque[tuple[float, Chunk]],
-    ) -> None:
-        self._transport, self._sent, self._rate = transport, sent, rate
-        self._chunk = round(_CHUNK_SECONDS * rate)
-        self._waiting: Floats = np.zeros((0, 2), np.float32)
-        self._resampler = None
-        self.last_called = time.monotonic()
-        device_rate, channels = devices.usable_rate(sounddevice, "output", device, rate)
-        if device_rate != rate:
-            self._resampler = soxr.ResampleStream(rate, device_rate, 2)
-        self.stream = sounddevice.OutputStream(
-            samplerate=device_rate,
-            blocksize=round(_CHUNK_SECONDS * device_rate),
-            latency=_LATENCY_SECONDS,
-            callback=self._fill,
-            device=device["index"],
-            channels=channels,
-        )
-
-    def _fill(self, out: Floats, frames: int, clock: Any, _status: Any) -> None:
-        self.last_called = time.monotonic()
-        delay = clock.outputBufferDacTime - clock.currentTime
-        due = self.last_called + (delay if 0 < delay < 1 else _LATENCY_SECONDS)
-        programme = self._transport.programme
-        if programme is None or programme.rate != self._rate:
-            out.fill(0)  # until the feeder has opened a stream at the new rate
-            return
-        while len(self._waiting) < frames:
-            chunk = self._transport.pull(self._chunk)
-            self._sent.append((due, chunk))
-            samples = chunk.samples
-            if self._resampler:
-                samples = self._resampler.resample_chunk(samples)
-            self._waiting = np.concatenate([self._waiting, samples])
-        samples, self._waiting = self._waiting[:frames], self._waiting[frames:]
-        np.clip(samples if out.shape[1] == 2 else samples.mean(axis=1, keepdims=True), -1, 1, out)
+    def _pull(self, rate: int, delay: float) -> Floats:
+        self._last_pulled, frames = time.monotonic(), round(_CHUNK_SECONDS * rate)
+        programme = self.transport.programme
+        if programme is None or programme.rate != rate:
+            return np.zeros((frames, 2), np.float32)  # until a stream is open at the new rate
+        chunk = self.transport.pull(frames)
+        self._sent.append((self._last_pulled + delay, chunk))
+        return chunk.samples

@@ -3,13 +3,12 @@
 from collections import deque
 from contextlib import ExitStack
 from queue import Empty, SimpleQueue
-from typing import Any
 
 import numpy as np
-import soxr
 
 from workbench.audio import devices
 from workbench.audio.capture import close_aside
+from workbench.audio.outlet import Outlet
 from workbench.core.arrays import Floats
 
 _LONGEST = 10  # blocks that may wait
@@ -70,23 +69,19 @@ class Speakers:
     def __init__(self, device: str | None, rate: int, block: int, buffer: float) -> None:
         self._block_seconds = block / rate
         self._cushion = Cushion(block, 2, buffer)
-        self._waiting: Floats = np.zeros((0, 2), np.float32)
-        self._underruns = 0
         with ExitStack() as opening:
             sounddevice = opening.enter_context(devices.portaudio())
             found = devices.find_device(sounddevice, "output", device)
-            device_rate, channels = devices.usable_rate(sounddevice, "output", found, rate)
-            # The quick filter, since the long ones hold sound back.
-            resampler = soxr.ResampleStream(rate, device_rate, 2, quality="LQ")
-            self._resampler = resampler if device_rate != rate else None
-            self._stream = sounddevice.OutputStream(
-                device_rate,
-                round(self._block_seconds * device_rate),
-                found["index"],
-                channels,
+            self._outlet = Outlet(
+                sounddevice,
+                found,
+                rate,
+                lambda _: self._cushion.pull(),
+                block=self._block_seconds,
                 latency=buffer,
-                callback=self._fill,
+                quality="LQ",  # the long filters hold sound back
             )
+            self._stream = self._outlet.stream
             opening.callback(self._stream.close)
             self._stream.start()
             self._latency, self._open = self._stream.latency, opening.pop_all()
@@ -98,7 +93,7 @@ class Speakers:
 
     @property
     def dropouts(self) -> int:
-        return self._cushion.dropouts + self._underruns
+        return self._cushion.dropouts + self._outlet.underruns
 
     @property
     def is_alive(self) -> bool:
@@ -109,13 +104,3 @@ class Speakers:
 
     def close(self) -> None:
         close_aside(self._open)
-
-    def _fill(self, out: Floats, frames: int, _clock: Any, status: Any) -> None:
-        self._underruns += bool(status.output_underflow)
-        while len(self._waiting) < frames:
-            samples = self._cushion.pull()
-            if self._resampler:
-                samples = self._resampler.resample_chunk(np.ascontiguousarray(samples))
-            self._waiting = np.concatenate([self._waiting, samples])
-        samples, self._waiting = self._waiting[:frames], self._waiting[frames:]
-        np.clip(samples if out.shape[1] == 2 else samples.mean(axis=1, keepdims=True), -1, 1, out)
