@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from threadpoolctl import threadpool_info
 
-from workbench.core.threads import parallel_map, serial_blas
+from workbench.core.threads import THREADS, parallel_batches, parallel_map, serial_blas
 
 
 def blas_threads():
@@ -26,3 +27,25 @@ def test_any_thread_can_hold_blas_to_one_thread_and_the_setting_returns():
 def test_parallel_maps_nest_and_keep_their_order():
     rows = parallel_map(lambda n: parallel_map(lambda m: n * m, range(5)), range(7))
     assert rows == [[n * m for m in range(5)] for n in range(7)]
+
+
+def test_a_stream_nests_keeps_its_order_and_does_each_item_once():
+    seen = []
+
+    def row(n):
+        seen.append(n)
+        return [product for _, _, product in parallel_batches(lambda m: n * m, range(5))]
+
+    expected = [((n + 1) / 50, n, [n * m for m in range(5)]) for n in range(50)]
+    assert list(parallel_batches(row, range(50))) == expected
+    assert sorted(seen) == list(range(50))
+
+
+def test_a_stream_stays_a_few_items_ahead_and_passes_errors_on():
+    seen = []
+    stream = parallel_batches(seen.append, range(1000))
+    next(stream)
+    stream.close()
+    assert len(seen) <= 2 * THREADS
+    with pytest.raises(ZeroDivisionError):
+        list(parallel_batches(lambda n: 1 / (n - 7), range(20)))

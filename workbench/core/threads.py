@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -82,12 +83,24 @@ def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> 
 def parallel_batches(
     function: Callable[[Item], Product], items: Sequence[Item]
 ) -> Iterator[tuple[float, Item, Product]]:
-    """Map in order, a few items at a time: yields (fraction done, item, product)."""
-    size = 2 * THREADS
-    for first in range(0, len(items), size):
-        batch = items[first : first + size]
-        for offset, product in enumerate(parallel_map(function, batch)):
-            yield (first + offset + 1) / len(items), batch[offset], product
+    """Map in order: yields (fraction done, item, product).
+
+    The pool stays a few items ahead, so it works while the caller handles a product.
+    """
+    ahead: deque[Future[Product]] = deque()
+    try:
+        for index, item in enumerate(items):
+            for later in items[index + len(ahead) : index + 2 * THREADS]:
+                ahead.append(_pool.submit(function, later))
+            # Rather than wait, the caller takes over what no helper has started.
+            for offset in range(len(ahead)):
+                if not ahead[0].done() and ahead[offset].cancel():
+                    ahead[offset] = Future()
+                    ahead[offset].set_result(function(items[index + offset]))
+            yield (index + 1) / len(items), item, ahead.popleft().result()
+    finally:
+        for future in ahead:
+            future.cancel()
 
 
 def spans(start: int, stop: int, length: int) -> list[tuple[int, int]]:
