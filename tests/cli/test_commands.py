@@ -83,3 +83,15 @@ def test_without_a_display_it_says_so():
     )
     assert ended.returncode == 2
     assert "no display" in ended.stderr
+
+
+def test_a_name_that_the_pipe_cannot_encode_does_not_stop_a_batch(take):
+    take.rename("絆.wav")
+    write("絆絆.wav", tones()[0])
+    ended = subprocess.run(
+        [sys.executable, "-m", "workbench", "run", "spectral-pca", ".", "--out", "out"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert ended.returncode == 0, ended.stderr
+    assert ended.stdout.count(rb"\u7d46.workbench") == 2

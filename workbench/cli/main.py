@@ -1,6 +1,9 @@
 """The `workbench` command. Nothing heavy loads until a command needs it."""
 
 import argparse
+import atexit
+import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The program has threads of its own, and BLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if arguments and arguments[0] in _COMMANDS:
             return _execute(arguments[0], arguments[1:])
@@ -57,6 +62,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _execute(command: str, arguments: Sequence[str]) -> int:
+    # Searching numba's and scipy's modules for garbage, as they load and again at the exit, would
+    # take a sixth of a short job's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     module = import_module(f"workbench.cli.{_COMMANDS[command][0]}")
     parser = argparse.ArgumentParser(prog=f"workbench {command}", description=module.__doc__)
     module.configure(parser)
