@@ -1,0 +1,56 @@
+"""Opens an installed window, its examples and its lessons. It imports no test package."""
+
+import sys
+import time
+
+from PySide6.QtCore import QEventLoop, QTimer
+
+import workbench
+from workbench.gui import theme
+from workbench.gui.application import create_application, show_window
+from workbench.lessons import NAMES
+
+
+def until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        assert not errors, errors
+        loop = QEventLoop()
+        QTimer.singleShot(20, loop.quit)
+        loop.exec()
+
+
+def is_drawn(icon):
+    image = icon.pixmap(32).toImage()
+    return any(image.pixelColor(x, 16).alpha() for x in range(image.width()))
+
+
+errors = []
+sys.excepthook = lambda *error: (errors.append(error[1]), sys.__excepthook__(*error))
+application, window = create_application(), show_window([])
+studio = window.parts.studio
+studio.tasks.failed.connect(errors.append)
+try:
+    assert "site-packages" in workbench.__file__
+    assert is_drawn(application.windowIcon())
+    assert is_drawn(theme.icon("play"))
+    assert len(window.welcome.tiles) >= 4
+    for tile in window.welcome.tiles:
+        before = studio.run
+        tile.click()
+        until(lambda before=before: studio.run is not before)
+        until(lambda: window.parts.stage.developer.photograph is not None)
+        assert studio.document.path is None
+    lessons = window.parts.workspaces.open("Lessons")
+    for name in NAMES:
+        before = lessons.board
+        lessons.open(name)
+        until(lambda before=before: lessons.board and lessons.board is not before)
+        lessons.view.repaint()
+    assert not errors, errors
+finally:
+    window.shut_down()
+print(
+    f"Python {sys.version.split()[0]}: {len(window.welcome.tiles)} examples, {len(NAMES)} lessons"
+)
