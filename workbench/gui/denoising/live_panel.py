@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFormLayout, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QWidget
 
 from workbench.audio import devices
 from workbench.core.display.view import clock_text
@@ -58,11 +58,14 @@ class LivePanel(QWidget):
             Number(field.low, field.high, 1, "", field.help)
             for field in (_FIELDS["alpha"], _FIELDS["threshold"])
         )
-        published = QFormLayout()
+        published = QGridLayout()
         published.setContentsMargins(0, 0, 0, 0)
         published.setSpacing(4)
-        published.addRow("Threshold", self.threshold)
-        published.addRow("Alpha", self.alpha)
+        for line, (name, number) in enumerate(
+            (("Threshold", self.threshold), ("Alpha", self.alpha))
+        ):
+            published.addWidget(label(name), line, 0)
+            published.addWidget(number, line, 1)
         self._published = holding(published)
         self.freeze = _wide(
             "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
