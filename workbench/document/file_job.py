@@ -125,7 +125,8 @@ class FileJob:
             self._protect([self._session])
             if self._session.exists() and not self._order.overwrite:
                 raise WorkbenchError(
-                    f"{self.folder} holds another job's output. Use --overwrite to replace it."
+                    f"{self.folder} holds another job's output. Allow overwriting (--overwrite) "
+                    "or choose another folder."
                 )
             tempfile.TemporaryFile(dir=self._nearest_folder()).close()
 

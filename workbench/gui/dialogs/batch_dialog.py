@@ -157,8 +157,8 @@ class BatchDialog(Dialog):
         for index, job in enumerate(self._batch.jobs):
             item, state = self.queue.topLevelItem(index), job.state
             text = f"{job.fraction:.0%}" if state == "running" else state
-            if item and item.text(1) != text:
-                notes = "\n".join(job.messages[-1:] if state == "failed" else job.messages)
+            notes = "\n".join(job.messages[-1:] if state == "failed" else job.messages)
+            if item and (item.text(1), item.text(2)) != (text, notes):
                 item.setText(1, text)
                 item.setForeground(1, theme.colour("error" if state == "failed" else "text"))
                 item.setText(2, notes)
