@@ -5,11 +5,11 @@ from numba import njit
 
 from workbench.core.arrays import Floats
 
-_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 _DEEPEST = 1e-12  # of the signal's energy; to predict more closely would model rounding errors
 
 
-@_kernel
+@kernel
 def burg(x: Floats, order: int) -> Floats:
     """The prediction-error filter (1, a1, ... a_order) by Burg's method. It is always stable."""
     a = np.zeros(order + 1)
@@ -28,7 +28,7 @@ def burg(x: Floats, order: int) -> Floats:
     return a
 
 
-@_kernel
+@kernel
 def _sums(f: Floats, b: Floats) -> tuple[float, float]:
     cross = energy = 0.0
     for n in range(len(f)):
@@ -37,7 +37,7 @@ def _sums(f: Floats, b: Floats) -> tuple[float, float]:
     return cross, energy
 
 
-@_kernel
+@kernel
 def dot(a: Floats, b: Floats) -> float:
     """Over the length of `a`."""
     total = 0.0
@@ -46,7 +46,7 @@ def dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@_kernel
+@kernel
 def correlate(x: Floats, taps: Floats) -> Floats:
     """`np.correlate(x, taps)`, in the order of loops that suits a short filter."""
     total = np.zeros(len(x) - len(taps) + 1)
@@ -57,13 +57,13 @@ def correlate(x: Floats, taps: Floats) -> Floats:
     return total
 
 
-@_kernel
+@kernel
 def errors(x: Floats, a: Floats) -> Floats:
     """What the model fails to predict, for each sample from `len(a) - 1` on."""
     return correlate(x, a[::-1].copy())
 
 
-@_kernel
+@kernel
 def extrapolate(x: Floats, a: Floats, count: int) -> Floats:
     """The `count` samples that the model expects after `x`."""
     order = len(a) - 1
@@ -73,7 +73,7 @@ def extrapolate(x: Floats, a: Floats, count: int) -> Floats:
     return series[order:]
 
 
-@_kernel
+@kernel
 def misfit(a: Floats, slopes: Floats) -> tuple[Floats, Floats]:
     """What to take from consecutive samples so that the squared errors are least.
 
@@ -104,7 +104,7 @@ def misfit(a: Floats, slopes: Floats) -> tuple[Floats, Floats]:
     return solution, savings
 
 
-@_kernel
+@kernel
 def interpolate(x: Floats, a: Floats, start: int, stop: int) -> None:
     """Make a span as predictable as it can be. It needs the model's order of samples each side."""
     order = len(a) - 1

@@ -5,16 +5,13 @@ more than a prediction does. So it is estimated as noise whose level varies alon
 """
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.autoregression import burg, dot, errors, interpolate
+from workbench.core.restoration.autoregression import burg, dot, errors, interpolate, kernel
 from workbench.core.restoration.holes import LOUDEST
 from workbench.core.restoration.runs import CHANNEL, merged
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
-
-_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 _MODEL_SECONDS = (0.001, 0.008)  # a rough pass first, since clicks are each other's context
 _CONTEXT_PER_ORDER = 4
@@ -51,12 +48,12 @@ def remove_clicks(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
     return restored
 
 
-@_kernel
+@kernel
 def _draw_line(x: Floats) -> None:
     x[1:-1] = np.linspace(x[0], x[-1], len(x))[1:-1]
 
 
-@_kernel
+@kernel
 def _remove(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> None:
     """Improve the guess in `x` at what the samples `damaged`, from `start` on, should be."""
     stop, reach = start + len(damaged), max(_CONTEXT_PER_ORDER * order, _LEAST_CONTEXT)
@@ -73,7 +70,7 @@ def _remove(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> N
     x[start:stop] = np.clip(damaged - click, -limit, limit)
 
 
-@_kernel
+@kernel
 def _likeliest(excess: Floats, a: Floats, variance: float) -> Floats:
     """The click's part of the `excess` over a prediction. The rest is the prediction's fault."""
     count = len(excess)
@@ -86,7 +83,7 @@ def _likeliest(excess: Floats, a: Floats, variance: float) -> Floats:
     return click
 
 
-@_kernel
+@kernel
 def _smoothed(x: Floats) -> Floats:
     total, weights = x.copy(), np.ones(len(x))
     for apart in range(1, min(len(x), 16)):
@@ -99,7 +96,7 @@ def _smoothed(x: Floats) -> Floats:
     return total / weights
 
 
-@_kernel
+@kernel
 def _trim(click: Floats, level: float) -> None:
     """Clear the start of a click, up to where it first reaches `level`."""
     for n in range(len(click)):

@@ -6,16 +6,13 @@ if the audio around it is calm once it is gone, which a drum hit or a pulse of t
 """
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.autoregression import burg, correlate, dot, errors, misfit
+from workbench.core.restoration.autoregression import burg, correlate, dot, errors, kernel, misfit
 from workbench.core.restoration.runs import CHANNEL, in_order, merged, on_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_batches, spans
-
-_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 _ORDER = 32
 _BLOCK_SECONDS = 0.046
@@ -65,7 +62,7 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     )
 
 
-@_kernel
+@kernel
 def _with_floor(x: Floats, noise: Floats) -> Floats:
     """`x` with `noise` added in place, block by block in proportion to its level.
 
@@ -78,7 +75,7 @@ def _with_floor(x: Floats, noise: Floats) -> Floats:
     return x
 
 
-@_kernel
+@kernel
 def _scan(
     x: Floats,
     start: int,
@@ -108,7 +105,7 @@ def _scan(
     return clicks[:count]
 
 
-@_kernel
+@kernel
 def _evidence(
     x: Floats, begin: int, end: int, filled: Floats, a: Floats, calm: int, period: int
 ) -> float:
@@ -132,7 +129,7 @@ def _evidence(
     return relief**1.4 * loudness**0.4 / ((rise * length) ** 0.65 * 1.4**repeats)
 
 
-@_kernel
+@kernel
 def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
     """The spans that stand out, the model of the rest, and `x` with them filled."""
     found = np.empty((_MOST_IN_A_BLOCK, 2), np.int64)
@@ -156,7 +153,7 @@ def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
     return found[:count], a, clean
 
 
-@_kernel
+@kernel
 def _remove(
     clean: Floats, left: Floats, a: Floats, onset: int, floor: int, longest: int, price: float
 ) -> tuple[int, int]:
@@ -175,24 +172,24 @@ def _remove(
     return begin, end
 
 
-@_kernel
+@kernel
 def _best_length(a: Floats, slopes: Floats, price: float, least: int) -> int:
     profits = misfit(a, slopes)[1] - price * np.arange(len(slopes))
     return least + int(np.argmax(profits[least - 1 :]))
 
 
-@_kernel
+@kernel
 def _rms(x: Floats) -> float:
     return np.sqrt(dot(x, x) / max(len(x), 1))
 
 
-@_kernel
+@kernel
 def _typical(left: Floats) -> float:
     """The median level of the errors, which clicks do not move."""
     return np.median(np.array([_rms(left[n : n + _CELL]) for n in range(0, len(left), _CELL)]))
 
 
-@_kernel
+@kernel
 def _peaks_above(sizes: Floats, level: float, apart: int) -> int:
     count, last = 0, -apart
     for n in range(len(sizes)):
