@@ -6,12 +6,13 @@ import pytest
 import scipy.stats
 
 from tests.listening.material import QUALITY, panel
+from workbench.core.comparing.significance import holm
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
 from workbench.listening.abx import Abx, chance_of
 from workbench.listening.merging import merge
 from workbench.listening.ratings import Rating, read_csv, write_csv
-from workbench.listening.statistics import analyse, holm
+from workbench.listening.statistics import analyse
 
 HEADING = (
     "session_test_id,session_uuid,trial_id,rating_stimulus,rating_score,rating_time,rating_comment"
@@ -150,3 +151,8 @@ def test_the_same_results_count_once_and_a_bad_file_spoils_no_other(tmp_path):
     assert list(merged.ratings) == panel(3)
     assert len(merged.notes) == 2 and all("40 ratings were already in" in n for n in merged.notes)
     assert "newer version" in merged.refused[bad]
+
+
+def test_too_many_conditions_to_pair_are_refused():
+    with pytest.raises(WorkbenchError, match="5000 conditions"):
+        finish(analyse([Rating("t", "", "Ann", "a", str(i), 50) for i in range(5000)]))

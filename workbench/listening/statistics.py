@@ -1,20 +1,23 @@
 """Screening of listeners, each condition's summary, and paired tests between conditions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-import scipy.stats
 
 from workbench.core.arrays import Floats
+from workbench.core.comparing.significance import holm, interval_reach, signed_ranks, t_test
+from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
 from workbench.listening.formats import MID_ANCHOR, REFERENCE
 from workbench.listening.ratings import Rating
 
 _HIGH_SCORE, _TOLERATED_PERCENT = 90, 15
-_MOST_PERMUTED = 13
+_MOST_CONDITIONS = 200  # every pair of them is tested
+_Scores = dict[tuple[str, str, str], float]  # of one condition, by listener, test and item
 
 
 @dataclass(frozen=True)
@@ -74,11 +77,12 @@ class Report:
 
     @property
     def exclusions(self) -> list[str]:
+        excluded = set(self.excluded)
         return [
             f"{f'{each.name} ({each.id[:8]})' if each.name else each.id} is screened out: "
             f"{' and '.join(each.reasons)}."
             for each in self.listeners
-            if each.id in self.excluded
+            if each.id in excluded
         ]
 
 
@@ -88,20 +92,24 @@ def analyse(
     """Listeners are screened on all items, even if only one is summarised."""
     listeners = screened(ratings)
     excluded = tuple(listener.id for listener in listeners if screen and listener.reasons)
-    scores: dict[str, dict[tuple[str, str, str], float]] = defaultdict(dict)
+    counted = {listener.id for listener in listeners}.difference(excluded)
+    scores: dict[str, _Scores] = defaultdict(dict)
     for r in ratings:
-        if r.listener not in excluded and item in (None, r.item):
+        if r.listener in counted and item in (None, r.item):
             scores[r.condition][r.listener, r.test, r.item] = r.score
+    if len(scores) > _MOST_CONDITIONS:
+        raise WorkbenchError(
+            f"The ratings name {len(scores)} conditions, and at most {_MOST_CONDITIONS} can be "
+            "compared. Give a condition the same name in every item."
+        )
     summaries = {name: summary(np.array(list(own.values()), float)) for name, own in scores.items()}
     ranked = sorted(summaries, key=lambda name: (-summaries[name].mean, name))
     tested, couples = [], list(combinations(ranked, 2))
     for index, (a, b) in enumerate(couples):
-        gaps = defaultdict(list)
-        for key in sorted(scores[a].keys() & scores[b].keys()):
-            gaps[key[0]].append(scores[a][key] - scores[b][key])
-        if len(gaps) > 1:
-            means = np.array([np.mean(own) for own in gaps.values()])
-            tested.append((a, b, len(means), float(means.mean()), *_p_values(means)))
+        if len(means := _mean_differences(scores[a], scores[b])) > 1:
+            tested.append(
+                (a, b, len(means), float(means.mean()), t_test(means), signed_ranks(means))
+            )
         yield (index + 1) / len(couples)
     by_t, by_rank = holm([row[4] for row in tested]), holm([row[5] for row in tested])
     pairs = tuple(
@@ -134,8 +142,7 @@ def summary(scores: Floats) -> Summary:
     mean, (q1, median, q3) = float(scores.mean()), np.percentile(scores, [25, 50, 75]).tolist()
     low = high = None
     if len(scores) > 1:
-        error = scores.std(ddof=1) / np.sqrt(len(scores))
-        reach = float(scipy.stats.t.ppf(0.975, len(scores) - 1) * error)
+        reach = interval_reach(scores)
         low, high = mean - reach, mean + reach
     inside = (q1 - 1.5 * (q3 - q1) <= scores) & (scores <= q3 + 1.5 * (q3 - q1))
     whiskers = float(scores[inside].min()), float(scores[inside].max())
@@ -143,31 +150,9 @@ def summary(scores: Floats) -> Summary:
     return Summary(len(scores), mean, median, low, high, q1, q3, *whiskers, outliers)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's (1979) step-down correction."""
-    order, corrected = np.argsort(p_values), np.empty(len(p_values))
-    steps = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
-    corrected[order] = np.minimum(np.maximum.accumulate(steps), 1)
-    return corrected.tolist()
-
-
-def _p_values(differences: Floats) -> tuple[float, float]:
-    """Two-sided: of the paired t-test, and of Wilcoxon's signed ranks."""
-    if not differences.any():
-        return 1.0, 1.0
-    varied = np.ptp(differences) > 1e-9
-    by_t = float(scipy.stats.ttest_1samp(differences, 0).pvalue) if varied else 0.0
-    return by_t, _signed_ranks(differences)
-
-
-def _signed_ranks(differences: Floats) -> float:
-    if len(differences) > _MOST_PERMUTED:
-        return float(scipy.stats.wilcoxon(differences).pvalue)
-    # scipy would try every change of signs, which takes seconds. Counting sums gives the same.
-    differences = differences[differences != 0]
-    ranks = np.rint(2 * scipy.stats.rankdata(np.abs(differences))).astype(int)
-    ways = np.ones(1)
-    for rank in ranks:
-        ways = np.pad(ways, (0, rank)) + np.pad(ways, (rank, 0))
-    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
-    return min(float(2 * ways[: smaller + 1].sum() / ways.sum()), 1.0)
+def _mean_differences(a: _Scores, b: _Scores) -> Floats:
+    """One for each listener who has rated both on an item."""
+    gaps = defaultdict(list)
+    for key in a.keys() & b.keys():
+        gaps[key[0]].append(a[key] - b[key])
+    return np.array([math.fsum(own) / len(own) for _, own in sorted(gaps.items())])

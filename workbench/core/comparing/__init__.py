@@ -1,1 +1,1 @@
-"""What makes a comparison by ear fair: equal loudness, equal timing, and anchors."""
+"""What makes a comparison by ear fair: equal loudness and timing, anchors, and statistics."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.fft
 import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -144,7 +145,6 @@ def _residuals(
     products: Products, references: Reader, signal: Signal, channel: int, index: int, estimate: int
 ) -> Steps[Floats]:
     """The unwanted energy of each score from the samples, for estimates that are nearly exact."""
-    from scipy.signal import oaconvolve  # slow to load, and seldom needed
 
     def filters(chosen: Sequence[int]) -> Floats:
         factor, whitened = _whitened(products.lagged[channel], chosen)
@@ -157,9 +157,16 @@ def _residuals(
     for start, stop in pieces(signal.frames + TAPS - 1, products.references * signal.channels):
         past = references(start - TAPS + 1, stop)[..., channel].astype(float)
         given = signal.read(start, stop)[:, channel]
-        own = oaconvolve(past[[index]], own_taps, "valid", axes=1)[0]
-        joint = oaconvolve(past, all_taps, "valid", axes=1).sum(axis=0)
+        own = _filtered_sum(past[[index]], own_taps)
+        joint = _filtered_sum(past, all_taps)
         errors = given - own, joint - own, given - joint, given - gain * past[index, TAPS - 1 :]
         energies += np.square(errors).sum(axis=1)
         yield start / signal.frames
     return energies
+
+
+def _filtered_sum(past: Floats, taps: Floats) -> Floats:
+    """Of signals that start TAPS - 1 samples early, each through its own filter."""
+    size = scipy.fft.next_fast_len(past.shape[1], real=True)
+    spectrum = (scipy.fft.rfft(past, size) * scipy.fft.rfft(taps, size)).sum(axis=0)
+    return scipy.fft.irfft(spectrum, size)[TAPS - 1 : past.shape[1]]

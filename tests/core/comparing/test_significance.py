@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+import scipy.stats
+
+from workbench.core.comparing.significance import signed_ranks, t_test
+
+
+@pytest.mark.parametrize("count", [2, 7, 14, 20, 50, 51, 200])
+@pytest.mark.parametrize("kind", ["untied", "tied", "one zero"])
+def test_p_values_equal_scipys(count, kind):
+    differences = np.random.default_rng(count).normal(1, 3, count)
+    if kind == "tied":
+        differences = differences.round()
+    differences[0] *= kind != "one zero"
+    assert signed_ranks(differences) == pytest.approx(scipy.stats.wilcoxon(differences).pvalue)
+    assert t_test(differences) == pytest.approx(scipy.stats.ttest_1samp(differences, 0).pvalue)
