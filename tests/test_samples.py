@@ -46,3 +46,11 @@ def test_a_listening_test_and_its_results_open():
     assert all(signal.read(0, signal.frames).any() for signal in test.audio(0))
     ratings = finish(merge([SAMPLES / "results-1.ratings"])).ratings
     assert {rating.condition: rating.score for rating in ratings}["reference"] == 100
+
+
+def test_exported_ratings_open():
+    ratings = finish(merge([SAMPLES / "ratings-1.csv"])).ratings
+    assert [(r.name, r.condition, r.score, r.comment) for r in ratings] == [
+        ("Zoë", "reference", 100, ""),
+        ("Zoë", "-6 dB", 62.5, 'dull, "thin"\n音声'),
+    ]

@@ -1,12 +1,17 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
+import pyloudnorm
 import pytest
 
-from tests.listening.material import QUALITY, items_in
+from tests.listening.material import QUALITY, items_in, panel, sound
+from tests.scenes import write
 from workbench.cli.main import main
 from workbench.core.steps import finish
 from workbench.listening.archive import open_test
+from workbench.listening.ratings import write_csv
 from workbench.listening.sitting import begin, results_folder
 
 
@@ -38,3 +43,69 @@ def test_from_folders_to_a_report(tmp_path, capsys):
     for wrong in (path, tmp_path / "absent.csv", tmp_path / "items"):
         assert main(["test", "report", str(wrong)]) == 2
     assert main(["test", "report", table, "--csv", table, "--overwrite"]) == 2
+
+
+def build(folder, *options):
+    return main(["test", "build", str(folder), "--out", str(folder.parent / "t"), *options])
+
+
+def test_an_item_named_reference_and_a_test_without_an_extension(tmp_path):
+    assert build(items_in(tmp_path / "items", ["drums", "reference"])) == 0
+    items = finish(open_test(tmp_path / "t")).items
+    assert [item.name for item in items] == ["drums", "reference"]
+    assert {item.stimuli[:3] for item in items} == {("reference", "fair", "good")}
+
+
+def test_a_span_past_the_end_blames_no_condition(tmp_path, capsys):
+    folder = items_in(tmp_path / "items", ["a"])
+    assert build(folder, "--span", "5", "40") == 2
+    assert "a: The excerpt starts at 5 s, but the audio ends at 1 s" in capsys.readouterr().err
+    assert build(folder, "--span", "0.5", "40") == 0
+    assert "a: The item ends at 1 s" in capsys.readouterr().err
+
+
+def test_a_condition_that_is_left_out_cuts_no_other(tmp_path):
+    folder = items_in(tmp_path / "items", ["a"])
+    (folder / "a/broken.wav").write_text("no audio")
+    assert build(folder, "--without", "reference") == build(folder, "--without", "nobody") == 2
+    assert build(folder, "--without", "fair", "broken") == 0
+    assert finish(open_test(tmp_path / "t")).items[0].frames == len(sound(0))
+
+
+def test_an_inaudible_item_is_raised_or_else_named(tmp_path, capsys):
+    folder, clicking = items_in(tmp_path / "items", "abc"), sound(2) / 10_000
+    write(folder / "a/reference.wav", 4 * sound(0))
+    write(folder / "b/reference.wav", sound(1) / 500)
+    clicking[8000] = 0.9
+    write(folder / "c/good.wav", clicking)
+    assert build(folder) == 0
+    said = capsys.readouterr().err
+    assert "b: nearly inaudible at −7" in said and "a: nearly" not in said
+    played = finish(open_test(tmp_path / "t")).audio(1)[0]
+    samples = played.read(0, played.frames).astype(float)
+    assert pyloudnorm.Meter(played.rate).integrated_loudness(samples) == pytest.approx(-23, abs=0.5)
+    assert "c: plays at" in said and "no peak clips in “good”" in said
+
+
+def test_a_bad_results_file_costs_no_other_listener(tmp_path, capsys):
+    write_csv(tmp_path / "a.csv", panel(3))
+    (tmp_path / "b.ratings").write_text('{\n "format": "separ')
+    files = [str(tmp_path / name) for name in ("a.csv", "b.ratings")]
+    assert main(["test", "report", *files, "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert json.loads(out)["conditions"]["good"]["n"] == 12
+    assert "b.ratings" in err and "b.ratings" in json.loads(out)["notes"][0]
+
+
+def test_the_commands_load_no_slow_library(tmp_path):
+    items_in(tmp_path / "items", ["a"])
+    write_csv(tmp_path / "a.csv", panel())
+    script = """if True:
+        import sys
+        from workbench.cli.main import main
+        same = "score --reference items/a/fair.wav --estimate items/a/fair.wav"
+        for command in ("test build items --out t", "test report a.csv", same):
+            assert main(command.split()) == 0
+        assert not {"numba", "scipy.stats", "scipy.signal", "scipy.optimize"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -1,11 +1,20 @@
 import numpy as np
 import pytest
+import soxr
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QDialogButtonBox,
+    QLineEdit,
+    QWidget,
+)
 
 from tests.listening.material import QUALITY, items_in, panel, sound
-from tests.scenes import recording_of, tones, write
+from tests.scenes import RATE, recording_of, tones, write
 from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.document.mixture import Part, mix
@@ -226,4 +235,53 @@ def test_results_are_merged_shown_and_exported(ui, tmp_path):
     ui.files = [tmp_path / "out.csv", tmp_path / "plot.png"]
     ui.click(results.export)
     ui.click(results.picture)
-    assert read_csv(tmp_path / "out.csv")[0] == panel() and (tmp_path / "plot.png").exists()
+    assert read_csv(tmp_path / "out.csv")[0] == panel()
+    assert QImage(tmp_path / "plot.png").size() == 3 * results.plot.size()
+    assert [row.text(0) for row in results.listeners.rows()] == [f"L{i}" for i in range(15)]
+    assert [results.pairs.rows()[0].text(i) for i in (0, 1)] == ["good", "fair"]
+    assert len(ui.said) == 3 and "b.csv" in results.reasons.text()
+
+
+def test_a_reference_that_comes_later_picks_the_source_unless_the_user_has(opened, tmp_path):
+    ui = opened
+    for seed in (0, 1):
+        ui.run(components=3, sources=0, seed=seed)
+    ui.commands["Compare all runs"].trigger()
+    page = compare(ui)
+    ui.choose_from(page.lineup.panel.cards[1].menu().actions()[1].menu(), "Source 1")
+    chosen = page.bench.entries[1].signal
+    heard = chosen.read(0, chosen.frames)
+    wanted = min(tones(), key=lambda tone: abs((tone * heard).sum()))
+    late = np.pad(soxr.resample(wanted, RATE, 44100), ((900, 0), (0, 0)))
+    page.take_dropped([write(tmp_path / "reference.wav", late, 44100)])
+    ui.settle()
+    assert page.bench.entries[2].signal is chosen
+    assert page.bench.scores[2].si_sdr < 0 < page.bench.scores[3].si_sdr
+    assert names(page)[3].endswith(page.bench.entries[3].signal.name)
+
+
+def unhelpful(top):
+    """The controls that have no tooltip, or that Tab does not reach."""
+    kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit
+    return [
+        (type(each).__name__, getattr(each, "text", str)())
+        for kind in kinds
+        for each in top.findChildren(kind)
+        if not (each.objectName().startswith("qt_") or isinstance(each.parent(), QDialogButtonBox))
+        and not (each.toolTip() and each.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    ]
+
+
+def test_every_page_and_dialog_has_tooltips_and_takes_the_keyboard(opened, tmp_path):
+    ui = opened
+    ui.commands["Sweep"].trigger()
+    sweep = ui.top.findChild(SweepDialog)
+    sweep.setting.set_value("divergence")
+    sweep.setting.chosen.emit("divergence")
+    assert unhelpful(sweep) == []
+    sweep.reject()
+    page = compare(ui)
+    page.take_dropped([items_in(tmp_path / "items", ["a"])])
+    ui.settle()
+    for part in (ui.top.findChild(BuildDialog), page.abx, page.listener, page.results):
+        assert unhelpful(part) == []

@@ -14,7 +14,8 @@ from workbench.core.steps import finish
 from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.formats import MANIFEST
-from workbench.listening.sitting import begin, read_sitting, unfinished
+from workbench.listening.merging import merge
+from workbench.listening.sitting import begin, read_sitting, sittings_of
 
 
 def built(folder):
@@ -36,6 +37,14 @@ def test_all_stimuli_are_aligned_trimmed_and_matched_alike(tmp_path, rate):
     played = np.array([signal.read(0, signal.frames) for signal in test.audio(0)], float)
     assert played.shape[1] == rate - 100
     assert all(np.corrcoef(played[0, :, 0], each[:, 0])[0, 1] > 0.2 for each in played)
+    spectra = np.abs(np.fft.rfft(played[..., 0] * np.hanning(played.shape[1]))) ** 2
+    hz = np.fft.rfftfreq(played.shape[1], 1 / rate)
+    for spectrum, edge in zip(spectra[3:], (3500, 7000), strict=False):
+        low, high, stop = (
+            10 * np.log10(spectrum[band].sum() / spectra[0, band].sum())
+            for band in (hz < 1000, (edge - 300 < hz) & (hz < edge), hz > edge * 8 / 7 - 5)
+        )
+        assert abs(high - low) < 0.1 and stop < low - 50
     if rate == 96000:
         meter = pyloudnorm.Meter(rate, filter_class="DeMan")
         assert np.ptp([meter.integrated_loudness(each[: rate * 9 // 10]) for each in played]) < 0.1
@@ -94,22 +103,31 @@ def wave(value):
         (lambda m, e: m.update(version=2), "newer version"),
         (lambda m, e: m["items"][0].update(frames=10**12), "not between"),
         (lambda m, e: m["items"][0].update(stimuli="ab"), "where list should"),
+        (lambda m, e: m.update(items=m["items"] * 101), "202 items"),
+        (lambda m, e: m.update(log=" " * (9 << 20)), "over 8 MB"),
+        (lambda m, e: m["items"][1].update(rate=384_000, frames=4_608_000), "to unpack to 185 MB"),
+        (lambda m, e: e.update({"../out.txt": b"x"}), "outside its folder"),
+        (lambda m, e: e.update({"/out.txt": b"x"}), "outside its folder"),
+        (lambda m, e: e.update({"audio\\..\\..\\out.txt": b"x"}), "outside its folder"),
+        (lambda m, e: e.update({"audio/1/4.wav": bytes(20 << 20)}), "larger than"),
         (lambda m, e: e.pop("audio/1/2.wav"), "is missing"),
-        (lambda m, e: e.update({"audio/0/1.wav": bytes(20 << 20)}), "larger than"),
         (lambda m, e: e.update({"audio/0/1.wav": b"text"}), "damaged"),
         (lambda m, e: e.update({"audio/0/1.wav": wave(np.nan)}), "full scale"),
         (lambda m, e: e.update({"audio/0/1.wav": wave(50.0)}), "full scale"),
     ],
 )
-def test_a_bad_test_file_is_refused(test, change, words):
+def test_a_bad_test_file_is_refused(test, tmp_path, change, words):
+    steps, before = open_test(rewritten(test, change)), set(tmp_path.rglob("*"))
     with pytest.raises(WorkbenchError, match=words):
-        finish(open_test(rewritten(test, change)))
+        next(steps)  # sizes and names are refused before any audio is unpacked
+        assert words in ("damaged", "full scale")
+        finish(steps)
+    assert set(tmp_path.rglob("*")) == before and not (tmp_path.parent / "out.txt").exists()
 
 
 def test_no_name_in_a_test_becomes_a_path(test, tmp_path):
     def change(manifest, entries):
         manifest["items"][0]["name"] = manifest["title"] = "../../out"
-        entries["../out.txt"] = b"x"
 
     before = set(tmp_path.parent.rglob("out*"))
     sitting = begin(finish(open_test(rewritten(test, change))), "../../out", tmp_path / "results")
@@ -135,6 +153,40 @@ def test_each_listener_gets_a_fresh_logged_order_and_can_resume(test, tmp_path):
         sheet.scores, sheet.done = [50] * len(sheet.order), True
     sittings[0].save()
     sittings[1].path.write_text("{")
-    assert {s.path for s in unfinished(test, tmp_path / "results")} == {
-        s.path for s in sittings[2:]
-    }
+    going_on = {s.path for s in sittings_of(test, tmp_path / "results") if s.current}
+    assert going_on == {s.path for s in sittings[2:]}
+
+
+def test_a_results_file_cut_anywhere_keeps_its_whole_items_and_can_be_finished(test, tmp_path):
+    sitting = begin(test, "Ann", tmp_path / "results")
+    for sheet in sitting.sheets:
+        sheet.scores, sheet.done, sheet.comment = [50] * len(sheet.order), True, "ü\n  }"
+    sitting.save()
+    data, kept = sitting.path.read_bytes(), []
+    for length in range(len(data)):
+        sitting.path.write_bytes(data[:length])
+        merged = finish(merge([sitting.path]))
+        kept.append(len(merged.ratings))
+        assert "breaks off" in " ".join([*merged.notes, *merged.left_out])
+    assert kept == sorted(kept) and set(kept) == {0, 5, 10}
+    sitting.path.write_bytes(data[: kept.index(10) - 1])
+    (again,) = sittings_of(test, tmp_path / "results")
+    assert again.sheets[0] == sitting.sheets[0] and again.current.item == sitting.sheets[1].item
+    again.save()
+    assert read_sitting(again.path).sheets == again.sheets
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda c: c.update(sheets=c["sheets"] * 500), "1000 items"),
+        (lambda c: c["sheets"][0].update(order=["a"] * 9999, scores=[1] * 9999), "9999 stimuli"),
+        (lambda c: c.update(name="x" * (9 << 20)), "over 8 MB"),
+    ],
+)
+def test_huge_results_are_refused(test, tmp_path, change, words):
+    path = begin(test, "Ann", tmp_path).path
+    change(content := json.loads(path.read_bytes()))
+    path.write_text(json.dumps(content))
+    with pytest.raises(WorkbenchError, match=words):
+        read_sitting(path)

@@ -80,7 +80,7 @@ def test_an_excerpt_and_corrections_turned_off():
 def test_very_short_clips_and_empty_excerpts_are_refused_by_name():
     with pytest.raises(WorkbenchError, match=r"“blip” lasts 6\.25 ms"):
         lined(entry(sound(0)), entry(sound(0)[:100], name="blip"))
-    with pytest.raises(WorkbenchError, match="from 5 to 6 s"):
+    with pytest.raises(WorkbenchError, match="starts at 5 s, but the audio ends at 1 s"):
         lined(entry(sound(0)), span=(5, 6))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.cli.options import add_span_option
-from workbench.cli.output import report_notices, with_progress
+from workbench.cli.output import report_error, report_notices, with_progress
 from workbench.core.errors import WorkbenchError, explained
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    (_build if options.verb == "build" else _report)(options)
-    return 0
+    return (_build if options.verb == "build" else _report)(options)
 
 
 def _make_way(path: Path, overwrite: bool) -> None:
@@ -56,29 +55,31 @@ def _make_way(path: Path, overwrite: bool) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _build(options: argparse.Namespace) -> None:
+def _build(options: argparse.Namespace) -> int:
     from workbench.listening.building import draft_from_folder
+    from workbench.listening.formats import TEST_SUFFIX
 
     _make_way(options.out, options.overwrite)
     span = tuple(options.span) if options.span else None
-    draft = with_progress("Checking", draft_from_folder(options.folder, span))
-    optional = draft.conditions[1:]
-    if unknown := [name for name in options.without if name not in optional]:
-        raise WorkbenchError(f"--without takes {', '.join(optional)}; not {unknown[0]}.")
-    draft = draft.without(options.without)
+    draft = with_progress("Checking", draft_from_folder(options.folder, span, options.without))
     report_notices(draft.log())
     test = with_progress("Writing", draft.write(options.out, options.title or options.out.stem))
     print(f"{test.path}: {len(test.items)} item(s) with {', '.join(draft.conditions)}")
+    if test.path.suffix != TEST_SUFFIX:
+        report_notices([f"Its name lacks {TEST_SUFFIX}, so dialogs list it under All files."])
+    return 0
 
 
-def _report(options: argparse.Namespace) -> None:
+def _report(options: argparse.Namespace) -> int:
     from workbench.listening.merging import merge
     from workbench.listening.ratings import write_csv
     from workbench.listening.statistics import analyse
 
     merged = with_progress("Reading", merge(options.results))
-    if merged.refused:
+    if merged.refused and not merged.ratings:
         raise WorkbenchError("\n".join(merged.refused.values()))
+    for refusal in merged.left_out:
+        report_error(refusal)
     report_notices(merged.notes)
     if not merged.ratings:
         raise WorkbenchError(f"There are no ratings in {', '.join(map(str, options.results))} yet.")
@@ -89,8 +90,9 @@ def _report(options: argparse.Namespace) -> None:
         _make_way(options.csv, options.overwrite)
         merged.refuse_own(options.csv)
         write_csv(options.csv, merged.ratings)
-    content = asdict(report) | {"notes": merged.notes}
+    content = asdict(report) | {"notes": [*merged.left_out, *merged.notes]}
     print(json.dumps(content, indent=1) if options.json else _text(report))
+    return 1 if merged.refused else 0
 
 
 def _text(report: "Report") -> str:

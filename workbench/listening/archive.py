@@ -3,9 +3,10 @@
 import io
 import secrets
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,21 @@ from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps
 from workbench.document.files import replacing
 from workbench.listening import formats
-from workbench.listening.formats import MANIFEST, REFERENCE, TEST_FORMAT, typed, within
+from workbench.listening.formats import (
+    LONGEST_SECONDS,
+    MANIFEST,
+    MOST_ITEMS,
+    MOST_STIMULI,
+    REFERENCE,
+    TEST_FORMAT,
+    listed,
+    typed,
+    within,
+)
 
-MOST_ITEMS, MOST_STIMULI, LONGEST_SECONDS = 200, 16, 12
 _HEADER_BYTES = 4096
+# Tests are written unpacked, and audio that someone has zipped again shrinks far less than this.
+_MOST_SHRINKAGE, _HARMLESS_BYTES = 20, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,11 @@ class Item:
     frames: int
     stimuli: tuple[str, ...]
 
+    @property
+    def most_bytes(self) -> int:
+        """Of one stimulus."""
+        return 4 * self.frames * self.channels + _HEADER_BYTES
+
 
 @dataclass(frozen=True)
 class ListeningTest:
@@ -43,26 +60,10 @@ class ListeningTest:
 
     def audio(self, index: int) -> list[Signal]:
         """An item's stimuli. No size or name in the file is trusted, and nothing is extracted."""
-        item, signals = self.items[index], list[Signal]()
-        largest = 4 * item.frames * item.channels + _HEADER_BYTES
-        with formats.reading(self.path, "a listening test"), zipfile.ZipFile(self.path) as archive:
-            if _manifest(archive, self.path)["id"] != self.id:
+        with _opened(self.path) as archive:
+            if _described(archive, self.path) != self:
                 raise ValueError("another test has taken its place")
-            for number in range(len(item.stimuli)):
-                name = _entry_name(index, number)
-                if archive.getinfo(name).file_size > largest:
-                    raise ValueError(f"{name} is larger than its length allows")
-                with _opened(archive, name) as entry:
-                    data = io.BytesIO(entry.read(largest))
-                with soundfile.SoundFile(data) as file:
-                    shape = file.samplerate, file.channels, file.frames
-                    if shape != (item.rate, item.channels, item.frames):
-                        raise ValueError(f"{name} differs from its description")
-                    samples = file.read(dtype="float32", always_2d=True)
-                if not np.abs(samples).max() <= 1.001:
-                    raise ValueError(f"{name} exceeds full scale")
-                signals.append(ArraySignal(samples, item.rate))
-        return signals
+            return [*_stimuli(archive, index, self.items[index])]
 
 
 def write_test(
@@ -82,46 +83,73 @@ def write_test(
             for number, signal in enumerate(signals):
                 wave = io.BytesIO()
                 soundfile.write(wave, signal.read(0, item.frames), item.rate, "FLOAT", format="WAV")
-                archive.writestr(_entry_name(index, number), wave.getvalue())
+                archive.writestr(_entry_names(index, item)[number], wave.getvalue())
                 yield (index + (number + 1) / len(signals)) / len(pages)
     return test
 
 
 def open_test(path: Path) -> Steps[ListeningTest]:
     """All its audio is checked, so that damage shows before a listener starts."""
-    with formats.reading(path, "a listening test"), zipfile.ZipFile(path) as archive:
-        manifest = _manifest(archive, path)
-        within(len(manifest["items"]), 1, MOST_ITEMS)
-        items = tuple(map(_item, manifest["items"]))
-        if len({item.name for item in items}) < len(items):
-            raise ValueError("two items have one name")
-        test = ListeningTest(path, typed(manifest["id"], str), typed(manifest["title"], str), items)
-    for index in range(len(items)):
-        test.audio(index)
-        yield (index + 1) / len(items)
+    with _opened(path) as archive:
+        test = _described(archive, path)
+        for index, item in enumerate(test.items):
+            for number, _ in enumerate(_stimuli(archive, index, item), 1):
+                yield (index + number / len(item.stimuli)) / len(test.items)
     return test
 
 
-def _entry_name(item: int, stimulus: int) -> str:
-    return f"audio/{item}/{stimulus}.wav"
+def _entry_names(index: int, item: Item) -> list[str]:
+    return [f"audio/{index}/{number}.wav" for number in range(len(item.stimuli))]
 
 
-def _opened(archive: zipfile.ZipFile, name: str) -> Any:
-    # Python unpacks other kinds of compression without a bound on their size.
-    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is compressed in an unknown way")
-    return archive.open(name)
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    with formats.reading(path, "a listening test"), zipfile.ZipFile(path) as archive:
+        for entry in archive.infolist():
+            name = PureWindowsPath(entry.filename)  # which knows both kinds of slash
+            if name.anchor or ".." in name.parts:
+                raise ValueError(f"{entry.filename!r:.60} lies outside its folder")
+            # Python unpacks other kinds of compression without a bound on their size.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError(f"{entry.filename!r:.60} is compressed in an unknown way")
+        yield archive
 
 
-def _manifest(archive: zipfile.ZipFile, path: Path) -> Any:
-    with _opened(archive, MANIFEST) as entry:
-        return formats.read_json(entry, path, TEST_FORMAT)
+def _described(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
+    """Every size is checked here, before any audio is unpacked."""
+    with archive.open(MANIFEST) as entry:
+        manifest = formats.read_json(formats.json_text(entry), path, TEST_FORMAT)
+    items = tuple(map(_item, listed(manifest["items"], "items", 1, MOST_ITEMS)))
+    if len({item.name for item in items}) < len(items):
+        raise ValueError("two items have one name")
+    total, size = sum(item.most_bytes * len(item.stimuli) for item in items), path.stat().st_size
+    if total > max(_MOST_SHRINKAGE * size, _HARMLESS_BYTES):
+        raise ValueError(f"its {size / 1e6:.3g} MB claim to unpack to {total / 1e6:.0f} MB")
+    for index, item in enumerate(items):
+        for name in _entry_names(index, item):
+            if archive.getinfo(name).file_size > item.most_bytes:
+                raise ValueError(f"{name} is larger than its length allows")
+    return ListeningTest(path, typed(manifest["id"], str), typed(manifest["title"], str), items)
+
+
+def _stimuli(archive: zipfile.ZipFile, index: int, item: Item) -> Iterator[Signal]:
+    for name in _entry_names(index, item):
+        with archive.open(name) as entry:
+            data = io.BytesIO(entry.read(item.most_bytes))
+        with soundfile.SoundFile(data) as file:
+            shape = file.samplerate, file.channels, file.frames
+            if shape != (item.rate, item.channels, item.frames):
+                raise ValueError(f"{name} differs from its description")
+            samples = file.read(dtype="float32", always_2d=True)
+        if not np.abs(samples).max() <= 1.001:
+            raise ValueError(f"{name} exceeds full scale")
+        yield ArraySignal(samples, item.rate)
 
 
 def _item(about: Any) -> Item:
     rate = within(about["rate"], MIN_RATE, MAX_RATE)
-    stimuli = tuple(typed(name, str) for name in typed(about["stimuli"], list))
-    within(len(stimuli), 2, MOST_STIMULI)
+    names = listed(about["stimuli"], "stimuli", 2, MOST_STIMULI)
+    stimuli = tuple(typed(name, str) for name in names)
     if stimuli[0] != REFERENCE or len(set(stimuli)) < len(stimuli):
         raise ValueError("an item's stimuli must differ and begin with the reference")
     frames = within(about["frames"], 1, LONGEST_SECONDS * rate + 1)

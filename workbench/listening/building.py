@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,24 @@ from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
 from workbench.document.recording import Recording, open_recording
 from workbench.listening import archive
-from workbench.listening.archive import LONGEST_SECONDS, MOST_ITEMS, MOST_STIMULI, Item
+from workbench.listening.archive import Item
 from workbench.listening.entries import Entry, free_name, input_entry
 from workbench.listening.folders import find_items
-from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
-from workbench.listening.lineup import Stimulus, Treatment, line_up
+from workbench.listening.formats import (
+    LONGEST_SECONDS,
+    LOW_ANCHOR,
+    MID_ANCHOR,
+    MIXTURE,
+    MOST_ITEMS,
+    MOST_STIMULI,
+    REFERENCE,
+)
+from workbench.listening.lineup import FAINT_LUFS, Stimulus, Treatment, line_up, signed
 
 ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
 _ADVISED_STIMULI = 12
 _LIKE_THE_REFERENCE_DB = -45.0
+_WIDEST_GAP_LU = 20.0  # between items that are heard at one volume
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,21 @@ class Page:
     signals: tuple[Signal, ...]
     notes: tuple[str, ...]
 
+    @property
+    def lufs(self) -> float:
+        """As it is played."""
+        return self.checks[0].lufs + self.checks[0].gain_db
+
+    def faintness(self, loudest_lufs: float) -> list[str]:
+        """Warnings if it came too quiet to be heard, or still is beside the loudest item."""
+        came, gain_db = self.checks[0].lufs, self.checks[0].gain_db
+        if self.lufs < max(FAINT_LUFS, loudest_lufs - _WIDEST_GAP_LU):
+            return [f"{self.name}: plays at {signed(self.lufs)} LUFS and will be hard to hear."]
+        return [
+            f"{self.name}: nearly inaudible at {signed(came)} LUFS, so it is raised by "
+            f"{gain_db:.0f} dB. Check that its reference is more than noise."
+        ] * (came < FAINT_LUFS)
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
@@ -71,10 +96,11 @@ class Draft:
 
     def warnings(self) -> list[str]:
         """What the organiser should know before anyone listens."""
-        lines = []
+        lines, conditions, loudest = [], self.conditions, max(page.lufs for page in self.pages)
         for page in self.pages:
+            lines += page.faintness(loudest)
             names = [check.name for check in page.checks]
-            if lacking := [n for n in self.conditions if n not in names and n not in ANCHOR_HZ]:
+            if lacking := [n for n in conditions if n not in names and n not in ANCHOR_HZ]:
                 lines.append(f"{page.name}: {', '.join(lacking)} missing, so not rated there.")
             if len(names) > _ADVISED_STIMULI:
                 lines.append(
@@ -110,7 +136,10 @@ class Draft:
         return (yield from archive.write_test(path, title, pages, self.log()))
 
 
-def draft_from_folder(folder: Path, span: tuple[float, float] | None = None) -> Steps[Draft]:
+def draft_from_folder(
+    folder: Path, span: tuple[float, float] | None = None, without: Collection[str] = ()
+) -> Steps[Draft]:
+    """Conditions that are left out are not read, so they cut and lower none of the others."""
     if span and not 0 <= span[0] < span[1]:
         raise WorkbenchError(
             f"The span from {span[0]:g} to {span[1]:g} s must rise from 0 or later."
@@ -118,13 +147,18 @@ def draft_from_folder(folder: Path, span: tuple[float, float] | None = None) -> 
     items, pages = find_items(folder), []
     if len(items) > MOST_ITEMS:
         raise WorkbenchError(f"{folder} holds {len(items)} items; a test takes {MOST_ITEMS}.")
+    optional = [*dict.fromkeys(chain(*items.values(), ANCHOR_HZ))][1:]
+    if unknown := [name for name in without if name not in optional]:
+        raise WorkbenchError(f"Only {', '.join(optional)} can be left out; not {unknown[0]}.")
     for index, (name, files) in enumerate(items.items()):
-        steps = _page_from_files(name, files, span)
+        kept = {condition: path for condition, path in files.items() if condition not in without}
+        steps = _page_from_files(name, kept, span)
         try:
             pages.append((yield from portion(steps, index / len(items), (index + 1) / len(items))))
         except WorkbenchError as error:
             raise WorkbenchError(f"{name}: {error}") from error
-    return Draft(tuple(pages), tuple(path for files in items.values() for path in files.values()))
+    paths = tuple(path for files in items.values() for path in files.values())
+    return Draft(tuple(pages), paths).without(without)
 
 
 def draft_from_entries(entries: Sequence[Entry], treatment: Treatment) -> Steps[Draft]:
@@ -158,6 +192,8 @@ def _page_from_files(
         notices = recordings[check.name].notices if check.name in recordings else ()
         damage = [notice.rstrip(".") for notice in notices if "silent" not in check.doubts]
         checks.append(replace(check, doubts=(*check.doubts, *damage)))
+    if span and span[1] > (end := entries[0].signal.seconds):
+        page = replace(page, notes=(f"The item ends at {end:.6g} s, within the span.", *page.notes))
     return replace(page, checks=tuple(checks))
 
 
@@ -170,7 +206,8 @@ def _page(name: str, entries: Sequence[Entry], treatment: Treatment) -> Steps[Pa
         first, _ = yield from portion(loudest_span(part, LONGEST_SECONDS * part.rate), 0, 0.1)
         start += first / part.rate
         notes.append(f"Only the loudest {LONGEST_SECONDS} s are used, from {start:.1f} s.")
-    treatment = replace(treatment, span=(start, min(treatment.span[1], start + LONGEST_SECONDS)))
+    span = start, min(treatment.span[1], start + LONGEST_SECONDS)
+    treatment = replace(treatment, span=span, raise_faint=True)
     notes += ["Timing is not aligned."] * (not treatment.align)
     notes += ["Loudness is not matched."] * (not treatment.match)
     # The anchors count as parts of the reference's recording, so that they are never moved.

@@ -24,6 +24,7 @@ class Entry:
     recording: Recording | None = None  # entries of one recording are in step by construction
     run: Run | None = None
     is_truth: bool = False  # what the others try to be, rather than merely the first
+    aim: Signal | None = None  # what its source was picked to be like, unless the user picked it
 
 
 class Remix(Signal):
@@ -47,6 +48,14 @@ def input_entry(signal: Recording | Stem) -> Entry:
 def source_entry(run: Run, source_id: int, title: str = "") -> Entry:
     stem = Stem(run, source_id)
     return Entry(f"{title or run.title} · {stem.name}", stem, run.recording, run)
+
+
+def with_source(entry: Entry, source_id: int, aim: Signal | None = None) -> Entry:
+    """Another source of its run. A name that the user has given stays."""
+    assert entry.run
+    stem, (title, dot, _) = Stem(entry.run, source_id), entry.name.rpartition(" · ")
+    name = f"{title} · {stem.name}" if dot else entry.name
+    return replace(entry, name=name, signal=stem, aim=aim)
 
 
 def mix_entry(run: Run, title: str) -> Entry:
@@ -97,6 +106,7 @@ class Likeness:
     """Tells which of several signals is most like a wanted one, from a few loud moments of it."""
 
     def __init__(self, wanted: Signal, span: tuple[int, int]) -> None:
+        self.aim = wanted
         # Multiples of the probe's length, so that each lies in one block of a result.
         places = np.linspace(0, span[1] - span[0], _PROBES, endpoint=False) // _PROBE_FRAMES
         starts = {span[0] + int(place) * _PROBE_FRAMES for place in places}
@@ -115,8 +125,10 @@ class Likeness:
         return ids[self._best(np.concatenate(parts, axis=1))]
 
     def _best(self, candidates: Floats) -> int:
+        is_alike = self._wanted.shape[1] == candidates.shape[2]
+        wanted = self._wanted if is_alike else self._wanted.sum(axis=1, keepdims=True)
         sizes = np.sqrt(np.square(candidates, dtype=float).sum(axis=(1, 2)))
-        return int(((candidates * self._wanted).sum(axis=(1, 2)) / (sizes + 1e-300)).argmax())
+        return int(((candidates * wanted).sum(axis=(1, 2)) / (sizes + 1e-300)).argmax())
 
 
 def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
@@ -133,7 +145,7 @@ def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
     def pick(titled: tuple[Run, str]) -> Entry:
         other, title = titled
         source_id = shown.source_id if other.id == run.id else likeness.closest_source(other)
-        return source_entry(other, source_id, title)
+        return replace(source_entry(other, source_id, title), aim=likeness.aim)
 
     entries = [first]
     for done, _, entry in parallel_batches(pick, runs):
@@ -149,7 +161,8 @@ def newcomers(present: Sequence[Entry], run: Run, source_id: int | None, title: 
     """
     kin = [e for e in present if e.recording is run.recording and (e.is_truth or e.run)]
     if kin:
-        return [source_entry(run, Likeness(kin[0].signal, run.span).closest_source(run), title)]
+        closest = Likeness(kin[0].signal, run.span).closest_source(run)
+        return [replace(source_entry(run, closest, title), aim=kin[0].signal)]
     track = next((track for track in run.tracks if track.id == source_id), run.tracks[0])
     found = finish(rivals(Stem(run, track.id), [(run, title)]))
     return found[1:] if present else found

@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
+from workbench.audio.encodings import READABLE_SUFFIXES
 from workbench.core.errors import WorkbenchError, explained
-from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
+from workbench.listening.formats import CONTROLS, REFERENCE
 
-_AUDIO = {
-    ".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aif", ".aiff", ".caf", ".wma",
-    ".wv", ".w64", ".mp4", ".mov", ".mkv", ".webm",
-}  # fmt: skip
 _LAYOUT = (
     "Lay the files out as ITEM/CONDITION.wav with a reference.wav in each folder, or as "
     "CONDITION/ITEM.wav with a folder named reference."
@@ -21,9 +18,10 @@ def find_items(folder: Path) -> dict[str, dict[str, Path]]:
         inner = {child.name: _audio_in(child) for child in _listed(folder) if child.is_dir()}
         inner = {name: files for name, files in inner.items() if files}
         own = _audio_in(folder)
-    if REFERENCE in map(_condition, inner):
+    # A folder named reference that has a reference of its own is an item like any other.
+    if any(_condition(name) == REFERENCE and not _has_reference(inner[name]) for name in inner):
         found = [(path.stem, name, path) for name, files in inner.items() for path in files]
-    elif any(_condition(path.stem) == REFERENCE for path in own):
+    elif _has_reference(own):
         found = [(folder.resolve().name, path.stem, path) for path in own]
     else:
         found = [(name, path.stem, path) for name, files in inner.items() for path in files]
@@ -44,7 +42,11 @@ def find_items(folder: Path) -> dict[str, dict[str, Path]]:
 
 
 def _condition(name: str) -> str:
-    return name.lower() if name.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE) else name
+    return name.lower() if name.lower() in CONTROLS else name
+
+
+def _has_reference(files: list[Path]) -> bool:
+    return any(_condition(path.stem) == REFERENCE for path in files)
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -52,4 +54,4 @@ def _listed(folder: Path) -> list[Path]:
 
 
 def _audio_in(folder: Path) -> list[Path]:
-    return [path for path in _listed(folder) if path.suffix.lower() in _AUDIO]
+    return [path for path in _listed(folder) if path.suffix.lower() in READABLE_SUFFIXES]

@@ -17,8 +17,10 @@ TEST_FORMAT, RESULTS_FORMAT = "separation-workbench test", "separation-workbench
 VERSION = 1
 MANIFEST = "listening-test.json"  # the first entry, so that it shows in the file's first bytes
 REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70", "mixture"
+CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # the conditions that are no method
 SIGNIFICANT = 0.05
-LARGEST_TEXT = 32 << 20
+MOST_ITEMS, MOST_STIMULI, LONGEST_SECONDS = 200, 16, 12
+_LARGEST_JSON = 8 << 20  # the longest test takes less, with the longest comments
 
 
 @contextmanager
@@ -32,8 +34,15 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise WorkbenchError(f"{path.name} is damaged or is not {kind} ({detail}).") from error
 
 
-def read_json(file: IO[bytes], path: Path, wanted_format: str) -> Any:
-    content = json.loads(file.read(LARGEST_TEXT))
+def json_text(file: IO[bytes]) -> str:
+    data = file.read(_LARGEST_JSON + 1)
+    if len(data) > _LARGEST_JSON:
+        raise ValueError(f"it holds over {_LARGEST_JSON >> 20} MB of text")
+    return data.decode(json.detect_encoding(data))
+
+
+def read_json(text: str, path: Path, wanted_format: str) -> Any:
+    content = json.loads(text)
     check_format(content, path, wanted_format, VERSION)
     return content
 
@@ -46,6 +55,12 @@ def typed(value: object, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise ValueError(f"{value!r:.40} stands where {kind.__name__} should")
     return value
+
+
+def listed(value: object, what: str, fewest: int, most: int) -> list[Any]:
+    if not fewest <= len(values := typed(value, list)) <= most:
+        raise ValueError(f"it lists {len(values)} {what}, not {fewest} to {most}")
+    return values
 
 
 def within(value: object, low: float, high: float) -> int:

@@ -23,6 +23,8 @@ from workbench.listening.entries import Entry
 T = TypeVar("T")
 MOST_ENTRIES = 16
 SHORTEST_SECONDS = 0.05
+FAINT_LUFS, _USUAL_LUFS = -45.0, -23.0
+INVERTED = "polarity inverted"
 _MOST_LAG_SECONDS = 1
 _ALIGNED_ON_SECONDS = 15
 _SILENT_LU = 60.0  # under the loudest; raising that much would play rounding noise
@@ -37,6 +39,7 @@ class Treatment:
     span: tuple[float, float] = (0.0, math.inf)
     align: bool = True
     match: bool = True
+    raise_faint: bool = False  # for listeners, who set the volume once for all items
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,14 +148,20 @@ class _Lining:
         return self._memo[key]
 
     def _check(self) -> None:
-        start, stop = self._treatment.span
         for entry in self._entries:
             check_length(entry)
-            seconds = entry.signal.seconds
-            if not 0 <= start <= min(seconds, stop) - SHORTEST_SECONDS:
+        start, stop = self._treatment.span
+        if start < 0 or stop - start < SHORTEST_SECONDS:
+            raise WorkbenchError(
+                f"The excerpt from {start:g} to {stop:g} s is too short. At least "
+                f"{1000 * SHORTEST_SECONDS:g} ms are needed to compare by ear."
+            )
+        for entry in self._entries:
+            if start > entry.signal.seconds - SHORTEST_SECONDS:
+                what = "the audio" if entry is self._entries[0] else f"“{entry.name}”"
                 raise WorkbenchError(
-                    f"The excerpt from {start:g} to {stop:g} s holds too little of "
-                    f"“{entry.name}”, which lasts {seconds:.6g} s. Choose another."
+                    f"The excerpt starts at {start:g} s, but {what} ends at "
+                    f"{entry.signal.seconds:.6g} s. Choose an earlier start."
                 )
 
     def _conformed(self) -> Steps[list[Signal]]:
@@ -185,7 +194,7 @@ class _Lining:
                     f"moved {self._samples(abs(lag.frames))} {way} ({milliseconds:.4g} ms)"
                 )
             if lag and lag.inverted:
-                self._corrections[index].append("polarity inverted")
+                self._corrections[index].append(INVERTED)
             lags.append(lag or _IN_STEP)
         return lags
 
@@ -255,6 +264,8 @@ class _Lining:
         loudest = max(level.lufs() for level in levels)
         audible = [level.lufs() > loudest - _SILENT_LU for level in levels]
         target = levels[audible.index(True)].lufs() if any(audible) else 0.0
+        if self._treatment.raise_faint and target < FAINT_LUFS:
+            target = _USUAL_LUFS
 
         def lowered(by_db: float) -> list[float]:
             return [
@@ -262,14 +273,17 @@ class _Lining:
                 for level, heard in zip(levels, audible, strict=True)
             ]
 
-        def peak(gains: list[float]) -> float:
-            return max(level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True))
+        def peaks(gains: list[float]) -> list[float]:
+            return [level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True)]
 
         room = 0.0
-        while (highest := peak(gains := lowered(room))) > 1:
+        while (highest := max(peaks(gains := lowered(room)))) > 1:
             room += 20 * math.log10(highest / _CEILING)
         if room:
-            self._notes.append(f"All gains include {signed(-room)} dB, so that no peak clips.")
+            name = self._entries[peaks(gains).index(highest)].name
+            self._notes.append(
+                f"All gains include {signed(-room)} dB, so that no peak clips in “{name}”."
+            )
         for index, level in enumerate(levels):
             if not audible[index]:
                 self._doubts[index] = ["nearly silent, so not raised" if level.peak else "silent"]

@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
 from workbench.listening.ratings import Rating, read_csv
-from workbench.listening.sitting import read_sitting
+from workbench.listening.sitting import read_sitting, results_files
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,10 @@ class Merged:
     files: tuple[Path, ...]
     notes: tuple[str, ...]
     refused: dict[Path, str]  # files that could not be read, and why
+
+    @property
+    def left_out(self) -> list[str]:
+        return [f"Left out: {reason}" for reason in self.refused.values()]
 
     def refuse_own(self, path: Path) -> None:
         """An export never overwrites the answers that it was made from."""
@@ -70,7 +74,7 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
             # CSV beside results files is most likely an export of them.
-            yield from sorted(path.glob(f"*{RESULTS_SUFFIX}")) or sorted(path.glob("*.csv"))
+            yield from results_files(path) or sorted(path.glob("*.csv"))
         else:
             yield path
 
@@ -88,5 +92,8 @@ def _read(path: Path) -> tuple[list[Rating], list[str]]:
         for condition, score in zip(sheet.order, sheet.scores, strict=True)
         if sheet.done and score is not None
     ]
+    if sitting.is_cut:
+        count = f"{sitting.finished} whole item{'s' * (sitting.finished != 1)}"
+        return ratings, [f"{path.name} breaks off after {count}. Copy it again to get the rest."]
     note = f"{path.name}: unfinished, with {sitting.finished} of {len(sitting.sheets)} items rated."
     return ratings, [note] if sitting.current else []

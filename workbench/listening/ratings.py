@@ -12,12 +12,13 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.document.files import replacing
 from workbench.document.label_file import line_error
-from workbench.listening.formats import LARGEST_TEXT, LOW_ANCHOR, MID_ANCHOR, REFERENCE
+from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
 
 COLUMNS = (
     "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
     "rating_time", "rating_comment",
 )  # fmt: skip
+_LARGEST_BYTES = 32 << 20
 _NEEDED = ("trial_id", "rating_stimulus", "rating_score")
 _FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -36,34 +37,19 @@ class Rating:
     comment: str = ""
 
 
-def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
-    )
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for r in ratings:
+        names = r.test, r.name, r.listener, r.item, r.condition
+        cells = *names, f"{r.score:.10g}", r.milliseconds, r.comment
+        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     # Excel needs the mark to read UTF-8, and scripts are spared it where it changes nothing.
     encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
     with explained(f"Cannot write {path}"), replacing(path) as file:
         file.write(text.getvalue().encode(encoding, "backslashreplace"))
-
-
-def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
-    rows = [
-        (
-            r.test,
-            r.name,
-            r.listener,
-            r.item,
-            r.condition,
-            f"{r.score:.10g}",
-            r.milliseconds,
-            r.comment,
-        )
-        for r in ratings
-    ]
-    write_rows(path, [COLUMNS, *rows])
 
 
 def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
@@ -83,9 +69,9 @@ def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
         raise WorkbenchError(f"{path.name} has two columns named {twice[0]}. Remove one.")
     ratings, unrated = [], []
     for line, cells in rows:
-        if [_column(cell) for cell in cells] == columns:  # files that were joined
-            continue
         row = dict(zip(columns, map(_text, cells), strict=False))
+        if _column(row.get("rating_score", "")) == "rating_score":  # files that were joined
+            continue
         if not any(row.get(name) for name in _NEEDED[:2]):  # empty, a footnote or a total
             continue
         if any(cell.strip() for cell in cells[len(columns) :]):
@@ -147,9 +133,13 @@ def _swallows_rows(cells: Sequence[str], mark: str, marks: int) -> bool:
 
 def _text_of(path: Path) -> str:
     with explained(f"Cannot read {path}"), path.open("rb") as file:
-        data = file.read(LARGEST_TEXT + 1)
-    if len(data) > LARGEST_TEXT:
-        raise WorkbenchError(f"{path.name} is too large to be a file of ratings.")
+        data = file.read(_LARGEST_BYTES + 1)
+    if len(data) > _LARGEST_BYTES:
+        raise WorkbenchError(
+            f"{path.name} is over {_LARGEST_BYTES >> 20} MB: too large for ratings."
+        )
+    if not data:
+        raise WorkbenchError(f"{path.name} is empty.")
     if data.startswith(b"PK\x03\x04"):
         raise WorkbenchError(
             f"{path.name} is a test or a workbook, not results. Save a workbook as CSV."

@@ -1,7 +1,9 @@
 """One listener's way through a test, and the results file that keeps every step of it."""
 
+import json
 import random
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -12,7 +14,15 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.document.files import replacing, safe_name
 from workbench.listening import formats
 from workbench.listening.archive import Item, ListeningTest
-from workbench.listening.formats import RESULTS_FORMAT, RESULTS_SUFFIX, typed, within
+from workbench.listening.formats import (
+    MOST_ITEMS,
+    MOST_STIMULI,
+    RESULTS_FORMAT,
+    RESULTS_SUFFIX,
+    listed,
+    typed,
+    within,
+)
 
 
 @dataclass
@@ -35,6 +45,7 @@ class Sitting:
     name: str
     started: str
     sheets: list[Sheet]  # in the order in which they are shown
+    is_cut: bool = False  # its file broke off, and only the sheets before that are here
 
     @property
     def finished(self) -> int:
@@ -45,7 +56,8 @@ class Sitting:
         return next((sheet for sheet in self.sheets if not sheet.done), None)
 
     def save(self) -> None:
-        content = {key: value for key, value in asdict(self).items() if key != "path"}
+        content = asdict(self)
+        del content["path"], content["is_cut"]
         with explained(f"Cannot save the answers in {self.path.parent}"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path) as file:
@@ -64,24 +76,27 @@ def blank_sheet(item: Item) -> Sheet:
 def begin(test: ListeningTest, name: str, folder: Path) -> Sitting:
     """A fresh order of items and stimuli, which is on disk before anything is heard."""
     listener = str(uuid.uuid4())
-    sheets = [blank_sheet(i) for i in random.SystemRandom().sample(test.items, len(test.items))]
     path = folder / f"{safe_name(name or 'listener')} {listener[:8]}{RESULTS_SUFFIX}"
     started = datetime.now().astimezone().isoformat(timespec="seconds")
-    sitting = Sitting(path, test.id, listener, name, started, sheets)
+    sitting = Sitting(path, test.id, listener, name, started, _shuffled_sheets(test.items))
     sitting.save()
     return sitting
 
 
-def unfinished(test: ListeningTest, folder: Path) -> list[Sitting]:
-    """The sittings of this test that can go on, the latest first."""
-    return [sitting for sitting in sittings_of(test, folder) if sitting.current]
+def results_files(folder: Path) -> list[Path]:
+    """Not the hidden twins that macOS leaves on a shared disk."""
+    return sorted(p for p in folder.glob(f"*{RESULTS_SUFFIX}") if not p.name.startswith("._"))
 
 
 def sittings_of(test: ListeningTest, folder: Path) -> list[Sitting]:
+    """The latest first. One whose file broke off gets blank sheets for those that are lost."""
     stimuli, found = {item.name: sorted(item.stimuli) for item in test.items}, []
-    for path in folder.glob(f"*{RESULTS_SUFFIX}"):
+    for path in results_files(folder):
         with suppress(WorkbenchError):  # the report names a damaged file; a listener cannot help
             sitting = read_sitting(path)
+            if sitting.is_cut:
+                kept = {sheet.item for sheet in sitting.sheets}
+                sitting.sheets += _shuffled_sheets([i for i in test.items if i.name not in kept])
             fits = {sheet.item: sorted(sheet.order) for sheet in sitting.sheets} == stimuli
             if sitting.test == test.id and fits:
                 found.append(sitting)
@@ -90,17 +105,31 @@ def sittings_of(test: ListeningTest, folder: Path) -> list[Sitting]:
 
 def read_sitting(path: Path) -> Sitting:
     with formats.reading(path, "a results file"), path.open("rb") as file:
-        content = formats.read_json(file, path, RESULTS_FORMAT)
+        text = formats.json_text(file)
+        try:
+            content, is_cut = formats.read_json(text, path, RESULTS_FORMAT), False
+        except json.JSONDecodeError as error:
+            # A copy that broke off holds whole sheets, each closed by a brace on a new line.
+            whole, brace, _ = text[: error.pos].rpartition("\n  }")
+            if not brace:
+                raise ValueError("it breaks off before any answer") from error
+            content, is_cut = formats.read_json(whole + "}]}", path, RESULTS_FORMAT), True
         test, listener, name, started = (
             typed(content[key], str) for key in ("test", "listener", "name", "started")
         )
-        return Sitting(path, test, listener, name, started, list(map(_sheet, content["sheets"])))
+        sheets = list(map(_sheet, listed(content["sheets"], "items", 1, MOST_ITEMS)))
+        return Sitting(path, test, listener, name, started, sheets, is_cut)
+
+
+def _shuffled_sheets(items: Sequence[Item]) -> list[Sheet]:
+    return [blank_sheet(item) for item in random.SystemRandom().sample(items, len(items))]
 
 
 def _sheet(about: Any) -> Sheet:
-    order, done = [typed(name, str) for name in about["order"]], typed(about["done"], bool)
-    scores = [None if s is None and not done else within(s, 0, 100) for s in about["scores"]]
-    if len(scores) != len(order):
+    order = [typed(name, str) for name in listed(about["order"], "stimuli", 2, MOST_STIMULI)]
+    done, given = typed(about["done"], bool), typed(about["scores"], list)
+    if len(given) != len(order):
         raise ValueError("its scores and stimuli differ in number")
+    scores = [None if score is None and not done else within(score, 0, 100) for score in given]
     comment, milliseconds = typed(about["comment"], str), within(about["milliseconds"], 0, 1e12)
     return Sheet(typed(about["item"], str), order, scores, comment, milliseconds, done)

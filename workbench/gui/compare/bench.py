@@ -15,6 +15,7 @@ from workbench.document.source import PALETTE
 from workbench.gui.compare.deck import Deck
 from workbench.gui.parts import Parts
 from workbench.gui.tasks import Task
+from workbench.listening.aiming import aimed
 from workbench.listening.entries import Entry, input_entry, joined, truths_for
 from workbench.listening.formats import REFERENCE
 from workbench.listening.lineup import MOST_ENTRIES, Lineup, Treatment, check_length, line_up
@@ -133,18 +134,22 @@ class Bench(QObject):
 
         def take_back_unless_done() -> None:
             if task is self._lining and (task.cancelled or not task.completed):
-                self.entries = [s.entry for s in self.lineup.stimuli] if self.lineup else []
+                self.entries = self._lined_entries()
                 self.treatment = self._settled
                 self.changed.emit()
 
-        steps = line_up(self.entries, self.treatment, self.lineup)
+        steps = _lined_up(self.entries, self.treatment, self.lineup)
         task = self._lining = self._studio.tasks.start(
             "Lining up", steps, self._land, ended=take_back_unless_done
         )
 
+    def _lined_entries(self) -> list[Entry]:
+        return [stimulus.entry for stimulus in self.lineup.stimuli] if self.lineup else []
+
     def _land(self, lineup: Lineup | None) -> None:
         heard = self.lineup.stimuli[self.deck.track].entry.signal if self.lineup else None
         self.lineup, self._settled = lineup, self.treatment
+        self.entries = self._lined_entries()
         signals = [entry.signal for entry in self.entries]
         self.deck.load(self.signals, signals.index(heard) if heard and heard in signals else 0)
         self._score()
@@ -167,6 +172,11 @@ class Bench(QObject):
             steps = _scores(self.lineup, truths)
             self._scoring = self._studio.tasks.start("", steps, land, failed=fail)
         self.scored.emit()
+
+
+def _lined_up(entries: Sequence[Entry], treatment: Treatment, old: Lineup | None) -> Steps[Lineup]:
+    entries = yield from portion(aimed(entries, treatment), 0, 0.1)
+    return (yield from portion(line_up(entries, treatment, old), 0.1, 1))
 
 
 def _scores(lineup: Lineup, truths: Sequence[Entry]) -> "Steps[dict[int, Score]]":

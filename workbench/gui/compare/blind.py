@@ -24,7 +24,7 @@ class _Track(TimeAxis):
         super().draw(painter)
         foot = QRectF(self.rect().adjusted(0, 0, -6, -2))
         corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-        painter.setPen(theme.colour("wave"))
+        painter.setPen(theme.colour("dim"))
         painter.drawText(foot, corner, "Drag to loop a part")
 
 

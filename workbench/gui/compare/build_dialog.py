@@ -1,59 +1,68 @@
 """A test's checks, its anchors and its title, before it is written."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
-from workbench.document.files import safe_name
 from workbench.gui import theme
 from workbench.gui.compare.tables import Cell, Table
 from workbench.gui.dialogs.base import Dialog
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import choose_save_path, label, row, tip
-from workbench.listening.archive import MOST_STIMULI, ListeningTest
-from workbench.listening.building import Draft
-from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, TEST_SUFFIX
+from workbench.listening.archive import ListeningTest
+from workbench.listening.building import Check, Draft, Page
+from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, MOST_STIMULI, TEST_SUFFIX
+from workbench.listening.lineup import INVERTED
 
 TEST_FILTER = f"Listening tests (*{TEST_SUFFIX})"
-_ANCHORS = {LOW_ANCHOR: "3.5 kHz low-pass", MID_ANCHOR: "7 kHz low-pass", MIXTURE: "Raw mixture"}
+_ANCHORS = {
+    LOW_ANCHOR: ("3.5 kHz low-pass", "The reference, dulled, to mark the low end of the scale."),
+    MID_ANCHOR: ("7 kHz low-pass", "Marks the middle of the scale, and screens listeners."),
+    MIXTURE: (
+        "Raw mixture",
+        "For sounds that a low-pass hardly changes. In folders, name it mixture.wav.",
+    ),
+}
 _HEADINGS = {
     "Item": "",
     "Condition": "",
     "Rate": "As it came. All of an item play at one rate.",
     "Channels": "As it came.",
     "Length": "As it came. All of an item are trimmed alike.",
-    "Lag": "Samples by which it was late. This is taken out.",
+    "Lag": "By how much it was late. This is taken out.",
     "Loudness": "As it came (ITU-R BS.1770).",
     "Gain": "That matches it to the reference.",
+    "Also": "What else was done to it, and what could not be put right.",
 }
 
 
 class BuildDialog(Dialog):
     def __init__(
-        self, parent: QWidget, studio: Studio, draft: Draft, title: str,
+        self, parent: QWidget, studio: Studio, draft: Draft, suggestion: Path,
         take: Callable[[ListeningTest], object],
     ) -> None:  # fmt: skip
         super().__init__(parent, "Build a listening test", "Save the test…")
         self._studio, self._draft, self._take = studio, draft, take
         self.title = QLineEdit("Listening test", maxLength=80)
         self.title.setToolTip(tip("Listeners see this, so name no method in it."))
-        self._file_name = safe_name(title)
-        self.anchors = {name: QCheckBox(words) for name, words in _ANCHORS.items()}
+        self._suggestion = suggestion
+        self.anchors = {name: QCheckBox(words) for name, (words, _) in _ANCHORS.items()}
         for name, tick in self.anchors.items():
             tick.setEnabled(name in draft.conditions)
             tick.setChecked(name in draft.conditions)
+            tick.setToolTip(tip(_ANCHORS[name][1]))
             tick.toggled.connect(self._refresh)
-        self.anchors[MIXTURE].setToolTip(
-            tip("For sounds that a low-pass hardly changes. In folders, name it mixture.wav.")
-        )
-        self.table, self.log = Table("Checks", _HEADINGS, wide=1), QPlainTextEdit(readOnly=True)
+        self.table = Table("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
+        self.log = QPlainTextEdit(readOnly=True)
+        self.log.setToolTip(tip("Warnings, and what was done to whole items."))
         self.log.setFixedHeight(5 * self.fontMetrics().height() + 22)
         self.summary = label("", "dim", wrap=True)
         settings = row(
             label("Title"), self.title, label("Anchors"), *self.anchors.values(), spacing=12
         )
         self.fill(settings, self.table, self.log, self.summary)
-        self.resize(900, 580)
+        self.resize(980, 600)
         self._refresh()
 
     def _chosen(self) -> Draft:
@@ -61,19 +70,15 @@ class BuildDialog(Dialog):
 
     def _refresh(self) -> None:
         draft = self._chosen()
-        checks = [(page.name, check) for page in draft.pages for check in page.checks]
-        rows: list[list[Cell]] = [
-            [
-                item, c.name, (c.rate / 1000, "{:g} kHz"), (c.channels, "{}"),
-                (c.seconds, "{:.3f} s"), (c.lag, "{}"), (c.lufs, "{:.1f} LUFS"),
-                (c.gain_db, "{:+z.1f} dB"),
-            ]
-            for item, c in checks
-        ]  # fmt: skip
-        for line, (_, check) in zip(self.table.fill(rows), checks, strict=True):
+        checks = [(page, check) for page in draft.pages for check in page.checks]
+        lines = self.table.fill([_cells(page, check) for page, check in checks])
+        for line, (page, check) in zip(lines, checks, strict=True):
             line.setToolTip(1, tip(", ".join([check.name, *check.corrections, *check.doubts])))
             if check.doubts:
                 line.setIcon(1, theme.icon("alert", "warning"))
+            if check is page.checks[0]:  # so that the eye finds where an item begins
+                for index in range(len(_HEADINGS)):
+                    line.setBackground(index, theme.colour("card"))
         warnings = draft.warnings()
         notes = [f"{page.name}: {note}" for page in draft.pages for note in page.notes]
         self.log.setPlainText("\n".join([*(f"⚠ {line}" for line in warnings), *notes]))
@@ -96,8 +101,16 @@ class BuildDialog(Dialog):
             text = f"Saved {test.path.name}. That one file is the whole test."
             studio.notify(text, "info", ("Start the test", lambda: take(test)))
 
-        suggestion = studio.settings.folder() / f"{self._file_name}{TEST_SUFFIX}"
-        if path := choose_save_path(self, "Save the test", suggestion, TEST_FILTER):
+        if path := choose_save_path(self, "Save the test", self._suggestion, TEST_FILTER):
             steps = self._chosen().write(path, self.title.text().strip() or path.stem)
             studio.tasks.start(f"Saving {path.name}", steps, done)
             super().accept()
+
+
+def _cells(page: Page, check: Check) -> list[Cell]:
+    also = [*check.doubts, *(words for words in check.corrections if words == INVERTED)]
+    return [
+        page.name, check.name, (check.rate / 1000, "{:g} kHz"), (check.channels, "{}"),
+        (check.seconds, "{:.3f} s"), (1000 * check.lag / page.signals[0].rate, "{:.4g} ms"),
+        (check.lufs, "{:.1f} LUFS"), (check.gain_db, "{:+z.1f} dB"), ", ".join(also),
+    ]  # fmt: skip

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QWidget
 
 from workbench.gui import theme
-from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, REFERENCE
+from workbench.listening.formats import CONTROLS
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Summary
 
 BANDS = ("Bad", "Poor", "Fair", "Good", "Excellent")  # of 20 points each
+_PRINT_SCALE = 3
 
 
 class _Chart(pyqtgraph.PlotWidget):
@@ -72,9 +75,15 @@ class BoxPlot(_Chart):
         for x in range(0, 101, 20):
             self.addItem(pyqtgraph.InfiniteLine(x, pen=theme.colour("line")))
         for y, (name, summary) in enumerate(summaries.items()):
-            is_given = name in (REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE)
-            self._box(y, summary, "dim" if is_given else "accent")
+            self._box(y, summary, "dim" if name in CONTROLS else "accent")
         self.setRange(xRange=(-2, 102), yRange=(-0.6, max(len(names), 2) - 0.3), padding=0)
+
+    def picture(self) -> QPixmap:
+        """Sharp enough for print, whatever the screen."""
+        picture = QPixmap(self.size() * _PRINT_SCALE)
+        picture.setDevicePixelRatio(_PRINT_SCALE)
+        QWidget.render(self, picture)
+        return picture
 
     def _box(self, y: float, s: "Summary", tint: str) -> None:
         ink, text = theme.colour(tint), theme.colour("text")

@@ -25,7 +25,7 @@ from workbench.gui.widgets import (
     row,
     tip,
 )
-from workbench.listening.entries import source_entry
+from workbench.listening.entries import with_source
 from workbench.listening.lineup import Stimulus
 
 
@@ -67,7 +67,7 @@ class Card(QFrame):
         if run := entry.run:
             sources = menu.addMenu("Use another source")
             for track in run.tracks:
-                other = source_entry(run, track.id, entry.name.rpartition(" · ")[0])
+                other = with_source(entry, track.id)
                 sources.addAction(menu_text(track.name), partial(bench.swap, entry, other))
         menu.addAction("Rename\tF2", self.name.begin)
         menu.addAction("Remove\tDel", partial(bench.swap, entry, None))

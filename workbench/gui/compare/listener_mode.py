@@ -14,7 +14,7 @@ from workbench.gui.compare.blind import centred
 from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.rating_page import RatingPage
 from workbench.gui.parts import Parts
-from workbench.gui.widgets import Choice, ask, button, column, holding, label, row
+from workbench.gui.widgets import Choice, ask, button, column, holding, label, row, tip
 from workbench.listening.archive import ListeningTest
 from workbench.listening.sitting import (
     Sheet,
@@ -23,8 +23,9 @@ from workbench.listening.sitting import (
     blank_sheet,
     results_folder,
     sittings_of,
-    unfinished,
 )
+
+_LONGEST_TITLE = 200
 
 
 class ListenerMode(QStackedWidget):
@@ -39,6 +40,9 @@ class ListenerMode(QStackedWidget):
         self._since = 0.0
         self._title, self._about = label("", "title", wrap=True), label("", "dim", wrap=True)
         self.name = QLineEdit(placeholderText="Your name or number", maxLength=80)
+        self.name.setToolTip(
+            tip("It is saved with your answers, and lets you go on after a pause.")
+        )
         self.name.returnPressed.connect(self._start)
         self.start = button("Start", "Begin with a page of training.", self._start, role="primary")
         self.start.setMinimumWidth(110)
@@ -119,16 +123,19 @@ class ListenerMode(QStackedWidget):
     def _greet(self) -> None:
         self._deck.stop()
         self.sitting, count = None, len(self.test.items)
-        self._title.setText(self.test.title)
+        self._title.setText(self.test.title[:_LONGEST_TITLE])
         self._about.setText(
             f"You will hear versions of {count} short recording{'s' * (count != 1)} and rate each "
             "against a reference. Use headphones in a quiet room. You can pause at any time."
         )
-        self._where.setText(f"Answers are saved in {self.folder}")
+        sittings = sittings_of(self.test, self.folder)
+        finished = sum(sitting.current is None for sitting in sittings)
+        self._where.setText(f"Answers are saved in {self.folder}\nListeners finished: {finished}")
         paused = {
             s.path: f"{s.name or 'No name'}: {s.finished} of {count} done, "
             f"begun {s.started[:16].replace('T', ' ')}"
-            for s in unfinished(self.test, self.folder)
+            for s in sittings
+            if s.current
         }
         self.paused.offer(paused)
         self._resuming.setVisible(bool(paused))
@@ -163,7 +170,7 @@ class ListenerMode(QStackedWidget):
             self._studio.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
 
     def _resume(self) -> None:
-        sittings = unfinished(self.test, self.folder)
+        sittings = sittings_of(self.test, self.folder)
         if sitting := next((s for s in sittings if s.path == self.paused.value()), None):
             self._take_up(sitting)
         else:
@@ -204,6 +211,7 @@ class ListenerMode(QStackedWidget):
             self._deck.stop()
             self.sitting = None
             self.setCurrentWidget(self.thanks)
+            self.again.setFocus()
 
     def _present(self, sheet: Sheet, title: str, verb: str, training: bool) -> None:
         index = [item.name for item in self.test.items].index(sheet.item)

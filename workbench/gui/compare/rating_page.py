@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from workbench.core.signal import Signal as Audio
 from workbench.gui.compare.blind import sound_button, transport
 from workbench.gui.compare.deck import DIGITS, Deck, bind
 from workbench.gui.compare.scale import Legend, Scale
-from workbench.gui.widgets import button, column, holding, label, row
-from workbench.listening.archive import MOST_STIMULI
+from workbench.gui.widgets import button, column, holding, label, row, tip
+from workbench.listening.formats import MOST_STIMULI
 from workbench.listening.sitting import Sheet
 
 _WIDEST_SCALE = 150
@@ -43,7 +43,9 @@ class RatingPage(QWidget):
             self._grid.addWidget(scale, 0, track)
             self._grid.addWidget(self.sounds[-1], 1, track)
         self.comment = QLineEdit(placeholderText="A comment, if you like", maxLength=2000)
-        self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.comment.setToolTip(
+            tip("Saved with this item. Enter gives the keys back to the sounds.")
+        )
         self.comment.textEdited.connect(self._note)
         self.comment.returnPressed.connect(self.comment.clearFocus)
         self._left = label("", "dim")
@@ -52,12 +54,17 @@ class RatingPage(QWidget):
         self.next = button("", "Go on (Ctrl+Enter)", role="primary")
         self.next.setMinimumWidth(130)
         self._scales = holding(self._grid)
-        middle = row(None, spacing=0)
-        middle.addWidget(self._scales, 100)
-        middle.addStretch(1)
+        middle = row(spacing=0)
+        middle.addStretch()
+        middle.addWidget(self._scales, 1)
+        middle.addStretch()
+        foot = row(spacing=12)
+        foot.addWidget(self.comment, 1)
+        foot.addStretch()  # in the comment's place while that is hidden
+        foot.addLayout(row(self._left, self.another, self.next, spacing=12))
         layout = column(
             column(row(self.title, None, self.pause), self.advice, spacing=2), transport(deck),
-            middle, row(self.comment, self._left, self.another, self.next, spacing=12),
+            middle, foot,
             spacing=14, margin=20,
         )  # fmt: skip
         layout.setStretch(2, 1)
@@ -80,13 +87,14 @@ class RatingPage(QWidget):
         self.title.setText(title)
         self.next.setText(verb)
         self.comment.setText(sheet.comment)
-        self.comment.setEnabled(not training)
+        self.comment.setVisible(not training)
         self.advice.setText(
             "Get to know the sounds and the controls, and set a comfortable volume. Nothing here "
             "is recorded. "
             * training
             + "Rate how close each sound is to the reference. One of them is the reference itself."
-            "\nDigits or ← → switch, R plays the reference, ↑ ↓ rate, Space stops."
+            "\nDigits or ← → switch, R plays the reference, ↑ ↓ rate, Space stops, "
+            "Ctrl+Enter goes on."
         )
         for track, scale in enumerate(self.scales, 1):
             for widget in (scale, self.sounds[track]):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
 from workbench.core.steps import Steps, portion
 from workbench.gui import theme
 from workbench.gui.compare.charts import BoxPlot
-from workbench.gui.compare.tables import Table
+from workbench.gui.compare.tables import Table, natural_order
 from workbench.gui.features.snapshots import save_picture
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
@@ -25,13 +25,18 @@ from workbench.gui.widgets import (
     row,
     tip,
 )
-from workbench.listening.formats import RESULTS_SUFFIX, SIGNIFICANT
+from workbench.listening.formats import CONTROLS, RESULTS_SUFFIX, SIGNIFICANT
 from workbench.listening.merging import Merged, merge
 from workbench.listening.ratings import write_csv
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Report
 
+_LISTENERS = {
+    "Listener": "",
+    "Items": "How many they have rated.",
+    "Counts": "Whether their ratings are in the figures.",
+}
 _CONDITIONS = {
     "Condition": "",
     "n": "How many ratings count.",
@@ -52,10 +57,11 @@ class ResultsPage(QSplitter):
     def __init__(self, studio: Studio) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._studio, self._paths = studio, list[Path]()
+        self._left_out: list[str] = []  # the files that could not be read, with the reason
         self.merged: Merged | None = None
         self.report: Report | None = None
         self._task: Task | None = None
-        self.listeners = Table("Listeners", {"Listener": "", "Items": "", "Counts": ""})
+        self.listeners = Table("Listeners", _LISTENERS)
         self.screening = QCheckBox("Screen listeners")
         self.screening.setChecked(True)
         self.screening.setToolTip(
@@ -68,7 +74,7 @@ class ResultsPage(QSplitter):
         self.screening.clicked.connect(self._analyse)
         self.headline, self.notes = label("", wrap=True), label("", "dim", wrap=True)
         self.reasons = label("", "warning", wrap=True)
-        self.item = Choice({None: "All items"}, "Whose ratings to show.")
+        self.item = Choice({None: "All items"}, "Show the ratings of one item alone.")
         self.item.shrinkable(14)
         self.item.chosen.connect(self._analyse)
         self.plot = BoxPlot("Box plot")
@@ -86,12 +92,14 @@ class ResultsPage(QSplitter):
         self.clear = button(
             "Clear", "Forget these results. The files stay.", self._clear, role="flat"
         )
+        remarks = Scrolling(column(self.reasons, self.notes, None))
+        remarks.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         side = column(
             row(label("Listeners", "heading"), None, self.clear), self.headline, self.listeners,
-            self.screening, Scrolling(column(self.reasons, self.notes, None)), margin=10,
+            self.screening, remarks, margin=10,
         )  # fmt: skip
         side.setStretch(2, 3)
-        side.setStretch(4, 2)
+        side.setStretch(4, 1)
         key = "Boxes: quartiles and median. Diamonds: the mean, with its 95% interval."
         upper = column(
             row(label("Ratings", "heading"), label(key, "dim"), None, self.item, spacing=10),
@@ -139,7 +147,7 @@ class ResultsPage(QSplitter):
     def _clear(self) -> None:
         if self._task:
             self._task.cancel()
-        self._paths, self.merged, self.report = [], None, None
+        self._paths, self._left_out, self.merged, self.report = [], [], None, None
         self._refresh()
 
     def _analyse(self) -> None:
@@ -151,38 +159,32 @@ class ResultsPage(QSplitter):
 
     def _land(self, product: "tuple[Merged, Report]") -> None:
         merged, report = product
-        self._paths = [path for path in self._paths if path not in merged.refused]
-        for text in merged.refused.values():
-            self._studio.notify(text, "error")
+        if fresh := [text for text in merged.left_out if text not in self._left_out]:
+            more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
+            self._studio.notify(fresh[0] + more, "error")
+        self._left_out = merged.left_out
         self.merged, self.report = (merged, report) if merged.ratings else (None, None)
-        items = sorted({rating.item for rating in merged.ratings})
+        items = sorted({rating.item for rating in merged.ratings}, key=natural_order)
         self.item.offer({None: "All items", **{item: item for item in items}})
         self._refresh()
         self.notes.setText("\n\n".join(merged.notes))
 
     def _refresh(self) -> None:
         report = self.report
-        for widget in (self.export, self.picture, self.clear, self.screening):
+        for widget in (self.export, self.picture, self.screening):
             widget.setEnabled(report is not None)
+        self.clear.setEnabled(bool(self._paths))
         self._figures.setVisible(report is not None)
         self._empty.setVisible(report is None)
         self.listeners.clear()
         self.headline.setText(report.headline if report else "No ratings yet.")
-        self.reasons.setText("\n\n".join(report.exclusions) if report else "")
+        self.reasons.setText("\n\n".join([*self._left_out, *(report.exclusions if report else ())]))
         self.reasons.setVisible(bool(self.reasons.text()))
         if report is None:
             self.notes.clear()
             return
-        out = [listener.id in report.excluded for listener in report.listeners]
-        rows = self.listeners.fill(
-            [
-                (p.name or p.id, (p.items, "{}"), "no" if o else "yes")
-                for p, o in zip(report.listeners, out, strict=True)
-            ]
-        )
-        for line, is_out in zip(rows, out, strict=True):
-            for index in range(3 * is_out):
-                line.setForeground(index, theme.colour("warning"))
+        self._fill_listeners(report)
+        self._fill_pairs(report)
         self.plot.show_summaries(report.conditions)
         self.conditions.fill(
             [
@@ -196,7 +198,21 @@ class ResultsPage(QSplitter):
                 for name, s in report.conditions.items()
             ]
         )
-        tests = [(p, (p.p_t_holm, p.p_wilcoxon_holm)) for p in report.pairs]
+
+    def _fill_listeners(self, report: "Report") -> None:
+        out = set(report.excluded)
+        people = sorted(report.listeners, key=lambda p: natural_order(p.name or p.id))
+        rows = self.listeners.fill(
+            [(p.name or p.id, (p.items, "{}"), "no" if p.id in out else "yes") for p in people]
+        )
+        for line, listener in zip(rows, people, strict=True):
+            for index in range(len(_LISTENERS) if listener.id in out else 0):
+                line.setForeground(index, theme.colour("warning"))
+
+    def _fill_pairs(self, report: "Report") -> None:
+        """Those of two methods come first, since they are what the test is for."""
+        pairs = sorted(report.pairs, key=lambda p: (p.a in CONTROLS) + (p.b in CONTROLS))
+        tests = [(p, (p.p_t_holm, p.p_wilcoxon_holm)) for p in pairs]
         rows = self.pairs.fill(
             [
                 (
@@ -226,7 +242,7 @@ class ResultsPage(QSplitter):
     def _save_plot(self) -> None:
         suggestion = self._studio.settings.folder() / "ratings.png"
         if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
-            save_picture(self.plot.grab(), path)
+            save_picture(self.plot.picture(), path)
             self._studio.notify(f"Saved {path.name}.", "done")
 
     def changeEvent(self, event: QEvent) -> None:

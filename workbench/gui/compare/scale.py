@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui import theme
 from workbench.gui.compare.charts import BANDS
+from workbench.gui.widgets import tip
 
 _END = 22  # room for the handle past either end
 
@@ -39,22 +40,22 @@ class Scale(_Graduated):
         self.score: int | None = None
         self.is_heard = False
         self.setAccessibleName(f"Rating of {name}")
+        self.setToolTip(tip(f"Click or drag to rate {name}, or press ↑ ↓ while you hear it."))
         self.setMinimumSize(44, 180)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         middle, ink = self.width() / 2, theme.colour("accent" if self.is_heard else "wave")
+        rule = theme.faded(ink, 0.35) if self.is_heard else theme.colour("line")
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("chosen" if self.is_heard else "window"))
             painter.drawRoundedRect(self.rect(), 7, 7)
             for score in range(0, 101, 20):
-                painter.fillRect(
-                    6, round(self.y_of(score)), self.width() - 12, 1, theme.colour("line")
-                )
-            painter.setBrush(theme.colour("line"))
+                painter.fillRect(6, round(self.y_of(score)), self.width() - 12, 1, rule)
+            painter.setBrush(rule)
             painter.drawRoundedRect(QRectF(middle - 3, _END, 6, self.height() - 2 * _END), 3, 3)
             if self.score is not None:
                 y = self.y_of(self.score)

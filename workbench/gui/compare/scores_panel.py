@@ -13,7 +13,7 @@ from workbench.gui.panels.source_card import swatch
 from workbench.gui.widgets import column, label, row
 
 _HEADINGS = {
-    "Condition": "",
+    "Condition": "Click a row to hear it, and a heading to sort by it and chart it.",
     "Against": "The true source that it is scored against.",
     "SDR": "Signal to distortion (BSS Eval v3).",
     "SIR": "Signal to interference (BSS Eval v3). It needs two or more true sources.",
@@ -21,7 +21,7 @@ _HEADINGS = {
     "SI-SDR": "Scale-invariant signal to distortion.",
     "Run time": "Of the whole fit.",
 }
-_FIRST_FIGURE, _DEFAULT = 2, 5
+_FIRST_FIGURE, _SIR, _DEFAULT = 2, 3, 5
 
 
 class ScoresPanel(QWidget):
@@ -59,6 +59,7 @@ class ScoresPanel(QWidget):
         if lineup is None or scores is None:
             return
         self.table.setColumnHidden(1, len(truths) == 1)
+        self.table.setColumnHidden(_SIR, all(math.isnan(score.sir) for score in scores.values()))
         self._figures, rows = [], list[list[Cell]]()
         for index, score in scores.items():
             entry = lineup.stimuli[index].entry

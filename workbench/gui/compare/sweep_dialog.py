@@ -15,7 +15,17 @@ from workbench.core.errors import WorkbenchError
 from workbench.document.fitting import Request
 from workbench.gui.dialogs.base import Dialog
 from workbench.gui.panels.form import Form
-from workbench.gui.widgets import Choice, Scrolling, column, holding, label, menu_text, restyle, row
+from workbench.gui.widgets import (
+    Choice,
+    Scrolling,
+    column,
+    holding,
+    label,
+    menu_text,
+    restyle,
+    row,
+    tip,
+)
 from workbench.listening import sweep
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
@@ -41,6 +51,15 @@ class SweepDialog(Dialog):
         self.form = Form(base.method.parameters)
         self.fresh = QCheckBox("Start a new line-up")
         self.summary = label("", "dim", wrap=True)
+        helps: dict[QWidget, str] = {
+            self.by_setting: "One run for each value of a setting.",
+            self.by_method: "One run for each method that you tick.",
+            self.values: "A list such as 5 10 20, or a range such as 5 to 40 by 5.",
+            self.fresh: "Empty the line-up first. Otherwise the runs join it.",
+            **dict.fromkeys(self.ticks.values(), "Run this method."),
+        }
+        for widget, help in helps.items():
+            widget.setToolTip(tip(help))
         fields = QFormLayout()
         fields.setContentsMargins(0, 0, 0, 0)
         fields.addRow("Method", self.method)
@@ -105,6 +124,7 @@ class SweepDialog(Dialog):
             for value in values:
                 tick = self.options[value] = QCheckBox(menu_text(field.words(value)))
                 tick.setChecked(True)
+                tick.setToolTip(tip("Make a run with this value."))
                 tick.toggled.connect(self._refresh)
                 self._options.addWidget(tick)
         else:

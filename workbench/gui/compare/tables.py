@@ -1,6 +1,7 @@
 """A table that sorts by the values behind its words."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,13 +13,18 @@ from workbench.gui.widgets import tip
 Cell = str | tuple[float | None, str]  # words, or a number and its format
 
 
+def natural_order(text: str) -> str:
+    """A key by which “Listener 2” comes before “Listener 10”."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), text.casefold())
+
+
 class Row(QTreeWidgetItem):
     def __init__(self, index: int, cells: Sequence[Cell]) -> None:
         super().__init__()
         self.index, self._keys = index, list[Any]()
         for column, cell in enumerate(cells):
             if isinstance(cell, str):
-                self._keys.append((math.inf, cell.casefold()))
+                self._keys.append((math.inf, natural_order(cell)))
                 self.setText(column, cell)
                 self.setToolTip(column, tip(cell))
                 continue
@@ -52,7 +58,7 @@ class Table(QTreeWidget):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setProperty("role", "figures")
         for column, help in enumerate(headings.values()):
-            self.headerItem().setToolTip(column, tip(help))
+            self.headerItem().setToolTip(column, tip(help or "Click to sort by it."))
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from workbench.core.steps import Steps
+from workbench.document.files import safe_name
 from workbench.document.session.format import SUFFIX
 from workbench.gui.compare.abx_page import AbxPage
 from workbench.gui.compare.bench import Bench
@@ -21,7 +22,8 @@ from workbench.gui.parts import Parts
 from workbench.gui.widgets import button, dropped_paths, holding, row
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
-from workbench.listening.formats import RESULTS_SUFFIX
+from workbench.listening.formats import TEST_SUFFIX
+from workbench.listening.sitting import results_files
 
 
 class Compare(QStackedWidget):
@@ -82,7 +84,8 @@ class Compare(QStackedWidget):
 
     def choose_test(self) -> None:
         folder = str(self._studio.settings.folder())
-        if name := QFileDialog.getOpenFileName(self, "Take a test", folder, TEST_FILTER)[0]:
+        kinds = f"{TEST_FILTER};;All files (*)"
+        if name := QFileDialog.getOpenFileName(self, "Take a test", folder, kinds)[0]:
             self.open_test(Path(name))
 
     def open_test(self, path: Path) -> None:
@@ -96,7 +99,8 @@ class Compare(QStackedWidget):
         start, treatment = bench.lineup.start, bench.treatment
         if loop:
             treatment = replace(treatment, span=(start + loop[0], start + loop[1]))
-        self._review(draft_from_entries(bench.entries, treatment), bench.entries[0].name)
+        place = self._studio.settings.folder() / safe_name(bench.entries[0].name)
+        self._review(draft_from_entries(bench.entries, treatment), place)
 
     def choose_folder(self) -> None:
         title = "A folder of items, each with reference.wav and its conditions"
@@ -106,11 +110,13 @@ class Compare(QStackedWidget):
             self.build_from_folder(Path(name))
 
     def build_from_folder(self, folder: Path) -> None:
-        self._review(draft_from_folder(folder), folder.name)
+        self._review(draft_from_folder(folder), folder)
 
-    def _review(self, steps: Steps[Draft], name: str) -> None:
+    def _review(self, steps: Steps[Draft], place: Path) -> None:
+        suggestion = place.parent / f"{place.name or 'test'}{TEST_SUFFIX}"
+
         def done(draft: Draft) -> None:
-            BuildDialog(self.window(), self._studio, draft, name, self._take).open()
+            BuildDialog(self.window(), self._studio, draft, suggestion, self._take).open()
 
         self._studio.tasks.start("Checking the audio", steps, done)
 
@@ -166,7 +172,7 @@ class Compare(QStackedWidget):
             return
         filing, audio = self._parts.filing, []
         for path in paths:
-            if path.is_dir() and any(path.glob(f"*{RESULTS_SUFFIX}")):
+            if path.is_dir() and results_files(path):
                 self.show_results(path)
             elif path.is_dir():
                 self.build_from_folder(path)
