@@ -105,5 +105,5 @@ def _harmonics(voiced: Floats, combs: Floats, salience: Floats) -> Floats:
     best = salience.max()
     weights = np.exp(np.float32(25) * (salience - best))
     pattern = np.empty_like(voiced)
-    mix(combs, weights * np.float32(30 * max(best, 0) / weights.sum()), pattern)
+    mix(combs, weights * np.float32(30 * np.maximum(best, 0) / weights.sum()), pattern)
     return pattern
