@@ -81,9 +81,10 @@ def write_test(
         archive.writestr(MANIFEST, formats.json_bytes(TEST_FORMAT, content))
         for index, (item, signals) in enumerate(pages):
             for number, signal in enumerate(signals):
-                wave = io.BytesIO()
-                soundfile.write(wave, signal.read(0, item.frames), item.rate, "FLOAT", format="WAV")
-                archive.writestr(_entry_names(index, item)[number], wave.getvalue())
+                samples = signal.read(0, item.frames)
+                with io.BytesIO() as wave:  # or soundfile's callbacks would keep it in memory
+                    soundfile.write(wave, samples, item.rate, "FLOAT", format="WAV")
+                    archive.writestr(_entry_names(index, item)[number], wave.getvalue())
                 yield (index + (number + 1) / len(signals)) / len(pages)
     return test
 
@@ -122,9 +123,9 @@ def _described(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
     items = tuple(map(_item, listed(manifest["items"], "items", 1, MOST_ITEMS)))
     if len({item.name for item in items}) < len(items):
         raise ValueError("two items have one name")
-    total, size = sum(item.most_bytes * len(item.stimuli) for item in items), path.stat().st_size
-    if total > max(_MOST_SHRINKAGE * size, _HARMLESS_BYTES):
-        raise ValueError(f"its {size / 1e6:.3g} MB claim to unpack to {total / 1e6:.0f} MB")
+    total = sum(item.most_bytes * len(item.stimuli) for item in items)
+    if total > max(_MOST_SHRINKAGE * path.stat().st_size, _HARMLESS_BYTES):
+        raise ValueError(f"it claims to unpack to {total / 1e6:,.0f} MB")
     for index, item in enumerate(items):
         for name in _entry_names(index, item):
             if archive.getinfo(name).file_size > item.most_bytes:
@@ -134,9 +135,11 @@ def _described(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
 
 def _stimuli(archive: zipfile.ZipFile, index: int, item: Item) -> Iterator[Signal]:
     for name in _entry_names(index, item):
-        with archive.open(name) as entry:
-            data = io.BytesIO(entry.read(item.most_bytes))
-        with soundfile.SoundFile(data) as file:
+        with (
+            archive.open(name) as entry,
+            io.BytesIO(entry.read(item.most_bytes)) as wave,
+            soundfile.SoundFile(wave) as file,
+        ):
             shape = file.samplerate, file.channels, file.frames
             if shape != (item.rate, item.channels, item.frames):
                 raise ValueError(f"{name} differs from its description")

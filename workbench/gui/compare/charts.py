@@ -57,7 +57,17 @@ class BarChart(_Chart):
 
 
 class BoxPlot(_Chart):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._summaries: Mapping[str, Summary] = {}
+
     def show_summaries(self, summaries: "Mapping[str, Summary]") -> None:
+        self._summaries = summaries
+        self._draw(self.devicePixelRatioF())
+
+    def _draw(self, density: float) -> None:
+        """Pens count the device's pixels, so they widen with its density."""
+        summaries = self._summaries
         self.wipe("plot")
         self.invertY(True)
         self.showAxis("top")
@@ -73,24 +83,28 @@ class BoxPlot(_Chart):
         self.getAxis("left").setStyle(tickLength=0, tickTextOffset=8)
         self.getAxis("left").setWidth(max(map(metrics.horizontalAdvance, names), default=0) + 16)
         for x in range(0, 101, 20):
-            self.addItem(pyqtgraph.InfiniteLine(x, pen=theme.colour("line")))
+            self.addItem(
+                pyqtgraph.InfiniteLine(x, pen=pyqtgraph.mkPen(theme.colour("line"), width=density))
+            )
         for y, (name, summary) in enumerate(summaries.items()):
-            self._box(y, summary, "dim" if name in CONTROLS else "accent")
+            self._box(y, summary, "dim" if name in CONTROLS else "accent", density)
         self.setRange(xRange=(-2, 102), yRange=(-0.6, max(len(names), 2) - 0.3), padding=0)
 
     def picture(self) -> QPixmap:
         """Sharp enough for print, whatever the screen."""
         picture = QPixmap(self.size() * _PRINT_SCALE)
         picture.setDevicePixelRatio(_PRINT_SCALE)
+        self._draw(_PRINT_SCALE)
         QWidget.render(self, picture)
+        self._draw(self.devicePixelRatioF())
         return picture
 
-    def _box(self, y: float, s: "Summary", tint: str) -> None:
+    def _box(self, y: float, s: "Summary", tint: str, density: float) -> None:
         ink, text = theme.colour(tint), theme.colour("text")
-        top, foot = y - 0.3, y + 0.14
+        top, foot, outline = y - 0.3, y + 0.14, pyqtgraph.mkPen(ink, width=density)
 
         def lines(xs: Sequence[float], ys: Sequence[float], colour: object, width: int) -> None:
-            pen = pyqtgraph.mkPen(colour, width=width)
+            pen = pyqtgraph.mkPen(colour, width=width * density)
             self.addItem(
                 pyqtgraph.PlotCurveItem(np.array(xs), np.array(ys), pen=pen, connect="pairs")
             )
@@ -99,10 +113,10 @@ class BoxPlot(_Chart):
             self.addItem(pyqtgraph.ScatterPlotItem(list(xs), [height] * len(xs), **look))
 
         box = {"x0": [s.q1], "x1": [s.q3], "y0": [top], "y1": [foot]}
-        self.addItem(pyqtgraph.BarGraphItem(**box, brush=theme.faded(ink, 0.35), pen=ink))
+        self.addItem(pyqtgraph.BarGraphItem(**box, brush=theme.faded(ink, 0.35), pen=outline))
         lines([s.whisker_low, s.q1, s.q3, s.whisker_high], [(top + foot) / 2] * 4, ink, 1)
         lines([s.median] * 2, [top, foot], ink, 3)
-        dots(s.outliers, (top + foot) / 2, size=5, pen=ink, brush=None)
+        dots(s.outliers, (top + foot) / 2, size=5, pen=outline, brush=None)
         if s.ci_low is not None and s.ci_high is not None:
             lines([s.ci_low, s.ci_high], [y + 0.3] * 2, text, 2)
         dots([s.mean], y + 0.3, symbol="d", size=9, pen=None, brush=text)
