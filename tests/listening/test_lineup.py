@@ -11,6 +11,7 @@ from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, tones
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
+from workbench.document.fitting import Request, fit
 from workbench.document.mixture import Part, mix
 from workbench.document.run import Stem
 from workbench.listening import sweep
@@ -119,3 +120,14 @@ def test_the_values_of_a_sweep():
     for bad in ("", "few", "0", "2.5", "1 to 200 by 1", "1 to 9 by 0", "9 to 1 by 2", "nan"):
         with pytest.raises(WorkbenchError):
             sweep.parse_values(count, bad)
+
+
+def test_a_run_of_a_sweep_does_not_collapse_into_one_source_of_its_model():
+    model = run_on(recording_of(tones().sum(axis=0)), components=3, sources=2)
+    other = next(source.id for source in model.sources if source.id != model.owners[0])
+    base = Request(model.method, model.parameters, model.input, like=model)
+    field = next(field for field in model.parameters.fields() if field.name == "components")
+    for lone in range(3):  # one of the three is nearest to neither of two components
+        owners = tuple(other if k == lone else model.owners[0] for k in range(3))
+        (trial,) = sweep.over_setting(replace(base, like=replace(model, owners=owners)), field, [2])
+        assert len(set(finish(fit(trial.request)).owners)) == 2

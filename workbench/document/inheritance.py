@@ -27,7 +27,9 @@ def inherit(run: Run, model: Run) -> Run:
         run, sources=model.sources, rest=model.rest, owners=tuple(model.owners[k] for k in nearest)
     )
     wanted = [each.parameters.values().get("sources") for each in (run, model)]
-    return heir if wanted[0] == wanted[1] else regroup(heir, run.owners)
+    # A few broad components can all be nearest to one source, which would separate nothing.
+    has_collapsed = len(set(heir.owners)) == 1 < len(set(model.owners))
+    return heir if wanted[0] == wanted[1] and not has_collapsed else regroup(heir, run.owners)
 
 
 def _likeness(run: Run, model: Run) -> Floats | None:
