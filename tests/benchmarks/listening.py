@@ -1,10 +1,12 @@
 """Comparing by ear: accuracy on recorded music, and the window with its sound recorded.
 
-uv run python -m tests.benchmarks.listening [accuracy] [speed] [switching] [first_sound]
+uv run python -m tests.benchmarks.listening [accuracy] [speed] [commands] [switching] [first_sound]
 """
 
 import itertools
 import os
+import resource
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -18,13 +20,14 @@ from tests.benchmarks.report import best_times, report, run_sections
 from tests.benchmarks.window import seconds_until, window
 from tests.e2e.desktop import RATE, Speakers, on_desktop, wait
 from tests.e2e.switches import DIP, explain
-from tests.listening.material import panel
+from tests.listening.material import items_in, panel
 from tests.scenes import recording_of, run_on, write
 from workbench.core.comparing.loudness import measure
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import line_up
+from workbench.listening.ratings import write_csv
 from workbench.listening.statistics import analyse
 
 
@@ -78,6 +81,25 @@ def speed():
     for count in (10, 20):
         seconds = best_times(lambda count=count: finish(analyse(panel(count, 10))), rounds=1)[0]
         report(f"statistics of {count} listeners, 10 items, 5 conditions", f"{seconds:.2f} s")
+
+
+def commands():
+    def cpu_seconds(words):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        command = sys.executable, "-m", "workbench", *words.split()
+        subprocess.run(command, cwd=home, check=True, capture_output=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    home = Path(os.environ["WORKBENCH_HOME"])
+    items_in(home / "items", ["a"], 44100, 3)
+    for count in (20, 200, 2000):
+        write_csv(home / f"{count}.csv", panel(count, 10))
+    for words in (
+        "test build items --out t --overwrite",
+        "score --reference items/a/reference.wav --estimate items/a/fair.wav",
+        *(f"test report {count}.csv" for count in (20, 200, 2000)),
+    ):
+        report(words, f"{min(cpu_seconds(words) for _ in range(2)):.1f} s of CPU")
 
 
 def switching():
@@ -136,7 +158,7 @@ def first_sound():
 if __name__ == "__main__":
     if "VD_DIR" in os.environ:
         with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"]:
-            run_sections(first_sound, switching, accuracy, speed)
+            run_sections(first_sound, switching, accuracy, speed, commands)
     else:
         command = sys.executable, "-m", "tests.benchmarks.listening", *sys.argv[1:]
         sys.exit(on_desktop(*command).returncode)

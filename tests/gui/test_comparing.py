@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soxr
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QLocale, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -285,3 +287,27 @@ def test_every_page_and_dialog_has_tooltips_and_takes_the_keyboard(opened, tmp_p
     ui.settle()
     for part in (ui.top.findChild(BuildDialog), page.abx, page.listener, page.results):
         assert unhelpful(part) == []
+
+
+def test_a_panel_that_is_all_screened_out_is_told_so(ui, tmp_path):
+    write_csv(tmp_path / "a.csv", [replace(rating, score=50) for rating in panel(2)])
+    ui.open(tmp_path / "a.csv")
+    results = compare(ui).results
+    assert not results.plot.isVisible() and "Every listener is screened out" in all_words(ui.top)
+    ui.click(results.screening, QPoint(6, 8))
+    ui.settle()
+    assert results.plot.isVisible()
+
+
+def test_under_a_german_locale_both_marks_are_read_and_a_point_is_written(ui, tmp_path):
+    rows = "name;trial_id;rating_stimulus;rating_score\nJörg;a;x;62,5\nJörg;a;y;20.5\n"
+    (tmp_path / "a.csv").write_text(rows, "utf-8")
+    QLocale.setDefault(QLocale("de_DE"))
+    try:
+        ui.open(tmp_path / "a.csv")
+        ui.files = [tmp_path / "out.csv"]
+        ui.click(compare(ui).results.export)
+    finally:
+        QLocale.setDefault(QLocale.system())
+    lines = (tmp_path / "out.csv").read_text("utf-8").splitlines()[1:]
+    assert [line.split(",")[4:6] for line in lines] == [["x", "62.5"], ["y", "20.5"]]

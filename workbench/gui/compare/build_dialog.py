@@ -54,6 +54,7 @@ class BuildDialog(Dialog):
             tick.setToolTip(tip(_ANCHORS[name][1]))
             tick.toggled.connect(self._refresh)
         self.table = Table("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
+        self.table.header().setMaximumSectionSize(320)  # or long names push the figures out
         self.log = QPlainTextEdit(readOnly=True)
         self.log.setToolTip(tip("Warnings, and what was done to whole items."))
         self.log.setFixedHeight(5 * self.fontMetrics().height() + 22)

@@ -123,7 +123,7 @@ class ResultsPage(QSplitter):
         self._figures.addWidget(holding(upper))
         self._figures.addWidget(holding(lower))
         self._figures.setSizes([5800, 4200])
-        self._empty = label("Drop results files, their folder or webMUSHRA's CSV here.", "dim")
+        self._empty = label("", "dim")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(holding(side, "panel"))
         self.addWidget(holding(column(self._figures, self._empty, margin=10), "stage"))
@@ -171,11 +171,18 @@ class ResultsPage(QSplitter):
 
     def _refresh(self) -> None:
         report = self.report
-        for widget in (self.export, self.picture, self.screening):
+        has_figures = report is not None and len(report.excluded) < len(report.listeners)
+        for widget in (self.export, self.screening):
             widget.setEnabled(report is not None)
+        self.picture.setEnabled(has_figures)
         self.clear.setEnabled(bool(self._paths))
-        self._figures.setVisible(report is not None)
-        self._empty.setVisible(report is None)
+        self._figures.setVisible(has_figures)
+        self._empty.setVisible(not has_figures)
+        self._empty.setText(
+            "Every listener is screened out. Untick “Screen listeners” to see their ratings."
+            if report
+            else "Drop results files, their folder or webMUSHRA's CSV here."
+        )
         self.listeners.clear()
         self.headline.setText(report.headline if report else "No ratings yet.")
         self.reasons.setText("\n\n".join([*self._left_out, *(report.exclusions if report else ())]))
