@@ -19,7 +19,8 @@ SPEECH = OnlinePlcaParameters()
 
 
 @pytest.fixture
-def live():
+def live(monkeypatch):
+    monkeypatch.setattr(capture, "_STALLED_SECONDS", 120)  # it is not fed while kernels compile
     live = Live(HandFeed(), SPEECH)
     live.speakers = Ears()
     live.start()
