@@ -30,11 +30,7 @@ def write(path, samples, rate=RATE, subtype="FLOAT"):
 
 
 def recording_of(samples, rate=RATE, name="take.wav"):
-    samples = np.asarray(samples, np.float32).reshape(len(samples), -1)
-    recording = Recording(name, rate, samples.shape[1], len(samples))
-    recording.append(samples)
-    recording.complete()
-    return recording
+    return Recording.of(name, np.asarray(samples), rate)
 
 
 def run_on(signal, method="nmf", span=None, like=None, **settings):

@@ -28,10 +28,7 @@ SESSIONS = Path(__file__).parents[1] / "sessions"
 
 def recording_of(name, samples, rate):
     """At 16 bits, which halves the session's size."""
-    recording = Recording(name, rate, samples.shape[1], len(samples))
-    recording.append(np.rint(samples * 32768) / 32768)
-    recording.complete()
-    return recording
+    return Recording.of(name, np.rint(samples * 32768) / 32768, rate)
 
 
 def run_on(recording, method="nmf", like=None, **settings):

@@ -64,7 +64,7 @@ class Export:
         self._span = span or (0, run.input.frames)
         tracks = [track for track in run.tracks if only is None or track.id in only]
         self._weights = run.weights([track.id for track in tracks])
-        names = distinct_names(_file_name(track, run) for track in tracks)
+        names = stem_names(run, tracks)
         self._optional = [track.id == REST and only is None for track in tracks]
         if remix:
             gains = np.array([[run.gains()[track.id] for track in tracks]], np.float32)
@@ -121,7 +121,7 @@ class Export:
                 if (reference := self._run.recording.time_reference) is not None:
                     for writer in writers:
                         writer.set_time_reference(reference + start)
-                for done, stems in self._rendered(weights):
+                for done, _, stems in rendered(self._run, weights, self._span):
                     for index, (writer, stem) in enumerate(zip(writers, stems, strict=True), first):
                         lows[index] = min(lows[index], stem.min())
                         highs[index] = max(highs[index], stem.max())
@@ -129,17 +129,23 @@ class Export:
                     yield (first + done * (last - first)) / len(drafts)
         return lows, highs
 
-    def _rendered(self, weights: Floats) -> Iterator[tuple[float, Floats]]:
-        """In pieces that end on the result's grid, so that no block is rendered twice."""
-        run, block, (start, stop) = self._run, self._run.result.block, self._span
-        length = max(_SAMPLES_AT_ONCE // (len(weights) * run.input.channels * block), 1) * block
-        aligned = start - (start - run.span[0]) % block
-        pieces = [(max(low, start), high) for low, high in spans(aligned, stop, length)]
-        for done, _, stems in parallel_batches(lambda span: run.render(weights, *span), pieces):
-            yield done, stems
+
+def rendered(
+    run: Run, weights: Floats, span: tuple[int, int]
+) -> Iterator[tuple[float, tuple[int, int], Floats]]:
+    """(fraction done, piece, stems). Pieces end on the result's grid, so none is rendered twice."""
+    block, (start, stop) = run.result.block, span
+    length = max(_SAMPLES_AT_ONCE // (len(weights) * run.input.channels * block), 1) * block
+    aligned = start - (start - run.span[0]) % block
+    pieces = [(max(low, start), high) for low, high in spans(aligned, stop, length)]
+    return parallel_batches(lambda piece: run.render(weights, *piece), pieces)
 
 
-def _file_name(source: Source, run: Run) -> str:
+def stem_names(run: Run, tracks: Iterable[Source]) -> list[str]:
+    return distinct_names(_stem_name(track, run) for track in tracks)
+
+
+def _stem_name(source: Source, run: Run) -> str:
     """Names that the program gave are written as scripts expect: source-1, target, rest."""
     given = source.name in ("Rest", "Other", *run.method.sources)
     if given or re.fullmatch(r"(Source|Other) \d+", source.name):

@@ -5,9 +5,10 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from workbench.audio.cache import CachedSignal
+from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
@@ -47,6 +48,15 @@ class Recording(CachedSignal):
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
         self.time_reference: int | None = None  # a broadcast WAV's start, in samples
         self.notices: tuple[str, ...] = ()  # what was wrong with the file
+
+    @classmethod
+    def of(cls, name: str, samples: Floats, rate: int) -> Self:
+        """From samples (frames, channels), or (frames,) for mono."""
+        frames = samples.reshape(len(samples), -1)
+        recording = cls(name, rate, frames.shape[1], len(frames))
+        recording.append(frames)
+        recording.complete()
+        return recording
 
     @property
     def title(self) -> str:

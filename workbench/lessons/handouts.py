@@ -14,12 +14,7 @@ from workbench.methods.method import Outcome, Progress
 
 def unpacked(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
     """The recording, whose parts stay on as references, and runs whose colours match."""
-    recordings = []
-    for name, samples in handout.parts.items():
-        frames = samples.reshape(len(samples), -1)
-        recordings.append(Recording(name, handout.rate, frames.shape[1], len(frames)))
-        recordings[-1].append(frames)
-        recordings[-1].complete()
+    recordings = [Recording.of(name, part, handout.rate) for name, part in handout.parts.items()]
     recording = recordings[0]
     if len(recordings) > 1:
         recording = yield from mix(handout.name, [Part(each) for each in recordings])

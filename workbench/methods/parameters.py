@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -35,7 +36,7 @@ class Field:
                 return value
             wanted = "on or off"
         else:
-            number = isinstance(value, int | float) and not isinstance(value, bool)
+            number = isinstance(value, Real) and not isinstance(value, bool)
             if number and self.low <= value <= self.high and kind(value) == value:
                 return kind(value)
             what = "a whole number" if kind is int else "a number"
