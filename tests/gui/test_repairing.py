@@ -71,6 +71,15 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     assert ui.studio.run.gains() == {0: 1, 1: 0}
 
 
+def test_the_arrows_go_on_from_a_click_on_the_spectrogram(declipped):
+    ui = declipped
+    ui.press("Right", "Ctrl+F")
+    late = 0.8 * ui.studio.input.seconds
+    ui.click(ui.stage.spectrogram, ui.spot(late, 500))
+    ui.press("Right")
+    assert ui.studio.view.stop > late
+
+
 def test_a_level_is_dragged_and_found_again(declipped):
     ui, view = declipped, declipped.top.findChild(ClipHistogramView)
 

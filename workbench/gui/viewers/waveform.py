@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -48,6 +48,7 @@ class Waveform(TimeCanvas):
         self.setAccessibleName("Before and after")
         review.changed.connect(self._follow_run)
         studio.view_changed.connect(self._request)
+        above.installEventFilter(self)
 
     def plot(self) -> QRect:
         """Level with the viewer above."""
@@ -227,7 +228,16 @@ class Waveform(TimeCanvas):
 
     def clicked(self, event: QMouseEvent) -> None:
         super().clicked(event)
-        x = event.position().x()
+        self._pick(event.position().x())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click on the viewer above picks too, so that the arrow keys go on from there."""
+        released = event.type() == QEvent.Type.MouseButtonRelease
+        if released and self._run and isinstance(event, QMouseEvent):
+            self._pick(self.plot().left() + event.position().x())
+        return False
+
+    def _pick(self, x: float) -> None:
         self._review.pick(self.time_at(x), self.time_at(x + 4) - self.time_at(x))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
