@@ -11,11 +11,11 @@ from typing import Self
 
 import numpy as np
 from scipy.ndimage import convolve
-from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.factorization.constrained import Guidance
 from workbench.core.factorization.lags import as_rows, delayed, lags_of, modelled
+from workbench.core.pairing import best_columns
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
@@ -199,7 +199,7 @@ class Case:
         """Owners from unnamed groups: each becomes the source that hints object to least."""
         members = np.equal.outer(range(self.misfits.shape[1]), groups)
         objections = self.evidence.objections() + _TRUST * self.amplitudes[:, None] * self.misfits
-        return linear_sum_assignment(members @ objections)[1][groups]
+        return best_columns(-(members @ objections))[groups]
 
     def reassigned(self, start: Integers, roster: Roster) -> Steps[Integers]:
         owners, rows = start.copy(), np.arange(len(start))

@@ -1,7 +1,6 @@
 """Smaller spectrograms, on which trials are cheap."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from workbench.core.arrays import Floats, Integers
 
@@ -34,6 +33,8 @@ class Bands:
     """
 
     def __init__(self, bins: int, knee: float) -> None:
+        from scipy.sparse import csr_array  # slow to load, and a blind NMF needs no bands
+
         top = np.log1p(bins / knee)
         edges = np.expm1(np.linspace(0, top, int(np.ceil(max(knee, 20) * top)) + 1)) * knee
         self.edges = np.unique(np.rint(edges).astype(int))

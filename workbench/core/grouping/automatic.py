@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
-from scipy.special import expit
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.grouping import traits
@@ -51,7 +50,7 @@ def apartness(profiles: Profiles, blend: Blend, positions: Floats | None = None)
         difference += distances - weights @ distances @ weights
     # A pair that is far apart anyway counts no more for being further: an odd component does not
     # get a source to itself.
-    return expit(difference - _MIDPOINT) * (1 - np.eye(len(weights)))
+    return (1 - np.eye(len(weights))) / (1 + np.exp(_MIDPOINT - difference))
 
 
 def group_by_distance(

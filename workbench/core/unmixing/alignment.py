@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 import scipy.fft
-from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Complexes, Floats, Integers
+from workbench.core.pairing import best_columns
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 
@@ -45,7 +45,7 @@ def common_order(series: Floats, mixing: Complexes, trust: Floats) -> Steps[Inte
             places[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * trust[:, None, None]
             sums = places.reshape(len(grouped), -1, sources).transpose(0, 2, 1) @ grouped
             by_bin = places[:bins].transpose(0, 2, 1) @ whence
-            paired = linear_sum_assignment(by_bin.sum(axis=0), maximize=True)[1]
+            paired = best_columns(by_bin.sum(axis=0))
             whence, by_bin = whence[:, :, paired], by_bin[:, :, paired]
             by_group = np.add.reduceat(by_bin, np.arange(0, bins, GROUP)) / GROUP
             swaps = _band_order(sums, by_group)
@@ -123,6 +123,5 @@ def _whence(mixing: Complexes, trust: Floats) -> Floats:
 def _assign(votes: Floats) -> Integers:
     order = votes.argmax(axis=1)
     contested = (np.sort(order, axis=1) != np.arange(order.shape[1])).any(axis=1)
-    for f in np.flatnonzero(contested):
-        order[f] = linear_sum_assignment(votes[f].T, maximize=True)[1]
+    order[contested] = best_columns(votes[contested].transpose(0, 2, 1))
     return order

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
+from workbench.core.pairing import best_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +62,8 @@ def matched(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
     """`matrix` with its rows in the order, and of the signs, of those of `model`."""
     likeness = model @ covariance @ matrix.T
     scales = np.sqrt(np.einsum("ki,ij,kj->k", matrix, covariance, matrix))
-    rows, order = linear_sum_assignment(np.abs(likeness) / scales, maximize=True)
-    return matrix[order] * np.where(likeness[rows, order] < 0, -1, 1)[:, None]
+    order = best_columns(np.abs(likeness) / scales)
+    return matrix[order] * np.where(likeness[:, order].diagonal() < 0, -1, 1)[:, None]
 
 
 def has_settled(before: Floats, after: Floats) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
-import scipy.linalg
 
 from workbench.core.arrays import Floats
+from workbench.core.unmixing.estimate import whitening
 
 _FLOOR = 1e-3  # of a source's mean variance: quieter frames weigh no more
 _LEAST_FRAMES = 30
@@ -58,7 +58,6 @@ def decorrelated(
     for a, b in pairs:
         rows = matrix[[a, b]]
         first, second = (rows @ means[k] @ rows.T for k in (a, b))
-        ridge = 1e-12 * np.trace(second) * np.eye(2)
-        mixed = scipy.linalg.eigh(first, second + ridge, check_finite=False)[1].T @ rows
-        matrix[[a, b]] = mixed
+        white = whitening(second)
+        matrix[[a, b]] = np.linalg.eigh(white @ first @ white.T)[1].T @ white @ rows
     return matrix / np.sqrt(_floored(matrix, covariances).mean(axis=1, keepdims=True))
