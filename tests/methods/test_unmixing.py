@@ -69,6 +69,25 @@ def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tm
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_a_dc_offset_is_shared_evenly_and_changes_nothing_else(method, tmp_path):
+    x, offset = 0.1 * scene_for(method).sum(axis=0), np.array([0.5, -0.2], "f4")
+    plain, shifted = stems_of(run(x, method)), run(x + offset, method)
+    assert decibels(stems_of(shifted) - offset / 2 - plain, plain) < -30
+    assert decibels(stems_of(shifted).sum(axis=0) - x - offset, x + offset) < -110
+    path = tmp_path / "scene.workbench"
+    finish(save_session(Work().adding(shifted.input).adding(shifted), path))
+    assert np.array_equal(stems_of(finish(open_session(path)).work.run), stems_of(shifted))
+
+
+def test_hiss_is_not_taken_for_something_that_sources_have_in_common():
+    time = np.arange(len(A)) / RATE
+    sources = [np.sin(2 * np.pi * hz * time) * np.sin(hz / 100 * time) for hz in (440, 700)]
+    hiss = 0.03 * np.random.default_rng(0).standard_normal((len(A), 2))
+    x = 0.1 * (np.transpose(sources) * [1, 0.2] @ pans(30, 60).T + hiss)
+    assert not run(x, "ica").notices
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_colours_follow_the_sources_at_any_zoom(method):
     images = scene_for(method).copy()
     images[0, 48000:] = images[1, :16000] = 0
@@ -178,7 +197,7 @@ def test_refusals_say_what_the_method_needs(method):
         (A, "is mono.*two or more channels"),
         (np.stack([A, -0.5 * A], axis=1), "Channel 2 is identical to channel 1"),
         (np.stack([0 * A, A], axis=1), "Channel 1 is silent"),
-        (np.ones((RATE, 2)), "Channels 1 and 2 are silent"),
+        (np.ones((RATE, 2)), "0 s of sound"),
         (np.zeros((RATE, 2)), "is silent"),
         (PANNED.sum(axis=0)[:100], "too little.*needs"),
         (PANNED.sum(axis=0)[:1], "too little.*needs"),

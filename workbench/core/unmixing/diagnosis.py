@@ -55,10 +55,13 @@ def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
     own = np.einsum("...kk->...k", shared).real + 0.01 * cells.shape[3]
     coherence = shared / np.sqrt(own[..., None] * own[..., None, :])
     levels = typical[..., 0, 0].astype(float) + 1e-30
+    # Unmixing turns the channels' hiss into a sound that the outputs share, in phase. So there
+    # loud patches count most, and those at the floor not at all.
+    above_hiss = levels > min(3 * np.percentile(levels, 10), 0.2 * levels.max())
+    related = coherence.real * above_hiss[..., None, None]
     pairs = np.triu_indices(len(matrix), 1)
     in_phase, out_of_phase = (
         float(np.tensordot(weights, np.square(part))[pairs].max() / weights.sum())
-        # Hiss is in phase at the outputs too, so there only loud patches count.
-        for part, weights in ((coherence.real, levels**0.75), (coherence.imag, levels**0.25))
+        for part, weights in ((related, levels**0.75), (coherence.imag, levels**0.25))
     )
     return Leftover(in_phase, out_of_phase)

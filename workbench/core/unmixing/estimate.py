@@ -52,6 +52,12 @@ def covariance_of(x: Floats) -> Floats:
     return rows @ rows.T / len(x)
 
 
+def offset_of(x: Floats) -> Floats:
+    """Each channel's DC offset. One too small to matter is zero, so that silence stays silent."""
+    means = np.array([channel.mean(dtype=float) for channel in x.T], np.float32)
+    return means * (np.abs(means) > 0.01 * max(x.max(), -x.min()))
+
+
 def whitening(covariance: Floats) -> Floats:
     """The matrix whose outputs are uncorrelated and of unit variance, strongest axis first."""
     variances, axes = np.linalg.eigh(covariance)

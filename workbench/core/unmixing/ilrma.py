@@ -21,7 +21,7 @@ from workbench.core.stft import Stft
 from workbench.core.threads import parallel_map, serial_blas, spans
 from workbench.core.unmixing.alignment import GROUP, common_order
 from workbench.core.unmixing.band import TINY, Band
-from workbench.core.unmixing.estimate import checked_channels
+from workbench.core.unmixing.estimate import checked_channels, offset_of
 from workbench.core.unmixing.images import Filters, filtered, image_filters, reach
 
 T = TypeVar("T")
@@ -226,9 +226,12 @@ def ilrma(
     require_count("iterations", iterations, 1, 1_000_000)
     require_count("seed", seed, 0, 2**63 - 1)
     samples = checked_channels(x, 4 * window)
+    offset = offset_of(samples)
+    samples = samples - offset
     peak = float(np.abs(samples).max())
     stft, signal = Stft(window // 4 * 4, window // 4), ArraySignal(samples / peak, 1)
     spectra = stft.spectra(signal, 0, stft.frame_count(signal.frames))
     fit = finish(RoomSolver(spectra, atoms, iterations, seed).steps())
     each = (image_filters(fit.unmixing, fit.mixing, row) for row in np.eye(signal.channels))
-    return peak * np.stack([stft.samples(filtered(m, spectra), 0, 0, len(samples)) for m in each])
+    images = np.stack([stft.samples(filtered(m, spectra), 0, 0, len(samples)) for m in each])
+    return peak * images + offset / len(images)

@@ -11,7 +11,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.core.threads import serial_blas, spans
-from workbench.core.unmixing.estimate import covariance_of
+from workbench.core.unmixing.estimate import covariance_of, offset_of
 from workbench.methods.fitting.sample import choose_stretches
 
 _SILENT = 1e-10  # of the loudest channel's power
@@ -23,10 +23,14 @@ _CHOOSE = "with File > Choose channels, or --channels on the command line"
 
 @dataclass(frozen=True, eq=False)
 class ChannelSample:
-    """Stretches end to end, of the channels that carry something of their own, peaking at one."""
+    """Stretches end to end, of the channels that carry something of their own.
+
+    They are less their offset, and peak at one.
+    """
 
     x: Floats  # (frames, kept channels)
     stretches: list[tuple[int, int]]
+    offset: Floats  # (channels,)
     peak: float
     kept: Integers
     spread: Floats  # (channels, kept channels): every channel as a mix of the kept ones
@@ -74,9 +78,11 @@ def sample_channels(
         x[filled : filled + stop - start] = signal.read(start, stop)
         filled += stop - start
         yield 0.7 + 0.3 * filled / len(x)
-    peak = float(max(x.max(), -x.min()))
-    if peak == 0:
+    if not x.any():
         raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+    if (offset := offset_of(x)).any():
+        x -= offset
+    peak = float(max(x.max(), -x.min())) or 1.0
     x /= np.float32(peak)
     blocks = x[: len(x) // _BLOCK * _BLOCK].reshape(-1, _BLOCK * signal.channels)
     audible = len(x) - _BLOCK * int((np.einsum("ij,ij->i", blocks, blocks) < 1e-9).sum())
@@ -103,6 +109,7 @@ def sample_channels(
     return ChannelSample(
         x[:, kept] if faults else x,
         stretches,
+        offset,
         peak,
         np.array(kept),
         spread,

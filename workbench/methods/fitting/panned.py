@@ -193,5 +193,5 @@ def _outcome(
             "empty. For what is in effect one channel use Find repeating sounds (nmf)."
         ]
     unmixing, mixing = sample.widened(matrix, np.linalg.inv(matrix))
-    result = MatrixResult(job.signal, unmixing, mixing, shares, scatter, dependent)
+    result = MatrixResult(job.signal, unmixing, mixing, shares, sample.offset, scatter, dependent)
     return Outcome(result, owners, (*sample.notices, *advice))

@@ -20,6 +20,7 @@ from workbench.methods.fitting.sample import analysis
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Cost, Pictures
 from workbench.methods.results.filters import FilterResult, source_factors
+from workbench.methods.results.unmixed import Centred
 from workbench.methods.unmixing import IlrmaParameters
 
 _MOST_CELLS = 10_000_000  # channels x bins x frames to learn from: 50 s of 48 kHz stereo
@@ -32,9 +33,10 @@ _FOLLOWING_STEPS = 8
 def solve(job: Job[IlrmaParameters]) -> Solving:
     signal, settings, previous = job.signal, job.parameters, job.previous
     if previous and previous.extend and isinstance(previous.result, FilterResult):
-        stft, filters = previous.result.stft, previous.result.filters
-        filters = yield from staged(_followed(filters, signal, stft), "Applying to the whole", 0, 1)
-        return Outcome(FilterResult(signal, stft, filters), previous.owners)
+        stft, offset = previous.result.stft, previous.result.offset
+        steps = _followed(previous.result.filters, Centred(signal, offset), stft)
+        filters = yield from staged(steps, "Applying to the whole", 0, 1)
+        return Outcome(FilterResult(signal, stft, filters, offset), previous.owners)
 
     stft = analysis(settings.window, 75, signal.rate)
     stretch = _HOPS_IN_A_STRETCH * stft.hop
@@ -57,7 +59,7 @@ def solve(job: Job[IlrmaParameters]) -> Solving:
     unmixing, mixing = sample.widened(filters.unmixing, filters.mixing)
     filters = replace(filters, unmixing=unmixing, mixing=mixing)
     if not whole:
-        steps = _followed(filters, signal, stft)
+        steps = _followed(filters, Centred(signal, sample.offset), stft)
         filters = yield from staged(steps, "Applying to the whole", learned, 1)
     if _is_panned(sample, signal.rate):
         notices.append(
@@ -66,7 +68,7 @@ def solve(job: Job[IlrmaParameters]) -> Solving:
         )
     same = previous and len(previous.owners) == sources
     owners = previous.owners if previous and same else tuple(range(sources))
-    return Outcome(FilterResult(signal, stft, filters), owners, tuple(notices))
+    return Outcome(FilterResult(signal, stft, filters, sample.offset), owners, tuple(notices))
 
 
 def _learn(

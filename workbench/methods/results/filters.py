@@ -31,8 +31,8 @@ def source_factors(atoms: Floats, activations: Floats, stft: Stft, rate: int) ->
 class FilterResult(UnmixedResult):
     kind = "filters"
 
-    def __init__(self, signal: Signal, stft: Stft, filters: Filters) -> None:
-        super().__init__(signal, stft, filters.unmixing, filters.mixing, filters.shares)
+    def __init__(self, signal: Signal, stft: Stft, filters: Filters, offset: Floats | None) -> None:
+        super().__init__(signal, stft, filters.unmixing, filters.mixing, filters.shares, offset)
         self.filters, self.block = filters, _HOPS_IN_A_BLOCK * stft.hop
         fits = self.unmixing.shape[:-2] == (stft.bins,)
         if filters.atoms is not None and filters.activations is not None:
@@ -44,7 +44,7 @@ class FilterResult(UnmixedResult):
 
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterator[Floats]:
         first, last = self.stft.frames_touching(start, stop, self.signal.frames)
-        spectra = self.stft.spectra(self.signal, first, last)
+        spectra = self.stft.spectra(self._centred, first, last)
         return (self.stft.samples(filtered(m, spectra), first, start, stop) for m in matrices)
 
     def _draw(self) -> Pictures:
@@ -56,7 +56,7 @@ class FilterResult(UnmixedResult):
 
     def arrays(self) -> dict[str, Array]:
         present = {name: array for name, array in vars(self.filters).items() if array is not None}
-        return present | {"stft": np.array([self.stft.size, self.stft.hop])}
+        return super().arrays() | present | {"stft": np.array([self.stft.size, self.stft.hop])}
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
@@ -64,4 +64,4 @@ class FilterResult(UnmixedResult):
         filters = Filters(
             *matrices, arrays.get("atoms"), arrays.get("activations"), arrays["costs"]
         )
-        return cls(signal, Stft(*arrays["stft"].tolist()), filters)
+        return cls(signal, Stft(*arrays["stft"].tolist()), filters, arrays.get("offset"))

@@ -31,17 +31,18 @@ class MatrixResult(UnmixedResult):
         unmixing: Floats,
         mixing: Floats,
         shares: Floats,
+        offset: Floats | None,
         scatter: Scatter,
         dependent: Floats | None,
     ) -> None:
         size = window_size(_COLOURING_MS, signal.rate)
-        super().__init__(signal, Stft(size, size // 4), unmixing, mixing, shares)
+        super().__init__(signal, Stft(size, size // 4), unmixing, mixing, shares, offset)
         if scatter.directions.shape[1:] != mixing.shape:
             raise ValueError("the scatter does not fit the matrices")
         self.scatter, self.dependent = scatter, dependent
 
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterator[Floats]:
-        samples = self.signal.read(start, stop).astype(float)
+        samples = self._centred.read(start, stop).astype(float)
         return (samples @ matrix.T for matrix in matrices)
 
     def _place(self, component: int) -> str:
@@ -56,5 +57,5 @@ class MatrixResult(UnmixedResult):
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
-        matrices = arrays["unmixing"], arrays["mixing"], arrays["shares"]
+        matrices = arrays["unmixing"], arrays["mixing"], arrays["shares"], arrays.get("offset")
         return cls(signal, *matrices, Scatter.from_arrays(arrays), arrays.get("dependent"))

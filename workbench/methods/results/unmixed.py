@@ -16,21 +16,46 @@ from workbench.methods.result import Description, Result
 _MOST_SAMPLES = 4_000_000  # that are transformed to colour one view
 
 
+class Centred(Signal):
+    """Another signal less its DC `offset`, which would be a step at either end."""
+
+    def __init__(self, whole: Signal, offset: Floats) -> None:
+        self._whole, self._offset = whole, offset
+        self.rate, self.channels, self.frames = whole.rate, whole.channels, whole.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        samples = self._whole.read(start, stop)
+        return samples - self._offset if self._offset.any() else samples
+
+
 class UnmixedResult(Result):
-    """`unmixing` is (..., sources, channels) and `mixing` (..., channels, sources)."""
+    """`unmixing` is (..., sources, channels) and `mixing` (..., channels, sources).
+
+    The channels' DC `offset` is no source's, so all share it evenly.
+    """
 
     def __init__(
-        self, signal: Signal, stft: Stft, unmixing: Array, mixing: Array, shares: Floats
+        self,
+        signal: Signal,
+        stft: Stft,
+        unmixing: Array,
+        mixing: Array,
+        shares: Floats,
+        offset: Floats | None,
     ) -> None:
         self.signal, self.stft, self.components = signal, stft, len(shares)
         self.unmixing, self.mixing, self.shares = unmixing, mixing, shares
+        self.offset = np.zeros(signal.channels, np.float32) if offset is None else offset
+        self._centred = Centred(signal, self.offset)
+        if self.offset.shape != (signal.channels,):
+            raise ValueError("the offset does not fit the audio")
         shape = (self.components, signal.channels)
         if unmixing.shape[-2:] != shape or mixing.swapaxes(-1, -2).shape != unmixing.shape:
             raise ValueError("the unmixing does not fit the audio")
 
     @abstractmethod
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterable[Floats]:
-        """The span (frames, channels) through each of the (..., channels, channels)."""
+        """The span (frames, channels) of `_centred` through each of the (..., channels, channels)."""
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
@@ -41,6 +66,7 @@ class UnmixedResult(Result):
         if not even.all():
             matrices = (image_filters(self.unmixing, self.mixing, row) for row in weights[~even])
             outputs[~even] = list(self._apply(matrices, start, stop))
+            outputs[~even] += weights[~even].mean(axis=1)[:, None, None] * self.offset
         return outputs
 
     def _describe(self) -> tuple[Description, ...]:
@@ -68,11 +94,12 @@ class UnmixedResult(Result):
     def _spectra_at(self, starts: Array) -> Complexes:
         size, first = self.stft.size, int(starts[0])
         if starts[-1] - first < 4 * size * len(starts):  # close together: one read serves all
-            samples = self.signal.read(first, int(starts[-1]) + size)
+            samples = self._centred.read(first, int(starts[-1]) + size)
             windows = [samples[start : start + size].T for start in (starts - first).tolist()]
         else:
-            windows = [self.signal.read(start, start + size).T for start in starts.tolist()]
+            windows = [self._centred.read(start, start + size).T for start in starts.tolist()]
         return scipy.fft.rfft(np.stack(windows, axis=1) * self.stft.window)
 
     def arrays(self) -> dict[str, Array]:
-        return {"unmixing": self.unmixing, "mixing": self.mixing, "shares": self.shares}
+        offset = {"offset": self.offset} if self.offset.any() else {}
+        return {"unmixing": self.unmixing, "mixing": self.mixing, "shares": self.shares} | offset
