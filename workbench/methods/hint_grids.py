@@ -60,9 +60,8 @@ class Schedule:
         for row in silent:
             spans = runs(row, edges)
             inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
-            outward = (spans == 0) * -1e9 + (
-                spans == seconds
-            ) * 1e9  # the audio's ends are no edges
+            # The audio's ends are no edges.
+            outward = (spans == 0) * -1e9 + (spans == seconds) * 1e9
             self._silences.append((spans + inward + outward).ravel())
 
     def allowed(self, times: Floats) -> Booleans:

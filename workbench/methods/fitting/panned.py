@@ -18,10 +18,12 @@ from workbench.core.unmixing.jade import jade_matrix, jade_steps
 from workbench.core.unmixing.loudness import frame_covariances
 from workbench.methods.fitting.channels import ChannelSample, sample_channels
 from workbench.methods.fitting.points import Points, energies, in_order, scatter_of
+from workbench.methods.hint_grids import runs
+from workbench.methods.ica import IcaParameters
+from workbench.methods.latent_ica import LatentIcaParameters
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Pictures
 from workbench.methods.results.matrices import MatrixResult, dependence_strip
-from workbench.methods.unmixing import IcaParameters, LatentIcaParameters
 
 _FRAME_SECONDS = 0.032
 _FRAMES_IN_A_STRETCH = 32
@@ -144,8 +146,8 @@ def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signa
         return np.zeros((0, 2))
     width = min(max(frame // step, 1) * (2 * _SHORTEST_SPAN - 1), len(estimate.independent))
     dependent = np.convolve(1 - estimate.independent, np.ones(width) / width, "same") > 0.5
-    edges = np.flatnonzero(np.diff(dependent, prepend=False, append=False)).reshape(-1, 2)
-    return np.minimum(edges * step, signal.frames) / signal.rate
+    edges = np.minimum(np.arange(len(dependent) + 1) * step, signal.frames)
+    return runs(dependent, edges / signal.rate)
 
 
 def _advice(sample: ChannelSample, matrix: Floats, rate: int, *, latent: bool) -> list[str]:

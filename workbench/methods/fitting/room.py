@@ -17,11 +17,11 @@ from workbench.core.unmixing.images import Filters, filtered, reach
 from workbench.core.unmixing.jade import jade_steps
 from workbench.methods.fitting.channels import ChannelSample, require_sound, sample_channels
 from workbench.methods.fitting.sample import analysis
+from workbench.methods.ilrma import IlrmaParameters
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Cost, Pictures
 from workbench.methods.results.filters import FilterResult, source_factors
 from workbench.methods.results.unmixed import Centred
-from workbench.methods.unmixing import IlrmaParameters
 
 _MOST_CELLS = 10_000_000  # channels x bins x frames to learn from: 50 s of 48 kHz stereo
 _HOPS_IN_A_STRETCH = 48

@@ -55,7 +55,7 @@ class UnmixedResult(Result):
 
     @abstractmethod
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterable[Floats]:
-        """The span (frames, channels) of `_centred` through each of the (..., channels, channels)."""
+        """The span of `_centred` through each of the matrices (..., channels, channels)."""
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
