@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.benchmarks.mixtures import si_sdrs
 from tests.scenes import RATE, decibels, tones, write
 from workbench.cli.main import main
 
@@ -31,6 +32,31 @@ def test_run_writes_stems_and_a_session_that_exports_the_same(tmp_path, take):
     assert main(["export", "out/take/take.workbench", "--out", "again"]) == 2
     assert main(["export", "out/take/take.workbench", "--out", "again", "--remix"]) == 0
     assert np.array_equal(soundfile.read("again/remix.wav")[0], soundfile.read(take)[0])
+
+
+@pytest.mark.parametrize("method", ["nmf", "group-nmf", "spectral-pca"])
+def test_more_sources_than_components_draw_a_note(method, tmp_path, capsys):
+    flags = ["--out", "out", "--components", "2", "--sources", "5"]
+    assert main(["run", method, "take.wav", *flags]) == 0
+    assert "has 2 instead of 5" in capsys.readouterr().err
+    assert names(tmp_path / "out/take") == ["source-1.wav", "source-2.wav", "take.workbench"]
+
+
+@pytest.mark.parametrize("divergence", ["kl", "is"])
+@pytest.mark.parametrize("fade", [1, 400])
+@pytest.mark.parametrize("length", [1, 2], ids=["in turn", "overlapping"])
+def test_three_gated_tones_get_a_source_each(length, fade, divergence):
+    time = np.arange((2 + length) * RATE) / RATE
+    parts = [
+        np.convolve((k <= time) & (time < k + length), np.ones(fade) / fade, "same")
+        * np.sin(2 * np.pi * hz * time) / 4
+        for k, hz in enumerate((440, 660, 880))
+    ]  # fmt: skip
+    write("tones.wav", np.sum(parts, axis=0))
+    flags = ["--out", "out", "--sources", "3", "--divergence", divergence]
+    assert main(["run", "nmf", "tones.wav", *flags]) == 0
+    stems = [soundfile.read(f"out/tones/source-{n}.wav")[0] for n in (1, 2, 3)]
+    assert si_sdrs(parts, stems).min() > 20
 
 
 def test_a_span_gives_full_length_stems_and_a_rest(tmp_path):

@@ -136,6 +136,13 @@ def test_recorded_notes_and_drums_are_labelled():
 
 
 @needs_corpus
+def test_loud_drums_stay_whole_under_a_voice():
+    song = mixtures.held_out_stereo()["lithium drums+vocals"]
+    run = run_on(recording_of(song.sources.sum(axis=0), song.rate))
+    assert mixtures.si_sdrs(song.sources, stems_of(run)).mean() > 6
+
+
+@needs_corpus
 def test_recorded_mixtures_are_separated_by_default():
     figures = []
     for mixture in mixtures.table(mixtures.PAIRS).values():

@@ -61,6 +61,15 @@ class FactorizingParameters(Parameters):
     def brief(self) -> str:
         return str(self.components)
 
+    def notices(self) -> tuple[str, ...]:
+        """What a first fit cannot give as asked."""
+        if self.sources <= self.components:
+            return ()
+        return (
+            f"A source needs at least one component, so this run has {self.components} instead "
+            f"of {self.sources}. Use more components: a few for each source is a good start.",
+        )
+
     def stem_count(self) -> int:
         return self.sources or self.components
 

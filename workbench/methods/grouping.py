@@ -1,6 +1,7 @@
 """Groupings of any result that has atoms to judge by. scipy loads only once one is asked for."""
 
 from collections.abc import Collection, Mapping, Sequence
+from importlib.resources import files
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +24,7 @@ CUES: Mapping[str, str] = {
     "stereo": "Stereo position",
 }
 
+_MODEL = files("workbench.resources") / "grouping_model.npz"
 _measured: WeakKeyDictionary[Result, dict[str, tuple[Profiles, Floats]]] = WeakKeyDictionary()
 
 
@@ -75,6 +77,7 @@ def component_profiles(factors: Factors, components: int) -> Profiles:
 
 def _distances(result: Result, cue: str) -> tuple[Profiles, Floats]:
     from workbench.core.grouping.automatic import BLENDS, apartness
+    from workbench.core.grouping.network import chances_apart
     from workbench.core.grouping.position import positions
     from workbench.core.grouping.traits import squared_distances
 
@@ -87,8 +90,10 @@ def _distances(result: Result, cue: str) -> tuple[Profiles, Floats]:
         profiles = component_profiles(factors, result.components)
         if cue == "stereo":
             distances = squared_distances(positions(profiles, result.signal))
-        elif cue == "overall" and result.signal.channels > 1:
-            distances = apartness(profiles, BLENDS[cue], positions(profiles, result.signal))
+        elif cue == "overall":
+            places = positions(profiles, result.signal) if result.signal.channels > 1 else None
+            with _MODEL.open("rb") as file:
+                distances = chances_apart(profiles, places, np.load(file))
         else:
             distances = apartness(profiles, BLENDS[cue])
         known[cue] = profiles, distances

@@ -5,49 +5,31 @@ from collections.abc import Callable, Collection, Mapping
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.grouping import traits
+from workbench.core.grouping import measures, traits
 from workbench.core.grouping.kmeans import weighted_kmeans
 from workbench.core.grouping.profiles import Profiles
 
+# Traits and measures, each with its weight.
 Blend = Mapping[Callable[[Profiles], Floats], float]
 
-# The overall weights were fitted for the best SI-SDR on some 450 two-source mixtures.
 BLENDS: Mapping[str, Blend] = {
-    "overall": {
-        traits.onset_pattern: 1.05,
-        traits.level_pattern: 0.55,
-        traits.regularity: 0.8,
-        traits.partials: 0.4,
-        traits.envelope: 0.08,
-        traits.depth: 0.1,
-        traits.noisiness: 0.2,
-        traits.sustain: 0.3,
-        traits.attack: 0.4,
-        traits.density: 0.1,
-    },
     "timbre": {traits.partials: 2.5, traits.envelope: 0.8},
     "rhythm": {traits.onset_pattern: 1.3, traits.level_pattern: 1, traits.activity: 0.3},
-    "percussive": {traits.sustain: 4, traits.attack: 1, traits.noisiness: 2},
-    "pitch": {traits.height: 1.5},
+    "percussive": {measures.sustain: 4, measures.attack: 1, measures.tonality: 2},
+    "pitch": {measures.height: 1.5},
 }
 _MIDPOINT = 3.65  # the difference at which two components count as half apart
-_STEREO_WEIGHT, _STEREO_MOST = 2.0, 3.0  # capped, since a drum kit is spread out too
-_NEARLY_MONO = 0.01  # positions that spread less than this are mostly chance
 
 
-def apartness(profiles: Profiles, blend: Blend, positions: Floats | None = None) -> Floats:
+def apartness(profiles: Profiles, blend: Blend) -> Floats:
     """For each pair of components, how unlike they are, from 0 to 1."""
-    weights = _weights(profiles)
+    weights = profiles.weights
     difference = np.zeros((len(weights), len(weights)))
-    for trait, weight in blend.items():
-        distances = trait(profiles)
+    for cue, weight in blend.items():
+        values = cue(profiles)
+        distances = values if values.ndim == 2 else traits.squared_distances(values)
         # Halfway between a fixed scale and this recording's own, which separates best.
         difference += weight * distances / np.sqrt(weights @ distances @ weights + 1e-4)
-    if positions is not None:
-        distances = traits.squared_distances(positions)
-        distances *= _STEREO_WEIGHT / np.sqrt(weights @ distances @ weights + _NEARLY_MONO)
-        distances = _STEREO_MOST * np.tanh(distances / _STEREO_MOST)
-        difference += distances - weights @ distances @ weights
     # A pair that is far apart anyway counts no more for being further: an odd component does not
     # get a source to itself.
     return (1 - np.eye(len(weights))) / (1 + np.exp(_MIDPOINT - difference))
@@ -60,7 +42,7 @@ def group_by_distance(
 
     On a single cue faint components are extremes, so there they count only by their energy.
     """
-    weights = profiles.energies if single_cue else _weights(profiles)
+    weights = profiles.energies if single_cue else profiles.weights
     centred = distances - distances.mean(axis=0)
     values, vectors = np.linalg.eigh(-0.5 * (centred - centred.mean(axis=1, keepdims=True)))
     labels = weighted_kmeans(vectors * np.sqrt(np.maximum(values, 0)), weights, sources)
@@ -76,7 +58,7 @@ def follow(
     """
     leaders = sorted(placed)
     if len(taken := set(owners[leaders].tolist())) < 2:
-        weights = _weights(profiles)
+        weights = profiles.weights
         for owner in sorted(set(owners.tolist()) - taken):
             members = np.flatnonzero(owners == owner)
             leaders.append(
@@ -85,9 +67,3 @@ def follow(
     followed = owners[leaders][distances[:, leaders].argmin(axis=1)]
     followed[leaders] = owners[leaders]
     return followed
-
-
-def _weights(profiles: Profiles) -> Floats:
-    """Weighted by energy, a loud source is cut in two; unweighted, hiss gets a source."""
-    weights = np.cbrt(profiles.energies)
-    return weights / weights.sum()

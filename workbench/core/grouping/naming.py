@@ -3,8 +3,8 @@
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.grouping.measures import running_medians, sustain
 from workbench.core.grouping.profiles import Profiles
-from workbench.core.grouping.traits import running_medians, sustained_shares
 from workbench.core.pitch import note_name
 
 _DEAD = 1e-12  # of the energy
@@ -15,7 +15,7 @@ _LOW_HZ, _HIGH_HZ = 150.0, 4000.0
 
 def component_labels(profiles: Profiles) -> list[str]:
     floors = running_medians(profiles.spectra, 17)
-    rows = zip(profiles.spectra, floors, sustained_shares(profiles), profiles.energies, strict=True)
+    rows = zip(profiles.spectra, floors, sustain(profiles), profiles.energies, strict=True)
     return [
         _label(spectrum, floor, profiles.frequencies, held)
         if energy > _DEAD and spectrum.any()

@@ -22,9 +22,22 @@ class Profiles:
     times: Floats  # (frames,) in seconds
     energies: Floats  # (components,) which sum to one
 
+    @property
+    def weights(self) -> Floats:
+        """How much each counts. By energy a loud source is cut in two; evenly, hiss gets one."""
+        weights = np.cbrt(self.energies)
+        return weights / weights.sum()
+
 
 def unit_rows(rows: Floats) -> Floats:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
+
+
+def centred(rows: Floats) -> Floats:
+    """Rows whose products are correlations. A steady row has none, whatever its rounding."""
+    swings = rows - rows.mean(axis=1, keepdims=True)
+    floor = 1e-3 * np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30
+    return swings / np.maximum(np.linalg.norm(swings, axis=1, keepdims=True), floor)
 
 
 def profiles_of(

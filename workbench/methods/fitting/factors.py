@@ -8,16 +8,14 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.chords import without_chords
 from workbench.core.factorization.constrained import Constraints
 from workbench.core.factorization.lags import lags_of
-from workbench.core.factorization.nmf import (
-    FLOOR,
-    Factorization,
-    fit_activations,
-)
+from workbench.core.factorization.nmf import FLOOR, Factorization, fit_activations
 from workbench.core.factorization.penalties import Penalty, activation_penalties
 from workbench.core.limits import MAX_COMPONENTS
 from workbench.methods.factorizing import NonNegativeParameters
+from workbench.methods.fitting.fit_log import FitLog
 from workbench.methods.fitting.following import Following, Rules
 from workbench.methods.fitting.guide import Guide
 from workbench.methods.fitting.sample import (
@@ -25,7 +23,6 @@ from workbench.methods.fitting.sample import (
     analysis,
     take_sample,
 )
-from workbench.methods.fitting.watching import Watcher
 from workbench.methods.grouping import automatic_owners, component_distances
 from workbench.methods.method import Job, Outcome, Previous, Progress, Solving, staged
 from workbench.methods.results.factors import FactorResult
@@ -35,7 +32,7 @@ P = TypeVar("P", bound=NonNegativeParameters)
 # A blind fit, and each component's group where the method finds that itself.
 Learning = Generator[Progress, None, tuple[Factorization, Integers | None]]
 
-_IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on what nobody hears
+IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on what nobody hears
 _CONTEXT = 32  # frames
 _NEW_COMPONENTS = 4  # for a hinted source that can be given none of the existing ones
 
@@ -45,9 +42,9 @@ class FactorFitting(ABC, Generic[P]):
 
     def __init__(self, job: Job[P], divergence: str) -> None:
         self.job, self.settings, self.divergence = job, job.parameters, divergence
-        self.power, self.floor = (2, _IS_FLOOR) if divergence == "is" else (1, FLOOR)
+        self.power, self.floor = (2, IS_FLOOR) if divergence == "is" else (1, FLOOR)
         self.stft = analysis(self.settings.window, self.settings.overlap, job.signal.rate)
-        self.guide, self.watcher = Guide(job, self.stft), Watcher()
+        self.guide, self.log = Guide(job, self.stft), FitLog()
 
     @abstractmethod
     def _learn(self, sample: Sample, low: float, high: float) -> Learning:
@@ -86,6 +83,8 @@ class FactorFitting(ABC, Generic[P]):
         else:
             blind = 0.1 + (learned - 0.1) * (0.6 if guide.sources else 1)
             fit, groups = yield from self._learn(sample, 0.1, blind)
+            if groups is None and fit.w.ndim == 2:
+                fit = without_chords(fit)
             if not guide.sources:
                 return (yield from self._unguided(sample, fit, groups, learned))
             w, h, earlier = fit.w, fit.h, self._result(sample, fit.w, sample.spread(fit.h))
@@ -95,7 +94,7 @@ class FactorFitting(ABC, Generic[P]):
         preparing = following.refit(*_likeness(earlier, len(h)), first=previous is None)
         solver, iterations = yield from staged(preparing, "Following the hints", blind, middle)
         following.take(
-            (yield from self.watcher.watch(solver, sample, iterations, middle, learned, brief=True))
+            (yield from self.log.watch(solver, sample, iterations, middle, learned, brief=True))
         )
         w, h = following.w, following.h
         if not sample.whole:
@@ -123,7 +122,7 @@ class FactorFitting(ABC, Generic[P]):
         following = self._following(sample, earlier.w, earlier.h[:, :0], places)
         yield from staged(following.recall(), "Following the hints", 0.1, 0.2)
         h = yield from self._extended(sample, earlier.w, following.activations, 0.2)
-        self.watcher.costs = tuple(earlier.costs.tolist())
+        self.log.costs = tuple(earlier.costs.tolist())
         return self._outcome(self._result(sample, earlier.w, h), previous.owners)
 
     def _following(self, sample: Sample, w: Floats, h: Floats, places: Integers) -> Following:
@@ -142,7 +141,7 @@ class FactorFitting(ABC, Generic[P]):
     def _result(self, sample: Sample, w: Floats, h: Floats) -> FactorResult:
         return FactorResult(
             sample.signal, self.stft, w, h, power=self.power, scale=sample.scale,
-            costs=np.array(self.watcher.costs), replay=self.watcher.replay,
+            costs=np.array(self.log.costs), replay=self.log.replay,
         )  # fmt: skip
 
     def _outcome(self, result: FactorResult, owners: tuple[int, ...]) -> Outcome:
@@ -151,7 +150,8 @@ class FactorFitting(ABC, Generic[P]):
             groups, places = np.unique(owners, return_inverse=True)
             energies = result.energies(np.equal.outer(groups, owners).astype(np.float32))
             owners = tuple(np.argsort(np.argsort(-energies))[places].tolist())
-        return Outcome(self._finished(result, owners), owners, self.guide.notices, self.guide.names)
+        notices = self.guide.notices + (() if self.job.previous else self.settings.notices())
+        return Outcome(self._finished(result, owners), owners, notices, self.guide.names)
 
     def _resumed(
         self, sample: Sample, earlier: FactorResult, places: Integers

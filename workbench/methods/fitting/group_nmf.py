@@ -55,7 +55,7 @@ class GroupFitting(FactorFitting[GroupNmfParameters]):
             self._statistics = yield from staged(steps, "Choosing the penalty", low, chosen)
         plan = self._plan
         solver = yield from staged(plan.solver(sample.v), "Choosing a start", chosen, started)
-        fit = yield from self.watcher.watch(solver, sample, plan.iterations, started, fitted)
+        fit = yield from self.log.watch(solver, sample, plan.iterations, started, fitted)
         return fit, (yield from staged(plan.groups_of(fit), "Grouping", fitted, high))
 
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:

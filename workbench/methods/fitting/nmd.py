@@ -43,5 +43,5 @@ class NmdFitting(FactorFitting[NmdParameters]):
         middle = (low + high) / 2
         steps = self._plan.solver(sample.v, self._lengths())
         solver = yield from staged(steps, "Trying starts", low, middle)
-        fit = yield from self.watcher.watch(solver, sample, self.settings.iterations, middle, high)
+        fit = yield from self.log.watch(solver, sample, self.settings.iterations, middle, high)
         return fit, None

@@ -20,5 +20,5 @@ class NmfFitting(FactorFitting[NmfParameters]):
             floor=self.floor,
             penalties=self._penalties(None),
         )
-        fit = yield from self.watcher.watch(solver, sample, settings.iterations, low, high)
+        fit = yield from self.log.watch(solver, sample, settings.iterations, low, high)
         return fit, None

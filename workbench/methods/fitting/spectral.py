@@ -34,9 +34,9 @@ def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
         w = yield from staged(_learn(sample, settings, independent), "Finding spectra", 0.3, 0.7)
     h = yield from staged(_activations(sample, w), "Applying to the whole", 0.7, 1)
     result = SignedResult(job.signal, stft, w, h, sample.scale)
-    return Outcome(
-        result, previous.owners if previous else automatic_owners(result, settings.sources)
-    )
+    if previous:
+        return Outcome(result, previous.owners)
+    return Outcome(result, automatic_owners(result, settings.sources), settings.notices())
 
 
 def _learn(sample: Sample, settings: FactorizingParameters, independent: bool) -> Steps[Floats]:

@@ -13,7 +13,7 @@ from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.results.factors import factor_pictures
 
 
-class Watcher:
+class FitLog:
     """Follows one solver after another, and counts their iterations on."""
 
     def __init__(self) -> None:

@@ -1,0 +1,1 @@
+"""Builds resources/grouping_model.npz."""

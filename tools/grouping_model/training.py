@@ -1,0 +1,79 @@
+"""Factorizing known mixtures, and teaching the network which of their components go together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+from workbench.core.factorization.nmf import NmfSolver
+from workbench.core.grouping.network import pair_inputs, standardised
+from workbench.core.grouping.position import positions
+from workbench.core.grouping.profiles import Profiles
+from workbench.core.signal import ArraySignal
+from workbench.core.steps import finish
+from workbench.methods.fitting.factors import IS_FLOOR
+from workbench.methods.fitting.sample import analysis, take_sample
+from workbench.methods.grouping import component_profiles
+from workbench.methods.results.factors import factor_pictures
+
+_LAYERS = (64, 24)
+_ROUNDS, _PAIRS_IN_A_ROUND = 12, 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    profiles: Profiles
+    positions: np.ndarray | None
+    products: np.ndarray  # (sources, components), of their sounds
+    energies: np.ndarray  # (sources,)
+
+
+def case_of(rng, sources, rate):
+    """The mixture factorized, mostly at the default settings."""
+    signal = ArraySignal(sources.sum(axis=0), rate)
+    stft = analysis(rng.choice([46, 93, 186], p=[0.13, 0.83, 0.04]), 75, rate)
+    count = max(rng.choice([4, 6, 10, 20, 32], p=[0.04, 0.1, 0.12, 0.68, 0.06]), len(sources))
+    divergence = rng.choice(["kl", "is", "euclidean"], p=[0.8, 0.15, 0.05])
+    power, floor = (2, {"floor": IS_FLOOR}) if divergence == "is" else (1, {})
+    v = finish(take_sample(signal, stft, power)).v
+    fit = finish(NmfSolver(v, count, divergence, 100, rng.integers(2**31), **floor).steps())
+    profiles = component_profiles(factor_pictures(fit.w, fit.h, power, stft, rate), count)
+
+    every_other = analysis(1000 * stft.size / rate, 50, rate)
+    h = fit.h[:, ::2]
+    spectra = np.array([every_other.spectra(ArraySignal(s, rate), 0, h.shape[1]) for s in sources])
+    cells = (spectra * spectra.sum(axis=0).conj()).real.sum(axis=1)
+    products = (h @ (cells / (h.T @ fit.w.T + 1e-20)) * fit.w.T).sum(axis=2)
+    places = positions(profiles, signal) if signal.channels > 1 else None
+    return Case(profiles, places, products.astype(float), cells.sum(axis=(1, 2), dtype=float))
+
+
+def _pairs(case):
+    """Each pair's inputs, whether it is apart, and its weight: most if both are loud and pure."""
+    shares = np.maximum(case.products, 0) + 1e-12
+    # A quiet source gains more from a mixed component than a loud one does.
+    owners = (shares / np.sqrt(np.abs(case.energies))[:, None]).argmax(axis=0)
+    purities = shares.max(axis=0) / shares.sum(axis=0)
+    weights = (case.profiles.energies + 1e-5) ** 0.4 * np.clip(2 * purities - 0.7, 0.1, 1)
+    others = ~np.eye(len(owners), dtype=bool)
+    weights = np.outer(weights, weights)[others]
+    inputs = pair_inputs(case.profiles, case.positions)[others]
+    return inputs, np.not_equal.outer(owners, owners)[others], weights / weights.sum()
+
+
+def trained(cases, rng):
+    """The arrays of the model."""
+    inputs, apart, weights = map(np.concatenate, zip(*map(_pairs, cases), strict=True))
+    model = {"mean": inputs[::7].mean(axis=0), "scale": inputs[::7].std(axis=0)}
+    network = MLPClassifier(
+        _LAYERS, alpha=0.3, batch_size=1000, learning_rate_init=2e-3, random_state=0
+    )
+    late = []
+    for done in range(_ROUNDS):
+        drawn = rng.choice(len(apart), _PAIRS_IN_A_ROUND, p=weights / weights.sum())
+        network.partial_fit(standardised(inputs[drawn], model), apart[drawn], classes=[False, True])
+        if 2 * done >= _ROUNDS:
+            late.append([array.copy() for array in network.coefs_ + network.intercepts_])
+    # The mean of the late rounds is steadier than the last.
+    names = [f"{kind}{layer}" for kind in ("weights", "biases") for layer in "123"]
+    return model | {name: np.mean(each, axis=0) for name, *each in zip(names, *late, strict=True)}
