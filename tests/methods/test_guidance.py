@@ -3,6 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.benchmarks.hinted import guided_score, score, solved
+from tests.benchmarks.mixtures import HELD_OUT_SONGS, Mixture, mixture
+from tests.corpus import needs_corpus
 from tests.scenes import PITCHES, RATE, decibels, recording_of, si_sdr, stems_of, tones
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
@@ -82,6 +85,15 @@ def test_one_example_at_any_rate_and_level(method, rate, gain):
     assert [source.name for source in run.sources] == ["tone 0", "Other"]
     assert run.result.components == 6
     assert_separates(run, alone(1))
+
+
+@needs_corpus
+@pytest.mark.parametrize("known", [0, 1])
+def test_an_example_of_one_source_keeps_a_good_blind_fit(known):
+    drums_and_voice = mixture(HELD_OUT_SONGS["lithium drums+vocals"], seconds=24)
+    first, second = np.split(drums_and_voice.sources, 2, axis=1)
+    later, take = Mixture(second, 22050), Example(known, "take", ArraySignal(first[known], 22050))
+    assert guided_score(later, [take], 0) > score(later, solved(later)) - 1.5
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -27,6 +27,7 @@ _LOUDNESS = 0.6  # the power of its energy by which a region counts
 _LIKENESS = 5.0  # the weight of keeping alike components together
 _LOYALTY = 0.2  # the cost of moving all components
 _TRUST = 20.0  # the weight of what lessons say
+_WARY_TRUST = 8.0  # since a take lacks some of its source's notes
 _NEIGHBOURS = 0.5  # how much the paint around a region counts in it
 _REGION_SECONDS = 0.5  # by one octave
 
@@ -199,14 +200,16 @@ class Case:
         """Owners from unnamed groups: each becomes the source that hints object to least."""
         members = np.equal.outer(range(self.misfits.shape[1]), groups)
         objections = self.evidence.objections() + _TRUST * self.amplitudes[:, None] * self.misfits
-        return best_columns(-(members @ objections))[groups]
+        return best_columns(1e-9 * np.eye(len(members)) - members @ objections)[groups]
 
-    def reassigned(self, start: Integers, roster: Roster) -> Steps[Integers]:
+    def reassigned(self, start: Integers, roster: Roster, *, wary: bool) -> Steps[Integers]:
+        """If `wary`, lessons count for less against groups that are right on the whole."""
         owners, rows = start.copy(), np.arange(len(start))
         # Likeness alone moves nothing: the user may have grouped by another cue.
         prices = np.maximum(-self._unlikeness(start), 0) + _LOYALTY * self.amplitudes[:, None]
         prices[rows, start] = 0
-        prices += _TRUST * self.amplitudes[:, None] * self.misfits
+        trust = _WARY_TRUST if wary and (self.matched(start) == start).all() else _TRUST
+        prices += trust * self.amplitudes[:, None] * self.misfits
         while True:
             changes = self.evidence.changes(owners) + self._unlikeness(owners)
             changes += prices - prices[rows, owners][:, None]

@@ -35,7 +35,6 @@ _SHARPNESS = 1.8  # of its masks, which the students blur again
 _KNEE = 160  # bands are a tenth of a semitone wide
 _LESSON_ITERATIONS = 30
 _ITERATIONS = 16
-_UNTAUGHT_SHARE = 0.8  # of an even part of the components, for each source without lessons
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +86,7 @@ class Teacher:
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
             errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
         errors = np.maximum(errors, 0) + 1e-3
-        usual = np.quantile(
-            errors.min(axis=1), 1 - _UNTAUGHT_SHARE * (1 - len(taught) / self._sources)
-        )
+        usual = np.quantile(errors.min(axis=1), len(taught) / self._sources)
         misfits = np.ones((w.shape[1], self._sources))
         misfits[:, taught] = 2 * errors / (errors + usual)
         return misfits

@@ -9,10 +9,7 @@ from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.factorization.assignment import Case, Evidence
 from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
 from workbench.core.factorization.descent import Descent, Spectrogram
-from workbench.core.factorization.guided import (
-    revived,
-    silenced,
-)
+from workbench.core.factorization.guided import revived, silenced
 from workbench.core.factorization.lags import as_rows, lags_of
 from workbench.core.factorization.nmf import (
     DIVERGENCES,
@@ -57,6 +54,8 @@ class Following:
         self._guidance = guide.at(sample.frames)
         self._locked, self._movable = guide.locked(len(h)), guide.movable(len(h))
         self._teacher: Teacher | None = None
+        # Beside an example the blind fit still counts, unless it is of powers: those are too mixed.
+        self._keeps_blind = bool(guide.exemplified) and sample.power == 1
 
     def refit(
         self, amplitudes: Floats, apartness: Floats, first: bool
@@ -82,7 +81,8 @@ class Following:
         case = Case(evidence, amplitudes, apartness, misfits)
         places = case.matched(self.places) if first else self.places
         roster = self._guide.roster(places, _FAIR_TAUGHT if teacher else _FAIR)
-        self.places = yield from portion(case.reassigned(places, roster), 0.5, 0.5)
+        moving = case.reassigned(places, roster, wary=self._keeps_blind)
+        self.places = yield from portion(moving, 0.5, 0.5)
         if teacher:
             return (
                 yield from portion(
@@ -142,9 +142,14 @@ class Following:
         return self._teacher
 
     def _adopt(self, teacher: Teacher, vouched: Booleans) -> None:
-        """Examples stand in for their sources' components, except those that the user stands by."""
-        kept = vouched | ~self._movable | ~np.isin(self.places, self._guide.exemplified)
-        teacher.adopt(self.w[:, kept], self.places[kept], self._locked[kept])
+        """Examples stand in for their sources' components, except those that the user stands by.
+
+        Beside an example the other sources stop learning, or they would take whatever it lacks.
+        """
+        others = ~np.isin(self.places, self._guide.exemplified)
+        kept = vouched | ~self._movable | others
+        fixed = self._locked | (others & self._keeps_blind)
+        teacher.adopt(self.w[:, kept], self.places[kept], fixed[kept])
 
     def _students(
         self, teacher: Teacher, h: Floats, vouched: Booleans
