@@ -1,9 +1,8 @@
 """Rebuild the network of automatic grouping, in about four minutes:
 
-    uv run --with mido --with tinysoundfont python -m tools.grouping_model FONT SONGS SAMPLES
+    uv run --with mido --with tinysoundfont python -m tools.grouping_model SHARE
 
-resources/grouping_model.txt names the sound font, the folders of MIDI songs and of samples, and the
-recordings that are read through WORKBENCH_CORPUS.
+SHARE is /usr/share, with the Debian packages that resources/grouping_model.txt names.
 """
 
 import sys
@@ -20,15 +19,17 @@ from tools.grouping_model.training import case_of, trained
 _SCENES = 1500
 
 
-def cases(sound_font, folder, samples):
+def cases(share):
     # Every fourth song is left out, to judge by.
-    songs = [path for index, path in enumerate(sorted(Path(folder).glob("*.mid"))) if index % 4]
-    band = Band(sound_font, songs, Library(Path(samples)))
+    songs = sorted(share.glob("games/openttd/baseset/openmsx/*.mid"))
+    songs = [path for index, path in enumerate(songs) if index % 4]
+    library = Library(share / "sonic-pi/samples", share / "asterisk/sounds")
+    band = Band(share / "sounds/sf2/FluidR3_GM.sf2", songs, library)
     for rng in map(np.random.default_rng, count()):
         if mixture := scene(rng, band):
             yield case_of(rng, *mixture)
 
 
 if __name__ == "__main__":
-    model = trained(islice(cases(*sys.argv[1:]), _SCENES), np.random.default_rng(0))
+    model = trained(islice(cases(Path(sys.argv[1])), _SCENES), np.random.default_rng(0))
     np.savez(Path(__file__).parents[2] / "resources" / "grouping_model.npz", **model)

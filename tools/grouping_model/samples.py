@@ -1,30 +1,28 @@
-"""Recorded sounds: passages of the corpus, and Sonic Pi's loops and hits."""
+"""Recorded sounds: Asterisk's spoken prompts, and Sonic Pi's loops, hits and noises."""
 
 from functools import cache
 
+import av
 import numpy as np
-import soundfile
 import soxr
 
-from tests.corpus import CORPUS
 from tools.grouping_model.songs import KICKS, RATE, SNARES
 
-# The rest of the corpus is left out, to judge by, and so are the loops and the kit that it holds.
-SONG = {part: CORPUS / f"stems/francium/{part}.flac" for part in ("drums", "synth", "vocals")}
-READERS = [CORPUS / f"speech/{name}.flac" for name in ("f533", "f3331", "m3005")]
-NOISES = [CORPUS / f"noise/{name}.flac" for name in ("birds", "crickets", "dishes", "ocean")]
+# The loops and the kit that the benchmarks use are left out.
 _LOOPS = "amen_full electric garzul industrial mehackit1 mehackit2 mika perc1 perc2 tabla weirdo"
 _HELD = "guit_* bass_* ambi_choir ambi_drone ambi_glass_* ambi_piano"
+_NOISES = "vinyl_hiss ambi_sauna ambi_lunar_land ambi_haunted_hum loop_3d_printer misc_crow"
 _SNARES = "sn_* elec_*snare perc_snap*"
 _OTHER_HITS = "elec_cymbal elec_tick elec_wood elec_fuzz_tom elec_flip perc_snap* glitch_perc*"
 
 
 class Library:
-    def __init__(self, folder):
+    def __init__(self, folder, prompts):
         def named(patterns, prefix=""):
             return [f for p in patterns.split() for f in sorted(folder.glob(f"{prefix}{p}.flac"))]
 
         self.loops, self.held = named(_LOOPS, "loop_"), named(_HELD)
+        self.noises, self.readers = named(_NOISES), sorted(prompts.glob("*/demo-instruct.g722"))
         self._kicks, self._snares, self._others = map(named, ("bd_*", _SNARES, _OTHER_HITS))
 
     def beat(self, rng, track, seconds):
@@ -60,5 +58,7 @@ def passage(rng, paths, seconds):
 
 @cache
 def _read(path):
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    return soxr.resample(samples, rate, RATE).repeat(2 // samples.shape[1], axis=1)
+    stereo = av.AudioResampler("flt", "stereo", RATE)
+    with av.open(path) as file:
+        frames = [each for frame in file.decode(audio=0) for each in stereo.resample(frame)]
+    return np.concatenate([frame.to_ndarray().reshape(-1, 2) for frame in frames])

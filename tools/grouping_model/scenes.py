@@ -5,7 +5,7 @@ import soxr
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter, oaconvolve
 
-from tools.grouping_model.samples import NOISES, READERS, SONG, passage
+from tools.grouping_model.samples import passage
 from tools.grouping_model.songs import DRUMS, KICKS, RATE, SNARES, notes_of
 from tools.speech_model import shaping
 from tools.speech_model.voices import synthetic_voice
@@ -13,9 +13,7 @@ from tools.speech_model.voices import synthetic_voice
 
 def scene(rng, band):
     """(sources, frames, channels) and their rate, or None where a source came out silent."""
-    kind = rng.choice(
-        [_song, _strangers, _recorded_song, _kit, _tones], p=[0.16, 0.6, 0.11, 0.03, 0.1]
-    )
+    kind = rng.choice([_song, _strangers, _kit, _tones], p=[0.24, 0.63, 0.03, 0.1])
     plain = kind is _tones
     seconds = rng.choice([2, 3, 4, 6] if plain else [4, 7, 7, 10, 12, 14, 20])
     parts = kind(rng, band, seconds)
@@ -59,11 +57,6 @@ def _kit(rng, band, seconds):
     return [band.play(rng, track, seconds, each) for each in drums if each]
 
 
-def _recorded_song(rng, _, seconds):
-    names, state = rng.permutation(list(SONG.values()))[: _count(rng)], rng.integers(2**31)
-    return [passage(np.random.default_rng(state), [name], seconds) for name in names]
-
-
 def _strangers(rng, band, seconds):
     """Sounds that were not made to go together. At most one is drums."""
 
@@ -83,18 +76,15 @@ def _strangers(rng, band, seconds):
     drummers = (
         (3, recorded(band.library.loops)),
         (2.5, lambda: band.library.beat(rng, track(True), seconds)),
-        (2.5, recorded([SONG["drums"]])),
         (2, lambda: band.play(rng, track(True), seconds)),
     )
     others = (
-        (3, recorded([SONG["vocals"]])),
-        (0.7, singer),
-        (2, recorded(READERS)),
-        (0.6, recorded(NOISES)),
-        (1.2, recorded([SONG["synth"]])),
+        (2, singer),
+        (3, recorded(band.library.readers)),
+        (0.6, recorded(band.library.noises)),
         (0.8, recorded(band.library.held)),
-        (2.5, lambda: band.play(rng, track(False), seconds)),
-        (1.5, lambda: _wavering(rng, band.play(rng, track(False), seconds))),
+        (3.5, lambda: band.play(rng, track(False), seconds)),
+        (2, lambda: _wavering(rng, band.play(rng, track(False), seconds))),
     )
 
     def some(makers, count):
