@@ -17,9 +17,17 @@ from workbench.listening.merging import merge
 SAMPLES = Path(__file__).parent / "samples"
 
 
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("session-*.workbench")), ids=lambda p: p.stem)
-def test_a_session_opens_whole_and_sounds_as_it_did(path):
-    work = finish(open_session(path)).work
+def opened_and_sounding_as_it_did(name):
+    work = finish(open_session(SAMPLES / f"{name}.workbench")).work
+    with np.load(SAMPLES / f"{name}.npz") as excerpts:  # every 37th frame of each run's stems
+        assert len(excerpts) == len(work.runs)
+        for run, then in zip(work.runs, excerpts.values(), strict=True):
+            assert decibels(stems_of(run)[:, ::37] - then, then) < -80, run.title
+    return work
+
+
+def test_a_session_of_format_1_opens_whole():
+    work = opened_and_sounding_as_it_did("session-1")
     assert {run.result.kind for run in work.runs} >= {
         "factors", "groups", "signed", "denoised", "repair", "matrices", "filters",
     }  # fmt: skip
@@ -27,10 +35,15 @@ def test_a_session_opens_whole_and_sounds_as_it_did(path):
         "Mark", "Box", "Stroke", "Example", "Sound", "ClipLevel",
     }  # fmt: skip
     assert work.runs[0].notes == "Grüße 音声"
-    with np.load(path.with_suffix(".npz")) as excerpts:  # every 37th frame of each run's stems
-        assert len(excerpts) == len(work.runs)
-        for run, then in zip(work.runs, excerpts.values(), strict=True):
-            assert decibels(stems_of(run)[:, ::37] - then, then) < -80, run.title
+
+
+def test_a_session_of_format_2_keeps_waiting_hints_and_dc_offsets():
+    work = opened_and_sounding_as_it_did("session-2")
+    assert [run.result.kind for run in work.runs] == ["matrices", "filters"]
+    for run in work.runs:
+        assert run.result.offset == pytest.approx([0.2, -0.1], abs=0.01)
+    mark, example = work.hints_for(work.recordings[0])
+    assert (mark.start, mark.stop, example.name, example.signal.frames) == (0.1, 0.6, "hum", 2000)
 
 
 def test_a_learned_sound_opens():
