@@ -1,9 +1,10 @@
 """A seeded user who does anything at all to the real window.
 
-QT_QPA_PLATFORM=offscreen WORKBENCH_ACTIONS=5000 uv run pytest tests/gui/test_random_user.py
+QT_QPA_PLATFORM=offscreen WORKBENCH_ACTIONS=5000 uv run pytest -s tests/gui/test_random_user.py
 """
 
 import random
+from collections import Counter
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -16,8 +17,8 @@ from workbench.methods import METHODS
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
-    "Quit", "New session", "Open", "Save", "About", "Light theme", "Import", "Export hints",
-    "Export the", "Export repairs", "Give a", "Live", "Colour",
+    "Quit", "New session", "Open", "Save", "About", "Light theme", "Large type", "Import",
+    "Export hints", "Export the", "Export repairs", "Give a", "Live", "Colour",
     "Build a test from folders", "Take a test",
 )  # fmt: skip
 KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
@@ -34,9 +35,12 @@ class RandomUser:
             write(folder / "short.wav", tones(0.01).sum(axis=0)),
         ]
         self.habits = {
-            self.open: 1, self.run: 5, self.command: 12, self.key: 16, self.click: 8, self.drag: 8,
-            self.wheel: 4, self.control: 8, self.switch: 4, self.wait: 8,
+            self.open: 1, self.run: 5, self.command: 12, self.key: 12, self.click: 8, self.drag: 8,
+            self.wheel: 4, self.control: 8, self.switch: 4, self.wait: 8, self.cancel: 2,
+            self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1, self.resize: 1,
+            self.close: 0.1,
         }  # fmt: skip
+        self.done, self.start = Counter(), ui.studio.work
 
     def act(self):
         (habit,) = self.random.choices(list(self.habits), list(self.habits.values()))
@@ -45,6 +49,7 @@ class RandomUser:
             habit = self.open
         elif len(work.runs) + len(work.recordings) > MOST_RUNS:
             self.ui.commands["Remove from history"].trigger()
+        self.done[habit.__name__] += 1
         habit()
         QApplication.processEvents()
         for widget in QApplication.topLevelWidgets():
@@ -63,6 +68,49 @@ class RandomUser:
         small |= {"iterations": 8}
         self.ui.fill(**{name: small[name] for name in panel.form.editors if name in small})
         panel.run(paused=self.random.random() < 0.1)
+
+    def cancel(self):
+        self.run()
+        QTest.qWait(self.random.choice([0, 5, 30]))
+        self.ui.method_panel.cancel_button.click()
+
+    def paint(self):
+        self.ui.press(self.random.choice("PPXE"), self.random.choice("12"))
+        spectrogram = self.ui.stage.spectrogram
+        self.ui.drag(spectrogram, *(self._point(spectrogram) for _ in range(3)))
+        self.ui.press("V")
+
+    def undo(self):
+        for _ in range(self.random.randint(1, 5)):
+            self.ui.press(self.random.choice(["Ctrl+Z", "Ctrl+Shift+Z"]))
+
+    def play(self):
+        self.ui.press(self.random.choice(["Space", "Space", "L", "B"]))
+
+    def delete(self):
+        self.ui.commands[self.random.choice(["Delete source", "Remove from history"])].trigger()
+
+    def resize(self):
+        self.ui.top.resize(self.random.randint(600, 1500), self.random.randint(400, 900))
+
+    def close(self):
+        """The session, in the middle of whatever goes on. Its undo must lead back to its start."""
+        ui, document = self.ui, self.ui.studio.document
+        if document.has_unsaved_work:
+            ui.top.close()  # and Cancel
+            ui.focus()
+        busy = not document.has_unsaved_work and ui.studio.tasks.running
+        ui.answers = ["Stop it" if busy else "Don't save"]
+        ui.commands["New session"].trigger()
+        ui.answers = []
+        ui.focus()
+        assert ui.studio.document is not document
+        self.undo_all(document)
+
+    def undo_all(self, document):
+        while document.undo_label:
+            document.undo()
+        assert document.work == self.start
 
     def command(self):
         actions = self.ui.commands.actions

@@ -1,8 +1,12 @@
+import gc
 import os
+import weakref
 
 import numpy as np
+import psutil
 import pytest
 from PySide6.QtGui import QDrag
+from PySide6.QtWidgets import QApplication
 
 from tests.gui.random_user import RandomUser
 from tests.scenes import decibels, stems_of
@@ -12,14 +16,25 @@ from workbench.document.session.file import open_session, save_session
 ACTIONS = int(os.environ.get("WORKBENCH_ACTIONS", "300"))
 
 
+def footprint():
+    gc.collect()
+    process = psutil.Process()
+    return f"{process.memory_info().rss / 1e6:.0f} MB, {len(QApplication.allWidgets())} widgets"
+
+
 @pytest.mark.parametrize("seed", os.environ.get("WORKBENCH_SEEDS", "0").split())
 def test_a_random_user_breaks_nothing_and_undo_returns_to_the_start(
-    ui, tmp_path, monkeypatch, seed
+    ui, tmp_path, monkeypatch, qtlog, seed
 ):
     monkeypatch.setattr(QDrag, "exec", lambda *_: ui.sources.group_chosen())
     user = RandomUser(ui, tmp_path, seed)
-    for _ in range(ACTIONS):
+    for done in range(1, ACTIONS + 1):
         user.act()
+        if done == ACTIONS // 3:
+            user.close()
+        if done % 500 == 0:
+            print(f"{done} actions: {footprint()}")
+    print(dict(user.done))
     ui.fits.cancel()
     ui.settle()
     assert not [text for text in ui.said if "Something went wrong" in text]
@@ -29,6 +44,17 @@ def test_a_random_user_breaks_nothing_and_undo_returns_to_the_start(
         assert np.array_equal(stems_of(run), stems_of(again))
         samples = run.input.read(0, run.input.frames)
         assert not samples.any() or decibels(stems_of(run).sum(axis=0) - samples, samples) < -100
-    while ui.studio.document.undo_label:
-        ui.studio.document.undo()
-    assert ui.studio.work.recordings == ui.studio.work.runs == ()
+    assert not [record.message for record in qtlog.records if "QPainter" in record.message]
+    user.undo_all(ui.studio.document)
+
+
+def test_a_closed_session_gives_back_its_audio_and_results(opened, tmp_path):
+    ui = opened
+    ui.run(components=3, iterations=5)
+    ui.press("Down", "Esc")
+    kept = [weakref.ref(each) for each in (ui.studio.recording, ui.studio.run.result)]
+    ui.answers = ["Don't save"]
+    ui.commands["New session"].trigger()
+    ui.open(tmp_path / "tones.wav")
+    gc.collect()
+    assert [each() for each in kept] == [None, None]

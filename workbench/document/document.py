@@ -4,9 +4,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from workbench.document.recording import Recording
+from workbench.document.run import Stem
 from workbench.document.work import Work
+from workbench.methods.result import Result
 
-_UNDO_STEPS = 10_000  # states share all that they have in common, so each costs little
+# States share all that they have in common, so a step costs only what it has taken away: the
+# result before a refit, or a removed entry.
+_UNDO_STEPS = 10_000
+_UNDO_BYTES = 128_000_000  # of results' arrays; their pictures take about as much again
+_COSTLY_STEPS = 8  # that are kept whatever they cost
+_RECORDING_BYTES = 1_000_000  # its samples are on disk, but it keeps a file open
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,7 @@ class _Step:
     before: Work
     after: Work
     gesture: Hashable
+    cost: int  # in bytes
 
 
 class Document:
@@ -32,10 +41,19 @@ class Document:
         if gesture is not None and self._done and self._done[-1].gesture == gesture:
             merged = self._done.pop()
             label, before = merged.label, merged.before
-        self._done.append(_Step(label, before, work, gesture))
-        del self._done[:-_UNDO_STEPS]
+        self._done.append(_Step(label, before, work, gesture, _cost(before, work)))
         self._undone.clear()
         self.work = work
+        self._join_oldest_steps()
+
+    def _join_oldest_steps(self) -> None:
+        """Past the limits the oldest steps become one, so undo still leads back to the start."""
+        done = self._done
+        costs = [step.cost for step in done[1:] if step.cost]
+        while len(done) > _UNDO_STEPS or (len(costs) > _COSTLY_STEPS and sum(costs) > _UNDO_BYTES):
+            second = done.pop(1)
+            done[0] = _Step("All earlier edits", done[0].before, second.after, None, 0)
+            costs = costs[bool(second.cost) :]
 
     def retract(self, gesture: Hashable) -> None:
         """Take back the last edit, if it was of this gesture, leaving nothing to redo."""
@@ -74,3 +92,22 @@ class Document:
             return False
         made_here = any(recording.file is None for recording in self.work.recordings)
         return bool(self.work.runs or made_here or self.path)
+
+
+def _cost(before: Work, after: Work) -> int:
+    return sum(
+        _RECORDING_BYTES
+        if isinstance(gone, Recording)
+        else sum(array.nbytes for array in gone.arrays().values())
+        for gone in _held(before) - _held(after)
+    )
+
+
+def _held(work: Work) -> set[Recording | Result]:
+    held: set[Recording | Result] = set(work.all_recordings())
+    for run in work.runs:
+        held.add(run.result)
+        while isinstance(run.input, Stem):  # which pins the result that its parent had then
+            run = run.input.run
+            held.add(run.result)
+    return held

@@ -86,7 +86,7 @@ def refit(run: Run, *, extend: bool = False) -> Fitting:
     """Fit again from where the run stands, after a hint or, to `extend` it, on the whole input."""
     span = (0, run.input.frames) if extend else run.span
     request = Request(run.method, run.parameters, run.input, span, run.sources, run.hints)
-    previous = Previous(run.result, run.owners, run.locked, run.placed, extend)
+    previous = Previous(run.result, run.owners, run.locked, run.placed, extend, run.start_seconds)
     outcome, seconds = yield from _solve(request, span, previous)
     return replace(with_outcome(run, outcome), span=span, seconds=seconds)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QMimeData, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QDrag, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.gui import theme
+from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 
 # What is dragged is always the studio's choice, so the drag itself carries nothing.
@@ -24,10 +25,11 @@ def draw_chip(painter: QPainter, box: QRectF, text: str, colour: QColor, radius:
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-class ComponentMouse:
+class ComponentMouse(QObject):
     """Click chooses, Ctrl adds, Shift extends, and dragging carries the choice to a source."""
 
     def __init__(self, widget: QWidget, studio: Studio, order: Callable[[], list[Group]]) -> None:
+        super().__init__(widget)
         self._widget, self._studio, self._order = widget, studio, order
         self._pressed: tuple[QPointF, Group] | None = None
 
@@ -73,3 +75,33 @@ class ComponentMouse:
         if self._pressed:
             self._studio.choose(self._pressed[1])
         self._pressed = None
+
+
+class PlainComponentMouse(ComponentMouse):
+    """Follows the mouse by itself, on a widget that shows only components. Double-click hears."""
+
+    def __init__(
+        self,
+        widget: QWidget,
+        studio: Studio,
+        monitor: Monitor,
+        order: Callable[[], list[Group]],
+        group_at: Callable[[QPointF], Group],
+    ) -> None:
+        super().__init__(widget, studio, order)
+        self._monitor, self._group_at = monitor, group_at
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QMouseEvent):
+            return False
+        match event.type():
+            case QEvent.Type.MouseButtonPress:
+                self.press(event, self._group_at(event.position()))
+            case QEvent.Type.MouseMove:
+                self.move(event)
+            case QEvent.Type.MouseButtonRelease:
+                self.release()
+            case QEvent.Type.MouseButtonDblClick:
+                self._monitor.audition(True)
+        return False

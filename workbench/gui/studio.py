@@ -22,7 +22,7 @@ Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 @dataclass(frozen=True)
 class Notice:
-    """A message above the stage. Only errors stay until they are dismissed."""
+    """A message at the foot of the window. Only errors stay until they are dismissed."""
 
     text: str
     level: Level
@@ -191,8 +191,9 @@ class Studio(QObject):
         """Drop what no longer applies to the entry on show, then tell the widgets."""
         run, last, moment = self.run, self._last_run, self.moment
         same_run = bool(run and last and run.id == last.id)
-        if not (run and last and same_run and run.numbers == last.numbers):
-            self.chosen = frozenset()
+        # A split or a merge moves components, but leaves them their numbers.
+        chosen = {last.numbers[k] for k in self.chosen} if last and same_run else set()
+        self.chosen = frozenset(k for k, n in enumerate(run.numbers if run else ()) if n in chosen)
         replaying = moment and moment.run and run and run.result is moment.run.result
         self.moment = replace(moment, run=run) if moment and replaying else None
         if self.recording is not self._last_recording:

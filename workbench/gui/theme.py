@@ -8,12 +8,13 @@ from string import Template
 
 import qtawesome
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from workbench.core.display.pixels import Colour
 
 NAMES = ("dark", "light")
+_TINY, SMALL, _LARGE = 0.78, 0.89, 4 / 3  # of the usual type
 _RESOURCES = files("workbench.resources")
 _ROLES = {
     "window": ("Window", "AlternateBase"),
@@ -45,7 +46,29 @@ def apply(name: str) -> None:
     application.setPalette(palette)
     style = Template((_RESOURCES / "themes" / "style.qss").read_text("utf-8"))
     icons = str(_RESOURCES / "icons").replace("\\", "/")
-    application.setStyleSheet(style.substitute(values, icons=icons))
+    small, tiny = (f"{font(share).pointSizeF():.1f}pt" for share in (SMALL, _TINY))
+    application.setStyleSheet(style.substitute(values, icons=icons, small=small, tiny=tiny))
+
+
+def set_large_type(large: bool) -> None:
+    """A third larger than the system's, for a projector."""
+    if large != has_large_type():
+        usual = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+        usual.setPointSizeF(usual.pointSizeF() * (_LARGE if large else 1))
+        QApplication.setFont(usual)
+        apply("dark" if is_dark() else "light")
+
+
+def has_large_type() -> bool:
+    usual = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    return font().pointSizeF() > usual.pointSizeF()
+
+
+def font(share: float = 1) -> QFont:
+    """The program's font, at a share of its size."""
+    scaled = QApplication.font()
+    scaled.setPointSizeF(scaled.pointSizeF() * share)
+    return scaled
 
 
 def colour(name: str) -> QColor:

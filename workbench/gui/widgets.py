@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QLocale, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QLocale, QObject, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QDropEvent,
@@ -17,7 +17,9 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QAbstractSpinBox,
+    QApplication,
     QBoxLayout,
     QComboBox,
     QDoubleSpinBox,
@@ -27,6 +29,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMessageBox,
     QScrollArea,
+    QSizePolicy,
     QSlider,
     QStyle,
     QStyleOptionComboBox,
@@ -93,6 +96,23 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+class Readout(QLabel):
+    """A changing number. It is as wide as its `widest` text, so that nothing moves beside it."""
+
+    def __init__(self, widest: str) -> None:
+        super().__init__()
+        self._widest = widest
+        self.setProperty("role", "dim")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self._widest) + QSize(2, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
 def tip(text: str) -> str:
     """Any text as a tooltip that wraps."""
     return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
@@ -145,6 +165,26 @@ def _tool_button(text: bool, icon: bool, role: str) -> QToolButton:
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     widget.setProperty("role", role)
     return widget
+
+
+class EnterPresses(QObject):
+    """Enter presses the button that has the focus in a window, where Space belongs to playback."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+            return False
+        focused, enter = QApplication.focusWidget(), (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (event.key() in enter and isinstance(focused, QAbstractButton)):
+            return False
+        if isinstance(focused, QToolButton) and focused.menu():
+            focused.showMenu()
+        else:
+            focused.click()
+        return True
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

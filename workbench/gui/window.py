@@ -1,9 +1,10 @@
 """The main window. It only lays the parts out; features give them their commands."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
 
+from workbench.gui import theme
 from workbench.gui.commands import Commands
 from workbench.gui.features import FEATURES
 from workbench.gui.filing import Filing
@@ -21,10 +22,12 @@ from workbench.gui.parts import Parts
 from workbench.gui.recovery import Recovery
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
-from workbench.gui.widgets import column, dropped_paths, holding, row
+from workbench.gui.widgets import EnterPresses, column, dropped_paths, holding, row
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
-_ROOMY_HEIGHT = 880
+_ROOMY_LINES = 63  # of type, in the window's height
+_PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
+_NOTICES_SHARE = 0.68  # of the status bar, on whose right the jobs stay in sight
 _TITLE = "Separation Workbench"
 
 
@@ -32,7 +35,9 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
+        EnterPresses(self)
         studio = Studio(self)
+        theme.set_large_type(studio.settings.text("type") == "large")
         monitor, fits, filing = Monitor(studio), Fits(studio), Filing(self, studio)
         workspaces = Workspaces()
         self.parts = parts = Parts(
@@ -49,7 +54,7 @@ class Window(QMainWindow):
             history=HistoryPanel(studio),
             sources=SourcesPanel(studio, monitor),
             status=StatusBar(studio, monitor, fits),
-            notices=Notices(workspaces),
+            notices=Notices(self, _NOTICES_SHARE),
         )
         for install in FEATURES:
             install(parts)
@@ -88,7 +93,7 @@ class Window(QMainWindow):
         parts = self.parts
         left = column(parts.method_panel, parts.cost_panel, spacing=8, margin=10)
         left.addWidget(parts.history, 1)
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        splitter = self._columns = QSplitter(childrenCollapsible=False, handleWidth=1)
         for widget in (
             holding(left, "panel"),
             parts.stage,
@@ -96,18 +101,28 @@ class Window(QMainWindow):
         ):
             splitter.addWidget(widget)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([244, 300, 244])
+        self._size_panels()
         return splitter
 
+    def _size_panels(self) -> None:
+        panel = _LARGE_PANEL_WIDTH if theme.has_large_type() else _PANEL_WIDTH
+        self._columns.setSizes([panel, max(sum(self._columns.sizes()) - 2 * panel, 300), panel])
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and "_columns" in vars(self):
+            self._size_panels()
+        super().changeEvent(event)
+
     def _make_room(self, unfolded: bool) -> None:
-        """On a small screen the Advanced settings take the place of the charts."""
-        self.parts.cost_panel.setVisible(not unfolded or self.height() > _ROOMY_HEIGHT)
+        """On a small screen the Advanced settings take the place of the charts and the notes."""
+        roomy = self.height() > _ROOMY_LINES * self.fontMetrics().height()
+        self.parts.cost_panel.setVisible(roomy or not unfolded)
+        self.parts.history.set_compact(not roomy and (unfolded or theme.has_large_type()))
 
     def _refresh(self) -> None:
         studio = self.parts.studio
         if self._pages.currentIndex() != (studio.input is not None):
             self._pages.setCurrentIndex(studio.input is not None)
-            self.parts.notices.raise_()
             self.parts.stage.setFocus()
         path, recording = studio.document.path, studio.recording
         name = path.stem if path else recording.name if recording else ""

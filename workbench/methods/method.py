@@ -40,6 +40,7 @@ class Previous:
     locked: frozenset[int] = frozenset()  # keep their spectra and their source
     placed: frozenset[int] = frozenset()  # put in their source by hand
     extend: bool = False  # the signal is now the whole of which `result` saw a selection
+    start: float = 0.0  # of that selection, in seconds
 
 
 @dataclass(frozen=True)

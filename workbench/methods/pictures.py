@@ -1,7 +1,7 @@
 """What a result shows, as plain data. Times count from the start of the result's signal."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -112,6 +112,7 @@ class Replay:
     peaks: Floats  # (snapshots, atoms) of each atom times its activation
     frequencies: Floats
     frame_seconds: Floats  # a scalar
+    start: Floats | None = None  # in seconds, where the fit saw only a part of the signal
 
     ROWS, COLUMNS, SNAPSHOTS = 400, 1000, 60
 
@@ -166,8 +167,22 @@ class Replay:
             np.arange(len(peaks)),
         )
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The seconds that the snapshots cover."""
+        start = 0.0 if self.start is None else float(self.start)
+        return start, start + self.activations.shape[2] * float(self.frame_seconds)
+
+    def rearranged(self, origins: Sequence[int]) -> Self:
+        """After a split or a merge, each component has the past of its origin. Twins share it."""
+        own = list(origins)
+        peaks = (self.peaks[:, own] / np.bincount(own)[own]).astype(np.float32)
+        return replace(
+            self, atoms=self.atoms[:, :, own], activations=self.activations[:, own], peaks=peaks
+        )
+
     def arrays(self) -> dict[str, Array]:
-        return {f"replay_{name}": value for name, value in vars(self).items()}
+        return {f"replay_{name}": value for name, value in vars(self).items() if value is not None}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self | None:

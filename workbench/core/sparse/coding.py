@@ -45,15 +45,23 @@ def improve_l1(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> 
         _sweep(x.T @ dictionary, dictionary.T @ dictionary, codes.T, np.float32(penalty))
 
 
+@njit(nogil=True, cache=True, inline="always")
+def list_used(code: Any, active: Any) -> int:
+    """Write the indices of a code's atoms into `active`, without a branch. Returns their count."""
+    used = 0
+    for k in range(len(code)):
+        active[used] = k
+        used += code[k] != 0
+    return used
+
+
 @njit(nogil=True, cache=True, fastmath=True)
 def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
     count, zero = len(gram), np.float32(0)
     active = np.empty(count, np.uint64)
     for n in range(len(codes)):
-        c, z, used = matches[n], codes[n], 0
-        for k in range(count):
-            active[used] = k
-            used += z[k] != 0
+        c, z = matches[n], codes[n]
+        used = list_used(z, active)
         for k in active[:used]:
             weight = z[k]
             for other in range(count):

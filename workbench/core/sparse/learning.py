@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_count, require_number
 from workbench.core.errors import WorkbenchError
-from workbench.core.sparse.coding import improve_l1, omp
+from workbench.core.sparse.coding import improve_l1, list_used, omp
 from workbench.core.threads import serial_blas
 
 FINISH = 5
@@ -118,11 +118,8 @@ def _update_atoms(x: Any, codes: Any, atoms: Any) -> Any:
     a, b = np.zeros((count, count), np.float32), np.zeros((count, samples), np.float32)
     active = np.empty(count, np.uint64)
     for n in range(len(x)):
-        z, signal, used = codes[n], x[n], 0
-        for k in range(count):
-            active[used] = k
-            used += z[k] != 0
-        for k in active[:used]:
+        z, signal = codes[n], x[n]
+        for k in active[: list_used(z, active)]:
             weight = z[k]
             for i in range(samples):
                 b[k, i] += weight * signal[i]

@@ -20,6 +20,8 @@ class Dialog(QDialog):
         self._buttons = QDialogButtonBox()
         self.confirm = self._buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self._buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self.confirm.setToolTip("Go ahead (Enter)")
+        self.cancel.setToolTip("Leave this dialog (Esc)")
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)
 

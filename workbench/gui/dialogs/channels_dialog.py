@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from workbench.document.channels import channel_names
 from workbench.document.recording import Recording
 from workbench.gui.dialogs.base import Dialog
-from workbench.gui.widgets import label, menu_text
+from workbench.gui.widgets import label, menu_text, tip
 
 _IN_A_COLUMN = 8
 
@@ -39,6 +39,7 @@ class ChannelsDialog(Dialog):
         grid = QGridLayout()
         for index, box in enumerate(self.boxes):
             box.setChecked(index in heard or not heard)
+            box.setToolTip(tip("Keep this channel."))
             box.toggled.connect(self._refresh)
             grid.addWidget(box, index % _IN_A_COLUMN, index // _IN_A_COLUMN)
         about = (

@@ -20,6 +20,7 @@ from workbench.gui.tasks import Task
 from workbench.gui.widgets import (
     Choice,
     Number,
+    Readout,
     Slider,
     button,
     dropped_paths,
@@ -66,10 +67,7 @@ class PartRow:
         )
         self.place.chosen.connect(self._placed)
         self.pan = Slider(-100, 100, 0, "Its place from left to right. Double-click centres it.")
-        self._pan_text = label("", "dim")
-        self._pan_text.setFixedWidth(
-            self._pan_text.fontMetrics().horizontalAdvance("100% right") + 4
-        )
+        self._pan_text = Readout("100% right")
         self.pan.valueChanged.connect(self._refresh)
         self.choose_response = button(
             "Choose…",
@@ -130,10 +128,12 @@ class MixtureDialog(Dialog):
         for index, heading in enumerate(_HEADINGS):
             self._grid.addWidget(label(heading, "heading"), 0, index)
         self.use_snr = QCheckBox("Put the first file above the others by an SNR of")
+        self.use_snr.setToolTip(tip("Scale the other files together to reach this ratio."))
         self.snr = Number(-60, 60, 1, "dB", "The first file's energy over that of all the others.")
         self.snr.setEnabled(False)
         self.use_snr.toggled.connect(self.snr.setEnabled)
         self.name = QLineEdit("Mixture")
+        self.name.setToolTip(tip("What the mixture is called in the history."))
         self.message = label("", "dim", wrap=True)
         self.fill(
             self._grid,

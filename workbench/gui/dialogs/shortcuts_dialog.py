@@ -1,24 +1,60 @@
 """The list of keys and mouse gestures."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from workbench.gui.commands import Commands
-from workbench.gui.widgets import label
+from workbench.gui.widgets import Scrolling, label, row
 
-_OTHERS = (
-    ("Hear the next or the previous component", "Arrow keys"),
-    ("Send the selected components to a source", "1 to 9"),
-    ("Seek, and select the components there", "Click"),
-    ("Select a span of time", "Drag"),
-    ("Zoom time at the pointer", "Ctrl+wheel"),
-    ("Scroll time", "Shift+wheel"),
-    ("Zoom frequency", "Alt+wheel"),
-    ("Reset a fader", "Double-click"),
-    ("In Compare: switch in place", "Digits, arrow keys"),
-    ("In Compare: hear the difference; start ABX", "D; X"),
-)
+Entry = tuple[Sequence[str], str]  # keys or gestures, and what they do
+
+_DIGITS = ("1 to 9", "0")
+# What is no menu's command, under the menu or the place to which it belongs.
+_OTHERS: dict[str, Sequence[Entry]] = {
+    "Edit": (
+        (("Tab", "Shift+Tab"), "The next or the previous control"),
+        (("Enter",), "Press the button that has the focus"),
+    ),
+    "Play": ((("Arrow keys",), "Hear the next or previous component"),),
+    "Sources": ((_DIGITS, "Send components to a source, or to Rest"),),
+    "Guide": ((("1 to 9",), "Choose the source to paint for"),),
+    "Repair": ((("Arrow keys",), "The next or the previous repair"),),
+    "Compare": (
+        ((*_DIGITS, "Arrow keys"), "Switch sounds in place"),
+        (("D",), "Hear the difference"),
+        (("F2", "Del"), "Rename or remove the entry"),
+        (("X",), "Start an ABX test"),
+    ),
+    "Lessons": (
+        (("P",), "Run through iterations or time"),
+        (("Left", "Right"), "Step through them"),
+    ),
+    "ABX test": (
+        (("A", "B", "X"), "Hear that sound"),
+        (("Left", "Right"), "Answer that X is A, or B"),
+    ),
+    "Rating test": (
+        (("R", *_DIGITS), "Hear the reference, or that sound"),
+        (("Left", "Right"), "The previous or the next sound"),
+        (("Up", "Down"), "Rate it higher or lower"),
+        (("PgUp", "PgDown"), "By ten; so do Shift+Up, Shift+Down"),
+        (("Ctrl+Return",), "Go to the next page"),
+        (("Ctrl+Shift+O",), "The organiser's controls"),
+    ),
+    "Live noise removal": ((("Space",), "Start or stop"), (("B",), "Bypass")),
+    "Mouse": (
+        (("Click",), "Seek, and select what sounds there"),
+        (("Drag",), "Select a span of time"),
+        (("Ctrl+click", "Shift+click"), "Add a component, or a range"),
+        (("Double-click",), "Hear a component, or reset a fader"),
+        (("Ctrl+wheel",), "Zoom time at the pointer"),
+        (("Shift+wheel",), "Scroll time"),
+        (("Alt+wheel",), "Zoom frequency"),
+    ),
+}
 
 
 class ShortcutsDialog(QDialog):
@@ -26,16 +62,41 @@ class ShortcutsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys and mouse")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        native = QKeySequence.SequenceFormat.NativeText
-        entries = [
-            (name, action.shortcut().toString(native))
+        sections = _sections(commands)
+        halves, lines = (QGridLayout(), QGridLayout()), 0
+        total = sum(len(entries) + 1 for entries in sections.values())
+        for title, entries in sections.items():
+            _add_section(halves[lines >= total / 2], title, entries)
+            lines += len(entries) + 1
+        for grid in halves:
+            grid.setHorizontalSpacing(18)
+            grid.setVerticalSpacing(3)
+            grid.setRowStretch(grid.rowCount(), 1)
+        page = row(*halves, spacing=28, margin=14)
+        area = Scrolling(page)
+        area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setLayout(row(area))
+        self.resize(page.sizeHint().width() + 16, round(0.88 * parent.height()))
+
+
+def _sections(commands: Commands) -> dict[str, list[Entry]]:
+    native, sections = QKeySequence.SequenceFormat.NativeText, dict[str, list[Entry]]()
+    for title, menu in commands.menus.items():
+        sections[title] = [
+            ([key.toString(native) for key in action.shortcuts()], name)
             for name, action in commands.actions.items()
-            if not action.shortcut().isEmpty()
-        ] + list(_OTHERS)
-        grid, rows = QGridLayout(self), -(-len(entries) // 2)
-        grid.setContentsMargins(18, 14, 18, 14)
-        grid.setHorizontalSpacing(22)
-        grid.setVerticalSpacing(3)
-        for index, (what, keys) in enumerate(entries):
-            grid.addWidget(label(keys, "dim"), index % rows, index // rows * 2)
-            grid.addWidget(label(what), index % rows, index // rows * 2 + 1)
+            if action.shortcuts() and action in menu.actions()
+        ]
+    for title, entries in _OTHERS.items():
+        sections.setdefault(title, []).extend(entries)
+    return sections
+
+
+def _add_section(grid: QGridLayout, title: str, entries: Sequence[Entry]) -> None:
+    heading = label(title, "heading")
+    heading.setContentsMargins(0, 10 if grid.count() else 0, 0, 0)
+    grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
+    for keys, what in entries:
+        line = grid.rowCount()
+        grid.addWidget(label(", ".join(keys), "keys"), line, 0)
+        grid.addWidget(label(what), line, 1)

@@ -64,6 +64,7 @@ class _Tour:
     """Hearing one component after another, in the order that was shown when it began.
 
     A component that is sent to another source moves in the list, and must not take the tour along.
+    After a split, the other half is next.
     """
 
     def __init__(self, parts: Parts) -> None:
@@ -82,13 +83,16 @@ class _Tour:
         run, shown, chosen = parts.studio.run, parts.stage.lanes.groups(), parts.studio.chosen
         if not (run and shown):
             return
-        basis = run.id, set(shown), parts.stage.looks.now.order
-        if not parts.monitor.auditioning or basis != self._basis:
+        basis = run.id, parts.stage.looks.now.order
+        if not (parts.monitor.auditioning and basis == self._basis and {*self._groups} <= {*shown}):
             self._groups, self._basis = shown, basis
+        if chosen in self._groups:
+            after = self._groups.index(chosen) + 1
+            self._groups[after:after] = [group for group in shown if group not in self._groups]
         places = [index for index, group in enumerate(self._groups) if group & chosen]
         beyond_either_end = -1 if direction > 0 else 0
         place = (max if direction > 0 else min)(places, default=beyond_either_end)
-        parts.studio.choose(self._groups[(place + direction) % len(shown)])
+        parts.studio.choose(self._groups[(place + direction) % len(self._groups)])
         parts.monitor.audition(True)
 
 

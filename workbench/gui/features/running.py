@@ -44,7 +44,7 @@ def _duplicate(parts: Parts) -> None:
     assert run
     panel.choose_method(run.method.name)
     panel.form.show_parameters(run.parameters)
-    panel.form.focusNextChild()
+    panel.form.focus_first_field()
     parts.studio.notify(
         "Change a setting and press Run. The new run inherits this one's sources.", "done"
     )

@@ -3,12 +3,11 @@
 import math
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from workbench.document.components import can_edit_components
 from workbench.gui.parts import Parts
-from workbench.gui.widgets import Slider, holding, label
+from workbench.gui.widgets import Readout, Slider, holding, label
 
 _STEPS_PER_DOUBLING = 8
 _MS_PER_STEP = 10
@@ -29,13 +28,11 @@ def install(parts: Parts) -> None:
         0,
         "Smoothing the masks over time calms artefacts but softens attacks. Double-click to reset.",
     )
-    grid, values = QGridLayout(), [label("", "dim"), label("", "dim")]
+    grid, values = QGridLayout(), [Readout("250 ms"), Readout("250 ms")]
     grid.setContentsMargins(0, 2, 0, 0)
     grid.setVerticalSpacing(2)
     for line, (name, slider) in enumerate((("Sharpness", sharpness), ("Smoothing", smoothing))):
         slider.setObjectName(name)
-        values[line].setFixedWidth(values[line].fontMetrics().horizontalAdvance("250 ms"))
-        values[line].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         for place, widget in enumerate((label(name), slider, values[line])):
             grid.addWidget(widget, line, place)
     panel = holding(grid)

@@ -23,6 +23,11 @@ def install(parts: Parts) -> None:
         studio.settings.set_text("theme", name)
         theme.apply(name)
 
+    def switch_type() -> None:
+        large = not theme.has_large_type()
+        studio.settings.set_text("type", "large" if large else "")
+        theme.set_large_type(large)
+
     def has_audio() -> bool:
         return studio.input is not None
 
@@ -32,6 +37,9 @@ def install(parts: Parts) -> None:
     add("Fit all", lambda: studio.look_at(studio.view.whole()), keys="Ctrl+F", enabled=has_audio)
     commands.separate("View")
     add("Light theme", switch_theme, checked=lambda: not theme.is_dark(), workspace=None)
+    add(
+        "Large type", switch_type, keys="Ctrl+Shift+T", checked=theme.has_large_type, workspace=None
+    )
     commands.separate("View")
     parts.add_tool(
         "Select", "V", "cursor-text", "Click to seek, drag to select a span", lambda: True

@@ -1,5 +1,7 @@
 """A board's figures on screen, and the pointer's work on them."""
 
+from collections.abc import Collection
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
@@ -11,7 +13,7 @@ from workbench.gui.lessons.saving import MARGIN, figure_font
 from workbench.gui.lessons.scales import Frame
 from workbench.gui.viewers.canvas import Canvas
 from workbench.lessons.experiment import Touch
-from workbench.lessons.figures import Lanes, Layout, Points, Sound
+from workbench.lessons.figures import Figure, Lanes, Layout, Points, Sound
 
 _REACH = 11  # pixels within which a handle is caught
 
@@ -25,6 +27,7 @@ class BoardView(Canvas):
         super().__init__()
         self.figures: Layout = None
         self.frames: list[Frame] = []
+        self.faded: Collection[Figure] = ()
         self.tool = ""
         self.type_size = 12
         self._heard, self._seconds = "", 0.0
@@ -36,6 +39,10 @@ class BoardView(Canvas):
     def show_figures(self, layout: Layout) -> None:
         self.figures = layout
         self.invalidate()
+
+    def fade(self, figures: Collection[Figure]) -> None:
+        self.faded = figures
+        self.update()
 
     def show_playhead(self, sound: str, seconds: float) -> None:
         self._heard, self._seconds = sound, seconds
@@ -50,6 +57,10 @@ class BoardView(Canvas):
         self.frames = paint_layout(painter, page, self.figures)
 
     def draw_overlay(self, painter: QPainter) -> None:
+        for frame in self.frames:
+            if frame.figure in self.faded:
+                veil = theme.faded(theme.colour(self.background), 0.68)
+                painter.fillRect(frame.cell.adjusted(-2, -1, 2, 1), veil)
         if not self._heard:
             return
         painter.setPen(QPen(theme.colour("accent"), 2))

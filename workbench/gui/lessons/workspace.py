@@ -6,7 +6,7 @@ from typing import Any
 
 import qtawesome
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFontInfo, QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui import theme, warmup
@@ -24,7 +24,6 @@ from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Board, Experiment, Touch
 from workbench.lessons.figures import Lanes, Sound, completed, figures_in
 
-_TYPE_SIZE = 12
 _LINES_ON_A_SLIDE = 42  # of figures' type, in the screen's height
 _BUSY_AFTER_MS = 250
 
@@ -41,11 +40,13 @@ class LessonsWorkspace(QWidget):
         self._experiments: dict[tuple[str, str], Experiment] = {}  # as the user left them
         self._material: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
         self._asked: dict[Request, tuple[str, str]] = {}
+        self._answered: Request | None = None  # by the board on show
 
         self.bench, self.speaker = Bench(parts.studio.tasks), Speaker(parts.monitor)
         self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
         self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
         self.finding, self._busy = label("", "finding", wrap=True), label("", "dim")
+        self._busy.hide()
         self.finding.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.finding.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS)
@@ -124,13 +125,17 @@ class LessonsWorkspace(QWidget):
         self.presenting.switch(on)
         self._reading.banner.setVisible(on)
         self.reset_button.setVisible(on)
+        self._size_type()
+        self.changed.emit()
+
+    def _size_type(self) -> None:
         large = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
-        self.view.type_size = large if on else _TYPE_SIZE
+        usual = QFontInfo(theme.font()).pixelSize()
+        self.view.type_size = large if self.presenting.is_on else usual
         self.view.invalidate()
         # Two lines whatever it says, so that the figures keep their place.
         self.finding.ensurePolished()
         self.finding.setFixedHeight(2 * self.finding.fontMetrics().lineSpacing() + 2)
-        self.changed.emit()
 
     def play_or_stop(self) -> None:
         """The first sound or, where there is none, the film."""
@@ -158,6 +163,7 @@ class LessonsWorkspace(QWidget):
         if event.type() == QEvent.Type.StyleChange and "presenting" in vars(self):
             self.sounds.offer({})  # their icons are in the theme's colours
             self._show_sounds()
+            QTimer.singleShot(0, self, self._size_type)  # once the labels have their new type
 
     def _touch(self, touch: Touch) -> None:
         if self.experiment:
@@ -182,7 +188,7 @@ class LessonsWorkspace(QWidget):
     def _take_board(self, request: Request, board: Board) -> None:
         if self._asked.get(request) != self.page:
             return
-        first, self.board = self.board is None, board
+        first, self.board, self._answered = self.board is None, board, request
         earlier = None if board.problem and board.layout is None else self.view.figures
         self.view.show_figures(completed(board.layout, earlier))
         self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", board.finding))
@@ -190,6 +196,7 @@ class LessonsWorkspace(QWidget):
         if self.speaker.sound and not board.problem:
             self.speaker.play(self._sounds().get(self.speaker.sound.name, self.speaker.sound))
         self._show_sounds()
+        self._fade_outdated()
         if first or board.problem:
             self.changed.emit()
 
@@ -198,6 +205,7 @@ class LessonsWorkspace(QWidget):
             self._asked.clear()
             self._busy_timer.stop()
             self._busy.hide()
+            self._fade_outdated()
             self.changed.emit()
         else:
             self._busy_timer.start()
@@ -205,6 +213,16 @@ class LessonsWorkspace(QWidget):
     def _show_busy(self) -> None:
         self._busy.setText("Compiling, only this once…" if warmup.is_compiling() else "Computing…")
         self._busy.show()
+        self._fade_outdated()
+
+    def _fade_outdated(self) -> None:
+        """Figures of earlier settings fade, but not at once, or a drag would make them flicker."""
+        answered = self._answered is next(reversed(self._asked), self._answered)
+        current = set(figures_in(self.board.layout if self.board and answered else None))
+        outdated = set(figures_in(self.view.figures)) - current
+        patient = self.bench.is_busy and self._busy.isHidden()
+        self.view.fade(() if patient else outdated)
+        self.finding.setEnabled(patient or answered)
 
     def _take_tool(self, name: str) -> None:
         self.view.tool = name

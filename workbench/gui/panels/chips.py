@@ -5,7 +5,7 @@ from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, 
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from workbench.gui import theme
-from workbench.gui.component_mouse import ComponentMouse, Group, draw_chip
+from workbench.gui.component_mouse import Group, PlainComponentMouse, draw_chip
 from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import tip
@@ -16,8 +16,8 @@ _GAP = 4
 class Chips(QWidget):
     def __init__(self, studio: Studio, monitor: Monitor, source_id: int) -> None:
         super().__init__()
-        self._studio, self._monitor, self._source_id = studio, monitor, source_id
-        self._mouse = ComponentMouse(self, studio, self._order)
+        self._studio, self._source_id = studio, source_id
+        PlainComponentMouse(self, studio, monitor, self._order, self._group_at)
 
     def _order(self) -> list[Group]:
         run = self._studio.run
@@ -91,13 +91,3 @@ class Chips(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._studio.choose_source(self._source_id)
-        self._mouse.press(event, self._group_at(event.position()))
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._mouse.move(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._mouse.release()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._monitor.audition(True)

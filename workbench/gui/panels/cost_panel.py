@@ -3,11 +3,12 @@
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from workbench.gui import theme
 from workbench.gui.studio import Moment, Studio
-from workbench.gui.widgets import Slider, button, column, holding, label, row
+from workbench.gui.widgets import Readout, Slider, button, column, holding, label, row
 from workbench.methods.pictures import Cost, Curve, Pictures, Replay
 
 _REPLAY_STEP_MS = 180
@@ -18,21 +19,18 @@ class Chart(pyqtgraph.PlotWidget):
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False)
-        self.setFixedHeight(84)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.hideAxis("left")
-        font = self.font()
-        font.setPointSizeF(7.5)
-        self.getAxis("bottom").setStyle(tickFont=font, maxTickLevel=0, tickTextOffset=1)
+        self.getAxis("bottom").setStyle(maxTickLevel=0, tickTextOffset=1)
         self.getAxis("bottom").setTickDensity(0.9)
         self._line, self._mark = self.plot(antialias=True), pyqtgraph.ScatterPlotItem(size=7)
         self.addItem(self._mark)
         self._title = label("", "dim")
         self.setLayout(column(row(None, self._title), None, margin=4))
         self._curve: Curve | None = None
-        self._recolour()
+        self._restyle()
 
     def show_curve(self, curve: Curve, marked: int | None) -> None:
         """`marked` is an index into the curve."""
@@ -44,12 +42,16 @@ class Chart(pyqtgraph.PlotWidget):
             self._line.setData(curve.x, y)
             if len(y):  # with room for the title
                 self.setYRange(y.min(), y.max() + 0.5 * np.ptp(y) + 1e-9, padding=0.08)
-        value = f": {curve.y[-1 if marked is None else marked]:.3g}" if logarithmic else ""
-        self._title.setText(curve.title + value)
+        title = curve.title
+        if logarithmic:
+            title += f": {float(f'{curve.y[-1 if marked is None else marked]:.3g}'):,.8g}"
+        self._title.setText(title)
         points = slice(0, 0) if marked is None else slice(marked, marked + 1)
         self._mark.setData(curve.x[points], y[points])
 
-    def _recolour(self) -> None:
+    def _restyle(self) -> None:
+        self.setFixedHeight(6 * QFontMetrics(theme.font()).height())
+        self.getAxis("bottom").setTickFont(theme.font(0.85))
         self.setBackground(theme.colour("canvas"))
         self._line.setPen(pyqtgraph.mkPen(theme.colour("accent"), width=1.6))
         self._mark.setBrush(theme.colour("text"))
@@ -59,7 +61,7 @@ class Chart(pyqtgraph.PlotWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and "_curve" in vars(self):
-            self._recolour()
+            self._restyle()
 
 
 class CostPanel(QWidget):
@@ -70,8 +72,7 @@ class CostPanel(QWidget):
         self._charts = column(*self.charts)
         self.play = button("", "Replay the fit slowly.", self._toggle, "replay")
         self.scrubber = Slider(0, 1, 1 << 20, "Scrub through the fit by iteration.")
-        self._iteration = label("", "dim")
-        self._iteration.setMinimumWidth(self.fontMetrics().horizontalAdvance("iter. 000"))
+        self._iteration = Readout("iter. 0000")
         self._replay_row = holding(row(self.play, self.scrubber, self._iteration))
         self.setLayout(column(self._charts, self._replay_row, spacing=4))
         self._timer = QTimer(self, interval=_REPLAY_STEP_MS)
@@ -97,7 +98,8 @@ class CostPanel(QWidget):
         run, replay = self._studio.pictured_run, self._replay()
         if run and replay and snapshot < self.scrubber.maximum():
             pictures = Pictures(replay.factors(snapshot), *run.result.pictures.all(Curve))
-            self._studio.show_moment(Moment(pictures, run.span, run))
+            start, stop = (run.span[0] + round(end * run.input.rate) for end in replay.span)
+            self._studio.show_moment(Moment(pictures, (start, min(stop, run.span[1])), run))
         else:
             self._studio.show_moment(None)
 

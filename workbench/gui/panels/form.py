@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from workbench.gui import theme
@@ -19,6 +19,7 @@ class Form(QWidget):
 
     def __init__(self, kind: type[Parameters]) -> None:
         super().__init__()
+        self.setObjectName("form")
         self._kind = kind
         self.editors = {field.name: _editor(field) for field in kind.fields()}
         basic = self._grid([field for field in kind.fields() if field.basic])
@@ -46,10 +47,14 @@ class Form(QWidget):
             else:
                 editor.setValue(value)
 
+    def focus_first_field(self) -> None:
+        shown = (editor for editor in self.editors.values() if editor.isVisible())
+        next(shown, self.fold).setFocus(Qt.FocusReason.TabFocusReason)
+
     def _grid(self, fields: list[Field]) -> QGridLayout:
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(4)
+        grid.setSpacing(3)
         grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
         grid.setColumnStretch(1, 1)
         for index, field in enumerate(fields):

@@ -22,6 +22,7 @@ class HistoryPanel(QWidget):
         super().__init__()
         self._studio = studio
         self._rows: list[_Row] = []
+        self._compact = False
         self._items: dict[int, QTreeWidgetItem] = {}
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setHeaderHidden(True)
@@ -30,6 +31,7 @@ class HistoryPanel(QWidget):
         self.tree.setIndentation(12)
         self.tree.setMinimumHeight(60)
         self.tree.setAccessibleName("History")
+        self.tree.setToolTip(tip("Recordings and their runs. Right-click for more."))
         self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -37,10 +39,17 @@ class HistoryPanel(QWidget):
         self.tree.currentItemChanged.connect(self._show)
         self.tree.itemClicked.connect(self._show)
         self.notes = QPlainTextEdit(placeholderText="Notes on this run", tabChangesFocus=True)
-        self.notes.setFixedHeight(3 * self.fontMetrics().height() + 20)
+        self.notes.setObjectName("notes")
+        self.notes.setToolTip(tip("Your notes on this run. They are saved with the session."))
         self.notes.textChanged.connect(self._edit_notes)
         self.setLayout(column(label("History", "heading"), self.tree, self.notes, spacing=4))
         studio.changed.connect(self._refresh)
+
+    def set_compact(self, compact: bool) -> None:
+        """Without the notes."""
+        if compact != self._compact:
+            self._compact = compact
+            self._refresh()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
@@ -109,6 +118,6 @@ class HistoryPanel(QWidget):
             self.tree.setCurrentItem(self._items[work.current])
         self.tree.blockSignals(False)
         self._reveal()
-        self.notes.setVisible(run is not None)
+        self.notes.setVisible(run is not None and not self._compact)
         if run and run.notes != self.notes.toPlainText():
             self.notes.setPlainText(run.notes)

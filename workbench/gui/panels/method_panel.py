@@ -50,7 +50,7 @@ class MethodPanel(QWidget):
         self.progress = QProgressBar(maximum=1000)
         self.pause_button = button("", "Pause or resume.", self.toggle_pause, "pause")
         self.step_button = button("Step", "Fit one iteration at a time (.).", self.step)
-        self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close")
+        self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close", "flat")
         self.extend_button = button(
             "Apply to whole",
             "Extend this run from its selection to the whole recording, with the same "
@@ -62,11 +62,14 @@ class MethodPanel(QWidget):
         self.progress.setMinimumWidth(50)
         self._status = label("", "dim")
         self._status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        # Step keeps its place when a fit starts, since it is clicked again and again.
         buttons = self.run_button, self.progress, self.pause_button, self.step_button
+        status = row(self._status, self.cancel_button)
+        status.setStretch(0, 1)
         self.setLayout(
             column(
                 label("Method", "heading"), self.methods, self._settings, self._input,
-                row(*buttons, self.cancel_button, spacing=4), self._status, self.extend_button,
+                row(*buttons, spacing=4), status, self.extend_button,
             )
         )  # fmt: skip
         self.choose_method(METHODS[0].name)

@@ -1,22 +1,23 @@
-"""Messages that float over the foot of the window. None of them blocks the work."""
+"""Messages that lie over the status bar, where they hide none of the work and block nothing."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from workbench.gui.studio import Notice
-from workbench.gui.widgets import button, column, label, menu_text, row
+from workbench.gui.widgets import button, column, label, menu_text, row, tip
 
 _MOST = 3
 _DONE_MS, _NOTE_MS = 6000, 25_000
-_WIDTH = 640
+_MARGIN = 1
 
 
 class Notices(QWidget):
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, over: QWidget, share: float = 1) -> None:
+        """They stand at the lower left of `over`, and take a `share` of its width at most."""
         super().__init__(over)
-        self._over = over
+        self._over, self._share = over, share
         self._cards: dict[str, QFrame] = {}
-        self._column = column()
+        self._column = column(spacing=2)
         self.setLayout(self._column)
         self.hide()
         over.installEventFilter(self)
@@ -35,16 +36,20 @@ class Notices(QWidget):
         text = label(notice.text, wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = row(margin=8)
+        layout = row(spacing=10)
+        layout.setContentsMargins(8, 1, 4, 1)
         layout.addWidget(text, 1)
         if notice.offer:
             words, accept = notice.offer
             offer = QPushButton(menu_text(words))
+            offer.setToolTip(tip(f"{words.rstrip('…')}, and dismiss this message."))
             offer.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             offer.clicked.connect(lambda: self.remove(notice.text))
             offer.clicked.connect(lambda: accept())
             layout.addWidget(offer)
-        layout.addWidget(button("", "Dismiss", lambda: self.remove(notice.text), "close", "flat"))
+        layout.addWidget(
+            button("", "Dismiss (Esc)", lambda: self.remove(notice.text), "close", "flat")
+        )
         card.setLayout(layout)
         self._column.addWidget(card)
         card.show()
@@ -65,11 +70,10 @@ class Notices(QWidget):
             self.remove(text)
 
     def _place(self) -> None:
-        width = min(_WIDTH, self._over.width() - 40)
+        width = round(self._share * self._over.width()) - 2 * _MARGIN
         self._column.activate()
         height = self.heightForWidth(width)
-        left, top = (self._over.width() - width) // 2, self._over.height() - height - 14
-        self.setGeometry(left, top, width, height)
+        self.setGeometry(_MARGIN, self._over.height() - height - _MARGIN, width, height)
         self.setVisible(bool(self._cards))
         self.raise_()
 

@@ -28,7 +28,7 @@ from workbench.gui.panels.chips import Chips
 from workbench.gui.panels.fader import STEPS_PER_DB, Fader
 from workbench.gui.panels.stem_handle import StemHandle
 from workbench.gui.studio import Studio
-from workbench.gui.widgets import button, column, label, restyle, row, tip
+from workbench.gui.widgets import Readout, button, column, label, restyle, row, tip
 
 _COLOUR_NAMES = (
     "Sky", "Orange", "Green", "Pink", "Yellow", "Periwinkle",
@@ -129,9 +129,7 @@ class SourceCard(DropTarget):
             switch.setFixedSize(23, 21)
         self.fader = Fader()
         self.fader.moved.connect(self._set_gain)
-        self._gain = label("", "dim")
-        self._gain.setFixedWidth(self.fontMetrics().horizontalAdvance("−00.0 dB"))
-        self._gain.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._gain = Readout("−00.0 dB")
         self.handle = StemHandle(studio, source_id)
         self._more = button("", "Separate further, rename, delete…", self._open_menu, role="flat")
         self._more.setIcon(theme.icon("dots-vertical", "dim"))

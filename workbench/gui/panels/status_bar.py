@@ -21,9 +21,7 @@ class StatusBar(QStatusBar):
         self._progress = QProgressBar(maximum=1000, textVisible=False)
         self._progress.setFixedSize(120, 10)
         self._cancel = button("", "Cancel (Esc)", self.cancel_job, "close", "flat")
-        self._cancel.setFixedHeight(18)
         self.setContentsMargins(8, 0, 8, 0)
-        self.setFixedHeight(self.fontMetrics().height() + 10)
         self.addPermanentWidget(self._audio)
         self.addPermanentWidget(self.readout, 1)
         for widget in (self._job, self._progress, self._cancel, self._device):

@@ -13,7 +13,7 @@ from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import action_button, button, label, row
 
-_WIDTH_FOR_NAMED_TOOLS = 1330
+_NAMED_FILES, _NAMED_TOOLS = 66, 95  # the widths, in heights of a line, that leave room for names
 
 
 class Toolbar(QWidget):
@@ -37,8 +37,9 @@ class Toolbar(QWidget):
         self._hearing.setProperty("role", "fold")
         self._hearing.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self._hearing.setMinimumWidth(24)
+        self._files = [action_button(commands[name]) for name in ("Open", "Save", "Export")]
         layout = row(
-            *(action_button(commands[name]) for name in ("Open", "Save", "Export")),
+            *self._files,
             action_button(commands["Undo"], with_text=False, role="flat"),
             action_button(commands["Redo"], with_text=False, role="flat"),
             spacing=4,
@@ -64,11 +65,12 @@ class Toolbar(QWidget):
         self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        styles, roomy = Qt.ToolButtonStyle, self.width() > _WIDTH_FOR_NAMED_TOOLS
-        for tool in self._tools:
-            tool.setToolButtonStyle(
-                styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly
-            )
+        styles, width = Qt.ToolButtonStyle, self.width() / self.fontMetrics().height()
+        for buttons, needed in ((self._files, _NAMED_FILES), (self._tools, _NAMED_TOOLS)):
+            for each in buttons:
+                each.setToolButtonStyle(
+                    styles.ToolButtonTextBesideIcon if width > needed else styles.ToolButtonIconOnly
+                )
 
     def minimumSizeHint(self) -> QSize:
         return QSize(760, super().minimumSizeHint().height())  # the names go before it is too tight

@@ -74,7 +74,7 @@ class Welcome(QWidget):
                 spacing=20,
             )
         )
-        page.setFixedWidth(max(760, 200 * len(self.tiles)))
+        page.setObjectName("front")
         self.setLayout(column(None, row(None, page, None), None))
 
     def _tile(self, path: Path, title: str, about: str) -> QPushButton:
@@ -82,7 +82,6 @@ class Welcome(QWidget):
         tile.setAccessibleName(title)
         tile.setProperty("role", "tile")
         tile.setToolTip("Open this example.")
-        tile.setFixedHeight(5 * self.fontMetrics().height() + 24)
         name = label(title)
         name.setStyleSheet("font-weight: 600")
         tile.setLayout(column(name, label(about, "dim", wrap=True), None, spacing=4, margin=12))

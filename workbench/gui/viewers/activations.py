@@ -34,13 +34,13 @@ class Activations(TimeCanvas):
         self.setMinimumHeight(70)
         self.setAccessibleName("Activations")
         for signal in (model.changed, under.reshaped, monitor.changed):
-            signal.connect(self._refresh)
+            signal.connect(self.restyled)
 
     def plot(self) -> QRect:
         left = self.mapFromGlobal(self._under.mapToGlobal(QPoint())).x()
         return QRect(left, 0, self._under.width(), self.height())
 
-    def _refresh(self) -> None:
+    def restyled(self) -> None:
         model = self._model
         model.room = max(self.height() // (self.fontMetrics().height() + 6), 1)
         self._bar.setGeometry(0, 0, _BAR - 1, self.height())
@@ -48,9 +48,6 @@ class Activations(TimeCanvas):
         self._bar.setPageStep(model.room)
         self._bar.setValue(model.first(model.room))
         self._bar.setVisible(len(model.all) > model.room)
-        self.restyled()
-
-    def restyled(self) -> None:
         self._labels = None
         self.invalidate()
 
@@ -171,4 +168,4 @@ class Activations(TimeCanvas):
         self._model.scroll_by(-2 * notches(event), self._model.room)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._refresh()
+        self.restyled()

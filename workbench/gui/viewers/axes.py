@@ -14,7 +14,11 @@ from workbench.gui.widgets import tip
 class TimeAxis(TimeCanvas):
     def __init__(self, studio: Studio, monitor: Monitor) -> None:
         super().__init__(studio, monitor)
+        self.restyled()
+
+    def restyled(self) -> None:
         self.setFixedHeight(self.fontMetrics().height() + 6)
+        super().restyled()
 
     def draw(self, painter: QPainter) -> None:
         metrics = painter.fontMetrics()
@@ -32,10 +36,14 @@ class FrequencyAxis(Canvas):
     def __init__(self, studio: Studio, spectrogram: Spectrogram) -> None:
         super().__init__()
         self._studio, self._spectrogram = studio, spectrogram
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("2.25 kHz") + 2)
         self.setToolTip(tip("Turn the wheel here to zoom frequency; double-click to see it all."))
         studio.frequencies_changed.connect(self.invalidate)
         spectrogram.reshaped.connect(self.invalidate)
+        self.restyled()
+
+    def restyled(self) -> None:
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("2.25 kHz") + 2)
+        super().restyled()
 
     def _top(self) -> int:
         return self.height() - self._spectrogram.height()

@@ -24,6 +24,7 @@ from workbench.gui.studio import Studio
 
 _ZOOM_PER_NOTCH = 1.3
 _SCROLL_PER_NOTCH = 0.12
+_RESTYLING = QEvent.Type.StyleChange, QEvent.Type.FontChange, QEvent.Type.DevicePixelRatioChange
 
 
 def draw_coverage(painter: QPainter, target: QRectF, coverage: Bytes, colour: QColor) -> None:
@@ -93,12 +94,12 @@ class Canvas(QWidget):
         self.invalidate()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.DevicePixelRatioChange):
+        if event.type() in _RESTYLING:
             self.restyled()
         return super().event(event)
 
     def restyled(self) -> None:
-        """The theme or the screen has changed."""
+        """The theme, the type or the screen has changed."""
         self.invalidate()
 
 

@@ -26,6 +26,7 @@ class Developer(QObject):
         self.peaks: Floats | None = None
         self._scene: Scene | None = None
         self._finished: Scene | None = None
+        self._darkroom = Darkroom()
         self._woken, self._closed = threading.Event(), False
         self._thread = threading.Thread(target=self._work, name="developer", daemon=True)
         self._thread.start()
@@ -38,23 +39,31 @@ class Developer(QObject):
         self._scene = scene
         self._woken.set()
 
+    def forget(self) -> None:
+        """Let go of the last session's audio, which would keep its room in the disk cache."""
+        self._darkroom = Darkroom()
+        self.photograph = self.backdrop = self.peaks = self._scene = None
+        self._woken.set()
+
     def close(self) -> None:
         self._closed = True
         self._woken.set()
         self._thread.join()
 
     def _work(self) -> None:
-        darkroom = Darkroom()
         while self._woken.wait() and not self._closed:
             warmup.wait(for_fitting=False)
             self._woken.clear()
-            scene = self._scene
-            assert scene
-            try:
-                self._develop(darkroom, scene)
-            except Exception as error:
-                self.failed.emit(failure_text(error))
-            self._finished = scene
+            self._develop_latest()
+
+    def _develop_latest(self) -> None:
+        scene = self._scene
+        try:
+            if scene:
+                self._develop(self._darkroom, scene)
+        except Exception as error:
+            self.failed.emit(failure_text(error))
+        self._finished = scene
 
     def _develop(self, darkroom: Darkroom, scene: Scene) -> None:
         # The first picture of a new view should not wait for a long recording to fill in.

@@ -1,14 +1,14 @@
 """The dictionary: each atom's spectrum, upright on the spectrogram's frequency axis."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QWheelEvent
 
 from workbench.core.arrays import Floats
 from workbench.core.display.pixels import filled
 from workbench.document.lanes import Lane
 from workbench.gui import theme
-from workbench.gui.component_mouse import ComponentMouse
+from workbench.gui.component_mouse import PlainComponentMouse
 from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.canvas import Canvas, draw_coverage, notches
@@ -22,10 +22,9 @@ _PATCH_WIDTH = 44
 class Dictionary(Canvas):
     def __init__(self, studio: Studio, monitor: Monitor, model: LaneModel, beside: Spectrogram):
         super().__init__()
-        self._studio, self._monitor, self._model, self._beside = studio, monitor, model, beside
-        self._mouse = ComponentMouse(self, studio, model.groups)
+        self._studio, self._model, self._beside = studio, model, beside
+        PlainComponentMouse(self, studio, monitor, model.groups, self._group_at)
         self.setMinimumWidth(130)
-        self.setStyleSheet("Dictionary { font-size: 7pt }")
         self.setAccessibleName("Dictionary")
         self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
         for signal in (model.changed, studio.frequencies_changed, beside.reshaped):
@@ -73,8 +72,7 @@ class Dictionary(Canvas):
             heading += (
                 f"\npatches of {1000 * factors.atoms.shape[2] * factors.frame_seconds:.0f} ms"
             )
-        font = painter.font()
-        font.setPointSizeF(8)
+        font = theme.font(theme.SMALL)
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(theme.colour("dim"))
@@ -94,21 +92,10 @@ class Dictionary(Canvas):
         else:
             draw_coverage(painter, box, filled(0, spectrum[:, 0], width).T, colour)
 
-    def _group_at(self, x: float) -> frozenset[int]:
+    def _group_at(self, point: QPointF) -> frozenset[int]:
+        x = point.x()
         found = (lane for lane, box in self._columns() if box.left() <= x <= box.right() + 1)
         return next((lane.components for lane in found), frozenset())
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._mouse.press(event, self._group_at(event.position().x()))
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._mouse.move(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._mouse.release()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._monitor.audition(True)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._model.scroll_by(-2 * notches(event), self._room())

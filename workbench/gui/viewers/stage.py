@@ -28,6 +28,7 @@ class Stage(QWidget):
         self.lanes = LaneModel(studio, self.looks)
         self.developer = Developer(self)
         self.developer.failed.connect(studio.tasks.failed)
+        studio.loaded.connect(self.developer.forget)
         self.bar = ViewBar(studio, self.looks)
         self.overview = Overview(studio, monitor, self.developer)
         self.spectrogram = Spectrogram(studio, monitor, self.looks, self.developer)

@@ -22,12 +22,12 @@ class Strips(TimeCanvas):
     def __init__(self, studio: Studio, monitor: Monitor) -> None:
         super().__init__(studio, monitor)
         self.hide()
-        studio.pictures_changed.connect(self._refresh)
+        studio.pictures_changed.connect(self.restyled)
 
     def _band_height(self) -> int:
         return self.fontMetrics().height() + _REGIONS
 
-    def _refresh(self) -> None:
+    def restyled(self) -> None:
         strips = self.studio.pictures.all(Strip)
         self.setFixedHeight(len(strips) * self._band_height())
         self.setVisible(bool(strips))

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.document.lanes import ORDERS
+from workbench.gui import theme
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.looks import INPUT, SOURCES, Look, Looks, offered
 from workbench.gui.widgets import Choice, Slider, button, label, row
@@ -34,12 +36,13 @@ class ViewBar(QWidget):
             "The picture's analysis window: longer resolves pitch, shorter resolves time. "
             "Automatic shortens it as you zoom in. It does not affect runs.",
         )
-        self.contrast = Slider(-120, -30, -round(Look.range_db), "Contrast")
+        self.contrast = Slider(-120, -30, -round(Look.range_db), "The spectrogram's contrast.")
         self.contrast.setFixedWidth(70)
+        self._captions = label("Show", "dim"), label("Contrast", "dim")
         self.setLayout(
             row(
-                self.order, self.collapse, None, label("Show", "dim"), self.shown, self.axis,
-                self.window_size, label("Contrast", "dim"), self.contrast,
+                self.order, self.collapse, None, self._captions[0], self.shown, self.axis,
+                self.window_size, self._captions[1], self.contrast,
             )
         )  # fmt: skip
         self.order.chosen.connect(lambda order: looks.set(order=order))
@@ -51,6 +54,15 @@ class ViewBar(QWidget):
         )
         studio.changed.connect(self._refresh)
         looks.changed.connect(self._refresh)
+        self._make_room()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._make_room()
+
+    def _make_room(self) -> None:
+        for caption in self._captions:
+            caption.setHidden(theme.has_large_type())
 
     def _collapse_all(self) -> None:
         run, collapsing = self._studio.run, not self._looks.now.collapsed

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -125,8 +126,12 @@ class FactorFitting(ABC, Generic[P]):
         following = self._following(sample, earlier.w, earlier.h[:, :0], places)
         yield from staged(following.recall(), "Following the hints", 0.1, 0.2)
         h = yield from self._extended(sample, earlier.w, following.activations, 0.2)
-        self.watcher.costs = tuple(earlier.costs.tolist())
-        return self._outcome(self._result(sample, earlier.w, h), previous.owners)
+        result = FactorResult(
+            sample.signal, self.stft, earlier.w, h, power=self.power, scale=sample.scale,
+            costs=earlier.costs,
+            replay=earlier.replay and replace(earlier.replay, start=np.array(previous.start)),
+        )  # fmt: skip
+        return self._outcome(result, previous.owners)
 
     def _following(self, sample: Sample, w: Floats, h: Floats, places: Integers) -> Following:
         penalties = self._penalties, self._patch_penalties(lags_of(w))

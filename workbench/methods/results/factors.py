@@ -89,9 +89,10 @@ class FactorResult(MaskedResult):
 
     def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
         """The result of an edit, whose components each come from one of these: the `origins`."""
+        replay = self.replay and self.replay.rearranged(origins)
         return FactorResult(
             self.signal, self.stft, w, h,
-            power=self.power, scale=self.scale, costs=self.costs, replay=None,
+            power=self.power, scale=self.scale, costs=self.costs, replay=replay,
         )  # fmt: skip
 
     def _draw(self) -> Pictures:
