@@ -6,7 +6,7 @@ from typing import Any
 
 import qtawesome
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QFontInfo, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui import theme, warmup
@@ -24,6 +24,7 @@ from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Board, Experiment, Touch
 from workbench.lessons.figures import Lanes, Sound, completed, figures_in
 
+_TYPE_SIZE, _LARGE_TYPE_SIZE = 12, 14
 _LINES_ON_A_SLIDE = 42  # of figures' type, in the screen's height
 _BUSY_AFTER_MS = 250
 
@@ -129,9 +130,9 @@ class LessonsWorkspace(QWidget):
         self.changed.emit()
 
     def _size_type(self) -> None:
-        large = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
-        usual = QFontInfo(theme.font()).pixelSize()
-        self.view.type_size = large if self.presenting.is_on else usual
+        slide = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
+        beside_the_text = _LARGE_TYPE_SIZE if theme.has_large_type() else _TYPE_SIZE
+        self.view.type_size = slide if self.presenting.is_on else beside_the_text
         self.view.invalidate()
         # Two lines whatever it says, so that the figures keep their place.
         self.finding.ensurePolished()
