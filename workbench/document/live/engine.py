@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -66,7 +66,10 @@ def rehearse(settings: OnlinePlcaParameters) -> Steps[None]:
     frames = np.random.default_rng(0).random((4, bands.count))
     noise = yield from learn_noise(settings, frames)
     online_separator(settings, bands, noise).separate(Frames(frames, frames))
-    gc.freeze()  # so would a full collection of all that numba has just made
+    _freeze_once()  # so would a full collection of all that numba has just made
+
+
+_freeze_once = cache(gc.freeze)  # each further time would keep that moment's garbage for ever
 
 
 class Live:
