@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, Signal
 
 from workbench.core.errors import failure_text
 from workbench.core.steps import Steps
+from workbench.core.threads import serial_blas
 from workbench.gui.tasks import Task, Tasks
-from workbench.lessons.experiment import Board, Experiment
+from workbench.lessons.experiment import Board, Boards, Experiment
 
 _BOARD_SECONDS = 0.1  # between the boards of a sweep
 _GRACE_SECONDS = 0.08  # an outdated request may take this long to show something
@@ -57,7 +58,7 @@ class Bench(QObject):
         try:
             experiment = request()
             self.loaded.emit(request, experiment)
-            for board in experiment.boards():
+            for board in _on_one_thread(experiment.boards()):
                 now, waiting = time.perf_counter(), board or waiting
                 if waiting and now > last_shown + _BOARD_SECONDS:
                     self.shown.emit(request, waiting)
@@ -70,3 +71,9 @@ class Bench(QObject):
             waiting = Board(None, failure_text(error), problem=True)
         if waiting:
             self.shown.emit(request, waiting)
+
+
+def _on_one_thread(boards: Boards) -> Boards:
+    """A lesson's products are so small that BLAS's threads cost several times what they save."""
+    with serial_blas():
+        yield from boards
