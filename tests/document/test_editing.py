@@ -1,3 +1,5 @@
+import weakref
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +35,30 @@ def test_any_edits_keep_the_sum_and_undo_to_the_start(recording, run, seed):
         document.undo()
     assert document.work is start
     assert not document.has_unsaved_work
+    while document.redo_label:
+        document.redo()
+    assert document.work is end
+
+
+def test_old_refits_are_joined_when_they_hold_too_much_and_undo_still_reaches_the_start(
+    recording, run, monkeypatch
+):
+    size = sum(array.nbytes for array in run.result.arrays().values())
+    monkeypatch.setattr("workbench.document.document._UNDO_BYTES", 12 * size)
+    start = Work().adding(recording).adding(run)
+    document, results = Document(start), weakref.WeakSet()
+    for refit in range(40):
+        refitted = replace(run, result=copy(run.result))
+        results.add(refitted.result)
+        document.edit(f"Refit {refit}", document.work.replacing(refitted))
+        document.edit("Mute", document.work.replacing(edits.change_source(refitted, 0, muted=True)))
+    assert len(results) == 13  # the present one, and twelve to go back to
+    labels, end = [], document.work
+    while document.undo_label:
+        labels.append(document.undo_label)
+        document.undo()
+    assert labels[:2] + labels[-1:] == ["Mute", "Refit 39", "All earlier edits"]
+    assert document.work is start
     while document.redo_label:
         document.redo()
     assert document.work is end

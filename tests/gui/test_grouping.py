@@ -38,6 +38,24 @@ def test_the_arrows_keep_their_place_when_a_component_moves(separated):
     assert [ui.studio.run.numbers[k] for k in ui.studio.chosen] == [2]
 
 
+def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(opened):
+    ui = opened
+    ui.run(components=3, sources=1)
+
+    def heard():
+        assert ui.monitor.auditioning
+        return [ui.studio.run.numbers[k] for k in ui.studio.chosen]
+
+    ui.press("Down", "Ctrl+T")
+    ui.settle()
+    assert heard() == [1]
+    for number in (4, 2):
+        ui.press("Down")
+        assert heard() == [number]
+    ui.cost_panel.scrubber.setValue(2)
+    assert ui.studio.moment and len(ui.stage.lanes.all) == 4
+
+
 def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separated):
     ui = separated
     ui.press("K")

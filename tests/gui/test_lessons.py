@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -141,3 +142,25 @@ def test_squeezed_buttons_paint_without_complaint(ui, lessons, qtlog):
             each.resize(*size)
             each.grab()
     assert not [r.message for r in qtlog.records if r.message.startswith(("QPainter", "QFont"))]
+
+
+def test_figures_of_earlier_settings_fade_until_theirs_are_computed(ui, lessons, monkeypatch):
+    show(ui, lessons, "sound-objects")
+    ui.settle()
+    kind, go_on = type(lessons.experiment), threading.Event()
+    boards = kind.boards
+
+    def held_up(experiment):
+        for board in boards(experiment):
+            yield board
+            if board:
+                go_on.wait(20)
+
+    monkeypatch.setattr(kind, "boards", held_up)
+    lessons.set(length=150)
+    ui.until(lambda: lessons.view.faded and not lessons.board.results)
+    faded = {figure.title for figure in lessons.view.faded}
+    go_on.set()
+    assert "Convolutive" in faded and "NMF" not in faded
+    ui.settle()
+    assert not lessons.view.faded

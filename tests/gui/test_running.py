@@ -32,6 +32,14 @@ def test_single_steps_move_the_factors_and_the_cost_one_iteration_at_a_time(open
     assert ui.studio.moment is None
 
 
+def test_step_stays_under_the_pointer_when_it_starts_a_fit(opened):
+    step = opened.method_panel.step_button
+    place = step.geometry()
+    opened.click(step)
+    opened.until(lambda: opened.studio.moment)
+    assert step.geometry().contains(place.center())
+
+
 def test_escape_cancels_a_fit_and_leaves_no_trace(opened):
     ui = opened
     ui.click(ui.method_panel.step_button)
@@ -68,8 +76,34 @@ def test_a_run_on_a_selection_extends_to_the_whole_as_one_undo_step(opened):
     assert whole.is_whole
     assert whole.owners == part.owners
     assert np.array_equal(whole.result.w, part.result.w)
+    ui.cost_panel.scrubber.setValue(3)
+    assert np.allclose(ui.studio.pictured_span, (0.5, 2.0), atol=0.1)
+    assert np.array_equal(
+        ui.studio.pictures.get(Factors).atoms, part.result.replay.factors(3).atoms
+    )
+    again = type(whole.result).from_arrays(whole.input, whole.result.arrays())
+    assert again.replay.span == whole.result.replay.span
     ui.press("Ctrl+Z")
     assert ui.studio.run is part
+
+
+def test_duplicating_puts_the_keys_in_the_form(opened):
+    opened.run(components=3, iterations=5)
+    opened.press("Ctrl+D", "4", "Ctrl+R")
+    opened.settle()
+    assert [run.parameters.components for run in opened.studio.work.runs] == [3, 4]
+
+
+def test_the_advanced_settings_and_a_notice_hide_nothing_at_720_lines(opened):
+    ui = opened
+    ui.run(components=12, iterations=5)
+    ui.click(ui.method_panel.form.fold)
+    ui.studio.notify("A message of some length, as most are. " * 2, "warning", ("Mend it", print))
+    ui.settle()
+    for editor in ui.method_panel.form.editors.values():
+        assert editor.visibleRegion().boundingRect() == editor.rect()
+    lanes = ui.stage.activations
+    assert ui.notices.y() >= lanes.mapTo(ui.top, lanes.rect().bottomLeft()).y()
 
 
 def test_running_again_with_a_change_inherits_names_and_colours(opened):

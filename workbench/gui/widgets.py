@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QLocale, QObject, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QLocale, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QDropEvent,
@@ -17,9 +17,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
-    QAbstractButton,
     QAbstractSpinBox,
-    QApplication,
     QBoxLayout,
     QComboBox,
     QDoubleSpinBox,
@@ -43,6 +41,7 @@ from workbench.gui import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | None  # None is a stretch
+_PADDING = QSize(14, 10)  # of a tool button in the style sheet, with its border
 
 
 def row(*items: Item, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
@@ -156,35 +155,22 @@ def action_button(action: QAction, with_text: bool = True, role: str = "") -> QT
     return widget
 
 
+class _ToolButton(QToolButton):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Squeezed to less than its padding, it would ask for an icon of negative size.
+        if self.width() > _PADDING.width() and self.height() > _PADDING.height():
+            super().paintEvent(event)
+
+
 def _tool_button(text: bool, icon: bool, role: str) -> QToolButton:
     styles = Qt.ToolButtonStyle
-    widget = QToolButton()
+    widget = _ToolButton()
     both = styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly
     widget.setToolButtonStyle(both if icon else styles.ToolButtonTextOnly)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     widget.setProperty("role", role)
     return widget
-
-
-class EnterPresses(QObject):
-    """Enter presses the button that has the focus in a window, where Space belongs to playback."""
-
-    def __init__(self, window: QWidget) -> None:
-        super().__init__(window)
-        window.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
-            return False
-        focused, enter = QApplication.focusWidget(), (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not (event.key() in enter and isinstance(focused, QAbstractButton)):
-            return False
-        if isinstance(focused, QToolButton) and focused.menu():
-            focused.showMenu()
-        else:
-            focused.click()
-        return True
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

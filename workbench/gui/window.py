@@ -9,6 +9,7 @@ from workbench.gui.commands import Commands
 from workbench.gui.features import FEATURES
 from workbench.gui.filing import Filing
 from workbench.gui.fits import Fits
+from workbench.gui.keyboard import EnterPresses, order_tab_stops
 from workbench.gui.monitor import Monitor
 from workbench.gui.panels.cost_panel import CostPanel
 from workbench.gui.panels.history import HistoryPanel
@@ -22,7 +23,7 @@ from workbench.gui.parts import Parts
 from workbench.gui.recovery import Recovery
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
-from workbench.gui.widgets import EnterPresses, column, dropped_paths, holding, row
+from workbench.gui.widgets import column, dropped_paths, holding, row
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
 _ROOMY_LINES = 63  # of type, in the window's height
@@ -65,7 +66,6 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace())
         separate = self.toolbar, holding(self._pages)
-        separate[1].setFocusProxy(parts.stage)
         workspaces.add(SEPARATE, "Take a recording apart.", lambda: separate)
         workspaces.open(SEPARATE)
         self.setCentralWidget(workspaces)
@@ -86,6 +86,7 @@ class Window(QMainWindow):
         parts.stage.looks.changed.connect(parts.commands.refresh)
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
+        workspaces.changed.connect(self._focus_stage)
         studio.stage(None)
         self.welcome.setFocus()  # or the first tab would take it, and look chosen
 
@@ -128,6 +129,15 @@ class Window(QMainWindow):
         name = path.stem if path else recording.name if recording else ""
         self.setWindowTitle(f"{name}[*] – {_TITLE}" if name else f"{_TITLE}[*]")
         self.setWindowModified(studio.document.has_unsaved_work)
+
+    def _focus_stage(self) -> None:
+        # A focus proxy would do this too, but makes Tab skip what stands before the stage.
+        if self.parts.stage.isVisible():
+            self.parts.stage.setFocus()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the widget with the focus had no use for."""

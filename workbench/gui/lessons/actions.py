@@ -38,6 +38,7 @@ class Actions:
         titles = {name: f"{n}. {lesson_named(name).title}" for n, name in enumerate(NAMES, 1)}
         lessons = Choice(titles, "The lesson.")
         lessons.setMaxVisibleItems(len(NAMES))
+        lessons.setMinimumWidth(100)  # it gives way first, in large type
         lessons.chosen.connect(workspace.open)
         save = button(
             "Save figures", "Right-click a figure to save it alone.", icon="image-outline"

@@ -15,7 +15,7 @@ from workbench.methods.parameters import Field
 
 _FRAME_MS = 50
 _WIDEST_CONTROL = 360
-_SMALLEST_BUTTON = 30, 24  # squeezed to less than its padding, its icon has a negative size
+_SMALLEST_BUTTON = 30, 24  # so that a long row of them never widens the window
 
 
 class Buttons(QWidget):
@@ -142,7 +142,6 @@ class Controls(QWidget):
         if plays:
             help = f"Run through each {field.label.lower()} (P). The arrow keys step."
             self._play = button("", help, lambda: self.set_playing(not self.is_playing), "play")
-            self._play.setMinimumSize(*_SMALLEST_BUTTON)
             layout.insertWidget(0, self._play)
         control = holding(layout)
         control.setMaximumWidth(_WIDEST_CONTROL)

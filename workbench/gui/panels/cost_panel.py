@@ -53,7 +53,9 @@ class Chart(pyqtgraph.PlotWidget):
         self.setFixedHeight(6 * QFontMetrics(theme.font()).height())
         self.getAxis("bottom").setTickFont(theme.font(0.85))
         self.setBackground(theme.colour("canvas"))
-        self._line.setPen(pyqtgraph.mkPen(theme.colour("accent"), width=1.6 * self.devicePixelRatioF()))
+        self._line.setPen(
+            pyqtgraph.mkPen(theme.colour("accent"), width=1.6 * self.devicePixelRatioF())
+        )
         self._mark.setBrush(theme.colour("text"))
         self._mark.setPen(None)
         self.getAxis("bottom").setPen(theme.colour("line"))
