@@ -22,6 +22,7 @@ from workbench.gui.denoising.controls import Listen, Reduction
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE, LivePanel
 from workbench.gui.denoising.live_views import LiveGauge, Spectrograms
 from workbench.gui.denoising.noise_hints import NoiseHints, choose_audio
+from workbench.gui.keyboard import EnterPresses
 from workbench.gui.panels.notices import Notices
 from workbench.gui.parts import Parts
 from workbench.gui.studio import Level, Notice, Offer
@@ -53,6 +54,7 @@ class LiveWindow(QWidget):
     def __init__(self, parts: Parts, hints: NoiseHints) -> None:
         super().__init__(parts.window, Qt.WindowType.Window)
         self.setWindowTitle("Live noise removal")
+        EnterPresses(self)
         self._parts, self._studio, self._hints = parts, parts.studio, hints
         self.live: Live | None = None  # it outlasts a stop, so that its take can still be kept
         self.running = False
