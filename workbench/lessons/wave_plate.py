@@ -25,6 +25,7 @@ from workbench.lessons.figures import (
     above,
     beside,
 )
+from workbench.lessons.mixtures import snr
 from workbench.lessons.plates import (
     FOUND,
     SOURCE,
@@ -131,31 +132,23 @@ class _Rebuilt:
 
 
 @remembered
-def _rebuilt(scene: Scene, snr: float) -> Iterator[_Rebuilt | None]:
+def _rebuilt(scene: Scene, snr_db: float) -> Iterator[_Rebuilt | None]:
     room, signals = (scene.plate, scene.microphones), noises(len(scene.sources), STEPS)
-    y = scene.recording(signals, snr)
+    y = scene.recording(signals, snr_db)
     unpaired = list(pursuit_for(*room, STEPS).locate(y, len(scene.sources)).cells)
     cells = []
     for source in scene.sources:
         cells.append(min(unpaired, key=lambda cell: np.hypot(*np.subtract(cell, source))))
         unpaired.remove(cells[-1])
     yield None
-    pairs = {"signals": (signals, emitted(*room, y, cells, slack_for(snr)))}
+    pairs = {"signals": (signals, emitted(*room, y, cells, slack_for(snr_db)))}
     yield None
     true, rebuilt = (
         scene.plate.field(*each)
         for each in zip((scene.sources, cells), pairs["signals"], strict=True)
     )
     pairs["field"] = true, rebuilt
-    decibels = {
-        name: 20
-        * float(
-            np.log10(
-                np.linalg.norm(a[:HEARD_STEPS]) / np.linalg.norm(a[:HEARD_STEPS] - b[:HEARD_STEPS])
-            )
-        )
-        for name, (a, b) in pairs.items()
-    }
+    decibels = {name: snr(a[:HEARD_STEPS], b[:HEARD_STEPS]) for name, (a, b) in pairs.items()}
     yield _Rebuilt(
         y, tuple(cells), pairs["signals"], pairs["field"], 3.5 * float(true[-1].std()), decibels
     )

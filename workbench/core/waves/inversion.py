@@ -16,7 +16,7 @@ from numba import njit
 from workbench.core.arrays import Floats
 from workbench.core.threads import serial_blas, spans
 from workbench.core.waves.plate import Cell, Plate
-from workbench.core.waves.scenes import BAND
+from workbench.core.waves.scenes import in_band
 
 _THRESHOLD = 1.5  # times the largest cell of the first estimate
 _FADE = 3  # late echoes count less in a cell's weight, by exp(-3) at the end
@@ -53,8 +53,7 @@ def cosparse_steps(
     """ADMM. Yields None while it sets up, then each iteration's strength of every cell."""
     steps = len(y)
     responses = np.empty((len(microphones), steps, plate.free.size), np.float32)
-    cycles = np.fft.rfftfreq(steps)
-    band = np.flatnonzero((cycles >= BAND[0]) & (cycles <= BAND[1]))
+    band = in_band(steps)
     power = np.zeros(plate.free.size, np.float32)
     fading = np.exp(-_FADE * np.arange(steps, dtype=np.float32) / steps)[:, None]
     for index, cell in enumerate(microphones):

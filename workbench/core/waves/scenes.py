@@ -85,10 +85,15 @@ def random_scene(
     return Scene(plate, tuple(cells[:sources]), tuple(cells[sources:]))
 
 
+def in_band(size: int) -> Booleans:
+    """Which bins of a real transform of so many steps lie in `BAND`."""
+    cycles = np.fft.rfftfreq(size)
+    return (cycles >= BAND[0]) & (cycles <= BAND[1])
+
+
 def noises(count: int, steps: int, seed: int = 0) -> Floats:
     """Signals (steps, count) of unit variance in `BAND`, which fade in and sound to the end."""
     spectra = np.fft.rfft(np.random.default_rng([seed, 0]).standard_normal((count, steps)))
-    cycles = np.fft.rfftfreq(steps)
-    signals = np.fft.irfft(spectra * ((cycles >= BAND[0]) & (cycles <= BAND[1])), steps)
+    signals = np.fft.irfft(spectra * in_band(steps), steps)
     signals *= np.sin(np.pi / 2 * np.minimum(np.arange(steps) / _FADE_STEPS, 1)) ** 2
     return (signals / signals.std(axis=1, keepdims=True)).T

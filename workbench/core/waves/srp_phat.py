@@ -8,7 +8,7 @@ import scipy.fft
 
 from workbench.core.arrays import Floats
 from workbench.core.waves.plate import Cell, Plate
-from workbench.core.waves.scenes import BAND
+from workbench.core.waves.scenes import in_band
 
 _OVERSAMPLING = 4
 
@@ -16,8 +16,7 @@ _OVERSAMPLING = 4
 def srp_phat(plate: Plate, microphones: Sequence[Cell], y: Floats) -> Floats:
     """For each cell, the microphones' mean correlation at its straight-line delays."""
     size, (rows, columns) = 2 * len(y), np.indices(plate.shape, np.float32)
-    spectra, cycles = scipy.fft.rfft(y.T, size), np.fft.rfftfreq(size)
-    band = (cycles >= BAND[0]) & (cycles <= BAND[1])
+    spectra, band = scipy.fft.rfft(y.T, size), in_band(size)
     phases = spectra / (np.abs(spectra) + 1e-30) * band
     ticks = _OVERSAMPLING / plate.courant
     delays = [ticks * np.hypot(rows - row, columns - column) for row, column in microphones]

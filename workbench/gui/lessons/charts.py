@@ -11,7 +11,6 @@ from workbench.gui.lessons import layers
 from workbench.gui.lessons.scales import Frame, number_text, scales_of
 from workbench.lessons.figures import Band, Bars, Figure, Image, Lanes, Layout, Line, Points, Stack
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
