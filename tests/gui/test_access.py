@@ -217,6 +217,11 @@ def test_tab_goes_in_reading_order(opened):
         assert QApplication.focusWidget() is expected
 
 
+def test_opening_another_file_leaves_the_keys_with_the_stage(opened, tmp_path):
+    opened.open(tmp_path / "tones.wav")
+    assert QApplication.focusWidget() is opened.stage
+
+
 def test_enter_presses_the_button_that_has_the_focus(opened):
     ui = opened
     ui.method_panel.form.fold.setFocus()

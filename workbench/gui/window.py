@@ -86,9 +86,9 @@ class Window(QMainWindow):
         parts.stage.looks.changed.connect(parts.commands.refresh)
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
-        workspaces.changed.connect(self._focus_stage)
+        workspaces.changed.connect(self._focus_page)
         studio.stage(None)
-        self.welcome.setFocus()  # or the first tab would take it, and look chosen
+        self._focus_page()
 
     def _workspace(self) -> QWidget:
         parts = self.parts
@@ -124,16 +124,16 @@ class Window(QMainWindow):
         studio = self.parts.studio
         if self._pages.currentIndex() != (studio.input is not None):
             self._pages.setCurrentIndex(studio.input is not None)
-            self.parts.stage.setFocus()
+            self._focus_page()
         path, recording = studio.document.path, studio.recording
         name = path.stem if path else recording.name if recording else ""
         self.setWindowTitle(f"{name}[*] – {_TITLE}" if name else f"{_TITLE}[*]")
         self.setWindowModified(studio.document.has_unsaved_work)
 
-    def _focus_stage(self) -> None:
-        # A focus proxy would do this too, but makes Tab skip what stands before the stage.
-        if self.parts.stage.isVisible():
-            self.parts.stage.setFocus()
+    def _focus_page(self) -> None:
+        """Or a button would take the keys. A focus proxy would make Tab skip the left panel."""
+        if self.parts.workspaces.current == SEPARATE:
+            (self.parts.stage if self.parts.studio.input else self.welcome).setFocus()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tab_stops(self)
