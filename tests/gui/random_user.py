@@ -96,6 +96,8 @@ class RandomUser:
     def close(self):
         """The session, in the middle of whatever goes on. Its undo must lead back to its start."""
         ui, document = self.ui, self.ui.studio.document
+        if not document.work.recordings:
+            return
         if document.has_unsaved_work:
             ui.top.close()  # and Cancel
             ui.focus()

@@ -55,6 +55,7 @@ def test_a_closed_session_gives_back_its_audio_and_results(opened, tmp_path):
     kept = [weakref.ref(each) for each in (ui.studio.recording, ui.studio.run.result)]
     ui.answers = ["Don't save"]
     ui.commands["New session"].trigger()
+    ui.focus()
     assert QApplication.focusWidget() is ui.top.welcome
     ui.open(tmp_path / "tones.wav")
     gc.collect()
