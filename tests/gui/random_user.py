@@ -52,11 +52,19 @@ class RandomUser:
         self.done[habit.__name__] += 1
         habit()
         QApplication.processEvents()
-        for widget in QApplication.topLevelWidgets():
-            if isinstance(widget, QDialog | QMenu) and widget.isVisible():
-                widget.close()
-                self.ui.focus()
+        if self._close_dialogs():
+            self.ui.until(self._regain_window)
         self.ui.workspaces.open("Separate")
+
+    def _close_dialogs(self):
+        shown = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+        return [widget.close() for widget in shown if isinstance(widget, QDialog | QMenu)]
+
+    def _regain_window(self):
+        """A job that ends meanwhile may open another dialog."""
+        self._close_dialogs()
+        self.ui.top.activateWindow()
+        return self.ui.top.isActiveWindow()
 
     def open(self):
         self.ui.filing.open(self.random.choices(self.files, (6, 3, 1)))
@@ -100,12 +108,12 @@ class RandomUser:
             return
         if document.has_unsaved_work:
             ui.top.close()  # and Cancel
-            ui.focus()
+            ui.until(self._regain_window)
         busy = not document.has_unsaved_work and ui.studio.tasks.running
         ui.answers = ["Stop it" if busy else "Don't save"]
         ui.commands["New session"].trigger()
         ui.answers = []
-        ui.focus()
+        ui.until(self._regain_window)
         assert ui.studio.document is not document
         self.undo_all(document)
 

@@ -155,16 +155,17 @@ def action_button(action: QAction, with_text: bool = True, role: str = "") -> QT
     return widget
 
 
-class _ToolButton(QToolButton):
+class ToolButton(QToolButton):
+    """Squeezed to its padding it paints nothing, where Qt would ask for an icon of no size."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        # Squeezed to less than its padding, it would ask for an icon of negative size.
         if self.width() > _PADDING.width() and self.height() > _PADDING.height():
             super().paintEvent(event)
 
 
 def _tool_button(text: bool, icon: bool, role: str) -> QToolButton:
     styles = Qt.ToolButtonStyle
-    widget = _ToolButton()
+    widget = ToolButton()
     both = styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly
     widget.setToolButtonStyle(both if icon else styles.ToolButtonTextOnly)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)

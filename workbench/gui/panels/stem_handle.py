@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDrag, QMouseEvent
-from PySide6.QtWidgets import QApplication, QToolButton
+from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
 from workbench.audio.folders import data_folder
@@ -17,12 +17,12 @@ from workbench.document.files import safe_name
 from workbench.document.run import Run, Stem
 from workbench.gui import theme
 from workbench.gui.studio import Studio
-from workbench.gui.widgets import tip
+from workbench.gui.widgets import ToolButton, tip
 
 _HELP = "Drag this stem into another program, as a float WAV file."
 
 
-class StemHandle(QToolButton):
+class StemHandle(ToolButton):
     """The file is written when the drag begins and is never removed, as a DAW may link to it."""
 
     def __init__(self, studio: Studio, source_id: int) -> None:
