@@ -71,6 +71,15 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     assert ui.studio.run.gains() == {0: 1, 1: 0}
 
 
+def test_the_arrows_go_on_from_a_click_on_the_spectrogram(declipped):
+    ui = declipped
+    ui.press("Right", "Ctrl+F")
+    late = 0.8 * ui.studio.input.seconds
+    ui.click(ui.stage.spectrogram, ui.spot(late, 500))
+    ui.press("Right")
+    assert ui.studio.view.stop > late
+
+
 def test_a_level_is_dragged_and_found_again(declipped):
     ui, view = declipped, declipped.top.findChild(ClipHistogramView)
 
@@ -84,6 +93,11 @@ def test_a_level_is_dragged_and_found_again(declipped):
     ui.drag(view, handle(0.6), handle(0.5), handle(0.4))
     assert level() == pytest.approx(0.4, abs=0.01)
     QTest.mouseDClick(view, Qt.MouseButton.LeftButton, pos=handle(0.4))
+    assert level() == np.float32(0.6)
+    view.setFocus()
+    ui.press("Up", *["Left"] * 10, "Return")
+    assert level() == pytest.approx(0.57, abs=0.005)
+    ui.press("Del")
     assert level() == np.float32(0.6)
 
 

@@ -6,16 +6,13 @@ if the audio around it is calm once it is gone, which a drum hit or a pulse of t
 """
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.autoregression import burg, correlate, dot, errors, misfit
+from workbench.core.restoration.autoregression import burg, correlate, dot, errors, kernel, misfit
 from workbench.core.restoration.runs import CHANNEL, in_order, merged, on_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_batches, spans
-
-_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 _ORDER = 32
 _BLOCK_SECONDS = 0.046
@@ -26,7 +23,7 @@ _CALM_AT_44K = 132  # so that a click counts as no longer for being sampled fast
 _PERIOD_SECONDS = 0.015  # of the lowest voices
 _CELL = 16  # samples over which the errors' level is taken
 _ROUNDS = 4
-_THRESHOLD = 5.0  # of `_evidence`, at the middle sensitivity
+_THRESHOLD = 1.35  # of `_evidence`, at the middle sensitivity
 _SUSPECT = 6.0  # deviations at which a span is tried
 _PRICE = 8.0  # variances that each sample of a span must save
 _MOST_IN_A_BLOCK = 24
@@ -65,7 +62,7 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     )
 
 
-@_kernel
+@kernel
 def _with_floor(x: Floats, noise: Floats) -> Floats:
     """`x` with `noise` added in place, block by block in proportion to its level.
 
@@ -78,7 +75,7 @@ def _with_floor(x: Floats, noise: Floats) -> Floats:
     return x
 
 
-@_kernel
+@kernel
 def _scan(
     x: Floats,
     start: int,
@@ -108,30 +105,31 @@ def _scan(
     return clicks[:count]
 
 
-@_kernel
+@kernel
 def _evidence(
     x: Floats, begin: int, end: int, filled: Floats, a: Floats, calm: int, period: int
 ) -> float:
     """How much a span is like a click: sudden, brief, loud, alone, and with nothing in its wake."""
     before = np.abs(errors(x[max(begin - period - _ORDER, 0) : begin], a))
-    peak = np.abs(errors(x[begin - _ORDER : end + _ORDER], a)).max()
+    within = errors(x[begin - _ORDER : end + _ORDER], a)
+    peak = np.abs(within).max()
     after = np.abs(errors(x[end : end + period + _ORDER], a))
     if len(before) == 0 or len(after) == 0:
         return 0.0
     if max(abs(before.max() - peak), abs(after.max() - peak)) < 0.15 * peak:
         return 0.0  # one edge of a periodic wave
-    tiny, left = 1e-9 * peak, errors(filled, a)
-    # A step is no click: however it is filled, the errors within it stay large.
-    wake = max(_rms(left[-_ORDER:]), _rms(left), _typical(after[:calm]), tiny)
+    tiny = 1e-9 * peak
+    # A step, or a pulse that rings on, is no click: however it is filled, large errors stay.
+    relief = _rms(within) / max(_rms(errors(filled, a)), _typical(after[:calm]), tiny)
     height = np.abs(x[begin:end] - filled[_ORDER:-_ORDER]).max()
     loudness = height / (_rms(x[end : end + period]) + tiny)
     rise = max(_typical(after) / (_typical(before) + tiny), 1)
     repeats = min(_peaks_above(before, peak / 3, calm) + _peaks_above(after, peak / 3, calm), 2)
     length = (end - begin) * min(_CALM_AT_44K / calm, 1)
-    return peak / wake * loudness**0.6 / (rise**0.3 * length**0.5 * 1.55**repeats)
+    return relief**1.4 * loudness**0.4 / ((rise * length) ** 0.65 * 1.4**repeats)
 
 
-@_kernel
+@kernel
 def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
     """The spans that stand out, the model of the rest, and `x` with them filled."""
     found = np.empty((_MOST_IN_A_BLOCK, 2), np.int64)
@@ -155,7 +153,7 @@ def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
     return found[:count], a, clean
 
 
-@_kernel
+@kernel
 def _remove(
     clean: Floats, left: Floats, a: Floats, onset: int, floor: int, longest: int, price: float
 ) -> tuple[int, int]:
@@ -174,24 +172,24 @@ def _remove(
     return begin, end
 
 
-@_kernel
+@kernel
 def _best_length(a: Floats, slopes: Floats, price: float, least: int) -> int:
     profits = misfit(a, slopes)[1] - price * np.arange(len(slopes))
     return least + int(np.argmax(profits[least - 1 :]))
 
 
-@_kernel
+@kernel
 def _rms(x: Floats) -> float:
     return np.sqrt(dot(x, x) / max(len(x), 1))
 
 
-@_kernel
+@kernel
 def _typical(left: Floats) -> float:
     """The median level of the errors, which clicks do not move."""
     return np.median(np.array([_rms(left[n : n + _CELL]) for n in range(0, len(left), _CELL)]))
 
 
-@_kernel
+@kernel
 def _peaks_above(sizes: Floats, level: float, apart: int) -> int:
     count, last = 0, -apart
     for n in range(len(sizes)):

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -20,7 +20,7 @@ from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
 from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
 from workbench.methods.repair_pictures import ClipHistogram, State
-from workbench.methods.repairs import REMOVED, RESTORED
+from workbench.methods.repairing import REMOVED, RESTORED
 
 BEFORE, AFTER = 0, 1
 _STRIP = 7  # the height of the marks along the top
@@ -48,6 +48,7 @@ class Waveform(TimeCanvas):
         self.setAccessibleName("Before and after")
         review.changed.connect(self._follow_run)
         studio.view_changed.connect(self._request)
+        above.installEventFilter(self)
 
     def plot(self) -> QRect:
         """Level with the viewer above."""
@@ -165,7 +166,9 @@ class Waveform(TimeCanvas):
         colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
         before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
         paired = bool(before and after and before.covers_the_same(after))
-        for which, outline in sorted(self.outlines.items()):
+        # Single samples from before show only where they differ, so they can lie on top.
+        on_top = bool(before and paired and before.lows is before.highs)
+        for which, outline in sorted(self.outlines.items(), reverse=on_top):
             lows, highs = outline.lows[channel], outline.highs[channel]
             if outline.lows is not outline.highs:
                 self._draw_area(painter, lane, outline, reach, lows, highs, colours[which])
@@ -216,7 +219,7 @@ class Waveform(TimeCanvas):
         dotted = len(xs) > 1 and xs[1] - xs[0] >= _DOTTED
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for first, last in spans_of(shown).tolist():
-            painter.setPen(QPen(colour, 1.6 if len(points) < _BOLD else 1))
+            painter.setPen(QPen(colour, 1.6 if shown.sum() < _BOLD else 1))
             painter.drawPolyline(points[max(first - 1, 0) : last + 1])
             if dotted:
                 painter.setPen(QPen(colour, 4.5, c=Qt.PenCapStyle.RoundCap))
@@ -225,7 +228,16 @@ class Waveform(TimeCanvas):
 
     def clicked(self, event: QMouseEvent) -> None:
         super().clicked(event)
-        x = event.position().x()
+        self._pick(event.position().x())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click on the viewer above picks too, so that the arrow keys go on from there."""
+        released = event.type() == QEvent.Type.MouseButtonRelease
+        if released and self._run and isinstance(event, QMouseEvent):
+            self._pick(self.plot().left() + event.position().x())
+        return False
+
+    def _pick(self, x: float) -> None:
         self._review.pick(self.time_at(x), self.time_at(x + 4) - self.time_at(x))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
