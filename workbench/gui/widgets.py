@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMessageBox,
     QScrollArea,
+    QSizePolicy,
     QSlider,
     QStyle,
     QStyleOptionComboBox,
@@ -40,6 +41,7 @@ from workbench.gui import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | None  # None is a stretch
+_PADDING = QSize(14, 10)  # of a tool button in the style sheet, with its border
 
 
 def row(*items: Item, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
@@ -93,6 +95,23 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+class Readout(QLabel):
+    """A changing number. It is as wide as its `widest` text, so that nothing moves beside it."""
+
+    def __init__(self, widest: str) -> None:
+        super().__init__()
+        self._widest = widest
+        self.setProperty("role", "dim")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self._widest) + QSize(2, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
 def tip(text: str) -> str:
     """Any text as a tooltip that wraps."""
     return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
@@ -136,9 +155,17 @@ def action_button(action: QAction, with_text: bool = True, role: str = "") -> QT
     return widget
 
 
+class ToolButton(QToolButton):
+    """Squeezed to its padding it paints nothing, where Qt would ask for an icon of no size."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.width() > _PADDING.width() and self.height() > _PADDING.height():
+            super().paintEvent(event)
+
+
 def _tool_button(text: bool, icon: bool, role: str) -> QToolButton:
     styles = Qt.ToolButtonStyle
-    widget = QToolButton()
+    widget = ToolButton()
     both = styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly
     widget.setToolButtonStyle(both if icon else styles.ToolButtonTextOnly)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -1,13 +1,15 @@
 """The main window. It only lays the parts out; features give them their commands."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
 
+from workbench.gui import theme
 from workbench.gui.commands import Commands
 from workbench.gui.features import FEATURES
 from workbench.gui.filing import Filing
 from workbench.gui.fits import Fits
+from workbench.gui.keyboard import EnterPresses, order_tab_stops
 from workbench.gui.monitor import Monitor
 from workbench.gui.panels.cost_panel import CostPanel
 from workbench.gui.panels.history import HistoryPanel
@@ -24,7 +26,9 @@ from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import column, dropped_paths, holding, row
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
-_ROOMY_HEIGHT = 880
+_ROOMY_LINES = 63  # of type, in the window's height
+_PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
+_NOTICES_SHARE = 0.68  # of the status bar, on whose right the jobs stay in sight
 _TITLE = "Separation Workbench"
 
 
@@ -32,7 +36,9 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
+        EnterPresses(self)
         studio = Studio(self)
+        theme.set_large_type(studio.settings.text("type") == "large")
         monitor, fits, filing = Monitor(studio), Fits(studio), Filing(self, studio)
         workspaces = Workspaces()
         self.parts = parts = Parts(
@@ -49,7 +55,7 @@ class Window(QMainWindow):
             history=HistoryPanel(studio),
             sources=SourcesPanel(studio, monitor),
             status=StatusBar(studio, monitor, fits),
-            notices=Notices(workspaces),
+            notices=Notices(self, _NOTICES_SHARE),
         )
         for install in FEATURES:
             install(parts)
@@ -60,7 +66,6 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace())
         separate = self.toolbar, holding(self._pages)
-        separate[1].setFocusProxy(parts.stage)
         workspaces.add(SEPARATE, "Take a recording apart.", lambda: separate)
         workspaces.open(SEPARATE)
         self.setCentralWidget(workspaces)
@@ -81,14 +86,15 @@ class Window(QMainWindow):
         parts.stage.looks.changed.connect(parts.commands.refresh)
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
+        workspaces.changed.connect(self._focus_page)
         studio.stage(None)
-        self.welcome.setFocus()  # or the first tab would take it, and look chosen
+        self._focus_page()
 
     def _workspace(self) -> QWidget:
         parts = self.parts
         left = column(parts.method_panel, parts.cost_panel, spacing=8, margin=10)
         left.addWidget(parts.history, 1)
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        splitter = self._columns = QSplitter(childrenCollapsible=False, handleWidth=1)
         for widget in (
             holding(left, "panel"),
             parts.stage,
@@ -96,23 +102,42 @@ class Window(QMainWindow):
         ):
             splitter.addWidget(widget)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([244, 300, 244])
+        self._size_panels()
         return splitter
 
+    def _size_panels(self) -> None:
+        panel = _LARGE_PANEL_WIDTH if theme.has_large_type() else _PANEL_WIDTH
+        self._columns.setSizes([panel, max(sum(self._columns.sizes()) - 2 * panel, 300), panel])
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and "_columns" in vars(self):
+            self._size_panels()
+        super().changeEvent(event)
+
     def _make_room(self, unfolded: bool) -> None:
-        """On a small screen the Advanced settings take the place of the charts."""
-        self.parts.cost_panel.setVisible(not unfolded or self.height() > _ROOMY_HEIGHT)
+        """On a small screen the Advanced settings take the place of the charts and the notes."""
+        roomy = self.height() > _ROOMY_LINES * self.fontMetrics().height()
+        self.parts.cost_panel.setVisible(roomy or not unfolded)
+        self.parts.history.set_compact(not roomy and (unfolded or theme.has_large_type()))
 
     def _refresh(self) -> None:
         studio = self.parts.studio
         if self._pages.currentIndex() != (studio.input is not None):
             self._pages.setCurrentIndex(studio.input is not None)
-            self.parts.notices.raise_()
-            self.parts.stage.setFocus()
+            self._focus_page()
         path, recording = studio.document.path, studio.recording
         name = path.stem if path else recording.name if recording else ""
         self.setWindowTitle(f"{name}[*] – {_TITLE}" if name else f"{_TITLE}[*]")
         self.setWindowModified(studio.document.has_unsaved_work)
+
+    def _focus_page(self) -> None:
+        """Or a button would take the keys. A focus proxy would make Tab skip the left panel."""
+        if self.parts.workspaces.current == SEPARATE:
+            (self.parts.stage if self.parts.studio.input else self.welcome).setFocus()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the widget with the focus had no use for."""
