@@ -109,3 +109,14 @@ def test_the_commands_load_no_slow_library(tmp_path):
         assert not {"numba", "scipy.stats", "scipy.signal", "scipy.optimize"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such limit to lower")
+def test_a_large_test_builds_where_few_files_may_be_open(tmp_path):
+    for index in range(40):
+        (item := tmp_path / "items" / str(index)).mkdir(parents=True)
+        for name in ("reference", "a"):
+            write(item / f"{name}.wav", np.sin(0.1 * np.arange(8000)) / len(name))
+    command = 'ulimit -S -n 40; "$0" -m workbench test build items --out t.listening'
+    ended = subprocess.run(["sh", "-c", command, sys.executable], cwd=tmp_path, capture_output=True)
+    assert ended.returncode == 0, ended.stderr

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from workbench import __version__
+from workbench.cli.open_files import allow_many_files
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")
+    allow_many_files()
     try:
         if arguments and arguments[0] in _COMMANDS:
             return _execute(arguments[0], arguments[1:])

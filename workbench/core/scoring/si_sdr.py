@@ -4,7 +4,6 @@ All of it works on inner products, which add up block by block over audio of any
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Floats, Integers
 
@@ -26,6 +25,11 @@ def si_sdr_of(products: Floats, reference_energy: Floats, estimate_energy: Float
 
 def best_pairs(scores: Floats) -> dict[int, int]:
     """From (references, estimates) scores: the estimate of each reference that gets one."""
+    favourites = scores.argmax(axis=1).tolist()
+    if len(set(favourites)) == len(favourites):
+        return dict(enumerate(favourites))
+    from scipy.optimize import linear_sum_assignment  # slow to load, and seldom needed
+
     rows, columns = linear_sum_assignment(scores, maximize=True)
     return dict(zip(rows.tolist(), columns.tolist(), strict=True))
 
