@@ -5,7 +5,7 @@ import gc
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
 from workbench.gui.application import create_application
 from workbench.gui.window import Window
@@ -109,4 +109,4 @@ class Driver:
         self.settle()
 
     def submenu(self, menu, text):
-        return next(a.menu() for a in self.commands.menus[menu].actions() if a.text() == text)
+        return next(m for m in self.commands.menus[menu].findChildren(QMenu) if m.title() == text)

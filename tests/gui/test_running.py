@@ -142,6 +142,13 @@ def test_a_number_past_its_limit_becomes_the_limit(opened):
     assert opened.method_panel.form.parameters().components == 256
 
 
+def test_a_number_field_leaves_zooming_to_the_selection_to_the_window(opened):
+    opened.select(1, 2)
+    opened.method_panel.form.editors["components"].setFocus()
+    opened.press("Ctrl+E")
+    assert opened.studio.view.stop - opened.studio.view.start < 1.5
+
+
 def test_a_refused_run_is_a_plain_notice(opened):
     assert opened.run(components=200) is None
     assert "too few for 200 components" in opened.said[-1]

@@ -88,6 +88,15 @@ class Monitor(QObject):
         self._player.wake()
         self.moved.emit()
 
+    def enter_selection(self) -> None:
+        """Go to its start, unless it is playing already. The playhead lags, so it cannot tell."""
+        selection, place = (
+            self._studio.selection,
+            self._transport.next_position / self._studio.view.rate,
+        )
+        if selection and not (self.playing and selection[0] < place < selection[1]):
+            self.seek(selection[0])
+
     def rewind(self) -> None:
         """To the selection's start, and from there to the very start."""
         start = self._studio.selection[0] if self._studio.selection else 0

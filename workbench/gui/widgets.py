@@ -300,9 +300,15 @@ class Number(QDoubleSpinBox):
 
     def event(self, event: QEvent) -> bool:
         overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space:
+        if overriding and isinstance(event, QKeyEvent) and not self._needs(event):
             return True  # and not accepted, so the shortcut fires
         return super().event(event)
+
+    def _needs(self, event: QKeyEvent) -> bool:
+        """A text field would keep Space, and on Linux Ctrl+D and Ctrl+E, for itself."""
+        control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        commands = (Qt.Key.Key_D, Qt.Key.Key_E) if control else (Qt.Key.Key_Space,)
+        return event.key() not in commands
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():

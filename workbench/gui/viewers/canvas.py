@@ -197,13 +197,10 @@ class TimeCanvas(Canvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._press is not None and event.button() == Qt.MouseButton.LeftButton:
-            selection, monitor = self.studio.selection, self.monitor
             if self._anchor is None:
                 self.clicked(event)
-            elif selection and not (
-                monitor.playing and selection[0] < monitor.seconds < selection[1]
-            ):
-                monitor.seek(selection[0])
+            else:
+                self.monitor.enter_selection()
         self._press = self._anchor = None
 
     def wheelEvent(self, event: QWheelEvent) -> None:
