@@ -41,8 +41,10 @@ def _trials(measurements: int, seed: int) -> Iterator[_Trial]:
     rng = np.random.default_rng(seed)
     operator = np.linalg.qr(rng.standard_normal((_ROWS, _LENGTH))).Q
     rows = rng.permutation(operator)
-    spaces = rows[:_FREEDOM].T, null_space(rows[: _LENGTH - _FREEDOM])
-    signals = [space @ rng.standard_normal(_FREEDOM) for space in spaces]
+    free = null_space(rows[: _LENGTH - _FREEDOM])
+    # Projected, since the basis of a null space differs from one machine to the next.
+    cosparse = free @ (free.T @ rng.standard_normal(_LENGTH))
+    signals = rows[:_FREEDOM].T @ rng.standard_normal(_FREEDOM), cosparse
     measure = rng.standard_normal((measurements, _LENGTH))
     for x in signals:
         x /= np.linalg.norm(x)
