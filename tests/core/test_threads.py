@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info
 
-from workbench.core.threads import THREADS, parallel_batches, parallel_map, serial_blas
+from workbench.core.threads import THREADS, parallel_map, parallel_stream, serial_blas
 
 
 def blas_threads():
@@ -34,18 +34,18 @@ def test_a_stream_nests_keeps_its_order_and_does_each_item_once():
 
     def row(n):
         seen.append(n)
-        return [product for _, _, product in parallel_batches(lambda m: n * m, range(5))]
+        return [product for _, _, product in parallel_stream(lambda m: n * m, range(5))]
 
     expected = [((n + 1) / 50, n, [n * m for m in range(5)]) for n in range(50)]
-    assert list(parallel_batches(row, range(50))) == expected
+    assert list(parallel_stream(row, range(50))) == expected
     assert sorted(seen) == list(range(50))
 
 
 def test_a_stream_stays_a_few_items_ahead_and_passes_errors_on():
     seen = []
-    stream = parallel_batches(seen.append, range(1000))
+    stream = parallel_stream(seen.append, range(1000))
     next(stream)
     stream.close()
     assert len(seen) <= 2 * THREADS
     with pytest.raises(ZeroDivisionError):
-        list(parallel_batches(lambda n: 1 / (n - 7), range(20)))
+        list(parallel_stream(lambda n: 1 / (n - 7), range(20)))

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
+from workbench.core import compiling
 from workbench.core.steps import finish, relay
 
 if TYPE_CHECKING:
@@ -39,9 +40,10 @@ def with_progress(title: str, steps: "Generator[float | Progress, None, T]") -> 
     from workbench.methods.method import Progress
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
-    with tqdm(desc=title, total=1, bar_format=layout, leave=False, disable=None) as bar:
+    with tqdm(desc=title, total=1, bar_format=layout, miniters=0, leave=False, disable=None) as bar:
 
         def show(step: "float | Progress") -> None:
+            bar.desc = compiling.NOTICE if compiling.under_way else title
             bar.update(min(step.fraction if isinstance(step, Progress) else step, 1) - bar.n)
 
         with closing(relay(steps, show)) as shown:

@@ -80,7 +80,7 @@ def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> 
     return products
 
 
-def parallel_batches(
+def parallel_stream(
     function: Callable[[Item], Product], items: Sequence[Item]
 ) -> Iterator[tuple[float, Item, Product]]:
     """Map in order: yields (fraction done, item, product).

@@ -15,7 +15,7 @@ from workbench.audio.writing import AudioWriter
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 from workbench.document.files import (
     distinct_names,
     draft_of,
@@ -138,7 +138,7 @@ def rendered(
     length = max(_SAMPLES_AT_ONCE // (len(weights) * run.input.channels * block), 1) * block
     aligned = start - (start - run.span[0]) % block
     pieces = [(max(low, start), high) for low, high in spans(aligned, stop, length)]
-    return parallel_batches(lambda piece: run.render(weights, *piece), pieces)
+    return parallel_stream(lambda piece: run.render(weights, *piece), pieces)
 
 
 def stem_names(run: Run, tracks: Iterable[Source]) -> list[str]:

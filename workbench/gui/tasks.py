@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
+from workbench.core import compiling
 from workbench.core.errors import failure_text
 from workbench.gui import warmup
 from workbench.methods.method import Progress
@@ -54,8 +55,8 @@ class Task(QThread):
         """The stage, and the time left once it can be told."""
         if self.paused:
             return f"{self.stage}, paused"
-        if self._needs_kernels and warmup.is_compiling():
-            return "Compiling, only this once"
+        if self._needs_kernels and compiling.under_way:
+            return compiling.NOTICE
         if self._busy_seconds < 0.5 or self.fraction < 0.02:
             return self.stage
         left = self._busy_seconds * (1 - self.fraction) / self.fraction

@@ -12,7 +12,6 @@ _PICTURE_MODULES = ("workbench.audio.decoding", "workbench.core.stft", "scipy.li
 _FIT_MODULES = ("workbench.methods.fitting.nmf", "workbench.document.inheritance", "scipy.signal")
 
 _started = False
-_compilations = 0  # under way; they nest
 _pictures_loaded, _fits_loaded = threading.Event(), threading.Event()
 
 
@@ -27,11 +26,6 @@ def wait(for_fitting: bool) -> None:
         (_fits_loaded if for_fitting else _pictures_loaded).wait()
 
 
-def is_compiling() -> bool:
-    """Whether numba is at work, as it is the first time that a machine uses a method."""
-    return _compilations > 0
-
-
 def _load() -> None:
     try:
         for modules, loaded in ((_PICTURE_MODULES, _pictures_loaded), (_FIT_MODULES, _fits_loaded)):
@@ -41,24 +35,8 @@ def _load() -> None:
     finally:  # a broken installation is then reported by the job that needs it
         _pictures_loaded.set()
         _fits_loaded.set()
-    _watch_the_compiler()
     _rehearse()
     gc.freeze()  # walking all those modules would make each full collection a visible stall
-
-
-def _watch_the_compiler() -> None:
-    from numba.core import event
-
-    class Watcher(event.Listener):
-        def on_start(self, _: object) -> None:
-            global _compilations
-            _compilations += 1
-
-        def on_end(self, _: object) -> None:
-            global _compilations
-            _compilations -= 1
-
-    event.register("numba:compile", Watcher())
 
 
 def _rehearse() -> None:

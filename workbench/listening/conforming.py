@@ -10,7 +10,7 @@ from workbench.audio.transport import stereo_matrix
 from workbench.core.arrays import Floats
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 _PIECE = 1 << 18
 
@@ -49,7 +49,7 @@ def held(
         return samples if same else samples @ stereo_matrix(samples.shape[1])
 
     pieces = [(i, span) for i, part in enumerate(parts) for span in spans(0, part.frames, _PIECE)]
-    for done, (index, _), samples in parallel_batches(read, pieces):
+    for done, (index, _), samples in parallel_stream(read, pieces):
         copies[index].append(samples)
         yield 0.9 * done
     converted = []

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, finish
-from workbench.core.threads import parallel_batches
+from workbench.core.threads import parallel_stream
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
 
@@ -148,7 +148,7 @@ def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
         return replace(source_entry(other, source_id, title), aim=likeness.aim)
 
     entries = [first]
-    for done, _, entry in parallel_batches(pick, runs):
+    for done, _, entry in parallel_stream(pick, runs):
         entries.append(entry)
         yield done
     return entries

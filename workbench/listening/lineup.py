@@ -16,7 +16,7 @@ from workbench.core.display.view import frequency_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
-from workbench.core.threads import parallel_batches
+from workbench.core.threads import parallel_stream
 from workbench.listening.conforming import Difference, Scaled, held
 from workbench.listening.entries import Entry
 
@@ -223,7 +223,7 @@ class _Lining:
             return self._memo[key]
 
         found = {}
-        for done, other, lag in parallel_batches(lag_of, others):
+        for done, other, lag in parallel_stream(lag_of, others):
             found[other] = lag
             yield done
         return found

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.restoration.runs import spans_of
 from workbench.methods.hints import Box, Mark, Paint, Stroke
 
 _POINT_SPACING = 0.5  # in radii of the brush
@@ -71,7 +72,7 @@ class Schedule:
 
 def runs(flags: Booleans, edges: Floats) -> Floats:
     """(runs, 2): where the stretches of true flags start and stop."""
-    return edges[np.flatnonzero(np.diff(flags, prepend=False, append=False))].reshape(-1, 2)
+    return edges[spans_of(flags)]
 
 
 class Canvas:

@@ -11,7 +11,7 @@ from workbench.core.arrays import Floats
 from workbench.core.comparing.filters import Filtered
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 BLOCK_SECONDS = 0.4
 _HOPS_PER_BLOCK = 4
@@ -64,7 +64,7 @@ def measure(signal: Signal) -> Steps[Level]:
         return np.add.reduceat(squares, np.arange(0, len(squares), hop)), peak
 
     parts = []
-    for done, _, part in parallel_batches(energies, spans(0, signal.frames, _HOPS_AT_ONCE * hop)):
+    for done, _, part in parallel_stream(energies, spans(0, signal.frames, _HOPS_AT_ONCE * hop)):
         parts.append(part)
         yield done
     hops, peak = np.concatenate([part[0] for part in parts]), max(part[1] for part in parts)

@@ -4,12 +4,10 @@ Here atoms are rows that sum to one, so that each lies together in memory.
 """
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats
+from workbench.core.kernels import kernel
 from workbench.core.threads import serial_blas
-
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 TINY = np.float32(1e-9)
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.denoising.adapting import Fit
-from workbench.core.denoising.atoms import dot, kernel, mix, unit_rows
+from workbench.core.denoising.atoms import dot, mix, unit_rows
 from workbench.core.denoising.bands import SPEECH_BANDS, Bands
 from workbench.core.denoising.frames import Frames
+from workbench.core.kernels import kernel
 
 CUES = 10
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array, Floats
-from workbench.core.denoising.atoms import kernel
+from workbench.core.kernels import kernel
 from workbench.core.simd import LANES, fma, load, splat, store
 
 Layer = tuple[Floats, Floats]  # weights (inputs, outputs) and biases

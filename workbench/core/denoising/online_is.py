@@ -3,12 +3,13 @@
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.atoms import TINY, dot, kernel, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, dot, mix, unit_rows
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.plca import random_atoms, share
 from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
 from workbench.core.factorization.nmf import NmfSolver
+from workbench.core.kernels import kernel
 from workbench.core.steps import Steps
 
 _ITERATIONS = 20

@@ -7,11 +7,12 @@ on explaining a buffer of the latest such frames.
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.denoising.atoms import TINY, dot, explain, kernel, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, dot, explain, mix, unit_rows
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.plca import random_atoms, share
 from workbench.core.denoising.separator import Noise, Separator, Verdict
+from workbench.core.kernels import kernel
 
 _ITERATIONS = 20
 _THRESHOLD_FRAMES = 700  # of the sample, which is plenty for a mean and a spread

@@ -6,10 +6,11 @@ Smaragdis, Raj and Shashanka 2007. PLCA is NMF with the Kullback-Leibler diverge
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.atoms import TINY, explain, kernel, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, explain, mix, unit_rows
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.kernels import kernel
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats
 from workbench.core.factorization.kernel import Beta, Terms, Tiles
+from workbench.core.kernels import kernel
 
 SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
 _MOST_MOMENTUM = 0.92
@@ -88,7 +88,7 @@ class Descent:
         return _multiplied(factor, terms.pull, terms.push, halved)
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _extrapolated(now: Any, before: Any, momentum: Any) -> Any:
     """now * (now / before) ** momentum, with the power as its Padé approximant."""
     ahead = np.empty_like(now)
@@ -100,7 +100,7 @@ def _extrapolated(now: Any, before: Any, momentum: Any) -> Any:
     return ahead
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _multiplied(factor: Any, pull: Any, push: Any, halved: bool) -> Any:
     """The multiplicative update, written over `pull`. `push` has one column or all of them."""
     for k in range(factor.shape[0]):
@@ -115,7 +115,7 @@ def _multiplied(factor: Any, pull: Any, push: Any, halved: bool) -> Any:
     return pull
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _coordinate_sweep(factor: Any, gradient: Any, gram: Any) -> Any:
     """Minimise exactly over one component after another, twice: it costs little beside V."""
     components, length = factor.shape

@@ -9,9 +9,9 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Array, Floats
+from workbench.core.kernels import exact_kernel, inlined
 from workbench.core.simd import LANES, fma, load, log, splat, store
 from workbench.core.threads import THREADS, parallel_map, spans
 
@@ -94,7 +94,7 @@ def packed_pair(a: Floats, counted: Floats) -> tuple[Floats, Floats]:
     return packed, packed if counted is a else _pack(counted)
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _fill(matrix: Any, gain: Any, floor: Any, tiles: Any, first: int, last: int) -> None:
     rows, columns = matrix.shape
     for tile in range(first, last):
@@ -108,7 +108,7 @@ def _fill(matrix: Any, gain: Any, floor: Any, tiles: Any, first: int, last: int)
                 target[row, column] = source[row, column] * gain + floor
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _pack(a: Any) -> Any:
     """Lay A out as (blocks of rows, components, ROWS)."""
     components, rows = a.shape
@@ -119,14 +119,14 @@ def _pack(a: Any) -> Any:
     return packed
 
 
-@njit(inline="always")
+@inlined
 def scratch(components: int) -> Any:
     spare = np.zeros(components * TILE + 16, np.float32)
     skip = (64 - np.intp(spare.ctypes.data) % 64) % 64 // 4
     return spare[skip : skip + components * TILE]
 
 
-@njit(inline="always")
+@inlined
 def copy_row(source: Any, source_at: int, target: Any, target_at: int, width: int) -> None:
     """One row of a tile, between flat indices of contiguous arrays."""
     if width == TILE:
@@ -137,12 +137,12 @@ def copy_row(source: Any, source_at: int, target: Any, target_at: int, width: in
             target.flat[target_at + column] = source.flat[source_at + column]
 
 
-@njit(inline="always")
+@inlined
 def _weights(packed: Any, at: int) -> Any:
     return splat(packed[at]), splat(packed[at + 1]), splat(packed[at + 2]), splat(packed[at + 3])
 
 
-@njit(inline="always")
+@inlined
 def accumulate(total: Any, row: int, packed: Any, at: int, components: int, x: Any) -> None:
     """Add A times a block of ROWS x TILE values, given as eight vectors, from `row` on."""
     for component in range(components):
@@ -154,7 +154,7 @@ def accumulate(total: Any, row: int, packed: Any, at: int, components: int, x: A
         store(total, high, fma(w3, x[7], fma(w2, x[5], right)))
 
 
-@njit(inline="always")
+@inlined
 def model_block(packed: Any, at: int, components: int, b: Any, row: int, floor: Any) -> Any:
     """A block of ROWS x TILE values of A' B + floor, as eight vectors. B starts at `row`."""
     l0 = l1 = l2 = l3 = l4 = l5 = l6 = l7 = splat(floor)
@@ -170,7 +170,7 @@ def model_block(packed: Any, at: int, components: int, b: Any, row: int, floor: 
     return l0, l1, l2, l3, l4, l5, l6, l7
 
 
-@njit(inline="always")
+@inlined
 def load_block(v: Any, at: int) -> Any:
     return (
         load(v, at), load(v, at + LANES), load(v, at + 2 * LANES), load(v, at + 3 * LANES),
@@ -179,7 +179,7 @@ def load_block(v: Any, at: int) -> Any:
     )  # fmt: skip
 
 
-@njit(inline="always")
+@inlined
 def _over(x: Any, y: Any) -> Any:
     return (
         x[0] / y[0], x[1] / y[1], x[2] / y[2], x[3] / y[3],
@@ -187,7 +187,7 @@ def _over(x: Any, y: Any) -> Any:
     )  # fmt: skip
 
 
-@njit(inline="always")
+@inlined
 def _times(x: Any, y: Any) -> Any:
     return (
         x[0] * y[0], x[1] * y[1], x[2] * y[2], x[3] * y[3],
@@ -195,7 +195,7 @@ def _times(x: Any, y: Any) -> Any:
     )  # fmt: skip
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@exact_kernel
 def _terms(
     tiles: Any, packed_a: Any, counted: Any, b: Any, floor: Any, beta: int, with_cost: bool,
     pull: Any, push: Any, costs: Any, first: int, last: int,

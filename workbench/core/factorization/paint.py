@@ -8,7 +8,6 @@ paint are visited, so a few strokes cost next to nothing.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.factorization.kernel import (
@@ -23,6 +22,7 @@ from workbench.core.factorization.kernel import (
     packed_pair,
     scratch,
 )
+from workbench.core.kernels import exact_kernel
 from workbench.core.simd import LANES, equal, fma, load, log, splat, store
 from workbench.core.threads import parallel_map
 
@@ -59,7 +59,7 @@ class PaintTiles:
         return float(costs.sum())
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@exact_kernel
 def _correction(
     tiles: Any, labels: Any, painted: Any, bounds: Any, doubt: Any, packed_a: Any, counted: Any,
     b: Any, floor: Any, beta: int, change: Any, costs: Any, first: int, last: int,

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.kernels import exact_kernel, inlined
 
 _QUIET = np.float32(1e-3)  # the level, as a share of the mean, below which frames count alike
 
@@ -113,7 +113,7 @@ class GroupSparsity:
         return Slope(None, push[self.groups], self.strength * float(np.log(raised).sum()))
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _averaged(rows: Any, frames: int) -> Any:
     """A moving average over an odd number of frames. Mirrored ends make it its own adjoint."""
     averaged, length, reach = np.empty_like(rows), rows.shape[1], frames // 2
@@ -128,7 +128,7 @@ def _averaged(rows: Any, frames: int) -> Any:
     return averaged
 
 
-@njit(inline="always")
+@inlined
 def _mirrored(n: int, length: int) -> int:
     if 0 <= n < length:
         return n

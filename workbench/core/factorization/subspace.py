@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, serial_blas, spans
+from workbench.core.threads import parallel_stream, serial_blas, spans
 
 _SPARE, _SWEEPS = 12, 5  # of the subspace iteration
 _PRODUCTS_AT_ONCE = 100_000_000
@@ -32,7 +32,7 @@ def principal_spectra(v: Floats, components: int, seed: int = 0) -> Steps[Floats
         for sweep in range(_SWEEPS):
             basis = np.linalg.qr(image).Q.astype(np.float32)
             image = np.zeros((bins, width))
-            for done, _, product in parallel_batches(covariance_times_basis, parts):
+            for done, _, product in parallel_stream(covariance_times_basis, parts):
                 image += product
                 yield (sweep + done) / _SWEEPS
         return basis @ np.linalg.eigh(basis.T @ image).eigenvectors[:, ::-1][:, :components]

@@ -1,11 +1,10 @@
 """Autoregressive models: each sample is predicted from those before it. All in float64."""
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Floats
+from workbench.core.kernels import kernel
 
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 _DEEPEST = 1e-12  # of the signal's energy; to predict more closely would model rounding errors
 
 

@@ -18,7 +18,7 @@ from workbench.core.restoration.patches import Allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 LOWEST_CUTOFF = 1500.0
 _HIGHEST_CUTOFF = 17_000.0  # above it next to nothing audible is missing
@@ -83,7 +83,7 @@ def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]
         pieces += spans(-(-start // stft.hop) + margin, stop // stft.hop + 1 - margin, 50)
     pieces = pieces[:: -(-len(pieces) * 50 // _STUDIED_FRAMES) or 1]
     parts: list[Floats] = [np.zeros((stft.bins, 0), np.float32)]
-    for done, _, part in parallel_batches(lambda piece: stft.magnitudes(signal, *piece), pieces):
+    for done, _, part in parallel_stream(lambda piece: stft.magnitudes(signal, *piece), pieces):
         parts.append(part)
         yield done
     return np.hstack(parts)
@@ -168,7 +168,7 @@ class Extension:
             return self._predict(known)
 
         pieces = spans(0, len(envelope), _FRAMES_AT_ONCE)
-        for done, (first, last), part in parallel_batches(predict, pieces):
+        for done, (first, last), part in parallel_stream(predict, pieces):
             envelope[first:last] = part.T
             yield done
         return Band(self._cutoff, envelope)

@@ -7,7 +7,8 @@ more than a prediction does. So it is estimated as noise whose level varies alon
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.autoregression import burg, dot, errors, interpolate, kernel
+from workbench.core.kernels import kernel
+from workbench.core.restoration.autoregression import burg, dot, errors, interpolate
 from workbench.core.restoration.holes import LOUDEST
 from workbench.core.restoration.runs import CHANNEL, merged
 from workbench.core.steps import Steps

@@ -8,11 +8,12 @@ if the audio around it is calm once it is gone, which a drum hit or a pulse of t
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.autoregression import burg, correlate, dot, errors, kernel, misfit
+from workbench.core.kernels import kernel
+from workbench.core.restoration.autoregression import burg, correlate, dot, errors, misfit
 from workbench.core.restoration.runs import CHANNEL, in_order, merged, on_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 _ORDER = 32
 _BLOCK_SECONDS = 0.046
@@ -53,7 +54,7 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
 
     tables = []
     pieces = spans(0, signal.frames, block * max(_BLOCKS_AT_ONCE // signal.channels, 1))
-    for done, _, found in parallel_batches(search, pieces):
+    for done, _, found in parallel_stream(search, pieces):
         tables += found
         yield done
     runs = in_order(tables)

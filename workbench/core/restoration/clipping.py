@@ -18,7 +18,7 @@ from workbench.core.restoration.runs import (
 )
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 SIGNS = (-1, 1)
 HOPELESS = 0.96  # the `severity` of a square wave, or as good as one
@@ -96,7 +96,7 @@ def clipped_runs(signal: Signal, surveyed: Survey, levels: Floats) -> Steps[Inte
     most = max(_SAMPLES_AT_ONCE // (signal.channels * _BLOCK), 1) * _BLOCK
     pieces = [p for a, b in (spans_of(reaching) * _BLOCK).tolist() for p in spans(a, b, most)]
     found: dict[tuple[int, int], list[Integers]] = {}
-    for done, (start, _), samples in parallel_batches(lambda piece: signal.read(*piece), pieces):
+    for done, (start, _), samples in parallel_stream(lambda piece: signal.read(*piece), pieces):
         for channel, side in np.argwhere(np.isfinite(levels)).tolist():
             x = SIGNS[side] * samples[:, channel]
             tops = spans_of(x >= SIGNS[side] * levels[channel, side])
@@ -137,7 +137,7 @@ def _extremes(signal: Signal) -> Steps[Floats]:
     length = max(_SAMPLES_AT_ONCE // (signal.channels * _BLOCK), 1) * _BLOCK
     pieces = spans(0, -(-signal.frames // _BLOCK) * _BLOCK, length)
     extremes = []
-    for done, _, part in parallel_batches(of_piece, pieces):
+    for done, _, part in parallel_stream(of_piece, pieces):
         extremes.append(part)
         yield done
     return np.concatenate(extremes)

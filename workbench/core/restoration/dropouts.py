@@ -6,7 +6,7 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.restoration.runs import in_order, on_channel, spans_of
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 LONGEST_SECONDS = 1.0  # anything longer is a pause
 _EDGE_SECONDS, _AROUND_SECONDS = 0.002, 0.03
@@ -36,7 +36,7 @@ def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Integers]:
 
     found = []
     pieces = spans(0, signal.frames, max(_SAMPLES_AT_ONCE // signal.channels, 2 * longest))
-    for done, _, tables in parallel_batches(search, pieces):
+    for done, _, tables in parallel_stream(search, pieces):
         found += tables
         yield done
     return in_order(found)

@@ -11,10 +11,10 @@ from functools import lru_cache
 
 import numpy as np
 import scipy.fft
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.kernels import exact_kernel, kernel
 from workbench.core.restoration.clipping import severity
 from workbench.core.restoration.runs import (
     START,
@@ -197,7 +197,7 @@ def _windows(size: int) -> tuple[Floats, Floats, float]:
     return window.astype(np.float32), dual.astype(np.float32), float(window @ window)
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _frames_touching(damage: Integers, size: int, shift: int) -> Integers:
     hop = size // 2
     starts = np.empty(damage[-1, 1] // hop + 2, np.int64)
@@ -212,7 +212,7 @@ def _frames_touching(damage: Integers, size: int, shift: int) -> Integers:
     return starts[:count]
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _gather(guess: Floats, axes: Floats, starts: Integers, window: Floats) -> Floats:
     size = len(window)
     segments = np.zeros((len(starts), len(axes), size), np.float32)
@@ -226,7 +226,7 @@ def _gather(guess: Floats, axes: Floats, starts: Integers, window: Floats) -> Fl
     return segments
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _scatter(
     segments: Floats, axes: Floats, starts: Integers, window: Floats, total: Floats
 ) -> None:
@@ -240,7 +240,7 @@ def _scatter(
                     target[n] += weight * window[n] * source[n]
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
     """What the empirical Wiener gain, 1 - threshold / power, leaves behind; and the gains' sums."""
     for frame in range(len(frames)):
@@ -254,7 +254,7 @@ def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
         kept[frame] = np.maximum(total, 0)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _update(
     known: Floats,
     guess: Floats,

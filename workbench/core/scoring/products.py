@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.steps import Steps
-from workbench.core.threads import parallel_batches, serial_blas, spans
+from workbench.core.threads import parallel_stream, serial_blas, spans
 
 # Gives (signals, frames, channels) for any span, silent outside the signals.
 Reader = Callable[[int, int], Floats]
@@ -62,7 +62,7 @@ def inner_products(
     lagged, gram = np.zeros((channels, count, count + rows, TAPS)), np.zeros((channels, rows, rows))
     with serial_blas():
         todo = pieces(frames, (count + rows) * channels, block)
-        for done, _, (more_lagged, more_gram) in parallel_batches(measure, todo):
+        for done, _, (more_lagged, more_gram) in parallel_stream(measure, todo):
             lagged += more_lagged
             gram += more_gram
             yield done

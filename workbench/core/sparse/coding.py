@@ -6,9 +6,9 @@ Signals are (samples, count), dictionaries (samples, atoms) and codes (atoms, co
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Booleans, Floats
+from workbench.core.kernels import inlined, kernel
 from workbench.core.threads import serial_blas
 
 _SWEEPS = 5
@@ -45,7 +45,7 @@ def improve_l1(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> 
         _sweep(x.T @ dictionary, dictionary.T @ dictionary, codes.T, np.float32(penalty))
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def list_used(code: Any, active: Any) -> int:
     """Write the indices of a code's atoms into `active`, without a branch. Returns their count."""
     used = 0
@@ -55,7 +55,7 @@ def list_used(code: Any, active: Any) -> int:
     return used
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
     count, zero = len(gram), np.float32(0)
     active = np.empty(count, np.uint64)
@@ -86,7 +86,7 @@ def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
                 break
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _pursue_masked(
     matches: Any, atoms: Any, mask: Any, scales: Any, sparsity: int, codes: Any
 ) -> None:
@@ -102,7 +102,7 @@ def _pursue_masked(
         _pursue_all(matches[n : n + 1], no_gram, rows[:used], most, codes[n : n + 1])
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _pursue_all(matches: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> None:
     """Without a `gram`, the few columns of it that are needed come from the dictionary's `rows`."""
     count = matches.shape[1]

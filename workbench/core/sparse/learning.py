@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_count, require_number
 from workbench.core.errors import WorkbenchError
+from workbench.core.kernels import kernel
 from workbench.core.sparse.coding import improve_l1, list_used, omp
 from workbench.core.threads import serial_blas
 
@@ -111,7 +111,7 @@ def _replace_bad_atoms(x: Floats, atoms: Floats, codes: Floats, usage: Floats) -
         atoms[:, replaced], codes[replaced] = unit_columns(residuals[:, worst]), 0
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _update_atoms(x: Any, codes: Any, atoms: Any) -> Any:
     """The best direction for each atom in turn, all as rows. Returns their codes' energies."""
     count, samples = atoms.shape

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
 from workbench.core.arrays import Booleans, Floats
+from workbench.core.kernels import exact_kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Posterior:
         return _draw(self.independent[0], self._onward, self._chain.transitions, chances)
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _forward_backward(densities: Any, share: float, p: Any) -> Any:
     steps = len(densities)
     forward, scales = np.empty((steps, 2)), np.empty(steps)
@@ -72,7 +72,7 @@ def _forward_backward(densities: Any, share: float, p: Any) -> Any:
     return independent, onward, counts, scales
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _draw(first: float, onward: Any, p: Any, chances: Any) -> Any:
     independent = np.empty(len(onward), np.bool_)
     independent[0] = chances[0] < first

@@ -8,12 +8,11 @@ to carry white sensor noise of power `noise`, which bounds the filters and gives
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-_FAST = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
+from workbench.core.kernels import inlined, kernel
 
 
-@njit(**_FAST)
+@kernel
 def measure(y: Any, w: Any, noise: Any, power: Any) -> None:
     """Fill `power` (sources, bins, frames) with that of the outputs."""
     for f in range(len(y)):
@@ -24,7 +23,7 @@ def measure(y: Any, w: Any, noise: Any, power: Any) -> None:
                 row[n] = real[n] * real[n] + imaginary[n] * imaginary[n] + floor
 
 
-@njit(**_FAST)
+@kernel
 def project(y: Any, w: Any, noise: Any, weights: Any) -> None:
     """Give each pair of outputs in turn the mix that has the least weighted power.
 
@@ -43,7 +42,7 @@ def project(y: Any, w: Any, noise: Any, weights: Any) -> None:
                     w[f, a, m], w[f, b, m] = aa * p + ab * q, ba * p + bb * q
 
 
-@njit(inline="always")
+@inlined
 def _dot(p: Any, q: Any) -> Any:
     total = 0j
     for m in range(len(p)):
@@ -51,7 +50,7 @@ def _dot(p: Any, q: Any) -> Any:
     return total
 
 
-@njit(inline="always")
+@inlined
 def _covariance(y: Any, w: Any, a: int, b: int, noise: float, weights: Any) -> Any:
     """The weighted means of |a|², |b|² and a conj(b)."""
     aa = bb = real = imaginary = total = np.float32(0)
@@ -70,7 +69,7 @@ def _covariance(y: Any, w: Any, a: int, b: int, noise: float, weights: Any) -> A
     )
 
 
-@njit(inline="always")
+@inlined
 def _best_mix(first: Any, second: Any) -> Any:
     """The rows that make both covariances diagonal, each with unit power under its own."""
     # (a * p, b * r + a * q) is white under the second.
@@ -94,7 +93,7 @@ def _best_mix(first: Any, second: Any) -> Any:
     return (u * p + v * q) * gain, v * r * gain, s * p + t * q, t * r
 
 
-@njit(inline="always")
+@inlined
 def _mix(y: Any, a: int, b: int, aa: Any, ab: Any, ba: Any, bb: Any) -> None:
     p, q, r, s = np.complex64(aa), np.complex64(ab), np.complex64(ba), np.complex64(bb)
     a_real, a_imaginary, b_real, b_imaginary = y[a, 0], y[a, 1], y[b, 0], y[b, 1]

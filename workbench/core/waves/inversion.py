@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import scipy.fft
 import scipy.linalg
-from numba import njit
 
 from workbench.core.arrays import Floats
+from workbench.core.kernels import exact_kernel, kernel
 from workbench.core.threads import serial_blas, spans
 from workbench.core.waves.plate import Cell, Plate
 from workbench.core.waves.scenes import in_band
@@ -112,7 +112,7 @@ def _factored(rows: Floats, steps: int, slack: float) -> Generator[None, None, F
     return gram
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _accumulate(gram: Any, steps: int, slack: float) -> None:
     """Turn products of responses into those of their convolutions, and load the diagonal."""
     for i in range(len(gram)):
@@ -126,7 +126,7 @@ def _accumulate(gram: Any, steps: int, slack: float) -> None:
         gram[i, i] += load
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _add_back(sparse: Any, back: Any, unweight: Any) -> Any:
     """Add the time-reversed field in place, and return each cell's norm."""
     squares = np.zeros(len(unweight), np.float32)
@@ -138,7 +138,7 @@ def _add_back(sparse: Any, back: Any, unweight: Any) -> Any:
     return np.sqrt(squares)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _shrink(sparse: Any, drive: Any, kept: Any, unweight: Any) -> None:
     """Shrink X to V in place. The next drive is V less the dual variable, X - V."""
     for t in range(len(sparse)):

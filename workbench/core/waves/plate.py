@@ -11,12 +11,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import label
 
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.checks import require_number
 from workbench.core.errors import WorkbenchError
+from workbench.core.kernels import kernel
 
 Cell = tuple[int, int]  # row and column
 
@@ -93,7 +93,7 @@ class Plate:
         return (1 + DAMPING) * field - 2 * own + (1 - DAMPING) * before - self.courant**2 * pull
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _simulate(
     stencil: Any,
     width: int,

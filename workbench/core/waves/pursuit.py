@@ -11,12 +11,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.checks import require_count
 from workbench.core.errors import WorkbenchError
+from workbench.core.kernels import kernel
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import serial_blas
 from workbench.core.waves.plate import DAMPING, Cell, Plate
@@ -119,7 +119,7 @@ def _spectra(plate: Plate, microphone: Cell, steps: int) -> Floats:
     return spectra.reshape(len(rows), 2, -1)
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _normalise(table: Any) -> None:
     for k in range(len(table)):
         rows = table[k].reshape(-1, table.shape[3])
@@ -133,7 +133,7 @@ def _normalise(table: Any) -> None:
                 rows[m, r] *= scale[r]
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _score(table: Any, vectors: Any) -> Any:
     """Σ |h'e|² / (1 - |Q'h|²) over frequencies. `vectors` holds Q's columns, then e."""
     frequencies, microphones, count = vectors.shape

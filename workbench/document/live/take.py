@@ -17,11 +17,7 @@ NOISE_SECONDS = 3
 
 
 def recording_of(name: str, rate: int, blocks: Iterable[Floats]) -> Recording:
-    samples = np.concatenate(list(blocks))
-    recording = Recording(name, rate, samples.shape[1], len(samples))
-    recording.append(samples)
-    recording.complete()
-    return recording
+    return Recording.of(name, np.concatenate(list(blocks)), rate)
 
 
 def record_noise(feed: Feed) -> Steps[Recording]:

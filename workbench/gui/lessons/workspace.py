@@ -9,7 +9,8 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.gui import theme, warmup
+from workbench.core import compiling
+from workbench.gui import theme
 from workbench.gui.lessons.bench import Bench, Request
 from workbench.gui.lessons.board_view import BoardView
 from workbench.gui.lessons.controls import Buttons, Controls
@@ -212,7 +213,7 @@ class LessonsWorkspace(QWidget):
             self._busy_timer.start()
 
     def _show_busy(self) -> None:
-        self._busy.setText("Compiling, only this once…" if warmup.is_compiling() else "Computing…")
+        self._busy.setText(f"{compiling.NOTICE}…" if compiling.under_way else "Computing…")
         self._busy.show()
         self._fade_outdated()
 

@@ -45,13 +45,11 @@ class Stage(QWidget):
 
         self._timeline = column(self.overview, self.time_axis, strips, spacing=0)
         self._timeline.addWidget(self.spectrogram, 1)
-        self._across = _splitter(
-            Qt.Orientation.Horizontal, self.dictionary, holding(self._timeline)
-        )
-        self._across.setStretchFactor(0, 1)
-        self._across.setStretchFactor(1, 1)
-        self._across.setSizes([2650, 7350])
-        upper = holding(row(self.frequency_axis, self._across, spacing=0))
+        across = _splitter(Qt.Orientation.Horizontal, self.dictionary, holding(self._timeline))
+        across.setStretchFactor(0, 1)
+        across.setStretchFactor(1, 1)
+        across.setSizes([2650, 7350])
+        upper = holding(row(self.frequency_axis, across, spacing=0))
         self.picture = _splitter(Qt.Orientation.Vertical, upper, self.activations)
         self.picture.setSizes([6000, 4000])
         layout = column(self.bar, margin=8)
@@ -68,11 +66,6 @@ class Stage(QWidget):
         """Add a thin viewer on the time axis, just above the spectrogram."""
         self.added.append(widget)
         self._timeline.insertWidget(self._timeline.count() - 1, widget)
-
-    def add_beside(self, widget: QWidget) -> None:
-        """Add a viewer left of the spectrogram. Their feet are level."""
-        self.added.append(widget)
-        self._across.insertWidget(self._across.count() - 1, widget)
 
     def add_below(self, widget: QWidget) -> None:
         """Add a viewer under the spectrogram, as wide as the stage."""

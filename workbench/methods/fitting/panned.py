@@ -11,7 +11,7 @@ from workbench.core.arrays import Floats
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
-from workbench.core.threads import parallel_batches, serial_blas, spans
+from workbench.core.threads import parallel_stream, serial_blas, spans
 from workbench.core.unmixing.diagnosis import leftover
 from workbench.core.unmixing.estimate import Estimate, Estimating, matched
 from workbench.core.unmixing.jade import jade_matrix, jade_steps
@@ -116,7 +116,7 @@ def _summary(signal: Signal, sample: ChannelSample, step: int, by_frames: bool) 
 
     parts = []
     blocks = spans(0, signal.frames, max((1 << 17) // step, 1) * step)
-    for done, _, part in parallel_batches(summarise, blocks):
+    for done, _, part in parallel_stream(summarise, blocks):
         parts.append(part)
         yield done
     return np.concatenate(parts)

@@ -10,7 +10,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, finish, relay
 from workbench.core.stft import Stft
-from workbench.core.threads import parallel_batches, serial_blas, spans
+from workbench.core.threads import parallel_stream, serial_blas, spans
 from workbench.core.unmixing.diagnosis import leftover
 from workbench.core.unmixing.ilrma import RoomSolver, RoomState
 from workbench.core.unmixing.images import Filters, filtered, reach
@@ -77,7 +77,7 @@ def _learn(
     joined = ArraySignal(sample.x, signal.rate)
     frames = stft.frame_count(joined.frames)
     spectra = np.empty((joined.channels, frames, stft.bins), np.complex64)
-    for _, span, part in parallel_batches(lambda s: stft.spectra(joined, *s), spans(0, frames, 16)):
+    for _, span, part in parallel_stream(lambda s: stft.spectra(joined, *s), spans(0, frames, 16)):
         spectra[:, slice(*span)] = part
         yield Progress(0.05, "Analysing")
     atoms = settings.spectra if settings.model == "ilrma" else 0
@@ -125,7 +125,7 @@ def _followed(filters: Filters, signal: Signal, stft: Stft) -> Steps[Filters]:
     frames = stft.frame_count(signal.frames)
     activations = np.empty((len(atoms), atoms.shape[2], frames))
     length = max(1_000_000 // (stft.size * signal.channels), 4)
-    for done, span, part in parallel_batches(follow, spans(0, frames, length)):
+    for done, span, part in parallel_stream(follow, spans(0, frames, length)):
         activations[:, :, slice(*span)] = part
         yield done
     activations /= activations.max() + 1e-300

@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
-from workbench.core.threads import parallel_batches, spans
+from workbench.core.threads import parallel_stream, spans
 
 _MOST_CELLS = 20_000_000  # bins x frames to learn from: about 3.7 minutes at the defaults
 _CELLS_IN_A_STRETCH = 400_000
@@ -70,7 +70,7 @@ class Sample:
 
         h = np.empty((rows, self.frame_count), np.float32)
         stretches = _stretches(self.signal, self.stft)
-        for done, (first, last), activations in parallel_batches(fit_stretch, stretches):
+        for done, (first, last), activations in parallel_stream(fit_stretch, stretches):
             h[:, first:last] = activations
             yield done
         return h
@@ -95,7 +95,7 @@ def take_sample(
     frames = np.concatenate([np.arange(*stretch) for stretch in stretches])
     v = np.empty((len(frames), stft.bins), np.float32).T
     column, total = 0, 0.0
-    for done, _, part in parallel_batches(lambda s: stft.magnitudes(signal, *s), stretches):
+    for done, _, part in parallel_stream(lambda s: stft.magnitudes(signal, *s), stretches):
         v[:, column : column + part.shape[1]] = part
         column += part.shape[1]
         total += float(part.sum())
@@ -129,7 +129,7 @@ def choose_stretches(
         return float(max(samples.max(), -samples.min()))
 
     peaks = []
-    for done, _, level in parallel_batches(peak, stretches):
+    for done, _, level in parallel_stream(peak, stretches):
         peaks.append(level)
         yield done
     starts, stops = np.array(stretches).T * (stft.hop / signal.rate)
