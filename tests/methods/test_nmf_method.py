@@ -51,6 +51,13 @@ def test_the_stems_of_a_seamless_loop_are_seamless():
     assert np.abs(stems[:, 0] - stems[:, -1]).max() <= abs(loop[0] - loop[-1]) / 8
 
 
+def test_a_clip_that_starts_in_mid_note_keeps_its_stems_ends():
+    t = np.arange(2 * RATE) / RATE
+    kick, hiss = 0.4 * np.cos(400 * t) * np.exp(-20 * (t % 0.5)), 0.04 * np.sin(9000 * t)
+    stems = stems_of(run_on(recording_of(kick + hiss), components=4))
+    assert np.abs(stems[:, -200:]).max() < 0.06
+
+
 def test_the_level_does_not_change_the_stems():
     mix = tones().sum(axis=0)
     loud, quiet = (stems_of(run_on(recording_of(mix * gain), components=3)) for gain in (1, 1e-4))

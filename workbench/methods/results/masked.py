@@ -47,6 +47,9 @@ class MaskedResult(Result):
         steps = self._masked(weights, 0, 1) - self._masked(weights, end - 1, end)
         steps -= weights.mean(axis=1)[:, None, None] * (head[0] - tail[-1])
         steps *= np.minimum(_QUIET_END * np.abs(tail).max(0) / (np.abs(head).max(0) + 1e-30), 1)
+        # Where the input itself jumps it is no loop, and each stem would get a part of that jump.
+        usual = max(np.abs(np.diff(each, axis=0)).max(initial=1e-30) for each in (head, tail))
+        steps *= np.clip(2 - np.abs(head[0] - tail[-1]).max() / usual, 0, 1)
         nearness = np.clip((np.arange(outputs.shape[1]) + start + 1 - end) / seam + 1, 0, 1)
         outputs += steps * np.sin(np.pi / 2 * nearness)[:, None] ** 2
 
