@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,6 +50,21 @@ def test_a_folder_in_parallel_equals_one_at_a_time_and_a_rerun_redoes_only_what_
     write(tmp_path / "in/bad.WAV", tones().sum(axis=0))
     assert main([*job, "--out", "serial"]) == 0
     assert "1 done, 3 skipped." in capsys.readouterr().err
+
+
+def test_a_lost_stem_or_a_dead_link_is_named_and_never_passes_for_done(tmp_path, capsys):
+    job = ["run", "nmf", "in", "--components", "3", "--out", "out"]
+    assert main(job) == 0
+    (tmp_path / "out/a/source-1.wav").write_bytes(b"")
+    (tmp_path / "out/b/source-2.wav").unlink()
+    assert main(job) == 1
+    said = capsys.readouterr().err
+    assert said.count("has gone or changed") == 2
+    assert "1 skipped, 2 failed" in said
+    if sys.platform != "win32":  # where links need a privilege
+        (tmp_path / "in/d.wav").symlink_to("unmounted.wav")
+        assert main([*job, "--overwrite"]) == 1
+        assert "3 done, 1 failed. Failed: d.wav" in capsys.readouterr().err
 
 
 def test_a_recipe_replays_the_chain_and_its_sounds_but_no_hand_work(tmp_path, capsys):

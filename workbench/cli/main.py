@@ -33,7 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The program has threads of its own, and BLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
+        is_unicode = sys.stdout.encoding.lower() in ("utf-8", "utf8")
+        sys.stdout.reconfigure(errors="surrogateescape" if is_unicode else "backslashreplace")
     allow_many_files()
     try:
         if arguments and arguments[0] in _COMMANDS:

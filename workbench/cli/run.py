@@ -78,7 +78,11 @@ def execute(options: argparse.Namespace) -> int:
         _recipe(options), options.out, options.format, options.overwrite, options.channels
     )
     batch = Batch(files, order, options.as_channels)
-    _run(batch, options.jobs)
+    try:
+        _run(batch, options.jobs)
+    except KeyboardInterrupt:
+        report_notices([f"Interrupted: {batch.summary()} The same command does the rest."])
+        raise
     failed = [job.files[0].name for job in batch.jobs if job.state == "failed"]
     if len(batch.jobs) > 1:
         report_notices([batch.summary() + (f" Failed: {', '.join(failed)}" if failed else "")])

@@ -25,7 +25,8 @@ def audio_files(paths: Iterable[Path]) -> list[Path]:
             continue
         with explained(f"Cannot read {path}"):
             visible = (each for each in sorted(path.iterdir()) if not each.name.startswith("."))
-            inside = [p for p in visible if p.suffix.lower() in READABLE_SUFFIXES and p.is_file()]
+            named = (each for each in visible if each.suffix.lower() in READABLE_SUFFIXES)
+            inside = [each for each in named if each.is_file() or not each.exists()]  # a dead link
         if not inside:
             raise WorkbenchError(f"{path} holds no audio or video files. Subfolders are not read.")
         files += inside

@@ -69,7 +69,8 @@ class FileJob:
         self.messages += exported.notices
         stems = [path.name for path in exported.paths]
         # The session is written last, so it vouches for the stems.
-        job = {"fingerprint": self._fingerprint(digests), "stems": stems}
+        sizes = {path.name: path.stat().st_size for path in exported.paths}
+        job = {"fingerprint": self._fingerprint(digests), "stems": stems, "sizes": sizes}
         yield from portion(
             save_session(work, self._session, extras={"job": job}), self.STEMS_WRITTEN, 1
         )
@@ -108,8 +109,16 @@ class FileJob:
         digests = []
         for path in self.files:
             digests.append((yield from file_digest(path)))
-        same = earlier["fingerprint"] == self._fingerprint(digests)
-        return same and all((self.folder / stem).is_file() for stem in earlier["stems"])
+        if earlier["fingerprint"] != self._fingerprint(digests):
+            return False
+        for stem in earlier["stems"]:
+            path, size = self.folder / stem, earlier.get("sizes", {}).get(stem)
+            if not (path.is_file() and size in (None, path.stat().st_size)):
+                raise WorkbenchError(
+                    f"{path} has gone or changed since this job wrote it. Allow overwriting "
+                    "(--overwrite) to make the stems again."
+                )
+        return True
 
     def _protect(self, outputs: Iterable[Path]) -> None:
         """No file that the batch reads is overwritten, whatever the user has agreed to."""
