@@ -15,7 +15,7 @@ def test_a_typed_path_that_passes_through_the_folder_on_show_is_taken_whole(ui, 
     field = dialog.findChild(QLineEdit)
     ui.until(field.hasFocus)
     QTest.keyClicks(field, str(tmp_path / "sides"))
-    assert dialog.selectedFiles() == [str(tmp_path / "sides")]
+    assert dialog.selectedFiles() == [(tmp_path / "sides").as_posix()]
     dialog.close()
 
 
