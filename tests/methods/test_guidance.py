@@ -87,6 +87,16 @@ def test_one_example_at_any_rate_and_level(method, rate, gain):
     assert_separates(run, alone(1))
 
 
+@pytest.mark.parametrize("tone", range(3))
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("method", "settings"), [("nmd", {}), ("nmf", {"divergence": "is"})])
+def test_one_example_takes_its_own_tone_whole_and_no_other(method, settings, tone, seed):
+    take = ArraySignal(tones(1.5)[tone, :, 0], RATE)
+    assert_separates(
+        guided([Example(0, "t", take)], method, seed=seed, **settings), alone(tone), 10
+    )
+
+
 @needs_corpus
 @pytest.mark.parametrize("known", [0, 1])
 def test_an_example_of_one_source_keeps_a_good_blind_fit(known):

@@ -35,6 +35,8 @@ _SHARPNESS = 1.8  # of its masks, which the students blur again
 _KNEE = 160  # bands are a tenth of a semitone wide
 _LESSON_ITERATIONS = 30
 _ITERATIONS = 16
+_UNTAUGHT_SHARE = 0.8  # of an even part of mixed components, for each source without lessons
+_UNLIKE = 1.0  # nats by which a lesson misses a spectrum that is surely another source's
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +72,11 @@ class Teacher:
             for semitones in (0, *_SEMITONES) if self._lags == 1 else (0,):
                 self._add(self._transposed(w, semitones), np.full(count, lesson.source), True)
 
-    def misfits(self, w: Floats) -> Floats:
+    def misfits(self, w: Floats, pure: bool) -> Floats:
         """(components, sources): 0 where a source's lessons explain a component, rising to 2.
 
         For a source without lessons it is 1, which about its share of the components exceed.
-        Ask before any are adopted.
+        Unless they are `pure`, no lesson explains any closely. Ask before any are adopted.
         """
         atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
         atoms /= atoms.sum(axis=0)
@@ -86,7 +88,10 @@ class Teacher:
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
             errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
         errors = np.maximum(errors, 0) + 1e-3
-        usual = np.quantile(errors.min(axis=1), len(taught) / self._sources)
+        untaught = (1 if pure else _UNTAUGHT_SHARE) * (1 - len(taught) / self._sources)
+        usual = min(
+            float(np.quantile(errors.min(axis=1), 1 - untaught)), _UNLIKE if pure else np.inf
+        )
         misfits = np.ones((w.shape[1], self._sources))
         misfits[:, taught] = 2 * errors / (errors + usual)
         return misfits

@@ -41,6 +41,8 @@ _NEW_COMPONENTS = 4  # for a hinted source that can be given none of the existin
 class FactorFitting(ABC, Generic[P]):
     """One job. Hints given before any fit are treated as if they came after a blind one."""
 
+    _trusts_blind = True
+
     def __init__(self, job: Job[P], divergence: str) -> None:
         self.job, self.settings, self.divergence = job, job.parameters, divergence
         self.power, self.floor = (2, IS_FLOOR) if divergence == "is" else (1, FLOOR)
@@ -132,7 +134,9 @@ class FactorFitting(ABC, Generic[P]):
 
     def _following(self, sample: Sample, w: Floats, h: Floats, places: Integers) -> Following:
         penalties = self._penalties, self._patch_penalties(lags_of(w))
-        rules = Rules(self.divergence, self.floor, self.settings.seed, *penalties)
+        rules = Rules(
+            self.divergence, self.floor, self.settings.seed, self._trusts_blind, *penalties
+        )
         return Following(self.guide, sample, rules, w, h, places)
 
     def _extended(

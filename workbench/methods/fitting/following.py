@@ -39,6 +39,7 @@ class Rules:
     divergence: str
     floor: float
     seed: int
+    trusts_blind: bool  # whether the blind fit still counts beside an example
     penalties: Callable[[Integers], tuple[Penalty, ...]]
     patch_penalties: tuple[Penalty, ...] = ()  # only while atoms are learned
 
@@ -54,8 +55,7 @@ class Following:
         self._guidance = guide.at(sample.frames)
         self._locked, self._movable = guide.locked(len(h)), guide.movable(len(h))
         self._teacher: Teacher | None = None
-        # Beside an example the blind fit still counts, unless it is of powers: those are too mixed.
-        self._keeps_blind = bool(guide.exemplified) and sample.power == 1
+        self._keeps_blind = bool(guide.exemplified) and rules.trusts_blind
 
     def refit(
         self, amplitudes: Floats, apartness: Floats, first: bool
@@ -77,7 +77,9 @@ class Following:
         gathering = Evidence.gather(v, w, h, guidance, self._sample.power, step)
         evidence = yield from portion(gathering, 0.4, 0.5)
         with serial_blas():
-            misfits = teacher.misfits(w) if teacher else np.zeros((len(h), len(guidance.allowed)))
+            misfits = np.zeros((len(h), len(guidance.allowed)))
+            if teacher:
+                misfits = teacher.misfits(w, self._rules.trusts_blind)
         case = Case(evidence, amplitudes, apartness, misfits)
         places = case.matched(self.places) if first else self.places
         roster = self._guide.roster(places, _FAIR_TAUGHT if teacher else _FAIR)

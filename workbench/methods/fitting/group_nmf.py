@@ -14,6 +14,8 @@ from workbench.methods.results.groups import GroupResult
 
 
 class GroupFitting(FactorFitting[GroupNmfParameters]):
+    _trusts_blind = False  # its components hold whole passages, whatever sounds in them
+
     def __init__(self, job: Job[GroupNmfParameters]) -> None:
         super().__init__(job, "is")
         earlier = job.previous and job.previous.result
