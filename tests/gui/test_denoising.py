@@ -14,11 +14,13 @@ from workbench.core.steps import finish
 from workbench.document.document import Document
 from workbench.document.live import engine
 from workbench.document.session.file import open_session, save_session
+from workbench.gui import theme
 from workbench.gui.denoising import gauge, live_window
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
+from workbench.gui.studio import Notice
 from workbench.gui.widgets import Choice
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.plca import PlcaParameters
@@ -165,6 +167,7 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     feed.say(voice[:RATE])
     ui.until(lambda: not live.running)  # it has been unplugged
     assert "stopped sending sound" in live.notices.texts[-1]
+    assert not any(offer.isVisible() for offer in live.notices.findChildren(QPushButton))
     assert feed.closed
     assert not ears.is_alive
     assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
@@ -262,3 +265,35 @@ def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
     ui.until(lambda: live.atoms.moment and live.atoms.moment.noise_lights.any())
     live.close()
     assert not live.running
+
+
+def test_the_main_window_shows_an_open_microphone_in_any_workspace(ui, live):
+    assert not live.sign.isVisible()
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    ui.workspaces.open("Compare")
+    ui.focus()
+    assert ui.commands["Remove noise live"].isEnabled()
+    assert live.sign.isVisible() and live.sign.window() is ui.top
+    assert live.sign.back.text() == "Microphone is on"
+    ui.click(live.sign.back)
+    ui.until(live.isActiveWindow)
+    ui.click(live.sign.stop)
+    assert live.live.feed.closed
+    assert not live.sign.isVisible()
+
+
+def test_large_type_and_notices_fit_the_open_live_window(ui, live):
+    ui.until(live.isActiveWindow)
+    live.notices.add(Notice("Something has happened.", "error", None))
+    usual = live.panel.width()
+    ui.press("Ctrl+Shift+T")
+    try:
+        QTest.qWait(50)
+        assert live.panel.width() > usual
+        assert live.panel.keep.width() >= live.panel.keep.sizeHint().width()
+        assert live.panel.meter.height() == live.panel.meter.fontMetrics().height()
+        foot = live.status.mapTo(live, live.status.rect().bottomLeft()).y()
+        assert foot < live.notices.mapTo(live, QPoint()).y() < live.height() - 10
+    finally:
+        theme.set_large_type(False)

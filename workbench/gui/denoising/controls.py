@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
-from workbench.gui.widgets import Slider, button, label, row
+from workbench.gui.widgets import Readout, Slider, button, label, row
 from workbench.methods.online_plca import OnlinePlcaParameters
 
 _LISTENING = {
@@ -42,8 +42,8 @@ class Reduction(QWidget):
         field = next(f for f in OnlinePlcaParameters.fields() if f.name == "reduction")
         self.slider = Slider(0, round(MOST_REDUCTION), round(field.default), field.help)
         self.slider.setMinimumWidth(60)
-        self._value = label()
-        self._value.setFixedWidth(self.fontMetrics().horizontalAdvance("00.0 dB"))
+        self._value = Readout("00.0 dB")
+        self._value.setProperty("role", "")
         self.setLayout(row(label("Reduction", "dim"), self.slider, self._value))
         self.show_value(field.default)
         self.slider.moved.connect(lambda value: self.show_value(value))

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.pixels import filled
@@ -11,7 +11,6 @@ from workbench.gui import theme
 from workbench.gui.viewers.canvas import draw_coverage
 from workbench.methods.learning import Trace
 
-HEIGHT = 58
 HELP = (
     "Speech: how much of each frame goes to the target.\n"
     "As published: how far each frame lies from the noise. Frames above the line teach the "
@@ -19,9 +18,14 @@ HELP = (
     "move it."
 )
 _LOWEST, _HIGHEST = np.arcsinh(-3), np.arcsinh(100)  # of the distance, in standard deviations
-_TOP = 0.74  # of the height; the labels stand above it
+_TOP = 0.68  # of the height; the labels stand above it
 _BUFFER = 4
 _GRIP = 5
+
+
+def height(metrics: QFontMetrics) -> int:
+    """At which a label clears the curve."""
+    return round((metrics.height() + 4) / (1 - _TOP))
 
 
 def _up(distance: Floats | float) -> Floats:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QWidget
 
 from workbench.audio import devices
@@ -93,7 +94,10 @@ class LivePanel(QWidget):
         }
         blocks = (column(label(name, "heading"), *each, spacing=4) for name, each in groups.items())
         self.setLayout(column(*blocks, None, spacing=14))
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 29)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance("0") * 29, super().sizeHint().height())
 
     def list_devices(self, file: str | None) -> None:
         """`file` names the recording that could be played as if live."""

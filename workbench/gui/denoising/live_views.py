@@ -80,9 +80,13 @@ class LiveGauge(Canvas):
         super().__init__()
         self._colour, self._box, self._dragging = colour, QRectF(), False
         self._trace: Trace | None = None
-        self.setFixedHeight(gauge.HEIGHT)
+        self.restyled()
         self.setMouseTracking(True)
         self.setToolTip(tip(gauge.HELP))
+
+    def restyled(self) -> None:
+        self.setFixedHeight(gauge.height(self.fontMetrics()))
+        super().restyled()
 
     def show_trace(self, trace: Trace) -> None:
         self._trace = trace
@@ -119,9 +123,13 @@ class Meter(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.decibels = -math.inf
-        self.setFixedHeight(self.fontMetrics().height())
+        self.restyled()
         self.setAccessibleName("Input level")
         self.setToolTip(tip("The input's peak level. Red means that it is clipping."))
+
+    def restyled(self) -> None:
+        self.setFixedHeight(self.fontMetrics().height())
+        super().restyled()
 
     def show_peak(self, peak: float) -> None:
         self.decibels = 20 * math.log10(peak) if peak > 1e-5 else -math.inf

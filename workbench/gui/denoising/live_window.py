@@ -11,20 +11,22 @@ from PySide6.QtWidgets import QWidget
 from workbench.audio.capture import Microphone, Replay
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
+from workbench.document.live.take import KEPT_SECONDS
 from workbench.document.recording import Recording
 from workbench.document.source import PALETTE
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
 from workbench.gui.denoising.live_panel import FILE, LivePanel
+from workbench.gui.denoising.live_signs import LiveSign, NoticeTray
 from workbench.gui.denoising.live_teacher import Teacher
 from workbench.gui.denoising.live_views import LiveGauge, Spectrograms
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.keyboard import EnterPresses
-from workbench.gui.panels.notices import Notices
 from workbench.gui.parts import Parts
 from workbench.gui.studio import Level, Notice, Offer
 from workbench.gui.tasks import Task
 from workbench.gui.widgets import column, holding, label, row, tip
+from workbench.gui.workspaces import SEPARATE
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.online_plca import OnlinePlcaParameters
 
@@ -68,9 +70,12 @@ class LiveWindow(QWidget):
             stage.addWidget(widget, stretch)
         stage.addLayout(row(None, self.status))
         layout = row(holding(row(self.panel, margin=10), "panel"), spacing=0)
-        layout.addWidget(holding(stage, "stage"), 1)
+        tray = NoticeTray()
+        layout.addWidget(holding(column(stage, tray, spacing=0), "stage"), 1)
         self.setLayout(layout)
-        self.notices = Notices(self.atoms)
+        self.notices, self.sign = tray.notices, LiveSign(self.bring_up, self.stop)
+        parts.status.addPermanentWidget(self.sign)
+        self.sign.hide()
         self._teacher = Teacher(self._studio, self.panel, self.notices)
         self.resize((self.screen().availableSize() * 0.92).boundedTo(_PREFERRED_SIZE))
         self.move(self.screen().availableGeometry().center() - self.rect().center())
@@ -97,7 +102,14 @@ class LiveWindow(QWidget):
         self.spectrograms.chosen.connect(self._listen_to)
         QShortcut(QKeySequence("Space"), self, self.toggle)
         QShortcut(QKeySequence("B"), self, self._bypass)
+        self.addAction(self._parts.commands["Large type"])
         self._parts.window.installEventFilter(self)
+
+    def bring_up(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not (event.spontaneous() or self.running):
@@ -186,8 +198,10 @@ class LiveWindow(QWidget):
             self._complain(error)
 
     def _list_devices(self) -> None:
-        signal = self._studio.input if self._studio.is_ready else None
-        self.panel.list_devices(signal.name if signal else None)
+        signal, recording, name = self._studio.input, self._studio.recording, None
+        if signal and recording and self._studio.is_ready:
+            name = recording.name if signal is recording else f"{recording.name} ({signal.name})"
+        self.panel.list_devices(name)
 
     def _choose_input(self, device: str | int) -> None:
         if isinstance(device, str):
@@ -239,7 +253,10 @@ class LiveWindow(QWidget):
         if take:
             work = self._studio.work.adding(take).hinting(take, self._teacher.storable())
             self._studio.edit("Keep a live take", work)
-            self._say(f"“{take.name}” ({take.seconds:.0f} s) is now in the main window.", "done")
+            where = "the main window" + f", under {SEPARATE}" * (
+                self._parts.workspaces.current != SEPARATE
+            )
+            self._say(f"“{take.name}” ({take.seconds:.0f} s) is now in {where}.", "done")
 
     def _tick(self) -> None:
         live = self.live
@@ -253,8 +270,9 @@ class LiveWindow(QWidget):
         if not live.is_silent:
             self.notices.remove(live.silence_notice)
         if live.failure:
+            unkept = live.take.seconds and not live.take.recording  # stopping keeps a recording
             self.stop()
-            offer = ("Keep the take so far", self._keep) if live.take.seconds else None
+            offer = (f"Keep last {KEPT_SECONDS} s", self._keep) if unkept else None
             self._say(failure_text(live.failure), "error", offer)
             return
         if live.speakers and not live.speakers.is_alive:
@@ -269,6 +287,7 @@ class LiveWindow(QWidget):
         panel.show_state(live, running, self._is_starting())
         panel.noise.setText(teacher.state)
         self.status.setText(_figures(live) if live and running else "")
+        self.sign.show_state(_doing(live) if live and running else "")
         if live is None or not (running or taught):
             waiting = (
                 "Getting ready…" if self._is_starting() else "Choose an input and press Start."
@@ -290,6 +309,11 @@ class LiveWindow(QWidget):
 
     def _is_starting(self) -> bool:
         return self._starting in self._studio.tasks.running and not self._starting.cancelled
+
+
+def _doing(live: "Live") -> str:
+    doing = "Playing as if live" if isinstance(live.feed, Replay) else "Microphone is on"
+    return f"{doing}, recording" if live.take.recording else doing
 
 
 def _figures(live: "Live") -> str:

@@ -103,12 +103,16 @@ class GaugeStrip(TimeCanvas):
         super().__init__(parts.studio, parts.monitor)
         self._fits = parts.fits
         self._dragged: float | None = None
-        self.setFixedHeight(gauge.HEIGHT)
+        self.restyled()
         self.setToolTip(tip(gauge.HELP))
         self.setAccessibleName("Threshold curve")
         self.hide()
         self.studio.pictures_changed.connect(self._refresh)
         self.monitor.moved.connect(self._follow_buffer)
+
+    def restyled(self) -> None:
+        self.setFixedHeight(gauge.height(self.fontMetrics()))
+        super().restyled()
 
     def _refresh(self) -> None:
         self.setVisible(self.studio.pictures.get(Learning) is not None)

@@ -21,10 +21,6 @@ def install(parts: Parts) -> None:
         parts.closers.append(window.close)
         return window
 
-    def go_live() -> None:
-        live_window().show()
-        live_window().activateWindow()
-
     parts.commands.separate("Guide")
     parts.commands.add(
         "Guide",
@@ -38,10 +34,11 @@ def install(parts: Parts) -> None:
     parts.commands.add(
         "Run",
         f"{LIVE}…",
-        go_live,
+        lambda: live_window().bring_up(),
         keys="Ctrl+L",
         icon="microphone",
         help="Clean a microphone as it comes, and watch the dictionary learn",
+        workspace=None,
     )
     parts.method_panel.extras.addWidget(NoisePanel(parts, hints))
     parts.stage.add_strip(MarkStrip(parts, hints))
