@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soxr
+from pyqtgraph import PlotCurveItem
 from PySide6.QtCore import QLocale, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
@@ -21,11 +22,13 @@ from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.document.mixture import Part, mix
 from workbench.gui.compare.build_dialog import BuildDialog
+from workbench.gui.compare.charts import BoxPlot
 from workbench.gui.compare.sweep_dialog import SweepDialog
 from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.ratings import read_csv, write_csv
 from workbench.listening.sitting import read_sitting
+from workbench.listening.statistics import summary
 
 
 @pytest.fixture(autouse=True)
@@ -238,7 +241,9 @@ def test_results_are_merged_shown_and_exported(ui, tmp_path):
     ui.click(results.export)
     ui.click(results.picture)
     assert read_csv(tmp_path / "out.csv")[0] == panel()
-    assert QImage(tmp_path / "plot.png").size() == 3 * results.plot.size()
+    saved = QImage(tmp_path / "plot.png")
+    assert saved.width() == 3 * results.plot.width()
+    assert saved.height() > 3 * (results.plot.height() + 2 * results.fontMetrics().height())
     assert [row.text(0) for row in results.listeners.rows()] == [f"L{i}" for i in range(15)]
     assert [results.pairs.rows()[0].text(i) for i in (0, 1)] == ["good", "fair"]
     assert len(ui.said) == 3 and "b.csv" in results.reasons.text()
@@ -311,3 +316,13 @@ def test_under_a_german_locale_both_marks_are_read_and_a_point_is_written(ui, tm
         QLocale.setDefault(QLocale.system())
     lines = (tmp_path / "out.csv").read_text("utf-8").splitlines()[1:]
     assert [line.split(",")[4:6] for line in lines] == [["x", "62.5"], ["y", "20.5"]]
+
+
+def test_whiskers_point_outwards_and_intervals_stay_on_the_scale(ui):
+    plot, figures = BoxPlot("Box plot"), summary(np.array([11.0, 79, 81, 100]))
+    assert figures.whisker_low > figures.q1 and figures.ci_high > 100
+    plot.show_summaries({"a": figures})
+    curves = [item for item in plot.getPlotItem().items if isinstance(item, PlotCurveItem)]
+    whiskers, _, interval = (list(curve.xData) for curve in curves)
+    assert whiskers == [62, 62, 85.75, 100]
+    assert interval == [figures.ci_low, 100]

@@ -17,8 +17,11 @@ class _Track(TimeAxis):
 
     def __init__(self, deck: Deck) -> None:
         super().__init__(deck.timeline, deck)
-        self.setFixedHeight(2 * self.fontMetrics().height() + 10)
         self.setAccessibleName("Time line")
+
+    def restyled(self) -> None:
+        super().restyled()
+        self.setFixedHeight(2 * self.fontMetrics().height() + 10)  # the hint has its own line
 
     def draw(self, painter: QPainter) -> None:
         super().draw(painter)

@@ -80,6 +80,8 @@ class BuildDialog(Dialog):
             if check is page.checks[0]:  # so that the eye finds where an item begins
                 for index in range(len(_HEADINGS)):
                     line.setBackground(index, theme.colour("card"))
+        also = len(_HEADINGS) - 1
+        self.table.setColumnHidden(also, not any(line.text(also) for line in lines))
         warnings = draft.warnings()
         notes = [f"{page.name}: {note}" for page in draft.pages for note in page.notes]
         self.log.setPlainText("\n".join([*(f"⚠ {line}" for line in warnings), *notes]))

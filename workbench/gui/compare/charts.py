@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPixmap
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from workbench.gui import theme
@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from workbench.listening.statistics import Summary
 
 BANDS = ("Bad", "Poor", "Fair", "Good", "Excellent")  # of 20 points each
-_PRINT_SCALE = 3
+KEY = "Boxes: quartiles and median. Diamonds: the mean, with its 95% interval."
+_FULL_KEY = (
+    f"{KEY} Arrows: it goes on past the scale. Whiskers: the furthest ratings within 1.5 box "
+    "lengths. Rings: those beyond."
+)
+_PRINT_SCALE, _PRINT_MARGIN = 3, 10
 
 
 class _Chart(pyqtgraph.PlotWidget):
@@ -37,6 +42,7 @@ class _Chart(pyqtgraph.PlotWidget):
             self.getAxis(side).setPen(theme.colour("line"))
             self.getAxis(side).setTextPen(theme.colour("dim"))
             self.getAxis(side).setStyle(maxTickLevel=0)
+            self.getAxis(side).label.setFont(self.font())
             self.getAxis(side).enableAutoSIPrefix(False)
 
 
@@ -65,7 +71,7 @@ class BoxPlot(_Chart):
         self._summaries = summaries
         self._draw(self.devicePixelRatioF())
 
-    def _draw(self, density: float) -> None:
+    def _draw(self, density: float, counted: bool = False) -> None:
         """Pens count the device's pixels, so they widen with its density."""
         summaries = self._summaries
         self.wipe("plot")
@@ -77,7 +83,10 @@ class BoxPlot(_Chart):
         self.getAxis("top").setTicks([[(20 * i + 10, band) for i, band in enumerate(BANDS)]])
         self.getAxis("top").setStyle(tickLength=0)
         metrics, middle = self.fontMetrics(), Qt.TextElideMode.ElideMiddle
-        names = [metrics.elidedText(name, middle, 220) for name in summaries]
+        names = [
+            metrics.elidedText(name, middle, 220) + f" (n = {summary.n})" * counted
+            for name, summary in summaries.items()
+        ]
         self.getAxis("left").setTicks([list(enumerate(names))])
         self.getAxis("left").setTextPen(theme.colour("text"))
         self.getAxis("left").setStyle(tickLength=0, tickTextOffset=8)
@@ -90,13 +99,26 @@ class BoxPlot(_Chart):
             self._box(y, summary, "dim" if name in CONTROLS else "accent", density)
         self.setRange(xRange=(-2, 102), yRange=(-0.6, max(len(names), 2) - 0.3), padding=0)
 
-    def picture(self) -> QPixmap:
-        """Sharp enough for print, whatever the screen."""
-        picture = QPixmap(self.size() * _PRINT_SCALE)
+    def picture(self, title: str) -> QPixmap:
+        """With all that it needs to stand alone, and sharp enough for print on any screen."""
+        wrap, margin = Qt.TextFlag.TextWordWrap, _PRINT_MARGIN
+        room = QRect(margin, margin, self.width() - 2 * margin, 0)
+        head = self.fontMetrics().boundingRect(room, wrap, title)
+        top = head.bottom() + margin
+        key = self.fontMetrics().boundingRect(room, wrap, _FULL_KEY)
+        key.moveTop(top + self.height())
+        picture = QPixmap(QSize(self.width(), key.bottom() + margin) * _PRINT_SCALE)
         picture.setDevicePixelRatio(_PRINT_SCALE)
-        self._draw(_PRINT_SCALE)
-        QWidget.render(self, picture)
+        picture.fill(theme.colour("plot"))
+        self._draw(_PRINT_SCALE, counted=True)
+        self.getPlotItem().layout.activate()  # the names have grown
+        QWidget.render(self, picture, QPoint(0, top))
         self._draw(self.devicePixelRatioF())
+        with QPainter(picture) as painter:
+            painter.setFont(self.font())
+            for box, words, tint in ((head, title, "text"), (key, _FULL_KEY, "dim")):
+                painter.setPen(theme.colour(tint))
+                painter.drawText(box, wrap, words)
         return picture
 
     def _box(self, y: float, s: "Summary", tint: str, density: float) -> None:
@@ -114,9 +136,14 @@ class BoxPlot(_Chart):
 
         box = {"x0": [s.q1], "x1": [s.q3], "y0": [top], "y1": [foot]}
         self.addItem(pyqtgraph.BarGraphItem(**box, brush=theme.faded(ink, 0.35), pen=outline))
-        lines([s.whisker_low, s.q1, s.q3, s.whisker_high], [(top + foot) / 2] * 4, ink, 1)
+        # A quartile that is interpolated towards an outlier lies beyond the last other rating.
+        whiskers = [min(s.whisker_low, s.q1), s.q1, s.q3, max(s.whisker_high, s.q3)]
+        lines(whiskers, [(top + foot) / 2] * 4, ink, 1)
         lines([s.median] * 2, [top, foot], ink, 3)
         dots(s.outliers, (top + foot) / 2, size=5, pen=outline, brush=None)
         if s.ci_low is not None and s.ci_high is not None:
-            lines([s.ci_low, s.ci_high], [y + 0.3] * 2, text, 2)
+            lines([max(s.ci_low, 0), min(s.ci_high, 100)], [y + 0.3] * 2, text, 2)
+            for end, arrow, cut in ((0, "t3", s.ci_low < 0), (100, "t2", s.ci_high > 100)):
+                if cut:
+                    dots([end], y + 0.3, symbol=arrow, size=9, pen=None, brush=text)
         dots([s.mean], y + 0.3, symbol="d", size=9, pen=None, brush=text)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
 
 from workbench.core.steps import Steps, portion
 from workbench.gui import theme
-from workbench.gui.compare.charts import BoxPlot
+from workbench.gui.compare.charts import KEY, BoxPlot
 from workbench.gui.compare.tables import Table, natural_order
 from workbench.gui.features.snapshots import save_picture
 from workbench.gui.studio import Studio
@@ -99,10 +99,9 @@ class ResultsPage(QSplitter):
             self.screening, remarks, margin=10,
         )  # fmt: skip
         side.setStretch(2, 3)
-        side.setStretch(4, 1)
-        key = "Boxes: quartiles and median. Diamonds: the mean, with its 95% interval."
+        side.setStretch(4, 2)
         upper = column(
-            row(label("Ratings", "heading"), label(key, "dim"), None, self.item, spacing=10),
+            row(label("Ratings", "heading"), label(KEY, "dim"), None, self.item, spacing=10),
             self.plot,
         )
         about_pairs = label(f"Holm-corrected; bold is under {SIGNIFICANT:g}", "dim")
@@ -184,6 +183,7 @@ class ResultsPage(QSplitter):
             else "Drop results files, their folder or webMUSHRA's CSV here."
         )
         self.listeners.clear()
+        self.listeners.fit_height()
         self.headline.setText(report.headline if report else "No ratings yet.")
         self.reasons.setText("\n\n".join([*self._left_out, *(report.exclusions if report else ())]))
         self.reasons.setVisible(bool(self.reasons.text()))
@@ -212,6 +212,7 @@ class ResultsPage(QSplitter):
         rows = self.listeners.fill(
             [(p.name or p.id, (p.items, "{}"), "no" if p.id in out else "yes") for p in people]
         )
+        self.listeners.fit_height()
         for line, listener in zip(rows, people, strict=True):
             for index in range(len(_LISTENERS) if listener.id in out else 0):
                 line.setForeground(index, theme.colour("warning"))
@@ -249,7 +250,9 @@ class ResultsPage(QSplitter):
     def _save_plot(self) -> None:
         suggestion = self._studio.settings.folder() / "ratings.png"
         if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
-            save_picture(self.plot.picture(), path)
+            assert self.report
+            title = f"Ratings of {self.item.value() or 'all items'}. {self.report.headline}"
+            save_picture(self.plot.picture(title), path)
             self._studio.notify(f"Saved {path.name}.", "done")
 
     def changeEvent(self, event: QEvent) -> None:

@@ -85,6 +85,11 @@ class Table(QTreeWidget):
             )
         return items
 
+    def fit_height(self) -> None:
+        """Leave to its neighbours the height that its rows do not need."""
+        rows = self.topLevelItemCount() * max(self.sizeHintForRow(0), 0)
+        self.setMaximumHeight(self.header().sizeHint().height() + rows + 2 * self.frameWidth() + 4)
+
     def rows(self) -> list[Row]:
         """In the order shown."""
         items = map(self.topLevelItem, range(self.topLevelItemCount()))
