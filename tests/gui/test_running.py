@@ -2,6 +2,8 @@ import numpy as np
 from PySide6.QtTest import QTest
 
 from tests.scenes import recording_of, stems_of, tones
+from workbench.core.steps import finish
+from workbench.document.session.file import open_session, save_session
 from workbench.methods.pictures import Cost, Factors
 
 
@@ -119,7 +121,7 @@ def test_running_again_with_a_change_inherits_names_and_colours(opened):
     assert np.allclose(stems_of(first), stems_of(second), atol=0.02)
 
 
-def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(opened):
+def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(opened, tmp_path):
     ui = opened
     parent = ui.run(components=3, sources=1)
     ui.commands["Separate further"].trigger()
@@ -129,9 +131,24 @@ def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(open
     ui.press("Down", "0")
     assert ui.history.tree.topLevelItem(0).child(0).child(0).text(1) == "out of date"
     ui.studio.show(child.id)
+    ui.history.notes.setPlainText("Keep this")
     ui.commands["Bring up to date"].trigger()
     ui.settle()
-    assert not ui.studio.work.is_out_of_date(ui.studio.run)
+    (fresh,) = ui.studio.work.children(parent.id)
+    assert fresh is ui.studio.run and fresh.notes == "Keep this"
+    assert not ui.studio.work.is_out_of_date(fresh)
+    finish(save_session(ui.studio.work, tmp_path / "fresh.workbench"))
+    reopened = finish(open_session(tmp_path / "fresh.workbench")).work
+    np.testing.assert_array_equal(stems_of(reopened.run), stems_of(fresh))
+    assert not reopened.is_out_of_date(reopened.run)
+    ui.press("Ctrl+Z")
+    assert ui.studio.run.result is child.result
+
+
+def test_runs_with_the_same_settings_are_numbered(opened):
+    first, second = (opened.run(components=3) for _ in range(2))
+    assert opened.history.title(first) == first.title
+    assert opened.history.title(second) == f"{first.title} (2)"
 
 
 def test_a_number_past_its_limit_becomes_the_limit(opened):

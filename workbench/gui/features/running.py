@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from workbench.document.fitting import Request
+from workbench.document.fitting import Fitting, Request, fit
 from workbench.document.run import Run, Stem
 from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.parts import Parts
@@ -66,9 +66,14 @@ def _update(parts: Parts) -> None:
     assert run
     assert stem
     request = Request(run.method, run.parameters, stem, run.span, like=run)
-    parts.fits.start(
-        replace(request, sources=run.sources, hints=run.hints) if run.hints else request
-    )
+    if run.hints:
+        request = replace(request, sources=run.sources, hints=run.hints)
+    parts.fits.revise("Bring up to date", run, _in_place_of(run, fit(request)))
+
+
+def _in_place_of(run: Run, fitting: Fitting) -> Fitting:
+    fitted = yield from fitting
+    return replace(fitted, id=run.id, notes=run.notes)
 
 
 def _batch(parts: Parts) -> None:

@@ -1,6 +1,7 @@
 """The tree of recordings and runs, and the notes on the run on show."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
@@ -29,6 +30,7 @@ class HistoryPanel(QWidget):
         self.tree.setRootIsDecorated(False)
         self.tree.setItemsExpandable(False)
         self.tree.setIndentation(12)
+        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # the end tells runs apart
         self.tree.setMinimumHeight(60)
         self.tree.setAccessibleName("History")
         self.tree.setToolTip(tip("Recordings and their runs. Right-click for more."))
@@ -91,7 +93,15 @@ class HistoryPanel(QWidget):
         return entry.id, entry.parent, self.title(entry), remark, "\n".join(about)
 
     def title(self, run: Run) -> str:
-        """With the settings that tell it from an earlier run of the same title."""
+        """With the settings that tell it from an earlier run of the same title, or a number."""
+        title, siblings = self._described(run), self._studio.work.children(run.parent)
+        earlier = takewhile(lambda other: other.id != run.id, siblings)
+        alike = sum(
+            other.title == run.title and self._described(other) == title for other in earlier
+        )
+        return f"{title} ({alike + 1})" if alike else title
+
+    def _described(self, run: Run) -> str:
         twin = next(r for r in self._studio.work.children(run.parent) if r.title == run.title)
         values, others = run.parameters.values(), twin.parameters.values()
         changed = [f for f in run.parameters.fields() if values[f.name] != others.get(f.name)]
@@ -113,6 +123,10 @@ class HistoryPanel(QWidget):
                 item.setToolTip(0, tip(about))
                 item.setForeground(1, theme.colour("warning" if remark == "out of date" else "dim"))
                 (self._items[parent] if parent else self.tree.invisibleRootItem()).addChild(item)
+                item.setTextAlignment(
+                    1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+                )
+                item.setFirstColumnSpanned(not remark)
             self.tree.expandAll()
         if work.current in self._items:
             self.tree.setCurrentItem(self._items[work.current])
