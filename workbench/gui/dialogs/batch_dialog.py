@@ -26,6 +26,7 @@ from workbench.gui.dialogs.folder_field import FolderField
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
 from workbench.gui.widgets import Choice, Number, button, dropped_paths, holding, label, row, tip
+from workbench.methods.repairs import REPAIRS
 
 
 class BatchDialog(Dialog):
@@ -82,10 +83,8 @@ class BatchDialog(Dialog):
         )
         self._form = holding(form)
         self.message = label("", "dim", wrap=True)
-        steps = ", then ".join(f"“{each.title}”" for each in chain_of(run))
-        about = f"Each file gets the settings and learned sounds of {steps}. Groupings made by "
         self.fill(
-            label(f"{about}hand, marks and paint are left out.", wrap=True),
+            label(_about(chain_of(run)), wrap=True),
             self._adding,
             self.queue,
             self._form,
@@ -170,3 +169,17 @@ class BatchDialog(Dialog):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.add(dropped_paths(event))
+
+
+def _about(chain: list[Run]) -> str:
+    steps = ", then ".join(f"“{run.title}”" for run in chain)
+    given, left_out = "settings", list[str]()
+    if any(run.method not in REPAIRS for run in chain):
+        given, left_out = (
+            "settings and learned sounds",
+            ["groupings made by hand", "marks", "paint"],
+        )
+    if any(run.method in REPAIRS for run in chain):
+        left_out += ["dragged levels", "rejections", "added repairs"]
+    listed = f"{', '.join(left_out[:-1])} and {left_out[-1]}".capitalize()
+    return f"Each file gets the {given} of {steps}. {listed} are left out."

@@ -98,8 +98,12 @@ class _Legend(Canvas):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
+        self.restyled()
+
+    def restyled(self) -> None:
         metrics = self.fontMetrics()
         self.setFixedSize(metrics.horizontalAdvance("BeforeAfter") + 44, metrics.height())
+        super().restyled()
 
     def draw(self, painter: QPainter) -> None:
         run, metrics, x = self._studio.run, painter.fontMetrics(), 4

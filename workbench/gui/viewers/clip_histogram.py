@@ -59,8 +59,11 @@ class ClipHistogramView(Canvas):
     def refresh(self) -> None:
         self._shown = self._studio.pictures.get(ClipHistogram)
         self._pending = {}
+        self.restyled()
+
+    def restyled(self) -> None:
         self.setFixedHeight(len(self._channels()) * self._pitch())
-        self.invalidate()
+        super().restyled()
 
     def _channels(self) -> range:
         count = len(self._shown.counts) if self._shown else 0
