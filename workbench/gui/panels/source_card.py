@@ -162,6 +162,9 @@ class SourceCard(DropTarget):
         self.swatch.setToolTip(tip(f"{key}Click to change the colour."))
         self.solo.setChecked(source.solo)
         self.mute.setChecked(source.muted)
+        overruled = source.muted and source.solo
+        restyle(self.mute, "overruled", overruled)
+        self.mute.setToolTip(tip("Muted again when the solo ends (M)" if overruled else "Mute (M)"))
         self.fader.show_value(round(source.gain_db * STEPS_PER_DB))
         gain = f"{source.gain_db:+.1f}".replace("+0.0", "0.0").replace("-", "−")
         self._gain.setText(f"{gain if source.gain else '−∞'} dB")
