@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from tests.benchmarks.damage import chord, clicked, low_passed
 from tests.scenes import RATE, stems_of, write
 from workbench.document.labels import read_labels
+from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.panels.repair_panel import RepairPanel
 from workbench.gui.viewers.clip_histogram import ClipHistogramView
 from workbench.gui.viewers.looks import tinting
@@ -140,3 +141,16 @@ def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_
     assert ui.stage.looks.now.shown == "Restored"
     assert tinting(ui.studio, ui.stage.spectrogram.monitor, "Restored") is None
     assert not ui.notices.texts
+
+
+def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tmp_path):
+    ui = declipped
+    ui.run("declick")
+    ui.commands["Run on many files"].trigger()
+    dialog = ui.top.findChild(BatchDialog)
+    assert any("Dragged levels, rejections" in each.text() for each in dialog.findChildren(QLabel))
+    dialog.add([tmp_path / "side.wav"])
+    dialog.accept()
+    ui.settle()
+    notes = dialog.queue.topLevelItem(0).text(2)
+    assert "Declip: Made" in notes and "Declick: Made" in notes

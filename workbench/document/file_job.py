@@ -59,7 +59,9 @@ class FileJob:
         self._check_destination()
         recording, digests = yield from portion(self._open(), 0, 0.15)
         runs = yield from relay(order.recipe.apply(recording), lambda s: 0.15 + 0.55 * s.fraction)
-        self.messages += [text for run in runs for text in (*run.result.summary(), *run.notices)]
+        for run in runs:
+            step = f"{run.method.algorithm}: " * (len(runs) > 1)
+            self.messages += [step + text for text in (*run.result.summary(), *run.notices)]
         work = Work((recording,), tuple(runs), runs[-1].id)
 
         export = Export(runs[-1], self.folder, ENCODINGS[order.encoding])
