@@ -154,3 +154,17 @@ def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tm
     ui.settle()
     notes = dialog.queue.topLevelItem(0).text(2)
     assert "Declip: Made" in notes and "Declick: Made" in notes
+
+
+@pytest.mark.parametrize(
+    ("length", "heard", "start"),
+    [(0.5, (1.8, 1.1), 1), (0.002, (1.001, 1.02), 1), (0.5, (1.4, 1.6), 1.6)],
+)
+def test_only_playing_off_a_page_turns_it(opened, monkeypatch, length, heard, start):
+    ui = opened
+    ui.studio.look_at(ui.studio.view.showing(1, 1 + length))
+    ui.monitor.seek(1 + length / 2)
+    for seconds in heard:
+        monkeypatch.setattr(ui.monitor._player, "heard", lambda at=seconds: (round(at * RATE), {}))
+        ui.monitor._tick()
+    assert ui.studio.view.start == pytest.approx(start)

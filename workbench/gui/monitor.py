@@ -19,6 +19,7 @@ from workbench.document.run import Run
 from workbench.gui.studio import Studio
 
 _FRAME_MS = 25
+_SHORTEST_PAGE = 0.1  # seconds; a closer view is for looking at samples, and stays put
 
 
 class Monitor(QObject):
@@ -33,7 +34,7 @@ class Monitor(QObject):
         self._transport = self._player.transport
         self.playing = self.auditioning = self.hearing_input = False
         self.failed = False  # the last time that it tried to play
-        self.seconds = 0.0
+        self.seconds = self._heard = 0.0
         self.channels: frozenset[int] = frozenset()  # those that are heard; none means all
         self.lowered_db = 0  # everything, to make room for restored peaks
         self.raise_db = 0.0  # of the components being auditioned
@@ -173,9 +174,13 @@ class Monitor(QObject):
         if self.auditioning and studio.run:  # the meters show it where it belongs
             self.peaks = {studio.run.owners[k]: self.peaks.get(AUDITION, 0) for k in studio.chosen}
         if frame is not None:
-            was_visible = view.start <= self.seconds <= view.stop
-            self.seconds = frame / view.rate
-            if was_visible and not view.start <= self.seconds <= view.stop:
+            # What is heard lags a seek, and must not drag the view back to where it was.
+            was_visible = all(
+                view.start <= each <= view.stop for each in (self.seconds, self._heard)
+            )
+            self.seconds = self._heard = frame / view.rate
+            follows = was_visible and view.stop - view.start >= _SHORTEST_PAGE
+            if follows and not view.start <= self.seconds <= view.stop:
                 self._turn_page()
         if self._player.failure:
             studio.notify(self._player.failure, "warning")
