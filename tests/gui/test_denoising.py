@@ -297,3 +297,10 @@ def test_large_type_and_notices_fit_the_open_live_window(ui, live):
         assert foot < live.notices.mapTo(live, QPoint()).y() < live.height() - 10
     finally:
         theme.set_large_type(False)
+
+
+def test_a_blind_test_closes_the_microphone(ui, live):
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    ui.commands.set_locked(True)
+    assert live.live.feed.closed

@@ -19,6 +19,8 @@ def install(parts: Parts) -> None:
     def live_window() -> LiveWindow:
         window = LiveWindow(parts, hints)
         parts.closers.append(window.close)
+        # A blind test locks the commands and hides the sign, so the microphone must not stay open.
+        parts.commands[LIVE].enabledChanged.connect(lambda on: None if on else window.stop())
         return window
 
     parts.commands.separate("Guide")
