@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from tests.benchmarks.damage import chord, clicked, low_passed
 from tests.scenes import RATE, stems_of, write
 from workbench.document.labels import read_labels
+from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.panels.repair_panel import RepairPanel
 from workbench.gui.viewers.clip_histogram import ClipHistogramView
 from workbench.gui.viewers.looks import tinting
@@ -140,3 +141,30 @@ def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_
     assert ui.stage.looks.now.shown == "Restored"
     assert tinting(ui.studio, ui.stage.spectrogram.monitor, "Restored") is None
     assert not ui.notices.texts
+
+
+def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tmp_path):
+    ui = declipped
+    ui.run("declick")
+    ui.commands["Run on many files"].trigger()
+    dialog = ui.top.findChild(BatchDialog)
+    assert any("Dragged levels, rejections" in each.text() for each in dialog.findChildren(QLabel))
+    dialog.add([tmp_path / "side.wav"])
+    dialog.accept()
+    ui.settle()
+    notes = dialog.queue.topLevelItem(0).text(2)
+    assert "Declip: Made" in notes and "Declick: Made" in notes
+
+
+@pytest.mark.parametrize(
+    ("length", "heard", "start"),
+    [(0.5, (1.8, 1.1), 1), (0.002, (1.001, 1.02), 1), (0.5, (1.4, 1.6), 1.6)],
+)
+def test_only_playing_off_a_page_turns_it(opened, monkeypatch, length, heard, start):
+    ui = opened
+    ui.studio.look_at(ui.studio.view.showing(1, 1 + length))
+    ui.monitor.seek(1 + length / 2)
+    for seconds in heard:
+        monkeypatch.setattr(ui.monitor._player, "heard", lambda at=seconds: (round(at * RATE), {}))
+        ui.monitor._tick()
+    assert ui.studio.view.start == pytest.approx(start)

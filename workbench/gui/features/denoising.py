@@ -19,11 +19,9 @@ def install(parts: Parts) -> None:
     def live_window() -> LiveWindow:
         window = LiveWindow(parts, hints)
         parts.closers.append(window.close)
+        # A blind test locks the commands and hides the sign, so the microphone must not stay open.
+        parts.commands[LIVE].enabledChanged.connect(lambda on: None if on else window.stop())
         return window
-
-    def go_live() -> None:
-        live_window().show()
-        live_window().activateWindow()
 
     parts.commands.separate("Guide")
     parts.commands.add(
@@ -38,10 +36,11 @@ def install(parts: Parts) -> None:
     parts.commands.add(
         "Run",
         f"{LIVE}…",
-        go_live,
+        lambda: live_window().bring_up(),
         keys="Ctrl+L",
         icon="microphone",
         help="Clean a microphone as it comes, and watch the dictionary learn",
+        workspace=None,
     )
     parts.method_panel.extras.addWidget(NoisePanel(parts, hints))
     parts.stage.add_strip(MarkStrip(parts, hints))
