@@ -45,6 +45,7 @@ class Monitor(QObject):
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._tick)
         studio.chosen_changed.connect(self._load)  # which follows every change of the work
+        studio.loaded.connect(lambda: self.set_looping(False))
         studio.selection_changed.connect(self._follow_selection)
 
     @property

@@ -138,6 +138,7 @@ class Studio(QObject):
     def load(self, document: Document) -> None:
         self.tasks.cancel_all()
         self.document = document
+        self._source_id = self._last_run = None  # ids count from the start in every session
         self.loaded.emit()
         self.stage(None)
 

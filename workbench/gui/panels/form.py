@@ -37,6 +37,10 @@ class Form(QWidget):
     def parameters(self) -> Parameters:
         return self._kind(**{name: _value(editor) for name, editor in self.editors.items()})
 
+    def reset(self) -> None:
+        self.show_parameters(self._kind())
+        self.fold.setChecked(False)
+
     def show_parameters(self, parameters: Parameters) -> None:
         for name, value in parameters.values().items():
             editor = self.editors[name]

@@ -73,6 +73,7 @@ class MethodPanel(QWidget):
             )
         )  # fmt: skip
         self.choose_method(METHODS[0].name)
+        studio.loaded.connect(self._reset)
         studio.changed.connect(self._follow_run)
         fits.changed.connect(self.fit_height)
         for signal in (studio.selection_changed, studio.tasks.polled, fits.changed):
@@ -151,6 +152,12 @@ class MethodPanel(QWidget):
     def extend(self) -> None:
         if self._studio.run:
             self._fits.extend(self._studio.run)
+
+    def _reset(self) -> None:
+        self._shown_run = None
+        for form in self._forms.values():
+            form.reset()
+        self.choose_method(METHODS[0].name)
 
     def _follow_run(self) -> None:
         run = self._studio.run

@@ -40,6 +40,9 @@ class Looks(QObject):
             self.now = look
             self.changed.emit()
 
+    def forget_sources(self) -> None:
+        self.set(shown=SOURCES, collapsed=frozenset(), tool="Select")
+
 
 def offered(run: Run | None) -> dict[str | int, str]:
     """What the spectrogram can show, with the words for each."""

@@ -29,6 +29,7 @@ class Stage(QWidget):
         self.developer = Developer(self)
         self.developer.failed.connect(studio.tasks.failed)
         studio.loaded.connect(self.developer.forget)
+        studio.loaded.connect(self.looks.forget_sources)
         self.bar = ViewBar(studio, self.looks)
         self.overview = Overview(studio, monitor, self.developer)
         self.spectrogram = Spectrogram(studio, monitor, self.looks, self.developer)
