@@ -264,7 +264,7 @@ class Choice(QComboBox):
 
 
 class Number(QDoubleSpinBox):
-    """Takes a decimal point or comma, and leaves Space to the transport."""
+    """Takes a decimal point or comma, leaves Space to the transport. Esc drops what is typed."""
 
     def __init__(self, low: float, high: float, decimals: int, unit: str, help: str) -> None:
         super().__init__()
@@ -300,9 +300,18 @@ class Number(QDoubleSpinBox):
 
     def event(self, event: QEvent) -> bool:
         overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and not self._needs(event):
-            return True  # and not accepted, so the shortcut fires
+        if overriding and isinstance(event, QKeyEvent):
+            if event.key() == Qt.Key.Key_Escape:
+                event.accept()
+                return True
+            if not self._needs(event):
+                return True  # and not accepted, so the shortcut fires
         return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setValue(self.value())
+        super().keyPressEvent(event)  # which passes Enter and Esc on to the window
 
     def _needs(self, event: QKeyEvent) -> bool:
         """A text field would keep Space, and on Linux Ctrl+D and Ctrl+E, for itself."""

@@ -1,6 +1,6 @@
 """The main window. It only lays the parts out; features give them their commands."""
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
 
@@ -23,12 +23,13 @@ from workbench.gui.parts import Parts
 from workbench.gui.recovery import Recovery
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.stage import Stage
-from workbench.gui.widgets import column, dropped_paths, holding, row
+from workbench.gui.widgets import Number, column, dropped_paths, holding, row
 from workbench.gui.workspaces import SEPARATE, Workspaces
 
 _ROOMY_LINES = 63  # of type, in the window's height
 _PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
 _NOTICES_SHARE = 0.68  # of the status bar, on whose right the jobs stay in sight
+_ENDS_OF_TYPING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
 _TITLE = "Separation Workbench"
 
 
@@ -87,6 +88,7 @@ class Window(QMainWindow):
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
         workspaces.changed.connect(self._focus_page)
+        workspaces.clicked.connect(self._focus_page)
         studio.stage(None)
         self._focus_page()
 
@@ -134,6 +136,8 @@ class Window(QMainWindow):
         """Or a button would take the keys. A focus proxy would make Tab skip the left panel."""
         if self.parts.workspaces.current == SEPARATE:
             (self.parts.stage if self.parts.studio.input else self.welcome).setFocus()
+        else:
+            self.parts.workspaces.body.setFocus()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tab_stops(self)
@@ -142,7 +146,9 @@ class Window(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the widget with the focus had no use for."""
         separating = self.parts.workspaces.current == SEPARATE
-        if not (separating and any(handler(event) for handler in self.parts.key_handlers)):
+        if isinstance(self.focusWidget(), Number) and event.key() in _ENDS_OF_TYPING:
+            self._focus_page()
+        elif not (separating and any(handler(event) for handler in self.parts.key_handlers)):
             super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

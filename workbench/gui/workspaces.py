@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from workbench.gui.widgets import button, column, holding, row
@@ -16,9 +17,11 @@ class Workspaces(QWidget):
     """Each is built when it is first opened, so that it costs the launch nothing."""
 
     changed = Signal()
+    clicked = Signal()  # on something that takes no keys itself, such as a button
 
     def __init__(self) -> None:
         super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.current = SEPARATE
         self.tabs: dict[str, QToolButton] = {}
         self._builders: dict[str, Build] = {}
@@ -30,6 +33,13 @@ class Workspaces(QWidget):
         self.header.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._bars.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setLayout(column(self.header, self._bodies, spacing=0))
+
+    @property
+    def body(self) -> QWidget:
+        return self._built[self.current][1]
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.clicked.emit()
 
     def add(self, name: str, help: str, build: Build) -> None:
         self._builders[name] = build
@@ -51,6 +61,6 @@ class Workspaces(QWidget):
             tab.setChecked(each == name)
         if name != self.current:
             self.current = name
-            self._built[name][1].setFocus()
+            self.body.setFocus()
             self.changed.emit()
-        return self._built[name][1]
+        return self.body
