@@ -92,7 +92,7 @@ class Filing(QObject):
         def failed(error: BaseException) -> None:
             if not isinstance(error, MissingRecording):
                 studio.tasks.report(error)
-            elif ask(self._window, f"Where is {error.name}?", str(error), "Locate…"):
+            elif ask(self._window, f"Where is {error.name}?", str(error), "Locate…", harmless=True):
                 title, folder = f"Locate {error.name}", str(path.parent)
                 name, _ = QFileDialog.getOpenFileName(self._window, title, folder, AUDIO_FILTER)
                 if name:

@@ -190,15 +190,19 @@ def choose_save_path(parent: QWidget, title: str, suggestion: Path, kinds: str) 
     return path if agreed else None
 
 
-def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
-    """The answer chosen, or None for Cancel. The first is the default."""
+def ask(
+    parent: QWidget, question: str, detail: str, *answers: str, harmless: bool = False
+) -> str | None:
+    """The answer chosen, or None for Cancel. Of several answers the first is the default, and must
+    lose nothing. A lone answer is the default only if it is `harmless`."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, parent.window().windowTitle().replace("[*]", ""), "")
     box.setParent(parent, box.windowFlags())
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}")
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
-    box.setDefaultButton(buttons[0])
+    cancel = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(cancel)
+    box.setDefaultButton(buttons[0] if harmless or len(buttons) > 1 else cancel)
     box.exec()
     chosen = [a for a, b in zip(answers, buttons, strict=True) if b is box.clickedButton()]
     box.deleteLater()
