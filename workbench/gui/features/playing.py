@@ -58,19 +58,24 @@ def install(parts: Parts) -> None:
     commands.separate("Play")
     commands.submenu("Play", "Output device", partial(_fill_devices, parts))
     parts.key_handlers.append(tour.handle_key)
+    studio.loaded.connect(tour.end)
 
 
 class _Tour:
     """Hearing one component after another, in the order that was shown when it began.
 
     A component that is sent to another source moves in the list, and must not take the tour along.
-    After a split, the other half is next.
+    After a split, the other half is next. A tour that was interrupted goes on where it stood.
     """
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._groups: list[frozenset[int]] = []
         self._basis: object = None
+        self._reached: frozenset[int] | None = None
+
+    def end(self) -> None:
+        self._basis = None
 
     def handle_key(self, event: QKeyEvent) -> bool:
         direction = _ARROWS.get(Qt.Key(event.key()))
@@ -84,7 +89,8 @@ class _Tour:
         if not (run and shown):
             return
         basis = run.id, parts.stage.looks.now.order
-        if not (parts.monitor.auditioning and basis == self._basis and {*self._groups} <= {*shown}):
+        under_way = parts.monitor.auditioning or chosen == self._reached
+        if not (under_way and basis == self._basis and {*self._groups} <= {*shown}):
             self._groups, self._basis = shown, basis
         if chosen in self._groups:
             after = self._groups.index(chosen) + 1
@@ -92,7 +98,8 @@ class _Tour:
         places = [index for index, group in enumerate(self._groups) if group & chosen]
         beyond_either_end = -1 if direction > 0 else 0
         place = (max if direction > 0 else min)(places, default=beyond_either_end)
-        parts.studio.choose(self._groups[(place + direction) % len(self._groups)])
+        self._reached = self._groups[(place + direction) % len(self._groups)]
+        parts.studio.choose(self._reached)
         parts.monitor.audition(True)
 
 
