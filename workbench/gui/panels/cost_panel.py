@@ -12,6 +12,7 @@ from workbench.gui.widgets import Readout, Slider, button, column, holding, labe
 from workbench.methods.pictures import Cost, Curve, Pictures, Replay
 
 _REPLAY_STEP_MS = 180
+_FEWEST_ITERATIONS = 10  # on the axis, which would otherwise count in fractions
 
 
 class Chart(pyqtgraph.PlotWidget):
@@ -41,7 +42,10 @@ class Chart(pyqtgraph.PlotWidget):
             self._curve = curve
             self._line.setData(curve.x, y)
             if len(y):  # with room for the title
-                self.setYRange(y.min(), y.max() + 0.5 * np.ptp(y) + 1e-9, padding=0.08)
+                height = np.ptp(y) or 1
+                self.setYRange(y.max() - height, y.max() + 0.5 * height, padding=0.08)
+                fewest = _FEWEST_ITERATIONS if isinstance(curve, Cost) else 0
+                self.setXRange(curve.x.min(), max(curve.x.max(), fewest))
         title = curve.title
         if logarithmic:
             title += f": {float(f'{curve.y[-1 if marked is None else marked]:.3g}'):,.8g}"
@@ -82,6 +86,15 @@ class CostPanel(QWidget):
         self.scrubber.moved.connect(self._scrub)
         studio.pictures_changed.connect(self._refresh)
         self._refresh()
+
+    @property
+    def replayed_iteration(self) -> int | None:
+        replay = self._replay()
+        return (
+            int(replay.iterations[self.scrubber.value()])
+            if replay and self._studio.moment
+            else None
+        )
 
     def _replay(self) -> Replay | None:
         run = self._studio.pictured_run
@@ -128,6 +141,7 @@ class CostPanel(QWidget):
             chart.setVisible(index < len(curves))
         for chart, curve in zip(self.charts, curves, strict=False):
             if isinstance(curve, Cost):
-                chart.show_curve(curve, iteration if replaying else None)
+                newest = len(curve.y) - 1 if self._studio.moment and len(curve.y) else None
+                chart.show_curve(curve, iteration if replaying else newest)
             else:  # a criterion, whose least value was chosen
                 chart.show_curve(curve, int(curve.y.argmin()))

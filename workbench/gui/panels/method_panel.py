@@ -47,7 +47,7 @@ class MethodPanel(QWidget):
         self._input = label("", wrap=True)
 
         self.run_button = button("Run", "Fit the method (Ctrl+R).", self.run, role="primary")
-        self.progress = QProgressBar(maximum=1000)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.pause_button = button("", "Pause or resume.", self.toggle_pause, "pause")
         self.step_button = button("Step", "Fit one iteration at a time (.).", self.step)
         self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close", "flat")

@@ -1,6 +1,7 @@
 """A fit as the user sees it: live pictures while it runs, and a replay afterwards."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -45,7 +46,10 @@ class FitLog:
             return factor_pictures(fit.w, h, sample.power, sample.stft, sample.signal.rate)
 
         def pictures(state: NmfState) -> Pictures:
-            return Pictures(factors(state), Cost.of(np.array(earlier + state.costs)))
+            cost = Cost.of(np.array(earlier + state.costs))
+            if state.stride > 1:  # from some of the frames, and corrected once all are seen
+                cost = replace(cost, title="cost, first estimate")
+            return Pictures(factors(state), cost)
 
         def report(done: float) -> Progress:
             state = solver.state
