@@ -101,7 +101,17 @@ class Monitor(QObject):
     def rewind(self) -> None:
         """To the selection's start, and from there to the very start."""
         start = self._studio.selection[0] if self._studio.selection else 0
-        self.seek(start if self.seconds > start else 0)
+        self.go_to(start if self.seconds > start else 0)
+
+    def wind_on(self) -> None:
+        """To the selection's end, and from there to the very end."""
+        end = self._studio.view.seconds
+        stop = self._studio.selection[1] if self._studio.selection else end
+        self.go_to(stop if self.seconds < stop else end)
+
+    def go_to(self, seconds: float) -> None:
+        """Seek, and keep the playhead in view."""
+        self.seek(seconds)
         view = self._studio.view
         if not view.start <= self.seconds <= view.stop:
             self._turn_page()

@@ -36,7 +36,25 @@ def install(parts: Parts) -> None:
         keys="Ctrl+A",
         enabled=lambda: studio.run,
     )
+    for name, keys, mark in (
+        ("Start the selection at the playhead", "Shift+I", _mark_in),
+        ("End the selection at the playhead", "Shift+O", _mark_out),
+    ):
+        add(name, partial(mark, parts), keys=keys, enabled=lambda: studio.is_ready)
     add("Cancel or deselect", partial(_escape, parts), keys="Esc")
+
+
+def _mark_in(parts: Parts) -> None:
+    studio, now = parts.studio, parts.monitor.seconds
+    stop = studio.selection[1] if studio.selection else 0
+    studio.select((now, stop if stop > now else studio.view.seconds))
+
+
+def _mark_out(parts: Parts) -> None:
+    studio, now = parts.studio, parts.monitor.seconds
+    start = studio.selection[0] if studio.selection else 0
+    studio.select((start if start < now else 0, now))
+    parts.monitor.enter_selection()
 
 
 def _escape(parts: Parts) -> None:

@@ -11,6 +11,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import menu_text
 
+_MOVES = (  # each by a share of the time in view
+    ("Move back", "Ctrl+Left", -1 / 20),
+    ("Move forward", "Ctrl+Right", 1 / 20),
+    ("Nudge back", "Ctrl+Shift+Left", -1 / 200),
+    ("Nudge forward", "Ctrl+Shift+Right", 1 / 200),
+)
 _ARROWS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1}
 
 
@@ -21,6 +27,9 @@ def install(parts: Parts) -> None:
     def ready() -> bool:
         return studio.is_ready
 
+    def move(share: float) -> None:
+        monitor.go_to(monitor.seconds + share * (studio.view.stop - studio.view.start))
+
     add(
         "Play or stop",
         lambda: monitor.set_playing(not monitor.playing),
@@ -28,6 +37,9 @@ def install(parts: Parts) -> None:
         enabled=ready,
     )
     add("Rewind", monitor.rewind, keys="Home", icon="skip-previous", enabled=ready)
+    add("Go to the end", monitor.wind_on, keys="End", enabled=ready)
+    for name, keys, share in _MOVES:
+        add(name, partial(move, share), keys=keys, enabled=ready)
     add(
         "Loop",
         lambda: monitor.set_looping(not monitor.looping),
