@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QPoint, QRect
+from PySide6.QtCore import QBuffer, QPoint, QRect, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -16,6 +16,7 @@ from workbench.gui.viewers.canvas import Canvas
 from workbench.gui.widgets import choose_save_path
 
 _MARGIN = 10
+_WHOLE = "Whole figure"
 
 
 def views(parts: Parts) -> dict[str, Callable[[], QPixmap]]:
@@ -23,7 +24,7 @@ def views(parts: Parts) -> dict[str, Callable[[], QPixmap]]:
     stage = parts.stage
     ruler, time = stage.frequency_axis, stage.time_axis
     groups: dict[str, Sequence[QWidget]] = {
-        "Whole figure": stage.viewers,
+        _WHOLE: stage.viewers,
         "Spectrogram": (stage.spectrogram, time, ruler),
         "Waveform": (stage.overview,),
         "Dictionary": (stage.dictionary, ruler),
@@ -33,7 +34,7 @@ def views(parts: Parts) -> dict[str, Callable[[], QPixmap]]:
     }
     shown = {name: [w for w in group if w.isVisible()] for name, group in groups.items()}
     pictures = {
-        name: partial(_composed, parts, widgets)
+        name: partial(_composed, parts, widgets, captioned=name == _WHOLE)
         for name, widgets in shown.items()
         if widgets and widgets[0] is groups[name][0]
     }
@@ -63,7 +64,16 @@ def _choose_and_save(parts: Parts, name: str, make: Callable[[], QPixmap]) -> No
         studio.notify(f"Saved {path.name}.", "done")
 
 
-def _composed(parts: Parts, widgets: Sequence[QWidget]) -> QPixmap:
+def _caption(parts: Parts) -> str:
+    studio, iteration = parts.studio, parts.cost_panel.replayed_iteration
+    assert studio.input
+    if not (run := studio.pictured_run):
+        return studio.input.name
+    moment = "" if iteration is None else f", at iteration {iteration}"
+    return f"{studio.input.name}: {run.title}{moment}"
+
+
+def _composed(parts: Parts, widgets: Sequence[QWidget], captioned: bool) -> QPixmap:
     """The widgets as they lie in the window, except that rulers move up to the first one."""
     stage = parts.stage
     boxes = {w: QRect(w.mapTo(parts.window, QPoint()), w.size()) for w in widgets}
@@ -76,11 +86,15 @@ def _composed(parts: Parts, widgets: Sequence[QWidget]) -> QPixmap:
         if widget is stage.frequency_axis:  # its head is empty
             box = box.adjusted(0, box.height() - stage.spectrogram.height(), 0, 0)
         whole = whole.united(box)
-    whole.adjust(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+    head = QRect(_MARGIN, _MARGIN, whole.width(), stage.fontMetrics().height() + _MARGIN)
+    whole.adjust(-_MARGIN, -_MARGIN - captioned * head.height(), _MARGIN, _MARGIN)
     picture = QPixmap(whole.size() * stage.devicePixelRatioF())
     picture.setDevicePixelRatio(stage.devicePixelRatioF())
     picture.fill(theme.colour("canvas"))
-    with QPainter(picture) as painter:
+    with stage.lanes.bare(), QPainter(picture) as painter:
+        if captioned:
+            painter.setPen(theme.colour("text"))
+            painter.drawText(head, Qt.AlignmentFlag.AlignHCenter, _caption(parts))
         for widget, box in boxes.items():
             own = widget.picture() if isinstance(widget, Canvas) else widget.grab()
             painter.drawPixmap(box.topLeft() - whole.topLeft(), own)

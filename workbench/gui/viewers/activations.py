@@ -105,10 +105,8 @@ class Activations(TimeCanvas):
         painter.drawText(number, Qt.AlignmentFlag.AlignCenter, lane.number)
         if lane.source is None or run is None:
             return
-        if lane.collapsed or self._starts_its_source(lane):
-            self._draw_icon(painter, "chevron-right" if lane.collapsed else "chevron-down", box, 3)
-        heard = chosen and self.monitor.auditioning
-        self._draw_icon(painter, "volume-high" if heard else "play", box, box.width() - _BUTTON + 2)
+        if not self._model.is_bare:
+            self._draw_buttons(painter, box, lane)
         rest = QRect(number.topRight() + QPoint(4, 0), box.bottomRight() - QPoint(_BUTTON, 0))
         if lane.share is not None:
             painter.setPen(theme.colour("dim"))
@@ -121,6 +119,12 @@ class Activations(TimeCanvas):
         painter.setPen(theme.colour("text"))
         text = metrics.elidedText(lane.label, Qt.TextElideMode.ElideRight, rest.width())
         painter.drawText(rest, middle, text)
+
+    def _draw_buttons(self, painter: QPainter, box: QRect, lane: Lane) -> None:
+        if lane.collapsed or self._starts_its_source(lane):
+            self._draw_icon(painter, "chevron-right" if lane.collapsed else "chevron-down", box, 3)
+        heard = self._model.is_chosen(lane) and self.monitor.auditioning
+        self._draw_icon(painter, "volume-high" if heard else "play", box, box.width() - _BUTTON + 2)
 
     def _draw_icon(self, painter: QPainter, name: str, box: QRect, x: int) -> None:
         painter.drawPixmap(

@@ -1,5 +1,8 @@
 """What the dictionary and the activation viewer share: their lanes and their scrolling."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
@@ -19,6 +22,7 @@ class LaneModel(QObject):
         self.lanes: Lanes | None = None
         self.scroll = 0.0  # from 0 to 1, so that both viewers reach both ends together
         self.room = self.dictionary_room = 1  # how many lanes each viewer shows
+        self.is_bare = False
         self._reveal_for: frozenset[int] = frozenset()
         studio.pictures_changed.connect(self._rebuild)
         looks.changed.connect(self._rebuild)
@@ -47,7 +51,18 @@ class LaneModel(QObject):
         return theme.ink(lane.source.colour) if lane.source else theme.colour("plain")
 
     def is_chosen(self, lane: Lane) -> bool:
-        return bool(lane.components & self._studio.chosen)
+        return bool(lane.components & self._studio.chosen) and not self.is_bare
+
+    @contextmanager
+    def bare(self) -> Iterator[None]:
+        """Meanwhile the lanes are drawn for a figure, without buttons or highlights."""
+        self.is_bare = True
+        self.changed.emit()
+        try:
+            yield
+        finally:
+            self.is_bare = False
+            self.changed.emit()
 
     def groups(self) -> list[frozenset[int]]:
         """The components in the order shown, as the arrow keys visit them."""
