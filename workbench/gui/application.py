@@ -11,7 +11,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.gui import theme, warmup
-from workbench.gui.dialogs.typed_paths import respect_typed_paths
+from workbench.gui.dialogs.file_dialog import mend_file_dialogs
 from workbench.gui.settings import Settings
 from workbench.gui.window import Window
 
@@ -26,7 +26,7 @@ def create_application() -> QApplication:
     application.setWindowIcon(theme.application_icon())
     name = Settings().text("theme")
     theme.apply(name if name in theme.NAMES else "dark")
-    respect_typed_paths(application)
+    mend_file_dialogs(application)
     # The audio callback is Python too, and must not wait long for its turn.
     sys.setswitchinterval(0.001)
     # Collecting on a timer keeps Qt's objects from being destroyed on a worker's thread.

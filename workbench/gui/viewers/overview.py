@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from workbench.core.arrays import Floats
 from workbench.core.display.pixels import filled
@@ -39,9 +39,9 @@ class Overview(TimeCanvas):
     def draw(self, painter: QPainter) -> None:
         peaks, view = self._developer.peaks, self.studio.view
         size = self.pixels(self.height()), self.pixels(self.width())
+        left = min(self.x_of(view.start), self.width() - 4)
+        frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
         if self._is_zoomed():
-            left = min(self.x_of(view.start), self.width() - 4)
-            frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
             painter.fillRect(frame, theme.colour("chosen"))
         if peaks is not None:
             if self._shape.shape != size or not np.array_equal(peaks, self._drawn):
@@ -49,6 +49,9 @@ class Overview(TimeCanvas):
                 half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
                 self._drawn, self._shape = peaks, filled(0.5 - half, 0.5 + half, size[0])
             draw_coverage(painter, QRectF(self.rect()), self._shape, theme.colour("wave"))
+        if self._is_zoomed():
+            painter.setPen(QPen(theme.colour("accent"), 2))
+            painter.drawRect(frame.adjusted(1, 1, -1, -1))
 
     def _pans(self, event: QMouseEvent) -> bool:
         if not (self._is_zoomed() and event.buttons() & Qt.MouseButton.LeftButton):
