@@ -11,6 +11,7 @@ from workbench.gui.widgets import Scrolling, label, row
 
 Entry = tuple[Sequence[str], str]  # keys or gestures, and what they do
 
+_FIRST = ("Play", "Sources", "Mouse", "Edit", "Run", "View", "File", "Guide")  # the most used
 _DIGITS = ("1 to 9", "0")
 # What is no menu's command, under the menu or the place to which it belongs.
 _OTHERS: dict[str, Sequence[Entry]] = {
@@ -53,6 +54,7 @@ _OTHERS: dict[str, Sequence[Entry]] = {
         (("Ctrl+wheel",), "Zoom time at the pointer"),
         (("Shift+wheel",), "Scroll time"),
         (("Alt+wheel",), "Zoom frequency"),
+        (("Wheel",), "On the frequency axis, zoom it"),
     ),
 }
 
@@ -62,12 +64,9 @@ class ShortcutsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys and mouse")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        sections = _sections(commands)
-        halves, lines = (QGridLayout(), QGridLayout()), 0
-        total = sum(len(entries) + 1 for entries in sections.values())
-        for title, entries in sections.items():
-            _add_section(halves[lines >= total / 2], title, entries)
-            lines += len(entries) + 1
+        halves = QGridLayout(), QGridLayout()
+        for title, entries in _sections(commands).items():
+            _add_section(min(halves, key=QGridLayout.rowCount), title, entries)
         for grid in halves:
             grid.setHorizontalSpacing(18)
             grid.setVerticalSpacing(3)
@@ -80,7 +79,8 @@ class ShortcutsDialog(QDialog):
 
 
 def _sections(commands: Commands) -> dict[str, list[Entry]]:
-    native, sections = QKeySequence.SequenceFormat.NativeText, dict[str, list[Entry]]()
+    native = QKeySequence.SequenceFormat.NativeText
+    sections: dict[str, list[Entry]] = {title: [] for title in _FIRST}
     for title, menu in commands.menus.items():
         sections[title] = [
             ([key.toString(native) for key in action.shortcuts()], name)

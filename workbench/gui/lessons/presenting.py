@@ -11,7 +11,7 @@ from workbench.gui.parts import Parts
 
 class Presenting:
     def __init__(self, parts: Parts, body: QWidget, hidden: Sequence[QWidget]) -> None:
-        self._window, self._body = parts.window, body
+        self._window, self._notices, self._body = parts.window, parts.notices, body
         self._hidden = [parts.workspaces.header, parts.status, *hidden]
         self._before: tuple[Qt.WindowState, bool] | None = None
 
@@ -25,6 +25,7 @@ class Presenting:
             return
         for widget in self._hidden:
             widget.setVisible(not on)
+        self._notices.stand_at_top(on)
         # A hidden menu bar would take its shortcuts with it.
         window.menuBar().setMaximumHeight(0 if on else window.maximumHeight())
         self._body.setProperty("presenting", on)
@@ -34,5 +35,6 @@ class Presenting:
             window.setWindowState(state)
         else:
             self._before = window.windowState(), theme.is_dark()
+            self._notices.clear()
             theme.apply("light")
             window.showFullScreen()

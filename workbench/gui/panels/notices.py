@@ -16,6 +16,7 @@ class Notices(QWidget):
         """They stand at the lower left of `over`, and take a `share` of its width at most."""
         super().__init__(over)
         self._over, self._share = over, share
+        self._at_top = False
         self._cards: dict[str, QFrame] = {}
         self._column = column(spacing=2)
         self.setLayout(self._column)
@@ -69,11 +70,17 @@ class Notices(QWidget):
         for text in self.texts:
             self.remove(text)
 
+    def stand_at_top(self, at_top: bool) -> None:
+        """For when there is no status bar, and the foot of the window holds controls."""
+        self._at_top = at_top
+        self._place()
+
     def _place(self) -> None:
         width = round(self._share * self._over.width()) - 2 * _MARGIN
         self._column.activate()
         height = self.heightForWidth(width)
-        self.setGeometry(_MARGIN, self._over.height() - height - _MARGIN, width, height)
+        top = _MARGIN if self._at_top else self._over.height() - height - _MARGIN
+        self.setGeometry(_MARGIN, top, width, height)
         self.setVisible(bool(self._cards))
         self.raise_()
 

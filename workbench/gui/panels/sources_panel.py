@@ -22,12 +22,12 @@ class SourcesPanel(QWidget):
         self.footer = column()  # and controls that act on the whole mix
         self._cards = column()
         self.drop = DropTarget("drop", self.group_chosen)
-        invitation = label("Drop components here\nfor a new source", "dim")
+        invitation = label("Drop here for a new source", "dim")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.drop.setLayout(column(invitation))
+        self.drop.setLayout(column(invitation, margin=7))
         self._empty = label("", "dim", wrap=True)
-        self.area = Scrolling(column(self._cards, self.drop, self._empty, None))
-        self.setLayout(column(self.header, self.area, self.footer))
+        self.area = Scrolling(column(self._cards, self._empty, None))
+        self.setLayout(column(self.header, self.area, self.drop, self.footer))
         studio.chosen_changed.connect(self._refresh)  # which follows every change of the work
         monitor.moved.connect(self._show_meters)
 
