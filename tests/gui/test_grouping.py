@@ -52,6 +52,7 @@ def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(op
     for number in (4, 2):
         ui.press("Down")
         assert heard() == [number]
+        ui.press("Esc")  # which must not make the tour lose its place
     ui.cost_panel.scrubber.setValue(2)
     assert ui.studio.moment and len(ui.stage.lanes.all) == 4
 

@@ -66,11 +66,11 @@ def _choose_and_save(parts: Parts, name: str, make: Callable[[], QPixmap]) -> No
 
 def _caption(parts: Parts) -> str:
     studio, iteration = parts.studio, parts.cost_panel.replayed_iteration
-    assert studio.input
+    assert studio.recording
     if not (run := studio.pictured_run):
-        return studio.input.name
+        return studio.recording.title
     moment = "" if iteration is None else f", at iteration {iteration}"
-    return f"{studio.input.name}: {run.title}{moment}"
+    return f"{studio.recording.title}: {run.title}{moment}"
 
 
 def _composed(parts: Parts, widgets: Sequence[QWidget], captioned: bool) -> QPixmap:
