@@ -20,14 +20,14 @@ class SourcesPanel(QWidget):
         self.menu = QMenu(self)  # what can be done with the source last touched
         self.header = row(label("Sources", "heading"), None, spacing=4)  # features add buttons
         self.footer = column()  # and controls that act on the whole mix
-        self._cards = column()
+        self._cards = column(spacing=4)
         self.drop = DropTarget("drop", self.group_chosen)
         invitation = label("Drop here for a new source", "dim")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.drop.setLayout(column(invitation, margin=7))
+        self.drop.setLayout(column(invitation, margin=3))
         self._empty = label("", "dim", wrap=True)
-        self.area = Scrolling(column(self._cards, self._empty, None))
-        self.setLayout(column(self.header, self.area, self.drop, self.footer))
+        self.area = Scrolling(column(self._cards, self._empty, None, spacing=0))
+        self.setLayout(column(self.header, self.area, self.drop, self.footer, spacing=4))
         studio.chosen_changed.connect(self._refresh)  # which follows every change of the work
         monitor.moved.connect(self._show_meters)
 

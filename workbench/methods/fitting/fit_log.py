@@ -48,7 +48,7 @@ class FitLog:
         def pictures(state: NmfState) -> Pictures:
             cost = Cost.of(np.array(earlier + state.costs))
             if state.stride > 1:  # from some of the frames, and corrected once all are seen
-                cost = replace(cost, title="cost, first estimate")
+                cost = replace(cost, title="estimated cost")
             return Pictures(factors(state), cost)
 
         def report(done: float) -> Progress:
