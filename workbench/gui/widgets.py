@@ -190,15 +190,19 @@ def choose_save_path(parent: QWidget, title: str, suggestion: Path, kinds: str) 
     return path if agreed else None
 
 
-def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
-    """The answer chosen, or None for Cancel. The first is the default."""
+def ask(
+    parent: QWidget, question: str, detail: str, *answers: str, harmless: bool = False
+) -> str | None:
+    """The answer chosen, or None for Cancel. Of several answers the first is the default, and must
+    lose nothing. A lone answer is the default only if it is `harmless`."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, parent.window().windowTitle().replace("[*]", ""), "")
     box.setParent(parent, box.windowFlags())
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}")
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
-    box.setDefaultButton(buttons[0])
+    cancel = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(cancel)
+    box.setDefaultButton(buttons[0] if harmless or len(buttons) > 1 else cancel)
     box.exec()
     chosen = [a for a, b in zip(answers, buttons, strict=True) if b is box.clickedButton()]
     box.deleteLater()
@@ -264,7 +268,7 @@ class Choice(QComboBox):
 
 
 class Number(QDoubleSpinBox):
-    """Takes a decimal point or comma, and leaves Space to the transport."""
+    """Takes a decimal point or comma, leaves Space to the transport. Esc drops what is typed."""
 
     def __init__(self, low: float, high: float, decimals: int, unit: str, help: str) -> None:
         super().__init__()
@@ -300,9 +304,18 @@ class Number(QDoubleSpinBox):
 
     def event(self, event: QEvent) -> bool:
         overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and not self._needs(event):
-            return True  # and not accepted, so the shortcut fires
+        if overriding and isinstance(event, QKeyEvent):
+            if event.key() == Qt.Key.Key_Escape:
+                event.accept()
+                return True
+            if not self._needs(event):
+                return True  # and not accepted, so the shortcut fires
         return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setValue(self.value())
+        super().keyPressEvent(event)  # which passes Enter and Esc on to the window
 
     def _needs(self, event: QKeyEvent) -> bool:
         """A text field would keep Space, and on Linux Ctrl+D and Ctrl+E, for itself."""

@@ -11,6 +11,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import menu_text
 
+_MOVES = (  # each by a share of the time in view
+    ("Move back", "Ctrl+Left", -1 / 20),
+    ("Move forward", "Ctrl+Right", 1 / 20),
+    ("Nudge back", "Ctrl+Shift+Left", -1 / 200),
+    ("Nudge forward", "Ctrl+Shift+Right", 1 / 200),
+)
 _ARROWS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1}
 
 
@@ -21,6 +27,9 @@ def install(parts: Parts) -> None:
     def ready() -> bool:
         return studio.is_ready
 
+    def move(share: float) -> None:
+        monitor.go_to(monitor.seconds + share * (studio.view.stop - studio.view.start))
+
     add(
         "Play or stop",
         lambda: monitor.set_playing(not monitor.playing),
@@ -28,6 +37,9 @@ def install(parts: Parts) -> None:
         enabled=ready,
     )
     add("Rewind", monitor.rewind, keys="Home", icon="skip-previous", enabled=ready)
+    add("Go to the end", monitor.wind_on, keys="End", enabled=ready)
+    for name, keys, share in _MOVES:
+        add(name, partial(move, share), keys=keys, enabled=ready)
     add(
         "Loop",
         lambda: monitor.set_looping(not monitor.looping),
@@ -58,19 +70,24 @@ def install(parts: Parts) -> None:
     commands.separate("Play")
     commands.submenu("Play", "Output device", partial(_fill_devices, parts))
     parts.key_handlers.append(tour.handle_key)
+    studio.loaded.connect(tour.end)
 
 
 class _Tour:
     """Hearing one component after another, in the order that was shown when it began.
 
     A component that is sent to another source moves in the list, and must not take the tour along.
-    After a split, the other half is next.
+    After a split, the other half is next. A tour that was interrupted goes on where it stood.
     """
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._groups: list[frozenset[int]] = []
         self._basis: object = None
+        self._reached: frozenset[int] | None = None
+
+    def end(self) -> None:
+        self._basis = None
 
     def handle_key(self, event: QKeyEvent) -> bool:
         direction = _ARROWS.get(Qt.Key(event.key()))
@@ -84,7 +101,8 @@ class _Tour:
         if not (run and shown):
             return
         basis = run.id, parts.stage.looks.now.order
-        if not (parts.monitor.auditioning and basis == self._basis and {*self._groups} <= {*shown}):
+        under_way = parts.monitor.auditioning or chosen == self._reached
+        if not (under_way and basis == self._basis and {*self._groups} <= {*shown}):
             self._groups, self._basis = shown, basis
         if chosen in self._groups:
             after = self._groups.index(chosen) + 1
@@ -92,7 +110,8 @@ class _Tour:
         places = [index for index, group in enumerate(self._groups) if group & chosen]
         beyond_either_end = -1 if direction > 0 else 0
         place = (max if direction > 0 else min)(places, default=beyond_either_end)
-        parts.studio.choose(self._groups[(place + direction) % len(self._groups)])
+        self._reached = self._groups[(place + direction) % len(self._groups)]
+        parts.studio.choose(self._reached)
         parts.monitor.audition(True)
 
 

@@ -47,7 +47,7 @@ class MethodPanel(QWidget):
         self._input = label("", wrap=True)
 
         self.run_button = button("Run", "Fit the method (Ctrl+R).", self.run, role="primary")
-        self.progress = QProgressBar(maximum=1000)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.pause_button = button("", "Pause or resume.", self.toggle_pause, "pause")
         self.step_button = button("Step", "Fit one iteration at a time (.).", self.step)
         self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close", "flat")
@@ -73,6 +73,7 @@ class MethodPanel(QWidget):
             )
         )  # fmt: skip
         self.choose_method(METHODS[0].name)
+        studio.loaded.connect(self._reset)
         studio.changed.connect(self._follow_run)
         fits.changed.connect(self.fit_height)
         for signal in (studio.selection_changed, studio.tasks.polled, fits.changed):
@@ -151,6 +152,12 @@ class MethodPanel(QWidget):
     def extend(self) -> None:
         if self._studio.run:
             self._fits.extend(self._studio.run)
+
+    def _reset(self) -> None:
+        self._shown_run = None
+        for form in self._forms.values():
+            form.reset()
+        self.choose_method(METHODS[0].name)
 
     def _follow_run(self) -> None:
         run = self._studio.run
