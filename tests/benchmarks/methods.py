@@ -7,6 +7,7 @@ ends at a quarter of the rate instead. WORKBENCH_METHODS can name a few methods.
 """
 
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -24,6 +25,8 @@ from tests.benchmarks.report import best_times, report, run_sections
 from tests.e2e.desktop import on_desktop
 from workbench import separate
 from workbench.methods import METHODS
+
+logging.disable()  # the methods' notes
 
 NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [method.name for method in METHODS]
 

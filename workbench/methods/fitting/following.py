@@ -77,7 +77,7 @@ class Following:
         gathering = Evidence.gather(v, w, h, guidance, self._sample.power, step)
         evidence = yield from portion(gathering, 0.4, 0.5)
         with serial_blas():
-            misfits = np.zeros((len(h), len(guidance.allowed)))
+            misfits: Floats = np.zeros((len(h), len(guidance.allowed)))
             if teacher:
                 misfits = teacher.misfits(w, self._rules.trusts_blind)
         case = Case(evidence, amplitudes, apartness, misfits)
