@@ -64,19 +64,22 @@ class Dictionary(Canvas):
             painter.setPen(model.colour(lane))
             painter.drawText(head, Qt.AlignmentFlag.AlignCenter, lane.number)
             self._draw_spectrum(painter, box, spectrum[::-1], lane, signed)
+        font = theme.font(theme.SMALL)
+        font.setBold(True)
+        painter.setFont(font)
         heading = "DICTIONARY"
         if len(columns) < len(model.all):
-            heading += f"   {len(columns)} of {len(model.all)}"
+            count = f"{len(columns)} of {len(model.all)}"
+            fits = painter.fontMetrics().horizontalAdvance(f"{heading}   {count}") <= self.width()
+            heading += f"   {count}" if fits else f"\n{count}"
         factors = model.lanes.factors
         if factors.atoms.ndim == 3:
             heading += (
                 f"\npatches of {1000 * factors.atoms.shape[2] * factors.frame_seconds:.0f} ms"
             )
-        font = theme.font(theme.SMALL)
-        font.setBold(True)
-        painter.setFont(font)
         painter.setPen(theme.colour("dim"))
-        painter.drawText(QRectF(0, 0, self.width(), 44), Qt.AlignmentFlag.AlignVCenter, heading)
+        room = max(44, painter.fontMetrics().size(0, heading).height())
+        painter.drawText(QRectF(0, 0, self.width(), room), Qt.AlignmentFlag.AlignVCenter, heading)
 
     def _draw_spectrum(
         self, painter: QPainter, box: QRectF, spectrum: Floats, lane: Lane, signed: bool
