@@ -88,10 +88,11 @@ class Teacher:
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
             errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
         errors = np.maximum(errors, 0) + 1e-3
-        untaught = (1 if pure else _UNTAUGHT_SHARE) * (1 - len(taught) / self._sources)
-        usual = min(
-            float(np.quantile(errors.min(axis=1), 1 - untaught)), _UNLIKE if pure else np.inf
-        )
+        least, untaught = errors.min(axis=1), 1 - len(taught) / self._sources
+        if pure:
+            usual = min(float(np.quantile(least, 1 - untaught)), _UNLIKE)
+        else:
+            usual = float(np.quantile(least, 1 - _UNTAUGHT_SHARE * untaught))
         misfits = np.ones((w.shape[1], self._sources))
         misfits[:, taught] = 2 * errors / (errors + usual)
         return misfits
