@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 
 from workbench.core.errors import WorkbenchError
 from workbench.document.recording import Recording
@@ -75,6 +76,11 @@ def check_format(content: Mapping[str, Any], path: Path, name: str, version: int
             f"{path.name} was saved by a newer version (format {content['version']}; this one "
             f"reads up to {version}). Update Separation Workbench to open it."
         )
+
+
+def unpacks_in_pieces(entry: ZipInfo) -> bool:
+    """Python unpacks other kinds of compression without a bound on their size."""
+    return entry.compress_type in (ZIP_STORED, ZIP_DEFLATED)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from workbench.core.errors import explained
 from workbench.core.limits import MAX_RATE, MIN_RATE
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps
-from workbench.document.files import replacing
+from workbench.document.files import replacing, unpacks_in_pieces
 from workbench.listening import formats
 from workbench.listening.formats import (
     LONGEST_SECONDS,
@@ -110,8 +110,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
             name = PureWindowsPath(entry.filename)  # which knows both kinds of slash
             if name.anchor or ".." in name.parts:
                 raise ValueError(f"{entry.filename!r:.60} lies outside its folder")
-            # Python unpacks other kinds of compression without a bound on their size.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if not unpacks_in_pieces(entry):
                 raise ValueError(f"{entry.filename!r:.60} is compressed in an unknown way")
         yield archive
 

@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from workbench.audio.folders import cache_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
-from workbench.document.files import check_format, refuse_recordings, replacing
+from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
@@ -76,8 +76,7 @@ def _entries(path: Path) -> Iterator[Opener]:
                 return files.enter_context((path / name).open("rb")), (path / name).stat().st_size
 
             entries = archive.infolist() if archive else []
-            # The other methods cannot be unpacked a piece at a time.
-            if any(e.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for e in entries):
+            if not all(map(unpacks_in_pieces, entries)):
                 raise ValueError("it is not packed by deflate")
             size = sum(entry.file_size for entry in entries)
             if size > shutil.disk_usage(cache_folder()).free:
