@@ -1,0 +1,62 @@
+"""Makes resources/song_model.onnx again, on Debian 12 with libfluidsynth3.
+
+PyTorch is no dependency of the project, so use an environment of its own, from the project's root:
+
+    pip install -r tools/song_model/requirements.txt
+    python -m tools.song_model gather WORK AUDIO
+    python -m tools.song_model train WORK
+    python -m tools.song_model export WORK/run/latest.pt resources/song_model.onnx
+    python -m tools.song_model evaluate resources/song_model.onnx SONGS...
+
+WORK needs 20 GB. AUDIO holds the recordings that resources/song_model.txt names: speech/ (a file
+for each reader), singing/ (SONG_TRACK files) and songs/ (a folder for each song, with drums and
+other). Each of SONGS holds a folder of stems for each song. `gather` and `train` go on from where
+they were stopped.
+"""
+
+import argparse
+from pathlib import Path
+
+STEPS = 36000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    paths = {
+        "gather": ("work", "audio"),
+        "train": ("work",),
+        "export": ("checkpoint", "model"),
+        "evaluate": ("model",),
+    }
+    for name, arguments in paths.items():
+        command = commands.add_parser(name)
+        for argument in arguments:
+            command.add_argument(argument, type=lambda text: Path(text).resolve())
+    commands.choices["train"].add_argument("--steps", type=int, default=STEPS)
+    commands.choices["train"].add_argument("--run", default="run", help="its folder in WORK")
+    commands.choices["evaluate"].add_argument("songs", type=Path, nargs="*")
+    given = parser.parse_args()
+
+    # Each command needs other libraries, and slow ones to load.
+    if given.command == "gather":
+        from tools.song_model.gathering import gather
+
+        gather(given.work, given.audio)
+    elif given.command == "train":
+        from tools.song_model.training import train
+
+        train(given.work, given.work / given.run, given.steps)
+    elif given.command == "export":
+        from tools.song_model.exporting import export
+
+        export(given.checkpoint, given.model)
+    else:
+        from tools.song_model.evaluation import evaluate
+
+        evaluate(given.model, given.songs)
+
+
+main()
