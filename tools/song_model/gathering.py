@@ -37,7 +37,7 @@ def _fill(folder: Path, unpacked: Path, audio: Path, validation: bool) -> None:
         "music": recordings.music_clips(unpacked, audio, validation),
         "drumless": _without_drums(folder / "music"),
         "bands": some(bands.band_clips(rng("bands"), unpacked, validation), 2400),
-        "sung": some(voices.sung_clips(rng("sung"), speakers), 2600),
+        "sung": some(voices.sung_clips(rng("sung"), speakers), 2390),
     }
     folder.mkdir(exist_ok=True)
     for name, clips in banks.items():

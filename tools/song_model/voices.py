@@ -57,7 +57,7 @@ def _utterances(rng: Generator, everyone: list[list[list[Path]]], seconds: float
         info = soundfile.info(path)
         audio = packages.read(path, rng.uniform(0, max(info.duration - seconds, 0)), seconds)[0]
         power = uniform_filter1d(audio**2, 600)
-        active = maximum_filter1d(power, 2600) > 2e-3 * power.max()
+        active = maximum_filter1d(power, 2600) > 2e-3 * power.max(initial=0)
         audio = (audio * uniform_filter1d(active.astype(np.float32), 400))[active]
         if not audio.any():
             continue
