@@ -10,7 +10,7 @@ from tests.scenes import decibels, stems_of
 from workbench.audio.folders import data_folder
 from workbench.core.steps import finish
 from workbench.document import sounds
-from workbench.document.session.file import open_session
+from workbench.document.session.file import open_session, save_session
 from workbench.listening.archive import open_test
 from workbench.listening.merging import merge
 
@@ -67,3 +67,12 @@ def test_exported_ratings_open():
         ("Zoë", "reference", 100, ""),
         ("Zoë", "-6 dB", 62.5, 'dull, "thin"\n音声'),
     ]
+
+
+def test_sessions_on_files_that_are_now_decoded_differently_keep_their_sound(tmp_path):
+    """Videos, several tracks, joined files, damage and a WAV whose header says too little."""
+    work = opened_and_sounding_as_it_did("session-2-media")
+    finish(save_session(work, tmp_path / "again.workbench"))
+    again = finish(open_session(tmp_path / "again.workbench")).work
+    for before, after in zip(work.runs, again.runs, strict=True):
+        assert np.array_equal(stems_of(before), stems_of(after)), before.recording.name
