@@ -1,4 +1,6 @@
+import doctest
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -43,3 +45,14 @@ def test_the_python_examples_run():
     exec("".join(examples(ROOT / "docs/scripting.md")), names)
     assert sum(names["stems"].values()) == pytest.approx(names["samples"], abs=1e-5)
     assert names["model"].shape == names["v"].shape
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(ROOT.glob("workbench/**/*.py")) if ">>>" in path.read_text("utf-8")],
+    ids=lambda path: path.name,
+)
+def test_the_examples_in_docstrings_run(path):
+    name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    failed, attempted = doctest.testmod(import_module(name))
+    assert attempted > failed == 0

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.scenes import tones, write
-from workbench.audio.decoding import Decoder
+from workbench.audio.decoding.decoder import Decoder
 from workbench.cli.main import main
 
 

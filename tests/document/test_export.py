@@ -1,7 +1,8 @@
 import errno
-import io
 import os
+import shutil
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ import soundfile
 from tests.scenes import recording_of, run_on, stems_of, tones, write
 from workbench.audio import writing
 from workbench.audio.encodings import ENCODINGS
+from workbench.audio.metadata import Metadata
 from workbench.core import WorkbenchError
+from workbench.core.signal import AudioFormat
 from workbench.core.steps import finish
 from workbench.document import edits
 from workbench.document.export import Export
@@ -88,13 +91,10 @@ def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(run, tmp_path, monke
     next(steps)
     steps.close()
 
-    class FullDisk(io.FileIO):
-        def write(self, data):
-            if self.tell() > 10_000:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            return super().write(data[:5000])
+    def refuse(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(writing, "_Destination", type("Full", (writing._Destination, FullDisk), {}))
+    monkeypatch.setattr(os, "fsync", refuse)
     with pytest.raises(WorkbenchError, match="No space left"):
         export(run, folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
@@ -118,6 +118,41 @@ def test_stems_keep_a_broadcast_start_time_also_through_a_shared_session(tmp_pat
 
 
 def test_a_wav_past_4_gib_is_rf64(tmp_path):
-    with writing.AudioWriter(tmp_path / "long.wav", ENCODINGS["wav"], 48000, 2, 2**29) as writer:
-        writer.write(np.zeros((10, 2), np.float32))
-    assert soundfile.info(tmp_path / "long.wav").format == "RF64"
+    path, audio = tmp_path / "long.wav", AudioFormat(48000, 2, 2**29)
+    with writing.audio_writer(path, ENCODINGS["wav"], audio, Metadata()) as write_block:
+        write_block(np.zeros((10, 2), np.float32))
+    assert soundfile.info(path).format == "RF64"
+    assert struct.unpack_from("<QQ", path.read_bytes(), 28) == (2**32, 2**29)
+
+
+def test_a_stem_that_cannot_be_replaced_leaves_all_the_old_ones(run, tmp_path, monkeypatch):
+    folder, rename = tmp_path / "out", Path.replace
+    export(run, folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+
+    def refuse_the_second(source, destination):
+        if "source-2.wav" in (source.name, destination.name):
+            raise PermissionError(errno.EACCES, "It is in use")
+        return rename(source, destination)
+
+    monkeypatch.setattr(Path, "replace", refuse_the_second)
+    with pytest.raises(WorkbenchError, match=r"source-2\.wav, which another program"):
+        export(edits.move(run, {0, 1, 2}, 0), folder, overwrite=True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_full_export_removes_its_own_spare_stems_and_nothing_else(recording, tmp_path):
+    folder = tmp_path / "out"
+    export(run_on(recording, components=5, sources=5, iterations=3), folder)
+    other = run_on(recording_of(tones()[0], name="other.wav"), components=2, iterations=3)
+    export(edits.change_source(other, 0, name="theirs"), folder, only=[0])
+    shutil.copy2(folder / "source-3.wav", folder / "copy.wav")
+    write(folder / "source-4.wav", tones()[0])  # edited since
+    fewer = run_on(recording, components=2, iterations=3)
+    for part in ({"only": [0]}, {"remix": True}):
+        assert not export(fewer, folder, overwrite=True, **part)[0].removed
+    exported, _ = export(fewer, folder, overwrite=True)
+    assert [path.stem for path in exported.removed] == ["source-3", "source-5"]
+    assert {path.stem for path in folder.iterdir()} == {
+        "source-1", "source-2", "source-4", "copy", "theirs", "remix",
+    }  # fmt: skip

@@ -6,6 +6,7 @@ import soundfile
 
 from tests.scenes import RATE, decibels, recording_of, run_on, write
 from tests.spatial import babble, echoes, pans
+from workbench.audio.metadata import Metadata
 from workbench.cli.main import main
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
@@ -79,9 +80,9 @@ def test_a_built_scene_is_scored_also_on_some_of_its_channels():
 
 def test_files_join_at_the_highest_rate_and_the_greatest_length():
     left, right = recording_of(A, name="take.L.wav"), recording_of(B[:4000], 8000, "take.R.wav")
-    left.time_reference = 480
+    left.metadata = Metadata(time_reference=480)
     joined = finish(join_channels([left, right]))
-    assert joined.time_reference == 480
+    assert joined.metadata.time_reference == 480
     assert (joined.name, joined.rate, joined.frames) == ("take", RATE, len(A))
     assert np.array_equal(samples(joined)[:, 0], A)
     assert not samples(joined)[8000:, 1].any()

@@ -11,11 +11,11 @@ from tests.scenes import RATE, recording_of, run_on, stems_of, tones, write
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document import edits
+from workbench.document.export import Export
 from workbench.document.mixture import Part, mix
 from workbench.document.run import Stem
 from workbench.document.session.autosave import Autosave
-from workbench.document.session.file import open_session, save_session
-from workbench.document.session.unpacking import MissingRecording
+from workbench.document.session.file import open_session, save_session, with_located
 from workbench.document.work import Work
 
 
@@ -73,19 +73,42 @@ def test_audio_is_embedded_for_sharing_or_if_its_file_has_gone(work, tmp_path, e
     assert_same(finish(open_session(tmp_path / "shared.workbench")).work, work)
 
 
-def test_a_moved_recording_can_be_located(work, saved, tmp_path):
+def test_a_session_opens_and_saves_without_a_recording_which_is_located_later(
+    work, saved, tmp_path
+):
     elsewhere = (tmp_path / "tones.wav").rename(tmp_path / "renamed.wav")
-    with pytest.raises(MissingRecording, match=r"tones\.wav") as missing:
-        finish(open_session(saved))
-    assert_same(finish(open_session(saved, {missing.value.key: elsewhere})).work, work)
+    partial = finish(open_session(saved)).work
+    finish(save_session(partial, saved))
+    partial = finish(open_session(saved)).work
+    (missing,) = partial.missing_recordings()
+    assert len(partial.runs) == len(work.runs)
+    with pytest.raises(WorkbenchError, match=r"tones\.wav is missing"):
+        Export(partial.runs[0], tmp_path / "out").check([], overwrite=False)
+    with pytest.raises(WorkbenchError, match=r"tones\.wav is missing"):
+        run_on(missing)
+    assert_same(finish(with_located(partial, {missing.file.sha256: elsewhere})).work, work)
 
 
 def test_a_changed_recording_is_noticed(saved, tmp_path):
     write(tmp_path / "tones.wav", tones()[0])
     assert "has changed" in finish(open_session(saved)).notices[0]
     write(tmp_path / "tones.wav", tones(1)[0])
-    with pytest.raises(MissingRecording, match="another length"):
-        finish(open_session(saved))
+    (missing,) = finish(open_session(saved)).work.missing_recordings()
+    assert "another length" in missing.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda run: run["parameters"].update(magic=3), "the setting 'magic' of nmf"),
+        (lambda run: run["parameters"].update(divergence="new"), "the choice 'new'"),
+        (lambda run: run.update(method="new"), "the method 'new'"),
+    ],
+)
+def test_what_this_version_lacks_is_named_and_not_called_damage(saved, change, words):
+    with pytest.raises(WorkbenchError, match=words) as refusal:
+        finish(open_session(rewritten(saved, lambda manifest, _: change(manifest["runs"][0]))))
+    assert "damaged" not in str(refusal.value)
 
 
 def test_a_newer_format_is_refused(saved):
@@ -126,7 +149,7 @@ def endless(manifest, _):
     [
         (lambda _, e: e.update({"0-costs.npy": zeros(100_000_000)}), ZIP_DEFLATED, "claims 100 MB"),
         (lambda m, _: m.update(padding=" " * 60_000_000), ZIP_DEFLATED, "manifest unpacks to 60"),
-        (lambda m, _: m["recordings"][0].update(frames=10**15), ZIP_STORED, "shorter than it says"),
+        (lambda m, _: m["recordings"][0].update(frames=10**15), ZIP_STORED, "lasts over 12 hours"),
         (endless, ZIP_STORED, "over 12 hours"),
         (lambda *_: None, ZIP_BZIP2, "not packed by deflate"),
     ],

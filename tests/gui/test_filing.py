@@ -7,7 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.gui.driver import LEFT, NO_KEY, Driver
-from tests.scenes import decibels, stems_of, tones, write
+from tests.media import Sound, beep_times, beeps, write_media
+from tests.scenes import decibels, run_on, stems_of, tones, write
+from workbench.core.steps import finish
+from workbench.document import edits
+from workbench.document.session.file import open_session, save_session
 from workbench.gui.dialogs.batch_dialog import BatchDialog
 from workbench.gui.dialogs.export_dialog import ExportDialog
 from workbench.gui.dialogs.mixture_dialog import MixtureDialog
@@ -74,22 +78,75 @@ def test_a_moved_recording_is_located(opened, tmp_path):
     assert not ui.top.isWindowModified()
     ui.press("Ctrl+N")
     assert ui.top.welcome.isVisible()
-    ui.answers, ui.files = ["Locate…"], [(tmp_path / "tones.wav").rename(tmp_path / "moved.wav")]
+    ui.files = [(tmp_path / "tones.wav").rename(tmp_path / "moved.wav")]
     ui.open(tmp_path / "take.workbench")
+    assert "tones.wav is missing" in ui.notices.texts[-1]
+    assert ui.history.tree.topLevelItem(0).text(1) == "missing"
+    ui.studio.edit_run("Rename", edits.change_source(ui.studio.run, 0, name="Low"))
+    ui.choose_from(ui.submenu("File", "Locate"), "tones.wav")
     assert np.array_equal(stems_of(ui.studio.run), before)
+    assert ui.studio.run.sources[0].name == "Low"
 
 
-def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private_home):
+def test_closing_asks_if_the_program_holds_the_only_copy_of_a_recording(opened, tmp_path):
+    ui, original = opened, opened.studio.input.read(0, 99)
+    ui.files = [tmp_path / "take.workbench"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    write(tmp_path / "tones.wav", tones(1)[0])
+    ui.answers = ["Save"]
+    ui.top.close()
+    ui.until(lambda: not ui.top.isVisible())
+    assert len(ui.questions) == 1
+    assert "only copy" in ui.questions[0]
+    kept = finish(open_session(tmp_path / "take.workbench")).work.input
+    assert np.array_equal(kept.read(0, 99), original)
+
+
+def test_saving_notices_that_another_window_has_saved_the_session(opened, tmp_path):
+    ui, path = opened, tmp_path / "take.workbench"
+    ui.files = [path, tmp_path / "mine.workbench"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    finish(save_session(ui.studio.work.adding(run_on(ui.studio.input, components=2)), path))
+    theirs = path.read_bytes()
+    ui.run(components=3)
+    ui.answers = ["Save as…"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    assert path.read_bytes() == theirs
+    assert ui.studio.document.path.name == "mine.workbench"
+    ui.press("Ctrl+S")
+    ui.settle()
+    assert len(ui.questions) == 1
+
+
+def test_another_sound_track_can_be_chosen(ui, tmp_path):
+    sounds = (
+        Sound(beeps(2, 0.5), tags={"language": "eng"}),
+        Sound(beeps(2, 1.5), tags={"title": "Boom"}),
+    )
+    ui.open(write_media(tmp_path / "take.mkv", *sounds, picture=2))
+    assert "2 (Boom, mono)" in ui.notices.texts[-1]
+    ui.choose_from(ui.submenu("File", "Open sound track"), "Boom")
+    assert ui.studio.input.name == "take (track 2).mkv"
+    assert beep_times(ui.studio.input.read(0, 32000)) == [1.5]
+
+
+def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private_home, tmp_path):
     ui = opened
     before = stems_of(ui.run(components=3))
     ui.until(lambda: list(private_home.glob("autosave/*/manifest.json")))
     second = Driver(qtbot, monkeypatch)
-    assert not second.top.recovery.offer()  # the first window is still alive
+    second.top.recovery.offer()
+    assert not ui.questions + second.questions  # the first window is still alive
     ui.top.recovery._lock.unlock()
     ui.answers = second.answers = ["Recover"]
-    assert second.top.recovery.offer()
+    second.top.recovery.offer([tmp_path / "tones.wav", write(tmp_path / "next.wav", tones()[0])])
     second.settle()
-    assert np.array_equal(stems_of(second.studio.run), before)
+    assert "Work on tones.wav" in (ui.questions + second.questions)[0]
+    assert np.array_equal(stems_of(second.studio.work.runs[0]), before)
+    assert [each.name for each in second.studio.work.recordings] == ["tones.wav", "next.wav"]
     assert second.studio.document.has_unsaved_work
     second.close()
 

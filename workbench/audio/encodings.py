@@ -7,10 +7,15 @@ from workbench.core.errors import WorkbenchError
 
 _MOST_FLAC_CHANNELS = 8
 
-# What dialogs list and folders are searched for. A file that is named opens whatever it is called.
-READABLE_SUFFIXES = (
+# A file in a folder counts as audio if it has one of these, and otherwise if it opens.
+USUAL_SUFFIXES = (
     ".wav", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".caf", ".wv", ".mp3", ".m4a",
     ".aac", ".ogg", ".oga", ".opus", ".wma", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi",
+)  # fmt: skip
+# What file dialogs list. Any file opens by its content, whatever it is called.
+LISTED_SUFFIXES = (
+    *USUAL_SUFFIXES, ".mts", ".m2ts", ".ts", ".mxf", ".mpg", ".mpeg", ".vob", ".wmv", ".flv",
+    ".3gp", ".ogv", ".m4b", ".mka", ".aifc", ".ac3", ".eac3", ".dts", ".mp2", ".amr", ".ape", ".au",
 )  # fmt: skip
 
 

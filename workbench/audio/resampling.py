@@ -12,6 +12,7 @@ def resampled(signal: Signal, rate: int) -> Steps[Signal]:
     if signal.rate == rate:
         return signal
     converted = CachedSignal(rate, signal.channels, round(signal.seconds * rate))
+    converted.layout = signal.layout
     stream = soxr.ResampleStream(signal.rate, rate, signal.channels, quality="VHQ")
     for start, stop in spans(0, signal.frames, 1 << 18):
         converted.append(stream.resample_chunk(signal.read(start, stop), stop == signal.frames))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.audio.layouts import stereo_matrix
 from workbench.core.arrays import Floats
 
 _AHEAD_SECONDS = 2.0
@@ -24,19 +25,7 @@ class Programme:
     render: Callable[[int, int], Floats]
     block: int = 1 << 15  # `render` is quickest on spans of this length,
     origin: int = 0  # counted from this frame
-
-
-@cache
-def stereo_matrix(channels: int) -> Floats:
-    """(channels, 2): how each channel reaches the left and the right speaker."""
-    half = 0.5**0.5
-    if channels == 1:
-        return np.ones((1, 2), np.float32)
-    if channels == 6:  # 5.1 in WAV order, after ITU-R BS.775, with the low-frequency channel kept
-        matrix = np.array([[1, 0], [0, 1], [half, half], [0.5, 0.5], [half, 0], [0, half]])
-    else:
-        matrix = np.eye(2)[np.arange(channels) % 2]
-    return (matrix / np.linalg.norm(matrix, axis=0)).astype(np.float32)
+    layout: tuple[str, ...] = ()  # each channel's speaker
 
 
 class _Take:
@@ -53,8 +42,9 @@ class _Take:
     def render(self, index: int) -> None:
         start = self.programme.origin + index * self.programme.block
         tracks = self.programme.render(start, start + self.programme.block)
-        channels = tracks.shape[2]
-        self.blocks[index] = tracks if channels == 2 else tracks @ stereo_matrix(channels)
+        if tracks.shape[2] != 2:
+            tracks = tracks @ stereo_matrix(tracks.shape[2], self.programme.layout)
+        self.blocks[index] = tracks
 
     def read(self, start: int, stop: int) -> Floats:
         """Raises KeyError where nothing is rendered yet."""

@@ -1,9 +1,15 @@
-"""The flags that say which channels of which files make a job's recording."""
+"""The flags that say which tracks and channels of which files make a job's recording."""
 
 import argparse
 
 
 def add_channel_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--track",
+        type=_track_number,
+        metavar="N",
+        help="the sound track to read, counted from 1 (default: the one that the file marks so)",
+    )
     parser.add_argument(
         "--as-channels",
         action="store_true",
@@ -16,6 +22,12 @@ def add_channel_options(parser: argparse.ArgumentParser) -> None:
         metavar="N,N",
         help="separate only these channels, counted from 1; the stems have only them",
     )
+
+
+def _track_number(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"tracks are counted from 1, so {text!r} is none")
+    return int(text)
 
 
 def _indices(text: str) -> list[int]:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.cli.options import add_span_option
+from workbench.cli.options import Files, add_span_option
 from workbench.cli.output import report_error, report_notices, with_progress
 from workbench.core.errors import WorkbenchError, explained
 
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     about = "Merge results files, webMUSHRA's CSV or folders of them, and print their statistics."
     report = verbs.add_parser("report", help="print the statistics of results", description=about)
-    report.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
+    report.add_argument("results", action=Files, nargs="+", metavar="RESULTS")
     report.add_argument("--json", action="store_true", help="print one object")
     report.add_argument("--no-screening", action="store_true", help="keep every listener")
     report.add_argument("--csv", type=Path, metavar="FILE", help="also write every rating")

@@ -5,13 +5,16 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 from workbench import __version__
 from workbench.cli.open_files import allow_many_files
+from workbench.cli.options import Files
 from workbench.cli.output import report_error
 from workbench.core.errors import WorkbenchError
 
@@ -28,7 +31,7 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 0, 1 if only some files failed, 2 for an error, 130 if interrupted."""
+    """The exit status: 0, 1 if only some files failed, 2 for an error, 128 + N after signal N."""
     arguments = sys.argv[1:] if arguments is None else arguments
     # The program has threads of its own, and BLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -38,7 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     allow_many_files()
     try:
         if arguments and arguments[0] in _COMMANDS:
-            return _execute(arguments[0], arguments[1:])
+            with _terminating_as_interrupt():
+                status = _execute(arguments[0], arguments[1:])
+            sys.stdout.flush()
+            return status
         return _open_window(_parser().parse_args(arguments).files)
     except WorkbenchError as error:
         report_error(error)
@@ -46,8 +52,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         report_error("There is not enough memory for this job.")
         return 2
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        return 141
+
+
+@contextmanager
+def _terminating_as_interrupt() -> Iterator[None]:
+    """A scheduler's SIGTERM or a closed terminal ends a job as cleanly as Ctrl+C does."""
+
+    def interrupt(number: int, _: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    numbers = [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
+    # `nohup` has SIGHUP ignored, and it must stay so.
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
         f"Without a command it opens the window.\n\ncommands (each has --help):\n{commands}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("files", type=Path, nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("files", action=Files, nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--version", action="version", version=__version__)
     return parser
 

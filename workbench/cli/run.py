@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.cli.channel_options import add_channel_options
 from workbench.cli.export import current_run
 from workbench.cli.input_options import add_input_options
-from workbench.cli.options import add_output_options, add_span_option
+from workbench.cli.options import Files, add_output_options, add_span_option
 from workbench.cli.output import report_error, report_notices, report_result, with_progress
 from workbench.core.steps import relay
 from workbench.methods import METHODS, method_named
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
+    parser.add_argument("files", action=Files, nargs="+", metavar="FILE", help="a file or a folder")
     add_output_options(parser)
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     add_channel_options(parser)
@@ -70,14 +70,21 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.batch import Batch, audio_files
+    from workbench.document.audio_files import find_audio
+    from workbench.document.batch import Batch
     from workbench.document.file_job import Order
 
-    files = audio_files(options.files)
+    found = find_audio(options.files)
+    report_notices(found.notices)
     order = Order(
-        _recipe(options), options.out, options.format, options.overwrite, options.channels
+        _recipe(options),
+        options.out,
+        options.format,
+        options.overwrite,
+        options.channels,
+        options.track,
     )
-    batch = Batch(files, order, options.as_channels)
+    batch = Batch(found.files, order, options.as_channels)
     try:
         _run(batch, options.jobs)
     except KeyboardInterrupt:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench.cli.options import Files
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
 
@@ -18,7 +19,7 @@ _PADDING_SECONDS = 0.15  # what a lossy format may add to a file's end
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+    files: dict[str, Any] = {"nargs": "+", "action": Files, "metavar": "FILE"}
     parser.add_argument("--reference", required=True, help="the true sources", **files)
     parser.add_argument("--estimate", required=True, help="as many stems, in any order", **files)
     parser.add_argument("--json", action="store_true", help="print one object per reference")

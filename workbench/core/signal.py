@@ -1,6 +1,7 @@
 """Audio that is read in spans, so that one path serves short and long recordings."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +10,20 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS
 
 
+class AudioFormat(NamedTuple):
+    rate: int
+    channels: int
+    frames: int
+    layout: tuple[str, ...] = ()
+
+
 class Signal(ABC):
     """Float32 samples `(frames, channels)`, silent before its start and after its end."""
 
     rate: int
     channels: int
     frames: int
+    layout: tuple[str, ...] = ()  # each channel's speaker, such as "FL", if that is known
 
     @abstractmethod
     def _read(self, start: int, stop: int) -> Floats:
@@ -62,7 +71,7 @@ class Excerpt(Signal):
     """The span of another signal from `start` to `stop`."""
 
     def __init__(self, whole: Signal, start: int, stop: int) -> None:
-        self.whole, self.start = whole, start
+        self.whole, self.start, self.layout = whole, start, whole.layout
         self.rate, self.channels, self.frames = whole.rate, whole.channels, stop - start
 
     def _read(self, start: int, stop: int) -> Floats:

@@ -2,35 +2,19 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
-from workbench.audio.encodings import READABLE_SUFFIXES
-from workbench.core.errors import WorkbenchError, explained, failure_text
+from workbench.audio.encodings import USUAL_SUFFIXES
+from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
 from workbench.document.file_job import FileJob, Order
+from workbench.document.files import safe_name
 
 MOST_AT_ONCE = 64
-
-
-def audio_files(paths: Iterable[Path]) -> list[Path]:
-    """The paths, with each folder replaced by the audio and video files directly in it."""
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        with explained(f"Cannot read {path}"):
-            visible = (each for each in sorted(path.iterdir()) if not each.name.startswith("."))
-            named = (each for each in visible if each.suffix.lower() in READABLE_SUFFIXES)
-            inside = [each for each in named if each.is_file() or not each.exists()]  # a dead link
-        if not inside:
-            raise WorkbenchError(f"{path} holds no audio or video files. Subfolders are not read.")
-        files += inside
-    return files
 
 
 class Batch:
@@ -39,7 +23,10 @@ class Batch:
     def __init__(self, files: Sequence[Path], order: Order, as_channels: bool = False) -> None:
         protected = [*files, *order.recipe.inputs]
         groups = [files] if as_channels else [[file] for file in files]
-        self.jobs = [FileJob(group, order, protected) for group in groups]
+        self.jobs = [
+            FileJob(name, group, order, protected)
+            for name, group in zip(_job_names([group[0] for group in groups]), groups, strict=True)
+        ]
         names = Counter(job.folder.name.casefold() for job in self.jobs)
         if twice := [name for name, count in names.items() if count > 1]:
             clashing = [str(j.files[0]) for j in self.jobs if j.folder.name.casefold() == twice[0]]
@@ -68,6 +55,18 @@ class Batch:
         counts: Counter[str] = Counter(job.state for job in self.jobs)
         states = ("done", "skipped", "failed", "stopped")
         return ", ".join(f"{counts[state]} {state}" for state in states if counts[state]) + "."
+
+
+def _job_names(files: Sequence[Path]) -> list[str]:
+    """A file's name less its extension. A proxy such as clip.lrv beside clip.mp4 keeps its own."""
+    stems = Counter(file.stem.casefold() for file in files)
+    return [
+        safe_name(file.name)
+        if not file.stem.strip(".")  # which would lead out of the folder
+        or (stems[file.stem.casefold()] > 1 and file.suffix.lower() not in USUAL_SUFFIXES)
+        else file.stem
+        for file in files
+    ]
 
 
 def _work(job: FileJob, stopped: threading.Event) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from workbench.audio.layouts import picked_layout
 from workbench.audio.resampling import resampled
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -71,10 +72,10 @@ def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
         yield 0.5 + 0.5 * stop / frames
     joined.complete()
     joined.picks = tuple(channels)
-    if origins[0].time_reference is not None:
-        joined.time_reference = origins[0].time_reference * rate // origins[0].rate
+    joined.metadata = origins[0].metadata.at_rate(origins[0].rate, rate)
     if len(origins) == 1:
         indices = [channel.index for channel in channels]
+        joined.layout = picked_layout(origins[0].layout, indices)
         joined.references = tuple((n, _Picked(s, indices)) for n, s in origins[0].references)
     notices = [
         f"{o.name} was resampled from {o.rate} to {rate} Hz." for o in origins if o.rate != rate
@@ -97,7 +98,9 @@ def channel_names(recording: Recording) -> list[str]:
             else f"{pick.recording.name}, channel {pick.index + 1}"
             for pick in recording.picks
         ]
-    return ["left", "right"] if recording.channels == 2 else [""] * recording.channels
+    if recording.channels == 2:
+        return ["left", "right"]
+    return list(recording.layout) if len(recording.layout) > 2 else [""] * recording.channels
 
 
 def _check(channels: Sequence[Channel]) -> None:

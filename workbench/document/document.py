@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workbench.document.recording import Recording
+from workbench.document.recording import Recording, file_stamp
 from workbench.document.run import Stem
 from workbench.document.work import Work
 from workbench.methods.result import Result
@@ -28,8 +28,8 @@ class _Step:
 
 class Document:
     def __init__(self, work: Work | None = None, path: Path | None = None) -> None:
-        self.work = self._saved = work or Work()
-        self.path = path
+        self.work = work or Work()
+        self.mark_saved(self.work, path)
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
 
@@ -84,10 +84,25 @@ class Document:
 
     def mark_saved(self, work: Work, path: Path | None) -> None:
         self._saved, self.path = work, path
+        self.stamp = path and file_stamp(path)  # of the session file, as this document knows it
+        self._embedded = {each for each in work.all_recordings() if each.is_only_copy}
+
+    @property
+    def has_changed_on_disk(self) -> bool:
+        """Whether another window or program has written the session file since."""
+        return self.path is not None and file_stamp(self.path) not in (None, self.stamp)
+
+    @property
+    def unsaved_audio(self) -> list[Recording]:
+        """Recordings that exist only in this program, such as one whose file was overwritten."""
+        recordings = dict.fromkeys(self.work.all_recordings())
+        return [each for each in recordings if each not in self._embedded and each.is_only_copy]
 
     @property
     def has_unsaved_work(self) -> bool:
         """Files that were only opened are no work: they can be opened again."""
+        if self.unsaved_audio:
+            return True
         if replace(self.work, current=self._saved.current) == self._saved:
             return False
         made_here = any(recording.file is None for recording in self.work.recordings)

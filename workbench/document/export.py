@@ -11,15 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from workbench.audio.encodings import ENCODINGS, Encoding
-from workbench.audio.writing import AudioWriter
+from workbench.audio.writing import audio_writer
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
+from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
+from workbench.document.export_log import ExportLog
 from workbench.document.files import (
     distinct_names,
     draft_of,
     refuse_recordings,
+    replace_together,
     require_space,
     sweep_drafts,
 )
@@ -36,15 +39,20 @@ _OPEN_FILES = 100  # macOS allows a program 256
 class Exported:
     paths: tuple[Path, ...]
     gain_db: float  # shared by all files, if an integer format could not hold the peaks
+    removed: tuple[Path, ...]  # spare stems of the export that this one replaced
 
     @property
     def notices(self) -> list[str]:
-        if not self.gain_db:
-            return []
-        return [
-            f"Peaks went past full scale, so every file was lowered by {-self.gain_db:.2f} dB. "
-            "Float WAV keeps the level."
-        ]
+        notices = []
+        if self.gain_db:
+            notices.append(
+                f"Peaks went past full scale, so every file was lowered by {-self.gain_db:.2f} dB. "
+                "Float WAV keeps the level."
+            )
+        if self.removed:
+            names = ", ".join(path.name for path in self.removed)
+            notices.append(f"Removed what was left of the earlier export: {names}.")
+        return notices
 
 
 class Export:
@@ -70,12 +78,34 @@ class Export:
             gains = np.array([[run.gains()[track.id] for track in tracks]], np.float32)
             self._weights, names, self._optional = gains @ self._weights, ["remix"], [False]
         self.paths = [folder / f"{name}.{encoding.extension}" for name in names]
+        self._are_stems = not remix and self._span == (0, run.input.frames)
+        self._is_full = self._are_stems and only is None
+        self._log = ExportLog(folder, run.recording)
+        self._spare: list[Path] = []
 
     def existing(self) -> list[Path]:
         return [path for path in self.paths if os.path.lexists(path)]
 
-    def check(self, recordings: Iterable[Recording], overwrite: bool) -> None:
-        """Refuse now what would fail or do harm later."""
+    def spare(self, recordings: Iterable[Recording], inputs: Iterable[Path] = ()) -> list[Path]:
+        """Stems of an earlier export of this recording, which would not sum with the new ones."""
+        in_use = {each.file.path for each in recordings if each.file} | {
+            p.resolve() for p in inputs
+        }
+        return [
+            path
+            for path in (self._log.stems() if self._is_full else ())
+            if path.suffix == self.paths[0].suffix
+            and not any(path.samefile(own) for own in self.paths if own.exists())
+            and path.resolve() not in in_use
+        ]
+
+    def check(
+        self, recordings: Iterable[Recording], overwrite: bool, inputs: Iterable[Path] = ()
+    ) -> None:
+        """Refuse now what would fail or do harm later. To `overwrite` is to remove `spare` too."""
+        recordings = list(recordings)
+        self._run.recording.require_audio()
+        self._spare = self.spare(recordings, inputs) if overwrite else []
         self._encoding.check(self._run.input.channels)
         with explained(f"Cannot write to {self._folder}"):
             refuse_recordings(self.paths, recordings)
@@ -99,33 +129,37 @@ class Export:
             if self._encoding.bits and excess > 1 + 2.0 ** (1 - self._encoding.bits):
                 gain_db = -math.ceil(2000 * math.log10(excess)) / 100
                 yield from self._write(drafts, 10 ** (gain_db / 20))
-            written = []
-            for index, (draft, path) in enumerate(zip(drafts, self.paths, strict=True)):
+            written = {
+                path: draft
+                for index, (draft, path) in enumerate(zip(drafts, self.paths, strict=True))
                 # A silent Rest is left out, unless an older file would pass for it.
-                if lows[index] < highs[index] or not self._optional[index] or path.exists():
-                    written.append(draft.replace(path))
-        return Exported(tuple(written), gain_db)
+                if lows[index] < highs[index] or not self._optional[index] or path.exists()
+            }
+            replace_together(written, self._spare)
+        if self._are_stems:
+            self._log.add(written)
+        return Exported(tuple(written), gain_db, tuple(self._spare))
 
     def _write(self, drafts: list[Path], gain: float) -> Steps[tuple[Floats, Floats]]:
         """Returns each file's lowest and highest sample."""
         audio, (start, stop) = self._run.input, self._span
+        shape = AudioFormat(audio.rate, audio.channels, stop - start, audio.layout)
+        metadata = self._run.recording.metadata
+        if shape.frames < audio.frames:
+            metadata = metadata.excerpt(start, stop)
         lows, highs = np.zeros(len(drafts)), np.zeros(len(drafts))
         for first, last in spans(0, len(drafts), _OPEN_FILES):
             weights = self._weights[first:last] * np.float32(gain)
             with ExitStack() as files:
-                shape = audio.rate, audio.channels, stop - start
                 writers = [
-                    files.enter_context(AudioWriter(draft, self._encoding, *shape))
+                    files.enter_context(audio_writer(draft, self._encoding, shape, metadata))
                     for draft in drafts[first:last]
                 ]
-                if (reference := self._run.recording.time_reference) is not None:
-                    for writer in writers:
-                        writer.set_time_reference(reference + start)
                 for done, _, stems in rendered(self._run, weights, self._span):
-                    for index, (writer, stem) in enumerate(zip(writers, stems, strict=True), first):
+                    for index, (write, stem) in enumerate(zip(writers, stems, strict=True), first):
                         lows[index] = min(lows[index], stem.min())
                         highs[index] = max(highs[index], stem.max())
-                        writer.write(stem)
+                        write(stem)
                     yield (first + done * (last - first)) / len(drafts)
         return lows, highs
 

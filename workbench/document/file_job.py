@@ -15,7 +15,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion, relay
 from workbench.document.channels import join_channels, pick_channels
 from workbench.document.export import Export
-from workbench.document.files import require_space, safe_name
+from workbench.document.files import require_space, with_suffix_fitting
 from workbench.document.recipe import Recipe
 from workbench.document.recording import Recording, file_digest, open_recordings
 from workbench.document.session.file import read_manifest, save_session
@@ -34,6 +34,7 @@ class Order:
     encoding: str = "wav"
     overwrite: bool = False
     channels: Sequence[int] = ()  # those to process; none means all
+    track: int | None = None  # the sound track to read, if not the recipe's or the default
 
 
 class FileJob:
@@ -41,12 +42,13 @@ class FileJob:
 
     STEMS_WRITTEN = 0.97  # the fraction from which only the session is left to save
 
-    def __init__(self, files: Sequence[Path], order: Order, protected: Sequence[Path]) -> None:
+    def __init__(
+        self, name: str, files: Sequence[Path], order: Order, protected: Sequence[Path]
+    ) -> None:
         self.files, self._order, self._protected = files, order, protected
-        # The name less its extension, unless that would lead out of the folder.
-        name = files[0].stem if files[0].stem.strip(".") else safe_name(files[0].name)
         self.folder = order.out / name
-        self._session = self.folder / (name + SUFFIX)
+        self._session = self.folder / with_suffix_fitting(name, SUFFIX)
+        self._track = order.track or order.recipe.track
         self.state: State = "waiting"
         self.fraction = 0.0
         self.messages: list[str] = []  # notices or, once it has failed, the cause last
@@ -66,7 +68,7 @@ class FileJob:
 
         export = Export(runs[-1], self.folder, ENCODINGS[order.encoding])
         self._protect(export.paths)
-        export.check(work.all_recordings(), order.overwrite)
+        export.check(work.all_recordings(), order.overwrite, self._protected)
         exported = yield from portion(export.steps(), 0.7, 0.96)
         self.messages += exported.notices
         stems = [path.name for path in exported.paths]
@@ -81,13 +83,15 @@ class FileJob:
             if path.name in earlier.get("stems", ()) and path.name not in stems:
                 with suppress(WorkbenchError, OSError):
                     self._protect([path])
-                    path.unlink()
+                    if _is_as_written(path, earlier):
+                        path.unlink()
         self.written = [*exported.paths, self._session]
         return "done"
 
     def _open(self) -> Steps[tuple[Recording, list[str]]]:
         """The recording to separate, and the digests of its files."""
-        opened = yield from portion(open_recordings(self.files, self._check_size), 0, 0.8)
+        tracks = [self._track] if self._track else []
+        opened = yield from portion(open_recordings(self.files, self._check_size, tracks), 0, 0.8)
         self.messages += [notice for each in opened for notice in each.notices]
         recording = opened[0]
         if len(opened) > 1:
@@ -100,6 +104,7 @@ class FileJob:
     def _fingerprint(self, digests: list[str]) -> str:
         order = self._order
         job = [digests, list(order.channels), order.encoding, order.recipe.fingerprint()]
+        job += [self._track] * bool(self._track)
         return hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
     def _earlier_job(self) -> Mapping[str, Any]:
@@ -114,8 +119,7 @@ class FileJob:
         if earlier["fingerprint"] != self._fingerprint(digests):
             return False
         for stem in earlier["stems"]:
-            path, size = self.folder / stem, earlier.get("sizes", {}).get(stem)
-            if not (path.is_file() and size in (None, path.stat().st_size)):
+            if not _is_as_written(path := self.folder / stem, earlier):
                 raise WorkbenchError(
                     f"{path} has gone or changed since this job wrote it. Allow overwriting "
                     "(--overwrite) to make the stems again."
@@ -158,3 +162,7 @@ class FileJob:
     def _nearest_folder(self) -> Path:
         """Its own is made only once there is something to write."""
         return next(f for f in (self.folder, *self.folder.absolute().parents) if f.exists())
+
+
+def _is_as_written(stem: Path, job: Mapping[str, Any]) -> bool:
+    return stem.is_file() and job.get("sizes", {}).get(stem.name) in (None, stem.stat().st_size)

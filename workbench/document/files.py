@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, explained
 from workbench.document.recording import Recording
 
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
@@ -29,6 +29,13 @@ def safe_name(name: str) -> str:
     name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", name))
     name = name.encode(errors="replace")[:_LONGEST_NAME_BYTES].decode(errors="ignore").strip(" .")
     return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name or "_"
+
+
+def with_suffix_fitting(name: str, suffix: str) -> str:
+    """The name is shortened if both would pass the 255 bytes that file systems allow."""
+    while len(os.fsencode(name + suffix)) > 255:
+        name = name[:-1]
+    return name + suffix
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -83,15 +90,39 @@ def unpacks_in_pieces(entry: ZipInfo) -> bool:
     return entry.compress_type in (ZIP_STORED, ZIP_DEFLATED)
 
 
+def _draft_name(path: Path) -> Path:
+    return path.with_name(_DRAFT.replace("*", secrets.token_hex(6)))
+
+
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A hidden name beside `path`. Whatever has not been renamed by the end is removed."""
-    draft = path.with_name(_DRAFT.replace("*", secrets.token_hex(6)))
+    draft = _draft_name(path)
     try:
         yield draft
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def replace_together(drafts: Mapping[Path, Path], spare: Iterable[Path] = ()) -> None:
+    """Give each path its draft and remove the `spare` files: all of that, or else none."""
+    done: list[tuple[Path, Path]] = []
+    old = [(path, _draft_name(path)) for path in (*drafts, *spare) if os.path.lexists(path)]
+    moves = [*old, *((draft, path) for path, draft in drafts.items())]
+    try:
+        for source, destination in moves:
+            path = destination if source.match(_DRAFT) else source
+            with explained(f"Cannot replace {path}, which another program may have open"):
+                source.replace(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.replace(source)
+        raise
+    for _, aside in old:
+        with suppress(OSError):
+            aside.unlink()
 
 
 @contextmanager

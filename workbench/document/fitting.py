@@ -12,7 +12,7 @@ from workbench.core.signal import Excerpt, Signal
 from workbench.document.recording import Recording, new_id
 from workbench.document.run import Run, Stem
 from workbench.document.source import Source, new_source
-from workbench.methods.hints import Hint, shifted
+from workbench.methods.hints import Example, Hint, shifted
 from workbench.methods.method import REST, Job, Method, Outcome, Previous, Progress
 from workbench.methods.parameters import Parameters
 
@@ -109,6 +109,10 @@ def _solve(
     request: Request, span: tuple[int, int], previous: Previous | None
 ) -> Generator[Progress, None, tuple[Outcome, float]]:
     """The outcome and the seconds of work, which leave out pauses."""
+    examples = (hint.signal for hint in request.hints if isinstance(hint, Example))
+    for each in (request.input, *examples):
+        if isinstance(each, Recording | Stem):
+            (each.run.recording if isinstance(each, Stem) else each).require_audio()
     names: Mapping[int, str] = {source.id: source.name for source in request.sources}
     hints = tuple(shifted(hint, -span[0] / request.input.rate) for hint in request.hints)
     signal = separated_part(request.input, span)

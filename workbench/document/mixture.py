@@ -114,6 +114,8 @@ def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[
         yield 0.7 + 0.3 * stop / frames
     mixture.complete()
     mixture.parts = tuple(parts)
+    layouts = (part.recording.layout for part in parts)
+    mixture.layout = next((layout for layout in layouts if len(layout) == channels), ())
     mixture.references = tuple(zip([p.recording.title for p in parts], references, strict=True))
     return mixture
 

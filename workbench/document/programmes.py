@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.audio.layouts import picked_layout
 from workbench.audio.transport import Programme
+from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.document.run import Run, Stem
 from workbench.methods.pictures import Factors
@@ -16,7 +18,10 @@ _MOST_RAISE_DB = 30.0
 
 
 def input_programme(signal: Signal) -> Programme:
-    return Programme(signal.rate, signal.frames, (INPUT,), lambda a, b: signal.read(a, b)[None])
+    def render(start: int, stop: int) -> Floats:
+        return signal.read(start, stop)[None]
+
+    return Programme(signal.rate, signal.frames, (INPUT,), render, layout=signal.layout)
 
 
 def run_programme(run: Run, auditioned: Collection[int]) -> Programme:
@@ -32,6 +37,7 @@ def run_programme(run: Run, auditioned: Collection[int]) -> Programme:
         lambda a, b: np.concatenate([run.render(weights, a, b), signal.read(a, b)[None]]),
         run.result.block,
         run.span[0],
+        signal.layout,
     )
 
 
@@ -40,7 +46,11 @@ def only_channels(programme: Programme, channels: Collection[int]) -> Programme:
     if not channels:
         return programme
     indices = sorted(channels)
-    return replace(programme, render=lambda a, b: programme.render(a, b).take(indices, axis=2))
+    return replace(
+        programme,
+        render=lambda start, stop: programme.render(start, stop).take(indices, axis=2),
+        layout=picked_layout(programme.layout, indices),
+    )
 
 
 def headroom_db(signal: Signal, run: Run | None) -> int:

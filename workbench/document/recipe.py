@@ -29,6 +29,7 @@ class Recipe:
     settings: tuple[Parameters, ...]  # of each step
     stem_count: int  # the fewest that it writes
     longest: float = math.inf  # the seconds that it fits at most
+    track: int | None = None  # the sound track to read, if not each file's default
 
 
 def chain_of(run: Run) -> list[Run]:
@@ -44,6 +45,9 @@ def recipe_of(run: Run) -> Recipe:
     chain = chain_of(run)
     takes = [h.signal for each in chain for h in each.hints if isinstance(h, Example)]
     recordings = [run.recording, *run.recording.ingredients(), *takes]
+    for take in takes:
+        if isinstance(take, Recording):
+            take.require_audio()
     files = tuple(r.file.path for r in recordings if isinstance(r, Recording) and r.file)
     return Recipe(
         partial(_replay, chain),
@@ -51,6 +55,7 @@ def recipe_of(run: Run) -> Recipe:
         files,
         tuple(each.parameters for each in chain),
         len(run.sources) if _teachers(run) else run.parameters.stem_count(),
+        track=run.recording.file.chosen_track if run.recording.file else None,
     )
 
 

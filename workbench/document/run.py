@@ -143,6 +143,7 @@ class Stem(Signal):
     def __init__(self, run: Run, source_id: int) -> None:
         self.run, self.source_id, self.name = run, source_id, run.source(source_id).name
         self.rate, self.channels, self.frames = run.input.rate, run.input.channels, run.input.frames
+        self.layout = run.input.layout
         self._weights = run.weights([source_id])
 
     def _read(self, start: int, stop: int) -> Floats:

@@ -89,6 +89,9 @@ class Work:
                 yield recording
                 yield from recording.ingredients()
 
+    def missing_recordings(self) -> list[Recording]:
+        return [r for r in dict.fromkeys(self.all_recordings()) if r.file and r.file.is_missing]
+
 
 def _place(signal: Recording | Stem) -> tuple[int, int | None]:
     """Its entry of the history, and its source there: what stays when a run is edited."""

@@ -45,8 +45,7 @@ def show_window(paths: Sequence[Path]) -> Window:
 
     def begin() -> None:
         warmup.start()
-        if not window.recovery.offer():
-            window.parts.filing.open(paths)
+        window.recovery.offer(paths)
 
     QTimer.singleShot(0, window, begin)
     return window

@@ -1,25 +1,26 @@
 """Opening and saving, without ever losing work unasked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from workbench.core.steps import Steps
 from workbench.document.document import Document
 from workbench.document.files import safe_name
-from workbench.document.recording import Recording, open_recording
-from workbench.document.session.file import Opened, open_session, save_session
+from workbench.document.recording import Recording, open_recording, tracks_notice
+from workbench.document.session.file import Opened, open_session, save_session, with_located
 from workbench.document.session.format import SUFFIX
-from workbench.document.session.unpacking import MissingRecording
 from workbench.gui.dialogs.base import AUDIO_FILES, AUDIO_FILTER
 from workbench.gui.dialogs.mixture_dialog import MixtureDialog
 from workbench.gui.fits import prepare
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
 from workbench.gui.studio import Studio
-from workbench.gui.widgets import ask, choose_save_path
+from workbench.gui.widgets import ask, choose_save_path, menu_text
 
 _SESSION_FILTER = f"Sessions (*{SUFFIX})"
 
@@ -71,17 +72,14 @@ class Filing(QObject):
                 self._studio.settings.remember(session)
             self._open_audio(audio, [])
 
-        self.after_keeping_work(lambda: self.read_session(session, land, {}))
+        self.after_keeping_work(lambda: self.read_session(session, land))
 
-    def read_session(
-        self, path: Path, land: Callable[[Opened], None], located: Mapping[str, Path]
-    ) -> None:
+    def read_session(self, path: Path, land: Callable[[Opened], None]) -> None:
         studio, work = self._studio, self._studio.work
 
         def replace_work(opened: Opened) -> None:
             land(opened)
-            for notice in opened.notices:
-                studio.notify(notice, "warning")
+            self._announce(opened)
 
         def done(opened: Opened) -> None:
             if studio.work is work:
@@ -89,18 +87,62 @@ class Filing(QObject):
             else:  # the user went on working while it opened
                 self.after_keeping_work(lambda: replace_work(opened))
 
-        def failed(error: BaseException) -> None:
-            if not isinstance(error, MissingRecording):
-                studio.tasks.report(error)
-            elif ask(self._window, f"Where is {error.name}?", str(error), "Locate…", harmless=True):
-                title, folder = f"Locate {error.name}", str(path.parent)
-                name, _ = QFileDialog.getOpenFileName(self._window, title, folder, AUDIO_FILTER)
-                if name:
-                    self.read_session(path, land, {**located, error.key: Path(name)})
+        studio.tasks.start(f"Opening {path.name}", _prepared(open_session(path)), done)
 
-        studio.tasks.start(f"Opening {path.name}", _opened(path, located), done, failed=failed)
+    def _announce(self, opened: Opened) -> None:
+        for notice in opened.notices:
+            self._studio.notify(notice, "warning")
+        for recording in opened.work.missing_recordings():
+            for notice in recording.notices:
+                self._studio.notify(notice, "error", ("Locate…", partial(self.locate, recording)))
 
-    def _open_audio(self, paths: Sequence[Path], earlier: list[Recording]) -> None:
+    def locate(self, missing: Recording) -> None:
+        """Ask where a session's recording has gone. Others that moved with it are found too."""
+        studio, file = self._studio, missing.file
+        title, folder = f"Locate {missing.name}", str(studio.settings.folder())
+        name, _ = QFileDialog.getOpenFileName(self._window, title, folder, AUDIO_FILTER)
+        if not (name and file):
+            return
+
+        def start() -> None:
+            work = studio.work
+
+            def done(opened: Opened) -> None:
+                if studio.work is not work:  # the user went on working meanwhile
+                    start()
+                    return
+                if len(opened.work.missing_recordings()) < len(work.missing_recordings()):
+                    studio.edit(title, opened.work)
+                self._announce(opened)
+
+            steps = with_located(work, {file.sha256: Path(name)})
+            studio.tasks.start(f"Opening {Path(name).name}", _prepared(steps), done)
+
+        start()
+
+    def open_track(self, path: Path, number: int) -> None:
+        self._open_audio([path], [], [number])
+
+    def fill_track_menu(self, recording: Recording | None, menu: QMenu) -> None:
+        file = recording and recording.file
+        for track in file.all_tracks if file else ():
+            assert file
+            action = menu.addAction(
+                menu_text(f"Track {track}"), partial(self.open_track, file.path, track.number)
+            )
+            action.setCheckable(True)
+            action.setChecked(track.number in file.tracks)
+            action.setEnabled(bool(track.codec))
+
+    def _offer_tracks(self, recording: Recording) -> None:
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.fill_track_menu(recording, menu)
+        menu.popup(QCursor.pos())
+
+    def _open_audio(
+        self, paths: Sequence[Path], earlier: list[Recording], tracks: Sequence[int] = ()
+    ) -> None:
         """One after another, so that one bad file does not stop the rest."""
         studio = self._studio
         if not paths:
@@ -113,7 +155,10 @@ class Filing(QObject):
             studio.edit(f"Open {recording.name}", studio.work.adding(recording))
             studio.settings.remember(paths[0])
             for notice in recording.notices:
-                studio.notify(notice, "warning")
+                offer = "Choose a track…", partial(self._offer_tracks, recording)
+                studio.notify(
+                    notice, "warning", offer if notice == tracks_notice(recording) else None
+                )
             self.opened.emit(recording)
             self._open_audio(paths[1:], [*earlier, recording])
 
@@ -127,7 +172,7 @@ class Filing(QObject):
 
         task = studio.tasks.start(
             f"Opening {paths[0].name}",
-            open_recording(paths[0], self._started.emit),
+            open_recording(paths[0], self._started.emit, tracks),
             land,
             ended=drop_preview,
             failed=failed,
@@ -141,7 +186,14 @@ class Filing(QObject):
         self.after_keeping_work(lambda: self._studio.load(Document()))
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        path = self._studio.document.path or self._choose_path("Save session")
+        document = self._studio.document
+        path = document.path or self._choose_path("Save session")
+        if path and document.has_changed_on_disk:
+            question = f"{path.name} has changed since you opened it."
+            detail = "Another window or program saved it. Replacing it loses that work."
+            answer = ask(self._window, question, detail, "Save as…", "Replace")
+            if answer != "Replace":
+                path = self._choose_path("Save session as", " copy") if answer else None
         if path:
             self.save_to(path, then=then)
 
@@ -188,7 +240,11 @@ class Filing(QObject):
         ]
         busy = f"A job under way will be stopped: {jobs[0]}." if jobs and ask_about_jobs else ""
         if self._studio.document.has_unsaved_work:
-            detail = f"Its runs and groupings are lost otherwise. {busy}".strip()
+            names = ", ".join(
+                each.name for each in self._studio.document.unsaved_audio if each.file
+            )
+            only_copy = f"{names} changed or went from the disk, so this is the only copy. "
+            detail = f"{only_copy * bool(names)}Unsaved work is lost otherwise. {busy}".strip()
             answer = ask(self._window, "Save this session?", detail, "Save", "Don't save")
             if answer == "Save":
                 self.save(then=proceed)
@@ -198,8 +254,8 @@ class Filing(QObject):
             proceed()
 
 
-def _opened(path: Path, located: Mapping[str, Path]) -> Steps[Opened]:
-    opened = yield from open_session(path, located)
+def _prepared(opening: Steps[Opened]) -> Steps[Opened]:
+    opened = yield from opening
     for run in opened.work.runs:
         prepare(run)
         yield 1.0

@@ -2,6 +2,8 @@
 
 import secrets
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +11,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.folders import data_folder
-from workbench.core.errors import failure_text
+from workbench.core.errors import WorkbenchError, failure_text
 from workbench.document.document import Document
+from workbench.document.recording import Recording
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import Opened, read_manifest
 from workbench.document.session.format import MANIFEST
@@ -33,37 +36,43 @@ class Recovery(QObject):
         self._autosave, self._lock = Autosave(folder), _lock_of(folder)
         self._lock.tryLock(0)
         self._task: Task | None = None
-        self._saved: Work | None = None
+        self._saved: tuple[Work, list[Recording]] | None = None
         self._recovered_from: Path | None = None
         self._warned = False
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self._save)
         studio.changed.connect(self._schedule)
 
-    def offer(self) -> bool:
-        """Ask about the latest work that a crash left behind. True if it is being recovered."""
+    def offer(self, paths: Sequence[Path] = ()) -> None:
+        """Ask about work that a crash left behind, the latest first. Then open `paths`."""
         manifests = data_folder("autosave").glob(f"*/{MANIFEST}")
         for manifest in sorted(manifests, key=lambda path: -path.stat().st_mtime):
             folder, lock = manifest.parent, _lock_of(manifest.parent)
             if not lock.tryLock(0):
                 continue
-            when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(manifest.stat().st_mtime))
-            detail = f"The program did not close normally. Work from {when} was kept."
+            detail = f"The program did not close normally. {_described(folder)}"
             answer = ask(self._window, "Recover unsaved work?", detail, "Recover", "Discard")
             lock.unlock()
-            if answer == "Discard":
-                Autosave(folder).discard()
-            elif answer:
-                self._filing.read_session(folder, partial(self._land, folder), {})
-            return answer == "Recover"
-        return False
+            if answer == "Recover":
+                self._filing.read_session(folder, partial(self._land, folder, paths))
+                return
+            if answer is None:
+                break
+            Autosave(folder).discard()
+        self._filing.open(paths)
 
-    def _land(self, folder: Path, opened: Opened) -> None:
-        path = read_manifest(folder).get("autosave_of")
+    def _land(self, folder: Path, paths: Sequence[Path], opened: Opened) -> None:
+        manifest = read_manifest(folder)
+        session = Path(manifest["autosave_of"]) if manifest.get("autosave_of") else None
         document = Document(opened.work)
-        document.mark_saved(Work(), Path(path) if path else None)
+        document.mark_saved(Work(), session)
+        if stamp := manifest.get("autosave_stamp"):
+            document.stamp = stamp[0], stamp[1]
         self._studio.load(document)
         self._recovered_from = folder
+        files = [each.file.path for each in opened.work.recordings if each.file]
+        recovered = {*files, session and session.resolve()}
+        self._filing.open([path for path in paths if path.resolve() not in recovered])
 
     def close(self) -> None:
         """The user has saved the work or let it go."""
@@ -89,19 +98,33 @@ class Recovery(QObject):
             self._autosave.discard()
             self._forget_recovered()
             self._saved = None
-        elif work != self._saved:
+        elif (state := (work, document.unsaved_audio)) != self._saved:
 
             def saved(_: None) -> None:
-                self._saved, self._warned = work, False
+                self._saved, self._warned = state, False
                 self._forget_recovered()
 
-            steps = self._autosave.save(work, document.path)
+            session = document.path and str(document.path.resolve())
+            extras = {"autosave_of": session, "autosave_stamp": document.stamp}
+            steps = self._autosave.save(work, extras)
             self._task = self._studio.tasks.start("", steps, saved, failed=self._warn)
 
     def _warn(self, error: BaseException) -> None:
         if not self._warned:
             self._warned = True
             self._studio.notify(f"{failure_text(error)} Save your work elsewhere.", "warning")
+
+
+def _described(folder: Path) -> str:
+    saved = time.localtime((folder / MANIFEST).stat().st_mtime)
+    what = "Work"
+    with suppress(WorkbenchError, LookupError):  # recovering it says what is wrong
+        manifest = read_manifest(folder)
+        names = [row["name"] for row in manifest["recordings"]]
+        session = manifest.get("autosave_of")
+        what = f"Work on {', '.join(names[:3])}{' and more' * (len(names) > 3)}"
+        what += f", in {Path(session).name}," if session else ""
+    return f"{what} was kept on {time.strftime('%Y-%m-%d at %H:%M', saved)}."
 
 
 def _lock_of(folder: Path) -> QLockFile:

@@ -15,11 +15,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
+from workbench.document.audio_files import passed_over
 from workbench.document.recording import Recording, open_recording
 from workbench.listening import archive
 from workbench.listening.archive import Item
 from workbench.listening.entries import Entry, free_name, input_entry
-from workbench.listening.folders import find_items
+from workbench.listening.folders import find_items, unused_files
 from workbench.listening.formats import (
     LONGEST_SECONDS,
     LOW_ANCHOR,
@@ -158,6 +159,8 @@ def draft_from_folder(
         except WorkbenchError as error:
             raise WorkbenchError(f"{name}: {error}") from error
     paths = tuple(path for files in items.values() for path in files.values())
+    notes = passed_over(folder, unused_files(folder, set(paths)))
+    pages[0] = replace(pages[0], notes=(*pages[0].notes, *notes))
     return Draft(tuple(pages), paths).without(without)
 
 

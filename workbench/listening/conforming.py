@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.audio.cache import CachedSignal
+from workbench.audio.layouts import stereo_matrix
 from workbench.audio.resampling import resampled
-from workbench.audio.transport import stereo_matrix
 from workbench.core.arrays import Floats
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
@@ -18,7 +18,7 @@ _PIECE = 1 << 18
 class Scaled(Signal):
     def __init__(self, signal: Signal, gain: float) -> None:
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
-        self._signal, self._gain = signal, np.float32(gain)
+        self._signal, self._gain, self.layout = signal, np.float32(gain), signal.layout
 
     def _read(self, start: int, stop: int) -> Floats:
         return self._gain * self._signal.read(start, stop)
@@ -27,7 +27,7 @@ class Scaled(Signal):
 class Difference(Signal):
     def __init__(self, signal: Signal, reference: Signal) -> None:
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
-        self._signal, self._reference = signal, reference
+        self._signal, self._reference, self.layout = signal, reference, signal.layout
 
     def _read(self, start: int, stop: int) -> Floats:
         return self._signal.read(start, stop) - self._reference.read(start, stop)
@@ -44,9 +44,10 @@ def held(
     copies = [CachedSignal(part.rate, channels, part.frames) for part in parts]
 
     def read(piece: tuple[int, tuple[int, int]]) -> Floats:
-        samples = parts[piece[0]].read(*piece[1])
-        same = samples.shape[1] == channels
-        return samples if same else samples @ stereo_matrix(samples.shape[1])
+        part = parts[piece[0]]
+        samples = part.read(*piece[1])
+        same = part.channels == channels
+        return samples if same else samples @ stereo_matrix(part.channels, part.layout)
 
     pieces = [(i, span) for i, part in enumerate(parts) for span in spans(0, part.frames, _PIECE)]
     for done, (index, _), samples in parallel_stream(read, pieces):

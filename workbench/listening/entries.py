@@ -32,7 +32,7 @@ class Remix(Signal):
 
     def __init__(self, run: Run) -> None:
         self.rate, self.channels, self.frames = run.input.rate, run.input.channels, run.input.frames
-        gains, self._run = run.gains(), run
+        gains, self._run, self.layout = run.gains(), run, run.input.layout
         self._weights = np.array([list(gains.values())], np.float32) @ run.weights(list(gains))
 
     def _read(self, start: int, stop: int) -> Floats:

@@ -1,9 +1,10 @@
 """Finding a test's audio in folders: by item, by method, or one item alone."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from workbench.audio.encodings import READABLE_SUFFIXES
 from workbench.core.errors import WorkbenchError, explained
+from workbench.document.audio_files import is_audio
 from workbench.listening.formats import CONTROLS, REFERENCE
 
 _LAYOUT = (
@@ -41,6 +42,13 @@ def find_items(folder: Path) -> dict[str, dict[str, Path]]:
     return {item: {REFERENCE: files[REFERENCE], **files} for item, files in items.items()}
 
 
+def unused_files(folder: Path, used: Collection[Path]) -> list[Path]:
+    """The other files in the folder and in those directly under it."""
+    with explained(f"Cannot read {folder}"):
+        inner = (path for child in _listed(folder) if child.is_dir() for path in _listed(child))
+        return [path for path in (*_listed(folder), *inner) if path.is_file() and path not in used]
+
+
 def _condition(name: str) -> str:
     return name.lower() if name.lower() in CONTROLS else name
 
@@ -54,4 +62,4 @@ def _listed(folder: Path) -> list[Path]:
 
 
 def _audio_in(folder: Path) -> list[Path]:
-    return [path for path in _listed(folder) if path.suffix.lower() in READABLE_SUFFIXES]
+    return [path for path in _listed(folder) if is_audio(path)]

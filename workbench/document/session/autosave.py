@@ -1,7 +1,9 @@
 """A copy of unsaved work that outlives a crash."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from workbench.core.errors import explained
 from workbench.core.steps import Steps
@@ -18,10 +20,9 @@ class Autosave:
         self._folder = folder
         self._numbering = Numbering()
 
-    def save(self, work: Work, session_path: Path | None) -> Steps[None]:
+    def save(self, work: Work, extras: Mapping[str, Any] | None = None) -> Steps[None]:
         with explained(f"Cannot autosave to {self._folder}"):
             self._folder.mkdir(exist_ok=True)
-            extras = {"autosave_of": session_path and str(session_path)}
             packed = Packed(work, self._folder, numbering=self._numbering, extras=extras)
             for name, writer in packed.writers.items():
                 if not (self._folder / name).exists():

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,10 @@ from workbench.audio.folders import cache_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
 from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
+from workbench.document.session.autosave import Autosave
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
+from workbench.document.session.migrations import migrated
+from workbench.document.session.names import require_known_names
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
 from workbench.document.work import Work
@@ -37,6 +41,8 @@ def save_session(
     """An earlier file stays as it is until the new one is whole. `embed` includes the audio."""
     with explained(f"Cannot save {path}"):
         refuse_recordings([path], work.all_recordings())
+        for recording in work.all_recordings() if embed else ():
+            recording.require_audio()
         packed = Packed(work, path.parent, embed=embed, extras=extras)
         with (
             replacing(path) as file,
@@ -50,13 +56,23 @@ def save_session(
 
 
 def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps[Opened]:
-    """Open a session file, or a folder that holds the same entries, as autosave writes it."""
+    """Open a session file, or a folder that holds the same entries, as autosave writes it.
+
+    `located` says where recordings have moved to, by their SHA-256.
+    """
     with _entries(path) as opener:
         folder = path if path.is_dir() else path.parent
         manifest = _manifest(path, opener)
         unpacker = Unpacker(manifest, opener, _room(path), folder.resolve(), located or {})
         work = yield from unpacker.steps()
     return Opened(work, tuple(unpacker.notices))
+
+
+def with_located(work: Work, located: Mapping[str, Path]) -> Steps[Opened]:
+    """The work with missing recordings read from new places, and all that depends on them."""
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+        yield from portion(Autosave(Path(folder)).save(work), 0, 0.2)
+        return (yield from portion(open_session(Path(folder), located), 0.2, 1))
 
 
 def read_manifest(path: Path) -> Mapping[str, Any]:
@@ -103,4 +119,6 @@ def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
         raise ValueError(f"its manifest unpacks to {size / 1e6:,.0f} MB")
     manifest = json.loads(file.read(size), parse_constant=refuse)
     check_format(manifest, path, FORMAT, VERSION)
+    manifest = migrated(manifest)
+    require_known_names(manifest, path)
     return manifest

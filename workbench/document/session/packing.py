@@ -101,7 +101,6 @@ class Packed:
             "rate": recording.rate,
             "channels": recording.channels,
             "frames": recording.frames,
-            "time_reference": recording.time_reference,
         }
         if recording.parts:
             row["parts"] = [self._part(part) for part in recording.parts]
@@ -109,11 +108,14 @@ class Packed:
             row["picks"] = [
                 self._reference(pick.recording) | {"index": pick.index} for pick in recording.picks
             ]
-        elif recording.file and recording.file.is_unchanged() and not self._embed:
-            row["path"] = _relative(recording.file.path, self._folder)
-            row["sha256"] = recording.file.sha256
-        else:  # also if the file has gone since it was opened: this is then the only copy
+        elif (file := recording.file) and (
+            file.is_missing or not (self._embed or recording.is_only_copy)
+        ):
+            row["path"], row["sha256"] = _relative(file.path, self._folder), file.sha256
+            row["tracks"], row["legacy"] = file.tracks, file.legacy
+        else:
             row["samples"] = self._entry(recording, "samples", partial(_write_samples, recording))
+            row["layout"], row["metadata"] = recording.layout, recording.metadata.as_json()
         return row
 
     def _part(self, part: Part) -> dict[str, Any]:

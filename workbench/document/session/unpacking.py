@@ -14,17 +14,19 @@ import numpy as np
 from numpy.lib import format as npy
 
 from workbench.audio.cache import allocate
+from workbench.audio.metadata import Metadata
 from workbench.core.arrays import Array
-from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE, MIN_RATE
+from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.document.channels import Channel, assemble
 from workbench.document.fitting import separated_part
 from workbench.document.mixture import Part, mix
-from workbench.document.recording import Recording, new_id, open_recording
+from workbench.document.recording import Recording, SourceFile, new_id
 from workbench.document.run import Run, Stem
 from workbench.document.session.format import HINT_KINDS, INTEGER_FULL_SCALE
+from workbench.document.session.linked_files import reopen_recording
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, Source
 from workbench.document.work import Waiting, Work
 from workbench.methods import method_named
@@ -42,14 +44,6 @@ _BYTES_PER_SAMPLE = 256  # no result takes more: 256 components at the shortest 
 
 # Opens an array by its name, and gives its size in bytes.
 Opener = Callable[[str], tuple[IO[bytes], int]]
-
-
-class MissingRecording(WorkbenchError):
-    """The window answers this with a Locate prompt, and tries again with `located[key]`."""
-
-    def __init__(self, message: str, name: str, key: str) -> None:
-        super().__init__(message)
-        self.name, self.key = name, key
 
 
 class Unpacker:
@@ -76,8 +70,6 @@ class Unpacker:
         for index, row in enumerate(rows):
             steps = portion(self._recording(row), index / len(rows), (index + 1) / len(rows))
             self._recordings.append((yield from steps))
-            if row.get("time_reference") is not None:
-                self._recordings[-1].time_reference = int(row["time_reference"]) % 2**63
         for row in self._manifest["runs"]:
             self._runs.append(self._run(row))
             yield 1.0
@@ -92,7 +84,7 @@ class Unpacker:
             None if current is None else history[current].id,
             tuple(
                 Waiting(self._signal(row["input"]), tuple(map(self._hint, row["hints"])))
-                for row in self._manifest.get("waiting", ())
+                for row in self._manifest["waiting"]
             ),
         )
         _require(all(work.entry(run.parent) for run in work.runs), "a run has no parent")
@@ -107,33 +99,18 @@ class Unpacker:
         if "picks" in row:
             picks = [Channel(self._recordings[p["recording"]], p["index"]) for p in row["picks"]]
             return (yield from assemble(name, picks))
+        _require(shape[2] <= MAX_HOURS * 3600 * shape[0], f"{name} lasts over {MAX_HOURS} hours")
         if "samples" in row:
-            _require(
-                shape[2] <= MAX_HOURS * 3600 * shape[0], f"{name} lasts over {MAX_HOURS} hours"
-            )
-            return (yield from self._embedded(Recording(name, *shape), row["samples"]))
-        key, stored = row["sha256"], (self._folder / row["path"]).resolve()
-        places = [self._located.get(key), stored, self._folder / stored.name]
-        # Recordings tend to move together.
-        places += [found.parent / stored.name for found in self._located.values()]
-        path = next((place for place in places if place and place.is_file()), None)
-        if path is None:
-            message = f"The session needs {name}, which is neither at {stored} nor beside it."
-            raise MissingRecording(message, name, key)
-        recording = yield from open_recording(path)
-        recording.name = name
-        if recording.file and recording.file.sha256 != key:
-            if (recording.rate, recording.channels, recording.frames) != shape:
-                message = f"{path} has another length, rate or channel count than when the "
-                raise MissingRecording(message + "session was saved.", name, key)
-            self.notices.append(
-                f"{name} has changed since the session was saved, so its runs may no longer fit."
-            )
-        elif recording.frames != shape[2]:
-            # Another decoder pads the same lossy file otherwise, or reads past other damage.
-            longest = 2 * recording.frames + recording.rate
-            _require(shape[2] <= longest, f"{name} is shorter than it says")
-            recording.frames = shape[2]
+            recording = Recording(name, *shape)
+            recording.layout = tuple(map(str, row.get("layout", ())))
+            recording.metadata = Metadata.from_json(row["metadata"])
+            return (yield from self._embedded(recording, row["samples"]))
+        stored = (self._folder / row["path"]).resolve()
+        tracks = tuple(map(int, row["tracks"]))
+        file = SourceFile(stored, str(row["sha256"]), None, tracks, legacy=bool(row["legacy"]))
+        steps = reopen_recording(name, AudioFormat(*shape), file, self._folder, self._located)
+        recording, notices = yield from steps
+        self.notices += notices
         return recording
 
     def _part(self, row: Mapping[str, Any]) -> Part:

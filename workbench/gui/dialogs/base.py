@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
 
-from workbench.audio.encodings import READABLE_SUFFIXES
+from workbench.audio.encodings import LISTED_SUFFIXES
 from workbench.gui.widgets import column
 
-AUDIO_FILES = " ".join(f"*{suffix}" for suffix in READABLE_SUFFIXES)
+AUDIO_FILES = " ".join(f"*{suffix}" for suffix in LISTED_SUFFIXES)
 AUDIO_FILTER = f"Audio and video ({AUDIO_FILES});;All files (*)"
 
 

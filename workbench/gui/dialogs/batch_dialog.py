@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 
 from workbench.audio.encodings import ENCODINGS
 from workbench.core.errors import WorkbenchError
-from workbench.document.batch import MOST_AT_ONCE, Batch, audio_files
+from workbench.document.audio_files import find_audio
+from workbench.document.batch import MOST_AT_ONCE, Batch
 from workbench.document.file_job import Order
 from workbench.document.recipe import chain_of, recipe_of
 from workbench.document.run import Run
@@ -96,7 +97,9 @@ class BatchDialog(Dialog):
     def add(self, paths: Iterable[Path]) -> None:
         try:
             if self._task is None:
-                self._list([*self._files, *audio_files(paths)])
+                found = find_audio(paths)
+                self._list([*self._files, *found.files])
+                self.message.setText(" ".join([self.message.text(), *found.notices]))
         except WorkbenchError as error:
             self.message.setText(str(error))
 

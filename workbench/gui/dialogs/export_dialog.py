@@ -95,13 +95,16 @@ class ExportDialog(Dialog):
 
     def accept(self) -> None:
         studio, export, folder = self._studio, self._export(), self.folder.path()
+        recordings = list(studio.work.all_recordings())
+        existing, spare = export.existing(), export.spare(recordings)
         try:
-            export.check(studio.work.all_recordings(), overwrite=True)
+            export.check(recordings, overwrite=True)
+            answer = self._ask_to_replace(existing, spare) if existing or spare else "Replace"
+            export.check(recordings, overwrite=answer != "Keep both")
         except WorkbenchError as error:
             self.summary.setText(str(error))
             return
-        existing = export.existing()
-        if existing and not ask(self, "Replace existing files?", _listed(existing), "Replace"):
+        if not answer:
             return
         _last_folders[self._run.recording] = folder
         studio.settings.set_text("export format", self.encoding.value())
@@ -113,6 +116,13 @@ class ExportDialog(Dialog):
 
         studio.tasks.start("Exporting", export.steps(), announce)
         super().accept()
+
+    def _ask_to_replace(self, existing: Sequence[Path], spare: Sequence[Path]) -> str | None:
+        if not existing:
+            detail = f"The folder holds earlier stems of this recording: {_listed(spare)}."
+            return ask(self, "Replace the earlier export?", detail, "Keep both", "Replace")
+        removed = f"\n\nThe rest of that export is removed: {_listed(spare)}" if spare else ""
+        return ask(self, "Replace existing files?", _listed(existing) + removed, "Replace")
 
 
 def _listed(paths: Sequence[Path]) -> str:

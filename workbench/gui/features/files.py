@@ -28,6 +28,10 @@ def install(parts: Parts) -> None:
         for path, title, _ in examples():
             menu.addAction(title, partial(filing.open, [path]))
 
+    def fill_missing(menu: QMenu) -> None:
+        for recording in studio.work.missing_recordings():
+            menu.addAction(menu_text(f"{recording.name}…"), partial(filing.locate, recording))
+
     def export() -> None:
         assert studio.run
         ExportDialog(window, studio, parts.fits, studio.run).open()
@@ -42,6 +46,17 @@ def install(parts: Parts) -> None:
     )
     commands.submenu("File", "Open recent", fill_recent)
     commands.submenu("File", "Open example", fill_examples)
+    tracks = commands.submenu(
+        "File", "Open sound track", lambda menu: filing.fill_track_menu(studio.recording, menu)
+    )
+    missing = commands.submenu("File", "Locate", fill_missing)
+
+    def enable_submenus() -> None:
+        file = studio.recording and studio.recording.file
+        tracks.setEnabled(bool(file and len(file.all_tracks) > 1))
+        missing.menuAction().setVisible(bool(studio.work.missing_recordings()))
+
+    commands.on_refresh(enable_submenus)
     add(
         "Build a mixture…",
         lambda: MixtureDialog(window, studio).open(),

@@ -76,7 +76,9 @@ class HistoryPanel(QWidget):
     def _row(self, entry: Recording | Run) -> _Row:
         if isinstance(entry, Recording):
             where = str(entry.file.path) if entry.file else entry.name
-            return entry.id, None, entry.name, clock_text(entry.seconds, 0), where
+            is_missing = entry.file and entry.file.is_missing
+            remark = "missing" if is_missing else clock_text(entry.seconds, 0)
+            return entry.id, None, entry.name, remark, where
         values, work = entry.parameters.values(), self._studio.work
         fields = entry.parameters.fields()
         about = [entry.title, *(f"{f.label}: {f.words(values[f.name])}" for f in fields)]
@@ -121,7 +123,8 @@ class HistoryPanel(QWidget):
                 item = self._items[entry_id] = QTreeWidgetItem([title, remark])
                 item.setData(0, _ID, entry_id)
                 item.setToolTip(0, tip(about))
-                item.setForeground(1, theme.colour("warning" if remark == "out of date" else "dim"))
+                is_fault = remark in ("out of date", "missing")
+                item.setForeground(1, theme.colour("warning" if is_fault else "dim"))
                 (self._items[parent] if parent else self.tree.invisibleRootItem()).addChild(item)
                 item.setTextAlignment(
                     1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

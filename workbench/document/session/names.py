@@ -1,0 +1,36 @@
+"""Telling a session that needs a later release from one that is damaged."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.document.session.format import HINT_KINDS
+from workbench.methods import METHODS
+from workbench.methods.results import RESULT_KINDS
+
+
+def require_known_names(manifest: Mapping[str, Any], path: Path) -> None:
+    for unknown in _unknown_names(manifest):
+        raise WorkbenchError(
+            f"{path.name} uses {unknown}, which this version does not have. It was probably saved "
+            "by a newer one: update Separation Workbench to open it."
+        )
+
+
+def _unknown_names(manifest: Mapping[str, Any]) -> Iterator[str]:
+    methods = {method.name: method for method in METHODS}
+    for run in manifest["runs"]:
+        if (method := methods.get(run["method"])) is None:
+            yield f"the method {run['method']!r}"
+            continue
+        fields = {field.name: field for field in method.parameters.fields()}
+        for name, value in run["parameters"].items():
+            if name not in fields:
+                yield f"the setting {name!r} of {method.name}"
+            elif (choices := fields[name].choices) and value not in choices:
+                yield f"the choice {value!r} for the setting {name!r} of {method.name}"
+    hints = (hint for row in (*manifest["runs"], *manifest["waiting"]) for hint in row["hints"])
+    yield from (f"hints of the kind {h['kind']!r}" for h in hints if h["kind"] not in HINT_KINDS)
+    kinds = (result["kind"] for result in manifest["results"])
+    yield from (f"results of the kind {kind!r}" for kind in kinds if kind not in RESULT_KINDS)
