@@ -135,6 +135,20 @@ def scoring():
         figures = f"{own:.3f} s, mir_eval {peer:.2f} s: {peer / own:.0f}x, within {gap:.0e} dB"
         report(f"scoring {name}", figures, "5x, 0.01 dB")
 
+    bands = [f"songs/bands/beatles/{name}" for name in ("drums", "bass", "other", "vocals")]
+    band = mixtures.mixture(bands, 44100, mono=False, level=False, seconds=10)
+    outcome = solved(band.signal, sources=4)
+    images = band.sources, mixtures.grouped(outcome.result, outcome.owners, 4)
+    began = time.process_time()
+    scores = score(*images)
+    own, began = time.process_time() - began, time.process_time()
+    paired = np.array([images[0], images[1][[each.estimate for each in scores]]], float)
+    sdr, _, sir, sar, _ = mir_eval.separation.bss_eval_images(*paired, compute_permutation=False)
+    peer = time.process_time() - began
+    gap = np.abs(np.array([astuple(each)[1:4] for each in scores]).T - [sdr, sir, sar]).max()
+    figures = f"{own:.2f} s, mir_eval {peer:.1f} s: {peer / own:.0f}x, within {gap:.0e} dB"
+    report("scoring four stereo sources of 10 s, CPU time", figures, "5x, 0.01 dB")
+
     parts = [Part(recording_of(source, 44100)) for source in mixture.sources]
     run = run_on(finish(mix("song", parts)))
     moved = move(run, [0], 1 - run.owners[0])

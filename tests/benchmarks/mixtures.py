@@ -160,7 +160,7 @@ def oracle_owners(result, references):
     parts = _flat(grouped(result, range(result.components), result.components))
     references = _flat(references)
     products = parts @ parts.T, references @ parts.T, (references**2).sum(axis=1)
-    return tuple(best_owners(*(each[None] for each in products)).tolist())
+    return tuple(best_owners(*products).tolist())
 
 
 def mean_si_sdr(result, owners, references, permute=True):

@@ -97,6 +97,16 @@ def test_scores_are_those_of_mir_eval_after_alignment():
     assert score.si_sdr == pytest.approx(si_sdr(a, estimates[0]), abs=0.01)
 
 
+def test_a_stereo_entry_is_scored_at_the_level_that_it_came_with():
+    true, noise = np.random.default_rng(0).normal(0, 0.05, (2, 16000, 2))
+    estimate, truths = 0.5 * true + 0.1 * noise, [entry(true, name="true")]
+    lineup, _ = lined(truths[0], entry(estimate))
+    assert lineup.stimuli[1].gain_db > 5
+    (score,) = finish(score_lineup(lineup, truths)).values()
+    assert score.sdr == pytest.approx(decibels(true, estimate - true), abs=0.01)
+    assert score.variant == "bss_eval_images"
+
+
 def test_each_run_brings_the_source_that_is_most_like_the_chosen_one():
     parts = [Part(recording_of(tone, name=f"{i}.wav")) for i, tone in enumerate(tones())]
     mixture = finish(mix("m", parts))

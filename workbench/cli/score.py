@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals
+    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals, variant
     from workbench.core.silence import is_silent
     from workbench.document.recording import open_recording
 
@@ -46,6 +46,7 @@ def execute(options: argparse.Namespace) -> int:
     rows = [
         {"reference": str(path), "estimate": str(options.estimate[score.estimate])}
         | {name: getattr(score, name) for name in _FIGURES}
+        | {"variant": variant(signals[0].channels)}
         for path, score in zip(options.reference, scores, strict=True)
     ]
     print(json.dumps(rows, indent=1) if options.json else _table(rows))
@@ -87,5 +88,5 @@ def _table(rows: list[dict[str, Any]]) -> str:
     for row in rows:
         names = [f"{row[key]:{width}}" for key, width in widths.items()]
         lines.append(names + [f"{row[name]:7.2f}" for name in _FIGURES])
-    legend = "In dB, averaged over channels. SDR, SIR and SAR are those of BSS Eval v3."
+    legend = f"In dB. SDR, SIR and SAR are those of BSS Eval v3 ({rows[0]['variant']})."
     return "\n".join([*("  ".join(line) for line in lines), legend])

@@ -8,18 +8,18 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.scoring.bss_eval import Projections, project, reader
-from workbench.core.scoring.products import Products, inner_products
+from workbench.core.scoring.bss_eval import Projections, project, reader, variant
+from workbench.core.scoring.products import Reader, inner_products
 from workbench.core.scoring.si_sdr import best_owners, best_pairs
 from workbench.core.signal import Excerpt
-from workbench.core.steps import Steps, portion
+from workbench.core.steps import Steps
 from workbench.document.edits import change_source, regroup
 from workbench.document.labels import source_named
 from workbench.document.run import Run, Stem
 from workbench.methods.method import REST
 from workbench.methods.result import Result
 
-_MOST_TABULATED = 64  # with more components, rendering only the sources is the quicker way
+_MOST_TABULATED = 128  # components times channels; past that, rendering the sources is quicker
 _PRESENT = 0.25  # a stem holds a reference if it has this much of its amplitude
 
 _tables: WeakKeyDictionary[Result, Projections] = WeakKeyDictionary()
@@ -27,13 +27,14 @@ _tables: WeakKeyDictionary[Result, Projections] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Score:
-    """In dB, averaged over channels. SDR, SIR and SAR are those of BSS Eval v3."""
+    """In dB, over all channels at once. SDR, SIR and SAR are those of BSS Eval v3's `variant`."""
 
     reference: str
     si_sdr: float
     sdr: float
     sir: float
     sar: float
+    variant: str
 
 
 def score_run(run: Run) -> Steps[dict[int, Score]]:
@@ -46,20 +47,21 @@ def score_run(run: Run) -> Steps[dict[int, Score]]:
     if not run.recording.references:
         return {}
     weights: Floats = run.weights(ids)[:, :-1]
-    if run.heard is run.result and run.result.components <= _MOST_TABULATED:
+    if run.heard is run.result and _is_tabulated(run.result):
         projections = yield from _table(run)
     else:  # finished masks depend on the grouping, so their components cannot be kept
-        products = yield from portion(_products(run, run.heard, weights), 0, 0.9)
-        projections, weights = (yield from portion(project(products), 0.9, 1)), np.eye(len(ids))
-    sounding = np.flatnonzero(projections.products.energies.any(axis=0))
+        projections = yield from project(*_readers(run, run.heard, weights))
+        weights = np.eye(len(ids))
+    sounding = np.flatnonzero(projections.products.energies)
     if not len(sounding):
         return {}
-    sdr, sir, sar, si_sdr = projections.decibels(projections.energies(weights))[:, sounding]
+    sdr, sir, sar, si_sdr = projections.decibels(weights)[:, sounding]
     rows = dict(enumerate(si_sdr.argmax(axis=0).tolist())) | best_pairs(si_sdr.T)
     return {
         ids[column]: Score(
             run.recording.references[sounding[row]][0],
             *(float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar)),
+            variant(run.input.channels),
         )
         for column, row in rows.items()
     }
@@ -74,18 +76,19 @@ def best_grouping(run: Run) -> Steps[Run]:
         raise WorkbenchError(
             f"{run.recording.name} has no references to group by. Mix it from separate recordings."
         )
-    if run.result.components <= _MOST_TABULATED:
+    if _is_tabulated(run.result):
         products = (yield from _table(run)).products
     else:
-        products = yield from _products(run, run.result, np.eye(run.result.components))
+        components = np.eye(run.result.components)
+        products = yield from inner_products(*_readers(run, run.result, components))
     # A stem of an earlier run may have left some references behind.
-    held = products.shared.sum(axis=(0, 2)) / (products.energies.sum(axis=0) + 1e-300)
-    present = np.flatnonzero(products.energies.any(axis=0))
+    held = products.shared.sum(axis=1) / (products.energies + 1e-300)
+    present = np.flatnonzero(products.energies)
     if isinstance(run.input, Stem):
         present = present[held[present] >= min(_PRESENT, held.max())]
     if not len(present):
         raise WorkbenchError("Every reference is silent in the part that was separated.")
-    groups = best_owners(products.gram, products.shared[:, present], products.energies[:, present])
+    groups = best_owners(products.gram, products.shared[present], products.energies[present])
     return _named(run, groups.tolist(), [run.recording.references[index][0] for index in present])
 
 
@@ -106,19 +109,23 @@ def _named(run: Run, groups: list[int], names: list[str]) -> Run:
     return grouped
 
 
+def _is_tabulated(result: Result) -> bool:
+    return result.components * result.signal.channels <= _MOST_TABULATED
+
+
 def _table(run: Run) -> Steps[Projections]:
     """Every component's projections, from which those of any grouping follow."""
     if run.result not in _tables:
-        steps = _products(run, run.result, np.eye(run.result.components))
-        products = yield from portion(steps, 0, 0.95)
-        _tables[run.result] = yield from portion(project(products), 0.95, 1)
+        components = np.eye(run.result.components)
+        _tables[run.result] = yield from project(*_readers(run, run.result, components))
     return _tables[run.result]
 
 
-def _products(run: Run, result: Result, weights: Floats) -> Steps[Products]:
+def _readers(run: Run, result: Result, weights: Floats) -> tuple[Reader, Reader, int, int]:
+    """The references, the weighted sums of components, their length and the block to render."""
     references = reader([Excerpt(signal, *run.span) for _, signal in run.recording.references])
 
     def estimates(start: int, stop: int) -> Floats:
         return result.render(weights, start, stop)
 
-    return inner_products(references, estimates, result.signal.frames, result.block)
+    return references, estimates, result.signal.frames, result.block

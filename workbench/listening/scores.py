@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.scoring.bss_eval import project, reader
-from workbench.core.scoring.products import inner_products
+from workbench.core.scoring.bss_eval import project, reader, variant
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.document.recording import Recording
 from workbench.document.scores import Score
-from workbench.listening.conforming import held
+from workbench.listening.conforming import Scaled, held
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import Lineup
 
@@ -32,11 +31,11 @@ def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Sco
     steps = held(signals, first, last, reference.rate, reference.channels)
     start -= first * reference.rate
     cuts = [Excerpt(s, start, start + reference.frames) for s in (yield from portion(steps, 0, 0))]
-    estimates = reader([stimuli[index].signal for index in scored])
-    products = yield from portion(inner_products(reader(cuts), estimates, reference.frames), 0, 0.9)
-    projections = yield from portion(project(products), 0.9, 1)
-    sounding = np.flatnonzero(products.energies.any(axis=0)).tolist()
-    sdr, sir, sar, si_sdr = projections.decibels(projections.energies(np.eye(len(scored))))
+    # The SDR of an image counts a wrong level as error, so the line-up's own gains are undone.
+    unmatched = [Scaled(stimuli[i].signal, 10 ** (-stimuli[i].gain_db / 20)) for i in scored]
+    projections = yield from project(reader(cuts), reader(unmatched), reference.frames)
+    sounding = np.flatnonzero(projections.products.energies).tolist()
+    sdr, sir, sar, si_sdr = projections.decibels(np.eye(len(scored)))
     if len(sounding) == 1:
         sir = np.full_like(sir, math.nan)
     wanted = [
@@ -46,7 +45,7 @@ def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Sco
     for column, index in enumerate(scored if sounding else ()):
         row = wanted[int(si_sdr[wanted, column].argmax())]
         figures = (float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar))
-        scores[index] = Score(truths[row].name, *figures)
+        scores[index] = Score(truths[row].name, *figures, variant=variant(reference.channels))
     return scores
 
 

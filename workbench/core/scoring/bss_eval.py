@@ -1,7 +1,12 @@
-"""BSS Eval v3 (Vincent, Gribonval and Févotte 2006) and SI-SDR, averaged over channels in dB.
+"""BSS Eval v3 (Vincent, Gribonval and Févotte 2006) and SI-SDR, each over all channels at once.
 
-An estimate is projected on delayed copies of its reference, and of all references. The energies
-of those projections follow from correlations, so no filtered signal has to be computed.
+Every channel of an estimate ŝ is projected on delayed copies of all channels of its reference s,
+which gives Pŝ, and of all references, which gives Qŝ. With energies summed over the channels:
+
+    SIR = |Pŝ|² / |Qŝ − Pŝ|²        SDR = |Pŝ|² / |ŝ − Pŝ|²    for mono (`bss_eval_sources`)
+    SAR = |Qŝ|² / |ŝ − Qŝ|²         SDR = |s|² / |ŝ − s|²      otherwise (`bss_eval_images`)
+
+These energies follow from correlations, so no filtered signal has to be computed.
 """
 
 from collections.abc import Sequence
@@ -9,19 +14,26 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
-import scipy.linalg
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.scoring.products import TAPS, Products, Reader, inner_products, pieces
+from workbench.core.scoring.block_toeplitz import Projection, project_on_delays
+from workbench.core.scoring.products import (
+    TAPS,
+    Correlations,
+    Products,
+    Reader,
+    as_rows,
+    correlate,
+    pieces,
+)
 from workbench.core.scoring.si_sdr import best_pairs, ratio_db
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, finish, portion
-from workbench.core.threads import serial_blas
 
-MOST_REFERENCES = 12  # the system to solve has TAPS unknowns for each
+MOST_REFERENCES = 12
+_MOST_ROWS = 72  # references times channels; the time grows with the cube of this
 _CANCELLED = 1e-9  # a difference of energies below this share has lost the digits that count
 
 
@@ -40,41 +52,61 @@ class Scores:
 class Projections:
     """Scores any weighted sum of the estimates at once, since projecting is linear."""
 
-    products: Products
-    own: Floats  # (channels, references, TAPS, estimates) in an orthonormal basis of each
-    joint: Floats  # (channels, references * TAPS, estimates) in one of all
+    correlations: Correlations
+    own: Floats  # (references, estimates, estimates): inner products of the projections Pŝ
+    joint: Floats  # (estimates, estimates): those of Qŝ
+
+    @property
+    def products(self) -> Products:
+        return self.correlations.products
 
     def energies(self, weights: Floats) -> Floats:
-        """(4, 2, channels, references, sums): what SDR, SIR, SAR and SI-SDR want, and the rest."""
+        """(4, 2, references, sums): what SDR, SIR, SAR and SI-SDR want, and the rest."""
         products = self.products
-        total = ((weights @ products.gram) * weights).sum(axis=2)[:, None]
-        own = np.square(self.own @ weights.T).sum(axis=2)
-        joint = np.square(self.joint @ weights.T).sum(axis=1)[:, None]
-        scaled = (products.shared @ weights.T) ** 2 / (products.energies[..., None] + 1e-300)
-        pairs = own, total - own, own, joint - own, joint, total - joint, scaled, total - scaled
-        if products.references == 1:
-            pairs = (*pairs[:3], np.zeros_like(own), *pairs[4:])
+        total, own, joint = (
+            ((weights @ gram) * weights).sum(axis=-1)
+            for gram in (products.gram, self.own, self.joint)
+        )
+        true, shared = products.energies[:, None], products.shared @ weights.T
+        scaled = shared**2 / (true + 1e-300)
+        is_mono = self.correlations.channels == 1
+        sdr = (own, total - own) if is_mono else (true, total - 2 * shared + true)
+        bleed = joint - own if np.count_nonzero(true) > 1 else 0
+        pairs = *sdr, own, bleed, joint, total - joint, scaled, total - scaled
         return np.reshape(np.broadcast_arrays(*pairs), (4, 2, *own.shape))
 
-    def decibels(self, energies: Floats) -> Floats:
-        """(4, references, sums). A channel in which a reference is silent does not count for it."""
-        sounding = (self.products.energies > 0)[..., None]
-        ratios = ratio_db(energies[:, 0], energies[:, 1])
-        return (ratios * sounding).sum(axis=1) / np.maximum(sounding.sum(axis=0), 1)
+    def decibels(self, weights: Floats) -> Floats:
+        """(4, references, sums): SDR, SIR, SAR and SI-SDR."""
+        return ratio_db(*self.energies(weights).swapaxes(0, 1))
 
 
-def project(products: Products) -> Steps[Projections]:
-    channels, count, signals, _ = products.lagged.shape
+def variant(channels: int) -> str:
+    """The function of BSS Eval v3 whose SDR, SIR and SAR audio of so many channels gets."""
+    return "bss_eval_sources" if channels == 1 else "bss_eval_images"
+
+
+def project(
+    references: Reader, estimates: Reader, frames: int, block: int = 1
+) -> Steps[Projections]:
+    """Estimates are read once, in multiples of `block`."""
+    count, _, channels = references(0, 1).shape
     if count > MOST_REFERENCES:
         raise WorkbenchError(f"At most {MOST_REFERENCES} references can be scored, not {count}.")
-    own = np.zeros((channels, count, TAPS, signals - count))
-    joint = np.zeros((channels, count * TAPS, signals - count))
-    for channel, lagged in enumerate(products.lagged):
-        for index in range(count):
-            own[channel, index] = _whitened(lagged, [index])[1]
-            yield (channel + (index + 1) / (count + 1)) / channels
-        joint[channel] = _whitened(lagged, range(count))[1]
-    return Projections(products, own, joint)
+    if count * channels > _MOST_ROWS:
+        raise WorkbenchError(
+            f"At most {_MOST_ROWS} channels of references can be scored together, not {count} "
+            f"references of {channels} channels. Choose fewer channels."
+        )
+    correlations = yield from portion(correlate(references, estimates, frames, block), 0, 0.8)
+    total = len(correlations.products.gram)
+    grams = []
+    for index, chosen in enumerate([*([each] for each in range(count)), range(count)]):
+        done = 0.8 + 0.2 * index / (count + 1)
+        steps = _projected(correlations, chosen, range(total))
+        projection = yield from portion(steps, done, done + 0.2 / (count + 1))
+        coordinates = projection.coordinates.reshape(total, -1)
+        grams.append(coordinates @ coordinates.T)
+    return Projections(correlations, np.array(grams[:-1]), grams[-1])
 
 
 def reader(signals: Sequence[Signal]) -> Reader:
@@ -83,24 +115,25 @@ def reader(signals: Sequence[Signal]) -> Reader:
 
 def score_signals(references: Sequence[Signal], estimates: Sequence[Signal]) -> Steps[list[Scores]]:
     """For signals of one shape. They are paired for the best mean SIR, as BSS Eval has it."""
-    readers, frames = (reader(references), reader(estimates)), references[0].frames
-    products = yield from portion(inner_products(*readers, frames), 0, 0.9)
-    projections = yield from portion(project(products), 0.9, 0.95)
+    steps = project(reader(references), reader(estimates), references[0].frames)
+    projections = yield from portion(steps, 0, 0.95)
     energies = projections.energies(np.eye(len(estimates)))
-    pairs = best_pairs(projections.decibels(energies)[1])
-    for index, estimate in pairs.items():
-        pair = energies[..., index, estimate]
-        doubtful = pair[:, 1] < _CANCELLED * pair[:, 0]
-        doubtful[1] &= len(references) > 1
-        for channel in np.flatnonzero(doubtful.any(axis=0)).tolist():
-            steps = _residuals(products, readers[0], estimates[estimate], channel, index, estimate)
-            pair[:, 1, channel] = yield from portion(steps, 0.95, 0.95)
-    table = projections.decibels(energies)
-    return [Scores(pairs[index], *table[:, index, pairs[index]].tolist()) for index in pairs]
+    pairs = best_pairs(ratio_db(*energies[1]))
+    wanted, unwanted = energies[..., list(pairs), list(pairs.values())].swapaxes(0, 1)
+    doubtful = unwanted < _CANCELLED * wanted
+    doubtful[1] &= len(references) > 1
+    if near := {index: pairs[index] for index in pairs if doubtful[:, index].any()}:
+        residuals = _residuals(projections.correlations, references, estimates, near)
+        unwanted[:, list(near)] = yield from portion(residuals, 0.95, 1)
+    table = ratio_db(wanted, unwanted)
+    return [Scores(pairs[index], *table[:, index].tolist()) for index in pairs]
 
 
 def score(references: ArrayLike, estimates: ArrayLike) -> list[Scores]:
-    """Score arrays (sources, frames) or (sources, frames, channels), as float32, by reference."""
+    """Score arrays (sources, frames) or (sources, frames, channels), as float32, by reference.
+
+    Mono is scored as by `bss_eval_sources`, and more channels as by `bss_eval_images`.
+    """
     wanted, given = np.asarray(references), np.asarray(estimates)
     if wanted.shape != given.shape or wanted.ndim not in (2, 3) or not wanted.size:
         raise WorkbenchError(
@@ -120,53 +153,54 @@ def score(references: ArrayLike, estimates: ArrayLike) -> list[Scores]:
     return finish(score_signals(*signals))
 
 
-def _whitened(lagged: Floats, chosen: Sequence[int]) -> tuple[Floats, Floats]:
-    """The Cholesky factor for the chosen references' delays, and the estimates in its basis."""
-    count, size = len(lagged), len(chosen) * TAPS
-    gram = np.empty((len(chosen), TAPS, len(chosen), TAPS))
-    for row, i in enumerate(chosen):
-        for column, j in enumerate(chosen):
-            both_ways = np.concatenate([lagged[i, j, ::-1], lagged[j, i, 1:]])
-            gram[row, :, column] = sliding_window_view(both_ways, TAPS)[::-1]
-    matrix = gram.reshape(size, size)
-    diagonal = np.where(matrix.diagonal() > 0, matrix.diagonal(), 1)
-    wanted = lagged[list(chosen), count:].transpose(0, 2, 1).reshape(size, -1)
-    with serial_blas():
-        # Pure tones and repeated references are singular; the least ridge that works is added.
-        for ridge in (0, 1e-14, 1e-12, 1e-10, 1e-8):
-            np.fill_diagonal(matrix, diagonal * (1 + ridge))
-            factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, clean=False)
-            if not failed:
-                break
-        return factor, scipy.linalg.solve_triangular(factor, wanted, lower=True, check_finite=False)
+def _projected(
+    correlations: Correlations,
+    references: Sequence[int],
+    estimates: Sequence[int],
+    with_filters: bool = False,
+) -> Steps[Projection]:
+    """Each channel of these estimates on the delays of all channels of these references."""
+    rows = np.arange(correlations.lagged.shape[1]).reshape(-1, correlations.channels)
+    basis, targets = rows[references].ravel(), rows[correlations.references :][estimates].ravel()
+    lagged = correlations.lagged[basis]
+    return project_on_delays(lagged[:, basis], lagged[:, targets], with_filters)
 
 
 def _residuals(
-    products: Products, references: Reader, signal: Signal, channel: int, index: int, estimate: int
+    correlations: Correlations,
+    references: Sequence[Signal],
+    estimates: Sequence[Signal],
+    pairs: dict[int, int],
 ) -> Steps[Floats]:
-    """The unwanted energy of each score from the samples, for estimates that are nearly exact."""
+    """(4, pairs): each score's unwanted energy from the samples, for nearly exact estimates."""
 
-    def filters(chosen: Sequence[int]) -> Floats:
-        factor, whitened = _whitened(products.lagged[channel], chosen)
-        taps = scipy.linalg.solve_triangular(factor, whitened[:, estimate], lower=True, trans="T")
-        return taps.reshape(len(chosen), TAPS)
+    def filters(chosen: Sequence[int], targets: Sequence[int]) -> Steps[Floats]:
+        projection = yield from portion(_projected(correlations, chosen, targets, True), 0, 0)
+        assert projection.filters is not None
+        return projection.filters.reshape(len(targets), channels, -1, TAPS)
 
-    own_taps, all_taps = filters([index]), filters(range(products.references))
-    gain = products.shared[channel, index, estimate] / products.energies[channel, index]
-    energies = np.zeros(4)
-    for start, stop in pieces(signal.frames + TAPS - 1, products.references * signal.channels):
-        past = references(start - TAPS + 1, stop)[..., channel].astype(float)
-        given = signal.read(start, stop)[:, channel]
-        own = _filtered_sum(past[[index]], own_taps)
-        joint = _filtered_sum(past, all_taps)
-        errors = given - own, joint - own, given - joint, given - gain * past[index, TAPS - 1 :]
-        energies += np.square(errors).sum(axis=1)
-        yield start / signal.frames
+    channels, frames, products = correlations.channels, references[0].frames, correlations.products
+    joint_filters = yield from filters(range(len(references)), list(pairs.values()))
+    energies = np.zeros((4, len(pairs)))
+    for column, (index, estimate) in enumerate(pairs.items()):
+        (own_filters,) = yield from filters([index], [estimate])
+        gain = products.shared[index, estimate] / products.energies[index]
+        for start, stop in pieces(frames + TAPS - 1, len(references) * channels):
+            past = as_rows(reader(references)(start - TAPS + 1, stop))
+            own_past = past[index * channels :][:channels]
+            given, true = estimates[estimate].read(start, stop).T, own_past[:, TAPS - 1 :]
+            own, joint = _filtered(own_past, own_filters), _filtered(past, joint_filters[column])
+            distortion = given - (own if channels == 1 else true)
+            errors = distortion, joint - own, given - joint, given - gain * true
+            energies[:, column] += np.square(errors).sum(axis=(1, 2))
+            yield (column + start / (frames + TAPS)) / len(pairs)
+    if len(references) == 1:
+        energies[1] = 0
     return energies
 
 
-def _filtered_sum(past: Floats, taps: Floats) -> Floats:
-    """Of signals that start TAPS - 1 samples early, each through its own filter."""
+def _filtered(past: Floats, filters: Floats) -> Floats:
+    """Rows that start TAPS - 1 samples early, through filters (outputs, rows, TAPS)."""
     size = scipy.fft.next_fast_len(past.shape[1], real=True)
-    spectrum = (scipy.fft.rfft(past, size) * scipy.fft.rfft(taps, size)).sum(axis=0)
-    return scipy.fft.irfft(spectrum, size)[TAPS - 1 : past.shape[1]]
+    spectra = np.einsum("rf,orf->of", scipy.fft.rfft(past, size), scipy.fft.rfft(filters, size))
+    return scipy.fft.irfft(spectra, size)[:, TAPS - 1 : past.shape[1]]

@@ -18,33 +18,47 @@ TAPS = 512  # of the distortion filters that BSS Eval v3 allows
 _FFT = 4096
 _HOP = _FFT - TAPS + 1
 _SAMPLES_AT_ONCE = 1 << 19  # over all signals and channels
+_FEWEST_BLOCKS = 4  # in a piece; with fewer, adding up its cross spectra is most of the work
+_BINS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
 class Products:
-    """With each channel on its own. `lagged[c, i, j, t]` is reference i, t late, times signal j."""
+    """Of whole signals, summed over their channels."""
 
-    lagged: Floats  # (channels, references, references + estimates, TAPS)
-    gram: Floats  # (channels, estimates, estimates)
+    energies: Floats  # (references,)
+    shared: Floats  # (references, estimates)
+    gram: Floats  # (estimates, estimates)
+
+    @classmethod
+    def split(cls, gram: Floats, references: int) -> "Products":
+        """From the Gram matrix of the references followed by the estimates."""
+        rows = gram[:references]
+        return cls(rows.diagonal(), rows[:, references:], gram[references:, references:])
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    """`lagged[i, j, t]` is row i, delayed by t, times row j.
+
+    A row is one channel of one signal. The references' rows come first, and i is one of those.
+    """
+
+    products: Products
+    lagged: Floats  # (references * channels, (references + estimates) * channels, TAPS)
 
     @property
     def references(self) -> int:
-        return self.lagged.shape[1]
+        return len(self.products.energies)
 
     @property
-    def energies(self) -> Floats:
-        """(channels, references)"""
-        return np.einsum("cjj->cj", self.lagged[:, :, : self.references, 0])
-
-    @property
-    def shared(self) -> Floats:
-        """(channels, references, estimates)"""
-        return self.lagged[:, :, self.references :, 0]
+    def channels(self) -> int:
+        return len(self.lagged) // self.references
 
 
-def pieces(frames: int, signals: int, block: int = 1) -> list[tuple[int, int]]:
+def pieces(frames: int, rows: int, block: int = 1, shortest: int = _HOP) -> list[tuple[int, int]]:
     """Spans that are quick to work on, in whole blocks."""
-    return spans(0, frames, max(max(_SAMPLES_AT_ONCE // signals, _HOP) // block, 1) * block)
+    return spans(0, frames, max(max(_SAMPLES_AT_ONCE // rows, shortest) // block, 1) * block)
 
 
 def inner_products(
@@ -52,43 +66,58 @@ def inner_products(
 ) -> Steps[Products]:
     """Estimates are read once, in multiples of `block`."""
     count, _, channels = references(0, 1).shape
-    rows = len(estimates(0, 1))
+    signals = count + len(estimates(0, 1))
 
-    def measure(span: tuple[int, int]) -> tuple[Floats, Floats]:
-        past = _by_channel(references(span[0] - TAPS + 1, span[1]))
-        own = _by_channel(estimates(*span))
-        return _lagged(past, own), own @ own.transpose(0, 2, 1)
+    def measure(span: tuple[int, int]) -> Floats:
+        return _gram(np.concatenate([references(*span), estimates(*span)], dtype=float))
 
-    lagged, gram = np.zeros((channels, count, count + rows, TAPS)), np.zeros((channels, rows, rows))
+    gram, todo = np.zeros((signals, signals)), pieces(frames, signals * channels, block)
     with serial_blas():
-        todo = pieces(frames, (count + rows) * channels, block)
-        for done, _, (more_lagged, more_gram) in parallel_stream(measure, todo):
-            lagged += more_lagged
-            gram += more_gram
+        for done, _, more in parallel_stream(measure, todo):
+            gram += more
             yield done
-    return Products(lagged, gram)
+    return Products.split(gram, count)
 
 
-def _by_channel(signals: Floats) -> Floats:
-    return np.ascontiguousarray(signals.transpose(2, 0, 1), float)
+def correlate(
+    references: Reader, estimates: Reader, frames: int, block: int = 1
+) -> Steps[Correlations]:
+    """By overlap-save. Estimates are read once, in multiples of `block`."""
+    count, _, channels = references(0, 1).shape
+    signals = count + len(estimates(0, 1))
+
+    def measure(span: tuple[int, int]) -> tuple[Floats, Complexes, Complexes]:
+        past = as_rows(references(span[0] - TAPS + 1, span[1]))
+        present = np.concatenate([past[:, TAPS - 1 :], as_rows(estimates(*span))])
+        gram = _gram(present.reshape(signals, -1))
+        return gram, _block_spectra(past, _FFT), _block_spectra(present, _HOP).conj()
+
+    gram = np.zeros((signals, signals))
+    cross = np.zeros((_FFT // 2 + 1, count * channels, signals * channels), complex)
+    with serial_blas():
+        todo = pieces(frames, signals * channels, block, _FEWEST_BLOCKS * _HOP)
+        for done, _, (more, past, present) in parallel_stream(measure, todo):
+            gram += more
+            for bins in (slice(*span) for span in spans(0, len(cross), _BINS_AT_ONCE)):
+                cross[bins] += past[bins] @ present[bins].swapaxes(1, 2)
+            yield done
+    lagged = [scipy.fft.irfft(row.T)[:, TAPS - 1 :: -1].copy() for row in cross.swapaxes(0, 1)]
+    return Correlations(Products.split(gram, count), np.array(lagged))
 
 
-def _lagged(past: Floats, estimates: Floats) -> Floats:
-    """Overlap-save correlation. The references in `past` start TAPS - 1 samples early."""
-    blocks = -(-estimates.shape[2] // _HOP)
-    padded = np.zeros((*past.shape[:2], blocks * _HOP + TAPS - 1))
-    padded[..., : past.shape[2]] = past
-    lagged = []
-    for early, own in zip(padded, estimates, strict=True):
-        spectra = scipy.fft.rfft(sliding_window_view(early, _FFT, 1)[:, ::_HOP])
-        others = [_block_spectra(x, blocks) for x in (*early[:, TAPS - 1 :], *own)]
-        cross = np.stack([np.einsum("ibf,bf->if", spectra, x.conj()) for x in others], axis=1)
-        lagged.append(scipy.fft.irfft(cross)[..., TAPS - 1 :: -1])
-    return np.array(lagged)
+def as_rows(signals: Floats) -> Floats:
+    """(signals, frames, channels) as (signals * channels, frames), in double precision."""
+    return np.ascontiguousarray(signals.transpose(0, 2, 1), float).reshape(-1, signals.shape[1])
 
 
-def _block_spectra(signal: Floats, blocks: int) -> Complexes:
-    rows, whole = np.zeros((blocks, _FFT)), len(signal) // _HOP
-    rows[:whole, :_HOP] = signal[: whole * _HOP].reshape(whole, _HOP)
-    rows[whole:, : len(signal) - whole * _HOP] = signal[whole * _HOP :]
-    return scipy.fft.rfft(rows)
+def _gram(signals: Floats) -> Floats:
+    flat = signals.reshape(len(signals), -1)
+    return flat @ flat.T
+
+
+def _block_spectra(rows: Floats, length: int) -> Complexes:
+    """(bins, rows, blocks), of blocks of `length` samples that start _HOP apart."""
+    blocks = -(-(rows.shape[1] - (length - _HOP)) // _HOP)
+    padded = np.pad(rows, ((0, 0), (0, (blocks - 1) * _HOP + length - rows.shape[1])))
+    spectra = scipy.fft.rfft(sliding_window_view(padded, length, 1)[:, ::_HOP], _FFT)
+    return np.ascontiguousarray(spectra.transpose(2, 0, 1))

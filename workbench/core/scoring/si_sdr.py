@@ -37,24 +37,22 @@ def best_pairs(scores: Floats) -> dict[int, int]:
 def best_owners(gram: Floats, products: Floats, energies: Floats) -> Integers:
     """The reference for each component that gives the highest mean SI-SDR.
 
-    `gram` is (channels, components, components), `products` (channels, references, components)
-    and `energies` (channels, references). Each component starts with the reference that it is
-    most like, and the best single move is made until none helps.
+    `gram` is (components, components), `products` (references, components) and `energies`
+    (references,). Each component starts with the reference that it is most like, and the best
+    single move is made until none helps.
     """
-    sounding = energies > 0
-    shares = (sounding / np.maximum(sounding.sum(axis=0), 1))[..., None]
-    energies, own = energies[..., None], np.einsum("ckk->ck", gram)[:, None]
-    owners = (products**2 / np.maximum(energies, _TINY)).sum(axis=0).argmax(axis=0)
+    energies, own = energies[:, None], gram.diagonal()
+    owners = (products**2 / np.maximum(energies, _TINY)).argmax(axis=0)
     components = np.arange(len(owners))
     while True:
-        members = owners == np.arange(products.shape[1])[:, None]
+        members = owners == np.arange(len(products))[:, None]
         overlaps = members @ gram
-        product, energy = ((x * members).sum(axis=2, keepdims=True) for x in (products, overlaps))
+        product, energy = ((x * members).sum(axis=1, keepdims=True) for x in (products, overlaps))
         # Each reference's change if a member left it or another component joined it.
         sign = np.where(members, -1, 1)
         after = si_sdr_of(product + sign * products, energies, energy + 2 * sign * overlaps + own)
-        after[:, members.sum(axis=1, keepdims=True) + sign == 0] = -CAP_DB
-        change = (shares * (after - si_sdr_of(product, energies, energy))).sum(axis=0)
+        after[members.sum(axis=1, keepdims=True) + sign == 0] = -CAP_DB
+        change = after - si_sdr_of(product, energies, energy)
         gains = np.where(members, 0, change + change[owners, components])
         reference, component = np.unravel_index(gains.argmax(), gains.shape)
         if gains[reference, component] < 1e-6:

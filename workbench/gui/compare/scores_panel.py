@@ -15,7 +15,8 @@ from workbench.gui.widgets import column, label, row
 _HEADINGS = {
     "Condition": "Click a row to hear it, and a heading to sort by it and chart it.",
     "Against": "The true source that it is scored against.",
-    "SDR": "Signal to distortion (BSS Eval v3).",
+    "SDR": "Signal to distortion (BSS Eval v3). In stereo a wrong level counts as distortion, "
+    "so each entry is scored at the level that it came with.",
     "SIR": "Signal to interference (BSS Eval v3). It needs two or more true sources.",
     "SAR": "Signal to artefacts (BSS Eval v3).",
     "SI-SDR": "Scale-invariant signal to distortion.",
@@ -54,7 +55,8 @@ class ScoresPanel(QWidget):
         self.setEnabled(scores is not None)  # old scores grey out until the new ones are in
         truths = {score.reference for score in (scores or {}).values()}
         against = f" against {next(iter(truths))}" if len(truths) == 1 else ""
-        about = f"in dB{against}, over the excerpt; SDR, SIR and SAR by BSS Eval v3"
+        variant = next((score.variant for score in (scores or {}).values()), "")
+        about = f"in dB{against}, over the excerpt; SDR, SIR and SAR by BSS Eval v3 ({variant})"
         self._about.setText("scoring…" if scores is None else about)
         if lineup is None or scores is None:
             return

@@ -68,7 +68,7 @@ class _Scoreboard(QObject):
                 figure = f"{score.si_sdr:.1f}".replace("-", "−")
                 card.remark.setText(f"SI-SDR {figure} dB as {score.reference}")
                 others = f"SDR {score.sdr:.1f}, SIR {score.sir:.1f}, SAR {score.sar:.1f} dB"
-                card.remark.setToolTip(tip(f"{others} (BSS Eval v3)"))
+                card.remark.setToolTip(tip(f"{others} (BSS Eval v3, {score.variant})"))
 
     def _land(self, run: Run, scores: "Mapping[int, Score]") -> None:
         self._scored, self._scores = run, scores
