@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pyloudnorm
@@ -95,6 +96,24 @@ def test_a_bad_results_file_costs_no_other_listener(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert json.loads(out)["conditions"]["good"]["n"] == 12
     assert "b.ratings" in err and "b.ratings" in json.loads(out)["notes"][0]
+
+
+def test_the_report_says_who_is_left_out_and_which_items_screen_nobody(tmp_path, capsys):
+    high = {("item1", "anchor70")}
+    ratings = [replace(r, score=95) if (r.item, r.condition) in high else r for r in panel(5)]
+    write_csv(path := tmp_path / "a.csv", ratings)
+    command = ["test", "report", str(path), "--exclude", "l1", "--exclude", "L3"]
+    assert main(command) == 0
+    assert capsys.readouterr().out.splitlines()[:4] == [
+        "3 of 5 listeners count.",
+        "L1 is excluded by hand.",
+        "L3 is excluded by hand.",
+        "“item1” does not count for screening: 3 of 3 listeners rated its 7 kHz anchor over 90.",
+    ]
+    assert main([*command, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["excluded"] == ["L1", "L3"] and report["waived_items"][0]["item"] == "item1"
+    assert main([*command, "nobody"]) == 2 and "No listener" in capsys.readouterr().err
 
 
 def test_the_commands_load_no_slow_library(tmp_path):

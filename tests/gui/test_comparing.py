@@ -25,6 +25,7 @@ from workbench.gui.compare.build_dialog import BuildDialog
 from workbench.gui.compare.charts import BoxPlot
 from workbench.gui.compare.sweep_dialog import SweepDialog
 from workbench.listening.archive import open_test
+from workbench.gui.viewers.canvas import TimeCanvas
 from workbench.listening.building import draft_from_folder
 from workbench.listening.ratings import read_csv, write_csv
 from workbench.listening.sitting import read_sitting
@@ -175,6 +176,7 @@ def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
     ui.click(listener.page.next)
     ui.press("Ctrl+K", "Ctrl+O", "F1")
     assert not ui.top.menuBar().isVisible() and not ui.status.isVisible()
+    assert not any(menu.isVisible() for menu in ui.top.menuBar().actions())  # as macOS shows them
     assert not any(n in all_words(ui.top) for n in ("good", "fair", "anchor", "drums", "voice"))
     assert not listener.page.next.isEnabled()
     test, sheet = listener.test, listener.page.sheet
@@ -213,6 +215,70 @@ def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
     ui.settle()
     assert {name: s.mean for name, s in page.results.report.conditions.items()} == QUALITY
     assert ui.top.menuBar().isVisible() and not ui.said
+    assert all(menu.isVisible() for menu in ui.top.menuBar().actions())
+
+
+def in_training(ui, tmp_path, seconds):
+    path, items = tmp_path / "t.listening", items_in(tmp_path / "items", ["a"], seconds=seconds)
+    finish(finish(draft_from_folder(items)).write(path, "t"))
+    ui.open(path)
+    ui.click(compare(ui).listener.start)
+    return compare(ui).listener, compare(ui).blind_deck.timeline
+
+
+def test_only_the_welcome_and_thanks_give_way_to_the_organiser(ui, tmp_path):
+    listener, _ = in_training(ui, tmp_path, 1)
+    ui.click(listener.page.next)
+    ui.press("Ctrl+Shift+O")
+    assert listener.page.isVisible()
+    ui.click(listener.page.pause)
+    assert not listener.results.isVisible()
+    ui.click(listener.resume)
+    ui.click(listener.page.next)
+    rate_all(ui, listener)
+    assert listener.thanks.isVisible()
+    ui.press("Ctrl+Shift+O")
+    assert listener.results.isVisible() and listener.results.isEnabled()
+
+
+def test_listeners_cannot_loop_less_than_half_a_second(ui, tmp_path):
+    listener, timeline = in_training(ui, tmp_path, 2)
+    track, end = listener.page.findChild(TimeCanvas), timeline.view.seconds
+    for drag, loop in [
+        ((0.2, 0.24), (0.2, 0.7)),
+        ((1.5, 1.4), (1, 1.5)),
+        ((1.9, 1.95), (end - 0.5, end)),
+        ((0.1, 0.05), (0, 0.5)),
+        ((0.8, 1.7), (0.8, 1.7)),
+    ]:
+        ui.drag(track, *(QPoint(round(track.x_of(seconds)), 5) for seconds in drag))
+        assert timeline.selection == pytest.approx(loop, abs=0.005)
+        assert timeline.selection[1] - timeline.selection[0] > 0.4999
+
+
+def test_a_short_item_loops_with_silence_after_it(ui, tmp_path):
+    listener, timeline = in_training(ui, tmp_path, 0.2)
+    stored, played = listener.test.audio(0)[0], timeline.signals[0]
+    assert {signal.seconds for signal in timeline.signals} == {0.5}
+    whole = stored.frames - 80
+    assert np.array_equal(played.read(0, whole), stored.read(0, whole))
+    assert abs(played.read(stored.frames - 1, played.frames)).max() < 1e-4
+
+
+def test_a_listener_is_excluded_by_hand_and_taken_back(ui, tmp_path):
+    write_csv(tmp_path / "a.csv", panel(40))
+    ui.open(tmp_path / "a.csv")
+    results = compare(ui).results
+    table = results.listeners
+    table.scrollToBottom()
+    for excluded, counts in ((("L38",), "no"), ((), "yes")):
+        place = table.visualItemRect(table.rows()[38])
+        ui.click(table.viewport(), QPoint(place.left() + 10, place.center().y()))
+        ui.settle()
+        assert results.report.excluded == excluded and table.rows()[38].text(2) == counts
+        assert results.report.conditions["good"].n == 4 * (40 - len(excluded))
+        assert results.reasons.text() == "L38 is excluded by hand." * len(excluded)
+        assert table.visualItemRect(table.rows()[38]) == place
 
 
 def test_a_folder_that_cannot_take_answers_is_named_before_the_test(ui, tmp_path):

@@ -1,5 +1,7 @@
 import csv
+from collections import defaultdict
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from workbench.core.steps import finish
 from workbench.listening.abx import Abx, chance_of
 from workbench.listening.merging import merge
 from workbench.listening.ratings import Rating, read_csv, write_csv
+from workbench.listening.screening import listener_id
 from workbench.listening.statistics import analyse
 
 HEADING = (
@@ -46,15 +49,117 @@ def test_statistics_equal_scipys():
      ("anchor70", 91, 4, True), ("anchor70", 90, 20, False), ("anchor35", 99, 20, False)],
 )  # fmt: skip
 def test_screening_takes_more_than_15_percent_of_items(condition, score, items, out):
-    spoilt = {("L0", f"item{item}", condition) for item in range(items)}
-    ratings = [
-        replace(r, score=score) if (r.listener, r.item, r.condition) in spoilt else r
-        for r in panel(2, 20)
-    ]
+    ratings = spoilt(panel(4, 20), condition, score, [(0, item) for item in range(items)])
     report = finish(analyse(ratings))
-    assert report.excluded == ("L0",) * out and report.conditions["good"].n == (20 if out else 40)
+    assert report.excluded == ("L0",) * out and report.conditions["good"].n == (60 if out else 80)
     assert ("4 of 20 items" in " ".join(report.exclusions)) == out
     assert not finish(analyse(ratings, screen=False)).excluded
+
+
+def spoilt(ratings, condition, score, cases):
+    """`cases` are the numbers of a listener and an item."""
+    keys = {(f"L{who}", f"item{item}", condition) for who, item in cases}
+    return [
+        replace(r, score=score) if (r.listener, r.item, r.condition) in keys else r for r in ratings
+    ]
+
+
+@pytest.mark.parametrize(("high", "excluded"), [(5, 5), (6, 0), (20, 0)])
+def test_an_anchor_that_over_a_quarter_rate_high_screens_nobody_out(high, excluded):
+    ratings = spoilt(panel(20, 6), "anchor70", 95, [(who, 2) for who in range(high)])
+    report = finish(analyse(ratings))
+    assert len(report.excluded) == excluded
+    assert report.conditions["anchor70"].n == 6 * (20 - excluded)
+    assert [(w.item, w.high) for w in report.waived_items] == [("item2", high)] * (not excluded)
+
+
+def test_a_waived_item_neither_adds_a_slip_nor_makes_another_weigh_more():
+    ratings = spoilt(panel(8, 7), "anchor70", 95, [(who, 0) for who in range(8)])
+    ratings = spoilt(ratings, "reference", 80, [(0, 0), (0, 1), (1, 1), (1, 2)])
+    assert finish(analyse(ratings)).remarks == [
+        "L1 is screened out: rated the hidden reference under 90 on 2 of 7 items.",
+        "“item0” does not count for screening: 8 of 8 listeners rated its 7 kHz anchor over 90.",
+    ]
+
+
+def test_listeners_excluded_by_hand_count_for_nothing():
+    ratings = spoilt(panel(6, 4), "anchor70", 95, [(0, 0), (1, 0)])
+    assert not finish(analyse(ratings)).excluded
+    assert finish(analyse(ratings, exclude=["L0"])).excluded == ("L0", "L1")
+    report = finish(analyse(ratings, screen=False, exclude=["L0"]))
+    assert report.remarks == ["L0 is excluded by hand."] and report.conditions["good"].n == 20
+
+
+def test_a_listener_is_found_by_id_or_name_but_never_guessed():
+    people = {"0123abcd-1": "Ann", "4567abcd-2": "Bo", "89abcdef-3": "Bo"}
+    ratings = [Rating("t", name, key, "a", "x", 50) for key, name in people.items()]
+    for text in ("ann", "0123abcd", "0123abcd-1", "Ann (0123abcd)"):
+        assert listener_id(ratings, text) == "0123abcd-1"
+    with pytest.raises(WorkbenchError, match=r"any of Bo \(4567abcd\), Bo \(89abcdef\)"):
+        listener_id(ratings, "Bo")
+    with pytest.raises(WorkbenchError, match="No listener is called “An”"):
+        listener_id(ratings, "An")
+
+
+def released_csv(path, ratings, questions=(), answers=(), shuffled=True):
+    """As webMUSHRA's write.php appends it: no session_uuid, and trials in any order."""
+    rng, rows = np.random.default_rng(0), []
+    for _, own in groupby(ratings, lambda r: r.listener):
+        rank = rng.permutation(10) * shuffled
+        rows += sorted(own, key=lambda r: rank[int(r.item[4:])])
+    heading = HEADING.replace("session_uuid,", "".join(f"{each}," for each in questions))
+    lines = [",".join(["t", *answers, r.item, r.condition, f"{r.score:g}", "9", ""]) for r in rows]
+    path.write_text("\n".join([heading, *lines, ""]))
+    return path
+
+
+def sheets_of(ratings):
+    sheets = defaultdict(list)
+    for r in ratings:
+        sheets[r.listener].append((r.item, r.condition, r.score))
+    return sorted(map(sorted, sheets.values()))
+
+
+@pytest.mark.parametrize(
+    ("questions", "answers"),
+    [((), ()), (("age", "gender"), ("30", "male")), (("email", "age"), ("", "")),
+     (("name",), ("Ann",)), (("email", "age"), ("a@b.c", "30"))],
+)  # fmt: skip
+def test_released_webmushra_keeps_like_listeners_apart_in_and_across_files(
+    tmp_path, questions, answers
+):
+    ratings = panel(6, 3)
+    ratings += [replace(r, listener="twin") for r in ratings[-15:]]  # who gave the same scores
+    first, second, grown = (
+        released_csv(tmp_path / f"{index}.csv", part, questions, answers)
+        for index, part in enumerate([ratings[:30], ratings[45:], ratings[:45]])
+    )
+    merged = finish(merge([first, second, grown, second]))
+    assert sheets_of(merged.ratings) == sheets_of(ratings)
+    assert not any("contradict" in note for note in merged.notes)
+    write_csv(tmp_path / "export.csv", merged.ratings)
+    assert finish(merge([tmp_path / "export.csv", first, second])).ratings == merged.ratings
+
+
+def test_one_address_in_two_files_of_other_items_is_one_listener(tmp_path):
+    ratings = panel(1, 4)
+    halves = {"a.csv": ratings[:10], "b.csv": ratings[10:]}
+    files = [released_csv(tmp_path / n, half, ["email"], ["a@b.c"]) for n, half in halves.items()]
+    assert {r.listener for r in finish(merge(files)).ratings} == {"a@b.c"}
+
+
+def test_an_empty_score_or_a_column_of_row_numbers_splits_no_listener(tmp_path):
+    ratings, path = panel(3, 2), tmp_path / "r.csv"
+    heading, *rows = released_csv(path, ratings, shuffled=False).read_text().splitlines()
+    rows[0] = "t,item0,reference,,9,"
+    path.write_text("\n".join([f"row,{heading}", *(f"{i},{row}" for i, row in enumerate(rows))]))
+    assert sheets_of(read_csv(path)[0]) == sheets_of(ratings[1:])
+
+
+def test_sorted_rows_of_anonymous_listeners_are_refused(tmp_path):
+    path = released_csv(tmp_path / "r.csv", sorted(panel(5, 3), key=lambda r: r.item))
+    with pytest.raises(WorkbenchError, match="do not come listener by listener"):
+        read_csv(path)
 
 
 @pytest.mark.parametrize("seed", range(8))

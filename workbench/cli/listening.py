@@ -37,7 +37,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     report = verbs.add_parser("report", help="print the statistics of results", description=about)
     report.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
     report.add_argument("--json", action="store_true", help="print one object")
-    report.add_argument("--no-screening", action="store_true", help="keep every listener")
+    report.add_argument("--no-screening", action="store_true", help="screen nobody out")
+    report.add_argument(
+        "--exclude",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="LISTENER",
+        help="names or ids of listeners to leave out by hand",
+    )
     report.add_argument("--csv", type=Path, metavar="FILE", help="also write every rating")
     report.add_argument("--overwrite", action="store_true", help="replace an existing CSV file")
 
@@ -73,6 +81,7 @@ def _build(options: argparse.Namespace) -> int:
 def _report(options: argparse.Namespace) -> int:
     from workbench.listening.merging import merge
     from workbench.listening.ratings import write_csv
+    from workbench.listening.screening import listener_id
     from workbench.listening.statistics import analyse
 
     merged = with_progress("Reading", merge(options.results))
@@ -83,8 +92,10 @@ def _report(options: argparse.Namespace) -> int:
     report_notices(merged.notes)
     if not merged.ratings:
         raise WorkbenchError(f"There are no ratings in {', '.join(map(str, options.results))} yet.")
-    report = with_progress("Testing", analyse(merged.ratings, not options.no_screening))
-    if not report.conditions:
+    by_hand = {listener_id(merged.ratings, text) for text in options.exclude}
+    steps = analyse(merged.ratings, not options.no_screening, exclude=by_hand)
+    report = with_progress("Testing", steps)
+    if not report.conditions and len(by_hand) < len(report.listeners):
         report_notices(["Every listener is screened out. --no-screening keeps them."])
     if options.csv:
         _make_way(options.csv, options.overwrite)
@@ -96,7 +107,7 @@ def _report(options: argparse.Namespace) -> int:
 
 
 def _text(report: "Report") -> str:
-    lines = [report.headline, *report.exclusions]
+    lines = [report.headline, *report.remarks]
     conditions = [
         (name, str(s.n), f"{s.median:.1f}", f"{s.mean:.1f}", s.interval_text)
         for name, s in report.conditions.items()

@@ -243,7 +243,7 @@ def _check(stimulus: Stimulus, reference: Stimulus) -> Check:
         ours, theirs = (each.signal.read(0, each.signal.frames) for each in (stimulus, reference))
         gap, whole = (np.square(x, dtype=float).sum() for x in (ours - theirs, theirs))
         if gap < whole * 10 ** (_LIKE_THE_REFERENCE_DB / 10):
-            advice = ", so listeners may be screened out for it; the mixture is a better anchor"
+            advice = ", so it cannot screen listeners; the mixture is a better anchor"
             doubts.append("nearly the same as the reference" + advice * (name == MID_ANCHOR))
     seconds = reference.entry.signal.seconds
     if abs(original.seconds - seconds) > 0.1 * seconds:

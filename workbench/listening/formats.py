@@ -20,6 +20,7 @@ REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70"
 CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # the conditions that are no method
 SIGNIFICANT = 0.05
 MOST_ITEMS, MOST_STIMULI, LONGEST_SECONDS = 200, 16, 12
+SHORTEST_LOOP_SECONDS = 0.5  # ITU-R BS.1534-3 §5.3
 _LARGEST_JSON = 8 << 20  # the longest test takes less, with the longest comments
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
+from workbench.listening.listener_ids import ListenerIds
 from workbench.listening.ratings import Rating, read_csv
 from workbench.listening.sitting import read_sitting, results_files
 
@@ -33,9 +34,10 @@ class Merged:
 def merge(paths: Sequence[Path]) -> Steps[Merged]:
     files, notes, refused = list(_files(paths)), [], {}
     kept: dict[tuple[str, ...], Rating] = {}
+    ids = ListenerIds()
     for index, path in enumerate(files):
         try:
-            ratings, remarks = _read(path)
+            ratings, remarks = _read(path, ids)
         except WorkbenchError as error:
             refused[path] = str(error)
             continue
@@ -79,11 +81,11 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
 
 
-def _read(path: Path) -> tuple[list[Rating], list[str]]:
+def _read(path: Path, ids: ListenerIds) -> tuple[list[Rating], list[str]]:
     with explained(f"Cannot read {path}"), path.open("rb") as file:
         is_json = file.read(1) == b"{"
     if not (is_json or path.suffix.lower() == RESULTS_SUFFIX):
-        return read_csv(path)
+        return read_csv(path, ids)
     sitting = read_sitting(path)
     who = sitting.test, sitting.name, sitting.listener
     ratings = [

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.document.files import replacing
 from workbench.document.label_file import line_error
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
+from workbench.listening.listener_ids import AnonymousRow, ListenerIds, Stimulus
 
 COLUMNS = (
     "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
@@ -23,6 +25,8 @@ _NEEDED = ("trial_id", "rating_stimulus", "rating_score")
 _FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _NOT_RATED = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+_MISSING = "is missing. Fill it in, or remove the line."
+_PERSONAL = re.compile(r"mail|(^|_)(name|id|listener|participant|subject|assessor)$")
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,11 @@ def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
         file.write(text.getvalue().encode(encoding, "backslashreplace"))
 
 
-def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
-    """The ratings, and notes. Titles above the heading and empty rows are passed over."""
+def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], list[str]]:
+    """The ratings, and notes. Titles above the heading and empty rows are passed over.
+
+    Files whose ratings will be merged must be read with the same `ids`.
+    """
     text, notes = _text_of(path), []
     # The scores are whole all the same, and names that differ stay apart.
     if escaped := re.search(r"\\x[89a-f][0-9a-f]", text):
@@ -67,7 +74,7 @@ def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
     columns = [_column(cell) for cell in heading]
     if twice := [name for name in COLUMNS if columns.count(name) > 1]:
         raise WorkbenchError(f"{path.name} has two columns named {twice[0]}. Remove one.")
-    ratings, unrated = [], []
+    table = []
     for line, cells in rows:
         row = dict(zip(columns, map(_text, cells), strict=False))
         if _column(row.get("rating_score", "")) == "rating_score":  # files that were joined
@@ -76,33 +83,71 @@ def read_csv(path: Path) -> tuple[list[Rating], list[str]]:
             continue
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise line_error(path, line, "it has more cells than the heading. Quote its text.")
-        if row.get("rating_score", "?").lower() in _NOT_RATED:
-            unrated.append(str(line))
-        else:
-            ratings.append(_rating(path, line, row))
-    if unrated:
+        table.append(_Row(line, row, _score(path, line, row)))
+    if "session_uuid" in columns:
+        listeners = {row.line: (row.cell("session_uuid"), "") for row in table}
+    else:
+        listeners = (ids or ListenerIds()).assign(_anonymous(table, columns), path.name)
+    ratings = []
+    for row in table:
+        if row.score is not None:
+            (listener, name), (test, item, condition) = listeners[row.line], row.stimulus
+            if not listener:
+                raise line_error(path, row.line, f"session_uuid {_MISSING}")
+            rest = row.score, row.cell("rating_time"), row.cell("rating_comment")
+            ratings.append(Rating(test, row.cell("name") or name, listener, item, condition, *rest))
+    if unrated := [str(row.line) for row in table if row.score is None]:
         lines = ", ".join(unrated[:8]) + "…" * (len(unrated) > 8)
         notes.append(f"{path.name}: no score on line {lines}; left out.")
     return ratings, notes
 
 
-def _rating(path: Path, line: int, row: dict[str, str]) -> Rating:
-    # Early versions of webMUSHRA tell listeners apart only by the questionnaire.
-    answers = [cell for column, cell in row.items() if column == "name" or column not in COLUMNS]
-    listener = row.get("session_uuid", " ".join(filter(None, answers)))
-    for name, cell in {"session_uuid": listener, **{n: row.get(n) for n in _NEEDED}}.items():
-        if not cell:
-            raise line_error(path, line, f"{name} is missing. Fill it in, or remove the line.")
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    cells: dict[str, str]  # by column
+    score: float | None
+
+    def cell(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    @property
+    def stimulus(self) -> Stimulus:
+        condition = self.cell("rating_stimulus")
+        if condition.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR):
+            condition = condition.lower()
+        return self.cell("session_test_id"), self.cell("trial_id"), condition
+
+
+def _score(path: Path, line: int, row: dict[str, str]) -> float | None:
+    if row.get("rating_score", "?").lower() in _NOT_RATED:
+        return None
+    for name in _NEEDED:
+        if not row.get(name):
+            raise line_error(path, line, f"{name} {_MISSING}")
     text = unicodedata.normalize("NFKC", row["rating_score"]).lstrip("'")
     if not (_NUMBER.fullmatch(text) and (score := float(text.replace(",", "."))) <= 100):
         raise line_error(path, line, f"the score {text[:40]!r} is not a number from 0 to 100.")
-    condition = row["rating_stimulus"]
-    if condition.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR):
-        condition = condition.lower()
-    return Rating(
-        row.get("session_test_id", ""), row.get("name", ""), listener, row["trial_id"], condition,
-        score, row.get("rating_time", ""), row.get("rating_comment", ""),
-    )  # fmt: skip
+    return score
+
+
+def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousRow]:
+    """With their answers to the questionnaire, which are in the columns that are not COLUMNS."""
+
+    def is_question(column: str) -> bool:
+        # An answer stands in all rows of a listener. A row's number or a remark stands in one.
+        counts = Counter(row.cell(column) for row in table).values()
+        return column == "name" or (column not in COLUMNS and 1 not in counts)
+
+    questions = list(filter(is_question, dict.fromkeys(columns)))
+    personal = list(filter(_PERSONAL.search, questions))
+    return [
+        AnonymousRow(
+            row.line, " ".join(filter(None, map(row.cell, questions))),
+            any(map(row.cell, personal)), row.stimulus, row.score, row.cell("rating_time"),
+        )
+        for row in table
+    ]  # fmt: skip
 
 
 def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:

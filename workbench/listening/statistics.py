@@ -1,8 +1,8 @@
-"""Screening of listeners, each condition's summary, and paired tests between conditions."""
+"""Each condition's summary and paired tests between conditions, over the listeners who count."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,20 +12,11 @@ from workbench.core.arrays import Floats
 from workbench.core.comparing.significance import holm, interval_reach, signed_ranks, t_test
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
-from workbench.listening.formats import MID_ANCHOR, REFERENCE
 from workbench.listening.ratings import Rating
+from workbench.listening.screening import BY_HAND, Listener, WaivedItem, screen_listeners
 
-_HIGH_SCORE, _TOLERATED_PERCENT = 90, 15
 _MOST_CONDITIONS = 200  # every pair of them is tested
 _Scores = dict[tuple[str, str, str], float]  # of one condition, by listener, test and item
-
-
-@dataclass(frozen=True)
-class Listener:
-    id: str
-    name: str
-    items: int
-    reasons: tuple[str, ...]  # for screening out
 
 
 @dataclass(frozen=True)
@@ -68,6 +59,7 @@ class Report:
     excluded: tuple[str, ...]
     conditions: dict[str, Summary]  # the best first
     pairs: tuple[Pair, ...]
+    waived_items: tuple[WaivedItem, ...]
 
     @property
     def headline(self) -> str:
@@ -79,19 +71,33 @@ class Report:
     def exclusions(self) -> list[str]:
         excluded = set(self.excluded)
         return [
-            f"{f'{each.name} ({each.id[:8]})' if each.name else each.id} is screened out: "
-            f"{' and '.join(each.reasons)}."
+            f"{each.title} is {BY_HAND}."
+            if BY_HAND in each.reasons
+            else f"{each.title} is screened out: {' and '.join(each.reasons)}."
             for each in self.listeners
             if each.id in excluded
         ]
 
+    @property
+    def remarks(self) -> list[str]:
+        """Who is left out and why, and which items could leave nobody out."""
+        return [*self.exclusions, *(item.text for item in self.waived_items)]
+
 
 def analyse(
-    ratings: Sequence[Rating], screen: bool = True, item: str | None = None
+    ratings: Sequence[Rating],
+    screen: bool = True,
+    item: str | None = None,
+    exclude: Collection[str] = (),
 ) -> Steps[Report]:
-    """Listeners are screened on all items, even if only one is summarised."""
-    listeners = screened(ratings)
-    excluded = tuple(listener.id for listener in listeners if screen and listener.reasons)
+    """Listeners are screened on all items, even if only one is summarised.
+
+    Those whose ids are in `exclude` are left out, with or without screening.
+    """
+    listeners, waived = screen_listeners(ratings, exclude)
+    excluded = tuple(
+        each.id for each in listeners if each.id in exclude or (screen and each.reasons)
+    )
     counted = {listener.id for listener in listeners}.difference(excluded)
     scores: dict[str, _Scores] = defaultdict(dict)
     for r in ratings:
@@ -115,26 +121,8 @@ def analyse(
     pairs = tuple(
         Pair(*row[:5], t, row[5], rank) for row, t, rank in zip(tested, by_t, by_rank, strict=True)
     )
-    return Report(listeners, excluded, {name: summaries[name] for name in ranked}, pairs)
-
-
-def screened(ratings: Sequence[Rating]) -> tuple[Listener, ...]:
-    grouped = defaultdict(list)
-    for rating in ratings:
-        grouped[rating.listener].append(rating)
-    listeners = []
-    for listener, own in grouped.items():
-        reasons = []
-        for condition, sign, words in (
-            (REFERENCE, -1, f"the hidden reference under {_HIGH_SCORE}"),
-            (MID_ANCHOR, 1, f"the 7 kHz anchor over {_HIGH_SCORE}"),
-        ):
-            wrong = [sign * (r.score - _HIGH_SCORE) > 0 for r in own if r.condition == condition]
-            if 100 * sum(wrong) > _TOLERATED_PERCENT * len(wrong):
-                reasons.append(f"rated {words} on {sum(wrong)} of {len(wrong)} items")
-        items = len({(rating.test, rating.item) for rating in own})
-        listeners.append(Listener(listener, own[0].name, items, tuple(reasons)))
-    return tuple(listeners)
+    conditions = {name: summaries[name] for name in ranked}
+    return Report(listeners, excluded, conditions, pairs, waived if screen else ())
 
 
 def summary(scores: Floats) -> Summary:

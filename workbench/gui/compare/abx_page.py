@@ -74,6 +74,7 @@ class AbxPage(QWidget):
         self.names.setText("A is {}\nB is {}".format(*names))
         self._deck.load([lineup.signals[index] for index in pair])
         self._deck.timeline.select(loop)
+        loop = self._deck.timeline.selection  # which may have grown
         self._deck.seek(loop[0] if loop else 0)
         self._has_heard_x = False
         self.hear(0)

@@ -15,6 +15,7 @@ from workbench.gui.parts import Parts
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import button, label, row
 from workbench.listening.lineup import programme_of
+from workbench.listening.padding import padded
 
 DIGITS = "1234567890"
 Keys = Mapping[str, Callable[[], object]]
@@ -30,10 +31,21 @@ class Timeline(Studio):
     """A studio without a document: only the view and the selection that time canvases follow."""
 
     signals: Sequence[Signal] = ()
+    shortest_loop = 0.0  # in seconds
 
     @property
     def is_ready(self) -> bool:
         return bool(self.signals)
+
+    def select(self, span: tuple[float, float] | None) -> None:
+        """A loop that is too short grows from its first edge, where a drag began."""
+        if span:
+            whole, shortest = self.view.seconds, self.shortest_loop
+            fixed, moved = (min(max(edge, 0), whole) for edge in span)
+            if abs(moved - fixed) < shortest:
+                start = min(max(fixed - shortest * (moved < fixed), 0), whole - shortest)
+                span = start, start + shortest
+        super().select(span)
 
 
 class Deck(Monitor):
@@ -51,6 +63,7 @@ class Deck(Monitor):
     def load(self, signals: Sequence[Signal], track: int = 0) -> None:
         """The position, the loop and the zoom stay if the length does."""
         timeline = self.timeline
+        signals = [padded(signal, timeline.shortest_loop) for signal in signals]
         if not signals:
             self.stop()
         elif list(signals) != list(timeline.signals):

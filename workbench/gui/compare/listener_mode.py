@@ -76,7 +76,7 @@ class ListenerMode(QStackedWidget):
                 spacing=10,
             )
         )  # fmt: skip
-        QShortcut(QKeySequence("Ctrl+Shift+O"), self, self.organiser.show)
+        QShortcut(QKeySequence("Ctrl+Shift+O"), self, self._show_organiser)
         welcome = column(
             column(self._title, self._about), row(self.name, self.start), self._resuming, spacing=20
         )
@@ -143,6 +143,13 @@ class ListenerMode(QStackedWidget):
         self.name.clear()
         self.setCurrentWidget(self.welcome)
         self.name.setFocus()
+
+    def _show_organiser(self) -> None:
+        """Not in the middle of a listener's test, where a slip of the hand would interrupt it."""
+        if self.currentWidget() is self.thanks:
+            self._greet()
+        if self.currentWidget() is self.welcome:
+            self.organiser.show()
 
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Save answers in", str(Path.home())):

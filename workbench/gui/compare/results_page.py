@@ -1,16 +1,17 @@
 """Results merged over listeners and files: screening, the box plot, summaries and paired tests."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
 
 from workbench.core.steps import Steps, portion
 from workbench.gui import theme
 from workbench.gui.compare.charts import KEY, BoxPlot
-from workbench.gui.compare.tables import Table, natural_order
+from workbench.gui.compare.tables import Row, Table, natural_order
 from workbench.gui.features.snapshots import save_picture
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
@@ -32,8 +33,9 @@ from workbench.listening.ratings import write_csv
 if TYPE_CHECKING:
     from workbench.listening.statistics import Report
 
+_UNTICKED = Qt.CheckState.Unchecked
 _LISTENERS = {
-    "Listener": "",
+    "Listener": "Untick a listener to exclude them by hand.",
     "Items": "How many they have rated.",
     "Counts": "Whether their ratings are in the figures.",
 }
@@ -62,12 +64,16 @@ class ResultsPage(QSplitter):
         self.report: Report | None = None
         self._task: Task | None = None
         self.listeners = Table("Listeners", _LISTENERS)
+        self.listeners.itemChanged.connect(self._tick_listener)
+        self._listed: list[str] = []  # the ids of its rows
+        self._by_hand = frozenset[str]()  # those that are unticked
         self.screening = QCheckBox("Screen listeners")
         self.screening.setChecked(True)
         self.screening.setToolTip(
             tip(
                 "Leave out those who rate the hidden reference under 90, or the 7 kHz anchor "
-                "over 90, on more than 15% of items."
+                "over 90, on more than 15% of items. An item whose anchor over 25% of listeners "
+                "rate that high does not count (ITU-R BS.1534-3)."
             )
         )
         self.screening.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -140,6 +146,7 @@ class ResultsPage(QSplitter):
     def add(self, paths: Sequence[Path], afresh: bool = False) -> None:
         if paths:
             self._paths = [*([] if afresh else self._paths), *paths]
+            self._by_hand = frozenset() if afresh else self._by_hand
             self.item.set_value(None)
             self._analyse()
 
@@ -147,13 +154,15 @@ class ResultsPage(QSplitter):
         if self._task:
             self._task.cancel()
         self._paths, self._left_out, self.merged, self.report = [], [], None, None
+        self._by_hand = frozenset()
         self._refresh()
 
     def _analyse(self) -> None:
         if self._task:
             self._task.cancel()
         if self._paths:
-            steps = _analysed(self._paths, self.screening.isChecked(), self.item.value())
+            screen, item = self.screening.isChecked(), self.item.value()
+            steps = _analysed(self._paths, screen, item, self._by_hand)
             self._task = self._studio.tasks.start("Analysing the ratings", steps, self._land)
 
     def _land(self, product: "tuple[Merged, Report]") -> None:
@@ -177,18 +186,22 @@ class ResultsPage(QSplitter):
         self.clear.setEnabled(bool(self._paths))
         self._figures.setVisible(has_figures)
         self._empty.setVisible(not has_figures)
-        self._empty.setText(
-            "Every listener is screened out. Untick “Screen listeners” to see their ratings."
-            if report
-            else "Drop results files, their folder or webMUSHRA's CSV here."
-        )
-        self.listeners.clear()
-        self.listeners.fit_height()
+        if report is None:
+            advice = "Drop results files, their folder or webMUSHRA's CSV here."
+        elif self._by_hand.issuperset(report.excluded):
+            advice = "Every listener is excluded by hand. Tick some to see their ratings."
+        else:
+            advice = (
+                "Every listener is screened out. Untick “Screen listeners” to see their ratings."
+            )
+        self._empty.setText(advice)
         self.headline.setText(report.headline if report else "No ratings yet.")
-        self.reasons.setText("\n\n".join([*self._left_out, *(report.exclusions if report else ())]))
+        self.reasons.setText("\n\n".join([*self._left_out, *(report.remarks if report else ())]))
         self.reasons.setVisible(bool(self.reasons.text()))
         if report is None:
             self.notes.clear()
+            self.listeners.clear()
+            self.listeners.fit_height()
             return
         self._fill_listeners(report)
         self._fill_pairs(report)
@@ -207,15 +220,36 @@ class ResultsPage(QSplitter):
         )
 
     def _fill_listeners(self, report: "Report") -> None:
-        out = set(report.excluded)
+        table, out = self.listeners, set(report.excluded)
+        current, scrolled = table.currentIndex().row(), table.verticalScrollBar().value()
         people = sorted(report.listeners, key=lambda p: natural_order(p.name or p.id))
-        rows = self.listeners.fill(
-            [(p.name or p.id, (p.items, "{}"), "no" if p.id in out else "yes") for p in people]
+        self._listed, names = [p.id for p in people], Counter(p.name for p in people)
+        with QSignalBlocker(table):
+            rows = table.fill(
+                [
+                    (
+                        p.name if p.name and names[p.name] == 1 else p.title,
+                        (p.items, "{}"),
+                        "no" if p.id in out else "yes",
+                    )
+                    for p in people
+                ]
+            )
+            for line, key in zip(rows, self._listed, strict=True):
+                line.setCheckState(0, _UNTICKED if key in self._by_hand else Qt.CheckState.Checked)
+                for index in range(len(_LISTENERS) if key in out else 0):
+                    line.setForeground(index, theme.colour("warning"))
+        table.fit_height()
+        table.setCurrentIndex(table.model().index(current, 0))
+        table.doItemsLayout()  # the scroll bar has no range before that
+        table.verticalScrollBar().setValue(scrolled)
+
+    def _tick_listener(self, line: Row) -> None:
+        key = self._listed[line.index]
+        self._by_hand = self._by_hand - {key} | (
+            {key} if line.checkState(0) == _UNTICKED else set()
         )
-        self.listeners.fit_height()
-        for line, listener in zip(rows, people, strict=True):
-            for index in range(len(_LISTENERS) if listener.id in out else 0):
-                line.setForeground(index, theme.colour("warning"))
+        self._analyse()
 
     def _fill_pairs(self, report: "Report") -> None:
         """Those of two methods come first, since they are what the test is for."""
@@ -245,7 +279,7 @@ class ResultsPage(QSplitter):
         if path := choose_save_path(self, "Export ratings", folder / "ratings.csv", "CSV (*.csv)"):
             merged.refuse_own(path)
             write_csv(path, merged.ratings)
-            self._studio.notify(f"Saved {path.name}, with screened-out listeners too.", "done")
+            self._studio.notify(f"Saved {path.name}, with excluded listeners too.", "done")
 
     def _save_plot(self) -> None:
         suggestion = self._studio.settings.folder() / "ratings.png"
@@ -262,9 +296,9 @@ class ResultsPage(QSplitter):
 
 
 def _analysed(
-    paths: Sequence[Path], screen: bool, item: str | None
+    paths: Sequence[Path], screen: bool, item: str | None, by_hand: Collection[str]
 ) -> "Steps[tuple[Merged, Report]]":
     from workbench.listening.statistics import analyse  # slow to load, so on the worker
 
     merged = yield from portion(merge(paths), 0, 0.3)
-    return merged, (yield from portion(analyse(merged.ratings, screen, item), 0.3, 1))
+    return merged, (yield from portion(analyse(merged.ratings, screen, item, by_hand), 0.3, 1))

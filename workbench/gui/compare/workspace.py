@@ -22,7 +22,7 @@ from workbench.gui.parts import Parts
 from workbench.gui.widgets import button, dropped_paths, holding, row
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
-from workbench.listening.formats import TEST_SUFFIX
+from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX
 from workbench.listening.sitting import results_files
 
 
@@ -45,7 +45,9 @@ class Compare(QStackedWidget):
 
     @cached_property
     def blind_deck(self) -> Deck:
-        return Deck(self._parts)
+        deck = Deck(self._parts)
+        deck.timeline.shortest_loop = SHORTEST_LOOP_SECONDS
+        return deck
 
     @cached_property
     def abx(self) -> AbxPage:
@@ -147,6 +149,8 @@ class Compare(QStackedWidget):
                 stack.setCurrentWidget(widget)
         for part in (parts.window.menuBar(), parts.workspaces.header, parts.status):
             part.setHidden(self.is_blind)
+        for menu in parts.window.menuBar().actions():  # macOS shows its own bar, hidden or not
+            menu.setVisible(not self.is_blind)
         if self.is_blind:
             parts.notices.clear()
             parts.window.setWindowTitle("Blind test")
