@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import pytest
 
@@ -73,9 +73,62 @@ def test_errors_name_the_line(path, line, words):
         hints_in(path, f"0\t1\ta\n{line}\n", encoding="cp1252")
 
 
-def test_a_faulty_first_line_is_not_taken_for_a_heading(path):
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("2\t2\tclick\n\\\t1000.5\t1000.5", [(2, 2, "click", None)]),
+        ("2\t3\thum\n\\\t50\t50", [(2, 3, "hum", None)]),
+        ("2.5\tloud click\n\\\t10\t200\n3\n4\t\n", [
+            (2.5, 2.5, "loud click", (10, 200)), (3, 3, "", None), (4, 4, "", None),
+        ]),
+        ("2,5\tA4\n3,5\n7\t2 clicks", [
+            (2.5, 2.5, "A4", None), (3.5, 3.5, "", None), (7, 7, "2 clicks", None),
+        ]),
+        ('1\t2\t"a\tb"', [(1, 2, "a\tb", None)]),
+        ("2,5;click", [(2.5, 2.5, "click", None)]),
+        ("2.5,click\n3,4\n5,678.5", [
+            (2.5, 2.5, "click", None), (3, 4, "", None), (5, 678.5, "", None),
+        ]),
+        ("1:02.5  a click", [(62.5, 62.5, "a click", None)]),
+        ("1\t2\ta\n\\\t10\t20\n\\\t30\t40\n\\later\tforms\n3\t4\tb\n\\\t-1\t-1\n\\\t5\t6", [
+            (1, 2, "a", (10, 20)), (3, 4, "b", None),
+        ]),
+        ("#start\tend\nt0\tt1\n####\n1\t2\ta\n#3\t4\tb\n\\\t10\t20", [(1, 2, "a", None)]),
+    ],
+)  # fmt: skip
+def test_audacitys_own_forms(path, text, labels):
+    path.write_text(text)
+    assert [astuple(label)[:4] for label in read_labels(path)] == labels
+
+
+@pytest.mark.parametrize("mark", ["\t", ";", ","])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "#VALUE!|2|a", "#WERT!|#WERT!|a", "#####|#####|a", "#N/A|2.5|a", "#.5|2|a", "1|#REF!|a",
+        "1|#REF!", "O.5|1|a", "O.5|l.5|a", "1.5|2.O", "1.5|2.O|a", "1|2..5|a", "May-01|Jun-02|a",
+        "|2|a", "1||a",
+    ],
+)  # fmt: skip
+def test_a_garbled_time_is_named_wherever_it_stands(path, cells, mark):
+    for line, text in enumerate(["{}\n5|6|b", "0|1|b\n{}"], 1):
+        path.write_text(text.format(cells).replace("|", mark))
+        with pytest.raises(WorkbenchError, match=f"line {line}: .* is not a label"):
+            read_labels(path)
+
+
+@pytest.mark.parametrize("time", ["", "n/a", "about 0.5", "#VALUE!"])
+def test_a_point_with_a_garbled_time_is_no_heading(path, time):
+    path.write_text(f"{time}\tclick\n2\tpop")
     with pytest.raises(WorkbenchError, match="line 1"):
-        hints_in(path, "O.5\t1\ta\n2\t3\tb")
+        read_labels(path)
+
+
+@pytest.mark.parametrize("text", ["2,5\n3,7", "2.5\t3 dogs"])
+def test_one_time_or_two_is_never_guessed(path, text):
+    path.write_text(text)
+    with pytest.raises(WorkbenchError, match=r"line 1: .* may be"):
+        read_labels(path)
 
 
 def test_methods_with_fixed_sources(path):

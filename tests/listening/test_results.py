@@ -148,10 +148,11 @@ def test_one_address_in_two_files_of_other_items_is_one_listener(tmp_path):
     assert {r.listener for r in finish(merge(files)).ratings} == {"a@b.c"}
 
 
-def test_an_empty_score_or_a_column_of_row_numbers_splits_no_listener(tmp_path):
+def test_an_empty_score_a_slip_or_a_column_of_row_numbers_splits_no_listener(tmp_path):
     ratings, path = panel(3, 2), tmp_path / "r.csv"
     heading, *rows = released_csv(path, ratings, shuffled=False).read_text().splitlines()
     rows[0] = "t,item0,reference,,9,"
+    rows[3] = "T." + rows[3][1:]
     path.write_text("\n".join([f"row,{heading}", *(f"{i},{row}" for i, row in enumerate(rows))]))
     assert sheets_of(read_csv(path)[0]) == sheets_of(ratings[1:])
 

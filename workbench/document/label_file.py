@@ -17,6 +17,7 @@ _LARGEST_FILE = 32 << 20
 _QUOTED = r'"(?:[^"]|"")*"'
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d*)?)")
+_CELL_ERROR = re.compile(r"#{2,}|#\S+[!?]|#N/?[ADV]|n/a|nan|-?inf|Err:\d+", re.IGNORECASE)
 _THOUSANDS = re.compile(r"\d{1,3}([., '’])\d{3}(\1\d{3})*(?!\1)[.,]\d*")
 
 
@@ -34,19 +35,29 @@ def line_error(path: Path, line: int, problem: str) -> WorkbenchError:
 
 
 def read_labels(path: Path) -> list[Label]:
-    """Empty rows, comments after # and headings above the first label are passed over."""
+    """Empty rows, comments after # and headings above the first label are passed over.
+
+    As in Audacity, a label with one time is a point, and of the lines after it that start with \\
+    the first holds its frequencies and the others are ignored.
+    """
+    text = re.sub("[\ufeff\u200b\x00\x1a]", "", _text_of(path))
     labels: list[Label] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", _text_of(path)), 1):
-        line = re.sub("[\ufeff\u200b\x00\x1a]", "", line).strip()
-        if not line.strip('\t;," ') or line.lstrip('"').startswith("#"):
-            continue
+    band_is_next = True
+    for number, row in enumerate(re.split(r"\r\n?|\n", text), 1):
+        line = row.strip()
         try:
             if edges := re.match(r'"?\\"?[\s;,]*(.*)', line):
-                if not labels or labels[-1].band:
-                    raise ValueError("a line of frequencies must follow a label.")
-                labels[-1] = replace(labels[-1], band=_band(edges[1]))
-            elif labels or not _is_heading(line):
-                labels.append(_label(line, number))
+                if band_is_next:
+                    if not labels:
+                        raise ValueError("a line of frequencies must follow a label.")
+                    labels[-1] = replace(labels[-1], band=_band(edges[1]))
+                band_is_next = False
+            elif _is_comment(line):
+                # A label that is commented out takes its frequencies with it.
+                band_is_next &= not _is_commented_label(line)
+            elif line.strip('\t;," ') and (labels or not _is_heading(row)):
+                labels.append(_label(row, number, text))
+                band_is_next = True
         except ValueError as error:
             raise line_error(path, number, str(error)) from error
     return labels
@@ -75,14 +86,51 @@ def _text_of(path: Path) -> str:
         raise line_error(path, line, "this is not UTF-8 text. Save the labels as UTF-8.") from error
 
 
-def _is_heading(line: str) -> bool:
-    """A line with a time in any of its columns is a label, however faulty."""
-    cells = re.split(r"[\t;]|,(?! )", line)
-    return not re.match(r'"?[-+.,]?\d', line) and all(_number(cell) is None for cell in cells)
+def _cells(line: str) -> list[str]:
+    """A rough split, enough to tell a row of a table from prose."""
+    marks = r"[\t;]" if re.search(r"[\t;]", line) else ",(?! )"
+    return [cell.strip('" ') for cell in re.split(marks, line)]
 
 
-def _label(line: str, number: int) -> Label:
-    columns = _columns(line)
+def _is_comment(line: str) -> bool:
+    """Not a row whose start a spreadsheet has turned into #VALUE! or #####."""
+    first, *others = _cells(line)
+    if not first.startswith("#"):
+        return False
+    if first.startswith("# ") or _is_commented_label(line):
+        return True
+    if not any(others):
+        first, *others = re.split(r",?\s+", first)
+        return not (_CELL_ERROR.fullmatch(first) and others and _is_garbled_or_time(others[0]))
+    return not (_CELL_ERROR.fullmatch(first) or _number(others[0]) is not None)
+
+
+def _is_commented_label(line: str) -> bool:
+    return bool(re.match(r'"?#+\s*\d[\d.,:]*"?[\t;,] *"?\d', line))
+
+
+def _is_heading(row: str) -> bool:
+    """A row with a time in any of its columns is a label, however faulty."""
+    first, *others = cells = _cells(row)
+    if re.match(r'\s*"?[-+.,]?\d', row) or any(_number(cell) is not None for cell in cells):
+        return False
+    if not any(others):
+        return True
+    lost = not first and sum(map(bool, others)) == 1  # the time of a point label
+    dates = all(re.search(r"\d[-/]|[-/]\d", cell) for cell in cells[:2])  # 1.5 as “May-01”
+    return not (lost or dates or re.search(r"\d[.,]\d", first) or _is_garbled_or_time(first))
+
+
+def _is_garbled_or_time(cell: str) -> bool:
+    """Whether it was most likely meant as a time, such as “2.O”, “1.5 s” or “#VALUE!”."""
+    letters = sum(character.isalpha() for character in cell)
+    digits = re.search(r"\d[.,:]|[.,:]\d" if letters else r"\d", cell)
+    return bool((digits and letters <= 3) or _CELL_ERROR.fullmatch(cell))
+
+
+def _label(row: str, number: int, file: str) -> Label:
+    line = row.strip()
+    columns = _point(row, file) or _columns(line)
     if columns is None:
         raise ValueError(
             f"{line[:60]!r} is not a label. Write its start and end in seconds, then its text, "
@@ -94,6 +142,34 @@ def _label(line: str, number: int) -> Label:
     return Label(start, stop, text, line=number)
 
 
+def _point(row: str, file: str) -> tuple[float, float, str] | None:
+    """One time, with or without a text. Not a row whose other time is empty or garbled."""
+    line = re.sub(r"\t\s*$" if "\t" in row else "[;, ]+$", "", row.strip(" "))
+    if line.startswith(","):
+        return None
+    if re.fullmatch(r"\d+,\d+", line) and not ("\t" in file or ";" in file):
+        if "." in file or re.search(",.*,", file):  # other rows show that commas separate
+            return None
+        raise ValueError(
+            f"{line!r} may be one time or two. Write a decimal point, or a tab between two times."
+        )
+    if re.fullmatch(r"[^\s,]+|\d+,\d+", line) and (time := _number(line)) is not None:
+        return time, time, ""
+    mark = next((m for m in ("\t", ";", r",(?!\d)") if re.search(m, line)), " +")
+    first, *rest = re.split(mark, line, maxsplit=1)
+    if (time := _number(first)) is None or not rest or (mark != " +" and re.search(mark, rest[0])):
+        return None
+    text = _unquoted(rest[0])
+    if _is_garbled_or_time(text) or (mark != "\t" and re.search(r"\d", text)):
+        return None
+    if text and (end := _number(text.split()[0])) is not None and end >= time:
+        raise ValueError(
+            f"{text[:60]!r} may be a text, or an end and a text. Give a start and an end, with "
+            "tabs between them."
+        )
+    return time, time, text
+
+
 def _band(cells: str) -> tuple[float, float] | None:
     columns = _columns(cells)
     if columns is None:
@@ -102,7 +178,7 @@ def _band(cells: str) -> tuple[float, float] | None:
     for edge in (low, high):
         if 1 <= edge < 20 and (unclear := re.search(rf"\b{edge:.3f}\b", cells)):
             raise ValueError(f"{unclear[0]} Hz can be read in two ways. Leave out thousands marks.")
-    if low < 0 and high < 0:
+    if low == high or (low < 0 and high < 0):  # a click in a spectrogram gives equal frequencies
         return None
     low, high = max(low, 0), OPEN_TOP if high < 0 else min(high, OPEN_TOP)
     if high <= low:
@@ -118,7 +194,7 @@ def _columns(line: str) -> tuple[float, float, str] | None:
             first, second = _number(match[1]), _number(match[2])
             if first is not None and second is not None:
                 # Further columns of a spreadsheet are no part of the text.
-                text = re.sub(f"^({_QUOTED}|[^\t]*)\t.*", r"\1", match[3] or "")
+                text = re.sub(f"^({_QUOTED}|[^\t]*)(\t.*)?$", r"\1", match[3] or "")
                 text = re.sub(f"[{mark}]+$", "", text)
                 if mark in ";," and mark in re.sub(_QUOTED, "", text):
                     raise ValueError(

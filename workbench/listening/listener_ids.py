@@ -5,6 +5,7 @@ So among rows with the same answers, a trial and stimulus that comes again start
 """
 
 import hashlib
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,13 +55,20 @@ class ListenerIds:
         return found
 
 
+def plain_spelling(text: str) -> str:
+    """Without what a spreadsheet's corrections or a slip of the hand change."""
+    return unicodedata.normalize("NFKC", text).casefold().replace(". ", " ").rstrip(".")
+
+
 def _by_listener(rows: Sequence[AnonymousRow], file: str) -> list[list[AnonymousRow]]:
-    by_answers: dict[tuple[str, str], list[dict[Stimulus, AnonymousRow]]] = defaultdict(list)
+    by_answers: dict[tuple[str, str], list[dict[object, AnonymousRow]]] = defaultdict(list)
     for row in rows:
-        listeners = by_answers[row.stimulus[0], row.answers]
-        if not listeners or row.stimulus in listeners[-1]:
+        test, item, condition = row.stimulus
+        listeners = by_answers[plain_spelling(test), plain_spelling(row.answers)]
+        stimulus = plain_spelling(item), condition
+        if not listeners or stimulus in listeners[-1]:
             listeners.append({})
-        listeners[-1][row.stimulus] = row
+        listeners[-1][stimulus] = row
     for listeners in by_answers.values():
         most = max(Counter(stimulus for own in listeners for stimulus in own).values())
         if len(listeners) > _MOST_LISTENERS_PER_RATING * most:

@@ -1,6 +1,5 @@
 """Ratings gathered from results files, CSV and folders of them. None is counted twice."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
-from workbench.listening.listener_ids import ListenerIds
+from workbench.listening.listener_ids import ListenerIds, plain_spelling
 from workbench.listening.ratings import Rating, read_csv
 from workbench.listening.sitting import read_sitting, results_files
 
@@ -67,7 +66,7 @@ def _near_namesakes(names: Iterable[str]) -> Iterator[str]:
     """As a spreadsheet's corrections or a slip of the hand make them."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        first = seen.setdefault(plain_spelling(name), name)
         if first != name:
             yield f"“{first}” and “{name}” count as two. If they are one, spell them alike."
 

@@ -14,7 +14,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.document.files import replacing
 from workbench.document.label_file import line_error
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
-from workbench.listening.listener_ids import AnonymousRow, ListenerIds, Stimulus
+from workbench.listening.listener_ids import AnonymousRow, ListenerIds, Stimulus, plain_spelling
 
 COLUMNS = (
     "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
@@ -136,7 +136,7 @@ def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousR
 
     def is_question(column: str) -> bool:
         # An answer stands in all rows of a listener. A row's number or a remark stands in one.
-        counts = Counter(row.cell(column) for row in table).values()
+        counts = Counter(plain_spelling(row.cell(column)) for row in table).values()
         return column == "name" or (column not in COLUMNS and 1 not in counts)
 
     questions = list(filter(is_question, dict.fromkeys(columns)))
