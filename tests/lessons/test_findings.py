@@ -7,10 +7,12 @@ import pytest
 
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
+from workbench.core.synthesis.dependence import sometimes_dependent
 from workbench.document.source import PALETTE
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.figures import figures_in
 from workbench.lessons.handouts import unpacked
+from workbench.lessons.hidden_dependence import _MIXING
 from workbench.lessons.mixtures import to_peak
 from workbench.lessons.piano_notes import piano
 
@@ -41,6 +43,14 @@ def test_every_fit_finds_the_notes_but_euclid_misses_the_hammer():
     assert energy[1:4].sum() > 0.8 * energy.sum()  # the chords are struck 0.1 s into each second
 
 
+def test_the_three_fits_share_their_start():
+    handout = board("piano-notes", "fits", iteration=0).handout
+    first, *others = (run.result for run in finish(unpacked(handout))[1])
+    for other in others:  # each has its own order of components, and its own level
+        assert np.allclose(np.sort(other.w), np.sort(first.w))
+        assert np.allclose(np.sort(to_peak(other.h), axis=0), np.sort(to_peak(first.h), axis=0))
+
+
 def test_the_scrubber_shows_costs_that_fall():
     early, late = (results("piano-notes", "fits", iteration=n)["costs"] for n in (5, 100))
     assert all(late[fit] < early[fit] for fit in early)
@@ -69,12 +79,20 @@ def test_the_published_rule_can_raise_the_cost():
     assert results("sound-objects", "objects", updates="published")["cost_rises"] > 0
 
 
+def test_the_penalty_is_credited_only_with_its_own_gain():
+    without, penalised = results("group-sparsity", "segmentation")["si_sdr"].values()
+    assert penalised > without + 10
+    for start in ("timbre", "published"):
+        unpenalised = results("group-sparsity", "segmentation", penalty=0, start=start)["si_sdr"]
+        assert unpenalised["with"] == unpenalised["without"]
+        assert start == "published" or unpenalised["with"] == without
+
+
 def test_group_sparsity_needs_a_good_start_and_turns():
-    baseline, sparse = results("group-sparsity", "segmentation")["si_sdr"].values()
-    assert sparse > baseline + 5
-    baseline, published, timbre = curves("group-sparsity", "overlap", trials=1)
-    assert timbre[0] > 20 > 3 > timbre[-1]
-    assert published.mean() < baseline.mean() < timbre.mean()
+    baseline, random, free, penalised = curves("group-sparsity", "overlap", trials=1)
+    assert penalised[0] > 20 > 3 > penalised[-1]
+    assert random.mean() < baseline.mean() < free.mean()
+    assert penalised[2] < free[2] - 3  # at 66 % of overlap
 
 
 def test_kolmogorov_smirnov_rejects_too_large_a_penalty():
@@ -103,6 +121,14 @@ def test_ice_succeeds_where_jade_fails():
     assert scores["ICE"] > 25 > 10 > scores["JADE"]
 
 
+def test_the_scatter_says_that_its_colours_are_a_guess_and_how_good_a_one():
+    shown = board("hidden-dependence", "scatter")
+    scatter = next(figures_in(shown.layout))
+    sources, _, independent = sometimes_dependent("ridge", 0.5, 1)
+    guess = np.isin((sources @ _MIXING.T)[:, 0], scatter.layers[0].x)
+    assert scatter.title == f"ICE's guess at each state, {np.mean(guess == independent):.0%} right"
+
+
 def test_the_clipping_constraint_helps_and_every_repair_gains():
     clipped = results("inpainting", "clipping")["sdr_db"]
     assert clipped["constrained OMP"] > clipped["OMP"] + 1 > clipped["damaged"] + 5
@@ -115,7 +141,9 @@ def test_the_clipping_constraint_helps_and_every_repair_gains():
 
 
 def test_the_plate_gives_back_places_signals_and_field():
-    misses = results("wave-plate", "locate")["miss_metres"]
+    located = board("wave-plate", "locate")
+    assert "weighted convex" in located.finding and "published" not in located.finding
+    misses = located.results["miss_metres"]
     assert misses["pursuit"] == misses["convex"] == 0 < misses["srp_phat"] - 1
     field = results("wave-plate", "field")
     assert field["driven_cells"] == 2
@@ -196,11 +224,10 @@ def test_separate_gets_the_very_fits_on_show(iteration):
     assert [(s.name, s.colour) for s in runs[2].sources[4:]] == [("hammer", PALETTE[6])]
 
 
-@pytest.mark.parametrize(("seed", "note"), [(7, "C5"), (2, "F4")])
-def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named(seed, note):
-    shown = board("piano-notes", "fits", components=4, seed=seed)
-    assert not {"hammer", note} & set(shown.results["components"]["is"])
-    assert shown.finding.endswith(f"from no fit. Itakura-Saito loses {note}.")
+def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named():
+    shown = board("piano-notes", "fits", components=4, seed=17)
+    assert not {"hammer", "G♯4"} & set(shown.results["components"]["is"])
+    assert shown.finding.endswith("from no fit. Itakura-Saito loses G♯4.")
 
 
 def test_the_sentence_tells_the_iteration_on_show_from_the_finished_fits():

@@ -13,7 +13,8 @@ from workbench.core.signal import ArraySignal, Signal
 from workbench.core.sparse.frames import SIZE, approximated, dct_atoms, inpainted, training_frames
 from workbench.core.sparse.learning import learning_steps, random_atoms
 from workbench.core.steps import finish
-from workbench.core.synthesis.studies import RATE, tune
+from workbench.core.synthesis.instruments import piano
+from workbench.core.synthesis.studies import RATE, placed
 from workbench.lessons.experiment import (
     Board,
     Boards,
@@ -91,9 +92,17 @@ def check_recording(recording: Signal) -> None:
     training_frames(training, 1)
 
 
+def _piano() -> Signal:
+    """Each note is struck anew, so the stretch that is tested on is no copy of one learned from."""
+    rng = np.random.default_rng(4)
+    notes = np.concatenate([rng.permutation([48, 55, 60, 64]) for _ in range(5)]).tolist()
+    strokes = [piano(note, 0.48, rng.uniform(0.7, 1), RATE, rng) for note in notes]
+    return ArraySignal(placed([(0.4 * n, x) for n, x in enumerate(strokes)], 8), RATE)
+
+
 @remembered
 def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
-    training, test = yield from final(_material(recording or ArraySignal(tune("piano", 8.0), RATE)))
+    training, test = yield from final(_material(recording or _piano()))
     start, frames = random_atoms(SIZE, _ATOMS, 0), training_frames(training, 8000)
     steps = learning_steps(
         frames, start, penalty=0, iterations=0, sparsity=_TRAINING_SPARSITY, finish=_ITERATIONS

@@ -1,7 +1,8 @@
 """Finding a planted dictionary again (Gribonval, Jenatton and Bach 2012)."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -136,8 +137,8 @@ class BySignals(Experiment):
                 slope = _slope(curves, "from the truth", slice(2, None))
                 return f"From the truth, the error falls as N to the power {slope:.2f}. " + (
                     "With enough signals a random start ends in the same place."
-                    if blind < 3 * oracle
-                    else f"A random start stalls at {blind:.2g}, in a spurious minimum."
+                    if blind < 1.2 * oracle
+                    else f"It ends at {oracle:.2g}, but from a random start at {blind:.2g}."
                 )
 
             lines = *curves.lines(), _guide(curves, "from the truth", 2, -0.5)
@@ -189,19 +190,20 @@ class ByNoise(Experiment):
         return shown(_by_damage(self.dimension, self.sparsity, False), board)
 
 
+def _outliers_borne(errors: Sequence[float]) -> str:
+    count = len(list(takewhile(lambda error: error < 0.05, errors)))
+    if not count:
+        return "is over 0.05 even without outliers"
+    return f"stays under 0.05 up to {_OUTLIERS[count - 1]} % of outliers"
+
+
 @dataclass(frozen=True)
 class ByOutliers(ByNoise):
     def boards(self) -> Boards:
         def board(curves: Curves) -> Board:
             def words() -> str:
-                borne = [
-                    max((n for n, e in zip(_OUTLIERS, errors, strict=True) if e < 0.05), default=0)
-                    for errors in curves.values.values()
-                ]
-                return (
-                    f"From the truth, the error stays under 0.05 up to {borne[0]} % of outliers. "
-                    f"From a random start it does up to {borne[1]} %."
-                )
+                truth, blind = map(_outliers_borne, curves.values.values())
+                return f"From the truth, the error {truth}. From a random start it {blind}."
 
             figure = Figure(
                 "3000 signals, σ = 0.01", Axis("outliers (%)", (-1, 41)), _ERROR, *curves.lines()

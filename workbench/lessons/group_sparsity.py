@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Floats
 from workbench.core.factorization.descent import Descent, Spectrogram
 from workbench.core.factorization.gradient import gradient_costs
 from workbench.core.factorization.group_sparse import GroupPlan, kolmogorov_smirnov
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.nmf import FLOOR, Continuation, Factorization
+from workbench.core.factorization.nmf import FLOOR, Continuation, Solver
 from workbench.core.factorization.starts import levelled, shaped_start
-from workbench.core.synthesis.studies import RATE, placed, tune
+from workbench.core.synthesis.studies import RATE, drums, placed, tune
+from workbench.lessons.clips import clip
 from workbench.lessons.experiment import (
     Board,
     Boards,
@@ -33,36 +34,47 @@ from workbench.methods.parameters import parameter
 _SECONDS, _WINDOW_MS = 4.0, 32
 _OVERLAPS = (0, 33, 66, 100)
 _PAIRS = {
+    "music-speech": "Music and speech",
     "guitar-reed": "Guitar and reed",
     "piano-reed": "Piano and reed",
     "piano-guitar": "Piano and guitar",
 }
-_STARTS = {"permute": "NMF, then grouping", "published": "As published", "timbre": "Timbre start"}
 _PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _RACE = 200
 _COLOURS: tuple[Colour, ...] = "dim", 1, 0
 
 
-def _pair() -> Any:
-    return parameter("guitar-reed", "Sources", "Two synthetic instruments.", choices=_PAIRS)
+def _pair(default: str = "guitar-reed") -> Any:
+    return parameter(default, "Sources", "Both are synthetic.", choices=_PAIRS)
 
 
 def _penalty() -> Any:
     return slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
 
 
+def _source(name: str) -> Floats:
+    """At the level of a tune."""
+    if name == "music":
+        beat = placed([(0, 2 * drum) for drum in drums().values()], _SECONDS)
+        samples = tune("guitar", _SECONDS) + tune("reed", _SECONDS) + beat
+    elif name == "speech":
+        samples = placed([(0, clip("low-voice"))], _SECONDS)
+    else:
+        return tune(name, _SECONDS)
+    return samples * (0.1 / samples.std())
+
+
 def _duet(pair: str, overlap: float) -> Mixture:
     delay = _SECONDS * (1 - overlap / 100)
     entries = zip(pair.split("-"), (0, delay), strict=True)
-    parts = {name: placed([(at, tune(name, _SECONDS))], _SECONDS + delay) for name, at in entries}
+    parts = {name: placed([(at, _source(name))], _SECONDS + delay) for name, at in entries}
     return Mixture(parts, _WINDOW_MS, (100, RATE / 2))
 
 
-def _fitted(plan: GroupPlan, v: Floats) -> Generator[None, None, tuple[Factorization, Integers]]:
-    solver = yield from quietly(plan.solver(v))
-    fit = yield from quietly(solver.steps())
-    return fit, (yield from quietly(plan.groups_of(fit)))
+def _plan(start: str, penalty: float, seed: int = 0) -> GroupPlan:
+    iterations = 300 if start == "published" else 100
+    return replace(_PLAN, start=start, iterations=iterations, strength=penalty, seed=seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +85,9 @@ class _Split:
     score: float
 
 
-def _split(mixture: Mixture, start: str, **changes: Any) -> Generator[None, None, _Split]:
-    plan = replace(_PLAN, start=start, iterations=300 if start == "published" else 100, **changes)
-    fit, groups = yield from _fitted(plan, mixture.v**2)
+def _split(mixture: Mixture, plan: GroupPlan, solver: Solver) -> Generator[None, None, _Split]:
+    fit = yield from quietly(solver.steps())
+    groups = yield from quietly(plan.groups_of(fit))
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
     audio = mixture.separated(models)
     order, scores = mixture.scored(audio)
@@ -85,50 +97,66 @@ def _split(mixture: Mixture, start: str, **changes: Any) -> Generator[None, None
 
 @dataclass(frozen=True)
 class Segmentation(Experiment):
-    overlap: int = slider(33, "Overlap", "How much of the time both play.", _OVERLAPS, "%")
+    pair: str = _pair("music-speech")
+    overlap: int = slider(
+        0, "Overlap", "How much of each source the other overlaps.", _OVERLAPS, "%"
+    )
     penalty: int = _penalty()
     start: str = parameter(
         "timbre",
         "Start",
-        "The paper takes the best of several random starts. Clustering frames by timbre is ours.",
-        choices={key: _STARTS[key] for key in ("timbre", "published")},
+        "Of both fits. The paper takes the best of several random starts. Clustering frames by "
+        "timbre is ours.",
+        choices={"timbre": "Clusters of timbre", "published": "Random, as published"},
     )
 
     def boards(self) -> Boards:
-        mixture, columns, scores = _duet("guitar-reed", self.overlap), [], {}
-        sounds = [mixture.sound]
-        for start, label in (("permute", "NMF, then grouping"), (self.start, "Group-sparse")):
-            split = yield from _split(mixture, start, strength=self.penalty)
+        mixture, plan = _duet(self.pair, self.overlap), _plan(self.start, self.penalty)
+        power, columns, scores, sounds = mixture.v**2, [], {}, [mixture.sound]
+        chosen = yield from quietly(plan.solver(power))
+        next(chosen.steps())  # which shows its start
+        for side, penalty in (("without", 0), ("with", self.penalty)):
+            own = replace(plan, strength=penalty)
+            split = yield from _split(mixture, own, own.solver_from(power, chosen.state))
+            title = f"With λ = {penalty}" if side == "with" else "Without the penalty"
             lanes = Lanes(to_peak(np.sqrt(split.h)), [0] * 5 + [1] * 5)
             activations = Figure("H, in two groups", mixture.time, Axis(), lanes)
-            columns.append(above(mixture.spectrogram(label, split.models, (0, 1)), activations))
-            scores[label] = split.score
-            prefix = "baseline" if start == "permute" else "group-sparse"
+            columns.append(above(mixture.spectrogram(title, split.models, (0, 1)), activations))
+            scores[side] = split.score
             sounds += [
-                Sound.of(f"{prefix}: {n}", RATE, split.audio[g], g)
-                for g, n in enumerate(mixture.names)
+                Sound.of(f"{side}: {name}", RATE, split.audio[g], g)
+                for g, name in enumerate(mixture.names)
             ]
-            if start == "permute":
-                yield Board(
-                    beside(*columns, None), "Fitting with the penalty…", sounds=list(sounds)
-                )
-        words = "Mean SI-SDR: {:.1f} dB by grouping afterwards, and {:.1f} dB with the penalty."
-        run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
-        handout = mixture.handout("Guitar and reed", ("group-nmf", run))
-        yield Board(
-            beside(*columns), words.format(*scores.values()), {"si_sdr": scores}, sounds, handout
+            if side == "without":
+                layout = beside(*columns, None)
+                yield Board(layout, "Fitting with the penalty…", sounds=list(sounds))
+        words = (
+            f"Mean SI-SDR from one and the same start: {scores['without']:.1f} dB without the "
+            f"penalty, and {scores['with']:.1f} dB with λ = {self.penalty}."
         )
+        run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
+        run |= {"iterations": plan.iterations, "knee": plan.knee, "memory": 0}
+        handout = mixture.handout(_PAIRS[self.pair], ("group-nmf", run))
+        yield Board(beside(*columns), words, {"si_sdr": scores}, sounds, handout)
 
 
 @remembered
 def _by_overlap(pair: str, penalty: int) -> Iterator[Curves | None]:
+    methods = {
+        "NMF, then grouping": ("permute", penalty),
+        f"random starts, λ = {penalty}": ("published", penalty),
+        "timbre start, no penalty": ("timbre", 0),
+        f"timbre start, λ = {penalty}": ("timbre", penalty),
+    }
+
     def measure(overlap: int, trial: int) -> Measuring:
         mixture, scores = _duet(pair, overlap), []
-        for start in _STARTS:
-            scores.append((yield from _split(mixture, start, strength=penalty, seed=trial)).score)
+        for plan in (_plan(*method, trial) for method in methods.values()):
+            solver = yield from quietly(plan.solver(mixture.v**2))
+            scores.append((yield from _split(mixture, plan, solver)).score)
         return scores
 
-    return swept(_OVERLAPS, list(_STARTS.values()), measure, 2)
+    return swept(_OVERLAPS, list(methods), measure, 2)
 
 
 @dataclass(frozen=True)
@@ -139,17 +167,17 @@ class OverlapCurve(Experiment):
     def boards(self) -> Boards:
         def board(curves: Curves) -> Board:
             def words() -> str:
-                baseline, published, timbre = scores = np.array(list(curves.values.values()))
+                baseline, random, free, penalised = np.array(list(curves.values.values()))
                 return (
-                    f"The published method beats the baseline by 1 dB or more at "
-                    f"{(published > baseline + 1).sum()} of {len(baseline)} overlaps. The timbre "
-                    f"start beats the baseline at {(timbre > baseline + 1).sum()}. "
-                    "The best score falls from "
-                    f"{scores[:, 0].max():.0f} to {scores[:, -1].max():.0f} dB as the sources meet."
+                    f"Of {len(baseline)} overlaps, random starts beat NMF and grouping by 1 dB or "
+                    f"more at {(random >= baseline + 1).sum()}, and the timbre start without any "
+                    f"penalty does at {(free >= baseline + 1).sum()}. From that start the penalty "
+                    f"adds 1 dB or more at {(penalised >= free + 1).sum()}, and costs as much at "
+                    f"{(penalised <= free - 1).sum()}."
                 )
 
             axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)", (-10, 50))
-            figure = Figure("Separation against overlap", *axes, *curves.lines(*_COLOURS))
+            figure = Figure("Separation against overlap", *axes, *curves.lines("dim", 1, 2, 0))
             return Board(figure, curves.finding(words), curves.results)
 
         return shown(_by_overlap(self.pair, self.penalty), board)
@@ -169,8 +197,9 @@ def _by_penalty(frames: int, seed: int) -> Iterator[Curves | None]:
             (v / v.mean()).astype(np.float32),
             truth / v.mean(),
         )
-        plan = replace(_PLAN, start="published", iterations=300, knee=knee, seed=trial)
-        fit, _ = yield from _fitted(replace(plan, strength=penalty * 257 / _BINS), v)
+        plan = replace(_plan("published", penalty * 257 / _BINS, trial), knee=knee)
+        solver = yield from quietly(plan.solver(v))
+        fit = yield from quietly(solver.steps())
         model = fit.w @ fit.h + FLOOR
         ratios = (truth + FLOOR) / model
         return kolmogorov_smirnov(v, model), float(np.mean(ratios - np.log(ratios) - 1))
@@ -230,11 +259,12 @@ class Race(Experiment):
                 Line(np.arange(len(rows)), each, colour, name)
                 for each, colour, name in zip(costs, _COLOURS, names, strict=True)
             ]
-            caught = int(np.argmax(costs[1] <= costs[0, -1]))
+            caught = next(iter(np.flatnonzero(costs[1] < costs[0, -1]).tolist()), None)
+            when = "have not yet passed" if caught is None else f"pass at iteration {caught}"
             axes = Axis("iteration", (0, _RACE)), Axis("Itakura-Saito cost per bin", log=True)
             yield Board(
                 Figure("From one start", *axes, *lines),
-                f"Multiplicative updates pass at iteration {caught} the cost that gradient "
+                f"Multiplicative updates {when} the cost that gradient "
                 f"descent has at iteration {len(rows) - 1}, and they need no step size.",
                 {"caught_up": caught, "costs": dict(zip(names, costs[:, -1], strict=True))},
             )

@@ -69,15 +69,16 @@ def _axes_of(
 
 
 def _scatter(
-    x: Floats, independent: Booleans, truth: Floats, plain: Floats, ours: Floats
+    x: Floats, guess: Booleans, independent: Booleans, truth: Floats, plain: Floats, ours: Floats
 ) -> Figure:
+    """Points are coloured by ICE's `guess` at which of them are `independent`."""
     reach = 1.1 * float(np.quantile(np.abs(x), 0.998))
     return Figure(
-        "The two channels",
+        f"ICE's guess at each state, {np.mean(guess == independent):.0%} right",
         Axis("first channel", (-reach, reach)),
         Axis("second channel", (-reach, reach)),
-        Points(x[independent, 0], x[independent, 1], "plain", "independent"),
-        Points(x[~independent, 0], x[~independent, 1], 3, "dependent"),
+        Points(x[guess, 0], x[guess, 1], "plain", "independent?"),
+        Points(x[~guess, 0], x[~guess, 1], 3, "dependent?"),
         *_axes_of(plain, reach, 1, "JADE"),
         *_axes_of(ours, reach, 2, "ICE"),
         *_axes_of(truth, reach, "text", "true", "dashed"),
@@ -120,8 +121,8 @@ class Scatter(Experiment):
             Line([0, _ITERATIONS], [marks["states known"]] * 2, "dim", "states known", "dashed"),
             Points([self.iteration], [errors[self.iteration]], "text", shape="dot"),
         )
-        truth = np.linalg.inv(_MIXING)
-        scatter = _scatter(x, now.independent > 0.5, truth, plain.matrix, now.matrix)
+        truth, guess = np.linalg.inv(_MIXING), now.independent > 0.5
+        scatter = _scatter(x, guess, independent, truth, plain.matrix, now.matrix)
         words = (
             f"JADE's error is {marks['JADE']:.2g}, and ICE's {errors[self.iteration]:.2g}. Knowing "
             f"the states would give {marks['states known']:.2g}. A miss of 45 degrees is 0.59."
@@ -129,7 +130,10 @@ class Scatter(Experiment):
         yield Board(
             beside(scatter, curve, shares=(6, 5)),
             words,
-            {"mse": {**marks, "ICE": errors[self.iteration]}},
+            {
+                "mse": {**marks, "ICE": errors[self.iteration]},
+                "guessed_right": np.mean(guess == independent),
+            },
         )
 
 
@@ -221,6 +225,7 @@ class Unison(Experiment):
         scatter = _scatter(
             x[some],
             chances[some // _FRAME] > 0.5,
+            ~together[some],
             np.linalg.inv(pans),
             *(f.matrix for f in fits.values()),
         )

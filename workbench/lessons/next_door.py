@@ -191,7 +191,7 @@ class WrongShape(_NextDoor):
         def board(curves: Curves) -> Board:
             axes = Axis("door narrower by (cm)", (-1, 31)), Axis("sources found (%)", (-3, 103))
             marked = Band(self.narrower, self.narrower)
-            chart = Figure("20 random sources", *axes, marked, *curves.lines())
+            chart = Figure(f"{curves.trials} random sources", *axes, marked, *curves.lines())
             return Board(_trio(room, maps, chart), words, {"miss_metres": metres, **curves.results})
 
         return shown(_by_narrowing(self.door, self.scene.microphones, self.snr), board)

@@ -45,8 +45,8 @@ class Parts(Experiment):
             yield None
         words = (
             "Mean SI-SDR: " + ", ".join(f"{name} {score:.1f} dB" for name, score in scores.items())
-            + f". Red is below zero: {negative['PCA']:.0%} of PCA's spectra and "
-            f"{negative['ICA']:.0%} of ICA's exist only to cancel something else."
+            + f". Red is below zero: {negative['PCA']:.0%} of the area of PCA's spectra and "
+            f"{negative['ICA']:.0%} of ICA's, which can only cancel something else."
         )  # fmt: skip
         runs = [(name, {"components": count, "sources": 0}) for name in _METHODS.values()]
         handout = mixture.handout(self.scene.capitalize(), *reversed(runs))

@@ -127,7 +127,7 @@ class Learning(Experiment):
         bars = Bars([gains.get(name, np.nan) for name in _LEARNERS], range(2, 6), list(_LEARNERS))
         top = beside(
             mixture.spectrogram(
-                "Synthetic speech (blue) in noise",
+                "What the last learner takes for speech (blue) and noise",
                 np.array([latest, 1 - latest]),
                 (0, 1),
                 over=[Band(self.time, self.time, "text")],

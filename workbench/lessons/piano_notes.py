@@ -42,7 +42,7 @@ from workbench.methods.pictures import Replay
 from workbench.methods.results.factors import FactorResult, factor_pictures
 
 FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
-_STARTS = {"euclidean": "random", "kl": "random", "is": "shaped"}
+_START = "random"  # the one kind that is the same for magnitudes and powers
 _ITERATIONS = 300
 _STOPS = (*range(30), *range(30, 60, 2), *range(60, 100, 5), *range(100, _ITERATIONS + 1, 20))
 _WINDOWS = (8, 16, 32, 64, 128, 256, 512)
@@ -91,9 +91,9 @@ class _Fit:
 def _fits(components: int, seed: int) -> Iterator[list[_Fit] | None]:
     mixture, fits = piano(), []
     for divergence in FITS:
-        v, start = mixture.v**2 if divergence == "is" else mixture.v, _STARTS[divergence]
+        v = mixture.v**2 if divergence == "is" else mixture.v
         solver = NmfSolver(
-            v, components, divergence, _ITERATIONS, seed, start=start, accelerated=False
+            v, components, divergence, _ITERATIONS, seed, start=_START, accelerated=False
         )
         states = []
         for _ in solver.steps():
@@ -142,7 +142,7 @@ def _hammer(fit: _Fit) -> Floats:
 @dataclass(frozen=True)
 class _ThreeFits(Experiment):
     components: int = slider(6, "Components", "Four go to the notes.", range(4, 9))
-    seed: int = seed_slider(7)
+    seed: int = seed_slider(1)
 
     def boards(self) -> Boards:
         return shown(_fits(self.components, self.seed), self._board)
@@ -171,8 +171,7 @@ class _ThreeFits(Experiment):
         shared = {"components": self.components, "sources": 0, "window": 64, "seed": self.seed}
         shared |= {"iterations": max(self._shown_iteration, 1)}
         runs = [
-            ("nmf", {**shared, "divergence": d, "start": _STARTS[d], "updates": "plain"})
-            for d in FITS
+            ("nmf", {**shared, "divergence": d, "start": _START, "updates": "plain"}) for d in FITS
         ]
         fitted = [partial(fit.outcome, self._shown_iteration) for fit in fits]
         return replace(piano().handout("Piano notes", *runs), fitted=fitted)

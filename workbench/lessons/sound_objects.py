@@ -73,7 +73,7 @@ def _column(
     lag = Axis("lag (ms)", (0, length if w.shape[2] > 1 else 1000 * mixture.stft.hop / RATE))
     patches = [
         Figure(
-            f"W: {name}",
+            f"W, for {name}",
             lag,
             Axis(limits=mixture.frequency.limits, log=mixture.frequency.log)
             if k

@@ -100,7 +100,7 @@ class Locate(_OnThePlate):
             counted = f"counts {len(located.cells)} of {count} sources and " * self.counts
             words = (
                 f"The pursuit {counted}{verdict(misses['pursuit'])}. SRP-PHAT, which knows no "
-                f"echoes, {verdict(misses['srp_phat'])}. The published convex solver {ending}."
+                f"echoes, {verdict(misses['srp_phat'])}. The weighted convex solver {ending}."
             )
             every = [*maps, convex]
             half = -(-len(every) // 2)
@@ -179,7 +179,7 @@ class Field(_OnThePlate):
                 peak=rebuilt.peak,
                 unit="p",
             ),
-            plan("z = Ω p", bare, drive, rebuilt.cells, peak=0.2, unit="z"),
+            plan("z = Ω p, of the true field", bare, drive, rebuilt.cells, peak=0.2, unit="z"),
         )
         heard = self._traces("What the microphones hear", "microphone", (rebuilt.y, "plain", ""))
         sent = self._traces(

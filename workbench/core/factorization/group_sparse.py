@@ -19,6 +19,7 @@ from workbench.core.factorization.nmf import (
     Continuation,
     Factorization,
     NmfSolver,
+    NmfState,
     Solver,
     checked_problem,
     of_silence,
@@ -116,6 +117,13 @@ class GroupPlan:
                 costs.append((yield from portion(steps, *share)).costs[-1])
         best = starts[int(np.argmin(costs or [0]))]
         return Continuation(self._descent(spectrogram, *best), self.iterations, mean)
+
+    def solver_from(self, v: Floats, start: NmfState) -> Solver:
+        """Stand ready to fit from the first state of another plan's solver for `v`."""
+        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
+        spectrogram = Spectrogram(v, 1 / mean, self.floor)
+        descent = self._descent(spectrogram, start.atoms, start.activations)
+        return Continuation(descent, self.iterations, mean)
 
     def groups_of(self, fit: Factorization) -> Steps[Integers]:
         """Each component's group after the fit, loudest first."""
