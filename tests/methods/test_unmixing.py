@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.corpus import needs_corpus, read
 from tests.scenes import decibels, recording_of, run_on, stems_of
 from tests.spatial import RATE, babble, echoes, images_of, in_unison, mse, pans, sometimes_dependent
 from workbench.core import WorkbenchError, threads
@@ -77,6 +78,28 @@ def test_a_dc_offset_is_shared_evenly_and_changes_nothing_else(method, tmp_path)
     path = tmp_path / "scene.workbench"
     finish(save_session(Work().adding(shifted.input).adding(shifted), path))
     assert np.array_equal(stems_of(finish(open_session(path)).work.run), stems_of(shifted))
+
+
+@pytest.mark.parametrize("method", ["ica", "latent-ica"])
+def test_a_source_keeps_its_own_dc_offset(method):
+    images = 0.05 * np.array([A + 2, 0.7 * B])[:, :, None] * pans(25, 65).T[:, None]
+    stems = stems_of(run(images.sum(axis=0), method))
+    assert decibels(stems[1] - images[1], images[1]) < -30
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_small_dc_offset_does_not_grow(method):
+    x = 0.05 * np.stack([A, B], axis=1) @ pans(42, 48).T
+    offset = np.abs(x).max() * np.array([0.009, -0.009])
+    assert np.abs(stems_of(run(x + offset, method)).mean(axis=1)).max() < 2 * offset[0]
+
+
+@needs_corpus
+@pytest.mark.parametrize("method", ["ica", "latent-ica"])
+def test_a_band_is_not_passed_off_as_two_sources(method):
+    parts = ("drums", "bass", "other", "vocals")
+    x = sum(read(f"songs/bands/rock/{part}", 44100, mono=False) for part in parts)
+    assert "(nmf)" in run(x, method, 44100).notices[0]
 
 
 def test_hiss_is_not_taken_for_something_that_sources_have_in_common():

@@ -11,6 +11,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.pairing import best_columns
 
+NEGLIGIBLE_OFFSET = 0.01  # of the peak
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -55,7 +57,7 @@ def covariance_of(x: Floats) -> Floats:
 def offset_of(x: Floats) -> Floats:
     """Each channel's DC offset. One too small to matter is zero, so that silence stays silent."""
     means = np.array([channel.mean(dtype=float) for channel in x.T], np.float32)
-    return means * (np.abs(means) > 0.01 * max(x.max(), -x.min()))
+    return means * (np.abs(means) > NEGLIGIBLE_OFFSET * max(x.max(), -x.min()))
 
 
 def whitening(covariance: Floats) -> Floats:

@@ -13,7 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
 from workbench.core.threads import parallel_stream, serial_blas, spans
 from workbench.core.unmixing.diagnosis import leftover
-from workbench.core.unmixing.estimate import Estimate, Estimating, matched
+from workbench.core.unmixing.estimate import NEGLIGIBLE_OFFSET, Estimate, Estimating, matched
 from workbench.core.unmixing.jade import jade_matrix, jade_steps
 from workbench.core.unmixing.loudness import frame_covariances
 from workbench.methods.fitting.channels import ChannelSample, sample_channels
@@ -77,6 +77,11 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
         advice = [
             "The sources were dependent nearly all the time, so there may be more than two. "
             "Try Find repeating sounds (nmf)."
+        ]
+    if by_frames and not advice and _is_still_mixed(sample, history[-1].matrix, found, signal.rate):
+        advice = [
+            "Even where they are not in unison, the sources found have much in common, so there "
+            "may be more than two. Try Find repeating sounds (nmf)."
         ]
     if not by_frames:
         advice = [
@@ -150,6 +155,14 @@ def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signa
     return runs(dependent, edges / signal.rate)
 
 
+def _is_still_mixed(sample: ChannelSample, matrix: Floats, dependent: Floats, rate: int) -> bool:
+    """Judged outside the `dependent` spans, in which the outputs are expected to be alike."""
+    seconds = np.concatenate([np.arange(*stretch) for stretch in sample.stretches]) / rate
+    is_outside = np.searchsorted(dependent.ravel(), seconds, "right") % 2 == 0
+    with serial_blas():
+        return leftover(sample.x[is_outside], matrix, rate).related
+
+
 def _advice(sample: ChannelSample, matrix: Floats, rate: int, *, latent: bool) -> list[str]:
     """What to use instead, if the outputs are still mixtures."""
     with serial_blas():
@@ -195,5 +208,18 @@ def _outcome(
             "empty. For what is in effect one channel use Find repeating sounds (nmf)."
         ]
     unmixing, mixing = sample.widened(matrix, np.linalg.inv(matrix))
-    result = MatrixResult(job.signal, unmixing, mixing, shares, sample.offset, scatter, dependent)
+    offset = _shared_offset(sample, unmixing, mixing)
+    result = MatrixResult(job.signal, unmixing, mixing, shares, offset, scatter, dependent)
     return Outcome(result, owners, (*sample.notices, *advice))
+
+
+def _shared_offset(sample: ChannelSample, unmixing: Floats, mixing: Floats) -> Floats | None:
+    """The DC offset for the stems to share evenly, or None if the matrices can divide it.
+
+    An offset that came with a source goes back to that source. A converter's lies in no source's
+    direction, and the matrices would make large offsets of opposite signs of it.
+    """
+    offset = sample.offset + sample.peak * sample.spread @ sample.x.mean(axis=0, dtype=float)
+    largest = np.abs(mixing * (unmixing @ offset)).max()
+    is_amplified = largest > np.abs(offset).max() + NEGLIGIBLE_OFFSET * sample.peak
+    return offset.astype(np.float32) if is_amplified else None
