@@ -24,8 +24,8 @@ from workbench.document.mixture import Part, mix
 from workbench.gui.compare.build_dialog import BuildDialog
 from workbench.gui.compare.charts import BoxPlot
 from workbench.gui.compare.sweep_dialog import SweepDialog
-from workbench.listening.archive import open_test
 from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.ratings import read_csv, write_csv
 from workbench.listening.sitting import read_sitting

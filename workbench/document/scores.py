@@ -30,11 +30,11 @@ class Score:
     """In dB, over all channels at once. SDR, SIR and SAR are those of BSS Eval v3's `variant`."""
 
     reference: str
+    variant: str
     si_sdr: float
     sdr: float
     sir: float
     sar: float
-    variant: str
 
 
 def score_run(run: Run) -> Steps[dict[int, Score]]:
@@ -60,8 +60,8 @@ def score_run(run: Run) -> Steps[dict[int, Score]]:
     return {
         ids[column]: Score(
             run.recording.references[sounding[row]][0],
-            *(float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar)),
             variant(run.input.channels),
+            *(float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar)),
         )
         for column, row in rows.items()
     }

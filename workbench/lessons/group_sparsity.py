@@ -57,7 +57,7 @@ def _source(name: str) -> Floats:
     """At the level of a tune."""
     if name == "music":
         beat = placed([(0, 2 * drum) for drum in drums().values()], _SECONDS)
-        samples = tune("guitar", _SECONDS) + tune("reed", _SECONDS) + beat
+        samples: Floats = tune("piano", _SECONDS) + tune("reed", _SECONDS) + beat
     elif name == "speech":
         samples = placed([(0, clip("low-voice"))], _SECONDS)
     else:

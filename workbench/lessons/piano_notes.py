@@ -142,7 +142,7 @@ def _hammer(fit: _Fit) -> Floats:
 @dataclass(frozen=True)
 class _ThreeFits(Experiment):
     components: int = slider(6, "Components", "Four go to the notes.", range(4, 9))
-    seed: int = seed_slider(1)
+    seed: int = seed_slider(3)
 
     def boards(self) -> Boards:
         return shown(_fits(self.components, self.seed), self._board)

@@ -37,7 +37,8 @@ class ListenerIds:
 
     def assign(self, rows: Sequence[AnonymousRow], file: str) -> dict[int, tuple[str, str]]:
         """For the rows of one file, by line: the listener's id, and a name if that tells little."""
-        found, seen = {}, Counter[str]()
+        found: dict[int, tuple[str, str]] = {}
+        seen = Counter[str]()
         for own in _by_listener(rows, file):
             first = own[0]
             given: _Given = {row.stimulus: (row.score, row.milliseconds) for row in own}

@@ -76,14 +76,14 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
         raise WorkbenchError(f"{path.name} has two columns named {twice[0]}. Remove one.")
     table = []
     for line, cells in rows:
-        row = dict(zip(columns, map(_text, cells), strict=False))
-        if _column(row.get("rating_score", "")) == "rating_score":  # files that were joined
+        named = dict(zip(columns, map(_text, cells), strict=False))
+        if _column(named.get("rating_score", "")) == "rating_score":  # files that were joined
             continue
-        if not any(row.get(name) for name in _NEEDED[:2]):  # empty, a footnote or a total
+        if not any(named.get(name) for name in _NEEDED[:2]):  # empty, a footnote or a total
             continue
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise line_error(path, line, "it has more cells than the heading. Quote its text.")
-        table.append(_Row(line, row, _score(path, line, row)))
+        table.append(_Row(line, named, _score(path, line, named)))
     if "session_uuid" in columns:
         listeners = {row.line: (row.cell("session_uuid"), "") for row in table}
     else:

@@ -45,7 +45,7 @@ def score_lineup(lineup: Lineup, truths: Sequence[Entry]) -> Steps[dict[int, Sco
     for column, index in enumerate(scored if sounding else ()):
         row = wanted[int(si_sdr[wanted, column].argmax())]
         figures = (float(figure[row, column]) for figure in (si_sdr, sdr, sir, sar))
-        scores[index] = Score(truths[row].name, *figures, variant=variant(reference.channels))
+        scores[index] = Score(truths[row].name, variant(reference.channels), *figures)
     return scores
 
 

@@ -133,7 +133,7 @@ class ResultsPage(QSplitter):
         self.addWidget(holding(side, "panel"))
         self.addWidget(holding(column(self._figures, self._empty, margin=10), "stage"))
         self.setStretchFactor(1, 1)
-        self.setSizes([270, 600])
+        self.setSizes([320, 600])
         self._refresh()
 
     def choose_files(self) -> None:
