@@ -118,11 +118,11 @@ def test_score_pairs_the_files(capsys):
     low, high = json.loads(output.out)
     assert list(low) == ["reference", "estimate", "sdr", "sir", "sar", "si_sdr"]
     assert (low["estimate"], high["estimate"], high["si_sdr"]) == ("estimate.wav", "high.wav", 200)
-    by_channel = [si_sdr(PARTS[0, :, c], estimate[:, c]) for c in range(2)]
-    assert low["si_sdr"] == pytest.approx(np.mean(by_channel), abs=0.01)
+    assert low["si_sdr"] == pytest.approx(si_sdr(PARTS[0], estimate), abs=0.01)
+    assert "bss_eval_images" in output.err
     assert "last 200 samples of estimate.wav" in output.err
     assert main(command) == 0
-    assert "BSS Eval v3" in capsys.readouterr().out
+    assert "BSS Eval v3 (bss_eval_images)" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

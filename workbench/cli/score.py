@@ -46,10 +46,12 @@ def execute(options: argparse.Namespace) -> int:
     rows = [
         {"reference": str(path), "estimate": str(options.estimate[score.estimate])}
         | {name: getattr(score, name) for name in _FIGURES}
-        | {"variant": variant(signals[0].channels)}
         for path, score in zip(options.reference, scores, strict=True)
     ]
-    print(json.dumps(rows, indent=1) if options.json else _table(rows))
+    legend = f"In dB. SDR, SIR and SAR are those of BSS Eval v3 ({variant(signals[0].channels)})."
+    if options.json:
+        report_notices([legend])
+    print(json.dumps(rows, indent=1) if options.json else f"{_table(rows)}\n{legend}")
     return 0
 
 
@@ -88,5 +90,4 @@ def _table(rows: list[dict[str, Any]]) -> str:
     for row in rows:
         names = [f"{row[key]:{width}}" for key, width in widths.items()]
         lines.append(names + [f"{row[name]:7.2f}" for name in _FIGURES])
-    legend = f"In dB. SDR, SIR and SAR are those of BSS Eval v3 ({rows[0]['variant']})."
-    return "\n".join([*("  ".join(line) for line in lines), legend])
+    return "\n".join("  ".join(line) for line in lines)

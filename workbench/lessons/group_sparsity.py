@@ -113,6 +113,9 @@ class Segmentation(Experiment):
     def boards(self) -> Boards:
         mixture, plan = _duet(self.pair, self.overlap), _plan(self.start, self.penalty)
         power, columns, scores, sounds = mixture.v**2, [], {}, [mixture.sound]
+        if self.start == "published":  # the best of its starts takes a while to find
+            waiting = above(mixture.spectrogram("The mixture"), None)
+            yield Board(beside(waiting, None), "Trying random starts…", sounds=list(sounds))
         chosen = yield from quietly(plan.solver(power))
         next(chosen.steps())  # which shows its start
         for side, penalty in (("without", 0), ("with", self.penalty)):
