@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals
+    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals, variant
     from workbench.core.silence import is_silent
     from workbench.document.recording import open_recording
 
@@ -49,7 +49,10 @@ def execute(options: argparse.Namespace) -> int:
         | {name: getattr(score, name) for name in _FIGURES}
         for path, score in zip(options.reference, scores, strict=True)
     ]
-    print(json.dumps(rows, indent=1) if options.json else _table(rows))
+    legend = f"In dB. SDR, SIR and SAR are those of BSS Eval v3 ({variant(signals[0].channels)})."
+    if options.json:
+        report_notices([legend])
+    print(json.dumps(rows, indent=1) if options.json else f"{_table(rows)}\n{legend}")
     return 0
 
 
@@ -88,5 +91,4 @@ def _table(rows: list[dict[str, Any]]) -> str:
     for row in rows:
         names = [f"{row[key]:{width}}" for key, width in widths.items()]
         lines.append(names + [f"{row[name]:7.2f}" for name in _FIGURES])
-    legend = "In dB, averaged over channels. SDR, SIR and SAR are those of BSS Eval v3."
-    return "\n".join([*("  ".join(line) for line in lines), legend])
+    return "\n".join("  ".join(line) for line in lines)

@@ -1,6 +1,5 @@
 """Ratings gathered from results files, CSV and folders of them. None is counted twice."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
+from workbench.listening.listener_ids import ListenerIds, plain_spelling
 from workbench.listening.ratings import Rating, read_csv
 from workbench.listening.sitting import read_sitting, results_files
 
@@ -33,9 +33,10 @@ class Merged:
 def merge(paths: Sequence[Path]) -> Steps[Merged]:
     files, notes, refused = list(_files(paths)), [], {}
     kept: dict[tuple[str, ...], Rating] = {}
+    ids = ListenerIds()
     for index, path in enumerate(files):
         try:
-            ratings, remarks = _read(path)
+            ratings, remarks = _read(path, ids)
         except WorkbenchError as error:
             refused[path] = str(error)
             continue
@@ -65,7 +66,7 @@ def _near_namesakes(names: Iterable[str]) -> Iterator[str]:
     """As a spreadsheet's corrections or a slip of the hand make them."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        first = seen.setdefault(plain_spelling(name), name)
         if first != name:
             yield f"“{first}” and “{name}” count as two. If they are one, spell them alike."
 
@@ -79,11 +80,11 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
 
 
-def _read(path: Path) -> tuple[list[Rating], list[str]]:
+def _read(path: Path, ids: ListenerIds) -> tuple[list[Rating], list[str]]:
     with explained(f"Cannot read {path}"), path.open("rb") as file:
         is_json = file.read(1) == b"{"
     if not (is_json or path.suffix.lower() == RESULTS_SUFFIX):
-        return read_csv(path)
+        return read_csv(path, ids)
     sitting = read_sitting(path)
     who = sitting.test, sitting.name, sitting.listener
     ratings = [
