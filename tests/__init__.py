@@ -1,0 +1,5 @@
+import os
+from pathlib import Path
+
+# Tests and benchmarks each have a WORKBENCH_HOME of their own, but share the compiled kernels.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).with_name("__pycache__")))

@@ -1,11 +1,26 @@
 """Separation Workbench: take a recording apart, group the parts by ear, export the stems."""
 
+import time
+from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from workbench.core import compiling
 
 if TYPE_CHECKING:
     from workbench.document.scripting import separate as separate
 
 __version__ = "0.2.0"
+_STARTED = time.time()
+
+
+@cache
+def _kernel_cache() -> compiling.Storage:
+    from workbench.audio.kernel_cache import KernelCache
+
+    return KernelCache(_STARTED)
+
+
+compiling.storage = _kernel_cache
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,18 @@
-"""Whether numba is at work, as it is the first time that a machine uses a method.
+"""What the rest of the program shares with the compiler, without having to load numba."""
 
-Progress bars ask here, so that they need not load numba to know.
-"""
+from collections.abc import Callable
+from typing import Protocol
 
 NOTICE = "Compiling, only this once"
-under_way = 0  # compilations, which nest
+under_way = 0  # compilations, which nest; progress bars show NOTICE meanwhile
+
+
+class Storage(Protocol):
+    """Keeps machine code for as long as the core's sources stay the same. It never raises."""
+
+    def read(self, key: str) -> bytes | None: ...
+
+    def write(self, key: str, content: bytes) -> None: ...
+
+
+storage: Callable[[], Storage]  # set by `workbench/__init__.py`, since the core touches no files

@@ -10,7 +10,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import config, types
-from numba.core import cgutils
+from numba.core import cgutils, errors
 from numba.extending import intrinsic, models, overload, register_model
 
 _FEATURES = config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
@@ -35,6 +35,12 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
+def _require_floats(array: Any) -> None:
+    """Any other array's bytes would be taken for float32 values side by side."""
+    if not (isinstance(array, types.Array) and (array.dtype, array.layout) == (types.float32, "C")):
+        raise errors.TypingError(f"vectors need a C-contiguous float32 array, not {array}")
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), _FLOATS.as_pointer())
@@ -49,6 +55,7 @@ def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """The lanes at a flat index of a contiguous float32 array. Bounds are not checked."""
+    _require_floats(array)
 
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, array, *args), align=4)
@@ -58,6 +65,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    _require_floats(array)
+
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
 
