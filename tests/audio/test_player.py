@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from workbench.audio import devices
 from workbench.audio.player import Player
 from workbench.core.signal import ArraySignal
 from workbench.document.programmes import INPUT, input_programme
@@ -14,17 +15,31 @@ from workbench.document.programmes import INPUT, input_programme
 
 class Card:
     PortAudioError = type("PortAudioError", (Exception,), {})
-    _initialized = _terminate = _initialize = staticmethod(lambda: None)
+    _initialized = True
 
     def __init__(self):
         self.names, self.stream = ["Speakers", "Headphones"], None
+        self.systems = {"ALSA": self.names}
+
+    def _initialize(self):
+        """Like PortAudio, it sees devices only now. The first is the default."""
+        self.systems = {"ALSA": list(self.names)}
+
+    def _terminate(self):
+        if self.stream:
+            self.stream.active = False
+
+    def query_hostapis(self):
+        return [{"name": name} for name in self.systems]
 
     def query_devices(self, kind=None):
-        devices = [
-            {"name": name, "index": index, "max_output_channels": 32, "default_samplerate": 44100.0}
-            for index, name in enumerate(self.names)
+        shared = {"max_output_channels": 32, "default_samplerate": 44100.0}
+        listed = [(api, name) for api, names in enumerate(self.systems.values()) for name in names]
+        found = [
+            {"name": name, "index": index, "hostapi": api, **shared}
+            for index, (api, name) in enumerate(listed)
         ]
-        return devices[0] if kind else devices
+        return found[0] if kind else found
 
     def check_output_settings(self, *_, samplerate):
         if samplerate != 44100:
@@ -91,6 +106,40 @@ def test_a_lost_device_stops_playback_and_is_found_again_by_name(card, player):
     play(player)
     until(lambda: card.stream)
     assert card.stream.device == 0
+
+
+def test_play_sees_a_new_device_without_ending_an_open_stream(card, player):
+    assert devices.device_names("output") == ["Speakers", "Headphones"]
+    card.names = ["Headset", "Speakers"]
+    play(player)
+    until(lambda: card.stream)
+    first = card.stream
+    assert card.query_devices()[first.device]["name"] == "Headset"
+    second = Player()
+    play(second)
+    until(lambda: card.stream is not first)
+    second.close()
+    assert first.active
+
+
+def test_windows_lists_each_device_once(card, monkeypatch):
+    names = [
+        "Speakers (Realtek High Definition Audio)",
+        "Headphones (USB)",
+        "Speakers (Realtek High Definition Audio 2)",
+    ]
+    monkeypatch.setattr(card, "_initialize", lambda: None)
+    card.systems = {
+        "MME": ["Microsoft Sound Mapper - Output", *(name[:31] for name in names)],
+        "Windows DirectSound": ["Primary Sound Driver", *names],
+        "Windows WASAPI": names,
+        "Windows WDM-KS": ["Speakers (Realtek HD Audio output)", "Output (USB)"],
+    }
+    assert devices.device_names("output") == names
+    assert [devices.find_device(card, "output", name)["index"] for name in names] == [5, 2, 7]
+    remembered = names[0][:31]
+    assert devices.find_device(card, "output", remembered)["index"] == 1
+    assert devices.full_name(remembered, names[:2]) == names[0]
 
 
 def test_no_device_is_a_message(card, player):

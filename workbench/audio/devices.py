@@ -1,13 +1,16 @@
 """Sound devices, kept by name because their order changes. Nothing else needs them to exist."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
 
 Direction = Literal["input", "output"]
+
+_WINDOWS_LIST = "Windows WASAPI"
+_MME_NAME_LENGTH = 31
 
 _lock = threading.RLock()
 _users = 0
@@ -50,15 +53,29 @@ def rescan() -> None:
 
 
 def device_names(direction: Direction) -> list[str]:
+    """Each device once.
+
+    Windows lists a device under each of its audio systems, with names that MME cuts short and
+    WDM-KS words otherwise, beside two aliases of the default. WASAPI's list has none of that.
+    """
     with portaudio() as sounddevice:
-        return list(_devices(sounddevice, direction))
+        systems = [system["name"] for system in sounddevice.query_hostapis()]
+        everything = _devices(sounddevice, direction)
+    listed = [each for each in everything if systems[each["hostapi"]] == _WINDOWS_LIST]
+    return list(dict.fromkeys(each["name"] for each in listed or everything))
+
+
+def full_name(name: str, names: Iterable[str]) -> str:
+    """The one of `names` that a remembered name stands for, if MME has cut it short."""
+    return min((each for each in names if name in (each, each[:_MME_NAME_LENGTH])), default=name)
 
 
 def find_device(sounddevice: Any, direction: Direction, name: str | None) -> dict[str, Any]:
     """PortAudio's description of a device. No name means the system's default."""
     devices = _devices(sounddevice, direction)
-    if name in devices:
-        return devices[name]
+    for device in devices:  # on Windows MME and DirectSound come first, and take any rate
+        if device["name"] == name:
+            return device
     if name is None and devices:
         return sounddevice.query_devices(kind=direction)
     rescan()
@@ -81,10 +98,5 @@ def usable_rate(
     return rate, channels
 
 
-def _devices(sounddevice: Any, direction: Direction) -> dict[str, dict[str, Any]]:
-    # Windows lists each device once for each of its audio systems; the first is the default's.
-    devices: dict[str, dict[str, Any]] = {}
-    for device in sounddevice.query_devices():
-        if device[f"max_{direction}_channels"] > 0:
-            devices.setdefault(device["name"], device)
-    return devices
+def _devices(sounddevice: Any, direction: Direction) -> list[dict[str, Any]]:
+    return [each for each in sounddevice.query_devices() if each[f"max_{direction}_channels"] > 0]

@@ -69,6 +69,7 @@ class Player:
         transport, name = self.transport, self.device
         assert transport.programme
         rate = transport.programme.rate
+        devices.rescan()  # the system may have another default device by now
         with devices.portaudio() as sounddevice:
             device = devices.find_device(sounddevice, "output", name)
             pull = partial(self._pull, rate)
