@@ -30,7 +30,7 @@ def voice_and_birds(seconds=3, rate=RATE):
 
 
 def denoised(
-    audio, sample, rate=RATE, method="online-plca", example=None, hints=(), span=None, **settings
+    audio, sample, rate=RATE, method="denoise", example=None, hints=(), span=None, **settings
 ):
     method = method_named(method)
     for source, take in ((NOISE, sample), (TARGET, example)):

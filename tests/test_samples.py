@@ -10,6 +10,8 @@ from tests.scenes import decibels, stems_of
 from workbench.audio.folders import data_folder
 from workbench.core.steps import finish
 from workbench.document import sounds
+from workbench.document.fitting import refit
+from workbench.document.recipe import recipe_of
 from workbench.document.session.file import open_session
 from workbench.listening.archive import open_test
 from workbench.listening.merging import merge
@@ -34,6 +36,7 @@ def test_a_session_of_format_1_opens_whole():
     assert {type(hint).__name__ for run in work.runs for hint in run.hints} >= {
         "Mark", "Box", "Stroke", "Example", "Sound", "ClipLevel",
     }  # fmt: skip
+    assert "online-plca" in {run.method.name for run in work.runs}
     assert work.runs[0].notes == "Grüße 音声"
 
 
@@ -44,6 +47,15 @@ def test_a_session_of_format_2_keeps_waiting_hints_and_dc_offsets():
         assert run.result.offset == pytest.approx([0.2, -0.1], abs=0.01)
     mark, example = work.hints_for(work.recordings[0])
     assert (mark.start, mark.stop, example.name, example.signal.frames) == (0.1, 0.6, "hum", 2000)
+
+
+def test_a_run_of_the_speech_model_becomes_denoise_and_refits_and_replays_alike():
+    (run,) = opened_and_sounding_as_it_did("session-2-speech").runs
+    assert (run.method.name, run.parameters.values()) == ("denoise", {"reduction": 18, "seed": 3})
+    then = stems_of(run)
+    (replayed,) = finish(recipe_of(run).apply(run.recording))
+    for again in (finish(refit(run)), replayed):
+        assert decibels(stems_of(again) - then, then) < -50  # other processors round otherwise
 
 
 def test_a_learned_sound_opens():

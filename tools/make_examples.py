@@ -13,13 +13,15 @@ import numpy as np
 from tools.speech_model.voices import synthetic_voice
 from workbench.core.steps import finish
 from workbench.core.synthesis import pieces
-from workbench.document.fitting import Request, default_sources, fit
+from workbench.document.fitting import Request, fit
 from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording
 from workbench.document.session.file import save_session
 from workbench.document.source import new_source
 from workbench.document.work import Work
 from workbench.methods import method_named
+from workbench.methods.denoise import DENOISE
+from workbench.methods.denoising import NOISE
 from workbench.methods.hints import Mark
 from workbench.methods.online_plca import ONLINE_PLCA
 
@@ -104,22 +106,19 @@ def learning():
         phase = 2 * np.pi * np.cumsum(hz + sweep * np.sin(2 * np.pi * trill * t)) / rate
         noise += np.sin(phase) * np.maximum(np.sin(2 * np.pi * pace * t + hz), 0) ** 2
     recording = recording_of("Synthetic voice in birds", 0.07 * (voice + noise)[:, None], rate)
-    target, removed = default_sources(ONLINE_PLCA)
-    request = Request(
-        ONLINE_PLCA,
-        ONLINE_PLCA.parameters(),
-        recording,
-        sources=(target, replace(removed, muted=True)),
-        hints=(Mark(removed.id, 0.1, 3.9),),
-    )
-    speech = finish(fit(request))
-    published = finish(
-        fit(replace(request, parameters=ONLINE_PLCA.parameters("published", threshold=4)))
-    )
-    notes = "A synthetic voice. Press Space and watch the atoms "
-    work = Work().adding(recording).adding(replace(speech, notes=notes + "bend to the voice."))
-    work = work.adding(replace(published, notes=notes + "grow into harmonics."))
-    about = "Birds are removed from a synthetic voice, as atoms grow into its harmonics."
+    marks = (Mark(NOISE, 0.1, 3.9),)
+    work = Work().adding(recording)
+    for method, parameters, notes in (
+        (DENOISE, DENOISE.parameters(), "A neural network, trained beforehand, to compare with."),
+        (
+            ONLINE_PLCA,
+            ONLINE_PLCA.parameters(threshold=4),
+            "A synthetic voice. Press Space and watch the atoms grow into harmonics.",
+        ),
+    ):
+        run = finish(fit(Request(method, parameters, recording, hints=marks)))
+        work = work.adding(replace(run, notes=notes))
+    about = "Online PLCA removes birds from a synthetic voice, as atoms grow into its harmonics."
     return work, "Watch it learn", about
 
 

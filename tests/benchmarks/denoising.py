@@ -4,7 +4,7 @@
 
 Sections: speech, others, peers, rates, steady, unmarked, speed, memory, live, soak. All but the
 last two run by default; those need a sound card, so start them under tests/virtual-desktop.
-Speech is scored with the two models beside this file, which never heard the speaker in question.
+`denoise` is scored with the two models beside this file, which never heard the speaker in question.
 No model has heard a recorded noise.
 """
 
@@ -29,6 +29,7 @@ from tests.speech_scenes import denoised, streamed, target_of
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.recording import Recording
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.fitting import separators
 from workbench.methods.fitting.noise_sample import frames_in
 from workbench.methods.online_plca import OnlinePlcaParameters
@@ -119,7 +120,7 @@ def summary(gains, outputs):
 
 def speech():
     gains, outputs = scored(ours, mixtures())
-    report("speech: SI-SDR gain", summary(gains, outputs), "9 dB, none worse, STOI 0.86")
+    report("denoise: SI-SDR gain", summary(gains, outputs), "9 dB, none worse, STOI 0.86")
     table = gains.reshape(len(NOISES), -1)
     report(f"at {SNRS} dB", table.mean(axis=0).round(1))
     by_noise = zip(NOISES, table.mean(axis=1), strict=True)
@@ -134,10 +135,10 @@ def others():
         return ours(speaker, mixture, sample, method="plca", example=example)
 
     for name, method, target in (
-        ("as published", partial(ours, model="published"), "5.3 dB, within 0.5 of offline"),
+        ("online PLCA", partial(ours, method="online-plca"), "5.3 dB, within 0.5 of offline"),
         ("offline", partial(ours, method="plca"), ""),
         ("supervised", supervised, ""),
-        ("online IS-NMF", partial(ours, model="is"), ""),
+        ("online IS-NMF", partial(ours, method="online-plca", model="is"), ""),
     ):
         report(name, summary(*scored(method, mixtures())), target)
 
@@ -151,7 +152,7 @@ def peers():
 def rates():
     raised = ((who, *(soxr.resample(x, RATE, 48000) for x in rest)) for who, *rest in mixtures())
     gains, _ = scored(partial(ours, rate=48000), list(raised))
-    report("speech at 48 kHz", f"{gains.mean():.2f} dB", "within 0.5 dB of 16 kHz")
+    report("denoise at 48 kHz", f"{gains.mean():.2f} dB", "within 0.5 dB of 16 kHz")
     rng, rate = np.random.default_rng(0), 44100
     white = rng.standard_normal((20 * rate, 2), np.float32)
     spectrum = np.fft.rfft(white, axis=0)
@@ -190,7 +191,7 @@ def steady():
 
 def unmarked():
     gains, outputs = scored(lambda speaker, mixture, _: ours(speaker, mixture, None), mixtures())
-    report("speech, with no noise given", summary(gains, outputs))
+    report("denoise, with no noise given", summary(gains, outputs))
 
 
 def _stereo_48k():
@@ -208,16 +209,19 @@ def speed():
         return f"{10 * min(times):.1f} %"
 
     mixture, sample = _stereo_48k()
-    for model in ("speech", "published", "is"):
-        settings = OnlinePlcaParameters(model)
+    for model, settings in (
+        ("denoise", DenoiseParameters()),
+        ("online PLCA", OnlinePlcaParameters()),
+        ("online IS-NMF", OnlinePlcaParameters("is")),
+    ):
         bands = separators.bands_for(settings, 48000)
         frames = finish(frames_in(ArraySignal(sample, 48000), [(0, 10)], bands))
         noise = finish(separators.learn_noise(settings, frames))
         separator = separators.online_separator(settings, bands, noise)
         live = load(partial(streamed, separator, mixture, bands.stft.hop))
-        report(f"{model}: share of a core, 48 kHz stereo, hop by hop", live, "3 % for speech")
+        report(f"{model}: share of a core, 48 kHz stereo, hop by hop", live, "3 % for denoise")
     whole = load(lambda: target_of(denoised(mixture, sample, 48000)))
-    report("speech: learning the noise, separating 10 s and rendering", whole)
+    report("denoise: learning the noise, separating 10 s and rendering", whole)
 
 
 def memory():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from tests.live_rig import Ears, HandFeed, until
 from tests.scenes import RATE, decibels, recording_of, si_sdr
@@ -9,13 +10,15 @@ from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.live.engine import Live
 from workbench.document.live.take import Take, record_noise
+from workbench.document.live.take_file import read_take
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.hints import Example
 from workbench.methods.online_plca import OnlinePlcaParameters
 from workbench.methods.plca import PlcaParameters
 
 LENGTH, DELAY = 160 * 256, 768
-SPEECH = OnlinePlcaParameters()
+SPEECH = DenoiseParameters()
 
 
 @pytest.fixture
@@ -87,16 +90,40 @@ def test_a_silent_microphone_is_reported_once(live):
     assert [notice[:25] for notice in live.notices] == ["The microphone is silent."]
 
 
-def test_the_take_holds_half_a_minute_unless_recording():
+def test_the_take_holds_half_a_minute_unless_recording(tmp_path):
     take, blocks = Take(1000, 1, 100), np.arange(50_000, dtype=np.float32).reshape(-1, 100, 1)
     for index, block in enumerate(blocks):
         if index == 50:
-            take.begin()
+            take.begin(lambda _: tmp_path / "take.au")
         take.add(block)
     take.write()
     assert np.array_equal(take.keep().read(0, 30_000), blocks.reshape(-1, 1)[20_000:])
     assert take.end().frames == 45_000
     assert take.end() is None
+
+
+def test_a_take_is_whole_on_disk_while_it_records_wherever_it_is_cut(tmp_path):
+    path, take = tmp_path / "take.au", Take(48000, 2, 100)
+    samples = np.random.default_rng(0).normal(size=(300, 2)).astype(np.float32)
+    take.begin(lambda _: path)
+    for block in np.split(samples, 3):
+        take.add(block)
+    take.write()
+    stored, rate = soundfile.read(path, dtype="float32")
+    assert rate == 48000 and np.array_equal(stored, samples)
+    take.end()
+    path.write_bytes(path.read_bytes()[:-3])
+    recovered = finish(read_take(path, "take"))
+    assert np.array_equal(recovered.read(0, recovered.frames), samples[:-1])
+
+
+def test_recording_goes_on_if_its_copy_cannot_be_written(tmp_path):
+    take = Take(1000, 1, 100)
+    take.begin(lambda _: tmp_path / "no folder" / "take.au")
+    take.add(np.ones((100, 1), np.float32))
+    take.write()
+    assert "Cannot write" in take.notices[0]
+    assert take.end().frames == 100
 
 
 def test_a_replay_goes_round_and_can_be_recorded():

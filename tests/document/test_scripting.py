@@ -23,7 +23,7 @@ def test_it_gives_the_stems_of_the_command_line(tmp_path):
 def test_mono_integers_and_a_noise_sample():
     voice, birds, noise = voice_and_birds()
     mix = np.rint((voice + birds) * 8000).astype(np.int16)
-    stems = separate(mix, RATE, "online-plca", noise=noise)
+    stems = separate(mix, RATE, "denoise", noise=noise)
     assert stems["target"].shape == mix.shape
     assert decibels(stems["target"] + stems["noise"] - mix, mix) < -100
     assert si_sdr(voice, stems["target"]) > si_sdr(voice, mix) + 6

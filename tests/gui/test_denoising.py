@@ -1,19 +1,23 @@
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
-from tests.gui.driver import LEFT, NO_KEY
+from tests.gui.driver import LEFT, NO_KEY, Driver
 from tests.live_rig import Ears, HandFeed
 from tests.scenes import RATE, decibels, si_sdr, write
 from tests.speech_scenes import target_of, voice_and_birds
 from workbench.audio import capture, devices
+from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.document import Document
 from workbench.document.live import engine
 from workbench.document.session.file import open_session, save_session
+from workbench.document.work import Work
 from workbench.gui import theme
 from workbench.gui.denoising import gauge, live_window
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
@@ -21,8 +25,8 @@ from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.panels.welcome import EXAMPLES_FOLDER
 from workbench.gui.studio import Notice
-from workbench.gui.widgets import Choice
 from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.learning import Learning
 from workbench.methods.plca import PlcaParameters
 
 
@@ -38,7 +42,7 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     for span in ((0.1, 1.5), (1.2, 2.8)):
         ui.select(*span)
         ui.press("Shift+N")
-    assert ui.method_panel.methods.value() == "online-plca"
+    assert ui.method_panel.methods.value() == "denoise"
     assert ui.top.findChild(MarkStrip).isVisible()
     ui.select(3.2, 5.5)
     preview = ui.run()
@@ -85,7 +89,7 @@ def test_marks_made_before_a_run_are_undone_saved_and_reopened(ui, interview, tm
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui, interview, tmp_path
 ):
-    first = ui.run("online-plca")
+    first = ui.run("denoise")
     assert "No noise was marked" in ui.said[-1]
     menu = ui.top.findChild(NoisePanel).menu
     ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
@@ -120,19 +124,52 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     assert ui.studio.run.hints == ()
 
 
-def test_no_choice_of_what_to_keep_is_cut_in_a_small_window(ui, interview):
-    ui.top.resize(1280, 720)
+def shown_words(widget):
+    return [label.text() for label in widget.findChildren(QLabel) if label.isVisible()]
+
+
+def test_denoise_says_that_it_is_a_network_and_has_one_reduction(ui, interview):
+    ui.select(0.1, 2.8)
+    ui.press("Shift+N")
+    assert ui.run().title == "Neural network"
+    assert any("trained neural network" in words for words in shown_words(ui.method_panel))
+    assert not ui.top.findChild(LearningView).isVisible()
+    ui.method_panel.form.fold.setChecked(True)
+    assert shown_words(ui.top).count("Reduction") == 1
+    ui.top.findChild(RunControls).reduction.slider.setValue(9)
+    assert ui.run().parameters.reduction == 9
+
+
+def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
+    voice, birds, sample = voice_and_birds()
+    ui.open(write(tmp_path / "voice.wav", np.r_[voice + birds, sample]))
+    ui.select(3.1, 5.9)
+    ui.press("Shift+N")
     ui.method_panel.choose_method("online-plca")
+    view, seen = ui.top.findChild(LearningView), []
+    for step in range(1, 9):
+        ui.click(ui.method_panel.step_button)
+        ui.until(lambda: view.isVisible() and view.moment not in seen)
+        assert len(ui.studio.pictures.get(Learning).gauge) == 6 * step
+        seen.append(view.moment)
+    assert ui.top.findChild(GaugeStrip).isVisible()
+    assert not np.array_equal(seen[0].target, seen[-1].target)
+    ui.click(ui.method_panel.pause_button)
     ui.settle()
-    boxes = ui.method_panel.form.findChildren(Choice)
-    box = next(box for box in boxes if box.isVisible() and box.itemText(0) == "Speech")
-    assert box.itemText(1) == "Any sound, as published"
-    box.setFixedWidth(box.fontMetrics().horizontalAdvance(box.itemText(1)))  # with any font
-    shown = []
-    for model in ("speech", "is", "published"):
-        box.set_value(model)
-        shown.append(box.shown_text())
-    assert shown == ["Speech", "Online IS-NMF", "Any sound…"]
+    assert np.array_equal(ui.studio.run.result.learning.snapshots[7], seen[-1].target)
+
+
+def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(opened):
+    ui, panes = opened, opened.stage.picture
+    first, usual = ui.run("nmf", iterations=2), ui.stage.activations.height()
+    assert usual > 0.35 * panes.height()
+    ui.run("declick")
+    ui.studio.load(Document(ui.studio.work))
+    ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
+    panes.moveSplitter(panes.height() // 2, panes.indexOf(ui.top.findChild(LearningView)))
+    ui.studio.load(Document(Work().adding(first.recording).adding(first)))
+    ui.settle()
+    assert ui.stage.activations.height() == pytest.approx(usual, abs=2)
 
 
 @pytest.fixture
@@ -185,12 +222,13 @@ def learn_live(ui, live, sound):
 
 def test_new_atoms_do_not_start_frozen(ui, live):
     sample = voice_and_birds()[2]
+    live.panel.model.chosen.emit("is")
     ui.click(live.panel.start)
     ui.until(lambda: live.running)
     learn_live(ui, live, sample)
     ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
     ui.click(live.panel.freeze)
-    live.panel.model.chosen.emit("speech")
+    live.panel.model.chosen.emit("is")
     assert live.live.frozen
     live.panel.model.chosen.emit("published")
     assert not live.live.frozen
@@ -204,11 +242,11 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     ui.click(live.panel.start)
     ui.until(lambda: live.running)
     learn_live(ui, live, sample)
-    ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
+    ui.until(lambda: live.live.is_taught or live.live.feed.say(sample[:256]))
     ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.notices.texts)
-    assert live.panel.model.value() == "speech"
+    assert live.panel.model.value() == "denoise"
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.panel.model.value() == EXAMPLE)
     live.live.feed.say(voice[:1024])
@@ -224,6 +262,81 @@ def test_quitting_asks_about_a_recording_under_way(ui, live):
     ui.top.close()
     assert len(ui.questions) == 1
     assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
+
+
+def test_live_mode_offers_the_network_first_and_shows_atoms_only_where_they_learn(ui, live):
+    model = live.panel.model
+    assert model.currentText() == model.itemText(0) == "Neural network, for speech"
+    assert not (live.atoms.isVisible() or live.panel.freeze.isVisible())
+    model.setCurrentText("Online PLCA")
+    model.activated.emit(model.currentIndex())
+    assert live.atoms.isVisible() and live.panel.freeze.isVisible()
+
+
+def takes():
+    return sorted(data_folder("live takes").glob("*.au"))
+
+
+@pytest.fixture
+def recording(ui, live):
+    """A take under way, with these samples in it."""
+    samples = voice_and_birds()[0][: 40 * 256]
+    ui.click(live.panel.start)
+    ui.until(lambda: live.running)
+    ui.click(live.panel.record)
+    live.live.feed.say(samples)
+    ui.until(lambda: takes()[0].stat().st_size > 4 * len(samples))
+    return samples
+
+
+def left_by_a_crash():
+    """The take as it is on disk now, with no living owner."""
+    (path,) = takes()
+    return shutil.copy(path, path.with_stem(path.stem + "0"))
+
+
+def start_offering(ui, *answers):
+    ui.answers += answers
+    ui.live_takes.offer_soon()
+    ui.until(lambda: not ui.live_takes._timer.isActive())
+    ui.settle()
+
+
+def test_a_take_is_offered_after_a_crash_but_not_while_its_window_lives(
+    ui, recording, qtbot, monkeypatch, tmp_path
+):
+    ui._watch.stop()  # the second window's user answers
+    second = Driver(qtbot, monkeypatch)
+    try:
+        start_offering(second)
+        assert not second.questions
+        left = left_by_a_crash()
+        start_offering(second, "Cancel")
+        start_offering(second, "Recover")
+        assert len(second.questions) == 2
+        take = second.studio.input
+        assert np.array_equal(take.read(0, take.frames)[:, 0], recording)
+        assert left.exists()
+        second.files.append(tmp_path / "take.workbench")
+        second.commands["Save"].trigger()
+        second.settle()
+        assert not left.exists()
+        left_by_a_crash()
+        second.filing.new()
+        start_offering(second, "Discard")
+    finally:
+        second.close()
+    assert len(takes()) == 1
+
+
+def test_a_take_is_not_offered_twice_and_goes_when_the_work_is_let_go(ui, live, recording):
+    ui.click(live.panel.record)
+    left = left_by_a_crash()
+    start_offering(ui)  # the session holds it, as it does once it has been recovered
+    assert not ui.questions and left.exists()
+    ui.answers.append("Don't save")
+    ui.top.close()
+    assert not list(data_folder("live takes").iterdir())
 
 
 def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):

@@ -8,6 +8,7 @@ from tests import corpus
 from tests.core.denoising.test_separators import separator_for
 from tests.scenes import RATE, decibels, recording_of, si_sdr, stems_of, write
 from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
+from workbench import separate
 from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
@@ -20,7 +21,7 @@ from workbench.methods.hints import Example, Mark
 from workbench.methods.learning import Learning
 from workbench.methods.pictures import Strip
 
-WAYS = [{}, {"model": "published"}, {"model": "is"}, {"method": "plca"}]
+WAYS = [{}, {"method": "online-plca"}, {"method": "online-plca", "model": "is"}, {"method": "plca"}]
 
 
 def gain(run, voice):
@@ -45,7 +46,7 @@ def test_an_example_of_the_target_supervises_plca():
 
 def test_a_run_sounds_as_the_stream_does():
     voice, birds, sample = voice_and_birds()
-    live = streamed(separator_for("speech", sample), voice + birds, 480)
+    live = streamed(separator_for("denoise", sample), voice + birds, 480)
     assert decibels(target_of(denoised(voice + birds, sample, reduction=60)) - live, live) < -25
 
 
@@ -192,7 +193,7 @@ def test_bad_samples_are_refused_plainly(way):
 
 def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample, model="published", reduction=12)
+    run = denoised(voice + birds, sample, method="online-plca", reduction=12)
     learning = run.result.pictures.get(Learning)
     assert len(learning.snapshots) >= 30
     assert np.array_equal(learning.at(0).target, learning.first)
@@ -226,7 +227,7 @@ def test_command_line(tmp_path):
     voice, birds, sample = voice_and_birds()
     path = write(tmp_path / "talk.wav", np.r_[sample, voice + birds])
     flags = ["--noise-span", "0", "3", "--reduction", "12", "--out", str(tmp_path)]
-    assert main(["run", "online-plca", str(path), *flags]) == 0
+    assert main(["run", "denoise", str(path), *flags]) == 0
     target, noise = (soundfile.read(tmp_path / "talk" / f"{n}.wav")[0] for n in ("target", "noise"))
     assert decibels(target[: 2 * RATE], sample[: 2 * RATE]) == pytest.approx(-12, abs=1)
     assert np.allclose(target + noise, soundfile.read(path)[0], atol=1e-6)
@@ -237,3 +238,17 @@ def test_recorded_speech_in_recorded_noise():
     voice = corpus.read("speech/f3080", mono=True)[: 5 * RATE]
     sample, frogs = corpus.read("noise/frogs", mono=True)[: 10 * RATE].reshape(2, -1)
     assert gain(denoised(voice + frogs * voice.std() / frogs.std(), sample), voice) > 8
+
+
+def test_the_names_say_what_runs(tmp_path, capsys):
+    voice, birds, sample = voice_and_birds()
+    learning = denoised(voice + birds, sample, method="online-plca").result.learning
+    assert learning.learned.any() and learning.snapshots.shape[1] == 7
+    assert main(["methods"]) == 0
+    (line,) = (each for each in capsys.readouterr().out.splitlines() if each.startswith("denoise"))
+    assert "trained neural network" in line
+    path = str(write(tmp_path / "voice.wav", voice))
+    assert main(["run", "online-plca", path, "--model", "speech", "--out", str(tmp_path)]) == 2
+    assert "Use denoise" in capsys.readouterr().err
+    with pytest.raises(WorkbenchError, match="Use denoise"):
+        separate(voice, RATE, "online-plca", model="speech")

@@ -44,7 +44,7 @@ def separate(
     if examples and Takes.EXAMPLES not in chosen.takes:
         raise WorkbenchError(f"{method} takes no examples.")
     if noise is not None and Takes.NOISE not in chosen.takes:
-        raise WorkbenchError(f"{method} takes no sample of the noise. Use online-plca or plca.")
+        raise WorkbenchError(f"{method} takes no sample of the noise. Use denoise or plca.")
     recording = _recording("samples", samples, rate)
     for name, take in (examples or {}).items():
         cast.add_example(cast.soloist(name), name, _recording(f"examples[{name!r}]", take, rate))

@@ -38,13 +38,14 @@ def show_window(paths: Sequence[Path]) -> Window:
     window = Window()
     room = window.screen().availableGeometry().size()
     window.resize(_PREFERRED_SIZE.boundedTo(room))
-    if window.size() == _PREFERRED_SIZE:
+    if window.size() == _PREFERRED_SIZE and Settings().text("window") != "maximised":
         window.show()
     else:
         window.showMaximized()
 
     def begin() -> None:
         warmup.start()
+        window.parts.live_takes.offer_soon()
         if not window.recovery.offer():
             window.parts.filing.open(paths)
 

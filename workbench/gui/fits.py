@@ -1,58 +1,88 @@
 """Fits under way: starting them, showing them as they go, and landing their results."""
 
 from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from workbench.document.edits import with_later_edits
 from workbench.document.fitting import Request, fit, refit
 from workbench.document.run import Run, Stem
 from workbench.gui.studio import Moment, Studio
 from workbench.gui.tasks import Task
+from workbench.gui.widgets import ask
+from workbench.gui.workspaces import SEPARATE
 from workbench.methods.method import Progress
 
 Making = Generator[float | Progress, None, Run]
 
+_LONG_SECONDS = 3  # a fit that takes longer is not dropped unasked
+
+
+@dataclass
+class _Fit:
+    request: Request | None = None  # of a new run
+    started_from: int | None = None  # the entry that was on show then
+    revised: Run | None = None  # or the run that is being changed
+    label: str = ""
+    only_hints: bool = False  # a refit, whose work a later refit of the run includes
+    overtaken: bool = False  # another fit was started after it
+
 
 class Fits(QObject):
-    """One at a time: the newest request cancels the one before."""
+    """A new fit runs beside those under way, unless both would change the same run.
+
+    The newest has the progress bar, the pictures and the controls. The status bar shows the others.
+    """
 
     changed = Signal()
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, window: QWidget, studio: Studio) -> None:
         super().__init__(studio)
-        self._studio = studio
-        self.task: Task | None = None
-        self._request: Request | None = None  # of a new run
-        self._revised: Run | None = None  # or the run that is being refitted
-        self._started_from: int | None = None
+        self._window, self._studio = window, studio
+        self._fits: dict[Task, _Fit] = {}  # the oldest first
         studio.tasks.polled.connect(self._show_progress)
         studio.changed.connect(self._cancel_if_pointless)
 
     @property
+    def task(self) -> Task | None:
+        """The newest fit under way."""
+        return next(reversed(self._fits), None)
+
+    @property
     def is_making_a_run(self) -> bool:
-        return self.task is not None and self._request is not None
+        return self.task is not None and self._fits[self.task].request is not None
 
     def start(self, request: Request, paused: bool = False) -> None:
+        studio = self._studio
+        new = _Fit(request, studio.work.current)
+
         def land(run: Run) -> None:
-            self._studio.edit(f"Run {run.method.algorithm}", self._studio.work.adding(run))
+            work = studio.work.adding(run)
+            if new.overtaken and studio.work.current != new.started_from:
+                work = replace(work, current=studio.work.current)  # the user has moved on
+                offer = "Show it", partial(self._show, run)
+                studio.notify(f"“{run.title}” is ready.", "info", offer, SEPARATE)
+            studio.edit(f"Run {run.method.algorithm}", work)
             self._announce(run)
 
-        self._begin("Starting", fit(request), land, paused)
-        self._request, self._started_from = request, self._studio.work.current
-        self.changed.emit()
+        self._begin("Starting", new, fit(request), land, paused)
 
     def refit(self, label: str, run: Run) -> None:
         """Make `run`, with its new hints, the present at once, and then fit it again."""
-        self.revise(label, run, refit(run))
+        self.revise(label, run, refit(run), only_hints=True)
 
     def extend(self, run: Run) -> None:
         self.revise("Apply to whole", run, refit(run, extend=True))
 
-    def revise(self, label: str, run: Run, steps: Making) -> None:
+    def revise(self, label: str, run: Run, steps: Making, only_hints: bool = False) -> None:
         """Swap the run for the one that `steps` makes of it. With `run` it is one undo step."""
         studio, gesture = self._studio, object()
-        self.cancel()
+        new = _Fit(revised=run, label=label, only_hints=only_hints)
+        if not self._make_way_for(new):
+            return
         before = studio.work.entry(run.id)
         studio.edit_run(label, run, gesture)
 
@@ -60,7 +90,7 @@ class Fits(QObject):
             latest = studio.work.entry(run.id)
             assert isinstance(latest, Run)
             studio.edit_run(label, with_later_edits(fitted, run, latest), gesture)
-            if fitted.span != run.span:
+            if fitted.span != run.span and studio.work.current == run.id:
                 studio.select(None)
             if fitted.notices != run.notices:
                 self._announce(fitted)
@@ -72,14 +102,11 @@ class Fits(QObject):
                 studio.stage(None)
             studio.tasks.report(error)
 
-        self._begin(label, steps, land, failed=take_back)
-        self._revised = run
-        self.changed.emit()
+        self._begin(label, new, steps, land, failed=take_back)
 
     def cancel(self) -> None:
         if self.task:
-            self.task.cancel()
-            self._forget(self.task)
+            self._cancel(self.task)
 
     def pause(self, paused: bool) -> None:
         if self.task:
@@ -91,16 +118,33 @@ class Fits(QObject):
             self.task.step()
             self.changed.emit()
 
+    def _make_way_for(self, new: _Fit) -> bool:
+        """Cancel the fit that is changing the same run. False if the user would rather keep it."""
+        for task, old in list(self._fits.items()):
+            if old.revised and new.revised and old.revised.id == new.revised.id:
+                included = old.only_hints and new.only_hints
+                if not included and task.expected_seconds > _LONG_SECONDS:
+                    detail = (
+                        f"It is {task.fraction:.0%} done, and “{new.label}” changes the same run. "
+                        "Cancel lets it finish."
+                    )
+                    if not ask(self._window, f"Stop “{old.label}”?", detail, "Stop it"):
+                        return False
+                self._cancel(task)
+        return True
+
     def _begin(
         self,
         title: str,
+        new: _Fit,
         steps: Making,
         land: Callable[[Run], None],
         paused: bool = False,
         failed: Callable[[BaseException], None] | None = None,
     ) -> None:
-        self.cancel()
-        task = self.task = self._studio.tasks.start(
+        for old in self._fits.values():
+            old.overtaken = True
+        task = self._studio.tasks.start(
             title,
             _prepared(steps),
             land,
@@ -108,38 +152,56 @@ class Fits(QObject):
             failed=failed,
             paused=paused,
         )
+        self._fits[task] = new
+        self._drop_preview()
+        self.changed.emit()
+
+    def _cancel(self, task: Task) -> None:
+        task.cancel()
+        self._forget(task)
 
     def _forget(self, task: Task) -> None:
-        if task is self.task:
-            self.task = self._request = self._revised = None
-            if self._studio.moment and self._studio.moment.run is None:
-                self._studio.show_moment(None)
+        was_newest = task is self.task
+        if self._fits.pop(task, None):
+            if was_newest:
+                self._drop_preview()
             self.changed.emit()
+
+    def _drop_preview(self) -> None:
+        if self._studio.moment and self._studio.moment.run is None:
+            self._studio.show_moment(None)
+
+    def _show(self, run: Run) -> None:
+        if self._studio.work.entry(run.id):
+            self._studio.show(run.id)
 
     def _announce(self, run: Run) -> None:
         for notice in run.notices:
-            self._studio.notify(notice)
+            self._studio.notify(notice, workspace=SEPARATE)
 
     def _show_progress(self) -> None:
-        studio, task, request = self._studio, self.task, self._request
-        if not (task and request and task.pictures):
+        studio, task = self._studio, self.task
+        if not (task and task.pictures and (request := self._fits[task].request)):
             return
-        watching = studio.input is request.input and studio.work.current == self._started_from
+        started_from = self._fits[task].started_from
+        watching = studio.input is request.input and studio.work.current == started_from
         if watching and not (studio.moment and studio.moment.pictures is task.pictures):
-            studio.show_moment(Moment(task.pictures, request.span or (0, request.input.frames)))
+            span = request.span or (0, request.input.frames)
+            studio.show_moment(Moment(task.pictures, span, method=request.method))
 
     def _cancel_if_pointless(self) -> None:
-        """Undo or delete may have taken away what the fit is for."""
+        """Undo or delete may have taken away what a fit is for."""
         work = self._studio.work
-        if self._request:
-            signal = self._request.input
-            if work.entry(signal.run.id if isinstance(signal, Stem) else signal.id) is None:
-                self.cancel()
-        elif self._revised:
-            latest, revised = work.entry(self._revised.id), self._revised
-            basis = (latest.result, latest.hints) if isinstance(latest, Run) else None
-            if basis != (revised.result, revised.hints):
-                self.cancel()
+        for task, each in list(self._fits.items()):
+            if each.request:
+                signal = each.request.input
+                if work.entry(signal.run.id if isinstance(signal, Stem) else signal.id) is None:
+                    self._cancel(task)
+            elif each.revised:
+                latest = work.entry(each.revised.id)
+                basis = (latest.result, latest.hints) if isinstance(latest, Run) else None
+                if basis != (each.revised.result, each.revised.hints):
+                    self._cancel(task)
 
 
 def _prepared(steps: Making) -> Making:

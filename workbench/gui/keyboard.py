@@ -5,8 +5,22 @@ from functools import cmp_to_key
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolButton, QWidget
+
+DELETE_KEYS = Qt.Key.Key_Delete, Qt.Key.Key_Backspace  # a Mac's "delete" key is Backspace
+
+
+def key_text(keys: str) -> str:
+    """Keys as this system writes them: on macOS "Ctrl+R" is ⌘R, and "Ctrl+click" is ⌘click."""
+    native = QKeySequence.SequenceFormat.NativeText
+    if text := QKeySequence(keys).toString(native):
+        return text
+    # Qt names only whole shortcuts, so a letter stands in for a gesture or a missing key.
+    *modifiers, last = keys.split("+")
+    if last in ("Ctrl", "Shift", "Alt"):
+        return key_text(f"{keys}+A").removesuffix("A").removesuffix("+")
+    return key_text("+".join([*modifiers, "A"])).removesuffix("A") + last
 
 
 def order_tab_stops(window: QWidget) -> None:

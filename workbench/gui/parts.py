@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from workbench.gui.commands import Commands
+from workbench.gui.denoising.live_takes import LiveTakes
 from workbench.gui.filing import Filing
 from workbench.gui.fits import Fits
 from workbench.gui.monitor import Monitor
@@ -37,6 +38,7 @@ class Parts:
     sources: SourcesPanel
     status: StatusBar
     notices: Notices
+    live_takes: LiveTakes
     component_menu: QMenu = field(default_factory=QMenu)  # opens on a right click on components
     tools: list[QAction] = field(default_factory=list)  # on the right of the toolbar
     key_handlers: list[Callable[[QKeyEvent], bool]] = field(default_factory=list)  # True if used

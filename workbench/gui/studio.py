@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -14,6 +14,7 @@ from workbench.document.source import Source
 from workbench.document.work import Work
 from workbench.gui.settings import Settings
 from workbench.gui.tasks import Tasks
+from workbench.methods.method import Method
 from workbench.methods.pictures import Pictures
 
 Level = Literal["done", "info", "warning", "error"]
@@ -27,6 +28,7 @@ class Notice:
     text: str
     level: Level
     offer: Offer | None
+    workspace: str | None = None  # where it belongs; None is the one on show
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Moment:
     pictures: Pictures
     span: tuple[int, int]
     run: Run | None = None  # whose grouping they take; a fit under way has none yet
+    method: Method[Any] | None = None  # of a fit under way
 
 
 class Studio(QObject):
@@ -103,6 +106,11 @@ class Studio(QObject):
         return self.moment.run if self.moment else self.run
 
     @property
+    def pictured_method(self) -> Method[Any] | None:
+        run = self.pictured_run
+        return run.method if run else self.moment.method if self.moment else None
+
+    @property
     def pictured_span(self) -> tuple[float, float]:
         """The seconds of the input that the pictures cover. Their times count from its start."""
         pictured = self.moment or self.run
@@ -115,8 +123,14 @@ class Studio(QObject):
             return None
         return round(self.selection[0] * self.view.rate), round(self.selection[1] * self.view.rate)
 
-    def notify(self, text: str, level: Level = "info", offer: Offer | None = None) -> None:
-        self.noticed.emit(Notice(text, level, offer))
+    def notify(
+        self,
+        text: str,
+        level: Level = "info",
+        offer: Offer | None = None,
+        workspace: str | None = None,
+    ) -> None:
+        self.noticed.emit(Notice(text, level, offer, workspace))
 
     def edit(self, label: str, work: Work, gesture: Hashable = None) -> None:
         if work.current != self.work.current:

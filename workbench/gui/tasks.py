@@ -17,6 +17,7 @@ from workbench.methods.pictures import Pictures
 T = TypeVar("T")
 _POLL_MS = 33
 _PICTURE_SECONDS = 0.05
+_LEAST_FRACTION = 0.02  # of a task, from which its length can be told
 
 
 class Task(QThread):
@@ -51,15 +52,20 @@ class Task(QThread):
                 setattr(self, name, value)
             self._orders.notify()
 
+    @property
+    def expected_seconds(self) -> float:
+        """Of work in all, judged by its pace so far."""
+        return self._busy_seconds / max(self.fraction, _LEAST_FRACTION)
+
     def status(self) -> str:
         """The stage, and the time left once it can be told."""
         if self.paused:
             return f"{self.stage}, paused"
         if self._needs_kernels and compiling.under_way:
             return compiling.NOTICE
-        if self._busy_seconds < 0.5 or self.fraction < 0.02:
+        if self._busy_seconds < 0.5 or self.fraction < _LEAST_FRACTION:
             return self.stage
-        left = self._busy_seconds * (1 - self.fraction) / self.fraction
+        left = self.expected_seconds - self._busy_seconds
         return (
             f"{self.stage}, "
             + (f"{left / 60:.0f} min" if left > 90 else f"{left + 0.5:.0f} s")
@@ -88,7 +94,7 @@ class Task(QThread):
             # Pictures may take a fifth of the time at most.
             self._next_picture = now + max(5 * (time.perf_counter() - now), _PICTURE_SECONDS)
         # A fit that starts paused runs on to its first picture, so that there is something to see.
-        if progress.pictures or self.pictures or self._busy_seconds > 1:
+        if self.pictures or (self._busy_seconds > 1 and not progress.preparing):
             with self._orders:
                 self._orders.wait_for(lambda: self.cancelled or not self.paused or self._permits)
                 self._permits = max(self._permits - 1, 0)

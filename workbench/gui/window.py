@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
 
 from workbench.gui import theme
 from workbench.gui.commands import Commands
+from workbench.gui.denoising.live_takes import LiveTakes
 from workbench.gui.features import FEATURES
 from workbench.gui.filing import Filing
 from workbench.gui.fits import Fits
@@ -40,7 +41,7 @@ class Window(QMainWindow):
         EnterPresses(self)
         studio = Studio(self)
         theme.set_large_type(studio.settings.text("type") == "large")
-        monitor, fits, filing = Monitor(studio), Fits(studio), Filing(self, studio)
+        monitor, fits, filing = Monitor(studio), Fits(self, studio), Filing(self, studio)
         workspaces = Workspaces()
         self.parts = parts = Parts(
             window=self,
@@ -57,7 +58,9 @@ class Window(QMainWindow):
             sources=SourcesPanel(studio, monitor),
             status=StatusBar(studio, monitor, fits),
             notices=Notices(self, _NOTICES_SHARE),
+            live_takes=LiveTakes(self, studio),
         )
+        parts.closers.append(parts.live_takes.close)
         for install in FEATURES:
             install(parts)
         self.recovery = Recovery(self, studio, filing)
@@ -73,10 +76,10 @@ class Window(QMainWindow):
         self.setStatusBar(parts.status)
 
         studio.noticed.connect(parts.notices.add)
-        studio.loaded.connect(parts.notices.clear)
+        studio.loaded.connect(parts.notices.clear_everywhere)
         studio.changed.connect(self._refresh)
-        filing.opening.connect(parts.notices.clear)
         filing.opening.connect(lambda: workspaces.open(SEPARATE))
+        filing.opening.connect(parts.notices.clear)
         studio.tasks.polled.connect(studio.fit_view_to_input)
         parts.stage.spectrogram.pointed.connect(parts.status.readout.setText)
         parts.method_panel.unfolded.connect(self._make_room)
@@ -85,6 +88,7 @@ class Window(QMainWindow):
         for signal in (studio.changed, studio.selection_changed, monitor.changed, fits.changed):
             signal.connect(parts.commands.refresh)
         parts.stage.looks.changed.connect(parts.commands.refresh)
+        workspaces.changed.connect(lambda: parts.notices.show_workspace(workspaces.current))
         workspaces.changed.connect(lambda: monitor.set_playing(False))
         workspaces.changed.connect(parts.commands.refresh)
         workspaces.changed.connect(self._focus_page)
@@ -114,7 +118,13 @@ class Window(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and "_columns" in vars(self):
             self._size_panels()
+        elif event.type() == QEvent.Type.WindowStateChange and self.isVisible():
+            self._remember_state()
         super().changeEvent(event)
+
+    def _remember_state(self) -> None:
+        if not (self.isFullScreen() or self.isMinimized()):  # which only pass
+            self.parts.studio.settings.set_text("window", "maximised" * self.isMaximized())
 
     def _make_room(self, unfolded: bool) -> None:
         """On a small screen the Advanced settings take the place of the charts and the notes."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.methods.denoise import DENOISE
 from workbench.methods.group_nmf import GROUP_NMF
 from workbench.methods.ica import ICA
 from workbench.methods.ilrma import ILRMA
@@ -18,7 +19,7 @@ from workbench.methods.spectral_pca import SPECTRAL_PCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
-    ONLINE_PLCA, PLCA,
+    DENOISE, ONLINE_PLCA, PLCA,
     DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,

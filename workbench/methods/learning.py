@@ -1,7 +1,7 @@
 """The picture of a dictionary that learns as the sound goes by."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -19,7 +19,6 @@ class Moment:
     target: Bytes  # (shown atoms, rows)
     first: Bytes  # the same atoms as they began
     shown: Integers  # which of the target's atoms these are
-    target_count: int
     noise: Bytes  # (noise atoms, rows)
     target_lights: Bytes
     noise_lights: Bytes
@@ -59,6 +58,12 @@ class Learning:
     threshold: Floats
     buffer_frames: Integers  # 0 for methods with neither a buffer nor a threshold
 
+    def until(self, stop: int) -> Self:
+        """Only the frames before `stop`, for a fit under way."""
+        return replace(
+            self, lights=self.lights[:stop], gauge=self.gauge[:stop], learned=self.learned[:stop]
+        )
+
     def frame_at(self, seconds: float) -> int:
         return int(np.clip(round(seconds / float(self.frame_seconds)), 0, len(self.lights) - 1))
 
@@ -72,7 +77,6 @@ class Learning:
             self.snapshots[snapshot],
             self.first[shown],
             shown,
-            len(self.first),
             self.noise,
             lights[: len(shown)],
             lights[len(shown) :],

@@ -63,6 +63,7 @@ class Progress:
     fraction: float
     stage: str
     pictures: Callable[[], Pictures] | None = None
+    preparing: bool = False  # a pause waits for the first picture, which is soon to come
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Field:
     high: float = math.inf
     choices: Mapping[Any, str] | None = None  # value -> the words for it
     basic: bool = False  # on the form's face rather than under Advanced
+    beside_result: bool = False  # the main window has its control there, and not in the form
 
     def checked(self, value: Any) -> Any:
         """The value as the field's own type, or an error that says what would do."""

@@ -16,6 +16,7 @@ from workbench.core.denoising.stream import Denoiser
 from workbench.core.restoration.runs import spans_of
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.fitting.separators import (
     bands_for,
     learn_noise,
@@ -24,11 +25,11 @@ from workbench.methods.fitting.separators import (
 )
 from workbench.methods.online_plca import OnlinePlcaParameters
 
-MODELS = ("speech", "published", "is")
+MODELS = ("denoise", "published", "is")
 
 
 def separator_for(model, sample, rate=RATE):
-    settings = OnlinePlcaParameters(model)
+    settings = DenoiseParameters() if model == "denoise" else OnlinePlcaParameters(model)
     bands = bands_for(settings, rate)
     frames = bands.magnitudes(ArraySignal(sample, rate), 0, len(sample) // bands.stft.hop)
     return online_separator(settings, bands, finish(learn_noise(settings, frames)))
@@ -46,7 +47,7 @@ def test_output_does_not_depend_on_block_size(model):
 
 def test_target_and_noise_sum_to_the_input_one_window_late():
     voice, birds, sample = voice_and_birds()
-    denoiser = Denoiser(separator_for("speech", sample), 1)
+    denoiser = Denoiser(separator_for("denoise", sample), 1)
     target, noise = denoiser.process((voice + birds)[:, None])
     assert denoiser.delay == 1023
     assert np.allclose((target + noise)[1023:, 0], (voice + birds)[:-1023], atol=1e-7)

@@ -26,15 +26,14 @@ def _from_the_spine(width: int) -> Floats:
     return np.abs(np.arange(width, dtype=np.float32) + np.float32(0.5 - width / 2))
 
 
-def lit(bodies: Floats, lights: Bytes, ghosts: Floats | None = None) -> Bytes:
-    """An image (rows, atoms x width) for `glow_table`. `ghosts` lie faintly behind."""
+def lit(bodies: Floats, lights: Bytes) -> Bytes:
+    """An image (rows, atoms x width) for `glow_table`."""
     rows, _, width = bodies.shape
     light = np.minimum(lights / np.float32(170), 1)[:, None]
     core = 1 - 2 * _from_the_spine(width) / np.float32(width)
     ink = 0.33 + light * (0.4 + 0.27 * core**3)
     halo = 0.2 * light * core
-    behind = halo if ghosts is None else np.maximum(halo, np.float32(0.14) * ghosts)
-    return (255 * (behind + bodies * (ink - behind))).astype(np.uint8).reshape(rows, -1)
+    return (255 * (halo + bodies * (ink - halo))).astype(np.uint8).reshape(rows, -1)
 
 
 def glow_table(colour: Colour, paper: Colour) -> list[int]:

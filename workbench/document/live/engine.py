@@ -21,6 +21,7 @@ from workbench.document.live.scope import Scope, Sight
 from workbench.document.live.take import Take
 from workbench.methods.fitting.noise_sample import hear
 from workbench.methods.fitting.separators import (
+    OnlineSettings,
     Settings,
     bands_for,
     learn_noise,
@@ -60,7 +61,7 @@ class _Untaught(Separator):
         """It has learned nothing."""
 
 
-def rehearse(settings: OnlinePlcaParameters) -> Steps[None]:
+def rehearse(settings: OnlineSettings) -> Steps[None]:
     """Load or compile the kernels now, since doing so later would hold up the sound."""
     bands = bands_for(settings, 48000)
     frames = np.random.default_rng(0).random((4, bands.count))
@@ -75,10 +76,11 @@ _freeze_once = cache(gc.freeze)  # each further time would keep that moment's ga
 class Live:
     """Runs from `start` until `close` or a `failure`. Set its attributes from any thread."""
 
-    def __init__(self, feed: Feed, settings: OnlinePlcaParameters) -> None:
+    def __init__(self, feed: Feed, settings: OnlineSettings) -> None:
         self.feed, self.reduction = feed, settings.reduction
         self.listening, self.frozen = "target", False
-        self.alpha, self.threshold = settings.alpha, settings.threshold
+        plca = settings if isinstance(settings, OnlinePlcaParameters) else OnlinePlcaParameters()
+        self.alpha, self.threshold = plca.alpha, plca.threshold
         self.peak = 0.0  # of the input, falling slowly
         self.load = 0.0  # the share of each block's time that its processing takes
         self.failure: Exception | None = None

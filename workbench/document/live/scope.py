@@ -58,7 +58,6 @@ class Scope:
             target,
             self._first[shown],
             shown,
-            len(self._first),
             noise,
             light[: len(shown)],
             light[len(shown) :],

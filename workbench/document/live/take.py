@@ -2,14 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 
 from workbench.audio.capture import Feed
 from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
+from workbench.document.live.take_file import TakeFile
 from workbench.document.recording import Recording
 
 KEPT_SECONDS = 30
@@ -31,14 +34,19 @@ def record_noise(feed: Feed) -> Steps[Recording]:
 
 
 class Take:
-    """The last half minute in memory and, between `begin` and `end`, everything on disk."""
+    """The last half minute in memory and, between `begin` and `end`, everything on disk.
+
+    The recording's own file vanishes with the program, so a copy is written that outlasts a crash.
+    """
 
     def __init__(self, rate: int, channels: int, block: int) -> None:
         self._rate, self._channels, self._block = rate, channels, block
         self._recent: deque[Floats] = deque(maxlen=round(KEPT_SECONDS * rate / block))
         self._unwritten: deque[Floats] = deque()
         self.recording: Recording | None = None
+        self._copy: TakeFile | None = None
         self.seconds = 0.0  # since the start
+        self.notices: list[str] = []
 
     def add(self, samples: Floats) -> None:
         """For the audio thread, which must not wait for the disk: `write` does that."""
@@ -51,16 +59,37 @@ class Take:
         blocks = list(self._recent.copy())[-round(seconds * self._rate / self._block) :]
         return recording_of(name or _name(), self._rate, blocks)
 
-    def begin(self) -> None:
+    def begin(self, place_for: Callable[[str], Path]) -> None:
+        """`place_for` gives the path of the copy for the take's name."""
         self._unwritten.clear()
         self.recording = Recording(_name(), self._rate, self._channels, 0)
+        try:
+            self._copy = TakeFile(place_for(self.recording.name), self._rate, self._channels)
+        except WorkbenchError as error:
+            self._go_on_without_copy(error)
 
     def write(self) -> None:
         while self.recording and self._unwritten:
-            self.recording.append(self._unwritten.popleft())
+            samples = self._unwritten.popleft()
+            self.recording.append(samples)
+            try:
+                if self._copy:
+                    self._copy.append(samples)
+            except WorkbenchError as error:
+                self._go_on_without_copy(error)
+
+    def _go_on_without_copy(self, error: WorkbenchError) -> None:
+        self._close_copy()
+        self.notices.append(f"{error} Recording goes on, but a crash would lose the rest of it.")
+
+    def _close_copy(self) -> None:
+        copy, self._copy = self._copy, None
+        if copy:
+            copy.close()
 
     def end(self) -> Recording | None:
         """What was written since `begin`, if anything."""
+        self._close_copy()
         recording, self.recording = self.recording, None
         if recording:
             recording.complete()

@@ -15,6 +15,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
 from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
+from workbench.document.session.migrations import migrate
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
 from workbench.document.work import Work
@@ -103,4 +104,5 @@ def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
         raise ValueError(f"its manifest unpacks to {size / 1e6:,.0f} MB")
     manifest = json.loads(file.read(size), parse_constant=refuse)
     check_format(manifest, path, FORMAT, VERSION)
+    migrate(manifest)
     return manifest

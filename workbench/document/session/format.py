@@ -4,7 +4,7 @@ from workbench.methods.hints import Box, ClipLevel, Example, Hint, Mark, Sound, 
 
 SUFFIX = ".workbench"
 FORMAT = "separation-workbench session"
-VERSION = 2  # version 1 is the same without `waiting`, `offset` and `replay_start`
+VERSION = 3  # migrations.py leads to it from the earlier ones
 MANIFEST = "manifest.json"
 HINT_KINDS: dict[str, type[Hint]] = {
     "mark": Mark,

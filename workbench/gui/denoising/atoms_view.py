@@ -35,8 +35,7 @@ class AtomsView(Canvas):
         self.setToolTip(
             tip(
                 "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
-                "lights up while the sound is using it. The shadow behind a speech atom is its "
-                "shape before it adapted."
+                "lights up while the sound is using it."
             )
         )
 
@@ -53,8 +52,7 @@ class AtomsView(Canvas):
             painter.setPen(theme.colour("dim"))
             painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, self._state)
             return
-        adapting = moment.target_count > len(moment.target)
-        view = frequency_view(min(moment.frequencies[-1], 8000 if adapting else 16000))
+        view = frequency_view(min(moment.frequencies[-1], 16000))
         draw_frequencies(painter, plot, view)
         # Whole pixels to a column keep every shape alike.
         noise_width = max(int((plot.width() - _GAP) * (1 - _TARGET_SHARE) / len(moment.noise)), 2)
@@ -62,19 +60,15 @@ class AtomsView(Canvas):
         target_box = plot.adjusted(0, 0, -noise_box.width() - _GAP, 0)
         target, noise = (theme.ink(colour) for colour in self._colours)
 
-        count = f"{len(moment.target)} atoms"
-        if adapting:
-            count = f"the {len(moment.target)} busiest of {moment.target_count} atoms"
         for box, name, colour, detail in (
-            (target_box, "Target", target, f"{count}, {self._state}"),
+            (target_box, "Target", target, f"{len(moment.target)} atoms, {self._state}"),
             (noise_box, "Noise", noise, f"{len(moment.noise)} atoms, frozen"),
         ):
             draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
         bodies = self._shaped("target", moment.target, target_box, view)
-        ghosts = self._shaped("first", moment.first, target_box, view) if adapting else None
-        self._draw_atoms(painter, target_box, bodies, ghosts, moment.target_lights, target)
+        self._draw_atoms(painter, target_box, bodies, moment.target_lights, target)
         bodies = self._shaped("noise", moment.noise, noise_box, view)
-        self._draw_atoms(painter, noise_box, bodies, None, moment.noise_lights, noise)
+        self._draw_atoms(painter, noise_box, bodies, moment.noise_lights, noise)
 
     def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
         """Most frames change only the lights, so the shapes are kept."""
@@ -89,19 +83,13 @@ class AtomsView(Canvas):
         return self._shapes[key][1]
 
     def _draw_atoms(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        bodies: Floats,
-        ghosts: Floats | None,
-        lights: Bytes,
-        colour: QColor,
+        self, painter: QPainter, box: QRectF, bodies: Floats, lights: Bytes, colour: QColor
     ) -> None:
         painter.fillRect(box, theme.colour("plot"))
         column = bodies.shape[2] / self.devicePixelRatioF()
         spare = (box.width() - column * len(lights)) // 2
         box = QRectF(box.left() + spare, box.top(), column * len(lights), box.height())
-        draw_glowing(painter, box, lit(bodies, lights, ghosts), colour)
+        draw_glowing(painter, box, lit(bodies, lights), colour)
         for index in np.flatnonzero(lights > 12).tolist():
             length = max((column - 2) * lights[index] / 255, 1)
             left = box.left() + (index + 0.5) * column - length / 2

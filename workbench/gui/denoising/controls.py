@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
 from workbench.gui.widgets import Readout, Slider, button, label, row
-from workbench.methods.online_plca import OnlinePlcaParameters
+from workbench.methods.denoise import DenoiseParameters
 
 _LISTENING = {
     "target": ("Cleaned", "Hear the target, with the noise turned down."),
@@ -39,7 +39,7 @@ class Listen(QWidget):
 class Reduction(QWidget):
     def __init__(self, moved: Callable[[float], object]) -> None:
         super().__init__()
-        field = next(f for f in OnlinePlcaParameters.fields() if f.name == "reduction")
+        field = next(f for f in DenoiseParameters.fields() if f.name == "reduction")
         self.slider = Slider(0, round(MOST_REDUCTION), round(field.default), field.help)
         self.slider.setMinimumWidth(60)
         self._value = Readout("00.0 dB")

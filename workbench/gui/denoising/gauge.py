@@ -12,8 +12,8 @@ from workbench.gui.viewers.canvas import draw_coverage
 from workbench.methods.learning import Trace
 
 HELP = (
-    "Speech: how much of each frame goes to the target.\n"
-    "As published: how far each frame lies from the noise. Frames above the line teach the "
+    "How much of each frame goes to the target.\n"
+    "For online PLCA: how far each frame lies from the noise. Frames above the line teach the "
     "target's atoms and are coloured; the bar marks those in the buffer now. Drag the line to "
     "move it."
 )

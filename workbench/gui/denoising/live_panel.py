@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from workbench.document.live.engine import Live
 
 FILE = 0  # among the inputs, which are otherwise names
-EXAMPLE = "example"  # among the models
+NETWORK, EXAMPLE = "denoise", "example"  # among the models, beside those of online PLCA
 
 _USUAL_BUFFER = 0.08  # in seconds
 _BUFFERS = {0.048: "Short buffer", _USUAL_BUFFER: "Normal buffer", 0.144: "Long buffer"}
@@ -53,8 +53,16 @@ class LivePanel(QWidget):
         self.learn_from.setMenu(self.sources)
         self.noise = label("", "dim")
         self.noise.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        models = {**(_FIELDS["model"].choices or {}), EXAMPLE: "A sound like an example…"}
-        self.model = Choice(models, _FIELDS["model"].help)
+        models = {
+            NETWORK: "Neural network, for speech",
+            **(_FIELDS["model"].choices or {}),
+            EXAMPLE: "PLCA, with an example…",
+        }
+        self.model = Choice(
+            models,
+            "The neural network was trained on speech beforehand. Online PLCA and online IS-NMF "
+            "learn a dictionary of any target as it sounds. PLCA learns one from a solo take.",
+        )
         self.alpha, self.threshold = (
             Number(field.low, field.high, 1, "", field.help)
             for field in (_FIELDS["alpha"], _FIELDS["threshold"])
@@ -88,7 +96,7 @@ class LivePanel(QWidget):
         groups = {
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
-            "Target": (self.model, self._published, row(self.freeze, self.reset, spacing=4)),
+            "Method": (self.model, self._published, row(self.freeze, self.reset, spacing=4)),
             "Output": (self.output, self.buffer, self.monitor),
             "Take": (row(self.record, self.keep, spacing=4),),
         }
@@ -116,6 +124,8 @@ class LivePanel(QWidget):
                 choice.value() if choice.count() else self._settings.text(f"{direction} device")
             )
             choice.offer(offered)
+            if isinstance(wanted, str):
+                wanted = devices.full_name(wanted, map(str, offered))
             choice.set_value(wanted if wanted in offered else "")
 
     def show_state(self, live: "Live | None", running: bool, busy: bool) -> None:
@@ -131,5 +141,6 @@ class LivePanel(QWidget):
         for widget in (self.learn, self.learn_from, self.monitor, self.record):
             widget.setEnabled(running)
         for widget in (self.freeze, self.reset):
-            widget.setEnabled(running and taught and self.model.value() != EXAMPLE)
+            widget.setVisible(self.model.value() not in (NETWORK, EXAMPLE))
+            widget.setEnabled(running and taught and not widget.isHidden())
         self.keep.setEnabled(bool(live and live.take.seconds))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from workbench.gui import theme
+from workbench.gui.keyboard import key_text
 from workbench.gui.panels.notices import Notices
 from workbench.gui.widgets import button, row
 
@@ -15,7 +16,7 @@ class LiveSign(QWidget):
 
     def __init__(self, show: Callable[[], object], stop: Callable[[], object]) -> None:
         super().__init__()
-        self.back = button("Live", "Show the live window (Ctrl+L).", show, "record")
+        self.back = button("Live", f"Show the live window ({key_text('Ctrl+L')}).", show, "record")
         self.back.setIcon(theme.icon("record", "error"))
         self.stop = button("Stop", "Stop taking in sound.", stop)
         self.setLayout(row(self.back, self.stop, spacing=2))

@@ -8,11 +8,12 @@ from PySide6.QtCore import QObject, Signal
 from workbench.core.errors import failure_text
 from workbench.document.live.take import NOISE_SECONDS
 from workbench.document.recording import Recording
-from workbench.gui.denoising.live_panel import EXAMPLE, LivePanel
+from workbench.gui.denoising.live_panel import EXAMPLE, NETWORK, LivePanel
 from workbench.gui.denoising.samples import SampleChooser
 from workbench.gui.panels.notices import Notices
 from workbench.gui.studio import Notice, Studio
 from workbench.gui.tasks import Task
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.hints import Example, Sound
 from workbench.methods.online_plca import OnlinePlcaParameters
@@ -32,9 +33,10 @@ class Teacher(QObject):
     def __init__(self, studio: Studio, panel: LivePanel, notices: Notices) -> None:
         super().__init__(panel)
         self._studio, self._panel, self._notices = studio, panel, notices
-        self.settings = OnlinePlcaParameters()
+        self.network, self.online_plca = DenoiseParameters(), OnlinePlcaParameters()
+        self.model = NETWORK  # or one of online PLCA's
         self.noise: Samples = ()
-        self.example: Samples = ()  # of the target; it takes the place of the settings' model
+        self.example: Samples = ()  # of the target; it takes the place of `model`
         self._pupil: Live | None = None
         self._hush_until: float | None = None  # in the take's time, while the room is listened to
         self._task: Task | None = None
@@ -43,6 +45,18 @@ class Teacher(QObject):
         panel.learn.clicked.connect(self._hush)
         panel.sources.aboutToShow.connect(lambda: self._chooser.fill(panel.sources))
         panel.model.chosen.connect(self._choose_model)
+
+    @property
+    def settings(self) -> DenoiseParameters | OnlinePlcaParameters:
+        if self.model == NETWORK:
+            return self.network
+        return replace(self.online_plca, model=self.model)
+
+    def adopt(self, settings: DenoiseParameters | OnlinePlcaParameters) -> None:
+        if isinstance(settings, DenoiseParameters):
+            self.network, self.model = settings, NETWORK
+        else:
+            self.online_plca, self.model = settings, settings.model
 
     @property
     def is_busy(self) -> bool:
@@ -78,7 +92,7 @@ class Teacher(QObject):
             self._chooser.take(NOISE, self._pupil.take.keep(NOISE_SECONDS, "from the input"))
 
     def show_model(self) -> None:
-        self._panel.model.set_value(EXAMPLE if self.example else self.settings.model)
+        self._panel.model.set_value(EXAMPLE if self.example else self.model)
 
     def _hush(self) -> None:
         if self._pupil:
@@ -95,9 +109,9 @@ class Teacher(QObject):
         if model == EXAMPLE:
             self.show_model()  # until there is one
             self._chooser.choose_file(TARGET)
-        elif self.example or model != self.settings.model:
+        elif self.example or model != self.model:
             self._panel.freeze.setChecked(False)  # or the new atoms would never learn
-            self.settings, self.example = replace(self.settings, model=model), ()
+            self.model, self.example = model, ()
             self._teach(self.noise, ())
 
     def _teach(self, noise: Samples, example: Samples) -> None:

@@ -1,4 +1,4 @@
-"""Live mode: noise removed from a microphone as it comes, with the dictionary learning in view."""
+"""Live mode: noise removed from a microphone as it comes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from workbench.document.recording import Recording
 from workbench.document.source import PALETTE
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
-from workbench.gui.denoising.live_panel import FILE, LivePanel
+from workbench.gui.denoising.live_panel import FILE, NETWORK, LivePanel
 from workbench.gui.denoising.live_signs import LiveSign, NoticeTray
 from workbench.gui.denoising.live_teacher import Teacher
 from workbench.gui.denoising.live_views import LiveGauge, Spectrograms
@@ -27,6 +27,7 @@ from workbench.gui.studio import Level, Notice, Offer
 from workbench.gui.tasks import Task
 from workbench.gui.widgets import column, holding, label, row, tip
 from workbench.gui.workspaces import SEPARATE
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.online_plca import OnlinePlcaParameters
 
@@ -36,9 +37,13 @@ if TYPE_CHECKING:
 _FRAME_MS = 60
 _PREFERRED_SIZE = QSize(1400, 820)
 _COLOURS = PALETTE[TARGET], PALETTE[NOISE]
+_NETWORK_AT_WORK = (
+    "A neural network, trained beforehand, keeps the speech. To watch a dictionary learn, choose "
+    "Online PLCA."
+)
 
 
-def _ready(settings: OnlinePlcaParameters) -> Steps["type[Live]"]:
+def _ready(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[Live]"]:
     from workbench.document.live.engine import Live, rehearse
 
     yield from rehearse(settings)
@@ -66,6 +71,8 @@ class LiveWindow(QWidget):
         self.status = label("", "dim")
         self.status.setToolTip(tip("The delay is worked out from what the devices report."))
         stage = column(row(label("Listen to", "dim"), self.listen, None, self.reduction), margin=10)
+        self.advice = label("", wrap=True)  # in place of the atoms, which the network does not show
+        stage.addWidget(self.advice)
         for widget, stretch in ((self.atoms, 5), (self.gauge, 0), (self.spectrograms, 3)):
             stage.addWidget(widget, stretch)
         stage.addLayout(row(None, self.status))
@@ -114,12 +121,12 @@ class LiveWindow(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not (event.spontaneous() or self.running):
             form = self._parts.method_panel.form.parameters()
-            if isinstance(form, OnlinePlcaParameters):
-                self._teacher.settings = form
+            if isinstance(form, DenoiseParameters | OnlinePlcaParameters):
+                self._teacher.adopt(form)
                 self.reduction.show_value(form.reduction)
             self._teacher.show_model()
-            self.panel.alpha.setValue(self._teacher.settings.alpha)
-            self.panel.threshold.setValue(self._teacher.settings.threshold)
+            self.panel.alpha.setValue(self._teacher.online_plca.alpha)
+            self.panel.threshold.setValue(self._teacher.online_plca.threshold)
             self._list_devices()
             self._refresh()
 
@@ -238,11 +245,13 @@ class LiveWindow(QWidget):
     def _set_recording(self, on: bool) -> None:
         if self.live and on:
             with self._reporting():
-                self.live.take.begin()
+                self.live.take.begin(self._parts.live_takes.new_file)
         elif self.live:
             with self._reporting():
                 self.live.take.write()
-            self._add(self.live.take.end())
+            take = self.live.take.end()
+            self._add(take)
+            self._parts.live_takes.finish(take)
 
     def _keep(self) -> None:
         if self.live:
@@ -265,6 +274,8 @@ class LiveWindow(QWidget):
             live.take.write()
         except WorkbenchError:
             self.panel.record.setChecked(False)  # which says why, and keeps what was written
+        while live.take.notices:
+            self._say(live.take.notices.pop())
         while live.notices:
             self._say(live.notices.popleft())
         if not live.is_silent:
@@ -288,11 +299,15 @@ class LiveWindow(QWidget):
         panel.noise.setText(teacher.state)
         self.status.setText(_figures(live) if live and running else "")
         self.sign.show_state(_doing(live) if live and running else "")
+        network = panel.model.value() == NETWORK
+        self.atoms.setVisible(not network)
+        self.advice.setVisible(network)
         if live is None or not (running or taught):
             waiting = (
                 "Getting ready…" if self._is_starting() else "Choose an input and press Start."
             )
             self.atoms.show_moment(None, _COLOURS, waiting)
+            self.advice.setText(waiting)
             return
         sight = live.sight()
         if not taught:
@@ -302,6 +317,7 @@ class LiveWindow(QWidget):
             state = f"from {teacher.example[0].name}"
         else:
             state = "stopped" if not running else "frozen" if live.frozen else "learning"
+        self.advice.setText(_NETWORK_AT_WORK if taught else state)
         self.atoms.show_moment(sight.moment, _COLOURS, state)
         self.gauge.show_trace(sight.trace)
         heard = self._listening if live.speakers else ""

@@ -9,6 +9,7 @@ from workbench.document.fitting import Request, default_sources
 from workbench.document.run import Run
 from workbench.gui.parts import Parts
 from workbench.methods import method_named
+from workbench.methods.denoise import DENOISE
 from workbench.methods.denoising import NOISE, is_noise_mark
 from workbench.methods.hints import Example, Hint, Mark, Sound
 from workbench.methods.method import Takes
@@ -76,7 +77,7 @@ class NoiseHints(QObject):
 
     def _show_method(self) -> None:
         if Takes.NOISE not in self.takes:
-            self._parts.method_panel.choose_method("online-plca")
+            self._parts.method_panel.choose_method(DENOISE.name)
 
     def _follow(self) -> None:
         """Hints that come into view without a run, as when a session opens, bring their method."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from workbench.audio import devices
 from workbench.audio.capture import Microphone
 from workbench.core.steps import Steps
 from workbench.document.live.take import NOISE_SECONDS, record_noise
@@ -92,6 +93,7 @@ class NoisePanel(QWidget):
 
 
 def _recorded(device: str | None) -> Steps[Recording]:
+    devices.rescan()
     return (yield from record_noise(Microphone(device)))
 
 

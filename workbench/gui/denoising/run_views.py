@@ -10,13 +10,17 @@ from workbench.core.arrays import Floats
 from workbench.core.display.view import clock_text
 from workbench.document.edits import change_source, solo_only
 from workbench.document.run import Run
+from workbench.document.source import PALETTE
 from workbench.gui import theme
 from workbench.gui.denoising import gauge
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
+from workbench.gui.monitor import Monitor
 from workbench.gui.parts import Parts
+from workbench.gui.studio import Studio
 from workbench.gui.viewers.canvas import TimeCanvas
 from workbench.gui.widgets import column, label, tip
+from workbench.methods.denoise import DENOISE
 from workbench.methods.denoising import NOISE, TARGET
 from workbench.methods.learning import Learning, Trace
 from workbench.methods.plca import PLCA
@@ -26,40 +30,42 @@ def with_setting(run: Run, name: str, value: float) -> Run:
     return replace(run, parameters=replace(run.parameters, **{name: value}))
 
 
-def _colours(run: Run) -> tuple[str, str]:
+def _colours(run: Run | None) -> tuple[str, str]:
+    """Of the target and the noise. A fit under way has no run yet."""
+    if run is None:
+        return PALETTE[TARGET], PALETTE[NOISE]
     return run.source(run.owners[TARGET]).colour, run.source(run.owners[NOISE]).colour
 
 
 class LearningView(AtomsView):
+    """Not for `denoise`, whose result comes from its network and not from what its atoms learn."""
+
     def __init__(self, parts: Parts) -> None:
         super().__init__()
-        self._studio, self._monitor, self._splitter = (
-            parts.studio,
-            parts.monitor,
-            parts.stage.picture,
-        )
+        self._studio, self._monitor = parts.studio, parts.monitor
         self.hide()
         self._studio.pictures_changed.connect(self._refresh)
-        self._monitor.moved.connect(self._follow_playhead)
+        self._monitor.moved.connect(self._refresh)
 
     def _refresh(self) -> None:
-        appearing = self.isHidden()
-        self.setVisible(self._studio.pictures.get(Learning) is not None)
-        if appearing and not self.isHidden():
-            sizes = self._splitter.sizes()
-            sizes[0], sizes[self._splitter.indexOf(self)] = 6600, 3400
-            self._splitter.setSizes(sizes)
-        self._follow_playhead()
-
-    def _follow_playhead(self) -> None:
-        learning, run = self._studio.pictures.get(Learning), self._studio.run
-        if learning and run:
-            start, stop = self._studio.pictured_span
-            seconds = min(max(self._monitor.seconds, start), stop)
+        studio = self._studio
+        learning, run = studio.pictures.get(Learning), studio.pictured_run
+        self.setVisible(learning is not None and studio.pictured_method is not DENOISE)
+        if learning and not self.isHidden():
+            start, stop = studio.pictured_span
+            seconds = min(max(_present(studio, self._monitor), start), stop)
             state = f"as learned by {clock_text(seconds, 1)}"
-            if run.method is PLCA:
+            if studio.pictured_method is PLCA:
                 state = "learned beforehand"
             self.show_moment(learning.at(seconds - start), _colours(run), state)
+
+
+def _present(studio: Studio, monitor: Monitor) -> float:
+    """The playhead's time or, during a fit, the time that it has reached."""
+    learning = studio.pictures.get(Learning)
+    if learning and studio.pictured_run is None:
+        return studio.pictured_span[0] + len(learning.lights) * float(learning.frame_seconds)
+    return monitor.seconds
 
 
 class RunControls(QWidget):
@@ -123,9 +129,11 @@ class GaugeStrip(TimeCanvas):
             self.update()
 
     def _threshold(self) -> float | None:
-        learning, run = self.studio.pictures.get(Learning), self.studio.run
-        if not (learning and run and learning.buffer_frames):
+        learning, run = self.studio.pictures.get(Learning), self.studio.pictured_run
+        if not (learning and learning.buffer_frames):
             return None
+        if run is None:
+            return float(learning.threshold)
         return run.parameters.values()["threshold"] if self._dragged is None else self._dragged
 
     def _box(self) -> QRectF:
@@ -135,11 +143,12 @@ class GaugeStrip(TimeCanvas):
         learning, offset = self.studio.pictures.get(Learning), self.studio.pictured_span[0]
         assert learning
         times = self.studio.view.times(self.pixels(self.width())) - offset
-        return learning.trace(times[0], times[-1], self.monitor.seconds - offset), times
+        now = _present(self.studio, self.monitor) - offset
+        return learning.trace(times[0], times[-1], now), times
 
     def draw(self, painter: QPainter) -> None:
-        if self.studio.run and self.studio.pictures.get(Learning):
-            colour = theme.ink(_colours(self.studio.run)[0])
+        if self.studio.pictures.get(Learning):
+            colour = theme.ink(_colours(self.studio.pictured_run)[0])
             gauge.draw_curve(painter, self._box(), *self._trace(), colour)
             painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))
 
@@ -149,7 +158,8 @@ class GaugeStrip(TimeCanvas):
         super().draw_overlay(painter)
 
     def _is_on_line(self, event: QMouseEvent) -> bool:
-        return gauge.is_on_threshold(event.position().y(), self._box(), self._threshold())
+        movable = self._threshold() if self.studio.pictured_run else None
+        return gauge.is_on_threshold(event.position().y(), self._box(), movable)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._is_on_line(event):
@@ -172,3 +182,4 @@ class GaugeStrip(TimeCanvas):
             super().mouseReleaseEvent(event)
         elif dragged != self._threshold():
             self._fits.refit("Move the threshold", with_setting(run, "threshold", dragged))
+            self.update()

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from workbench.gui.commands import Commands
+from workbench.gui.keyboard import key_text
 from workbench.gui.widgets import Scrolling, label, row
 
 Entry = tuple[Sequence[str], str]  # keys or gestures, and what they do
@@ -41,7 +42,7 @@ _OTHERS: dict[str, Sequence[Entry]] = {
         (("R", *_DIGITS), "Hear the reference, or that sound"),
         (("Left", "Right"), "The previous or the next sound"),
         (("Up", "Down"), "Rate it higher or lower"),
-        (("PgUp", "PgDown"), "By ten; so do Shift+Up, Shift+Down"),
+        (("PgUp", "PgDown", "Shift+Up", "Shift+Down"), "By ten"),
         (("Ctrl+Return",), "Go to the next page"),
         (("Ctrl+Shift+O",), "The organiser's controls"),
     ),
@@ -51,10 +52,10 @@ _OTHERS: dict[str, Sequence[Entry]] = {
         (("Drag",), "Select a span of time"),
         (("Ctrl+click", "Shift+click"), "Add a component, or a range"),
         (("Double-click",), "Hear a component, or reset a fader"),
-        (("Ctrl+wheel",), "Zoom time at the pointer"),
+        (("Ctrl+wheel", "Pinch"), "Zoom time at the pointer"),
         (("Shift+wheel",), "Scroll time"),
         (("Alt+wheel",), "Zoom frequency"),
-        (("Wheel",), "On the frequency axis, zoom it"),
+        (("Wheel", "Pinch"), "On the frequency axis, zoom it"),
     ),
 }
 
@@ -88,7 +89,9 @@ def _sections(commands: Commands) -> dict[str, list[Entry]]:
             if action.shortcuts() and action in menu.actions()
         ]
     for title, entries in _OTHERS.items():
-        sections.setdefault(title, []).extend(entries)
+        sections.setdefault(title, []).extend(
+            ([key_text(key) for key in keys], what) for keys, what in entries
+        )
     return sections
 
 

@@ -5,9 +5,8 @@ from functools import cache
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.denoising.noise_panel import MARK, MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls, with_setting
+from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
 from workbench.gui.parts import Parts
-from workbench.gui.widgets import Number
 
 LIVE = "Remove noise live"
 
@@ -39,36 +38,27 @@ def install(parts: Parts) -> None:
         lambda: live_window().bring_up(),
         keys="Ctrl+L",
         icon="microphone",
-        help="Clean a microphone as it comes, and watch the dictionary learn",
+        help="Clean a microphone as it comes, with the neural network or with online PLCA",
         workspace=None,
     )
     parts.method_panel.extras.addWidget(NoisePanel(parts, hints))
     parts.stage.add_strip(MarkStrip(parts, hints))
     parts.stage.add_strip(GaugeStrip(parts))
-    parts.stage.add_below(LearningView(parts))
+    parts.stage.add_below(LearningView(parts), height=0.52)
     parts.sources.footer.addWidget(RunControls(parts))
     _link_form(parts, hints)
 
 
 def _link_form(parts: Parts, hints: NoiseHints) -> None:
-    """The form's reduction acts on the run at once, and the form follows what is dragged."""
-    panel, linked, shown = parts.method_panel, set[Number](), dict[str, float]()
-
-    def reduce(decibels: float) -> None:
-        run = hints.run
-        if run and run.parameters.values()["reduction"] != decibels:
-            parts.studio.edit_run("Change the reduction", with_setting(run, "reduction", decibels))
+    """The form follows what is dragged elsewhere, so that the next run has the same values."""
+    panel, shown = parts.method_panel, dict[str, float]()
 
     def follow() -> None:
         run = hints.run
-        for name in ("reduction", "threshold"):
-            editor = panel.form.editors.get(name)
-            if run and run.method.name == panel.methods.value() and isinstance(editor, Number):
-                if shown.get(name) != (value := run.parameters.values()[name]):
+        if run and run.method.name == panel.methods.value():
+            for name, value in run.parameters.values().items():
+                if name in ("reduction", "threshold") and shown.get(name) != value:
                     shown[name] = value
-                    editor.setValue(value)
-                if name == "reduction" and editor not in linked:
-                    linked.add(editor)
-                    editor.editingFinished.connect(lambda editor=editor: reduce(editor.value()))
+                    panel.form.show_values({name: value})
 
     parts.studio.changed.connect(follow)

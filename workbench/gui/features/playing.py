@@ -122,10 +122,11 @@ def _fill_devices(parts: Parts, menu: QMenu) -> None:
         names = devices.device_names("output")
     except WorkbenchError:
         names = []
+    chosen = monitor.device and devices.full_name(monitor.device, names)
     for name in (None, *names):
         action = menu.addAction(menu_text(name or "System default"))
         action.setCheckable(True)
-        action.setChecked(name == monitor.device)
+        action.setChecked(name == chosen)
         action.triggered.connect(lambda _=False, name=name: monitor.set_device(name))
     if not names:
         menu.addAction("No sound device was found").setEnabled(False)

@@ -11,6 +11,7 @@ from workbench.document.channels import open_as_channels, pick_channels
 from workbench.document.recording import Recording
 from workbench.gui.dialogs.base import AUDIO_FILTER
 from workbench.gui.dialogs.channels_dialog import ChannelsDialog, channel_texts
+from workbench.gui.keyboard import key_text
 from workbench.gui.panels.scatter_panel import ScatterPanel
 from workbench.gui.parts import Parts
 
@@ -57,9 +58,8 @@ def _open_as_channels(parts: Parts) -> None:
     title = "Open as the channels of one recording"
     names, _ = QFileDialog.getOpenFileNames(parts.window, title, folder, AUDIO_FILTER)
     if len(names) == 1:
-        parts.studio.notify(
-            "Select all the channels' files at once, with Ctrl or Shift.", "warning"
-        )
+        keys = f"{key_text('Ctrl')} or {key_text('Shift')}"
+        parts.studio.notify(f"Select all the channels' files at once, with {keys}.", "warning")
     elif names:
         # Dialogs give the files in no set order. Numeric, so that "mic 10" follows "mic 9".
         collator = QCollator(QLocale(QLocale.Language.English))

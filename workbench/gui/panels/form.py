@@ -1,5 +1,6 @@
 """A method's form, made from its parameters."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -17,34 +18,42 @@ class Form(QWidget):
 
     resized = Signal()
 
-    def __init__(self, kind: type[Parameters]) -> None:
+    def __init__(self, kind: type[Parameters], without: Collection[str] = ()) -> None:
         super().__init__()
         self.setObjectName("form")
         self._kind = kind
-        self.editors = {field.name: _editor(field) for field in kind.fields()}
-        basic = self._grid([field for field in kind.fields() if field.basic])
-        self._advanced = holding(self._grid([field for field in kind.fields() if not field.basic]))
+        fields = [field for field in kind.fields() if field.name not in without]
+        self.editors = {field.name: _editor(field) for field in fields}
+        self._unshown: dict[str, Any] = {}  # the values of the settings in `without`
+        basic = self._grid([field for field in fields if field.basic])
+        self._advanced = holding(self._grid([field for field in fields if not field.basic]))
         self.fold = button(
             "Advanced", "Show or hide the other settings.", None, "menu-right", "fold"
         )
         self.fold.setCheckable(True)
         self.fold.toggled.connect(self._unfold)
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
-        self.fold.setVisible(any(not field.basic for field in kind.fields()))
+        self.fold.setVisible(any(not field.basic for field in fields))
         self._unfold(False)
         self.show_parameters(kind())
 
     def parameters(self) -> Parameters:
-        return self._kind(**{name: _value(editor) for name, editor in self.editors.items()})
+        shown = {name: _value(editor) for name, editor in self.editors.items()}
+        return self._kind(**shown, **self._unshown)
 
     def reset(self) -> None:
         self.show_parameters(self._kind())
         self.fold.setChecked(False)
 
     def show_parameters(self, parameters: Parameters) -> None:
-        for name, value in parameters.values().items():
-            editor = self.editors[name]
-            if isinstance(editor, QCheckBox):
+        self.show_values(parameters.values())
+
+    def show_values(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            editor = self.editors.get(name)
+            if editor is None:
+                self._unshown[name] = value
+            elif isinstance(editor, QCheckBox):
                 editor.setChecked(value)
             elif isinstance(editor, Choice):
                 editor.set_value(value)

@@ -11,6 +11,7 @@ from workbench.document.fitting import Request
 from workbench.document.run import Stem
 from workbench.gui import theme
 from workbench.gui.fits import Fits
+from workbench.gui.keyboard import key_text
 from workbench.gui.panels.form import Form
 from workbench.gui.studio import Studio
 from workbench.gui.widgets import Choice, Scrolling, button, column, label, row
@@ -46,11 +47,17 @@ class MethodPanel(QWidget):
         self._settings.setMinimumHeight(90)
         self._input = label("", wrap=True)
 
-        self.run_button = button("Run", "Fit the method (Ctrl+R).", self.run, role="primary")
+        self.run_button = button(
+            "Run", f"Fit the method ({key_text('Ctrl+R')}).", self.run, role="primary"
+        )
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.pause_button = button("", "Pause or resume.", self.toggle_pause, "pause")
-        self.step_button = button("Step", "Fit one iteration at a time (.).", self.step)
-        self.cancel_button = button("", "Cancel (Esc).", fits.cancel, "close", "flat")
+        self.step_button = button(
+            "Step", "Fit one iteration, or a few frames, at a time (.).", self.step
+        )
+        self.cancel_button = button(
+            "", f"Cancel ({key_text('Esc')}).", fits.cancel, "close", "flat"
+        )
         self.extend_button = button(
             "Apply to whole",
             "Extend this run from its selection to the whole recording, with the same "
@@ -87,7 +94,8 @@ class MethodPanel(QWidget):
     def choose_method(self, name: str) -> None:
         method = method_named(name)
         if name not in self._forms:
-            self._forms[name] = Form(method.parameters)
+            elsewhere = [field.name for field in method.parameters.fields() if field.beside_result]
+            self._forms[name] = Form(method.parameters, without=elsewhere)
             self._forms[name].resized.connect(self.fit_height)
             self._fields.addWidget(self._forms[name])
         for each, form in self._forms.items():

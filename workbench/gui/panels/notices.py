@@ -1,10 +1,14 @@
 """Messages that lie over the status bar, where they hide none of the work and block nothing."""
 
+from collections import defaultdict
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
+from workbench.gui.keyboard import key_text
 from workbench.gui.studio import Notice
 from workbench.gui.widgets import button, column, label, menu_text, row, tip
+from workbench.gui.workspaces import SEPARATE
 
 _MOST = 3
 _DONE_MS, _NOTE_MS = 6000, 25_000
@@ -18,6 +22,8 @@ class Notices(QWidget):
         self._over, self._share = over, share
         self._at_top = False
         self._cards: dict[str, QFrame] = {}
+        self._workspace = SEPARATE
+        self._notices: dict[str, dict[str, Notice]] = defaultdict(dict)  # by workspace and text
         self._column = column(spacing=2)
         self.setLayout(self._column)
         self.hide()
@@ -27,10 +33,23 @@ class Notices(QWidget):
     def texts(self) -> list[str]:
         return list(self._cards)
 
+    def show_workspace(self, name: str) -> None:
+        """The notices of the one that is left wait there, but for those that only confirm."""
+        waiting = self._notices[self._workspace].items()
+        kept = {text: notice for text, notice in waiting if notice.level != "done"}
+        self.clear()
+        self._notices[self._workspace], self._workspace = kept, name
+        for notice in self._notices.pop(name, {}).values():
+            self.add(notice)
+
     def add(self, notice: Notice) -> None:
+        if notice.workspace and notice.workspace != self._workspace:
+            self._notices[notice.workspace][notice.text] = notice
+            return
         self.remove(notice.text)
         for old in self.texts[: -_MOST + 1]:
             self.remove(old)
+        self._notices[self._workspace][notice.text] = notice
         card = self._cards[notice.text] = QFrame()
         card.setObjectName("notice")
         card.setProperty("level", notice.level)
@@ -49,7 +68,13 @@ class Notices(QWidget):
             offer.clicked.connect(lambda: accept())
             layout.addWidget(offer)
         layout.addWidget(
-            button("", "Dismiss (Esc)", lambda: self.remove(notice.text), "close", "flat")
+            button(
+                "",
+                f"Dismiss ({key_text('Esc')})",
+                lambda: self.remove(notice.text),
+                "close",
+                "flat",
+            )
         )
         card.setLayout(layout)
         self._column.addWidget(card)
@@ -61,6 +86,7 @@ class Notices(QWidget):
 
     def remove(self, text: str) -> None:
         if card := self._cards.pop(text, None):
+            del self._notices[self._workspace][text]
             self._column.removeWidget(card)
             card.hide()
             card.deleteLater()
@@ -69,6 +95,10 @@ class Notices(QWidget):
     def clear(self) -> None:
         for text in self.texts:
             self.remove(text)
+
+    def clear_everywhere(self) -> None:
+        self.clear()
+        self._notices.clear()
 
     def stand_at_top(self, at_top: bool) -> None:
         """For when there is no status bar, and the foot of the window holds controls."""

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from workbench.core.display.view import clock_text, frequency_text
 from workbench.gui.fits import Fits
+from workbench.gui.keyboard import key_text
 from workbench.gui.monitor import Monitor
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
@@ -20,7 +21,7 @@ class StatusBar(QStatusBar):
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._progress = QProgressBar(maximum=1000, textVisible=False)
         self._progress.setFixedSize(120, 10)
-        self._cancel = button("", "Cancel (Esc)", self.cancel_job, "close", "flat")
+        self._cancel = button("", f"Cancel ({key_text('Esc')})", self.cancel_job, "close", "flat")
         self.setContentsMargins(8, 0, 8, 0)
         self.addPermanentWidget(self._audio)
         self.addPermanentWidget(self.readout, 1)

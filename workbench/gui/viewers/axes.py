@@ -1,6 +1,6 @@
 """The time ruler and the frequency ruler."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
 from workbench.gui import theme
@@ -59,9 +59,12 @@ class FrequencyAxis(Canvas):
                 QRectF(0, y, self.width() - 5, line), Qt.AlignmentFlag.AlignRight, text
             )
 
+    def zoom(self, factor: float, at: QPointF) -> None:
+        up = min((self.height() - at.y()) / self._spectrogram.height(), 1)
+        self._studio.look_at(self._studio.view.zoomed_in_frequency(factor, up))
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        up = min((self.height() - event.position().y()) / self._spectrogram.height(), 1)
-        self._studio.look_at(self._studio.view.zoomed_in_frequency(1.3 ** notches(event), up))
+        self.zoom(1.3 ** notches(event), event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._studio.look_at(self._studio.view.zoomed_in_frequency(1e-3, 0))

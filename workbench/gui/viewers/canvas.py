@@ -1,5 +1,6 @@
 """Widgets that paint themselves once and keep the picture, so that a moving playhead is cheap."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from PySide6.QtGui import (
     QColor,
     QImage,
     QMouseEvent,
+    QNativeGestureEvent,
     QPainter,
     QPaintEvent,
     QPixmap,
@@ -24,6 +26,7 @@ from workbench.gui.studio import Studio
 
 _ZOOM_PER_NOTCH = 1.3
 _SCROLL_PER_NOTCH = 0.12
+_PINCH = Qt.NativeGestureType.ZoomNativeGesture
 _RESTYLING = QEvent.Type.StyleChange, QEvent.Type.FontChange, QEvent.Type.DevicePixelRatioChange
 
 
@@ -96,7 +99,13 @@ class Canvas(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() in _RESTYLING:
             self.restyled()
+        elif isinstance(event, QNativeGestureEvent) and event.gestureType() == _PINCH:
+            self.zoom(math.exp(event.value()), event.position())
+            return True
         return super().event(event)
+
+    def zoom(self, factor: float, at: QPointF) -> None:
+        """What a pinch on a trackpad does: nothing, unless a subclass has an axis to zoom."""
 
     def restyled(self) -> None:
         """The theme, the type or the screen has changed."""
@@ -105,7 +114,8 @@ class Canvas(QWidget):
 
 class TimeCanvas(Canvas):
     """A canvas on the shared time axis, with the playhead, the selection and the mouse habits
-    of audio editors: click seeks, drag selects, Ctrl+wheel zooms, Shift+wheel scrolls."""
+    of audio editors: click seeks, drag selects, Ctrl+wheel or a pinch zooms, and Shift+wheel
+    scrolls."""
 
     def __init__(self, studio: Studio, monitor: Monitor) -> None:
         super().__init__()
@@ -203,12 +213,15 @@ class TimeCanvas(Canvas):
                 self.monitor.enter_selection()
         self._press = self._anchor = None
 
+    def zoom(self, factor: float, at: QPointF) -> None:
+        across = min(max(self.across(at.x()), 0), 1)
+        self.studio.look_at(self.studio.view.zoomed(factor, across))
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         view, keys = self.studio.view, event.modifiers()
         sideways = abs(event.angleDelta().x()) > abs(event.angleDelta().y())
         if keys & Qt.KeyboardModifier.ControlModifier:
-            across = min(max(self.across(event.position().x()), 0), 1)
-            self.studio.look_at(view.zoomed(_ZOOM_PER_NOTCH ** notches(event), across))
+            self.zoom(_ZOOM_PER_NOTCH ** notches(event), event.position())
         elif keys & Qt.KeyboardModifier.ShiftModifier or (sideways and not keys):
             turned = event.angleDelta().x() / 120 if sideways else notches(event)
             self.studio.look_at(view.scrolled(-_SCROLL_PER_NOTCH * turned))

@@ -12,10 +12,13 @@ from workbench.gui.viewers.dictionary import Dictionary
 from workbench.gui.viewers.lane_model import LaneModel
 from workbench.gui.viewers.looks import Looks
 from workbench.gui.viewers.overview import Overview
+from workbench.gui.viewers.panes import Panes
 from workbench.gui.viewers.spectrogram import Spectrogram
 from workbench.gui.viewers.strips import Strips
 from workbench.gui.viewers.view_bar import ViewBar
 from workbench.gui.widgets import column, holding, row
+
+_LOWER_HEIGHT = 2 / 3  # of a viewer under the spectrogram, relative to all that is above it
 
 
 class Stage(QWidget):
@@ -46,13 +49,15 @@ class Stage(QWidget):
 
         self._timeline = column(self.overview, self.time_axis, strips, spacing=0)
         self._timeline.addWidget(self.spectrogram, 1)
-        across = _splitter(Qt.Orientation.Horizontal, self.dictionary, holding(self._timeline))
+        across = QSplitter(childrenCollapsible=False, handleWidth=6)
+        across.addWidget(self.dictionary)
+        across.addWidget(holding(self._timeline))
         across.setStretchFactor(0, 1)
         across.setStretchFactor(1, 1)
         across.setSizes([2650, 7350])
         upper = holding(row(self.frequency_axis, across, spacing=0))
-        self.picture = _splitter(Qt.Orientation.Vertical, upper, self.activations)
-        self.picture.setSizes([6000, 4000])
+        self.picture = Panes(upper)
+        self.picture.add(self.activations, _LOWER_HEIGHT)
         layout = column(self.bar, margin=8)
         layout.addWidget(self.picture, 1)
         self.setLayout(layout)
@@ -68,19 +73,11 @@ class Stage(QWidget):
         self.added.append(widget)
         self._timeline.insertWidget(self._timeline.count() - 1, widget)
 
-    def add_below(self, widget: QWidget) -> None:
+    def add_below(self, widget: QWidget, height: float = _LOWER_HEIGHT) -> None:
         """Add a viewer under the spectrogram, as wide as the stage."""
         self.added.append(widget)
-        self.picture.addWidget(widget)
-        self.picture.setSizes([6000] + [4000] * (self.picture.count() - 1))
+        self.picture.add(widget, height)
 
     def _show_what_exists(self) -> None:
         for viewer in (self.dictionary, self.activations):
             viewer.setVisible(self.lanes.lanes is not None)
-
-
-def _splitter(orientation: Qt.Orientation, *widgets: QWidget) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=6)
-    for widget in widgets:
-        splitter.addWidget(widget)
-    return splitter

@@ -1,6 +1,8 @@
 """Removing a noise from a recording: learn it, then go through the frames in order."""
 
 from collections.abc import Generator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +13,15 @@ from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.separator import Noise, Separator
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
-from workbench.core.steps import Steps, portion
+from workbench.core.steps import Steps, portion, relay
 from workbench.core.threads import spans
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.denoising import NOISE, TARGET, is_noise_mark
 from workbench.methods.fitting.noise_sample import Heard, Span, frames_in, hear, kept_frames
 from workbench.methods.fitting.noise_spans import propose_spans
 from workbench.methods.fitting.separators import (
     bands_for,
     learn_noise,
-    model_of,
     online_separator,
     plca_separator,
 )
@@ -27,6 +29,7 @@ from workbench.methods.fitting.watcher import Watcher
 from workbench.methods.hints import Example, Mark, Sound
 from workbench.methods.learning import Learning
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
+from workbench.methods.pictures import Pictures
 from workbench.methods.plca import PlcaParameters
 from workbench.methods.results.denoised import DenoisedResult
 
@@ -37,21 +40,29 @@ _SILENCE = "This audio is silent, so there is nothing to separate."
 
 
 def solve(job: Job[Any]) -> Solving:
+    prepared = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
+    preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
+    separator, heard, proposed = yield from preparing
+    result = yield from _separate(job, separator, proposed, kept_frames(heard.frames), prepared)
+    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), heard.notices)
+
+
+def _prepare(
+    job: Job[Any], end: float
+) -> Generator[Progress, None, tuple[Separator, Heard, list[Span]]]:
+    """The separator, the noise's frames with all notices, and the spans that were proposed."""
     settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
-    learned = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
-    heard, proposed = yield from _hear_noise(job, bands, 0.6 * learned)
+    heard, proposed = yield from _hear_noise(job, bands, 0.6 * end)
     steps = learn_noise(settings, heard.frames)
-    noise = yield from staged(steps, "Learning the noise", 0.6 * learned, 0.7 * learned)
+    noise = yield from staged(steps, "Learning the noise", 0.6 * end, 0.7 * end)
     notices = heard.notices + _unused(job)
     if isinstance(settings, PlcaParameters):
         fitting = _learn_target(job, bands, noise)
-        separator, more = yield from staged(fitting, "Learning the target", 0.7 * learned, learned)
+        separator, more = yield from staged(fitting, "Learning the target", 0.7 * end, end)
         notices += more
     else:
         separator = online_separator(settings, bands, noise)
-    separating = _separate(job, separator, proposed, kept_frames(heard.frames))
-    result = yield from staged(separating, "Separating", learned, 1)
-    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), notices)
+    return separator, Heard(heard.frames, notices), proposed
 
 
 def _unused(job: Job[Any]) -> tuple[str, ...]:
@@ -81,18 +92,19 @@ def _hear_noise(
     marks = [(h.start, h.stop) for h in job.hints if isinstance(h, Mark) and is_noise_mark(h)]
     proposed: list[Span] = []
     whole, offset = _whole(job.signal)
+    speech = isinstance(job.parameters, DenoiseParameters)
     if not samples and not marks:
         if previous and isinstance(previous.result, DenoisedResult):
             moved = _whole(previous.result.signal)[1] - offset
             proposed = [(a + moved, b + moved) for a, b in previous.result.proposed.tolist()]
         if not proposed:
-            search = propose_spans(job.signal, model_of(job.parameters) == "speech")
+            search = propose_spans(job.signal, speech)
             proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
     within = [(start + offset, stop + offset) for start, stop in marks or proposed]
     steps = hear("noise", bands, samples, (whole, within) if within else None)
     heard = yield from staged(steps, "Learning the noise", 0.8 * end, end)
     if proposed:
-        which = "without speech" if model_of(job.parameters) == "speech" else "that are quietest"
+        which = "without speech" if speech else "that are quietest"
         notice = (
             f"No noise was marked, so it was learned from the parts {which}: "
             f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
@@ -117,45 +129,50 @@ def _learn_target(
 
 
 def _separate(
-    job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats
-) -> Steps[DenoisedResult]:
+    job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats, begin: float
+) -> Generator[Progress, None, DenoisedResult]:
+    """The pass over the frames, which is the part of the fit from `begin` on."""
     bands, watcher = separator.bands, Watcher(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
     if isinstance(job.parameters, PlcaParameters):  # its atoms never change
         step = count
-    masks = job.allocate((count, bands.count), np.uint8)
-    lights = job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8)
-    gauge, learned, energies = np.zeros(count, np.float32), np.zeros(count, bool), np.zeros(2)
-    snapshots, shown = [], []
-    for start, stop in spans(0, count, step):
-        snapshots.append(watcher.snapshot())
-        shown.append(watcher.shown)
-        for first, last in spans(start, stop, _CHUNK):
-            frames = frames_of(job.signal, bands, first, last)
-            verdict = separator.separate(frames)
-            masks[first:last] = np.rint(255 * verdict.masks)
-            lights[first:last] = watcher.lights(verdict)
-            gauge[first:last], learned[first:last] = verdict.gauge, verdict.learned
-            kept = verdict.masks * frames.magnitudes
-            energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
-            yield last / count
-    if not energies.any():
-        raise WorkbenchError(_SILENCE)
+    masks, energies = job.allocate((count, bands.count), np.uint8), np.zeros(2)
+    first_atoms, stretches = watcher.drawn(separator.first_atoms), spans(0, count, step)
     learning = Learning(
         bands.frequencies,
         watcher.drawn(separator.noise_atoms),
-        watcher.drawn(separator.first_atoms),
-        np.array(snapshots),
-        np.array(shown, np.int16),
-        lights,
-        gauge,
-        learned,
+        first_atoms,
+        np.zeros((len(stretches), len(watcher.shown), first_atoms.shape[1]), np.uint8),
+        np.zeros((len(stretches), len(watcher.shown)), np.int16),
+        job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8),
+        np.zeros(count, np.float32),
+        np.zeros(count, bool),
         np.array(step),
         np.array(bands.frame_seconds),
         np.array(separator.threshold or 0.0),
         np.array(separator.buffer_frames),
     )
+
+    def pictures(frames_done: int) -> Pictures:
+        return Pictures(learning.until(frames_done))
+
+    for index, (start, stop) in enumerate(stretches):
+        learning.snapshots[index] = watcher.snapshot()
+        learning.shown[index] = watcher.shown
+        for first, last in spans(start, stop, _CHUNK):
+            frames = frames_of(job.signal, bands, first, last)
+            verdict = separator.separate(frames)
+            masks[first:last] = np.rint(255 * verdict.masks)
+            learning.lights[first:last] = watcher.lights(verdict)
+            learning.gauge[first:last] = verdict.gauge
+            learning.learned[first:last] = verdict.learned
+            kept = verdict.masks * frames.magnitudes
+            energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
+            done = begin + (1 - begin) * last / count
+            yield Progress(done, "Separating", partial(pictures, last))
+    if not energies.any():
+        raise WorkbenchError(_SILENCE)
     spans_ = np.array(proposed).reshape(-1, 2)
     return DenoisedResult(
         job.signal, bands, masks, energies / energies.sum(), spans_, learning, sample

@@ -13,10 +13,12 @@ from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
 from workbench.core.denoising.separator import Noise, Separator
 from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.steps import Steps
+from workbench.methods.denoise import DenoiseParameters
 from workbench.methods.online_plca import OnlinePlcaParameters
 from workbench.methods.plca import PlcaParameters
 
-Settings = OnlinePlcaParameters | PlcaParameters
+OnlineSettings = DenoiseParameters | OnlinePlcaParameters  # these need only the noise beforehand
+Settings = OnlineSettings | PlcaParameters
 
 _MODEL = files("workbench.resources") / "speech_model.npz"
 
@@ -26,27 +28,24 @@ def speech_model() -> Mapping[str, Array]:
         return dict(np.load(file))
 
 
-def model_of(settings: Settings) -> str:
-    return settings.model if isinstance(settings, OnlinePlcaParameters) else "plca"
-
-
 def bands_for(settings: Settings, rate: int) -> Bands:
-    return Bands(rate, fine=model_of(settings) != "speech")
+    return Bands(rate, fine=not isinstance(settings, DenoiseParameters))
 
 
 def learn_noise(settings: Settings, frames: Floats) -> Steps[Noise]:
-    if model_of(settings) == "speech":
+    if isinstance(settings, DenoiseParameters):
         atoms = typical_noise(frames, settings.seed).atoms
     else:
-        learn = learn_power_atoms if model_of(settings) == "is" else learn_atoms
+        on_power = isinstance(settings, OnlinePlcaParameters) and settings.model == "is"
+        learn = learn_power_atoms if on_power else learn_atoms
         atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
     # From low to high, which is how they are drawn.
     heights = np.average(np.indices(atoms.shape)[1], axis=1, weights=atoms**2)
     return Noise(frames, atoms[np.argsort(heights)])
 
 
-def online_separator(settings: OnlinePlcaParameters, bands: Bands, noise: Noise) -> Separator:
-    if settings.model == "speech":
+def online_separator(settings: OnlineSettings, bands: Bands, noise: Noise) -> Separator:
+    if isinstance(settings, DenoiseParameters):
         return SpeechSeparator(bands, noise, speech_model())
     if settings.model == "is":
         return OnlineIsNmf(bands, noise, settings.target_atoms, settings.seed)

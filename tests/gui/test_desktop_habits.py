@@ -1,0 +1,90 @@
+"""What people expect of a window on their own system."""
+
+import pytest
+from PySide6.QtCore import QPointF, Qt, QTranslator
+from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
+
+from workbench.gui import application
+from workbench.gui.keyboard import key_text
+
+
+def test_a_notice_waits_in_its_workspace(opened):
+    ui = opened
+    ui.studio.notify("It looks clipped.", "warning")
+    ui.studio.notify("Saved.", "done")
+    ui.click(ui.workspaces.tabs["Compare"])
+    assert not ui.notices.isVisible()
+    ui.studio.notify("Left out.", "error")
+    ui.studio.notify("A fit has ended.", workspace="Separate")
+    assert ui.notices.texts == ["Left out."]
+    ui.click(ui.workspaces.tabs["Separate"])
+    assert ui.notices.texts == ["It looks clipped.", "A fit has ended."]
+    ui.filing.new()
+    ui.click(ui.workspaces.tabs["Compare"])
+    assert not ui.notices.texts
+
+
+def test_the_window_opens_maximised_if_it_was_left_so(ui, monkeypatch):
+    monkeypatch.setattr(application, "_PREFERRED_SIZE", ui.top.screen().availableSize())
+    monkeypatch.setattr(application.warmup, "start", lambda: None)
+
+    def opens_maximised():
+        window = application.show_window([])
+        maximised = window.isMaximized()
+        window.shut_down()
+        window.deleteLater()
+        return maximised
+
+    ui.top.showMaximized()
+    ui.top.showFullScreen()  # as a lesson does
+    assert opens_maximised()
+    ui.top.showNormal()
+    assert not opens_maximised()
+
+
+def pinch(widget, point, amount):
+    device, at = QPointingDevice.primaryPointingDevice(), QPointF(point)
+    kind = Qt.NativeGestureType.ZoomNativeGesture
+    QApplication.sendEvent(
+        widget, QNativeGestureEvent(kind, device, 2, at, at, at, amount, QPointF())
+    )
+
+
+def test_a_pinch_zooms_time_at_the_fingers_and_frequency_on_its_axis(opened):
+    ui, whole = opened, opened.studio.view
+    point = ui.spot(0.5, 500)
+    for _ in range(7):
+        pinch(ui.stage.spectrogram, point, 0.1)
+    view = ui.studio.view
+    assert view.stop - view.start == pytest.approx(whole.seconds / 2, rel=0.02)
+    assert ui.stage.spectrogram.x_of(0.5) == pytest.approx(point.x(), abs=2)
+    pinch(ui.stage.frequency_axis, ui.stage.frequency_axis.rect().center(), 0.5)
+    assert ui.studio.view.frequency_at(1) < whole.frequency_at(1)
+
+
+@pytest.fixture
+def mac_keys(qapp):
+    """Qt's native text for Ctrl is something else, as it is on macOS."""
+
+    class Keys(QTranslator):
+        def translate(self, context, text, *_):
+            return "⌘" if (context, text) == ("QShortcut", "Ctrl") else text
+
+        def isEmpty(self):
+            return False
+
+    keys = Keys()
+    qapp.installTranslator(keys)
+    yield
+    qapp.removeTranslator(keys)
+
+
+def test_keys_are_named_as_the_system_names_them(mac_keys, ui):
+    assert [key_text(k) for k in ("Ctrl", "Ctrl+R", "Ctrl+wheel")] == ["⌘", "⌘+R", "⌘+wheel"]
+    for command in ("Remove noise live", "Keys and mouse"):
+        ui.commands[command].trigger()
+    texts = [widget.toolTip() for widget in ui.top.findChildren(QWidget)]
+    texts += [label.text() for label in ui.top.findChildren(QLabel)]
+    assert sum("⌘" in text for text in texts) > 20
+    assert not [text for text in texts if "Ctrl" in text]

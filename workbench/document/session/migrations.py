@@ -1,0 +1,32 @@
+"""Rewriting the manifest of an older session as the present format would hold it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from workbench.document.session.format import VERSION
+
+Manifest = dict[str, Any]
+
+
+def migrate(manifest: Manifest) -> None:
+    """Apply, in place, each step from the manifest's version up to VERSION."""
+    for version in range(manifest["version"], VERSION):
+        _STEP_FROM[version](manifest)
+    manifest["version"] = VERSION
+
+
+def _from_1_to_2(manifest: Manifest) -> None:
+    """Hints could not yet wait for a run."""
+    manifest.setdefault("waiting", [])
+
+
+def _from_2_to_3(manifest: Manifest) -> None:
+    """The speech network was a model of `online-plca`, of whose settings it used these two."""
+    for run in manifest["runs"]:
+        settings = run["parameters"]
+        if run["method"] == "online-plca" and settings["model"] == "speech":
+            run["method"] = "denoise"
+            run["parameters"] = {name: settings[name] for name in ("reduction", "seed")}
+
+
+_STEP_FROM: dict[int, Callable[[Manifest], None]] = {1: _from_1_to_2, 2: _from_2_to_3}

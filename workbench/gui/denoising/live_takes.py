@@ -1,0 +1,117 @@
+"""Keeping the copies of live takes until they are saved or let go, and offering those left over."""
+
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.audio.folders import data_folder
+from workbench.core.display.view import clock_text
+from workbench.core.errors import WorkbenchError
+from workbench.document.live.take_file import SUFFIX, read_take, take_shape
+from workbench.document.recording import Recording
+from workbench.gui.studio import Studio
+from workbench.gui.widgets import ask
+
+_FOLDER = "live takes"
+_POLL_MS = 100
+
+
+class _Copy:
+    """A take's file, and the lock that tells other windows that it is in use."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, path.stem.rpartition(" ")[0]
+        self.lock = QLockFile(str(path.with_suffix(".lock")))
+        self.lock.setStaleLockTime(0)  # stale only once its process has died, however old it is
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+        self.lock.unlock()
+
+
+class LiveTakes(QObject):
+    def __init__(self, window: QWidget, studio: Studio) -> None:
+        super().__init__(window)
+        self._window, self._studio = window, studio
+        self._under_way: _Copy | None = None
+        self._unsaved: dict[_Copy, Recording] = {}
+        self._left_over: list[Path] = []
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._offer_next)
+        studio.changed.connect(self._remove_needless)
+
+    def new_file(self, name: str) -> Path:
+        """Where to write the copy of a take that is about to be recorded."""
+        self._under_way = _Copy(data_folder(_FOLDER) / f"{name} {secrets.token_hex(4)}{SUFFIX}")
+        self._under_way.lock.tryLock(0)
+        return self._under_way.path
+
+    def finish(self, take: Recording | None) -> None:
+        """The take has ended and joined the work. None is one that got no sound."""
+        copy, self._under_way = self._under_way, None
+        if copy and take:
+            self._unsaved[copy] = take
+        elif copy:
+            copy.remove()
+
+    def close(self) -> None:
+        """The user has saved the work or let it go. A take that is still under way stays."""
+        self._timer.stop()
+        while self._unsaved:
+            self._unsaved.popitem()[0].remove()
+
+    def offer_soon(self) -> None:
+        """Ask about each take that a crash left, once what is being opened or recovered is in."""
+        with suppress(WorkbenchError):  # without the folder there are none
+            self._left_over = sorted(data_folder(_FOLDER).glob(f"*{SUFFIX}"))
+        self._timer.start()
+
+    def _remove_needless(self) -> None:
+        studio = self._studio
+        for copy, take in list(self._unsaved.items()):
+            if take not in studio.work.recordings or not studio.document.has_unsaved_work:
+                del self._unsaved[copy]
+                copy.remove()
+
+    def _offer_next(self) -> None:
+        busy = any(task.title for task in self._studio.tasks.running)
+        if not self._left_over:
+            self._timer.stop()
+        elif not (busy or QApplication.activeModalWidget()):
+            copy = _Copy(self._left_over.pop(0))
+            if copy.lock.tryLock(0) and copy.path.exists():
+                try:
+                    self._offer(copy)
+                except WorkbenchError as error:
+                    self._studio.tasks.report(error)
+
+    def _offer(self, copy: _Copy) -> None:
+        studio, (rate, _, frames) = self._studio, take_shape(copy.path)
+        if not frames:
+            copy.remove()
+            return
+        for known in studio.work.recordings:
+            if (known.name, known.frames) == (copy.name, frames):  # it came back with the session
+                self._unsaved[copy] = known
+                return
+
+        def land(take: Recording) -> None:
+            studio.edit("Recover a live take", studio.work.adding(take))
+            self._unsaved[copy] = take
+
+        day = time.strftime("%Y-%m-%d", time.localtime(copy.path.stat().st_mtime))
+        detail = (
+            f"“{copy.name}” of {day}, {clock_text(frames / rate, 1)} long, was not saved before "
+            "the program ended. Cancel keeps it for the next start."
+        )
+        answer = ask(self._window, "Recover the live take?", detail, "Recover", "Discard")
+        if answer == "Recover":
+            steps = read_take(copy.path, copy.name)
+            studio.tasks.start(f"Recovering {copy.name}", steps, land, needs_kernels=False)
+        elif answer == "Discard":
+            copy.remove()
