@@ -16,7 +16,6 @@ from workbench.methods.pictures import Pictures
 
 T = TypeVar("T")
 _POLL_MS = 33
-_PICTURE_SECONDS = 0.05
 _LEAST_FRACTION = 0.02  # of a task, from which its length can be told
 
 
@@ -59,10 +58,10 @@ class Task(QThread):
 
     def status(self) -> str:
         """The stage, and the time left once it can be told."""
+        if self._needs_kernels and compiling.under_way and not (self.paused and self.pictures):
+            return compiling.NOTICE
         if self.paused:
             return f"{self.stage}, paused"
-        if self._needs_kernels and compiling.under_way:
-            return compiling.NOTICE
         if self._busy_seconds < 0.5 or self.fraction < _LEAST_FRACTION:
             return self.stage
         left = self.expected_seconds - self._busy_seconds
@@ -92,7 +91,7 @@ class Task(QThread):
         if progress.pictures and (self.paused or now > self._next_picture):
             self.pictures = progress.pictures().prepared()
             # Pictures may take a fifth of the time at most.
-            self._next_picture = now + max(5 * (time.perf_counter() - now), _PICTURE_SECONDS)
+            self._next_picture = now + max(5 * (time.perf_counter() - now), progress.picture_seconds)
         # A fit that starts paused runs on to its first picture, so that there is something to see.
         if self.pictures or (self._busy_seconds > 1 and not progress.preparing):
             with self._orders:

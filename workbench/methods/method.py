@@ -63,6 +63,7 @@ class Progress:
     fraction: float
     stage: str
     pictures: Callable[[], Pictures] | None = None
+    picture_seconds: float = 0.05  # the least time between two pictures, unless it is paused
     preparing: bool = False  # a pause waits for the first picture, which is soon to come
 
 

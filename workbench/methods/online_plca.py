@@ -74,7 +74,7 @@ def _solve(job: Job[OnlinePlcaParameters]) -> Solving:
 
 ONLINE_PLCA = Method(
     name="online-plca",
-    job="Remove noise, learning as it goes",
+    job="Remove noise",
     algorithm="Online PLCA",
     summary="Learns the noise from a sample, and a dictionary of the target frame by frame.",
     parameters=OnlinePlcaParameters,

@@ -36,6 +36,7 @@ from workbench.methods.results.denoised import DenoisedResult
 _STEP = 6  # frames between snapshots: ten a second
 _MOST_SNAPSHOTS = 3000
 _CHUNK = 48
+_PICTURE_SECONDS = 1.0  # twenty pictures a second would double the time of a run in the window
 _SILENCE = "This audio is silent, so there is nothing to separate."
 
 
@@ -170,7 +171,7 @@ def _separate(
             kept = verdict.masks * frames.magnitudes
             energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
             done = begin + (1 - begin) * last / count
-            yield Progress(done, "Separating", partial(pictures, last))
+            yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)
     if not energies.any():
         raise WorkbenchError(_SILENCE)
     spans_ = np.array(proposed).reshape(-1, 2)
