@@ -52,6 +52,9 @@ def _compiler(**options: Any) -> Callable[[Any], Any]:
 
 kernel = _compiler(fastmath=True)
 exact_kernel = _compiler()  # keeps the order of its sums, and handles NaN and infinity
+# Compiled into each kernel that calls it. Left apart, it rounds one way when newly compiled and
+# another when loaded, and a method that feeds on its own results lets that difference grow.
+embedded_kernel = _compiler(fastmath=True, forceinline=True)
 inlined = numba.njit(inline="always")
 
 

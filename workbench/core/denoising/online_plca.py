@@ -12,7 +12,7 @@ from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.plca import random_atoms, share
 from workbench.core.denoising.separator import Noise, Separator, Verdict
-from workbench.core.kernels import kernel
+from workbench.core.kernels import embedded_kernel, kernel
 
 _ITERATIONS = 20
 _THRESHOLD_FRAMES = 700  # of the sample, which is plenty for a mean and a spread
@@ -116,7 +116,7 @@ def _separate(
     return masks, activations, distances, buffered
 
 
-@kernel
+@embedded_kernel
 def _learn(v: Floats, atoms: Floats, spectra: Floats, kept_h: Floats, weights: Floats) -> Floats:
     """Improve the target's atoms in place, and return the frame's activations."""
     count, held = kept_h.shape[1], len(weights)
