@@ -268,6 +268,8 @@ def test_live_mode_offers_the_network_first_and_shows_atoms_only_where_they_lear
     model = live.panel.model
     assert model.currentText() == model.itemText(0) == "Neural network, for speech"
     assert not (live.atoms.isVisible() or live.panel.freeze.isVisible())
+    model.setFixedWidth(model.fontMetrics().horizontalAdvance(model.currentText()))  # in any font
+    assert model.shown_text() == "Neural network…"
     model.setCurrentText("Online PLCA")
     model.activated.emit(model.currentIndex())
     assert live.atoms.isVisible() and live.panel.freeze.isVisible()

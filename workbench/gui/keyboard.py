@@ -1,4 +1,4 @@
-"""Working a window without the mouse: Tab goes in reading order, and Enter presses."""
+"""Working a window without the mouse: the keys' names, the order of Tab, and Enter."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
@@ -7,8 +7,6 @@ from itertools import pairwise
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolButton, QWidget
-
-DELETE_KEYS = Qt.Key.Key_Delete, Qt.Key.Key_Backspace  # a Mac's "delete" key is Backspace
 
 
 def key_text(keys: str) -> str:

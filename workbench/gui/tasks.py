@@ -91,7 +91,9 @@ class Task(QThread):
         if progress.pictures and (self.paused or now > self._next_picture):
             self.pictures = progress.pictures().prepared()
             # Pictures may take a fifth of the time at most.
-            self._next_picture = now + max(5 * (time.perf_counter() - now), progress.picture_seconds)
+            self._next_picture = now + max(
+                5 * (time.perf_counter() - now), progress.picture_seconds
+            )
         # A fit that starts paused runs on to its first picture, so that there is something to see.
         if self.pictures or (self._busy_seconds > 1 and not progress.preparing):
             with self._orders:
