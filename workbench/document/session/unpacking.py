@@ -103,7 +103,7 @@ class Unpacker:
         if "samples" in row:
             recording = Recording(name, *shape)
             recording.layout = tuple(map(str, row.get("layout", ())))
-            recording.metadata = Metadata.from_json(row["metadata"])
+            recording.metadata = Metadata.from_json(row.get("metadata", {}))
             return (yield from self._embedded(recording, row["samples"]))
         stored = (self._folder / row["path"]).resolve()
         tracks = tuple(map(int, row["tracks"]))
