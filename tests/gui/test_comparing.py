@@ -103,7 +103,7 @@ def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_
     page = compare(ui)
     assert [run.parameters.components for run in ui.studio.work.runs] == [2, 3, 4]
     assert [name[:17] for name in names(page)[1:]] == [f"NMF, components {k}" for k in (2, 3, 4)]
-    ui.press("3", "Del")
+    ui.press("3", "Backspace")
     ui.settle()
     ui.commands["Build a test from the line-up"].trigger()
     ui.settle()

@@ -40,6 +40,6 @@ def test_delete_takes_a_file_out_of_the_queue(opened, tmp_path):
     ui.until(dialog.isActiveWindow)
     dialog.add([tmp_path / "a.wav", tmp_path / "b.wav"])
     dialog.queue.setCurrentItem(dialog.queue.topLevelItem(0))
-    QTest.keyClick(dialog.queue, Qt.Key.Key_Delete)
+    QTest.keyClick(dialog.queue, Qt.Key.Key_Backspace)
     assert dialog.queue.topLevelItem(0).text(0) == "b.wav"
     assert dialog.message.text() == "1 file waiting."

@@ -8,6 +8,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolButton, QWidget
 
+DELETE_KEYS = Qt.Key.Key_Delete, Qt.Key.Key_Backspace  # a Mac's "delete" key is Backspace
+
 
 def key_text(keys: str) -> str:
     """Keys as this system writes them: on macOS "Ctrl+R" is ⌘R, and "Ctrl+click" is ⌘click."""

@@ -56,7 +56,8 @@ class LineupPage(QSplitter):
         steps = {"Up": -1, "Left": -1, "Down": 1, "Right": 1}
         bind(self, {key: partial(self._step, step) for key, step in steps.items()})
         bind(self, {**bench.deck.keys(), "D": self._flip, "Esc": self._escape})
-        bind(self, {"X": abx, "Del": self._remove, "F2": self._rename}, repeat=False)
+        removing = dict.fromkeys(("Del", "Backspace"), self._remove)
+        bind(self, {"X": abx, "F2": self._rename, **removing}, repeat=False)
         for signal in (bench.changed, bench.deck.changed, parts.studio.tasks.polled):
             signal.connect(self._refresh)
         self._refresh()

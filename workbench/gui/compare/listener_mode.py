@@ -13,6 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.gui.compare.blind import centred
 from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.rating_page import RatingPage
+from workbench.gui.keyboard import key_text
 from workbench.gui.parts import Parts
 from workbench.gui.widgets import Choice, ask, button, column, holding, label, row, tip
 from workbench.listening.archive import ListeningTest
@@ -72,7 +73,10 @@ class ListenerMode(QStackedWidget):
             column(
                 label("For the organiser", "heading"), where,
                 row(self.leave, self.results, None, label("Output", "dim"), self._device),
-                label("This is hidden once a listener starts. Ctrl+Shift+O brings it back.", "dim"),
+                label(
+                    "This is hidden once a listener starts. "
+                    f"{key_text('Ctrl+Shift+O')} brings it back.", "dim",
+                ),
                 spacing=10,
             )
         )  # fmt: skip

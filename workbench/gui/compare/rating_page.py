@@ -10,6 +10,7 @@ from workbench.core.signal import Signal as Audio
 from workbench.gui.compare.blind import sound_button, transport
 from workbench.gui.compare.deck import DIGITS, Deck, bind
 from workbench.gui.compare.scale import Legend, Scale
+from workbench.gui.keyboard import key_text
 from workbench.gui.widgets import button, column, holding, label, row, tip
 from workbench.listening.formats import MOST_STIMULI
 from workbench.listening.sitting import Sheet
@@ -51,7 +52,7 @@ class RatingPage(QWidget):
         self._left = label("", "dim")
         self.pause = button("Pause", "Stop for now. Your answers are kept.", icon="pause")
         self.another = button("Another example", "Hear the sounds of another item.")
-        self.next = button("", "Go on (Ctrl+Enter)", role="primary")
+        self.next = button("", f"Go on ({key_text('Ctrl+Return')})", role="primary")
         self.next.setMinimumWidth(130)
         self._scales = holding(self._grid)
         middle = row(spacing=0)
@@ -94,7 +95,7 @@ class RatingPage(QWidget):
             * training
             + "Rate how close each sound is to the reference. One of them is the reference itself."
             "\nDigits or ← → switch, R plays the reference, ↑ ↓ rate, Space stops, "
-            "Ctrl+Enter goes on."
+            f"{key_text('Ctrl+Return')} goes on."
         )
         for track, scale in enumerate(self.scales, 1):
             for widget in (scale, self.sounds[track]):

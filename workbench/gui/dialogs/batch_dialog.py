@@ -24,6 +24,7 @@ from workbench.document.run import Run
 from workbench.gui import theme
 from workbench.gui.dialogs.base import AUDIO_FILTER, Dialog
 from workbench.gui.dialogs.folder_field import FolderField
+from workbench.gui.keyboard import DELETE_KEYS
 from workbench.gui.studio import Studio
 from workbench.gui.tasks import Task
 from workbench.gui.widgets import Choice, Number, button, dropped_paths, holding, label, row, tip
@@ -46,7 +47,8 @@ class BatchDialog(Dialog):
         self.queue.setRootIsDecorated(False)
         self.queue.setToolTip(tip("The files to process. Delete takes the chosen ones out."))
         self.queue.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        QShortcut(QKeySequence.StandardKey.Delete, self.queue, self._remove_chosen)
+        for key in DELETE_KEYS:
+            QShortcut(QKeySequence(key), self.queue, self._remove_chosen)
         self.queue.setColumnWidth(0, 180)
         self.queue.setColumnWidth(1, 80)
         folder = studio.settings.folder()

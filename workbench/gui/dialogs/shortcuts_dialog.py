@@ -27,7 +27,7 @@ _OTHERS: dict[str, Sequence[Entry]] = {
     "Compare": (
         ((*_DIGITS, "Arrow keys"), "Switch sounds in place"),
         (("D",), "Hear the difference"),
-        (("F2", "Del"), "Rename or remove the entry"),
+        (("F2", "Del", "Backspace"), "Rename or remove the entry"),
         (("X",), "Start an ABX test"),
     ),
     "Lessons": (

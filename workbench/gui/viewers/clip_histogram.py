@@ -9,6 +9,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from workbench.core.display.pixels import filled
 from workbench.core.restoration.clipping import BINS
 from workbench.gui import theme
+from workbench.gui.keyboard import DELETE_KEYS
 from workbench.gui.review import Review
 from workbench.gui.studio import Studio
 from workbench.gui.viewers.canvas import Canvas, draw_coverage
@@ -147,7 +148,7 @@ class ClipHistogramView(Canvas):
 
     def event(self, event: QEvent) -> bool:
         overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Delete:
+        if overriding and isinstance(event, QKeyEvent) and event.key() in DELETE_KEYS:
             event.accept()  # or it would reject a repair
             return True
         return super().event(event)
@@ -164,7 +165,7 @@ class ClipHistogramView(Canvas):
             self._move(handle, share + (_NUDGE if outwards else -_NUDGE))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._set(handle)
-        elif key == Qt.Key.Key_Delete:
+        elif key in DELETE_KEYS:
             self._review.set_level(*handle, None)
         else:
             super().keyPressEvent(event)
