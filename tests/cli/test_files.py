@@ -78,6 +78,12 @@ def test_a_listening_test_takes_all_that_opens_and_counts_the_rest(capsys):
     assert "item/cover.jpg" in printed.err
 
 
+def test_a_home_that_cannot_be_written_stops_no_command(monkeypatch):
+    monkeypatch.setenv("WORKBENCH_HOME", str(write(Path("a.wav"), tones(1)[0]) / "home"))
+    assert main([*QUICK, "a.wav"]) == 0
+    assert np.allclose(mix_in("out/a"), tones(1)[0], atol=1e-6)
+
+
 def test_wildcards_are_expanded_and_a_name_of_250_bytes_is_done():
     names = ["絆" * 82, "[1] b"]
     for name in names:

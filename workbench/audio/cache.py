@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from workbench.audio.folders import cache_folder
+from workbench.audio.folders import scratch_folder
 from workbench.core.arrays import Array, Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.signal import Signal
@@ -31,10 +31,10 @@ def require_room(size: int, what: str) -> None:
         raise WorkbenchError(f"WORKBENCH_CACHE_GB must be a number, not {setting!r}.")
     with _tables_lock:
         used = sum(table.size for table in _tables)
-    needs, free = f"{what} needs {size / 1e6:,.0f} MB", shutil.disk_usage(cache_folder()).free
+    needs, free = f"{what} needs {size / 1e6:,.0f} MB", shutil.disk_usage(scratch_folder()).free
     if size > free:
         raise WorkbenchError(
-            f"{needs} in {cache_folder()}, but the disk has {free / 1e6:,.0f} MB free. Make room, "
+            f"{needs} in {scratch_folder()}, but the disk has {free / 1e6:,.0f} MB free. Make room, "
             "or set WORKBENCH_HOME to a folder on another disk."
         )
     if used + size > float(setting) * 1e9:
@@ -45,7 +45,7 @@ def require_room(size: int, what: str) -> None:
 
 
 def _caching() -> AbstractContextManager[None]:
-    return explained(f"Cannot write to the cache in {cache_folder()}")
+    return explained(f"Cannot write to the cache in {scratch_folder()}")
 
 
 def _close(file: IO[bytes]) -> None:
@@ -60,7 +60,7 @@ class DiskRows:
         self._width, self._dtype = width, np.dtype(dtype)
         self._lock = threading.Lock()
         with _caching():
-            self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(dir=scratch_folder())  # noqa: SIM115
         weakref.finalize(self, _close, self._file)
         self.rows = 0
         with _tables_lock:
@@ -123,7 +123,7 @@ def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
     if size <= _FITS_IN_MEMORY:
         return np.zeros(shape, dtype)
     require_room(size, "The result")
-    with _caching(), tempfile.TemporaryFile(dir=cache_folder()) as file:
+    with _caching(), tempfile.TemporaryFile(dir=scratch_folder()) as file:
         # Written out now: a full disk is an error here, but a crash once the file is mapped.
         zeros = bytes(1 << 20)
         for _ in range(-(-size // len(zeros))):

@@ -1,11 +1,13 @@
 """Where the program keeps files of its own. WORKBENCH_HOME moves them all under one folder."""
 
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
-from workbench.core.errors import explained
+from workbench.core.errors import WorkbenchError, explained
 
 _NAME = "separation-workbench"
 
@@ -13,6 +15,14 @@ _NAME = "separation-workbench"
 def cache_folder() -> Path:
     """For what can be computed again."""
     return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
+
+
+def scratch_folder() -> Path:
+    """For audio in unnamed files: the cache or, in a read-only home, the system's own folder."""
+    with suppress(WorkbenchError):
+        if os.access(folder := cache_folder(), os.W_OK):
+            return folder
+    return Path(tempfile.gettempdir())
 
 
 def data_folder(name: str) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.audio.encodings import ENCODINGS
-from workbench.audio.folders import cache_folder
+from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion, relay
 from workbench.document.channels import join_channels, pick_channels
@@ -155,7 +155,7 @@ class FileJob:
         with explained(f"Cannot write to {self.folder}"):
             folder = self._nearest_folder()
             size = encoding.fewest_bytes(order.recipe.stem_count * recording.frames * channels)
-            if folder.stat().st_dev == cache_folder().stat().st_dev:
+            if folder.stat().st_dev == scratch_folder().stat().st_dev:
                 size += 4 * recording.frames * recording.channels  # the decoded audio
             require_space(folder, size)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from workbench.audio.folders import cache_folder
+from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
 from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
@@ -70,7 +70,7 @@ def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps
 
 def with_located(work: Work, located: Mapping[str, Path]) -> Steps[Opened]:
     """The work with missing recordings read from new places, and all that depends on them."""
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         yield from portion(Autosave(Path(folder)).save(work), 0, 0.2)
         return (yield from portion(open_session(Path(folder), located), 0.2, 1))
 
@@ -95,7 +95,7 @@ def _entries(path: Path) -> Iterator[Opener]:
             if not all(map(unpacks_in_pieces, entries)):
                 raise ValueError("it is not packed by deflate")
             size = sum(entry.file_size for entry in entries)
-            if size > shutil.disk_usage(cache_folder()).free:
+            if size > shutil.disk_usage(scratch_folder()).free:
                 raise WorkbenchError(
                     f"{path.name} unpacks to {size / 1e9:.1f} GB, more than the disk has free."
                 )
