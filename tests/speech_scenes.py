@@ -13,7 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit
 from workbench.methods import method_named
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Example
 
 

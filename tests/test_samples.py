@@ -9,9 +9,9 @@ import pytest
 from tests.scenes import decibels, stems_of
 from workbench.audio.folders import data_folder
 from workbench.core.steps import finish
-from workbench.document import sounds
+from workbench.document.batch.recipe import recipe_of
 from workbench.document.fitting import refit
-from workbench.document.recipe import recipe_of
+from workbench.document.io import sounds
 from workbench.document.session.file import open_session, save_session
 from workbench.listening.archive import open_test
 from workbench.listening.merging import merge

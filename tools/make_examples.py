@@ -18,12 +18,12 @@ from workbench.document.mixture import Part, mix
 from workbench.document.recording import Recording
 from workbench.document.session.file import save_session
 from workbench.document.source import new_source
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods import method_named
-from workbench.methods.denoise import DENOISE
-from workbench.methods.denoising import NOISE
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.family import NOISE
+from workbench.methods.denoising.online_plca import ONLINE_PLCA
 from workbench.methods.hints import Mark
-from workbench.methods.online_plca import ONLINE_PLCA
 
 SESSIONS = Path(__file__).parents[1] / "sessions"
 
@@ -64,7 +64,7 @@ def groove():
     run = run_on(recording, components=10, sources=3, window=46)
     notes = "Press L and Space to loop, then ↓ to hear each component."
     about = "Piano over drums, in three sources. Hear each part, regroup, export."
-    return Work().adding(recording).adding(grouped_by(run, stems, notes)), "Groove", about
+    return SessionState().adding(recording).adding(grouped_by(run, stems, notes)), "Groove", about
 
 
 def piano():
@@ -72,7 +72,7 @@ def piano():
     recording = recording_of("Piano chords", sum(stems.values()), 22050)
     settings = {"components": 6, "sources": 4, "window": 46, "iterations": 300, "seed": 1}
     first = grouped_by(run_on(recording, **settings), stems, "Four notes, never played alone.")
-    work = Work().adding(recording).adding(first)
+    work = SessionState().adding(recording).adding(first)
     for divergence, notes in (
         ("euclidean", "Euclid spends the spare components on the loud notes."),
         ("is", "Itakura-Saito spends one on the hammers, quiet as they are."),
@@ -89,7 +89,7 @@ def duet():
     mixture = finish(mix("Guitar and bass", parts))
     run = replace(run_on(mixture, components=16), notes="Grouped automatically. Can you do better?")
     about = "A mixture with references. Guide it and watch the scores move."
-    return Work().adding(mixture).adding(run), "Guitar and bass", about
+    return SessionState().adding(mixture).adding(run), "Guitar and bass", about
 
 
 def learning():
@@ -107,7 +107,7 @@ def learning():
         noise += np.sin(phase) * np.maximum(np.sin(2 * np.pi * pace * t + hz), 0) ** 2
     recording = recording_of("Synthetic voice in birds", 0.07 * (voice + noise)[:, None], rate)
     marks = (Mark(NOISE, 0.1, 3.9),)
-    work = Work().adding(recording)
+    work = SessionState().adding(recording)
     for method, parameters, notes in (
         (DENOISE, DENOISE.parameters(), "A neural network, trained beforehand, to compare with."),
         (

@@ -4,10 +4,10 @@ import time
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from workbench.core import compiling
+from workbench.core.jit import compiling
 
 if TYPE_CHECKING:
-    from workbench.document.scripting import separate as separate
+    from workbench.api import separate as separate
 
 __version__ = "0.2.0"
 _STARTED = time.time()
@@ -27,6 +27,6 @@ def __getattr__(name: str) -> Any:
     """`separate` loads on first use, so that `workbench --help` need not wait for numpy."""
     if name != "separate":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from workbench.document.scripting import separate
+    from workbench.api import separate
 
     return separate

@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 
-from workbench.audio.speakers import Cushion
+from workbench.audio.live_output import JitterBuffer
 
 BLOCK = 256
 
@@ -10,7 +10,7 @@ BLOCK = 256
 def play(arrivals):
     """A tone through the cushion, with so many blocks arriving before each pull."""
     tone = np.sin(np.arange(sum(arrivals) * BLOCK) * 0.037, dtype=np.float32).reshape(-1, BLOCK, 1)
-    cushion, blocks, played = Cushion(BLOCK, 1, 0), iter(tone), []
+    cushion, blocks, played = JitterBuffer(BLOCK, 1, 0), iter(tone), []
     for count in arrivals:
         for _ in range(count):
             cushion.push(next(blocks))
@@ -25,7 +25,7 @@ def test_a_steady_stream_passes_unchanged():
 
 
 def test_a_late_block_is_waited_for():
-    cushion, block = Cushion(BLOCK, 1, 30), np.ones((BLOCK, 1), np.float32)
+    cushion, block = JitterBuffer(BLOCK, 1, 30), np.ones((BLOCK, 1), np.float32)
     for _ in range(20):
         cushion.push(block)
         cushion.pull()

@@ -13,11 +13,11 @@ from workbench.audio.encodings import ENCODINGS
 from workbench.audio.layouts import stereo_matrix
 from workbench.audio.transport import Transport
 from workbench.core.steps import finish
-from workbench.document.export import Export
-from workbench.document.programmes import INPUT, input_programme
+from workbench.document.io.export import Export
+from workbench.document.playback import INPUT, input_programme
 from workbench.document.recording import open_recording
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 def chunk(name, content):
@@ -62,7 +62,7 @@ def master(tmp_path):
 
 def first_stem(path, encoding, embed=False, **options):
     recording = finish(open_recording(path))
-    work = Work().adding(recording).adding(run_on(recording, components=2, iterations=2))
+    work = SessionState().adding(recording).adding(run_on(recording, components=2, iterations=2))
     finish(save_session(work, path.with_suffix(".workbench"), embed=embed))
     run = finish(open_session(path.with_suffix(".workbench"))).work.run
     return finish(Export(run, path.parent, ENCODINGS[encoding], **options).steps()).paths[0]

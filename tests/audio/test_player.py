@@ -10,7 +10,7 @@ import pytest
 from workbench.audio import devices
 from workbench.audio.player import Player
 from workbench.core.signal import ArraySignal
-from workbench.document.programmes import INPUT, input_programme
+from workbench.document.playback import INPUT, input_programme
 
 
 class Card:

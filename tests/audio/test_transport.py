@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from workbench.audio.transport import Programme, Transport
+from workbench.audio.transport import PlaybackSource, Transport
 from workbench.core.signal import ArraySignal
 
 RATE, CHUNK = 8000, 96
@@ -13,7 +13,7 @@ def programme(*tracks, block=500):
     def render(start, stop):
         return np.array([signal.read(start, stop) for signal in signals])
 
-    return Programme(RATE, len(tracks[0]), tuple(range(len(tracks))), render, block)
+    return PlaybackSource(RATE, len(tracks[0]), tuple(range(len(tracks))), render, block)
 
 
 def sine(hz, frames=8000):

@@ -29,10 +29,10 @@ from tests.speech_scenes import denoised, streamed, target_of
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.recording import Recording
-from workbench.methods.denoise import DenoiseParameters
-from workbench.methods.fitting import separators
-from workbench.methods.fitting.noise_sample import frames_in
-from workbench.methods.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising import separators
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.noise_sample import frames_in
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 RATE, SNRS = 16000, (-5, 0, 5, 10)
 NOISES = sorted(path.stem for path in corpus.CORPUS.glob("noise/*.flac"))

@@ -26,7 +26,7 @@ from workbench.document.edits import move
 from workbench.document.mixture import Part, mix
 from workbench.document.scores import score_run
 from workbench.methods import method_named
-from workbench.methods.grouping import automatic_owners, cues_for
+from workbench.methods.factorization.grouping import automatic_owners, cues_for
 from workbench.methods.method import Job
 
 

@@ -10,10 +10,10 @@ from tests.benchmarks.mixtures import Mixture, grouped, si_sdrs
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.methods import method_named
-from workbench.methods.fitting.sample import analysis
 from workbench.methods.hints import Box, Example, Mark, Paint
 from workbench.methods.method import Job, Previous
 from workbench.methods.result import Shaping
+from workbench.methods.training_spectrogram import analysis
 
 
 def solved(mixture, hints=(), method="nmf", previous=None, **settings):

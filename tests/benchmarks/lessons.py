@@ -26,8 +26,8 @@ def _has_data(board):
 def window():
     from PySide6.QtCore import QEventLoop, QTimer
 
-    from workbench.gui import warmup
-    from workbench.gui.application import create_application, show_window
+    from workbench.gui.app import warmup
+    from workbench.gui.app.application import create_application, show_window
     from workbench.lessons import NAMES
     from workbench.lessons.catalogue import lesson_named
 
@@ -55,7 +55,7 @@ def window():
 
     def open_workspace():
         nonlocal lessons
-        lessons = top.parts.workspaces.open("Lessons")
+        lessons = top.context.workspaces.open("Lessons")
         lessons.bench.shown.connect(lambda request, board: shown.update({request: board}))
 
     create_application()

@@ -110,16 +110,16 @@ def switching():
         write(home / f"{n}.wav", np.pad(v, ((99 * n, 0), (0, 0))), RATE)
         for n, v in enumerate(versions)
     ]
-    with window() as parts:
-        page = parts.workspaces.open("Compare")
+    with window() as context:
+        page = context.workspaces.open("Compare")
         page.take_dropped(paths)
         seconds_until(lambda: page.bench.lineup and page.lineup.wall.is_developed)
         speakers, pressed, tracks = Speakers(), [], [0, 0, 1, 1, 2, 2, 0, 2, 1] * 3 + [0]
         for index, track in enumerate(tracks):
             pressed.append(speakers.frames)
-            QTest.keyClick(parts.window, str(track + 1))
+            QTest.keyClick(context.window, str(track + 1))
             wait(0.4 if index else 1.5)
-        QTest.keyClick(parts.window, " ")
+        QTest.keyClick(context.window, " ")
         wait(0.3)
         middles, error = explain(speakers.stop(), page.bench.signals, tracks)
     report(f"{len(middles)} switches: largest error against the ideal sound", f"{error:.0e}", "0")
@@ -131,22 +131,22 @@ def switching():
 
 
 def first_sound():
-    with window() as parts:
+    with window() as context:
         recording, work = (
             recording_of(corpus.song("francium")[: 12 * RATE], RATE),
-            parts.studio.work,
+            context.app.work,
         )
         work = work.adding(recording)
         for seed in range(12):
             work = work.adding(run_on(recording, seed=seed, iterations=10))
-        parts.studio.edit("Runs", work)
+        context.app.edit("Runs", work)
         wait(1)
         speakers = Speakers()
         asked = speakers.frames
-        parts.commands["Compare all runs"].trigger()
-        page = parts.workspaces.open("Compare")
+        context.commands["Compare all runs"].trigger()
+        page = context.workspaces.open("Compare")
         seconds_until(lambda: page.bench.lineup)
-        QTest.keyClick(parts.window, "2")
+        QTest.keyClick(context.window, "2")
         seconds_until(lambda: page.lineup.wall.is_developed)
         drawn = speakers.frames
         wait(0.5)

@@ -19,9 +19,9 @@ from scipy.signal import correlate
 from tests.benchmarks.report import report
 from tests.scenes import decibels
 from tests.speech_scenes import voice_and_birds
-from workbench.gui.application import create_application
+from workbench.gui.app.application import create_application
+from workbench.gui.app.window import Window
 from workbench.gui.denoising.live_window import LiveWindow
-from workbench.gui.window import Window
 
 RATE = 48000
 _PIECE = RATE // 2
@@ -39,7 +39,7 @@ def _running(stack, command, **options):
 
 
 def _go_live(window, buffer):
-    window.parts.commands["Remove noise live"].trigger()
+    window.context.commands["Remove noise live"].trigger()
     live = window.findChild(LiveWindow)
     live.panel.start.click()
     while not live.running:
@@ -49,7 +49,7 @@ def _go_live(window, buffer):
         _wait(0.2)
     live.listen.buttons["input"].click()  # all the work is still done, and the output is known
     live.panel.buffer.setCurrentText(buffer)
-    live.panel.monitor.click()
+    live.panel.playback.click()
     _wait(6)
     return live
 

@@ -9,33 +9,33 @@ from pathlib import Path
 
 from tests.benchmarks.window import is_pictured, pan_and_zoom, seconds_until, stalls, window
 from tests.e2e.desktop import wait
-from workbench.document.export import Export
+from workbench.document.io.export import Export
 
 
 def measure(method, path, folder):
-    with window() as parts:
-        studio, figures, failures = parts.studio, {}, []
-        studio.tasks.failed.connect(failures.append)
-        parts.filing.open([path])
-        figures["picture"] = seconds_until(lambda: is_pictured(parts))
-        seconds_until(lambda: studio.is_ready and parts.stage.developer.is_idle)
-        seconds_until(lambda: not studio.tasks.running)
-        parts.method_panel.choose_method(method)
+    with window() as context:
+        app, figures, failures = context.app, {}, []
+        app.tasks.failed.connect(failures.append)
+        context.file_controller.open([path])
+        figures["picture"] = seconds_until(lambda: is_pictured(context))
+        seconds_until(lambda: app.is_ready and context.stage.render_thread.is_idle)
+        seconds_until(lambda: not app.tasks.running)
+        context.method_panel.choose_method(method)
         wait(0.5)
         with stalls() as gaps:
-            parts.method_panel.run()
-            figures["run"] = seconds_until(lambda: studio.run or failures)
+            context.method_panel.run()
+            figures["run"] = seconds_until(lambda: app.run or failures)
             wait(1)
         figures["stall"] = max(gaps)
         assert not failures, failures
-        assert studio.run.is_whole
-        middle = studio.input.seconds / 2
-        parts.monitor.seek(middle)
-        parts.monitor.set_playing(True)
-        figures["frame"] = pan_and_zoom(parts)
-        assert parts.monitor.seconds > middle + 1
-        parts.monitor.set_playing(False)
-        task = studio.tasks.start("Exporting", Export(studio.run, folder).steps())
+        assert app.run.is_whole
+        middle = app.input.seconds / 2
+        context.playback.seek(middle)
+        context.playback.set_playing(True)
+        figures["frame"] = pan_and_zoom(context)
+        assert context.playback.seconds > middle + 1
+        context.playback.set_playing(False)
+        task = app.tasks.start("Exporting", Export(app.run, folder).steps())
         figures["export"] = seconds_until(task.isFinished)
         assert task.completed
     return figures | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6}

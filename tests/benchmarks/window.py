@@ -21,8 +21,8 @@ from tests import corpus
 from tests.benchmarks.report import report, run_sections
 from tests.e2e.desktop import RATE, Speakers, identify, on_desktop, wait
 from workbench.document import edits
-from workbench.document.export import Export
-from workbench.gui.application import create_application, show_window
+from workbench.document.io.export import Export
+from workbench.gui.app.application import create_application, show_window
 
 
 def write_music(path, minutes, rate=44100):
@@ -46,7 +46,7 @@ def window():
         create_application()
     shown = show_window([])
     wait(4)  # as long as a user takes to find a file
-    yield shown.parts
+    yield shown.context
     shown.shut_down()
 
 
@@ -62,26 +62,24 @@ def stalls():
     gaps.extend(1000 * np.diff(turns))
 
 
-def is_pictured(parts):
-    photograph = parts.stage.developer.photograph
+def is_pictured(context):
+    photograph = context.stage.render_thread.photograph
     return photograph is not None and photograph.pixels[..., :3].max() > 100
 
 
-def run_nmf(parts):
-    before = parts.studio.run
-    parts.method_panel.run()
-    return seconds_until(lambda: parts.studio.run is not before)
+def run_nmf(context):
+    before = context.app.run
+    context.method_panel.run()
+    return seconds_until(lambda: context.app.run is not before)
 
 
-def pan_and_zoom(parts):
+def pan_and_zoom(context):
     """Milliseconds for each frame, painting included."""
-    studio, frames = parts.studio, []
+    app, frames = context.app, []
     for step in range(120):
         began = time.perf_counter()
         factor = 1.15 if step < 40 else 1 / 1.15
-        studio.look_at(
-            studio.view.scrolled(0.03) if 40 <= step < 80 else studio.view.zoomed(factor, 0.3)
-        )
+        app.look_at(app.view.scrolled(0.03) if 40 <= step < 80 else app.view.zoomed(factor, 0.3))
         QApplication.processEvents()
         frames.append(1000 * (time.perf_counter() - began))
         wait(0.012)
@@ -104,51 +102,51 @@ def launch():
 
 def session():
     path = write_music(Path(os.environ["WORKBENCH_HOME"], "three.flac"), 3)
-    with window() as parts:
-        studio, developer = parts.studio, parts.stage.developer
-        parts.filing.open([path])
+    with window() as context:
+        app, render_thread = context.app, context.stage.render_thread
+        context.file_controller.open([path])
         seconds = seconds_until(
-            lambda: studio.is_ready and developer.is_idle and is_pictured(parts)
+            lambda: app.is_ready and render_thread.is_idle and is_pictured(context)
         )
         report("3 min: open to the whole spectrogram", f"{seconds:.2f} s", "1 s")
         speakers = Speakers()
-        parts.monitor.set_playing(True)
+        context.playback.set_playing(True)
         with stalls() as gaps:
-            seconds = run_nmf(parts)
+            seconds = run_nmf(context)
             wait(0.5)
         report("3 min: Run to playable sources, while playing", f"{seconds:.2f} s", "3 s")
         report("longest stall during that run", f"{max(gaps):.0f} ms", "50 ms")
-        report("a frame of pan or zoom", pan_and_zoom(parts), "16 ms")
-        parts.method_panel.form.editors["iterations"].setValue(600)
-        parts.method_panel.run()
-        report("the same while fitting", pan_and_zoom(parts))
-        seconds_until(lambda: not parts.fits.task)
-        parts.monitor.set_playing(False)
+        report("a frame of pan or zoom", pan_and_zoom(context), "16 ms")
+        context.method_panel.form.editors["iterations"].setValue(600)
+        context.method_panel.run()
+        report("the same while fitting", pan_and_zoom(context))
+        seconds_until(lambda: not context.fits.task)
+        context.playback.set_playing(False)
         wait(0.4)
         heard = speakers.stop()
-        names = identify(heard, {"mix": studio.input.read(0, len(heard))})[1]
+        names = identify(heard, {"mix": app.input.read(0, len(heard))})[1]
         figure = f"{names.count('wrong')} in {len(names) * 256 / RATE:.0f} s"
         report("wrong blocks in the output while fitting and zooming", figure, "none")
-        latencies(parts)
+        latencies(context)
 
 
-def latencies(parts):
-    studio, run = parts.studio, parts.studio.run
+def latencies(context):
+    app, run = context.app, context.app.run
     solo = edits.solo_only(run, run.sources[0].id)
     states = {"mix": run, "solo": solo, "regroup": edits.move(solo, run.members(0)[:1], 1)}
     orders, speakers = [], Speakers()
-    parts.monitor.seek(0)
-    parts.monitor.set_playing(True)
+    context.playback.seek(0)
+    context.playback.set_playing(True)
     for name in ["solo", "regroup", "mix"] * 4:
         wait(0.6)
         orders.append((name, speakers.frames))
-        studio.edit_run(name, states[name])
+        app.edit_run(name, states[name])
     wait(0.6)
     heard = speakers.stop()
     sounds = {
         name: state.render(state.weights([0]), 0, len(heard))[0] for name, state in states.items()
     }
-    began, names = identify(heard, sounds | {"mix": studio.input.read(0, len(heard))})
+    began, names = identify(heard, sounds | {"mix": app.input.read(0, len(heard))})
     for kind in ("solo", "regroup"):
         delays = [
             began + 256 * names.index(kind, (frame - began) // 256) - frame
@@ -164,18 +162,18 @@ def latencies(parts):
 
 def hour():
     path = write_music(Path(os.environ["WORKBENCH_HOME"], "hour.flac"), 60, 48000)
-    with window() as parts:
-        studio = parts.studio
-        parts.filing.open([path])
-        first = seconds_until(lambda: is_pictured(parts))
-        rest = seconds_until(lambda: studio.is_ready and parts.stage.developer.is_idle)
+    with window() as context:
+        app = context.app
+        context.file_controller.open([path])
+        first = seconds_until(lambda: is_pictured(context))
+        rest = seconds_until(lambda: app.is_ready and context.stage.render_thread.is_idle)
         report("an hour: first picture; all of it", f"{first:.2f} s; {first + rest:.1f} s", "2 s")
         with stalls() as gaps:
-            seconds = run_nmf(parts)
+            seconds = run_nmf(context)
             wait(0.5)
         report("an hour: Run; its longest stall", f"{seconds:.1f} s; {max(gaps):.0f} ms", "50 ms")
-        report("an hour: a frame of pan or zoom", pan_and_zoom(parts), "16 ms")
-        task = studio.tasks.start("Exporting", Export(studio.run, path.parent).steps())
+        report("an hour: a frame of pan or zoom", pan_and_zoom(context), "16 ms")
+        task = app.tasks.start("Exporting", Export(app.run, path.parent).steps())
         report("an hour: export", f"{seconds_until(task.isFinished):.1f} s")
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         report("the window's peak memory after all that", f"{memory:.2f} GB", "1.5 GB")

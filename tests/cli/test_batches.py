@@ -9,14 +9,15 @@ import soundfile
 from tests.scenes import RATE, recording_of, run_on, si_sdr, tones, write
 from workbench.cli.main import main
 from workbench.core.steps import finish
-from workbench.document import edits, sounds
-from workbench.document.batch import Batch
-from workbench.document.file_job import Order
+from workbench.document import edits
+from workbench.document.batch.file_job import BatchOptions
+from workbench.document.batch.queue import Batch
+from workbench.document.batch.recipe import recipe_of
 from workbench.document.fitting import refit
-from workbench.document.recipe import recipe_of
+from workbench.document.io import sounds
 from workbench.document.run import Stem
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods.hints import Mark
 
 
@@ -33,7 +34,9 @@ def takes(tmp_path, monkeypatch):
 
 
 def save(*runs):
-    finish(save_session(Work((runs[0].input,), runs, runs[-1].id), Path("recipe.workbench")))
+    finish(
+        save_session(SessionState((runs[0].input,), runs, runs[-1].id), Path("recipe.workbench"))
+    )
 
 
 def test_a_folder_in_parallel_equals_one_at_a_time_and_a_rerun_redoes_only_what_failed(
@@ -93,7 +96,9 @@ def test_a_recipe_that_rests_on_a_source_made_by_hand_says_so(capsys):
 
 
 def test_a_stopped_batch_can_be_resumed(tmp_path, takes):
-    order = Order(recipe_of(run_on(recording_of(tones()[0]), iterations=400)), tmp_path / "out")
+    order = BatchOptions(
+        recipe_of(run_on(recording_of(tones()[0]), iterations=400)), tmp_path / "out"
+    )
     stopped = Batch(takes, order)
     steps = stopped.steps()
     next(steps)

@@ -7,9 +7,9 @@ import pytest
 
 from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
+from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
 from workbench.methods.method import Job, Takes
-from workbench.methods.nmf import NMF
 
 PARTS = tones(1)
 

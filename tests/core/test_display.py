@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from workbench.core.display.pooling import Envelope, pool
-from workbench.core.display.view import View, clock_text
 from workbench.core.pitch import note_name
+from workbench.display.view import View, clock_text
 
 
 @pytest.mark.parametrize("seed", range(10))

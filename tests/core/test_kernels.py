@@ -14,11 +14,11 @@ from numba.core.errors import TypingError
 import workbench
 from workbench import core
 from workbench.audio.kernel_cache import KernelCache
-from workbench.core import simd
-from workbench.core.kernels import kernel
+from workbench.core.jit import simd
+from workbench.core.jit.kernels import kernel
 
 PROBE = """
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.probe_constant import GAIN
 
 @kernel

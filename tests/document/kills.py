@@ -15,18 +15,18 @@ import soundfile
 
 from tests.scenes import decibels, run_on, stems_of, tones, write
 from workbench.core.steps import finish
-from workbench.document.export import Export
+from workbench.document.io.export import Export
 from workbench.document.recording import open_recording
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 def work_once(folder, autosave, seed):
     recording = finish(open_recording(folder / "take.wav"))
     run = run_on(recording, components=3, iterations=4, seed=seed)
     finish(Export(run, folder).steps())
-    work = Work().adding(recording).adding(run)
+    work = SessionState().adding(recording).adding(run)
     finish(save_session(work, folder / "take.workbench", embed=seed % 2 == 0))
     finish(autosave.save(work, None))
 

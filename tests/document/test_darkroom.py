@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from tests.scenes import recording_of
-from workbench.core.display.view import View
-from workbench.document.darkroom import Darkroom, Scene
+from workbench.display.spectrogram import RenderRequest, SpectrogramRenderer
+from workbench.display.view import View
 
 
 def photograph(signal, start, stop, log=True, layer=None):
     view = View(signal.seconds, signal.rate, log, start, stop)
-    scene = Scene(signal, view, 400, 300, None, 70, (0, 0, 0), (200, 200, 200), None, layer)
-    darkroom = Darkroom()
-    while darkroom.advance(scene):
+    scene = RenderRequest(signal, view, 400, 300, None, 70, (0, 0, 0), (200, 200, 200), None, layer)
+    renderer = SpectrogramRenderer()
+    while renderer.advance(scene):
         pass
-    return darkroom.develop(scene), darkroom.waveform(signal).across(400)
+    return renderer.develop(scene), renderer.waveform(signal).across(400)
 
 
 def test_one_click_in_ten_minutes_shows_and_zooming_in_pins_it_down():

@@ -9,13 +9,13 @@ from tests.scenes import RATE, decibels, run_on, stems_of
 from workbench.document import edits
 from workbench.document.document import Document
 from workbench.document.run import Stem
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods.method import REST
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_any_edits_keep_the_sum_and_undo_to_the_start(recording, run, seed):
-    rng, start = np.random.default_rng(seed), Work().adding(recording).adding(run)
+    rng, start = np.random.default_rng(seed), SessionState().adding(recording).adding(run)
     document = Document(start)
     for _ in range(25):
         now = document.work.run
@@ -45,7 +45,7 @@ def test_old_refits_are_joined_when_they_hold_too_much_and_undo_still_reaches_th
 ):
     size = sum(array.nbytes for array in run.result.arrays().values())
     monkeypatch.setattr("workbench.document.document._UNDO_BYTES", 12 * size)
-    start = Work().adding(recording).adding(run)
+    start = SessionState().adding(recording).adding(run)
     document, results = Document(start), weakref.WeakSet()
     for refit in range(40):
         refitted = replace(run, result=copy(run.result))
@@ -65,7 +65,7 @@ def test_old_refits_are_joined_when_they_hold_too_much_and_undo_still_reaches_th
 
 
 def test_a_gesture_is_one_step(recording, run):
-    document, drag = Document(Work().adding(recording).adding(run)), object()
+    document, drag = Document(SessionState().adding(recording).adding(run)), object()
     for gain in (-1.0, -2.0):
         document.edit(
             "Gain", document.work.replacing(edits.change_source(run, 0, gain_db=gain)), drag
@@ -86,12 +86,12 @@ def test_a_selection_gives_full_length_stems_with_the_outside_in_rest(recording)
 
 def test_a_child_keeps_the_source_it_was_fitted_on(recording, run):
     child = run_on(Stem(run, 0), components=2)
-    before, work = stems_of(child), Work().adding(recording).adding(run).adding(child)
+    before, work = stems_of(child), SessionState().adding(recording).adding(run).adding(child)
     assert decibels(before.sum(axis=0) - stems_of(run)[0], before) < -100
     assert not work.replacing(edits.change_source(run, 0, name="Low")).is_out_of_date(child)
     assert work.replacing(edits.move(run, {0, 1, 2}, 1)).is_out_of_date(child)
     assert np.array_equal(stems_of(child), before)
-    assert work.removing(run.id) == Work((recording,), (), recording.id)
+    assert work.removing(run.id) == SessionState((recording,), (), recording.id)
 
 
 @pytest.mark.parametrize("change", [{"seed": 5}, {"window": 40}, {"components": 5}])

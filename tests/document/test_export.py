@@ -16,10 +16,10 @@ from workbench.core import WorkbenchError
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import finish
 from workbench.document import edits
-from workbench.document.export import Export
+from workbench.document.io.export import Export
 from workbench.document.recording import open_recording
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 def export(run, folder, encoding="wav", overwrite=False, **options):
@@ -108,7 +108,7 @@ def test_stems_keep_a_broadcast_start_time_also_through_a_shared_session(tmp_pat
         b"RIFF" + struct.pack("<I", len(data) + len(bext) - 8) + data[8:12] + bext + data[12:]
     )
     recording = finish(open_recording(path))
-    work = Work().adding(recording).adding(run_on(recording, components=2, iterations=2))
+    work = SessionState().adding(recording).adding(run_on(recording, components=2, iterations=2))
     finish(save_session(work, tmp_path / "field.workbench", embed=True))
     run = finish(open_session(tmp_path / "field.workbench")).work.run
     exported, stems = export(run, tmp_path / "out", encoding, span=(77, 9000))

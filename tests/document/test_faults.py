@@ -10,7 +10,7 @@ from tests.scenes import run_on, tones, write
 from workbench.core import WorkbenchError
 from workbench.core.signal import Signal
 from workbench.core.steps import finish
-from workbench.document.export import Export
+from workbench.document.io.export import Export
 from workbench.document.recording import open_recording
 
 

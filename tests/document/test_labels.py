@@ -6,10 +6,10 @@ from tests.scenes import recording_of, run_on, tones
 from workbench.core import WorkbenchError
 from workbench.document.edits import change_source
 from workbench.document.fitting import default_sources
-from workbench.document.label_file import OPEN_TOP
-from workbench.document.labels import read_hints, read_labels, write_hints, write_regions
+from workbench.document.io.label_file import OPEN_TOP
+from workbench.document.io.labels import read_hints, read_labels, write_hints, write_regions
+from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Box, Mark, Stroke
-from workbench.methods.nmf import NMF
 
 PLAIN = "0.5\t2.25\tFlöte\n3\t64.5\tnot Flöte\n5\t6\t007\n\\\t40\t1250.5\n"
 

@@ -8,14 +8,14 @@ from tests.speech_scenes import voice_and_birds
 from workbench.audio import capture
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document.live.engine import Live
-from workbench.document.live.take import Take, record_noise
-from workbench.document.live.take_file import read_take
-from workbench.methods.denoise import DenoiseParameters
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.live.engine import Live
+from workbench.live.take import Take, record_noise
+from workbench.live.take_file import read_take
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.hints import Example
-from workbench.methods.online_plca import OnlinePlcaParameters
-from workbench.methods.plca import PlcaParameters
 
 LENGTH, DELAY = 160 * 256, 768
 SPEECH = DenoiseParameters()

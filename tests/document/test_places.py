@@ -21,7 +21,7 @@ from workbench.document.mixture import Part, mix
 from workbench.document.recording import open_recording
 from workbench.document.scores import score_run
 from workbench.document.session.file import open_session, read_manifest, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 A, B = (0.1 * babble(seed, 2).astype(np.float32) for seed in (1, 2))
 
@@ -101,7 +101,7 @@ def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_p
     a, b, room = (finish(open_recording(path)) for path in paths)
     scene = finish(mix("scene", [Part(a, pan=-0.3), Part(b, response=room), Part(a, offset=1)]))
     picked = finish(pick_channels(finish(open_as_channels(paths)), [3, 0]))
-    work, path = Work().adding(scene).adding(picked), tmp_path / "s.workbench"
+    work, path = SessionState().adding(scene).adding(picked), tmp_path / "s.workbench"
     finish(save_session(work, path, embed=embed))
     for old, new in zip(work.recordings, finish(open_session(path)).work.recordings, strict=True):
         assert np.array_equal(samples(old), samples(new))
@@ -109,7 +109,7 @@ def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_p
     assert set(plain) == {"recording", "gain_db", "offset", "start", "stop"}
     for only in (scene, picked):
         with pytest.raises(WorkbenchError):
-            finish(save_session(Work().adding(only), paths[2]))
+            finish(save_session(SessionState().adding(only), paths[2]))
 
 
 def test_the_command_line_joins_files_and_picks_channels(tmp_path, capsys):

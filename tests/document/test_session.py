@@ -11,12 +11,12 @@ from tests.scenes import RATE, recording_of, run_on, stems_of, tones, write
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document import edits
-from workbench.document.export import Export
+from workbench.document.io.export import Export
 from workbench.document.mixture import Part, mix
 from workbench.document.run import Stem
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session, with_located
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def work(recording, run):
     parent = edits.change_source(edits.move(run, {0, 1, 2}, 1), 1, name="=Ø 絆", gain_db=-3.0)
     mixture = finish(mix("Echo", [Part(recording), Part(recording, -6, 0.25, 0.5, 2.0)]))
     runs = replace(parent, notes="Two\nlines"), child, run_on(mixture, components=2, iterations=5)
-    return Work((recording, mixture), runs, child.id)
+    return SessionState((recording, mixture), runs, child.id)
 
 
 @pytest.fixture
@@ -178,7 +178,7 @@ def test_the_largest_and_emptiest_results_are_not_taken_for_huge_claims(tmp_path
     samples[:800] = tones(0.1, 8000)[0, :, 0]
     recording = recording_of(samples, 8000)
     run = run_on(recording, components=256, window=2, overlap=87.5, iterations=1, sources=1)
-    finish(save_session(Work().adding(recording).adding(run), tmp_path / "empty.workbench"))
+    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "empty.workbench"))
     reopened = finish(open_session(tmp_path / "empty.workbench")).work.run
     assert run.result.h.nbytes > 50e6
     assert np.array_equal(reopened.result.h, run.result.h)

@@ -6,9 +6,9 @@ import pytest
 from tests.scenes import PITCHES, recording_of, run_on, tones
 from workbench.audio.folders import data_folder
 from workbench.core import WorkbenchError
-from workbench.document import sounds
 from workbench.document.edits import add_source
-from workbench.document.sounds import delete_sound, load_sound, save_sound, sound_names
+from workbench.document.io import sounds
+from workbench.document.io.sounds import delete_sound, load_sound, save_sound, sound_names
 from workbench.methods.pictures import Factors, Pictures
 
 

@@ -11,7 +11,7 @@ from tests.e2e.desktop import RATE, Speakers, click, drag, identify, wait, xdoto
 from tests.gui.conftest import ui  # noqa: F401
 from tests.scenes import decibels, stems_of, write
 from workbench.core.synthesis.pieces import groove
-from workbench.gui.dialogs.export_dialog import ExportDialog
+from workbench.gui.separate.export_dialog import ExportDialog
 
 
 @pytest.mark.parametrize("music", ["francium", "groove"])
@@ -19,9 +19,9 @@ def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  #
     mix = corpus.song(music) if music == "francium" else np.tile(sum(groove().values()), (3, 1))
     ui.open(write(tmp_path / "mix.wav", mix, RATE))
     click(ui.method_panel.run_button)
-    ui.until(lambda: ui.studio.run)
+    ui.until(lambda: ui.app.run)
     ui.settle()
-    run, cards = ui.studio.run, ui.sources.cards
+    run, cards = ui.app.run, ui.sources.cards
     assert run.parameters.updates == "accelerated"
     expected = {"mix": mix, "solo": stems_of(run)[0]}
 
@@ -32,12 +32,12 @@ def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  #
     wait(0.7)
     strongest, other = run.members(0)[0], run.members(1)[0]
     drag(cards[1].chips, cards[1].chips.boxes()[other].center().toPoint(), cards[0])
-    dragged = ui.studio.run
+    dragged = ui.app.run
     assert dragged.owners[other] == 0
     wait(0.7)
     click(cards[0].chips, cards[0].chips.boxes()[strongest].center().toPoint())
     xdotool("key", "2")
-    keyed = ui.studio.run
+    keyed = ui.app.run
     assert keyed.owners[strongest] == 1
     wait(0.7)
     assert cards[0].fader.level_db > -60 == cards[1].fader.level_db
@@ -65,9 +65,9 @@ def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  #
     ui.files = [tmp_path / "mix.workbench"]
     ui.focus()
     xdotool("key", "ctrl+s")
-    ui.until(lambda: ui.studio.document.path)
+    ui.until(lambda: ui.app.document.path)
     xdotool("key", "ctrl+n")
-    assert ui.studio.run is None
+    assert ui.app.run is None
     ui.open(tmp_path / "mix.workbench")
-    assert ui.studio.run.sources == keyed.sources
-    assert np.array_equal(stems_of(ui.studio.run), stems)
+    assert ui.app.run.sources == keyed.sources
+    assert np.array_equal(stems_of(ui.app.run), stems)

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
-from workbench.gui.application import create_application
-from workbench.gui.window import Window
+from workbench.gui.app.application import create_application
+from workbench.gui.app.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEY = Qt.KeyboardModifier.NoModifier
@@ -16,7 +16,7 @@ PATIENCE_MS = 120_000  # the first fit on a new machine compiles its kernels
 
 
 class Driver:
-    """Has the window's `Parts` as its own attributes: `ui.studio`, `ui.stage` and so on."""
+    """Has the window's `WindowContext` as its own attributes: `ui.studio`, `ui.stage` and so on."""
 
     def __init__(self, qtbot, monkeypatch):
         if not QApplication.instance().styleSheet():
@@ -24,8 +24,8 @@ class Driver:
         self.qtbot = qtbot
         self.answers, self.questions, self.files, self.said = [], [], [], []
         self.top = Window()
-        vars(self).update(vars(self.top.parts))
-        self.studio.noticed.connect(lambda notice: self.said.append(notice.text))
+        vars(self).update(vars(self.top.context))
+        self.app.noticed.connect(lambda notice: self.said.append(notice.text))
         for name in ("getSaveFileName", "getOpenFileName"):
             monkeypatch.setattr(QFileDialog, name, lambda *_: (str(self.files.pop(0)), ""))
         self._watch = QTimer(interval=20)
@@ -59,12 +59,12 @@ class Driver:
 
     def settle(self):
         """Wait for every job and picture."""
-        self.until(lambda: not self.studio.tasks.running and self.stage.developer.is_idle)
+        self.until(lambda: not self.app.tasks.running and self.stage.render_thread.is_idle)
         QTest.qWait(20)
-        self.until(lambda: not self.studio.tasks.running and self.stage.developer.is_idle)
+        self.until(lambda: not self.app.tasks.running and self.stage.render_thread.is_idle)
 
     def open(self, *paths):
-        self.filing.open(list(paths))
+        self.file_controller.open(list(paths))
         self.settle()
 
     def fill(self, method=None, **settings):
@@ -77,7 +77,7 @@ class Driver:
         self.fill(method, **settings)
         self.click(self.method_panel.run_button)
         self.settle()
-        return self.studio.run
+        return self.app.run
 
     def press(self, *keys):
         """Keys as menus write them: "Ctrl+Z", "Down", "2"."""

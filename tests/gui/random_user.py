@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMenu, QSlider
 
 from tests.scenes import tones, write
-from workbench.gui.widgets import Choice
+from workbench.gui.widgets.controls import Choice
 from workbench.methods import METHODS
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
@@ -40,12 +40,12 @@ class RandomUser:
             self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1, self.resize: 1,
             self.close: 0.1,
         }  # fmt: skip
-        self.done, self.start = Counter(), ui.studio.work
+        self.done, self.start = Counter(), ui.app.work
 
     def act(self):
         (habit,) = self.random.choices(list(self.habits), list(self.habits.values()))
-        work = self.ui.studio.work
-        if not work.recordings and not self.ui.studio.tasks.running:
+        work = self.ui.app.work
+        if not work.recordings and not self.ui.app.tasks.running:
             habit = self.open
         elif len(work.runs) + len(work.recordings) > MOST_RUNS:
             self.ui.commands["Remove from history"].trigger()
@@ -67,7 +67,7 @@ class RandomUser:
         return self.ui.top.isActiveWindow()
 
     def open(self):
-        self.ui.filing.open(self.random.choices(self.files, (6, 3, 1)))
+        self.ui.file_controller.open(self.random.choices(self.files, (6, 3, 1)))
 
     def run(self):
         panel = self.ui.method_panel
@@ -103,18 +103,18 @@ class RandomUser:
 
     def close(self):
         """The session, in the middle of whatever goes on. Its undo must lead back to its start."""
-        ui, document = self.ui, self.ui.studio.document
+        ui, document = self.ui, self.ui.app.document
         if not document.work.recordings:
             return
         if document.has_unsaved_work:
             ui.top.close()  # and Cancel
             ui.until(self._regain_window)
-        busy = not document.has_unsaved_work and ui.studio.tasks.running
+        busy = not document.has_unsaved_work and ui.app.tasks.running
         ui.answers = ["Stop it" if busy else "Don't save"]
         ui.commands["New session"].trigger()
         ui.answers = []
         ui.until(self._regain_window)
-        assert ui.studio.document is not document
+        assert ui.app.document is not document
         self.undo_all(document)
 
     def undo_all(self, document):
@@ -183,9 +183,9 @@ class RandomUser:
             control.click()
 
     def switch(self):
-        work = self.ui.studio.work
+        work = self.ui.app.work
         if entries := [*work.recordings, *work.runs * 3]:
-            self.ui.studio.show(self.random.choice(entries).id)
+            self.ui.app.show(self.random.choice(entries).id)
 
     def wait(self):
         if self.random.random() < 0.5:

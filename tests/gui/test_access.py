@@ -25,12 +25,12 @@ from tests.scenes import recording_of, tones
 from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.document.mixture import Part, mix
-from workbench.gui import theme
+from workbench.gui.app.shortcuts_dialog import ShortcutsDialog
 from workbench.gui.denoising.live_window import LiveWindow
-from workbench.gui.dialogs.mixture_dialog import MixtureDialog
-from workbench.gui.dialogs.shortcuts_dialog import ShortcutsDialog
-from workbench.gui.panels.source_card import NameEdit
-from workbench.gui.panels.stem_handle import StemHandle
+from workbench.gui.separate.mixture_dialog import MixtureDialog
+from workbench.gui.separate.source_card import NameEdit
+from workbench.gui.separate.stem_handle import StemHandle
+from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.listening.building import draft_from_folder
@@ -54,8 +54,8 @@ def mixed(ui):
     """A clipped stereo mixture with references, to which every method applies."""
     hiss = 0.01 * np.random.default_rng(0).standard_normal((16000, 2))
     sounds = (tones(1).sum(axis=0).clip(-0.2, 0.2), hiss)
-    parts = [Part(recording_of(sound, name=f"{i}.wav")) for i, sound in enumerate(sounds)]
-    ui.studio.edit("Mix", ui.studio.work.adding(finish(mix("tones", parts))))
+    context = [Part(recording_of(sound, name=f"{i}.wav")) for i, sound in enumerate(sounds)]
+    ui.app.edit("Mix", ui.app.work.adding(finish(mix("tones", context))))
     return ui
 
 
@@ -109,7 +109,7 @@ def dialog_faults(ui):
 
 
 def test_the_welcome_screen_and_a_notice(ui):
-    ui.studio.notify("Something happened.", "info", ("Mend it", print))
+    ui.app.notify("Something happened.", "info", ("Mend it", print))
     assert not faults(ui.top)
 
 
@@ -138,7 +138,7 @@ def test_the_dialogs_and_the_live_window(mixed):
         ui.commands[name].trigger()
         found |= dialog_faults(ui)
     ui.workspaces.open("Separate")
-    MixtureDialog(ui.top, ui.studio, ui.studio.work.recordings).open()
+    MixtureDialog(ui.top, ui.app, ui.app.work.recordings).open()
     found |= dialog_faults(ui)
     ui.commands["Remove noise live"].trigger()
     assert not found | faults(ui.top.findChild(LiveWindow))
@@ -230,7 +230,7 @@ def test_enter_presses_the_button_that_has_the_focus(opened):
     ui.method_panel.run_button.setFocus()
     ui.press("Return")
     ui.settle()
-    assert ui.studio.run
+    assert ui.app.run
 
 
 def test_large_type_fits_a_projector(mixed):

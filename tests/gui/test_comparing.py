@@ -39,8 +39,8 @@ def no_sound(monkeypatch):
 
 @pytest.fixture
 def mixed(ui):
-    parts = [Part(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())]
-    ui.studio.edit("Mix", ui.studio.work.adding(finish(mix("tones", parts))))
+    context = [Part(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())]
+    ui.app.edit("Mix", ui.app.work.adding(finish(mix("tones", context))))
     return ui
 
 
@@ -101,7 +101,7 @@ def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_
     dialog.values.setText("2 to 4 by 1")
     ui.click(dialog.confirm)
     page = compare(ui)
-    assert [run.parameters.components for run in ui.studio.work.runs] == [2, 3, 4]
+    assert [run.parameters.components for run in ui.app.work.runs] == [2, 3, 4]
     assert [name[:17] for name in names(page)[1:]] == [f"NMF, components {k}" for k in (2, 3, 4)]
     ui.press("3", "Backspace")
     ui.settle()
@@ -124,11 +124,11 @@ def test_several_methods_and_stopping_the_queue(opened):
     trials = dialog.trials()
     ui.click(dialog.confirm)
     page = compare(ui)
-    assert [run.method.name for run in ui.studio.work.runs] == ["nmf", "spectral-pca"]
+    assert [run.method.name for run in ui.app.work.runs] == ["nmf", "spectral-pca"]
     page.lineup.queue.add(trials)
     ui.press("Esc")
     ui.settle()
-    assert len(ui.studio.work.runs) == 2 and len(names(page)) == 3
+    assert len(ui.app.work.runs) == 2 and len(names(page)) == 3
 
 
 def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):

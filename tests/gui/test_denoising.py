@@ -15,19 +15,19 @@ from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.document import Document
-from workbench.document.live import engine
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
-from workbench.gui import theme
+from workbench.document.state import SessionState
+from workbench.gui.app.state import Notice
+from workbench.gui.app.welcome import EXAMPLES_FOLDER
 from workbench.gui.denoising import gauge, live_window
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
-from workbench.gui.panels.welcome import EXAMPLES_FOLDER
-from workbench.gui.studio import Notice
-from workbench.methods.denoising import NOISE, TARGET
-from workbench.methods.learning import Learning
-from workbench.methods.plca import PlcaParameters
+from workbench.gui.widgets import theme
+from workbench.live import engine
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.pictures import Learning
+from workbench.methods.denoising.plca import PlcaParameters
 
 
 @pytest.fixture
@@ -51,16 +51,16 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
 
     controls = ui.top.findChild(RunControls)
     controls.reduction.slider.setValue(12)
-    assert ui.studio.run.result is preview.result
+    assert ui.app.run.result is preview.result
     assert ui.method_panel.form.parameters().reduction == 12
     ui.click(controls.listen.buttons["removed"])
-    assert ui.studio.run.gains() == {TARGET: 0, NOISE: 1}
+    assert ui.app.run.gains() == {TARGET: 0, NOISE: 1}
     ui.click(controls.listen.buttons["input"])
-    assert ui.monitor.hearing_input
+    assert ui.playback.hearing_input
 
     ui.click(ui.method_panel.extend_button)
     ui.settle()
-    target = target_of(ui.studio.run)
+    target = target_of(ui.app.run)
     assert decibels(target[: 3 * RATE], sample) == pytest.approx(-12, abs=1.5)
     assert si_sdr(voice, target[3 * RATE :]) > 8
 
@@ -82,8 +82,8 @@ def test_marks_made_before_a_run_are_undone_saved_and_reopened(ui, interview, tm
     assert not ui.top.isWindowModified()
     (mark,) = ui.run().hints
     assert (mark.start, mark.stop) == pytest.approx((0.1, 2.8), abs=0.02)
-    ui.studio.edit("Remove", ui.studio.work.removing(ui.studio.input.id))
-    assert ui.studio.work.waiting == ()
+    ui.app.edit("Remove", ui.app.work.removing(ui.app.input.id))
+    assert ui.app.work.waiting == ()
 
 
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
@@ -95,15 +95,15 @@ def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
     ui.choose_from(menu, "A file")
     assert "hush.wav is silent" in ui.said[-1]
-    assert ui.studio.run is first
+    assert ui.app.run is first
     ui.files.append(write(tmp_path / "birds.wav", voice_and_birds()[2]))
     ui.choose_from(menu, "A file")
-    assert not len(ui.studio.run.result.proposed)
+    assert not len(ui.app.run.result.proposed)
 
 
 def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(ui):
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
-    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.studio.run
+    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.app.run
     assert ui.stage.spectrogram.height() > view.height() > 180
     assert np.array_equal(view.moment.target, view.moment.first)
     before = view.grab().toImage()
@@ -116,12 +116,12 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     line = next(y for y in range(99) if gauge.is_on_threshold(y, box, threshold)) + 4
     ui.drag(strip, QPoint(100, line), QPoint(100, line + 14))
     ui.settle()
-    assert ui.method_panel.form.parameters().threshold == ui.studio.run.parameters.threshold < 2
-    assert ui.studio.run.result.learning.learned.sum() > run.result.learning.learned.sum()
+    assert ui.method_panel.form.parameters().threshold == ui.app.run.parameters.threshold < 2
+    assert ui.app.run.result.learning.learned.sum() > run.result.learning.learned.sum()
 
     QTest.mouseDClick(ui.top.findChild(MarkStrip), LEFT, NO_KEY, QPoint(60, 5))
     ui.settle()
-    assert ui.studio.run.hints == ()
+    assert ui.app.run.hints == ()
 
 
 def shown_words(widget):
@@ -150,13 +150,13 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
     for step in range(1, 9):
         ui.click(ui.method_panel.step_button)
         ui.until(lambda: view.isVisible() and view.moment not in seen)
-        assert len(ui.studio.pictures.get(Learning).gauge) == 6 * step
+        assert len(ui.app.pictures.get(Learning).gauge) == 6 * step
         seen.append(view.moment)
     assert ui.top.findChild(GaugeStrip).isVisible()
     assert not np.array_equal(seen[0].target, seen[-1].target)
     ui.click(ui.method_panel.pause_button)
     ui.settle()
-    assert np.array_equal(ui.studio.run.result.learning.snapshots[7], seen[-1].target)
+    assert np.array_equal(ui.app.run.result.learning.snapshots[7], seen[-1].target)
 
 
 def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(opened):
@@ -164,10 +164,10 @@ def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(open
     first, usual = ui.run("nmf", iterations=2), ui.stage.activations.height()
     assert usual > 0.35 * panes.height()
     ui.run("declick")
-    ui.studio.load(Document(ui.studio.work))
+    ui.app.load(Document(ui.app.work))
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
     panes.moveSplitter(panes.height() // 2, panes.indexOf(ui.top.findChild(LearningView)))
-    ui.studio.load(Document(Work().adding(first.recording).adding(first)))
+    ui.app.load(Document(SessionState().adding(first.recording).adding(first)))
     ui.settle()
     assert ui.stage.activations.height() == pytest.approx(usual, abs=2)
 
@@ -193,11 +193,11 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     feed.say(np.r_[sample, sample[:2048]])
     ui.until(lambda: live.live.is_taught or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
-    ui.click(live.panel.monitor)
+    ui.click(live.panel.playback)
     ears = live.live.speakers
     feed.say(voice + birds)
     assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)
-    assert ui.studio.work.recordings == ()
+    assert ui.app.work.recordings == ()
 
     ui.click(live.panel.record)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 0.3)
@@ -207,11 +207,11 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     assert not any(offer.isVisible() for offer in live.notices.findChildren(QPushButton))
     assert feed.closed
     assert not ears.is_alive
-    assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
+    assert ui.app.input.seconds == pytest.approx(1, abs=0.1)
     ui.click(live.panel.keep)
-    assert ui.studio.input.seconds > 7
-    finish(save_session(ui.studio.work, tmp_path / "takes.workbench"))
-    ui.studio.load(Document(finish(open_session(tmp_path / "takes.workbench")).work))
+    assert ui.app.input.seconds > 7
+    finish(save_session(ui.app.work, tmp_path / "takes.workbench"))
+    ui.app.load(Document(finish(open_session(tmp_path / "takes.workbench")).work))
     assert ui.run().hints[0].name == "from the input"
 
 
@@ -261,7 +261,7 @@ def test_quitting_asks_about_a_recording_under_way(ui, live):
     live.live.feed.say(voice_and_birds()[0][:RATE])
     ui.top.close()
     assert len(ui.questions) == 1
-    assert ui.studio.input.seconds == pytest.approx(1, abs=0.1)
+    assert ui.app.input.seconds == pytest.approx(1, abs=0.1)
 
 
 def test_live_mode_offers_the_network_first_and_shows_atoms_only_where_they_learn(ui, live):
@@ -316,7 +316,7 @@ def test_a_take_is_offered_after_a_crash_but_not_while_its_window_lives(
         start_offering(second, "Cancel")
         start_offering(second, "Recover")
         assert len(second.questions) == 2
-        take = second.studio.input
+        take = second.app.input
         assert np.array_equal(take.read(0, take.frames)[:, 0], recording)
         assert left.exists()
         second.files.append(tmp_path / "take.workbench")
@@ -324,7 +324,7 @@ def test_a_take_is_offered_after_a_crash_but_not_while_its_window_lives(
         second.settle()
         assert not left.exists()
         left_by_a_crash()
-        second.filing.new()
+        second.file_controller.new()
         start_offering(second, "Discard")
     finally:
         second.close()
@@ -373,7 +373,7 @@ def test_notices_of_silence_go_when_they_no_longer_hold(ui, live):
 
 
 def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
-    ui.studio.select((0.1, 2.8))
+    ui.app.select((0.1, 2.8))
     ui.commands["Mark selection as noise"].trigger()
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)

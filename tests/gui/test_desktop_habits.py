@@ -5,22 +5,22 @@ from PySide6.QtCore import QPointF, Qt, QTranslator
 from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from workbench.gui import application
-from workbench.gui.keyboard import key_text
+from workbench.gui.app import application
+from workbench.gui.widgets.keyboard import key_text
 
 
 def test_a_notice_waits_in_its_workspace(opened):
     ui = opened
-    ui.studio.notify("It looks clipped.", "warning")
-    ui.studio.notify("Saved.", "done")
+    ui.app.notify("It looks clipped.", "warning")
+    ui.app.notify("Saved.", "done")
     ui.click(ui.workspaces.tabs["Compare"])
     assert not ui.notices.isVisible()
-    ui.studio.notify("Left out.", "error")
-    ui.studio.notify("A fit has ended.", workspace="Separate")
+    ui.app.notify("Left out.", "error")
+    ui.app.notify("A fit has ended.", workspace="Separate")
     assert ui.notices.texts == ["Left out."]
     ui.click(ui.workspaces.tabs["Separate"])
     assert ui.notices.texts == ["It looks clipped.", "A fit has ended."]
-    ui.filing.new()
+    ui.file_controller.new()
     ui.click(ui.workspaces.tabs["Compare"])
     assert not ui.notices.texts
 
@@ -52,15 +52,15 @@ def pinch(widget, point, amount):
 
 
 def test_a_pinch_zooms_time_at_the_fingers_and_frequency_on_its_axis(opened):
-    ui, whole = opened, opened.studio.view
+    ui, whole = opened, opened.app.view
     point = ui.spot(0.5, 500)
     for _ in range(7):
         pinch(ui.stage.spectrogram, point, 0.1)
-    view = ui.studio.view
+    view = ui.app.view
     assert view.stop - view.start == pytest.approx(whole.seconds / 2, rel=0.02)
     assert ui.stage.spectrogram.x_of(0.5) == pytest.approx(point.x(), abs=2)
     pinch(ui.stage.frequency_axis, ui.stage.frequency_axis.rect().center(), 0.5)
-    assert ui.studio.view.frequency_at(1) < whole.frequency_at(1)
+    assert ui.app.view.frequency_at(1) < whole.frequency_at(1)
 
 
 @pytest.fixture

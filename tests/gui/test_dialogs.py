@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from workbench.gui.dialogs.batch_dialog import BatchDialog
-from workbench.gui.dialogs.export_dialog import ExportDialog
+from workbench.gui.separate.batch_dialog import BatchDialog
+from workbench.gui.separate.export_dialog import ExportDialog
 
 
 def test_a_typed_path_that_passes_through_the_folder_on_show_is_taken_whole(ui, tmp_path):

@@ -12,10 +12,10 @@ from tests.scenes import decibels, run_on, stems_of, tones, write
 from workbench.core.steps import finish
 from workbench.document import edits
 from workbench.document.session.file import open_session, save_session
-from workbench.gui.dialogs.batch_dialog import BatchDialog
-from workbench.gui.dialogs.export_dialog import ExportDialog
-from workbench.gui.dialogs.mixture_dialog import MixtureDialog
-from workbench.gui.features.snapshots import views
+from workbench.gui.app.snapshots import views
+from workbench.gui.separate.batch_dialog import BatchDialog
+from workbench.gui.separate.export_dialog import ExportDialog
+from workbench.gui.separate.mixture_dialog import MixtureDialog
 
 
 def test_every_example_opens_from_the_welcome_screen_and_is_never_saved_over(ui):
@@ -24,9 +24,9 @@ def test_every_example_opens_from_the_welcome_screen_and_is_never_saved_over(ui)
     for tile in ui.top.welcome.tiles:
         tile.click()
         ui.settle()
-        samples = ui.studio.input.read(0, ui.studio.input.frames)
-        assert decibels(stems_of(ui.studio.run).sum(axis=0) - samples, samples) < -100
-        assert ui.studio.document.path is None
+        samples = ui.app.input.read(0, ui.app.input.frames)
+        assert decibels(stems_of(ui.app.run).sum(axis=0) - samples, samples) < -100
+        assert ui.app.document.path is None
     assert not ui.questions
 
 
@@ -39,8 +39,8 @@ def test_dropped_files_open_and_a_bad_one_is_named(ui, tmp_path):
         QApplication.sendEvent(
             ui.top, kind(QPointF(9, 99), Qt.DropAction.CopyAction, data, LEFT, NO_KEY)
         )
-    ui.until(lambda: ui.studio.is_ready)
-    assert ui.studio.input.name == "a.wav"
+    ui.until(lambda: ui.app.is_ready)
+    assert ui.app.input.name == "a.wav"
     assert "notes.txt is not an audio" in ui.notices.texts[0]
 
 
@@ -63,7 +63,7 @@ def test_closing_in_the_middle_of_a_run_stops_it(opened):
     ui = opened
     ui.fill(iterations=10_000)
     ui.click(ui.method_panel.step_button)
-    ui.until(lambda: ui.studio.moment)
+    ui.until(lambda: ui.app.moment)
     task, ui.answers = ui.fits.task, ["Stop it"]
     assert ui.top.close()
     assert task.isFinished()
@@ -82,14 +82,14 @@ def test_a_moved_recording_is_located(opened, tmp_path):
     ui.open(tmp_path / "take.workbench")
     assert "tones.wav is missing" in ui.notices.texts[-1]
     assert ui.history.tree.topLevelItem(0).text(1) == "missing"
-    ui.studio.edit_run("Rename", edits.change_source(ui.studio.run, 0, name="Low"))
+    ui.app.edit_run("Rename", edits.change_source(ui.app.run, 0, name="Low"))
     ui.choose_from(ui.submenu("File", "Locate"), "tones.wav")
-    assert np.array_equal(stems_of(ui.studio.run), before)
-    assert ui.studio.run.sources[0].name == "Low"
+    assert np.array_equal(stems_of(ui.app.run), before)
+    assert ui.app.run.sources[0].name == "Low"
 
 
 def test_closing_asks_if_the_program_holds_the_only_copy_of_a_recording(opened, tmp_path):
-    ui, original = opened, opened.studio.input.read(0, 99)
+    ui, original = opened, opened.app.input.read(0, 99)
     ui.files = [tmp_path / "take.workbench"]
     ui.press("Ctrl+S")
     ui.settle()
@@ -108,14 +108,14 @@ def test_saving_notices_that_another_window_has_saved_the_session(opened, tmp_pa
     ui.files = [path, tmp_path / "mine.workbench"]
     ui.press("Ctrl+S")
     ui.settle()
-    finish(save_session(ui.studio.work.adding(run_on(ui.studio.input, components=2)), path))
+    finish(save_session(ui.app.work.adding(run_on(ui.app.input, components=2)), path))
     theirs = path.read_bytes()
     ui.run(components=3)
     ui.answers = ["Save as…"]
     ui.press("Ctrl+S")
     ui.settle()
     assert path.read_bytes() == theirs
-    assert ui.studio.document.path.name == "mine.workbench"
+    assert ui.app.document.path.name == "mine.workbench"
     ui.press("Ctrl+S")
     ui.settle()
     assert len(ui.questions) == 1
@@ -129,8 +129,8 @@ def test_another_sound_track_can_be_chosen(ui, tmp_path):
     ui.open(write_media(tmp_path / "take.mkv", *sounds, picture=2))
     assert "2 (Boom, mono)" in ui.notices.texts[-1]
     ui.choose_from(ui.submenu("File", "Open sound track"), "Boom")
-    assert ui.studio.input.name == "take (track 2).mkv"
-    assert beep_times(ui.studio.input.read(0, 32000)) == [1.5]
+    assert ui.app.input.name == "take (track 2).mkv"
+    assert beep_times(ui.app.input.read(0, 32000)) == [1.5]
 
 
 def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private_home, tmp_path):
@@ -145,9 +145,9 @@ def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private
     second.top.recovery.offer([tmp_path / "tones.wav", write(tmp_path / "next.wav", tones()[0])])
     second.settle()
     assert "Work on tones.wav" in (ui.questions + second.questions)[0]
-    assert np.array_equal(stems_of(second.studio.work.runs[0]), before)
-    assert [each.name for each in second.studio.work.recordings] == ["tones.wav", "next.wav"]
-    assert second.studio.document.has_unsaved_work
+    assert np.array_equal(stems_of(second.app.work.runs[0]), before)
+    assert [each.name for each in second.app.work.recordings] == ["tones.wav", "next.wav"]
+    assert second.app.document.has_unsaved_work
     second.close()
 
 
@@ -176,8 +176,8 @@ def test_export_waits_for_a_fit_under_way_and_writes_its_result(opened, tmp_path
     ui.click(dialog.confirm)
     ui.settle()
     written = soundfile.read(tmp_path / "tones stems/source-1.wav", dtype="f4")[0]
-    assert ui.studio.run.is_whole
-    assert np.array_equal(written, stems_of(ui.studio.run)[0])
+    assert ui.app.run.is_whole
+    assert np.array_equal(written, stems_of(ui.app.run)[0])
 
 
 def test_a_dragged_stem_is_a_file_that_stays(opened, monkeypatch):
@@ -203,7 +203,7 @@ def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
     dialog.snr.setValue(12)
     ui.click(dialog.confirm)
     ui.settle()
-    mixture = ui.studio.recording
+    mixture = ui.app.recording
     assert mixture.seconds == 4
     assert decibels(*(s.read(0, s.frames) for _, s in mixture.references)) == pytest.approx(
         12, abs=0.01

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from tests.scenes import PITCHES, recording_of
-from workbench.gui import theme
+from workbench.gui.widgets import theme
 
 
 @pytest.fixture
@@ -15,27 +15,27 @@ def separated(opened):
 
 
 def test_arrows_audition_and_digits_move_with_undo(separated):
-    ui, start = separated, separated.studio.run
+    ui, start = separated, separated.app.run
     ui.press("Down", "Down")
-    assert ui.studio.chosen == set(start.members(1))
-    assert ui.monitor.auditioning
+    assert ui.app.chosen == set(start.members(1))
+    assert ui.playback.auditioning
     ui.press("1")
-    assert len(ui.studio.run.members(0)) == 2
+    assert len(ui.app.run.members(0)) == 2
     ui.press("4")
     assert len(ui.sources.cards) == 4
     ui.press("0")
-    assert ui.studio.run.tracks[-1].name == "Rest"
+    assert ui.app.run.tracks[-1].name == "Rest"
     ui.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    assert ui.studio.run is start
+    assert ui.app.run is start
     assert len(ui.sources.cards) == 3
     ui.press("Ctrl+Shift+Z")
-    assert len(ui.studio.run.members(0)) == 2
+    assert len(ui.app.run.members(0)) == 2
 
 
 def test_the_arrows_keep_their_place_when_a_component_moves(separated):
     ui = separated
     ui.press("Down", "4", "Down")
-    assert [ui.studio.run.numbers[k] for k in ui.studio.chosen] == [2]
+    assert [ui.app.run.numbers[k] for k in ui.app.chosen] == [2]
 
 
 def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(opened):
@@ -43,8 +43,8 @@ def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(op
     ui.run(components=3, sources=1)
 
     def heard():
-        assert ui.monitor.auditioning
-        return [ui.studio.run.numbers[k] for k in ui.studio.chosen]
+        assert ui.playback.auditioning
+        return [ui.app.run.numbers[k] for k in ui.app.chosen]
 
     ui.press("Down", "Ctrl+T")
     ui.settle()
@@ -54,7 +54,7 @@ def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(op
         assert heard() == [number]
         ui.press("Esc")  # which must not make the tour lose its place
     ui.cost_panel.scrubber.setValue(2)
-    assert ui.studio.moment and len(ui.stage.lanes.all) == 4
+    assert ui.app.moment and len(ui.stage.lanes.all) == 4
 
 
 def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separated):
@@ -62,8 +62,8 @@ def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separat
     ui.press("K")
     for source, hz in enumerate(PITCHES):
         ui.click(ui.stage.spectrogram, ui.spot(1.4, hz))
-        assert ui.studio.chosen == set(ui.studio.run.members(source))
-    assert ui.monitor.seconds == 0
+        assert ui.app.chosen == set(ui.app.run.members(source))
+    assert ui.playback.seconds == 0
     QTest.mouseMove(ui.stage.spectrogram, ui.spot(0.5, 296))
     for words in ("0:00.", "(D4)", "dB", "Source 1"):
         assert words in ui.status.readout.text()
@@ -77,7 +77,7 @@ def test_the_spectrogram_is_coloured_by_source_and_can_show_one_alone(separated)
         image = ui.stage.spectrogram.picture().toImage()
         return [image.pixelColor(ui.spot(1.4, hz)) for hz in PITCHES]
 
-    for colour, source in zip(colours(), ui.studio.run.sources, strict=True):
+    for colour, source in zip(colours(), ui.app.run.sources, strict=True):
         assert abs(colour.hue() - theme.ink(source.colour).hue()) < 12
     ui.stage.bar.shown.chosen.emit(1)
     low, middle, high = (colour.lightness() for colour in colours())
@@ -87,20 +87,20 @@ def test_the_spectrogram_is_coloured_by_source_and_can_show_one_alone(separated)
 def test_a_fader_drag_is_one_undo_step_and_a_double_click_resets_it(separated):
     ui, fader = separated, separated.sources.cards[0].fader
     ui.drag(fader, QPoint(90, 8), QPoint(80, 8), QPoint(60, 8))
-    assert ui.studio.run.sources[0].gain_db < -10
+    assert ui.app.run.sources[0].gain_db < -10
     ui.press("Ctrl+Z")
-    assert ui.studio.run.sources[0].gain_db == 0
+    assert ui.app.run.sources[0].gain_db == 0
     ui.press("Ctrl+Shift+Z")
     QTest.mouseDClick(fader, Qt.MouseButton.LeftButton)
-    assert ui.studio.run.sources[0].gain_db == 0
+    assert ui.app.run.sources[0].gain_db == 0
 
 
 def test_space_plays_even_from_a_number_field_but_not_from_the_notes(separated):
     ui, changes = separated, []
-    ui.monitor.changed.connect(lambda: changes.append(ui.monitor.playing))
+    ui.playback.changed.connect(lambda: changes.append(ui.playback.playing))
     ui.history.notes.setFocus()
     QTest.keyClicks(ui.history.notes, "1 s")
-    assert ui.studio.run.notes == "1 s"
+    assert ui.app.run.notes == "1 s"
     assert not any(changes)
     ui.method_panel.form.editors["components"].setFocus()
     ui.press("Space")
@@ -112,13 +112,13 @@ def test_auto_grouping_keeps_the_names_of_the_sources_that_remain(separated):
     ui.press("F2")
     QTest.keyClicks(ui.sources.cards[0].name, "<b>Hum</b>\r")
     ui.choose_from(ui.submenu("Sources", "Auto-group"), "Into 2")
-    assert len(ui.studio.run.sources) == 2
+    assert len(ui.app.run.sources) == 2
     assert ui.sources.cards[0].name.text() == "<b>Hum</b>"
 
 
 def test_64_components_fit_1280_by_720_by_scrolling_sorting_and_collapsing(ui):
     noise = np.random.default_rng(0).standard_normal(48000)
-    ui.studio.edit("Open", ui.studio.work.adding(recording_of(noise)))
+    ui.app.edit("Open", ui.app.work.adding(recording_of(noise)))
     run = ui.run(components=64, sources=3, iterations=5)
     assert (ui.top.width(), ui.top.height()) == (1280, 720)
     rows = ui.stage.activations.rows

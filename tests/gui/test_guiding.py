@@ -20,25 +20,25 @@ def blind(opened):
 
 def second_stem(ui):
     ui.settle()
-    return stems_of(ui.studio.run)[1]
+    return stems_of(ui.app.run)[1]
 
 
 @pytest.mark.parametrize(("tool", "kind"), [("P", Stroke), ("X", Box)])
 def test_paint_moves_a_sound_to_its_source_and_is_one_undo_step(blind, tool, kind):
-    ui, before, hz = blind, blind.studio.run, PITCHES[1]
+    ui, before, hz = blind, blind.app.run, PITCHES[1]
     ui.press(tool)
     tilt = 1.2 if kind is Box else 1
     ui.drag(
         ui.stage.spectrogram, ui.spot(0.1, hz * tilt), ui.spot(0.8, hz), ui.spot(1.5, hz / tilt)
     )
     assert si_sdr(MIDDLE, second_stem(ui)) > 10
-    (hint,) = ui.studio.run.hints
+    (hint,) = ui.app.run.hints
     assert isinstance(hint, kind)
-    painted = ui.studio.run
+    painted = ui.app.run
     ui.press("Ctrl+Z")
-    assert ui.studio.run is before
+    assert ui.app.run is before
     ui.press("Ctrl+Shift+Z")
-    assert ui.studio.run is painted
+    assert ui.app.run is painted
     assert not ui.fits.task  # undo never refits
 
 
@@ -61,17 +61,17 @@ def test_a_marked_span_silences_the_source_and_round_trips_as_labels(blind, tmp_
     ui.select(1, 2)
     ui.press("1", "N")
     ui.settle()
-    (mark,) = ui.studio.run.hints
+    (mark,) = ui.app.run.hints
     assert (mark.source, mark.silent) == (0, True)
-    assert np.abs(stems_of(ui.studio.run)[0, 18000:30000]).max() < 1e-4
+    assert np.abs(stems_of(ui.app.run)[0, 18000:30000]).max() < 1e-4
     ui.files = [tmp_path / "hints.txt"] * 2
     ui.commands["Export hints as labels"].trigger()
     assert (tmp_path / "hints.txt").read_text().endswith("\tnot Source 1\n")
     ui.choose_from(ui.submenu("Guide", "Remove a hint"), "All")
-    assert not ui.studio.run.hints
+    assert not ui.app.run.hints
     ui.commands["Import hints from labels"].trigger()
     ui.settle()
-    assert ui.studio.run.hints == (Mark(0, round(mark.start, 6), round(mark.stop, 6), True),)
+    assert ui.app.run.hints == (Mark(0, round(mark.start, 6), round(mark.stop, 6), True),)
 
 
 def test_labels_with_sources_of_their_own_replace_a_blind_grouping(opened, tmp_path):
@@ -81,7 +81,7 @@ def test_labels_with_sources_of_their_own_replace_a_blind_grouping(opened, tmp_p
     ui.files = [tmp_path / "who.txt"]
     ui.commands["Import hints from labels"].trigger()
     ui.settle()
-    assert [source.name for source in ui.studio.run.sources] == ["Ann", "Bob"]
+    assert [source.name for source in ui.app.run.sources] == ["Ann", "Bob"]
 
 
 def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, monkeypatch):
@@ -89,7 +89,7 @@ def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, m
     ui.files = [write(tmp_path / "solo.wav", HIGH[:RATE, 0])]
     ui.commands["Give a solo take"].trigger()
     assert si_sdr(HIGH, second_stem(ui)) > 15
-    assert isinstance(ui.studio.run.hints[0], Example)
+    assert isinstance(ui.app.run.hints[0], Example)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Whistle", True))
     ui.commands["Save as a learned sound"].trigger()
     ui.settle()
@@ -97,17 +97,17 @@ def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, m
     ui.run(components=6, sources=1)
     ui.press("Ctrl+G")
     ui.choose_from(ui.submenu("Guide", "Use a learned sound"), "Whistle")
-    assert isinstance(ui.studio.run.hints[0], Sound)
+    assert isinstance(ui.app.run.hints[0], Sound)
     assert si_sdr(tones(2, 44100)[2], second_stem(ui)) > 15
 
 
 def test_a_silent_take_is_refused_and_leaves_no_hint(blind, tmp_path):
-    ui, before = blind, blind.studio.run
+    ui, before = blind, blind.app.run
     ui.files = [write(tmp_path / "quiet.wav", np.zeros(RATE))]
     ui.commands["Give a solo take"].trigger()
     ui.settle()
     assert "quiet.wav" in ui.said[-1]
-    assert ui.studio.run is before
+    assert ui.app.run is before
 
 
 def test_split_merge_lock_and_follow(opened):
@@ -115,39 +115,39 @@ def test_split_merge_lock_and_follow(opened):
     ui.run(components=2, sources=2)
     ui.press("Ctrl+A", "Ctrl+J")
     ui.settle()
-    assert len(ui.studio.run.owners) == 1
+    assert len(ui.app.run.owners) == 1
     for count in (2, 3):
         ui.press("Down", "Ctrl+T")
         ui.settle()
-        assert len(ui.studio.run.owners) == count
+        assert len(ui.app.run.owners) == count
     ui.press("Up", "Shift+L")
-    assert ui.studio.run.locked == ui.studio.chosen
+    assert ui.app.run.locked == ui.app.chosen
     ui.press("Ctrl+G", "Up", "Ctrl+G", "F")
     ui.settle()
-    assert set(ui.studio.run.owners) == {source.id for source in ui.studio.run.sources[-2:]}
+    assert set(ui.app.run.owners) == {source.id for source in ui.app.run.sources[-2:]}
 
 
 def test_sharpness_acts_without_a_refit_and_keeps_the_sum(ui):
     noisy = tones().sum(axis=0) + 0.05 * np.random.default_rng(0).standard_normal(LOW.shape)
-    ui.studio.edit("Open", ui.studio.work.adding(recording_of(noisy)))
+    ui.app.edit("Open", ui.app.work.adding(recording_of(noisy)))
     before = ui.run(components=6)
     ui.top.findChild(QSlider, "Sharpness").setValue(8)
-    after = ui.studio.run
+    after = ui.app.run
     assert (after.sharpness, after.result) == (2, before.result)
     assert decibels(stems_of(after) - stems_of(before), noisy) > -40
     assert decibels(stems_of(after).sum(axis=0) - noisy, noisy) < -100
 
 
 def test_scores_follow_the_grouping_and_the_best_one_is_a_click(ui):
-    parts = [
+    context = [
         Part(recording_of(x, name=f"{name}.wav")) for name, x in (("low", LOW), ("high", HIGH))
     ]
-    ui.studio.edit("Mix", ui.studio.work.adding(finish(mix("Two", parts))))
+    ui.app.edit("Mix", ui.app.work.adding(finish(mix("Two", context))))
     ui.run(components=4, sources=1)
     assert "SI-SDR" in ui.sources.cards[0].remark.text()
     ui.commands["Best possible grouping"].trigger()
     ui.settle()
-    for source, stem in zip(ui.studio.run.sources, stems_of(ui.studio.run), strict=True):
+    for source, stem in zip(ui.app.run.sources, stems_of(ui.app.run), strict=True):
         figure = float(ui.sources.cards[source.id].remark.text().split()[1])
         assert figure > 20
         assert figure == pytest.approx(si_sdr({"low": LOW, "high": HIGH}[source.name], stem), abs=1)
@@ -161,7 +161,7 @@ def test_the_other_factorizations_run_draw_and_regroup(opened, method, tmp_path)
     assert len(ui.stage.lanes.all) == 4
     ui.choose_from(ui.submenu("Sources", "Auto-group"), "By pitch range")
     ui.press("Down")
-    assert ui.monitor.auditioning
+    assert ui.playback.auditioning
     assert ui.stage.lanes.lanes.factors.envelope.signed == method.startswith("spectral")
     if method == "group-nmf":
         ui.files = [tmp_path / "who.txt"]

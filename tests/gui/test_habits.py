@@ -5,9 +5,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from tests.scenes import tones, write
-from workbench.gui.features.snapshots import views
-from workbench.gui.panels.welcome import EXAMPLES_FOLDER
-from workbench.gui.widgets import ask
+from workbench.gui.app.snapshots import views
+from workbench.gui.app.welcome import EXAMPLES_FOLDER
+from workbench.gui.widgets.controls import ask
 from workbench.methods import METHODS
 from workbench.methods.pictures import Cost
 
@@ -21,8 +21,8 @@ def test_a_new_session_starts_from_the_defaults(ui, tmp_path):
     ui.open(write(tmp_path / "tones.wav", tones().sum(axis=0)))
     run = ui.run()
     assert run.parameters.values() == METHODS[0].parameters().values()
-    assert not ui.monitor.looping
-    assert ui.studio.source == run.sources[0]
+    assert not ui.playback.looping
+    assert ui.app.source == run.sources[0]
 
 
 @pytest.mark.parametrize(("ending", "value"), [("Return", 12), ("Esc", 20), ("click", 12)])
@@ -37,19 +37,19 @@ def test_a_number_field_gives_the_keys_back(opened, ending, value):
         ui.press(ending)
     assert QApplication.focusWidget() is ui.stage
     ui.press("L", "7")
-    assert ui.monitor.looping
+    assert ui.playback.looping
     assert (field.value(), field.text()) == (value, str(value))
 
 
 def test_keys_move_the_playhead_and_select_time(opened):
-    ui, step = opened, opened.studio.view.seconds / 20
+    ui, step = opened, opened.app.view.seconds / 20
     ui.press("Ctrl+Right", "Ctrl+Right", "Shift+I", "End", "Ctrl+Left", "Ctrl+Shift+Left")
     ui.press("Shift+O")
-    assert ui.studio.selection == pytest.approx((2 * step, 18.9 * step))
-    assert ui.monitor.seconds == pytest.approx(2 * step)
+    assert ui.app.selection == pytest.approx((2 * step, 18.9 * step))
+    assert ui.playback.seconds == pytest.approx(2 * step)
     for end in (18.9, 20):
         ui.press("End")
-        assert ui.monitor.seconds == pytest.approx(end * step)
+        assert ui.playback.seconds == pytest.approx(end * step)
 
 
 @pytest.mark.parametrize(
@@ -64,19 +64,19 @@ def test_enter_gives_the_answer_that_loses_nothing(ui, answers, chosen):
 def test_the_first_step_is_on_the_chart_and_is_called_an_estimate(ui):
     ui.open(PIANO)
     ui.press(".")
-    ui.until(lambda: ui.studio.moment)
-    assert "estimate" in ui.studio.pictures.get(Cost).title
+    ui.until(lambda: ui.app.moment)
+    assert "estimate" in ui.app.pictures.get(Cost).title
     (left, right), _ = ui.cost_panel.charts[0].viewRange()
     assert -1 < left <= 0 < right < 12
     ui.method_panel.toggle_pause()
     ui.settle()
-    assert "estimate" not in ui.studio.pictures.get(Cost).title
+    assert "estimate" not in ui.app.pictures.get(Cost).title
 
 
 def test_a_saved_figure_does_not_show_what_is_selected(ui):
     ui.open(PIANO)
     plain = views(ui)["Whole figure"]().toImage()
-    ui.studio.choose(ui.stage.lanes.all[0].components)
+    ui.app.choose(ui.stage.lanes.all[0].components)
     ui.settle()
     assert views(ui)["Whole figure"]().toImage() == plain
     assert ui.stage.lanes.is_chosen(ui.stage.lanes.all[0])

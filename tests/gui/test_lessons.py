@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolButton
 from tests.scenes import write
 from workbench.core.steps import finish
 from workbench.document.session.file import open_session
-from workbench.gui import theme
+from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.figures import Bars, Lanes, Points
@@ -66,7 +66,7 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
     ui.commands["Open in Separate"].trigger()
     ui.settle()
     assert ui.workspaces.current == "Separate"
-    ui.filing.save_to(tmp_path / "lecture.workbench")
+    ui.file_controller.save_to(tmp_path / "lecture.workbench")
     ui.settle()
     runs = finish(open_session(tmp_path / "lecture.workbench", {})).work.runs
     assert [run.parameters.divergence for run in runs] == ["euclidean", "kl", "is"]

@@ -38,21 +38,21 @@ def test_a_random_user_breaks_nothing_and_undo_returns_to_the_start(
     ui.fits.cancel()
     ui.settle()
     assert not [text for text in ui.said if "Something went wrong" in text]
-    finish(save_session(ui.studio.work, tmp_path / "all.workbench"))
+    finish(save_session(ui.app.work, tmp_path / "all.workbench"))
     reopened = finish(open_session(tmp_path / "all.workbench")).work
-    for run, again in zip(ui.studio.work.runs, reopened.runs, strict=True):
+    for run, again in zip(ui.app.work.runs, reopened.runs, strict=True):
         assert np.array_equal(stems_of(run), stems_of(again))
         samples = run.input.read(0, run.input.frames)
         assert not samples.any() or decibels(stems_of(run).sum(axis=0) - samples, samples) < -100
     assert not [record.message for record in qtlog.records if "QPainter" in record.message]
-    user.undo_all(ui.studio.document)
+    user.undo_all(ui.app.document)
 
 
 def test_a_closed_session_gives_back_its_audio_and_results(opened, tmp_path):
     ui = opened
     ui.run(components=3, iterations=5)
     ui.press("Down", "Esc")
-    kept = [weakref.ref(each) for each in (ui.studio.recording, ui.studio.run.result)]
+    kept = [weakref.ref(each) for each in (ui.app.recording, ui.app.run.result)]
     ui.answers = ["Don't save"]
     ui.commands["New session"].trigger()
     ui.focus()

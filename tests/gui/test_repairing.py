@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QLabel, QPushButton
 
 from tests.benchmarks.damage import chord, clicked, low_passed
 from tests.scenes import RATE, stems_of, write
-from workbench.document.labels import read_labels
-from workbench.gui.dialogs.batch_dialog import BatchDialog
-from workbench.gui.panels.repair_panel import RepairPanel
-from workbench.gui.viewers.clip_histogram import ClipHistogramView
-from workbench.gui.viewers.looks import tinting
+from workbench.document.io.labels import read_labels
+from workbench.gui.repair.clip_histogram import ClipHistogramView
+from workbench.gui.repair.panel import RepairPanel
+from workbench.gui.separate.batch_dialog import BatchDialog
+from workbench.gui.viewers.display_options import tinting
 from workbench.methods.hints import Box, Example
-from workbench.methods.repair_pictures import ClipHistogram, State
+from workbench.methods.repair.pictures import ClipHistogram, State
 
 CLEAN = chord(2)
 
@@ -38,7 +38,7 @@ def test_a_clean_recording_opens_without_an_offer(ui, tmp_path):
 
 
 def test_declip_then_declick_step_reject_hear_the_difference_and_export(declipped, tmp_path):
-    ui, first = declipped, declipped.studio.run
+    ui, first = declipped, declipped.app.run
     panel = ui.top.findChild(RepairPanel)
     run = ui.run("declick")
     assert run.input.run is first
@@ -49,7 +49,7 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     ui.settle()
     start, stop = run.result.repairs.spans[1]
     assert panel.position.text().startswith(f"2 of {count}")
-    assert ui.studio.view.start < start / RATE < stop / RATE < ui.studio.view.stop
+    assert ui.app.view.start < start / RATE < stop / RATE < ui.app.view.stop
     before, after = (panel.waveform.outlines[which] for which in (0, 1))
     frames = slice(round(after.start * RATE), round(after.stop * RATE) + 1)
     np.testing.assert_array_equal(before.lows.T, stems_of(first)[0][frames])
@@ -58,27 +58,27 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     ui.press("Del")
     ui.settle()
     assert panel.position.text().endswith("rejected")
-    assert not stems_of(ui.studio.run)[1][start:stop].any()
+    assert not stems_of(ui.app.run)[1][start:stop].any()
     np.testing.assert_array_equal(panel.waveform.outlines[1].lows, before.lows)
     ui.files.append(tmp_path / "list.txt")
     ui.commands["Export repairs as labels"].trigger()
     assert len(read_labels(tmp_path / "list.txt")) == count - 1
     ui.press("Ctrl+Z")
-    assert ui.studio.run.result is run.result
+    assert ui.app.run.result is run.result
 
     ui.press("D")
-    assert ui.studio.run.gains() == {0: 0, 1: 1}
+    assert ui.app.run.gains() == {0: 0, 1: 1}
     ui.press("D")
-    assert ui.studio.run.gains() == {0: 1, 1: 0}
+    assert ui.app.run.gains() == {0: 1, 1: 0}
 
 
 def test_the_arrows_go_on_from_a_click_on_the_spectrogram(declipped):
     ui = declipped
     ui.press("Right", "Ctrl+F")
-    late = 0.8 * ui.studio.input.seconds
+    late = 0.8 * ui.app.input.seconds
     ui.click(ui.stage.spectrogram, ui.spot(late, 500))
     ui.press("Right")
-    assert ui.studio.view.stop > late
+    assert ui.app.view.stop > late
 
 
 def test_a_level_is_dragged_and_found_again(declipped):
@@ -89,7 +89,7 @@ def test_a_level_is_dragged_and_found_again(declipped):
 
     def level():
         ui.settle()
-        return ui.studio.pictures.get(ClipHistogram).levels[1, 1]
+        return ui.app.pictures.get(ClipHistogram).levels[1, 1]
 
     ui.drag(view, handle(0.6), handle(0.5), handle(0.4))
     assert level() == pytest.approx(0.4, abs=0.01)
@@ -107,30 +107,30 @@ def test_a_selection_and_a_box_are_repaired_without_choosing_a_method(ui, tmp_pa
     ui.select(0.5, 0.54)
     ui.press("R")
     ui.settle()
-    assert ui.studio.run.method.name == "fill-gaps"
+    assert ui.app.run.method.name == "fill-gaps"
     ui.press("H")
     ui.drag(ui.stage.spectrogram, ui.spot(1.0, 3000), ui.spot(1.2, 1000))
     ui.settle()
-    box = ui.studio.run.hints[-1]
+    box = ui.app.run.hints[-1]
     assert isinstance(box, Box)
     assert (box.start, box.stop, box.low, box.high) == pytest.approx((1, 1.2, 1000, 3000), rel=0.05)
-    assert ui.studio.run.result.repairs.states.tolist() == [State.ADDED] * 2
+    assert ui.app.run.result.repairs.states.tolist() == [State.ADDED] * 2
     ui.press("Del")
     ui.settle()
-    assert box not in ui.studio.run.hints
-    assert len(ui.studio.run.result.repairs) == 1
+    assert box not in ui.app.run.hints
+    assert len(ui.app.run.result.repairs) == 1
 
 
 def test_a_rebuilt_band_is_shown_and_takes_an_example(ui, tmp_path):
     noise = np.random.default_rng(0).standard_normal(RATE) / 10
     ui.open(write(tmp_path / "dull.wav", low_passed(noise, RATE, 3000)))
     alone = stems_of(ui.run("extend-band"))[0]
-    assert ui.stage.looks.now.shown == "Restored"
+    assert ui.stage.display.now.shown == "Restored"
     ui.files.append(write(tmp_path / "bright.wav", noise))
     ui.commands["Give a full-band example"].trigger()
     ui.settle()
-    assert isinstance(ui.studio.run.hints[0], Example)
-    assert stems_of(ui.studio.run)[0].std() > 1.1 * alone.std()
+    assert isinstance(ui.app.run.hints[0], Example)
+    assert stems_of(ui.app.run)[0].std() > 1.1 * alone.std()
 
 
 def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_path):
@@ -138,8 +138,8 @@ def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_
     samples[5000:5300] = 0
     ui.open(write(tmp_path / "take.wav", samples))
     assert ui.run("fill-gaps").title.startswith("Fill gaps")
-    assert ui.stage.looks.now.shown == "Restored"
-    assert tinting(ui.studio, ui.stage.spectrogram.monitor, "Restored") is None
+    assert ui.stage.display.now.shown == "Restored"
+    assert tinting(ui.app, ui.stage.spectrogram.playback, "Restored") is None
     assert not ui.notices.texts
 
 
@@ -162,9 +162,9 @@ def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tm
 )
 def test_only_playing_off_a_page_turns_it(opened, monkeypatch, length, heard, start):
     ui = opened
-    ui.studio.look_at(ui.studio.view.showing(1, 1 + length))
-    ui.monitor.seek(1 + length / 2)
+    ui.app.look_at(ui.app.view.showing(1, 1 + length))
+    ui.playback.seek(1 + length / 2)
     for seconds in heard:
-        monkeypatch.setattr(ui.monitor._player, "heard", lambda at=seconds: (round(at * RATE), {}))
-        ui.monitor._tick()
-    assert ui.studio.view.start == pytest.approx(start)
+        monkeypatch.setattr(ui.playback._player, "heard", lambda at=seconds: (round(at * RATE), {}))
+        ui.playback._tick()
+    assert ui.app.view.start == pytest.approx(start)

@@ -21,35 +21,35 @@ def test_single_steps_move_the_factors_and_the_cost_one_iteration_at_a_time(open
     ui.click(ui.method_panel.step_button)
     seen = []
     for costs in (1, 2, 3):
-        ui.until(lambda n=costs: ui.studio.moment and len(ui.studio.pictures.get(Cost).y) == n)
+        ui.until(lambda n=costs: ui.app.moment and len(ui.app.pictures.get(Cost).y) == n)
         QTest.qWait(80)
-        assert len(ui.studio.pictures.get(Cost).y) == costs
-        seen.append(ui.studio.pictures.get(Factors).atoms)
+        assert len(ui.app.pictures.get(Cost).y) == costs
+        seen.append(ui.app.pictures.get(Factors).atoms)
         ui.press(".")
     assert not np.allclose(seen[0], seen[2])
     assert "paused" in ui.fits.task.status()
     ui.click(ui.method_panel.pause_button)
     ui.settle()
-    assert ui.studio.run
-    assert ui.studio.moment is None
+    assert ui.app.run
+    assert ui.app.moment is None
 
 
 def test_step_stays_under_the_pointer_when_it_starts_a_fit(opened):
     step = opened.method_panel.step_button
     place = step.geometry()
     opened.click(step)
-    opened.until(lambda: opened.studio.moment)
+    opened.until(lambda: opened.app.moment)
     assert step.geometry().contains(place.center())
 
 
 def test_escape_cancels_a_fit_and_leaves_no_trace(opened):
     ui = opened
     ui.click(ui.method_panel.step_button)
-    ui.until(lambda: ui.studio.moment)
+    ui.until(lambda: ui.app.moment)
     ui.press("Esc")
     ui.settle()
-    assert not ui.studio.work.runs
-    assert ui.studio.moment is None
+    assert not ui.app.work.runs
+    assert ui.app.moment is None
     assert ui.method_panel.run_button.isVisible()
 
 
@@ -57,13 +57,13 @@ def test_the_scrubber_shows_earlier_iterations_and_the_replay_ends_on_the_result
     ui = opened
     run = ui.run(components=3, iterations=5)
     ui.cost_panel.scrubber.setValue(0)
-    first = ui.studio.pictures.get(Factors)
+    first = ui.app.pictures.get(Factors)
     ui.cost_panel.scrubber.setValue(4)
-    assert not np.allclose(first.atoms, ui.studio.pictures.get(Factors).atoms, atol=0.05)
+    assert not np.allclose(first.atoms, ui.app.pictures.get(Factors).atoms, atol=0.05)
     ui.cost_panel.scrubber.setValue(2)
     ui.click(ui.cost_panel.play)
-    ui.until(lambda: ui.studio.moment is None)
-    assert ui.studio.pictures is run.result.pictures
+    ui.until(lambda: ui.app.moment is None)
+    assert ui.app.pictures is run.result.pictures
 
 
 def test_a_run_on_a_selection_extends_to_the_whole_as_one_undo_step(opened):
@@ -74,33 +74,31 @@ def test_a_run_on_a_selection_extends_to_the_whole_as_one_undo_step(opened):
     assert np.allclose(part.span, (8000, 32000), atol=100)
     ui.click(ui.method_panel.extend_button)
     ui.settle()
-    whole = ui.studio.run
+    whole = ui.app.run
     assert whole.is_whole
     assert whole.owners == part.owners
     assert np.array_equal(whole.result.w, part.result.w)
     ui.cost_panel.scrubber.setValue(3)
-    assert np.allclose(ui.studio.pictured_span, (0.5, 2.0), atol=0.1)
-    assert np.array_equal(
-        ui.studio.pictures.get(Factors).atoms, part.result.replay.factors(3).atoms
-    )
+    assert np.allclose(ui.app.pictured_span, (0.5, 2.0), atol=0.1)
+    assert np.array_equal(ui.app.pictures.get(Factors).atoms, part.result.replay.factors(3).atoms)
     again = type(whole.result).from_arrays(whole.input, whole.result.arrays())
     assert again.replay.span == whole.result.replay.span
     ui.press("Ctrl+Z")
-    assert ui.studio.run is part
+    assert ui.app.run is part
 
 
 def test_duplicating_puts_the_keys_in_the_form(opened):
     opened.run(components=3, iterations=5)
     opened.press("Ctrl+D", "4", "Ctrl+R")
     opened.settle()
-    assert [run.parameters.components for run in opened.studio.work.runs] == [3, 4]
+    assert [run.parameters.components for run in opened.app.work.runs] == [3, 4]
 
 
 def test_the_advanced_settings_and_a_notice_hide_nothing_at_720_lines(opened):
     ui = opened
     ui.run(components=12, iterations=5)
     ui.click(ui.method_panel.form.fold)
-    ui.studio.notify("A message of some length, as most are. " * 2, "warning", ("Mend it", print))
+    ui.app.notify("A message of some length, as most are. " * 2, "warning", ("Mend it", print))
     ui.settle()
     for editor in ui.method_panel.form.editors.values():
         assert editor.visibleRegion().boundingRect() == editor.rect()
@@ -113,7 +111,7 @@ def test_running_again_with_a_change_inherits_names_and_colours(opened):
     ui.run(components=3, sources=3)
     ui.press("F2")
     QTest.keyClicks(ui.sources.cards[0].name, "Low hum\r")
-    first = ui.studio.run
+    first = ui.app.run
     second = ui.run(divergence="euclidean")
     assert second.id != first.id
     assert second.sources == first.sources
@@ -127,22 +125,22 @@ def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(open
     ui.commands["Separate further"].trigger()
     child = ui.run(components=2, sources=2)
     assert child.parent == parent.id
-    ui.studio.show(parent.id)
+    ui.app.show(parent.id)
     ui.press("Down", "0")
     assert ui.history.tree.topLevelItem(0).child(0).child(0).text(1) == "out of date"
-    ui.studio.show(child.id)
+    ui.app.show(child.id)
     ui.history.notes.setPlainText("Keep this")
     ui.commands["Bring up to date"].trigger()
     ui.settle()
-    (fresh,) = ui.studio.work.children(parent.id)
-    assert fresh is ui.studio.run and fresh.notes == "Keep this"
-    assert not ui.studio.work.is_out_of_date(fresh)
-    finish(save_session(ui.studio.work, tmp_path / "fresh.workbench"))
+    (fresh,) = ui.app.work.children(parent.id)
+    assert fresh is ui.app.run and fresh.notes == "Keep this"
+    assert not ui.app.work.is_out_of_date(fresh)
+    finish(save_session(ui.app.work, tmp_path / "fresh.workbench"))
     reopened = finish(open_session(tmp_path / "fresh.workbench")).work
     np.testing.assert_array_equal(stems_of(reopened.run), stems_of(fresh))
     assert not reopened.is_out_of_date(reopened.run)
     ui.press("Ctrl+Z")
-    assert ui.studio.run.result is child.result
+    assert ui.app.run.result is child.result
 
 
 def test_runs_with_the_same_settings_are_numbered(opened):
@@ -163,7 +161,7 @@ def test_a_number_field_leaves_zooming_to_the_selection_to_the_window(opened):
     opened.select(1, 2)
     opened.method_panel.form.editors["components"].setFocus()
     opened.press("Ctrl+E")
-    assert opened.studio.view.stop - opened.studio.view.start < 1.5
+    assert opened.app.view.stop - opened.app.view.start < 1.5
 
 
 def test_a_refused_run_is_a_plain_notice(opened):
@@ -173,8 +171,8 @@ def test_a_refused_run_is_a_plain_notice(opened):
 
 def test_playback_leaves_room_for_restored_peaks(ui):
     loud = 4 * tones().sum(axis=0)
-    ui.studio.edit("Open", ui.studio.work.adding(recording_of(loud.clip(-1, 1))))
-    assert ui.monitor.lowered_db == 0
+    ui.app.edit("Open", ui.app.work.adding(recording_of(loud.clip(-1, 1))))
+    assert ui.playback.lowered_db == 0
     peak = np.abs(stems_of(ui.run("declip", quality="fast"))[0]).max()
     assert peak > 1.5
-    assert 0.85 < peak * 10 ** (-ui.monitor.lowered_db / 20) <= 1
+    assert 0.85 < peak * 10 ** (-ui.playback.lowered_db / 20) <= 1

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.scenes import write
 from tests.spatial import babble, echoes, in_unison, pans
-from workbench.gui.dialogs.channels_dialog import ChannelsDialog
-from workbench.gui.dialogs.mixture_dialog import MixtureDialog
-from workbench.gui.features.snapshots import views
-from workbench.gui.panels.scatter_panel import ScatterPanel
+from workbench.gui.app.snapshots import views
+from workbench.gui.separate.mixture_dialog import MixtureDialog
+from workbench.gui.unmixing.channels_dialog import ChannelsDialog
+from workbench.gui.unmixing.scatter_panel import ScatterPanel
 from workbench.gui.viewers.strips import Strips
 
 A, B, C = (0.1 * babble(seed) for seed in (1, 2, 3))
@@ -37,7 +37,7 @@ def test_directions_turn_step_by_step_and_again_in_the_replay(ui, panel, tmp_pat
     ui.settle()
     ui.until(lambda: points_at(panel, -20, 30))
     assert "44% left" in panel.key.text()
-    assert "Stereo scatter" in views(ui.top.parts)
+    assert "Stereo scatter" in views(ui.top.context)
     ui.click(panel.play)
     ui.until(lambda: points_at(panel, -45, 45))
     ui.until(lambda: points_at(panel, -20, 30))
@@ -68,14 +68,14 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     ui.commands["Open as channels"].trigger()
     ui.settle()
     x = np.stack([mics[8], mics[9], mics[10]], axis=1)
-    assert np.allclose(ui.studio.input.read(0, len(A)), x)
+    assert np.allclose(ui.app.input.read(0, len(A)), x)
     assert len(ui.run("ica").sources) == 3
     assert panel.pair.count() == 3
 
     menu = ui.submenu("Play", "Channels to hear")
     for text, heard in [("take 9", [1]), ("take 8", [0, 1])]:
         ui.choose_from(menu, text)
-        played = ui.monitor._transport.programme.render(0, 1000)
+        played = ui.playback._transport.programme.render(0, 1000)
         assert np.allclose(played[:3].sum(axis=0), x[:1000, heard], atol=1e-6)
 
     ui.commands["Choose channels"].trigger()
@@ -83,9 +83,9 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     assert [box.isChecked() for box in dialog.boxes] == [True, True, False]
     ui.click(dialog.confirm)
     ui.settle()
-    assert ui.studio.input.name == "take, channels 1, 2"
-    assert np.allclose(ui.studio.input.read(0, len(A)), x[:, :2])
-    assert not ui.monitor.channels
+    assert ui.app.input.name == "take, channels 1, 2"
+    assert np.allclose(ui.app.input.read(0, len(A)), x[:, :2])
+    assert not ui.playback.channels
 
 
 def choose(choice, value):

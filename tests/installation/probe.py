@@ -6,8 +6,8 @@ import time
 from PySide6.QtCore import QEventLoop, QTimer
 
 import workbench
-from workbench.gui import theme
-from workbench.gui.application import create_application, show_window
+from workbench.gui.app.application import create_application, show_window
+from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 
 
@@ -29,20 +29,20 @@ def is_drawn(icon):
 errors = []
 sys.excepthook = lambda *error: (errors.append(error[1]), sys.__excepthook__(*error))
 application, window = create_application(), show_window([])
-studio = window.parts.studio
-studio.tasks.failed.connect(errors.append)
+app = window.context.app
+app.tasks.failed.connect(errors.append)
 try:
     assert "site-packages" in workbench.__file__
     assert is_drawn(application.windowIcon())
     assert is_drawn(theme.icon("play"))
     assert len(window.welcome.tiles) >= 4
     for tile in window.welcome.tiles:
-        before = studio.run
+        before = app.run
         tile.click()
-        until(lambda before=before: studio.run is not before)
-        until(lambda: window.parts.stage.developer.photograph is not None)
-        assert studio.document.path is None
-    lessons = window.parts.workspaces.open("Lessons")
+        until(lambda before=before: app.run is not before)
+        until(lambda: window.context.stage.render_thread.photograph is not None)
+        assert app.document.path is None
+    lessons = window.context.workspaces.open("Lessons")
     for name in NAMES:
         before = lessons.board
         lessons.open(name)

@@ -6,8 +6,8 @@ from tests.corpus import needs_corpus, read
 from tests.scenes import RATE, recording_of, run_on, si_sdr, stems_of, tones
 from workbench.core import WorkbenchError
 from workbench.core.signal import ArraySignal
-from workbench.methods.describing import described
-from workbench.methods.grouping import CUES, automatic_owners, cues_for, follow_placed
+from workbench.methods.factorization.component_labels import described
+from workbench.methods.factorization.grouping import CUES, automatic_owners, cues_for, follow_placed
 from workbench.methods.pictures import Factors, Pictures
 
 HERTZ = np.arange(513) * 15.625

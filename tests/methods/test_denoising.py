@@ -13,12 +13,12 @@ from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.fitting import refit
+from workbench.document.io.sounds import load_sound, save_sound
 from workbench.document.session.file import open_session, save_session
-from workbench.document.sounds import load_sound, save_sound
-from workbench.document.work import Work
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.document.state import SessionState
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.pictures import Learning
 from workbench.methods.hints import Example, Mark
-from workbench.methods.learning import Learning
 from workbench.methods.pictures import Strip
 
 WAYS = [{}, {"method": "online-plca"}, {"method": "online-plca", "model": "is"}, {"method": "plca"}]
@@ -139,7 +139,7 @@ def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
 @corpus.needs_corpus
 def test_a_learned_sound_does_as_well_as_its_marks_and_sessions_keep_it(tmp_path):
     def reopened(run):
-        finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+        finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
         return finish(open_session(tmp_path / "a.workbench")).work.runs[0]
 
     speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
@@ -208,7 +208,7 @@ def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
     voice, birds, sample = voice_and_birds()
     run = denoised(voice + birds, sample, reduction=12, **way)
     learning = run.result.pictures.get(Learning)
-    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
     again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
     assert np.array_equal(stems_of(again), stems_of(run))
     assert np.array_equal(again.result.learning.at(1.5).target, learning.at(1.5).target)

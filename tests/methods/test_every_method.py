@@ -7,7 +7,7 @@ from tests.scenes import decibels, recording_of, run_on, stems_of, tones
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods import METHODS
 
 
@@ -35,7 +35,7 @@ def test_stems_sum_to_the_input_and_come_back_from_a_session(method, name, tmp_p
         return
     stems, samples = stems_of(run), recording.read(0, recording.frames)
     assert decibels(stems.sum(axis=0) - samples, samples) < -100
-    finish(save_session(Work().adding(recording).adding(run), tmp_path / "run.workbench"))
+    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "run.workbench"))
     assert np.array_equal(
         stems_of(finish(open_session(tmp_path / "run.workbench")).work.run), stems
     )

@@ -13,7 +13,7 @@ from workbench.methods import method_named
 from workbench.methods.hints import Box, Example, Mark
 from workbench.methods.method import Job
 from workbench.methods.pictures import Cost, Curve, Factors, Replay, Strip
-from workbench.methods.results import result_class
+from workbench.methods.result_kinds import result_class
 
 METHODS = "nmf", "nmd", "group-nmf"
 NOISE = np.random.default_rng(0).standard_normal((6 * RATE, 1)).astype(np.float32)

@@ -13,8 +13,7 @@ from workbench.core.steps import finish
 from workbench.document.edits import add_source, move
 from workbench.document.fitting import Request, fit, refit
 from workbench.document.source import Source
-from workbench.methods import method_named
-from workbench.methods.fitting import sample
+from workbench.methods import method_named, training_spectrogram
 from workbench.methods.hints import Box, Example, Mark, Sound, Stroke
 
 METHODS = "nmf", "nmd", "group-nmf"

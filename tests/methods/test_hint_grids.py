@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from workbench.methods.hint_grids import Canvas, Clash, Schedule
+from workbench.methods.hint_masks import ActivityMask, Clash, PaintMask
 from workbench.methods.hints import Box, Mark, Stroke
 
 TIMES, HERTZ = np.arange(100) * 0.1, np.arange(200) * 20.0
 
 
 def who(marks, times):
-    schedule = Schedule(marks, [3, 5, 8], 10, 0.05)
+    schedule = ActivityMask(marks, [3, 5, 8], 10, 0.05)
     allowed = schedule.allowed(np.array(times, float)).T
     return [np.array([3, 5, 8])[each].tolist() for each in allowed], schedule.clashes
 
@@ -32,7 +32,7 @@ def test_marks_that_leave_no_source_do_not_count():
 
 
 def labels(*paint, times=TIMES):
-    return Canvas(paint, [3, 5]).labels(times, 0.1, HERTZ)
+    return PaintMask(paint, [3, 5]).labels(times, 0.1, HERTZ)
 
 
 def test_later_paint_covers_and_erases():

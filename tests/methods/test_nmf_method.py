@@ -7,8 +7,7 @@ from scipy.signal.windows import tukey
 
 from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, stems_of, tones
 from workbench.core import WorkbenchError
-from workbench.methods import method_named
-from workbench.methods.fitting import sample
+from workbench.methods import method_named, training_spectrogram
 
 
 @pytest.mark.parametrize("divergence", ["euclidean", "kl", "is"])

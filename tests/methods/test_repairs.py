@@ -7,19 +7,19 @@ from tests.benchmarks.damage import band_distance, chord, clicked, low_passed, r
 from tests.scenes import decibels, recording_of, run_on, stems_of, write
 from workbench.cli.main import main
 from workbench.core import threads
-from workbench.core.display.outlines import Outliner
 from workbench.core.errors import WorkbenchError
-from workbench.core.restoration import patches
+from workbench.core.repair import patches
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document import repairs as edits
+from workbench.display.outlines import Outliner
+from workbench.document import repair_review as edits
 from workbench.document.fitting import refit
-from workbench.document.labels import read_labels
+from workbench.document.io.labels import read_labels
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods.hints import Box, Example, Mark
-from workbench.methods.repair_pictures import ClipHistogram, State
-from workbench.methods.repairing import REMOVED, RESTORED
+from workbench.methods.repair.family import REMOVED, RESTORED
+from workbench.methods.repair.pictures import ClipHistogram, State
 
 RATE = 16000
 METHODS = pytest.mark.parametrize("method", ["declip", "declick", "fill-gaps", "extend-band"])
@@ -62,7 +62,7 @@ def test_stems_sum_and_all_outside_the_repairs_is_exact_also_after_reopening(
     assert run.gains() == {RESTORED: 1, REMOVED: 0}
     np.testing.assert_array_equal(run.render(run.weights([0]), 3207, 9001)[0], restored[3207:9001])
 
-    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
     reopened = finish(open_session(tmp_path / "a.workbench")).work.run
     np.testing.assert_array_equal(stems_of(reopened), [restored, removed])
 
@@ -155,7 +155,7 @@ def test_a_set_level_is_used_and_saved(tmp_path):
     run = finish(refit(edits.with_level(run_on(recording_of(samples), "declip"), 1, 1, 2.0)))
     restored = stems_of(run)[RESTORED]
     assert restored[:, 1].max() == samples.max() < restored[:, 0].max()
-    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
     reopened = finish(open_session(tmp_path / "a.workbench")).work.run
     assert reopened.hints == run.hints
     automatic = finish(refit(edits.with_level(reopened, 1, 1, None)))

@@ -9,8 +9,8 @@ from workbench.core.grouping.matching import cosines
 from workbench.core.steps import finish
 from workbench.document.fitting import refit
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
-from workbench.methods.fitting import sample
+from workbench.document.state import SessionState
+from workbench.methods import training_spectrogram
 from workbench.methods.pictures import Factors
 
 METHODS = pytest.mark.parametrize("method", ["spectral-pca", "spectral-ica"])
@@ -63,7 +63,7 @@ def test_a_selection_extends_to_long_audio_and_reopens(method, tmp_path, monkeyp
     run = finish(refit(part, extend=True))
     assert run.owners == part.owners
     assert decibels(stems_of(run)[:, :8000] - stems_of(part)[:2, :8000], tones()[:, :8000]) < -60
-    finish(save_session(Work().adding(recording).adding(run), tmp_path / "a.workbench"))
+    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "a.workbench"))
     reopened = finish(open_session(tmp_path / "a.workbench")).work.run
     np.testing.assert_array_equal(stems_of(reopened), stems_of(run))
 

@@ -9,11 +9,11 @@ from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit, refit
 from workbench.document.run import Stem
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods import method_named
-from workbench.methods.fitting import panned, room
 from workbench.methods.pictures import Cost, Factors, Strip
-from workbench.methods.scatter import Scatter
+from workbench.methods.unmixing import fit_ica, fit_ilrma
+from workbench.methods.unmixing.pictures import Scatter
 
 METHODS = ["ica", "latent-ica", "ilrma"]
 A, B, C = babble(1), babble(2), babble(3)
@@ -61,7 +61,7 @@ def test_neither_level_nor_threads_change_the_result(method, monkeypatch):
 def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tmp_path):
     before = run(scene_for(method).sum(axis=0), method, **settings)
     path = tmp_path / "scene.workbench"
-    finish(save_session(Work().adding(before.input).adding(before), path))
+    finish(save_session(SessionState().adding(before.input).adding(before), path))
     after = finish(open_session(path)).work.run
     assert np.array_equal(stems_of(after), stems_of(before))
     for kind in (Scatter, Strip, Factors, Cost):
@@ -76,7 +76,7 @@ def test_a_dc_offset_is_shared_evenly_and_changes_nothing_else(method, tmp_path)
     assert decibels(stems_of(shifted) - offset / 2 - plain, plain) < -30
     assert decibels(stems_of(shifted).sum(axis=0) - x - offset, x + offset) < -110
     path = tmp_path / "scene.workbench"
-    finish(save_session(Work().adding(shifted.input).adding(shifted), path))
+    finish(save_session(SessionState().adding(shifted.input).adding(shifted), path))
     assert np.array_equal(stems_of(finish(open_session(path)).work.run), stems_of(shifted))
 
 

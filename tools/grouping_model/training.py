@@ -11,10 +11,10 @@ from workbench.core.grouping.position import positions
 from workbench.core.grouping.profiles import Profiles
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.methods.fitting.factors import IS_FLOOR
-from workbench.methods.fitting.sample import analysis, take_sample
-from workbench.methods.grouping import component_profiles
-from workbench.methods.results.factors import factor_pictures
+from workbench.methods.factorization.fitting import IS_FLOOR
+from workbench.methods.factorization.grouping import component_profiles
+from workbench.methods.factorization.result import factor_pictures
+from workbench.methods.training_spectrogram import analysis, take_sample
 
 _LAYERS = (64, 24)
 _ROUNDS, _PAIRS_IN_A_ROUND = 12, 200_000

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from workbench.audio import devices
-from workbench.audio.outlet import Outlet
+from workbench.audio.output_stream import OutputStream
 from workbench.audio.transport import Chunk, Transport
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -73,7 +73,7 @@ class Player:
         with devices.portaudio() as sounddevice:
             device = devices.find_device(sounddevice, "output", name)
             pull = partial(self._pull, rate)
-            output = Outlet(
+            output = OutputStream(
                 sounddevice, device, rate, pull, block=_CHUNK_SECONDS, latency=_LATENCY_SECONDS
             )
             try:

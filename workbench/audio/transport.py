@@ -16,7 +16,7 @@ _DIP_SECONDS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Programme:
+class PlaybackSource:
     """Tracks that play together. `render(start, stop)` gives (tracks, frames, channels)."""
 
     rate: int
@@ -31,7 +31,7 @@ class Programme:
 class _Take:
     """A programme with those of its blocks that are rendered, in stereo."""
 
-    def __init__(self, programme: Programme) -> None:
+    def __init__(self, programme: PlaybackSource) -> None:
         self.programme = programme
         self.blocks: dict[int, Floats] = {}
 
@@ -85,14 +85,14 @@ class Transport:
         self._seek = self._sought = (0,)  # a new tuple for each order, told apart by identity
 
     @property
-    def programme(self) -> Programme | None:
+    def programme(self) -> PlaybackSource | None:
         return self._wanted.take.programme if self._wanted else None
 
     @property
     def next_position(self) -> int:
         return self.position if self._seek is self._sought else self._seek[0]
 
-    def load(self, programme: Programme, gains: Mapping[Hashable, float]) -> None:
+    def load(self, programme: PlaybackSource, gains: Mapping[Hashable, float]) -> None:
         wanted = self._wanted
         take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)
         vector = np.array([gains.get(track, 0.0) for track in programme.tracks], np.float32)
@@ -211,7 +211,7 @@ class SwitchingTransport(Transport):
     Chunks must hold both fades.
     """
 
-    def switch(self, programme: Programme, track: Hashable) -> None:
+    def switch(self, programme: PlaybackSource, track: Hashable) -> None:
         """It fades even if that track is the one sounding."""
         wanted = self._wanted
         take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)

@@ -11,7 +11,7 @@ from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.document.run import Run
-    from workbench.document.work import Work
+    from workbench.document.state import SessionState
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.export import Export
     from workbench.document.fitting import span_in_frames
+    from workbench.document.io.export import Export
 
     work, run = current_run(options.session)
     span = options.span and span_in_frames(run.input, *options.span)

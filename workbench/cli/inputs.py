@@ -10,12 +10,12 @@ from typing import Any
 
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.document.cast import Cast
+from workbench.document.batch.recipe import Recipe, RecipeSteps
 from workbench.document.fitting import Request, fit, span_in_frames
-from workbench.document.labels import NOISE, Hinted, hints_from, read_labels
-from workbench.document.recipe import Cooking, Recipe
+from workbench.document.io.labels import NOISE, Hinted, hints_from, read_labels
+from workbench.document.io.sounds import load_sound
 from workbench.document.recording import Recording, open_recording
-from workbench.document.sounds import load_sound
+from workbench.document.source_assigner import SourceAssigner
 from workbench.methods.hints import Hint, Mark
 from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
@@ -27,7 +27,7 @@ class Inputs:
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
         self._paths = (*options.hints, *options.example, *options.noise)
-        self._cast = cast = Cast(method)
+        self._cast = cast = SourceAssigner(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         # Of everything that the result depends on, in a form that JSON takes.
         self._fingerprint: list[Any] = [self._spans]
@@ -51,7 +51,7 @@ class Inputs:
             self._add_example(path, cast.named(NOISE))
 
     def recipe(self, parameters: Parameters, span: Sequence[float] | None) -> Recipe:
-        def apply(recording: Recording) -> Cooking:
+        def apply(recording: Recording) -> RecipeSteps:
             frames = span_in_frames(recording, *span) if span else None
             request = Request(self._method, parameters, recording, frames, *self._hinted(recording))
             return [(yield from fit(request))]

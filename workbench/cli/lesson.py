@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.files import replacing
+    from workbench.document.io.files import replacing
     from workbench.lessons.catalogue import lesson_named
 
     if options.name is None:
@@ -65,8 +65,8 @@ def execute(options: argparse.Namespace) -> int:
     from PySide6.QtCore import QSize
     from PySide6.QtWidgets import QApplication
 
-    from workbench.gui import theme
     from workbench.gui.lessons.saving import figure_font, save_figures
+    from workbench.gui.widgets import theme
 
     _application = QApplication.instance() or QApplication(["workbench"])
     theme.apply("light")

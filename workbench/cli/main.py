@@ -109,9 +109,9 @@ def _open_window(paths: Sequence[Path]) -> int:
     for path in paths:
         if not path.exists():
             raise WorkbenchError(f"There is no file or command {path}. See workbench --help.")
-    from workbench.gui.display_check import require_display
+    from workbench.gui.app.display_check import require_display
 
     require_display()
-    from workbench.gui.application import launch
+    from workbench.gui.app.application import launch
 
     return launch(paths)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
-from workbench.core import compiling
+from workbench.core.jit import compiling
 from workbench.core.steps import finish, relay
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
 
 if TYPE_CHECKING:
-    from workbench.document.batch import Batch
-    from workbench.document.file_job import FileJob
-    from workbench.document.recipe import Recipe
+    from workbench.document.batch.file_job import FileJob
+    from workbench.document.batch.queue import Batch
+    from workbench.document.batch.recipe import Recipe
 
 RECIPE = "recipe"  # stands in for the method in `run --recipe`
 
@@ -70,13 +70,13 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.audio_files import find_audio
-    from workbench.document.batch import Batch
-    from workbench.document.file_job import Order
+    from workbench.document.batch.file_job import BatchOptions
+    from workbench.document.batch.queue import Batch
+    from workbench.document.io.audio_files import find_audio
 
     found = find_audio(options.files)
     report_notices(found.notices)
-    order = Order(
+    order = BatchOptions(
         _recipe(options),
         options.out,
         options.format,
@@ -98,7 +98,7 @@ def execute(options: argparse.Namespace) -> int:
 
 def _recipe(options: argparse.Namespace) -> "Recipe":
     from workbench.cli.inputs import Inputs
-    from workbench.document.recipe import recipe_of
+    from workbench.document.batch.recipe import recipe_of
 
     if options.method == RECIPE:
         recipe = recipe_of(current_run(options.recipe)[1])

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.sounds import delete_sound, sound_names
+    from workbench.document.io.sounds import delete_sound, sound_names
 
     if options.action == "save":
         _save(options)
@@ -32,8 +32,8 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def _save(options: argparse.Namespace) -> None:
-    from workbench.document.labels import source_named
-    from workbench.document.sounds import has_sound, save_sound
+    from workbench.document.io.labels import source_named
+    from workbench.document.io.sounds import has_sound, save_sound
 
     if has_sound(options.name) and not options.overwrite:
         raise WorkbenchError(f"The sound {options.name!r} exists. Use --overwrite to replace it.")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from workbench.core.errors import WorkbenchError
 from workbench.document.fitting import Fitting
 from workbench.document.run import Run
-from workbench.methods.factorizing import NonNegativeParameters
+from workbench.methods.factorization.family import NonNegativeParameters
 from workbench.methods.result import Result
 
 if TYPE_CHECKING:
-    from workbench.methods.results.factors import FactorResult
+    from workbench.methods.factorization.result import FactorResult
 
 
 def can_edit_components(run: Run) -> bool:
@@ -20,7 +20,7 @@ def can_edit_components(run: Run) -> bool:
 
 def split(run: Run, component: int) -> Fitting:
     """Refit a component as two different sounds. The new one is the last, in the same source."""
-    from workbench.methods.fitting.parts import split_component
+    from workbench.methods.factorization.split_merge import split_component
 
     result = yield from split_component(_editable(run, [component]), component)
     run = _rearranged(run, result, [*range(len(run.owners)), component])
@@ -29,7 +29,7 @@ def split(run: Run, component: int) -> Fitting:
 
 def merge(run: Run, components: Collection[int]) -> Fitting:
     """Refit components as one, which has the number and the source of the strongest."""
-    from workbench.methods.fitting.parts import merge_components
+    from workbench.methods.factorization.split_merge import merge_components
 
     factors, descriptions = _editable(run, components), run.result.descriptions
     merged = sorted(set(components), key=lambda k: (-descriptions[k].share, k))
@@ -40,7 +40,7 @@ def merge(run: Run, components: Collection[int]) -> Fitting:
 
 
 def _editable(run: Run, components: Collection[int]) -> "FactorResult":
-    from workbench.methods.results.factors import FactorResult
+    from workbench.methods.factorization.result import FactorResult
 
     if not (can_edit_components(run) and isinstance(run.result, FactorResult)):
         raise WorkbenchError(f"The components of {run.method.algorithm} cannot be split or merged.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workbench.document.recording import Recording, file_stamp
 from workbench.document.run import Stem
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods.result import Result
 
 # States share all that they have in common, so a step costs only what it has taken away: the
@@ -20,20 +20,20 @@ _RECORDING_BYTES = 1_000_000  # its samples are on disk, but it keeps a file ope
 @dataclass(frozen=True)
 class _Step:
     label: str
-    before: Work
-    after: Work
+    before: SessionState
+    after: SessionState
     gesture: Hashable
     cost: int  # in bytes
 
 
 class Document:
-    def __init__(self, work: Work | None = None, path: Path | None = None) -> None:
-        self.work = work or Work()
+    def __init__(self, work: SessionState | None = None, path: Path | None = None) -> None:
+        self.work = work or SessionState()
         self.mark_saved(self.work, path)
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
 
-    def edit(self, label: str, work: Work, gesture: Hashable = None) -> None:
+    def edit(self, label: str, work: SessionState, gesture: Hashable = None) -> None:
         """Make `work` the present. Successive edits of one `gesture` are undone as one."""
         if work == self.work:
             return
@@ -82,7 +82,7 @@ class Document:
             self._done.append(self._undone.pop())
             self.work = self._done[-1].after
 
-    def mark_saved(self, work: Work, path: Path | None) -> None:
+    def mark_saved(self, work: SessionState, path: Path | None) -> None:
         self._saved, self.path = work, path
         self.stamp = path and file_stamp(path)  # of the session file, as this document knows it
         self._embedded = {each for each in work.all_recordings() if each.is_only_copy}
@@ -109,7 +109,7 @@ class Document:
         return bool(self.work.runs or self.work.waiting or made_here or self.path)
 
 
-def _cost(before: Work, after: Work) -> int:
+def _cost(before: SessionState, after: SessionState) -> int:
     return sum(
         _RECORDING_BYTES
         if isinstance(gone, Recording)
@@ -118,7 +118,7 @@ def _cost(before: Work, after: Work) -> int:
     )
 
 
-def _held(work: Work) -> set[Recording | Result]:
+def _held(work: SessionState) -> set[Recording | Result]:
     held: set[Recording | Result] = set(work.all_recordings())
     for run in work.runs:
         held.add(run.result)

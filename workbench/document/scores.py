@@ -14,7 +14,7 @@ from workbench.core.scoring.si_sdr import best_owners, best_pairs
 from workbench.core.signal import Excerpt
 from workbench.core.steps import Steps
 from workbench.document.edits import change_source, regroup
-from workbench.document.labels import source_named
+from workbench.document.io.labels import source_named
 from workbench.document.run import Run, Stem
 from workbench.methods.method import REST
 from workbench.methods.result import Result

@@ -7,12 +7,12 @@ import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.restoration import bands
-from workbench.core.restoration.clicks import find_clicks
-from workbench.core.restoration.holes import fill_holes
-from workbench.core.restoration.omp import fill_by_omp
-from workbench.core.restoration.runs import on_channel, spans_of
-from workbench.core.restoration.shrinkage import EFFORTS, fill_clipped
+from workbench.core.repair import bands
+from workbench.core.repair.clicks import find_clicks
+from workbench.core.repair.holes import fill_holes
+from workbench.core.repair.omp import fill_by_omp
+from workbench.core.repair.runs import on_channel, spans_of
+from workbench.core.repair.shrinkage import EFFORTS, fill_clipped
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import Steps
 from workbench.core.synthesis.studies import RATE, tune

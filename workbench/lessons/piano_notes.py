@@ -37,9 +37,9 @@ from workbench.lessons.figures import (
 )
 from workbench.lessons.mixtures import Mixture, best_nmf, parts_of
 from workbench.lessons.sweeps import Curves, Measuring, swept
+from workbench.methods.factorization.result import FactorResult, factor_pictures
 from workbench.methods.method import REST, Outcome
 from workbench.methods.pictures import Replay
-from workbench.methods.results.factors import FactorResult, factor_pictures
 
 FITS = {"euclidean": "Euclidean", "kl": "Kullback-Leibler", "is": "Itakura-Saito"}
 _START = "random"  # the one kind that is the same for magnitudes and powers

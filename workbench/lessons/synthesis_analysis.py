@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from workbench.core.arrays import Floats
-from workbench.core.sparse.programmes import by_analysis, by_synthesis
+from workbench.core.sparse.basis_pursuit import by_analysis, by_synthesis
 from workbench.lessons.experiment import (
     Board,
     Boards,

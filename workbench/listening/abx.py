@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from workbench.core.errors import explained
-from workbench.document.files import replacing
+from workbench.document.io.files import replacing
 from workbench.listening.lineup import Lineup
 
 DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS = 16, 5, 100

@@ -16,7 +16,7 @@ from workbench.core.errors import explained
 from workbench.core.limits import MAX_RATE, MIN_RATE
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps
-from workbench.document.files import replacing, unpacks_in_pieces
+from workbench.document.io.files import replacing, unpacks_in_pieces
 from workbench.listening import formats
 from workbench.listening.formats import (
     LONGEST_SECONDS,

@@ -10,12 +10,12 @@ import numpy as np
 from workbench.audio.cache import CachedSignal
 from workbench.core.comparing.filters import can_low_pass, low_passed
 from workbench.core.comparing.loudness import loudest_span
-from workbench.core.display.view import frequency_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
-from workbench.document.audio_files import passed_over
+from workbench.display.view import frequency_text
+from workbench.document.io.audio_files import passed_over
 from workbench.document.recording import Recording, open_recording
 from workbench.listening import archive
 from workbench.listening.archive import Item

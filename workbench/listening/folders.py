@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, explained
-from workbench.document.audio_files import is_audio
+from workbench.document.io.audio_files import is_audio
 from workbench.listening.formats import CONTROLS, REFERENCE
 
 _LAYOUT = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from workbench.core.errors import WorkbenchError, explained
-from workbench.document.files import check_format
+from workbench.document.io.files import check_format
 from workbench.document.session.unpacking import DAMAGE
 
 T = TypeVar("T")

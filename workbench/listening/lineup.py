@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from workbench.audio.transport import Programme
+from workbench.audio.transport import PlaybackSource
 from workbench.core.arrays import Floats
 from workbench.core.comparing.alignment import Lag, find_lag
 from workbench.core.comparing.loudness import BLOCK_SECONDS, Level, loudest_span, measure
-from workbench.core.display.view import frequency_text
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
+from workbench.display.view import frequency_text
 from workbench.listening.conforming import Difference, Scaled, held
 from workbench.listening.entries import Entry
 
@@ -76,9 +76,9 @@ class Lineup:
         return [self.reference, *(Difference(each, self.reference) for each in self.signals[1:])]
 
 
-def programme_of(signals: Sequence[Signal]) -> Programme:
+def programme_of(signals: Sequence[Signal]) -> PlaybackSource:
     """All are read ahead together, so that no switch waits longer than another."""
-    return Programme(
+    return PlaybackSource(
         signals[0].rate,
         signals[0].frames,
         tuple(range(len(signals))),

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, explained
-from workbench.document.files import replacing
-from workbench.document.label_file import line_error
+from workbench.document.io.files import replacing
+from workbench.document.io.label_file import line_error
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
 from workbench.listening.listener_ids import AnonymousRow, ListenerIds, Stimulus, plain_spelling
 

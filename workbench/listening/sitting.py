@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError, explained
-from workbench.document.files import replacing, safe_name
+from workbench.document.io.files import replacing, safe_name
 from workbench.listening import formats
 from workbench.listening.archive import Item, ListeningTest
 from workbench.listening.formats import (

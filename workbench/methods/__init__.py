@@ -3,19 +3,19 @@
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.methods.denoise import DENOISE
-from workbench.methods.group_nmf import GROUP_NMF
-from workbench.methods.ica import ICA
-from workbench.methods.ilrma import ILRMA
-from workbench.methods.latent_ica import LATENT_ICA
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.online_plca import ONLINE_PLCA
+from workbench.methods.denoising.plca import PLCA
+from workbench.methods.factorization.group_nmf import GROUP_NMF
+from workbench.methods.factorization.nmd import NMD
+from workbench.methods.factorization.nmf import NMF
+from workbench.methods.factorization.spectral_ica import SPECTRAL_ICA
+from workbench.methods.factorization.spectral_pca import SPECTRAL_PCA
 from workbench.methods.method import Method
-from workbench.methods.nmd import NMD
-from workbench.methods.nmf import NMF
-from workbench.methods.online_plca import ONLINE_PLCA
-from workbench.methods.plca import PLCA
 from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
-from workbench.methods.spectral_ica import SPECTRAL_ICA
-from workbench.methods.spectral_pca import SPECTRAL_PCA
+from workbench.methods.unmixing.ica import ICA
+from workbench.methods.unmixing.ilrma import ILRMA
+from workbench.methods.unmixing.latent_ica import LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from workbench.methods.declick import DECLICK
-from workbench.methods.declip import DECLIP
-from workbench.methods.extend_band import EXTEND_BAND
-from workbench.methods.fill_gaps import FILL_GAPS
 from workbench.methods.method import Method
+from workbench.methods.repair.declick import DECLICK
+from workbench.methods.repair.declip import DECLIP
+from workbench.methods.repair.extend_band import EXTEND_BAND
+from workbench.methods.repair.fill_gaps import FILL_GAPS
 
 __all__ = ["DECLICK", "DECLIP", "EXTEND_BAND", "FILL_GAPS", "REPAIRS"]
 

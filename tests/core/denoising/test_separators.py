@@ -13,17 +13,17 @@ from workbench.core.denoising.pauses import pauses
 from workbench.core.denoising.separator import Noise
 from workbench.core.denoising.steady import SteadyGuard
 from workbench.core.denoising.stream import Denoiser
-from workbench.core.restoration.runs import spans_of
+from workbench.core.repair.runs import spans_of
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.methods.denoise import DenoiseParameters
-from workbench.methods.fitting.separators import (
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.separators import (
     bands_for,
     learn_noise,
     online_separator,
     speech_model,
 )
-from workbench.methods.online_plca import OnlinePlcaParameters
 
 MODELS = ("denoise", "published", "is")
 

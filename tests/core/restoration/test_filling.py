@@ -4,11 +4,11 @@ import scipy.linalg
 import scipy.signal
 
 from tests.benchmarks.damage import chord, gain_on_clipped, repaired, sdr
-from workbench.core.restoration import autoregression as ar
-from workbench.core.restoration.boxes import fill_box
-from workbench.core.restoration.click_removal import remove_clicks
-from workbench.core.restoration.holes import fill_holes
-from workbench.core.restoration.patches import fill
+from workbench.core.repair import autoregression as ar
+from workbench.core.repair.boxes import fill_box
+from workbench.core.repair.click_removal import remove_clicks
+from workbench.core.repair.holes import fill_holes
+from workbench.core.repair.patches import fill
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 

@@ -4,10 +4,10 @@ import scipy.signal
 
 from tests import corpus
 from tests.benchmarks.damage import chord, clicked, low_passed
-from workbench.core.restoration import bands, clipping
-from workbench.core.restoration.clicks import find_clicks
-from workbench.core.restoration.dropouts import find_dropouts
-from workbench.core.restoration.runs import merged, samples_of, touching, without
+from workbench.core.repair import bands, clipping
+from workbench.core.repair.clicks import find_clicks
+from workbench.core.repair.dropouts import find_dropouts
+from workbench.core.repair.runs import merged, samples_of, touching, without
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.atoms import dot, explain, mix, unit_rows
 from workbench.core.denoising.bands import SPEECH_BANDS
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 NOISE_ATOMS = 48
 

@@ -6,7 +6,7 @@ from workbench.core.arrays import Floats
 from workbench.core.denoising.atoms import TINY, dot, explain, mix, unit_rows
 from workbench.core.denoising.bands import SPEECH_BANDS, Bands
 from workbench.core.denoising.separator import Noise
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 _EDGE = 48  # the speech bands from 5 to 8 kHz, whose verdict says most about those above
 _HUMPS = 4

@@ -6,7 +6,7 @@ Here atoms are rows that sum to one, so that each lies together in memory.
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.threads import serial_blas
 
 TINY = np.float32(1e-9)

@@ -7,7 +7,7 @@ from workbench.core.denoising.adapting import Fit
 from workbench.core.denoising.atoms import dot, mix, unit_rows
 from workbench.core.denoising.bands import SPEECH_BANDS, Bands
 from workbench.core.denoising.frames import Frames
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 CUES = 10
 

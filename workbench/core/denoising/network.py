@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array, Floats
-from workbench.core.kernels import kernel
-from workbench.core.simd import LANES, fma, load, splat, store
+from workbench.core.jit.kernels import kernel
+from workbench.core.jit.simd import LANES, fma, load, splat, store
 
 Layer = tuple[Floats, Floats]  # weights (inputs, outputs) and biases
 

@@ -9,7 +9,7 @@ from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.plca import random_atoms, share
 from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
 from workbench.core.factorization.nmf import NmfSolver
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
 
 _ITERATIONS = 20

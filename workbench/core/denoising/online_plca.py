@@ -12,7 +12,7 @@ from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.plca import random_atoms, share
 from workbench.core.denoising.separator import Noise, Separator, Verdict
-from workbench.core.kernels import embedded_kernel, kernel
+from workbench.core.jit.kernels import embedded_kernel, kernel
 
 _ITERATIONS = 20
 _THRESHOLD_FRAMES = 700  # of the sample, which is plenty for a mean and a spread

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.restoration.runs import spans_of
+from workbench.core.repair.runs import spans_of
 
 _SHORTEST = 6  # frames
 _MARGIN = 3  # frames kept clear of the target on either side

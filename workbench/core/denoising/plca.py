@@ -10,7 +10,7 @@ from workbench.core.denoising.atoms import TINY, explain, mix, unit_rows
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import Frames
 from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 

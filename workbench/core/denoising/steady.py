@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.denoising.bands import SPEECH_BANDS
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 _STEADY = 1.35  # a band's RMS over its median, which is 1.2 for Gaussian noise
 _ABOVE = 3.0  # times the noise's mean power

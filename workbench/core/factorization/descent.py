@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.factorization.kernel import Beta, Terms, Tiles
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
 _MOST_MOMENTUM = 0.92

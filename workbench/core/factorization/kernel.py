@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench.core.arrays import Array, Floats
-from workbench.core.kernels import exact_kernel, inlined
-from workbench.core.simd import LANES, fma, load, log, splat, store
+from workbench.core.jit.kernels import exact_kernel, inlined
+from workbench.core.jit.simd import LANES, fma, load, log, splat, store
 from workbench.core.threads import THREADS, parallel_map, spans
 
 TILE = 2 * LANES  # columns of V in a tile

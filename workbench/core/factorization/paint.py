@@ -22,8 +22,8 @@ from workbench.core.factorization.kernel import (
     packed_pair,
     scratch,
 )
-from workbench.core.kernels import exact_kernel
-from workbench.core.simd import LANES, equal, fma, load, log, splat, store
+from workbench.core.jit.kernels import exact_kernel
+from workbench.core.jit.simd import LANES, equal, fma, load, log, splat, store
 from workbench.core.threads import parallel_map
 
 DOUBT = 0.1

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.kernels import exact_kernel, inlined
+from workbench.core.jit.kernels import exact_kernel, inlined
 
 _QUIET = np.float32(1e-3)  # the level, as a share of the mean, below which frames count alike
 

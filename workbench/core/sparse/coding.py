@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.kernels import inlined, kernel
+from workbench.core.jit.kernels import inlined, kernel
 from workbench.core.threads import serial_blas
 
 _SWEEPS = 5

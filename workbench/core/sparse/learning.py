@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_count, require_number
 from workbench.core.errors import WorkbenchError
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.sparse.coding import improve_l1, list_used, omp
 from workbench.core.threads import serial_blas
 

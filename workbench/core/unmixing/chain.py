@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.kernels import exact_kernel
+from workbench.core.jit.kernels import exact_kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.kernels import inlined, kernel
+from workbench.core.jit.kernels import inlined, kernel
 
 
 @kernel

@@ -13,7 +13,7 @@ import scipy.fft
 import scipy.linalg
 
 from workbench.core.arrays import Floats
-from workbench.core.kernels import exact_kernel, kernel
+from workbench.core.jit.kernels import exact_kernel, kernel
 from workbench.core.threads import serial_blas, spans
 from workbench.core.waves.plate import Cell, Plate
 from workbench.core.waves.scenes import in_band

@@ -16,7 +16,7 @@ from scipy.ndimage import label
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.checks import require_number
 from workbench.core.errors import WorkbenchError
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 Cell = tuple[int, int]  # row and column
 

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.checks import require_count
 from workbench.core.errors import WorkbenchError
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import serial_blas
 from workbench.core.waves.plate import DAMPING, Cell, Plate

@@ -7,10 +7,10 @@ from typing import Any
 
 from workbench.core.errors import explained
 from workbench.core.steps import Steps
-from workbench.document.files import replacing
+from workbench.document.io.files import replacing
 from workbench.document.session.format import MANIFEST
 from workbench.document.session.packing import Numbering, Packed
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 class Autosave:
@@ -20,7 +20,7 @@ class Autosave:
         self._folder = folder
         self._numbering = Numbering()
 
-    def save(self, work: Work, extras: Mapping[str, Any] | None = None) -> Steps[None]:
+    def save(self, work: SessionState, extras: Mapping[str, Any] | None = None) -> Steps[None]:
         with explained(f"Cannot autosave to {self._folder}"):
             self._folder.mkdir(exist_ok=True)
             packed = Packed(work, self._folder, numbering=self._numbering, extras=extras)

@@ -14,14 +14,19 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
-from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
+from workbench.document.io.files import (
+    check_format,
+    refuse_recordings,
+    replacing,
+    unpacks_in_pieces,
+)
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
 from workbench.document.session.migrations import migrate
 from workbench.document.session.names import require_known_names
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 _LARGEST_MANIFEST = 256 << 20
 # Only silence packs tighter than this, and how much of that a session can hold is known.
@@ -31,12 +36,12 @@ _ALWAYS_UNPACKED = 16 << 20
 
 @dataclass(frozen=True)
 class Opened:
-    work: Work
+    work: SessionState
     notices: tuple[str, ...]
 
 
 def save_session(
-    work: Work, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
+    work: SessionState, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
 ) -> Steps[None]:
     """An earlier file stays as it is until the new one is whole. `embed` includes the audio."""
     with explained(f"Cannot save {path}"):
@@ -68,7 +73,7 @@ def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps
     return Opened(work, tuple(unpacker.notices))
 
 
-def with_located(work: Work, located: Mapping[str, Path]) -> Steps[Opened]:
+def with_located(work: SessionState, located: Mapping[str, Path]) -> Steps[Opened]:
     """The work with missing recordings read from new places, and all that depends on them."""
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         yield from portion(Autosave(Path(folder)).save(work), 0, 0.2)

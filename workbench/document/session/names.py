@@ -7,7 +7,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.document.session.format import HINT_KINDS
 from workbench.methods import METHODS
-from workbench.methods.results import RESULT_KINDS
+from workbench.methods.result_kinds import RESULT_KINDS
 
 
 def require_known_names(manifest: Mapping[str, Any], path: Path) -> None:

@@ -21,7 +21,7 @@ from workbench.document.mixture import Part
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
 from workbench.document.session.format import FORMAT, HINT_KINDS, INTEGER_FULL_SCALE, VERSION
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods.hints import Example, Hint, Sound
 from workbench.methods.result import Result
 
@@ -45,7 +45,7 @@ class Packed:
 
     def __init__(
         self,
-        work: Work,
+        work: SessionState,
         folder: Path,
         *,
         embed: bool = False,

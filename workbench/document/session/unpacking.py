@@ -28,12 +28,12 @@ from workbench.document.run import Run, Stem
 from workbench.document.session.format import HINT_KINDS, INTEGER_FULL_SCALE
 from workbench.document.session.linked_files import reopen_recording
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, Source
-from workbench.document.work import Waiting, Work
+from workbench.document.state import PendingHints, SessionState
 from workbench.methods import method_named
 from workbench.methods.hints import Hint
 from workbench.methods.method import REST
 from workbench.methods.result import Result
-from workbench.methods.results import result_class
+from workbench.methods.result_kinds import result_class
 
 DAMAGE = (
     ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError,
@@ -65,7 +65,7 @@ class Unpacker:
         self._run_ids: dict[int, int] = defaultdict(new_id)
         self.notices: list[str] = []
 
-    def steps(self) -> Steps[Work]:
+    def steps(self) -> Steps[SessionState]:
         rows = self._manifest["recordings"]
         for index, row in enumerate(rows):
             steps = portion(self._recording(row), index / len(rows), (index + 1) / len(rows))
@@ -78,12 +78,12 @@ class Unpacker:
             for entry in self._manifest["history"]
         ]
         current = self._manifest["current"]
-        work = Work(
+        work = SessionState(
             tuple(entry for entry in history if isinstance(entry, Recording)),
             tuple(entry for entry in history if isinstance(entry, Run)),
             None if current is None else history[current].id,
             tuple(
-                Waiting(self._signal(row["input"]), tuple(map(self._hint, row["hints"])))
+                PendingHints(self._signal(row["input"]), tuple(map(self._hint, row["hints"])))
                 for row in self._manifest["waiting"]
             ),
         )

@@ -7,11 +7,20 @@ from pathlib import Path
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.audio.folders import data_folder
+from workbench.gui.app.state import AppState
 from workbench.gui.compare.bench import Bench
 from workbench.gui.compare.blind import centred, sound_button, transport
 from workbench.gui.compare.deck import Deck, bind
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import Number, ask, button, choose_save_path, column, holding, label, row
+from workbench.gui.widgets.controls import (
+    Number,
+    ask,
+    button,
+    choose_save_path,
+    column,
+    holding,
+    label,
+    row,
+)
 from workbench.listening.abx import DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, Abx, describe
 from workbench.listening.formats import SIGNIFICANT
 
@@ -19,9 +28,9 @@ _X = 2
 
 
 class AbxPage(QWidget):
-    def __init__(self, deck: Deck, studio: Studio, leave: Callable[[], object]) -> None:
+    def __init__(self, deck: Deck, app: AppState, leave: Callable[[], object]) -> None:
         super().__init__()
-        self._deck, self._studio, self._leave = deck, studio, leave
+        self._deck, self._app, self._leave = deck, app, leave
         self.test, self.log = Abx(()), Path()
         self._heard: int | None = None
         self._has_heard_x = False
@@ -106,10 +115,10 @@ class AbxPage(QWidget):
             self._refresh()
 
     def _save_copy(self) -> None:
-        suggestion = self._studio.settings.folder() / "abx.txt"
+        suggestion = self._app.settings.folder() / "abx.txt"
         if path := choose_save_path(self, "Save the log", suggestion, "Text (*.txt)"):
             self.test.save_log(path)
-            self._studio.notify(f"Saved {path.name}.", "done")
+            self._app.notify(f"Saved {path.name}.", "done")
 
     def _refresh(self) -> None:
         test = self.test

@@ -12,9 +12,9 @@ from workbench.core.signal import Signal as Audio
 from workbench.core.steps import Steps, portion
 from workbench.document.recording import open_recording
 from workbench.document.source import PALETTE
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.tasks import Task
 from workbench.gui.compare.deck import Deck
-from workbench.gui.parts import Parts
-from workbench.gui.tasks import Task
 from workbench.listening.aiming import aimed
 from workbench.listening.entries import Entry, input_entry, joined, truths_for
 from workbench.listening.formats import REFERENCE
@@ -36,9 +36,9 @@ class Bench(QObject):
     changed = Signal()
     scored = Signal()
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts.window)
-        self._studio, self.deck = parts.studio, Deck(parts)
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.window)
+        self._app, self.deck = context.app, Deck(context)
         self.entries: list[Entry] = []
         self.truths: list[Entry] = []  # that the user has given for scoring
         self.treatment = self._settled = Treatment((0, EXCERPT_SECONDS))
@@ -96,7 +96,7 @@ class Bench(QObject):
         def land(opened: tuple[list[Entry], list[str]]) -> None:
             entries, notices = opened
             if notices:
-                self._studio.notify("\n".join(notices), "warning")
+                self._app.notify("\n".join(notices), "warning")
             if as_truths:
                 self.truths = joined(self.truths, entries)
                 self._score()
@@ -106,7 +106,7 @@ class Bench(QObject):
                 self.add(entries)
 
         if paths:
-            self._studio.tasks.start("Opening", _opened(paths), land, needs_kernels=False)
+            self._app.tasks.start("Opening", _opened(paths), land, needs_kernels=False)
 
     def make_reference(self, entry: Entry) -> None:
         others = [each for each in self.entries if each is not entry]
@@ -123,7 +123,7 @@ class Bench(QObject):
     def arrange(self, entries: Sequence[Entry]) -> None:
         if len(entries) > MOST_ENTRIES:
             left_out = ", ".join(entry.name for entry in entries[MOST_ENTRIES:])
-            self._studio.notify(f"A line-up holds {MOST_ENTRIES}. Left out: {left_out}.", "warning")
+            self._app.notify(f"A line-up holds {MOST_ENTRIES}. Left out: {left_out}.", "warning")
         self.entries = list(entries[:MOST_ENTRIES])
         if self._lining:
             self._lining.cancel()
@@ -139,7 +139,7 @@ class Bench(QObject):
                 self.changed.emit()
 
         steps = _lined_up(self.entries, self.treatment, self.lineup)
-        task = self._lining = self._studio.tasks.start(
+        task = self._lining = self._app.tasks.start(
             "Lining up", steps, self._land, ended=take_back_unless_done
         )
 
@@ -161,7 +161,7 @@ class Bench(QObject):
             self.scored.emit()
 
         def fail(error: BaseException) -> None:
-            self._studio.tasks.report(error)
+            self._app.tasks.report(error)
             self.truths = []
             land({})
 
@@ -170,7 +170,7 @@ class Bench(QObject):
         self.scores = None
         if self.lineup and (truths := truths_for(self.entries, self.truths)):
             steps = _scores(self.lineup, truths)
-            self._scoring = self._studio.tasks.start("", steps, land, failed=fail)
+            self._scoring = self._app.tasks.start("", steps, land, failed=fail)
         self.scored.emit()
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLayout, QSizePolicy, QToolButton, QWidget
 
-from workbench.gui import theme
 from workbench.gui.compare.deck import Deck, DeckControls
 from workbench.gui.viewers.axes import TimeAxis
-from workbench.gui.widgets import button, column, holding, row
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import button, column, holding, row
 
 
 class _Track(TimeAxis):

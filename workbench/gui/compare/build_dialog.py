@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
-from workbench.gui import theme
+from workbench.gui.app.state import AppState
 from workbench.gui.compare.tables import Cell, Table
-from workbench.gui.dialogs.base import Dialog
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import choose_save_path, label, row, tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import choose_save_path, label, row, tip
+from workbench.gui.widgets.dialog import Dialog
 from workbench.listening.archive import ListeningTest
 from workbench.listening.building import Check, Draft, Page
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, MOST_STIMULI, TEST_SUFFIX
@@ -39,11 +39,11 @@ _HEADINGS = {
 
 class BuildDialog(Dialog):
     def __init__(
-        self, parent: QWidget, studio: Studio, draft: Draft, suggestion: Path,
+        self, parent: QWidget, app: AppState, draft: Draft, suggestion: Path,
         take: Callable[[ListeningTest], object],
     ) -> None:  # fmt: skip
         super().__init__(parent, "Build a listening test", "Save the test…")
-        self._studio, self._draft, self._take = studio, draft, take
+        self._app, self._draft, self._take = app, draft, take
         self.title = QLineEdit("Listening test", maxLength=80)
         self.title.setToolTip(tip("Listeners see this, so name no method in it."))
         self._suggestion = suggestion
@@ -97,16 +97,16 @@ class BuildDialog(Dialog):
         self.confirm.setEnabled(fits)
 
     def accept(self) -> None:
-        studio, take = self._studio, self._take
+        app, take = self._app, self._take
 
         def done(test: ListeningTest) -> None:
-            studio.settings.remember(test.path)
+            app.settings.remember(test.path)
             text = f"Saved {test.path.name}. That one file is the whole test."
-            studio.notify(text, "info", ("Start the test", lambda: take(test)))
+            app.notify(text, "info", ("Start the test", lambda: take(test)))
 
         if path := choose_save_path(self, "Save the test", self._suggestion, TEST_FILTER):
             steps = self._chosen().write(path, self.title.text().strip() or path.stem)
-            studio.tasks.start(f"Saving {path.name}", steps, done)
+            app.tasks.start(f"Saving {path.name}", steps, done)
             super().accept()
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from workbench.gui import theme
+from workbench.gui.widgets import theme
 from workbench.listening.formats import CONTROLS
 
 if TYPE_CHECKING:

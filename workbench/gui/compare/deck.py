@@ -7,13 +7,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.transport import SwitchingTransport
-from workbench.core.display.view import View, clock_text
 from workbench.core.signal import Signal
-from workbench.gui import theme
-from workbench.gui.monitor import Monitor
-from workbench.gui.parts import Parts
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import button, label, row
+from workbench.display.view import View, clock_text
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import button, label, row
 from workbench.listening.lineup import programme_of
 from workbench.listening.padding import padded
 
@@ -27,7 +27,7 @@ def bind(page: QWidget, keys: Keys, repeat: bool = True) -> None:
         QShortcut(QKeySequence(key), page, handler).setAutoRepeat(repeat)
 
 
-class Timeline(Studio):
+class Timeline(AppState):
     """A studio without a document: only the view and the selection that time canvases follow."""
 
     signals: Sequence[Signal] = ()
@@ -48,17 +48,17 @@ class Timeline(Studio):
         super().select(span)
 
 
-class Deck(Monitor):
-    def __init__(self, parts: Parts) -> None:
-        self.timeline, self._switch = Timeline(parts.window), SwitchingTransport()
+class Deck(PlaybackController):
+    def __init__(self, context: WindowContext) -> None:
+        self.timeline, self._switch = Timeline(context.window), SwitchingTransport()
         super().__init__(self.timeline, self._switch)
         self.track = 0
         self._switch.looping = True
-        self._main = parts.monitor
+        self._main = context.playback
         self._main.changed.connect(self._follow_device)
-        self.timeline.noticed.connect(parts.studio.noticed)
-        parts.workspaces.changed.connect(self.stop)
-        parts.closers.append(self.close)
+        self.timeline.noticed.connect(context.app.noticed)
+        context.workspaces.changed.connect(self.stop)
+        context.closers.append(self.close)
 
     def load(self, signals: Sequence[Signal], track: int = 0) -> None:
         """The position, the loop and the zoom stay if the length does."""

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QSplitter, QStackedWid
 
 from workbench.core.steps import Steps
 from workbench.document.run import Run, Stem
+from workbench.gui.app.context import WindowContext
 from workbench.gui.compare.bench import Bench
 from workbench.gui.compare.blind import centred
 from workbench.gui.compare.deck import DIGITS, DeckControls, bind
@@ -17,9 +18,16 @@ from workbench.gui.compare.scores_panel import ScoresPanel
 from workbench.gui.compare.sweep_dialog import SweepDialog
 from workbench.gui.compare.sweep_queue import SweepQueue
 from workbench.gui.compare.wall import Wall
-from workbench.gui.dialogs.base import AUDIO_FILTER
-from workbench.gui.parts import Parts
-from workbench.gui.widgets import action_button, button, column, holding, label, menu_text, row
+from workbench.gui.widgets.controls import (
+    action_button,
+    button,
+    column,
+    holding,
+    label,
+    menu_text,
+    row,
+)
+from workbench.gui.widgets.dialog import AUDIO_FILTER
 from workbench.listening import entries as picking
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import MOST_ENTRIES
@@ -27,11 +35,11 @@ from workbench.listening.sweep import Trial
 
 
 class LineupPage(QSplitter):
-    def __init__(self, parts: Parts, bench: Bench, abx: Callable[[], object]) -> None:
+    def __init__(self, context: WindowContext, bench: Bench, abx: Callable[[], object]) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
-        self._parts, self._studio, self._bench = parts, parts.studio, bench
-        self.panel, self.queue = LineupPanel(bench, parts.studio), SweepQueue(bench, parts.studio)
-        self.wall, self.scores = Wall(bench, parts.studio.tasks), ScoresPanel(bench)
+        self._context, self._app, self._bench = context, context.app, bench
+        self.panel, self.queue = LineupPanel(bench, context.app), SweepQueue(bench, context.app)
+        self.wall, self.scores = Wall(bench, context.app.tasks), ScoresPanel(bench)
         figures = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
         figures.addWidget(self.wall)
         figures.addWidget(self.scores)
@@ -58,12 +66,12 @@ class LineupPage(QSplitter):
         bind(self, {**bench.deck.keys(), "D": self._flip, "Esc": self._escape})
         removing = dict.fromkeys(("Del", "Backspace"), self._remove)
         bind(self, {"X": abx, "F2": self._rename, **removing}, repeat=False)
-        for signal in (bench.changed, bench.deck.changed, parts.studio.tasks.polled):
+        for signal in (bench.changed, bench.deck.changed, context.app.tasks.polled):
             signal.connect(self._refresh)
         self._refresh()
 
     def _toolbar(self) -> QWidget:
-        commands = self._parts.commands
+        commands = self._context.commands
         self.add = button("Add", "Add runs, sources or files to the line-up.", icon="plus")
         self.add.setMenu(menu := QMenu(self.add))
         menu.aboutToShow.connect(partial(self._fill_menu, menu))
@@ -79,7 +87,7 @@ class LineupPage(QSplitter):
         return holding(layout)
 
     def _invitation(self) -> QWidget:
-        commands, drop = self._parts.commands, QFrame()
+        commands, drop = self._context.commands, QFrame()
         drop.setObjectName("drop")
         files = button(
             "Add files…", "Stems from other tools, say.", self.choose_files, role="primary"
@@ -101,30 +109,30 @@ class LineupPage(QSplitter):
 
     def choose_files(self, as_truths: bool = False) -> None:
         title = "Add true sources for scoring" if as_truths else "Add files"
-        folder = str(self._studio.settings.folder())
+        folder = str(self._app.settings.folder())
         names, _ = QFileDialog.getOpenFileNames(self, title, folder, AUDIO_FILTER)
         self._bench.add_files([Path(name) for name in names], as_truths)
 
     def compare_runs(self) -> None:
         """Every run on the input on show, each with the source that is most like the chosen."""
-        studio, runs = self._studio, self._parts.studio.work.runs
-        siblings = [run for run in runs if run.input is studio.input]
-        run = studio.run or siblings[-1]
+        app, runs = self._app, self._context.app.work.runs
+        siblings = [run for run in runs if run.input is app.input]
+        run = app.run or siblings[-1]
         others = [each for each in siblings if each is not run][-(MOST_ENTRIES - 2) :]
-        titled = [(r, self._parts.history.title(r)) for r in siblings if r is run or r in others]
-        stem, span = Stem(run, (studio.source or run.tracks[0]).id), self._span(run)
-        studio.tasks.start(
+        titled = [(r, self._context.history.title(r)) for r in siblings if r is run or r in others]
+        stem, span = Stem(run, (app.source or run.tracks[0]).id), self._span(run)
+        app.tasks.start(
             "Lining up", picking.rivals(stem, titled), lambda found: self._bench.begin(found, span)
         )
 
     def add_shown(self, source_only: bool = False) -> None:
         """What is on show in Separate."""
-        studio, bench, run = self._studio, self._bench, self._studio.run
-        if run is None or studio.source is None:
-            assert studio.input
-            bench.add([picking.input_entry(studio.input)], studio.selection)
+        app, bench, run = self._app, self._bench, self._app.run
+        if run is None or app.source is None:
+            assert app.input
+            bench.add([picking.input_entry(app.input)], app.selection)
             return
-        title, source_id, span = self._parts.history.title(run), studio.source.id, self._span(run)
+        title, source_id, span = self._context.history.title(run), app.source.id, self._span(run)
         if source_only or picking.is_remixed(run):
             entry = (
                 picking.source_entry(run, source_id, title)
@@ -134,7 +142,7 @@ class LineupPage(QSplitter):
             bench.add([entry], span)
         else:
             steps = _newcomers(bench.entries, run, source_id, title)
-            studio.tasks.start("Lining up", steps, lambda found: bench.add(found, span))
+            app.tasks.start("Lining up", steps, lambda found: bench.add(found, span))
 
     def open_sweep(self) -> None:
         def start(trials: Sequence[Trial], fresh: bool) -> None:
@@ -143,14 +151,14 @@ class LineupPage(QSplitter):
             self.queue.add(trials)
             self._refresh()
 
-        dialog = SweepDialog(self.window(), self._parts.method_panel.request(), start)
-        related = any(entry.recording is self._studio.recording for entry in self._bench.entries)
+        dialog = SweepDialog(self.window(), self._context.method_panel.request(), start)
+        related = any(entry.recording is self._app.recording for entry in self._bench.entries)
         dialog.fresh.setChecked(not related)
         dialog.fresh.setVisible(bool(self._bench.entries))
         dialog.open()
 
     def _span(self, run: Run) -> tuple[float, float]:
-        return self._studio.selection or (run.start_seconds, run.span[1] / run.input.rate)
+        return self._app.selection or (run.start_seconds, run.span[1] / run.input.rate)
 
     def _fill_menu(self, menu: QMenu) -> None:
         def offer(where: QMenu, text: str, entry: Entry) -> None:
@@ -161,14 +169,14 @@ class LineupPage(QSplitter):
         menu.addAction(
             "True sources for scoring…", lambda: self.choose_files(as_truths=True)
         ).setEnabled(bool(self._bench.entries))
-        menu.addAction(self._parts.commands["Compare all runs"])
-        for recording in self._studio.work.recordings:
+        menu.addAction(self._context.commands["Compare all runs"])
+        for recording in self._app.work.recordings:
             menu.addSeparator()
             offer(menu, recording.name, picking.input_entry(recording))
             for truth in picking.truths_of(recording):
                 offer(menu, f"{truth.name} (true source)", truth)
-            for run in (run for run in self._studio.work.runs if run.recording is recording):
-                title = self._parts.history.title(run)
+            for run in (run for run in self._app.work.runs if run.recording is recording):
+                title = self._context.history.title(run)
                 sources = menu.addMenu(menu_text(title))
                 for track in run.tracks:
                     offer(sources, track.name, picking.source_entry(run, track.id, title))
@@ -190,13 +198,13 @@ class LineupPage(QSplitter):
             self.panel.cards[self._bench.deck.track].name.begin()
 
     def _escape(self) -> None:
-        parts = self._parts
+        context = self._context
         if self.queue.task:
             self.queue.stop()
-        elif parts.status.job():
-            parts.status.cancel_job()
-        elif parts.notices.texts:
-            parts.notices.clear()
+        elif context.status.job():
+            context.status.cancel_job()
+        elif context.notices.texts:
+            context.notices.clear()
         else:
             self._bench.deck.timeline.select(None)
 

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QWidget
 
 from workbench.core.limits import MAX_HOURS
 from workbench.document.run import Run, Stem
-from workbench.gui import theme
+from workbench.gui.app.state import AppState
 from workbench.gui.compare.bench import Bench, colour_of
 from workbench.gui.compare.deck import DIGITS
-from workbench.gui.panels.source_card import NameEdit, swatch
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import (
+from workbench.gui.separate.source_card import NameEdit, swatch
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import (
     Number,
     Scrolling,
     button,
@@ -90,9 +90,9 @@ class Card(QFrame):
 
 
 class LineupPanel(QWidget):
-    def __init__(self, bench: Bench, studio: Studio) -> None:
+    def __init__(self, bench: Bench, app: AppState) -> None:
         super().__init__()
-        self._bench, self._studio = bench, studio
+        self._bench, self._app = bench, app
         self.cards: list[Card] = []
         self._seconds = 0.0  # of the excerpt, which keeps its length if its start passes its end
         self._cards, self.notes = column(spacing=4), label("", "dim", wrap=True)
@@ -129,7 +129,7 @@ class LineupPanel(QWidget):
 
     def _is_stale(self, stimulus: Stimulus) -> bool:
         stem = stimulus.entry.signal
-        run = self._studio.work.entry(stem.run.id) if isinstance(stem, Stem) else None
+        run = self._app.work.entry(stem.run.id) if isinstance(stem, Stem) else None
         return isinstance(stem, Stem) and isinstance(run, Run) and not stem.is_current(run)
 
     def _rebuild(self) -> None:

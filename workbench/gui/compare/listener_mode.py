@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QStackedWidget
 
 from workbench.audio import devices
 from workbench.core.errors import WorkbenchError
+from workbench.gui.app.context import WindowContext
 from workbench.gui.compare.blind import centred
 from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.rating_page import RatingPage
-from workbench.gui.keyboard import key_text
-from workbench.gui.parts import Parts
-from workbench.gui.widgets import Choice, ask, button, column, holding, label, row, tip
+from workbench.gui.widgets.controls import Choice, ask, button, column, holding, label, row, tip
+from workbench.gui.widgets.keyboard import key_text
 from workbench.listening.archive import ListeningTest
 from workbench.listening.sitting import (
     Sheet,
@@ -32,9 +32,11 @@ _LONGEST_TITLE = 200
 class ListenerMode(QStackedWidget):
     """`leave` gets the folder of results if the organiser wants to see them."""
 
-    def __init__(self, parts: Parts, deck: Deck, leave: Callable[[Path | None], object]) -> None:
+    def __init__(
+        self, context: WindowContext, deck: Deck, leave: Callable[[Path | None], object]
+    ) -> None:
         super().__init__()
-        self._studio, self._monitor, self._deck = parts.studio, parts.monitor, deck
+        self._app, self._playback, self._deck = context.app, context.playback, deck
         self.test, self.folder = ListeningTest(Path(), "", "", ()), Path()
         self.sitting: Sitting | None = None
         self._examples = 0  # that training has shown
@@ -56,7 +58,7 @@ class ListenerMode(QStackedWidget):
         self._resuming = holding(column(label("Or go on with an unfinished test", "dim"), resuming))
         self._device = Choice({}, "Where the sound goes.")
         self._device.shrinkable(24)
-        self._device.chosen.connect(self._monitor.set_device)
+        self._device.chosen.connect(self._playback.set_device)
         self._where = label("", "dim", wrap=True)
         where = row(self._where, button("Change…", "Choose another folder.", self._choose_folder))
         self.results = button(
@@ -96,18 +98,18 @@ class ListenerMode(QStackedWidget):
         self.page.next.clicked.connect(self._go_on)
         self.page.another.clicked.connect(self._train)
         self.page.pause.clicked.connect(self._pause)
-        parts.closers.append(self.save)
+        context.closers.append(self.save)
 
     def open(self, test: ListeningTest) -> None:
         # A folder that the organiser chose must outlast a crash, or nobody could resume.
-        chosen, _, folder = self._studio.settings.text("results folder").partition("\n")
+        chosen, _, folder = self._app.settings.text("results folder").partition("\n")
         self.test, self.folder = test, Path(folder) if chosen == test.id else results_folder(test)
         names: list[str] = []
         with suppress(WorkbenchError):  # playing says what is wrong
             names = devices.device_names("output")
-        offered = dict.fromkeys([None, *names, self._monitor.device])
+        offered = dict.fromkeys([None, *names, self._playback.device])
         self._device.offer({name: name or "System default" for name in offered})
-        self._device.set_value(self._monitor.device)
+        self._device.set_value(self._playback.device)
         self.organiser.show()
         self._greet()
 
@@ -120,7 +122,7 @@ class ListenerMode(QStackedWidget):
             try:
                 self.sitting.save()
             except WorkbenchError as error:
-                self._studio.notify(f"{error} Call the organiser before you go on.", "error")
+                self._app.notify(f"{error} Call the organiser before you go on.", "error")
                 return False
         return True
 
@@ -158,7 +160,7 @@ class ListenerMode(QStackedWidget):
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Save answers in", str(Path.home())):
             self.folder = Path(name)
-            self._studio.settings.set_text("results folder", f"{self.test.id}\n{name}")
+            self._app.settings.set_text("results folder", f"{self.test.id}\n{name}")
             self._greet()
 
     def _start(self) -> None:
@@ -178,7 +180,7 @@ class ListenerMode(QStackedWidget):
         try:
             self._take_up(begin(self.test, name, self.folder))
         except WorkbenchError as error:
-            self._studio.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
+            self._app.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
 
     def _resume(self) -> None:
         sittings = sittings_of(self.test, self.folder)

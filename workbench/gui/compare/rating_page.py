@@ -10,8 +10,8 @@ from workbench.core.signal import Signal as Audio
 from workbench.gui.compare.blind import sound_button, transport
 from workbench.gui.compare.deck import DIGITS, Deck, bind
 from workbench.gui.compare.scale import Legend, Scale
-from workbench.gui.keyboard import key_text
-from workbench.gui.widgets import button, column, holding, label, row, tip
+from workbench.gui.widgets.controls import button, column, holding, label, row, tip
+from workbench.gui.widgets.keyboard import key_text
 from workbench.listening.formats import MOST_STIMULI
 from workbench.listening.sitting import Sheet
 

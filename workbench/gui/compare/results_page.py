@@ -9,13 +9,13 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
 
 from workbench.core.steps import Steps, portion
-from workbench.gui import theme
+from workbench.gui.app.snapshots import save_picture
+from workbench.gui.app.state import AppState
+from workbench.gui.app.tasks import Task
 from workbench.gui.compare.charts import KEY, BoxPlot
 from workbench.gui.compare.tables import Row, Table, natural_order
-from workbench.gui.features.snapshots import save_picture
-from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task
-from workbench.gui.widgets import (
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import (
     Choice,
     Scrolling,
     button,
@@ -56,9 +56,9 @@ _PAIRS = {
 
 
 class ResultsPage(QSplitter):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, app: AppState) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
-        self._studio, self._paths = studio, list[Path]()
+        self._app, self._paths = app, list[Path]()
         self._left_out: list[str] = []  # the files that could not be read, with the reason
         self.merged: Merged | None = None
         self.report: Report | None = None
@@ -138,7 +138,7 @@ class ResultsPage(QSplitter):
 
     def choose_files(self) -> None:
         kinds = f"Results (*{RESULTS_SUFFIX} *.csv);;All files (*)"
-        folder = str(self._studio.settings.folder())
+        folder = str(self._app.settings.folder())
         self.add(
             [Path(n) for n in QFileDialog.getOpenFileNames(self, "Add results", folder, kinds)[0]]
         )
@@ -163,13 +163,13 @@ class ResultsPage(QSplitter):
         if self._paths:
             screen, item = self.screening.isChecked(), self.item.value()
             steps = _analysed(self._paths, screen, item, self._by_hand)
-            self._task = self._studio.tasks.start("Analysing the ratings", steps, self._land)
+            self._task = self._app.tasks.start("Analysing the ratings", steps, self._land)
 
     def _land(self, product: "tuple[Merged, Report]") -> None:
         merged, report = product
         if fresh := [text for text in merged.left_out if text not in self._left_out]:
             more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
-            self._studio.notify(fresh[0] + more, "error")
+            self._app.notify(fresh[0] + more, "error")
         self._left_out = merged.left_out
         self.merged, self.report = (merged, report) if merged.ratings else (None, None)
         items = sorted({rating.item for rating in merged.ratings}, key=natural_order)
@@ -274,20 +274,20 @@ class ResultsPage(QSplitter):
                     line.setFont(index, bold)
 
     def _export(self) -> None:
-        merged, folder = self.merged, self._studio.settings.folder()
+        merged, folder = self.merged, self._app.settings.folder()
         assert merged
         if path := choose_save_path(self, "Export ratings", folder / "ratings.csv", "CSV (*.csv)"):
             merged.refuse_own(path)
             write_csv(path, merged.ratings)
-            self._studio.notify(f"Saved {path.name}, with excluded listeners too.", "done")
+            self._app.notify(f"Saved {path.name}, with excluded listeners too.", "done")
 
     def _save_plot(self) -> None:
-        suggestion = self._studio.settings.folder() / "ratings.png"
+        suggestion = self._app.settings.folder() / "ratings.png"
         if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
             assert self.report
             title = f"Ratings of {self.item.value() or 'all items'}. {self.report.headline}"
             save_picture(self.plot.picture(title), path)
-            self._studio.notify(f"Saved {path.name}.", "done")
+            self._app.notify(f"Saved {path.name}.", "done")
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and self.report:

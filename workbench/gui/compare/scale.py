@@ -4,9 +4,9 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.gui import theme
 from workbench.gui.compare.charts import BANDS
-from workbench.gui.widgets import tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
 
 _END = 22  # room for the handle past either end
 

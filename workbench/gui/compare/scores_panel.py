@@ -5,12 +5,12 @@ import math
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.gui import theme
 from workbench.gui.compare.bench import Bench, colour_of
 from workbench.gui.compare.charts import BarChart
 from workbench.gui.compare.tables import Cell, Row, Table
-from workbench.gui.panels.source_card import swatch
-from workbench.gui.widgets import column, label, row
+from workbench.gui.separate.source_card import swatch
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import column, label, row
 
 _HEADINGS = {
     "Condition": "Click a row to hear it, and a heading to sort by it and chart it.",

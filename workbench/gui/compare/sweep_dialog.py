@@ -13,9 +13,7 @@ from PySide6.QtWidgets import (
 
 from workbench.core.errors import WorkbenchError
 from workbench.document.fitting import Request
-from workbench.gui.dialogs.base import Dialog
-from workbench.gui.panels.form import Form
-from workbench.gui.widgets import (
+from workbench.gui.widgets.controls import (
     Choice,
     Scrolling,
     column,
@@ -26,6 +24,8 @@ from workbench.gui.widgets import (
     row,
     tip,
 )
+from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.form import Form
 from workbench.listening import sweep
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field

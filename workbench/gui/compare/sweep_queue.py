@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from workbench.core.errors import failure_text
 from workbench.document.fitting import fit
 from workbench.document.run import Run, Stem
+from workbench.gui.app.state import AppState
+from workbench.gui.app.tasks import Task
 from workbench.gui.compare.bench import Bench
-from workbench.gui.fits import prepare
-from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task
-from workbench.gui.widgets import button, column, label, row
+from workbench.gui.separate.fits import prepare
+from workbench.gui.widgets.controls import button, column, label, row
 from workbench.listening.entries import Entry, newcomers
 from workbench.listening.sweep import Trial
 from workbench.methods.method import Progress
@@ -21,9 +21,9 @@ _LISTED = 3
 
 
 class SweepQueue(QWidget):
-    def __init__(self, bench: Bench, studio: Studio) -> None:
+    def __init__(self, bench: Bench, app: AppState) -> None:
         super().__init__()
-        self._bench, self._studio = bench, studio
+        self._bench, self._app = bench, app
         self.waiting: list[Trial] = []  # the first is running
         self.task: Task | None = None
         self._done = 0
@@ -32,7 +32,7 @@ class SweepQueue(QWidget):
         stop = button("", "Stop the sweep (Esc).", self.stop, "close")
         controls = row(self._progress, skip, stop, spacing=4)
         self.setLayout(column(label("Sweep", "heading"), self._list, controls, spacing=4))
-        studio.tasks.polled.connect(self._refresh)
+        app.tasks.polled.connect(self._refresh)
         self.hide()
 
     def add(self, trials: Sequence[Trial]) -> None:
@@ -52,27 +52,25 @@ class SweepQueue(QWidget):
     def _is_wanted(self, trial: Trial) -> bool:
         """Its input may have left the history."""
         signal = trial.request.input
-        return bool(
-            self._studio.work.entry(signal.run.id if isinstance(signal, Stem) else signal.id)
-        )
+        return bool(self._app.work.entry(signal.run.id if isinstance(signal, Stem) else signal.id))
 
     def _next(self) -> None:
         self.waiting, self.task = list(filter(self._is_wanted, self.waiting)), None
         if self.waiting:
-            trial, source = self.waiting[0], self._studio.source
+            trial, source = self.waiting[0], self._app.source
             steps = _steps(trial, self._bench.entries, source.id if source else None)
-            self.task = self._studio.tasks.start("", steps, ended=self._land, failed=lambda _: None)
+            self.task = self._app.tasks.start("", steps, ended=self._land, failed=lambda _: None)
         self._refresh()
 
     def _land(self) -> None:
-        studio, task, trial = self._studio, self.task, self.waiting.pop(0)
+        app, task, trial = self._app, self.task, self.waiting.pop(0)
         assert task
         if task.error:
-            studio.notify(f"{trial.title} was left out. {failure_text(task.error)}", "warning")
+            app.notify(f"{trial.title} was left out. {failure_text(task.error)}", "warning")
         elif task.completed and not task.cancelled and self._is_wanted(trial):
             run, entries = task.product
-            work = replace(studio.work.adding(run), current=studio.work.current)
-            studio.edit(f"Run {trial.title}", work)
+            work = replace(app.work.adding(run), current=app.work.current)
+            app.edit(f"Run {trial.title}", work)
             self._bench.add(entries, (run.start_seconds, run.span[1] / run.input.rate))
         self._done += 1
         self._next()

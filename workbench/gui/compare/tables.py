@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from workbench.gui.widgets import tip
+from workbench.gui.widgets.controls import tip
 
 Cell = str | tuple[float | None, str]  # words, or a number and its format
 

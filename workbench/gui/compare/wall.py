@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.document.darkroom import Darkroom, Photograph, Scene
-from workbench.gui import theme
+from workbench.display.spectrogram import RenderRequest, SpectrogramImage, SpectrogramRenderer
+from workbench.gui.app.tasks import Task, Tasks
 from workbench.gui.compare.bench import Bench, colour_of
-from workbench.gui.component_mouse import draw_chip
-from workbench.gui.tasks import Task, Tasks
 from workbench.gui.viewers.axes import TimeAxis
 from workbench.gui.viewers.canvas import Canvas, TimeCanvas
-from workbench.gui.viewers.looks import Look
+from workbench.gui.viewers.component_mouse import draw_chip
+from workbench.gui.viewers.display_options import DisplayChoices
+from workbench.gui.widgets import theme
 from workbench.listening.lineup import MOST_ENTRIES
 
 _HEAD = 24  # the height of a tile's title
@@ -27,18 +27,20 @@ class Tile(TimeCanvas):
     def __init__(self, bench: Bench, index: int) -> None:
         super().__init__(bench.deck.timeline, bench.deck)
         self._bench, self.index = bench, index
-        self.photograph: Photograph | None = None
+        self.photograph: SpectrogramImage | None = None
         self.setMinimumSize(100, _HEAD + 30)
         bench.deck.changed.connect(self.update)
 
     def plot(self) -> QRect:
         return self.rect().adjusted(0, _HEAD, 0, 0)
 
-    def scene(self) -> Scene:
+    def scene(self) -> RenderRequest:
         signals, plot = self._bench.signals, self.plot()
         size = self.pixels(plot.width()), self.pixels(plot.height())
         colours = theme.rgb(theme.colour("plot")), theme.rgb(theme.ink(colour_of(self.index)))
-        scene = Scene(signals[self.index], self.studio.view, *size, None, Look.range_db, *colours)
+        scene = RenderRequest(
+            signals[self.index], self.app.view, *size, None, DisplayChoices.range_db, *colours
+        )
         return replace(scene, yardstick=signals[0])
 
     def is_developed(self) -> bool:
@@ -62,10 +64,10 @@ class Tile(TimeCanvas):
         if self.photograph:
             self._draw_photograph(painter, self.photograph)
 
-    def _draw_photograph(self, painter: QPainter, photograph: Photograph) -> None:
+    def _draw_photograph(self, painter: QPainter, photograph: SpectrogramImage) -> None:
         """Until a sharp one arrives, the last is stretched to fit."""
         view, seen, (rows, columns, _) = (
-            self.studio.view,
+            self.app.view,
             photograph.scene.view,
             photograph.pixels.shape,
         )
@@ -112,9 +114,11 @@ class Wall(QWidget):
     def __init__(self, bench: Bench, tasks: Tasks) -> None:
         super().__init__()
         self._bench, self._tasks, deck = bench, tasks, bench.deck
-        self._darkroom = Darkroom(MOST_ENTRIES + 1)
+        self._renderer = SpectrogramRenderer(MOST_ENTRIES + 1)
         self._task: Task | None = None
-        self._developed: list[tuple[Tile, Photograph]] = []  # the worker adds, the window takes
+        self._developed: list[
+            tuple[Tile, SpectrogramImage]
+        ] = []  # the worker adds, the window takes
         self._all = [Tile(bench, index) for index in range(MOST_ENTRIES)]
         self.tiles: list[Tile] = []
         self._rulers = [_Ruler(bench) for _ in range(MOST_ENTRIES // _MOST_COLUMNS)]
@@ -150,7 +154,7 @@ class Wall(QWidget):
         for index in range(1, _MOST_COLUMNS + 1):
             self._grid.setColumnStretch(index, index <= columns)
             self._grid.setRowStretch(index, index <= rows)
-        known: dict[Signal, Photograph] = {
+        known: dict[Signal, SpectrogramImage] = {
             tile.photograph.scene.signal: tile.photograph for tile in self._all if tile.photograph
         }
         for tile in self._all:
@@ -167,12 +171,12 @@ class Wall(QWidget):
                 steps = self._steps(wanted)
                 self._task = self._tasks.start("", steps, lambda _: self._soon.start())
 
-    def _steps(self, wanted: Sequence[tuple[Tile, Scene]]) -> Steps[None]:
+    def _steps(self, wanted: Sequence[tuple[Tile, RenderRequest]]) -> Steps[None]:
         for tile, scene in wanted:
-            while self._darkroom.advance(scene):
+            while self._renderer.advance(scene):
                 yield 0
-            if tile.studio.view == scene.view:  # or else the user has moved on
-                self._developed.append((tile, self._darkroom.develop(scene)))
+            if tile.app.view == scene.view:  # or else the user has moved on
+                self._developed.append((tile, self._renderer.develop(scene)))
             yield 0
 
     def _hang(self) -> None:

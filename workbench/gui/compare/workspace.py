@@ -9,8 +9,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from workbench.core.steps import Steps
-from workbench.document.files import safe_name
+from workbench.document.io.files import safe_name
 from workbench.document.session.format import SUFFIX
+from workbench.gui.app.context import WindowContext
 from workbench.gui.compare.abx_page import AbxPage
 from workbench.gui.compare.bench import Bench
 from workbench.gui.compare.build_dialog import TEST_FILTER, BuildDialog
@@ -18,8 +19,7 @@ from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.lineup_page import LineupPage
 from workbench.gui.compare.listener_mode import ListenerMode
 from workbench.gui.compare.results_page import ResultsPage
-from workbench.gui.parts import Parts
-from workbench.gui.widgets import button, dropped_paths, holding, row
+from workbench.gui.widgets.controls import button, dropped_paths, holding, row
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
 from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX
@@ -29,37 +29,37 @@ from workbench.listening.sitting import results_files
 class Compare(QStackedWidget):
     """Pages other than the line-up are built when they are first needed."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._parts, self._studio = parts, parts.studio
+        self._context, self._app = context, context.app
         self.setObjectName("stage")
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.is_blind = False
-        self.bench = Bench(parts)
-        self.lineup = LineupPage(parts, self.bench, self.start_abx)
+        self.bench = Bench(context)
+        self.lineup = LineupPage(context, self.bench, self.start_abx)
         self.bars = QStackedWidget()
         self.show_lineup()
-        self.bench.changed.connect(parts.commands.refresh)
-        parts.workspaces.changed.connect(self._come_to_light)
+        self.bench.changed.connect(context.commands.refresh)
+        context.workspaces.changed.connect(self._come_to_light)
 
     @cached_property
     def blind_deck(self) -> Deck:
-        deck = Deck(self._parts)
+        deck = Deck(self._context)
         deck.timeline.shortest_loop = SHORTEST_LOOP_SECONDS
         return deck
 
     @cached_property
     def abx(self) -> AbxPage:
-        return AbxPage(self.blind_deck, self._studio, self.show_lineup)
+        return AbxPage(self.blind_deck, self._app, self.show_lineup)
 
     @cached_property
     def listener(self) -> ListenerMode:
-        return ListenerMode(self._parts, self.blind_deck, self._leave_listener_mode)
+        return ListenerMode(self._context, self.blind_deck, self._leave_listener_mode)
 
     @cached_property
     def results(self) -> ResultsPage:
-        return ResultsPage(self._studio)
+        return ResultsPage(self._app)
 
     @cached_property
     def _results_bar(self) -> QWidget:
@@ -85,14 +85,14 @@ class Compare(QStackedWidget):
             self.abx.begin(self.bench, pair)
 
     def choose_test(self) -> None:
-        folder = str(self._studio.settings.folder())
+        folder = str(self._app.settings.folder())
         kinds = f"{TEST_FILTER};;All files (*)"
         if name := QFileDialog.getOpenFileName(self, "Take a test", folder, kinds)[0]:
             self.open_test(Path(name))
 
     def open_test(self, path: Path) -> None:
         steps = open_test(path.resolve())
-        self._studio.tasks.start(f"Opening {path.name}", steps, self._take, needs_kernels=False)
+        self._app.tasks.start(f"Opening {path.name}", steps, self._take, needs_kernels=False)
 
     def build_from_lineup(self) -> None:
         """Of the loop, if one is selected."""
@@ -101,14 +101,12 @@ class Compare(QStackedWidget):
         start, treatment = bench.lineup.start, bench.treatment
         if loop:
             treatment = replace(treatment, span=(start + loop[0], start + loop[1]))
-        place = self._studio.settings.folder() / safe_name(bench.entries[0].name)
+        place = self._app.settings.folder() / safe_name(bench.entries[0].name)
         self._review(draft_from_entries(bench.entries, treatment), place)
 
     def choose_folder(self) -> None:
         title = "A folder of items, each with reference.wav and its conditions"
-        if name := QFileDialog.getExistingDirectory(
-            self, title, str(self._studio.settings.folder())
-        ):
+        if name := QFileDialog.getExistingDirectory(self, title, str(self._app.settings.folder())):
             self.build_from_folder(Path(name))
 
     def build_from_folder(self, folder: Path) -> None:
@@ -118,13 +116,13 @@ class Compare(QStackedWidget):
         suggestion = place.parent / f"{place.name or 'test'}{TEST_SUFFIX}"
 
         def done(draft: Draft) -> None:
-            BuildDialog(self.window(), self._studio, draft, suggestion, self._take).open()
+            BuildDialog(self.window(), self._app, draft, suggestion, self._take).open()
 
-        self._studio.tasks.start("Checking the audio", steps, done)
+        self._app.tasks.start("Checking the audio", steps, done)
 
     def _take(self, test: ListeningTest) -> None:
-        self._parts.workspaces.open("Compare")
-        self._studio.settings.remember(test.path)
+        self._context.workspaces.open("Compare")
+        self._app.settings.remember(test.path)
         self._show(self.listener, None)
         self.listener.open(test)
 
@@ -137,7 +135,7 @@ class Compare(QStackedWidget):
 
     def _show(self, page: QWidget, bar: QWidget | None) -> None:
         """A page without a toolbar is blind: the menus, the tabs and the status bar all go."""
-        parts = self._parts
+        context = self._context
         if page is not self.currentWidget():
             self.bench.deck.stop()
         if self.is_blind:
@@ -147,16 +145,16 @@ class Compare(QStackedWidget):
             if widget:
                 stack.addWidget(widget)
                 stack.setCurrentWidget(widget)
-        for part in (parts.window.menuBar(), parts.workspaces.header, parts.status):
+        for part in (context.window.menuBar(), context.workspaces.header, context.status):
             part.setHidden(self.is_blind)
-        for menu in parts.window.menuBar().actions():  # macOS shows its own bar, hidden or not
+        for menu in context.window.menuBar().actions():  # macOS shows its own bar, hidden or not
             menu.setVisible(not self.is_blind)
         if self.is_blind:
-            parts.notices.clear()
-            parts.window.setWindowTitle("Blind test")
+            context.notices.clear()
+            context.window.setWindowTitle("Blind test")
         elif was_blind:
-            self._studio.changed.emit()  # which brings the title back
-        parts.commands.set_locked(self.is_blind)
+            self._app.changed.emit()  # which brings the title back
+        context.commands.set_locked(self.is_blind)
         self.setFocus()
 
     def _come_to_light(self) -> None:
@@ -174,14 +172,14 @@ class Compare(QStackedWidget):
         """A folder holds results or a test's items, and audio joins the line-up."""
         if self.is_blind:
             return
-        filing, audio = self._parts.filing, []
+        file_controller, audio = self._context.file_controller, []
         for path in paths:
             if path.is_dir() and results_files(path):
                 self.show_results(path)
             elif path.is_dir():
                 self.build_from_folder(path)
-            elif filing.opener_for(path) or path.suffix.lower() == SUFFIX:
-                filing.open([path])
+            elif file_controller.opener_for(path) or path.suffix.lower() == SUFFIX:
+                file_controller.open([path])
             else:
                 audio.append(path)
         if audio:

@@ -5,9 +5,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from workbench.core.arrays import Bytes, Floats
-from workbench.core.display.glyphs import lit, shapes
-from workbench.core.display.view import View
-from workbench.gui import theme
+from workbench.display.glyphs import lit, shapes
+from workbench.display.view import View
 from workbench.gui.denoising.painting import (
     axis_width,
     draw_frequencies,
@@ -16,8 +15,9 @@ from workbench.gui.denoising.painting import (
     frequency_view,
 )
 from workbench.gui.viewers.canvas import Canvas
-from workbench.gui.widgets import tip
-from workbench.methods.learning import Moment
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
+from workbench.methods.denoising.pictures import Moment
 
 _GAP = 10
 _TARGET_SHARE = 0.58

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
-from workbench.gui.widgets import Readout, Slider, button, label, row
-from workbench.methods.denoise import DenoiseParameters
+from workbench.gui.widgets.controls import Readout, Slider, button, label, row
+from workbench.methods.denoising.denoise import DenoiseParameters
 
 _LISTENING = {
     "target": ("Cleaned", "Hear the target, with the noise turned down."),

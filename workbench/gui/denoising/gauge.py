@@ -5,11 +5,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from workbench.core.arrays import Array, Floats
-from workbench.core.display.pixels import filled
 from workbench.core.display.pooling import pool
-from workbench.gui import theme
+from workbench.display.pixels import filled
 from workbench.gui.viewers.canvas import draw_coverage
-from workbench.methods.learning import Trace
+from workbench.gui.widgets import theme
+from workbench.methods.denoising.pictures import Trace
 
 HELP = (
     "How much of each frame goes to the target.\n"

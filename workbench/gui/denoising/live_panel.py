@@ -7,16 +7,16 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QWidget
 
 from workbench.audio import devices
-from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
-from workbench.document.live.take import KEPT_SECONDS, NOISE_SECONDS
+from workbench.display.view import clock_text
+from workbench.gui.app.settings import Settings
 from workbench.gui.denoising.live_views import Meter
-from workbench.gui.settings import Settings
-from workbench.gui.widgets import Choice, Number, button, column, holding, label, row
-from workbench.methods.online_plca import OnlinePlcaParameters
+from workbench.gui.widgets.controls import Choice, Number, button, column, holding, label, row
+from workbench.live.take import KEPT_SECONDS, NOISE_SECONDS
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.document.live.engine import Live
+    from workbench.live.engine import Live
 
 FILE = 0  # among the inputs, which are otherwise names
 NETWORK, EXAMPLE = "denoise", "example"  # among the models, beside those of online PLCA
@@ -80,7 +80,7 @@ class LivePanel(QWidget):
             "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
         )
         self.reset = _wide("Reset", "Put the target's atoms back as they began.", "restore")
-        self.monitor = _wide(
+        self.playback = _wide(
             "Monitor",
             "Play the result. Wear headphones: with loudspeakers a microphone can howl.",
             "headphones",
@@ -97,7 +97,7 @@ class LivePanel(QWidget):
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
             "Method": (self.model, self._published, row(self.freeze, self.reset, spacing=4)),
-            "Output": (self.output, self.buffer, self.monitor),
+            "Output": (self.output, self.buffer, self.playback),
             "Take": (row(self.record, self.keep, spacing=4),),
         }
         blocks = (column(label(name, "heading"), *each, spacing=4) for name, each in groups.items())
@@ -134,11 +134,11 @@ class LivePanel(QWidget):
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")
         self._published.setVisible(self.model.value() == "published")
-        self.monitor.setChecked(bool(live and live.speakers))
-        self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
+        self.playback.setChecked(bool(live and live.speakers))
+        self.playback.setText(f"Monitoring is {'on' if self.playback.isChecked() else 'off'}")
         recording = live.take.recording if live else None
         self.record.setText(clock_text(recording.seconds, 0) if recording else "Record")
-        for widget in (self.learn, self.learn_from, self.monitor, self.record):
+        for widget in (self.learn, self.learn_from, self.playback, self.record):
             widget.setEnabled(running)
         for widget in (self.freeze, self.reset):
             widget.setVisible(self.model.value() not in (NETWORK, EXAMPLE))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
-from workbench.gui import theme
-from workbench.gui.keyboard import key_text
-from workbench.gui.panels.notices import Notices
-from workbench.gui.widgets import button, row
+from workbench.gui.app.notices import Notices
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import button, row
+from workbench.gui.widgets.keyboard import key_text
 
 
 class LiveSign(QWidget):

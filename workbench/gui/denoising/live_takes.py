@@ -9,12 +9,12 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.audio.folders import data_folder
-from workbench.core.display.view import clock_text
 from workbench.core.errors import WorkbenchError
-from workbench.document.live.take_file import SUFFIX, read_take, take_shape
+from workbench.display.view import clock_text
 from workbench.document.recording import Recording
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import ask
+from workbench.gui.app.state import AppState
+from workbench.gui.widgets.controls import ask
+from workbench.live.take_file import SUFFIX, read_take, take_shape
 
 _FOLDER = "live takes"
 _POLL_MS = 100
@@ -35,15 +35,15 @@ class _Copy:
 
 
 class LiveTakes(QObject):
-    def __init__(self, window: QWidget, studio: Studio) -> None:
+    def __init__(self, window: QWidget, app: AppState) -> None:
         super().__init__(window)
-        self._window, self._studio = window, studio
+        self._window, self._app = window, app
         self._under_way: _Copy | None = None
         self._unsaved: dict[_Copy, Recording] = {}
         self._left_over: list[Path] = []
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._offer_next)
-        studio.changed.connect(self._remove_needless)
+        app.changed.connect(self._remove_needless)
 
     def new_file(self, name: str) -> Path:
         """Where to write the copy of a take that is about to be recorded."""
@@ -72,14 +72,14 @@ class LiveTakes(QObject):
         self._timer.start()
 
     def _remove_needless(self) -> None:
-        studio = self._studio
+        app = self._app
         for copy, take in list(self._unsaved.items()):
-            if take not in studio.work.recordings or not studio.document.has_unsaved_work:
+            if take not in app.work.recordings or not app.document.has_unsaved_work:
                 del self._unsaved[copy]
                 copy.remove()
 
     def _offer_next(self) -> None:
-        busy = any(task.title for task in self._studio.tasks.running)
+        busy = any(task.title for task in self._app.tasks.running)
         if not self._left_over:
             self._timer.stop()
         elif not (busy or QApplication.activeModalWidget()):
@@ -88,20 +88,20 @@ class LiveTakes(QObject):
                 try:
                     self._offer(copy)
                 except WorkbenchError as error:
-                    self._studio.tasks.report(error)
+                    self._app.tasks.report(error)
 
     def _offer(self, copy: _Copy) -> None:
-        studio, (rate, _, frames) = self._studio, take_shape(copy.path)
+        app, (rate, _, frames) = self._app, take_shape(copy.path)
         if not frames:
             copy.remove()
             return
-        for known in studio.work.recordings:
+        for known in app.work.recordings:
             if (known.name, known.frames) == (copy.name, frames):  # it came back with the session
                 self._unsaved[copy] = known
                 return
 
         def land(take: Recording) -> None:
-            studio.edit("Recover a live take", studio.work.adding(take))
+            app.edit("Recover a live take", app.work.adding(take))
             self._unsaved[copy] = take
 
         day = time.strftime("%Y-%m-%d", time.localtime(copy.path.stat().st_mtime))
@@ -112,6 +112,6 @@ class LiveTakes(QObject):
         answer = ask(self._window, "Recover the live take?", detail, "Recover", "Discard")
         if answer == "Recover":
             steps = read_take(copy.path, copy.name)
-            studio.tasks.start(f"Recovering {copy.name}", steps, land, needs_kernels=False)
+            app.tasks.start(f"Recovering {copy.name}", steps, land, needs_kernels=False)
         elif answer == "Discard":
             copy.remove()

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.errors import failure_text
-from workbench.document.live.take import NOISE_SECONDS
 from workbench.document.recording import Recording
+from workbench.gui.app.notices import Notices
+from workbench.gui.app.state import AppState, Notice
+from workbench.gui.app.tasks import Task
 from workbench.gui.denoising.live_panel import EXAMPLE, NETWORK, LivePanel
 from workbench.gui.denoising.samples import SampleChooser
-from workbench.gui.panels.notices import Notices
-from workbench.gui.studio import Notice, Studio
-from workbench.gui.tasks import Task
-from workbench.methods.denoise import DenoiseParameters
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.live.take import NOISE_SECONDS
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.hints import Example, Sound
-from workbench.methods.online_plca import OnlinePlcaParameters
-from workbench.methods.plca import PlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.document.live.engine import Live
+    from workbench.live.engine import Live
 
 Samples = tuple[Example | Sound, ...]
 
@@ -30,9 +30,9 @@ class Teacher(QObject):
 
     changed = Signal()
 
-    def __init__(self, studio: Studio, panel: LivePanel, notices: Notices) -> None:
+    def __init__(self, app: AppState, panel: LivePanel, notices: Notices) -> None:
         super().__init__(panel)
-        self._studio, self._panel, self._notices = studio, panel, notices
+        self._app, self._panel, self._notices = app, panel, notices
         self.network, self.online_plca = DenoiseParameters(), OnlinePlcaParameters()
         self.model = NETWORK  # or one of online PLCA's
         self.noise: Samples = ()
@@ -41,7 +41,7 @@ class Teacher(QObject):
         self._hush_until: float | None = None  # in the take's time, while the room is listened to
         self._task: Task | None = None
         self._refusals: list[str] = []  # they stay up until a sample is learned
-        self._chooser = SampleChooser(panel, studio, self._use, self._refuse)
+        self._chooser = SampleChooser(panel, app, self._use, self._refuse)
         panel.learn.clicked.connect(self._hush)
         panel.sources.aboutToShow.connect(lambda: self._chooser.fill(panel.sources))
         panel.model.chosen.connect(self._choose_model)
@@ -60,7 +60,7 @@ class Teacher(QObject):
 
     @property
     def is_busy(self) -> bool:
-        learning = self._task in self._studio.tasks.running and not self._task.cancelled
+        learning = self._task in self._app.tasks.running and not self._task.cancelled
         return learning or self._hush_until is not None
 
     @property
@@ -129,7 +129,7 @@ class Teacher(QObject):
             steps = self._pupil.teach(
                 PlcaParameters() if example else self.settings, noise, example
             )
-            self._task = self._studio.tasks.start(
+            self._task = self._app.tasks.start(
                 "", steps, learned, ended=self.changed.emit, failed=self._refuse
             )
         else:

@@ -7,8 +7,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from workbench.core.arrays import Bytes, Floats
-from workbench.core.display.glyphs import on_rows
-from workbench.gui import theme
+from workbench.display.glyphs import on_rows
 from workbench.gui.denoising import gauge
 from workbench.gui.denoising.painting import (
     axis_width,
@@ -18,8 +17,9 @@ from workbench.gui.denoising.painting import (
     frequency_view,
 )
 from workbench.gui.viewers.canvas import Canvas
-from workbench.gui.widgets import tip
-from workbench.methods.learning import Trace
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
+from workbench.methods.denoising.pictures import Trace
 
 _PANES = {"input": "Original", "target": "Cleaned", "removed": "Removed"}
 _GAP = 10

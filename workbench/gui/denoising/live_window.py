@@ -11,9 +11,12 @@ from PySide6.QtWidgets import QWidget
 from workbench.audio.capture import Microphone, Replay
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
-from workbench.document.live.take import KEPT_SECONDS
 from workbench.document.recording import Recording
 from workbench.document.source import PALETTE
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import Level, Notice, Offer
+from workbench.gui.app.tasks import Task
+from workbench.gui.app.workspaces import SEPARATE
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
 from workbench.gui.denoising.live_panel import FILE, NETWORK, LivePanel
@@ -21,18 +24,15 @@ from workbench.gui.denoising.live_signs import LiveSign, NoticeTray
 from workbench.gui.denoising.live_teacher import Teacher
 from workbench.gui.denoising.live_views import LiveGauge, Spectrograms
 from workbench.gui.denoising.noise_hints import NoiseHints
-from workbench.gui.keyboard import EnterPresses
-from workbench.gui.parts import Parts
-from workbench.gui.studio import Level, Notice, Offer
-from workbench.gui.tasks import Task
-from workbench.gui.widgets import column, holding, label, row, tip
-from workbench.gui.workspaces import SEPARATE
-from workbench.methods.denoise import DenoiseParameters
-from workbench.methods.denoising import NOISE, TARGET
-from workbench.methods.online_plca import OnlinePlcaParameters
+from workbench.gui.widgets.controls import column, holding, label, row, tip
+from workbench.gui.widgets.keyboard import EnterPresses
+from workbench.live.take import KEPT_SECONDS
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.document.live.engine import Live
+    from workbench.live.engine import Live
 
 _FRAME_MS = 60
 _PREFERRED_SIZE = QSize(1400, 820)
@@ -44,7 +44,7 @@ _NETWORK_AT_WORK = (
 
 
 def _ready(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[Live]"]:
-    from workbench.document.live.engine import Live, rehearse
+    from workbench.live.engine import Live, rehearse
 
     yield from rehearse(settings)
     return Live
@@ -53,17 +53,17 @@ def _ready(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[Li
 class LiveWindow(QWidget):
     """It opens no device until Start, plays nothing until Monitor, and keeps nothing unasked."""
 
-    def __init__(self, parts: Parts, hints: NoiseHints) -> None:
-        super().__init__(parts.window, Qt.WindowType.Window)
+    def __init__(self, context: WindowContext, hints: NoiseHints) -> None:
+        super().__init__(context.window, Qt.WindowType.Window)
         self.setWindowTitle("Live noise removal")
         EnterPresses(self)
-        self._parts, self._studio, self._hints = parts, parts.studio, hints
+        self._context, self._app, self._hints = context, context.app, hints
         self.live: Live | None = None  # it outlasts a stop, so that its take can still be kept
         self.running = False
         self._listening = "target"
         self._starting: Task | None = None
 
-        self.panel = LivePanel(self._studio.settings)
+        self.panel = LivePanel(self._app.settings)
         self.listen, self.reduction = Listen(self._listen_to), Reduction(lambda _: self._apply())
         self.reduction.setMaximumWidth(300)
         self.atoms, self.gauge = AtomsView(), LiveGauge(_COLOURS[TARGET])
@@ -81,9 +81,9 @@ class LiveWindow(QWidget):
         layout.addWidget(holding(column(stage, tray, spacing=0), "stage"), 1)
         self.setLayout(layout)
         self.notices, self.sign = tray.notices, LiveSign(self.bring_up, self.stop)
-        parts.status.addPermanentWidget(self.sign)
+        context.status.addPermanentWidget(self.sign)
         self.sign.hide()
-        self._teacher = Teacher(self._studio, self.panel, self.notices)
+        self._teacher = Teacher(self._app, self.panel, self.notices)
         self.resize((self.screen().availableSize() * 0.92).boundedTo(_PREFERRED_SIZE))
         self.move(self.screen().availableGeometry().center() - self.rect().center())
         self._timer = QTimer(self, interval=_FRAME_MS)
@@ -96,21 +96,21 @@ class LiveWindow(QWidget):
         panel.start.clicked.connect(self.toggle)
         panel.input.chosen.connect(self._choose_input)
         panel.output.chosen.connect(self._choose_output)
-        panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.monitor.isChecked()))
+        panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.playback.isChecked()))
         self._teacher.changed.connect(self._refresh)
         panel.threshold.valueChanged.connect(self._apply)
         panel.alpha.valueChanged.connect(self._apply)
         panel.freeze.toggled.connect(self._apply)
         panel.reset.clicked.connect(lambda: self.live.reset() if self.live else None)
-        panel.monitor.toggled.connect(self._set_monitoring)
+        panel.playback.toggled.connect(self._set_monitoring)
         panel.record.toggled.connect(self._set_recording)
         panel.keep.clicked.connect(self._keep)
         self.gauge.moved.connect(panel.threshold.setValue)
         self.spectrograms.chosen.connect(self._listen_to)
         QShortcut(QKeySequence("Space"), self, self.toggle)
         QShortcut(QKeySequence("B"), self, self._bypass)
-        self.addAction(self._parts.commands["Large type"])
-        self._parts.window.installEventFilter(self)
+        self.addAction(self._context.commands["Large type"])
+        self._context.window.installEventFilter(self)
 
     def bring_up(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -120,7 +120,7 @@ class LiveWindow(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not (event.spontaneous() or self.running):
-            form = self._parts.method_panel.form.parameters()
+            form = self._context.method_panel.form.parameters()
             if isinstance(form, DenoiseParameters | OnlinePlcaParameters):
                 self._teacher.adopt(form)
                 self.reduction.show_value(form.reduction)
@@ -146,18 +146,18 @@ class LiveWindow(QWidget):
     def start(self) -> None:
         self.notices.clear()
         steps = _ready(self._teacher.settings)
-        self._starting = self._studio.tasks.start(
+        self._starting = self._app.tasks.start(
             "", steps, self._begin, ended=self._refresh, failed=self._complain
         )
         self._refresh()
 
     def _begin(self, make: "type[Live]") -> None:
         self._list_devices()
-        chosen, signal = self.panel.input.value(), self._studio.input
+        chosen, signal = self.panel.input.value(), self._app.input
         replayed = signal if chosen == FILE else None
         try:
             if replayed:
-                self._parts.monitor.set_playing(False)
+                self._context.playback.set_playing(False)
             feed = Replay(replayed, replayed.name) if replayed else Microphone(chosen or None)
             live = make(feed, self._teacher.settings)
             live.start()
@@ -174,7 +174,7 @@ class LiveWindow(QWidget):
 
     def _replay(self) -> None:
         self._list_devices()
-        if self._studio.input and self._studio.is_ready:
+        if self._app.input and self._app.is_ready:
             self.panel.input.set_value(FILE)
         self.stop()
         self.start()
@@ -187,7 +187,7 @@ class LiveWindow(QWidget):
             self._teacher.end()
             self._timer.stop()
             self.live.close()
-            for toggle in (self.panel.record, self.panel.monitor):
+            for toggle in (self.panel.record, self.panel.playback):
                 toggle.setChecked(False)
         self._refresh()
 
@@ -205,28 +205,28 @@ class LiveWindow(QWidget):
             self._complain(error)
 
     def _list_devices(self) -> None:
-        signal, recording, name = self._studio.input, self._studio.recording, None
-        if signal and recording and self._studio.is_ready:
+        signal, recording, name = self._app.input, self._app.recording, None
+        if signal and recording and self._app.is_ready:
             name = recording.name if signal is recording else f"{recording.name} ({signal.name})"
         self.panel.list_devices(name)
 
     def _choose_input(self, device: str | int) -> None:
         if isinstance(device, str):
-            self._studio.settings.set_text("input device", device)
+            self._app.settings.set_text("input device", device)
         if self.running:
             self.stop()
             self.start()
 
     def _choose_output(self, device: str) -> None:
-        self._parts.monitor.set_device(device or None)
-        self._set_monitoring(self.panel.monitor.isChecked())
+        self._context.playback.set_device(device or None)
+        self._set_monitoring(self.panel.playback.isChecked())
 
     def _set_monitoring(self, on: bool) -> None:
         if self.live:
             self.live.mute()
             if on:
                 with self._reporting():
-                    self.live.monitor(self.panel.output.value() or None, self.panel.buffer.value())
+                    self.live.playback(self.panel.output.value() or None, self.panel.buffer.value())
 
     def _listen_to(self, choice: str) -> None:
         self._listening = choice
@@ -245,13 +245,13 @@ class LiveWindow(QWidget):
     def _set_recording(self, on: bool) -> None:
         if self.live and on:
             with self._reporting():
-                self.live.take.begin(self._parts.live_takes.new_file)
+                self.live.take.begin(self._context.live_takes.new_file)
         elif self.live:
             with self._reporting():
                 self.live.take.write()
             take = self.live.take.end()
             self._add(take)
-            self._parts.live_takes.finish(take)
+            self._context.live_takes.finish(take)
 
     def _keep(self) -> None:
         if self.live:
@@ -260,10 +260,10 @@ class LiveWindow(QWidget):
 
     def _add(self, take: Recording | None) -> None:
         if take:
-            work = self._studio.work.adding(take).hinting(take, self._teacher.storable())
-            self._studio.edit("Keep a live take", work)
+            work = self._app.work.adding(take).hinting(take, self._teacher.storable())
+            self._app.edit("Keep a live take", work)
             where = "the main window" + f", under {SEPARATE}" * (
-                self._parts.workspaces.current != SEPARATE
+                self._context.workspaces.current != SEPARATE
             )
             self._say(f"“{take.name}” ({take.seconds:.0f} s) is now in {where}.", "done")
 
@@ -324,7 +324,7 @@ class LiveWindow(QWidget):
         self.spectrograms.show_spectrograms(sight.spectrograms, sight.moment.frequencies, heard)
 
     def _is_starting(self) -> bool:
-        return self._starting in self._studio.tasks.running and not self._starting.cancelled
+        return self._starting in self._app.tasks.running and not self._starting.cancelled
 
 
 def _doing(live: "Live") -> str:

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, Signal
 from workbench.core.signal import Excerpt
 from workbench.document.fitting import Request, default_sources
 from workbench.document.run import Run
-from workbench.gui.parts import Parts
+from workbench.gui.app.context import WindowContext
 from workbench.methods import method_named
-from workbench.methods.denoise import DENOISE
-from workbench.methods.denoising import NOISE, is_noise_mark
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.family import NOISE, is_noise_mark
 from workbench.methods.hints import Example, Hint, Mark, Sound
 from workbench.methods.method import Takes
 
@@ -18,30 +18,30 @@ from workbench.methods.method import Takes
 class NoiseHints(QObject):
     changed = Signal()
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts.studio)
-        self._parts, self._studio = parts, parts.studio
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.app)
+        self._context, self._app = context, context.app
         self._waiting: tuple[Hint, ...] = ()
-        parts.method_panel.amendments.append(self._amend)
-        parts.method_panel.method_changed.connect(self.changed)
-        parts.studio.changed.connect(self._follow)
+        context.method_panel.amendments.append(self._amend)
+        context.method_panel.method_changed.connect(self.changed)
+        context.app.changed.connect(self._follow)
 
     @property
     def takes(self) -> frozenset[Takes]:
         """What the method in the form takes."""
-        return method_named(self._parts.method_panel.methods.value()).takes
+        return method_named(self._context.method_panel.methods.value()).takes
 
     @property
     def run(self) -> Run | None:
         """The run on show, if it removed a noise."""
-        run = self._studio.run
+        run = self._app.run
         return run if run and Takes.NOISE in run.method.takes else None
 
     @property
     def hints(self) -> tuple[Hint, ...]:
         if self.run:
             return self.run.hints
-        return self._studio.work.hints_for(self._studio.input) if self._studio.input else ()
+        return self._app.work.hints_for(self._app.input) if self._app.input else ()
 
     @property
     def marks(self) -> list[Mark]:
@@ -49,7 +49,7 @@ class NoiseHints(QObject):
 
     def samples(self) -> tuple[Example | Sound, ...]:
         """The noise in a form that needs no timeline, for live mode."""
-        signal, samples = self._studio.input, list[Example | Sound]()
+        signal, samples = self._app.input, list[Example | Sound]()
         assert signal
         for mark in self.marks:
             span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
@@ -59,13 +59,13 @@ class NoiseHints(QObject):
 
     def mark_selection(self) -> None:
         """Marks that it touches become one with it."""
-        assert self._studio.selection
-        start, stop = self._studio.selection
+        assert self._app.selection
+        start, stop = self._app.selection
         touched = [mark for mark in self.marks if mark.start <= stop and start <= mark.stop]
         for mark in touched:
             start, stop = min(start, mark.start), max(stop, mark.stop)
         self._show_method()
-        self._studio.select(None)
+        self._app.select(None)
         others = (hint for hint in self.hints if hint not in touched)
         self._set("Mark the noise", (*others, Mark(NOISE, start, stop)))
 
@@ -77,11 +77,11 @@ class NoiseHints(QObject):
 
     def _show_method(self) -> None:
         if Takes.NOISE not in self.takes:
-            self._parts.method_panel.choose_method(DENOISE.name)
+            self._context.method_panel.choose_method(DENOISE.name)
 
     def _follow(self) -> None:
         """Hints that come into view without a run, as when a session opens, bring their method."""
-        waiting = () if self._studio.run else self.hints
+        waiting = () if self._app.run else self.hints
         if waiting and waiting is not self._waiting:
             self._show_method()
         self._waiting = waiting
@@ -89,9 +89,9 @@ class NoiseHints(QObject):
 
     def _set(self, label: str, hints: tuple[Hint, ...]) -> None:
         if self.run:
-            self._parts.fits.refit(label, replace(self.run, hints=hints))
-        elif self._studio.input:
-            self._studio.edit(label, self._studio.work.hinting(self._studio.input, hints))
+            self._context.fits.refit(label, replace(self.run, hints=hints))
+        elif self._app.input:
+            self._app.edit(label, self._app.work.hinting(self._app.input, hints))
 
     def _amend(self, request: Request) -> Request:
         if Takes.NOISE not in request.method.takes:

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 from workbench.audio import devices
 from workbench.audio.capture import Microphone
 from workbench.core.steps import Steps
-from workbench.document.live.take import NOISE_SECONDS, record_noise
 from workbench.document.recording import Recording
 from workbench.document.source import PALETTE
-from workbench.gui import theme
+from workbench.gui.app.context import WindowContext
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.denoising.samples import SampleChooser
-from workbench.gui.parts import Parts
 from workbench.gui.viewers.canvas import TimeCanvas
-from workbench.gui.widgets import action_button, button, column, holding, label, row, tip
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import action_button, button, column, holding, label, row, tip
+from workbench.live.take import NOISE_SECONDS, record_noise
+from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Example, Hint, Mark, Sound
 from workbench.methods.method import Takes
 
@@ -26,14 +26,14 @@ MARK = "Mark selection as noise"
 
 
 class NoisePanel(QWidget):
-    def __init__(self, parts: Parts, hints: NoiseHints) -> None:
+    def __init__(self, context: WindowContext, hints: NoiseHints) -> None:
         super().__init__()
-        self._parts, self._hints = parts, hints
+        self._context, self._hints = context, hints
         self._listed: object = None
-        self._chooser = SampleChooser(self, parts.studio, hints.add, parts.studio.tasks.report)
-        self.mark = action_button(parts.commands[MARK])
+        self._chooser = SampleChooser(self, context.app, hints.add, context.app.tasks.report)
+        self.mark = action_button(context.commands[MARK])
         self.mark.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        parts.commands[MARK].setIconText("Mark as noise")
+        context.commands[MARK].setIconText("Mark as noise")
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         more = button("From…", "Learn the noise from a file, the microphone or a learned sound.")
@@ -66,7 +66,7 @@ class NoisePanel(QWidget):
             elif isinstance(hint, Example | Sound) and Takes.EXAMPLES in takes:
                 self._add_row(f"Target: {hint.name}", hint)
         self._advice.setVisible(not self._list.count())
-        self._parts.method_panel.fit_height()
+        self._context.method_panel.fit_height()
 
     def _add_row(self, text: str, *hints: Hint) -> None:
         name = label(text)
@@ -87,9 +87,9 @@ class NoisePanel(QWidget):
             )
 
     def _record(self) -> None:
-        studio = self._parts.studio
-        steps = _recorded(studio.settings.text("input device") or None)
-        studio.tasks.start("Listening: stay quiet", steps, partial(self._chooser.take, NOISE))
+        app = self._context.app
+        steps = _recorded(app.settings.text("input device") or None)
+        app.tasks.start("Listening: stay quiet", steps, partial(self._chooser.take, NOISE))
 
 
 def _recorded(device: str | None) -> Steps[Recording]:
@@ -100,8 +100,8 @@ def _recorded(device: str | None) -> Steps[Recording]:
 class MarkStrip(TimeCanvas):
     background = "plot"
 
-    def __init__(self, parts: Parts, hints: NoiseHints) -> None:
-        super().__init__(parts.studio, parts.monitor)
+    def __init__(self, context: WindowContext, hints: NoiseHints) -> None:
+        super().__init__(context.app, context.playback)
         self._hints = hints
         self.setFixedHeight(self.fontMetrics().height() + 4)
         self.setToolTip(tip("Where the noise sounds alone. Double-click a mark to remove it."))

@@ -7,9 +7,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from workbench.core.arrays import Bytes
-from workbench.core.display.glyphs import glow_table
-from workbench.core.display.view import View
-from workbench.gui import theme
+from workbench.display.glyphs import glow_table
+from workbench.display.view import View
+from workbench.gui.widgets import theme
 
 _table = lru_cache(16)(glow_table)
 

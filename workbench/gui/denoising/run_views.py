@@ -7,23 +7,23 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Floats
-from workbench.core.display.view import clock_text
+from workbench.display.view import clock_text
 from workbench.document.edits import change_source, solo_only
 from workbench.document.run import Run
 from workbench.document.source import PALETTE
-from workbench.gui import theme
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.denoising import gauge
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import Listen, Reduction
-from workbench.gui.monitor import Monitor
-from workbench.gui.parts import Parts
-from workbench.gui.studio import Studio
 from workbench.gui.viewers.canvas import TimeCanvas
-from workbench.gui.widgets import column, label, tip
-from workbench.methods.denoise import DENOISE
-from workbench.methods.denoising import NOISE, TARGET
-from workbench.methods.learning import Learning, Trace
-from workbench.methods.plca import PLCA
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import column, label, tip
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.pictures import Learning, Trace
+from workbench.methods.denoising.plca import PLCA
 
 
 def with_setting(run: Run, name: str, value: float) -> Run:
@@ -40,88 +40,88 @@ def _colours(run: Run | None) -> tuple[str, str]:
 class LearningView(AtomsView):
     """Not for `denoise`, whose result comes from its network and not from what its atoms learn."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._studio, self._monitor = parts.studio, parts.monitor
+        self._app, self._playback = context.app, context.playback
         self.hide()
-        self._studio.pictures_changed.connect(self._refresh)
-        self._monitor.moved.connect(self._refresh)
+        self._app.pictures_changed.connect(self._refresh)
+        self._playback.moved.connect(self._refresh)
 
     def _refresh(self) -> None:
-        studio = self._studio
-        learning, run = studio.pictures.get(Learning), studio.pictured_run
-        self.setVisible(learning is not None and studio.pictured_method is not DENOISE)
+        app = self._app
+        learning, run = app.pictures.get(Learning), app.pictured_run
+        self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
-            start, stop = studio.pictured_span
-            seconds = min(max(_present(studio, self._monitor), start), stop)
+            start, stop = app.pictured_span
+            seconds = min(max(_present(app, self._playback), start), stop)
             state = f"as learned by {clock_text(seconds, 1)}"
-            if studio.pictured_method is PLCA:
+            if app.pictured_method is PLCA:
                 state = "learned beforehand"
             self.show_moment(learning.at(seconds - start), _colours(run), state)
 
 
-def _present(studio: Studio, monitor: Monitor) -> float:
+def _present(app: AppState, playback: PlaybackController) -> float:
     """The playhead's time or, during a fit, the time that it has reached."""
-    learning = studio.pictures.get(Learning)
-    if learning and studio.pictured_run is None:
-        return studio.pictured_span[0] + len(learning.lights) * float(learning.frame_seconds)
-    return monitor.seconds
+    learning = app.pictures.get(Learning)
+    if learning and app.pictured_run is None:
+        return app.pictured_span[0] + len(learning.lights) * float(learning.frame_seconds)
+    return playback.seconds
 
 
 class RunControls(QWidget):
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._studio, self._monitor = parts.studio, parts.monitor
+        self._app, self._playback = context.app, context.playback
         self.listen, self.reduction = Listen(self._listen_to), Reduction(self._reduce)
         self.setLayout(column(label("Listen to", "heading"), self.listen, self.reduction, margin=2))
         self.hide()
-        self._monitor.changed.connect(self._refresh)  # which follows every change of the work
+        self._playback.changed.connect(self._refresh)  # which follows every change of the work
 
     def _refresh(self) -> None:
-        run = self._studio.run
+        run = self._app.run
         self.setVisible(bool(run and run.result.pictures.get(Learning)))
         if run and not self.isHidden():
             self.reduction.show_value(run.parameters.values()["reduction"])
             target, noise = (run.gains()[owner] > 0 for owner in run.owners)
             choices = {(True, False): "target", (False, True): "removed", (True, True): "input"}
-            choice = "input" if self._monitor.hearing_input else choices.get((target, noise))
+            choice = "input" if self._playback.hearing_input else choices.get((target, noise))
             self.listen.show_choice(choice)
 
     def _listen_to(self, choice: str) -> None:
-        run = self._studio.run
+        run = self._app.run
         assert run
         if choice != "input":
             target, noise = run.owners
             run = change_source(change_source(run, noise, muted=True), target, muted=False)
-            self._studio.edit_run("Listen", solo_only(run, noise if choice == "removed" else None))
-        self._monitor.hear_input(choice == "input")
+            self._app.edit_run("Listen", solo_only(run, noise if choice == "removed" else None))
+        self._playback.hear_input(choice == "input")
 
     def _reduce(self, decibels: float) -> None:
-        assert self._studio.run
-        run = with_setting(self._studio.run, "reduction", decibels)
-        self._studio.edit_run("Change the reduction", run, self.reduction.slider.gesture)
+        assert self._app.run
+        run = with_setting(self._app.run, "reduction", decibels)
+        self._app.edit_run("Change the reduction", run, self.reduction.slider.gesture)
 
 
 class GaugeStrip(TimeCanvas):
     background = "plot"
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts.studio, parts.monitor)
-        self._fits = parts.fits
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.app, context.playback)
+        self._fits = context.fits
         self._dragged: float | None = None
         self.restyled()
         self.setToolTip(tip(gauge.HELP))
         self.setAccessibleName("Threshold curve")
         self.hide()
-        self.studio.pictures_changed.connect(self._refresh)
-        self.monitor.moved.connect(self._follow_buffer)
+        self.app.pictures_changed.connect(self._refresh)
+        self.playback.moved.connect(self._follow_buffer)
 
     def restyled(self) -> None:
         self.setFixedHeight(gauge.height(self.fontMetrics()))
         super().restyled()
 
     def _refresh(self) -> None:
-        self.setVisible(self.studio.pictures.get(Learning) is not None)
+        self.setVisible(self.app.pictures.get(Learning) is not None)
         self.invalidate()
 
     def _follow_buffer(self) -> None:
@@ -129,7 +129,7 @@ class GaugeStrip(TimeCanvas):
             self.update()
 
     def _threshold(self) -> float | None:
-        learning, run = self.studio.pictures.get(Learning), self.studio.pictured_run
+        learning, run = self.app.pictures.get(Learning), self.app.pictured_run
         if not (learning and learning.buffer_frames):
             return None
         if run is None:
@@ -140,15 +140,15 @@ class GaugeStrip(TimeCanvas):
         return QRectF(self.rect()).adjusted(0, 0, 0, -2)
 
     def _trace(self) -> tuple[Trace, Floats]:
-        learning, offset = self.studio.pictures.get(Learning), self.studio.pictured_span[0]
+        learning, offset = self.app.pictures.get(Learning), self.app.pictured_span[0]
         assert learning
-        times = self.studio.view.times(self.pixels(self.width())) - offset
-        now = _present(self.studio, self.monitor) - offset
+        times = self.app.view.times(self.pixels(self.width())) - offset
+        now = _present(self.app, self.playback) - offset
         return learning.trace(times[0], times[-1], now), times
 
     def draw(self, painter: QPainter) -> None:
-        if self.studio.pictures.get(Learning):
-            colour = theme.ink(_colours(self.studio.pictured_run)[0])
+        if self.app.pictures.get(Learning):
+            colour = theme.ink(_colours(self.app.pictured_run)[0])
             gauge.draw_curve(painter, self._box(), *self._trace(), colour)
             painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))
 
@@ -158,7 +158,7 @@ class GaugeStrip(TimeCanvas):
         super().draw_overlay(painter)
 
     def _is_on_line(self, event: QMouseEvent) -> bool:
-        movable = self._threshold() if self.studio.pictured_run else None
+        movable = self._threshold() if self.app.pictured_run else None
         return gauge.is_on_threshold(event.position().y(), self._box(), movable)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -177,7 +177,7 @@ class GaugeStrip(TimeCanvas):
             super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, self._dragged, run = self._dragged, None, self.studio.run
+        dragged, self._dragged, run = self._dragged, None, self.app.run
         if dragged is None or run is None:
             super().mouseReleaseEvent(event)
         elif dragged != self._threshold():

@@ -8,12 +8,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.document.io.sounds import load_sound, sound_names
 from workbench.document.recording import Recording, open_recording
-from workbench.document.sounds import load_sound, sound_names
-from workbench.gui.dialogs.base import AUDIO_FILTER
-from workbench.gui.studio import Studio
-from workbench.gui.widgets import menu_text
-from workbench.methods.denoising import NOISE
+from workbench.gui.app.state import AppState
+from workbench.gui.widgets.controls import menu_text
+from workbench.gui.widgets.dialog import AUDIO_FILTER
+from workbench.methods.denoising.family import NOISE
 from workbench.methods.hints import Example, Sound
 
 
@@ -22,7 +22,7 @@ class SampleChooser:
     """A file is decoded, but not added to the history."""
 
     parent: QWidget
-    studio: Studio
+    app: AppState
     chosen: Callable[[Example | Sound], object]
     failed: Callable[[BaseException], object]
 
@@ -34,11 +34,11 @@ class SampleChooser:
 
     def choose_file(self, source: int) -> None:
         title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
-        folder = str(self.studio.settings.folder())
+        folder = str(self.app.settings.folder())
         name, _ = QFileDialog.getOpenFileName(self.parent, title, folder, AUDIO_FILTER)
         if name:
             steps, opened = open_recording(Path(name)), partial(self.take, source)
-            self.studio.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=self.failed)
+            self.app.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=self.failed)
 
     def take(self, source: int, recording: Recording) -> None:
         self.chosen(Example(source, recording.name, recording))

@@ -7,16 +7,23 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from workbench.document.files import safe_name
+from workbench.document.io.files import safe_name
 from workbench.document.recording import Recording, open_recording
 from workbench.document.run import Run
-from workbench.gui.dialogs.base import AUDIO_FILTER
-from workbench.gui.fits import prepare
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.workspaces import SEPARATE
 from workbench.gui.lessons.saving import MARGIN, figure_font, save_figures
 from workbench.gui.lessons.workspace import LessonsWorkspace
-from workbench.gui.parts import Parts
-from workbench.gui.widgets import Choice, action_button, button, choose_save_path, holding, row
-from workbench.gui.workspaces import SEPARATE
+from workbench.gui.separate.fits import prepare
+from workbench.gui.widgets.controls import (
+    Choice,
+    action_button,
+    button,
+    choose_save_path,
+    holding,
+    row,
+)
+from workbench.gui.widgets.dialog import AUDIO_FILTER
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Handout
@@ -28,13 +35,13 @@ _KINDS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"
 
 
 class Actions:
-    def __init__(self, parts: Parts, workspace: LessonsWorkspace) -> None:
-        self._parts, self._workspace = parts, workspace
+    def __init__(self, context: WindowContext, workspace: LessonsWorkspace) -> None:
+        self._context, self._workspace = context, workspace
         workspace.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         workspace.view.customContextMenuRequested.connect(self._offer_figure)
 
     def toolbar(self) -> QWidget:
-        commands, workspace = self._parts.commands, self._workspace
+        commands, workspace = self._context.commands, self._workspace
         titles = {name: f"{n}. {lesson_named(name).title}" for n, name in enumerate(NAMES, 1)}
         lessons = Choice(titles, "The lesson.")
         lessons.setMaxVisibleItems(len(NAMES))
@@ -78,22 +85,22 @@ class Actions:
             menu.addAction(f"{words}…", partial(self._save_all, suffix))
 
     def open_in_separate(self) -> None:
-        studio, board = self._parts.studio, self._workspace.board
+        app, board = self._context.app, self._workspace.board
         assert board and board.handout
 
         def land(product: tuple[Recording, list[Run]]) -> None:
             recording, runs = product
-            work = studio.work.adding(recording)
+            work = app.work.adding(recording)
             for run in runs:
                 work = work.adding(run)
-            studio.edit(f"Open {recording.name}", work)
-            self._parts.workspaces.open(SEPARATE)
+            app.edit(f"Open {recording.name}", work)
+            self._context.workspaces.open(SEPARATE)
 
-        studio.tasks.start(f"Opening {board.handout.name}", _prepared(board.handout), land)
+        app.tasks.start(f"Opening {board.handout.name}", _prepared(board.handout), land)
 
     def choose_recording(self) -> None:
-        studio, workspace = self._parts.studio, self._workspace
-        folder, page = str(studio.settings.folder()), workspace.page
+        app, workspace = self._context.app, self._workspace
+        folder, page = str(app.settings.folder()), workspace.page
         name, _ = QFileDialog.getOpenFileName(workspace, "Learn from", folder, AUDIO_FILTER)
 
         def land(recording: Recording) -> None:
@@ -101,7 +108,7 @@ class Actions:
                 workspace.set(recording=recording)
 
         if name:
-            studio.tasks.start(f"Opening {Path(name).name}", open_recording(Path(name)), land)
+            app.tasks.start(f"Opening {Path(name).name}", open_recording(Path(name)), land)
 
     def _offer_figure(self, point: QPoint) -> None:
         view = self._workspace.view
@@ -119,14 +126,12 @@ class Actions:
         self._save(view.figures, self._workspace.page[1], view.size(), suffix)
 
     def _save(self, layout: Layout, name: str, size: QSize, suffix: str) -> None:
-        studio, workspace = self._parts.studio, self._workspace
-        suggestion = (
-            studio.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
-        )
+        app, workspace = self._context.app, self._workspace
+        suggestion = app.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
         kinds = f"{_KINDS[suffix].split()[0]} (*{suffix})"
         if path := choose_save_path(workspace, "Save figures", suggestion, kinds):
             save_figures(layout, path, size, figure_font(workspace.view.type_size))
-            studio.notify(f"Saved {path.name}.", "done")
+            app.notify(f"Saved {path.name}.", "done")
 
 
 def _prepared(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from workbench.core.errors import failure_text
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
-from workbench.gui.tasks import Task, Tasks
+from workbench.gui.app.tasks import Task, Tasks
 from workbench.lessons.experiment import Board, Boards, Experiment
 
 _BOARD_SECONDS = 0.1  # between the boards of a sweep

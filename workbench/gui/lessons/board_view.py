@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
-from workbench.gui import theme
 from workbench.gui.lessons.charts import paint_layout
 from workbench.gui.lessons.layers import row_of
 from workbench.gui.lessons.saving import MARGIN, figure_font
 from workbench.gui.lessons.scales import Frame
 from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.widgets import theme
 from workbench.lessons.experiment import Touch
 from workbench.lessons.figures import Figure, Lanes, Layout, Points, Sound
 

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 
-from workbench.gui import theme
 from workbench.gui.lessons import layers
 from workbench.gui.lessons.scales import Frame, number_text, scales_of
+from workbench.gui.widgets import theme
 from workbench.lessons.figures import Band, Bars, Figure, Image, Lanes, Layout, Line, Points, Stack
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QToolButton, QWidget
 
-from workbench.gui import theme
-from workbench.gui.widgets import Choice, Slider, button, column, holding, label, row, tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import Choice, Slider, button, column, holding, label, row, tip
 from workbench.lessons.experiment import Experiment
 from workbench.methods.parameters import Field
 

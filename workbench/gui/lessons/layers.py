@@ -7,11 +7,11 @@ from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
-from workbench.core.display.pixels import shade
 from workbench.core.display.pooling import pool
+from workbench.display.pixels import shade
 from workbench.document.source import PALETTE
-from workbench.gui import theme
 from workbench.gui.lessons.scales import Frame
+from workbench.gui.widgets import theme
 from workbench.lessons.figures import Band, Bars, Colour, Image, Lanes, Layer, Line, Points
 
 _LEVELS = 64

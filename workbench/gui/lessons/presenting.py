@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from workbench.gui import theme
-from workbench.gui.parts import Parts
+from workbench.gui.app.context import WindowContext
+from workbench.gui.widgets import theme
 
 
 class Presenting:
-    def __init__(self, parts: Parts, body: QWidget, hidden: Sequence[QWidget]) -> None:
-        self._window, self._notices, self._body = parts.window, parts.notices, body
-        self._hidden = [parts.workspaces.header, parts.status, *hidden]
+    def __init__(self, context: WindowContext, body: QWidget, hidden: Sequence[QWidget]) -> None:
+        self._window, self._notices, self._body = context.window, context.notices, body
+        self._hidden = [context.workspaces.header, context.status, *hidden]
         self._before: tuple[Qt.WindowState, bool] | None = None
 
     @property

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from workbench.gui.widgets import Scrolling, column, holding, label, row
+from workbench.gui.widgets.controls import Scrolling, column, holding, label, row
 from workbench.lessons.catalogue import Lesson
 
 _WIDTH = 288

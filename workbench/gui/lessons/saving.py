@@ -7,9 +7,9 @@ from PySide6.QtGui import QFont, QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from workbench.core.errors import explained
-from workbench.document.files import replacing
-from workbench.gui import theme
+from workbench.document.io.files import replacing
 from workbench.gui.lessons.charts import paint_layout
+from workbench.gui.widgets import theme
 from workbench.lessons.figures import Layout
 from workbench.lessons.tables import as_csv
 

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from workbench.audio.player import Player
-from workbench.audio.transport import Programme
+from workbench.audio.transport import PlaybackSource
 from workbench.core.arrays import Floats
 from workbench.core.signal import ArraySignal
-from workbench.gui.monitor import Monitor
+from workbench.gui.app.playback import PlaybackController
 from workbench.lessons.figures import Sound
 
 
@@ -15,9 +15,9 @@ class Speaker(QObject):
     moved = Signal(str, float)  # the sound's name, which is empty in silence, and the seconds
     failed = Signal(str)
 
-    def __init__(self, monitor: Monitor) -> None:
-        super().__init__(monitor)
-        self._monitor, self._player = monitor, Player()
+    def __init__(self, playback: PlaybackController) -> None:
+        super().__init__(playback)
+        self._playback, self._player = playback, Player()
         self._player.transport.looping = True
         self.sound: Sound | None = None
         self._timer = QTimer(self, interval=33)
@@ -33,10 +33,10 @@ class Speaker(QObject):
             def render(start: int, stop: int) -> Floats:
                 return ArraySignal(sound.samples, sound.rate).read(start, stop)[None]
 
-            transport.load(Programme(sound.rate, sound.frames, (0,), render), {0: 1.0})
+            transport.load(PlaybackSource(sound.rate, sound.frames, (0,), render), {0: 1.0})
             if not (earlier and earlier.frames == sound.frames):
                 transport.seek(0)
-            self._player.device = self._monitor.device
+            self._player.device = self._playback.device
             self._timer.start()
         else:
             self._timer.stop()

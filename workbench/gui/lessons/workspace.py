@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.core import compiling
-from workbench.gui import theme
+from workbench.core.jit import compiling
+from workbench.gui.app.context import WindowContext
 from workbench.gui.lessons.bench import Bench, Request
 from workbench.gui.lessons.board_view import BoardView
 from workbench.gui.lessons.controls import Buttons, Controls
@@ -18,8 +18,8 @@ from workbench.gui.lessons.layers import ink
 from workbench.gui.lessons.presenting import Presenting
 from workbench.gui.lessons.reading import Reading
 from workbench.gui.lessons.speaker import Speaker
-from workbench.gui.parts import Parts
-from workbench.gui.widgets import button, column, holding, label, restyle, row
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import button, column, holding, label, restyle, row
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Board, Experiment, Touch
@@ -33,7 +33,7 @@ _BUSY_AFTER_MS = 250
 class LessonsWorkspace(QWidget):
     changed = Signal()  # the page, or what can be done with it
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self.setObjectName("lessons")
         self._pages = [(name, key) for name in NAMES for key in lesson_named(name).pages]
@@ -44,7 +44,7 @@ class LessonsWorkspace(QWidget):
         self._asked: dict[Request, tuple[str, str]] = {}
         self._answered: Request | None = None  # by the board on show
 
-        self.bench, self.speaker = Bench(parts.studio.tasks), Speaker(parts.monitor)
+        self.bench, self.speaker = Bench(context.app.tasks), Speaker(context.playback)
         self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
         self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
         self.finding, self._busy = label("", "finding", wrap=True), label("", "dim")
@@ -63,7 +63,7 @@ class LessonsWorkspace(QWidget):
         stage.setStretch(1, 1)
         self.setLayout(row(self._reading.panel, holding(stage, "stage"), spacing=0))
         self.setFocusProxy(self.view)
-        self.presenting = Presenting(parts, self, [self._reading.panel])
+        self.presenting = Presenting(context, self, [self._reading.panel])
 
         self.bench.loaded.connect(self._take_experiment)
         self.bench.shown.connect(self._take_board)
@@ -75,11 +75,11 @@ class LessonsWorkspace(QWidget):
         self.sounds.clicked.connect(lambda name: self.speaker.toggle(self._sounds()[name]))
         self.view.touched.connect(self._touch)
         self.view.sound_clicked.connect(self.speaker.toggle)
-        self.view.pointed.connect(parts.status.readout.setText)
+        self.view.pointed.connect(context.status.readout.setText)
         self.speaker.moved.connect(self.view.show_playhead)
         self.speaker.changed.connect(self._show_sounds)
-        self.speaker.failed.connect(lambda text: parts.studio.notify(text, "warning"))
-        parts.closers.extend([self.rest, self.speaker.close])
+        self.speaker.failed.connect(lambda text: context.app.notify(text, "warning"))
+        context.closers.extend([self.rest, self.speaker.close])
         self.present(False)
 
     @property

@@ -6,15 +6,15 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEv
 from PySide6.QtWidgets import QScrollBar
 
 from workbench.core.arrays import Floats
-from workbench.core.display.pixels import filled
-from workbench.document.lanes import Lane
-from workbench.gui import theme
-from workbench.gui.component_mouse import ComponentMouse
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.display.lanes import Lane
+from workbench.display.pixels import filled
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage, notches
+from workbench.gui.viewers.component_mouse import ComponentMouse
 from workbench.gui.viewers.lane_model import LaneModel
 from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.widgets import theme
 
 _TALLEST = 64
 _BAR = 10  # the scroll bar's width, at the left so that time runs to the right edge
@@ -24,16 +24,18 @@ _BUTTON = 22
 class Activations(TimeCanvas):
     """Each lane starts with a label: collapse, number, description, share of energy, listen."""
 
-    def __init__(self, studio: Studio, monitor: Monitor, model: LaneModel, under: Spectrogram):
-        super().__init__(studio, monitor)
+    def __init__(
+        self, app: AppState, playback: PlaybackController, model: LaneModel, under: Spectrogram
+    ):
+        super().__init__(app, playback)
         self._model, self._under = model, under
-        self._mouse = ComponentMouse(self, studio, model.groups)
+        self._mouse = ComponentMouse(self, app, model.groups)
         self._labels: QPixmap | None = None  # kept while only time moves
         self._bar = QScrollBar(Qt.Orientation.Vertical, self)
         self._bar.actionTriggered.connect(self._follow_bar)
         self.setMinimumHeight(70)
         self.setAccessibleName("Activations")
-        for signal in (model.changed, under.reshaped, monitor.changed):
+        for signal in (model.changed, under.reshaped, playback.changed):
             signal.connect(self.restyled)
 
     def plot(self) -> QRect:
@@ -68,8 +70,8 @@ class Activations(TimeCanvas):
         if self._labels is None:
             self._labels = self.painted(QSize(plot.left(), self.height()), self._draw_labels)
         painter.drawPixmap(0, 0, self._labels)
-        start, stop = self.studio.pictured_span
-        times = self.studio.view.times(self.pixels(plot.width()))
+        start, stop = self.app.pictured_span
+        times = self.app.view.times(self.pixels(plot.width()))
         curves = lanes.activations([lane for lane, _ in rows], times - start)
         covered = (times[1:] > start) & (times[:-1] < stop)
         for (lane, box), curve in zip(rows, curves, strict=True):
@@ -97,7 +99,7 @@ class Activations(TimeCanvas):
 
     def _draw_label(self, painter: QPainter, box: QRect, lane: Lane) -> None:
         middle, colour = Qt.AlignmentFlag.AlignVCenter, self._model.colour(lane)
-        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self.studio.run
+        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self.app.run
         painter.fillRect(box, theme.colour("chosen" if chosen else "window"))
         painter.fillRect(box.left(), box.top(), 3, box.height(), colour)
         number = QRect(box.left() + 16, box.top(), metrics.horizontalAdvance("000"), box.height())
@@ -123,7 +125,7 @@ class Activations(TimeCanvas):
     def _draw_buttons(self, painter: QPainter, box: QRect, lane: Lane) -> None:
         if lane.collapsed or self._starts_its_source(lane):
             self._draw_icon(painter, "chevron-right" if lane.collapsed else "chevron-down", box, 3)
-        heard = self._model.is_chosen(lane) and self.monitor.auditioning
+        heard = self._model.is_chosen(lane) and self.playback.auditioning
         self._draw_icon(painter, "volume-high" if heard else "play", box, box.width() - _BUTTON + 2)
 
     def _draw_icon(self, painter: QPainter, name: str, box: QRect, x: int) -> None:
@@ -144,19 +146,19 @@ class Activations(TimeCanvas):
         if point.x() >= self.plot().left() and event.button() != Qt.MouseButton.RightButton:
             super().mousePressEvent(event)
         elif lane is None or lane.source is None:
-            self.studio.choose(())
+            self.app.choose(())
         elif left_button and point.x() < box.left() + 18 and self._starts_its_source(lane):
             self._model.toggle_collapsed(lane.source.id)
         elif left_button and point.x() > box.right() - _BUTTON:
-            again = self.monitor.auditioning and self.studio.chosen == lane.components
-            self.studio.choose(lane.components)
-            self.monitor.audition(not again)
+            again = self.playback.auditioning and self.app.chosen == lane.components
+            self.app.choose(lane.components)
+            self.playback.audition(not again)
         else:
             self._mouse.press(event, lane.components)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if _BAR + 18 < event.position().x() < self.plot().left() - _BUTTON - 5:
-            self.monitor.audition(True)
+            self.playback.audition(True)
         else:
             self.mousePressEvent(event)
 

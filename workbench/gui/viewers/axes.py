@@ -3,17 +3,17 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
-from workbench.gui import theme
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import Canvas, TimeCanvas, notches
 from workbench.gui.viewers.spectrogram import Spectrogram
-from workbench.gui.widgets import tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
 
 
 class TimeAxis(TimeCanvas):
-    def __init__(self, studio: Studio, monitor: Monitor) -> None:
-        super().__init__(studio, monitor)
+    def __init__(self, app: AppState, playback: PlaybackController) -> None:
+        super().__init__(app, playback)
         self.restyled()
 
     def restyled(self) -> None:
@@ -23,7 +23,7 @@ class TimeAxis(TimeCanvas):
     def draw(self, painter: QPainter) -> None:
         metrics = painter.fontMetrics()
         painter.setPen(theme.colour("dim"))
-        for seconds, text in self.studio.view.time_ticks(self.width() / 80):
+        for seconds, text in self.app.view.time_ticks(self.width() / 80):
             x = round(self.x_of(seconds))
             painter.fillRect(x, 5, 1, self.height(), theme.colour("line"))
             if x + 4 + metrics.horizontalAdvance(text) < self.width():
@@ -33,11 +33,11 @@ class TimeAxis(TimeCanvas):
 class FrequencyAxis(Canvas):
     """Stands level with the spectrogram's foot, and is taller than it."""
 
-    def __init__(self, studio: Studio, spectrogram: Spectrogram) -> None:
+    def __init__(self, app: AppState, spectrogram: Spectrogram) -> None:
         super().__init__()
-        self._studio, self._spectrogram = studio, spectrogram
+        self._app, self._spectrogram = app, spectrogram
         self.setToolTip(tip("Turn the wheel here to zoom frequency; double-click to see it all."))
-        studio.frequencies_changed.connect(self.invalidate)
+        app.frequencies_changed.connect(self.invalidate)
         spectrogram.reshaped.connect(self.invalidate)
         self.restyled()
 
@@ -51,9 +51,7 @@ class FrequencyAxis(Canvas):
     def draw(self, painter: QPainter) -> None:
         line = painter.fontMetrics().height()
         painter.setPen(theme.colour("dim"))
-        for hz, text in self._studio.view.frequency_ticks(
-            self._spectrogram.height() / (1.7 * line)
-        ):
+        for hz, text in self._app.view.frequency_ticks(self._spectrogram.height() / (1.7 * line)):
             y = min(self._top() + self._spectrogram.y_of(hz) - line / 2, self.height() - line)
             painter.drawText(
                 QRectF(0, y, self.width() - 5, line), Qt.AlignmentFlag.AlignRight, text
@@ -61,10 +59,10 @@ class FrequencyAxis(Canvas):
 
     def zoom(self, factor: float, at: QPointF) -> None:
         up = min((self.height() - at.y()) / self._spectrogram.height(), 1)
-        self._studio.look_at(self._studio.view.zoomed_in_frequency(factor, up))
+        self._app.look_at(self._app.view.zoomed_in_frequency(factor, up))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom(1.3 ** notches(event), event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._studio.look_at(self._studio.view.zoomed_in_frequency(1e-3, 0))
+        self._app.look_at(self._app.view.zoomed_in_frequency(1e-3, 0))

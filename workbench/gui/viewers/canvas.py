@@ -20,9 +20,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.core.arrays import Bytes
-from workbench.gui import theme
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
+from workbench.gui.widgets import theme
 
 _ZOOM_PER_NOTCH = 1.3
 _SCROLL_PER_NOTCH = 0.12
@@ -117,58 +117,58 @@ class TimeCanvas(Canvas):
     of audio editors: click seeks, drag selects, Ctrl+wheel or a pinch zooms, and Shift+wheel
     scrolls."""
 
-    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+    def __init__(self, app: AppState, playback: PlaybackController) -> None:
         super().__init__()
-        self.studio, self.monitor = studio, monitor
+        self.app, self.playback = app, playback
         self._playhead_x = 0
         self._press: QPointF | None = None
         self._anchor: float | None = None  # the fixed end of the selection being dragged
         self.setMouseTracking(True)
-        studio.view_changed.connect(self.invalidate)
-        studio.selection_changed.connect(self.update)
-        monitor.moved.connect(self._move_playhead)
+        app.view_changed.connect(self.invalidate)
+        app.selection_changed.connect(self.update)
+        playback.moved.connect(self._move_playhead)
 
     def plot(self) -> QRect:
         """The part of the widget that time runs across."""
         return self.rect()
 
     def x_of(self, seconds: float) -> float:
-        across = min(max(self.studio.view.across(seconds), -1), 2)
+        across = min(max(self.app.view.across(seconds), -1), 2)
         return self.plot().left() + across * self.plot().width()
 
     def across(self, x: float) -> float:
         return (x - self.plot().left()) / self.plot().width()
 
     def time_at(self, x: float) -> float:
-        return self.studio.view.time_at(self.across(x))
+        return self.app.view.time_at(self.across(x))
 
     def clicked(self, event: QMouseEvent) -> None:
         """A click outside the selection drops it."""
-        seconds, selection = self.time_at(event.position().x()), self.studio.selection
+        seconds, selection = self.time_at(event.position().x()), self.app.selection
         if selection and not selection[0] <= seconds <= selection[1]:
-            self.studio.select(None)
-        self.monitor.seek(seconds)
+            self.app.select(None)
+        self.playback.seek(seconds)
 
     def draw_overlay(self, painter: QPainter) -> None:
         plot = self.plot()
         painter.setClipRect(plot)
-        if self.studio.selection:
-            left, right = (round(self.x_of(end)) for end in self.studio.selection)
+        if self.app.selection:
+            left, right = (round(self.x_of(end)) for end in self.app.selection)
             accent = theme.colour("accent")
             painter.fillRect(left, 0, right - left, self.height(), theme.faded(accent, 0.16))
             for x in (left, right - 1):
                 painter.fillRect(x, 0, 1, self.height(), accent)
-        self._playhead_x = round(self.x_of(self.monitor.seconds))
+        self._playhead_x = round(self.x_of(self.playback.seconds))
         painter.fillRect(self._playhead_x, 0, 1, self.height(), theme.colour("text"))
 
     def _move_playhead(self) -> None:
-        x = round(self.x_of(self.monitor.seconds))
+        x = round(self.x_of(self.playback.seconds))
         if x != self._playhead_x:
             for each in (x, self._playhead_x):
                 self.update(each - 1, 0, 3, self.height())
 
     def _edge_near(self, x: float) -> int | None:
-        ends = enumerate(self.studio.selection or ())
+        ends = enumerate(self.app.selection or ())
         return next((index for index, end in ends if abs(self.x_of(end) - x) < 5), None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -177,12 +177,8 @@ class TimeCanvas(Canvas):
             return
         self._press, self._anchor = event.position(), None
         edge = self._edge_near(event.position().x())
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and self.studio.selection
-            and edge is not None
-        ):
-            self._anchor = self.studio.selection[1 - edge]
+        if event.button() == Qt.MouseButton.LeftButton and self.app.selection and edge is not None:
+            self._anchor = self.app.selection[1 - edge]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = event.position().x()
@@ -192,9 +188,7 @@ class TimeCanvas(Canvas):
             else:
                 self.setCursor(Qt.CursorShape.SizeHorCursor)
         elif event.buttons() & Qt.MouseButton.MiddleButton:
-            self.studio.look_at(
-                self.studio.view.scrolled((self._press.x() - x) / self.plot().width())
-            )
+            self.app.look_at(self.app.view.scrolled((self._press.x() - x) / self.plot().width()))
             self._press = event.position()
         else:
             if (
@@ -203,28 +197,28 @@ class TimeCanvas(Canvas):
             ):
                 self._anchor = self.time_at(self._press.x())
             if self._anchor is not None:
-                self.studio.select((self._anchor, self.time_at(x)))
+                self.app.select((self._anchor, self.time_at(x)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._press is not None and event.button() == Qt.MouseButton.LeftButton:
             if self._anchor is None:
                 self.clicked(event)
             else:
-                self.monitor.enter_selection()
+                self.playback.enter_selection()
         self._press = self._anchor = None
 
     def zoom(self, factor: float, at: QPointF) -> None:
         across = min(max(self.across(at.x()), 0), 1)
-        self.studio.look_at(self.studio.view.zoomed(factor, across))
+        self.app.look_at(self.app.view.zoomed(factor, across))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        view, keys = self.studio.view, event.modifiers()
+        view, keys = self.app.view, event.modifiers()
         sideways = abs(event.angleDelta().x()) > abs(event.angleDelta().y())
         if keys & Qt.KeyboardModifier.ControlModifier:
             self.zoom(_ZOOM_PER_NOTCH ** notches(event), event.position())
         elif keys & Qt.KeyboardModifier.ShiftModifier or (sideways and not keys):
             turned = event.angleDelta().x() / 120 if sideways else notches(event)
-            self.studio.look_at(view.scrolled(-_SCROLL_PER_NOTCH * turned))
+            self.app.look_at(view.scrolled(-_SCROLL_PER_NOTCH * turned))
         else:
             self.wheeled(event)
 

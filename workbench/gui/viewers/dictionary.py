@@ -5,29 +5,31 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QWheelEvent
 
 from workbench.core.arrays import Floats
-from workbench.core.display.pixels import filled
-from workbench.document.lanes import Lane
-from workbench.gui import theme
-from workbench.gui.component_mouse import PlainComponentMouse
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.display.lanes import Lane
+from workbench.display.pixels import filled
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import Canvas, draw_coverage, notches
+from workbench.gui.viewers.component_mouse import PlainComponentMouse
 from workbench.gui.viewers.lane_model import LaneModel
 from workbench.gui.viewers.spectrogram import Spectrogram
-from workbench.gui.widgets import tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
 
 _PATCH_WIDTH = 44
 
 
 class Dictionary(Canvas):
-    def __init__(self, studio: Studio, monitor: Monitor, model: LaneModel, beside: Spectrogram):
+    def __init__(
+        self, app: AppState, playback: PlaybackController, model: LaneModel, beside: Spectrogram
+    ):
         super().__init__()
-        self._studio, self._model, self._beside = studio, model, beside
-        PlainComponentMouse(self, studio, monitor, model.groups, self._group_at)
+        self._app, self._model, self._beside = app, model, beside
+        PlainComponentMouse(self, app, playback, model.groups, self._group_at)
         self.setMinimumWidth(130)
         self.setAccessibleName("Dictionary")
         self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
-        for signal in (model.changed, studio.frequencies_changed, beside.reshaped):
+        for signal in (model.changed, app.frequencies_changed, beside.reshaped):
             signal.connect(self.invalidate)
 
     def _room(self) -> int:
@@ -52,7 +54,7 @@ class Dictionary(Canvas):
             return
         model.dictionary_room = self._room()
         line = painter.fontMetrics().height() + 8
-        bands = self._studio.view.bands(self.pixels(self._beside.height()))
+        bands = self._app.view.bands(self.pixels(self._beside.height()))
         spectra = model.lanes.spectra([lane for lane, _ in columns], bands)
         signed = bool(model.lanes.factors.atoms.min() < 0)
         for (lane, box), spectrum in zip(columns, spectra, strict=True):

@@ -6,27 +6,27 @@ from contextlib import contextmanager
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
-from workbench.document.lanes import Lane, Lanes
-from workbench.gui import theme
-from workbench.gui.studio import Studio
-from workbench.gui.viewers.looks import Looks
+from workbench.display.lanes import Lane, Lanes
+from workbench.gui.app.state import AppState
+from workbench.gui.viewers.display_options import DisplayOptions
+from workbench.gui.widgets import theme
 from workbench.methods.pictures import Factors
 
 
 class LaneModel(QObject):
     changed = Signal()
 
-    def __init__(self, studio: Studio, looks: Looks) -> None:
-        super().__init__(studio)
-        self._studio, self._looks = studio, looks
+    def __init__(self, app: AppState, display: DisplayOptions) -> None:
+        super().__init__(app)
+        self._app, self._display = app, display
         self.lanes: Lanes | None = None
         self.scroll = 0.0  # from 0 to 1, so that both viewers reach both ends together
         self.room = self.dictionary_room = 1  # how many lanes each viewer shows
         self.is_bare = False
         self._reveal_for: frozenset[int] = frozenset()
-        studio.pictures_changed.connect(self._rebuild)
-        looks.changed.connect(self._rebuild)
-        studio.chosen_changed.connect(self._reveal)
+        app.pictures_changed.connect(self._rebuild)
+        display.changed.connect(self._rebuild)
+        app.chosen_changed.connect(self._reveal)
 
     @property
     def all(self) -> list[Lane]:
@@ -51,7 +51,7 @@ class LaneModel(QObject):
         return theme.ink(lane.source.colour) if lane.source else theme.colour("plain")
 
     def is_chosen(self, lane: Lane) -> bool:
-        return bool(lane.components & self._studio.chosen) and not self.is_bare
+        return bool(lane.components & self._app.chosen) and not self.is_bare
 
     @contextmanager
     def bare(self) -> Iterator[None]:
@@ -66,23 +66,23 @@ class LaneModel(QObject):
 
     def groups(self) -> list[frozenset[int]]:
         """The components in the order shown, as the arrow keys visit them."""
-        run = self._studio.run
+        run = self._app.run
         if self.lanes or run is None:
             return list(dict.fromkeys(lane.components for lane in self.all if lane.components))
         return [frozenset({k}) for track in run.tracks for k in run.members(track.id)]
 
     def toggle_collapsed(self, source_id: int) -> None:
-        self._looks.set(collapsed=self._looks.now.collapsed ^ {source_id})
+        self._display.set(collapsed=self._display.now.collapsed ^ {source_id})
 
     def _rebuild(self) -> None:
-        factors, look = self._studio.pictures.get(Factors), self._looks.now
-        run = self._studio.pictured_run
+        factors, look = self._app.pictures.get(Factors), self._display.now
+        run = self._app.pictured_run
         self.lanes = Lanes(factors, run, look.order, look.collapsed) if factors else None
         self.changed.emit()
 
     def _reveal(self) -> None:
         """Scroll to components that have just been chosen."""
-        added, self._reveal_for = self._studio.chosen - self._reveal_for, self._studio.chosen
+        added, self._reveal_for = self._app.chosen - self._reveal_for, self._app.chosen
         room = min(self.room, self.dictionary_room)
         if added and not any(lane.components & added for lane in self.visible(room)):
             index = next((i for i, lane in enumerate(self.all) if lane.components & added), 0)

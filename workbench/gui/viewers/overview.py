@@ -5,39 +5,41 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from workbench.core.arrays import Floats
-from workbench.core.display.pixels import filled
 from workbench.core.display.pooling import pool
-from workbench.gui import theme
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.display.pixels import filled
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
-from workbench.gui.viewers.developer import Developer
+from workbench.gui.viewers.render_thread import RenderThread
+from workbench.gui.widgets import theme
 
 
 class Overview(TimeCanvas):
     """While zoomed in, dragging here moves the frame."""
 
-    def __init__(self, studio: Studio, monitor: Monitor, developer: Developer) -> None:
-        super().__init__(studio, monitor)
-        self._developer = developer
+    def __init__(
+        self, app: AppState, playback: PlaybackController, render_thread: RenderThread
+    ) -> None:
+        super().__init__(app, playback)
+        self._render_thread = render_thread
         self._drawn: Floats = np.zeros(0)
         self._shape = np.zeros((0, 0), np.uint8)
         self.setFixedHeight(44)
         self.setAccessibleName("Waveform overview")
-        developer.developed.connect(self.invalidate)
+        render_thread.developed.connect(self.invalidate)
 
     def x_of(self, seconds: float) -> float:
-        return seconds / self.studio.view.seconds * self.width()
+        return seconds / self.app.view.seconds * self.width()
 
     def time_at(self, x: float) -> float:
-        return x / self.width() * self.studio.view.seconds
+        return x / self.width() * self.app.view.seconds
 
     def _is_zoomed(self) -> bool:
-        view = self.studio.view
+        view = self.app.view
         return view.stop - view.start < view.seconds
 
     def draw(self, painter: QPainter) -> None:
-        peaks, view = self._developer.peaks, self.studio.view
+        peaks, view = self._render_thread.peaks, self.app.view
         size = self.pixels(self.height()), self.pixels(self.width())
         left = min(self.x_of(view.start), self.width() - 4)
         frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
@@ -56,9 +58,9 @@ class Overview(TimeCanvas):
     def _pans(self, event: QMouseEvent) -> bool:
         if not (self._is_zoomed() and event.buttons() & Qt.MouseButton.LeftButton):
             return False
-        view, centre = self.studio.view, self.time_at(event.position().x())
+        view, centre = self.app.view, self.time_at(event.position().x())
         half = (view.stop - view.start) / 2
-        self.studio.look_at(view.showing(centre - half, centre + half))
+        self.app.look_at(view.showing(centre - half, centre + half))
         return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -3,44 +3,44 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.activations import Activations
 from workbench.gui.viewers.axes import FrequencyAxis, TimeAxis
-from workbench.gui.viewers.developer import Developer
 from workbench.gui.viewers.dictionary import Dictionary
+from workbench.gui.viewers.display_options import DisplayOptions
 from workbench.gui.viewers.lane_model import LaneModel
-from workbench.gui.viewers.looks import Looks
 from workbench.gui.viewers.overview import Overview
 from workbench.gui.viewers.panes import Panes
+from workbench.gui.viewers.render_thread import RenderThread
 from workbench.gui.viewers.spectrogram import Spectrogram
 from workbench.gui.viewers.strips import Strips
 from workbench.gui.viewers.view_bar import ViewBar
-from workbench.gui.widgets import column, holding, row
+from workbench.gui.widgets.controls import column, holding, row
 
 _LOWER_HEIGHT = 2 / 3  # of a viewer under the spectrogram, relative to all that is above it
 
 
 class Stage(QWidget):
-    def __init__(self, studio: Studio, monitor: Monitor) -> None:
+    def __init__(self, app: AppState, playback: PlaybackController) -> None:
         super().__init__()
         self.setObjectName("stage")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.looks = Looks(self)
-        self.lanes = LaneModel(studio, self.looks)
-        self.developer = Developer(self)
-        self.developer.failed.connect(studio.tasks.failed)
-        studio.loaded.connect(self.developer.forget)
-        studio.loaded.connect(self.looks.forget_sources)
-        self.bar = ViewBar(studio, self.looks)
-        self.overview = Overview(studio, monitor, self.developer)
-        self.spectrogram = Spectrogram(studio, monitor, self.looks, self.developer)
-        self.dictionary = Dictionary(studio, monitor, self.lanes, self.spectrogram)
-        self.activations = Activations(studio, monitor, self.lanes, self.spectrogram)
+        self.display = DisplayOptions(self)
+        self.lanes = LaneModel(app, self.display)
+        self.render_thread = RenderThread(self)
+        self.render_thread.failed.connect(app.tasks.failed)
+        app.loaded.connect(self.render_thread.forget)
+        app.loaded.connect(self.display.forget_sources)
+        self.bar = ViewBar(app, self.display)
+        self.overview = Overview(app, playback, self.render_thread)
+        self.spectrogram = Spectrogram(app, playback, self.display, self.render_thread)
+        self.dictionary = Dictionary(app, playback, self.lanes, self.spectrogram)
+        self.activations = Activations(app, playback, self.lanes, self.spectrogram)
 
-        self.time_axis, strips = TimeAxis(studio, monitor), Strips(studio, monitor)
-        self.frequency_axis = FrequencyAxis(studio, self.spectrogram)
+        self.time_axis, strips = TimeAxis(app, playback), Strips(app, playback)
+        self.frequency_axis = FrequencyAxis(app, self.spectrogram)
         self.added: list[QWidget] = []
         self._own: list[QWidget] = [
             self.overview, self.time_axis, strips, self.frequency_axis, self.spectrogram,

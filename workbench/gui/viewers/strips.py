@@ -3,11 +3,11 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from workbench.gui import theme
-from workbench.gui.monitor import Monitor
-from workbench.gui.studio import Studio
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import TimeCanvas
-from workbench.gui.widgets import tip
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import tip
 from workbench.methods.method import REST
 from workbench.methods.pictures import Strip
 
@@ -19,25 +19,25 @@ class Strips(TimeCanvas):
 
     background = "plot"
 
-    def __init__(self, studio: Studio, monitor: Monitor) -> None:
-        super().__init__(studio, monitor)
+    def __init__(self, app: AppState, playback: PlaybackController) -> None:
+        super().__init__(app, playback)
         self.hide()
-        studio.pictures_changed.connect(self.restyled)
+        app.pictures_changed.connect(self.restyled)
 
     def _band_height(self) -> int:
         return self.fontMetrics().height() + _REGIONS
 
     def restyled(self) -> None:
-        strips = self.studio.pictures.all(Strip)
+        strips = self.app.pictures.all(Strip)
         self.setFixedHeight(len(strips) * self._band_height())
         self.setVisible(bool(strips))
         self.setToolTip(tip("\n".join(strip.title for strip in strips)))
         self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
-        run, view, start = self.studio.pictured_run, self.studio.view, self.studio.pictured_span[0]
+        run, view, start = self.app.pictured_run, self.app.view, self.app.pictured_span[0]
         height = self._band_height()
-        for index, strip in enumerate(self.studio.pictures.all(Strip)):
+        for index, strip in enumerate(self.app.pictures.all(Strip)):
             owners = [
                 run.owners[each.component] if run and each.component is not None else REST
                 for each in strip.regions

@@ -5,20 +5,26 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.document.lanes import ORDERS
-from workbench.gui import theme
-from workbench.gui.studio import Studio
-from workbench.gui.viewers.looks import INPUT, SOURCES, Look, Looks, offered
-from workbench.gui.widgets import Choice, Slider, button, label, row
+from workbench.display.lanes import ORDERS
+from workbench.gui.app.state import AppState
+from workbench.gui.viewers.display_options import (
+    INPUT,
+    SOURCES,
+    DisplayChoices,
+    DisplayOptions,
+    offered,
+)
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import Choice, Slider, button, label, row
 from workbench.methods.pictures import Factors
 
 _WINDOWS_MS = (3, 6, 12, 23, 46, 93, 186, 372)
 
 
 class ViewBar(QWidget):
-    def __init__(self, studio: Studio, looks: Looks) -> None:
+    def __init__(self, app: AppState, display: DisplayOptions) -> None:
         super().__init__()
-        self._studio, self._looks = studio, looks
+        self._app, self._display = app, display
         self.order = Choice(
             {order: f"By {words.lower()}" for order, words in ORDERS.items()},
             "The order of the components in both viewers.",
@@ -36,7 +42,9 @@ class ViewBar(QWidget):
             "The picture's analysis window: longer resolves pitch, shorter resolves time. "
             "Automatic shortens it as you zoom in. It does not affect runs.",
         )
-        self.contrast = Slider(-120, -30, -round(Look.range_db), "The spectrogram's contrast.")
+        self.contrast = Slider(
+            -120, -30, -round(DisplayChoices.range_db), "The spectrogram's contrast."
+        )
         self.contrast.setFixedWidth(70)
         self._captions = label("Show", "dim"), label("Contrast", "dim")
         self.setLayout(
@@ -45,15 +53,15 @@ class ViewBar(QWidget):
                 self.window_size, self._captions[1], self.contrast,
             )
         )  # fmt: skip
-        self.order.chosen.connect(lambda order: looks.set(order=order))
-        self.shown.chosen.connect(lambda shown: looks.set(shown=shown))
-        self.window_size.chosen.connect(lambda ms: looks.set(window_ms=ms))
-        self.contrast.moved.connect(lambda value: looks.set(range_db=-value))
+        self.order.chosen.connect(lambda order: display.set(order=order))
+        self.shown.chosen.connect(lambda shown: display.set(shown=shown))
+        self.window_size.chosen.connect(lambda ms: display.set(window_ms=ms))
+        self.contrast.moved.connect(lambda value: display.set(range_db=-value))
         self.axis.chosen.connect(
-            lambda log: studio.look_at(replace(studio.view, log=log, bottom=0, top=1))
+            lambda log: app.look_at(replace(app.view, log=log, bottom=0, top=1))
         )
-        studio.changed.connect(self._refresh)
-        looks.changed.connect(self._refresh)
+        app.changed.connect(self._refresh)
+        display.changed.connect(self._refresh)
         self._make_room()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -65,12 +73,12 @@ class ViewBar(QWidget):
             caption.setHidden(theme.has_large_type())
 
     def _collapse_all(self) -> None:
-        run, collapsing = self._studio.run, not self._looks.now.collapsed
+        run, collapsing = self._app.run, not self._display.now.collapsed
         tracks = run.tracks if run and collapsing else ()
-        self._looks.set(collapsed=frozenset(track.id for track in tracks))
+        self._display.set(collapsed=frozenset(track.id for track in tracks))
 
     def _refresh(self) -> None:
-        run, look = self._studio.run, self._looks.now
+        run, look = self._app.run, self._display.now
         choices = offered(run)
         self.shown.offer(choices)
         self.shown.set_value(look.shown if look.shown in choices else SOURCES if run else INPUT)

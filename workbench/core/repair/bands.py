@@ -1,0 +1,197 @@
+"""Rebuilding a missing top band. What is added is plausible, not recovered.
+
+Its fine structure is a shifted, whitened copy of the top octave that survives. Its envelope
+continues the spectrum's slope or, given examples, comes from an NMF dictionary whose activations
+are fitted on the surviving bands alone (Bansal, Raj and Smaragdis 2005).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.factorization.nmf import NmfSolver, fit_activations
+from workbench.core.repair.patches import Allocate
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps
+from workbench.core.stft import Stft, window_size
+from workbench.core.threads import parallel_stream, spans
+
+LOWEST_CUTOFF = 1500.0
+_HIGHEST_CUTOFF = 17_000.0  # above it next to nothing audible is missing
+_CLIFF_DB = 24.0
+_STUDIED_FRAMES = 2400
+_FRAMES_AT_ONCE = 200
+_KNOWN_BANDS, _NEW_BANDS = 48, 24
+_ATOMS = 40
+_ROOT = 0.5  # of the magnitudes that are factorized, so that faint bands count too
+_CAUTION = 0.85  # a band that is too loud is worse than one that is too faint
+_SLOPES = (-3.0, -0.8)  # the range of the power of frequency by which magnitudes may fall
+
+
+def analysis(rate: int) -> Stft:
+    size = window_size(32, rate)
+    return Stft(size, size // 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    cutoff: float  # in Hz
+    envelope: Floats  # (frames, bands): the magnitudes wanted between `edges`
+
+    def edges(self, rate: int) -> Floats:
+        return np.geomspace(self.cutoff, rate / 2, self.envelope.shape[1] + 1)
+
+    def added(self, signal: Signal, start: int, stop: int) -> Floats:
+        """What a span gains: (frames, channels)."""
+        stft = analysis(signal.rate)
+        first, last = stft.frames_touching(start, stop, signal.frames)
+        spectra = stft.spectra(signal, first, last)
+        cut = int(np.ceil(self.cutoff * stft.size / signal.rate))
+        # Shifts by a multiple of four bins keep the phases of overlapping frames in step.
+        width = max(int(0.45 * cut) // 4 * 4, 4)
+        copied = cut - 4 - width + (np.arange(stft.bins - cut) + 4) % width
+        magnitudes = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
+        edges = np.log(self.edges(signal.rate))
+        centres, count = (edges[1:] + edges[:-1]) / 2, len(edges) - 1
+        place = np.interp(np.log(stft.frequencies(signal.rate)[cut:]), centres, range(count))
+        below, blend = np.minimum(place.astype(int), count - 2), place.astype(np.float32)
+        blend -= below
+        envelope = self.envelope[first:last]
+        wanted = envelope[:, below] * (1 - blend) + envelope[:, below + 1] * blend
+        present = np.minimum(magnitudes[:, cut:] / (wanted + 1e-30), 1)
+        gains = (
+            wanted
+            * np.sqrt(1 - present**2)
+            / np.maximum(magnitudes[:, copied], wanted / 1e6 + 1e-30)
+        )
+        spectra[..., cut:] = spectra[..., copied] * gains
+        spectra[..., :cut] = 0
+        return stft.samples(spectra, first, start, stop)
+
+
+def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:
+    """A bounded sample of the frames in spans of a signal: (bins, frames)."""
+    stft = analysis(signal.rate)
+    pieces = []
+    for start, stop in stretches:
+        # Frames that hang over an end see a click there, which has every frequency.
+        margin = 2 if stop - start > 2 * stft.size else 0
+        pieces += spans(-(-start // stft.hop) + margin, stop // stft.hop + 1 - margin, 50)
+    pieces = pieces[:: -(-len(pieces) * 50 // _STUDIED_FRAMES) or 1]
+    parts: list[Floats] = [np.zeros((stft.bins, 0), np.float32)]
+    for done, _, part in parallel_stream(lambda piece: stft.magnitudes(signal, *piece), pieces):
+        parts.append(part)
+        yield done
+    return np.hstack(parts)
+
+
+def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
+    """Where the long-term spectrum of `studied` frames falls off a cliff, if it does."""
+    power = np.square(magnitudes[:, magnitudes.any(axis=0)], dtype=float)
+    if power.shape[1] == 0:
+        return None
+    # The loudest tenth is left out, since a few clicks or edits would fill an empty band.
+    power = np.sort(power, axis=1)[:, : max(power.shape[1] * 9 // 10, 1)].mean(axis=1)
+    level = 10 * np.log10(power + 1e-16 * power.max() + 1e-300)
+    level = np.median(sliding_window_view(np.pad(level, 4, "edge"), 9), axis=1)
+    step = rate / 2 / (len(level) - 1)
+    bins = np.arange(int(LOWEST_CUTOFF / step), int(0.97 * len(level)))
+    if not len(bins):
+        return None
+    beyond = np.maximum.accumulate(level[::-1])[::-1]
+    under = np.array([np.median(level[k * 3 // 4 : k]) for k in bins])
+    reach = np.minimum(bins * 5 // 4, (bins + 3 * len(level)) // 4)
+    # The skirt of a lone tone is no cliff: it falls on both sides.
+    lower = np.array([np.median(level[k // 4 : k // 2]) for k in bins])
+    intact = np.flatnonzero((level[bins] > under - 6) & (lower > under - 15))
+    # The cliff's edge is the last bin that is level with those below it.
+    cliffs = intact[(under - beyond[reach])[intact] > _CLIFF_DB]
+    if not len(cliffs):
+        return None
+    cutoff = float(bins[cliffs[-1]] * step)
+    return cutoff if cutoff < min(_HIGHEST_CUTOFF, 0.44 * rate) else None
+
+
+class Extension:
+    """Predicts the bands above a cut-off from those below it."""
+
+    def __init__(self, cutoff: float, rate: int, own: Floats) -> None:
+        """`own` is `studied` frames of the audio to be extended."""
+        self._cutoff, self._rate = cutoff, rate
+        self._known = np.geomspace(cutoff / 16, 0.96 * cutoff, _KNOWN_BANDS + 1)
+        self._new = np.geomspace(cutoff, rate / 2, _NEW_BANDS + 1)
+        self._top = self._known[:-1] >= 0.6 * cutoff
+        self._own = _pooled(own, self._known, rate)
+        self._dictionary: Floats | None = None
+
+    @cached_property
+    def _fall(self) -> Floats:
+        """Each new band against the mean of the top ones, if the slope goes on."""
+        known, new = (np.log(edges[1:] * edges[:-1]) / 2 for edges in (self._known, self._new))
+        audible = self._own[:, self._own.all(axis=0)]
+        slope = _SLOPES[0]
+        if audible.size:
+            upper = self._known[:-1] >= self._cutoff / 4
+            slope = np.polyfit(known[upper], np.log(audible[upper]).mean(axis=1), 1)[0]
+        slope = np.clip(slope, *_SLOPES)
+        return np.exp(slope * (new - known[self._top].mean())).astype(np.float32)
+
+    def learn(self, examples: Sequence[tuple[Floats, int]]) -> Steps[bool]:
+        """Learn from `studied` frames and their rates. False if none reaches past the cut-off."""
+        columns = []
+        for magnitudes, rate in examples:
+            reach = find_cutoff(magnitudes, rate) or rate / 2
+            if reach > 1.2 * self._cutoff and magnitudes.any():
+                known, new = (_pooled(magnitudes, e, rate) for e in (self._known, self._new))
+                # Where the example ends too, the slope takes over.
+                last = max(int(np.searchsorted(self._new[1:], 1.001 * reach)) - 1, 0)
+                new[last:] = new[last] * (self._fall[last:] / self._fall[last])[:, None]
+                columns.append((np.vstack([known, new]) / known.mean()) ** _ROOT)
+        if not columns:
+            return False
+        v = np.hstack(columns)
+        self._scales = v.mean(axis=1, keepdims=True) + 1e-12
+        solver = NmfSolver(v / self._scales, min(_ATOMS, v.shape[1]), "kl", 100, 0)
+        self._dictionary = (yield from solver.steps()).w
+        return True
+
+    def band(self, signal: Signal, allocate: Allocate) -> Steps[Band]:
+        stft = analysis(signal.rate)
+        envelope = allocate((stft.frame_count(signal.frames), _NEW_BANDS), np.float32)
+
+        def predict(piece: tuple[int, int]) -> Floats:
+            known = _pooled(stft.magnitudes(signal, *piece), self._known, self._rate)
+            return self._predict(known)
+
+        pieces = spans(0, len(envelope), _FRAMES_AT_ONCE)
+        for done, (first, last), part in parallel_stream(predict, pieces):
+            envelope[first:last] = part.T
+            yield done
+        return Band(self._cutoff, envelope)
+
+    def _predict(self, known: Floats) -> Floats:
+        def top(bands: Floats) -> Floats:
+            return np.exp(np.log(bands[self._top] + 1e-30).mean(axis=0))
+
+        if self._dictionary is None or not known.any():
+            return _CAUTION * self._fall[:, None] * top(known)
+        v = known**_ROOT / self._scales[:_KNOWN_BANDS]
+        v /= v.mean(axis=0) + 1e-30
+        atoms = self._dictionary / (self._dictionary[:_KNOWN_BANDS].sum(axis=0) + 1e-12)
+        activations = fit_activations(v + 1e-6, atoms[:_KNOWN_BANDS], "kl", 1e-6)
+        model = (atoms @ activations * self._scales) ** (1 / _ROOT)
+        # The level is set where the two meet, whatever differs in tone further down.
+        predicted = model[_KNOWN_BANDS:] * (top(known) / top(model[:_KNOWN_BANDS]))
+        return np.minimum(_CAUTION * predicted, 2 * known.max(axis=0))
+
+
+def _pooled(magnitudes: Floats, edges: Floats, rate: int) -> Floats:
+    """The mean magnitude between `edges`, in Hz. A band takes at least one bin."""
+    last = len(magnitudes) - 1
+    bins: Integers = np.rint(edges / (rate / 2) * last).astype(int).clip(0, last)
+    sums = np.add.reduceat(magnitudes, bins, axis=0)[:-1]
+    return sums / np.maximum(np.diff(bins), 1).astype(np.float32)[:, None]

@@ -1,0 +1,149 @@
+"""Repaired samples, and the way from a table of damage to them. Time grows with the damage."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Array, Booleans, Floats, Integers
+from workbench.core.repair.runs import (
+    CHANNEL,
+    NO_RUNS,
+    START,
+    STOP,
+    counted_from,
+    group_starts,
+    lengths,
+    samples_of,
+)
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps
+from workbench.core.threads import THREADS, parallel_map, serial_blas
+
+Allocate = Callable[[tuple[int, ...], Any], Array]
+# Given samples (frames, channels) and their damaged runs, the samples with those filled.
+Filler = Callable[[Floats, Integers], Steps[Floats]]
+
+_PASSAGE_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    runs: Integers
+    values: Floats  # the runs' new samples, one run after another
+
+    @cached_property
+    def offsets(self) -> Integers:
+        return np.r_[0, np.cumsum(lengths(self.runs))]
+
+    @cached_property
+    def peak(self) -> float:
+        return float(max(self.values.max(initial=0), -self.values.min(initial=0)))
+
+    @cached_property
+    def _starts(self) -> Integers:
+        return np.ascontiguousarray(self.runs[:, START])
+
+    @cached_property
+    def _reach(self) -> Integers:
+        return np.maximum.accumulate(self.runs[:, STOP])
+
+    def within(self, start: int, stop: int) -> Integers:
+        """The indices of the runs that touch a span."""
+        first, last = self._reach.searchsorted(start, "right"), self._starts.searchsorted(stop)
+        return first + np.flatnonzero(self.runs[first:last, STOP] > start)
+
+    def cut_to(self, indices: Integers, start: int, stop: int) -> Integers:
+        runs = self.runs[indices]
+        runs[:, :CHANNEL] = runs[:, :CHANNEL].clip(start, stop)
+        return runs
+
+    def apply(self, samples: Floats, start: int, skipped: Booleans | None = None) -> None:
+        """Write into `samples`, whose first frame is `start`, all runs but the `skipped`."""
+        indices = self.within(start, start + len(samples))
+        if skipped is not None:
+            indices = indices[~skipped[indices]]
+        if not len(indices):
+            return
+        runs = self.cut_to(indices, start, start + len(samples))
+        firsts = self.offsets[indices] + runs[:, START] - self.runs[indices, START]
+        samples[samples_of(runs, start)] = self.values[counted_from(firsts, lengths(runs))]
+
+
+NO_PATCHES = Patches(NO_RUNS, np.zeros(0, np.float32))
+
+
+def fill(
+    signal: Signal,
+    runs: Integers,
+    filler: Filler,
+    context_seconds: float,
+    allocate: Allocate = np.zeros,
+    earlier: Patches = NO_PATCHES,
+) -> Steps[Patches]:
+    """Fill passage by passage, two channels at a time. Runs that come back unchanged are dropped.
+
+    A passage whose damage is the same in `earlier`, by the same filler, is taken from there.
+    """
+    patches = Patches(runs, allocate((int(lengths(runs).sum()),), np.float32))
+    context = round(context_seconds * signal.rate)
+    changed = np.zeros(len(runs), bool)
+
+    def fill_passage(own: Integers) -> Steps[None]:
+        start = max(int(runs[own[0], START]) - context, 0)
+        stop = min(int(runs[own, STOP].max()) + context, signal.frames)
+        pair = int(runs[own[0], CHANNEL]) // 2 * 2
+        origin = np.array([start, start, pair])
+
+        def damage(of: Patches) -> Integers:
+            near = of.cut_to(of.within(start, stop), start, stop) - origin
+            return near[near[:, CHANNEL] // 2 == 0]
+
+        samples = signal.read(start, stop)
+        if np.array_equal(near := damage(patches), damage(earlier)):
+            filled = samples.copy()
+            earlier.apply(filled, start)
+            filled = filled[:, pair : pair + 2]
+        else:
+            filled = yield from filler(samples[:, pair : pair + 2], near)
+        places, counts = samples_of(runs[own] - origin), lengths(runs[own])
+        values = filled[places]
+        patches.values[counted_from(patches.offsets[own], counts)] = values
+        differs = values != samples[:, pair : pair + 2][places]
+        changed[own] = np.logical_or.reduceat(differs, np.cumsum(counts) - counts)
+
+    passages = list(_passages(runs, context, _PASSAGE_SECONDS * signal.rate))
+    yield from _side_by_side([fill_passage(own) for own in passages])
+    return patches if changed.all() else _only(patches, changed, allocate)
+
+
+def _passages(runs: Integers, context: int, longest: int) -> Iterator[Integers]:
+    """The indices of runs that are filled together."""
+    for pair in np.unique(runs[:, CHANNEL] // 2):
+        indices = np.flatnonzero(runs[:, CHANNEL] // 2 == pair)
+        for group in np.split(indices, group_starts(runs[indices], 2 * context)[1:]):
+            pieces = (runs[group, START] - runs[group[0], START]) // longest
+            yield from np.split(group, np.flatnonzero(np.diff(pieces)) + 1)
+
+
+def _side_by_side(jobs: Sequence[Steps[None]]) -> Steps[None]:
+    """Step as many jobs at once as there are threads."""
+    running: list[Steps[None]] = []
+    begun = 0
+    while running or begun < len(jobs):
+        fresh = jobs[begun : begun + THREADS - len(running)]
+        running, begun = [*running, *fresh], begun + len(fresh)
+        with serial_blas():
+            shares = parallel_map(lambda job: next(job, None), running)
+        running = [job for job, share in zip(running, shares, strict=True) if share is not None]
+        yield (begun - sum(1 - share for share in shares if share is not None)) / len(jobs)
+
+
+def _only(patches: Patches, kept: Booleans, allocate: Allocate) -> Patches:
+    runs = patches.runs[kept]
+    values = allocate((int(lengths(runs).sum()),), np.float32)
+    return Patches(
+        runs, np.compress(np.repeat(kept, lengths(patches.runs)), patches.values, out=values)
+    )

@@ -1,0 +1,285 @@
+"""Filling clipped samples by social shrinkage (Siedenburg, Kowalski and Dörfler 2014).
+
+Each iteration takes the faint part of a spectrogram away and puts the known samples back, under
+a falling threshold. Three things are added to the published method: the windows change in size
+and position at every iteration; part of the misfit is fed back, as in ADMM; and a logarithmic
+barrier leads samples to their expected value beyond the level rather than to the nearest one.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.jit.kernels import exact_kernel, kernel
+from workbench.core.repair.clipping import severity
+from workbench.core.repair.runs import (
+    START,
+    STOP,
+    in_order,
+    lengths,
+    merged,
+    on_channel,
+    samples_of,
+    touching,
+)
+from workbench.core.steps import Steps
+from workbench.core.stft import window_size
+from workbench.core.threads import spans
+
+CONTEXT_SECONDS = 0.4  # the longest window
+_WINDOWS_MS = 5.805 * 2.0 ** np.arange(7)
+_LOOSE_SECONDS = 0.03
+_BATCH = 1 << 16  # windowed samples transformed at once; more would leave the cache
+_SAMPLES_IN_A_STEP = 4_000_000
+_GOLDEN = 0.618034
+
+# By `severity`. Thresholds are in clip levels.
+_SEVERITY = (0.05, 0.17, 0.45, 0.65, 0.88)
+_FRICTION = (0.08, 0.08, 0.08, 0.042, 0.025)
+_BRAKE = (5.0, 3.7, 0, 0, 0)  # more friction at first, or the barrier throws light clipping too far
+_FEEDBACK = (0.7, 0.72, 0.75, 0.63, 0.62)
+_FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
+_LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
+_BARRIER = (0.6, 0.6, 0.8, 1.3, 2.0)  # for each coefficient that is kept
+_FEW = (300, 300, 300, 150, 1)  # coefficients: a frame with fewer is a pure tone, and needs less
+_DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # below which a spectrum says nothing about windows
+_TOLERANCE = (1, 0.85, 0, 0, 0)  # the share of an effort's that holds
+_STRONGEST_BARRIER = 4.0
+
+
+@dataclass(frozen=True)
+class Effort:
+    iterations: tuple[int, int]  # for the lightest and the heaviest clipping
+    octaves: tuple[tuple[int, ...], ...]  # per estimate, its windows around the best-fitting one
+    tolerance: float  # windows whose cost is within this share of the best are used too
+
+
+EFFORTS = {
+    "fast": Effort((56, 140), ((0, 1),), 0.3),
+    "default": Effort((200, 260), ((-1, 0, 1),), 0.5),
+    "best": Effort((400, 600), ((-1, 0, 1), (0, 1), (-2, -1, 0, 1, 2)), 0.15),
+}
+
+
+def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> Steps[Floats]:
+    """`samples` (frames, channels) with the runs moved away from zero, never towards it."""
+    frames, channels = samples_of(runs)
+    level = float(np.abs(samples[frames, channels]).mean(dtype=float))
+    sizes = [window_size(milliseconds, rate) for milliseconds in _WINDOWS_MS]
+    passage = _Passage(samples / np.float32(level), runs, sizes[-1], rate)
+    costs = passage.costs(sizes)
+    best = int(costs.argmin())
+    acceptable = costs[best] * (1 + effort.tolerance * passage.scheduled(_TOLERANCE))
+    rivals = (np.flatnonzero(costs < acceptable) - best).tolist()
+    estimates = []
+    for index, octaves in enumerate(effort.octaves):
+        # Where no window fits much better than another, as in a dense mix, all take turns.
+        steps = [*octaves, *rivals]
+        chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in steps})
+        for done in passage.iterate(chosen, effort.iterations):
+            yield (index + done) / len(effort.octaves)
+        estimates.append(passage.excess[passage.clipped])
+    filled = samples.copy()
+    filled[frames, channels] += np.mean(estimates, axis=0) * np.float32(level)
+    return filled
+
+
+class _Passage:
+    """Clipped audio as (channels, frames), with room for a window at either end."""
+
+    excess: Floats  # what the latest estimate adds to each clipped sample
+
+    def __init__(self, samples: Floats, runs: Integers, room: int, rate: int) -> None:
+        room += round(_LOOSE_SECONDS * rate)
+        self._known = np.zeros((samples.shape[1], len(samples) + 2 * room), np.float32)
+        self._known[:, room:-room] = samples.T
+        self._severity = severity(runs, rate)
+        self._damage = merged(runs) + room
+        # What came before the audio and after it is unknown, which is not the same as silent.
+        loose, end = round(_LOOSE_SECONDS * rate), len(samples)
+        ends = np.array([(-loose, 0), (end, end + loose)])
+        ends = ends[touching(ends, merged(runs) + np.array([-room, room]) // 2)]
+        runs = in_order([runs, *(on_channel(ends, channel) for channel in range(samples.shape[1]))])
+        frames, channels = samples_of(runs, -room)
+        self._places = channels * self._known.shape[1] + frames
+        self._spans = merged(runs) + room
+        self.clipped = self._known.ravel()[self._places] != 0
+        # Neighbours in a run say much the same, so they share one barrier between them.
+        self._lengths, self._middles = lengths(runs), runs[:, START] + lengths(runs) / 2 + room
+        self._shares = self._lengths**-0.8 * ((runs[:, START] >= 0) & (runs[:, STOP] <= end))
+        self._shares_before = np.r_[0, np.cumsum(self._shares * self._lengths)]
+        self._starts = runs[:, START] + room
+        # Along their principal axes, a channel that is intact informs one that is clipped.
+        self._axes = np.linalg.eigh(samples.T.astype(float) @ samples)[1].T.astype(np.float32)
+
+    def costs(self, sizes: list[int]) -> Floats:
+        """Roughly the bits that the clipped parts take under each size of window."""
+        damage = self._damage
+        start, stop = damage[0, START], damage[-1, STOP]
+        step = sizes[-1]
+        centres = np.arange((start + stop - 1) // 2 % step, stop, step)
+        inside = np.searchsorted(damage[:, STOP], centres - step // 2)
+        inside = damage[np.minimum(inside, len(damage) - 1)].mean(axis=1).astype(int)
+        centres = np.unique(np.where(np.abs(inside - centres) < step // 2, inside, start))
+        centres = centres[:: -(-len(centres) // 4)]
+        main = self._axes[-1] @ self._known
+        costs, floor = [], self.scheduled(_DISTORTION)
+        for size in sizes:
+            window, _, energy = _windows(size)
+            starts = (centres[:, None] + np.arange(-step // 2, step // 2, size)).ravel()
+            spectra = scipy.fft.rfft(sliding_window_view(main, size)[starts] * window)
+            costs.append(np.log1p(np.abs(spectra) ** 2 / np.float32(energy * floor**2)).mean())
+        return np.array(costs)
+
+    def scheduled(self, values: tuple[float, ...]) -> float:
+        return float(np.interp(self._severity, _SEVERITY, values))
+
+    def iterate(self, sizes: list[int], iterations: tuple[int, int]) -> Steps[None]:
+        count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
+        # A short descent needs more friction to come to rest, and cannot go as deep.
+        haste = max(120 / count, 1)
+        friction, feedback = self.scheduled(_FRICTION) * haste**0.8, self.scheduled(_FEEDBACK)
+        first = self.scheduled(_FIRST_THRESHOLD)
+        last = self.scheduled(_LAST_THRESHOLD) * haste**2 * min(250 / count, 1) ** 0.5
+        brake = self.scheduled(_BRAKE) / haste**2
+        guess, faint = self._known.copy(), np.zeros_like(self._known)
+        self.excess = np.zeros(len(self._places), np.float32)
+        change, work = np.zeros_like(self.excess), 0
+        for index, threshold in enumerate(np.geomspace(first, last, count)):
+            turn, which = divmod(index, len(sizes))
+            size = sizes[which]
+            momentum = 1 - friction * (1 + brake * max(1 - 2 * index / count, 0))
+            starts = _frames_touching(self._spans, size, int(turn * _GOLDEN % 1 * size / 2))
+            kept = self._shrink(guess, starts, size, threshold, faint)
+            barriers = threshold**2 / haste * self._barriers(starts, size, kept)
+            _update(
+                self._known.ravel(), guess.ravel(), faint.ravel(), self._places, self._lengths,
+                barriers, self.excess, change, momentum, feedback,
+            )  # fmt: skip
+            work += len(starts) * size * len(guess) + guess.size // 4
+            if work > _SAMPLES_IN_A_STEP:
+                work = 0
+                yield index / count
+
+    def _shrink(
+        self, guess: Floats, starts: Integers, size: int, threshold: float, faint: Floats
+    ) -> Floats:
+        """Add what shrinkage takes away to `faint`. Returns how much of each frame it keeps."""
+        analysis, synthesis, energy = _windows(size)
+        kept = np.empty(len(starts), np.float32)
+        for batch in spans(0, len(starts), max(_BATCH // (size * len(guess)), 1)):
+            own = slice(*batch)
+            spectra = scipy.fft.rfft(_gather(guess, self._axes, starts[own], analysis))
+            pairs = spectra.view(np.float32).reshape(len(spectra), -1)
+            _keep_faint(pairs, np.float32(energy * threshold**2), kept[own])
+            segments = scipy.fft.irfft(spectra, overwrite_x=True)
+            _scatter(segments, self._axes, starts[own], synthesis, faint)
+        return kept
+
+    def _barriers(self, starts: Integers, size: int, kept: Floats) -> Floats:
+        """Each run's barrier. More than the kept coefficients resist would inflate a pure tone."""
+        first, last = np.searchsorted(self._starts, (starts, starts + size))
+        pushing = self._shares_before[last] - self._shares_before[first] + 1
+        resisting = kept * kept / (kept + self.scheduled(_FEW))
+        strength = np.minimum(self.scheduled(_BARRIER) * resisting / pushing, _STRONGEST_BARRIER)
+        return self._shares * np.interp(self._middles, starts + size / 2, strength)
+
+
+@lru_cache(32)
+def _windows(size: int) -> tuple[Floats, Floats, float]:
+    """For half-overlapping frames: a window, its dual, and its energy."""
+    window = np.hanning(size + 1)[:-1] ** 0.8
+    dual = window / (window**2 + np.roll(window, size // 2) ** 2)
+    return window.astype(np.float32), dual.astype(np.float32), float(window @ window)
+
+
+@exact_kernel
+def _frames_touching(damage: Integers, size: int, shift: int) -> Integers:
+    hop = size // 2
+    starts = np.empty(damage[-1, 1] // hop + 2, np.int64)
+    count, start = 0, shift
+    for low, high in damage:
+        if start + size <= low:
+            start += ((low - size - start) // hop + 1) * hop
+        while start < high:
+            starts[count] = start
+            count += 1
+            start += hop
+    return starts[:count]
+
+
+@kernel
+def _gather(guess: Floats, axes: Floats, starts: Integers, window: Floats) -> Floats:
+    size = len(window)
+    segments = np.zeros((len(starts), len(axes), size), np.float32)
+    for frame, start in enumerate(starts):
+        for axis in range(len(axes)):
+            for channel in range(len(axes)):
+                source, target = guess[channel, start : start + size], segments[frame, axis]
+                weight = axes[axis, channel]
+                for n in range(size):
+                    target[n] += weight * window[n] * source[n]
+    return segments
+
+
+@kernel
+def _scatter(
+    segments: Floats, axes: Floats, starts: Integers, window: Floats, total: Floats
+) -> None:
+    size = len(window)
+    for frame, start in enumerate(starts):
+        for axis in range(len(axes)):
+            for channel in range(len(axes)):
+                source, target = segments[frame, axis], total[channel, start : start + size]
+                weight = axes[axis, channel]
+                for n in range(size):
+                    target[n] += weight * window[n] * source[n]
+
+
+@kernel
+def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
+    """What the empirical Wiener gain, 1 - threshold / power, leaves behind; and the gains' sums."""
+    for frame in range(len(frames)):
+        pairs, total = frames[frame], np.float32(0)
+        for n in range(len(pairs) // 2):
+            power = pairs[2 * n] * pairs[2 * n] + pairs[2 * n + 1] * pairs[2 * n + 1]
+            share = threshold / max(power, threshold)
+            pairs[2 * n] *= share
+            pairs[2 * n + 1] *= share
+            total += np.float32(1) - share
+        kept[frame] = np.maximum(total, 0)
+
+
+@kernel
+def _update(
+    known: Floats,
+    guess: Floats,
+    faint: Floats,
+    places: Integers,
+    counts: Integers,
+    barriers: Floats,
+    excess: Floats,
+    change: Floats,
+    momentum: float,
+    feedback: float,
+) -> None:
+    """The next guess: the constrained estimate, plus feedback and momentum. Clears `faint`."""
+    first = 0
+    for run, count in enumerate(counts):
+        for k in range(first, first + count):
+            place = places[k]
+            free = excess[k] + momentum * change[k] - faint[place]
+            bounded = (free + np.copysign(np.sqrt(free * free + barriers[run]), known[place])) / 2
+            if known[place] == 0:
+                bounded = free
+            change[k] = bounded - excess[k]
+            excess[k] = bounded
+            faint[place] = bounded - free + (bounded + momentum * change[k]) / feedback
+        first += count
+    for n in range(len(known)):
+        guess[n] = known[n] + np.float32(feedback) * faint[n]
+        faint[n] = 0

@@ -1,0 +1,1 @@
+"""What the window draws, as arrays: spectrograms, waveforms and lanes. No Qt."""

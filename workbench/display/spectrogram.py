@@ -1,0 +1,174 @@
+"""The spectrogram as it is shown: exactly the visible part, at the screen's resolution."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from workbench.core.arrays import Bytes, Floats
+from workbench.core.display.pooling import pool
+from workbench.core.display.spectra import Spectra
+from workbench.core.signal import Signal
+from workbench.core.threads import serial_blas
+from workbench.display.pixels import Colour, shade
+from workbench.display.pyramid import QUIETEST_DB, SpectrogramPyramid, WaveformPeaks, decibels
+from workbench.display.view import View
+from workbench.methods.result import Result
+
+_AUTOMATIC_WINDOW_MS = 64.0
+_TILT_DB_PER_OCTAVE = 2.5  # music falls about so fast, and its highs would otherwise be dark
+
+# As `Result.levels`.
+Levels = Callable[[Floats, Floats, Floats], Floats | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Tinting:
+    """How to colour by source. Each row of `weights` has a colour; None hides that part."""
+
+    levels: Levels
+    weights: Floats
+    colours: tuple[Colour | None, ...]
+    start: float  # of the result in the input, in seconds
+    stop: float
+    outside: Colour | None
+
+
+@dataclass(frozen=True, eq=False)
+class RenderRequest:
+    signal: Signal
+    view: View
+    columns: int
+    rows: int
+    window_ms: float | None  # None follows the zoom
+    range_db: float
+    paper: Colour
+    plain: Colour
+    tinting: Tinting | None = None
+    layer: tuple[Result, str, float] | None = None  # one of a result's `spectra`, and its start
+    yardstick: Signal | None = None  # whose loudest point is full brightness, if not its own
+
+
+@dataclass(frozen=True, eq=False)
+class SpectrogramImage:
+    scene: RenderRequest
+    pixels: Bytes  # RGBX, top row first
+    decibels: Floats  # bottom row first
+
+
+class SpectrogramRenderer:
+    """Used from one thread. It keeps the pyramids of the last few things that were on show."""
+
+    def __init__(self, kept: int = 6) -> None:
+        self._input_pyramid = lru_cache(kept)(_input_pyramid)
+        self._layer_pyramid = lru_cache(4)(_layer_pyramid)
+        self._input_levels = lru_cache(2)(self._input_levels_uncached)
+        self.waveform = lru_cache(kept)(WaveformPeaks)
+
+    def advance(self, scene: RenderRequest) -> bool:
+        """Fill in a little more of what the scene needs. False if nothing could be done."""
+        return any([part.advance() for part in self._parts(scene)])  # noqa: C419  (all must step)
+
+    def is_complete(self, scene: RenderRequest) -> bool:
+        return all(part.is_complete for part in self._parts(scene))
+
+    def develop(self, scene: RenderRequest) -> SpectrogramImage:
+        times, bands = scene.view.times(scene.columns), scene.view.bands(scene.rows)
+        reference = self._pyramid_of_input(scene)
+        if scene.layer:
+            pyramid = self._layer_pyramid(*scene.layer[:2])
+            levels = _in_bands(pyramid.between(times - scene.layer[2]), bands, scene.signal.rate)
+        else:
+            # Regrouping changes only the colours, so finished levels are worth keeping.
+            compute = self._input_levels if reference.is_complete else self._input_levels_uncached
+            levels = compute(reference, scene.view, scene.columns, scene.rows, scene.window_ms)
+        shares, colours = None, [scene.plain]
+        if scene.tinting:
+            with serial_blas():
+                levels, shares, colours = _tinted(levels, scene.tinting, times, bands, scene.plain)
+        frequencies = reference.spectra.stft.frequencies(scene.signal.rate)
+        loudest = self._pyramid_of_input(scene, scene.yardstick).loudest
+        top = max((loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + scene.range_db)
+        lift = (_tilt(bands[1:]) - top + scene.range_db).astype(np.float32)[:, None]
+        brightness = np.clip((levels + lift) / np.float32(scene.range_db), 0, 1)
+        with serial_blas():
+            pixels = shade(brightness, shares, colours, scene.paper)
+        return SpectrogramImage(scene, np.ascontiguousarray(pixels[::-1]), levels)
+
+    def _parts(self, scene: RenderRequest) -> list[WaveformPeaks | SpectrogramPyramid]:
+        layer = [self._layer_pyramid(*scene.layer[:2])] if scene.layer else []
+        other = [self._pyramid_of_input(scene, scene.yardstick)] if scene.yardstick else []
+        return [self.waveform(scene.signal), self._pyramid_of_input(scene), *layer, *other]
+
+    def _pyramid_of_input(
+        self, scene: RenderRequest, other: Signal | None = None
+    ) -> SpectrogramPyramid:
+        return self._input_pyramid(other or scene.signal, scene.window_ms or _AUTOMATIC_WINDOW_MS)
+
+    @staticmethod
+    def _input_levels_uncached(
+        pyramid: SpectrogramPyramid, view: View, columns: int, rows: int, window_ms: float | None
+    ) -> Floats:
+        from workbench.core.stft import Stft, window_size
+
+        signal, stft, times = pyramid.spectra.signal, pyramid.spectra.stft, view.times(columns)
+        column_samples = (times[1] - times[0]) * signal.rate
+        if column_samples >= stft.hop / 2:
+            return _in_bands(pyramid.between(times), view.bands(rows), signal.rate)
+        # Zoomed in past the pyramid: analyse afresh, under the columns themselves.
+        size = stft.size
+        if window_ms is None:
+            size = min(size, window_size(max((view.stop - view.start) * 18, 3), signal.rate))
+        stride = max(int(size / 16 / column_samples), 1)  # closer windows would all look alike
+        places = np.arange(-1, columns // stride + 2) * stride
+        centres = np.rint(times[0] * signal.rate + places * column_samples).astype(int)
+        stft = Stft(size, size // 2)
+        levels = decibels(stft.magnitudes_at(signal, centres).T, stft.full_scale)
+        by_column = pool(levels, np.arange(columns + 1) / stride + 1)
+        return _in_bands(by_column, view.bands(rows), signal.rate)
+
+
+def _input_pyramid(signal: Signal, window_ms: float) -> SpectrogramPyramid:
+    from workbench.core.stft import Stft, window_size  # loading scipy would delay the window
+
+    size = window_size(window_ms, signal.rate)
+    stft = Stft(size, size // 2)
+    return SpectrogramPyramid(Spectra(signal, stft, partial(stft.magnitudes, signal)))
+
+
+def _layer_pyramid(result: Result, name: str) -> SpectrogramPyramid:
+    return SpectrogramPyramid(result.spectra()[name])
+
+
+def _tilt(frequencies: Floats) -> Floats:
+    return _TILT_DB_PER_OCTAVE * np.log2(np.maximum(frequencies, 100) / 1000)
+
+
+def _in_bands(levels: Floats, bands: Floats, rate: int) -> Floats:
+    """Decibels (columns, bins) as (bands, columns)."""
+    above_floor = np.ascontiguousarray(levels.T) - np.float32(QUIETEST_DB)
+    bins = bands / (rate / 2) * (len(above_floor) - 1)
+    return pool(np.maximum(above_floor, 0), bins) + np.float32(QUIETEST_DB)
+
+
+def _tinted(
+    levels: Floats, tinting: Tinting, times: Floats, bands: Floats, plain: Colour
+) -> tuple[Floats, Floats | None, list[Colour]]:
+    """The levels less what is hidden, and the shares and colours of what is not."""
+    shares = tinting.levels(tinting.weights, times - tinting.start, bands)
+    if shares is None:
+        return levels, None, [plain]
+    outside = (times[1:] <= tinting.start) | (times[:-1] >= tinting.stop)
+    colours = list(tinting.colours)
+    if outside.any():
+        shares[:, :, outside] = 0
+        shares = np.concatenate([shares, np.broadcast_to(outside, (1, *levels.shape))])
+        colours.append(tinting.outside)
+    shown = [index for index, colour in enumerate(colours) if colour]
+    if len(shown) < len(colours):
+        kept = shares[shown].sum(axis=0) / (shares.sum(axis=0) + np.float32(1e-37))
+        levels = np.maximum(levels + decibels(kept, 1), np.float32(QUIETEST_DB))
+    if not shown:
+        return levels, None, [plain]
+    return levels, shares[shown], [colour for colour in colours if colour]

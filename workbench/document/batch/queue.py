@@ -1,0 +1,87 @@
+"""Many files, a few at a time. One that fails does not stop the others."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from workbench.audio.encodings import USUAL_SUFFIXES
+from workbench.core.errors import WorkbenchError, failure_text
+from workbench.core.steps import Steps
+from workbench.document.batch.file_job import BatchOptions, FileJob
+from workbench.document.io.files import safe_name
+
+MOST_AT_ONCE = 64
+
+
+class Batch:
+    """With `as_channels` the files are one recording."""
+
+    def __init__(
+        self, files: Sequence[Path], order: BatchOptions, as_channels: bool = False
+    ) -> None:
+        protected = [*files, *order.recipe.inputs]
+        groups = [files] if as_channels else [[file] for file in files]
+        self.jobs = [
+            FileJob(name, group, order, protected)
+            for name, group in zip(_job_names([group[0] for group in groups]), groups, strict=True)
+        ]
+        names = Counter(job.folder.name.casefold() for job in self.jobs)
+        if twice := [name for name, count in names.items() if count > 1]:
+            clashing = [str(j.files[0]) for j in self.jobs if j.folder.name.casefold() == twice[0]]
+            raise WorkbenchError(
+                f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
+                "separately into different folders."
+            )
+
+    def steps(self, at_once: int = 1) -> Steps[None]:
+        """Closing it stops the jobs under way, which leave no stems."""
+        if not 1 <= at_once <= MOST_AT_ONCE:
+            raise WorkbenchError(f"--jobs must be from 1 to {MOST_AT_ONCE}, not {at_once}.")
+        if at_once > 1:  # threads that load these together can see them half loaded
+            import_module("scipy.signal")
+            import_module("numba")
+        stopped = threading.Event()
+        with ThreadPoolExecutor(at_once, thread_name_prefix="batch") as pool:
+            pending = {pool.submit(_work, job, stopped) for job in self.jobs}
+            try:
+                while pending := wait(pending, timeout=0.05).not_done:
+                    yield sum(job.fraction for job in self.jobs) / len(self.jobs)
+            finally:
+                stopped.set()
+
+    def summary(self) -> str:
+        counts: Counter[str] = Counter(job.state for job in self.jobs)
+        states = ("done", "skipped", "failed", "stopped")
+        return ", ".join(f"{counts[state]} {state}" for state in states if counts[state]) + "."
+
+
+def _job_names(files: Sequence[Path]) -> list[str]:
+    """A file's name less its extension. A proxy such as clip.lrv beside clip.mp4 keeps its own."""
+    stems = Counter(file.stem.casefold() for file in files)
+    return [
+        safe_name(file.name)
+        if not file.stem.strip(".")  # which would lead out of the folder
+        or (stems[file.stem.casefold()] > 1 and file.suffix.lower() not in USUAL_SUFFIXES)
+        else file.stem
+        for file in files
+    ]
+
+
+def _work(job: FileJob, stopped: threading.Event) -> None:
+    job.state = "running"
+    try:
+        with closing(job.steps()) as steps:
+            # Once the stems are in place the session must follow, or a rerun would refuse them.
+            while not stopped.is_set() or job.fraction >= job.STEMS_WRITTEN:
+                job.fraction = next(steps)
+        job.state = "stopped"
+    except StopIteration as end:
+        job.state = end.value
+    except Exception as error:
+        job.messages.append(failure_text(error))
+        job.state = "failed"
+    job.fraction = 1

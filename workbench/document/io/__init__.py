@@ -1,0 +1,1 @@
+"""The files that users exchange: stems, labels, learned sounds and folders of audio."""

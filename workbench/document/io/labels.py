@@ -1,0 +1,171 @@
+"""Hints as Audacity labels: NAME sounds alone, `not NAME` is silent, frequencies make a box."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_COMPONENTS
+from workbench.document.io.files import refuse_recordings
+from workbench.document.io.label_file import Label, line_error, write_labels
+from workbench.document.io.label_file import read_labels as read_labels
+from workbench.document.run import Run
+from workbench.document.source import Source, new_source
+from workbench.methods.hints import Box, Hint, Mark, Stroke
+from workbench.methods.method import Method
+from workbench.methods.pictures import Region, Strip
+
+ERASER = "(erase)"  # the text of a box that takes paint away
+NOISE = "noise"
+_POINT_SECONDS = 0.001  # how far a repair reaches to each side of a point label
+
+Hinted = tuple[tuple[Source, ...], tuple[Hint, ...]]
+
+
+def source_named(sources: Iterable[Source], name: str) -> Source | None:
+    """Case and spacing do not count."""
+    return next((source for source in sources if name_key(source.name) == name_key(name)), None)
+
+
+def name_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def read_hints(
+    path: Path, sources: Sequence[Source], seconds: float, method: Method[Any] | None = None
+) -> Hinted:
+    """The sources, with one more for each new name, and the hints for audio `seconds` long.
+
+    A `method` with fixed sources gets no new ones. If none of them is noise it is a repair, and
+    every label, whatever its text, marks what is to be removed.
+    """
+    return hints_from(read_labels(path), path, sources, seconds, method)
+
+
+def hints_from(
+    labels: Sequence[Label],
+    path: Path,
+    sources: Sequence[Source],
+    seconds: float,
+    method: Method[Any] | None = None,
+) -> Hinted:
+    """`read_hints` for labels that have been read from `path` already."""
+    if not labels:
+        raise WorkbenchError(
+            f"{path.name} holds no labels. Each line needs a start and an end in seconds and a "
+            "text, with tabs between them."
+        )
+    fixed = method.sources if method else ()
+    repair = bool(fixed) and NOISE not in map(name_key, fixed)
+    known = list(sources)
+    hints: list[Hint] = []
+    for label in labels:
+        try:
+            span = _span(label, seconds, repair)
+            owner, silent = (len(fixed) - 1, False) if repair else _owner(label, known, bool(fixed))
+        except ValueError as error:
+            raise line_error(path, label.line, str(error)) from error
+        if label.band:
+            hints.append(Box(owner, *span, *label.band))
+        else:
+            assert owner is not None
+            hints.append(Mark(owner, *span, silent))
+    return tuple(known), tuple(hints)
+
+
+def write_hints(path: Path, run: Run) -> None:
+    """Marks and paint, in the order that they were given. Strokes go out as boxes."""
+    refuse_recordings([path], [run.recording])
+    labels = []
+    for hint in run.hints:
+        name = ERASER if hint.source is None else run.source(hint.source).name
+        if isinstance(hint, Mark):
+            labels.append(Label(hint.start, hint.stop, f"not {name}" if hint.silent else name))
+        elif isinstance(hint, Box | Stroke):
+            for box in _boxes(hint) if isinstance(hint, Stroke) else [hint]:
+                start, stop = max(box.start, 0), min(box.stop, run.input.seconds)
+                if start < stop and box.low < box.high:
+                    labels.append(Label(start, stop, name, (box.low, box.high)))
+    write_labels(path, labels)
+
+
+def write_regions(path: Path, regions: Iterable[tuple[float, float, str]]) -> None:
+    write_labels(path, (Label(*region) for region in regions))
+
+
+def write_strips(path: Path, run: Run) -> None:
+    """The regions of the run's strips. Those without a text are named after their source."""
+    refuse_recordings([path], [run.recording])
+    offset = run.start_seconds
+    regions = (region for strip in run.heard.pictures.all(Strip) for region in strip.regions)
+
+    def text(region: Region) -> str:
+        if region.text or region.component is None:
+            return region.text
+        return run.source(run.owners[region.component]).name
+
+    write_regions(path, ((r.start + offset, r.stop + offset, text(r)) for r in regions))
+
+
+def _span(label: Label, seconds: float, repair: bool) -> tuple[float, float]:
+    start, stop = label.start, label.stop
+    if start == stop:
+        if not repair:
+            raise ValueError(f"the label is a point at {start:g} s. Give it a start and an end.")
+        start, stop = start - _POINT_SECONDS, stop + _POINT_SECONDS
+    if stop <= 0:
+        raise ValueError(f"the label ends at {stop:g} s, before the audio starts.")
+    if start >= seconds:
+        raise ValueError(
+            f"the label starts at {label.start:g} s, but the audio ends at {seconds:.6g} s. "
+            "Times are in seconds."
+        )
+    return max(start, 0), min(stop, seconds)
+
+
+def _owner(label: Label, sources: list[Source], fixed: bool) -> tuple[int | None, bool]:
+    """The label's source and whether it is silent. A new name is added to `sources`."""
+    words = label.text.split()
+    if label.band and label.text == ERASER:
+        return None, False
+    silent = bool(words) and words[0].casefold() == "not" and not source_named(sources, label.text)
+    name = " ".join(words[silent:])
+    if not name:
+        raise ValueError("the label names no source. Write NAME or not NAME after its times.")
+    if silent and label.band:
+        raise ValueError(f"a box cannot say {label.text!r}. Name the source that it belongs to.")
+    source = source_named(sources, name)
+    if source is None:
+        if fixed:
+            names = " or ".join(source.name for source in sources)
+            raise ValueError(f"this method has no source {name!r}. Write {names}.")
+        if len(sources) >= MAX_COMPONENTS:
+            raise ValueError(f"the labels name more than {MAX_COMPONENTS} sources.")
+        sources.append(source := new_source(sources, name))
+    return source.id, silent
+
+
+def _boxes(stroke: Stroke) -> Iterator[Box]:
+    """Boxes along the path. Each grows for as long as the path stays level or upright."""
+    radii = np.maximum([stroke.seconds, stroke.octaves], 1e-3)
+    points = np.array([(time, math.log2(max(hz, 1))) for time, hz in stroke.points]) / radii
+    path = [points[0]]
+    for here, there in pairwise(points):
+        path.extend(np.linspace(here, there, math.ceil(2 * np.abs(there - here).max()) + 1)[1:])
+    corners = [(path[0], path[0])]
+    for point in path:
+        low, high = np.minimum(corners[-1][0], point), np.maximum(corners[-1][1], point)
+        if (high - low).min() <= 0.5:
+            corners[-1] = low, high
+        else:
+            corners.append((point, point))
+    half = math.sqrt(math.pi) / 2  # of the side of a square as large as the brush
+    for low, high in corners:
+        start, bottom = ((low - half) * radii).tolist()
+        stop, top = ((high + half) * radii).tolist()
+        yield Box(stroke.source, start, stop, 2**bottom, 2**top)

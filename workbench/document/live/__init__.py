@@ -1,1 +1,0 @@
-"""Removing noise from sound as it arrives."""

@@ -1,0 +1,1 @@
+"""The main window: its state, its menus, and the services that features build on."""

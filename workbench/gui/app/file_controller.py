@@ -1,0 +1,256 @@
+"""Opening and saving, without ever losing work unasked."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from workbench.core.steps import Steps
+from workbench.document.document import Document
+from workbench.document.io.files import safe_name
+from workbench.document.recording import Recording, open_recording, tracks_notice
+from workbench.document.session.file import Opened, open_session, save_session, with_located
+from workbench.document.session.format import SUFFIX
+from workbench.gui.app.state import AppState
+from workbench.gui.app.welcome import EXAMPLES_FOLDER
+from workbench.gui.separate.fits import prepare
+from workbench.gui.separate.mixture_dialog import MixtureDialog
+from workbench.gui.widgets.controls import ask, choose_save_path, menu_text
+from workbench.gui.widgets.dialog import AUDIO_FILES, AUDIO_FILTER
+
+_SESSION_FILTER = f"Sessions (*{SUFFIX})"
+
+
+class FileController(QObject):
+    opening = Signal()  # the user has asked for audio or a session
+    opened = Signal(object)  # a Recording that has just been decoded
+    _started = Signal(object)  # the same, from the decoder's thread, as soon as it can be drawn
+
+    def __init__(self, window: QWidget, app: AppState) -> None:
+        super().__init__(window)
+        self._window, self._app = window, app
+        self.openers: dict[str, Callable[[Path], object]] = {}  # of features' own files, by suffix
+        self.signatures: dict[bytes, Callable[[Path], object]] = {}  # or by their first bytes
+        self._started.connect(self._preview)
+
+    def choose_and_open(self) -> None:
+        own = " ".join(f"*{suffix}" for suffix in (SUFFIX, *self.openers))
+        kinds = f"Audio, video and sessions ({AUDIO_FILES} {own});;All files (*)"
+        folder = str(self._app.settings.folder())
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Open", folder, kinds)
+        self.open([Path(name) for name in names])
+
+    def opener_for(self, path: Path) -> Callable[[Path], object] | None:
+        head = b""
+        with suppress(OSError), path.open("rb") as file:  # opening it in earnest says what is wrong
+            head = file.read(64)
+        by_content = (opener for mark, opener in self.signatures.items() if mark in head)
+        return next(by_content, self.openers.get(path.suffix.lower()))
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Audio joins the session. A session replaces it."""
+        for path in paths:
+            if opener := self.opener_for(path):
+                opener(path)
+        paths = [path for path in paths if not self.opener_for(path)]
+        if paths:
+            self.opening.emit()
+        audio = [path for path in paths if path.suffix.lower() != SUFFIX]
+        session = next((path for path in paths if path not in audio), None)
+        if session is None:
+            self._open_audio(audio, [])
+            return
+
+        def land(opened: Opened) -> None:
+            is_example = session.resolve().parent == EXAMPLES_FOLDER
+            self._app.load(Document(opened.work, None if is_example else session))
+            if not is_example:
+                self._app.settings.remember(session)
+            self._open_audio(audio, [])
+
+        self.after_keeping_work(lambda: self.read_session(session, land))
+
+    def read_session(self, path: Path, land: Callable[[Opened], None]) -> None:
+        app, work = self._app, self._app.work
+
+        def replace_work(opened: Opened) -> None:
+            land(opened)
+            self._announce(opened)
+
+        def done(opened: Opened) -> None:
+            if app.work is work:
+                replace_work(opened)
+            else:  # the user went on working while it opened
+                self.after_keeping_work(lambda: replace_work(opened))
+
+        app.tasks.start(f"Opening {path.name}", _prepared(open_session(path)), done)
+
+    def _announce(self, opened: Opened) -> None:
+        for notice in opened.notices:
+            self._app.notify(notice, "warning")
+        for recording in opened.work.missing_recordings():
+            for notice in recording.notices:
+                self._app.notify(notice, "error", ("Locate…", partial(self.locate, recording)))
+
+    def locate(self, missing: Recording) -> None:
+        """Ask where a session's recording has gone. Others that moved with it are found too."""
+        app, file = self._app, missing.file
+        title, folder = f"Locate {missing.name}", str(app.settings.folder())
+        name, _ = QFileDialog.getOpenFileName(self._window, title, folder, AUDIO_FILTER)
+        if not (name and file):
+            return
+
+        def start() -> None:
+            work = app.work
+
+            def done(opened: Opened) -> None:
+                if app.work is not work:  # the user went on working meanwhile
+                    start()
+                    return
+                if len(opened.work.missing_recordings()) < len(work.missing_recordings()):
+                    app.edit(title, opened.work)
+                self._announce(opened)
+
+            steps = with_located(work, {file.sha256: Path(name)})
+            app.tasks.start(f"Opening {Path(name).name}", _prepared(steps), done)
+
+        start()
+
+    def open_track(self, path: Path, number: int) -> None:
+        self._open_audio([path], [], [number])
+
+    def fill_track_menu(self, recording: Recording | None, menu: QMenu) -> None:
+        file = recording and recording.file
+        for track in file.all_tracks if file else ():
+            assert file
+            action = menu.addAction(
+                menu_text(f"Track {track}"), partial(self.open_track, file.path, track.number)
+            )
+            action.setCheckable(True)
+            action.setChecked(track.number in file.tracks)
+            action.setEnabled(bool(track.codec))
+
+    def _offer_tracks(self, recording: Recording) -> None:
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.fill_track_menu(recording, menu)
+        menu.popup(QCursor.pos())
+
+    def _open_audio(
+        self, paths: Sequence[Path], earlier: list[Recording], tracks: Sequence[int] = ()
+    ) -> None:
+        """One after another, so that one bad file does not stop the rest."""
+        app = self._app
+        if not paths:
+            if len(earlier) > 1:
+                offer = "Mix them…", lambda: MixtureDialog(self._window, app, earlier).open()
+                app.notify(f"Opened {len(earlier)} files.", "info", offer)
+            return
+
+        def land(recording: Recording) -> None:
+            app.edit(f"Open {recording.name}", app.work.adding(recording))
+            app.settings.remember(paths[0])
+            for notice in recording.notices:
+                offer = "Choose a track…", partial(self._offer_tracks, recording)
+                app.notify(notice, "warning", offer if notice == tracks_notice(recording) else None)
+            self.opened.emit(recording)
+            self._open_audio(paths[1:], [*earlier, recording])
+
+        def failed(error: BaseException) -> None:
+            app.tasks.report(error)
+            self._open_audio(paths[1:], earlier)
+
+        def drop_preview() -> None:
+            if not task.completed or task.cancelled:
+                app.stage(None)
+
+        task = app.tasks.start(
+            f"Opening {paths[0].name}",
+            open_recording(paths[0], self._started.emit, tracks),
+            land,
+            ended=drop_preview,
+            failed=failed,
+            needs_kernels=False,
+        )
+
+    def _preview(self, recording: Recording) -> None:
+        self._app.stage(recording)
+
+    def new(self) -> None:
+        self.after_keeping_work(lambda: self._app.load(Document()))
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        document = self._app.document
+        path = document.path or self._choose_path("Save session")
+        if path and document.has_changed_on_disk:
+            question = f"{path.name} has changed since you opened it."
+            detail = "Another window or program saved it. Replacing it loses that work."
+            answer = ask(self._window, question, detail, "Save as…", "Replace")
+            if answer != "Replace":
+                path = self._choose_path("Save session as", " copy") if answer else None
+        if path:
+            self.save_to(path, then=then)
+
+    def save_as(self) -> None:
+        if path := self._choose_path("Save session as"):
+            self.save_to(path)
+
+    def save_for_sharing(self) -> None:
+        if path := self._choose_path("Save a copy with the audio in it", " with audio"):
+            self.save_to(path, embed=True)
+
+    def save_to(
+        self, path: Path, embed: bool = False, then: Callable[[], object] | None = None
+    ) -> None:
+        app, document, work = self._app, self._app.document, self._app.work
+
+        def saved(_: None) -> None:
+            if not embed:
+                document.mark_saved(work, path)
+            elif document.path is None:  # a plain Save must not strip the copy of its audio
+                document.mark_saved(work, None)
+            app.settings.remember(path)
+            app.changed.emit()
+            app.notify(f"Saved {path.name}.", "done")
+            if then:
+                self.after_keeping_work(then, ask_about_jobs=False)
+
+        app.tasks.start(f"Saving {path.name}", save_session(work, path, embed=embed), saved)
+
+    def _choose_path(self, title: str, addition: str = "") -> Path | None:
+        app = self._app
+        name = safe_name(app.recording.title if app.recording else "session")
+        path = app.document.path or app.settings.folder() / f"{name}{SUFFIX}"
+        return choose_save_path(
+            self._window, title, path.with_stem(path.stem + addition), _SESSION_FILTER
+        )
+
+    def after_keeping_work(
+        self, proceed: Callable[[], object], ask_about_jobs: bool = True
+    ) -> None:
+        """Call `proceed` once the work is saved, or the user has agreed to lose it."""
+        jobs = [task.stage for task in self._app.tasks.running if task.title and not task.cancelled]
+        busy = f"A job under way will be stopped: {jobs[0]}." if jobs and ask_about_jobs else ""
+        if self._app.document.has_unsaved_work:
+            names = ", ".join(each.name for each in self._app.document.unsaved_audio if each.file)
+            only_copy = f"{names} changed or went from the disk, so this is the only copy. "
+            detail = f"{only_copy * bool(names)}Unsaved work is lost otherwise. {busy}".strip()
+            answer = ask(self._window, "Save this session?", detail, "Save", "Don't save")
+            if answer == "Save":
+                self.save(then=proceed)
+            elif answer:
+                proceed()
+        elif not busy or ask(self._window, "Stop the job?", busy, "Stop it"):
+            proceed()
+
+
+def _prepared(opening: Steps[Opened]) -> Steps[Opened]:
+    opened = yield from opening
+    for run in opened.work.runs:
+        prepare(run)
+        yield 1.0
+    return opened

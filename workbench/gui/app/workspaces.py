@@ -1,0 +1,66 @@
+"""The window's workspaces, and the tabs that switch between them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolButton, QWidget
+
+from workbench.gui.widgets.controls import button, column, holding, row
+
+SEPARATE = "Separate"
+Build = Callable[[], tuple[QWidget, QWidget]]  # makes a workspace's toolbar and its body
+
+
+class Workspaces(QWidget):
+    """Each is built when it is first opened, so that it costs the launch nothing."""
+
+    changed = Signal()
+    clicked = Signal()  # on something that takes no keys itself, such as a button
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.current = SEPARATE
+        self.tabs: dict[str, QToolButton] = {}
+        self._builders: dict[str, Build] = {}
+        self._built: dict[str, tuple[QWidget, QWidget]] = {}
+        self._bars, self._bodies = QStackedWidget(), QStackedWidget()
+        self._tab_row = row(spacing=2, margin=6)
+        self.header = holding(row(self._bars, self._tab_row, spacing=0), "toolbar")
+        self.header.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.header.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._bars.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setLayout(column(self.header, self._bodies, spacing=0))
+
+    @property
+    def body(self) -> QWidget:
+        return self._built[self.current][1]
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.clicked.emit()
+
+    def add(self, name: str, help: str, build: Build) -> None:
+        self._builders[name] = build
+        tab = self.tabs[name] = button(name, help, partial(self.open, name), role="tab")
+        tab.setCheckable(True)
+        self._tab_row.insertWidget(0 if name == SEPARATE else -1, tab)
+        for each in self.tabs.values():
+            each.setVisible(len(self.tabs) > 1)
+
+    def open(self, name: str) -> QWidget:
+        """Switch to a workspace. Returns its body."""
+        if name not in self._built:
+            self._built[name] = self._builders[name]()
+        for stack, widget in zip((self._bars, self._bodies), self._built[name], strict=True):
+            if stack.indexOf(widget) < 0:  # adding it again would drive the focus out of it
+                stack.addWidget(widget)
+            stack.setCurrentWidget(widget)
+        for each, tab in self.tabs.items():
+            tab.setChecked(each == name)
+        if name != self.current:
+            self.current = name
+            self.body.setFocus()
+            self.changed.emit()
+        return self.body

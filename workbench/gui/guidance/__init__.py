@@ -1,0 +1,1 @@
+"""Guiding a factorization with marks, paint and examples."""

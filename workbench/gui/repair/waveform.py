@@ -1,0 +1,264 @@
+"""The waveform before and after a repair, down to single samples, with the repairs marked."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.arrays import Booleans, Floats
+from workbench.core.repair.runs import spans_of
+from workbench.display.outlines import Outline, Outliner
+from workbench.display.pixels import filled
+from workbench.document.repair_review import restored_stem, span_of
+from workbench.document.run import Run
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState
+from workbench.gui.app.tasks import Task
+from workbench.gui.repair.review import Review
+from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
+from workbench.gui.widgets import theme
+from workbench.methods.repair.family import REMOVED, RESTORED
+from workbench.methods.repair.pictures import ClipHistogram, State
+
+BEFORE, AFTER = 0, 1
+_STRIP = 7  # the height of the marks along the top
+_BOLD = 500  # samples, up to which lines are bold; wide lines are slow to draw
+_DOTTED = 5  # pixels between samples, from which each gets a dot
+
+
+def component_colour(run: Run, component: int) -> QColor:
+    return theme.ink(run.source(run.owners[component]).colour)
+
+
+class Waveform(TimeCanvas):
+    """Two channels at a time. It keeps the last outlines, moved to fit, while new ones are read."""
+
+    def __init__(
+        self, app: AppState, playback: PlaybackController, review: Review, above: QWidget
+    ) -> None:
+        super().__init__(app, playback)
+        self._review, self._above = review, above
+        self.first_channel = 0
+        self.outlines: dict[int, Outline] = {}
+        self._outliners: dict[int, Outliner] = {}
+        self._run: Run | None = None
+        self._task: Task | None = None
+        self._asked: object = None
+        self.setMinimumHeight(110)
+        self.setAccessibleName("Before and after")
+        review.changed.connect(self._follow_run)
+        app.view_changed.connect(self._request)
+        above.installEventFilter(self)
+
+    def plot(self) -> QRect:
+        """Level with the viewer above."""
+        left = self.mapFromGlobal(self._above.mapToGlobal(QPoint())).x()
+        return QRect(left, 0, self._above.width(), self.height())
+
+    def show_channels(self, first: int) -> None:
+        self.first_channel = first
+        self.invalidate()
+
+    def _follow_run(self) -> None:
+        run, old = self.app.run if self._review.repairs is not None else None, self._run
+        self._run = run
+        if run is None or old is None or run.input is not old.input:
+            self.outlines, self.first_channel, self._asked = {}, 0, None
+            self._outliners = {BEFORE: Outliner(run.input)} if run else {}
+        if run and not (AFTER in self._outliners and old and run.result is old.result):
+            self._outliners[AFTER] = Outliner(restored_stem(run))
+        self.invalidate()
+        self._request()
+
+    def _request(self) -> None:
+        view, columns = self.app.view, self.pixels(self.plot().width())
+        asked = view.start, view.stop, columns, *self._outliners.values()
+        if not (self._outliners and self.isVisible()) or asked == self._asked:
+            return
+        if self._task:  # its end asks again
+            if self._task.fraction > 0:
+                self._task.cancel()
+            return
+        self._asked = asked
+        self._read(BEFORE, view.start, view.stop, columns)
+
+    def _read(self, which: int, start: float, stop: float, columns: int) -> None:
+        outliner = self._outliners[which]
+
+        def ended() -> None:
+            task, self._task = self._task, None
+            assert task
+            if task.completed and outliner is self._outliners.get(which):
+                self.outlines[which] = task.product
+                self.invalidate()
+                if which == BEFORE:
+                    self._read(AFTER, start, stop, columns)
+            elif not task.error:
+                self._asked = None
+            self._request()
+
+        steps = outliner.outline(start, stop, columns)
+        self._task = self.app.tasks.start("", steps, ended=ended)
+
+    def draw(self, painter: QPainter) -> None:
+        run, plot = self._run, self.plot()
+        if run is None:
+            return
+        channels = range(self.first_channel, min(self.first_channel + 2, run.input.channels))
+        height = (plot.height() - _STRIP) / len(channels)
+        peaks = [
+            np.abs(ends[channels.start : channels.stop]).max(initial=0)
+            for outline in self.outlines.values()
+            for ends in (outline.lows, outline.highs)
+        ]
+        reach = 1.08 * float(max(peaks, default=1)) or 1.0
+        lanes = [
+            QRectF(plot.left(), _STRIP + n * height + 1, plot.width(), height - 2)
+            for n in range(len(channels))
+        ]
+        for channel, lane in zip(channels, lanes, strict=True):
+            painter.fillRect(lane, theme.colour("plot"))
+            self._draw_scale(painter, lane, reach, channel_name(channel, run.input.channels))
+        painter.setClipRect(plot)
+        self._draw_repairs(painter, run)
+        histogram = run.result.pictures.get(ClipHistogram)
+        for channel, lane in zip(channels, lanes, strict=True):
+            painter.setClipRect(lane)
+            painter.setPen(QPen(theme.faded(theme.colour("dim"), 0.5), 1, Qt.PenStyle.DashLine))
+            for level in histogram.levels[channel].tolist() if histogram else ():
+                if abs(level) < reach:
+                    y = round(_y_of(lane, reach, level))
+                    painter.drawLine(QLineF(lane.left(), y, lane.right(), y))
+            self._draw_channel(painter, run, lane, channel, reach)
+
+    def _draw_scale(self, painter: QPainter, lane: QRectF, reach: float, name: str) -> None:
+        decade = 10 ** math.floor(math.log10(0.85 * reach))
+        tick, line = int(0.85 * reach / decade) * decade, painter.fontMetrics().height()
+        flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        for value in (tick, 0, -tick) if lane.height() > 4 * line else (0,):
+            y = _y_of(lane, reach, value)
+            painter.fillRect(QRectF(lane.left(), y, lane.width(), 1), theme.colour("window"))
+            painter.setPen(theme.colour("text" if name and not value else "dim"))
+            text = f"{value:.3g}".replace("-", "−") if value else name or "0"
+            top = min(max(y - line / 2, lane.top()), lane.bottom() - line)
+            painter.drawText(QRectF(0, top, lane.left() - 5, line), flags, text)
+
+    def _draw_repairs(self, painter: QPainter, run: Run) -> None:
+        repairs, plot = self._review.repairs, self.plot()
+        assert repairs is not None
+        times = self.app.view.times(plot.width()) - run.start_seconds + 0.5 / repairs.rate
+        for rejected in (True, False):
+            chosen = np.flatnonzero((repairs.states == State.REJECTED) == rejected)
+            colour = theme.colour("dim") if rejected else component_colour(run, REMOVED)
+            for left, right in spans_of(repairs.covered(times, chosen) > 0).tolist():
+                x, width = plot.left() + left, right - left
+                painter.fillRect(x, 0, max(width, 2), _STRIP - 2, colour)
+                painter.fillRect(x, _STRIP, width, plot.height(), theme.faded(colour, 0.13))
+        if self._review.index is not None:
+            start, stop = span_of(run, self._review.index)
+            left, right = (self.x_of(end - 0.5 / repairs.rate) for end in (start, stop))
+            painter.setPen(theme.colour("text"))
+            painter.drawRect(QRectF(left - 1, 0, right - left + 2, plot.height() - 1))
+
+    def _draw_channel(
+        self, painter: QPainter, run: Run, lane: QRectF, channel: int, reach: float
+    ) -> None:
+        colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
+        before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
+        paired = bool(before and after and before.covers_the_same(after))
+        # Single samples from before show only where they differ, so they can lie on top.
+        on_top = bool(before and paired and before.lows is before.highs)
+        for which, outline in sorted(self.outlines.items(), reverse=on_top):
+            lows, highs = outline.lows[channel], outline.highs[channel]
+            if outline.lows is not outline.highs:
+                self._draw_area(painter, lane, outline, reach, lows, highs, colours[which])
+                if which == AFTER and before and paired:
+                    # What both cover is muted, so that what the repair adds or takes stands out.
+                    lows = np.maximum(lows, before.lows[channel])
+                    highs = np.maximum(np.minimum(highs, before.highs[channel]), lows)
+                    muted = theme.faded(theme.colour("plot"), 0.42)
+                    self._draw_area(painter, lane, outline, reach, lows, highs, muted)
+                continue
+            shown = np.ones(len(lows), bool)
+            if which == BEFORE and after and paired:
+                shown = lows != after.lows[channel]
+            self._draw_samples(painter, lane, outline, lows, shown, reach, colours[which])
+
+    def _draw_area(
+        self,
+        painter: QPainter,
+        lane: QRectF,
+        outline: Outline,
+        reach: float,
+        lows: Floats,
+        highs: Floats,
+        colour: QColor,
+    ) -> None:
+        view, rows = self.app.view, self.pixels(lane.height())
+        left, right = view.across(outline.start), view.across(outline.stop)
+        if right - left < 50:  # else it is left over from far further out
+            tops, bottoms = 0.5 - highs / (2 * reach), 0.5 - lows / (2 * reach)
+            coverage = filled(tops - 0.5 / rows, bottoms + 0.5 / rows, rows)
+            x, width = lane.left() + left * lane.width(), (right - left) * lane.width()
+            draw_coverage(painter, QRectF(x, lane.top(), width, lane.height()), coverage, colour)
+
+    def _draw_samples(
+        self,
+        painter: QPainter,
+        lane: QRectF,
+        outline: Outline,
+        values: Floats,
+        shown: Booleans,
+        reach: float,
+        colour: QColor,
+    ) -> None:
+        times = np.linspace(outline.start, outline.stop, len(values))
+        xs = lane.left() + self.app.view.across(times) * lane.width()
+        ys = lane.center().y() - values / reach * lane.height() / 2
+        points = [QPointF(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
+        dotted = len(xs) > 1 and xs[1] - xs[0] >= _DOTTED
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for first, last in spans_of(shown).tolist():
+            painter.setPen(QPen(colour, 1.6 if shown.sum() < _BOLD else 1))
+            painter.drawPolyline(points[max(first - 1, 0) : last + 1])
+            if dotted:
+                painter.setPen(QPen(colour, 4.5, c=Qt.PenCapStyle.RoundCap))
+                painter.drawPoints(points[first:last])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def clicked(self, event: QMouseEvent) -> None:
+        super().clicked(event)
+        self._pick(event.position().x())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click on the viewer above picks too, so that the arrow keys go on from there."""
+        released = event.type() == QEvent.Type.MouseButtonRelease
+        if released and self._run and isinstance(event, QMouseEvent):
+            self._pick(self.plot().left() + event.position().x())
+        return False
+
+    def _pick(self, x: float) -> None:
+        self._review.pick(self.time_at(x), self.time_at(x + 4) - self.time_at(x))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._request()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._request()
+
+
+def channel_name(channel: int, channels: int) -> str:
+    return (
+        ""
+        if channels == 1
+        else ("Left", "Right")[channel]
+        if channels == 2
+        else f"Ch {channel + 1}"
+    )
+
+
+def _y_of(lane: QRectF, reach: float, value: float) -> float:
+    return lane.center().y() - value / reach * lane.height() / 2

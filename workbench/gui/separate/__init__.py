@@ -1,0 +1,1 @@
+"""The Separate workspace: running methods, and the mixer."""

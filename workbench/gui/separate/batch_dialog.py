@@ -1,0 +1,199 @@
+"""The queue that applies a run's recipe to many files."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QFormLayout,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from workbench.audio.encodings import ENCODINGS
+from workbench.core.errors import WorkbenchError
+from workbench.document.batch.file_job import BatchOptions
+from workbench.document.batch.queue import MOST_AT_ONCE, Batch
+from workbench.document.batch.recipe import chain_of, recipe_of
+from workbench.document.io.audio_files import find_audio
+from workbench.document.run import Run
+from workbench.gui.app.state import AppState
+from workbench.gui.app.tasks import Task
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import (
+    Choice,
+    Number,
+    button,
+    dropped_paths,
+    holding,
+    label,
+    row,
+    tip,
+)
+from workbench.gui.widgets.dialog import AUDIO_FILTER, Dialog
+from workbench.gui.widgets.folder_field import FolderField
+from workbench.gui.widgets.keyboard import DELETE_KEYS
+from workbench.methods.repairs import REPAIRS
+
+
+class BatchDialog(Dialog):
+    """Show it with `show`, so that the window stays usable. Closing it first stops the queue."""
+
+    def __init__(self, parent: QWidget, app: AppState, run: Run) -> None:
+        super().__init__(parent, "Run on many files", "Start")
+        self._app, self._recipe = app, recipe_of(run)
+        self._files: list[Path] = []
+        self._batch: Batch | None = None
+        self._task: Task | None = None
+        self.setAcceptDrops(True)
+        self.resize(900, 560)
+        self.queue = QTreeWidget(columnCount=3)
+        self.queue.setHeaderLabels(["File", "State", "Notes"])
+        self.queue.setRootIsDecorated(False)
+        self.queue.setToolTip(tip("The files to process. Delete takes the chosen ones out."))
+        self.queue.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        for key in DELETE_KEYS:
+            QShortcut(QKeySequence(key), self.queue, self._remove_chosen)
+        self.queue.setColumnWidth(0, 180)
+        self.queue.setColumnWidth(1, 80)
+        folder = app.settings.folder()
+        self.out = FolderField(
+            folder,
+            folder / "stems",
+            "Each file gets a folder in this one, with its stems and session.",
+        )
+        self.encoding = Choice(
+            {k: each.label for k, each in ENCODINGS.items()},
+            "Float keeps every level. The others lower a file's stems if they pass full scale.",
+        )
+        cores = min(os.cpu_count() or 1, MOST_AT_ONCE)
+        self.at_once = Number(
+            1, cores, 0, "", f"How many files are processed at once, up to {cores}."
+        )
+        self.overwrite = QCheckBox("Overwrite earlier output")
+        self.overwrite.setToolTip(
+            tip("Without this, files that are done are skipped, or fail if the settings differ.")
+        )
+        form = QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("Write to", self.out.with_button())
+        options = row(self.encoding, label("Files at once"), self.at_once, self.overwrite, None)
+        for index in (3, 1):
+            options.insertSpacing(index, 14)
+        form.addRow("Format", options)
+        self._adding = holding(
+            row(
+                button("Add files…", "Or drop files and folders here.", self._choose_files, "plus"),
+                button("Add a folder…", "Its audio and video files.", self._choose_folder, "plus"),
+                button("Clear", "Empty the queue.", lambda: self._list([])),
+                None,
+            )
+        )
+        self._form = holding(form)
+        self.message = label("", "dim", wrap=True)
+        self.fill(
+            label(_about(chain_of(run)), wrap=True),
+            self._adding,
+            self.queue,
+            self._form,
+            self.message,
+        )
+        app.tasks.polled.connect(self._show_progress)
+        self._list([])
+
+    def add(self, paths: Iterable[Path]) -> None:
+        try:
+            if self._task is None:
+                found = find_audio(paths)
+                self._list([*self._files, *found.files])
+                self.message.setText(" ".join([self.message.text(), *found.notices]))
+        except WorkbenchError as error:
+            self.message.setText(str(error))
+
+    def _list(self, files: Iterable[Path]) -> None:
+        self._files, self._batch = list(dict.fromkeys(files)), None
+        self.queue.clear()
+        self.queue.addTopLevelItems([QTreeWidgetItem([file.name]) for file in self._files])
+        self.confirm.setEnabled(bool(self._files))
+        self.confirm.setDefault(True)
+        count = f"{len(self._files)} file{'s' * (len(self._files) != 1)} waiting."
+        self.message.setText(count if self._files else "Add some files, or drop them here.")
+
+    def _choose_files(self) -> None:
+        folder = str(self._app.settings.folder())
+        self.add(
+            map(Path, QFileDialog.getOpenFileNames(self, "Add files", folder, AUDIO_FILTER)[0])
+        )
+
+    def _choose_folder(self) -> None:
+        start = str(self._app.settings.folder())
+        if folder := QFileDialog.getExistingDirectory(self, "Add a folder", start):
+            self.add([Path(folder)])
+
+    def _remove_chosen(self) -> None:
+        chosen = {index.row() for index in self.queue.selectedIndexes()}
+        if chosen and self._task is None:
+            self._list(file for index, file in enumerate(self._files) if index not in chosen)
+
+    def accept(self) -> None:
+        order = BatchOptions(
+            self._recipe, self.out.path(), self.encoding.value(), self.overwrite.isChecked()
+        )
+        try:
+            self._batch = Batch(self._files, order)
+        except WorkbenchError as error:
+            self._batch = None  # whose summary would replace the message
+            self.message.setText(str(error))
+            return
+        steps = self._batch.steps(round(self.at_once.value()))
+        self._set_task(self._app.tasks.start("Batch", steps, ended=lambda: self._set_task(None)))
+
+    def reject(self) -> None:
+        if self._task:
+            self._task.cancel()
+        else:
+            super().reject()
+
+    def _set_task(self, task: Task | None) -> None:
+        self._task = task
+        self.cancel.setText("Stop" if task else "Close")
+        for widget in (self._adding, self._form, self.confirm):
+            widget.setEnabled(task is None)
+
+    def _show_progress(self) -> None:
+        if self._batch is None:
+            return
+        for index, job in enumerate(self._batch.jobs):
+            item, state = self.queue.topLevelItem(index), job.state
+            text = f"{job.fraction:.0%}" if state == "running" else state
+            notes = "\n".join(job.messages[-1:] if state == "failed" else job.messages)
+            if item and (item.text(1), item.text(2)) != (text, notes):
+                item.setText(1, text)
+                item.setForeground(1, theme.colour("error" if state == "failed" else "text"))
+                item.setText(2, notes)
+                item.setToolTip(2, tip(notes))
+        self.message.setText(self._task.status() if self._task else self._batch.summary())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(dropped_paths(event))
+
+
+def _about(chain: list[Run]) -> str:
+    steps = ", then ".join(f"“{run.title}”" for run in chain)
+    given, left_out = "settings", list[str]()
+    if any(run.method not in REPAIRS for run in chain):
+        given, left_out = (
+            "settings and learned sounds",
+            ["groupings made by hand", "marks", "paint"],
+        )
+    if any(run.method in REPAIRS for run in chain):
+        left_out += ["dragged levels", "rejections", "added repairs"]
+    listed = f"{', '.join(left_out[:-1])} and {left_out[-1]}".capitalize()
+    return f"Each file gets the {given} of {steps}. {listed} are left out."

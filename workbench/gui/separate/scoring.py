@@ -1,0 +1,97 @@
+"""Each source's score against a mixture's references, kept up to date as components move."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QSizePolicy
+
+from workbench.core.steps import Steps
+from workbench.document.run import Run
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.tasks import Task
+from workbench.gui.widgets.controls import action_button, tip
+
+if TYPE_CHECKING:
+    from workbench.document.scores import Score
+
+
+def install(context: WindowContext) -> None:
+    app, board = context.app, _Scoreboard(context)
+    best = context.commands.add(
+        "Sources",
+        "Best possible grouping",
+        partial(_group_by_references, context),
+        help="Group by the references: the most that this factorization allows",
+        enabled=lambda: _scorable(app.run) and context.fits.task is None,
+    )
+    shortcut = action_button(best)
+    shortcut.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    context.sources.footer.insertWidget(0, shortcut)
+    app.chosen_changed.connect(board.refresh)  # after the cards have been made
+    app.changed.connect(lambda: shortcut.setVisible(_scorable(app.run)))
+
+
+def _scorable(run: Run | None) -> bool:
+    return bool(run and run.recording.references)
+
+
+def _sound_alike(run: Run | None, other: Run) -> bool:
+    return run is not None and run.sounds_like(other) and run.owners == other.owners
+
+
+class _Scoreboard(QObject):
+    """A score under way is left to finish, since the next one builds on what it computes."""
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.window)
+        self._app, self._cards = context.app, context.sources.cards
+        self._task: Task | None = None
+        self._scored: Run | None = None
+        self._scores: Mapping[int, Score] = {}
+
+    def refresh(self) -> None:
+        run = self._app.run
+        current = run is not None and _sound_alike(self._scored, run)
+        if run and _scorable(run) and not current and self._task not in self._app.tasks.running:
+            self._task = self._app.tasks.start(
+                "", _score(run), partial(self._land, run), failed=partial(self._fail, run)
+            )
+        same_run = run and self._scored and run.id == self._scored.id
+        for source_id, card in self._cards.items():
+            score = self._scores.get(source_id) if same_run else None
+            card.remark.setVisible(_scorable(run) and (score is not None or not current))
+            card.remark.setEnabled(current)  # an old score greys out until the new one is in
+            card.remark.setText("scoring…")
+            if score:
+                figure = f"{score.si_sdr:.1f}".replace("-", "−")
+                card.remark.setText(f"SI-SDR {figure} dB as {score.reference}")
+                others = f"SDR {score.sdr:.1f}, SIR {score.sir:.1f}, SAR {score.sar:.1f} dB"
+                card.remark.setToolTip(tip(f"{others} (BSS Eval v3, {score.variant})"))
+
+    def _land(self, run: Run, scores: "Mapping[int, Score]") -> None:
+        self._scored, self._scores = run, scores
+        self.refresh()
+
+    def _fail(self, run: Run, error: BaseException) -> None:
+        self._app.tasks.report(error)
+        self._land(run, {})
+
+
+def _score(run: Run) -> "Steps[Mapping[int, Score]]":
+    from workbench.document.scores import score_run  # loading scipy would delay the window
+
+    return (yield from score_run(run))
+
+
+def _group_by_references(context: WindowContext) -> None:
+    run = context.app.run
+    assert run
+
+    def steps() -> Steps[Run]:
+        from workbench.document.scores import best_grouping
+
+        return (yield from best_grouping(run))
+
+    context.fits.revise("Best possible grouping", run, steps())

@@ -1,0 +1,1 @@
+"""The stereo scatter, and choosing channels."""

@@ -1,0 +1,1 @@
+"""General widgets and the theme. They know nothing of sessions."""

@@ -1,0 +1,108 @@
+"""A method's form, made from its parameters."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.controls import Choice, Number, button, column, holding, label, tip
+from workbench.methods.parameters import Field, Parameters
+
+_LABEL_WIDTH = 80
+
+
+class Form(QWidget):
+    """The basic fields, with the others folded under Advanced."""
+
+    resized = Signal()
+
+    def __init__(self, kind: type[Parameters], without: Collection[str] = ()) -> None:
+        super().__init__()
+        self.setObjectName("form")
+        self._kind = kind
+        fields = [field for field in kind.fields() if field.name not in without]
+        self.editors = {field.name: _editor(field) for field in fields}
+        self._unshown: dict[str, Any] = {}  # the values of the settings in `without`
+        basic = self._grid([field for field in fields if field.basic])
+        self._advanced = holding(self._grid([field for field in fields if not field.basic]))
+        self.fold = button(
+            "Advanced", "Show or hide the other settings.", None, "menu-right", "fold"
+        )
+        self.fold.setCheckable(True)
+        self.fold.toggled.connect(self._unfold)
+        self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
+        self.fold.setVisible(any(not field.basic for field in fields))
+        self._unfold(False)
+        self.show_parameters(kind())
+
+    def parameters(self) -> Parameters:
+        shown = {name: _value(editor) for name, editor in self.editors.items()}
+        return self._kind(**shown, **self._unshown)
+
+    def reset(self) -> None:
+        self.show_parameters(self._kind())
+        self.fold.setChecked(False)
+
+    def show_parameters(self, parameters: Parameters) -> None:
+        self.show_values(parameters.values())
+
+    def show_values(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            editor = self.editors.get(name)
+            if editor is None:
+                self._unshown[name] = value
+            elif isinstance(editor, QCheckBox):
+                editor.setChecked(value)
+            elif isinstance(editor, Choice):
+                editor.set_value(value)
+            else:
+                editor.setValue(value)
+
+    def focus_first_field(self) -> None:
+        shown = (editor for editor in self.editors.values() if editor.isVisible())
+        next(shown, self.fold).setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _grid(self, fields: list[Field]) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(3)
+        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
+        grid.setColumnStretch(1, 1)
+        for index, field in enumerate(fields):
+            name = label(field.label, wrap=True)
+            name.setToolTip(tip(field.help))
+            name.setBuddy(self.editors[field.name])
+            grid.addWidget(name, index, 0)
+            grid.addWidget(self.editors[field.name], index, 1)
+        return grid
+
+    def _unfold(self, open: bool) -> None:
+        self._advanced.setVisible(open)
+        self.fold.setIcon(theme.icon("menu-down" if open else "menu-right", "dim"))
+        self.resized.emit()
+
+
+def _editor(field: Field) -> Choice | Number | QCheckBox:
+    if field.choices:
+        choice = Choice(field.choices, field.help)
+        choice.shrinkable(6)
+        return choice
+    if isinstance(field.default, bool):
+        box = QCheckBox()
+        box.setToolTip(tip(field.help))
+        return box
+    decimals = 0 if isinstance(field.default, int) else 6
+    help = f"{field.help}\nFrom {field.low:.10g} to {field.words(field.high)}."
+    number = Number(field.low, field.high, decimals, field.unit, help)
+    number.setMinimumWidth(60)
+    if decimals and field.high - field.low <= 10:
+        number.setSingleStep(0.1)
+    return number
+
+
+def _value(editor: Choice | Number | QCheckBox) -> Any:
+    if isinstance(editor, Number):
+        editor.interpretText()  # a shortcut may run the form while a number is still being typed
+    return editor.isChecked() if isinstance(editor, QCheckBox) else editor.value()

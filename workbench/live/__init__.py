@@ -1,0 +1,1 @@
+"""Live mode: noise removed from sound as it arrives. No Qt."""

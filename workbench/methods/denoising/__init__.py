@@ -1,0 +1,1 @@
+"""The methods that divide a sound into a target and a noise."""

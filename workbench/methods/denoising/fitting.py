@@ -1,0 +1,180 @@
+"""Removing a noise from a recording: learn it, then go through the frames in order."""
+
+from collections.abc import Generator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.frames import frames_of
+from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps, portion, relay
+from workbench.core.threads import spans
+from workbench.methods.denoising.atom_tracker import AtomTracker
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET, is_noise_mark
+from workbench.methods.denoising.noise_sample import Heard, Span, frames_in, hear, kept_frames
+from workbench.methods.denoising.noise_spans import propose_spans
+from workbench.methods.denoising.pictures import Learning
+from workbench.methods.denoising.plca import PlcaParameters
+from workbench.methods.denoising.result import DenoisedResult
+from workbench.methods.denoising.separators import (
+    bands_for,
+    learn_noise,
+    online_separator,
+    plca_separator,
+)
+from workbench.methods.hints import Example, Mark, Sound
+from workbench.methods.method import Job, Outcome, Progress, Solving, staged
+from workbench.methods.pictures import Pictures
+
+_STEP = 6  # frames between snapshots: ten a second
+_MOST_SNAPSHOTS = 3000
+_CHUNK = 48
+_PICTURE_SECONDS = 1.0  # twenty pictures a second would double the time of a run in the window
+_SILENCE = "This audio is silent, so there is nothing to separate."
+
+
+def solve(job: Job[Any]) -> Solving:
+    prepared = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
+    preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
+    separator, heard, proposed = yield from preparing
+    result = yield from _separate(job, separator, proposed, kept_frames(heard.frames), prepared)
+    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), heard.notices)
+
+
+def _prepare(
+    job: Job[Any], end: float
+) -> Generator[Progress, None, tuple[Separator, Heard, list[Span]]]:
+    """The separator, the noise's frames with all notices, and the spans that were proposed."""
+    settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
+    heard, proposed = yield from _hear_noise(job, bands, 0.6 * end)
+    steps = learn_noise(settings, heard.frames)
+    noise = yield from staged(steps, "Learning the noise", 0.6 * end, 0.7 * end)
+    notices = heard.notices + _unused(job)
+    if isinstance(settings, PlcaParameters):
+        fitting = _learn_target(job, bands, noise)
+        separator, more = yield from staged(fitting, "Learning the target", 0.7 * end, end)
+        notices += more
+    else:
+        separator = online_separator(settings, bands, noise)
+    return separator, Heard(heard.frames, notices), proposed
+
+
+def _unused(job: Job[Any]) -> tuple[str, ...]:
+    count = sum(not (isinstance(h, Example | Sound) or is_noise_mark(h)) for h in job.hints)
+    notice = (
+        f"Only spans where the noise sounds alone are used, so {count} of the hints did nothing."
+    )
+    return (notice,) if count else ()
+
+
+def _whole(signal: Signal) -> tuple[Signal, float]:
+    """The input that a selection was cut from, and the second at which it starts."""
+    return (
+        (signal.whole, signal.start / signal.rate) if isinstance(signal, Excerpt) else (signal, 0)
+    )
+
+
+def _samples_of(job: Job[Any], source: int) -> list[Example | Sound]:
+    return [h for h in job.hints if isinstance(h, Example | Sound) and h.source == source]
+
+
+def _hear_noise(
+    job: Job[Any], bands: Bands, end: float
+) -> Generator[Progress, None, tuple[Heard, list[Span]]]:
+    """The noise's frames, and the spans that had to be proposed for want of hints."""
+    samples, previous = _samples_of(job, NOISE), job.previous
+    marks = [(h.start, h.stop) for h in job.hints if isinstance(h, Mark) and is_noise_mark(h)]
+    proposed: list[Span] = []
+    whole, offset = _whole(job.signal)
+    speech = isinstance(job.parameters, DenoiseParameters)
+    if not samples and not marks:
+        if previous and isinstance(previous.result, DenoisedResult):
+            moved = _whole(previous.result.signal)[1] - offset
+            proposed = [(a + moved, b + moved) for a, b in previous.result.proposed.tolist()]
+        if not proposed:
+            search = propose_spans(job.signal, speech)
+            proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
+    within = [(start + offset, stop + offset) for start, stop in marks or proposed]
+    steps = hear("noise", bands, samples, (whole, within) if within else None)
+    heard = yield from staged(steps, "Learning the noise", 0.8 * end, end)
+    if proposed:
+        which = "without speech" if speech else "that are quietest"
+        notice = (
+            f"No noise was marked, so it was learned from the parts {which}: "
+            f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
+            "mark where the noise sounds alone."
+        )
+        heard = Heard(heard.frames, (notice,))
+    return heard, proposed
+
+
+def _learn_target(
+    job: Job[PlcaParameters], bands: Bands, noise: Noise
+) -> Steps[tuple[Separator, tuple[str, ...]]]:
+    if examples := _samples_of(job, TARGET):
+        heard = yield from portion(hear("target", bands, examples), 0, 0.3)
+    else:
+        everything = frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)
+        heard = Heard((yield from portion(everything, 0, 0.3)))
+        if not len(heard.frames):
+            raise WorkbenchError(_SILENCE)
+    steps = plca_separator(job.parameters, bands, noise, heard.frames, solo=bool(examples))
+    return (yield from portion(steps, 0.3, 1)), heard.notices
+
+
+def _separate(
+    job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats, begin: float
+) -> Generator[Progress, None, DenoisedResult]:
+    """The pass over the frames, which is the part of the fit from `begin` on."""
+    bands, watcher = separator.bands, AtomTracker(separator)
+    count = bands.stft.frame_count(job.signal.frames)
+    step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
+    if isinstance(job.parameters, PlcaParameters):  # its atoms never change
+        step = count
+    masks, energies = job.allocate((count, bands.count), np.uint8), np.zeros(2)
+    first_atoms, stretches = watcher.drawn(separator.first_atoms), spans(0, count, step)
+    learning = Learning(
+        bands.frequencies,
+        watcher.drawn(separator.noise_atoms),
+        first_atoms,
+        np.zeros((len(stretches), len(watcher.shown), first_atoms.shape[1]), np.uint8),
+        np.zeros((len(stretches), len(watcher.shown)), np.int16),
+        job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8),
+        np.zeros(count, np.float32),
+        np.zeros(count, bool),
+        np.array(step),
+        np.array(bands.frame_seconds),
+        np.array(separator.threshold or 0.0),
+        np.array(separator.buffer_frames),
+    )
+
+    def pictures(frames_done: int) -> Pictures:
+        return Pictures(learning.until(frames_done))
+
+    for index, (start, stop) in enumerate(stretches):
+        learning.snapshots[index] = watcher.snapshot()
+        learning.shown[index] = watcher.shown
+        for first, last in spans(start, stop, _CHUNK):
+            frames = frames_of(job.signal, bands, first, last)
+            verdict = separator.separate(frames)
+            masks[first:last] = np.rint(255 * verdict.masks)
+            learning.lights[first:last] = watcher.lights(verdict)
+            learning.gauge[first:last] = verdict.gauge
+            learning.learned[first:last] = verdict.learned
+            kept = verdict.masks * frames.magnitudes
+            energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
+            done = begin + (1 - begin) * last / count
+            yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)
+    if not energies.any():
+        raise WorkbenchError(_SILENCE)
+    spans_ = np.array(proposed).reshape(-1, 2)
+    return DenoisedResult(
+        job.signal, bands, masks, energies / energies.sum(), spans_, learning, sample
+    )

@@ -1,0 +1,39 @@
+"""PLCA: remove a noise, learning the target from the whole recording or from an example."""
+
+from dataclasses import dataclass
+
+from workbench.methods.denoising.family import NOISE, SOURCES, TAKES, reduction_parameter
+from workbench.methods.factorization.family import seed_parameter
+from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True)
+class PlcaParameters(Parameters):
+    reduction: float = reduction_parameter()
+    target_atoms: int = parameter(
+        20, "Target atoms", "How many spectra describe the target.", low=1, high=64
+    )
+    noise_atoms: int = parameter(
+        20, "Noise atoms", "How many spectra describe the noise.", low=1, high=64
+    )
+    seed: int = seed_parameter()
+
+
+def _solve(job: Job[PlcaParameters]) -> Solving:
+    from workbench.methods.denoising.fitting import solve
+
+    return solve(job)
+
+
+PLCA = Method(
+    name="plca",
+    job="Remove noise from any sound",
+    algorithm="PLCA",
+    summary="Learns the noise from a sample, and the target from the recording or an example.",
+    parameters=PlcaParameters,
+    solve=_solve,
+    sources=SOURCES,
+    muted=SOURCES[NOISE:],
+    takes=TAKES | {Takes.EXAMPLES},
+)

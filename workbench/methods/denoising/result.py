@@ -1,0 +1,126 @@
+"""The result of removing a noise: the target's mask, one byte to a band."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Bytes, Floats
+from workbench.core.denoising.bands import Bands
+from workbench.core.denoising.reduction import kept_share
+from workbench.core.display.pooling import pool
+from workbench.core.display.spectra import Spectra
+from workbench.core.signal import Signal
+from workbench.methods.denoising.family import NOISE, SOURCES, TARGET
+from workbench.methods.denoising.pictures import RANGE_DB, Learning
+from workbench.methods.masked_result import MaskedResult
+from workbench.methods.pictures import Factors, Pictures, Region, Strip
+from workbench.methods.result import Description, Result, Shaping
+
+_LOOKS = 4  # frames that decide the colour of a column, however many it spans
+
+
+class DenoisedResult(MaskedResult):
+    """The mask removes all of the noise. The reduction gives some back, so it needs no refit."""
+
+    kind = "denoised"
+    untouched = TARGET
+
+    def __init__(
+        self,
+        signal: Signal,
+        bands: Bands,
+        mask: Bytes,
+        shares: Floats,
+        proposed: Floats,
+        learning: Learning,
+        sample: Floats | None,
+    ) -> None:
+        super().__init__(signal, bands.stft, 2)
+        frames = bands.stft.frame_count(signal.frames)
+        if mask.shape != (frames, bands.count) or len(learning.lights) != frames:
+            raise ValueError("the mask does not fit the audio")
+        if sample is not None and sample.shape[1:] != (bands.count,):
+            raise ValueError("the noise sample does not fit the audio")
+        self.sample = sample  # frames of the noise, which older sessions lack
+        self.bands, self.mask, self.shares = bands, mask, shares
+        self.proposed, self.learning = proposed, learning
+        self._kept = 0.0
+
+    def shaped(self, shaping: Shaping) -> Result:
+        shaped = copy(self)
+        shaped._kept = kept_share(shaping.parameters.values()["reduction"])
+        return shaped
+
+    def _weighted(self, row: Floats, mask: Array) -> Floats:
+        """What one row of weights lets through where the stored mask is `mask`."""
+        removed = (255 - mask) * np.float32((1 - self._kept) / 255)
+        return row[TARGET] + (row[NOISE] - row[TARGET]) * removed
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        for row in weights:
+            yield self.bands.per_bin(self._weighted(row, self.mask[first:last]))
+
+    def _describe(self) -> tuple[Description, ...]:
+        return tuple(map(Description, ("target", "noise"), self.shares.tolist()))
+
+    def _draw(self) -> Pictures:
+        regions = tuple(Region(a, b, NOISE, "noise") for a, b in self.proposed.tolist())
+        return Pictures(self.learning, Strip("Proposed noise", regions) if regions else None)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        looks = times[:-1, None] + np.diff(times)[:, None] * (np.arange(_LOOKS) + 0.5) / _LOOKS
+        frames = np.clip(np.rint(looks / self.bands.frame_seconds), 0, len(self.mask) - 1)
+        centres = self.bands.frequencies
+        mask = self.mask[frames.astype(int), : len(centres)].mean(axis=1, dtype=np.float32)
+        mask = pool(mask.T, np.interp(bands, centres, range(len(centres))))
+        return np.array([self._weighted(row, mask) for row in weights], np.float32)
+
+    def dictionary(self) -> Factors:
+        learning = self.learning
+        target, noise = (
+            10 ** ((shades / 255 - 1) * RANGE_DB / 20) * (shades > 0)
+            for shades in (learning.snapshots[-1], learning.noise)
+        )
+        # Atoms do not say how loud and how steady each part of a noise is. Its frames do.
+        heard: tuple[int, ...] = ()
+        if self.sample is not None:
+            noise, heard = self.bands.densities(self.sample), (NOISE,)
+        atoms = np.vstack([target, noise]).T
+        owners = np.repeat([TARGET, NOISE], [len(target), len(noise)])
+        return Factors(atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners, heard)
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        def masked(weights: Floats, first: int, last: int) -> Floats:
+            mask = next(self._masks(weights[None], first, last))
+            return self.stft.magnitudes(self.signal, first, last) * mask.T
+
+        return {
+            name: Spectra(self.signal, self.stft, partial(masked, weights))
+            for name, weights in zip(SOURCES, np.eye(2, dtype=np.float32), strict=True)
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "mask": self.mask,
+            "fine": np.array(self.bands.fine),
+            "shares": self.shares,
+            "proposed": self.proposed,
+            **({} if self.sample is None else {"sample": self.sample}),
+            **self.learning.arrays(),
+        }
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        bands, learning = Bands(signal.rate, bool(arrays["fine"])), Learning.from_arrays(arrays)
+        return cls(
+            signal,
+            bands,
+            arrays["mask"],
+            arrays["shares"],
+            arrays["proposed"],
+            learning,
+            arrays.get("sample"),
+        )

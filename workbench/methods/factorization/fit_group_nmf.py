@@ -1,0 +1,65 @@
+"""Group-sparse NMF on audio."""
+
+import numpy as np
+
+from workbench.core.arrays import Integers
+from workbench.core.factorization.group_sparse import GroupPlan
+from workbench.core.factorization.penalties import Penalty
+from workbench.methods.factorization.fitting import FactorFitting, Learning
+from workbench.methods.factorization.group_nmf import GroupNmfParameters
+from workbench.methods.factorization.group_result import GroupResult
+from workbench.methods.factorization.result import FactorResult
+from workbench.methods.method import Job, staged
+from workbench.methods.training_spectrogram import TrainingSpectrogram
+
+
+class GroupFitting(FactorFitting[GroupNmfParameters]):
+    _trusts_blind = False  # its components hold whole passages, whatever sounds in them
+
+    def __init__(self, job: Job[GroupNmfParameters]) -> None:
+        super().__init__(job, "is")
+        earlier = job.previous and job.previous.result
+        self._statistics = (
+            earlier.statistics if isinstance(earlier, GroupResult) else np.zeros((2, 0))
+        )
+
+    @property
+    def _plan(self) -> GroupPlan:
+        settings, rate = self.settings, self.job.signal.rate
+        plan = GroupPlan(
+            settings.components,
+            len(self.guide.sources) or settings.sources or settings.components,
+            settings.iterations,
+            settings.seed,
+            settings.penalty,
+            settings.knee,
+            settings.memory / 1000,
+            settings.start,
+            self.stft.hop / rate,
+            rate / 2,
+            self.floor,
+            super()._penalties(None),
+        )
+        return plan.chosen_by(self._statistics)
+
+    def _penalties(self, places: Integers | None) -> tuple[Penalty, ...]:
+        plan = self._plan
+        if places is None or plan.start == "permute":
+            return plan.penalties
+        return (*plan.penalties, plan.penalty(places, self.stft.bins))
+
+    def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
+        choosing, several = self.settings.choose_penalty, self.settings.start == "published"
+        work = np.cumsum([4 * choosing, 5 * several, 1, 0.01])
+        chosen, started, fitted, _ = (low + (high - low) * work / work[-1]).tolist()
+        if choosing:
+            steps = self._plan.statistics(sample.v)
+            self._statistics = yield from staged(steps, "Choosing the penalty", low, chosen)
+        plan = self._plan
+        solver = yield from staged(plan.solver(sample.v), "Choosing a start", chosen, started)
+        fit = yield from self.log.watch(solver, sample, plan.iterations, started, fitted)
+        return fit, (yield from staged(plan.groups_of(fit), "Grouping", fitted, high))
+
+    def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
+        groups = np.unique(owners, return_inverse=True)[1]
+        return GroupResult.of(result, groups, self._statistics)

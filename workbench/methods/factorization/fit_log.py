@@ -1,0 +1,63 @@
+"""A fit as the user sees it: live pictures while it runs, and a replay afterwards."""
+
+from collections.abc import Generator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from workbench.core.factorization.nmf import Factorization, NmfState, Solver
+from workbench.core.steps import relay
+from workbench.methods.factorization.result import factor_pictures
+from workbench.methods.method import Progress
+from workbench.methods.pictures import Cost, Factors, Pictures, Replay
+from workbench.methods.training_spectrogram import TrainingSpectrogram
+
+
+class FitLog:
+    """Follows one solver after another, and counts their iterations on."""
+
+    def __init__(self) -> None:
+        self.costs: tuple[float, ...] = ()
+        self._snapshots: dict[int, Factors] = {}
+
+    @property
+    def replay(self) -> Replay | None:
+        return Replay.of(self._snapshots) if self._snapshots else None
+
+    def watch(
+        self,
+        solver: Solver,
+        sample: TrainingSpectrogram,
+        iterations: int,
+        low: float,
+        high: float,
+        *,
+        brief: bool = False,
+    ) -> Generator[Progress, None, Factorization]:
+        """Run it as the part of a fit from `low` to `high`. If `brief`, few snapshots are kept."""
+        earlier = self.costs
+        before, total = len(earlier), len(earlier) + iterations
+        schedule = {0, 1, 3, 9, iterations} if brief else Replay.schedule(iterations)
+
+        def factors(state: NmfState) -> Factors:
+            fit = state.factorization()
+            h = sample.spread(fit.h)
+            return factor_pictures(fit.w, h, sample.power, sample.stft, sample.signal.rate)
+
+        def pictures(state: NmfState) -> Pictures:
+            cost = Cost.of(np.array(earlier + state.costs))
+            if state.stride > 1:  # from some of the frames, and corrected once all are seen
+                cost = replace(cost, title="estimated cost")
+            return Pictures(factors(state), cost)
+
+        def report(done: float) -> Progress:
+            state = solver.state
+            if state.iteration in schedule:
+                self._snapshots[before + state.iteration] = Replay.shrunk(factors(state))
+            stage = f"Iteration {before + state.iteration} of {total}"
+            return Progress(low + (high - low) * done, stage, partial(pictures, state))
+
+        fit = yield from relay(solver.steps(), report)
+        self.costs += solver.state.costs
+        return fit

@@ -1,0 +1,47 @@
+"""Convolutive NMF on audio."""
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.convolutive import MOST_LAGS, NmdPlan
+from workbench.core.factorization.penalties import Penalty
+from workbench.methods.factorization.fitting import FactorFitting, Learning
+from workbench.methods.factorization.nmd import NmdParameters
+from workbench.methods.method import staged
+from workbench.methods.training_spectrogram import TrainingSpectrogram
+
+_LENGTHS_MS = (46, 93, 186, 420)  # to choose from: a click to a long drum hit or a syllable
+_MOST_ROWS = 2048  # components x lags; with more, one iteration takes seconds
+
+
+class NmdFitting(FactorFitting[NmdParameters]):
+    @property
+    def _plan(self) -> NmdPlan:
+        settings = self.settings
+        counts = settings.components, settings.iterations, settings.seed, settings.starts
+        return NmdPlan(*counts, settings.updates, settings.reuse, self._penalties(None))
+
+    def _patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
+        return self._plan.patch_penalties(lags)
+
+    def _lengths(self) -> list[int]:
+        """The lengths to try, in frames."""
+        settings, frame_ms = self.settings, 1000 * self.stft.hop / self.job.signal.rate
+        most = min(_MOST_ROWS // settings.components, MOST_LAGS)
+        frames = self.stft.frame_count(self.job.signal.frames)
+        if not settings.length:
+            # Patches that can hold all of the audio between them would only copy it.
+            most = min(most, max(frames // (2 * settings.components), 1))
+            return sorted({min(max(round(ms / frame_ms), 1), most) for ms in _LENGTHS_MS})
+        lags = min(max(round(settings.length / frame_ms), 1), frames)
+        if lags > most:
+            raise WorkbenchError(
+                f"{settings.components} objects of {settings.length:g} ms are too much to fit. Use "
+                f"at most {int(most * frame_ms)} ms, fewer components or a longer window."
+            )
+        return [lags]
+
+    def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
+        middle = (low + high) / 2
+        steps = self._plan.solver(sample.v, self._lengths())
+        solver = yield from staged(steps, "Trying starts", low, middle)
+        fit = yield from self.log.watch(solver, sample, self.settings.iterations, middle, high)
+        return fit, None

@@ -1,0 +1,57 @@
+"""PCA and ICA on audio: learn spectra on a sample, project the whole on them, group."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.subspace import independent_spectra, principal_spectra
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import serial_blas
+from workbench.methods.factorization.family import FactorizingParameters
+from workbench.methods.factorization.grouping import automatic_owners
+from workbench.methods.factorization.signed_result import SignedResult
+from workbench.methods.method import Job, Outcome, Solving, staged
+from workbench.methods.training_spectrogram import (
+    TrainingSpectrogram,
+    analysis,
+    take_sample,
+)
+
+
+def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
+    settings, previous = job.parameters, job.previous
+    stft = analysis(settings.window, settings.overlap, job.signal.rate)
+    frames = stft.frame_count(job.signal.frames)
+    if settings.components > min(frames, stft.bins):
+        raise WorkbenchError(
+            f"This audio and window give {frames} analysis frames of {stft.bins} frequencies, too "
+            f"few for {settings.components} components. Use at most {min(frames, stft.bins)}."
+        )
+    sample = yield from staged(take_sample(job.signal, stft, 1), "Analysing", 0, 0.3)
+    if previous and isinstance(previous.result, SignedResult):
+        w = previous.result.w
+    else:
+        w = yield from staged(_learn(sample, settings, independent), "Finding spectra", 0.3, 0.7)
+    h = yield from staged(_activations(sample, w), "Applying to the whole", 0.7, 1)
+    result = SignedResult(job.signal, stft, w, h, sample.scale)
+    if previous:
+        return Outcome(result, previous.owners)
+    return Outcome(result, automatic_owners(result, settings.sources), settings.notices())
+
+
+def _learn(
+    sample: TrainingSpectrogram, settings: FactorizingParameters, independent: bool
+) -> Steps[Floats]:
+    w = yield from portion(principal_spectra(sample.v, settings.components, settings.seed), 0, 0.5)
+    if independent:
+        w = yield from portion(independent_spectra(sample.v, w, settings.seed), 0.5, 1)
+    # The sign is free, so each spectrum is drawn with its strong peaks upwards.
+    return (w * np.where((w**3).sum(axis=0) < 0, -1, 1)).astype(np.float32)
+
+
+def _activations(sample: TrainingSpectrogram, w: Floats) -> Steps[Floats]:
+    with serial_blas():
+        inverse = np.linalg.pinv(w.astype(float)).astype(np.float32)
+        if sample.whole:
+            return inverse @ sample.v
+        return (yield from sample.over_the_whole(lambda v, *_: inverse @ v, len(inverse)))

@@ -1,0 +1,157 @@
+"""A job's hints, sorted out for a factorization: its sources, and what is known about each."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Integers
+from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.assignment import Roster
+from workbench.core.factorization.constrained import Guidance
+from workbench.core.factorization.reduction import excerpt
+from workbench.core.factorization.teaching import Lesson
+from workbench.core.steps import Steps, portion
+from workbench.core.stft import Stft
+from workbench.methods.factorization.example_frames import MOST_CELLS, PASSAGE, example_frames
+from workbench.methods.hint_masks import ActivityMask, Clash, PaintMask, extent
+from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound, Stroke
+from workbench.methods.method import REST, Job
+from workbench.methods.training_spectrogram import TrainingSpectrogram
+
+_SOLO_SECONDS = 1.0
+_AUDIBLE = 1e-3  # of the mean level
+_MOST_NOTICES = 5
+
+
+class HintSet:
+    """Sources are known to the core by their place in `sources`, which holds their ids."""
+
+    def __init__(self, job: Job[Any], stft: Stft) -> None:
+        self._job, self._stft = job, stft
+        self.hints = [hint for hint in job.hints if self._reaches(hint)]
+        self._hinted = {hint.source for hint in self.hints if hint.source is not None}
+        self._examples = [hint for hint in self.hints if isinstance(hint, Example | Sound)]
+        self.names: dict[int, str] = {}
+        if job.previous:
+            if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
+                self._hinted |= set(job.sources)  # what a lone source is not must go somewhere
+            self.sources = sorted(self._hinted.union(job.previous.owners))
+        else:
+            self.sources = self._first_sources()
+        marks = [hint for hint in self.hints if isinstance(hint, Mark)]
+        margin = stft.size / 2 / job.signal.rate
+        self._schedule = ActivityMask(marks, self.sources, job.signal.seconds, margin)
+        self._canvas = PaintMask((h for h in self.hints if isinstance(h, Paint)), self.sources)
+
+    def _reaches(self, hint: Hint) -> bool:
+        if not isinstance(hint, Mark | Paint):
+            return True
+        start, stop = extent(hint)
+        too_high = isinstance(hint, Box) and min(hint.low, hint.high) > self._job.signal.rate / 2
+        return start < self._job.signal.seconds and stop > 0 and not too_high
+
+    def _first_sources(self) -> list[int]:
+        """The sources that hints name, and as many others as the settings ask for."""
+        job, settings = self._job, self._job.parameters
+        named = {hint.source for hint in job.hints if hint.source is not None}
+        if not named:
+            return []
+        sources = sorted(named.union(job.sources))
+        for number in range(1, max(settings.sources, 2) - len(sources) + 1):
+            sources.append(max(sources[-1], REST) + 1)
+            self.names[sources[-1]] = "Other" if number == 1 else f"Other {number}"
+        if settings.components < len(sources):
+            raise WorkbenchError(
+                f"{len(sources)} sources need at least as many components, not "
+                f"{settings.components}. A few for each is a good start."
+            )
+        return sources
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """The seconds that marks and paint speak of."""
+        shapes = (hint for hint in self.hints if isinstance(hint, Mark | Box | Stroke))
+        return [extent(hint) for hint in shapes if hint.source is not None]
+
+    @property
+    def exemplified(self) -> list[int]:
+        """The places of the sources that have an example or a learned sound."""
+        return [self.sources.index(hint.source) for hint in self._examples]
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        notices = [self._explained(clash) for clash in self._schedule.clashes]
+        if len(notices) > _MOST_NOTICES:
+            notices[_MOST_NOTICES:] = [f"Marks clash in {len(notices) - _MOST_NOTICES} more spans."]
+        for source in self._schedule.never:
+            notices.append(f"{self._name(source)} is marked as silent throughout, so it is empty.")
+        if outside := len(self._job.hints) - len(self.hints):
+            signal = self._job.signal
+            notices.append(
+                f"{'One hint lies' if outside == 1 else f'{outside} hints lie'} outside the "
+                f"separated audio ({signal.seconds:.6g} s, up to {signal.rate / 2:g} Hz) and "
+                "had no effect."
+            )
+        return tuple(notices)
+
+    def _explained(self, clash: Clash) -> str:
+        span = f"From {clash.start:.6g} to {clash.stop:.6g} s"
+        if clash.source is None:
+            return f"{span} every source is marked as silent, so the marks do not count there."
+        name = self._name(clash.source)
+        return f"{span} {name} is marked both as sounding and as silent. The later mark holds."
+
+    def _name(self, source: int) -> str:
+        return {**self.names, **self._job.sources}.get(source, "Rest")
+
+    def places(self, owners: tuple[int, ...]) -> Integers:
+        return np.searchsorted(self.sources, owners)
+
+    def owners(self, places: Integers) -> tuple[int, ...]:
+        return tuple(self.sources[place] for place in places)
+
+    def at(self, frames: Integers) -> Guidance:
+        """Marks and paint on these rising frames."""
+        rate = self._job.signal.rate
+        step = self._stft.hop / rate
+        paint = self._canvas.labels(frames * step, step, self._stft.frequencies(rate))
+        return Guidance(self._schedule.allowed(frames * step), paint)
+
+    def lessons(self, sample: TrainingSpectrogram, guidance: Guidance) -> Steps[list[Lesson]]:
+        """The examples, and the marked solos that are long enough to stand for their source.
+
+        Marks alone make lessons only if every source has one: what the run has learned of the
+        others is then worth more.
+        """
+        lessons = []
+        for index, hint in enumerate(self._examples):
+            share = index / len(self._examples), (index + 1) / len(self._examples)
+            v = yield from portion(example_frames(hint, sample), *share)
+            lessons.append(Lesson(self.sources.index(hint.source), v, isinstance(hint, Example)))
+        given, levels = {lesson.source for lesson in lessons}, sample.v.mean(axis=0)
+        solos = guidance.allowed & (guidance.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
+        long = solos.sum(axis=1) * self._stft.hop >= _SOLO_SECONDS * sample.signal.rate
+        if len(self.sources) > 1 and (given or long.all()):
+            for source in np.flatnonzero(long).tolist():
+                frames = np.flatnonzero(solos[source])
+                frames = frames[excerpt(levels[None, frames], MOST_CELLS // len(sample.v), PASSAGE)]
+                v = sample.v.T[frames].T
+                lessons.append(Lesson(source, v / v.mean()))
+        return lessons
+
+    def roster(self, owners: Integers, share: float) -> Roster:
+        """A hinted source gets that `share` of an even part, and no other source is emptied."""
+        fair = max(int(share * len(owners) / len(self.sources)), 1)
+        hinted, real = np.isin(self.sources, list(self._hinted)), np.not_equal(self.sources, REST)
+        least = np.where(hinted | (self._job.previous is None), fair, real)
+        return Roster(self.movable(len(owners)), real | hinted, least)
+
+    def locked(self, components: int) -> Booleans:
+        previous = self._job.previous
+        return np.isin(range(components), list(previous.locked) if previous else [])
+
+    def movable(self, components: int) -> Booleans:
+        previous = self._job.previous
+        held = previous.locked | previous.placed if previous else ()
+        return ~np.isin(range(components), list(held))

@@ -1,0 +1,137 @@
+"""The result of factorizing a spectrogram: each component masks by its share of W H."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.spectra import Spectra
+from workbench.core.factorization.lags import modelled
+from workbench.core.signal import Signal
+from workbench.core.stft import Stft
+from workbench.core.threads import serial_blas, spans
+from workbench.methods.factorization.component_labels import described
+from workbench.methods.factorization.shaped_result import ShapedFactors
+from workbench.methods.masked_result import MaskedResult
+from workbench.methods.pictures import Cost, Factors, Pictures, Replay
+from workbench.methods.result import Description, Result, Shaping
+
+_EVEN_SHARE = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
+_PROBES, _PROBED_FRAMES = 3000, 8  # stretches, shared between the outputs, and their length
+
+
+def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> Factors:
+    """W and H as magnitudes, with one atom to a component."""
+    if power != 1:
+        w, h = w ** np.float32(1 / power), h ** np.float32(1 / power)
+    return Factors(w, stft.frequencies(rate), h, stft.hop / rate, np.arange(len(h)))
+
+
+class FactorResult(MaskedResult):
+    """W H approximates (magnitude / scale) ** power, so that no level overflows it.
+
+    W is (bins, components), or (bins, components, lags) where each component is a patch.
+    """
+
+    kind = "factors"
+    closes_loops = True
+
+    def __init__(
+        self,
+        signal: Signal,
+        stft: Stft,
+        w: Floats,
+        h: Floats,
+        *,
+        power: int,
+        scale: float,
+        costs: Floats,
+        replay: Replay | None,
+    ) -> None:
+        super().__init__(signal, stft, len(h))
+        if w.shape[:2] != (stft.bins, len(h)) or h.shape[1] != stft.frame_count(signal.frames):
+            raise ValueError("the factors do not fit the audio")
+        self.w, self.h = np.ascontiguousarray(w), np.ascontiguousarray(h)
+        self.power, self.scale, self.costs, self.replay = power, scale, costs, replay
+
+    def _model(self, weights: Floats, first: int, last: int) -> Floats:
+        """The components' weighted sum over a range of frames: (frames, bins)."""
+        return modelled(self.w, self.h, weights, first, last)
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        inverse = 1 / (self._model(np.ones_like(weights[0]), first, last) + _EVEN_SHARE)
+        for row in weights:
+            yield (self._model(row, first, last) + _EVEN_SHARE * row.mean()) * inverse
+
+    def _describe(self) -> tuple[Description, ...]:
+        if self.power == 2:  # Itakura-Saito hardly minds overshooting, so its model is no guide
+            return described(self, self.energies(np.eye(self.components, dtype=np.float32)))
+        w, h = (np.square(factor, dtype=float) for factor in (self.w, self.h))
+        return described(self, w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1))
+
+    def energies(self, weights: Floats) -> Floats:
+        """What each row of weights renders, in a sample of stretches with the loudest in it."""
+        frames, energies = self.h.shape[1], np.full(len(weights), 1e-30)
+        stretches = spans(0, frames, _PROBED_FRAMES)
+        loudest = int(self.h.sum(axis=0).argmax()) // _PROBED_FRAMES
+        stride = -(-len(stretches) * max(len(weights), 10) // _PROBES)
+        with serial_blas():
+            for first, last in stretches[loudest % stride :: stride]:
+                v = self.stft.magnitudes(self.signal, first, last).T / np.float32(self.scale)
+                energies += [
+                    np.square(mask * v).sum() for mask in self._masks(weights, first, last)
+                ]
+        return energies
+
+    def shaped(self, shaping: Shaping) -> Result:
+        return self if shaping == Shaping(shaping.owners) else ShapedFactors(self, shaping)
+
+    def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
+        """The result of an edit, whose components each come from one of these: the `origins`."""
+        replay = self.replay and self.replay.rearranged(origins)
+        return FactorResult(
+            self.signal, self.stft, w, h,
+            power=self.power, scale=self.scale, costs=self.costs, replay=replay,
+        )  # fmt: skip
+
+    def _draw(self) -> Pictures:
+        factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)
+        return Pictures(factors, Cost.of(self.costs), self.replay)
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        def model(first: int, last: int) -> Floats:
+            modelled = self._model(np.ones(self.components, np.float32), first, last).T
+            return self.scale * np.abs(modelled) ** (1 / self.power)
+
+        def residual(first: int, last: int) -> Floats:
+            return np.abs(self.stft.magnitudes(self.signal, first, last) - model(first, last))
+
+        return {
+            "Model": Spectra(self.signal, self.stft, model),
+            "Residual": Spectra(self.signal, self.stft, residual),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "w": self.w,
+            "h": self.h,
+            "stft": np.array([self.stft.size, self.stft.hop]),
+            "power": np.array(self.power),
+            "scale": np.array(self.scale),
+            "costs": self.costs,
+            **(self.replay.arrays() if self.replay else {}),
+        }
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        return cls(
+            signal,
+            Stft(*arrays["stft"].tolist()),
+            arrays["w"],
+            arrays["h"],
+            power=int(arrays["power"]),
+            scale=float(arrays["scale"]),
+            costs=arrays["costs"],
+            replay=Replay.from_arrays(arrays),
+        )

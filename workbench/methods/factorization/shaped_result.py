@@ -1,0 +1,119 @@
+"""A factorization's masks, finished for a grouping: marks, paint, sharpness and smoothing."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from scipy.ndimage import convolve1d
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.spectra import Spectra
+from workbench.core.factorization.lags import modelled
+from workbench.core.signal import Signal
+from workbench.methods.hint_masks import ActivityMask, PaintMask
+from workbench.methods.masked_result import MaskedResult
+from workbench.methods.pictures import Pictures
+from workbench.methods.result import Description, Result, Shaping
+
+if TYPE_CHECKING:
+    from workbench.methods.factorization.result import FactorResult
+
+_BLEED = 0.05  # what is left of the other sources' levels under a source's paint
+_CLAIM = 0.05  # the share of all levels that goes to the painted source
+_FAINTEST = np.float32(1e-30)
+
+
+class ShapedFactors(MaskedResult):
+    """Shares each cell out between the sources, and each source's part between its components."""
+
+    closes_loops = True
+
+    def __init__(self, plain: "FactorResult", shaping: Shaping) -> None:
+        super().__init__(plain.signal, plain.stft, plain.components)
+        self._plain, self._shaping = plain, shaping
+        sources = sorted(set(shaping.owners))
+        self._members = np.equal.outer(sources, shaping.owners)
+        self._step = self.stft.hop / self.signal.rate
+        margin = self.stft.size / 2 / self.signal.rate
+        self._schedule = ActivityMask(shaping.marks, sources, self.signal.seconds, margin)
+        self._canvas = PaintMask(shaping.paint, sources)
+
+    @cached_property
+    def _h(self) -> Floats:
+        reach = self._shaping.smoothing / 1000 / self._step  # half the width of a Hann window
+        if reach <= 0:
+            return self._plain.h
+        offsets = np.arange(-np.ceil(reach), np.ceil(reach) + 1)
+        window = np.cos(np.pi / 2 * offsets / (reach + 1)) ** 2
+        return convolve1d(self._plain.h, window / window.sum(), axis=1, mode="nearest")
+
+    def _shares(self, levels: Floats, times: Floats, step: float, frequencies: Floats) -> Floats:
+        """Each source's share of each cell, from their positive `levels` (sources, times, rows)."""
+        shares = levels.copy()
+        labels = self._canvas.labels(times, step, frequencies)
+        if labels is not None:
+            cells = np.flatnonzero(labels.T > 0)
+            flat, owners = shares.reshape(len(shares), -1), labels.T.ravel()[cells] - 1
+            painted = flat.take(cells, axis=1)
+            claimed = flat[owners, cells] + _CLAIM * painted.sum(axis=0)
+            flat[:, cells] = _BLEED * painted
+            flat[owners, cells] = claimed
+        shares *= self._schedule.allowed(times)[..., None]
+        if self._shaping.sharpness != 1:
+            shares /= shares.max(axis=0)
+            np.power(shares, np.float32(self._shaping.sharpness), out=shares, where=shares > 0)
+        shares /= shares.sum(axis=0)
+        return shares
+
+    def _mixed(
+        self, weights: Floats, shares: Floats, levels: Floats, level: Callable[[Floats], Floats]
+    ) -> Floats:
+        """The components' weighted shares. `level` gives the model of any weighted components."""
+        mixed = np.zeros_like(shares[0])
+        for members, whole, share in zip(self._members, levels, shares, strict=True):
+            if np.ptp(weights[members]) > 0:
+                mixed += share * (level(weights * members) / whole)
+            elif weight := weights[members][0]:
+                mixed += share * weight
+        return mixed
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        def level(row: Floats) -> Floats:
+            return modelled(self._plain.w, self._h, row, first, last) + _FAINTEST * row.sum()
+
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
+        times = np.arange(first, last) * self._step
+        shares = self._shares(levels, times, self._step, self.stft.frequencies(self.signal.rate))
+        return (self._mixed(row, shares, levels, level) for row in weights)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        def level(row: Floats) -> Floats:
+            plain = self._plain.levels(row[None], times, bands)
+            assert plain is not None
+            return plain[0].T + _FAINTEST * row.sum()
+
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
+        centres, step = (times[1:] + times[:-1]) / 2, float(times[1] - times[0])
+        shares = self._shares(levels, centres, step, (bands[1:] + bands[:-1]) / 2)
+        shares *= levels.sum(axis=0)
+        return np.stack([self._mixed(row, shares, levels, level).T for row in weights])
+
+    def shaped(self, shaping: Shaping) -> Result:
+        return self._plain.shaped(shaping)
+
+    def _describe(self) -> tuple[Description, ...]:
+        return self._plain.descriptions
+
+    def _draw(self) -> Pictures:
+        return self._plain.pictures
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        return self._plain.spectra()
+
+    def arrays(self) -> dict[str, Array]:
+        raise TypeError("sessions hold the plain result and shape it again")
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        raise TypeError("sessions hold the plain result and shape it again")

@@ -1,0 +1,1 @@
+"""The methods that find damaged samples and replace them."""

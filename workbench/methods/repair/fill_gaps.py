@@ -1,0 +1,42 @@
+"""Fill gaps: predict what a dropout took away."""
+
+from dataclasses import dataclass
+
+from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.parameters import Parameters, parameter
+from workbench.methods.repair.family import REMOVED, SOURCES
+
+
+@dataclass(frozen=True)
+class FillGapsParameters(Parameters):
+    find: bool = parameter(
+        True, "Find dropouts", "When off, only marked spans are filled.", basic=True
+    )
+    shortest: float = parameter(
+        0.5,
+        "Shortest",
+        "A value that is held for less than this is no dropout.",
+        unit="ms",
+        low=0.1,
+        high=100,
+    )
+
+
+def _solve(job: Job[FillGapsParameters]) -> Solving:
+    from workbench.methods.repair.fit_fill_gaps import GapFiller
+    from workbench.methods.repair.fitting import solve
+
+    return solve(GapFiller(job))
+
+
+FILL_GAPS = Method(
+    name="fill-gaps",
+    job="Fill dropouts",
+    algorithm="Fill gaps",
+    summary="Predicts dropouts and marked spans of up to 250 ms from both sides.",
+    parameters=FillGapsParameters,
+    solve=_solve,
+    sources=SOURCES,
+    muted=SOURCES[REMOVED:],
+    takes=frozenset({Takes.MARKS}),
+)

@@ -1,0 +1,217 @@
+"""The result of a repair: the input with patches written over it, and the difference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Booleans, Floats, Integers
+from workbench.core.display.spectra import Spectra
+from workbench.core.repair.bands import Band, analysis
+from workbench.core.repair.patches import NO_PATCHES, Patches
+from workbench.core.repair.runs import CHANNEL, START, STOP, lengths, merged, touching
+from workbench.core.signal import Signal
+from workbench.methods.pictures import Pictures
+from workbench.methods.repair.family import REMOVED, RESTORED
+from workbench.methods.repair.pictures import ClipHistogram, Repairs, State
+from workbench.methods.result import Description, Result
+
+NO_SPANS: Integers = np.zeros((0, 2), np.int64)
+_TOGETHER_SECONDS = 0.005  # changes closer than this count as one repair
+_FADE_SECONDS = 0.01  # at the ends of a rebuilt band
+_PROBES = 24  # places at which energies are estimated
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """What a method finds by itself. It outlasts refits for as long as `key` is the same."""
+
+    key: str = ""
+    patches: Patches = NO_PATCHES
+    histogram: ClipHistogram | None = None
+    band: Band | None = None
+    band_spans: Integers = field(default_factory=lambda: NO_SPANS)
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """In the order that they are written. Only what was found can be rejected."""
+
+    found: Found
+    rejected: Integers = field(default_factory=lambda: NO_SPANS)
+    marked: Patches = NO_PATCHES
+    boxed: Patches = NO_PATCHES
+    boxes: Floats = field(default_factory=lambda: np.zeros((0, 4)))  # frames, then Hz
+
+    @cached_property
+    def skipped(self) -> Booleans:
+        return touching(self.found.patches.runs, self.rejected)
+
+
+class Restored(Signal):
+    def __init__(self, signal: Signal, layers: Layers) -> None:
+        self._signal, self._layers = signal, layers
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        layers, samples = self._layers, self._signal.read(start, stop).copy()
+        if layers.found.band:
+            gate = np.zeros((stop - start, 1), np.float32)
+            for low, high in layers.found.band_spans.tolist():
+                if low < stop and start < high:
+                    frames = np.arange(start, stop)
+                    depth = np.minimum(frames + 1 - low, high - frames) / (
+                        _FADE_SECONDS * self.rate
+                    )
+                    gate[:, 0] += depth.clip(0, 1)
+            if gate.any():
+                samples += gate * layers.found.band.added(self._signal, start, stop)
+        layers.found.patches.apply(samples, start, layers.skipped)
+        layers.marked.apply(samples, start)
+        layers.boxed.apply(samples, start)
+        return samples
+
+
+class RepairResult(Result):
+    kind = "repair"
+    untouched = RESTORED
+
+    def __init__(self, signal: Signal, layers: Layers) -> None:
+        self.signal, self.layers, self.components = signal, layers, 2
+        self.block = 32 * analysis(signal.rate).hop
+        self.restored = Restored(signal, layers)
+
+    def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
+        before, after = self.signal.read(start, stop), self.restored.read(start, stop)
+        # Written so that each component alone, and both together, are exact.
+        kept, removed = weights[:, RESTORED, None, None], weights[:, REMOVED, None, None]
+        return (kept - removed) * after + removed * before
+
+    def _describe(self) -> tuple[Description, ...]:
+        def energy(spans: Integers, weights: list[int]) -> float:
+            """Estimated from a few evenly spread pieces."""
+            ends = np.cumsum(lengths(spans))
+            places = (np.arange(_PROBES) + 0.5) / _PROBES * lengths(spans).sum()
+            powers = []
+            for place in places.astype(int) if len(spans) else ():
+                index = ends.searchsorted(place, "right")
+                start, stop = spans[index].tolist()
+                start = max(start, stop - int(ends[index] - place) - 1024)
+                piece = self._render_block(np.array([weights]), start, min(start + 2048, stop))
+                powers.append(np.square(piece, dtype=float).mean())
+            return float(np.sum(powers) * lengths(spans).sum())
+
+        removed = energy(self.repairs.spans, [0, 1])
+        share = removed / (removed + energy(np.array([[0, self.signal.frames]]), [1, 0]) or 1)
+        return Description("restored", 1 - share), Description("removed", share)
+
+    @cached_property
+    def added_peak(self) -> float:
+        return max(self.layers.found.patches.peak, self.layers.marked.peak)
+
+    @cached_property
+    def repairs(self) -> Repairs:
+        layers, gap = self.layers, round(_TOGETHER_SECONDS * self.signal.rate)
+        found, whole = layers.found, np.array([0, np.inf])
+        band = np.array([found.band.cutoff, np.inf]) if found.band else whole
+        groups = [
+            (merged(found.patches.runs[~layers.skipped], gap), State.FOUND, whole),
+            (merged(found.patches.runs[layers.skipped], gap), State.REJECTED, whole),
+            (found.band_spans, State.FOUND, band),
+            (layers.rejected if found.band else NO_SPANS, State.REJECTED, band),
+            (merged(layers.marked.runs, gap), State.ADDED, whole),
+            (layers.boxes[:, :2].astype(np.int64), State.ADDED, layers.boxes[:, 2:]),
+        ]
+        spans = np.vstack([own for own, _, _ in groups])
+        states = np.concatenate([np.full(len(own), state) for own, state, _ in groups])
+        bands = np.vstack([np.broadcast_to(hz, own.shape) for own, _, hz in groups])
+        order = np.argsort(spans[:, START], kind="stable")
+        return Repairs(spans[order], states[order], bands[order], self.signal.rate)
+
+    def summary(self) -> tuple[str, ...]:
+        found, count = self.layers.found, np.count_nonzero(self.repairs.states != State.REJECTED)
+        if not count or found.band:  # the method's notices say it all
+            return ()
+        made = f"Made {count:,} repair{'s' * int(count != 1)}."
+        if not found.histogram:
+            return (made,)
+        pairs = [
+            " and ".join(f"{level:+.3g}" for level in pair if np.isfinite(level)) or "none"
+            for pair in found.histogram.levels
+        ]
+        if len(set(pairs)) == 1:
+            return (f"{made} Clip levels: {pairs[0]}.",)
+        each = "; ".join(f"{pair} in channel {number}" for number, pair in enumerate(pairs, 1))
+        return (f"{made} Clip levels: {each}.",)
+
+    def _draw(self) -> Pictures:
+        return Pictures(self.repairs, self.layers.found.histogram)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        """Repairs are wholly in the colour of Removed, and wide enough to see at any zoom."""
+        repairs, reach = self.repairs, float(times[1] - times[0])
+        near = touching(repairs.seconds, np.array([[times[0] - reach, times[-1] + reach]]))
+        # A rebuilt band is heard as part of Restored, and so it keeps that colour.
+        is_band = (repairs.bands[:, 0] > 0) & np.isinf(repairs.bands[:, 1])
+        shown = np.flatnonzero(near & ~is_band & (repairs.states != State.REJECTED))
+        changed = np.zeros((len(bands) - 1, len(times) - 1), np.float32)
+        is_box = np.isfinite(repairs.bands[shown, 1])
+        for own in (shown[~is_box], *shown[is_box, None]):
+            low, high = repairs.bands[own[0]] if len(own) else (0, 0)
+            rows = (bands[1:] > low) & (bands[:-1] < high)
+            changed[np.ix_(rows, repairs.covered(times, own, reach) > 0)] = 1
+        return np.tensordot(np.abs(weights), np.stack([1 - changed, changed]), 1)
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        stft = analysis(self.signal.rate)
+        return {"Restored": Spectra(self.signal, stft, partial(stft.magnitudes, self.restored))}
+
+    def arrays(self) -> dict[str, Array]:
+        layers, found = self.layers, self.layers.found
+        arrays: dict[str, Array] = {
+            "key": np.frombuffer(found.key.encode(), np.uint8),
+            "rejected": layers.rejected,
+            "boxes": layers.boxes,
+        }
+        patches = {"found": found.patches, "marked": layers.marked, "boxed": layers.boxed}
+        for name, own in patches.items():
+            arrays |= {f"{name}_runs": own.runs, f"{name}_values": own.values}
+        if found.histogram:
+            arrays |= {f"clip_{k}": np.asarray(v) for k, v in vars(found.histogram).items()}
+        if found.band:
+            arrays |= {f"band_{k}": np.asarray(v) for k, v in vars(found.band).items()}
+            arrays["band_spans"] = found.band_spans
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        def patches(name: str) -> Patches:
+            runs, values = arrays[f"{name}_runs"], arrays[f"{name}_values"]
+            if (
+                runs.shape[1:] != (3,)
+                or runs.dtype.kind != "i"
+                or values.shape != (lengths(runs).sum(),)
+                or (runs < 0).any()
+                or (lengths(runs) <= 0).any()
+                or (runs[:, STOP] > signal.frames).any()
+                or (runs[:, CHANNEL] >= signal.channels).any()
+            ):
+                raise ValueError("the repairs do not fit the audio")
+            return Patches(runs, values)
+
+        found = Found(arrays["key"].tobytes().decode(), patches("found"))
+        if "clip_counts" in arrays:
+            counts, peak, levels = (arrays[f"clip_{name}"] for name in ("counts", "peak", "levels"))
+            if len(counts) != signal.channels or levels.shape != (signal.channels, 2):
+                raise ValueError("the clip levels do not fit the audio")
+            found = replace(found, histogram=ClipHistogram(counts, float(peak), levels))
+        if "band_envelope" in arrays:
+            band = Band(float(arrays["band_cutoff"]), arrays["band_envelope"])
+            frames = analysis(signal.rate).frame_count(signal.frames)
+            if len(band.envelope) != frames or not 0 < band.cutoff < signal.rate / 2:
+                raise ValueError("the band does not fit the audio")
+            found = replace(found, band=band, band_spans=arrays["band_spans"].reshape(-1, 2))
+        rejected, boxes = arrays["rejected"].reshape(-1, 2), arrays["boxes"].reshape(-1, 4)
+        return cls(signal, Layers(found, rejected, patches("marked"), patches("boxed"), boxes))

@@ -1,0 +1,149 @@
+"""The bounded part of a recording that a model learns from, and the way from there to the whole."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.stft import Stft, window_size
+from workbench.core.threads import parallel_stream, spans
+
+_MOST_CELLS = 20_000_000  # bins x frames to learn from: about 3.7 minutes at the defaults
+_CELLS_IN_A_STRETCH = 400_000
+_FAINT = 1e-3  # stretches that peak below this share of the loudest teach nothing
+
+
+def analysis(window_ms: float, overlap_percent: float, rate: int) -> Stft:
+    size = window_size(window_ms, rate)
+    return Stft(size, round(size * (1 - overlap_percent / 100)))
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSpectrogram:
+    """Stretches of a spectrogram side by side, as (magnitude / scale) ** power with mean 1."""
+
+    signal: Signal
+    stft: Stft
+    power: int
+    scale: float
+    v: Floats  # (bins, sampled frames)
+    frames: Integers  # each column's frame in the whole
+
+    @property
+    def frame_count(self) -> int:
+        return self.stft.frame_count(self.signal.frames)
+
+    @property
+    def whole(self) -> bool:
+        return len(self.frames) == self.frame_count
+
+    def spread(self, h: Floats) -> Floats:
+        """Activations of the sampled frames in their places on the whole timeline."""
+        if self.whole:
+            return h
+        placed = np.zeros((len(h), self.frame_count), np.float32)
+        placed[:, self.frames] = h
+        return placed
+
+    def read(self, first: int, last: int) -> Floats:
+        """Any frames of the whole, in the units of `v`."""
+        v = self.stft.magnitudes(self.signal, first, last)
+        v /= np.float32(self.scale)
+        return v if self.power == 1 else v**self.power
+
+    def over_the_whole(
+        self, fit: Callable[[Floats, int, int], Floats], rows: int, context: int = 0
+    ) -> Steps[Floats]:
+        """Activations for every frame, from `fit(v, first, last)` on one stretch at a time.
+
+        Each stretch is fitted with `context` more frames on either side.
+        """
+
+        def fit_stretch(stretch: tuple[int, int]) -> Floats:
+            first, last = max(stretch[0] - context, 0), min(stretch[1] + context, self.frame_count)
+            h = fit(self.read(first, last), first, last)
+            return h[:, stretch[0] - first : stretch[1] - first]
+
+        h = np.empty((rows, self.frame_count), np.float32)
+        stretches = _stretches(self.signal, self.stft)
+        for done, (first, last), activations in parallel_stream(fit_stretch, stretches):
+            h[:, first:last] = activations
+            yield done
+        return h
+
+
+def take_sample(
+    signal: Signal,
+    stft: Stft,
+    power: int,
+    wanted: Sequence[tuple[float, float]] = (),
+    cells: int | None = None,
+) -> Steps[TrainingSpectrogram]:
+    """All of short audio; of long audio, the `wanted` spans (seconds) and others spread evenly."""
+    stretches = _stretches(signal, stft)
+    most = max((cells or _MOST_CELLS) // (stft.bins * stretches[0][1]), 2)
+    scanned = 0.0
+    if len(stretches) > most:
+        scanned = 0.6
+        stretches = yield from portion(
+            choose_stretches(signal, stft, stretches, most, wanted), 0, scanned
+        )
+    frames = np.concatenate([np.arange(*stretch) for stretch in stretches])
+    v = np.empty((len(frames), stft.bins), np.float32).T
+    column, total = 0, 0.0
+    for done, _, part in parallel_stream(lambda s: stft.magnitudes(signal, *s), stretches):
+        v[:, column : column + part.shape[1]] = part
+        column += part.shape[1]
+        total += float(part.sum())
+        yield scanned + (1 - scanned) * done
+    if total == 0:
+        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+    scale = total / v.size
+    v /= np.float32(scale)
+    if power != 1:
+        v **= power
+        mean = float(v.sum(axis=0).mean(dtype=float)) / stft.bins
+        v /= np.float32(mean)
+        scale *= mean ** (1 / power)
+    return TrainingSpectrogram(signal, stft, power, scale, v, frames)
+
+
+def _stretches(signal: Signal, stft: Stft) -> list[tuple[int, int]]:
+    length = max(_CELLS_IN_A_STRETCH // stft.bins // 32, 1) * 32
+    return spans(0, stft.frame_count(signal.frames), length)
+
+
+def choose_stretches(
+    signal: Signal,
+    stft: Stft,
+    stretches: list[tuple[int, int]],
+    most: int,
+    wanted: Sequence[tuple[float, float]],
+) -> Steps[list[tuple[int, int]]]:
+    def peak(stretch: tuple[int, int]) -> float:
+        samples = signal.read(stretch[0] * stft.hop, stretch[1] * stft.hop)
+        return float(max(samples.max(), -samples.min()))
+
+    peaks = []
+    for done, _, level in parallel_stream(peak, stretches):
+        peaks.append(level)
+        yield done
+    starts, stops = np.array(stretches).T * (stft.hop / signal.rate)
+    hinted = np.zeros(len(stretches), bool)
+    for start, stop in wanted:
+        hinted |= (starts < stop) & (stops > start)
+    chosen = {int(np.argmax(peaks)), *_evenly(np.flatnonzero(hinted), most * 3 // 4)}
+    audible = np.flatnonzero(np.array(peaks) > _FAINT * max(peaks))
+    chosen |= _evenly(np.setdiff1d(audible, list(chosen)), most - len(chosen))
+    return [stretches[index] for index in sorted(chosen)]
+
+
+def _evenly(indices: Integers, count: int) -> set[int]:
+    count = min(count, len(indices))
+    return set(
+        indices[((np.arange(count) + 0.5) * len(indices) / max(count, 1)).astype(int)].tolist()
+    )

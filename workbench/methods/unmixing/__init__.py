@@ -1,0 +1,1 @@
+"""The methods that separate sources by their differences between channels."""

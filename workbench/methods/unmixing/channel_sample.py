@@ -1,0 +1,145 @@
+"""The bounded sample that unmixing learns from, and whether its channels can be unmixed at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats, Integers
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_UNMIXED_CHANNELS
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+from workbench.core.stft import Stft
+from workbench.core.threads import serial_blas, spans
+from workbench.core.unmixing.estimate import covariance_of, offset_of
+from workbench.methods.training_spectrogram import choose_stretches
+
+_SILENT = 1e-10  # of the loudest channel's power
+_COPY = 1e-6  # of a channel's power, left once the channels before it have explained what they can
+_BLOCK = 64  # samples, by which the audible length is counted
+_ONE_CHANNEL = "For one channel use Find repeating sounds (nmf)."
+_CHOOSE = "with File > Choose channels, or --channels on the command line"
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelSample:
+    """Stretches end to end, of the channels that carry something of their own.
+
+    They are less their offset, and peak at one.
+    """
+
+    x: Floats  # (frames, kept channels)
+    stretches: list[tuple[int, int]]
+    offset: Floats  # (channels,)
+    peak: float
+    kept: Integers
+    spread: Floats  # (channels, kept channels): every channel as a mix of the kept ones
+    covariance: Floats
+    audible: int  # frames
+    notices: tuple[str, ...]
+
+    def widened(self, unmixing: Array, mixing: Array) -> tuple[Array, Array]:
+        """Matrices between the kept channels and the sources, for all the channels."""
+        return unmixing @ np.eye(len(self.spread))[self.kept], self.spread @ mixing
+
+
+def require_sound(frames: int, least: float, method: str, rate: int) -> None:
+    if frames < least:
+        raise WorkbenchError(
+            f"{frames / rate:.2g} s of sound is too little to estimate from: {method} needs "
+            f"{least / rate:.2g} s. Give it a longer clip or selection."
+        )
+
+
+def sample_channels(
+    signal: Signal,
+    method: str,
+    *,
+    least: float,
+    stretch: int,
+    most: int,
+    limit: int = MAX_UNMIXED_CHANNELS,
+) -> Steps[ChannelSample]:
+    """At most `most` stretches of `stretch` frames, with `least` frames of sound and at most
+    `limit` channels to keep."""
+    if signal.channels == 1:
+        raise WorkbenchError(
+            f"This audio is mono, and {method} needs two or more channels that hear the sources "
+            f"differently. {_ONE_CHANNEL} To join mono files use File > Open as channels, or "
+            "--as-channels on the command line."
+        )
+    stretches = spans(0, signal.frames, stretch)
+    if len(stretches) > most:
+        steps = choose_stretches(signal, Stft(2, 1), stretches, most, ())
+        stretches = yield from portion(steps, 0, 0.7)
+    x = np.empty((sum(stop - start for start, stop in stretches), signal.channels), np.float32)
+    filled = 0
+    for start, stop in stretches:
+        x[filled : filled + stop - start] = signal.read(start, stop)
+        filled += stop - start
+        yield 0.7 + 0.3 * filled / len(x)
+    if not x.any():
+        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+    if (offset := offset_of(x)).any():
+        x -= offset
+    peak = float(max(x.max(), -x.min())) or 1.0
+    x /= np.float32(peak)
+    blocks = x[: len(x) // _BLOCK * _BLOCK].reshape(-1, _BLOCK * signal.channels)
+    audible = len(x) - _BLOCK * int((np.einsum("ij,ij->i", blocks, blocks) < 1e-9).sum())
+    require_sound(audible, least, method, signal.rate)
+    with serial_blas():
+        covariance = covariance_of(x)
+    kept, faults = _distinct(covariance)
+    if len(kept) < 2:
+        raise WorkbenchError(
+            f"{_sentence(faults)}, so this audio is in effect mono, and {method} needs two or "
+            f"more channels that hear the sources differently. {_ONE_CHANNEL}"
+        )
+    if len(kept) > limit:
+        takes = "two" if limit == 2 else f"at most {limit}"
+        other = ", or use Unmix panned sources (ica)" * (len(kept) <= MAX_UNMIXED_CHANNELS)
+        raise WorkbenchError(
+            f"This audio has {signal.channels} channels, and {method} takes {takes}. "
+            f"Pick them {_CHOOSE}{other}."
+        )
+    own = covariance[np.ix_(kept, kept)]
+    spread = np.linalg.solve(own, covariance[kept]).T
+    spread[kept] = np.eye(len(kept))
+    notices = (f"{_sentence(faults)}, so there are {len(kept)} sources.",) if faults else ()
+    return ChannelSample(
+        x[:, kept] if faults else x,
+        stretches,
+        offset,
+        peak,
+        np.array(kept),
+        spread,
+        own,
+        audible,
+        notices,
+    )
+
+
+def _distinct(covariance: Floats) -> tuple[list[int], list[str]]:
+    """The channels that are neither silent nor a mix of earlier ones, and what ails the rest."""
+    powers, left = covariance.diagonal(), covariance.copy()
+    kept, silent, copies = [], [], []
+    for channel, power in enumerate(powers):
+        if power <= _SILENT * powers.max() + 1e-14:
+            silent.append(channel)
+        elif left[channel, channel] < _COPY * power:
+            copies.append(channel)
+        else:
+            kept.append(channel)
+            left -= np.outer(left[channel], left[channel]) / left[channel, channel]
+    copy = f"identical to channel {kept[0] + 1} but for level" if len(kept) == 1 else ""
+    faults = ((silent, "silent"), (copies, copy or "only a mix of the others"))
+    return kept, [f"{_listed(channels)} {fault}" for channels, fault in faults if channels]
+
+
+def _listed(channels: list[int]) -> str:
+    *others, last = (str(channel + 1) for channel in channels)
+    return f"channels {', '.join(others)} and {last} are" if others else f"channel {last} is"
+
+
+def _sentence(faults: list[str]) -> str:
+    return ", and ".join(faults).capitalize()
