@@ -14,8 +14,8 @@ from tools.speech_model.voices import synthetic_voice
 from workbench.core.steps import finish
 from workbench.core.synthesis import pieces
 from workbench.document.fitting import Request, fit
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import Recording
+from workbench.document.mixture import mix
+from workbench.document.recording import Part, Recording
 from workbench.document.session.file import save_session
 from workbench.document.source import new_source
 from workbench.document.state import SessionState

@@ -60,7 +60,7 @@ def separate(
     for _, (start, stop), part in rendered(run, weights, (0, recording.frames)):
         stems[:, start:stop] = part
     shaped = stems if np.ndim(samples) == 2 else stems[..., 0]
-    return dict(zip(stem_names(run, run.tracks), shaped, strict=True))
+    return dict(zip(stem_names(run.tracks), shaped, strict=True))
 
 
 def _recording(name: str, samples: ArrayLike, rate: int) -> Recording:

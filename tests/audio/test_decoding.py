@@ -9,7 +9,7 @@ from tests.corpus import CORPUS, needs_corpus
 from tests.scenes import RATE, tones, write
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 
 
 def opened(path):

@@ -14,8 +14,8 @@ from workbench.audio.layouts import stereo_matrix
 from workbench.audio.transport import Transport
 from workbench.core.steps import finish
 from workbench.document.io.export import Export
+from workbench.document.io.opening import open_recording
 from workbench.document.playback import INPUT, input_programme
-from workbench.document.recording import open_recording
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 

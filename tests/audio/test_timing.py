@@ -9,7 +9,7 @@ import soundfile
 from tests.media import RATE, Sound, beep_times, beeps, write_media
 from workbench.audio.chunks import riff_chunk
 from workbench.core.steps import finish
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 
 SAMPLES = beeps(6, 1, 5)
 # With the delay that the codec adds where the container cannot state it.

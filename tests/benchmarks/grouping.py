@@ -23,7 +23,8 @@ from workbench.core.scoring.bss_eval import score_signals
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
 from workbench.document.edits import move
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.scores import score_run
 from workbench.methods import method_named
 from workbench.methods.factorization.grouping import automatic_owners, cues_for

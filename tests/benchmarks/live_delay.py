@@ -49,7 +49,7 @@ def _go_live(window, buffer):
         _wait(0.2)
     live.listen.buttons["input"].click()  # all the work is still done, and the output is known
     live.panel.buffer.setCurrentText(buffer)
-    live.panel.playback.click()
+    live.panel.monitor.click()
     _wait(6)
     return live
 

@@ -25,7 +25,7 @@ from tests.benchmarks.report import report
 from tests.scenes import recording_of, run_on
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 from workbench.methods.hints import Example
 
 RATE = 44100

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from workbench.core.display.pooling import Envelope, pool
+from workbench.core.formatting import clock_text
 from workbench.core.pitch import note_name
-from workbench.display.view import View, clock_text
+from workbench.display.view import View
 
 
 @pytest.mark.parametrize("seed", range(10))

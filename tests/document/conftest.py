@@ -2,7 +2,7 @@ import pytest
 
 from tests.scenes import run_on, tones, write
 from workbench.core.steps import finish
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 
 
 @pytest.fixture

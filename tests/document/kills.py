@@ -16,7 +16,7 @@ import soundfile
 from tests.scenes import decibels, run_on, stems_of, tones, write
 from workbench.core.steps import finish
 from workbench.document.io.export import Export
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState

@@ -6,7 +6,7 @@ import pytest
 from tests.scenes import decibels, recording_of, run_on, si_sdr, tones
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
-from workbench.document.components import can_edit_components, merge, split
+from workbench.document.components import merge, split
 from workbench.document.fitting import refit
 
 METHODS = {"nmf": {}, "nmd": {"length": 50}, "group-nmf": {}}
@@ -20,7 +20,7 @@ def heard(run):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_split_parts_two_sounds_that_shared_a_component(method):
     run = run_on(recording_of(TONES[:2].sum(axis=0)), method, components=1, **METHODS[method])
-    assert can_edit_components(run)
+    assert run.method.editable
     run = finish(split(replace(run, placed=frozenset([0])), 0))
     assert (run.owners, run.numbers, run.placed) == ((0, 0), (1, 2), {0, 1})
     assert min(si_sdr(*pair) for pair in zip(TONES, heard(run), strict=False)) > 20
@@ -55,4 +55,4 @@ def test_refusals():
         finish(merge(run, [1, 1]))
     with pytest.raises(WorkbenchError, match="index 2"):
         finish(split(run, 2))
-    assert not can_edit_components(run_on(run.input, "spectral-pca", components=2))
+    assert not run_on(run.input, "spectral-pca", components=2).method.editable

@@ -17,7 +17,7 @@ from workbench.core.signal import AudioFormat
 from workbench.core.steps import finish
 from workbench.document import edits
 from workbench.document.io.export import Export
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 

@@ -11,7 +11,7 @@ from workbench.core import WorkbenchError
 from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.document.io.export import Export
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")

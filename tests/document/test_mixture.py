@@ -4,7 +4,8 @@ import pytest
 from tests.scenes import RATE, decibels, recording_of, tones
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 
 
 def references_of(mixture):

@@ -17,8 +17,9 @@ from workbench.document.channels import (
     open_as_channels,
     pick_channels,
 )
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.scores import score_run
 from workbench.document.session.file import open_session, read_manifest, save_session
 from workbench.document.state import SessionState

@@ -7,7 +7,8 @@ from tests.scenes import RATE, recording_of, run_on, stems_of, tones
 from workbench.core import WorkbenchError, score
 from workbench.core.steps import finish
 from workbench.document import edits, scores
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.run import Stem
 from workbench.document.scores import best_grouping, score_run
 

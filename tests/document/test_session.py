@@ -12,7 +12,8 @@ from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document import edits
 from workbench.document.io.export import Export
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.run import Stem
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session, with_located

@@ -24,7 +24,8 @@ from tests.listening.material import items_in, panel
 from tests.scenes import recording_of, tones
 from workbench.audio.player import Player
 from workbench.core.steps import finish
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.gui.app.shortcuts_dialog import ShortcutsDialog
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.separate.mixture_dialog import MixtureDialog

@@ -20,7 +20,8 @@ from tests.listening.material import QUALITY, items_in, panel, sound
 from tests.scenes import RATE, recording_of, tones, write
 from workbench.audio.player import Player
 from workbench.core.steps import finish
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.gui.compare.build_dialog import BuildDialog
 from workbench.gui.compare.charts import BoxPlot
 from workbench.gui.compare.sweep_dialog import SweepDialog

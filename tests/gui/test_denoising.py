@@ -193,7 +193,7 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     feed.say(np.r_[sample, sample[:2048]])
     ui.until(lambda: live.live.is_taught or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
-    ui.click(live.panel.playback)
+    ui.click(live.panel.monitor)
     ears = live.live.speakers
     feed.say(voice + birds)
     assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)

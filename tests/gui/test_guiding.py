@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QInputDialog, QSlider
 
 from tests.scenes import PITCHES, RATE, decibels, recording_of, si_sdr, stems_of, tones, write
 from workbench.core.steps import finish
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.methods.hints import Box, Example, Mark, Sound, Stroke
 
 LOW, MIDDLE, HIGH = tones()

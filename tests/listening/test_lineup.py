@@ -12,7 +12,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit
-from workbench.document.mixture import Part, mix
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.run import Stem
 from workbench.listening import sweep
 from workbench.listening.entries import Entry, joined, rivals, source_entry

@@ -189,8 +189,8 @@ def test_refusals():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("example", [False, True])
 def test_long_audio_follows_hints_throughout(method, example, monkeypatch):
-    monkeypatch.setattr(sample, "_CELLS_IN_A_STRETCH", 25_000)
-    monkeypatch.setattr(sample, "_MOST_CELLS", 200_000)
+    monkeypatch.setattr(training_spectrogram, "_CELLS_IN_A_STRETCH", 25_000)
+    monkeypatch.setattr(training_spectrogram, "_MOST_CELLS", 200_000)
     parts = np.array(alone(1, tones(12)))
     parts[0, 9 * RATE : 10 * RATE] = 0
     first = Example(0, "take", ArraySignal(TONES[1], RATE)) if example else box(0, 1)

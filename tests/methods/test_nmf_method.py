@@ -71,8 +71,8 @@ def test_digital_silence_stays_silent():
 
 
 def test_long_audio_learns_on_a_sample_that_finds_the_sound(monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_CELLS", 150_000)
-    monkeypatch.setattr(sample, "_CELLS_IN_A_STRETCH", 25_000)
+    monkeypatch.setattr(training_spectrogram, "_MOST_CELLS", 150_000)
+    monkeypatch.setattr(training_spectrogram, "_CELLS_IN_A_STRETCH", 25_000)
     parts = np.zeros((3, 40 * RATE, 2), np.float32)
     parts[:, 17 * RATE : 25 * RATE] = tones(8)
     stems = stems_of(run_on(recording_of(parts.sum(axis=0)), components=3, sources=3))

@@ -56,8 +56,8 @@ def test_stems_sum_to_the_input(method, samples, components):
 
 @METHODS
 def test_a_selection_extends_to_long_audio_and_reopens(method, tmp_path, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_CELLS", 50_000)
-    monkeypatch.setattr(sample, "_CELLS_IN_A_STRETCH", 25_000)
+    monkeypatch.setattr(training_spectrogram, "_MOST_CELLS", 50_000)
+    monkeypatch.setattr(training_spectrogram, "_CELLS_IN_A_STRETCH", 25_000)
     recording = recording_of(tones().sum(axis=0))
     part = run_on(recording, method, span=(0, RATE), components=3)
     run = finish(refit(part, extend=True))

@@ -167,8 +167,8 @@ def test_pictures_come_while_it_runs(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_long_audio_is_learned_from_a_sample(method, monkeypatch):
-    monkeypatch.setattr(panned, "_MOST_VALUES", 1)
-    monkeypatch.setattr(room, "_MOST_CELLS", 1)
+    monkeypatch.setattr(fit_ica, "_MOST_VALUES", 1)
+    monkeypatch.setattr(fit_ilrma, "_MOST_CELLS", 1)
     images = np.concatenate([np.zeros((2, 200_000, 2), "f4"), *[scene_for(method)] * 4], axis=1)
     result = run(images.sum(axis=0), method)
     assert decibels(stems_of(result) - images, images) < (-13 if method == "ilrma" else -40)

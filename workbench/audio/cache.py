@@ -34,8 +34,8 @@ def require_room(size: int, what: str) -> None:
     needs, free = f"{what} needs {size / 1e6:,.0f} MB", shutil.disk_usage(scratch_folder()).free
     if size > free:
         raise WorkbenchError(
-            f"{needs} in {scratch_folder()}, but the disk has {free / 1e6:,.0f} MB free. Make room, "
-            "or set WORKBENCH_HOME to a folder on another disk."
+            f"{needs} in {scratch_folder()}, but the disk has {free / 1e6:,.0f} MB free. "
+            "Make room, or set WORKBENCH_HOME to a folder on another disk."
         )
     if used + size > float(setting) * 1e9:
         raise WorkbenchError(

@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
     return 0
 
 
-def current_run(session: Path) -> tuple["Work", "Run"]:
+def current_run(session: Path) -> tuple["SessionState", "Run"]:
     from workbench.document.session.file import open_session
 
     opened = with_progress("Opening", open_session(session))

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from workbench.methods.method import Method, Takes
+from workbench.methods.method import Family, Method, Takes
 
 
 def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> None:
@@ -14,12 +14,17 @@ def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> N
     def add(flag: str, help: str, **details: Any) -> None:
         group.add_argument(flag, action="append", help=f"{help} (repeatable)", **details)
 
-    whose = f"the {method.sources[0].lower()}" if method.sources else "one source, named after it"
+    whose = (
+        f"the {method.sources[0].lower()}" if method.family.cleans else "one source, named after it"
+    )
     if method.takes & {Takes.MARKS, Takes.PAINT, Takes.NOISE}:
-        meaning = "NAME sounds alone there, 'not NAME' is silent, a frequency line makes a box"
-        if method.sources:
-            repair = Takes.NOISE not in method.takes
-            meaning = "the spans to repair" if repair else "'noise' marks where it sounds alone"
+        meaning = {
+            Family.REPAIR: "the spans to repair",
+            Family.DENOISING: "'noise' marks where it sounds alone",
+        }.get(
+            method.family,
+            "NAME sounds alone there, 'not NAME' is silent, a frequency line makes a box",
+        )
         add("--hints", f"Audacity labels: {meaning}", type=Path, metavar="LABELS.txt")
     if Takes.EXAMPLES in method.takes:
         add("--example", f"a solo take of {whose}", type=Path, metavar="FILE")

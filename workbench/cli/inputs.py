@@ -1,7 +1,6 @@
 """The labels, examples, sounds and noise of `workbench run`, read once for all its files."""
 
 import argparse
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import astuple, replace
@@ -13,8 +12,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.document.batch.recipe import Recipe, RecipeSteps
 from workbench.document.fitting import Request, fit, span_in_frames
 from workbench.document.io.labels import NOISE, Hinted, hints_from, read_labels
+from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import load_sound
-from workbench.document.recording import Recording, open_recording
+from workbench.document.recording import Recording
 from workbench.document.source_assigner import SourceAssigner
 from workbench.methods.hints import Hint, Mark
 from workbench.methods.method import Method, Takes
@@ -43,8 +43,7 @@ class Inputs:
             sound = load_sound(name, 0)
             owner = cast.named(NOISE) if Takes.NOISE in method.takes else cast.soloist(sound.name)
             cast.takes.append(replace(sound, source=owner))
-            digest = hashlib.sha256(sound.atoms.tobytes()).hexdigest()
-            self._fingerprint.append([owner, sound.name, sound.bin_hz, digest])
+            self._fingerprint.append([owner, sound.name, sound.bin_hz, sound.digest()])
         for path in options.example:
             self._add_example(path, cast.soloist(path.stem))
         for path in options.noise:

@@ -100,7 +100,7 @@ def _set_up(
         for key, each in experiments.items():
             experiments[key] = replace(each, **{name: value}) if name in each.values() else each
     if options.recording:
-        from workbench.document.recording import open_recording
+        from workbench.document.io.opening import open_recording
         from workbench.lessons.audio_atoms import check_recording
 
         if not any("recording" in each.material() for each in experiments.values()):

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals, variant
     from workbench.core.silence import is_silent
-    from workbench.document.recording import open_recording
+    from workbench.document.io.opening import open_recording
 
     count, paths = len(options.reference), [*options.reference, *options.estimate]
     if len(options.estimate) != count:

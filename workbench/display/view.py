@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.formatting import clock_text, frequency_text
 
 _LOWEST_ON_LOG_AXIS = 30.0
 _FEWEST_SAMPLES = 32
@@ -100,15 +101,3 @@ class View:
 def _round_step(least: float) -> float:
     decade = 10.0 ** math.floor(math.log10(least))
     return next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
-
-
-def clock_text(seconds: float, decimals: int = 3) -> str:
-    """1:02.500, or 1:00:02.500 past the hour."""
-    minutes, rest = divmod(round(seconds, decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    tail = f"{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
-    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
-
-
-def frequency_text(hz: float) -> str:
-    return f"{hz / 1000:.5g} kHz" if hz >= 1000 else f"{hz:.4g} Hz"

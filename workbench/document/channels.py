@@ -1,7 +1,6 @@
 """A recording whose channels come from others: mono files side by side, or a few of many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os.path import commonprefix
 from pathlib import Path
 
@@ -15,15 +14,10 @@ from workbench.core.limits import MAX_CHANNELS
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.recording import Recording, open_recordings
+from workbench.document.io.opening import open_recordings
+from workbench.document.recording import Channel, Recording
 
 _BLOCK = 1 << 17
-
-
-@dataclass(frozen=True)
-class Channel:
-    recording: Recording
-    index: int  # from 0
 
 
 class _Picked(Signal):

@@ -7,15 +7,10 @@ from typing import TYPE_CHECKING
 from workbench.core.errors import WorkbenchError
 from workbench.document.fitting import Fitting
 from workbench.document.run import Run
-from workbench.methods.factorization.family import NonNegativeParameters
 from workbench.methods.result import Result
 
 if TYPE_CHECKING:
     from workbench.methods.factorization.result import FactorResult
-
-
-def can_edit_components(run: Run) -> bool:
-    return isinstance(run.parameters, NonNegativeParameters)
 
 
 def split(run: Run, component: int) -> Fitting:
@@ -42,7 +37,7 @@ def merge(run: Run, components: Collection[int]) -> Fitting:
 def _editable(run: Run, components: Collection[int]) -> "FactorResult":
     from workbench.methods.factorization.result import FactorResult
 
-    if not (can_edit_components(run) and isinstance(run.result, FactorResult)):
+    if not (run.method.editable and isinstance(run.result, FactorResult)):
         raise WorkbenchError(f"The components of {run.method.algorithm} cannot be split or merged.")
     if strangers := set(components) - set(range(len(run.owners))):
         raise WorkbenchError(f"The run has no component with the index {min(strangers)}.")

@@ -40,6 +40,7 @@ def change_source(run: Run, source_id: int, **changes: Any) -> Run:
     old = run.source(source_id)
     if "name" in changes:
         changes["name"] = " ".join(changes["name"].split())[:_LONGEST_NAME] or old.name
+        changes["stem_name"] = old.stem_name if changes["name"] == old.name else ""
     new = replace(old, **changes)
     if new == old:
         return run

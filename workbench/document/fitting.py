@@ -12,7 +12,7 @@ from workbench.core.signal import Excerpt, Signal
 from workbench.document.recording import Recording, new_id
 from workbench.document.run import Run, Stem
 from workbench.document.source import Source, new_source
-from workbench.methods.hints import Example, Hint, shifted
+from workbench.methods.hints import Hint
 from workbench.methods.method import REST, Job, Method, Outcome, Previous, Progress
 from workbench.methods.parameters import Parameters
 
@@ -48,8 +48,9 @@ def span_in_frames(signal: Signal, start: float, stop: float) -> tuple[int, int]
 
 def default_sources(method: Method[Any]) -> tuple[Source, ...]:
     sources: list[Source] = []
-    for name in method.sources:
-        sources.append(replace(new_source(sources, name), muted=name in method.muted))
+    for index, name in enumerate(method.sources):
+        source = new_source(sources, name, automatic=True)
+        sources.append(replace(source, muted=method.family.cleans and index == 1))
     return tuple(sources)
 
 
@@ -109,12 +110,12 @@ def _solve(
     request: Request, span: tuple[int, int], previous: Previous | None
 ) -> Generator[Progress, None, tuple[Outcome, float]]:
     """The outcome and the seconds of work, which leave out pauses."""
-    examples = (hint.signal for hint in request.hints if isinstance(hint, Example))
+    examples = (signal for hint in request.hints for signal in hint.signals)
     for each in (request.input, *examples):
         if isinstance(each, Recording | Stem):
             (each.run.recording if isinstance(each, Stem) else each).require_audio()
     names: Mapping[int, str] = {source.id: source.name for source in request.sources}
-    hints = tuple(shifted(hint, -span[0] / request.input.rate) for hint in request.hints)
+    hints = tuple(hint.shifted(-span[0] / request.input.rate) for hint in request.hints)
     signal = separated_part(request.input, span)
     request.parameters.require_memory_for(signal.seconds)
     steps = request.method.solve(Job(signal, request.parameters, names, hints, previous, allocate))
@@ -132,7 +133,9 @@ def _solve(
 def _with_new_sources(known: Sequence[Source], outcome: Outcome) -> tuple[Source, ...]:
     sources = list(known)
     for source_id in sorted(set(outcome.owners) - {REST, *(source.id for source in known)}):
-        sources.append(new_source(sources, outcome.names.get(source_id, ""), source_id))
+        sources.append(
+            new_source(sources, outcome.names.get(source_id, ""), source_id, automatic=True)
+        )
     return tuple(sources)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,37 +14,10 @@ from workbench.core.limits import MAX_HOURS
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.recording import Recording
+from workbench.document.recording import Part, Recording
 
 _BLOCK = 1 << 18
 _LONGEST_RESPONSE = 20  # seconds
-
-
-@dataclass(frozen=True)
-class Part:
-    """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds.
-
-    With a `pan` or a `response` it is a point in space, so its channels are averaged first.
-    """
-
-    recording: Recording
-    gain_db: float = 0.0
-    offset: float = 0.0
-    start: float = 0.0
-    stop: float | None = None
-    pan: float | None = None  # from -1 (left) to 1 (right), at constant power
-    response: Recording | None = None  # an impulse response, with a channel for each microphone
-
-    @property
-    def seconds(self) -> float:
-        return (
-            min(math.inf if self.stop is None else self.stop, self.recording.seconds) - self.start
-        )
-
-    @property
-    def channels(self) -> int:
-        """How many it has in the mixture."""
-        return 2 if self.pan is not None else (self.response or self.recording).channels
 
 
 class _Placed(Signal):

@@ -1,24 +1,18 @@
 """Audio that the user has opened."""
 
-import hashlib
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from workbench.audio.cache import CachedSignal
 from workbench.audio.metadata import Metadata
 from workbench.audio.tracks import Track, default_tracks
 from workbench.core.arrays import Floats
-from workbench.core.errors import WorkbenchError, explained
+from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
-from workbench.core.steps import Steps, portion
-
-if TYPE_CHECKING:
-    from workbench.audio.decoding.decoder import Decoder
-    from workbench.document.channels import Channel
-    from workbench.document.mixture import Part
 
 # Recordings and runs draw on one series, so an id names any entry of the history.
 new_id = itertools.count(1).__next__
@@ -103,86 +97,39 @@ class Recording(CachedSignal):
                 )
 
 
-def open_recording(
-    path: Path,
-    started: Callable[[Recording], None] | None = None,
-    tracks: Sequence[int] = (),
-    legacy: bool = False,
-) -> Steps[Recording]:
-    """Decode a file. `started` gets the recording as soon as it can be drawn.
+@dataclass(frozen=True)
+class Part:
+    """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds.
 
-    It is called again, with another, if the file turns out to have gaps or to change its format.
+    With a `pan` or a `response` it is a point in space, so its channels are averaged first.
     """
-    from workbench.audio.decoding.decoder import Decoder  # loading FFmpeg would delay the window
 
-    stamp, decoder = file_stamp(path), Decoder(path, tracks, legacy)
-    recording = yield from portion(_decode(path.name, decoder, started), 0, 0.85)
-    if decoder.revise():
-        recording = yield from portion(_decode(path.name, decoder, started), 0, 0.85)
-    recording.notices = (*decoder.notices(), *recording.notices)
-    digest = yield from portion(file_digest(path), 0.85, 1)
-    recording.file = SourceFile(
-        path.resolve(), digest, stamp, decoder.tracks, decoder.all_tracks, legacy
-    )
-    if tracks and len(decoder.all_tracks) > 1:
-        recording.name = f"{path.stem} (track {tracks[0]}){path.suffix}"
-    elif notice := tracks_notice(recording):
-        recording.notices = (notice, *recording.notices)
-    return recording
+    recording: Recording
+    gain_db: float = 0.0
+    offset: float = 0.0
+    start: float = 0.0
+    stop: float | None = None
+    pan: float | None = None  # from -1 (left) to 1 (right), at constant power
+    response: Recording | None = None  # an impulse response, with a channel for each microphone
 
+    @property
+    def seconds(self) -> float:
+        return (
+            min(math.inf if self.stop is None else self.stop, self.recording.seconds) - self.start
+        )
 
-def _decode(
-    name: str, decoder: "Decoder", started: Callable[[Recording], None] | None
-) -> Steps[Recording]:
-    recording = Recording(name, decoder.rate, decoder.channels, decoder.expected_frames)
-    recording.layout, recording.metadata = decoder.layout, decoder.metadata
-    if started:
-        started(recording)
-    audible = False
-    for block in decoder.blocks():
-        recording.append(block)
-        audible = audible or bool(block.any())
-        yield decoder.frames / recording.frames
-    if decoder.frames == 0:
-        raise WorkbenchError(f"{name} holds no samples.")
-    recording.complete()
-    recording.frames = decoder.frames
-    recording.notices = () if audible else (f"{name} is silent: every sample is zero.",)
-    return recording
+    @property
+    def channels(self) -> int:
+        """How many it has in the mixture."""
+        return 2 if self.pan is not None else (self.response or self.recording).channels
 
 
-def open_recordings(
-    paths: Sequence[Path],
-    started: Callable[[Recording], None] | None = None,
-    tracks: Sequence[int] = (),
-) -> Steps[list[Recording]]:
-    recordings = []
-    for index, path in enumerate(paths):
-        low, high = index / len(paths), (index + 1) / len(paths)
-        recordings.append((yield from portion(open_recording(path, started, tracks), low, high)))
-    return recordings
+@dataclass(frozen=True)
+class Channel:
+    """One channel of a recording, as a channel of another."""
 
-
-def tracks_notice(recording: Recording) -> str:
-    """Which sound tracks of its file were read, and which were not. Empty if it has only one."""
-    file = recording.file
-    if file is None or len(file.all_tracks) < 2:
-        return ""
-    read = [track for track in file.all_tracks if track.number in file.tracks]
-    others = ", ".join(str(track) for track in file.all_tracks if track not in read)
-    opened = "The mono ones opened as its channels" if read[1:] else f"Track {read[0]} opened"
-    unread = f"; the others are {others}" if others else ""
-    return f"{file.path.name} has {len(file.all_tracks)} sound tracks. {opened}{unread}."
-
-
-def file_digest(path: Path) -> Steps[str]:
-    digest = hashlib.sha256()
-    with explained(f"Cannot read {path}"), path.open("rb") as file:
-        size = path.stat().st_size
-        while chunk := file.read(1 << 23):
-            digest.update(chunk)
-            yield file.tell() / max(size, file.tell())
-    return digest.hexdigest()
+    recording: Recording
+    index: int  # from 0
 
 
 def file_stamp(path: Path) -> Stamp | None:

@@ -8,11 +8,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.document.io.files import refuse_recordings
 from workbench.document.io.label_file import Label, write_labels
 from workbench.document.run import Run, Stem
-from workbench.methods.hints import Box, ClipLevel, Hint, Mark
-from workbench.methods.repair.family import REMOVED, RESTORED
+from workbench.methods.hints import Box, ClipLevel, Mark, hints_of
+from workbench.methods.repair.family import REMOVED, RESTORED, marks_to_repair
 from workbench.methods.repair.pictures import Repairs, State
-
-_NOUNS = {"declip": "clipping", "declick": "click", "fill-gaps": "gap", "extend-band": "band"}
 
 
 def repairs_of(run: Run | None) -> Repairs | None:
@@ -45,15 +43,13 @@ def toggled(run: Run, index: int) -> Run:
     if state == State.FOUND:
         return with_hint(run, Mark(RESTORED, start, stop))
 
-    def causes_it(hint: Hint) -> bool:
-        if not (isinstance(hint, Mark | Box) and hint.start < stop and start < hint.stop):
-            return False
-        if isinstance(hint, Box):
-            return is_box(run, index) and hint.low == repairs.bands[index, 0]
-        repairing = (hint.source == REMOVED) != hint.silent
-        return not is_box(run, index) and repairing == (state == State.ADDED)
-
-    return replace(run, hints=tuple(hint for hint in run.hints if not causes_it(hint)))
+    causes: list[Mark] | list[Box]
+    if is_box(run, index):
+        causes = [box for box in hints_of(run.hints, Box) if box.low == repairs.bands[index, 0]]
+    else:
+        causes = marks_to_repair(run.hints, state == State.ADDED)
+    gone = [hint for hint in causes if hint.start < stop and start < hint.stop]
+    return replace(run, hints=tuple(hint for hint in run.hints if hint not in gone))
 
 
 def with_hint(run: Run, hint: Mark | Box) -> Run:
@@ -67,11 +63,8 @@ def with_hint(run: Run, hint: Mark | Box) -> Run:
 
 def with_level(run: Run, channel: int, side: int, value: float | None) -> Run:
     """Set the lower (0) or upper (1) clip level of a channel. None has it found again."""
-
-    def is_replaced(hint: Hint) -> bool:
-        return isinstance(hint, ClipLevel) and (hint.channel, hint.value > 0) == (channel, side)
-
-    hints = [hint for hint in run.hints if not is_replaced(hint)]
+    old = [h for h in hints_of(run.hints, ClipLevel) if (h.channel, h.value > 0) == (channel, side)]
+    hints = [hint for hint in run.hints if hint not in old]
     return replace(run, hints=(*hints, *([ClipLevel(REMOVED, channel, value)] if value else ())))
 
 
@@ -84,7 +77,7 @@ def write_repairs(path: Path, run: Run) -> int:
         if state != State.REJECTED:
             low, high = repairs.bands[index].tolist()
             band = (low, high) if is_box(run, index) else None
-            text = f"{'box' if band else _NOUNS[run.method.name]} {len(labels) + 1}"
+            text = f"{'box' if band else run.method.damage} {len(labels) + 1}"
             labels.append(Label(*span_of(run, index), text, band))
     write_labels(path, labels)
     return len(labels)

@@ -11,7 +11,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.document.recording import Recording
 from workbench.document.source import REST_SOURCE, Source
-from workbench.methods.hints import Hint, Mark, Paint, shifted
+from workbench.methods.hints import Hint, Mark, Paint, hints_of
 from workbench.methods.method import REST, Method
 from workbench.methods.parameters import Parameters
 from workbench.methods.result import Result, Shaping
@@ -104,9 +104,9 @@ class Run:
 
     @cached_property
     def shaping(self) -> Shaping:
-        moved = [shifted(hint, -self.start_seconds) for hint in self.hints]
-        paint = tuple(hint for hint in moved if isinstance(hint, Paint))
-        marks = tuple(hint for hint in moved if isinstance(hint, Mark))
+        moved = [hint.shifted(-self.start_seconds) for hint in self.hints]
+        paint = tuple(hints_of(moved, Paint))
+        marks = tuple(hints_of(moved, Mark))
         return Shaping(self.owners, paint, self.sharpness, self.smoothing, marks, self.parameters)
 
     @cached_property

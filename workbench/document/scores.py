@@ -1,6 +1,5 @@
 """Scores and the best possible grouping, for runs on a mixture whose parts are known."""
 
-import re
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -104,7 +103,7 @@ def _named(run: Run, groups: list[int], names: list[str]) -> Run:
         added = (source for source in grouped.sources if source not in run.sources)
         grouped = replace(grouped, sources=(*run.sources, *added))
     for owner, group in dict(zip(grouped.owners, groups, strict=True)).items():
-        if re.fullmatch(r"Source \d+|Other( \d+)?", grouped.source(owner).name):
+        if grouped.source(owner).stem_name and not 0 <= owner < len(run.method.sources):
             grouped = change_source(grouped, owner, name=names[group])
     return grouped
 

@@ -22,6 +22,7 @@ class Source:
     gain_db: float = 0.0
     muted: bool = False
     solo: bool = False
+    stem_name: str = ""  # for its file, such as "source-1", until the user gives it a name
 
     @property
     def gain(self) -> float:
@@ -29,15 +30,21 @@ class Source:
         return 0.0 if self.gain_db <= QUIETEST_DB else 10 ** (self.gain_db / 20)
 
 
-REST_SOURCE = Source(REST, "Rest", "#9aa1ad")
+REST_SOURCE = Source(REST, "Rest", "#9aa1ad", stem_name="rest")
 
 
-def new_source(others: Iterable[Source], name: str = "", source_id: int | None = None) -> Source:
-    """A source whose id, colour and numbered name none of the others has."""
+def new_source(
+    others: Iterable[Source], name: str = "", source_id: int | None = None, automatic: bool = False
+) -> Source:
+    """A source whose id, colour and numbered name none of the others has.
+
+    `automatic` says that a `name` comes from the program, not from the user.
+    """
     others = list(others)
     if source_id is None:
         source_id = max((source.id for source in others), default=-1) + 1
     names, colours = {source.name for source in others}, [source.colour for source in others]
     numbered = (f"Source {number}" for number in count(len(others) + 1))
-    name = name or next(candidate for candidate in numbered if candidate not in names)
-    return Source(source_id, name, min(PALETTE, key=colours.count))
+    automatic, name = automatic or not name, name or next(n for n in numbered if n not in names)
+    stem_name = name.lower().replace(" ", "-") if automatic else ""
+    return Source(source_id, name, min(PALETTE, key=colours.count), stem_name=stem_name)

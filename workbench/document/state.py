@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
-from workbench.methods.hints import Example, Hint
+from workbench.methods.hints import Hint
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,20 @@ class SessionState:
     def hints_for(self, signal: Recording | Stem) -> tuple[Hint, ...]:
         return next((w.hints for w in self.waiting if _place(w.input) == _place(signal)), ())
 
-    def hinting(self, signal: Recording | Stem, hints: tuple[Hint, ...]) -> "Work":
+    def hinting(self, signal: Recording | Stem, hints: tuple[Hint, ...]) -> "SessionState":
         """With these hints, and no others, waiting for a run on the signal."""
         others = tuple(each for each in self.waiting if _place(each.input) != _place(signal))
         return replace(self, waiting=(*others, PendingHints(signal, hints)) if hints else others)
 
-    def adding(self, entry: Recording | Run) -> "Work":
+    def adding(self, entry: Recording | Run) -> "SessionState":
         if isinstance(entry, Run):
             return replace(self, runs=(*self.runs, entry), current=entry.id)
         return replace(self, recordings=(*self.recordings, entry), current=entry.id)
 
-    def replacing(self, run: Run) -> "Work":
+    def replacing(self, run: Run) -> "SessionState":
         return replace(self, runs=tuple(run if old.id == run.id else old for old in self.runs))
 
-    def removing(self, entry_id: int) -> "Work":
+    def removing(self, entry_id: int) -> "SessionState":
         """Without an entry and all that stands under it."""
         gone = {entry_id}
         for run in self.runs:  # parents come before their children
@@ -83,7 +83,7 @@ class SessionState:
     def all_recordings(self) -> Iterator[Recording]:
         """Also those that mixtures and hints hold."""
         holders: tuple[Run | PendingHints, ...] = (*self.runs, *self.waiting)
-        examples = (h.signal for each in holders for h in each.hints if isinstance(h, Example))
+        examples = (signal for each in holders for hint in each.hints for signal in hint.signals)
         for recording in (*self.recordings, *examples):
             if isinstance(recording, Recording):
                 yield recording

@@ -3,8 +3,8 @@
 from collections.abc import Generator
 
 from workbench.document.fitting import Request, fit
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import Recording, new_id
+from workbench.document.mixture import mix
+from workbench.document.recording import Part, Recording, new_id
 from workbench.document.run import Run
 from workbench.document.source import PALETTE, Source
 from workbench.lessons.experiment import Handout

@@ -11,12 +11,13 @@ from workbench.audio.cache import CachedSignal
 from workbench.core.comparing.filters import can_low_pass, low_passed
 from workbench.core.comparing.loudness import loudest_span
 from workbench.core.errors import WorkbenchError
+from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
-from workbench.display.view import frequency_text
 from workbench.document.io.audio_files import passed_over
-from workbench.document.recording import Recording, open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.recording import Recording
 from workbench.listening import archive
 from workbench.listening.archive import Item
 from workbench.listening.entries import Entry, free_name, input_entry

@@ -13,10 +13,10 @@ from workbench.core.arrays import Floats
 from workbench.core.comparing.alignment import Lag, find_lag
 from workbench.core.comparing.loudness import BLOCK_SECONDS, Level, loudest_span, measure
 from workbench.core.errors import WorkbenchError
+from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
-from workbench.display.view import frequency_text
 from workbench.listening.conforming import Difference, Scaled, held
 from workbench.listening.entries import Entry
 

@@ -1,4 +1,4 @@
-"""The separation methods. A new one is a file here and a line in the list."""
+"""The separation methods. A new one is a file in its family's package and a line in the list."""
 
 from typing import Any
 
@@ -11,8 +11,11 @@ from workbench.methods.factorization.nmd import NMD
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.factorization.spectral_ica import SPECTRAL_ICA
 from workbench.methods.factorization.spectral_pca import SPECTRAL_PCA
-from workbench.methods.method import Method
-from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
+from workbench.methods.method import Family, Method
+from workbench.methods.repair.declick import DECLICK
+from workbench.methods.repair.declip import DECLIP
+from workbench.methods.repair.extend_band import EXTEND_BAND
+from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA
@@ -24,6 +27,8 @@ METHODS: tuple[Method[Any], ...] = (
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
 )  # fmt: skip
+# In the order in which they are best applied.
+REPAIRS = tuple(method for method in METHODS if method.family is Family.REPAIR)
 
 
 def method_named(name: str) -> Method[Any]:

@@ -1,25 +1,13 @@
 """Marks and paint, which are shapes in seconds and hertz, laid on a grid of cells."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.repair.runs import spans_of
-from workbench.methods.hints import Box, Mark, Paint, Stroke
-
-_POINT_SPACING = 0.5  # in radii of the brush
-_LOWEST_HZ = 1.0  # where the axis of octaves ends
-
-
-def extent(hint: Mark | Paint) -> tuple[float, float]:
-    """The first and last second that a hint touches."""
-    if isinstance(hint, Stroke):
-        times = [time for time, _ in hint.points] or [-np.inf]
-        return min(times) - hint.seconds, max(times) + hint.seconds
-    return min(hint.start, hint.stop), max(hint.start, hint.stop)
+from workbench.methods.hints import Mark, Paint
 
 
 class Clash(NamedTuple):
@@ -40,7 +28,7 @@ class ActivityMask:
     ) -> None:
         """Silences shrink by `margin` seconds, since windows at their edges reach outside."""
         marks = [mark for mark in marks if mark.source in sources]
-        extents = np.clip(np.reshape([extent(mark) for mark in marks], (-1, 2)), 0, seconds)
+        extents = np.clip(np.reshape([mark.extent for mark in marks], (-1, 2)), 0, seconds)
         edges = np.union1d(extents, [0, seconds])
         said = np.zeros((len(sources), len(edges) - 1), np.int8)  # 1 sounds, -1 is silent
         contradicted = np.zeros(said.shape, bool)
@@ -81,7 +69,7 @@ class PaintMask:
     def __init__(self, paint: Iterable[Paint], sources: Sequence[int]) -> None:
         self._paint = [hint for hint in paint if hint.source is None or hint.source in sources]
         self._labels = {None: 0} | {source: index + 1 for index, source in enumerate(sources)}
-        self._extents = np.reshape([extent(hint) for hint in self._paint], (-1, 2))
+        self._extents = np.reshape([hint.extent for hint in self._paint], (-1, 2))
 
     def labels(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
         """(frequencies, times): each cell's place among the sources from 1, or 0. None if all 0.
@@ -94,48 +82,6 @@ class PaintMask:
         if not len(near):
             return None
         labels = np.zeros((len(times), len(frequencies)), np.int16)
-        octaves = np.log2(np.maximum(frequencies, _LOWEST_HZ))
         for hint in (self._paint[index] for index in near):
-            label = self._labels[hint.source]
-            if isinstance(hint, Box):
-                start, stop = extent(hint)
-                spare = max(step - (stop - start), 0) / 2
-                first, last = np.searchsorted(times, [start - spare, stop + spare])
-                labels[first:last, _band(frequencies, *sorted((hint.low, hint.high)))] = label
-            else:
-                _brush(labels, label, hint, times, step, octaves)
+            hint.draw(labels, self._labels[hint.source], times, step, frequencies)
         return labels.T if labels.any() else None
-
-
-def _band(axis: Floats, low: float, high: float) -> slice:
-    first, last = np.searchsorted(axis, low), np.searchsorted(axis, high, "right")
-    if first == last and 0 < first < len(axis):
-        first -= int(low - axis[first - 1] < axis[first] - high)
-        last = first + 1
-    return slice(first, last)
-
-
-def _brush(
-    labels: Integers, label: int, stroke: Stroke, times: Floats, step: float, octaves: Floats
-) -> None:
-    # In units of the brush's radii it is a circle of radius one.
-    radii = np.array([max(stroke.seconds, step / 2), max(stroke.octaves, 1e-3)])
-    points = np.array(stroke.points, float)
-    points[:, 1] = np.log2(np.maximum(points[:, 1], _LOWEST_HZ))
-    points /= radii
-    # Points much closer than a radius add only time.
-    travelled = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
-    points = points[[*np.unique(travelled // _POINT_SPACING, return_index=True)[1], -1]]
-    x, y = times / radii[0], octaves / radii[1]
-    for (x0, y0), (x1, y1) in pairwise(points.tolist()):
-        if max(x0, x1) + 1 < x[0] or min(x0, x1) - 1 > x[-1]:
-            continue
-        columns = slice(*np.searchsorted(x, [min(x0, x1) - 1, max(x0, x1) + 1]))
-        rows = _band(y, min(y0, y1) - 1, max(y0, y1) + 1)
-        across, up = x[columns, None] - x0, y[rows] - y0
-        if len(up) == 1:
-            up = np.clip(up, min(y1 - y0, 0), max(y1 - y0, 0))  # a thin brush takes the nearest row
-        length = (x1 - x0) ** 2 + (y1 - y0) ** 2 + 1e-12
-        along = np.clip((across * (x1 - x0) + up * (y1 - y0)) / length, 0, 1)
-        touched = (across - along * (x1 - x0)) ** 2 + (up - along * (y1 - y0)) ** 2 <= 1
-        labels[columns, rows][touched] = label

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar
 
 import numpy as np
 
@@ -19,7 +18,7 @@ _QUIET_END = 8  # an end that is this many times fainter than the start still hi
 class MaskedResult(Result):
     """Applies the same mask to every channel, which keeps the stereo image."""
 
-    closes_loops: ClassVar[bool] = False  # see `_close_loop`
+    closes_loops = False  # see `_close_loop`
 
     def __init__(self, signal: Signal, stft: Stft, components: int) -> None:
         self.signal, self.stft, self.components = signal, stft, components

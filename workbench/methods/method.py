@@ -1,8 +1,9 @@
 """The contract between a separation method and the rest of the program."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -19,6 +20,21 @@ P = TypeVar("P", bound=Parameters)
 T = TypeVar("T")
 
 REST = -1  # the owner of components that are in no source
+
+
+class Family(Enum):
+    """What kind of job a method does. The rest of the program asks this, and never guesses."""
+
+    FACTORIZATION = "factorization"  # many components, which are grouped into sources
+    UNMIXING = "unmixing"  # one component for each source that the channels hold
+    STEMS = "stems"  # one component for each of the method's named sources
+    DENOISING = "denoising"
+    REPAIR = "repair"
+
+    @property
+    def cleans(self) -> bool:
+        """Whether it has two components: first what is kept, then what is removed."""
+        return self in (Family.DENOISING, Family.REPAIR)
 
 
 class Takes(Enum):
@@ -86,17 +102,24 @@ Solving = Generator[Progress, None, Outcome]
 
 @dataclass(frozen=True)
 class Method(Generic[P]):
-    """`solve` imports the core when called: listing methods must load neither numba nor scipy."""
+    """All that is declared about a method. Its module must load neither numba nor scipy."""
 
     name: str  # on the command line and in session files
+    family: Family
     job: str  # what it is for, in plain words
     algorithm: str
     summary: str
     parameters: type[P]
-    solve: Callable[[Job[P]], Solving]
+    solver: Callable[[Job[P]], Iterable[Progress]] | str  # or "module:name", loaded on first use
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     takes: frozenset[Takes] = frozenset()
-    muted: tuple[str, ...] = ()  # of the fixed sources, those that start muted
+    damage: str = ""  # what a repair calls each thing that it finds, such as "click"
+    editable: bool = False  # whether its components can be locked, split and merged
+
+    def solve(self, job: Job[P]) -> Solving:
+        """The solver is a generator function, or a class whose `__iter__` is one."""
+        solver: Any = resolve_name(self.solver) if isinstance(self.solver, str) else self.solver
+        return (yield from solver(job))
 
 
 def staged(steps: Steps[T], stage: str, low: float, high: float) -> Generator[Progress, None, T]:

@@ -1,21 +1,20 @@
-"""The kinds of result, one to a file."""
+"""The kinds of result, by their names in session files. Each loads on first use."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from workbench.methods.result import Result
 
-# By their names in session files, and loaded on first use.
 RESULT_KINDS = {
-    "factors": "factors.FactorResult",
-    "matrices": "matrices.MatrixResult",
-    "filters": "filters.FilterResult",
-    "denoised": "denoised.DenoisedResult",
-    "groups": "groups.GroupResult",
-    "signed": "signed.SignedResult",
-    "repair": "repair.RepairResult",
+    "masks": "stored_masks:StoredMasks",
+    "factors": "factorization.result:FactorResult",
+    "groups": "factorization.group_result:GroupResult",
+    "signed": "factorization.signed_result:SignedResult",
+    "denoised": "denoising.result:DenoisedResult",
+    "repair": "repair.result:RepairResult",
+    "matrices": "unmixing.matrix_result:MatrixResult",
+    "filters": "unmixing.filter_result:FilterResult",
 }
 
 
 def result_class(kind: str) -> type[Result]:
-    module, name = RESULT_KINDS[kind].split(".")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    return resolve_name(f"workbench.methods.{RESULT_KINDS[kind]}")

@@ -17,7 +17,8 @@ from workbench.document.batch.recipe import Recipe
 from workbench.document.channels import join_channels, pick_channels
 from workbench.document.io.export import Export
 from workbench.document.io.files import require_space, with_suffix_fitting
-from workbench.document.recording import Recording, file_digest, open_recordings
+from workbench.document.io.opening import file_digest, open_recordings
+from workbench.document.recording import Recording
 from workbench.document.session.file import read_manifest, save_session
 from workbench.document.session.format import SUFFIX
 from workbench.document.state import SessionState

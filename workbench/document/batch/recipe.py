@@ -10,11 +10,10 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import relay
-from workbench.core.threads import spans
 from workbench.document.fitting import Request, fit
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.method import Progress
 from workbench.methods.parameters import Parameters
 
@@ -43,7 +42,7 @@ def recipe_of(run: Run) -> Recipe:
     Groupings made by hand, selections and hints about times belong to one recording, and stay out.
     """
     chain = chain_of(run)
-    takes = [h.signal for each in chain for h in each.hints if isinstance(h, Example)]
+    takes = [signal for each in chain for hint in each.hints for signal in hint.signals]
     recordings = [run.recording, *run.recording.ingredients(), *takes]
     for take in takes:
         if isinstance(take, Recording):
@@ -59,8 +58,8 @@ def recipe_of(run: Run) -> Recipe:
     )
 
 
-def _teachers(run: Run) -> tuple[Example | Sound, ...]:
-    return tuple(hint for hint in run.hints if isinstance(hint, Example | Sound))
+def _teachers(run: Run) -> tuple[Exemplar, ...]:
+    return tuple(hints_of(run.hints, Exemplar))
 
 
 def _replay(chain: Sequence[Run], recording: Recording) -> RecipeSteps:
@@ -91,11 +90,7 @@ def _fingerprint(run: Run) -> list[Any]:
     digest = hashlib.sha256()
     for hint in _teachers(run):
         digest.update(repr([hint.source, [source.name for source in run.sources]]).encode())
-        if isinstance(hint, Sound):
-            digest.update(hint.atoms.tobytes())
-        else:
-            for span in spans(0, hint.signal.frames, 1 << 18):
-                digest.update(hint.signal.read(*span).tobytes())
+        digest.update(hint.digest().encode())
     source = run.input.source_id if isinstance(run.input, Stem) else None
     settings = run.method.name, run.parameters.values(), run.sharpness, run.smoothing
     return [source, *settings, digest.hexdigest()]

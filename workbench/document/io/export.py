@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -72,7 +71,7 @@ class Export:
         self._span = span or (0, run.input.frames)
         tracks = [track for track in run.tracks if only is None or track.id in only]
         self._weights = run.weights([track.id for track in tracks])
-        names = stem_names(run, tracks)
+        names = stem_names(tracks)
         self._optional = [track.id == REST and only is None for track in tracks]
         if remix:
             gains = np.array([[run.gains()[track.id] for track in tracks]], np.float32)
@@ -175,13 +174,5 @@ def rendered(
     return parallel_stream(lambda piece: run.render(weights, *piece), pieces)
 
 
-def stem_names(run: Run, tracks: Iterable[Source]) -> list[str]:
-    return distinct_names(_stem_name(track, run) for track in tracks)
-
-
-def _stem_name(source: Source, run: Run) -> str:
-    """Names that the program gave are written as scripts expect: source-1, target, rest."""
-    given = source.name in ("Rest", "Other", *run.method.sources)
-    if given or re.fullmatch(r"(Source|Other) \d+", source.name):
-        return source.name.lower().replace(" ", "-")
-    return source.name
+def stem_names(tracks: Iterable[Source]) -> list[str]:
+    return distinct_names(track.stem_name or track.name for track in tracks)

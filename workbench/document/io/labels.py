@@ -1,13 +1,9 @@
 """Hints as Audacity labels: NAME sounds alone, `not NAME` is silent, frequencies make a box."""
 
-import math
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_COMPONENTS
@@ -16,8 +12,8 @@ from workbench.document.io.label_file import Label, line_error, write_labels
 from workbench.document.io.label_file import read_labels as read_labels
 from workbench.document.run import Run
 from workbench.document.source import Source, new_source
-from workbench.methods.hints import Box, Hint, Mark, Stroke
-from workbench.methods.method import Method
+from workbench.methods.hints import Box, Hint, Mark, Paint, hints_of
+from workbench.methods.method import Family, Method
 from workbench.methods.pictures import Region, Strip
 
 ERASER = "(erase)"  # the text of a box that takes paint away
@@ -41,8 +37,8 @@ def read_hints(
 ) -> Hinted:
     """The sources, with one more for each new name, and the hints for audio `seconds` long.
 
-    A `method` with fixed sources gets no new ones. If none of them is noise it is a repair, and
-    every label, whatever its text, marks what is to be removed.
+    A `method` with fixed sources gets no new ones. For a repair every
+    label, whatever its text, marks what is to be removed.
     """
     return hints_from(read_labels(path), path, sources, seconds, method)
 
@@ -61,7 +57,7 @@ def hints_from(
             "text, with tabs between them."
         )
     fixed = method.sources if method else ()
-    repair = bool(fixed) and NOISE not in map(name_key, fixed)
+    repair = method is not None and method.family is Family.REPAIR
     known = list(sources)
     hints: list[Hint] = []
     for label in labels:
@@ -79,18 +75,17 @@ def hints_from(
 
 
 def write_hints(path: Path, run: Run) -> None:
-    """Marks and paint, in the order that they were given. Strokes go out as boxes."""
+    """Marks and then paint, each in the order that they were given. Strokes go out as boxes."""
     refuse_recordings([path], [run.recording])
     labels = []
-    for hint in run.hints:
-        name = ERASER if hint.source is None else run.source(hint.source).name
-        if isinstance(hint, Mark):
-            labels.append(Label(hint.start, hint.stop, f"not {name}" if hint.silent else name))
-        elif isinstance(hint, Box | Stroke):
-            for box in _boxes(hint) if isinstance(hint, Stroke) else [hint]:
-                start, stop = max(box.start, 0), min(box.stop, run.input.seconds)
-                if start < stop and box.low < box.high:
-                    labels.append(Label(start, stop, name, (box.low, box.high)))
+    for mark in hints_of(run.hints, Mark):
+        name = run.source(mark.source).name
+        labels.append(Label(mark.start, mark.stop, f"not {name}" if mark.silent else name))
+    for box in (box for paint in hints_of(run.hints, Paint) for box in paint.boxes()):
+        name = ERASER if box.source is None else run.source(box.source).name
+        start, stop = max(box.start, 0), min(box.stop, run.input.seconds)
+        if start < stop and box.low < box.high:
+            labels.append(Label(start, stop, name, (box.low, box.high)))
     write_labels(path, labels)
 
 
@@ -148,24 +143,3 @@ def _owner(label: Label, sources: list[Source], fixed: bool) -> tuple[int | None
             raise ValueError(f"the labels name more than {MAX_COMPONENTS} sources.")
         sources.append(source := new_source(sources, name))
     return source.id, silent
-
-
-def _boxes(stroke: Stroke) -> Iterator[Box]:
-    """Boxes along the path. Each grows for as long as the path stays level or upright."""
-    radii = np.maximum([stroke.seconds, stroke.octaves], 1e-3)
-    points = np.array([(time, math.log2(max(hz, 1))) for time, hz in stroke.points]) / radii
-    path = [points[0]]
-    for here, there in pairwise(points):
-        path.extend(np.linspace(here, there, math.ceil(2 * np.abs(there - here).max()) + 1)[1:])
-    corners = [(path[0], path[0])]
-    for point in path:
-        low, high = np.minimum(corners[-1][0], point), np.maximum(corners[-1][1], point)
-        if (high - low).min() <= 0.5:
-            corners[-1] = low, high
-        else:
-            corners.append((point, point))
-    half = math.sqrt(math.pi) / 2  # of the side of a square as large as the brush
-    for low, high in corners:
-        start, bottom = ((low - half) * radii).tolist()
-        stop, top = ((high + half) * radii).tolist()
-        yield Box(stroke.source, start, stop, 2**bottom, 2**top)

@@ -6,7 +6,8 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps
-from workbench.document.recording import Recording, SourceFile, open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.recording import Recording, SourceFile
 
 
 def reopen_recording(

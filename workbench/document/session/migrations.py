@@ -1,11 +1,18 @@
 """Rewriting the manifest of an older session as the present format would hold it."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from workbench.document.session.format import VERSION
 
 Manifest = dict[str, Any]
+
+# The names that each method gave its sources, up to format 2.
+_FIXED_NAMES = {
+    **dict.fromkeys(("online-plca", "plca"), ("Target", "Noise")),
+    **dict.fromkeys(("declip", "declick", "fill-gaps", "extend-band"), ("Restored", "Removed")),
+}
 
 
 def migrate(manifest: Manifest) -> None:
@@ -29,6 +36,12 @@ def _from_2_to_3(manifest: Manifest) -> None:
         elif "samples" in recording:
             recording["metadata"] = {"time_reference": reference}
     for run in manifest["runs"]:
+        for source in (*run["sources"], run["rest"]):
+            name = source["name"]
+            is_automatic = re.fullmatch(r"Rest|Other|(Source|Other) \d+", name) or (
+                name in _FIXED_NAMES.get(run["method"], ())
+            )
+            source["stem_name"] = name.lower().replace(" ", "-") if is_automatic else ""
         settings = run["parameters"]
         if run["method"] == "online-plca" and settings["model"] == "speech":
             run["method"] = "denoise"

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.document.session.format import HINT_KINDS
 from workbench.methods import METHODS
+from workbench.methods.hints import HINT_KINDS
 from workbench.methods.result_kinds import RESULT_KINDS
 
 

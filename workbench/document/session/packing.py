@@ -17,12 +17,11 @@ from workbench.core.arrays import Array
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
-from workbench.document.mixture import Part
-from workbench.document.recording import Recording
+from workbench.document.recording import Part, Recording
 from workbench.document.run import Run, Stem
-from workbench.document.session.format import FORMAT, HINT_KINDS, INTEGER_FULL_SCALE, VERSION
+from workbench.document.session.format import FORMAT, INTEGER_FULL_SCALE, VERSION
 from workbench.document.state import SessionState
-from workbench.methods.hints import Example, Hint, Sound
+from workbench.methods.hints import Hint
 from workbench.methods.result import Result
 
 Writer = Callable[[IO[bytes]], Steps[None]]
@@ -131,11 +130,12 @@ class Packed:
         return self._reference(signal)
 
     def _hint(self, hint: Hint) -> dict[str, Any]:
-        row = {"kind": next(k for k, cls in HINT_KINDS.items() if cls is type(hint)), **vars(hint)}
-        if isinstance(hint, Example):
-            row["signal"] = self._signal(hint.signal)
-        elif isinstance(hint, Sound):
-            row["atoms"] = self._array(hint, "atoms", hint.atoms)
+        row = {"kind": hint.kind, **vars(hint)}
+        for name, value in vars(hint).items():
+            if isinstance(value, Signal):
+                row[name] = self._signal(value)
+            elif isinstance(value, np.ndarray):
+                row[name] = self._array(hint, name, value)
         return row
 
     def _run(self, run: Run) -> dict[str, Any]:

@@ -20,17 +20,17 @@ from workbench.core.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE, MIN_RATE
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.channels import Channel, assemble
+from workbench.document.channels import assemble
 from workbench.document.fitting import separated_part
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import Recording, SourceFile, new_id
+from workbench.document.mixture import mix
+from workbench.document.recording import Channel, Part, Recording, SourceFile, new_id
 from workbench.document.run import Run, Stem
-from workbench.document.session.format import HINT_KINDS, INTEGER_FULL_SCALE
+from workbench.document.session.format import INTEGER_FULL_SCALE
 from workbench.document.session.linked_files import reopen_recording
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, Source
 from workbench.document.state import PendingHints, SessionState
 from workbench.methods import method_named
-from workbench.methods.hints import Hint
+from workbench.methods.hints import HINT_KINDS, Hint
 from workbench.methods.method import REST
 from workbench.methods.result import Result
 from workbench.methods.result_kinds import result_class
@@ -222,7 +222,8 @@ def _source(row: Mapping[str, Any]) -> Source:
     _require(bool(re.fullmatch(r"#[0-9a-fA-F]{6}", row["colour"])), "a colour is not #rrggbb")
     _require(QUIETEST_DB <= row["gain_db"] <= LOUDEST_DB, "a gain is out of range")
     flags = bool(row["muted"]), bool(row["solo"])
-    return Source(int(row["id"]), str(row["name"]), row["colour"], float(row["gain_db"]), *flags)
+    looks = int(row["id"]), str(row["name"]), row["colour"]
+    return Source(*looks, float(row["gain_db"]), *flags, str(row["stem_name"]))
 
 
 def _require(condition: bool, fault: str) -> None:

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from workbench.core.steps import Steps
 from workbench.document.document import Document
 from workbench.document.io.files import safe_name
-from workbench.document.recording import Recording, open_recording, tracks_notice
+from workbench.document.io.opening import open_recording, tracks_notice
+from workbench.document.recording import Recording
 from workbench.document.session.file import Opened, open_session, save_session, with_located
 from workbench.document.session.format import SUFFIX
 from workbench.gui.app.state import AppState

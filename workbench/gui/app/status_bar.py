@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
-from workbench.display.view import clock_text, frequency_text
+from workbench.core.formatting import clock_text, frequency_text
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.gui.app.commands import Commands
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState

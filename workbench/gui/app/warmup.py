@@ -8,7 +8,7 @@ import gc
 import threading
 from importlib import import_module
 
-_PICTURE_MODULES = ("workbench.audio.decoding", "workbench.core.stft", "scipy.linalg")
+_PICTURE_MODULES = ("workbench.audio.decoding.decoder", "workbench.core.stft", "scipy.linalg")
 _FIT_MODULES = (
     "workbench.methods.factorization.fit_nmf",
     "workbench.document.inheritance",

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal as Audio
 from workbench.core.steps import Steps, portion
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
 from workbench.document.source import PALETTE
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.tasks import Task

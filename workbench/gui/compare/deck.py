@@ -7,8 +7,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.transport import SwitchingTransport
+from workbench.core.formatting import clock_text
 from workbench.core.signal import Signal
-from workbench.display.view import View, clock_text
+from workbench.display.view import View
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QWid
 
 from workbench.audio import devices
 from workbench.core.errors import WorkbenchError
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.gui.app.settings import Settings
 from workbench.gui.denoising.live_views import Meter
 from workbench.gui.widgets.controls import Choice, Number, button, column, holding, label, row
@@ -80,7 +80,7 @@ class LivePanel(QWidget):
             "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
         )
         self.reset = _wide("Reset", "Put the target's atoms back as they began.", "restore")
-        self.playback = _wide(
+        self.monitor = _wide(
             "Monitor",
             "Play the result. Wear headphones: with loudspeakers a microphone can howl.",
             "headphones",
@@ -97,7 +97,7 @@ class LivePanel(QWidget):
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
             "Method": (self.model, self._published, row(self.freeze, self.reset, spacing=4)),
-            "Output": (self.output, self.buffer, self.playback),
+            "Output": (self.output, self.buffer, self.monitor),
             "Take": (row(self.record, self.keep, spacing=4),),
         }
         blocks = (column(label(name, "heading"), *each, spacing=4) for name, each in groups.items())
@@ -134,11 +134,11 @@ class LivePanel(QWidget):
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")
         self._published.setVisible(self.model.value() == "published")
-        self.playback.setChecked(bool(live and live.speakers))
-        self.playback.setText(f"Monitoring is {'on' if self.playback.isChecked() else 'off'}")
+        self.monitor.setChecked(bool(live and live.speakers))
+        self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
         recording = live.take.recording if live else None
         self.record.setText(clock_text(recording.seconds, 0) if recording else "Record")
-        for widget in (self.learn, self.learn_from, self.playback, self.record):
+        for widget in (self.learn, self.learn_from, self.monitor, self.record):
             widget.setEnabled(running)
         for widget in (self.freeze, self.reset):
             widget.setVisible(self.model.value() not in (NETWORK, EXAMPLE))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.document.recording import Recording
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets.controls import ask

@@ -96,13 +96,13 @@ class LiveWindow(QWidget):
         panel.start.clicked.connect(self.toggle)
         panel.input.chosen.connect(self._choose_input)
         panel.output.chosen.connect(self._choose_output)
-        panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.playback.isChecked()))
+        panel.buffer.chosen.connect(lambda _: self._set_monitoring(panel.monitor.isChecked()))
         self._teacher.changed.connect(self._refresh)
         panel.threshold.valueChanged.connect(self._apply)
         panel.alpha.valueChanged.connect(self._apply)
         panel.freeze.toggled.connect(self._apply)
         panel.reset.clicked.connect(lambda: self.live.reset() if self.live else None)
-        panel.playback.toggled.connect(self._set_monitoring)
+        panel.monitor.toggled.connect(self._set_monitoring)
         panel.record.toggled.connect(self._set_recording)
         panel.keep.clicked.connect(self._keep)
         self.gauge.moved.connect(panel.threshold.setValue)
@@ -187,7 +187,7 @@ class LiveWindow(QWidget):
             self._teacher.end()
             self._timer.stop()
             self.live.close()
-            for toggle in (self.panel.record, self.panel.playback):
+            for toggle in (self.panel.record, self.panel.monitor):
                 toggle.setChecked(False)
         self._refresh()
 
@@ -219,14 +219,14 @@ class LiveWindow(QWidget):
 
     def _choose_output(self, device: str) -> None:
         self._context.playback.set_device(device or None)
-        self._set_monitoring(self.panel.playback.isChecked())
+        self._set_monitoring(self.panel.monitor.isChecked())
 
     def _set_monitoring(self, on: bool) -> None:
         if self.live:
             self.live.mute()
             if on:
                 with self._reporting():
-                    self.live.playback(self.panel.output.value() or None, self.panel.buffer.value())
+                    self.live.monitor(self.panel.output.value() or None, self.panel.buffer.value())
 
     def _listen_to(self, choice: str) -> None:
         self._listening = choice

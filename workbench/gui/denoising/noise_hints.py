@@ -10,8 +10,8 @@ from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.methods import method_named
 from workbench.methods.denoising.denoise import DENOISE
-from workbench.methods.denoising.family import NOISE, is_noise_mark
-from workbench.methods.hints import Example, Hint, Mark, Sound
+from workbench.methods.denoising.family import NOISE, noise_marks, samples_of
+from workbench.methods.hints import Example, Exemplar, Hint, Mark
 from workbench.methods.method import Takes
 
 
@@ -45,16 +45,16 @@ class NoiseHints(QObject):
 
     @property
     def marks(self) -> list[Mark]:
-        return [hint for hint in self.hints if isinstance(hint, Mark) and is_noise_mark(hint)]
+        return noise_marks(self.hints)
 
-    def samples(self) -> tuple[Example | Sound, ...]:
+    def samples(self) -> tuple[Exemplar, ...]:
         """The noise in a form that needs no timeline, for live mode."""
-        signal, samples = self._app.input, list[Example | Sound]()
+        signal, samples = self._app.input, list[Exemplar]()
         assert signal
         for mark in self.marks:
             span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
             samples.append(Example(NOISE, "marked", Excerpt(signal, *span)))
-        known = (h for h in self.hints if isinstance(h, Example | Sound) and h.source == NOISE)
+        known = samples_of(self.hints, NOISE)
         return (*samples, *known)
 
     def mark_selection(self) -> None:

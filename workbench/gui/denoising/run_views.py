@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Floats
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.document.edits import change_source, solo_only
 from workbench.document.run import Run
 from workbench.document.source import PALETTE

@@ -8,8 +8,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import load_sound, sound_names
-from workbench.document.recording import Recording, open_recording
+from workbench.document.recording import Recording
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets.controls import menu_text
 from workbench.gui.widgets.dialog import AUDIO_FILTER

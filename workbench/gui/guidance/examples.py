@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu
 
 from workbench.core.steps import Steps
 from workbench.document.io import sounds
-from workbench.document.recording import Recording, open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.gui.guidance.menu import add_hint, guided_run

@@ -120,7 +120,7 @@ class HintLayer:
                     painter.setPen(edge)
                     painter.setBrush(fill)
                     painter.drawRect(self._box_of(shape))
-                else:
+                elif isinstance(shape, Stroke):
                     self._draw_stroke(painter, shape, edge, fill)
         return wash
 

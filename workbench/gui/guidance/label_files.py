@@ -11,7 +11,7 @@ from workbench.document.io import labels
 from workbench.document.io.files import safe_name
 from workbench.gui.app.context import WindowContext
 from workbench.gui.widgets.controls import choose_save_path
-from workbench.methods.hints import Mark, Paint
+from workbench.methods.hints import Shape, hints_of
 from workbench.methods.method import Takes
 from workbench.methods.pictures import Strip
 
@@ -25,7 +25,7 @@ def install(context: WindowContext) -> None:
         return bool(app.run and app.run.method.takes & {Takes.MARKS, Takes.NOISE})
 
     def has_shapes() -> bool:
-        return bool(app.run and any(isinstance(h, Mark | Paint) for h in app.run.hints))
+        return bool(app.run and hints_of(app.run.hints, Shape))
 
     context.commands.separate("Guide")
     add("Import hints from labels…", partial(_import, context), enabled=takes_labels)

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
-from workbench.display.view import clock_text
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.gui.guidance.hint_layer import BOX, ERASE, PAINT, HintLayer
@@ -20,7 +19,7 @@ from workbench.gui.widgets.controls import (
     row,
     tip,
 )
-from workbench.methods.hints import Box, ClipLevel, Example, Hint, Mark, Paint, Sound
+from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.method import Takes
 
 _HINTS_LISTED = 30
@@ -29,7 +28,7 @@ _HINTS_LISTED = 30
 def guided_run(context: WindowContext) -> Run | None:
     """The run on show, if hints about any of its sources can steer it."""
     run = context.app.run
-    steerable = run and Takes.MARKS in run.method.takes and not run.method.sources
+    steerable = run and Takes.MARKS in run.method.takes and not run.method.family.cleans
     return run if steerable and not context.fits.is_making_a_run else None
 
 
@@ -119,15 +118,7 @@ def _mark(context: WindowContext, silent: bool, source_id: int | None = None) ->
 
 def _words(run: Run, hint: Hint) -> str:
     name = "Eraser" if hint.source is None else run.source(hint.source).name
-    if isinstance(hint, Example | Sound):
-        return f"{name}: {'solo take' if isinstance(hint, Example) else 'sound'} {hint.name}"
-    if isinstance(hint, ClipLevel):
-        return f"Channel {hint.channel + 1}: clip level {hint.value:+.4g}"
-    if isinstance(hint, Mark):
-        span = f"{clock_text(hint.start, 1)} to {clock_text(hint.stop, 1)}"
-        return f"{'Not' if hint.silent else 'Only'} {name}, {span}"
-    kind, start = ("box", hint.start) if isinstance(hint, Box) else ("stroke", hint.points[0][0])
-    return f"{name}: {kind} at {clock_text(start, 1)}"
+    return hint.describe(name)
 
 
 def _remove(context: WindowContext, *hints: Hint) -> None:

@@ -8,7 +8,8 @@ from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from workbench.document.io.files import safe_name
-from workbench.document.recording import Recording, open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.workspaces import SEPARATE

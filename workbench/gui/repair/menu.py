@@ -25,10 +25,11 @@ from workbench.gui.repair.panel import RepairPanel
 from workbench.gui.repair.review import Review
 from workbench.gui.repair.waveform import Waveform
 from workbench.gui.widgets.controls import action_button, choose_save_path, column, holding, label
-from workbench.methods import method_named
-from workbench.methods.method import Method
+from workbench.methods import REPAIRS
+from workbench.methods.method import Family, Method
+from workbench.methods.repair.declip import DECLIP, method_named
+from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.pictures import ClipHistogram
-from workbench.methods.repairs import DECLIP, EXTEND_BAND, REPAIRS
 
 _ARROWS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
@@ -150,7 +151,9 @@ def _chain_repairs(context: WindowContext) -> None:
 
     def earlier() -> Run | None:
         run, method = app.run, method_named(panel.methods.value())
-        follows = run and run.method is not method and run.method in REPAIRS and method in REPAIRS
+        follows = (
+            run and run.method is not method and run.method.family is method.family is Family.REPAIR
+        )
         return run if follows else None
 
     def amend(request: Request) -> Request:
@@ -174,7 +177,7 @@ def _show_restored(context: WindowContext) -> None:
     app, seen = context.app, set[int]()
 
     def follow() -> None:
-        if app.run and app.run.method in REPAIRS and app.run.id not in seen:
+        if app.run and app.run.method.family is Family.REPAIR and app.run.id not in seen:
             seen.add(app.run.id)
             context.stage.display.set(shown="Restored")
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.document.repair_review import span_of
 from workbench.gui.app.commands import Commands
 from workbench.gui.app.state import AppState

@@ -14,9 +14,10 @@ from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.separate.fits import Fits
 from workbench.methods.hints import Box, Mark
+from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.family import REMOVED
+from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.pictures import Repairs, State
-from workbench.methods.repairs import EXTEND_BAND, FILL_GAPS
 
 VERBS = {State.FOUND: "Reject", State.REJECTED: "Accept", State.ADDED: "Delete"}
 _RUN_UP_SECONDS = 0.5  # from where Space plays the current repair

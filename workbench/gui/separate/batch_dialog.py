@@ -37,7 +37,7 @@ from workbench.gui.widgets.controls import (
 from workbench.gui.widgets.dialog import AUDIO_FILTER, Dialog
 from workbench.gui.widgets.folder_field import FolderField
 from workbench.gui.widgets.keyboard import DELETE_KEYS
-from workbench.methods.repairs import REPAIRS
+from workbench.methods.method import Family
 
 
 class BatchDialog(Dialog):
@@ -188,12 +188,12 @@ class BatchDialog(Dialog):
 def _about(chain: list[Run]) -> str:
     steps = ", then ".join(f"“{run.title}”" for run in chain)
     given, left_out = "settings", list[str]()
-    if any(run.method not in REPAIRS for run in chain):
+    if any(run.method.family is not Family.REPAIR for run in chain):
         given, left_out = (
             "settings and learned sounds",
             ["groupings made by hand", "marks", "paint"],
         )
-    if any(run.method in REPAIRS for run in chain):
+    if any(run.method.family is Family.REPAIR for run in chain):
         left_out += ["dragged levels", "rejections", "added repairs"]
     listed = f"{', '.join(left_out[:-1])} and {left_out[-1]}".capitalize()
     return f"Each file gets the {given} of {steps}. {listed} are left out."

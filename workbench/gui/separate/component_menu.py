@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from workbench.core.steps import Steps
-from workbench.document.components import can_edit_components, merge, split
+from workbench.document.components import merge, split
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.gui.guidance.menu import guided_run
@@ -15,7 +15,7 @@ def install(context: WindowContext) -> None:
     app, commands = context.app, context.commands
 
     def editable() -> bool:
-        return bool(app.run and can_edit_components(app.run) and context.fits.task is None)
+        return bool(app.run and app.run.method.editable and context.fits.task is None)
 
     def unlocked() -> int:
         """How many components are chosen, if all of them may be changed."""

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from workbench.audio.encodings import ENCODINGS
 from workbench.core.errors import WorkbenchError
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.document.io.export import Export, Exported
 from workbench.document.io.files import safe_name
 from workbench.document.recording import Recording

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from workbench.display.view import clock_text
+from workbench.core.formatting import clock_text
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.state import AppState

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QW
 from workbench.core.errors import failure_text
 from workbench.core.limits import MAX_HOURS
 from workbench.core.steps import Steps
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import Recording, open_recording, open_recordings
+from workbench.document.io.opening import open_recording, open_recordings
+from workbench.document.mixture import mix
+from workbench.document.recording import Part, Recording
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
 from workbench.gui.widgets.controls import (

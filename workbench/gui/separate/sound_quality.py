@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QGridLayout
 
-from workbench.document.components import can_edit_components
 from workbench.gui.app.context import WindowContext
 from workbench.gui.widgets.controls import Readout, Slider, holding, label
 
@@ -50,7 +49,7 @@ def install(context: WindowContext) -> None:
 
     def refresh() -> None:
         run = app.run
-        panel.setVisible(run is not None and can_edit_components(run))
+        panel.setVisible(run is not None and run.method.editable)
         if run:
             sharpness.show_value(round(math.log2(run.sharpness) * _STEPS_PER_DOUBLING))
             smoothing.show_value(round(run.smoothing / _MS_PER_STEP))

@@ -5,10 +5,10 @@ from typing import Protocol
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QShowEvent, QWheelEvent
 
+from workbench.core.formatting import clock_text, frequency_text
 from workbench.core.pitch import note_name
 from workbench.display.lanes import components_at
 from workbench.display.spectrogram import RenderRequest, SpectrogramImage
-from workbench.display.view import clock_text, frequency_text
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.viewers.canvas import TimeCanvas, notches

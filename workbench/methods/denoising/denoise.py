@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.denoising.family import NOISE, SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
 from workbench.methods.factorization.family import seed_parameter
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import Parameters
 
 
@@ -14,20 +14,14 @@ class DenoiseParameters(Parameters):
     seed: int = seed_parameter()
 
 
-def _solve(job: Job[DenoiseParameters]) -> Solving:
-    from workbench.methods.denoising.fitting import solve
-
-    return solve(job)
-
-
 DENOISE = Method(
     name="denoise",
+    family=Family.DENOISING,
     job="Remove noise",
     algorithm="Neural network",
     summary="A trained neural network keeps speech and takes out the noise, even if it changes.",
     parameters=DenoiseParameters,
-    solve=_solve,
+    solver="workbench.methods.denoising.fitting:solve",
     sources=SOURCES,
-    muted=SOURCES[NOISE:],
     takes=TAKES,
 )

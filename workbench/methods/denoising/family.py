@@ -1,9 +1,10 @@
 """What the methods that remove a noise share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
-from workbench.methods.hints import Hint, Mark
+from workbench.methods.hints import Exemplar, Hint, Mark, hints_of
 from workbench.methods.method import Takes
 from workbench.methods.parameters import parameter
 
@@ -12,9 +13,13 @@ SOURCES = ("Target", "Noise")
 TAKES = frozenset({Takes.NOISE, Takes.SOUNDS})
 
 
-def is_noise_mark(hint: Hint) -> bool:
-    """Only the noise sounds here or, which is the same, the target does not."""
-    return isinstance(hint, Mark) and hint.source == (TARGET if hint.silent else NOISE)
+def noise_marks(hints: Iterable[Hint]) -> list[Mark]:
+    """Where only the noise sounds or, which is the same, the target does not."""
+    return [m for m in hints_of(hints, Mark) if m.source == (TARGET if m.silent else NOISE)]
+
+
+def samples_of(hints: Iterable[Hint], source: int) -> list[Exemplar]:
+    return [hint for hint in hints_of(hints, Exemplar) if hint.source == source]
 
 
 def reduction_parameter() -> Any:

@@ -17,7 +17,7 @@ from workbench.core.steps import Steps, portion, relay
 from workbench.core.threads import spans
 from workbench.methods.denoising.atom_tracker import AtomTracker
 from workbench.methods.denoising.denoise import DenoiseParameters
-from workbench.methods.denoising.family import NOISE, TARGET, is_noise_mark
+from workbench.methods.denoising.family import NOISE, TARGET, noise_marks, samples_of
 from workbench.methods.denoising.noise_sample import Heard, Span, frames_in, hear, kept_frames
 from workbench.methods.denoising.noise_spans import propose_spans
 from workbench.methods.denoising.pictures import Learning
@@ -29,7 +29,7 @@ from workbench.methods.denoising.separators import (
     online_separator,
     plca_separator,
 )
-from workbench.methods.hints import Example, Mark, Sound
+from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Pictures
 
@@ -67,7 +67,7 @@ def _prepare(
 
 
 def _unused(job: Job[Any]) -> tuple[str, ...]:
-    count = sum(not (isinstance(h, Example | Sound) or is_noise_mark(h)) for h in job.hints)
+    count = len(job.hints) - len(hints_of(job.hints, Exemplar)) - len(noise_marks(job.hints))
     notice = (
         f"Only spans where the noise sounds alone are used, so {count} of the hints did nothing."
     )
@@ -81,16 +81,12 @@ def _whole(signal: Signal) -> tuple[Signal, float]:
     )
 
 
-def _samples_of(job: Job[Any], source: int) -> list[Example | Sound]:
-    return [h for h in job.hints if isinstance(h, Example | Sound) and h.source == source]
-
-
 def _hear_noise(
     job: Job[Any], bands: Bands, end: float
 ) -> Generator[Progress, None, tuple[Heard, list[Span]]]:
     """The noise's frames, and the spans that had to be proposed for want of hints."""
-    samples, previous = _samples_of(job, NOISE), job.previous
-    marks = [(h.start, h.stop) for h in job.hints if isinstance(h, Mark) and is_noise_mark(h)]
+    samples, previous = samples_of(job.hints, NOISE), job.previous
+    marks = [mark.extent for mark in noise_marks(job.hints)]
     proposed: list[Span] = []
     whole, offset = _whole(job.signal)
     speech = isinstance(job.parameters, DenoiseParameters)
@@ -118,7 +114,7 @@ def _hear_noise(
 def _learn_target(
     job: Job[PlcaParameters], bands: Bands, noise: Noise
 ) -> Steps[tuple[Separator, tuple[str, ...]]]:
-    if examples := _samples_of(job, TARGET):
+    if examples := samples_of(job.hints, TARGET):
         heard = yield from portion(hear("target", bands, examples), 0, 0.3)
     else:
         everything = frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)

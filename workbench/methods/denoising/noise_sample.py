@@ -11,7 +11,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Example, Exemplar, Sound, hints_of
 
 Span = tuple[float, float]
 
@@ -57,18 +57,17 @@ def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Flo
 def hear(
     what: str,
     bands: Bands,
-    hints: Sequence[Example | Sound],
+    hints: Sequence[Exemplar],
     marked: tuple[Signal, Sequence[Span]] | None = None,
 ) -> Steps[Heard]:
     """Everything known of one source. `what` names it in messages: "noise" or "target"."""
     takes: list[tuple[str, Signal, Sequence[Span]]] = [
         (f"The {what} sample {hint.name}", hint.signal, [(0, hint.signal.seconds)])
-        for hint in hints
-        if isinstance(hint, Example)
+        for hint in hints_of(hints, Example)
     ]
     if marked:
         takes.append((f"The marked {what}", *marked))
-    parts = [_played(hint, bands) for hint in hints if isinstance(hint, Sound)]
+    parts = [_played(hint, bands) for hint in hints_of(hints, Sound)]
     notices = []
     for index, (name, signal, within) in enumerate(takes):
         steps = frames_in(signal, within, bands)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
-from workbench.methods.denoising.family import NOISE, SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
 from workbench.methods.factorization.family import seed_parameter
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import Parameters, parameter
 
 
@@ -66,20 +66,14 @@ class OnlinePlcaParameters(Parameters):
         return "IS-NMF" if self.model == "is" else ""
 
 
-def _solve(job: Job[OnlinePlcaParameters]) -> Solving:
-    from workbench.methods.denoising.fitting import solve
-
-    return solve(job)
-
-
 ONLINE_PLCA = Method(
     name="online-plca",
+    family=Family.DENOISING,
     job="Remove noise",
     algorithm="Online PLCA",
     summary="Learns the noise from a sample, and a dictionary of the target frame by frame.",
     parameters=OnlinePlcaParameters,
-    solve=_solve,
+    solver="workbench.methods.denoising.fitting:solve",
     sources=SOURCES,
-    muted=SOURCES[NOISE:],
     takes=TAKES,
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.denoising.family import NOISE, SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
 from workbench.methods.factorization.family import seed_parameter
-from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.parameters import Parameters, parameter
 
 
@@ -20,20 +20,14 @@ class PlcaParameters(Parameters):
     seed: int = seed_parameter()
 
 
-def _solve(job: Job[PlcaParameters]) -> Solving:
-    from workbench.methods.denoising.fitting import solve
-
-    return solve(job)
-
-
 PLCA = Method(
     name="plca",
+    family=Family.DENOISING,
     job="Remove noise from any sound",
     algorithm="PLCA",
     summary="Learns the noise from a sample, and the target from the recording or an example.",
     parameters=PlcaParameters,
-    solve=_solve,
+    solver="workbench.methods.denoising.fitting:solve",
     sources=SOURCES,
-    muted=SOURCES[NOISE:],
     takes=TAKES | {Takes.EXAMPLES},
 )

@@ -7,20 +7,21 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.reduction import excerpt, rows_at
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Example, Exemplar, Sound
 from workbench.methods.training_spectrogram import TrainingSpectrogram, take_sample
 
 MOST_CELLS = 2_000_000  # kept of one example: about 20 s at the defaults
 PASSAGE = 32  # frames that stay together, so that patches can be learned from them
 
 
-def example_frames(hint: Example | Sound, sample: TrainingSpectrogram) -> Steps[Floats]:
+def example_frames(hint: Exemplar, sample: TrainingSpectrogram) -> Steps[Floats]:
     """(bins, frames) in the sample's units, with a mean of one."""
     if isinstance(hint, Sound):
         magnitudes, bin_hz = np.abs(hint.atoms), hint.bin_hz
         if not (np.isfinite(magnitudes).all() and magnitudes.any()):
             raise WorkbenchError(f"The learned sound {hint.name!r} is empty. Learn it again.")
     else:
+        assert isinstance(hint, Example)
         # As long a window in seconds makes partials as wide in hertz.
         hop = max(round(sample.stft.hop * hint.signal.rate / sample.signal.rate), 1)
         stft = Stft(hop * (sample.stft.size // sample.stft.hop), hop)
@@ -39,7 +40,7 @@ def example_frames(hint: Example | Sound, sample: TrainingSpectrogram) -> Steps[
     return (v / v.mean()).astype(np.float32, copy=False)
 
 
-def _nothing_in(hint: Example | Sound) -> WorkbenchError:
+def _nothing_in(hint: Exemplar) -> WorkbenchError:
     return WorkbenchError(
         f"The example {hint.name!r} is silent, so nothing can be learned from it. "
         "Give a take in which the source plays."

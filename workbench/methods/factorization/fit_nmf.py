@@ -3,10 +3,14 @@
 from workbench.core.factorization.nmf import NmfSolver
 from workbench.methods.factorization.fitting import FactorFitting, Learning
 from workbench.methods.factorization.nmf import NmfParameters
+from workbench.methods.method import Job
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 
 class NmfFitting(FactorFitting[NmfParameters]):
+    def __init__(self, job: Job[NmfParameters]) -> None:
+        super().__init__(job, job.parameters.divergence)
+
     def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
         settings = self.settings
         solver = NmfSolver(

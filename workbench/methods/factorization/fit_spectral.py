@@ -1,5 +1,7 @@
 """PCA and ICA on audio: learn spectra on a sample, project the whole on them, group."""
 
+from functools import partial
+
 import numpy as np
 
 from workbench.core.arrays import Floats
@@ -18,7 +20,7 @@ from workbench.methods.training_spectrogram import (
 )
 
 
-def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
+def solve_pca(job: Job[FactorizingParameters], independent: bool = False) -> Solving:
     settings, previous = job.parameters, job.previous
     stft = analysis(settings.window, settings.overlap, job.signal.rate)
     frames = stft.frame_count(job.signal.frames)
@@ -37,6 +39,9 @@ def solve(job: Job[FactorizingParameters], independent: bool) -> Solving:
     if previous:
         return Outcome(result, previous.owners)
     return Outcome(result, automatic_owners(result, settings.sources), settings.notices())
+
+
+solve_ica = partial(solve_pca, independent=True)
 
 
 def _learn(

@@ -43,7 +43,7 @@ class FactorFitting(ABC, Generic[P]):
 
     _trusts_blind = True
 
-    def __init__(self, job: Job[P], divergence: str) -> None:
+    def __init__(self, job: Job[P], divergence: str = "kl") -> None:
         self.job, self.settings, self.divergence = job, job.parameters, divergence
         self.power, self.floor = (2, IS_FLOOR) if divergence == "is" else (1, FLOOR)
         self.stft = analysis(self.settings.window, self.settings.overlap, job.signal.rate)
@@ -64,7 +64,7 @@ class FactorFitting(ABC, Generic[P]):
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
         return result
 
-    def solve(self) -> Solving:
+    def __iter__(self) -> Solving:
         job, guide, previous = self.job, self.guide, self.job.previous
         frames = self.stft.frame_count(job.signal.frames)
         if not previous and self.settings.components > frames:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.methods.factorization.family import GUIDANCE, NonNegativeParameters, with_default
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import parameter
 
 
@@ -48,18 +48,14 @@ class GroupNmfParameters(NonNegativeParameters):
     )
 
 
-def _solve(job: Job[GroupNmfParameters]) -> Solving:
-    from workbench.methods.factorization.fit_group_nmf import GroupFitting
-
-    return GroupFitting(job).solve()
-
-
 GROUP_NMF = Method(
     name="group-nmf",
+    family=Family.FACTORIZATION,
     job="Separate sources that take turns",
     algorithm="Group-sparse NMF",
     summary="Learns a group of spectra for each source, and who sounds when.",
     parameters=GroupNmfParameters,
-    solve=_solve,
+    solver="workbench.methods.factorization.fit_group_nmf:GroupFitting",
+    editable=True,
     takes=GUIDANCE,
 )

@@ -14,8 +14,14 @@ from workbench.core.factorization.teaching import Lesson
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.methods.factorization.example_frames import MOST_CELLS, PASSAGE, example_frames
-from workbench.methods.hint_masks import ActivityMask, Clash, PaintMask, extent
-from workbench.methods.hints import Box, Example, Hint, Mark, Paint, Sound, Stroke
+from workbench.methods.hint_masks import ActivityMask, Clash, PaintMask
+from workbench.methods.hints import (
+    Exemplar,
+    Mark,
+    Paint,
+    Shape,
+    hints_of,
+)
 from workbench.methods.method import REST, Job
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
@@ -29,9 +35,9 @@ class HintSet:
 
     def __init__(self, job: Job[Any], stft: Stft) -> None:
         self._job, self._stft = job, stft
-        self.hints = [hint for hint in job.hints if self._reaches(hint)]
+        self.hints = [hint for hint in job.hints if hint.reaches(job.signal)]
         self._hinted = {hint.source for hint in self.hints if hint.source is not None}
-        self._examples = [hint for hint in self.hints if isinstance(hint, Example | Sound)]
+        self._examples = hints_of(self.hints, Exemplar)
         self.names: dict[int, str] = {}
         if job.previous:
             if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
@@ -39,17 +45,11 @@ class HintSet:
             self.sources = sorted(self._hinted.union(job.previous.owners))
         else:
             self.sources = self._first_sources()
-        marks = [hint for hint in self.hints if isinstance(hint, Mark)]
         margin = stft.size / 2 / job.signal.rate
-        self._schedule = ActivityMask(marks, self.sources, job.signal.seconds, margin)
-        self._canvas = PaintMask((h for h in self.hints if isinstance(h, Paint)), self.sources)
-
-    def _reaches(self, hint: Hint) -> bool:
-        if not isinstance(hint, Mark | Paint):
-            return True
-        start, stop = extent(hint)
-        too_high = isinstance(hint, Box) and min(hint.low, hint.high) > self._job.signal.rate / 2
-        return start < self._job.signal.seconds and stop > 0 and not too_high
+        self._schedule = ActivityMask(
+            hints_of(self.hints, Mark), self.sources, job.signal.seconds, margin
+        )
+        self._canvas = PaintMask(hints_of(self.hints, Paint), self.sources)
 
     def _first_sources(self) -> list[int]:
         """The sources that hints name, and as many others as the settings ask for."""
@@ -71,8 +71,7 @@ class HintSet:
     @property
     def spans(self) -> list[tuple[float, float]]:
         """The seconds that marks and paint speak of."""
-        shapes = (hint for hint in self.hints if isinstance(hint, Mark | Box | Stroke))
-        return [extent(hint) for hint in shapes if hint.source is not None]
+        return [hint.extent for hint in hints_of(self.hints, Shape) if hint.source is not None]
 
     @property
     def exemplified(self) -> list[int]:
@@ -128,7 +127,7 @@ class HintSet:
         for index, hint in enumerate(self._examples):
             share = index / len(self._examples), (index + 1) / len(self._examples)
             v = yield from portion(example_frames(hint, sample), *share)
-            lessons.append(Lesson(self.sources.index(hint.source), v, isinstance(hint, Example)))
+            lessons.append(Lesson(self.sources.index(hint.source), v, bool(hint.signals)))
         given, levels = {lesson.source for lesson in lessons}, sample.v.mean(axis=0)
         solos = guidance.allowed & (guidance.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
         long = solos.sum(axis=1) * self._stft.hop >= _SOLO_SECONDS * sample.signal.rate

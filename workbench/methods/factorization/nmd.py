@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.methods.factorization.family import GUIDANCE, NonNegativeParameters, with_default
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import parameter
 
 
@@ -43,18 +43,14 @@ class NmdParameters(NonNegativeParameters):
         return f"{self.components} × {self.length:g} ms" if self.length else str(self.components)
 
 
-def _solve(job: Job[NmdParameters]) -> Solving:
-    from workbench.methods.factorization.fit_nmd import NmdFitting
-
-    return NmdFitting(job, "kl").solve()
-
-
 NMD = Method(
     name="nmd",
+    family=Family.FACTORIZATION,
     job="Find repeating hits and gestures",
     algorithm="Convolutive NMF",
     summary="Learns short sounds as time-frequency patches, and when each one starts.",
     parameters=NmdParameters,
-    solve=_solve,
+    solver="workbench.methods.factorization.fit_nmd:NmdFitting",
+    editable=True,
     takes=GUIDANCE,
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.methods.factorization.family import GUIDANCE, NonNegativeParameters
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import parameter
 
 
@@ -35,18 +35,14 @@ class NmfParameters(NonNegativeParameters):
         return f"{fit}, {self.components}"
 
 
-def _solve(job: Job[NmfParameters]) -> Solving:
-    from workbench.methods.factorization.fit_nmf import NmfFitting
-
-    return NmfFitting(job, job.parameters.divergence).solve()
-
-
 NMF = Method(
     name="nmf",
+    family=Family.FACTORIZATION,
     job="Find repeating sounds",
     algorithm="NMF",
     summary="Learns the spectra that recur and when each one plays.",
     parameters=NmfParameters,
-    solve=_solve,
+    solver="workbench.methods.factorization.fit_nmf:NmfFitting",
+    editable=True,
     takes=GUIDANCE,
 )

@@ -1,9 +1,10 @@
 """The result of factorizing a spectrogram: each component masks by its share of W H."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
@@ -12,12 +13,10 @@ from workbench.core.signal import Signal
 from workbench.core.stft import Stft
 from workbench.core.threads import serial_blas, spans
 from workbench.methods.factorization.component_labels import described
-from workbench.methods.factorization.shaped_result import ShapedFactors
-from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
-from workbench.methods.result import Description, Result, Shaping
+from workbench.methods.ratio_masks import RatioMaskResult
+from workbench.methods.result import Description
 
-_EVEN_SHARE = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 _PROBES, _PROBED_FRAMES = 3000, 8  # stretches, shared between the outputs, and their length
 
 
@@ -28,7 +27,7 @@ def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> 
     return Factors(w, stft.frequencies(rate), h, stft.hop / rate, np.arange(len(h)))
 
 
-class FactorResult(MaskedResult):
+class FactorResult(RatioMaskResult):
     """W H approximates (magnitude / scale) ** power, so that no level overflows it.
 
     W is (bins, components), or (bins, components, lags) where each component is a patch.
@@ -55,14 +54,14 @@ class FactorResult(MaskedResult):
         self.w, self.h = np.ascontiguousarray(w), np.ascontiguousarray(h)
         self.power, self.scale, self.costs, self.replay = power, scale, costs, replay
 
-    def _model(self, weights: Floats, first: int, last: int) -> Floats:
-        """The components' weighted sum over a range of frames: (frames, bins)."""
+    def model(self, weights: Floats, first: int, last: int) -> Floats:
         return modelled(self.w, self.h, weights, first, last)
 
-    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
-        inverse = 1 / (self._model(np.ones_like(weights[0]), first, last) + _EVEN_SHARE)
-        for row in weights:
-            yield (self._model(row, first, last) + _EVEN_SHARE * row.mean()) * inverse
+    def smoothed(self, frames: float) -> "FactorResult":
+        offsets = np.arange(-np.ceil(frames), np.ceil(frames) + 1)
+        hann = np.cos(np.pi / 2 * offsets / (frames + 1)) ** 2
+        h = convolve1d(self.h, hann / hann.sum(), axis=1, mode="nearest")
+        return self.with_factors(self.w, h, range(self.components))
 
     def _describe(self) -> tuple[Description, ...]:
         if self.power == 2:  # Itakura-Saito hardly minds overshooting, so its model is no guide
@@ -84,9 +83,6 @@ class FactorResult(MaskedResult):
                 ]
         return energies
 
-    def shaped(self, shaping: Shaping) -> Result:
-        return self if shaping == Shaping(shaping.owners) else ShapedFactors(self, shaping)
-
     def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
         """The result of an edit, whose components each come from one of these: the `origins`."""
         replay = self.replay and self.replay.rearranged(origins)
@@ -101,7 +97,7 @@ class FactorResult(MaskedResult):
 
     def spectra(self) -> Mapping[str, Spectra]:
         def model(first: int, last: int) -> Floats:
-            modelled = self._model(np.ones(self.components, np.float32), first, last).T
+            modelled = self.model(np.ones(self.components, np.float32), first, last).T
             return self.scale * np.abs(modelled) ** (1 / self.power)
 
         def residual(first: int, last: int) -> Floats:

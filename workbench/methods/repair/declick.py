@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.parameters import Parameters, parameter
-from workbench.methods.repair.family import REMOVED, SOURCES
+from workbench.methods.repair.family import SOURCES
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,15 @@ class DeclickParameters(Parameters):
         return str(self.sensitivity)
 
 
-def _solve(job: Job[DeclickParameters]) -> Solving:
-    from workbench.methods.repair.fit_declick import Declicker
-    from workbench.methods.repair.fitting import solve
-
-    return solve(Declicker(job))
-
-
 DECLICK = Method(
     name="declick",
+    family=Family.REPAIR,
     job="Remove clicks",
     algorithm="Declick",
     summary="Finds clicks and ticks, and fills each from the audio around it.",
     parameters=DeclickParameters,
-    solve=_solve,
+    solver="workbench.methods.repair.fit_declick:Declicker",
+    damage="click",
     sources=SOURCES,
-    muted=SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.parameters import Parameters, parameter
-from workbench.methods.repair.family import REMOVED, SOURCES
+from workbench.methods.repair.family import SOURCES
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,15 @@ class DeclipParameters(Parameters):
         return "OMP" if self.model == "omp" else self.quality.replace("default", "")
 
 
-def _solve(job: Job[DeclipParameters]) -> Solving:
-    from workbench.methods.repair.fit_declip import Declipper
-    from workbench.methods.repair.fitting import solve
-
-    return solve(Declipper(job))
-
-
 DECLIP = Method(
     name="declip",
+    family=Family.REPAIR,
     job="Repair clipping",
     algorithm="Declip",
     summary="Finds where each channel was cut off and rebuilds the peaks.",
     parameters=DeclipParameters,
-    solve=_solve,
+    solver="workbench.methods.repair.fit_declip:Declipper",
+    damage="clipping",
     sources=SOURCES,
-    muted=SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.parameters import Parameters, parameter
-from workbench.methods.repair.family import REMOVED, SOURCES
+from workbench.methods.repair.family import SOURCES
 
 
 @dataclass(frozen=True)
@@ -25,21 +25,15 @@ class ExtendBandParameters(Parameters):
         return "" if self.extend else "boxes"
 
 
-def _solve(job: Job[ExtendBandParameters]) -> Solving:
-    from workbench.methods.repair.fit_extend_band import Extender
-    from workbench.methods.repair.fitting import solve
-
-    return solve(Extender(job))
-
-
 EXTEND_BAND = Method(
     name="extend-band",
+    family=Family.REPAIR,
     job="Rebuild lost treble",
     algorithm="Extend band",
     summary="Adds a plausible top band where the spectrum ends early. An example helps.",
     parameters=ExtendBandParameters,
-    solve=_solve,
+    solver="workbench.methods.repair.fit_extend_band:Extender",
+    damage="band",
     sources=SOURCES,
-    muted=SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS, Takes.EXAMPLES}),
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving, Takes
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.parameters import Parameters, parameter
-from workbench.methods.repair.family import REMOVED, SOURCES
+from workbench.methods.repair.family import SOURCES
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,15 @@ class FillGapsParameters(Parameters):
     )
 
 
-def _solve(job: Job[FillGapsParameters]) -> Solving:
-    from workbench.methods.repair.fit_fill_gaps import GapFiller
-    from workbench.methods.repair.fitting import solve
-
-    return solve(GapFiller(job))
-
-
 FILL_GAPS = Method(
     name="fill-gaps",
+    family=Family.REPAIR,
     job="Fill dropouts",
     algorithm="Fill gaps",
     summary="Predicts dropouts and marked spans of up to 250 ms from both sides.",
     parameters=FillGapsParameters,
-    solve=_solve,
+    solver="workbench.methods.repair.fit_fill_gaps:GapFiller",
+    damage="gap",
     sources=SOURCES,
-    muted=SOURCES[REMOVED:],
     takes=frozenset({Takes.MARKS}),
 )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Integers
+from workbench.core.formatting import clock_text
 from workbench.core.repair import holes
 from workbench.core.repair.patches import NO_PATCHES, Patches, fill
 from workbench.core.repair.runs import (
@@ -19,7 +20,6 @@ from workbench.core.repair.runs import (
 )
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.display.view import clock_text
 from workbench.methods.hints import Box, Mark
 from workbench.methods.method import Job, Progress
 from workbench.methods.repair.family import REMOVED

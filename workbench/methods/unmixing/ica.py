@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import Parameters, parameter
 
 
@@ -19,18 +19,13 @@ class IcaParameters(Parameters):
         return "" if self.refine else "JADE alone"
 
 
-def _solve(job: Job[IcaParameters]) -> Solving:
-    from workbench.methods.unmixing.fit_ica import solve_ica
-
-    return solve_ica(job)
-
-
 ICA = Method(
     name="ica",
+    family=Family.UNMIXING,
     job="Unmix panned sources",
     algorithm="ICA",
     summary="Finds as many sources as there are channels, two to eight, if they differ only in "
     "level between the channels.",
     parameters=IcaParameters,
-    solve=_solve,
+    solver="workbench.methods.unmixing.fit_ica:solve_ica",
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import Parameters, parameter
 
 
@@ -39,18 +39,13 @@ class IlrmaParameters(Parameters):
         return "AuxIVA alone, " * (self.model == "auxiva") + f"{self.window:g} ms"
 
 
-def _solve(job: Job[IlrmaParameters]) -> Solving:
-    from workbench.methods.unmixing.fit_ilrma import solve
-
-    return solve(job)
-
-
 ILRMA = Method(
     name="ilrma",
+    family=Family.UNMIXING,
     job="Unmix a room",
     algorithm="ILRMA",
     summary="Finds as many sources as there are microphones, two to eight, through a room's "
     "delays and echoes.",
     parameters=IlrmaParameters,
-    solve=_solve,
+    solver="workbench.methods.unmixing.fit_ilrma:solve",
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.method import Job, Method, Solving
+from workbench.methods.method import Family, Method
 from workbench.methods.parameters import Parameters, parameter
 
 
@@ -44,18 +44,13 @@ class LatentIcaParameters(Parameters):
         return ", ".join(filter(None, words))
 
 
-def _solve(job: Job[LatentIcaParameters]) -> Solving:
-    from workbench.methods.unmixing.fit_ica import solve_latent_ica
-
-    return solve_latent_ica(job)
-
-
 LATENT_ICA = Method(
     name="latent-ica",
+    family=Family.UNMIXING,
     job="Unmix despite unison",
     algorithm="ICE",
     summary="ICA with a hidden state: unmixes two panned sources that sometimes play the same "
     "thing, and shows when.",
     parameters=LatentIcaParameters,
-    solve=_solve,
+    solver="workbench.methods.unmixing.fit_ica:solve_latent_ica",
 )

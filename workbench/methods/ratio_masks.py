@@ -1,37 +1,52 @@
-"""A factorization's masks, finished for a grouping: marks, paint, sharpness and smoothing."""
+"""Masks that are each component's share of a model, and how marks, paint and sharpness shape them."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
-from scipy.ndimage import convolve1d
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
-from workbench.core.factorization.lags import modelled
 from workbench.core.signal import Signal
 from workbench.methods.hint_masks import ActivityMask, PaintMask
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Pictures
 from workbench.methods.result import Description, Result, Shaping
 
-if TYPE_CHECKING:
-    from workbench.methods.factorization.result import FactorResult
-
 _BLEED = 0.05  # what is left of the other sources' levels under a source's paint
 _CLAIM = 0.05  # the share of all levels that goes to the painted source
-_FAINTEST = np.float32(1e-30)
+_FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 
 
-class ShapedFactors(MaskedResult):
+class RatioMaskResult(MaskedResult):
+    """Component k has a level Mₖ ≥ 0 in each cell, and its mask is Mₖ / Σ M (a Wiener filter)."""
+
+    @abstractmethod
+    def model(self, weights: Floats, first: int, last: int) -> Floats:
+        """The weighted sum of the components' levels over a range of frames: (frames, bins)."""
+
+    def smoothed(self, frames: float) -> "RatioMaskResult":
+        """With levels that are averaged over this many frames to each side, if it can be."""
+        return self
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        inverse = 1 / (self.model(np.ones_like(weights[0]), first, last) + _FAINTEST)
+        for row in weights:
+            yield (self.model(row, first, last) + _FAINTEST * row.mean()) * inverse
+
+    def shaped(self, shaping: Shaping) -> Result:
+        is_plain = shaping == Shaping(shaping.owners, parameters=shaping.parameters)
+        return self if is_plain else ShapedResult(self, shaping)
+
+
+class ShapedResult(MaskedResult):
     """Shares each cell out between the sources, and each source's part between its components."""
 
-    closes_loops = True
-
-    def __init__(self, plain: "FactorResult", shaping: Shaping) -> None:
+    def __init__(self, plain: RatioMaskResult, shaping: Shaping) -> None:
         super().__init__(plain.signal, plain.stft, plain.components)
-        self._plain, self._shaping = plain, shaping
+        self._plain, self._shaping, self.closes_loops = plain, shaping, plain.closes_loops
         sources = sorted(set(shaping.owners))
         self._members = np.equal.outer(sources, shaping.owners)
         self._step = self.stft.hop / self.signal.rate
@@ -40,13 +55,9 @@ class ShapedFactors(MaskedResult):
         self._canvas = PaintMask(shaping.paint, sources)
 
     @cached_property
-    def _h(self) -> Floats:
-        reach = self._shaping.smoothing / 1000 / self._step  # half the width of a Hann window
-        if reach <= 0:
-            return self._plain.h
-        offsets = np.arange(-np.ceil(reach), np.ceil(reach) + 1)
-        window = np.cos(np.pi / 2 * offsets / (reach + 1)) ** 2
-        return convolve1d(self._plain.h, window / window.sum(), axis=1, mode="nearest")
+    def _smoothed(self) -> RatioMaskResult:
+        frames = self._shaping.smoothing / 1000 / self._step
+        return self._plain.smoothed(frames) if frames > 0 else self._plain
 
     def _shares(self, levels: Floats, times: Floats, step: float, frequencies: Floats) -> Floats:
         """Each source's share of each cell, from their positive `levels` (sources, times, rows)."""
@@ -80,7 +91,7 @@ class ShapedFactors(MaskedResult):
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
         def level(row: Floats) -> Floats:
-            return modelled(self._plain.w, self._h, row, first, last) + _FAINTEST * row.sum()
+            return self._smoothed.model(row, first, last) + _FAINTEST * row.sum()
 
         levels = np.array([level(members.astype(np.float32)) for members in self._members])
         times = np.arange(first, last) * self._step

@@ -1,0 +1,82 @@
+"""A ready-made result and fit for any method that computes one mask for each of its sources."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Bytes, Floats
+from workbench.core.display.pooling import pool
+from workbench.core.signal import Signal
+from workbench.core.stft import Stft
+from workbench.core.threads import parallel_stream, spans
+from workbench.methods.method import Job, Outcome, Progress, Solving
+from workbench.methods.ratio_masks import RatioMaskResult
+from workbench.methods.result import Description
+
+_FRAMES_AT_ONCE = 512
+
+
+class StoredMasks(RatioMaskResult):
+    """Each component's mask as it was computed, one byte to a cell: (frames, components, bins)."""
+
+    kind = "masks"
+
+    def __init__(self, signal: Signal, stft: Stft, masks: Bytes, energies: Floats) -> None:
+        super().__init__(signal, stft, len(energies))
+        if masks.shape != (stft.frame_count(signal.frames), len(energies), stft.bins):
+            raise ValueError("the masks do not fit the audio")
+        self.masks, self.energies = masks, energies
+
+    def model(self, weights: Floats, first: int, last: int) -> Floats:
+        return weights @ self.masks[first:last].astype(np.float32)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        centres = (times[1:] + times[:-1]) / 2 * self.signal.rate / self.stft.hop
+        masks = self.masks[np.clip(np.rint(centres).astype(int), 0, len(self.masks) - 1)]
+        edges = bands * self.stft.size / self.signal.rate
+        return np.stack([pool((row @ masks.astype(np.float32)).T, edges) for row in weights])
+
+    def _describe(self) -> tuple[Description, ...]:
+        shares = (self.energies + 1e-300) / (self.energies + 1e-300).sum()
+        return tuple(Description("", share) for share in shares.tolist())
+
+    def arrays(self) -> dict[str, Array]:
+        stft = np.array([self.stft.size, self.stft.hop])
+        return {"masks": self.masks, "energies": self.energies, "stft": stft}
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        return cls(signal, Stft(*arrays["stft"].tolist()), arrays["masks"], arrays["energies"])
+
+
+def fit_masks(
+    job: Job[Any], stft: Stft, estimate: Callable[[Floats], Floats], context: int = 0
+) -> Solving:
+    """Go through the audio stretch by stretch, with `context` more frames on each side.
+
+    `estimate` turns magnitudes (bins, frames) into levels (sources, bins, frames), one for each of
+    the method's `sources`. A source's mask is its share of their sum.
+    """
+    previous, frames = job.previous, stft.frame_count(job.signal.frames)
+    if previous and not previous.extend:  # hints only shape the masks
+        return Outcome(previous.result, previous.owners)
+
+    def masks_of(span: tuple[int, int]) -> tuple[Floats, Floats]:
+        first, last = max(span[0] - context, 0), min(span[1] + context, frames)
+        magnitudes = stft.magnitudes(job.signal, first, last)
+        inner = slice(span[0] - first, span[1] - first)
+        levels = estimate(magnitudes)[:, :, inner] + np.float32(1e-30)
+        shares = levels / levels.sum(axis=0)
+        return shares, np.square(shares * magnitudes[:, inner], dtype=float).sum(axis=(1, 2))
+
+    count = len(masks_of((0, 1))[0])
+    masks, energies = job.allocate((frames, count, stft.bins), np.uint8), np.zeros(count)
+    for done, span, (shares, energy) in parallel_stream(
+        masks_of, spans(0, frames, _FRAMES_AT_ONCE)
+    ):
+        masks[slice(*span)] = np.rint(255 * shares.transpose(2, 0, 1))
+        energies += energy
+        yield Progress(done, "Separating")
+    result = StoredMasks(job.signal, stft, masks, energies)
+    return Outcome(result, previous.owners if previous else tuple(range(count)))
