@@ -213,8 +213,8 @@ def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
 def test_every_view_saves_as_a_picture(opened, tmp_path):
     ui = opened
     ui.run(components=3)
-    assert {"Spectrogram", "Dictionary", "Activations", "Cost curve"} < set(views(ui.top.parts))
-    for name in views(ui.top.parts):
+    assert {"Spectrogram", "Dictionary", "Activations", "Cost curve"} < set(views(ui.top.context))
+    for name in views(ui.top.context):
         ui.files = [tmp_path / name]
         ui.choose_from(ui.submenu("File", "Save a picture of"), name)
         image = QImage(tmp_path / f"{name}.png")

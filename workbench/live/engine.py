@@ -30,9 +30,9 @@ from workbench.methods.denoising.separators import (
     online_separator,
     plca_separator,
 )
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Exemplar
 
-Samples = Sequence[Example | Sound]
+Samples = Sequence[Exemplar]
 
 # How much of the target and of what is removed each choice plays. All are equally late.
 LISTENING = {"input": (1, 1), "target": (1, 0), "removed": (0, 1)}

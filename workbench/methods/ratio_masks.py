@@ -1,4 +1,4 @@
-"""Masks that are each component's share of a model, and how marks, paint and sharpness shape them."""
+"""Masks that are shares of a model, and how marks, paint and sharpness shape them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping

@@ -17,12 +17,12 @@ from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 from workbench.methods.denoising.plca import PlcaParameters
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Exemplar
 
 if TYPE_CHECKING:
     from workbench.live.engine import Live
 
-Samples = tuple[Example | Sound, ...]
+Samples = tuple[Exemplar, ...]
 
 
 class Teacher(QObject):
@@ -75,7 +75,7 @@ class Teacher(QObject):
     def storable(self) -> Samples:
         """The samples that a session can hold: marked spans stay with their own recording."""
         samples = *self.noise, *self.example
-        return tuple(s for s in samples if isinstance(s, Sound) or isinstance(s.signal, Recording))
+        return tuple(s for s in samples if all(isinstance(x, Recording) for x in s.signals))
 
     def begin(self, pupil: "Live", noise: Samples) -> None:
         self._pupil = pupil
@@ -98,7 +98,7 @@ class Teacher(QObject):
         if self._pupil:
             self._hush_until = self._pupil.take.seconds + NOISE_SECONDS
 
-    def _use(self, sample: Example | Sound) -> None:
+    def _use(self, sample: Exemplar) -> None:
         if sample.source == NOISE:
             self._teach((sample,), self.example)
         else:

@@ -15,7 +15,7 @@ from workbench.gui.app.state import AppState
 from workbench.gui.widgets.controls import menu_text
 from workbench.gui.widgets.dialog import AUDIO_FILTER
 from workbench.methods.denoising.family import NOISE
-from workbench.methods.hints import Example, Sound
+from workbench.methods.hints import Example, Exemplar
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class SampleChooser:
 
     parent: QWidget
     app: AppState
-    chosen: Callable[[Example | Sound], object]
+    chosen: Callable[[Exemplar], object]
     failed: Callable[[BaseException], object]
 
     def fill(self, menu: QMenu) -> None:

@@ -25,9 +25,9 @@ from workbench.gui.repair.panel import RepairPanel
 from workbench.gui.repair.review import Review
 from workbench.gui.repair.waveform import Waveform
 from workbench.gui.widgets.controls import action_button, choose_save_path, column, holding, label
-from workbench.methods import REPAIRS
+from workbench.methods import REPAIRS, method_named
 from workbench.methods.method import Family, Method
-from workbench.methods.repair.declip import DECLIP, method_named
+from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.pictures import ClipHistogram
 

@@ -7,11 +7,12 @@ from workbench.core.repair.click_removal import remove_clicks
 from workbench.core.repair.clicks import find_clicks
 from workbench.core.repair.patches import fill
 from workbench.methods.method import staged
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.fitting import RepairFitting
+from workbench.methods.repair.repairer import Finding
 from workbench.methods.repair.result import Found
 
 
-class Declicker(Repairer):
+class Declicker(RepairFitting):
     nothing = "no clicks stand out at this sensitivity"
 
     def find(self, earlier: Found) -> Finding:

@@ -15,12 +15,13 @@ from workbench.core.steps import Steps
 from workbench.core.threads import spans
 from workbench.methods.hints import ClipLevel
 from workbench.methods.method import staged
+from workbench.methods.repair.fitting import RepairFitting
 from workbench.methods.repair.pictures import ClipHistogram
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.repairer import Finding
 from workbench.methods.repair.result import Found
 
 
-class Declipper(Repairer):
+class Declipper(RepairFitting):
     nothing = "no channel is clipped"
     _LONGEST_SECONDS = 0.1
     _STARTLING = 4  # times full scale, or the input's peak if that is higher

@@ -12,14 +12,15 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.methods.hints import Example
 from workbench.methods.method import staged
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.fitting import RepairFitting
+from workbench.methods.repair.repairer import Finding
 from workbench.methods.repair.result import Found
 
 _LOWEST_SET_CUTOFF = 500
 _FULL_BAND_RATE = 44_100  # lower rates have no room for all of the treble
 
 
-class Extender(Repairer):
+class Extender(RepairFitting):
     """Marks say where the band is missing. The rest, if it has the band, is an example."""
 
     nothing = "the spectrum does not end early. Set the cut-off to extend it regardless"

@@ -5,11 +5,12 @@ from workbench.core.repair.runs import (
     NO_RUNS,
 )
 from workbench.methods.method import staged
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.fitting import RepairFitting
+from workbench.methods.repair.repairer import Finding
 from workbench.methods.repair.result import Found
 
 
-class GapFiller(Repairer):
+class GapFiller(RepairFitting):
     nothing = "there are no dropouts, and silence is not one. Mark a span to have it filled"
 
     def find(self, earlier: Found) -> Finding:

@@ -21,6 +21,11 @@ from workbench.methods.repair.repairer import Repairer
 from workbench.methods.repair.result import Found, Layers, RepairResult, Restored
 
 
+class RepairFitting(Repairer):
+    def __iter__(self) -> Solving:
+        return solve(self)
+
+
 def solve(repairer: Repairer) -> Solving:
     job, previous = repairer.job, repairer.job.previous
     earlier = Layers(Found())
