@@ -176,7 +176,7 @@ def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(open
 def live(ui, monkeypatch):
     monkeypatch.setattr(devices, "device_names", lambda _: ["USB"])
     monkeypatch.setattr(live_window, "Microphone", HandFeed)
-    monkeypatch.setattr(engine, "Speakers", Ears)
+    monkeypatch.setattr(engine, "LiveOutput", Ears)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 30)
     ui.commands["Remove noise live"].trigger()
     return ui.top.findChild(live_window.LiveWindow)
