@@ -1,11 +1,15 @@
-"""Small synthetic audio, and runs on it."""
+"""Small synthetic audio, and versions of it."""
 
 import numpy as np
 import soundfile
 
 from workbench.core.steps import finish
-from workbench.document.fitting import Request, fit
+from workbench.document.edits.steps import Request
+from workbench.document.fitting import apply, update
+from workbench.document.io.export import stem_names
 from workbench.document.recording import Recording
+from workbench.document.stem import render
+from workbench.document.version import Version
 from workbench.methods import method_named
 
 RATE = 16000
@@ -33,14 +37,25 @@ def recording_of(samples, rate=RATE, name="take.wav"):
     return Recording.of(name, np.asarray(samples), rate)
 
 
-def run_on(signal, method="nmf", span=None, like=None, **settings):
-    method = method_named(method)
-    return finish(fit(Request(method, method.parameters(**settings), signal, span, like=like)))
+def with_step(start, method="nmf", on=None, span=None, channels=(), hints=(), named=(), **settings):
+    """A version, or a recording's first, with one more step. `on` is a source's name."""
+    version, method = start if isinstance(start, Version) else Version(start), method_named(method)
+    source = on and version.source_called(on).id
+    request = Request(method, method.parameters(**settings), source, span, channels, hints, named)
+    return finish(apply(version, request))
 
 
-def stems_of(run):
+def updated(version):
+    return finish(update(version))
+
+
+def stems_of(version):
     """(tracks, frames, channels)"""
-    return run.render(run.weights([track.id for track in run.tracks]), 0, run.input.frames)
+    return render([version.stem(track.id) for track in version.tracks], 0, version.recording.frames)
+
+
+def stems_by_name(version):
+    return dict(zip(stem_names(version.tracks), stems_of(version), strict=True))
 
 
 def decibels(part, whole):

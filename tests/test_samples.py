@@ -6,55 +6,77 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.scenes import decibels, stems_of
+from tests.scenes import decibels, stems_by_name, stems_of
 from workbench.audio.folders import data_folder
 from workbench.core.steps import finish
 from workbench.document.batch.recipe import recipe_of
-from workbench.document.fitting import refit
+from workbench.document.fitting import fit_step
 from workbench.document.io import sounds
+from workbench.document.landing import with_fit
+from workbench.document.mixdown import Remix
 from workbench.document.session.file import open_session, save_session
+from workbench.document.source import ROOT
 from workbench.listening.archive import open_test
 from workbench.listening.merging import merge
+from workbench.methods.hints import HINT_KINDS
 
 SAMPLES = Path(__file__).parent / "samples"
 
 
 def opened_and_sounding_as_it_did(name):
-    work = finish(open_session(SAMPLES / f"{name}.workbench")).work
+    """The session, and its versions that have steps: one for each run that it had."""
+    state = finish(open_session(SAMPLES / f"{name}.workbench")).state
+    versions = [version for version in state.versions if version.steps]
     with np.load(SAMPLES / f"{name}.npz") as excerpts:  # every 37th frame of each run's stems
-        assert len(excerpts) == len(work.runs)
-        for run, then in zip(work.runs, excerpts.values(), strict=True):
-            assert decibels(stems_of(run)[:, ::37] - then, then) < -80, run.title
-    return work
+        for version, then in zip(versions, excerpts.values(), strict=True):
+            assert version.next_to_fit is None, version.title
+            now = stems_of(version)[:, ::37]
+            for stem in filter(np.any, then):
+                assert min(decibels(each - stem, then) for each in now) < -80, version.title
+    return state, versions
 
 
 def test_a_session_of_format_1_opens_whole():
-    work = opened_and_sounding_as_it_did("session-1")
-    assert {run.result.kind for run in work.runs} >= {
+    _, versions = opened_and_sounding_as_it_did("session-1")
+    steps = [version.steps[-1] for version in versions]
+    assert {step.result.kind for step in steps} >= {
         "factors", "groups", "signed", "denoised", "repair", "matrices", "filters",
     }  # fmt: skip
-    assert {type(hint).__name__ for run in work.runs for hint in run.hints} >= {
-        "Mark", "Box", "Stroke", "Example", "Sound", "ClipLevel",
-    }  # fmt: skip
-    assert "online-plca" in {run.method.name for run in work.runs}
-    assert work.runs[0].notes == "Grüße 音声"
+    assert {hint.kind for step in steps for hint in step.hints} == set(HINT_KINDS)
+    assert "online-plca" in {step.method.name for step in steps}
+    assert versions[0].notes == "Grüße 音声"
 
 
 def test_a_session_of_format_2_keeps_waiting_hints_and_dc_offsets():
-    work = opened_and_sounding_as_it_did("session-2")
-    assert [run.result.kind for run in work.runs] == ["matrices", "filters"]
-    for run in work.runs:
-        assert run.result.offset == pytest.approx([0.2, -0.1], abs=0.01)
-    mark, example = work.hints_for(work.recordings[0])
+    state, versions = opened_and_sounding_as_it_did("session-2")
+    results = [version.steps[0].result for version in versions]
+    assert [result.kind for result in results] == ["matrices", "filters"]
+    for result in results:
+        assert result.offset == pytest.approx([0.2, -0.1], abs=0.01)
+    mark, example = state.versions[0].pending_for(ROOT)
     assert (mark.start, mark.stop, example.name, example.signal.frames) == (0.1, 0.6, "hum", 2000)
 
 
+def test_chains_of_runs_become_versions_that_play_the_same_even_if_out_of_date():
+    state, versions = opened_and_sounding_as_it_did("session-2-chains")
+    with np.load(SAMPLES / "session-2-chains-remix.npz") as remixes:
+        for version, then in zip(versions, remixes.values(), strict=True):
+            remix = Remix(version)
+            assert np.abs(remix.read(0, remix.frames)[::37] - then).max() < 1e-5, version.title
+    assert [len(version.steps) for version in versions] == [1, 2, 3, 2, 1, 2]
+    assert (state.shown, versions[0].notes, versions[2].notes) == (versions[2], "first", "third")
+    assert {"Clean", "removed", "rest"} <= set(stems_by_name(versions[2]))
+    assert len(versions[0].pending_for(versions[0].source_called("source-3").id)) == 1
+    (box,) = versions[1].steps[1].hints
+    assert box.source in versions[1].steps[1].owners
+
+
 def test_a_run_of_the_speech_model_becomes_denoise_and_refits_and_replays_alike():
-    (run,) = opened_and_sounding_as_it_did("session-2-speech").runs
-    assert (run.method.name, run.parameters.values()) == ("denoise", {"reduction": 18, "seed": 3})
-    then = stems_of(run)
-    (replayed,) = finish(recipe_of(run).apply(run.recording))
-    for again in (finish(refit(run)), replayed):
+    _, (version,) = opened_and_sounding_as_it_did("session-2-speech")
+    (step,), then = version.steps, stems_of(version)
+    assert (step.method.name, step.parameters.values()) == ("denoise", {"reduction": 18, "seed": 3})
+    refitted = with_fit(version, finish(fit_step(version, step)))
+    for again in (refitted, finish(recipe_of(version).apply(version.recording))):
         assert decibels(stems_of(again) - then, then) < -50  # other processors round otherwise
 
 
@@ -83,8 +105,8 @@ def test_exported_ratings_open():
 
 def test_sessions_on_files_that_are_now_decoded_differently_keep_their_sound(tmp_path):
     """Videos, several tracks, joined files, damage and a WAV whose header says too little."""
-    work = opened_and_sounding_as_it_did("session-2-media")
-    finish(save_session(work, tmp_path / "again.workbench"))
-    again = finish(open_session(tmp_path / "again.workbench")).work
-    for before, after in zip(work.runs, again.runs, strict=True):
+    state, _ = opened_and_sounding_as_it_did("session-2-media")
+    finish(save_session(state, tmp_path / "again.workbench"))
+    again = finish(open_session(tmp_path / "again.workbench")).state
+    for before, after in zip(state.versions, again.versions, strict=True):
         assert np.array_equal(stems_of(before), stems_of(after)), before.recording.name

@@ -2,12 +2,14 @@
 
 import time
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.jit import compiling
 
 if TYPE_CHECKING:
-    from workbench.api import separate as separate
+    from workbench.api import *  # noqa: F403
 
 __version__ = "0.2.0"
 _STARTED = time.time()
@@ -24,9 +26,7 @@ compiling.storage = _kernel_cache
 
 
 def __getattr__(name: str) -> Any:
-    """`separate` loads on first use, so that `workbench --help` need not wait for numpy."""
-    if name != "separate":
+    """The names of `workbench.api` load on first use, so that `--help` need not wait for numpy."""
+    if name.startswith("_") or find_spec(f"{__name__}.{name}"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from workbench.api import separate
-
-    return separate
+    return getattr(import_module("workbench.api"), name)

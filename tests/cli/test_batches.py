@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from workbench.document.run import Stem
 
 from tests.scenes import RATE, recording_of, run_on, si_sdr, tones, write
 from workbench.cli.main import main
@@ -15,7 +16,6 @@ from workbench.document.batch.queue import Batch
 from workbench.document.batch.recipe import recipe_of
 from workbench.document.fitting import refit
 from workbench.document.io import sounds
-from workbench.document.run import Stem
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 from workbench.methods.hints import Mark

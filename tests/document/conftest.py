@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scenes import run_on, tones, write
+from tests.scenes import tones, with_step, write
 from workbench.core.steps import finish
 from workbench.document.io.opening import open_recording
 
@@ -11,5 +11,6 @@ def recording(tmp_path):
 
 
 @pytest.fixture
-def run(recording):
-    return run_on(recording, components=3, sources=3, iterations=30)
+def version(recording):
+    """Three tones, each in a source of its own."""
+    return with_step(recording, components=3, sources=3, iterations=30)

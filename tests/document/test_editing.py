@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from workbench.document.run import Stem
 
 from tests.scenes import RATE, decibels, run_on, stems_of
 from workbench.document import edits
 from workbench.document.document import Document
-from workbench.document.run import Stem
 from workbench.document.state import SessionState
 from workbench.methods.method import REST
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from workbench.document.run import Stem
 
 from tests.scenes import RATE, recording_of, run_on, stems_of, tones
 from workbench.core import WorkbenchError, score
@@ -9,7 +10,6 @@ from workbench.core.steps import finish
 from workbench.document import edits, scores
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
-from workbench.document.run import Stem
 from workbench.document.scores import best_grouping, score_run
 
 NAMES = ("low", "middle", "high")

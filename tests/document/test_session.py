@@ -6,6 +6,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pytest
+from workbench.document.run import Stem
 
 from tests.scenes import RATE, recording_of, run_on, stems_of, tones, write
 from workbench.core import WorkbenchError
@@ -14,7 +15,6 @@ from workbench.document import edits
 from workbench.document.io.export import Export
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
-from workbench.document.run import Stem
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session, with_located
 from workbench.document.state import SessionState

@@ -5,6 +5,7 @@ import numpy as np
 import pyloudnorm
 import pytest
 import soxr
+from workbench.document.run import Stem
 
 from tests.listening.material import sound
 from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, tones
@@ -14,7 +15,6 @@ from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
-from workbench.document.run import Stem
 from workbench.listening import sweep
 from workbench.listening.entries import Entry, joined, rivals, source_entry
 from workbench.listening.lineup import Treatment, line_up

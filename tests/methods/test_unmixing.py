@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from workbench.document.run import Stem
 
 from tests.corpus import needs_corpus, read
 from tests.scenes import decibels, recording_of, run_on, stems_of
@@ -7,7 +8,6 @@ from tests.spatial import RATE, babble, echoes, images_of, in_unison, mse, pans,
 from workbench.core import WorkbenchError, threads
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit, refit
-from workbench.document.run import Stem
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 from workbench.methods import method_named

@@ -1,17 +1,17 @@
-"""Write the stems of a session's current run."""
+"""Write the stems of a session's current version."""
 
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.audio.encodings import ENCODINGS
 from workbench.cli.options import add_output_options, add_span_option
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
+from workbench.document.export_settings import ExportSettings
 
 if TYPE_CHECKING:
-    from workbench.document.run import Run
     from workbench.document.state import SessionState
+    from workbench.document.version import Version
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,27 +24,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.fitting import span_in_frames
+    from workbench.document.edits.steps import span_in_frames
+    from workbench.document.fitting import update
     from workbench.document.io.export import Export
 
-    work, run = current_run(options.session)
-    span = options.span and span_in_frames(run.input, *options.span)
-    export = Export(run, options.out, ENCODINGS[options.format], remix=options.remix, span=span)
-    export.check(work.all_recordings(), options.overwrite)
+    state, version = current_version(options.session)
+    span = options.span and span_in_frames(version.recording, *options.span)
+    version = with_progress("Bringing the steps up to date", update(version))
+    export = Export(version, options.out, ExportSettings(options.format, options.remix), span)
+    export.check(state.all_recordings(), options.overwrite)
     exported = with_progress("Exporting", export.steps())
     report_notices(exported.notices)
     print(*exported.paths, sep="\n")
     return 0
 
 
-def current_run(session: Path) -> tuple["SessionState", "Run"]:
+def current_version(session: Path) -> tuple["SessionState", "Version"]:
     from workbench.document.session.file import open_session
 
     opened = with_progress("Opening", open_session(session))
     report_notices(opened.notices)
-    work = opened.work
-    # With a recording on show, its latest run is the one meant.
-    run = work.run or next(reversed(work.children(work.current or 0)), None)
-    if run is None:
-        raise WorkbenchError(f"{session.name} shows no run. Run a method and save it.")
-    return work, run
+    if opened.state.shown is None:
+        raise WorkbenchError(f"{session.name} holds no recording.")
+    return opened.state, opened.state.shown

@@ -8,7 +8,7 @@ from workbench.methods.method import Family, Method, Takes
 
 
 def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> None:
-    parser.set_defaults(hints=[], example=[], sound=[], noise=[], noise_span=[])
+    parser.set_defaults(hints=[], example=[], sound=[], noise=[], noise_span=[], stem=[])
     group = parser.add_argument_group("guidance")
 
     def add(flag: str, help: str, **details: Any) -> None:
@@ -35,3 +35,5 @@ def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> N
         add("--noise", "a recording of the noise alone", type=Path, metavar="FILE")
         span = {"type": float, "nargs": 2, "metavar": ("START", "END")}
         add("--noise-span", "where only the noise sounds, in seconds", **span)
+    if Takes.STEMS in method.takes:
+        add("--stem", "a file that is one source, named after it", type=Path, metavar="FILE")

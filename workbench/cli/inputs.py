@@ -9,14 +9,16 @@ from typing import Any
 
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.document.batch.recipe import Recipe, RecipeSteps
-from workbench.document.fitting import Request, fit, span_in_frames
-from workbench.document.io.labels import NOISE, Hinted, hints_from, read_labels
+from workbench.document.batch.recipe import Recipe
+from workbench.document.edits.steps import Request, span_in_frames
+from workbench.document.fitting import Updating, apply
+from workbench.document.io.labels import NOISE, hints_from, read_labels
 from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import load_sound
 from workbench.document.recording import Recording
 from workbench.document.source_assigner import SourceAssigner
-from workbench.methods.hints import Hint, Mark
+from workbench.document.version import Version
+from workbench.methods.hints import Example, Hint, Mark
 from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
 
@@ -26,7 +28,7 @@ class Inputs:
 
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
-        self._paths = (*options.hints, *options.example, *options.noise)
+        self.paths = (*options.hints, *options.example, *options.noise, *options.stem)
         self._cast = cast = SourceAssigner(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         # Of everything that the result depends on, in a form that JSON takes.
@@ -46,33 +48,43 @@ class Inputs:
             self._fingerprint.append([owner, sound.name, sound.bin_hz, sound.digest()])
         for path in options.example:
             self._add_example(path, cast.soloist(path.stem))
+        for path in options.stem:  # which may be silent
+            take = self._open(path, owner := cast.soloist(path.stem))
+            cast.takes.append(Example(owner, take.title, take))
         for path in options.noise:
             self._add_example(path, cast.named(NOISE))
 
     def recipe(self, parameters: Parameters, span: Sequence[float] | None) -> Recipe:
-        def apply(recording: Recording) -> RecipeSteps:
-            frames = span_in_frames(recording, *span) if span else None
-            request = Request(self._method, parameters, recording, frames, *self._hinted(recording))
-            return [(yield from fit(request))]
+        def replay(recording: Recording) -> Updating:
+            return apply(Version(recording), self.request(recording, parameters, span))
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
         stems = len(self._cast.sources) or parameters.stem_count()
         longest = span[1] - span[0] if span else math.inf
-        return Recipe(apply, lambda: job, self._paths, (parameters,), stems, longest)
+        return Recipe(replay, lambda: job, self.paths, (parameters,), stems, longest)
 
-    def _hinted(self, recording: Recording) -> Hinted:
+    def request(
+        self, recording: Recording, parameters: Parameters, span: Sequence[float] | None
+    ) -> Request:
         cast = self._cast
         hints: list[Hint] = list(cast.takes)
         for path, labels in self._labels:
             hints += hints_from(labels, path, cast.sources, recording.seconds, self._method)[1]
-        for span in self._spans:
-            start, stop = span_in_frames(recording, *span)
+        for marked in self._spans:
+            start, stop = span_in_frames(recording, *marked)
             hints.append(Mark(cast.named(NOISE), start / recording.rate, stop / recording.rate))
-        return cast.sources, tuple(hints)
+        frames = span_in_frames(recording, *span) if span else None
+        return Request(
+            self._method, parameters, span=frames, hints=tuple(hints), named=cast.sources
+        )
 
     def _add_example(self, path: Path, owner: int) -> None:
-        take = with_progress(f"{path.name}: opening", open_recording(path))
+        take = self._open(path, owner)
         self._cast.add_example(owner, take.title, take)
+
+    def _open(self, path: Path, owner: int) -> Recording:
+        take = with_progress(f"{path.name}: opening", open_recording(path))
         report_notices(take.notices)
         assert take.file
         self._fingerprint.append([owner, take.title, take.file.sha256])
+        return take

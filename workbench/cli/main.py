@@ -22,7 +22,7 @@ from workbench.core.errors import WorkbenchError
 _COMMANDS = {
     "methods": ("methods", "list the methods"),
     "run": ("run", "separate or repair files and folders"),
-    "export": ("export", "write the stems of a session's current run"),
+    "export": ("export", "write the stems of a session's current version"),
     "score": ("score", "score stems against their references"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
     "test": ("listening", "build a listening test, or report on its results"),

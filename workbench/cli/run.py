@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.cli.channel_options import add_channel_options
-from workbench.cli.export import current_run
+from workbench.cli.export import current_version
 from workbench.cli.input_options import add_input_options
 from workbench.cli.options import Files, add_output_options, add_span_option
 from workbench.cli.output import report_error, report_notices, report_result, with_progress
+from workbench.core.errors import WorkbenchError
 from workbench.core.steps import relay
+from workbench.document.export_settings import ExportSettings
+from workbench.document.session.format import SUFFIX
 from workbench.methods import METHODS, method_named
-from workbench.methods.parameters import Field
+from workbench.methods.parameters import Field, Parameters
 
 if TYPE_CHECKING:
     from workbench.document.batch.file_job import FileJob
@@ -25,6 +28,7 @@ RECIPE = "recipe"  # stands in for the method in `run --recipe`
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "workbench run METHOD FILE... --out DIR\n"
+        "       workbench run METHOD SESSION --out DIR [--on SOURCE]\n"
         "       workbench run --recipe SESSION FILE... --out DIR"
     )
     methods = parser.add_subparsers(
@@ -34,6 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         own = methods.add_parser(method.name, help=method.job, description=method.summary)
         _add_batch_options(own)
         add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
+        own.add_argument(
+            "--on",
+            metavar="SOURCE",
+            help="the source of a SESSION to work on (default: the one last cleaned)",
+        )
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
         for field in method.parameters.fields():
@@ -44,13 +53,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="SESSION",
-        help="replay the settings and learned sounds of the runs that lead to its current one",
+        help="replay the settings and learned sounds of its current version's steps",
     )
     _add_batch_options(own)
 
 
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", action=Files, nargs="+", metavar="FILE", help="a file or a folder")
+    parser.add_argument(
+        "files", action=Files, nargs="+", metavar="FILE", help="a file, a folder or a session"
+    )
     add_output_options(parser)
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     add_channel_options(parser)
@@ -74,12 +85,20 @@ def execute(options: argparse.Namespace) -> int:
     from workbench.document.batch.queue import Batch
     from workbench.document.io.audio_files import find_audio
 
+    if sessions := [path for path in options.files if path.suffix.lower() == SUFFIX]:
+        if len(sessions) < len(options.files) or options.method == RECIPE:
+            raise WorkbenchError(
+                f"{sessions[0].name} is a session. Give one method, and sessions only."
+            )
+        return _run_on_sessions(options)
+    if options.method != RECIPE and options.on:
+        raise WorkbenchError("--on names a source of a session, and a file has none yet.")
     found = find_audio(options.files)
     report_notices(found.notices)
     order = BatchOptions(
         _recipe(options),
         options.out,
-        options.format,
+        ExportSettings(options.format),
         options.overwrite,
         options.channels,
         options.track,
@@ -93,7 +112,7 @@ def execute(options: argparse.Namespace) -> int:
     failed = [job.files[0].name for job in batch.jobs if job.state == "failed"]
     if len(batch.jobs) > 1:
         report_notices([batch.summary() + (f" Failed: {', '.join(failed)}" if failed else "")])
-    return 0 if not failed else 2 if len(failed) == len(batch.jobs) else 1
+    return _status(len(failed), len(batch.jobs))
 
 
 def _recipe(options: argparse.Namespace) -> "Recipe":
@@ -101,12 +120,39 @@ def _recipe(options: argparse.Namespace) -> "Recipe":
     from workbench.document.batch.recipe import recipe_of
 
     if options.method == RECIPE:
-        recipe = recipe_of(current_run(options.recipe)[1])
+        state, version = current_version(options.recipe)
+        recipe = recipe_of(version, state.export)
         return replace(recipe, inputs=(*recipe.inputs, options.recipe))
-    method = method_named(options.method)
-    values = {f.name: getattr(options, f"setting_{f.name}") for f in method.parameters.fields()}
-    parameters = method.parameters(**values)
-    return Inputs(method, options).recipe(parameters, options.span)
+    return Inputs(method_named(options.method), options).recipe(_parameters(options), options.span)
+
+
+def _parameters(options: argparse.Namespace) -> Parameters:
+    kind = method_named(options.method).parameters
+    return kind(
+        **{field.name: getattr(options, f"setting_{field.name}") for field in kind.fields()}
+    )
+
+
+def _run_on_sessions(options: argparse.Namespace) -> int:
+    from workbench.cli.inputs import Inputs
+    from workbench.cli.run_on_session import run_on_session
+
+    parameters, inputs, failures = (
+        _parameters(options),
+        Inputs(method_named(options.method), options),
+        0,
+    )
+    for session in options.files:
+        try:
+            run_on_session(session, inputs, parameters, options)
+        except WorkbenchError as error:
+            report_error(error)
+            failures += 1
+    return _status(failures, len(options.files))
+
+
+def _status(failures: int, jobs: int) -> int:
+    return 0 if not failures else 2 if failures == jobs else 1
 
 
 def _run(batch: "Batch", at_once: int) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from workbench.cli.export import current_run
+from workbench.cli.export import current_version
 from workbench.core.errors import WorkbenchError
 
 
@@ -32,18 +32,20 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def _save(options: argparse.Namespace) -> None:
-    from workbench.document.io.labels import source_named
-    from workbench.document.io.sounds import has_sound, save_sound
+    from workbench.document.edits.steps import is_called
+    from workbench.document.io.sounds import has_sound, save_sound, step_to_learn_from
 
     if has_sound(options.name) and not options.overwrite:
         raise WorkbenchError(f"The sound {options.name!r} exists. Use --overwrite to replace it.")
-    _, run = current_run(options.session)
-    name = options.source or options.name
-    # "Source 1" is written as source-1.wav, so that spelling counts too.
-    source = source_named(run.tracks, name) or source_named(run.tracks, name.replace("-", " "))
-    if source is None and (options.source or len(run.sources) != 1):
-        names = ", ".join(source.name for source in run.tracks)
+    _, version = current_version(options.session)
+    name, tracks = options.source or options.name, version.tracks
+    source = next((track for track in tracks if is_called(track, name)), None)
+    if source is None and (options.source or len(tracks) != 1):
         raise WorkbenchError(
-            f"{options.session.name} has no source {name!r}. Give --source and one of: {names}."
+            f"{options.session.name} has no source {name!r}. Give --source and one of: "
+            f"{version.track_names}."
         )
-    save_sound(options.name, run, (source or run.sources[0]).id)
+    source = source or tracks[0]
+    if (step := step_to_learn_from(version, source.id)) is None:
+        raise WorkbenchError(f"No step has learned spectra of {source.name} that could be saved.")
+    save_sound(options.name, step, source.id)

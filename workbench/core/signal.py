@@ -1,6 +1,7 @@
 """Audio that is read in spans, so that one path serves short and long recordings."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,3 +77,14 @@ class Excerpt(Signal):
 
     def _read(self, start: int, stop: int) -> Floats:
         return self.whole.read(self.start + start, self.start + stop)
+
+
+class PickedChannels(Signal):
+    """Some channels of another signal, by their indices."""
+
+    def __init__(self, whole: Signal, indices: Sequence[int]) -> None:
+        self._whole, self._indices = whole, list(indices)
+        self.rate, self.channels, self.frames = whole.rate, len(indices), whole.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return self._whole.read(start, stop).take(self._indices, axis=1)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.document.run import Run
+from workbench.document.fit import Components
 from workbench.document.source import Source
+from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.methods.pictures import Factors
 
 ORDERS: Mapping[str, str] = {
@@ -31,41 +33,48 @@ class Lane:
 
 
 class Lanes:
-    """One lane to an atom, or to a collapsed source. Without a run they are only numbered."""
+    """One lane to an atom, or to a collapsed source. Without a `routing` they are only numbered."""
 
     def __init__(
-        self, factors: Factors, run: Run | None, order: str, collapsed: Collection[int]
+        self,
+        factors: Factors,
+        routing: tuple[Version, Step] | None,
+        order: str,
+        collapsed: Collection[int],
     ) -> None:
         self.factors = factors
         owners = factors.owners.tolist()
-        if run is None:
+        if routing is None:
             self.lanes = [Lane((a,), frozenset(), None, str(a + 1)) for a in range(len(owners))]
             return
-        self.lanes = []
+        version, step = routing
+        assert step.result
+        self.lanes, descriptions = [], step.result.descriptions
         folded = set()
-        for atom in self._sorted(run, order):
-            component, source = owners[atom], run.source(run.owners[owners[atom]])
+        for atom in self._sorted(version, step, order):
+            component, source = owners[atom], version.source(step.owners[owners[atom]])
             if source.id not in collapsed:
-                about = run.result.descriptions[component]
+                about = descriptions[component]
                 alone = owners.count(component) == 1
                 share = about.share if alone else None
                 label = about.label if alone else f"spectrum {owners[: atom + 1].count(component)}"
-                number, members = str(run.numbers[component]), frozenset({component})
+                number, members = str(step.numbers[component]), frozenset({component})
                 self.lanes.append(Lane((atom,), members, source, number, label, share))
             elif source.id not in folded:
                 folded.add(source.id)
-                members = frozenset(run.members(source.id))
+                members = frozenset(step.members(source.id))
                 atoms = tuple(a for a, owner in enumerate(owners) if owner in members)
-                share = sum(run.result.descriptions[k].share for k in members)
+                share = sum(descriptions[k].share for k in members)
                 self.lanes.append(Lane(atoms, members, source, "Σ", source.name, share, True))
 
-    def _sorted(self, run: Run, order: str) -> list[int]:
+    def _sorted(self, version: Version, step: Step, order: str) -> list[int]:
+        assert step.result
         factors, owners = self.factors, self.factors.owners
         if order == "source":
-            rank = {track.id: index for index, track in enumerate(run.tracks)}
-            keys = np.array([rank[owner] for owner in run.owners])[owners]
+            rank = {track.id: index for index, track in enumerate(version.mixer_sources(step))}
+            keys = np.array([rank.get(owner, len(rank)) for owner in step.owners])[owners]
         elif order == "energy":
-            keys = -np.array([about.share for about in run.result.descriptions])[owners]
+            keys = -np.array([about.share for about in step.result.descriptions])[owners]
         elif order == "pitch":
             power = np.square(factors.atoms, dtype=float).reshape(*factors.atoms.shape[:2], -1)
             spectra = power.sum(axis=2) + 1e-60
@@ -75,7 +84,7 @@ class Lanes:
             keys = loud.argmax(axis=1)
         else:
             keys = np.zeros(len(owners))
-        return np.lexsort((np.array(run.numbers)[owners], keys)).tolist()
+        return np.lexsort((np.array(step.numbers)[owners], keys)).tolist()
 
     def spectra(self, lanes: list[Lane], bands: Floats) -> list[Floats]:
         """For each lane (bands, lags) from -1 to 1, compressed so that faint partials show."""
@@ -108,13 +117,15 @@ class Lanes:
         return curves
 
 
-def components_at(run: Run, time: float, low: float, high: float) -> list[tuple[int, float]]:
-    """The components that sound at a time between two frequencies, strongest first, with their
-    shares."""
-    if not run.span[0] <= time * run.input.rate < run.span[1]:
+def components_at(
+    components: Components, time: float, low: float, high: float
+) -> list[tuple[int, float]]:
+    """Those that sound at a time between two frequencies, strongest first, with their shares."""
+    basis, result = components.fit.basis, components.result
+    if not basis.span[0] <= time * basis.input.rate < basis.span[1]:
         return []
-    times = np.array([-0.002, 0.002]) + time - run.start_seconds
-    levels = run.heard.levels(np.eye(len(run.owners), dtype="f4"), times, np.array([low, high]))
+    times = np.array([-0.002, 0.002]) + time - basis.start_seconds
+    levels = result.levels(np.eye(result.components, dtype="f4"), times, np.array([low, high]))
     if levels is None or not levels.any():
         return []
     shares = levels.ravel() / levels.sum()

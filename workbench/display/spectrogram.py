@@ -1,6 +1,5 @@
 """The spectrogram as it is shown: exactly the visible part, at the screen's resolution."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -13,26 +12,21 @@ from workbench.core.signal import Signal
 from workbench.core.threads import serial_blas
 from workbench.display.pixels import Colour, shade
 from workbench.display.pyramid import QUIETEST_DB, SpectrogramPyramid, WaveformPeaks, decibels
+from workbench.display.source_shares import source_shares
 from workbench.display.view import View
+from workbench.document.stem import Audio
 from workbench.methods.result import Result
 
 _AUTOMATIC_WINDOW_MS = 64.0
 _TILT_DB_PER_OCTAVE = 2.5  # music falls about so fast, and its highs would otherwise be dark
 
-# As `Result.levels`.
-Levels = Callable[[Floats, Floats, Floats], Floats | None]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Tinting:
-    """How to colour by source. Each row of `weights` has a colour; None hides that part."""
+    """How to colour by source. Each stem has a colour; None hides it."""
 
-    levels: Levels
-    weights: Floats
+    stems: tuple[Audio, ...]
     colours: tuple[Colour | None, ...]
-    start: float  # of the result in the input, in seconds
-    stop: float
-    outside: Colour | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,15 +150,9 @@ def _tinted(
     levels: Floats, tinting: Tinting, times: Floats, bands: Floats, plain: Colour
 ) -> tuple[Floats, Floats | None, list[Colour]]:
     """The levels less what is hidden, and the shares and colours of what is not."""
-    shares = tinting.levels(tinting.weights, times - tinting.start, bands)
+    shares, colours = source_shares(tinting.stems, times, bands), tinting.colours
     if shares is None:
         return levels, None, [plain]
-    outside = (times[1:] <= tinting.start) | (times[:-1] >= tinting.stop)
-    colours = list(tinting.colours)
-    if outside.any():
-        shares[:, :, outside] = 0
-        shares = np.concatenate([shares, np.broadcast_to(outside, (1, *levels.shape))])
-        colours.append(tinting.outside)
     shown = [index for index, colour in enumerate(colours) if colour]
     if len(shown) < len(colours):
         kept = shares[shown].sum(axis=0) / (shares.sum(axis=0) + np.float32(1e-37))

@@ -8,25 +8,15 @@ import numpy as np
 
 from workbench.audio.layouts import picked_layout
 from workbench.audio.resampling import resampled
-from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS
-from workbench.core.signal import Signal
+from workbench.core.signal import PickedChannels
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.document.io.opening import open_recordings
 from workbench.document.recording import Channel, Recording
 
 _BLOCK = 1 << 17
-
-
-class _Picked(Signal):
-    def __init__(self, whole: Signal, indices: Sequence[int]) -> None:
-        self._whole, self._indices = whole, list(indices)
-        self.rate, self.channels, self.frames = whole.rate, len(indices), whole.frames
-
-    def _read(self, start: int, stop: int) -> Floats:
-        return self._whole.read(start, stop).take(self._indices, axis=1)
 
 
 def join_channels(recordings: Sequence[Recording]) -> Steps[Recording]:
@@ -70,7 +60,7 @@ def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
     if len(origins) == 1:
         indices = [channel.index for channel in channels]
         joined.layout = picked_layout(origins[0].layout, indices)
-        joined.references = tuple((n, _Picked(s, indices)) for n, s in origins[0].references)
+        joined.references = tuple((n, PickedChannels(s, indices)) for n, s in origins[0].references)
     notices = [
         f"{o.name} was resampled from {o.rate} to {rate} Hz." for o in origins if o.rate != rate
     ]

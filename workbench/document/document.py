@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.document.recording import Recording, file_stamp
-from workbench.document.run import Stem
 from workbench.document.state import SessionState
 from workbench.methods.result import Result
 
-# States share all that they have in common, so a step costs only what it has taken away: the
-# result before a refit, or a removed entry.
-_UNDO_STEPS = 10_000
+# States share all that they have in common, so an edit costs only what it has taken away: the
+# result before a refit, or a removed step.
+_UNDO_EDITS = 10_000
 _UNDO_BYTES = 128_000_000  # of results' arrays; their pictures take about as much again
-_COSTLY_STEPS = 8  # that are kept whatever they cost
+_COSTLY_EDITS = 8  # that are kept whatever they cost
 _RECORDING_BYTES = 1_000_000  # its samples are on disk, but it keeps a file open
 
 
 @dataclass(frozen=True)
-class _Step:
+class _Edit:
     label: str
     before: SessionState
     after: SessionState
@@ -27,42 +26,52 @@ class _Step:
 
 
 class Document:
-    def __init__(self, work: SessionState | None = None, path: Path | None = None) -> None:
-        self.work = work or SessionState()
-        self.mark_saved(self.work, path)
-        self._done: list[_Step] = []
-        self._undone: list[_Step] = []
+    def __init__(self, state: SessionState | None = None, path: Path | None = None) -> None:
+        self.state = state or SessionState()
+        self.mark_saved(self.state, path)
+        self._done: list[_Edit] = []
+        self._undone: list[_Edit] = []
 
-    def edit(self, label: str, work: SessionState, gesture: Hashable = None) -> None:
-        """Make `work` the present. Successive edits of one `gesture` are undone as one."""
-        if work == self.work:
+    def edit(self, label: str, state: SessionState, gesture: Hashable = None) -> None:
+        """Make `state` the present. Successive edits of one `gesture` are undone as one."""
+        if state == self.state:
             return
-        before = self.work
+        before = self.state
         if gesture is not None and self._done and self._done[-1].gesture == gesture:
             merged = self._done.pop()
             label, before = merged.label, merged.before
-        self._done.append(_Step(label, before, work, gesture, _cost(before, work)))
+        self._done.append(_Edit(label, before, state, gesture, _cost(before, state)))
         self._undone.clear()
-        self.work = work
-        self._join_oldest_steps()
+        self.state = state
+        self._join_oldest_edits()
 
-    def _join_oldest_steps(self) -> None:
-        """Past the limits the oldest steps become one, so undo still leads back to the start."""
+    def _join_oldest_edits(self) -> None:
+        """Past the limits the oldest edits become one, so undo still leads back to the start."""
         done = self._done
-        costs = [step.cost for step in done[1:] if step.cost]
-        while len(done) > _UNDO_STEPS or (len(costs) > _COSTLY_STEPS and sum(costs) > _UNDO_BYTES):
+        costs = [edit.cost for edit in done[1:] if edit.cost]
+        while len(done) > _UNDO_EDITS or (len(costs) > _COSTLY_EDITS and sum(costs) > _UNDO_BYTES):
             second = done.pop(1)
-            done[0] = _Step("All earlier edits", done[0].before, second.after, None, 0)
+            done[0] = _Edit("All earlier edits", done[0].before, second.after, None, 0)
             costs = costs[bool(second.cost) :]
 
     def retract(self, gesture: Hashable) -> None:
         """Take back the last edit, if it was of this gesture, leaving nothing to redo."""
         if self._done and self._done[-1].gesture == gesture:
-            self.work = self._done.pop().before
+            self.state = self._done.pop().before
 
-    def show(self, entry_id: int) -> None:
-        """Looking at another entry is no edit."""
-        self.work = replace(self.work, current=entry_id)
+    def amend(self, state: SessionState) -> None:
+        """Change the present with nothing to undo, as when a fit catches up with an edit."""
+        self.state = state
+        if self._done:
+            last = self._done[-1]
+            self._done[-1] = replace(last, after=state, cost=_cost(last.before, state))
+            self._join_oldest_edits()
+        if self._undone:
+            self._undone[-1] = replace(self._undone[-1], before=state)
+
+    def show(self, version_id: int) -> None:
+        """Looking at another version is no edit."""
+        self.state = replace(self.state, current=version_id)
 
     @property
     def undo_label(self) -> str | None:
@@ -75,17 +84,17 @@ class Document:
     def undo(self) -> None:
         if self._done:
             self._undone.append(self._done.pop())
-            self.work = self._undone[-1].before
+            self.state = self._undone[-1].before
 
     def redo(self) -> None:
         if self._undone:
             self._done.append(self._undone.pop())
-            self.work = self._done[-1].after
+            self.state = self._done[-1].after
 
-    def mark_saved(self, work: SessionState, path: Path | None) -> None:
-        self._saved, self.path = work, path
+    def mark_saved(self, state: SessionState, path: Path | None) -> None:
+        self._saved, self.path = state, path
         self.stamp = path and file_stamp(path)  # of the session file, as this document knows it
-        self._embedded = {each for each in work.all_recordings() if each.is_only_copy}
+        self._embedded = {each for each in state.all_recordings() if each.is_only_copy}
 
     @property
     def has_changed_on_disk(self) -> bool:
@@ -95,7 +104,7 @@ class Document:
     @property
     def unsaved_audio(self) -> list[Recording]:
         """Recordings that exist only in this program, such as one whose file was overwritten."""
-        recordings = dict.fromkeys(self.work.all_recordings())
+        recordings = dict.fromkeys(self.state.all_recordings())
         return [each for each in recordings if each not in self._embedded and each.is_only_copy]
 
     @property
@@ -103,10 +112,12 @@ class Document:
         """Files that were only opened are no work: they can be opened again."""
         if self.unsaved_audio:
             return True
-        if replace(self.work, current=self._saved.current) == self._saved:
+        if replace(self.state, current=self._saved.current) == self._saved:
             return False
-        made_here = any(recording.file is None for recording in self.work.recordings)
-        return bool(self.work.runs or self.work.waiting or made_here or self.path)
+        versions = self.state.versions
+        return bool(self.path) or any(
+            v.steps or v.pending or v.notes or not v.recording.file for v in versions
+        )
 
 
 def _cost(before: SessionState, after: SessionState) -> int:
@@ -118,11 +129,5 @@ def _cost(before: SessionState, after: SessionState) -> int:
     )
 
 
-def _held(work: SessionState) -> set[Recording | Result]:
-    held: set[Recording | Result] = set(work.all_recordings())
-    for run in work.runs:
-        held.add(run.result)
-        while isinstance(run.input, Stem):  # which pins the result that its parent had then
-            run = run.input.run
-            held.add(run.result)
-    return held
+def _held(state: SessionState) -> set[Recording | Result]:
+    return {*state.all_recordings(), *(fit.result for fit in state.fits())}

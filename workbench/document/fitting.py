@@ -1,149 +1,124 @@
-"""From a request to a run, and from a run to its refit."""
+"""Fitting a version's steps. The slow part reads the version, and changes nothing."""
 
 import time
-from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
-from typing import Any
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from workbench.audio.cache import allocate
 from workbench.core.errors import WorkbenchError
-from workbench.core.signal import Excerpt, Signal
-from workbench.document.recording import Recording, new_id
-from workbench.document.run import Run, Stem
-from workbench.document.source import Source, new_source
-from workbench.methods.hints import Hint
-from workbench.methods.method import REST, Job, Method, Outcome, Previous, Progress
-from workbench.methods.parameters import Parameters
+from workbench.core.steps import relay
+from workbench.document.edits.steps import Request, add_step
+from workbench.document.fit import Basis, Fit
+from workbench.document.inheritance import inheritance
+from workbench.document.landing import Fitted, with_fit
+from workbench.document.recording import Recording
+from workbench.document.stem import Stem, recording_of
+from workbench.document.step import Move, Step
+from workbench.document.version import Version
+from workbench.methods.method import Job, Outcome, Previous, Progress
 
-Fitting = Generator[Progress, None, Run]
-
-
-@dataclass(frozen=True)
-class Request:
-    method: Method[Any]
-    parameters: Parameters
-    input: Recording | Stem
-    span: tuple[int, int] | None = None  # in frames; None is the whole input
-    sources: tuple[Source, ...] = ()  # those that the hints speak of
-    hints: tuple[Hint, ...] = ()
-    like: Run | None = None  # the run of which this is a duplicate
+T = TypeVar("T")
+Fitting = Generator[Progress, None, Fitted]
+Updating = Generator[Progress, None, Version]
 
 
-def separated_part(signal: Signal, span: tuple[int, int]) -> Signal:
-    return signal if span == (0, signal.frames) else Excerpt(signal, *span)
+def apply(version: Version, request: Request) -> Updating:
+    """The version with one more step, and all its steps up to date."""
+    return update(add_step(version, request))
 
 
-def span_in_frames(signal: Signal, start: float, stop: float) -> tuple[int, int]:
-    """A span in seconds as frames. It may run past the end, but not lie wholly outside."""
-    if 0 <= start < min(stop, signal.seconds):
-        span = round(start * signal.rate), round(min(stop, signal.seconds) * signal.rate)
-        if span[0] < span[1]:
-            return span
-    raise WorkbenchError(
-        f"The span from {start:g} to {stop:g} s holds no audio. It must rise, and start between "
-        f"0 and {signal.seconds:.6g} s."
-    )
+def update(version: Version) -> Updating:
+    """Fit, in order, each step that has no fit or is out of date."""
+    done = 0.0
+    while step := version.next_to_fit:
+        later = version.steps[version.steps.index(step) :]
+        share = (1 - done) / sum(isinstance(each, Step) for each in later)
+        try:
+            fitted = yield from _portion(fit_step(version, step), done, done + share)
+        except WorkbenchError as error:
+            if len(version.steps) == 1:
+                raise
+            number = version.steps.index(step) + 1
+            raise WorkbenchError(f"Step {number} ({step.title}): {error}") from error
+        version, done = with_fit(version, fitted), done + share
+    return version
 
 
-def default_sources(method: Method[Any]) -> tuple[Source, ...]:
-    sources: list[Source] = []
-    for index, name in enumerate(method.sources):
-        source = new_source(sources, name, automatic=True)
-        sources.append(replace(source, muted=method.family.cleans and index == 1))
-    return tuple(sources)
+def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
+    """A fit for the step as the version now stands. `with_fit` puts it in place.
+
+    After a change of input or hints, the method goes on from the last fit: a factorization keeps
+    its dictionary and routing. After a change of settings, or `afresh`, it starts anew, and the new
+    components take after the old ones that they resemble.
+    """
+    basis = step.basis(version.flow.inputs[step.id])
+    for signal in (basis.input, *(signal for hint in basis.hints for signal in hint.signals)):
+        if isinstance(signal, Recording | Stem):
+            recording_of(signal).require_audio()
+    basis.parameters.require_memory_for((basis.span[1] - basis.span[0]) / basis.input.rate)
+    old = step.fit
+    if old is None or afresh or not basis.has_settings_of(old.basis):
+        names = _source_names(version, step, is_first=True)
+        fit, outcome = yield from _solve(basis, names, None)
+        return Fitted(step, fit, outcome, frozenset(names), inheritance(fit, old) if old else None)
+
+    names = _source_names(version, step, is_first=False)
+    owners = (0, 1) if step.method.family.cleans else version.flow.owners[step.id]
+    previous = Previous(old.result, owners, step.locked, step.placed)
+    has_new_audio, has_new_hints = not basis.has_audio_of(old.basis), basis.hints != old.basis.hints
+    # A cleaning method follows new audio and new hints in one pass.
+    needs_two = has_new_audio and has_new_hints and not step.method.family.cleans
+    if has_new_audio:
+        start = old.basis.start_seconds - basis.start_seconds
+        solving = _solve(basis, names, replace(previous, extend=True, start=start))
+        fit, outcome = yield from _portion(solving, 0, 0.5 if needs_two else 1)
+        previous = replace(previous, result=fit.result, owners=outcome.owners)
+    if needs_two or not has_new_audio:
+        fit, outcome = yield from _portion(_solve(basis, names, previous), 0.5 * needs_two, 1)
+    return Fitted(step, fit, outcome, frozenset(names), is_refit=True)
 
 
-def fit(request: Request) -> Fitting:
-    span = request.span or (0, request.input.frames)
-    request = replace(
-        request, span=span, sources=request.sources or default_sources(request.method)
-    )
-    outcome, seconds = yield from _solve(request, span, None)
-    sources = _with_new_sources(request.sources, outcome)
-    run = Run(
-        new_id(),
-        request.method,
-        request.parameters,
-        request.input,
-        span,
-        outcome.result,
-        sources,
-        outcome.owners,
-        _numbers(outcome, sources),
-        hints=request.hints,
-        notices=outcome.notices,
-        seconds=seconds,
-    )
-    if request.like:
-        from workbench.document.inheritance import inherit
-
-        run = inherit(run, request.like)
-        run = replace(run, sharpness=request.like.sharpness, smoothing=request.like.smoothing)
-    return run
+def fit_notes(steps: Sequence[Step | Move]) -> list[str]:
+    """What their fits have to say, for where there are no pictures to show it."""
+    fits = [step.fit for step in steps if isinstance(step, Step) and step.fit]
+    return [
+        f"{fit.basis.method.algorithm}: " * (len(fits) > 1) + text
+        for fit in fits
+        for text in (*fit.result.summary(), *fit.notices)
+    ]
 
 
-def refit(run: Run, *, extend: bool = False) -> Fitting:
-    """Fit again from where the run stands, after a hint or, to `extend` it, on the whole input."""
-    span = (0, run.input.frames) if extend else run.span
-    request = Request(run.method, run.parameters, run.input, span, run.sources, run.hints)
-    previous = Previous(run.result, run.owners, run.locked, run.placed, extend, run.start_seconds)
-    outcome, seconds = yield from _solve(request, span, previous)
-    return replace(with_outcome(run, outcome), span=span, seconds=seconds)
-
-
-def with_outcome(run: Run, outcome: Outcome) -> Run:
-    """The run with another result, whose first components are those that it had."""
-    spare = count(max(run.numbers) + 1)
-    added = [next(spare) for _ in range(outcome.result.components - len(run.numbers))]
-    return replace(
-        run,
-        result=outcome.result,
-        sources=_with_new_sources(run.sources, outcome),
-        owners=outcome.owners,
-        numbers=(*run.numbers, *added)[: outcome.result.components],
-        notices=outcome.notices,
-    )
+def _source_names(version: Version, step: Step, is_first: bool) -> dict[int, str]:
+    """Of the sources that the method is told of. A first fit without hints makes its own."""
+    if step.method.family.cleans:
+        return dict(enumerate(step.method.sources))
+    ids = {hint.source for hint in step.hints if hint.source is not None}
+    if ids or not is_first:
+        ids.update(version.flow.owners.get(step.id, step.owners))
+        ids.update([step.source] if version.keeps_components(step) else [])
+    return {source_id: version.source(source_id).name for source_id in sorted(ids)}
 
 
 def _solve(
-    request: Request, span: tuple[int, int], previous: Previous | None
-) -> Generator[Progress, None, tuple[Outcome, float]]:
-    """The outcome and the seconds of work, which leave out pauses."""
-    examples = (signal for hint in request.hints for signal in hint.signals)
-    for each in (request.input, *examples):
-        if isinstance(each, Recording | Stem):
-            (each.run.recording if isinstance(each, Stem) else each).require_audio()
-    names: Mapping[int, str] = {source.id: source.name for source in request.sources}
-    hints = tuple(hint.shifted(-span[0] / request.input.rate) for hint in request.hints)
-    signal = separated_part(request.input, span)
-    request.parameters.require_memory_for(signal.seconds)
-    steps = request.method.solve(Job(signal, request.parameters, names, hints, previous, allocate))
-    seconds = 0.0
+    basis: Basis, names: dict[int, str], previous: Previous | None
+) -> Generator[Progress, None, tuple[Fit, Outcome]]:
+    hints = tuple(hint.shifted(-basis.start_seconds) for hint in basis.hints)
+    job = Job(basis.signal(), basis.parameters, names, hints, previous, allocate)
+    steps, seconds = basis.method.solve(job), 0.0  # of work, which leaves out pauses
     while True:
         began = time.perf_counter()
         try:
             progress = next(steps)
         except StopIteration as end:
-            return end.value, seconds + time.perf_counter() - began
+            outcome: Outcome = end.value
+            seconds += time.perf_counter() - began
+            return Fit(basis, outcome.result, outcome.notices, seconds), outcome
         seconds += time.perf_counter() - began
         yield progress
 
 
-def _with_new_sources(known: Sequence[Source], outcome: Outcome) -> tuple[Source, ...]:
-    sources = list(known)
-    for source_id in sorted(set(outcome.owners) - {REST, *(source.id for source in known)}):
-        sources.append(
-            new_source(sources, outcome.names.get(source_id, ""), source_id, automatic=True)
-        )
-    return tuple(sources)
-
-
-def _numbers(outcome: Outcome, sources: Sequence[Source]) -> tuple[int, ...]:
-    """Components are numbered source by source, and within each from the strongest."""
-    rank = {source.id: index for index, source in enumerate(sources)}
-    shares = [description.share for description in outcome.result.descriptions]
-    order = sorted(
-        range(len(shares)), key=lambda k: (rank.get(outcome.owners[k], len(rank)), -shares[k])
-    )
-    return tuple(order.index(k) + 1 for k in range(len(order)))
+def _portion(
+    steps: Generator[Progress, None, T], low: float, high: float
+) -> Generator[Progress, None, T]:
+    return relay(steps, lambda step: replace(step, fraction=low + (high - low) * step.fraction))

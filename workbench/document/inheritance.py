@@ -1,52 +1,52 @@
-"""A duplicate takes over its model's names, colours, grouping and component numbers."""
+"""Which of a step's old components each new one takes after, when the step is fitted anew."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.grouping.matching import cosines, match_components
-from workbench.document.edits import regroup
-from workbench.document.run import Run
+from workbench.document.fit import Fit
 from workbench.methods.pictures import Factors
 
 
-def inherit(run: Run, model: Run) -> Run:
-    """`run` grouped like `model`, which has the same input, by matching their components."""
-    likeness = _likeness(run, model)
-    if likeness is None:
-        return run
-    nearest, pairs = match_components(likeness)
-    spare = count(max(model.numbers) + 1)
-    numbers = [model.numbers[pairs[k]] if k in pairs else next(spare) for k in range(len(nearest))]
-    run = replace(run, numbers=tuple(numbers))
-    if run.hints or run.method.sources:
-        return run  # the method has already said what belongs where
-    heir = replace(
-        run, sources=model.sources, rest=model.rest, owners=tuple(model.owners[k] for k in nearest)
-    )
-    wanted = [each.parameters.values().get("sources") for each in (run, model)]
-    # A few broad components can all be nearest to one source, which would separate nothing.
-    has_collapsed = len(set(heir.owners)) == 1 < len(set(model.owners))
-    return heir if wanted[0] == wanted[1] and not has_collapsed else regroup(heir, run.owners)
+@dataclass(frozen=True)
+class Inheritance:
+    nearest: Sequence[int]  # for each new component, the old one that is most like it
+    pairs: Mapping[int, int]  # the best one-to-one matching, from new to old
+
+    def numbers(self, old: Sequence[int]) -> tuple[int, ...]:
+        """A matched component keeps its number."""
+        spare = count(max(old) + 1)
+        return tuple(
+            old[self.pairs[k]] if k in self.pairs else next(spare) for k in range(len(self.nearest))
+        )
 
 
-def _likeness(run: Run, model: Run) -> Floats | None:
-    """(new, old): high where spectra agree and, in the time that both runs cover, activations."""
-    rate = run.input.rate
+def inheritance(new: Fit, old: Fit) -> Inheritance | None:
+    """None unless each component of both is one atom, by which they can be matched."""
+    from workbench.core.grouping.matching import cosines, match_components  # it loads scipy
+
+    rate = new.basis.input.rate
     bands = np.geomspace(30, rate / 2, 300)
-    start, stop = max(run.span[0], model.span[0]), min(run.span[1], model.span[1])
+    start, stop = (
+        max(new.basis.span[0], old.basis.span[0]),
+        min(new.basis.span[1], old.basis.span[1]),
+    )
     times = np.linspace(start, stop, min(max((stop - start) * 20 // rate, 2), 4000)) / rate
-    spectra, activations = [], []
-    for each in (run, model):
-        factors = each.result.pictures.get(Factors)
-        if factors is None or len(factors.owners) != each.result.components:
+    spectra: list[Floats] = []
+    activations: list[Floats] = []
+    for fit in (new, old):
+        factors = fit.result.pictures.get(Factors)
+        if factors is None or len(factors.owners) != fit.result.components:
             return None
         atoms = np.abs(factors.spectra_in(bands)).reshape(len(bands) - 1, len(factors.owners), -1)
         spectra.append(atoms.sum(axis=2).T.astype(float))
         if start < stop:
-            activations.append(
-                np.abs(factors.activations_in(times - each.start_seconds), dtype=float)
-            )
-    return cosines(*spectra) * (cosines(*activations) if activations else 1)
+            own = factors.activations_in(times - fit.basis.start_seconds)
+            activations.append(np.abs(own, dtype=float))
+    # High where the spectra agree and, in the time that both fits cover, the activations too.
+    likeness = cosines(*spectra) * (cosines(*activations) if activations else 1)
+    nearest, pairs = match_components(likeness)
+    return Inheritance(nearest.tolist(), pairs)

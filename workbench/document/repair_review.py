@@ -1,83 +1,87 @@
-"""Reviewing a repair. Each edit returns the run with other hints, ready for a refit."""
+"""Reviewing a repair. Each edit returns the step's new hints."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
+from workbench.document.fit import Basis
 from workbench.document.io.files import refuse_recordings
 from workbench.document.io.label_file import Label, write_labels
-from workbench.document.run import Run, Stem
-from workbench.methods.hints import Box, ClipLevel, Mark, hints_of
+from workbench.document.stem import recording_of
+from workbench.document.step import Step
+from workbench.methods.hints import Box, ClipLevel, Hint, Mark, hints_of
 from workbench.methods.repair.family import REMOVED, RESTORED, marks_to_repair
 from workbench.methods.repair.pictures import Repairs, State
 
 
-def repairs_of(run: Run | None) -> Repairs | None:
-    return run.result.pictures.get(Repairs) if run else None
+def repairs_of(step: Step | None) -> Repairs | None:
+    return step.fit.result.pictures.get(Repairs) if step and step.fit else None
 
 
-def restored_stem(run: Run) -> Stem:
-    return Stem(run, run.owners[RESTORED])
+def _basis(step: Step) -> Basis:
+    assert step.fit
+    return step.fit.basis
 
 
-def span_of(run: Run, index: int) -> tuple[float, float]:
+def span_of(step: Step, index: int) -> tuple[float, float]:
     """A repair's start and end, in the seconds of the input."""
-    repairs = repairs_of(run)
+    repairs = repairs_of(step)
     assert repairs is not None
-    start, stop = (repairs.spans[index] + run.span[0]).tolist()
+    start, stop = (repairs.spans[index] + _basis(step).span[0]).tolist()
     return start / repairs.rate, stop / repairs.rate
 
 
-def is_box(run: Run, index: int) -> bool:
-    repairs = repairs_of(run)
+def is_box(step: Step, index: int) -> bool:
+    repairs = repairs_of(step)
     assert repairs is not None
     return math.isfinite(repairs.bands[index, 1])
 
 
-def toggled(run: Run, index: int) -> Run:
+def toggled(step: Step, index: int) -> tuple[Hint, ...]:
     """Reject a repair that was found, take back a rejection, or drop a repair that was added."""
-    repairs, (start, stop) = repairs_of(run), span_of(run, index)
+    repairs, (start, stop) = repairs_of(step), span_of(step, index)
     assert repairs is not None
     state = repairs.states[index]
     if state == State.FOUND:
-        return with_hint(run, Mark(RESTORED, start, stop))
+        return with_hint(step, Mark(RESTORED, start, stop))
 
     causes: list[Mark] | list[Box]
-    if is_box(run, index):
-        causes = [box for box in hints_of(run.hints, Box) if box.low == repairs.bands[index, 0]]
+    if is_box(step, index):
+        causes = [box for box in hints_of(step.hints, Box) if box.low == repairs.bands[index, 0]]
     else:
-        causes = marks_to_repair(run.hints, state == State.ADDED)
+        causes = marks_to_repair(step.hints, state == State.ADDED)
     gone = [hint for hint in causes if hint.start < stop and start < hint.stop]
-    return replace(run, hints=tuple(hint for hint in run.hints if hint not in gone))
+    return tuple(hint for hint in step.hints if hint not in gone)
 
 
-def with_hint(run: Run, hint: Mark | Box) -> Run:
-    first, last = (frame / run.input.rate for frame in run.span)
+def with_hint(step: Step, hint: Mark | Box) -> tuple[Hint, ...]:
+    first, last = (frame / _basis(step).input.rate for frame in _basis(step).span)
     if hint.stop <= first or hint.start >= last:
         raise WorkbenchError(
-            f"This run covers only {first:.3f} to {last:.3f} s. Press Apply to whole first."
+            f"This step covers only {first:.3f} to {last:.3f} s. Press Apply to whole first."
         )
-    return replace(run, hints=(*run.hints, hint))
+    return (*step.hints, hint)
 
 
-def with_level(run: Run, channel: int, side: int, value: float | None) -> Run:
+def with_level(step: Step, channel: int, side: int, value: float | None) -> tuple[Hint, ...]:
     """Set the lower (0) or upper (1) clip level of a channel. None has it found again."""
-    old = [h for h in hints_of(run.hints, ClipLevel) if (h.channel, h.value > 0) == (channel, side)]
-    hints = [hint for hint in run.hints if hint not in old]
-    return replace(run, hints=(*hints, *([ClipLevel(REMOVED, channel, value)] if value else ())))
+    old = [
+        h for h in hints_of(step.hints, ClipLevel) if (h.channel, h.value > 0) == (channel, side)
+    ]
+    hints = [hint for hint in step.hints if hint not in old]
+    return (*hints, *([ClipLevel(REMOVED, channel, value)] if value else ()))
 
 
-def write_repairs(path: Path, run: Run) -> int:
+def write_repairs(path: Path, step: Step) -> int:
     """The repairs that stand, as Audacity labels. Returns their number."""
-    refuse_recordings([path], [run.recording])
-    repairs, labels = repairs_of(run), list[Label]()
+    refuse_recordings([path], [recording_of(_basis(step).input)])
+    repairs, labels = repairs_of(step), list[Label]()
     assert repairs is not None
     for index, state in enumerate(repairs.states.tolist()):
         if state != State.REJECTED:
             low, high = repairs.bands[index].tolist()
-            band = (low, high) if is_box(run, index) else None
-            text = f"{'box' if band else run.method.damage} {len(labels) + 1}"
-            labels.append(Label(*span_of(run, index), text, band))
+            band = (low, high) if is_box(step, index) else None
+            text = f"{'box' if band else step.method.damage} {len(labels) + 1}"
+            labels.append(Label(*span_of(step, index), text, band))
     write_labels(path, labels)
     return len(labels)

@@ -4,10 +4,9 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.silence import is_silent
-from workbench.document.fitting import default_sources
-from workbench.document.io.labels import source_named
+from workbench.document.io.labels import method_sources, source_named
 from workbench.document.recording import Recording
-from workbench.document.source import new_source
+from workbench.document.source import Source
 from workbench.methods.hints import Example, Sound
 from workbench.methods.method import Method
 
@@ -17,7 +16,7 @@ class SourceAssigner:
 
     def __init__(self, method: Method[Any]) -> None:
         self._method = method
-        self.sources = default_sources(method)
+        self.sources = method_sources(method)
         self.takes: list[Example | Sound] = []
 
     def add_example(self, owner: int, name: str, take: Recording) -> None:
@@ -38,5 +37,5 @@ class SourceAssigner:
         return source.id if source else self._added(name)
 
     def _added(self, name: str) -> int:
-        self.sources = (*self.sources, new_source(self.sources, name))
+        self.sources = (*self.sources, Source(len(self.sources), name))
         return self.sources[-1].id

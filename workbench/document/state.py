@@ -2,97 +2,76 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
-from workbench.document.recording import Recording
-from workbench.document.run import Run, Stem
-from workbench.methods.hints import Hint
-
-
-@dataclass(frozen=True)
-class PendingHints:
-    """Hints that were given for some audio before it had a run to hold them."""
-
-    input: Recording | Stem
-    hints: tuple[Hint, ...]
+from workbench.document.export_settings import ExportSettings
+from workbench.document.fit import Components, Fit
+from workbench.document.recording import Recording, new_id
+from workbench.document.stem import Stem, recording_of, renderers_of
+from workbench.document.step import Step
+from workbench.document.version import Version
 
 
 @dataclass(frozen=True)
 class SessionState:
-    recordings: tuple[Recording, ...] = ()
-    runs: tuple[Run, ...] = ()
-    current: int | None = None  # the id of the recording or run on show
-    waiting: tuple[PendingHints, ...] = ()
+    """Versions of one recording are its alternatives."""
 
-    def entry(self, entry_id: int | None) -> Recording | Run | None:
-        entries: tuple[Recording | Run, ...] = (*self.recordings, *self.runs)
-        return next((entry for entry in entries if entry.id == entry_id), None)
+    versions: tuple[Version, ...] = ()
+    current: int | None = None  # the id of the version on show
+    export: ExportSettings | None = None  # as last used
 
-    @property
-    def run(self) -> Run | None:
-        """The run on show, if it is a run."""
-        entry = self.entry(self.current)
-        return entry if isinstance(entry, Run) else None
+    def version(self, version_id: int | None) -> Version | None:
+        return next((version for version in self.versions if version.id == version_id), None)
 
     @property
-    def input(self) -> Recording | Stem | None:
-        """The audio on show."""
-        entry = self.entry(self.current)
-        return entry.input if isinstance(entry, Run) else entry
+    def shown(self) -> Version | None:
+        return self.version(self.current)
 
-    def children(self, entry_id: int) -> list[Run]:
-        return [run for run in self.runs if run.parent == entry_id]
+    @property
+    def recordings(self) -> list[Recording]:
+        return list(dict.fromkeys(version.recording for version in self.versions))
 
-    def is_out_of_date(self, run: Run) -> bool:
-        """Whether the source that the run separates has changed since."""
-        parent = self.entry(run.parent)
-        if not (isinstance(parent, Run) and isinstance(run.input, Stem)):
-            return False
-        return not run.input.is_current(parent) or self.is_out_of_date(parent)
+    def alternatives(self, recording: Recording) -> list[Version]:
+        return [version for version in self.versions if version.recording is recording]
 
-    def hints_for(self, signal: Recording | Stem) -> tuple[Hint, ...]:
-        return next((w.hints for w in self.waiting if _place(w.input) == _place(signal)), ())
+    def adding(self, version: Version) -> Self:
+        return replace(self, versions=(*self.versions, version), current=version.id)
 
-    def hinting(self, signal: Recording | Stem, hints: tuple[Hint, ...]) -> "SessionState":
-        """With these hints, and no others, waiting for a run on the signal."""
-        others = tuple(each for each in self.waiting if _place(each.input) != _place(signal))
-        return replace(self, waiting=(*others, PendingHints(signal, hints)) if hints else others)
+    def adding_alternative(self, version: Version) -> Self:
+        """With a copy of the version, which shares its results, on show."""
+        return self.adding(replace(version, id=new_id(), name="", notes=""))
 
-    def adding(self, entry: Recording | Run) -> "SessionState":
-        if isinstance(entry, Run):
-            return replace(self, runs=(*self.runs, entry), current=entry.id)
-        return replace(self, recordings=(*self.recordings, entry), current=entry.id)
+    def replacing(self, version: Version) -> Self:
+        versions = tuple(version if old.id == version.id else old for old in self.versions)
+        return replace(self, versions=versions)
 
-    def replacing(self, run: Run) -> "SessionState":
-        return replace(self, runs=tuple(run if old.id == run.id else old for old in self.runs))
+    def removing(self, version_id: int) -> Self:
+        index = [version.id for version in self.versions].index(version_id)
+        versions = self.versions[:index] + self.versions[index + 1 :]
+        neighbour = versions[max(index - 1, 0)].id if versions else None
+        return replace(
+            self,
+            versions=versions,
+            current=neighbour if self.current == version_id else self.current,
+        )
 
-    def removing(self, entry_id: int) -> "SessionState":
-        """Without an entry and all that stands under it."""
-        gone = {entry_id}
-        for run in self.runs:  # parents come before their children
-            if run.parent in gone:
-                gone.add(run.id)
-        recordings = tuple(each for each in self.recordings if each.id not in gone)
-        current, entry = self.current, self.entry(entry_id)
-        if current in gone:
-            fallback = recordings[-1].id if recordings else None
-            current = entry.parent if isinstance(entry, Run) else fallback
-        runs = tuple(run for run in self.runs if run.id not in gone)
-        waiting = tuple(each for each in self.waiting if _place(each.input)[0] not in gone)
-        return SessionState(recordings, runs, current, waiting)
+    def fits(self) -> list[Fit]:
+        """Those of the steps, and the earlier ones on whose sound they were fitted."""
+        own = [s.fit for v in self.versions for s in v.steps if isinstance(s, Step) and s.fit]
+        earlier = renderers_of(fit.basis.input for fit in own)
+        return list(dict.fromkeys([*(r.fit for r in earlier if isinstance(r, Components)), *own]))
 
     def all_recordings(self) -> Iterator[Recording]:
         """Also those that mixtures and hints hold."""
-        holders: tuple[Run | PendingHints, ...] = (*self.runs, *self.waiting)
-        examples = (signal for each in holders for hint in each.hints for signal in hint.signals)
-        for recording in (*self.recordings, *examples):
-            if isinstance(recording, Recording):
-                yield recording
-                yield from recording.ingredients()
+        hints = [hint for fit in self.fits() for hint in fit.basis.hints]
+        for version in self.versions:
+            hints += [hint for _, hint in version.pending]
+            hints += [h for step in version.steps if isinstance(step, Step) for h in step.hints]
+        examples = (signal for hint in hints for signal in hint.signals)
+        held = [recording_of(each) for each in examples if isinstance(each, Recording | Stem)]
+        for recording in dict.fromkeys([*self.recordings, *held]):
+            yield recording
+            yield from recording.ingredients()
 
     def missing_recordings(self) -> list[Recording]:
         return [r for r in dict.fromkeys(self.all_recordings()) if r.file and r.file.is_missing]
-
-
-def _place(signal: Recording | Stem) -> tuple[int, int | None]:
-    """Its entry of the history, and its source there: what stays when a run is edited."""
-    return (signal.run.id, signal.source_id) if isinstance(signal, Stem) else (signal.id, None)

@@ -6,6 +6,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.online_plca import ONLINE_PLCA
 from workbench.methods.denoising.plca import PLCA
+from workbench.methods.external.stems import STEMS
 from workbench.methods.factorization.group_nmf import GROUP_NMF
 from workbench.methods.factorization.nmd import NMD
 from workbench.methods.factorization.nmf import NMF
@@ -26,6 +27,7 @@ METHODS: tuple[Method[Any], ...] = (
     DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
+    STEMS,
 )  # fmt: skip
 # In the order in which they are best applied.
 REPAIRS = tuple(method for method in METHODS if method.family is Family.REPAIR)

@@ -19,7 +19,7 @@ from workbench.methods.result import Result
 P = TypeVar("P", bound=Parameters)
 T = TypeVar("T")
 
-REST = -1  # the owner of components that are in no source
+REST = -1  # the owner of components that stay in the source that they came from
 
 
 class Family(Enum):
@@ -45,6 +45,7 @@ class Takes(Enum):
     EXAMPLES = "examples"
     SOUNDS = "sounds"
     NOISE = "noise"  # examples and marks of the source named "noise"
+    STEMS = "stems"  # examples that are the sources themselves
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class Previous:
     owners: tuple[int, ...]
     locked: frozenset[int] = frozenset()  # keep their spectra and their source
     placed: frozenset[int] = frozenset()  # put in their source by hand
-    extend: bool = False  # the signal is now the whole of which `result` saw a selection
-    start: float = 0.0  # of that selection, in seconds
+    # The audio has changed, or is longer, since `result`: keep what was learned, and apply it anew.
+    extend: bool = False
+    start: float = 0.0  # where the audio of `result` starts in the new, in seconds
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 from workbench.core.errors import WorkbenchError
 
@@ -23,7 +23,7 @@ class Field:
     high: float = math.inf
     choices: Mapping[Any, str] | None = None  # value -> the words for it
     basic: bool = False  # on the form's face rather than under Advanced
-    beside_result: bool = False  # the main window has its control there, and not in the form
+    instant: bool = False  # it acts without a new fit, so its control stands beside the result
 
     def checked(self, value: Any) -> Any:
         """The value as the field's own type, or an error that says what would do."""
@@ -72,6 +72,16 @@ class Parameters:
 
     def values(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    def with_instant_settings_of(self, other: "Parameters") -> Self:
+        """These, but for the settings that act without a new fit."""
+        own = (field.name for field in self.fields() if field.instant and type(other) is type(self))
+        changes = {name: getattr(other, name) for name in own}
+        return dataclasses.replace(self, **changes) if changes else self
+
+    def works_unmarked(self) -> bool:
+        """Whether the method does anything where there are no marks."""
+        return True
 
     def brief(self) -> str:
         """The few words that tell this run from its siblings in the history."""

@@ -1,7 +1,7 @@
 """What every method returns: components that sum to the input, rendered on demand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
@@ -12,7 +12,7 @@ from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.threads import serial_blas, spans
-from workbench.methods.hints import Mark, Paint
+from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
 
@@ -41,8 +41,6 @@ class Result(ABC):
     """Immutable, and safe to use from several threads. It holds a model, never stems."""
 
     kind: ClassVar[str]  # its name in session files; see `results.RESULT_KINDS`
-    # The component that takes the input outside a selection; without one, Rest does.
-    untouched: ClassVar[int | None] = None
 
     signal: Signal
     components: int
@@ -63,6 +61,11 @@ class Result(ABC):
     @abstractmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         """Raises KeyError or ValueError if they do not fit together."""
+
+    @classmethod
+    def restore(cls, signal: Signal, arrays: Mapping[str, Array], hints: Sequence[Hint]) -> Self:
+        """As `from_arrays`, for a result that also needs the hints that it was fitted with."""
+        return cls.from_arrays(signal, arrays)
 
     def render(self, weights: Floats, start: int, stop: int) -> Floats:
         """Mix components by `weights` (outputs, components) into (outputs, frames, channels).

@@ -5,7 +5,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,8 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion, relay
 from workbench.document.batch.recipe import Recipe
 from workbench.document.channels import join_channels, pick_channels
+from workbench.document.export_settings import ExportSettings
+from workbench.document.fitting import fit_notes
 from workbench.document.io.export import Export
 from workbench.document.io.files import require_space, with_suffix_fitting
 from workbench.document.io.opening import file_digest, open_recordings
@@ -32,7 +34,7 @@ class BatchOptions:
 
     recipe: Recipe
     out: Path
-    encoding: str = "wav"
+    export: ExportSettings = field(default_factory=ExportSettings)
     overwrite: bool = False
     channels: Sequence[int] = ()  # those to process; none means all
     track: int | None = None  # the sound track to read, if not the recipe's or the default
@@ -61,15 +63,14 @@ class FileJob:
             return "skipped"
         self._check_destination()
         recording, digests = yield from portion(self._open(), 0, 0.15)
-        runs = yield from relay(order.recipe.apply(recording), lambda s: 0.15 + 0.55 * s.fraction)
-        for run in runs:
-            step = f"{run.method.algorithm}: " * (len(runs) > 1)
-            self.messages += [step + text for text in (*run.result.summary(), *run.notices)]
-        work = SessionState((recording,), tuple(runs), runs[-1].id)
+        steps = order.recipe.apply(recording)
+        version = yield from relay(steps, lambda progress: 0.15 + 0.55 * progress.fraction)
+        self.messages += fit_notes(version.steps)
+        state = SessionState((version,), version.id, order.recipe.export)
 
-        export = Export(runs[-1], self.folder, ENCODINGS[order.encoding])
+        export = Export(version, self.folder, order.export)
         self._protect(export.paths)
-        export.check(work.all_recordings(), order.overwrite, self._protected)
+        export.check(state.all_recordings(), order.overwrite, self._protected)
         exported = yield from portion(export.steps(), 0.7, 0.96)
         self.messages += exported.notices
         stems = [path.name for path in exported.paths]
@@ -77,7 +78,7 @@ class FileJob:
         sizes = {path.name: path.stat().st_size for path in exported.paths}
         job = {"fingerprint": self._fingerprint(digests), "stems": stems, "sizes": sizes}
         yield from portion(
-            save_session(work, self._session, extras={"job": job}), self.STEMS_WRITTEN, 1
+            save_session(state, self._session, extras={"job": job}), self.STEMS_WRITTEN, 1
         )
         # Stems of the job that this one replaced would no longer sum with the others.
         for path in self.folder.iterdir():
@@ -104,7 +105,9 @@ class FileJob:
 
     def _fingerprint(self, digests: list[str]) -> str:
         order = self._order
-        job = [digests, list(order.channels), order.encoding, order.recipe.fingerprint()]
+        job = [digests, list(order.channels), order.export.encoding, order.recipe.fingerprint()]
+        if order.export != ExportSettings(order.export.encoding):
+            job.append(asdict(order.export))
         job += [self._track] * bool(self._track)
         return hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
@@ -148,7 +151,7 @@ class FileJob:
 
     def _check_size(self, recording: Recording) -> None:
         """Before a long file is decoded, from what its header says."""
-        order, encoding = self._order, ENCODINGS[self._order.encoding]
+        order, encoding = self._order, ENCODINGS[self._order.export.encoding]
         channels = len(order.channels) or recording.channels
         encoding.check(channels)
         for parameters in order.recipe.settings:

@@ -1,21 +1,22 @@
-"""Writing a run's stems or its remix."""
+"""Writing a version's stems or its remix."""
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from workbench.audio.encodings import ENCODINGS, Encoding
+from workbench.audio.encodings import ENCODINGS
 from workbench.audio.writing import audio_writer
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
+from workbench.document.export_settings import ExportSettings
 from workbench.document.io.export_log import ExportLog
 from workbench.document.io.files import (
     distinct_names,
@@ -25,12 +26,12 @@ from workbench.document.io.files import (
     require_space,
     sweep_drafts,
 )
+from workbench.document.mixdown import Remix, pieces_of, rendered
 from workbench.document.recording import Recording
-from workbench.document.run import Run
 from workbench.document.source import Source
-from workbench.methods.method import REST
+from workbench.document.stem import Span, block_of
+from workbench.document.version import Version
 
-_SAMPLES_AT_ONCE = 1 << 21  # over all stems and channels
 _OPEN_FILES = 100  # macOS allows a program 256
 
 
@@ -55,31 +56,25 @@ class Exported:
 
 
 class Export:
-    """Stems ignore the faders; the remix applies them. `only` picks sources by id."""
+    """Stems ignore the mixer; the remix applies it. The version must be up to date."""
 
     def __init__(
         self,
-        run: Run,
+        version: Version,
         folder: Path,
-        encoding: Encoding = ENCODINGS["wav"],
-        *,
-        remix: bool = False,
-        span: tuple[int, int] | None = None,
-        only: Sequence[int] | None = None,
+        settings: ExportSettings = ExportSettings(),  # noqa: B008  (it is immutable)
+        span: Span | None = None,
     ) -> None:
-        self._run, self._folder, self._encoding = run, folder, encoding
-        self._span = span or (0, run.input.frames)
-        tracks = [track for track in run.tracks if only is None or track.id in only]
-        self._weights = run.weights([track.id for track in tracks])
-        names = stem_names(tracks)
-        self._optional = [track.id == REST and only is None for track in tracks]
-        if remix:
-            gains = np.array([[run.gains()[track.id] for track in tracks]], np.float32)
-            self._weights, names, self._optional = gains @ self._weights, ["remix"], [False]
-        self.paths = [folder / f"{name}.{encoding.extension}" for name in names]
-        self._are_stems = not remix and self._span == (0, run.input.frames)
-        self._is_full = self._are_stems and only is None
-        self._log = ExportLog(folder, run.recording)
+        self._version, self._folder, self._settings = version, folder, settings
+        self._recording, self._encoding = version.recording, ENCODINGS[settings.encoding]
+        self._span = span or (0, version.recording.frames)
+        self._tracks = [t for t in version.tracks if t.id in settings.only or not settings.only]
+        names = ["remix"] if settings.remix else stem_names(self._tracks)
+        self._optional = [name == "rest" and not settings.only for name in names]
+        self.paths = [folder / f"{name}.{self._encoding.extension}" for name in names]
+        self._are_stems = not settings.remix and self._span == (0, version.recording.frames)
+        self._is_full = self._are_stems and not settings.only
+        self._log = ExportLog(folder, version.recording)
         self._spare: list[Path] = []
 
     def existing(self) -> list[Path]:
@@ -103,9 +98,9 @@ class Export:
     ) -> None:
         """Refuse now what would fail or do harm later. To `overwrite` is to remove `spare` too."""
         recordings = list(recordings)
-        self._run.recording.require_audio()
+        self._recording.require_audio()
         self._spare = self.spare(recordings, inputs) if overwrite else []
-        self._encoding.check(self._run.input.channels)
+        self._encoding.check(self._recording.channels)
         with explained(f"Cannot write to {self._folder}"):
             refuse_recordings(self.paths, recordings)
             if not overwrite and (existing := self.existing()):
@@ -113,11 +108,13 @@ class Export:
             self._folder.mkdir(parents=True, exist_ok=True)
             if folders := [path for path in self.paths if path.is_dir()]:
                 raise WorkbenchError(f"{folders[0]} is a folder. Move it or rename the source.")
-            samples = len(self.paths) * (self._span[1] - self._span[0]) * self._run.input.channels
+            samples = len(self.paths) * (self._span[1] - self._span[0]) * self._recording.channels
             require_space(self._folder, self._encoding.fewest_bytes(samples))
 
     def steps(self) -> Steps[Exported]:
         """Files get their names only when all are whole, so a failure changes nothing."""
+        if step := self._version.next_to_fit:
+            raise WorkbenchError(f"The step “{step.title}” is out of date, so nothing was written.")
         with explained(f"Cannot write to {self._folder}"), ExitStack() as cleanup:
             sweep_drafts(self._folder)
             drafts = [cleanup.enter_context(draft_of(path)) for path in self.paths]
@@ -141,20 +138,20 @@ class Export:
 
     def _write(self, drafts: list[Path], gain: float) -> Steps[tuple[Floats, Floats]]:
         """Returns each file's lowest and highest sample."""
-        audio, (start, stop) = self._run.input, self._span
+        audio, (start, stop) = self._recording, self._span
         shape = AudioFormat(audio.rate, audio.channels, stop - start, audio.layout)
-        metadata = self._run.recording.metadata
+        metadata = self._recording.metadata
         if shape.frames < audio.frames:
             metadata = metadata.excerpt(start, stop)
         lows, highs = np.zeros(len(drafts)), np.zeros(len(drafts))
         for first, last in spans(0, len(drafts), _OPEN_FILES):
-            weights = self._weights[first:last] * np.float32(gain)
             with ExitStack() as files:
                 writers = [
                     files.enter_context(audio_writer(draft, self._encoding, shape, metadata))
                     for draft in drafts[first:last]
                 ]
-                for done, _, stems in rendered(self._run, weights, self._span):
+                for done, _, stems in self._rendered(first, last):
+                    stems *= np.float32(gain)
                     for index, (write, stem) in enumerate(zip(writers, stems, strict=True), first):
                         lows[index] = min(lows[index], stem.min())
                         highs[index] = max(highs[index], stem.max())
@@ -162,16 +159,16 @@ class Export:
                     yield (first + done * (last - first)) / len(drafts)
         return lows, highs
 
-
-def rendered(
-    run: Run, weights: Floats, span: tuple[int, int]
-) -> Iterator[tuple[float, tuple[int, int], Floats]]:
-    """(fraction done, piece, stems). Pieces end on the result's grid, so none is rendered twice."""
-    block, (start, stop) = run.result.block, span
-    length = max(_SAMPLES_AT_ONCE // (len(weights) * run.input.channels * block), 1) * block
-    aligned = start - (start - run.span[0]) % block
-    pieces = [(max(low, start), high) for low, high in spans(aligned, stop, length)]
-    return parallel_stream(lambda piece: run.render(weights, *piece), pieces)
+    def _rendered(self, first: int, last: int) -> Iterator[tuple[float, Span, Floats]]:
+        """The samples of the files from `first` to `last`."""
+        stems = [self._version.stem(track.id) for track in self._tracks]
+        if not self._settings.remix:
+            return rendered(stems[first:last], self._span)
+        remix, pieces = (
+            Remix(self._version),
+            pieces_of(self._span, block_of(stems), 2 * stems[0].channels),
+        )
+        return parallel_stream(lambda piece: remix.read(*piece)[None], pieces)
 
 
 def stem_names(tracks: Iterable[Source]) -> list[str]:

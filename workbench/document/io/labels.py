@@ -1,6 +1,5 @@
 """Hints as Audacity labels: NAME sounds alone, `not NAME` is silent, frequencies make a box."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,10 @@ from workbench.core.limits import MAX_COMPONENTS
 from workbench.document.io.files import refuse_recordings
 from workbench.document.io.label_file import Label, line_error, write_labels
 from workbench.document.io.label_file import read_labels as read_labels
-from workbench.document.run import Run
-from workbench.document.source import Source, new_source
+from workbench.document.source import Source
+from workbench.document.source_names import name_key
+from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.methods.hints import Box, Hint, Mark, Paint, hints_of
 from workbench.methods.method import Family, Method
 from workbench.methods.pictures import Region, Strip
@@ -28,8 +29,9 @@ def source_named(sources: Iterable[Source], name: str) -> Source | None:
     return next((source for source in sources if name_key(source.name) == name_key(name)), None)
 
 
-def name_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+def method_sources(method: Method[Any]) -> tuple[Source, ...]:
+    """Those that it always makes, as its hints know them."""
+    return tuple(Source(index, name) for index, name in enumerate(method.sources))
 
 
 def read_hints(
@@ -74,16 +76,18 @@ def hints_from(
     return tuple(known), tuple(hints)
 
 
-def write_hints(path: Path, run: Run) -> None:
+def write_hints(path: Path, version: Version, step: Step) -> None:
     """Marks and then paint, each in the order that they were given. Strokes go out as boxes."""
-    refuse_recordings([path], [run.recording])
+    refuse_recordings([path], [version.recording])
+    names = {source.id: source.name for source in version.hint_sources(step)}
+    hints = [hint for hint in step.hints if hint.source is None or hint.source in names]
     labels = []
-    for mark in hints_of(run.hints, Mark):
-        name = run.source(mark.source).name
+    for mark in hints_of(hints, Mark):
+        name = names[mark.source]
         labels.append(Label(mark.start, mark.stop, f"not {name}" if mark.silent else name))
-    for box in (box for paint in hints_of(run.hints, Paint) for box in paint.boxes()):
-        name = ERASER if box.source is None else run.source(box.source).name
-        start, stop = max(box.start, 0), min(box.stop, run.input.seconds)
+    for box in (box for paint in hints_of(hints, Paint) for box in paint.boxes()):
+        name = ERASER if box.source is None else names[box.source]
+        start, stop = max(box.start, 0), min(box.stop, version.recording.seconds)
         if start < stop and box.low < box.high:
             labels.append(Label(start, stop, name, (box.low, box.high)))
     write_labels(path, labels)
@@ -93,16 +97,17 @@ def write_regions(path: Path, regions: Iterable[tuple[float, float, str]]) -> No
     write_labels(path, (Label(*region) for region in regions))
 
 
-def write_strips(path: Path, run: Run) -> None:
-    """The regions of the run's strips. Those without a text are named after their source."""
-    refuse_recordings([path], [run.recording])
-    offset = run.start_seconds
-    regions = (region for strip in run.heard.pictures.all(Strip) for region in strip.regions)
+def write_strips(path: Path, version: Version, step: Step) -> None:
+    """The regions of the step's strips. Those without a text are named after their source."""
+    refuse_recordings([path], [version.recording])
+    assert step.fit
+    offset = step.fit.basis.start_seconds
+    regions = (region for strip in step.fit.result.pictures.all(Strip) for region in strip.regions)
 
     def text(region: Region) -> str:
         if region.text or region.component is None:
             return region.text
-        return run.source(run.owners[region.component]).name
+        return version.source(step.owners[region.component]).name
 
     write_regions(path, ((r.start + offset, r.stop + offset, text(r)) for r in regions))
 
@@ -141,5 +146,5 @@ def _owner(label: Label, sources: list[Source], fixed: bool) -> tuple[int | None
             raise ValueError(f"this method has no source {name!r}. Write {names}.")
         if len(sources) >= MAX_COMPONENTS:
             raise ValueError(f"the labels name more than {MAX_COMPONENTS} sources.")
-        sources.append(source := new_source(sources, name))
+        sources.append(source := Source(max((each.id for each in sources), default=-1) + 1, name))
     return source.id, silent

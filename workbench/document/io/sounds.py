@@ -12,8 +12,9 @@ from workbench.audio.folders import data_folder
 from workbench.core.arrays import Array, Floats
 from workbench.core.errors import WorkbenchError, explained
 from workbench.document.io.files import replacing, safe_name
-from workbench.document.io.labels import name_key
-from workbench.document.run import Run
+from workbench.document.source_names import name_key
+from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.methods.hints import Sound
 
 VERSION = 1
@@ -24,17 +25,25 @@ _SPECTRA_OF_A_PATCH = 4
 _DEAD = 1e-9  # of the strongest atom's energy
 
 
-def can_save_sound(run: Run, source_id: int) -> bool:
-    factors = run.result.dictionary()
-    return factors is not None and bool(run.members(source_id) and factors.atoms.min() >= 0)
+def can_save_sound(step: Step, source_id: int) -> bool:
+    factors = step.result.dictionary() if step.result else None
+    return factors is not None and bool(step.members(source_id) and factors.atoms.min() >= 0)
 
 
-def save_sound(name: str, run: Run, source_id: int) -> None:
+def step_to_learn_from(version: Version, source_id: int) -> Step | None:
+    """The last step that has spectra of the source."""
+    steps = (step for step in reversed(version.steps) if isinstance(step, Step))
+    return next(
+        (s for s in steps if s.id in version.flow.components and can_save_sound(s, source_id)), None
+    )
+
+
+def save_sound(name: str, step: Step, source_id: int) -> None:
     """Replaces a sound of the same name; see `has_sound`."""
     name = " ".join(name.split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise WorkbenchError(f"A sound needs a name of 1 to {_LONGEST_NAME} characters.")
-    atoms, bin_hz, heard = _dictionary(run, source_id)
+    atoms, bin_hz, heard = _dictionary(step, source_id)
     with explained(f"Cannot save the sound {name!r}"), replacing(_path(name)) as file:
         np.savez(file, version=VERSION, name=name, atoms=atoms, bin_hz=bin_hz, heard=heard)
 
@@ -94,15 +103,15 @@ def _opened(path: Path) -> Iterator[Mapping[str, Array]]:
         raise WorkbenchError(f"{path} is damaged ({error}). Save the sound again.") from error
 
 
-def _dictionary(run: Run, source_id: int) -> tuple[Floats, float, bool]:
+def _dictionary(step: Step, source_id: int) -> tuple[Floats, float, bool]:
     """The source's spectra, strongest first, their bins' spacing, and whether they are frames.
 
     Frames keep their levels and sum to one on average. Other spectra each sum to one.
     """
-    name, factors = run.source(source_id).name, run.result.dictionary()
+    factors = step.result.dictionary() if step.result else None
     if factors is None or factors.atoms.min() < 0:
-        raise WorkbenchError(f"{run.method.algorithm} learns no spectra that could be saved.")
-    own = np.flatnonzero(np.isin(factors.owners, run.members(source_id)))
+        raise WorkbenchError(f"{step.method.algorithm} learns no spectra that could be saved.")
+    own = np.flatnonzero(np.isin(factors.owners, step.members(source_id)))
     atoms = factors.atoms[:, own].astype(float)
     energies = np.array([np.square(factors.activations[k], dtype=float).sum() for k in own])
     if atoms.ndim == 3:
@@ -112,10 +121,12 @@ def _dictionary(run: Run, source_id: int) -> tuple[Floats, float, bool]:
         energies = energies.repeat(len(edges) - 1)
     energies = energies * (atoms**2).sum(axis=0)
     if not energies.any():
-        raise WorkbenchError(f"{name} is silent, so it has no sound to save. Give it components.")
+        raise WorkbenchError(
+            "That source is silent, so it has no sound to save. Give it components."
+        )
     kept = [k for k in np.argsort(-energies)[:_MOST_ATOMS] if energies[k] > _DEAD * energies.max()]
     bin_hz = float(np.diff(factors.frequencies).min())
     bins = np.arange(round(factors.frequencies[-1] / bin_hz) + 1) * bin_hz
     atoms = np.column_stack([np.interp(bins, factors.frequencies, atoms[:, k]) for k in kept])
-    sums, heard = atoms.sum(axis=0), set(run.members(source_id)) <= set(factors.heard)
+    sums, heard = atoms.sum(axis=0), set(step.members(source_id)) <= set(factors.heard)
     return (atoms / (sums.mean() if heard else sums)).astype(np.float32), bin_hz, heard

@@ -20,10 +20,10 @@ class Autosave:
         self._folder = folder
         self._numbering = Numbering()
 
-    def save(self, work: SessionState, extras: Mapping[str, Any] | None = None) -> Steps[None]:
+    def save(self, state: SessionState, extras: Mapping[str, Any] | None = None) -> Steps[None]:
         with explained(f"Cannot autosave to {self._folder}"):
             self._folder.mkdir(exist_ok=True)
-            packed = Packed(work, self._folder, numbering=self._numbering, extras=extras)
+            packed = Packed(state, self._folder, numbering=self._numbering, extras=extras)
             for name, writer in packed.writers.items():
                 if not (self._folder / name).exists():
                     with replacing(self._folder / name) as file:

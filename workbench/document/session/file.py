@@ -36,19 +36,19 @@ _ALWAYS_UNPACKED = 16 << 20
 
 @dataclass(frozen=True)
 class Opened:
-    work: SessionState
+    state: SessionState
     notices: tuple[str, ...]
 
 
 def save_session(
-    work: SessionState, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
+    state: SessionState, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
 ) -> Steps[None]:
     """An earlier file stays as it is until the new one is whole. `embed` includes the audio."""
     with explained(f"Cannot save {path}"):
-        refuse_recordings([path], work.all_recordings())
-        for recording in work.all_recordings() if embed else ():
+        refuse_recordings([path], state.all_recordings())
+        for recording in state.all_recordings() if embed else ():
             recording.require_audio()
-        packed = Packed(work, path.parent, embed=embed, extras=extras)
+        packed = Packed(state, path.parent, embed=embed, extras=extras)
         with (
             replacing(path) as file,
             ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
@@ -69,14 +69,14 @@ def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps
         folder = path if path.is_dir() else path.parent
         manifest = _manifest(path, opener)
         unpacker = Unpacker(manifest, opener, _room(path), folder.resolve(), located or {})
-        work = yield from unpacker.steps()
-    return Opened(work, tuple(unpacker.notices))
+        state = yield from unpacker.steps()
+    return Opened(state, tuple(unpacker.notices))
 
 
-def with_located(work: SessionState, located: Mapping[str, Path]) -> Steps[Opened]:
-    """The work with missing recordings read from new places, and all that depends on them."""
+def with_located(state: SessionState, located: Mapping[str, Path]) -> Steps[Opened]:
+    """The state with missing recordings read from new places, and all that depends on them."""
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-        yield from portion(Autosave(Path(folder)).save(work), 0, 0.2)
+        yield from portion(Autosave(Path(folder)).save(state), 0, 0.2)
         return (yield from portion(open_session(Path(folder), located), 0.2, 1))
 
 

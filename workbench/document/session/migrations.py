@@ -1,18 +1,12 @@
 """Rewriting the manifest of an older session as the present format would hold it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from workbench.document.session.format import VERSION
+from workbench.document.session.runs_to_versions import convert_runs
 
 Manifest = dict[str, Any]
-
-# The names that each method gave its sources, up to format 2.
-_FIXED_NAMES = {
-    **dict.fromkeys(("online-plca", "plca"), ("Target", "Noise")),
-    **dict.fromkeys(("declip", "declick", "fill-gaps", "extend-band"), ("Restored", "Removed")),
-}
 
 
 def migrate(manifest: Manifest) -> None:
@@ -28,7 +22,7 @@ def _from_1_to_2(manifest: Manifest) -> None:
 
 
 def _from_2_to_3(manifest: Manifest) -> None:
-    """Files were decoded otherwise, and the speech network was a model of `online-plca`."""
+    """Files were decoded otherwise, `denoise` was a model of `online-plca`, and steps were runs."""
     for recording in manifest["recordings"]:
         reference = recording.pop("time_reference", None)
         if "path" in recording:
@@ -36,16 +30,11 @@ def _from_2_to_3(manifest: Manifest) -> None:
         elif "samples" in recording:
             recording["metadata"] = {"time_reference": reference}
     for run in manifest["runs"]:
-        for source in (*run["sources"], run["rest"]):
-            name = source["name"]
-            is_automatic = re.fullmatch(r"Rest|Other|(Source|Other) \d+", name) or (
-                name in _FIXED_NAMES.get(run["method"], ())
-            )
-            source["stem_name"] = name.lower().replace(" ", "-") if is_automatic else ""
         settings = run["parameters"]
         if run["method"] == "online-plca" and settings["model"] == "speech":
             run["method"] = "denoise"
             run["parameters"] = {name: settings[name] for name in ("reduction", "seed")}
+    convert_runs(manifest)
 
 
 _STEP_FROM: dict[int, Callable[[Manifest], None]] = {1: _from_1_to_2, 2: _from_2_to_3}

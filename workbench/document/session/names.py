@@ -20,17 +20,19 @@ def require_known_names(manifest: Mapping[str, Any], path: Path) -> None:
 
 def _unknown_names(manifest: Mapping[str, Any]) -> Iterator[str]:
     methods = {method.name: method for method in METHODS}
-    for run in manifest["runs"]:
-        if (method := methods.get(run["method"])) is None:
-            yield f"the method {run['method']!r}"
+    parts = manifest["parts"]
+    steps = (step for part in parts for step in part.get("steps", ()))
+    for row in (row for row in (*parts, *steps) if "method" in row):
+        if (method := methods.get(row["method"])) is None:
+            yield f"the method {row['method']!r}"
             continue
         fields = {field.name: field for field in method.parameters.fields()}
-        for name, value in run["parameters"].items():
+        for name, value in row["parameters"].items():
             if name not in fields:
                 yield f"the setting {name!r} of {method.name}"
             elif (choices := fields[name].choices) and value not in choices:
                 yield f"the choice {value!r} for the setting {name!r} of {method.name}"
-    hints = (hint for row in (*manifest["runs"], *manifest["waiting"]) for hint in row["hints"])
+    hints = (part for part in parts if part["type"] == "hint")
     yield from (f"hints of the kind {h['kind']!r}" for h in hints if h["kind"] not in HINT_KINDS)
     kinds = (result["kind"] for result in manifest["results"])
     yield from (f"results of the kind {kind!r}" for kind in kinds if kind not in RESULT_KINDS)

@@ -1,10 +1,10 @@
-"""Turning work into a manifest and the arrays that it names."""
+"""Turning a session's state into a manifest and the arrays that it names."""
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
-from functools import partial
+from functools import partial, singledispatchmethod
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -17,10 +17,14 @@ from workbench.core.arrays import Array
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
+from workbench.document.fit import Basis, Components, Fit
+from workbench.document.moved_part import MovedPart
 from workbench.document.recording import Part, Recording
-from workbench.document.run import Run, Stem
 from workbench.document.session.format import FORMAT, INTEGER_FULL_SCALE, VERSION
 from workbench.document.state import SessionState
+from workbench.document.stem import Stem
+from workbench.document.step import Move, Step
+from workbench.document.version import Version
 from workbench.methods.hints import Hint
 from workbench.methods.result import Result
 
@@ -44,7 +48,7 @@ class Packed:
 
     def __init__(
         self,
-        work: SessionState,
+        state: SessionState,
         folder: Path,
         *,
         embed: bool = False,
@@ -52,39 +56,37 @@ class Packed:
         extras: Mapping[str, Any] | None = None,
     ) -> None:
         self._folder, self._embed, self._numbering = folder, embed, numbering or Numbering()
-        self._tables: dict[str, list[Any]] = {"recordings": [], "results": [], "runs": []}
+        self._tables: dict[str, list[Any]] = {"recordings": [], "results": [], "parts": []}
         self._references: dict[object, dict[str, int]] = {}
         self.writers: dict[str, Writer] = {}
-        entries: list[Recording | Run] = [*work.recordings, *work.runs]
-        self._history = {entry.id: index for index, entry in enumerate(entries)}
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            "history": [self._reference(entry) for entry in entries],
-            "current": self._history.get(work.current or 0),
-            "waiting": [
-                {"input": self._signal(each.input), "hints": list(map(self._hint, each.hints))}
-                for each in work.waiting
-            ],
+            "versions": [self._reference(version) for version in state.versions],
+            "current": state.shown and state.versions.index(state.shown),
+            "export": state.export and asdict(state.export),
             **self._tables,
             **(extras or {}),
         }
-        self.manifest = json.dumps(manifest, indent=1, allow_nan=False).encode()
+        self.manifest = json.dumps(manifest, separators=(",", ":"), allow_nan=False).encode()
 
-    def _reference(self, item: Recording | Run | Result) -> dict[str, int]:
+    def _reference(self, item: object) -> dict[str, int]:
         """{table: index}. Each object is stored once, after those that it refers to."""
         if item not in self._references:
-            if isinstance(item, Recording):
-                kind, row = "recording", self._recording(item)
-            elif isinstance(item, Run):
-                kind, row = "run", self._run(item)
-            else:
-                arrays = {k: self._array(item, k, array) for k, array in item.arrays().items()}
-                kind, row = "result", {"kind": item.kind, "arrays": arrays}
-            table = self._tables[f"{kind}s"]
-            self._references[item] = {kind: len(table)}
-            table.append(row)
+            row = self._row(item)
+            kind = (
+                "recording"
+                if isinstance(item, Recording)
+                else "result"
+                if isinstance(item, Result)
+                else "part"
+            )
+            self._references[item] = {kind: len(self._tables[f"{kind}s"])}
+            self._tables[f"{kind}s"].append(row)
         return self._references[item]
+
+    def _references_to(self, items: Iterable[object]) -> list[dict[str, int]]:
+        return [self._reference(item) for item in items]
 
     def _entry(self, owner: object, name: str, writer: Writer) -> str:
         entry = f"{self._numbering.of(owner)}-{name}.npy"
@@ -94,6 +96,11 @@ class Packed:
     def _array(self, owner: object, name: str, array: Array) -> str:
         return self._entry(owner, name, partial(_write_array, array))
 
+    @singledispatchmethod
+    def _row(self, item: object) -> dict[str, Any]:
+        raise TypeError(f"a session cannot hold {item!r}")
+
+    @_row.register
     def _recording(self, recording: Recording) -> dict[str, Any]:
         row: dict[str, Any] = {
             "name": recording.name,
@@ -123,43 +130,90 @@ class Packed:
         # Left out when unused, as they are in sessions from before they existed.
         return {k: v for k, v in row.items() if v is not None or k not in ("pan", "response")}
 
-    def _signal(self, signal: Signal) -> dict[str, int]:
-        if isinstance(signal, Stem):
-            return self._reference(signal.run) | {"source": signal.source_id}
-        assert isinstance(signal, Recording)
-        return self._reference(signal)
+    @_row.register
+    def _result(self, result: Result) -> dict[str, Any]:
+        arrays = {name: self._array(result, name, array) for name, array in result.arrays().items()}
+        return {"kind": result.kind, "arrays": arrays}
 
+    @_row.register
     def _hint(self, hint: Hint) -> dict[str, Any]:
-        row = {"kind": hint.kind, **vars(hint)}
+        row = {"type": "hint", "kind": hint.kind, **vars(hint)}
         for name, value in vars(hint).items():
             if isinstance(value, Signal):
-                row[name] = self._signal(value)
+                row[name] = self._reference(value)
             elif isinstance(value, np.ndarray):
                 row[name] = self._array(hint, name, value)
         return row
 
-    def _run(self, run: Run) -> dict[str, Any]:
+    @_row.register
+    def _stem(self, stem: Stem) -> dict[str, Any]:
+        terms = [(self._reference(origin), weights) for origin, weights in stem.terms.items()]
+        return {"type": "stem", "of": self._reference(stem.recording), "terms": terms}
+
+    @_row.register
+    def _components(self, components: Components) -> dict[str, Any]:
+        shaping = components.shaping
         return {
-            # Children pin earlier states of a run, which share its place in the history.
-            "entry": self._history.get(run.id),
-            "method": run.method.name,
-            "parameters": run.parameters.values(),
-            "input": self._signal(run.input),
-            "span": run.span,
-            **self._reference(run.result),
-            "sources": [asdict(source) for source in run.sources],
-            "rest": asdict(run.rest),
-            "owners": run.owners,
-            "numbers": run.numbers,
-            "hints": [self._hint(hint) for hint in run.hints],
-            "locked": sorted(run.locked),
-            "placed": sorted(run.placed),
-            "sharpness": run.sharpness,
-            "smoothing": run.smoothing,
-            "notes": run.notes,
-            "notices": run.notices,
-            "seconds": run.seconds,
+            "type": "components",
+            "fit": self._reference(components.fit),
+            "shaping": shaping
+            and {
+                "owners": shaping.owners,
+                "hints": self._references_to((*shaping.paint, *shaping.marks)),
+                "sharpness": shaping.sharpness,
+                "smoothing": shaping.smoothing,
+                "parameters": shaping.parameters.values(),
+            },
         }
+
+    @_row.register
+    def _moved_part(self, part: MovedPart) -> dict[str, Any]:
+        place = {"span": part.span, "band": part.band, "channels": part.channels}
+        return {"type": "moved", "input": self._reference(part.input), **place}
+
+    @_row.register
+    def _fit(self, fit: Fit) -> dict[str, Any]:
+        return {
+            "type": "fit",
+            **self._settings(fit.basis),
+            "input": self._reference(fit.basis.input),
+            **self._reference(fit.result),
+            "notices": fit.notices,
+            "seconds": fit.seconds,
+        }
+
+    def _settings(self, holder: Basis | Step) -> dict[str, Any]:
+        return {
+            "method": holder.method.name,
+            "parameters": holder.parameters.values(),
+            "source": holder.source,
+            "span": holder.span,
+            "channels": holder.channels,
+            "hints": self._references_to(holder.hints),
+        }
+
+    @_row.register
+    def _version(self, version: Version) -> dict[str, Any]:
+        return {
+            "type": "version",
+            "of": self._reference(version.recording),
+            "name": version.name,
+            "notes": version.notes,
+            "sources": [vars(source) for source in version.sources],
+            "steps": [vars(s) if isinstance(s, Move) else self._step(s) for s in version.steps],
+            "pending": [(source, self._reference(hint)) for source, hint in version.pending],
+        }
+
+    def _step(self, step: Step) -> dict[str, Any]:
+        return (
+            vars(step)
+            | self._settings(step)
+            | {
+                "fit": step.fit and self._reference(step.fit),
+                "locked": sorted(step.locked),
+                "placed": sorted(step.placed),
+            }
+        )
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -94,7 +94,7 @@ class MethodPanel(QWidget):
     def choose_method(self, name: str) -> None:
         method = method_named(name)
         if name not in self._forms:
-            elsewhere = [field.name for field in method.parameters.fields() if field.beside_result]
+            elsewhere = [field.name for field in method.parameters.fields() if field.instant]
             self._forms[name] = Form(method.parameters, without=elsewhere)
             self._forms[name].resized.connect(self.fit_height)
             self._fields.addWidget(self._forms[name])

@@ -32,5 +32,5 @@ def reduction_parameter() -> Any:
         low=0,
         high=MOST_REDUCTION,
         basic=True,
-        beside_result=True,
+        instant=True,
     )

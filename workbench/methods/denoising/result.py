@@ -26,7 +26,6 @@ class DenoisedResult(MaskedResult):
     """The mask removes all of the noise. The reduction gives some back, so it needs no refit."""
 
     kind = "denoised"
-    untouched = TARGET
 
     def __init__(
         self,

@@ -24,6 +24,9 @@ class ExtendBandParameters(Parameters):
     def brief(self) -> str:
         return "" if self.extend else "boxes"
 
+    def works_unmarked(self) -> bool:
+        return self.extend
+
 
 EXTEND_BAND = Method(
     name="extend-band",

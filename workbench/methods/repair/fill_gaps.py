@@ -21,6 +21,9 @@ class FillGapsParameters(Parameters):
         high=100,
     )
 
+    def works_unmarked(self) -> bool:
+        return self.find
+
 
 FILL_GAPS = Method(
     name="fill-gaps",

@@ -76,7 +76,6 @@ class Restored(Signal):
 
 class RepairResult(Result):
     kind = "repair"
-    untouched = RESTORED
 
     def __init__(self, signal: Signal, layers: Layers) -> None:
         self.signal, self.layers, self.components = signal, layers, 2

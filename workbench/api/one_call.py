@@ -1,0 +1,30 @@
+"""Any method in one call: arrays in, stems out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.api.session import Session
+from workbench.core.arrays import Floats
+
+
+def separate(
+    samples: ArrayLike,
+    rate: int,
+    method: str = "nmf",
+    *,
+    examples: Mapping[str, ArrayLike] | None = None,
+    noise: ArrayLike | None = None,
+    **settings: Any,
+) -> dict[str, Floats]:
+    """The stems of `workbench run`, by name, each shaped like `samples`.
+
+    Audio is (frames, channels) or (frames,), all at `rate`. `examples` are solo takes by the name
+    of their source, and `noise` is a sample of the noise alone. Notes go to the log "workbench".
+    """
+    session = Session.from_samples(samples, rate)
+    session.add(method, examples=examples, noise=noise, **settings)
+    stems = session.stems()
+    return stems if np.ndim(samples) == 2 else {name: stem[:, 0] for name, stem in stems.items()}

@@ -1,0 +1,1 @@
+"""The methods whose components are audio that was made elsewhere."""
