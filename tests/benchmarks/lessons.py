@@ -12,6 +12,7 @@ import numpy as np
 
 from tests.benchmarks.report import report, run_sections
 from workbench import core
+from workbench.gui.app.workspaces import Workspace
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -42,7 +43,7 @@ def window():
         began = time.process_time()
         shown.clear()
         action()
-        newest = lessons.bench._wanted
+        newest = lessons.runner._wanted
         until(lambda: newest in shown and (not measured or _has_data(shown[newest])))
         until(lambda: lessons.board is shown[newest])
         lessons.view.repaint()
@@ -50,13 +51,13 @@ def window():
         return 1000 * (time.process_time() - began)
 
     def rest():
-        lessons.bench.ask(None)
-        until(lambda: not lessons.bench.is_busy)
+        lessons.runner.task.cancel()
+        until(lambda: not lessons.runner.task.is_busy)
 
     def open_workspace():
         nonlocal lessons
-        lessons = top.context.workspaces.open("Lessons")
-        lessons.bench.shown.connect(lambda request, board: shown.update({request: board}))
+        lessons = top.context.workspaces.open(Workspace.LESSONS)
+        lessons.runner.shown.connect(lambda request, board: shown.update({request: board}))
 
     create_application()
     shown = {}
@@ -74,7 +75,7 @@ def window():
         name = "/".join(page)
         firsts[name] = answered(lambda page=page: lessons.open(*page), measured=True)
         if lessons.experiment.plays or "recording" in lessons.experiment.material():
-            until(lambda: not lessons.bench.is_busy)
+            until(lambda: not lessons.runner.task.is_busy)
         for field in lessons.experiment.fields():
             stops = list(field.choices or (False, True))
             value = stops[stops.index(getattr(lessons.experiment, field.name)) - 1]

@@ -143,7 +143,7 @@ def first_sound():
         wait(1)
         speakers = Speakers()
         asked = speakers.frames
-        context.commands["Compare all runs"].trigger()
+        context.commands["compare.all_runs"].trigger()
         page = context.workspaces.open("Compare")
         seconds_until(lambda: page.bench.lineup)
         QTest.keyClick(context.window, "2")

@@ -21,6 +21,7 @@ from tests.scenes import decibels
 from tests.speech_scenes import voice_and_birds
 from workbench.gui.app.application import create_application
 from workbench.gui.app.window import Window
+from workbench.gui.denoising.controls import ListenTo
 from workbench.gui.denoising.live_window import LiveWindow
 
 RATE = 48000
@@ -39,15 +40,15 @@ def _running(stack, command, **options):
 
 
 def _go_live(window, buffer):
-    window.context.commands["Remove noise live"].trigger()
+    window.context.commands["run.live"].trigger()
     live = window.findChild(LiveWindow)
     live.panel.start.click()
-    while not live.running:
+    while not live.controller.running:
         _wait(0.2)
     live.panel.learn.click()
-    while not live.live.is_taught:
+    while not live.controller.engine.is_taught:
         _wait(0.2)
-    live.listen.buttons["input"].click()  # all the work is still done, and the output is known
+    live.stage.listen_to(ListenTo.INPUT)  # all the work is still done, and the output is known
     live.panel.buffer.setCurrentText(buffer)
     live.panel.monitor.click()
     _wait(6)
@@ -83,10 +84,10 @@ def measure(seconds, buffer):
         stack.callback(window.shut_down)
         _running(stack, ["paplay", "-d", "microphone_feed", folder / "room.wav"])
         live = _go_live(window, buffer)
-        before, began = live.live.dropouts, time.process_time()
+        before, began = live.controller.engine.dropouts, time.process_time()
         (fed, played), starts = _record(stack, folder, seconds)
         busy = (time.process_time() - began) / (len(played) / RATE)
-        shown, counted = live.live.delay, live.live.dropouts - before
+        shown, counted = live.controller.engine.delay, live.controller.engine.dropouts - before
 
     delays, breaks = [], 0
     for at in range(RATE, min(len(fed), len(played)) - RATE, _PIECE):

@@ -15,7 +15,7 @@ from workbench.document.io.export import Export
 def measure(method, path, folder):
     with window() as context:
         app, figures, failures = context.app, {}, []
-        app.tasks.failed.connect(failures.append)
+        app.noticed.connect(lambda notice: notice.level == "error" and failures.append(notice.text))
         context.file_controller.open([path])
         figures["picture"] = seconds_until(lambda: is_pictured(context))
         seconds_until(lambda: app.is_ready and context.stage.render_thread.is_idle)

@@ -63,8 +63,8 @@ def stalls():
 
 
 def is_pictured(context):
-    photograph = context.stage.render_thread.photograph
-    return photograph is not None and photograph.pixels[..., :3].max() > 100
+    image = context.stage.render_thread.image
+    return image is not None and image.pixels[..., :3].max() > 100
 
 
 def run_nmf(context):
@@ -79,7 +79,11 @@ def pan_and_zoom(context):
     for step in range(120):
         began = time.perf_counter()
         factor = 1.15 if step < 40 else 1 / 1.15
-        app.look_at(app.view.scrolled(0.03) if 40 <= step < 80 else app.view.zoomed(factor, 0.3))
+        app.timeline.look_at(
+            app.timeline.view.scrolled(0.03)
+            if 40 <= step < 80
+            else app.timeline.view.zoomed(factor, 0.3)
+        )
         QApplication.processEvents()
         frames.append(1000 * (time.perf_counter() - began))
         wait(0.012)

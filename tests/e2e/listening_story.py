@@ -11,11 +11,12 @@ from tests.e2e.switches import explain
 from tests.gui.conftest import ui  # noqa: F401
 from tests.listening.material import items_in
 from workbench.cli.main import main
+from workbench.gui.app.workspaces import Workspace
 from workbench.listening.sitting import read_sitting
 
 
 def test_digits_switch_in_place_through_one_fade(ui, tmp_path):  # noqa: F811
-    page = ui.workspaces.open("Compare")
+    page = ui.workspaces.open(Workspace.COMPARE)
     page.take_dropped(sorted(items_in(tmp_path, ["a"], RATE, 1.5).glob("a/*")))
     ui.settle()
     ui.focus()
@@ -25,7 +26,7 @@ def test_digits_switch_in_place_through_one_fade(ui, tmp_path):  # noqa: F811
         wait(0.5)
     xdotool("key", "space")
     wait(0.3)
-    assert explain(speakers.stop(), page.bench.signals, tracks)[1] < 1e-5
+    assert explain(speakers.stop(), page.model.signals, tracks)[1] < 1e-5
 
 
 def test_a_killed_program_resumes_with_every_answer(tmp_path):

@@ -5,7 +5,7 @@ import gc
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from workbench.gui.app.application import create_application
 from workbench.gui.app.window import Window
@@ -16,7 +16,7 @@ PATIENCE_MS = 120_000  # the first fit on a new machine compiles its kernels
 
 
 class Driver:
-    """Has the window's `WindowContext` as its own attributes: `ui.studio`, `ui.stage` and so on."""
+    """Has the window's `WindowContext` as its own attributes: `ui.app`, `ui.stage` and so on."""
 
     def __init__(self, qtbot, monkeypatch):
         if not QApplication.instance().styleSheet():
@@ -104,9 +104,8 @@ class Driver:
         self.drag(self.stage.spectrogram, self.spot(start, 500), self.spot(stop, 500))
 
     def choose_from(self, menu, text):
+        """`menu` is a QMenu, or the id of one."""
+        menu = self.commands.menus.get(menu, menu)
         menu.aboutToShow.emit()
         next(action for action in menu.actions() if text in action.text()).trigger()
         self.settle()
-
-    def submenu(self, menu, text):
-        return next(m for m in self.commands.menus[menu].findChildren(QMenu) if m.title() == text)

@@ -12,14 +12,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMenu, QSlider
 
 from tests.scenes import tones, write
-from workbench.gui.widgets.controls import Choice
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.widgets.inputs import Choice
 from workbench.methods import METHODS
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
-    "Quit", "New session", "Open", "Save", "About", "Light theme", "Large type", "Import",
-    "Export hints", "Export the", "Export repairs", "Give a", "Live", "Colour",
-    "Build a test from folders", "Take a test",
+    "file.quit", "file.new", "file.open", "file.save", "file.share", "help.about",
+    "view.light_theme", "view.large_type", "guide.import", "guide.export", "guide.take",
+    "guide.learn", "repair.export", "repair.example", "sources.colour", "lessons.open",
+    "compare.build_from_folders", "compare.take_test",
 )  # fmt: skip
 KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
 MOST_RUNS = 6
@@ -48,13 +50,13 @@ class RandomUser:
         if not work.recordings and not self.ui.app.tasks.running:
             habit = self.open
         elif len(work.runs) + len(work.recordings) > MOST_RUNS:
-            self.ui.commands["Remove from history"].trigger()
+            self.ui.commands["run.remove"].trigger()
         self.done[habit.__name__] += 1
         habit()
         QApplication.processEvents()
         if self._close_dialogs():
             self.ui.until(self._regain_window)
-        self.ui.workspaces.open("Separate")
+        self.ui.workspaces.open(Workspace.SEPARATE)
 
     def _close_dialogs(self):
         shown = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
@@ -96,7 +98,7 @@ class RandomUser:
         self.ui.press(self.random.choice(["Space", "Space", "L", "B"]))
 
     def delete(self):
-        self.ui.commands[self.random.choice(["Delete source", "Remove from history"])].trigger()
+        self.ui.commands[self.random.choice(["sources.delete", "run.remove"])].trigger()
 
     def resize(self):
         self.ui.top.resize(self.random.randint(600, 1500), self.random.randint(400, 900))
@@ -111,7 +113,7 @@ class RandomUser:
             ui.until(self._regain_window)
         busy = not document.has_unsaved_work and ui.app.tasks.running
         ui.answers = ["Stop it" if busy else "Don't save"]
-        ui.commands["New session"].trigger()
+        ui.commands["file.new"].trigger()
         ui.answers = []
         ui.until(self._regain_window)
         assert ui.app.document is not document
@@ -124,9 +126,7 @@ class RandomUser:
 
     def command(self):
         actions = self.ui.commands.actions
-        self.random.choice(
-            [actions[name] for name in actions if not name.startswith(AVOIDED)]
-        ).trigger()
+        self.random.choice([actions[id] for id in actions if not id.startswith(AVOIDED)]).trigger()
 
     def key(self):
         self.ui.press(self.random.choice(KEYS))

@@ -27,11 +27,12 @@ from workbench.core.steps import finish
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
 from workbench.gui.app.shortcuts_dialog import ShortcutsDialog
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.separate.mixture_dialog import MixtureDialog
-from workbench.gui.separate.source_card import NameEdit
 from workbench.gui.separate.stem_handle import StemHandle
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.name_edit import NameEdit
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.listening.building import draft_from_folder
@@ -134,14 +135,14 @@ def test_every_form_and_every_kind_of_result(mixed):
 def test_the_dialogs_and_the_live_window(mixed):
     ui, found = mixed, set()
     ui.run(components=3, iterations=5)
-    for name in ("Export", "Run on many files", "Choose channels", "Sweep"):
-        ui.workspaces.open("Separate")
+    for name in ("file.export", "run.batch", "file.choose_channels", "compare.sweep"):
+        ui.workspaces.open(Workspace.SEPARATE)
         ui.commands[name].trigger()
         found |= dialog_faults(ui)
-    ui.workspaces.open("Separate")
+    ui.workspaces.open(Workspace.SEPARATE)
     MixtureDialog(ui.top, ui.app, ui.app.work.recordings).open()
     found |= dialog_faults(ui)
-    ui.commands["Remove noise live"].trigger()
+    ui.commands["run.live"].trigger()
     assert not found | faults(ui.top.findChild(LiveWindow))
 
 
@@ -153,9 +154,9 @@ def test_every_page_of_compare(mixed, tmp_path):
         found.update(faults(ui.top))
 
     ui.run(components=3, iterations=5)
-    page = ui.workspaces.open("Compare")
+    page = ui.workspaces.open(Workspace.COMPARE)
     look()
-    ui.commands["Compare all runs"].trigger()
+    ui.commands["compare.all_runs"].trigger()
     look()
     page.start_abx()
     look()
@@ -176,12 +177,12 @@ def test_every_page_of_compare(mixed, tmp_path):
 
 
 def test_every_lesson(ui):
-    lessons, found = ui.workspaces.open("Lessons"), set()
+    lessons, found = ui.workspaces.open(Workspace.LESSONS), set()
     for name in NAMES:
         for key in lesson_named(name).pages:
             lessons.open(name, key)
             ui.until(lambda: lessons.experiment)
-            lessons.bench.ask(None)
+            lessons.runner.task.cancel()
             found |= faults(ui.top)
     assert not found
 
@@ -194,7 +195,7 @@ def listed_keys(ui):
 
 
 def test_help_lists_every_key_of_the_menus_and_the_live_window(ui):
-    ui.commands["Remove noise live"].trigger()
+    ui.commands["run.live"].trigger()
     keys = [key for action in ui.commands.actions.values() for key in action.shortcuts()]
     keys += [shortcut.key() for shortcut in ui.top.findChildren(QShortcut)]
     assert len(keys) > 50

@@ -22,10 +22,11 @@ from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.compare.build_dialog import BuildDialog
 from workbench.gui.compare.charts import BoxPlot
 from workbench.gui.compare.sweep_dialog import SweepDialog
-from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.ratings import read_csv, write_csv
@@ -46,7 +47,7 @@ def mixed(ui):
 
 
 def compare(ui):
-    page = ui.workspaces.open("Compare")
+    page = ui.workspaces.open(Workspace.COMPARE)
     ui.settle()
     ui.focus()
     return page
@@ -61,30 +62,31 @@ def test_from_the_history_to_scores_the_difference_and_abx(mixed):
     for components in (3, 6):
         ui.run(components=components, sources=3, iterations=20)
     ui.said.clear()
-    next(a for a in ui.history.tree.actions() if a.text() == "Compare all runs").trigger()
+    assert ui.commands["compare.all_runs"] in ui.history.tree.actions()
+    ui.commands["compare.all_runs"].trigger()
     page = compare(ui)
-    bench, scores = page.bench, page.lineup.scores
+    model, scores = page.model, page.lineup.scores
     assert names(page)[0].startswith("tone") and len(names(page)) == 3
-    ui.until(lambda: page.lineup.wall.is_developed)
+    ui.until(lambda: page.lineup.spectrograms.is_rendered)
     scores.table.sortByColumn(5, Qt.SortOrder.AscendingOrder)
     figures = [float(row.text(5).replace("−", "-")) for row in scores.table.rows()]
     assert scores.isVisible() and figures == sorted(figures) and len(figures) == 2
     ui.press("2", "3", "D")
-    assert (bench.deck.track, bench.deck.playing, bench.pair) == (2, True, (1, 2))
+    assert (model.playback.track, model.playback.playing, model.pair) == (2, True, (1, 2))
     heard, reference, own = (
-        s.read(0, 9000) for s in (bench.deck.timeline.signals[2], *bench.lineup.signals[::2])
+        s.read(0, 9000) for s in (model.playback.signals[2], *model.lineup.signals[::2])
     )
     assert np.array_equal(heard, own - reference)
 
     ui.press("X", "Left")
     abx = page.abx
-    assert not abx.test.answers and not bench.deck.playing  # X has to be heard first
-    assert list(page.blind_deck.timeline.signals) == bench.lineup.signals[1:]
+    assert not abx.test.answers and not model.playback.playing  # X has to be heard first
+    assert list(page.blind_playback.signals) == model.lineup.signals[1:]
     for trial in range(16):
         ui.press("X")
-        assert "correct" not in abx.title.text() and page.blind_deck.track == abx.test.x
+        assert "correct" not in abx.title.text() and page.blind_playback.track == abx.test.x
         ui.press(("Left", "Right")[abx.test.x ^ (trial >= 12)])
-        assert not abx.trials.isVisible() and not page.blind_deck.playing
+        assert not abx.trials.isVisible() and not page.blind_playback.playing
     assert abx.title.text() == "12 of 16 correct" and "p = 0.0384" in abx.verdict.text()
     assert "12 of 16 correct" in abx.log.read_text()
     ui.press("Esc")
@@ -95,7 +97,7 @@ def test_from_the_history_to_scores_the_difference_and_abx(mixed):
 def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_path):
     ui = mixed
     ui.fill(iterations=10)
-    ui.commands["Sweep"].trigger()
+    ui.commands["compare.sweep"].trigger()
     dialog = ui.top.findChild(SweepDialog)
     dialog.values.setText("many")
     assert not dialog.confirm.isEnabled()
@@ -106,7 +108,7 @@ def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_
     assert [name[:17] for name in names(page)[1:]] == [f"NMF, components {k}" for k in (2, 3, 4)]
     ui.press("3", "Backspace")
     ui.settle()
-    ui.commands["Build a test from the line-up"].trigger()
+    ui.commands["compare.build"].trigger()
     ui.settle()
     ui.files = [tmp_path / "t.listening"]
     ui.click(ui.top.findChild(BuildDialog).confirm)
@@ -118,7 +120,7 @@ def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_
 
 def test_several_methods_and_stopping_the_queue(opened):
     ui = opened
-    ui.commands["Sweep"].trigger()
+    ui.commands["compare.sweep"].trigger()
     dialog = ui.top.findChild(SweepDialog)
     dialog.by_method.setChecked(True)
     dialog.ticks["spectral-pca"].setChecked(True)
@@ -136,9 +138,10 @@ def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):
     ui = opened
     ui.run(components=3, iterations=10)
     ui.said.clear()
-    next(a for a in ui.sources.menu.actions() if "source to the line-up" in a.text()).trigger()
+    assert ui.commands["compare.add_source"] in ui.sources.menu.actions()
+    ui.commands["compare.add_source"].trigger()
     page = compare(ui)
-    stem = page.bench.lineup.reference.read(0, 48_000)
+    stem = page.model.lineup.reference.read(0, 48_000)
     (tmp_path / "text.wav").write_text("no audio")
     late = write(tmp_path / "demucs.wav", np.pad(stem / 2, ((441, 0), (0, 0))))
     page.take_dropped([tmp_path / "text.wav", late, write(tmp_path / "blip.wav", sound(0)[:50])])
@@ -149,7 +152,7 @@ def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):
     ui.settle()
     assert "excerpt" in ui.said[-1] and page.lineup.panel.start.value() == 0
     ui.choose_from(page.lineup.panel.cards[1].menu(), "reference")
-    assert names(page)[0] == "demucs" and page.bench.scores[1].si_sdr > 100
+    assert names(page)[0] == "demucs" and page.model.scores[1].si_sdr > 100
 
 
 def all_words(top):
@@ -183,9 +186,7 @@ def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
     test, sheet = listener.test, listener.page.sheet
     index = [item.name for item in test.items].index(sheet.item)
     audio = dict(zip(test.items[index].stimuli, test.audio(index), strict=True))
-    for signal, name in zip(
-        page.blind_deck.timeline.signals, ["reference", *sheet.order], strict=True
-    ):
+    for signal, name in zip(page.blind_playback.signals, ["reference", *sheet.order], strict=True):
         assert np.array_equal(signal.read(0, 999), audio[name].read(0, 999))
     rate_all(ui, listener)
     ui.press("2", "Up", "PgUp")
@@ -224,7 +225,7 @@ def in_training(ui, tmp_path, seconds):
     finish(finish(draft_from_folder(items)).write(path, "t"))
     ui.open(path)
     ui.click(compare(ui).listener.start)
-    return compare(ui).listener, compare(ui).blind_deck.timeline
+    return compare(ui).listener, compare(ui).blind_playback
 
 
 def test_only_the_welcome_and_thanks_give_way_to_the_organiser(ui, tmp_path):
@@ -243,8 +244,9 @@ def test_only_the_welcome_and_thanks_give_way_to_the_organiser(ui, tmp_path):
 
 
 def test_listeners_cannot_loop_less_than_half_a_second(ui, tmp_path):
-    listener, timeline = in_training(ui, tmp_path, 2)
-    track, end = listener.page.findChild(TimeCanvas), timeline.view.seconds
+    listener, playback = in_training(ui, tmp_path, 2)
+    timeline = playback.timeline
+    track, end = listener.page.findChild(TimeViewer), timeline.view.seconds
     for drag, loop in [
         ((0.2, 0.24), (0.2, 0.7)),
         ((1.5, 1.4), (1, 1.5)),
@@ -258,9 +260,9 @@ def test_listeners_cannot_loop_less_than_half_a_second(ui, tmp_path):
 
 
 def test_a_short_item_loops_with_silence_after_it(ui, tmp_path):
-    listener, timeline = in_training(ui, tmp_path, 0.2)
-    stored, played = listener.test.audio(0)[0], timeline.signals[0]
-    assert {signal.seconds for signal in timeline.signals} == {0.5}
+    listener, playback = in_training(ui, tmp_path, 0.2)
+    stored, played = listener.test.audio(0)[0], playback.signals[0]
+    assert {signal.seconds for signal in playback.signals} == {0.5}
     whole = stored.frames - 80
     assert np.array_equal(played.read(0, whole), stored.read(0, whole))
     assert abs(played.read(stored.frames - 1, played.frames)).max() < 1e-4
@@ -320,18 +322,18 @@ def test_a_reference_that_comes_later_picks_the_source_unless_the_user_has(opene
     ui = opened
     for seed in (0, 1):
         ui.run(components=3, sources=0, seed=seed)
-    ui.commands["Compare all runs"].trigger()
+    ui.commands["compare.all_runs"].trigger()
     page = compare(ui)
     ui.choose_from(page.lineup.panel.cards[1].menu().actions()[1].menu(), "Source 1")
-    chosen = page.bench.entries[1].signal
+    chosen = page.model.entries[1].signal
     heard = chosen.read(0, chosen.frames)
     wanted = min(tones(), key=lambda tone: abs((tone * heard).sum()))
     late = np.pad(soxr.resample(wanted, RATE, 44100), ((900, 0), (0, 0)))
     page.take_dropped([write(tmp_path / "reference.wav", late, 44100)])
     ui.settle()
-    assert page.bench.entries[2].signal is chosen
-    assert page.bench.scores[2].si_sdr < 0 < page.bench.scores[3].si_sdr
-    assert names(page)[3].endswith(page.bench.entries[3].signal.name)
+    assert page.model.entries[2].signal is chosen
+    assert page.model.scores[2].si_sdr < 0 < page.model.scores[3].si_sdr
+    assert names(page)[3].endswith(page.model.entries[3].signal.name)
 
 
 def unhelpful(top):
@@ -348,7 +350,7 @@ def unhelpful(top):
 
 def test_every_page_and_dialog_has_tooltips_and_takes_the_keyboard(opened, tmp_path):
     ui = opened
-    ui.commands["Sweep"].trigger()
+    ui.commands["compare.sweep"].trigger()
     sweep = ui.top.findChild(SweepDialog)
     sweep.setting.set_value("divergence")
     sweep.setting.chosen.emit("divergence")

@@ -1,6 +1,7 @@
 import os
 
 from tests.gui.random_user import RandomUser
+from workbench.gui.app.workspaces import Workspace
 
 KEYS = (
     *"1234",
@@ -26,19 +27,19 @@ def test_a_random_user_breaks_nothing_in_compare(ui, tmp_path):
     for path in user.files[:2]:
         ui.open(path)
         ui.run(components=3, iterations=5)
-    page = ui.workspaces.open("Compare")
-    bench = page.bench
+    page = ui.workspaces.open(Workspace.COMPARE)
+    model = page.model
 
     def place():
-        tiles = [tile for tile in page.lineup.wall.tiles if tile.isVisible()]
-        return pick(tiles or [page])
+        viewers = [each for each in page.lineup.spectrograms.viewers if each.isVisible()]
+        return pick(viewers or [page])
 
     def from_a_card():
         if cards := page.lineup.panel.cards:
             pick(pick(cards).menu().actions()).trigger()
 
     user._place = place
-    names = "Compare all runs", "Add to the line-up", "Add source to the line-up"
+    names = "compare.all_runs", "compare.add", "compare.add_source"
     habits = [
         *[lambda: ui.press(pick(KEYS))] * 6, user.click, user.drag, user.wheel, user.switch,
         user.wait, ui.settle, from_a_card, page.lineup.panel.align.click,
@@ -52,4 +53,4 @@ def test_a_random_user_breaks_nothing_in_compare(ui, tmp_path):
         ui.focus()
     ui.settle()
     assert not [text for text in ui.said if "Something went wrong" in text]
-    assert [s.entry for s in (bench.lineup.stimuli if bench.lineup else ())] == bench.entries
+    assert [s.entry for s in (model.lineup.stimuli if model.lineup else ())] == model.entries

@@ -17,12 +17,13 @@ from workbench.core.steps import finish
 from workbench.document.document import Document
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
-from workbench.gui.app.state import Notice
 from workbench.gui.app.welcome import EXAMPLES_FOLDER
-from workbench.gui.denoising import gauge, live_window
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.denoising import frame_curve, live_controller, live_window
+from workbench.gui.denoising.controls import ListenTo
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
+from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
 from workbench.gui.widgets import theme
 from workbench.live import engine
 from workbench.methods.denoising.family import NOISE, TARGET
@@ -53,9 +54,9 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     controls.reduction.slider.setValue(12)
     assert ui.app.run.result is preview.result
     assert ui.method_panel.form.parameters().reduction == 12
-    ui.click(controls.listen.buttons["removed"])
+    ui.click(controls.listen.buttons[ListenTo.REMOVED])
     assert ui.app.run.gains() == {TARGET: 0, NOISE: 1}
-    ui.click(controls.listen.buttons["input"])
+    ui.click(controls.listen.buttons[ListenTo.INPUT])
     assert ui.playback.hearing_input
 
     ui.click(ui.method_panel.extend_button)
@@ -103,7 +104,7 @@ def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
 
 def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(ui):
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
-    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.app.run
+    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(FrameCurveStrip), ui.app.run
     assert ui.stage.spectrogram.height() > view.height() > 180
     assert np.array_equal(view.moment.target, view.moment.first)
     before = view.grab().toImage()
@@ -113,7 +114,7 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     assert view.grab().toImage() != before
 
     box, threshold = strip._box(), run.parameters.threshold
-    line = next(y for y in range(99) if gauge.is_on_threshold(y, box, threshold)) + 4
+    line = next(y for y in range(99) if frame_curve.is_on_threshold(y, box, threshold)) + 4
     ui.drag(strip, QPoint(100, line), QPoint(100, line + 14))
     ui.settle()
     assert ui.method_panel.form.parameters().threshold == ui.app.run.parameters.threshold < 2
@@ -152,7 +153,7 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
         ui.until(lambda: view.isVisible() and view.moment not in seen)
         assert len(ui.app.pictures.get(Learning).gauge) == 6 * step
         seen.append(view.moment)
-    assert ui.top.findChild(GaugeStrip).isVisible()
+    assert ui.top.findChild(FrameCurveStrip).isVisible()
     assert not np.array_equal(seen[0].target, seen[-1].target)
     ui.click(ui.method_panel.pause_button)
     ui.settle()
@@ -160,7 +161,7 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
 
 
 def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(opened):
-    ui, panes = opened, opened.stage.picture
+    ui, panes = opened, opened.stage.panes
     first, usual = ui.run("nmf", iterations=2), ui.stage.activations.height()
     assert usual > 0.35 * panes.height()
     ui.run("declick")
@@ -175,26 +176,26 @@ def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(open
 @pytest.fixture
 def live(ui, monkeypatch):
     monkeypatch.setattr(devices, "device_names", lambda _: ["USB"])
-    monkeypatch.setattr(live_window, "Microphone", HandFeed)
+    monkeypatch.setattr(live_controller, "Microphone", HandFeed)
     monkeypatch.setattr(engine, "LiveOutput", Ears)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 30)
-    ui.commands["Remove noise live"].trigger()
+    ui.commands["run.live"].trigger()
     return ui.top.findChild(live_window.LiveWindow)
 
 
 def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     voice, birds, sample = voice_and_birds()
-    assert live.live is None
+    assert live.controller.engine is None
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
-    feed = live.live.feed
-    assert live.live.speakers is None
+    ui.until(lambda: live.controller.running)
+    feed = live.controller.engine.feed
+    assert live.controller.engine.speakers is None
     ui.click(live.panel.learn)
     feed.say(np.r_[sample, sample[:2048]])
-    ui.until(lambda: live.live.is_taught or feed.say(sample[:256]))
+    ui.until(lambda: live.controller.engine.is_taught or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
     ui.click(live.panel.monitor)
-    ears = live.live.speakers
+    ears = live.controller.engine.speakers
     feed.say(voice + birds)
     assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)
     assert ui.app.work.recordings == ()
@@ -202,8 +203,8 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     ui.click(live.panel.record)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 0.3)
     feed.say(voice[:RATE])
-    ui.until(lambda: not live.running)  # it has been unplugged
-    assert "stopped sending sound" in live.notices.texts[-1]
+    ui.until(lambda: not live.controller.running)  # it has been unplugged
+    assert "stopped sending sound" in live.notices.bar.texts[-1]
     assert not any(offer.isVisible() for offer in live.notices.findChildren(QPushButton))
     assert feed.closed
     assert not ears.is_alive
@@ -217,48 +218,55 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
 
 def learn_live(ui, live, sound):
     ui.click(live.panel.learn)
-    live.live.feed.say(np.r_[sound, sound[:2048]])
+    live.controller.engine.feed.say(np.r_[sound, sound[:2048]])
 
 
 def test_new_atoms_do_not_start_frozen(ui, live):
     sample = voice_and_birds()[2]
     live.panel.model.chosen.emit("is")
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     learn_live(ui, live, sample)
-    ui.until(lambda: live.panel.freeze.isEnabled() or live.live.feed.say(sample[:256]))
+    ui.until(lambda: live.panel.freeze.isEnabled() or live.controller.engine.feed.say(sample[:256]))
     ui.click(live.panel.freeze)
     live.panel.model.chosen.emit("is")
-    assert live.live.frozen
+    assert live.controller.engine.frozen
     live.panel.model.chosen.emit("published")
-    assert not live.live.frozen
+    assert not live.controller.engine.frozen
     assert not live.panel.freeze.isChecked()
     live.panel.threshold.setValue(2.5)
-    ui.until(lambda: live.live.separator.threshold == 2.5 or live.live.feed.say(sample[:256]))
+    ui.until(
+        lambda: (
+            live.controller.engine.separator.threshold == 2.5
+            or live.controller.engine.feed.say(sample[:256])
+        )
+    )
 
 
 def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     voice, _, sample = voice_and_birds()
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     learn_live(ui, live, sample)
-    ui.until(lambda: live.live.is_taught or live.live.feed.say(sample[:256]))
+    ui.until(
+        lambda: live.controller.engine.is_taught or live.controller.engine.feed.say(sample[:256])
+    )
     ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
     live.panel.model.chosen.emit(EXAMPLE)
-    ui.until(lambda: live.notices.texts)
+    ui.until(lambda: live.notices.bar.texts)
     assert live.panel.model.value() == "denoise"
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.panel.model.value() == EXAMPLE)
-    live.live.feed.say(voice[:1024])
-    assert len(live.live.separator.target_atoms) == PlcaParameters().target_atoms
-    assert not live.notices.texts
+    live.controller.engine.feed.say(voice[:1024])
+    assert len(live.controller.engine.separator.target_atoms) == PlcaParameters().target_atoms
+    assert not live.notices.bar.texts
 
 
 def test_quitting_asks_about_a_recording_under_way(ui, live):
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     ui.click(live.panel.record)
-    live.live.feed.say(voice_and_birds()[0][:RATE])
+    live.controller.engine.feed.say(voice_and_birds()[0][:RATE])
     ui.top.close()
     assert len(ui.questions) == 1
     assert ui.app.input.seconds == pytest.approx(1, abs=0.1)
@@ -267,12 +275,12 @@ def test_quitting_asks_about_a_recording_under_way(ui, live):
 def test_live_mode_offers_the_network_first_and_shows_atoms_only_where_they_learn(ui, live):
     model = live.panel.model
     assert model.currentText() == model.itemText(0) == "Neural network, for speech"
-    assert not (live.atoms.isVisible() or live.panel.freeze.isVisible())
+    assert not (live.stage.atoms.isVisible() or live.panel.freeze.isVisible())
     model.setFixedWidth(model.fontMetrics().horizontalAdvance(model.currentText()))  # in any font
     assert model.shown_text() == "Neural network…"
     model.setCurrentText("Online PLCA")
     model.activated.emit(model.currentIndex())
-    assert live.atoms.isVisible() and live.panel.freeze.isVisible()
+    assert live.stage.atoms.isVisible() and live.panel.freeze.isVisible()
 
 
 def takes():
@@ -284,9 +292,9 @@ def recording(ui, live):
     """A take under way, with these samples in it."""
     samples = voice_and_birds()[0][: 40 * 256]
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     ui.click(live.panel.record)
-    live.live.feed.say(samples)
+    live.controller.engine.feed.say(samples)
     ui.until(lambda: takes()[0].stat().st_size > 4 * len(samples))
     return samples
 
@@ -320,7 +328,7 @@ def test_a_take_is_offered_after_a_crash_but_not_while_its_window_lives(
         assert np.array_equal(take.read(0, take.frames)[:, 0], recording)
         assert left.exists()
         second.files.append(tmp_path / "take.workbench")
-        second.commands["Save"].trigger()
+        second.commands["file.save"].trigger()
         second.settle()
         assert not left.exists()
         left_by_a_crash()
@@ -345,15 +353,15 @@ def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):
     def missing(_):
         raise WorkbenchError("No sound input device was found.")
 
-    monkeypatch.setattr(live_window, "Microphone", missing)
+    monkeypatch.setattr(live_controller, "Microphone", missing)
     ui.click(live.panel.start)
-    ui.until(lambda: live.notices.texts)
-    assert live.notices.texts == [
+    ui.until(lambda: live.notices.bar.texts)
+    assert live.notices.bar.texts == [
         "No sound input device was found. You can play the open recording as if live instead."
     ]
     assert live.panel.start.text() == "Start"
     ui.click(live.notices.findChild(QPushButton))
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     assert live.panel.input.value() == FILE
     live.close()
 
@@ -361,46 +369,48 @@ def test_a_missing_microphone_is_explained(ui, interview, live, monkeypatch):
 def test_notices_of_silence_go_when_they_no_longer_hold(ui, live):
     sample = voice_and_birds()[2]
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     learn_live(ui, live, 0 * sample)
-    ui.until(lambda: len(live.notices.texts) == 2 or live.live.feed.say(np.zeros(256)))
-    assert all("is silent" in text for text in live.notices.texts)
-    live.live.feed.say(sample[:1024])
-    ui.until(lambda: len(live.notices.texts) == 1)
-    assert "noise sample" in live.notices.texts[0]
+    ui.until(
+        lambda: len(live.notices.bar.texts) == 2 or live.controller.engine.feed.say(np.zeros(256))
+    )
+    assert all("is silent" in text for text in live.notices.bar.texts)
+    live.controller.engine.feed.say(sample[:1024])
+    ui.until(lambda: len(live.notices.bar.texts) == 1)
+    assert "noise sample" in live.notices.bar.texts[0]
     learn_live(ui, live, sample)
-    ui.until(lambda: not live.notices.texts or live.live.feed.say(sample[:256]))
+    ui.until(lambda: not live.notices.bar.texts or live.controller.engine.feed.say(sample[:256]))
 
 
 def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
-    ui.app.select((0.1, 2.8))
-    ui.commands["Mark selection as noise"].trigger()
+    ui.app.timeline.select((0.1, 2.8))
+    ui.commands["guide.noise"].trigger()
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)
-    ui.until(lambda: live.atoms.moment and live.atoms.moment.noise_lights.any())
+    ui.until(lambda: live.stage.atoms.moment and live.stage.atoms.moment.noise_lights.any())
     live.close()
-    assert not live.running
+    assert not live.controller.running
 
 
 def test_the_main_window_shows_an_open_microphone_in_any_workspace(ui, live):
-    assert not live.sign.isVisible()
+    assert not live.indicator.isVisible()
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
-    ui.workspaces.open("Compare")
+    ui.until(lambda: live.controller.running)
+    ui.workspaces.open(Workspace.COMPARE)
     ui.focus()
-    assert ui.commands["Remove noise live"].isEnabled()
-    assert live.sign.isVisible() and live.sign.window() is ui.top
-    assert live.sign.back.text() == "Microphone is on"
-    ui.click(live.sign.back)
+    assert ui.commands["run.live"].isEnabled()
+    assert live.indicator.isVisible() and live.indicator.window() is ui.top
+    assert live.indicator.back.text() == "Microphone is on"
+    ui.click(live.indicator.back)
     ui.until(live.isActiveWindow)
-    ui.click(live.sign.stop)
-    assert live.live.feed.closed
-    assert not live.sign.isVisible()
+    ui.click(live.indicator.stop)
+    assert live.controller.engine.feed.closed
+    assert not live.indicator.isVisible()
 
 
 def test_large_type_and_notices_fit_the_open_live_window(ui, live):
     ui.until(live.isActiveWindow)
-    live.notices.add(Notice("Something has happened.", "error", None))
+    live.notices.notify("Something has happened.", "error")
     usual = live.panel.width()
     ui.press("Ctrl+Shift+T")
     try:
@@ -408,14 +418,14 @@ def test_large_type_and_notices_fit_the_open_live_window(ui, live):
         assert live.panel.width() > usual
         assert live.panel.keep.width() >= live.panel.keep.sizeHint().width()
         assert live.panel.meter.height() == live.panel.meter.fontMetrics().height()
-        foot = live.status.mapTo(live, live.status.rect().bottomLeft()).y()
-        assert foot < live.notices.mapTo(live, QPoint()).y() < live.height() - 10
+        foot = live.stage.status.mapTo(live, live.stage.status.rect().bottomLeft()).y()
+        assert foot < live.notices.bar.mapTo(live, QPoint()).y() < live.height() - 10
     finally:
         theme.set_large_type(False)
 
 
 def test_a_blind_test_closes_the_microphone(ui, live):
     ui.click(live.panel.start)
-    ui.until(lambda: live.running)
+    ui.until(lambda: live.controller.running)
     ui.commands.set_locked(True)
-    assert live.live.feed.closed
+    assert live.controller.engine.feed.closed

@@ -22,7 +22,7 @@ def test_a_typed_path_that_passes_through_the_folder_on_show_is_taken_whole(ui, 
 def test_one_source_is_exported_alone(opened, tmp_path):
     ui = opened
     run = ui.run(components=3)
-    ui.commands["Export"].trigger()
+    ui.commands["file.export"].trigger()
     dialog = ui.top.findChild(ExportDialog)
     dialog.content.set_value(run.sources[1].id)
     assert dialog.summary.text().endswith(f"at {run.input.rate / 1000:g} kHz.")
@@ -35,7 +35,7 @@ def test_one_source_is_exported_alone(opened, tmp_path):
 def test_delete_takes_a_file_out_of_the_queue(opened, tmp_path):
     ui = opened
     ui.run(components=3)
-    ui.commands["Run on many files"].trigger()
+    ui.commands["run.batch"].trigger()
     dialog = ui.top.findChild(BatchDialog)
     ui.until(dialog.isActiveWindow)
     dialog.add([tmp_path / "a.wav", tmp_path / "b.wav"])

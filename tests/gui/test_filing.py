@@ -20,8 +20,8 @@ from workbench.gui.separate.mixture_dialog import MixtureDialog
 
 def test_every_example_opens_from_the_welcome_screen_and_is_never_saved_over(ui):
     assert ui.top.welcome.isVisible()
-    assert len(ui.top.welcome.tiles) >= 3
-    for tile in ui.top.welcome.tiles:
+    assert len(ui.top.welcome.example_buttons) >= 3
+    for tile in ui.top.welcome.example_buttons:
         tile.click()
         ui.settle()
         samples = ui.app.input.read(0, ui.app.input.frames)
@@ -63,7 +63,7 @@ def test_closing_in_the_middle_of_a_run_stops_it(opened):
     ui = opened
     ui.fill(iterations=10_000)
     ui.click(ui.method_panel.step_button)
-    ui.until(lambda: ui.app.moment)
+    ui.until(lambda: ui.app.preview)
     task, ui.answers = ui.fits.task, ["Stop it"]
     assert ui.top.close()
     assert task.isFinished()
@@ -83,7 +83,7 @@ def test_a_moved_recording_is_located(opened, tmp_path):
     assert "tones.wav is missing" in ui.notices.texts[-1]
     assert ui.history.tree.topLevelItem(0).text(1) == "missing"
     ui.app.edit_run("Rename", edits.change_source(ui.app.run, 0, name="Low"))
-    ui.choose_from(ui.submenu("File", "Locate"), "tones.wav")
+    ui.choose_from("file.locate", "tones.wav")
     assert np.array_equal(stems_of(ui.app.run), before)
     assert ui.app.run.sources[0].name == "Low"
 
@@ -128,7 +128,7 @@ def test_another_sound_track_can_be_chosen(ui, tmp_path):
     )
     ui.open(write_media(tmp_path / "take.mkv", *sounds, picture=2))
     assert "2 (Boom, mono)" in ui.notices.texts[-1]
-    ui.choose_from(ui.submenu("File", "Open sound track"), "Boom")
+    ui.choose_from("file.tracks", "Boom")
     assert ui.app.input.name == "take (track 2).mkv"
     assert beep_times(ui.app.input.read(0, 32000)) == [1.5]
 
@@ -155,7 +155,7 @@ def test_export_asks_before_replacing(opened, tmp_path):
     ui = opened
     run = ui.run(components=3)
     for questions in (0, 1):
-        ui.commands["Export"].trigger()
+        ui.commands["file.export"].trigger()
         dialog = ui.top.findChildren(ExportDialog)[-1]
         ui.click(dialog.confirm)
         ui.settle()
@@ -169,7 +169,7 @@ def test_export_waits_for_a_fit_under_way_and_writes_its_result(opened, tmp_path
     ui.select(0.5, 2)
     ui.run(components=3)
     ui.click(ui.method_panel.extend_button)
-    ui.commands["Export"].trigger()
+    ui.commands["file.export"].trigger()
     dialog = ui.top.findChild(ExportDialog)
     assert not dialog.confirm.isEnabled()
     ui.settle()
@@ -194,7 +194,7 @@ def test_a_dragged_stem_is_a_file_that_stays(opened, monkeypatch):
 
 
 def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
-    ui.commands["Build a mixture"].trigger()
+    ui.commands["file.mixture"].trigger()
     dialog = ui.top.findChild(MixtureDialog)
     dialog.add_files([write(tmp_path / f"{n}.wav", part) for n, part in enumerate(tones()[:2])])
     ui.settle()
@@ -216,7 +216,7 @@ def test_every_view_saves_as_a_picture(opened, tmp_path):
     assert {"Spectrogram", "Dictionary", "Activations", "Cost curve"} < set(views(ui.top.context))
     for name in views(ui.top.context):
         ui.files = [tmp_path / name]
-        ui.choose_from(ui.submenu("File", "Save a picture of"), name)
+        ui.choose_from("file.pictures", name)
         image = QImage(tmp_path / f"{name}.png")
         assert (
             len(
@@ -234,7 +234,7 @@ def test_the_queue_runs_the_current_settings_on_a_folder(opened, tmp_path):
     ui = opened
     ui.run(components=3, sources=3)
     (tmp_path / "bad.wav").write_text("no sound")
-    ui.commands["Run on many files"].trigger()
+    ui.commands["run.batch"].trigger()
     dialog = ui.top.findChild(BatchDialog)
     dialog.add([tmp_path])
     ui.click(dialog.confirm)

@@ -53,8 +53,8 @@ def test_a_split_keeps_the_audition_and_the_replay_and_the_other_half_is_next(op
         ui.press("Down")
         assert heard() == [number]
         ui.press("Esc")  # which must not make the tour lose its place
-    ui.cost_panel.scrubber.setValue(2)
-    assert ui.app.moment and len(ui.stage.lanes.all) == 4
+    ui.cost_panel.scrubber.slider.setValue(2)
+    assert ui.app.preview and len(ui.stage.lanes.all) == 4
 
 
 def test_clicking_a_sound_selects_its_component_and_the_readout_names_it(separated):
@@ -111,7 +111,7 @@ def test_auto_grouping_keeps_the_names_of_the_sources_that_remain(separated):
     ui = separated
     ui.press("F2")
     QTest.keyClicks(ui.sources.cards[0].name, "<b>Hum</b>\r")
-    ui.choose_from(ui.submenu("Sources", "Auto-group"), "Into 2")
+    ui.choose_from("sources.auto_group", "Into 2")
     assert len(ui.app.run.sources) == 2
     assert ui.sources.cards[0].name.text() == "<b>Hum</b>"
 

@@ -66,11 +66,11 @@ def test_a_marked_span_silences_the_source_and_round_trips_as_labels(blind, tmp_
     assert (mark.source, mark.silent) == (0, True)
     assert np.abs(stems_of(ui.app.run)[0, 18000:30000]).max() < 1e-4
     ui.files = [tmp_path / "hints.txt"] * 2
-    ui.commands["Export hints as labels"].trigger()
+    ui.commands["guide.export_hints"].trigger()
     assert (tmp_path / "hints.txt").read_text().endswith("\tnot Source 1\n")
-    ui.choose_from(ui.submenu("Guide", "Remove a hint"), "All")
+    ui.choose_from("guide.remove", "All")
     assert not ui.app.run.hints
-    ui.commands["Import hints from labels"].trigger()
+    ui.commands["guide.import"].trigger()
     ui.settle()
     assert ui.app.run.hints == (Mark(0, round(mark.start, 6), round(mark.stop, 6), True),)
 
@@ -80,7 +80,7 @@ def test_labels_with_sources_of_their_own_replace_a_blind_grouping(opened, tmp_p
     ui.run(components=4)
     (tmp_path / "who.txt").write_text("0\t1\tAnn\n2\t3\tBob\n")
     ui.files = [tmp_path / "who.txt"]
-    ui.commands["Import hints from labels"].trigger()
+    ui.commands["guide.import"].trigger()
     ui.settle()
     assert [source.name for source in ui.app.run.sources] == ["Ann", "Bob"]
 
@@ -88,16 +88,16 @@ def test_labels_with_sources_of_their_own_replace_a_blind_grouping(opened, tmp_p
 def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, monkeypatch):
     ui = blind
     ui.files = [write(tmp_path / "solo.wav", HIGH[:RATE, 0])]
-    ui.commands["Give a solo take"].trigger()
+    ui.commands["guide.take"].trigger()
     assert si_sdr(HIGH, second_stem(ui)) > 15
     assert isinstance(ui.app.run.hints[0], Example)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Whistle", True))
-    ui.commands["Save as a learned sound"].trigger()
+    ui.commands["guide.learn"].trigger()
     ui.settle()
     ui.open(write(tmp_path / "other.wav", tones(2, 44100).sum(axis=0), 44100))
     ui.run(components=6, sources=1)
     ui.press("Ctrl+G")
-    ui.choose_from(ui.submenu("Guide", "Use a learned sound"), "Whistle")
+    ui.choose_from("guide.use_sound", "Whistle")
     assert isinstance(ui.app.run.hints[0], Sound)
     assert si_sdr(tones(2, 44100)[2], second_stem(ui)) > 15
 
@@ -105,7 +105,7 @@ def test_a_solo_take_becomes_a_learned_sound_for_another_rate(blind, tmp_path, m
 def test_a_silent_take_is_refused_and_leaves_no_hint(blind, tmp_path):
     ui, before = blind, blind.app.run
     ui.files = [write(tmp_path / "quiet.wav", np.zeros(RATE))]
-    ui.commands["Give a solo take"].trigger()
+    ui.commands["guide.take"].trigger()
     ui.settle()
     assert "quiet.wav" in ui.said[-1]
     assert ui.app.run is before
@@ -132,7 +132,7 @@ def test_sharpness_acts_without_a_refit_and_keeps_the_sum(ui):
     noisy = tones().sum(axis=0) + 0.05 * np.random.default_rng(0).standard_normal(LOW.shape)
     ui.app.edit("Open", ui.app.work.adding(recording_of(noisy)))
     before = ui.run(components=6)
-    ui.top.findChild(QSlider, "Sharpness").setValue(8)
+    ui.top.findChild(QSlider, "sharpness").setValue(8)
     after = ui.app.run
     assert (after.sharpness, after.result) == (2, before.result)
     assert decibels(stems_of(after) - stems_of(before), noisy) > -40
@@ -146,7 +146,7 @@ def test_scores_follow_the_grouping_and_the_best_one_is_a_click(ui):
     ui.app.edit("Mix", ui.app.work.adding(finish(mix("Two", context))))
     ui.run(components=4, sources=1)
     assert "SI-SDR" in ui.sources.cards[0].remark.text()
-    ui.commands["Best possible grouping"].trigger()
+    ui.commands["sources.best"].trigger()
     ui.settle()
     for source, stem in zip(ui.app.run.sources, stems_of(ui.app.run), strict=True):
         figure = float(ui.sources.cards[source.id].remark.text().split()[1])
@@ -160,11 +160,11 @@ def test_the_other_factorizations_run_draw_and_regroup(opened, method, tmp_path)
     run = ui.run(method, components=4)
     assert run.method.name == method
     assert len(ui.stage.lanes.all) == 4
-    ui.choose_from(ui.submenu("Sources", "Auto-group"), "By pitch range")
+    ui.choose_from("sources.auto_group", "By pitch range")
     ui.press("Down")
     assert ui.playback.auditioning
     assert ui.stage.lanes.lanes.factors.envelope.signed == method.startswith("spectral")
     if method == "group-nmf":
         ui.files = [tmp_path / "who.txt"]
-        ui.commands["Export the strip as labels"].trigger()
+        ui.commands["guide.export_strip"].trigger()
         assert "\tSource " in (tmp_path / "who.txt").read_text()

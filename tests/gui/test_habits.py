@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from tests.scenes import tones, write
 from workbench.gui.app.snapshots import views
 from workbench.gui.app.welcome import EXAMPLES_FOLDER
-from workbench.gui.widgets.controls import ask
+from workbench.gui.widgets.dialog import ask
 from workbench.methods import METHODS
 from workbench.methods.pictures import Cost
 
@@ -42,10 +42,10 @@ def test_a_number_field_gives_the_keys_back(opened, ending, value):
 
 
 def test_keys_move_the_playhead_and_select_time(opened):
-    ui, step = opened, opened.app.view.seconds / 20
+    ui, step = opened, opened.app.timeline.view.seconds / 20
     ui.press("Ctrl+Right", "Ctrl+Right", "Shift+I", "End", "Ctrl+Left", "Ctrl+Shift+Left")
     ui.press("Shift+O")
-    assert ui.app.selection == pytest.approx((2 * step, 18.9 * step))
+    assert ui.app.timeline.selection == pytest.approx((2 * step, 18.9 * step))
     assert ui.playback.seconds == pytest.approx(2 * step)
     for end in (18.9, 20):
         ui.press("End")
@@ -53,18 +53,19 @@ def test_keys_move_the_playhead_and_select_time(opened):
 
 
 @pytest.mark.parametrize(
-    ("answers", "chosen"), [(["Replace"], None), (["Save", "Don't save"], "Save")]
+    ("answers", "chosen"),
+    [({"yes": "Replace"}, None), ({"save": "Save", "skip": "Don't save"}, "save")],
 )
 def test_enter_gives_the_answer_that_loses_nothing(ui, answers, chosen):
     ui._watch.stop()
     QTimer.singleShot(0, lambda: QApplication.activeModalWidget().defaultButton().click())
-    assert ask(ui.top, "Well?", "", *answers) == chosen
+    assert ask(ui.top, "Well?", "", **answers) == chosen
 
 
 def test_the_first_step_is_on_the_chart_and_is_called_an_estimate(ui):
     ui.open(PIANO)
     ui.press(".")
-    ui.until(lambda: ui.app.moment)
+    ui.until(lambda: ui.app.preview)
     assert "estimate" in ui.app.pictures.get(Cost).title
     (left, right), _ = ui.cost_panel.charts[0].viewRange()
     assert -1 < left <= 0 < right < 12

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QToolButton
 from tests.scenes import write
 from workbench.core.steps import finish
 from workbench.document.session.file import open_session
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
@@ -17,8 +18,8 @@ from workbench.lessons.figures import Bars, Lanes, Points
 
 @pytest.fixture
 def lessons(ui):
-    ui.click(ui.workspaces.tabs["Lessons"])
-    return ui.workspaces.open("Lessons")
+    ui.click(ui.workspaces.tabs[Workspace.LESSONS])
+    return ui.workspaces.open(Workspace.LESSONS)
 
 
 def show(ui, lessons, *page):
@@ -50,10 +51,10 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
     ui.settle()
     assert lessons.page == ("piano-notes", "hammer")
     heard = []
-    lessons.speaker.changed.connect(lambda: heard.append(lessons.speaker.sound))
+    lessons.playback.changed.connect(lambda: heard.append(lessons.playback.sound))
     ui.click(lessons.sounds.buttons["hammer, Itakura-Saito"])
     assert heard[0].name == "hammer, Itakura-Saito"
-    lessons.speaker.play(None)
+    lessons.playback.stop()
     ui.press("Esc")
     assert (ui.top.isFullScreen(), theme.is_dark()) == (False, was_dark)
 
@@ -63,9 +64,9 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
         ui.choose_from(save.menu(), kind)
         assert (tmp_path / f"figure.{kind.lower()}").read_bytes().startswith(start)
 
-    ui.commands["Open in Separate"].trigger()
+    ui.commands["lessons.open"].trigger()
     ui.settle()
-    assert ui.workspaces.current == "Separate"
+    assert ui.workspaces.current == Workspace.SEPARATE
     ui.file_controller.save_to(tmp_path / "lecture.workbench")
     ui.settle()
     runs = finish(open_session(tmp_path / "lecture.workbench", {})).work.runs
@@ -84,7 +85,7 @@ def test_the_plate_follows_the_pointer(ui, lessons):
     ui.until(lambda: "inside a wall" in lessons.finding.text())
     show(ui, lessons, "wave-plate", "field")
     assert lessons.board.problem  # the pages of a lesson share the scene
-    ui.commands["Reset the experiment"].trigger()
+    ui.commands["lessons.reset"].trigger()
     ui.until(lambda: not lessons.board.problem)
     ui.press("Space")
     ui.until(lambda: lessons.experiment.time > 14.5)
@@ -118,8 +119,8 @@ def test_leaving_the_workspace_stops_its_work(ui, lessons):
     before = lessons.board
     lessons.set(penalty=3)
     ui.until(lambda: lessons.board is not before and lessons.board.results["trials"] == 0)
-    ui.click(ui.workspaces.tabs["Separate"])
-    ui.until(lambda: not lessons.bench.is_busy)
+    ui.click(ui.workspaces.tabs[Workspace.SEPARATE])
+    ui.until(lambda: not lessons.runner.task.is_busy)
     assert lessons.board.results["trials"] == 0
 
 

@@ -54,7 +54,7 @@ def test_a_closed_session_gives_back_its_audio_and_results(opened, tmp_path):
     ui.press("Down", "Esc")
     kept = [weakref.ref(each) for each in (ui.app.recording, ui.app.run.result)]
     ui.answers = ["Don't save"]
-    ui.commands["New session"].trigger()
+    ui.commands["file.new"].trigger()
     ui.focus()
     assert QApplication.focusWidget() is ui.top.welcome
     ui.open(tmp_path / "tones.wav")

@@ -49,7 +49,7 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     ui.settle()
     start, stop = run.result.repairs.spans[1]
     assert panel.position.text().startswith(f"2 of {count}")
-    assert ui.app.view.start < start / RATE < stop / RATE < ui.app.view.stop
+    assert ui.app.timeline.view.start < start / RATE < stop / RATE < ui.app.timeline.view.stop
     before, after = (panel.waveform.outlines[which] for which in (0, 1))
     frames = slice(round(after.start * RATE), round(after.stop * RATE) + 1)
     np.testing.assert_array_equal(before.lows.T, stems_of(first)[0][frames])
@@ -61,7 +61,7 @@ def test_declip_then_declick_step_reject_hear_the_difference_and_export(declippe
     assert not stems_of(ui.app.run)[1][start:stop].any()
     np.testing.assert_array_equal(panel.waveform.outlines[1].lows, before.lows)
     ui.files.append(tmp_path / "list.txt")
-    ui.commands["Export repairs as labels"].trigger()
+    ui.commands["repair.export"].trigger()
     assert len(read_labels(tmp_path / "list.txt")) == count - 1
     ui.press("Ctrl+Z")
     assert ui.app.run.result is run.result
@@ -78,7 +78,7 @@ def test_the_arrows_go_on_from_a_click_on_the_spectrogram(declipped):
     late = 0.8 * ui.app.input.seconds
     ui.click(ui.stage.spectrogram, ui.spot(late, 500))
     ui.press("Right")
-    assert ui.app.view.stop > late
+    assert ui.app.timeline.view.stop > late
 
 
 def test_a_level_is_dragged_and_found_again(declipped):
@@ -125,9 +125,9 @@ def test_a_rebuilt_band_is_shown_and_takes_an_example(ui, tmp_path):
     noise = np.random.default_rng(0).standard_normal(RATE) / 10
     ui.open(write(tmp_path / "dull.wav", low_passed(noise, RATE, 3000)))
     alone = stems_of(ui.run("extend-band"))[0]
-    assert ui.stage.display.now.shown == "Restored"
+    assert ui.stage.display.choices.shown == "Restored"
     ui.files.append(write(tmp_path / "bright.wav", noise))
-    ui.commands["Give a full-band example"].trigger()
+    ui.commands["repair.example"].trigger()
     ui.settle()
     assert isinstance(ui.app.run.hints[0], Example)
     assert stems_of(ui.app.run)[0].std() > 1.1 * alone.std()
@@ -138,7 +138,7 @@ def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_
     samples[5000:5300] = 0
     ui.open(write(tmp_path / "take.wav", samples))
     assert ui.run("fill-gaps").title.startswith("Fill gaps")
-    assert ui.stage.display.now.shown == "Restored"
+    assert ui.stage.display.choices.shown == "Restored"
     assert tinting(ui.app, ui.stage.spectrogram.playback, "Restored") is None
     assert not ui.notices.texts
 
@@ -146,7 +146,7 @@ def test_a_finished_repair_shows_the_restored_audio_with_nothing_greyed(ui, tmp_
 def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tmp_path):
     ui = declipped
     ui.run("declick")
-    ui.commands["Run on many files"].trigger()
+    ui.commands["run.batch"].trigger()
     dialog = ui.top.findChild(BatchDialog)
     assert any("Dragged levels, rejections" in each.text() for each in dialog.findChildren(QLabel))
     dialog.add([tmp_path / "side.wav"])
@@ -162,9 +162,9 @@ def test_a_queue_of_repairs_names_its_steps_and_what_it_leaves_out(declipped, tm
 )
 def test_only_playing_off_a_page_turns_it(opened, monkeypatch, length, heard, start):
     ui = opened
-    ui.app.look_at(ui.app.view.showing(1, 1 + length))
+    ui.app.timeline.look_at(ui.app.timeline.view.showing(1, 1 + length))
     ui.playback.seek(1 + length / 2)
     for seconds in heard:
         monkeypatch.setattr(ui.playback._player, "heard", lambda at=seconds: (round(at * RATE), {}))
         ui.playback._tick()
-    assert ui.app.view.start == pytest.approx(start)
+    assert ui.app.timeline.view.start == pytest.approx(start)

@@ -21,7 +21,7 @@ def test_single_steps_move_the_factors_and_the_cost_one_iteration_at_a_time(open
     ui.click(ui.method_panel.step_button)
     seen = []
     for costs in (1, 2, 3):
-        ui.until(lambda n=costs: ui.app.moment and len(ui.app.pictures.get(Cost).y) == n)
+        ui.until(lambda n=costs: ui.app.preview and len(ui.app.pictures.get(Cost).y) == n)
         QTest.qWait(80)
         assert len(ui.app.pictures.get(Cost).y) == costs
         seen.append(ui.app.pictures.get(Factors).atoms)
@@ -31,38 +31,38 @@ def test_single_steps_move_the_factors_and_the_cost_one_iteration_at_a_time(open
     ui.click(ui.method_panel.pause_button)
     ui.settle()
     assert ui.app.run
-    assert ui.app.moment is None
+    assert ui.app.preview is None
 
 
 def test_step_stays_under_the_pointer_when_it_starts_a_fit(opened):
     step = opened.method_panel.step_button
     place = step.geometry()
     opened.click(step)
-    opened.until(lambda: opened.app.moment)
+    opened.until(lambda: opened.app.preview)
     assert step.geometry().contains(place.center())
 
 
 def test_escape_cancels_a_fit_and_leaves_no_trace(opened):
     ui = opened
     ui.click(ui.method_panel.step_button)
-    ui.until(lambda: ui.app.moment)
+    ui.until(lambda: ui.app.preview)
     ui.press("Esc")
     ui.settle()
     assert not ui.app.work.runs
-    assert ui.app.moment is None
+    assert ui.app.preview is None
     assert ui.method_panel.run_button.isVisible()
 
 
 def test_the_scrubber_shows_earlier_iterations_and_the_replay_ends_on_the_result(opened):
     ui = opened
     run = ui.run(components=3, iterations=5)
-    ui.cost_panel.scrubber.setValue(0)
+    ui.cost_panel.scrubber.slider.setValue(0)
     first = ui.app.pictures.get(Factors)
-    ui.cost_panel.scrubber.setValue(4)
+    ui.cost_panel.scrubber.slider.setValue(4)
     assert not np.allclose(first.atoms, ui.app.pictures.get(Factors).atoms, atol=0.05)
-    ui.cost_panel.scrubber.setValue(2)
-    ui.click(ui.cost_panel.play)
-    ui.until(lambda: ui.app.moment is None)
+    ui.cost_panel.scrubber.slider.setValue(2)
+    ui.click(ui.cost_panel.scrubber.play)
+    ui.until(lambda: ui.app.preview is None)
     assert ui.app.pictures is run.result.pictures
 
 
@@ -78,7 +78,7 @@ def test_a_run_on_a_selection_extends_to_the_whole_as_one_undo_step(opened):
     assert whole.is_whole
     assert whole.owners == part.owners
     assert np.array_equal(whole.result.w, part.result.w)
-    ui.cost_panel.scrubber.setValue(3)
+    ui.cost_panel.scrubber.slider.setValue(3)
     assert np.allclose(ui.app.pictured_span, (0.5, 2.0), atol=0.1)
     assert np.array_equal(ui.app.pictures.get(Factors).atoms, part.result.replay.factors(3).atoms)
     again = type(whole.result).from_arrays(whole.input, whole.result.arrays())
@@ -122,7 +122,7 @@ def test_running_again_with_a_change_inherits_names_and_colours(opened):
 def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(opened, tmp_path):
     ui = opened
     parent = ui.run(components=3, sources=1)
-    ui.commands["Separate further"].trigger()
+    ui.commands["sources.separate"].trigger()
     child = ui.run(components=2, sources=2)
     assert child.parent == parent.id
     ui.app.show(parent.id)
@@ -130,7 +130,7 @@ def test_a_source_is_separated_further_and_goes_out_of_date_with_its_parent(open
     assert ui.history.tree.topLevelItem(0).child(0).child(0).text(1) == "out of date"
     ui.app.show(child.id)
     ui.history.notes.setPlainText("Keep this")
-    ui.commands["Bring up to date"].trigger()
+    ui.commands["run.update"].trigger()
     ui.settle()
     (fresh,) = ui.app.work.children(parent.id)
     assert fresh is ui.app.run and fresh.notes == "Keep this"
@@ -161,7 +161,7 @@ def test_a_number_field_leaves_zooming_to_the_selection_to_the_window(opened):
     opened.select(1, 2)
     opened.method_panel.form.editors["components"].setFocus()
     opened.press("Ctrl+E")
-    assert opened.app.view.stop - opened.app.view.start < 1.5
+    assert opened.app.timeline.view.stop - opened.app.timeline.view.start < 1.5
 
 
 def test_a_refused_run_is_a_plain_notice(opened):

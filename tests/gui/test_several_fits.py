@@ -15,7 +15,7 @@ def test_a_fit_goes_on_when_another_starts_and_lands_without_taking_the_stage(op
     ui = opened
     ui.fill("nmf", components=3, iterations=5)
     ui.press(".")  # paused, so it lasts as long as the test needs
-    ui.until(lambda: ui.app.moment)
+    ui.until(lambda: ui.app.preview)
     first = ui.fits.task
     ui.fits.start(Request(NMF, NMF.parameters(components=2, iterations=2), ui.app.input))
     assert ui.status.job() is first

@@ -29,7 +29,7 @@ def test_directions_turn_step_by_step_and_again_in_the_replay(ui, panel, tmp_pat
     ui.click(ui.method_panel.step_button)
     ui.until(panel.isVisible)
     assert points_at(panel, -45, 45)
-    assert not panel.play.isEnabled()
+    assert not panel.scrubber.play.isEnabled()
     for stage in ("Whitened", "JADE"):
         ui.press(".")
         ui.until(lambda stage=stage: panel.stage.text() == stage)
@@ -38,7 +38,7 @@ def test_directions_turn_step_by_step_and_again_in_the_replay(ui, panel, tmp_pat
     ui.until(lambda: points_at(panel, -20, 30))
     assert "44% left" in panel.key.text()
     assert "Stereo scatter" in views(ui.top.context)
-    ui.click(panel.play)
+    ui.click(panel.scrubber.play)
     ui.until(lambda: points_at(panel, -45, 45))
     ui.until(lambda: points_at(panel, -20, 30))
     ui.press("Ctrl+Z")
@@ -56,7 +56,7 @@ def test_unison_gets_a_strip_and_points_of_its_own(ui, panel, tmp_path):
     assert "Dependent" in panel.key.text()
     ui.until(lambda: points_at(panel, -25, 25))
     with_state = panel.view.picture().toImage()
-    panel.scrubber.setValue(0)
+    panel.scrubber.slider.setValue(0)
     assert panel.stage.text() == "Plain ICA"
     assert panel.view.picture().toImage() != with_state
 
@@ -65,20 +65,20 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     mics = {10: C + 0.2 * A, 8: A + 0.5 * B, 9: B - 0.4 * A}
     names = [str(write(tmp_path / f"take {k}.wav", x)) for k, x in mics.items()]
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (names, ""))
-    ui.commands["Open as channels"].trigger()
+    ui.commands["file.open_channels"].trigger()
     ui.settle()
     x = np.stack([mics[8], mics[9], mics[10]], axis=1)
     assert np.allclose(ui.app.input.read(0, len(A)), x)
     assert len(ui.run("ica").sources) == 3
     assert panel.pair.count() == 3
 
-    menu = ui.submenu("Play", "Channels to hear")
+    menu = "play.channels"
     for text, heard in [("take 9", [1]), ("take 8", [0, 1])]:
         ui.choose_from(menu, text)
         played = ui.playback._transport.programme.render(0, 1000)
         assert np.allclose(played[:3].sum(axis=0), x[:1000, heard], atol=1e-6)
 
-    ui.commands["Choose channels"].trigger()
+    ui.commands["file.choose_channels"].trigger()
     dialog = ui.top.findChild(ChannelsDialog)
     assert [box.isChecked() for box in dialog.boxes] == [True, True, False]
     ui.click(dialog.confirm)
@@ -95,7 +95,7 @@ def choose(choice, value):
 
 @pytest.fixture
 def builder(ui, tmp_path):
-    ui.commands["Build a mixture"].trigger()
+    ui.commands["file.mixture"].trigger()
     dialog = ui.top.findChild(MixtureDialog)
     dialog.add_files([write(tmp_path / "a.wav", A), write(tmp_path / "b.wav", B)])
     ui.settle()
@@ -109,7 +109,7 @@ def test_a_panned_scene_is_built_and_its_pans_are_found_again(ui, panel, builder
     ui.click(builder.confirm)
     ui.settle()
     ui.run("ica")
-    assert panel.view.scene.truths == [-0.6, 0.2]
+    assert panel.view.frame.truths == [-0.6, 0.2]
     assert "60% left" in panel.key.text()
     assert "20% right" in panel.key.text()
 

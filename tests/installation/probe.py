@@ -7,6 +7,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 import workbench
 from workbench.gui.app.application import create_application, show_window
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 
@@ -30,19 +31,19 @@ errors = []
 sys.excepthook = lambda *error: (errors.append(error[1]), sys.__excepthook__(*error))
 application, window = create_application(), show_window([])
 app = window.context.app
-app.tasks.failed.connect(errors.append)
+app.noticed.connect(lambda notice: notice.level == "error" and errors.append(notice.text))
 try:
     assert "site-packages" in workbench.__file__
     assert is_drawn(application.windowIcon())
     assert is_drawn(theme.icon("play"))
-    assert len(window.welcome.tiles) >= 4
-    for tile in window.welcome.tiles:
+    assert len(window.welcome.example_buttons) >= 4
+    for button in window.welcome.example_buttons:
         before = app.run
-        tile.click()
+        button.click()
         until(lambda before=before: app.run is not before)
-        until(lambda: window.context.stage.render_thread.photograph is not None)
+        until(lambda: window.context.stage.render_thread.image is not None)
         assert app.document.path is None
-    lessons = window.context.workspaces.open("Lessons")
+    lessons = window.context.workspaces.open(Workspace.LESSONS)
     for name in NAMES:
         before = lessons.board
         lessons.open(name)
@@ -52,5 +53,6 @@ try:
 finally:
     window.shut_down()
 print(
-    f"Python {sys.version.split()[0]}: {len(window.welcome.tiles)} examples, {len(NAMES)} lessons"
+    f"Python {sys.version.split()[0]}: {len(window.welcome.example_buttons)} examples, "
+    f"{len(NAMES)} lessons"
 )

@@ -1,1 +1,1 @@
-"""The window. Widgets only show the document; every edit goes through `app.Studio`."""
+"""The window. Widgets only show the document; every edit goes through `AppState`."""

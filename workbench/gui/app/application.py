@@ -4,14 +4,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from types import TracebackType
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.gui.app import warmup
-from workbench.gui.app.settings import Settings
+from workbench.gui.app.settings import UserSettings
 from workbench.gui.app.window import Window
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.file_dialog import mend_file_dialogs
@@ -25,10 +24,9 @@ def create_application() -> QApplication:
         application = QApplication(["workbench"])
     application.setApplicationName("Separation Workbench")
     application.setWindowIcon(theme.application_icon())
-    name = Settings().text("theme")
-    theme.apply(name if name in theme.NAMES else "dark")
+    theme.apply(UserSettings().theme)
     mend_file_dialogs(application)
-    # The audio callback is Python too, and must not wait long for its turn.
+    # The audio callback runs Python code, so it must not wait long for the GIL.
     sys.setswitchinterval(0.001)
     # Collecting on a timer keeps Qt's objects from being destroyed on a worker's thread.
     application.setProperty("collector", GarbageCollector(interval=1.0))
@@ -39,7 +37,7 @@ def show_window(paths: Sequence[Path]) -> Window:
     window = Window()
     room = window.screen().availableGeometry().size()
     window.resize(_PREFERRED_SIZE.boundedTo(room))
-    if window.size() == _PREFERRED_SIZE and Settings().text("window") != "maximised":
+    if window.size() == _PREFERRED_SIZE and not window.context.app.settings.maximised:
         window.show()
     else:
         window.showMaximized()
@@ -57,9 +55,6 @@ def launch(paths: Sequence[Path]) -> int:
     application = create_application()
     window = show_window(paths)
 
-    def report(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
-        window.context.app.tasks.report(error)
-
-    sys.excepthook = report
+    sys.excepthook = lambda _, error, __: window.context.app.report(error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is then offered at the next start
     return application.exec()

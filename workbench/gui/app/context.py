@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from workbench.gui.app.commands import Commands
+from workbench.gui.app.commands import Commands, Condition
 from workbench.gui.app.file_controller import FileController
-from workbench.gui.app.notices import Notices
+from workbench.gui.app.notice_bar import NoticeBar
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.app.status_bar import StatusBar
@@ -18,7 +18,9 @@ from workbench.gui.separate.cost_panel import CostPanel
 from workbench.gui.separate.fits import Fits
 from workbench.gui.separate.history import HistoryPanel
 from workbench.gui.separate.method_panel import MethodPanel
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.sources_panel import SourcesPanel
+from workbench.gui.viewers.display_options import Tool
 from workbench.gui.viewers.stage import Stage
 
 
@@ -27,7 +29,7 @@ class WindowContext:
     window: QMainWindow
     workspaces: Workspaces
     app: AppState
-    playback: PlaybackController
+    playback: MixPlayback
     fits: Fits
     file_controller: FileController
     commands: Commands
@@ -37,38 +39,37 @@ class WindowContext:
     history: HistoryPanel
     sources: SourcesPanel
     status: StatusBar
-    notices: Notices
+    notices: NoticeBar
     live_takes: LiveTakes
     component_menu: QMenu = field(default_factory=QMenu)  # opens on a right click on components
-    tools: list[QAction] = field(default_factory=list)  # on the right of the toolbar
-    key_handlers: list[Callable[[QKeyEvent], bool]] = field(default_factory=list)  # True if used
-    closers: list[Callable[[], object]] = field(default_factory=list)  # called as it closes
+    # Each gets the keys that no widget used, and returns True if it took the key.
+    key_handlers: list[Callable[[QKeyEvent], bool]] = field(default_factory=list)
+    closers: list[Callable[[], object]] = field(default_factory=list)  # called when it closes
 
     def add_tool(
-        self,
-        name: str,
-        key: str,
-        icon: str,
-        help: str,
-        enabled: Callable[[], object],
-        menu: str = "View",
+        self, tool: Tool, text: str, key: str, icon: str, help: str, enabled: Condition
     ) -> None:
-        """A use of the mouse on the spectrogram. `stage.looks.now.tool` names the one in hand."""
+        """Add the command that activates a mouse tool of the spectrogram."""
         display = self.stage.display
-        action = self.commands.add(
-            menu,
-            name,
-            lambda: display.set(tool=name),
+        self.commands.add(
+            tool,
+            text,
+            lambda: display.set(tool=tool),
             keys=key,
             icon=icon,
             help=help,
             enabled=enabled,
-            checked=lambda: display.now.tool == name,
+            checked=lambda: display.choices.tool == tool,
         )
-        self.tools.append(action)
 
-        def put_down_if_useless() -> None:
-            if display.now.tool == name and not enabled():
-                display.set(tool="Select")
+        def deactivate_if_disabled() -> None:
+            if display.choices.tool == tool and not enabled():
+                display.set(tool=Tool.SELECT)
 
-        self.commands.on_refresh(put_down_if_useless)
+        self.commands.on_refresh(deactivate_if_disabled)
+
+    def add_playback(self, playback: PlaybackController) -> None:
+        """Report its failures, stop it when the workspace changes, and close it with the window."""
+        playback.failed.connect(lambda text: self.app.notify(text, "warning"))
+        self.workspaces.changed.connect(playback.stop)
+        self.closers.append(playback.close)

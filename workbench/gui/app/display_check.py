@@ -1,4 +1,4 @@
-"""Qt aborts the process if it cannot open a window, so the causes are ruled out beforehand."""
+"""Checks that a window can be opened. Qt would abort the process without a useful message."""
 
 import ctypes
 import os

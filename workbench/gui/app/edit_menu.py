@@ -3,62 +3,60 @@
 from functools import partial
 
 from workbench.gui.app.context import WindowContext
-from workbench.gui.widgets.controls import menu_text
+from workbench.gui.app.state import required
+from workbench.gui.viewers.display_options import Tool
+from workbench.gui.widgets.text import menu_text
 
 
 def install(context: WindowContext) -> None:
-    app, commands = context.app, context.commands
-    add = partial(commands.add, "Edit")
-    undo = add(
-        "Undo", app.undo, keys="Ctrl+Z", icon="undo", enabled=lambda: app.document.undo_label
-    )
-    redo = add(
+    app, timeline, playback = context.app, context.app.timeline, context.playback
+    commands, add = context.commands, context.commands.add
+
+    def undo_label() -> str | None:
+        return app.document.undo_label
+
+    def redo_label() -> str | None:
+        return app.document.redo_label
+
+    def name_the_steps() -> None:
+        for id, step in (("edit.undo", undo_label()), ("edit.redo", redo_label())):
+            verb = commands.titles[id]
+            commands[id].setText(menu_text(f"{verb}: {step}") if step else verb)
+
+    def select_all() -> None:
+        app.choose(range(len(required(app.run).owners)))
+
+    def start_here() -> None:
+        now, stop = playback.seconds, timeline.selection[1] if timeline.selection else 0
+        timeline.select((now, stop if stop > now else timeline.view.seconds))
+
+    def end_here() -> None:
+        now, start = playback.seconds, timeline.selection[0] if timeline.selection else 0
+        timeline.select((start if start < now else 0, now))
+        playback.enter_selection()
+
+    add("edit.undo", "Undo", app.undo, keys="Ctrl+Z", icon="undo", enabled=undo_label)
+    add(
+        "edit.redo",
         "Redo",
         app.redo,
         keys=("Ctrl+Shift+Z", "Ctrl+Y"),
         icon="redo",
-        enabled=lambda: app.document.redo_label,
+        enabled=redo_label,
     )
-
-    def name_the_steps() -> None:
-        document = app.document
-        for action, verb, step in (
-            (undo, "Undo", document.undo_label),
-            (redo, "Redo", document.redo_label),
-        ):
-            action.setText(menu_text(f"{verb}: {step}") if step else verb)
-
     commands.on_refresh(name_the_steps)
-    commands.separate("Edit")
-    add(
-        "Select all components",
-        lambda: app.choose(range(len(app.run.owners)) if app.run else ()),
-        keys="Ctrl+A",
-        enabled=lambda: app.run,
-    )
-    for name, keys, mark in (
-        ("Start the selection at the playhead", "Shift+I", _mark_in),
-        ("End the selection at the playhead", "Shift+O", _mark_out),
+    commands.add_separator("edit")
+    add("edit.all", "Select all components", select_all, keys="Ctrl+A", enabled=lambda: app.run)
+    for id, text, handler, keys in (
+        ("edit.mark_in", "Start the selection at the playhead", start_here, "Shift+I"),
+        ("edit.mark_out", "End the selection at the playhead", end_here, "Shift+O"),
     ):
-        add(name, partial(mark, context), keys=keys, enabled=lambda: app.is_ready)
-    add("Cancel or deselect", partial(_escape, context), keys="Esc")
-
-
-def _mark_in(context: WindowContext) -> None:
-    app, now = context.app, context.playback.seconds
-    stop = app.selection[1] if app.selection else 0
-    app.select((now, stop if stop > now else app.view.seconds))
-
-
-def _mark_out(context: WindowContext) -> None:
-    app, now = context.app, context.playback.seconds
-    start = app.selection[0] if app.selection else 0
-    app.select((start if start < now else 0, now))
-    context.playback.enter_selection()
+        add(id, text, handler, keys=keys, enabled=lambda: app.is_ready)
+    add("edit.escape", "Cancel or deselect", partial(_escape, context), keys="Esc")
 
 
 def _escape(context: WindowContext) -> None:
-    """Takes back one thing, the most pressing first."""
+    """Cancel or deselect one thing: the first of these that applies."""
     app, playback = context.app, context.playback
     if context.fits.task:
         context.fits.cancel()
@@ -68,14 +66,14 @@ def _escape(context: WindowContext) -> None:
         playback.audition(False)
     elif context.notices.texts:
         context.notices.clear()
-    elif context.stage.display.now.tool != "Select":
-        context.stage.display.set(tool="Select")
-    elif app.moment:
-        app.show_moment(None)
+    elif context.stage.display.choices.tool != Tool.SELECT:
+        context.stage.display.set(tool=Tool.SELECT)
+    elif app.preview:
+        app.show_preview(None)
     elif app.chosen:
         app.choose(())
-    elif app.selection:
-        app.select(None)
+    elif app.timeline.selection:
+        app.timeline.select(None)
     else:
-        app.stage(None)
+        app.show_input(None)
     context.stage.setFocus()

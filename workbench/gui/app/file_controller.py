@@ -1,13 +1,13 @@
-"""Opening and saving, without ever losing work unasked."""
+"""Opens and saves sessions and audio. It asks before any unsaved work is lost."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.core.steps import Steps
 from workbench.document.document import Document
@@ -20,8 +20,10 @@ from workbench.gui.app.state import AppState
 from workbench.gui.app.welcome import EXAMPLES_FOLDER
 from workbench.gui.separate.fits import prepare
 from workbench.gui.separate.mixture_dialog import MixtureDialog
-from workbench.gui.widgets.controls import ask, choose_save_path, menu_text
-from workbench.gui.widgets.dialog import AUDIO_FILES, AUDIO_FILTER
+from workbench.gui.widgets.buttons import add_option, temporary_menu
+from workbench.gui.widgets.dialog import ask
+from workbench.gui.widgets.files import AUDIO_FILES, choose_file, choose_files, choose_save_path
+from workbench.gui.widgets.text import menu_text
 
 _SESSION_FILTER = f"Sessions (*{SUFFIX})"
 
@@ -29,31 +31,30 @@ _SESSION_FILTER = f"Sessions (*{SUFFIX})"
 class FileController(QObject):
     opening = Signal()  # the user has asked for audio or a session
     opened = Signal(object)  # a Recording that has just been decoded
-    _started = Signal(object)  # the same, from the decoder's thread, as soon as it can be drawn
+    _started = Signal(object)  # a Recording that can be drawn already; from the decoder's thread
 
     def __init__(self, window: QWidget, app: AppState) -> None:
         super().__init__(window)
         self._window, self._app = window, app
-        self.openers: dict[str, Callable[[Path], object]] = {}  # of features' own files, by suffix
-        self.signatures: dict[bytes, Callable[[Path], object]] = {}  # or by their first bytes
-        self._started.connect(self._preview)
+        # Features open their own kinds of file, which are known by suffix or by their first bytes.
+        self.openers: dict[str, Callable[[Path], object]] = {}
+        self.signatures: dict[bytes, Callable[[Path], object]] = {}
+        self._started.connect(app.show_input)
 
     def choose_and_open(self) -> None:
         own = " ".join(f"*{suffix}" for suffix in (SUFFIX, *self.openers))
         kinds = f"Audio, video and sessions ({AUDIO_FILES} {own});;All files (*)"
-        folder = str(self._app.settings.folder())
-        names, _ = QFileDialog.getOpenFileNames(self._window, "Open", folder, kinds)
-        self.open([Path(name) for name in names])
+        self.open(choose_files(self._window, "Open", self._app.settings.folder, kinds))
 
     def opener_for(self, path: Path) -> Callable[[Path], object] | None:
         head = b""
-        with suppress(OSError), path.open("rb") as file:  # opening it in earnest says what is wrong
+        with suppress(OSError), path.open("rb") as file:  # an error is reported when it is opened
             head = file.read(64)
         by_content = (opener for mark, opener in self.signatures.items() if mark in head)
         return next(by_content, self.openers.get(path.suffix.lower()))
 
     def open(self, paths: Sequence[Path]) -> None:
-        """Audio joins the session. A session replaces it."""
+        """Audio files are added to the current session. A session file replaces it."""
         for path in paths:
             if opener := self.opener_for(path):
                 opener(path)
@@ -66,20 +67,20 @@ class FileController(QObject):
             self._open_audio(audio, [])
             return
 
-        def land(opened: Opened) -> None:
+        def on_done(opened: Opened) -> None:
             is_example = session.resolve().parent == EXAMPLES_FOLDER
             self._app.load(Document(opened.work, None if is_example else session))
             if not is_example:
                 self._app.settings.remember(session)
             self._open_audio(audio, [])
 
-        self.after_keeping_work(lambda: self.read_session(session, land))
+        self.after_keeping_work(lambda: self.read_session(session, on_done))
 
-    def read_session(self, path: Path, land: Callable[[Opened], None]) -> None:
+    def read_session(self, path: Path, on_done: Callable[[Opened], None]) -> None:
         app, work = self._app, self._app.work
 
         def replace_work(opened: Opened) -> None:
-            land(opened)
+            on_done(opened)
             self._announce(opened)
 
         def done(opened: Opened) -> None:
@@ -100,9 +101,9 @@ class FileController(QObject):
     def locate(self, missing: Recording) -> None:
         """Ask where a session's recording has gone. Others that moved with it are found too."""
         app, file = self._app, missing.file
-        title, folder = f"Locate {missing.name}", str(app.settings.folder())
-        name, _ = QFileDialog.getOpenFileName(self._window, title, folder, AUDIO_FILTER)
-        if not (name and file):
+        title = f"Locate {missing.name}"
+        path = choose_file(self._window, title, app.settings.folder)
+        if not (path and file):
             return
 
         def start() -> None:
@@ -116,35 +117,27 @@ class FileController(QObject):
                     app.edit(title, opened.work)
                 self._announce(opened)
 
-            steps = with_located(work, {file.sha256: Path(name)})
-            app.tasks.start(f"Opening {Path(name).name}", _prepared(steps), done)
+            steps = with_located(work, {file.sha256: path})
+            app.tasks.start(f"Opening {path.name}", _prepared(steps), done)
 
         start()
 
-    def open_track(self, path: Path, number: int) -> None:
-        self._open_audio([path], [], [number])
-
     def fill_track_menu(self, recording: Recording | None, menu: QMenu) -> None:
-        file = recording and recording.file
-        for track in file.all_tracks if file else ():
-            assert file
-            action = menu.addAction(
-                menu_text(f"Track {track}"), partial(self.open_track, file.path, track.number)
-            )
-            action.setCheckable(True)
-            action.setChecked(track.number in file.tracks)
-            action.setEnabled(bool(track.codec))
+        if file := recording and recording.file:
+            for track in file.all_tracks:
+                text, chosen = menu_text(f"Track {track}"), track.number in file.tracks
+                open_it = partial(self._open_audio, [file.path], [], [track.number])
+                add_option(menu, text, chosen, open_it).setEnabled(bool(track.codec))
 
     def _offer_tracks(self, recording: Recording) -> None:
-        menu = QMenu(self._window)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = temporary_menu(self._window)
         self.fill_track_menu(recording, menu)
         menu.popup(QCursor.pos())
 
     def _open_audio(
         self, paths: Sequence[Path], earlier: list[Recording], tracks: Sequence[int] = ()
     ) -> None:
-        """One after another, so that one bad file does not stop the rest."""
+        """Open the files one after another, so that a bad one does not stop the rest."""
         app = self._app
         if not paths:
             if len(earlier) > 1:
@@ -152,7 +145,7 @@ class FileController(QObject):
                 app.notify(f"Opened {len(earlier)} files.", "info", offer)
             return
 
-        def land(recording: Recording) -> None:
+        def on_done(recording: Recording) -> None:
             app.edit(f"Open {recording.name}", app.work.adding(recording))
             app.settings.remember(paths[0])
             for notice in recording.notices:
@@ -162,24 +155,21 @@ class FileController(QObject):
             self._open_audio(paths[1:], [*earlier, recording])
 
         def failed(error: BaseException) -> None:
-            app.tasks.report(error)
+            app.report(error)
             self._open_audio(paths[1:], earlier)
 
         def drop_preview() -> None:
             if not task.completed or task.cancelled:
-                app.stage(None)
+                app.show_input(None)
 
         task = app.tasks.start(
             f"Opening {paths[0].name}",
             open_recording(paths[0], self._started.emit, tracks),
-            land,
+            on_done,
             ended=drop_preview,
             failed=failed,
             needs_kernels=False,
         )
-
-    def _preview(self, recording: Recording) -> None:
-        self._app.stage(recording)
 
     def new(self) -> None:
         self.after_keeping_work(lambda: self._app.load(Document()))
@@ -190,8 +180,8 @@ class FileController(QObject):
         if path and document.has_changed_on_disk:
             question = f"{path.name} has changed since you opened it."
             detail = "Another window or program saved it. Replacing it loses that work."
-            answer = ask(self._window, question, detail, "Save as…", "Replace")
-            if answer != "Replace":
+            answer = ask(self._window, question, detail, save_as="Save as…", replace="Replace")
+            if answer != "replace":
                 path = self._choose_path("Save session as", " copy") if answer else None
         if path:
             self.save_to(path, then=then)
@@ -225,10 +215,9 @@ class FileController(QObject):
     def _choose_path(self, title: str, addition: str = "") -> Path | None:
         app = self._app
         name = safe_name(app.recording.title if app.recording else "session")
-        path = app.document.path or app.settings.folder() / f"{name}{SUFFIX}"
-        return choose_save_path(
-            self._window, title, path.with_stem(path.stem + addition), _SESSION_FILTER
-        )
+        path = app.document.path or app.settings.folder / f"{name}{SUFFIX}"
+        suggestion = path.with_stem(path.stem + addition)
+        return choose_save_path(self._window, title, suggestion, _SESSION_FILTER)
 
     def after_keeping_work(
         self, proceed: Callable[[], object], ask_about_jobs: bool = True
@@ -240,12 +229,12 @@ class FileController(QObject):
             names = ", ".join(each.name for each in self._app.document.unsaved_audio if each.file)
             only_copy = f"{names} changed or went from the disk, so this is the only copy. "
             detail = f"{only_copy * bool(names)}Unsaved work is lost otherwise. {busy}".strip()
-            answer = ask(self._window, "Save this session?", detail, "Save", "Don't save")
-            if answer == "Save":
+            answer = ask(self._window, "Save this session?", detail, save="Save", skip="Don't save")
+            if answer == "save":
                 self.save(then=proceed)
             elif answer:
                 proceed()
-        elif not busy or ask(self._window, "Stop the job?", busy, "Stop it"):
+        elif not busy or ask(self._window, "Stop the job?", busy, yes="Stop it"):
             proceed()
 
 

@@ -6,93 +6,81 @@ from PySide6.QtWidgets import QMenu
 
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.snapshots import fill_picture_menu
+from workbench.gui.app.state import required
 from workbench.gui.app.welcome import examples
-from workbench.gui.app.workspaces import SEPARATE
 from workbench.gui.separate.export_dialog import ExportDialog
 from workbench.gui.separate.mixture_dialog import MixtureDialog
-from workbench.gui.widgets.controls import menu_text
+from workbench.gui.widgets.text import menu_text
 
 
 def install(context: WindowContext) -> None:
-    app, file_controller, commands, window = (
-        context.app,
-        context.file_controller,
-        context.commands,
-        context.window,
-    )
-    add = partial(commands.add, "File", workspace=None)
+    app, commands, window = context.app, context.commands, context.window
+    files, add = context.file_controller, partial(commands.add, workspace=None)
 
     def has_audio() -> bool:
         return bool(app.work.recordings)
 
     def fill_recent(menu: QMenu) -> None:
-        for path in app.settings.recent():
-            menu.addAction(menu_text(str(path)), partial(file_controller.open, [path]))
+        for path in app.settings.recent:
+            menu.addAction(menu_text(str(path)), partial(files.open, [path]))
 
     def fill_examples(menu: QMenu) -> None:
         for path, title, _ in examples():
-            menu.addAction(title, partial(file_controller.open, [path]))
+            menu.addAction(title, partial(files.open, [path]))
 
     def fill_missing(menu: QMenu) -> None:
         for recording in app.work.missing_recordings():
-            menu.addAction(
-                menu_text(f"{recording.name}…"), partial(file_controller.locate, recording)
-            )
+            menu.addAction(menu_text(f"{recording.name}…"), partial(files.locate, recording))
 
-    def export() -> None:
-        assert app.run
-        ExportDialog(window, app, context.fits, app.run).open()
+    def fill_tracks(menu: QMenu) -> None:
+        files.fill_track_menu(app.recording, menu)
 
-    add("New session", file_controller.new, keys="Ctrl+N", enabled=has_audio)
+    def has_tracks() -> bool:
+        return bool(app.recording and app.recording.file and len(app.recording.file.all_tracks) > 1)
+
+    add("file.new", "New session", files.new, keys="Ctrl+N", enabled=has_audio)
     add(
+        "file.open",
         "Open…",
-        file_controller.choose_and_open,
+        files.choose_and_open,
         keys="Ctrl+O",
         icon="folder-open-outline",
         help="Open audio, video or a session",
     )
-    commands.submenu("File", "Open recent", fill_recent)
-    commands.submenu("File", "Open example", fill_examples)
-    tracks = commands.submenu(
-        "File",
-        "Open sound track",
-        lambda menu: file_controller.fill_track_menu(app.recording, menu),
-    )
-    missing = commands.submenu("File", "Locate", fill_missing)
-
-    def enable_submenus() -> None:
-        file = app.recording and app.recording.file
-        tracks.setEnabled(bool(file and len(file.all_tracks) > 1))
-        missing.menuAction().setVisible(bool(app.work.missing_recordings()))
-
-    commands.on_refresh(enable_submenus)
+    commands.submenu("file.recent", "Open recent", fill_recent)
+    commands.submenu("file.examples", "Open example", fill_examples)
+    commands.submenu("file.tracks", "Open sound track", fill_tracks, has_tracks)
+    locate = commands.submenu("file.locate", "Locate", fill_missing).menuAction()
+    commands.on_refresh(lambda: locate.setVisible(bool(app.work.missing_recordings())))
     add(
+        "file.mixture",
         "Build a mixture…",
         lambda: MixtureDialog(window, app).open(),
         help="Mix several files, which are kept as references",
     )
-    commands.separate("File")
+    commands.add_separator("file")
     add(
+        "file.save",
         "Save",
-        file_controller.save,
+        files.save,
         keys="Ctrl+S",
         icon="content-save-outline",
         help="Save the session",
         enabled=has_audio,
     )
-    add("Save as…", file_controller.save_as, keys="Ctrl+Shift+S", enabled=has_audio)
-    add("Save for sharing…", file_controller.save_for_sharing, enabled=has_audio)
-    commands.separate("File")
-    add(
+    add("file.save_as", "Save as…", files.save_as, keys="Ctrl+Shift+S", enabled=has_audio)
+    add("file.share", "Save for sharing…", files.save_for_sharing, enabled=has_audio)
+    commands.add_separator("file")
+    commands.add(
+        "file.export",
         "Export…",
-        export,
+        lambda: ExportDialog(window, app, context.fits, required(app.run)).open(),
         keys="Ctrl+Shift+E",
         icon="export-variant",
         help="Write the stems or the remix",
         enabled=lambda: app.run,
-        workspace=SEPARATE,
     )
-    pictures = commands.submenu("File", "Save a picture of", partial(fill_picture_menu, context))
-    commands.on_refresh(lambda: pictures.setEnabled(has_audio()))
-    commands.separate("File")
-    add("Quit", window.close, keys="Ctrl+Q")
+    fill_pictures = partial(fill_picture_menu, context)
+    commands.submenu("file.pictures", "Save a picture of", fill_pictures, has_audio)
+    commands.add_separator("file")
+    add("file.quit", "Quit", window.close, keys="Ctrl+Q")

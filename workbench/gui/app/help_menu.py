@@ -17,6 +17,6 @@ def install(context: WindowContext) -> None:
         text = f"Separation Workbench {package['Version']}\n\n{package['Summary']}"
         QMessageBox.about(window, "About", text)
 
-    add = partial(commands.add, "Help", workspace=None)
-    add("Keys and mouse", lambda: ShortcutsDialog(window, commands).show(), keys="F1")
-    add("About", about)
+    add = partial(commands.add, workspace=None)
+    add("help.keys", "Keys and mouse", lambda: ShortcutsDialog(window, commands).show(), keys="F1")
+    add("help.about", "About", about)

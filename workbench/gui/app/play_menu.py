@@ -7,77 +7,76 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
 from workbench.audio import devices
-from workbench.core.errors import WorkbenchError
 from workbench.gui.app.context import WindowContext
-from workbench.gui.widgets.controls import menu_text
+from workbench.gui.app.playback import device_names
+from workbench.gui.app.settings import UserSettings
+from workbench.gui.widgets.buttons import add_option
+from workbench.gui.widgets.keyboard import ARROW_STEPS
+from workbench.gui.widgets.text import menu_text
 
-_MOVES = (  # each by a share of the time in view
-    ("Move back", "Ctrl+Left", -1 / 20),
-    ("Move forward", "Ctrl+Right", 1 / 20),
-    ("Nudge back", "Ctrl+Shift+Left", -1 / 200),
-    ("Nudge forward", "Ctrl+Shift+Right", 1 / 200),
+_MOVES = (  # each moves the playhead by a share of the visible time
+    ("play.back", "Move back", "Ctrl+Left", -1 / 20),
+    ("play.forward", "Move forward", "Ctrl+Right", 1 / 20),
+    ("play.nudge_back", "Nudge back", "Ctrl+Shift+Left", -1 / 200),
+    ("play.nudge_forward", "Nudge forward", "Ctrl+Shift+Right", 1 / 200),
 )
-_ARROWS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1}
 
 
 def install(context: WindowContext) -> None:
     app, playback, commands = context.app, context.playback, context.commands
-    add = partial(commands.add, "Play")
-
-    def ready() -> bool:
-        return app.is_ready
+    add, tour = commands.add, _ComponentTour(context)
+    add_transport = partial(add, enabled=lambda: app.is_ready)
 
     def move(share: float) -> None:
-        playback.go_to(playback.seconds + share * (app.view.stop - app.view.start))
+        view = app.timeline.view
+        playback.go_to(playback.seconds + share * (view.stop - view.start))
 
+    add_transport("play.toggle", "Play or stop", playback.toggle_playing, keys="Space")
+    add_transport("play.rewind", "Rewind", playback.rewind, keys="Home", icon="skip-previous")
+    add_transport("play.end", "Go to the end", playback.go_to_end, keys="End")
+    for id, text, keys, share in _MOVES:
+        add_transport(id, text, partial(move, share), keys=keys)
     add(
-        "Play or stop",
-        lambda: playback.set_playing(not playback.playing),
-        keys="Space",
-        enabled=ready,
-    )
-    add("Rewind", playback.rewind, keys="Home", icon="skip-previous", enabled=ready)
-    add("Go to the end", playback.wind_on, keys="End", enabled=ready)
-    for name, keys, share in _MOVES:
-        add(name, partial(move, share), keys=keys, enabled=ready)
-    add(
+        "play.loop",
         "Loop",
-        lambda: playback.set_looping(not playback.looping),
+        playback.toggle_looping,
         keys="L",
         icon="repeat",
         help="Loop the selection, or else the whole recording",
         checked=lambda: playback.looping,
     )
-    commands.separate("Play")
+    commands.add_separator("play")
     add(
+        "play.input",
         "Hear the input",
         lambda: playback.hear_input(not playback.hearing_input),
         keys="B",
         help="Flip between the input and the current mix",
+        short="Input",
         enabled=lambda: app.run,
         checked=lambda: playback.hearing_input,
     )
     add(
+        "play.audition",
         "Hear selected components alone",
         lambda: playback.audition(not playback.auditioning),
         keys="A",
         enabled=lambda: app.chosen,
         checked=lambda: playback.auditioning,
     )
-    tour = _Tour(context)
-    add("Next component (↓)", partial(tour.step, 1), enabled=lambda: app.run)
-    add("Previous component (↑)", partial(tour.step, -1), enabled=lambda: app.run)
-    commands.separate("Play")
-    commands.submenu("Play", "Output device", partial(_fill_devices, context))
+    add("play.next", "Next component (↓)", partial(tour.step, 1), enabled=lambda: app.run)
+    add("play.previous", "Previous component (↑)", partial(tour.step, -1), enabled=lambda: app.run)
+    commands.add_separator("play")
+    commands.submenu("play.device", "Output device", partial(_fill_devices, app.settings))
     context.key_handlers.append(tour.handle_key)
     app.loaded.connect(tour.end)
 
 
-class _Tour:
-    """Hearing one component after another, in the order that was shown when it began.
+class _ComponentTour:
+    """Auditions one component after another, in the order in which they were first shown.
 
-    A component that is sent to another source moves in the list, and must not take the tour along.
-    After a split, the other half is next. A tour that was interrupted goes on where it stood.
+    The order is fixed because a component that is sent to another source moves in the list. After a
+    split, the other half comes next. An interrupted tour resumes where it stopped.
     """
 
     def __init__(self, context: WindowContext) -> None:
@@ -90,7 +89,7 @@ class _Tour:
         self._basis = None
 
     def handle_key(self, event: QKeyEvent) -> bool:
-        direction = _ARROWS.get(Qt.Key(event.key()))
+        direction = ARROW_STEPS.get(Qt.Key(event.key()))
         if direction:
             self.step(direction)
         return bool(direction)
@@ -100,33 +99,26 @@ class _Tour:
         run, shown, chosen = context.app.run, context.stage.lanes.groups(), context.app.chosen
         if not (run and shown):
             return
-        basis = run.id, context.stage.display.now.order
+        basis = run.id, context.stage.display.choices.order
         under_way = context.playback.auditioning or chosen == self._reached
         if not (under_way and basis == self._basis and {*self._groups} <= {*shown}):
             self._groups, self._basis = shown, basis
         if chosen in self._groups:
             after = self._groups.index(chosen) + 1
             self._groups[after:after] = [group for group in shown if group not in self._groups]
-        places = [index for index, group in enumerate(self._groups) if group & chosen]
-        beyond_either_end = -1 if direction > 0 else 0
-        place = (max if direction > 0 else min)(places, default=beyond_either_end)
-        self._reached = self._groups[(place + direction) % len(self._groups)]
+        selected = [index for index, group in enumerate(self._groups) if group & chosen]
+        current = max(selected, default=-1) if direction > 0 else min(selected, default=0)
+        self._reached = self._groups[(current + direction) % len(self._groups)]
         context.app.choose(self._reached)
         context.playback.audition(True)
 
 
-def _fill_devices(context: WindowContext, menu: QMenu) -> None:
-    playback = context.playback
+def _fill_devices(settings: UserSettings, menu: QMenu) -> None:
     devices.rescan()
-    try:
-        names = devices.device_names("output")
-    except WorkbenchError:
-        names = []
-    chosen = playback.device and devices.full_name(playback.device, names)
-    for name in (None, *names):
-        action = menu.addAction(menu_text(name or "System default"))
-        action.setCheckable(True)
-        action.setChecked(name == chosen)
-        action.triggered.connect(lambda _=False, name=name: playback.set_device(name))
+    names = device_names("output")
+    chosen = settings.output_device and devices.full_name(settings.output_device, names)
+    for name in ("", *names):
+        choose = partial(setattr, settings, "output_device", name)
+        add_option(menu, menu_text(name or "System default"), name == chosen, choose)
     if not names:
         menu.addAction("No sound device was found").setEnabled(False)

@@ -1,69 +1,71 @@
-"""Listening: keeps the player on whatever the studio shows."""
+"""Playback along a timeline: play, stop, seek, loop and the playhead."""
 
 from collections.abc import Hashable, Mapping
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from workbench.audio import devices
 from workbench.audio.player import Player
-from workbench.audio.transport import PlaybackSource, Transport
-from workbench.document.playback import (
-    AUDITION,
-    INPUT,
-    audition_raise_db,
-    headroom_db,
-    input_programme,
-    only_channels,
-    run_programme,
-)
-from workbench.document.run import Run
-from workbench.gui.app.state import AppState
+from workbench.audio.transport import Transport
+from workbench.core.errors import WorkbenchError
+from workbench.gui.app.settings import UserSettings
+from workbench.gui.app.timeline import Timeline
 
 _FRAME_MS = 25
-_SHORTEST_PAGE = 0.1  # seconds; a closer view is for looking at samples, and stays put
+_SHORTEST_PAGE = 0.1  # seconds; a view that is zoomed in further does not follow playback
+
+
+def device_names(direction: devices.Direction) -> list[str]:
+    """The sound devices, or none if they cannot be listed. Opening one then reports why."""
+    try:
+        return devices.device_names(direction)
+    except WorkbenchError:
+        return []
 
 
 class PlaybackController(QObject):
-    changed = Signal()  # playing, looping, the device, or what is being heard
-    moved = Signal()  # the playhead and the meters
+    """Plays whatever a subclass has loaded into its transport. Each workspace has its own."""
 
-    def __init__(self, app: AppState, transport: Transport | None = None) -> None:
-        super().__init__(app)
-        self._app = app
+    changed = Signal()  # playing, looping, the device, or what is being played
+    moved = Signal()  # the playhead and the meters
+    failed = Signal(str)
+
+    def __init__(
+        self, timeline: Timeline, settings: UserSettings, transport: Transport | None = None
+    ) -> None:
+        super().__init__(timeline)
+        self.timeline, self._settings = timeline, settings
         self._player = Player(transport)
-        self._player.device = app.settings.text("output device") or None
         self._transport = self._player.transport
-        self.playing = self.auditioning = self.hearing_input = False
-        self.failed = False  # the last time that it tried to play
-        self.seconds = self._heard = 0.0
-        self.channels: frozenset[int] = frozenset()  # those that are heard; none means all
-        self.lowered_db = 0  # everything, to make room for restored peaks
-        self.raise_db = 0.0  # of the components being auditioned
-        self.peaks: Mapping[Hashable, float] = {}
-        self._recording = app.recording
-        self._programme: PlaybackSource | None = None
-        self._programmed: tuple[object, Run | None, frozenset[int]] = (None, None, frozenset())
+        self.has_audio = self.playing = False
+        self.has_failed = False  # the last time that it tried to play
+        self.seconds = 0.0  # the playhead
+        self._played_seconds = 0.0  # what the device played last, which lags behind a seek
+        self._peaks: Mapping[Hashable, float] = {}  # of each track
         self._quiet_ticks = 0
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._tick)
-        app.chosen_changed.connect(self._load)  # which follows every change of the work
-        app.loaded.connect(lambda: self.set_looping(False))
-        app.selection_changed.connect(self._follow_selection)
+        timeline.selection_changed.connect(self._follow_selection)
+        settings.changed.connect(self._follow_device)
+        self._follow_device()
 
     @property
     def looping(self) -> bool:
         return self._transport.looping
 
-    @property
-    def device(self) -> str | None:
-        return self._player.device
+    def toggle_playing(self) -> None:
+        self.set_playing(not self.playing)
+
+    def stop(self) -> None:
+        self.set_playing(False)
 
     def set_playing(self, playing: bool) -> None:
-        if playing == self.playing or (playing and not self._app.is_ready):
+        if playing == self.playing or (playing and not self.has_audio):
             return
-        self.playing, self.peaks, self._quiet_ticks = playing, {}, 0
+        self.playing, self._peaks, self._quiet_ticks = playing, {}, 0
         if playing:
-            self.failed = False
-            self.seek(self.seconds if self.seconds < self._app.view.seconds - 0.01 else 0)
+            self.has_failed = False
+            self.seek(self.seconds if self.seconds < self.timeline.view.seconds - 0.01 else 0)
             self._timer.start()
         else:
             self._timer.stop()
@@ -77,125 +79,75 @@ class PlaybackController(QObject):
         self._player.wake()
         self.changed.emit()
 
-    def set_device(self, name: str | None) -> None:
-        self._player.device = name
-        self._app.settings.set_text("output device", name or "")
-        self._player.wake()
-        self.changed.emit()
+    def toggle_looping(self) -> None:
+        self.set_looping(not self.looping)
 
     def seek(self, seconds: float) -> None:
-        view = self._app.view
+        view = self.timeline.view
         self.seconds = min(max(seconds, 0), view.seconds)
         self._transport.seek(round(self.seconds * view.rate))
         self._player.wake()
         self.moved.emit()
 
     def enter_selection(self) -> None:
-        """Go to its start, unless it is playing already. The playhead lags, so it cannot tell."""
-        selection, place = (
-            self._app.selection,
-            self._transport.next_position / self._app.view.rate,
-        )
-        if selection and not (self.playing and selection[0] < place < selection[1]):
+        """Go to the selection's start, unless playback is inside the selection already."""
+        selection = self.timeline.selection
+        seconds = self._transport.next_position / self.timeline.view.rate  # the playhead lags
+        if selection and not (self.playing and selection[0] < seconds < selection[1]):
             self.seek(selection[0])
 
     def rewind(self) -> None:
-        """To the selection's start, and from there to the very start."""
-        start = self._app.selection[0] if self._app.selection else 0
+        """Go to the selection's start, or from there to the start of the audio."""
+        start = self.timeline.selection[0] if self.timeline.selection else 0
         self.go_to(start if self.seconds > start else 0)
 
-    def wind_on(self) -> None:
-        """To the selection's end, and from there to the very end."""
-        end = self._app.view.seconds
-        stop = self._app.selection[1] if self._app.selection else end
+    def go_to_end(self) -> None:
+        """Go to the selection's end, or from there to the end of the audio."""
+        end = self.timeline.view.seconds
+        stop = self.timeline.selection[1] if self.timeline.selection else end
         self.go_to(stop if self.seconds < stop else end)
 
     def go_to(self, seconds: float) -> None:
         """Seek, and keep the playhead in view."""
         self.seek(seconds)
-        view = self._app.view
+        view = self.timeline.view
         if not view.start <= self.seconds <= view.stop:
             self._turn_page()
 
-    def audition(self, auditioning: bool) -> None:
-        """Hear the chosen components alone. It starts playback."""
-        self.auditioning, self.hearing_input = auditioning, False
-        self._load()
-        if self.auditioning:
-            self.set_playing(True)
-
-    def hear_input(self, hearing: bool) -> None:
-        self.hearing_input = hearing
-        self._load()
-
-    def hear_channels(self, channels: frozenset[int]) -> None:
-        self.channels, self._programme = channels, None
-        self._load()
+    def zoom(self, factor: float) -> None:
+        """Zoom around the playhead or, if that is out of view, around the middle."""
+        view = self.timeline.view
+        across = view.across(self.seconds)
+        self.timeline.look_at(view.zoomed(factor, across if 0 <= across <= 1 else 0.5))
 
     def close(self) -> None:
         self._timer.stop()
         self._player.close()
 
-    def _load(self) -> None:
-        app, run, signal = self._app, self._app.run, self._app.input
-        if app.recording is not self._recording:
-            self._recording, self.channels = app.recording, frozenset()
-            self.set_playing(False)
-            self.seek(0)
-        self.auditioning = self.auditioning and bool(app.chosen)
-        self.hearing_input = self.hearing_input and run is not None
-        if signal and app.is_ready:
-            auditioned = app.chosen if self.auditioning else frozenset()
-            if not (self._programme and self._still_fits(run, auditioned)):
-                whole = run_programme(run, auditioned) if run else input_programme(signal)
-                self._programme = only_channels(whole, self.channels)
-                self._programmed = signal, run, auditioned
-                self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
-            self.lowered_db = headroom_db(signal, run)
-            level = 10 ** (-self.lowered_db / 20)
-            gains = {track: level * gain for track, gain in self._gains(run).items()}
-            self._transport.load(self._programme, gains)
+    def _follow_device(self) -> None:
+        if (device := self._settings.output_device or None) != self._player.device:
+            self._player.device = device
             self._player.wake()
-        self.changed.emit()
-
-    def _still_fits(self, run: Run | None, auditioned: frozenset[int]) -> bool:
-        """Whether what is rendered will do, so that a fader acts without rendering anew."""
-        signal, old, old_auditioned = self._programmed
-        if signal is not self._app.input or auditioned != old_auditioned:
-            return False
-        if run is None or old is None:
-            return run is old
-        same_tracks = [t.id for t in run.tracks] == [t.id for t in old.tracks]
-        return same_tracks and run.result is old.result and run.shaping == old.shaping
-
-    def _gains(self, run: Run | None) -> Mapping[Hashable, float]:
-        if run is None or self.hearing_input:
-            return {INPUT: 1.0}
-        if self.auditioning:
-            return {AUDITION: 10 ** (self.raise_db / 20)}
-        return dict(run.gains().items())
+            self.changed.emit()
 
     def _follow_selection(self) -> None:
-        self._transport.span = self._app.selected_frames
+        self._transport.span = self.timeline.selected_frames
         self._player.wake()
 
     def _tick(self) -> None:
-        app, (frame, self.peaks) = self._app, self._player.heard()
-        view = app.view
-        if self.auditioning and app.run:  # the meters show it where it belongs
-            self.peaks = {app.run.owners[k]: self.peaks.get(AUDITION, 0) for k in app.chosen}
+        view, (frame, self._peaks) = self.timeline.view, self._player.heard()
         if frame is not None:
-            # What is heard lags a seek, and must not drag the view back to where it was.
-            was_visible = all(
-                view.start <= each <= view.stop for each in (self.seconds, self._heard)
-            )
-            self.seconds = self._heard = frame / view.rate
+            # Just after a seek the device still plays the old place, which must not turn the page
+            # back.
+            ends = self.seconds, self._played_seconds
+            was_visible = all(view.start <= each <= view.stop for each in ends)
+            self.seconds = self._played_seconds = frame / view.rate
             follows = was_visible and view.stop - view.start >= _SHORTEST_PAGE
             if follows and not view.start <= self.seconds <= view.stop:
                 self._turn_page()
         if self._player.failure:
-            app.notify(self._player.failure, "warning")
-            self._player.failure, self.failed = None, True
+            self.failed.emit(self._player.failure)
+            self._player.failure, self.has_failed = None, True
             self.set_playing(False)
         elif not self._transport.playing and frame is None:
             # The end was reached; wait until what the device still holds has been heard.
@@ -206,5 +158,5 @@ class PlaybackController(QObject):
         self.moved.emit()
 
     def _turn_page(self) -> None:
-        view = self._app.view
-        self._app.look_at(view.showing(self.seconds, self.seconds + view.stop - view.start))
+        view = self.timeline.view
+        self.timeline.look_at(view.showing(self.seconds, self.seconds + view.stop - view.start))

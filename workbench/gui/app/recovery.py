@@ -1,4 +1,4 @@
-"""Autosaving unsaved work, and offering it back after a crash."""
+"""Autosaves unsaved work, and offers to recover it after a crash."""
 
 import secrets
 import time
@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.audio.folders import data_folder
@@ -18,24 +18,25 @@ from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import Opened, read_manifest
 from workbench.document.session.format import MANIFEST
 from workbench.document.state import SessionState
+from workbench.gui.app.file_actions import lock_for
 from workbench.gui.app.file_controller import FileController
+from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.state import AppState
-from workbench.gui.app.tasks import Task
-from workbench.gui.widgets.controls import ask
+from workbench.gui.widgets.dialog import ask
 
 _DELAY_MS = 1500
 
 
-class Recovery(QObject):
-    """Each window has a folder, and a lock that tells others whether it is still alive."""
+class CrashRecovery(QObject):
+    """Each window autosaves to a folder of its own, which it keeps locked while it runs."""
 
     def __init__(self, window: QWidget, app: AppState, file_controller: FileController) -> None:
         super().__init__(window)
         self._window, self._app, self._file_controller = window, app, file_controller
         folder = data_folder("autosave") / secrets.token_hex(6)
-        self._autosave, self._lock = Autosave(folder), _lock_of(folder)
+        self._autosave, self._lock = Autosave(folder), lock_for(folder)
         self._lock.tryLock(0)
-        self._task: Task | None = None
+        self._task = LatestTask(app.tasks)
         self._saved: tuple[SessionState, list[Recording]] | None = None
         self._recovered_from: Path | None = None
         self._warned = False
@@ -47,21 +48,23 @@ class Recovery(QObject):
         """Ask about work that a crash left behind, the latest first. Then open `paths`."""
         manifests = data_folder("autosave").glob(f"*/{MANIFEST}")
         for manifest in sorted(manifests, key=lambda path: -path.stat().st_mtime):
-            folder, lock = manifest.parent, _lock_of(manifest.parent)
+            folder, lock = manifest.parent, lock_for(manifest.parent)
             if not lock.tryLock(0):
                 continue
             detail = f"The program did not close normally. {_described(folder)}"
-            answer = ask(self._window, "Recover unsaved work?", detail, "Recover", "Discard")
+            answer = ask(
+                self._window, "Recover unsaved work?", detail, recover="Recover", discard="Discard"
+            )
             lock.unlock()
-            if answer == "Recover":
-                self._file_controller.read_session(folder, partial(self._land, folder, paths))
+            if answer == "recover":
+                self._file_controller.read_session(folder, partial(self._on_done, folder, paths))
                 return
             if answer is None:
                 break
             Autosave(folder).discard()
         self._file_controller.open(paths)
 
-    def _land(self, folder: Path, paths: Sequence[Path], opened: Opened) -> None:
+    def _on_done(self, folder: Path, paths: Sequence[Path], opened: Opened) -> None:
         manifest = read_manifest(folder)
         session = Path(manifest["autosave_of"]) if manifest.get("autosave_of") else None
         document = Document(opened.work)
@@ -75,7 +78,7 @@ class Recovery(QObject):
         self._file_controller.open([path for path in paths if path.resolve() not in recovered])
 
     def close(self) -> None:
-        """The user has saved the work or let it go."""
+        """Delete the autosave, because the user has saved the work or agreed to lose it."""
         self._timer.stop()
         self._autosave.discard()
         self._forget_recovered()
@@ -92,7 +95,7 @@ class Recovery(QObject):
 
     def _save(self) -> None:
         document, work = self._app.document, self._app.work
-        if self._task in self._app.tasks.running:
+        if self._task.is_busy:
             self._timer.start()
         elif not document.has_unsaved_work:
             self._autosave.discard()
@@ -106,8 +109,7 @@ class Recovery(QObject):
 
             session = document.path and str(document.path.resolve())
             extras = {"autosave_of": session, "autosave_stamp": document.stamp}
-            steps = self._autosave.save(work, extras)
-            self._task = self._app.tasks.start("", steps, saved, failed=self._warn)
+            self._task.start(self._autosave.save(work, extras), saved, self._warn)
 
     def _warn(self, error: BaseException) -> None:
         if not self._warned:
@@ -118,16 +120,10 @@ class Recovery(QObject):
 def _described(folder: Path) -> str:
     saved = time.localtime((folder / MANIFEST).stat().st_mtime)
     what = "Work"
-    with suppress(WorkbenchError, LookupError):  # recovering it says what is wrong
+    with suppress(WorkbenchError, LookupError):  # an error is reported when it is recovered
         manifest = read_manifest(folder)
         names = [row["name"] for row in manifest["recordings"]]
         session = manifest.get("autosave_of")
         what = f"Work on {', '.join(names[:3])}{' and more' * (len(names) > 3)}"
         what += f", in {Path(session).name}," if session else ""
     return f"{what} was kept on {time.strftime('%Y-%m-%d at %H:%M', saved)}."
-
-
-def _lock_of(folder: Path) -> QLockFile:
-    lock = QLockFile(str(folder.with_suffix(".lock")))
-    lock.setStaleLockTime(0)  # stale only once its process has died, however old it is
-    return lock

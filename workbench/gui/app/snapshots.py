@@ -1,4 +1,4 @@
-"""Saving views as pictures, with their axes and without the playhead."""
+"""Saves viewers as pictures, with their axes and without the playhead."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,22 +9,22 @@ from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.core.errors import explained
-from workbench.document.io.files import replacing, safe_name
+from workbench.document.io.files import replacing
 from workbench.gui.app.context import WindowContext
-from workbench.gui.viewers.canvas import Canvas
-from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import choose_save_path
+from workbench.gui.app.file_actions import save_file
+from workbench.gui.app.state import required
+from workbench.gui.viewers.viewer import Viewer
+from workbench.gui.widgets.painting import blank_pixmap, draw_text
 
 _MARGIN = 10
-_WHOLE = "Whole figure"
 
 
 def views(context: WindowContext) -> dict[str, Callable[[], QPixmap]]:
-    """The views on show, by name, each with what makes its picture."""
+    """For each visible viewer, its name and a function that makes its picture."""
     stage = context.stage
-    ruler, time = stage.frequency_axis, stage.time_axis
+    ruler, time, whole = stage.frequency_axis, stage.time_axis, stage.viewers
     groups: dict[str, Sequence[QWidget]] = {
-        _WHOLE: stage.viewers,
+        "Whole figure": whole,
         "Spectrogram": (stage.spectrogram, time, ruler),
         "Waveform": (stage.overview,),
         "Dictionary": (stage.dictionary, ruler),
@@ -34,7 +34,7 @@ def views(context: WindowContext) -> dict[str, Callable[[], QPixmap]]:
     }
     shown = {name: [w for w in group if w.isVisible()] for name, group in groups.items()}
     pictures = {
-        name: partial(_composed, context, widgets, captioned=name == _WHOLE)
+        name: partial(_composed, context, widgets, captioned=groups[name] is whole)
         for name, widgets in shown.items()
         if widgets and widgets[0] is groups[name][0]
     }
@@ -54,25 +54,26 @@ def save_picture(picture: QPixmap, path: Path) -> None:
 
 
 def _choose_and_save(context: WindowContext, name: str, make: Callable[[], QPixmap]) -> None:
-    app = context.app
-    assert app.recording
-    suggestion = app.settings.folder() / f"{safe_name(app.recording.title)} {name.lower()}.png"
-    if path := choose_save_path(context.window, "Save picture", suggestion, "Pictures (*.png)"):
-        save_picture(make(), path)
-        app.notify(f"Saved {path.name}.", "done")
+    app, file = context.app, f"{required(context.app.recording).title} {name.lower()}.png"
+    save_file(
+        app,
+        context.window,
+        "Save picture",
+        file,
+        "Pictures",
+        lambda path: save_picture(make(), path),
+    )
 
 
 def _caption(context: WindowContext) -> str:
     app, iteration = context.app, context.cost_panel.replayed_iteration
-    assert app.recording
-    if not (run := app.pictured_run):
-        return app.recording.title
-    moment = "" if iteration is None else f", at iteration {iteration}"
-    return f"{app.recording.title}: {run.title}{moment}"
+    title, run = required(app.recording).title, app.pictured_run
+    when = "" if iteration is None else f", at iteration {iteration}"
+    return f"{title}: {run.title}{when}" if run else title
 
 
 def _composed(context: WindowContext, widgets: Sequence[QWidget], captioned: bool) -> QPixmap:
-    """The widgets as they lie in the window, except that rulers move up to the first one."""
+    """Draw the widgets as they lie in the window, but with the axes right beside the first."""
     stage = context.stage
     boxes = {w: QRect(w.mapTo(context.window, QPoint()), w.size()) for w in widgets}
     if widgets[0] is stage.spectrogram:
@@ -81,19 +82,16 @@ def _composed(context: WindowContext, widgets: Sequence[QWidget], captioned: boo
         boxes[stage.time_axis].moveBottom(boxes[stage.activations].top() - 1)
     whole = QRect()
     for widget, box in boxes.items():
-        if widget is stage.frequency_axis:  # its head is empty
+        if widget is stage.frequency_axis:  # its top is empty
             box = box.adjusted(0, box.height() - stage.spectrogram.height(), 0, 0)
         whole = whole.united(box)
     head = QRect(_MARGIN, _MARGIN, whole.width(), stage.fontMetrics().height() + _MARGIN)
     whole.adjust(-_MARGIN, -_MARGIN - captioned * head.height(), _MARGIN, _MARGIN)
-    picture = QPixmap(whole.size() * stage.devicePixelRatioF())
-    picture.setDevicePixelRatio(stage.devicePixelRatioF())
-    picture.fill(theme.colour("canvas"))
+    picture = blank_pixmap(whole.size(), stage.devicePixelRatioF(), "canvas")
     with stage.lanes.bare(), QPainter(picture) as painter:
         if captioned:
-            painter.setPen(theme.colour("text"))
-            painter.drawText(head, Qt.AlignmentFlag.AlignHCenter, _caption(context))
+            draw_text(painter, head, _caption(context), "text", Qt.AlignmentFlag.AlignHCenter)
         for widget, box in boxes.items():
-            own = widget.picture() if isinstance(widget, Canvas) else widget.grab()
+            own = widget.picture() if isinstance(widget, Viewer) else widget.grab()
             painter.drawPixmap(box.topLeft() - whole.topLeft(), own)
     return picture

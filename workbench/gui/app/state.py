@@ -1,68 +1,62 @@
-"""The document as widgets see it: what is on show, what is selected, and when either changes."""
+"""The open document, which part of it is shown, and signals for when either changes."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from workbench.core.errors import failure_text
 from workbench.display.view import View
 from workbench.document.document import Document
 from workbench.document.recording import Recording
 from workbench.document.run import Run, Stem
 from workbench.document.source import Source
 from workbench.document.state import SessionState
-from workbench.gui.app.settings import Settings
+from workbench.gui.app.notice import Notice, NoticeLevel, Offer
+from workbench.gui.app.settings import UserSettings
 from workbench.gui.app.tasks import Tasks
+from workbench.gui.app.timeline import Timeline
+from workbench.gui.app.workspaces import Workspace
 from workbench.methods.method import Method
 from workbench.methods.pictures import Pictures
 
-Level = Literal["done", "info", "warning", "error"]
-Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Notice:
-    """A message at the foot of the window. Only errors stay until they are dismissed."""
-
-    text: str
-    level: Level
-    offer: Offer | None
-    workspace: str | None = None  # where it belongs; None is the one on show
+def required(value: T | None) -> T:
+    """Assert that a value exists, as in the handler of a command that is disabled without it."""
+    assert value is not None
+    return value
 
 
 @dataclass(frozen=True)
 class FitPreview:
-    """Pictures that stand in for the result's own: a fit under way, or a step of a replay."""
+    """Pictures that are shown instead of the result's: of a running fit, or of a replay."""
 
     pictures: Pictures
     span: tuple[int, int]
-    run: Run | None = None  # whose grouping they take; a fit under way has none yet
-    method: Method[Any] | None = None  # of a fit under way
+    run: Run | None = None  # whose sources colour them; a running fit has none yet
+    method: Method[Any] | None = None  # of a running fit
 
 
 class AppState(QObject):
-    changed = Signal()  # the work, or which part of it is on show
-    pictures_changed = Signal()  # follows `changed`, and comes alone for a moment
-    selection_changed = Signal()
-    chosen_changed = Signal()
-    view_changed = Signal()
-    frequencies_changed = Signal()  # the part of `view_changed` that a pan in time leaves out
+    changed = Signal()  # the session, or which recording or run is shown
+    pictures_changed = Signal()  # follows `changed`; also emitted when the preview changes
+    chosen_changed = Signal()  # follows `changed`; also emitted when `chosen` or `source` changes
     loaded = Signal()  # another session has replaced the last
     noticed = Signal(Notice)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.settings = Settings()
-        self.tasks = Tasks(self)
-        self.tasks.failed.connect(self._report)
+        self.settings = UserSettings()
+        self.tasks = Tasks(self, self.report)
         self.document = Document()
-        self.view = View(1, 44100, True, 0, 1)
-        self.selection: tuple[float, float] | None = None  # in seconds
-        self.chosen: frozenset[int] = frozenset()  # components of the run on show
-        self.moment: FitPreview | None = None
+        self.timeline = Timeline(self)
+        self.chosen: frozenset[int] = frozenset()  # the selected components of the current run
+        self.preview: FitPreview | None = None
         self._source_id: int | None = None
-        self._staged: Recording | Stem | None = None
+        self._temporary_input: Recording | Stem | None = None
         self._last_run: Run | None = None
         self._last_recording: Recording | None = None
 
@@ -72,11 +66,11 @@ class AppState(QObject):
 
     @property
     def run(self) -> Run | None:
-        return None if self._staged else self.work.run
+        return None if self._temporary_input else self.work.run
 
     @property
     def input(self) -> Recording | Stem | None:
-        return self._staged or self.work.input
+        return self._temporary_input or self.work.input
 
     @property
     def recording(self) -> Recording | None:
@@ -85,7 +79,7 @@ class AppState(QObject):
 
     @property
     def is_ready(self) -> bool:
-        """Whether audio is on show and fully decoded."""
+        """Whether audio is shown and fully decoded."""
         return self.recording in self.work.recordings
 
     @property
@@ -96,45 +90,46 @@ class AppState(QObject):
 
     @property
     def pictures(self) -> Pictures:
-        if self.moment:
-            return self.moment.pictures
+        if self.preview:
+            return self.preview.pictures
         return self.run.result.pictures if self.run else Pictures()
 
     @property
     def pictured_run(self) -> Run | None:
         """The run whose sources colour the pictures."""
-        return self.moment.run if self.moment else self.run
+        return self.preview.run if self.preview else self.run
 
     @property
     def pictured_method(self) -> Method[Any] | None:
         run = self.pictured_run
-        return run.method if run else self.moment.method if self.moment else None
+        return run.method if run else self.preview.method if self.preview else None
 
     @property
     def pictured_span(self) -> tuple[float, float]:
-        """The seconds of the input that the pictures cover. Their times count from its start."""
-        pictured = self.moment or self.run
-        start, stop = pictured.span if pictured else (0, 0)
-        return start / self.view.rate, stop / self.view.rate
+        """The span of the input, in seconds, that the pictures cover.
 
-    @property
-    def selected_frames(self) -> tuple[int, int] | None:
-        if self.selection is None:
-            return None
-        return round(self.selection[0] * self.view.rate), round(self.selection[1] * self.view.rate)
+        Times in the pictures count from its start.
+        """
+        pictured = self.preview or self.run
+        start, stop = pictured.span if pictured else (0, 0)
+        return start / self.timeline.view.rate, stop / self.timeline.view.rate
 
     def notify(
         self,
         text: str,
-        level: Level = "info",
+        level: NoticeLevel = "info",
         offer: Offer | None = None,
-        workspace: str | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         self.noticed.emit(Notice(text, level, offer, workspace))
 
+    def report(self, error: BaseException) -> None:
+        self.notify(failure_text(error), "error")
+
     def edit(self, label: str, work: SessionState, gesture: Hashable = None) -> None:
+        """Make an undoable change. Consecutive edits with the same `gesture` are one undo step."""
         if work.current != self.work.current:
-            self._staged = None
+            self._temporary_input = None
         self.document.edit(label, work, gesture)
         self._settle()
 
@@ -143,47 +138,35 @@ class AppState(QObject):
 
     def undo(self) -> None:
         self.document.undo()
-        self.stage(None)
+        self.show_input(None)
 
     def redo(self) -> None:
         self.document.redo()
-        self.stage(None)
+        self.show_input(None)
 
     def load(self, document: Document) -> None:
         self.tasks.cancel_all()
         self.document = document
         self._source_id = self._last_run = None  # ids count from the start in every session
         self.loaded.emit()
-        self.stage(None)
+        self.show_input(None)
 
     def show(self, entry_id: int) -> None:
         self.document.show(entry_id)
-        self.stage(None)
+        self.show_input(None)
 
-    def stage(self, signal: Recording | Stem | None) -> None:
-        """Show audio that is not in the history: a file being decoded, a source to separate."""
-        self._staged = signal
+    def show_input(self, signal: Recording | Stem | None) -> None:
+        """Show audio that is not in the history, such as a file that is being decoded.
+
+        None goes back to the history's current entry.
+        """
+        self._temporary_input = signal
         self._settle()
 
-    def show_moment(self, moment: FitPreview | None) -> None:
-        if moment is not self.moment:
-            self.moment = moment
+    def show_preview(self, preview: FitPreview | None) -> None:
+        if preview is not self.preview:
+            self.preview = preview
             self.pictures_changed.emit()
-
-    def look_at(self, view: View) -> None:
-        if view != self.view:
-            old, self.view = self.view, view
-            self.view_changed.emit()
-            if any(view.frequency_at(up) != old.frequency_at(up) for up in (0, 0.5, 1)):
-                self.frequencies_changed.emit()
-
-    def select(self, span: tuple[float, float] | None) -> None:
-        if span:
-            start, stop = max(min(span), 0), min(max(span), self.view.seconds)
-            span = (start, stop) if (stop - start) * self.view.rate >= 2 else None
-        if span != self.selection:
-            self.selection = span
-            self.selection_changed.emit()
 
     def choose(self, components: Iterable[int]) -> None:
         components = frozenset(components)
@@ -196,32 +179,30 @@ class AppState(QObject):
         self.chosen_changed.emit()
 
     def fit_view_to_input(self) -> None:
-        """Follow a change of the audio's length, which decoding can bring."""
-        signal, view = self.input, self.view
+        """Adapt the view to the input's length, which can change while it is decoded."""
+        signal, view = self.input, self.timeline.view
         if signal and (signal.seconds, signal.rate) != (view.seconds, view.rate):
             whole = View(signal.seconds, signal.rate, view.log, 0, signal.seconds)
-            self.look_at(whole if view == view.whole() else whole.showing(view.start, view.stop))
+            zoomed = view != view.whole()
+            self.timeline.look_at(whole.showing(view.start, view.stop) if zoomed else whole)
 
     def _settle(self) -> None:
-        """Drop what no longer applies to the entry on show, then tell the widgets."""
-        run, last, moment = self.run, self._last_run, self.moment
+        """Drop what does not apply to the current entry, then emit every signal."""
+        run, last, preview, timeline = self.run, self._last_run, self.preview, self.timeline
         same_run = bool(run and last and run.id == last.id)
-        # A split or a merge moves components, but leaves them their numbers.
+        # A split or a merge changes the components' indices, but not their numbers.
         chosen = {last.numbers[k] for k in self.chosen} if last and same_run else set()
         self.chosen = frozenset(k for k, n in enumerate(run.numbers if run else ()) if n in chosen)
-        replaying = moment and moment.run and run and run.result is moment.run.result
-        self.moment = replace(moment, run=run) if moment and replaying else None
+        replaying = preview and preview.run and run and run.result is preview.run.result
+        self.preview = replace(preview, run=run) if preview and replaying else None
         if self.recording is not self._last_recording:
-            self.view, self.selection = self.view.whole(), None
+            timeline.view, timeline.selection = timeline.view.whole(), None
         self._last_run, self._last_recording = run, self.recording
         self.fit_view_to_input()
         if run and not run.is_whole and not same_run:
-            self.selection = run.span[0] / run.input.rate, run.span[1] / run.input.rate
+            timeline.selection = run.span[0] / run.input.rate, run.span[1] / run.input.rate
         for signal in (
-            self.changed, self.pictures_changed, self.selection_changed, self.chosen_changed,
-            self.view_changed, self.frequencies_changed,
+            self.changed, self.pictures_changed, timeline.selection_changed, self.chosen_changed,
+            timeline.view_changed, timeline.frequencies_changed,
         ):  # fmt: skip
             signal.emit()
-
-    def _report(self, text: str) -> None:
-        self.notify(text, "error")

@@ -1,4 +1,4 @@
-"""Running the program's generators on threads, with progress, pause, single step and cancel."""
+"""Runs generators on worker threads, with progress, pause, single step and cancel."""
 
 import threading
 import time
@@ -8,23 +8,35 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
-from workbench.core.errors import failure_text
 from workbench.core.jit import compiling
+from workbench.core.steps import Steps
 from workbench.gui.app import warmup
 from workbench.methods.method import Progress
 from workbench.methods.pictures import Pictures
 
 T = TypeVar("T")
 _POLL_MS = 33
-_LEAST_FRACTION = 0.02  # of a task, from which its length can be told
+_LEAST_FRACTION = 0.02  # of a task must be done before its duration is estimated
+TaskSteps = Generator[float | Progress, None, T]  # yields progress, and returns a product
+Failed = Callable[[BaseException], object]
+
+
+def as_steps(function: Callable[[], T]) -> Steps[T]:
+    """Wrap a plain function, so that it can be run as a task."""
+    yield 0.0
+    return function()
 
 
 class Task(QThread):
-    """The thread overwrites its progress and the window polls it, so neither floods the other."""
+    """One generator on its own thread.
 
-    def __init__(
-        self, title: str, steps: Generator[float | Progress, None, Any], needs_kernels: bool
-    ) -> None:
+    The thread overwrites `fraction`, `stage` and `pictures`, and the window polls them. A signal
+    for each step would flood the window's event queue.
+    """
+
+    concluded = Signal()  # on the window's thread, after the task's callbacks
+
+    def __init__(self, title: str, steps: TaskSteps[Any], needs_kernels: bool) -> None:
         super().__init__()
         self.title, self._steps, self._needs_kernels = title, steps, needs_kernels
         self.fraction, self.stage = 0.0, title
@@ -53,11 +65,11 @@ class Task(QThread):
 
     @property
     def expected_seconds(self) -> float:
-        """Of work in all, judged by its pace so far."""
+        """The total working time, estimated from the progress so far."""
         return self._busy_seconds / max(self.fraction, _LEAST_FRACTION)
 
     def status(self) -> str:
-        """The stage, and the time left once it can be told."""
+        """The stage, and the time left once that can be estimated."""
         if self._needs_kernels and compiling.under_way and not (self.paused and self.pictures):
             return compiling.NOTICE
         if self.paused:
@@ -65,11 +77,8 @@ class Task(QThread):
         if self._busy_seconds < 0.5 or self.fraction < _LEAST_FRACTION:
             return self.stage
         left = self.expected_seconds - self._busy_seconds
-        return (
-            f"{self.stage}, "
-            + (f"{left / 60:.0f} min" if left > 90 else f"{left + 0.5:.0f} s")
-            + " left"
-        )
+        amount = f"{left / 60:.0f} min" if left > 90 else f"{left + 0.5:.0f} s"
+        return f"{self.stage}, {amount} left"
 
     def run(self) -> None:
         try:
@@ -91,9 +100,8 @@ class Task(QThread):
         if progress.pictures and (self.paused or now > self._next_picture):
             self.pictures = progress.pictures().prepared()
             # Pictures may take a fifth of the time at most.
-            self._next_picture = now + max(
-                5 * (time.perf_counter() - now), progress.picture_seconds
-            )
+            spent = time.perf_counter() - now
+            self._next_picture = now + max(5 * spent, progress.picture_seconds)
         # A fit that starts paused runs on to its first picture, so that there is something to see.
         if self.pictures or (self._busy_seconds > 1 and not progress.preparing):
             with self._orders:
@@ -105,10 +113,11 @@ class Tasks(QObject):
     """Owns the running tasks, and calls back on the window's thread when each ends."""
 
     polled = Signal()  # often while any task runs, and once after each has ended
-    failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, report: Failed) -> None:
+        """`report` gets the errors of tasks that do not handle their own."""
         super().__init__(parent)
+        self._report, self._closed = report, False
         self._callbacks: dict[Task, Callable[[], None]] = {}
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self.polled)
@@ -120,16 +129,19 @@ class Tasks(QObject):
     def start(
         self,
         title: str,
-        steps: Generator[float | Progress, None, T],
+        steps: TaskSteps[T],
         done: Callable[[T], object] | None = None,
         *,
         ended: Callable[[], object] | None = None,
-        failed: Callable[[BaseException], object] | None = None,
+        failed: Failed | None = None,
         needs_kernels: bool = True,
         paused: bool = False,
     ) -> Task:
-        """`done` gets the product, and `ended` comes first whatever happened. A task without a
-        title shows no progress. Errors become notices unless `failed` takes them."""
+        """Run `steps` on a new thread. A task with a `title` shows progress in the status bar.
+
+        When it ends, `ended` is called first in any case. Then, unless the task was cancelled,
+        `done` gets its product or `failed` gets its error.
+        """
         task = Task(title, steps, needs_kernels)
         task.paused = paused
 
@@ -137,25 +149,24 @@ class Tasks(QObject):
             if ended:
                 ended()
             if task.error and not task.cancelled:
-                (failed or self.report)(task.error)
+                (failed or self._report)(task.error)
             elif task.completed and done and not task.cancelled:
                 done(task.product)
 
-        self._callbacks[task] = conclude
-        task.finished.connect(self._reap)
-        task.start()
-        self._timer.start()
+        if not self._closed:
+            self._callbacks[task] = conclude
+            task.finished.connect(self._reap)
+            task.start()
+            self._timer.start()
         return task
-
-    def report(self, error: BaseException) -> None:
-        self.failed.emit(failure_text(error))
 
     def cancel_all(self) -> None:
         for task in self._callbacks:
             task.cancel()
 
     def shut_down(self) -> None:
-        """Destroying a running thread aborts the program, so this waits for each one's step."""
+        """Cancel all tasks and wait for them, since destroying a running thread aborts."""
+        self._closed = True
         self.cancel_all()
         for task in self._callbacks:
             task.wait()
@@ -169,6 +180,9 @@ class Tasks(QObject):
             conclude = self._callbacks.pop(task)
             if not self._callbacks:
                 self._timer.stop()
-            conclude()
-            task.product = task.pictures = None
-            self.polled.emit()
+            try:
+                conclude()
+            finally:
+                task.product = task.pictures = None
+                task.concluded.emit()
+                self.polled.emit()

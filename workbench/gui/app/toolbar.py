@@ -1,70 +1,48 @@
-"""The top of the window: files, the transport with its clock, what is being heard, and tools."""
-
-from collections.abc import Sequence
+"""The toolbar of Separate: files, the transport and its clock, what is being played, and tools."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from workbench.core.formatting import clock_text
 from workbench.gui.app.commands import Commands
-from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
+from workbench.gui.separate.mix_playback import MixPlayback
+from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import action_button, button, label, row
+from workbench.gui.widgets.buttons import action_button, button
+from workbench.gui.widgets.layout import grow, row
+from workbench.gui.widgets.text import label, show_text
 
-_NAMED_FILES, _NAMED_TOOLS = 66, 95  # the widths, in heights of a line, that leave room for names
+_NAMED_FILES, _NAMED_TOOLS = 66, 95  # the least widths, in line heights, at which buttons show text
 
 
 class Toolbar(QWidget):
-    def __init__(
-        self,
-        app: AppState,
-        playback: PlaybackController,
-        commands: Commands,
-        tools: Sequence[QAction],
-    ) -> None:
+    def __init__(self, app: AppState, playback: MixPlayback, commands: Commands) -> None:
         super().__init__()
         self._app, self._playback = app, playback
-        self.play = button(
-            "", "Play or stop (Space)", commands["Play or stop"].trigger, "play", "primary"
-        )
+        self.play = button("", "Play or stop (Space)", playback.toggle_playing, "play", "primary")
         self.play.setFixedWidth(48)
         self._clock, self._length = label("", "clock"), label("", "dim")
-        self._hearing = button(
-            "",
-            "What is heard in place of the mix. Click or press Esc to go back.",
-            self._hear_the_mix,
-            "volume-high",
-        )
+        help = "What is heard in place of the mix. Click or press Esc to go back."
+        self._hearing = button("", help, lambda: playback.audition(False), "volume-high", "fold")
         self._hearing.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._hearing.setProperty("role", "fold")
         self._hearing.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self._hearing.setMinimumWidth(24)
-        self._files = [action_button(commands[name]) for name in ("Open", "Save", "Export")]
-        layout = row(
-            *self._files,
-            action_button(commands["Undo"], with_text=False, role="flat"),
-            action_button(commands["Redo"], with_text=False, role="flat"),
-            spacing=4,
-            margin=6,
-        )
-        layout.addSpacing(14)
-        for widget in (
-            action_button(commands["Rewind"], with_text=False),
-            self.play,
-            action_button(commands["Loop"], with_text=False),
-            action_button(commands["Hear the input"]),
-        ):
-            layout.addWidget(widget)
-        commands["Hear the input"].setIconText("Input")
-        layout.addSpacing(10)
-        layout.addLayout(row(self._clock, self._length, self._hearing, None, spacing=8), 1)
-        self._tools = [action_button(tool, with_text=False) for tool in tools]
-        layout.addLayout(row(*self._tools, spacing=2))
-        self.setLayout(layout)
+
+        def icon(id: str, role: str = "") -> QToolButton:
+            return action_button(commands[id], with_text=False, role=role)
+
+        self._files = [icon(id) for id in ("file.open", "file.save", "file.export")]
+        self._tools = [icon(tool) for tool in Tool]
+        undo = icon("edit.undo", "flat"), icon("edit.redo", "flat")
+        transport = icon("play.rewind"), self.play, icon("play.loop")
+        bypass, tools = action_button(commands["play.input"]), row(*self._tools, spacing=2)
+        clock = grow(row(self._clock, self._length, self._hearing, None, spacing=8))
+        items = *self._files, *undo, 14, *transport, bypass, 10, clock, tools
+        self.setLayout(row(*items, spacing=4, margin=6))
         playback.moved.connect(self._show_time)
-        app.tasks.polled.connect(self._refresh)  # decoding settles the length
+        app.tasks.polled.connect(self._refresh)  # decoding can change the length
         playback.changed.connect(self._refresh)
         self._refresh()
 
@@ -77,17 +55,14 @@ class Toolbar(QWidget):
                 )
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(760, super().minimumSizeHint().height())  # the names go before it is too tight
-
-    def _hear_the_mix(self) -> None:
-        self._playback.audition(False)
+        return QSize(760, super().minimumSizeHint().height())  # the buttons drop their text to fit
 
     def _show_time(self) -> None:
         self._clock.setText(clock_text(self._playback.seconds))
 
     def _refresh(self) -> None:
         app, playback, run = self._app, self._playback, self._app.run
-        length = clock_text(app.view.seconds if app.input else 0)
+        length = clock_text(app.timeline.view.seconds if app.input else 0)
         self._length.setText(f"/ {length}")
         # A fixed width keeps the running clock from laying the whole bar out again.
         digits = self._clock.fontMetrics().horizontalAdvance("0") * len(length)
@@ -102,5 +77,4 @@ class Toolbar(QWidget):
             numbers = sorted(run.numbers[k] for k in app.chosen)
             hearing = f"No. {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} alone"
             hearing += f", +{playback.raise_db:.0f} dB" if playback.raise_db else ""
-        self._hearing.setText(hearing)
-        self._hearing.setVisible(bool(hearing))
+        show_text(self._hearing, hearing)

@@ -1,7 +1,7 @@
-"""Loading the numerical code in the background, once the window is up.
+"""Imports the numerical code in the background, once the window is up.
 
-Threads that need it wait here first, since two threads that import scipy at once can each see
-the other's modules half loaded.
+Threads that need that code call `wait` first, because two threads that import scipy at once can
+each see the other's modules half loaded.
 """
 
 import gc
@@ -39,12 +39,12 @@ def _load() -> None:
     finally:  # a broken installation is then reported by the job that needs it
         _pictures_loaded.set()
         _fits_loaded.set()
-    _rehearse()
-    gc.freeze()  # walking all those modules would make each full collection a visible stall
+    _load_kernels()
+    gc.freeze()  # otherwise each full garbage collection would stall on those modules
 
 
-def _rehearse() -> None:
-    """A tiny fit, which compiles the kernels or loads them from their cache."""
+def _load_kernels() -> None:
+    """Run tiny fits, which compile the kernels or load them from their cache."""
     import numpy as np
 
     from workbench.core.signal import ArraySignal
@@ -57,7 +57,7 @@ def _rehearse() -> None:
     for divergence in ("kl", "euclidean"):
         settings = NMF.parameters(components=3, window=16, iterations=8, divergence=divergence)
         finish(NMF.solve(Job(noise, settings)))
-    # Paint that no grouping can satisfy, since only then is it fitted with its own kernel.
+    # The kernel for paint runs only if no grouping can satisfy the paint.
     paint = Box(0, 0, 2, 0, 4000), Box(1, 2, 5, 0, 4000)
     settings = NMF.parameters(components=4, window=16, iterations=2)
     finish(NMF.solve(Job(noise, settings, {0: "", 1: ""}, paint)))

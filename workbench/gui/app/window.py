@@ -1,35 +1,37 @@
-"""The main window. It only lays the parts out; features give them their commands."""
+"""The main window. It lays out the panels, and the features add their commands to it."""
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedLayout, QWidget
+from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QStackedLayout, QWidget
 
 from workbench.gui.app.commands import Commands
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.features import FEATURES
 from workbench.gui.app.file_controller import FileController
-from workbench.gui.app.notices import Notices
-from workbench.gui.app.playback import PlaybackController
-from workbench.gui.app.recovery import Recovery
+from workbench.gui.app.notice_bar import NoticeBar
+from workbench.gui.app.recovery import CrashRecovery
 from workbench.gui.app.state import AppState
 from workbench.gui.app.status_bar import StatusBar
 from workbench.gui.app.toolbar import Toolbar
 from workbench.gui.app.welcome import Welcome
-from workbench.gui.app.workspaces import SEPARATE, Workspaces
+from workbench.gui.app.workspaces import Workspace, Workspaces
 from workbench.gui.denoising.live_takes import LiveTakes
 from workbench.gui.separate.cost_panel import CostPanel
 from workbench.gui.separate.fits import Fits
 from workbench.gui.separate.history import HistoryPanel
 from workbench.gui.separate.method_panel import MethodPanel
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.sources_panel import SourcesPanel
 from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Number, column, dropped_paths, holding, row
+from workbench.gui.widgets.files import FileDrop
+from workbench.gui.widgets.inputs import Number
 from workbench.gui.widgets.keyboard import EnterPresses, order_tab_stops
+from workbench.gui.widgets.layout import column, container, grow, row, splitter
 
-_ROOMY_LINES = 63  # of type, in the window's height
+_ROOMY_LINES = 63  # lines of text; a window taller than this has room for every panel
 _PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
-_NOTICES_SHARE = 0.68  # of the status bar, on whose right the jobs stay in sight
+_NOTICES_SHARE = 0.68  # of the status bar's width, so that running tasks stay visible
 _ENDS_OF_TYPING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
 _TITLE = "Separation Workbench"
 
@@ -37,16 +39,12 @@ _TITLE = "Separation Workbench"
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.setAcceptDrops(True)
         EnterPresses(self)
         app = AppState(self)
-        theme.set_large_type(app.settings.text("type") == "large")
-        playback, fits, file_controller = (
-            PlaybackController(app),
-            Fits(self, app),
-            FileController(self, app),
-        )
-        workspaces = Workspaces()
+        theme.set_large_type(app.settings.large_type)
+        playback, fits, workspaces = MixPlayback(app), Fits(self, app), Workspaces()
+        file_controller = FileController(self, app)
+        FileDrop(self, file_controller.open)
         self.context = context = WindowContext(
             window=self,
             workspaces=workspaces,
@@ -61,61 +59,58 @@ class Window(QMainWindow):
             history=HistoryPanel(app),
             sources=SourcesPanel(app, playback),
             status=StatusBar(app, playback, fits),
-            notices=Notices(self, _NOTICES_SHARE),
+            notices=NoticeBar(self, _NOTICES_SHARE),
             live_takes=LiveTakes(self, app),
         )
         context.closers.append(context.live_takes.close)
+        context.add_playback(playback)
         for install in FEATURES:
             install(context)
-        self.recovery = Recovery(self, app, file_controller)
-        self.toolbar = Toolbar(app, playback, context.commands, context.tools)
+        self.recovery = CrashRecovery(self, app, file_controller)
+        self.toolbar = Toolbar(app, playback, context.commands)
         self.welcome = Welcome(
             app.settings, context.commands, lambda path: file_controller.open([path])
         )
         self._pages, self._closing = QStackedLayout(), False
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self._workspace())
-        separate = self.toolbar, holding(self._pages)
-        workspaces.add(SEPARATE, "Take a recording apart.", lambda: separate)
-        workspaces.open(SEPARATE)
+        self._pages.addWidget(self._build_columns())
+        separate = self.toolbar, container(self._pages)
+        workspaces.add(Workspace.SEPARATE, "Separate", "Take a recording apart.", lambda: separate)
+        workspaces.open(Workspace.SEPARATE)
         self.setCentralWidget(workspaces)
         self.setStatusBar(context.status)
 
         app.noticed.connect(context.notices.add)
         app.loaded.connect(context.notices.clear_everywhere)
         app.changed.connect(self._refresh)
-        file_controller.opening.connect(lambda: workspaces.open(SEPARATE))
+        file_controller.opening.connect(lambda: workspaces.open(Workspace.SEPARATE))
         file_controller.opening.connect(context.notices.clear)
         app.tasks.polled.connect(app.fit_view_to_input)
         context.stage.spectrogram.pointed.connect(context.status.readout.setText)
         context.method_panel.unfolded.connect(self._make_room)
         context.method_panel.started.connect(context.stage.setFocus)
         context.method_panel.started.connect(context.notices.clear)
-        for signal in (app.changed, app.selection_changed, playback.changed, fits.changed):
+        for signal in (app.changed, app.timeline.selection_changed, playback.changed, fits.changed):
             signal.connect(context.commands.refresh)
         context.stage.display.changed.connect(context.commands.refresh)
         workspaces.changed.connect(lambda: context.notices.show_workspace(workspaces.current))
-        workspaces.changed.connect(lambda: playback.set_playing(False))
         workspaces.changed.connect(context.commands.refresh)
         workspaces.changed.connect(self._focus_page)
         workspaces.clicked.connect(self._focus_page)
-        app.stage(None)
+        app.show_input(None)
         self._focus_page()
 
-    def _workspace(self) -> QWidget:
+    def _build_columns(self) -> QWidget:
         context = self.context
-        left = column(context.method_panel, context.cost_panel, spacing=8, margin=10)
-        left.addWidget(context.history, 1)
-        splitter = self._columns = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for widget in (
-            holding(left, "panel"),
-            context.stage,
-            holding(row(context.sources, margin=8), "panel"),
-        ):
-            splitter.addWidget(widget)
-        splitter.setStretchFactor(1, 1)
+        left = column(
+            context.method_panel, context.cost_panel, grow(context.history), spacing=8, margin=10
+        )
+        right = row(context.sources, margin=8)
+        panes = container(left, "panel"), context.stage, container(right, "panel")
+        self._columns = splitter(dict.fromkeys(panes, 0), handle=1)
+        self._columns.setStretchFactor(1, 1)
         self._size_panels()
-        return splitter
+        return self._columns
 
     def _size_panels(self) -> None:
         panel = _LARGE_PANEL_WIDTH if theme.has_large_type() else _PANEL_WIDTH
@@ -129,8 +124,8 @@ class Window(QMainWindow):
         super().changeEvent(event)
 
     def _remember_state(self) -> None:
-        if not (self.isFullScreen() or self.isMinimized()):  # which only pass
-            self.context.app.settings.set_text("window", "maximised" * self.isMaximized())
+        if not (self.isFullScreen() or self.isMinimized()):  # these states are temporary
+            self.context.app.settings.maximised = self.isMaximized()
 
     def _make_room(self, unfolded: bool) -> None:
         """On a small screen the Advanced settings take the place of the charts and the notes."""
@@ -149,8 +144,11 @@ class Window(QMainWindow):
         self.setWindowModified(app.document.has_unsaved_work)
 
     def _focus_page(self) -> None:
-        """Or a button would take the keys. A focus proxy would make Tab skip the left panel."""
-        if self.context.workspaces.current == SEPARATE:
+        """Give the keyboard focus to the page, so that no button keeps it.
+
+        A focus proxy would do the same, but Tab would then skip the left panel.
+        """
+        if self.context.workspaces.current == Workspace.SEPARATE:
             (self.context.stage if self.context.app.input else self.welcome).setFocus()
         else:
             self.context.workspaces.body.setFocus()
@@ -160,20 +158,12 @@ class Window(QMainWindow):
         return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys that the widget with the focus had no use for."""
-        separating = self.context.workspaces.current == SEPARATE
+        """Handle the keys that the focused widget did not use."""
+        separating = self.context.workspaces.current == Workspace.SEPARATE
         if isinstance(self.focusWidget(), Number) and event.key() in _ENDS_OF_TYPING:
             self._focus_page()
         elif not (separating and any(handler(event) for handler in self.context.key_handlers)):
             super().keyPressEvent(event)
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped_paths(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        # Later, so that a question about unsaved work does not hold up the other program.
-        paths = dropped_paths(event)
-        QTimer.singleShot(0, self, lambda: self.context.file_controller.open(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._closing:
@@ -187,7 +177,6 @@ class Window(QMainWindow):
         self._closing = True
         for stop in self.context.closers:
             stop()
-        self.context.playback.close()
         self.context.app.tasks.shut_down()
         self.context.stage.render_thread.close()
         self.recovery.close()

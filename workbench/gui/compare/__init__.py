@@ -1,1 +1,1 @@
-"""The Compare workspace. Nothing here is imported until it is first opened."""
+"""The Compare workspace. Apart from its menu, it is imported only when it is first opened."""

@@ -4,23 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.audio.folders import data_folder
-from workbench.gui.app.state import AppState
-from workbench.gui.compare.bench import Bench
+from workbench.gui.app.file_actions import save_file
+from workbench.gui.app.state import AppState, required
 from workbench.gui.compare.blind import centred, sound_button, transport
-from workbench.gui.compare.deck import Deck, bind
-from workbench.gui.widgets.controls import (
-    Number,
-    ask,
-    button,
-    choose_save_path,
-    column,
-    holding,
-    label,
-    row,
-)
+from workbench.gui.compare.lineup_model import LineupModel
+from workbench.gui.compare.switching_playback import SwitchingPlayback
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.dialog import ask
+from workbench.gui.widgets.inputs import Number
+from workbench.gui.widgets.keyboard import bind
+from workbench.gui.widgets.layout import column, container, row, set_enabled
+from workbench.gui.widgets.text import label
 from workbench.listening.abx import DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, Abx, describe
 from workbench.listening.formats import SIGNIFICANT
 
@@ -28,41 +25,34 @@ _X = 2
 
 
 class AbxPage(QWidget):
-    def __init__(self, deck: Deck, app: AppState, leave: Callable[[], object]) -> None:
+    def __init__(
+        self, playback: SwitchingPlayback, app: AppState, leave: Callable[[], object]
+    ) -> None:
         super().__init__()
-        self._deck, self._app, self._leave = deck, app, leave
+        self._playback, self._app, self._leave = playback, app, leave
         self.test, self.log = Abx(()), Path()
-        self._heard: int | None = None
-        self._has_heard_x = False
+        self._playing: int | None = None
+        self._has_played_x = False
         self.title, self.names = label("", "title"), label("", "dim", wrap=True)
         self.trials = Number(FEWEST_TRIALS, MOST_TRIALS, 0, "trials", "Fixed by the first answer.")
         self.trials.setValue(DEFAULT_TRIALS)
         self.trials.valueChanged.connect(self._set_length)
         self.trials.editingFinished.connect(self.trials.clearFocus)
         self.sounds = [
-            sound_button(name, f"Hear {name} ({name})", partial(self.hear, index), "sound")
+            sound_button(name, f"Hear {name} ({name})", partial(self.hear, index), role="sound")
             for index, name in enumerate("ABX")
         ]
         self.answers = [
-            button(text, f"Answer ({key})", partial(self.answer, index), role="answer")
+            button(text, f"Answer ({key})", partial(self.answer, index), role="answer", wide=True)
             for index, (text, key) in enumerate((("←  X is A", "Left"), ("X is B  →", "Right")))
         ]
-        for answer in self.answers:
-            answer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._hint = label("", "dim")
         a, b, x = self.sounds
-        self._asking = holding(
-            column(
-                transport(deck),
-                row(a, x, b, spacing=12),
-                row(*self.answers, spacing=12),
-                self._hint,
-                spacing=18,
-            )
-        )
+        choices = row(a, x, b, spacing=12), row(*self.answers, spacing=12)
+        self._asking = container(column(transport(playback), *choices, self._hint, spacing=18))
         self.verdict, self._saved = label("", "clock", wrap=True), label("", "dim", wrap=True)
         copy = button("Save the log as…", "Keep a copy of the log.", self._save_copy)
-        self._outcome = holding(column(self.verdict, self._saved, row(copy, None), spacing=14))
+        self._outcome = container(column(self.verdict, self._saved, row(copy, None), spacing=14))
         self.back = button("Back to the line-up", "Leave the test (Esc).", self.leave, "arrow-left")
         page = column(
             column(row(self.title, None, self.trials), self.names), self._asking, self._outcome,
@@ -71,42 +61,41 @@ class AbxPage(QWidget):
         self.setLayout(column(centred(page, 720)))
         hearing = {key: partial(self.hear, index) for index, key in enumerate("ABX")}
         answering = {"Left": partial(self.answer, 0), "Right": partial(self.answer, 1)}
-        bind(self, {**deck.keys(), **hearing, "Esc": self.leave})
+        bind(self, {**playback.keys(), **hearing, "Esc": self.leave})
         bind(self, answering, repeat=False)
 
-    def begin(self, bench: Bench, pair: tuple[int, int]) -> None:
-        lineup, loop = bench.lineup, bench.deck.timeline.selection
-        assert lineup
+    def begin(self, model: LineupModel, pair: tuple[int, int]) -> None:
+        lineup, loop = required(model.lineup), model.playback.timeline.selection
         self.test = Abx(describe(lineup, pair), round(self.trials.value()))
         self.log = data_folder("abx") / f"abx {self.test.started:%Y-%m-%d %H.%M.%S.%f}.txt"
         names = (lineup.stimuli[index].entry.name for index in pair)
         self.names.setText("A is {}\nB is {}".format(*names))
-        self._deck.load([lineup.signals[index] for index in pair])
-        self._deck.timeline.select(loop)
-        loop = self._deck.timeline.selection  # which may have grown
-        self._deck.seek(loop[0] if loop else 0)
-        self._has_heard_x = False
+        self._playback.load([lineup.signals[index] for index in pair])
+        self._playback.timeline.select(loop)
+        loop = self._playback.timeline.selection  # it may have been lengthened
+        self._playback.seek(loop[0] if loop else 0)
+        self._has_played_x = False
         self.hear(0)
 
     def hear(self, index: int) -> None:
         if not self.test.is_finished:
-            self._heard, self._has_heard_x = index, self._has_heard_x or index == _X
-            self._deck.hear(self.test.x if index == _X else index)
+            self._playing, self._has_played_x = index, self._has_played_x or index == _X
+            self._playback.hear(self.test.x if index == _X else index)
         self._refresh()
 
     def answer(self, choice: int) -> None:
-        if self._has_heard_x:
+        if self._has_played_x:
             self.test.answer(choice)
-            # Sound that went on into the next trial would tell whether X had changed.
-            self._deck.stop()
-            self._deck.choose(0)
-            self._heard, self._has_heard_x = 0, False
+            # If the sound went on into the next trial, one would hear whether X has changed.
+            self._playback.stop()
+            self._playback.choose(0)
+            self._playing, self._has_played_x = 0, False
             self._refresh()
             self.test.save_log(self.log)
 
     def leave(self) -> None:
         under_way = self.test.answers and not self.test.is_finished
-        if not under_way or ask(self, "Stop this test?", "It then gets no score.", "Stop it"):
+        if not under_way or ask(self, "Stop this test?", "It then gets no score.", yes="Stop it"):
             self._leave()
 
     def _set_length(self) -> None:
@@ -115,10 +104,7 @@ class AbxPage(QWidget):
             self._refresh()
 
     def _save_copy(self) -> None:
-        suggestion = self._app.settings.folder() / "abx.txt"
-        if path := choose_save_path(self, "Save the log", suggestion, "Text (*.txt)"):
-            self.test.save_log(path)
-            self._app.notify(f"Saved {path.name}.", "done")
+        save_file(self._app, self, "Save the log", "abx.txt", "Text", self.test.save_log)
 
     def _refresh(self) -> None:
         test = self.test
@@ -126,18 +112,14 @@ class AbxPage(QWidget):
         self._outcome.setVisible(test.is_finished)
         self.trials.setVisible(not test.answers)
         for index, sound in enumerate(self.sounds):
-            sound.setChecked(index == self._heard)
-        for answer in self.answers:
-            answer.setEnabled(self._has_heard_x)
-        self._hint.setText(
-            "The keys A, B and X switch. "
-            + ("The arrow keys answer." if self._has_heard_x else "Hear X, then answer.")
-        )
+            sound.setChecked(index == self._playing)
+        set_enabled(self._has_played_x, *self.answers)
+        advice = "The arrow keys answer." if self._has_played_x else "Hear X, then answer."
+        self._hint.setText(f"The keys A, B and X switch. {advice}")
         self.title.setText(f"ABX, trial {len(test.answers) + 1} of {test.trials}")
         if test.is_finished:
             self.title.setText(f"{test.correct} of {test.trials} correct")
-            meaning = (
-                "You can tell them apart." if test.p < SIGNIFICANT else "That may be guessing."
-            )
+            significant = test.p < SIGNIFICANT
+            meaning = "You can tell them apart." if significant else "That may be guessing."
             self.verdict.setText(f"p = {test.p:.3g} (exact one-sided binomial). {meaning}")
             self._saved.setText(f"The log is saved as {self.log}")

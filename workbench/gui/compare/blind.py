@@ -1,51 +1,44 @@
-"""What the blind pages share: a time line without a waveform, and large buttons."""
+"""What the pages of blind tests share: a time axis without a waveform, and large buttons."""
 
-from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
-from workbench.gui.compare.deck import Deck, DeckControls
+from workbench.gui.compare.switching_playback import SwitchingPlayback, TransportControls
 from workbench.gui.viewers.axes import TimeAxis
-from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import button, column, holding, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.layout import column, container, grow, row
+from workbench.gui.widgets.painting import draw_text
 
 
-class _Track(TimeAxis):
+class _LoopAxis(TimeAxis):
     background = "card"
 
-    def __init__(self, deck: Deck) -> None:
-        super().__init__(deck.timeline, deck)
-        self.setAccessibleName("Time line")
+    def __init__(self, playback: SwitchingPlayback) -> None:
+        super().__init__(playback, "Time line")
 
     def restyled(self) -> None:
         super().restyled()
-        self.setFixedHeight(2 * self.fontMetrics().height() + 10)  # the hint has its own line
+        self.setFixedHeight(2 * self.fontMetrics().height() + 10)  # with a line for the advice
 
     def draw(self, painter: QPainter) -> None:
         super().draw(painter)
         foot = QRectF(self.rect().adjusted(0, 0, -6, -2))
         corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-        painter.setPen(theme.colour("dim"))
-        painter.drawText(foot, corner, "Drag to loop a part")
+        draw_text(painter, foot, "Drag to loop a part", "dim", corner)
 
 
-def transport(deck: Deck) -> QLayout:
-    layout = row(DeckControls(deck), spacing=10)
-    layout.addWidget(_Track(deck), 1)
-    return layout
+def transport(playback: SwitchingPlayback) -> QLayout:
+    return row(TransportControls(playback), grow(_LoopAxis(playback)), spacing=10)
 
 
-def sound_button(text: str, help: str, clicked: Callable[[], object], role: str) -> QToolButton:
-    widget = button(text, help, clicked, role=role)
-    widget.setCheckable(True)
-    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-    return widget
+sound_button = partial(button, toggles=True, wide=True)
 
 
 def centred(layout: QLayout, width: int) -> QWidget:
     """A narrow page in the middle of the window."""
-    page = holding(layout)
+    page = container(layout)
     page.setFixedWidth(width)
-    return holding(column(None, row(None, page, None), None))
+    return container(column(None, row(None, page, None), None))

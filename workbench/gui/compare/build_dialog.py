@@ -1,15 +1,18 @@
-"""A test's checks, its anchors and its title, before it is written."""
+"""The dialog that shows a listening test's checks, and takes its title and anchors."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from workbench.gui.app.state import AppState
-from workbench.gui.compare.tables import Cell, Table
+from workbench.gui.compare.tables import Table, TableCell
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import choose_save_path, label, row, tip
 from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.files import choose_save_path
+from workbench.gui.widgets.inputs import checkbox, line_edit
+from workbench.gui.widgets.layout import row
+from workbench.gui.widgets.text import counted, label, tooltip
 from workbench.listening.archive import ListeningTest
 from workbench.listening.building import Check, Draft, Page
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, MOST_STIMULI, TEST_SUFFIX
@@ -44,25 +47,22 @@ class BuildDialog(Dialog):
     ) -> None:  # fmt: skip
         super().__init__(parent, "Build a listening test", "Save the test…")
         self._app, self._draft, self._take = app, draft, take
-        self.title = QLineEdit("Listening test", maxLength=80)
-        self.title.setToolTip(tip("Listeners see this, so name no method in it."))
+        help = "Listeners see this, so name no method in it."
+        self.title = line_edit("Listening test", help, longest=80)
         self._suggestion = suggestion
-        self.anchors = {name: QCheckBox(words) for name, (words, _) in _ANCHORS.items()}
+        self.anchors = {name: checkbox(*texts) for name, texts in _ANCHORS.items()}
         for name, tick in self.anchors.items():
             tick.setEnabled(name in draft.conditions)
             tick.setChecked(name in draft.conditions)
-            tick.setToolTip(tip(_ANCHORS[name][1]))
             tick.toggled.connect(self._refresh)
         self.table = Table("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
         self.table.header().setMaximumSectionSize(320)  # or long names push the figures out
         self.log = QPlainTextEdit(readOnly=True)
-        self.log.setToolTip(tip("Warnings, and what was done to whole items."))
+        self.log.setToolTip(tooltip("Warnings, and what was done to whole items."))
         self.log.setFixedHeight(5 * self.fontMetrics().height() + 22)
         self.summary = label("", "dim", wrap=True)
-        settings = row(
-            label("Title"), self.title, label("Anchors"), *self.anchors.values(), spacing=12
-        )
-        self.fill(settings, self.table, self.log, self.summary)
+        settings = label("Title"), self.title, label("Anchors"), *self.anchors.values()
+        self.fill(row(*settings, spacing=12), self.table, self.log, self.summary)
         self.resize(980, 600)
         self._refresh()
 
@@ -74,10 +74,10 @@ class BuildDialog(Dialog):
         checks = [(page, check) for page in draft.pages for check in page.checks]
         lines = self.table.fill([_cells(page, check) for page, check in checks])
         for line, (page, check) in zip(lines, checks, strict=True):
-            line.setToolTip(1, tip(", ".join([check.name, *check.corrections, *check.doubts])))
+            line.setToolTip(1, tooltip(", ".join([check.name, *check.corrections, *check.doubts])))
             if check.doubts:
                 line.setIcon(1, theme.icon("alert", "warning"))
-            if check is page.checks[0]:  # so that the eye finds where an item begins
+            if check is page.checks[0]:  # shade the first row of each item
                 for index in range(len(_HEADINGS)):
                     line.setBackground(index, theme.colour("card"))
         also = len(_HEADINGS) - 1
@@ -89,10 +89,8 @@ class BuildDialog(Dialog):
         counts = [len(page.checks) for page in draft.pages]
         fits = 2 <= min(counts) <= max(counts) <= MOST_STIMULI
         self.summary.setText(
-            f"{len(counts)} item{'s' * (len(counts) != 1)} with up to {max(counts)} sounds to "
-            "rate, the hidden reference among them."
-            + f" A page takes 2 to {MOST_STIMULI}."
-            * (not fits)
+            f"{counted(len(counts), 'item')} with up to {max(counts)} sounds to rate, the hidden "
+            "reference among them." + ("" if fits else f" A page takes 2 to {MOST_STIMULI}.")
         )
         self.confirm.setEnabled(fits)
 
@@ -110,7 +108,7 @@ class BuildDialog(Dialog):
             super().accept()
 
 
-def _cells(page: Page, check: Check) -> list[Cell]:
+def _cells(page: Page, check: Check) -> list[TableCell]:
     also = [*check.doubts, *(words for words in check.corrections if words == INVERTED)]
     return [
         page.name, check.name, (check.rate / 1000, "{:g} kHz"), (check.channels, "{}"),

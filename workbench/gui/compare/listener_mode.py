@@ -2,20 +2,24 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
-from workbench.audio import devices
 from workbench.core.errors import WorkbenchError
 from workbench.gui.app.context import WindowContext
+from workbench.gui.app.playback import device_names
 from workbench.gui.compare.blind import centred
-from workbench.gui.compare.deck import Deck
 from workbench.gui.compare.rating_page import RatingPage
-from workbench.gui.widgets.controls import Choice, ask, button, column, holding, label, row, tip
-from workbench.gui.widgets.keyboard import key_text
+from workbench.gui.compare.switching_playback import SwitchingPlayback
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.dialog import ask
+from workbench.gui.widgets.files import choose_folder
+from workbench.gui.widgets.inputs import Choice, line_edit
+from workbench.gui.widgets.keyboard import bind, key_text
+from workbench.gui.widgets.layout import column, container, grow, row
+from workbench.gui.widgets.text import counted, label
 from workbench.listening.archive import ListeningTest
 from workbench.listening.sitting import (
     Sheet,
@@ -27,68 +31,54 @@ from workbench.listening.sitting import (
 )
 
 _LONGEST_TITLE = 200
+_SOMEONE_ELSE = "I am someone else"
 
 
 class ListenerMode(QStackedWidget):
     """`leave` gets the folder of results if the organiser wants to see them."""
 
     def __init__(
-        self, context: WindowContext, deck: Deck, leave: Callable[[Path | None], object]
+        self,
+        context: WindowContext,
+        playback: SwitchingPlayback,
+        leave: Callable[[Path | None], object],
     ) -> None:
         super().__init__()
-        self._app, self._playback, self._deck = context.app, context.playback, deck
+        self._app, self._playback = context.app, playback
         self.test, self.folder = ListeningTest(Path(), "", "", ()), Path()
         self.sitting: Sitting | None = None
-        self._examples = 0  # that training has shown
+        self._examples = 0  # how many training pages have been shown
         self._since = 0.0
         self._title, self._about = label("", "title", wrap=True), label("", "dim", wrap=True)
-        self.name = QLineEdit(placeholderText="Your name or number", maxLength=80)
-        self.name.setToolTip(
-            tip("It is saved with your answers, and lets you go on after a pause.")
-        )
+        help = "It is saved with your answers, and lets you go on after a pause."
+        self.name = line_edit("", help, "Your name or number", longest=80)
         self.name.returnPressed.connect(self._start)
         self.start = button("Start", "Begin with a page of training.", self._start, role="primary")
         self.start.setMinimumWidth(110)
-        self.paused = Choice({}, "Listeners who have not finished.")
-        self.paused.shrinkable(10)
+        self.paused = Choice({}, "Listeners who have not finished.", min_characters=10)
         self.resume = button("Continue", "Go on where this listener stopped.", self._resume)
         self.resume.setMinimumWidth(110)
-        resuming = row(self.paused, self.resume)
-        resuming.setStretch(0, 1)
-        self._resuming = holding(column(label("Or go on with an unfinished test", "dim"), resuming))
-        self._device = Choice({}, "Where the sound goes.")
-        self._device.shrinkable(24)
-        self._device.chosen.connect(self._playback.set_device)
+        resuming = row(grow(self.paused), self.resume)
+        self._resuming = container(
+            column(label("Or go on with an unfinished test", "dim"), resuming)
+        )
+        self._device = Choice({}, "Where the sound goes.", min_characters=24)
+        self._device.chosen.connect(partial(setattr, self._app.settings, "output_device"))
         self._where = label("", "dim", wrap=True)
         where = row(self._where, button("Change…", "Choose another folder.", self._choose_folder))
-        self.results = button(
-            "See the results",
-            "Leave listener mode.",
-            lambda: leave(self.folder),
-            "chart-box-outline",
-        )
-        self.leave = button(
-            "Leave listener mode", "Back to the workbench.", lambda: leave(None), "arrow-left"
-        )
-        # Results give conditions away, so this goes once a listener has begun.
-        self.organiser = holding(
-            column(
-                label("For the organiser", "heading"), where,
-                row(self.leave, self.results, None, label("Output", "dim"), self._device),
-                label(
-                    "This is hidden once a listener starts. "
-                    f"{key_text('Ctrl+Shift+O')} brings it back.", "dim",
-                ),
-                spacing=10,
-            )
-        )  # fmt: skip
-        QShortcut(QKeySequence("Ctrl+Shift+O"), self, self._show_organiser)
-        welcome = column(
-            column(self._title, self._about), row(self.name, self.start), self._resuming, spacing=20
-        )
-        welcome.addSpacing(40)
-        welcome.addWidget(self.organiser)
-        self.welcome, self.page = centred(welcome, 660), RatingPage(deck)
+        help, icon = "Leave listener mode.", "chart-box-outline"
+        self.results = button("See the results", help, lambda: leave(self.folder), icon)
+        help = "Back to the workbench."
+        self.leave = button("Leave listener mode", help, lambda: leave(None), "arrow-left")
+        buttons = row(self.leave, self.results, None, label("Output", "dim"), self._device)
+        # The results would reveal the conditions, so these controls are hidden from listeners.
+        text = f"This is hidden once a listener starts. {key_text('Ctrl+Shift+O')} brings it back."
+        heading = label("For the organiser", "heading")
+        self.organiser = container(column(heading, where, buttons, label(text, "dim"), spacing=10))
+        bind(self, {"Ctrl+Shift+O": self._show_organiser})
+        top = column(self._title, self._about), row(self.name, self.start), self._resuming
+        welcome = column(*top, 40, self.organiser, spacing=20)
+        self.welcome, self.page = centred(welcome, 660), RatingPage(playback)
         self.again = button("Next listener", "Back to the first page.", self._greet, role="primary")
         farewell = label("Thank you", "title"), label("All your answers are saved.", "dim")
         self.thanks = centred(column(*farewell, row(self.again, None), spacing=16), 400)
@@ -101,20 +91,19 @@ class ListenerMode(QStackedWidget):
         context.closers.append(self.save)
 
     def open(self, test: ListeningTest) -> None:
-        # A folder that the organiser chose must outlast a crash, or nobody could resume.
-        chosen, _, folder = self._app.settings.text("results folder").partition("\n")
+        # The organiser's folder is kept in the settings, so that listeners can resume after a
+        # crash.
+        chosen, folder = self._app.settings.results_folder
         self.test, self.folder = test, Path(folder) if chosen == test.id else results_folder(test)
-        names: list[str] = []
-        with suppress(WorkbenchError):  # playing says what is wrong
-            names = devices.device_names("output")
-        offered = dict.fromkeys([None, *names, self._playback.device])
-        self._device.offer({name: name or "System default" for name in offered})
-        self._device.set_value(self._playback.device)
+        device = self._app.settings.output_device
+        names = "", *device_names("output"), device
+        self._device.offer({name: name or "System default" for name in names})
+        self._device.set_value(device)
         self.organiser.show()
         self._greet()
 
     def save(self) -> bool:
-        """False, with a notice, if the disk refuses."""
+        """Save the answers. If that fails, show a notice and return False."""
         now, sheet = time.monotonic(), self.page.sheet
         if self.sitting and any(sheet is own for own in self.sitting.sheets):
             sheet.milliseconds += round(1000 * (now - self._since))
@@ -127,11 +116,11 @@ class ListenerMode(QStackedWidget):
         return True
 
     def _greet(self) -> None:
-        self._deck.stop()
+        self._playback.stop()
         self.sitting, count = None, len(self.test.items)
         self._title.setText(self.test.title[:_LONGEST_TITLE])
         self._about.setText(
-            f"You will hear versions of {count} short recording{'s' * (count != 1)} and rate each "
+            f"You will hear versions of {counted(count, 'short recording')} and rate each "
             "against a reference. Use headphones in a quiet room. You can pause at any time."
         )
         sittings = sittings_of(self.test, self.folder)
@@ -151,16 +140,15 @@ class ListenerMode(QStackedWidget):
         self.name.setFocus()
 
     def _show_organiser(self) -> None:
-        """Not in the middle of a listener's test, where a slip of the hand would interrupt it."""
+        """Does nothing during a listener's test, which an accidental key would interrupt."""
         if self.currentWidget() is self.thanks:
             self._greet()
         if self.currentWidget() is self.welcome:
             self.organiser.show()
 
     def _choose_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Save answers in", str(Path.home())):
-            self.folder = Path(name)
-            self._app.settings.set_text("results folder", f"{self.test.id}\n{name}")
+        if folder := choose_folder(self, "Save answers in", Path.home()):
+            self.folder, self._app.settings.results_folder = folder, (self.test.id, str(folder))
             self._greet()
 
     def _start(self) -> None:
@@ -168,14 +156,16 @@ class ListenerMode(QStackedWidget):
         own = next((s for s in sittings if name and s.name.casefold() == name.casefold()), None)
         if own and not own.current:
             detail = "Taking it again would count as another listener."
-            if not ask(self, f"{own.name} has finished this test.", detail, "I am someone else"):
+            if not ask(self, f"{own.name} has finished this test.", detail, new=_SOMEONE_ELSE):
                 return
         elif own:  # after a crash, a listener who started again would count twice
             detail = f"{own.finished} of {len(own.sheets)} items are done."
-            answer = ask(self, f"Go on as {own.name}?", detail, "Continue", "I am someone else")
-            if answer == "Continue":
+            answer = ask(
+                self, f"Go on as {own.name}?", detail, resume="Continue", new=_SOMEONE_ELSE
+            )
+            if answer == "resume":
                 self._take_up(own)
-            if answer != "I am someone else":
+            if answer != "new":
                 return
         try:
             self._take_up(begin(self.test, name, self.folder))
@@ -202,7 +192,7 @@ class ListenerMode(QStackedWidget):
             self._greet()
 
     def _train(self) -> None:
-        """In an order of its own, which says nothing of the test's."""
+        """Show a training page. Its sounds are shuffled apart from those of the test."""
         item = self.test.items[self._examples % len(self.test.items)]
         self._examples += 1
         self._present(blank_sheet(item), "Training", "Begin the test", training=True)
@@ -221,7 +211,7 @@ class ListenerMode(QStackedWidget):
             verb = "Next" if number < count else "Finish"
             self._present(sitting.current, f"Item {number} of {count}", verb, training=False)
         else:
-            self._deck.stop()
+            self._playback.stop()
             self.sitting = None
             self.setCurrentWidget(self.thanks)
             self.again.setFocus()

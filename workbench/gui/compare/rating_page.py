@@ -1,17 +1,20 @@
-"""One page of a MUSHRA-style test. Its widgets know positions, and never a condition's name."""
+"""One page of a MUSHRA-style test. Its widgets know only positions, never a condition's name."""
 
 from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.core.signal import Signal as Audio
 from workbench.gui.compare.blind import sound_button, transport
-from workbench.gui.compare.deck import DIGITS, Deck, bind
-from workbench.gui.compare.scale import Legend, Scale
-from workbench.gui.widgets.controls import button, column, holding, label, row, tip
-from workbench.gui.widgets.keyboard import key_text
+from workbench.gui.compare.rating_scale import RatingScale, ScaleLabels
+from workbench.gui.compare.switching_playback import SwitchingPlayback
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import line_edit
+from workbench.gui.widgets.keyboard import DIGITS, bind, key_text
+from workbench.gui.widgets.layout import column, container, grid, grow, row, set_visible
+from workbench.gui.widgets.text import label
 from workbench.listening.formats import MOST_STIMULI
 from workbench.listening.sitting import Sheet
 
@@ -22,31 +25,24 @@ _STEPS = {"Up": 1, "Down": -1, "PgUp": 10, "PgDown": -10, "Shift+Up": 10, "Shift
 class RatingPage(QWidget):
     answered = Signal()  # the sheet has changed
 
-    def __init__(self, deck: Deck) -> None:
+    def __init__(self, playback: SwitchingPlayback) -> None:
         super().__init__()
-        self._deck, self.sheet, self._training = deck, Sheet("", [], []), False
+        self._playback, self.sheet, self._training = playback, Sheet("", [], []), False
         self.title, self.advice = label("", "title"), label("", "dim", wrap=True)
-        self.reference = sound_button(
-            "Reference", "Hear the reference (R)", partial(self.hear, 0), "answer"
-        )
+        help = "Hear the reference (R)"
+        self.reference = sound_button("Reference", help, partial(self.hear, 0), role="answer")
         self.reference.setFixedWidth(120)
-        self.scales, self.sounds, self._grid = list[Scale](), [self.reference], QGridLayout()
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.addWidget(Legend(), 0, 0)
-        self._grid.addWidget(self.reference, 1, 0)
+        self.scales, self.sounds = list[RatingScale](), [self.reference]
         for track in range(1, MOST_STIMULI + 1):
-            scale, hear = Scale(f"sound {track}"), partial(self.hear, track)
+            scale, hear = RatingScale(f"sound {track}"), partial(self.hear, track)
             scale.touched.connect(partial(self._touch, track))
             scale.rated.connect(self._rate)
             scale.released.connect(self.answered)
             self.scales.append(scale)
-            self.sounds.append(sound_button(str(track), f"Hear sound {track}", hear, "answer"))
-            self._grid.addWidget(scale, 0, track)
-            self._grid.addWidget(self.sounds[-1], 1, track)
-        self.comment = QLineEdit(placeholderText="A comment, if you like", maxLength=2000)
-        self.comment.setToolTip(
-            tip("Saved with this item. Enter gives the keys back to the sounds.")
-        )
+            self.sounds.append(sound_button(str(track), f"Hear sound {track}", hear, role="answer"))
+        self._grid = grid([ScaleLabels(), *self.scales], self.sounds, spacing=6)
+        help = "Saved with this item. Enter gives the keys back to the sounds."
+        self.comment = line_edit("", help, "A comment, if you like", longest=2000)
         self.comment.textEdited.connect(self._note)
         self.comment.returnPressed.connect(self.comment.clearFocus)
         self._left = label("", "dim")
@@ -54,23 +50,18 @@ class RatingPage(QWidget):
         self.another = button("Another example", "Hear the sounds of another item.")
         self.next = button("", f"Go on ({key_text('Ctrl+Return')})", role="primary")
         self.next.setMinimumWidth(130)
-        self._scales = holding(self._grid)
+        self._scales = container(self._grid)
         middle = row(spacing=0)
         middle.addStretch()
         middle.addWidget(self._scales, 1)
         middle.addStretch()
-        foot = row(spacing=12)
-        foot.addWidget(self.comment, 1)
-        foot.addStretch()  # in the comment's place while that is hidden
-        foot.addLayout(row(self._left, self.another, self.next, spacing=12))
-        layout = column(
-            column(row(self.title, None, self.pause), self.advice, spacing=2), transport(deck),
-            middle, foot,
-            spacing=14, margin=20,
-        )  # fmt: skip
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
-        bind(self, {**deck.keys(), "R": partial(self.hear, 0), "Esc": self._escape})
+        foot = row(
+            grow(self.comment), row(self._left, self.another, self.next, spacing=12), spacing=12
+        )
+        foot.insertStretch(1)  # takes the comment's place while that is hidden
+        head = column(row(self.title, None, self.pause), self.advice, spacing=2)
+        self.setLayout(column(head, transport(playback), grow(middle), foot, spacing=14, margin=20))
+        bind(self, {**playback.keys(), "R": partial(self.hear, 0), "Esc": self._escape})
         bind(self, {digit: partial(self.hear, track) for track, digit in enumerate(DIGITS, 1)})
         bind(self, {"Left": partial(self._move, -1), "Right": partial(self._move, 1)})
         bind(self, {key: partial(self._nudge, step) for key, step in _STEPS.items()})
@@ -79,12 +70,12 @@ class RatingPage(QWidget):
     def present(
         self, sheet: Sheet, signals: Sequence[Audio], title: str, verb: str, training: bool
     ) -> None:
-        """The open reference comes first among the signals, then the sheet's from left to right."""
+        """`signals` are the open reference, and then the sheet's sounds from left to right."""
         self.sheet, self._training = sheet, training
-        self._deck.stop()
-        self._deck.load(signals)
-        self._deck.reset()
-        self._deck.timeline.look_at(self._deck.timeline.view.whole())
+        self._playback.stop()
+        self._playback.load(signals)
+        self._playback.reset()
+        self._playback.timeline.show_all()
         self.title.setText(title)
         self.next.setText(verb)
         self.comment.setText(sheet.comment)
@@ -98,8 +89,7 @@ class RatingPage(QWidget):
             f"{key_text('Ctrl+Return')} goes on."
         )
         for track, scale in enumerate(self.scales, 1):
-            for widget in (scale, self.sounds[track]):
-                widget.setVisible(track <= len(sheet.order))
+            set_visible(track <= len(sheet.order), scale, self.sounds[track])
             self._grid.setColumnStretch(track, track <= len(sheet.order))
         self._scales.setMaximumWidth(_WIDEST_SCALE * (len(sheet.order) + 1))
         self._refresh()
@@ -107,25 +97,25 @@ class RatingPage(QWidget):
     def hear(self, track: int) -> None:
         if track <= len(self.sheet.order):
             self.comment.clearFocus()
-            self._deck.hear(track)
+            self._playback.hear(track)
             self._refresh()
 
     def _touch(self, track: int) -> None:
-        """Only the sound that is being heard can be rated."""
+        """Switch to a sound when its scale is touched, since only the playing one can be rated."""
         self.comment.clearFocus()
-        if track != self._deck.track:
+        if track != self._playback.track:
             self.hear(track)
 
     def _move(self, step: int) -> None:
-        self.hear((self._deck.track + step) % (len(self.sheet.order) + 1))
+        self.hear((self._playback.track + step) % (len(self.sheet.order) + 1))
 
     def _rate(self, score: int) -> None:
-        self.sheet.scores[self._deck.track - 1] = min(max(score, 0), 100)
+        self.sheet.scores[self._playback.track - 1] = min(max(score, 0), 100)
         self._refresh()
 
     def _nudge(self, step: int) -> None:
-        if self._deck.track:
-            score = self.sheet.scores[self._deck.track - 1]
+        if self._playback.track:
+            score = self.sheet.scores[self._playback.track - 1]
             self._rate(50 if score is None else score + step)
             self.answered.emit()
 
@@ -135,15 +125,13 @@ class RatingPage(QWidget):
 
     def _escape(self) -> None:
         self.comment.clearFocus()
-        self._deck.timeline.select(None)
+        self._playback.timeline.select(None)
 
     def _refresh(self) -> None:
         for track, sound in enumerate(self.sounds):
-            sound.setChecked(track == self._deck.track)
-        for track, (scale, score) in enumerate(
-            zip(self.scales, self.sheet.scores, strict=False), 1
-        ):
-            scale.score, scale.is_heard = score, track == self._deck.track
+            sound.setChecked(track == self._playback.track)
+        for index, (scale, score) in enumerate(zip(self.scales, self.sheet.scores, strict=False)):
+            scale.score, scale.is_playing = score, index + 1 == self._playback.track
             scale.update()
         left = 0 if self._training else self.sheet.scores.count(None)
         self._left.setText(f"{left} left to rate" if left else "")

@@ -6,26 +6,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from workbench.core.steps import Steps, portion
+from workbench.gui.app.file_actions import save_file
+from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.snapshots import save_picture
-from workbench.gui.app.state import AppState
-from workbench.gui.app.tasks import Task
+from workbench.gui.app.state import AppState, required
 from workbench.gui.compare.charts import KEY, BoxPlot
-from workbench.gui.compare.tables import Row, Table, natural_order
+from workbench.gui.compare.tables import Row, Table, TableCell, natural_order
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import (
-    Choice,
-    Scrolling,
-    button,
-    choose_save_path,
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.files import choose_files
+from workbench.gui.widgets.inputs import Choice, checkbox
+from workbench.gui.widgets.layout import (
+    ScrollArea,
     column,
-    holding,
-    label,
+    container,
+    grow,
     row,
-    tip,
+    set_enabled,
+    splitter,
 )
+from workbench.gui.widgets.text import label, show_text
 from workbench.listening.formats import CONTROLS, RESULTS_SUFFIX, SIGNIFICANT
 from workbench.listening.merging import Merged, merge
 from workbench.listening.ratings import write_csv
@@ -62,86 +65,58 @@ class ResultsPage(QSplitter):
         self._left_out: list[str] = []  # the files that could not be read, with the reason
         self.merged: Merged | None = None
         self.report: Report | None = None
-        self._task: Task | None = None
+        self._task = LatestTask(app.tasks, "Analysing the ratings")
         self.listeners = Table("Listeners", _LISTENERS)
         self.listeners.itemChanged.connect(self._tick_listener)
         self._listed: list[str] = []  # the ids of its rows
-        self._by_hand = frozenset[str]()  # those that are unticked
-        self.screening = QCheckBox("Screen listeners")
-        self.screening.setChecked(True)
-        self.screening.setToolTip(
-            tip(
-                "Leave out those who rate the hidden reference under 90, or the 7 kHz anchor "
-                "over 90, on more than 15% of items. An item whose anchor over 25% of listeners "
-                "rate that high does not count (ITU-R BS.1534-3)."
-            )
+        self._by_hand = frozenset[str]()  # the ids of the listeners whom the user has unticked
+        help = (
+            "Leave out those who rate the hidden reference under 90, or the 7 kHz anchor over 90, "
+            "on more than 15% of items. An item whose anchor over 25% of listeners rate that high "
+            "does not count (ITU-R BS.1534-3)."
         )
+        self.screening = checkbox("Screen listeners", help, checked=True)
         self.screening.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.screening.clicked.connect(self._analyse)
         self.headline, self.notes = label("", wrap=True), label("", "dim", wrap=True)
         self.reasons = label("", "warning", wrap=True)
-        self.item = Choice({None: "All items"}, "Show the ratings of one item alone.")
-        self.item.shrinkable(14)
+        help = "Show the ratings of one item alone."
+        self.item = Choice({None: "All items"}, help, min_characters=14)
         self.item.chosen.connect(self._analyse)
         self.plot = BoxPlot("Box plot")
         self.conditions, self.pairs = Table("Conditions", _CONDITIONS), Table("Pairs", _PAIRS)
         self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
-        self.export = button(
-            "Export CSV",
-            "Write every rating in webMUSHRA's columns.",
-            self._export,
-            "export-variant",
-        )
-        self.picture = button(
-            "Save the plot", "Write the box plot as a picture.", self._save_plot, "image-outline"
-        )
-        self.clear = button(
-            "Clear", "Forget these results. The files stay.", self._clear, role="flat"
-        )
-        remarks = Scrolling(column(self.reasons, self.notes, None))
+        help = "Write every rating in webMUSHRA's columns."
+        self.export = button("Export CSV", help, self._export, "export-variant")
+        help = "Write the box plot as a picture."
+        self.picture = button("Save the plot", help, self._save_plot, "image-outline")
+        help = "Forget these results. The files stay."
+        self.clear = button("Clear", help, self._clear, role="flat")
+        remarks = ScrollArea(column(self.reasons, self.notes, None))
         remarks.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        side = column(
-            row(label("Listeners", "heading"), None, self.clear), self.headline, self.listeners,
-            self.screening, remarks, margin=10,
-        )  # fmt: skip
-        side.setStretch(2, 3)
-        side.setStretch(4, 2)
+        top = row(label("Listeners", "heading"), None, self.clear), self.headline
+        side = column(*top, grow(self.listeners, 3), self.screening, grow(remarks, 2), margin=10)
         upper = column(
             row(label("Ratings", "heading"), label(KEY, "dim"), None, self.item, spacing=10),
             self.plot,
         )
         about_pairs = label(f"Holm-corrected; bold is under {SIGNIFICANT:g}", "dim")
-        lower = row(
-            column(label("Conditions", "heading"), self.conditions, spacing=0),
-            column(
-                row(label("Paired tests", "heading"), about_pairs, None, spacing=10),
-                self.pairs,
-                spacing=0,
-            ),
-            spacing=16,
-        )
-        lower.setStretch(0, 4)
-        lower.setStretch(1, 5)
-        self._figures = QSplitter(
-            Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10
-        )
-        self._figures.addWidget(holding(upper))
-        self._figures.addWidget(holding(lower))
-        self._figures.setSizes([5800, 4200])
+        conditions = column(label("Conditions", "heading"), self.conditions, spacing=0)
+        heading = row(label("Paired tests", "heading"), about_pairs, None, spacing=10)
+        pairs = column(heading, self.pairs, spacing=0)
+        lower = container(row(grow(conditions, 4), grow(pairs, 5), spacing=16))
+        self._figures = splitter({container(upper): 5800, lower: 4200}, handle=10, vertical=True)
         self._empty = label("", "dim")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.addWidget(holding(side, "panel"))
-        self.addWidget(holding(column(self._figures, self._empty, margin=10), "stage"))
+        self.addWidget(container(side, "panel"))
+        self.addWidget(container(column(self._figures, self._empty, margin=10), "stage"))
         self.setStretchFactor(1, 1)
         self.setSizes([320, 600])
         self._refresh()
 
     def choose_files(self) -> None:
         kinds = f"Results (*{RESULTS_SUFFIX} *.csv);;All files (*)"
-        folder = str(self._app.settings.folder())
-        self.add(
-            [Path(n) for n in QFileDialog.getOpenFileNames(self, "Add results", folder, kinds)[0]]
-        )
+        self.add(choose_files(self, "Add results", self._app.settings.folder, kinds))
 
     def add(self, paths: Sequence[Path], afresh: bool = False) -> None:
         if paths:
@@ -151,21 +126,17 @@ class ResultsPage(QSplitter):
             self._analyse()
 
     def _clear(self) -> None:
-        if self._task:
-            self._task.cancel()
+        self._task.cancel()
         self._paths, self._left_out, self.merged, self.report = [], [], None, None
         self._by_hand = frozenset()
         self._refresh()
 
     def _analyse(self) -> None:
-        if self._task:
-            self._task.cancel()
         if self._paths:
             screen, item = self.screening.isChecked(), self.item.value()
-            steps = _analysed(self._paths, screen, item, self._by_hand)
-            self._task = self._app.tasks.start("Analysing the ratings", steps, self._land)
+            self._task.start(_analysed(self._paths, screen, item, self._by_hand), self._on_done)
 
-    def _land(self, product: "tuple[Merged, Report]") -> None:
+    def _on_done(self, product: "tuple[Merged, Report]") -> None:
         merged, report = product
         if fresh := [text for text in merged.left_out if text not in self._left_out]:
             more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
@@ -180,8 +151,7 @@ class ResultsPage(QSplitter):
     def _refresh(self) -> None:
         report = self.report
         has_figures = report is not None and len(report.excluded) < len(report.listeners)
-        for widget in (self.export, self.screening):
-            widget.setEnabled(report is not None)
+        set_enabled(report, self.export, self.screening)
         self.picture.setEnabled(has_figures)
         self.clear.setEnabled(bool(self._paths))
         self._figures.setVisible(has_figures)
@@ -196,8 +166,7 @@ class ResultsPage(QSplitter):
             )
         self._empty.setText(advice)
         self.headline.setText(report.headline if report else "No ratings yet.")
-        self.reasons.setText("\n\n".join([*self._left_out, *(report.remarks if report else ())]))
-        self.reasons.setVisible(bool(self.reasons.text()))
+        show_text(self.reasons, "\n\n".join([*self._left_out, *(report.remarks if report else ())]))
         if report is None:
             self.notes.clear()
             self.listeners.clear()
@@ -207,16 +176,14 @@ class ResultsPage(QSplitter):
         self._fill_pairs(report)
         self.plot.show_summaries(report.conditions)
         self.conditions.fill(
-            [
-                (
-                    name,
-                    (s.n, "{}"),
-                    (s.median, "{:.1f}"),
-                    (s.mean, "{:.1f}"),
-                    (s.ci_low, s.interval_text),
-                )
-                for name, s in report.conditions.items()
-            ]
+            (
+                name,
+                (s.n, "{}"),
+                (s.median, "{:.1f}"),
+                (s.mean, "{:.1f}"),
+                (s.ci_low, s.interval_text),
+            )
+            for name, s in report.conditions.items()
         )
 
     def _fill_listeners(self, report: "Report") -> None:
@@ -224,16 +191,10 @@ class ResultsPage(QSplitter):
         current, scrolled = table.currentIndex().row(), table.verticalScrollBar().value()
         people = sorted(report.listeners, key=lambda p: natural_order(p.name or p.id))
         self._listed, names = [p.id for p in people], Counter(p.name for p in people)
+        titles = {p.id: p.name if p.name and names[p.name] == 1 else p.title for p in people}
         with QSignalBlocker(table):
             rows = table.fill(
-                [
-                    (
-                        p.name if p.name and names[p.name] == 1 else p.title,
-                        (p.items, "{}"),
-                        "no" if p.id in out else "yes",
-                    )
-                    for p in people
-                ]
+                (titles[p.id], (p.items, "{}"), "no" if p.id in out else "yes") for p in people
             )
             for line, key in zip(rows, self._listed, strict=True):
                 line.setCheckState(0, _UNTICKED if key in self._by_hand else Qt.CheckState.Checked)
@@ -245,26 +206,16 @@ class ResultsPage(QSplitter):
         table.verticalScrollBar().setValue(scrolled)
 
     def _tick_listener(self, line: Row) -> None:
-        key = self._listed[line.index]
-        self._by_hand = self._by_hand - {key} | (
-            {key} if line.checkState(0) == _UNTICKED else set()
-        )
+        key, unticked = self._listed[line.index], line.checkState(0) == _UNTICKED
+        self._by_hand = self._by_hand | {key} if unticked else self._by_hand - {key}
         self._analyse()
 
     def _fill_pairs(self, report: "Report") -> None:
-        """Those of two methods come first, since they are what the test is for."""
+        """Pairs of two methods come before those with an anchor or the reference."""
         pairs = sorted(report.pairs, key=lambda p: (p.a in CONTROLS) + (p.b in CONTROLS))
         tests = [(p, (p.p_t_holm, p.p_wilcoxon_holm)) for p in pairs]
         rows = self.pairs.fill(
-            [
-                (
-                    p.a,
-                    p.b,
-                    (p.difference, "{:.1f}"),
-                    *((x, "{:.4f}" if x >= 1e-4 else "< 0.0001") for x in ps),
-                )
-                for p, ps in tests
-            ]
+            (p.a, p.b, (p.difference, "{:.1f}"), *map(_p_cell, p_values)) for p, p_values in tests
         )
         bold = self.font()
         bold.setBold(True)
@@ -274,25 +225,30 @@ class ResultsPage(QSplitter):
                     line.setFont(index, bold)
 
     def _export(self) -> None:
-        merged, folder = self.merged, self._app.settings.folder()
-        assert merged
-        if path := choose_save_path(self, "Export ratings", folder / "ratings.csv", "CSV (*.csv)"):
-            merged.refuse_own(path)
-            write_csv(path, merged.ratings)
-            self._app.notify(f"Saved {path.name}, with excluded listeners too.", "done")
+        def write(path: Path) -> str:
+            required(self.merged).refuse_own(path)
+            write_csv(path, required(self.merged).ratings)
+            return f"Saved {path.name}, with excluded listeners too."
+
+        save_file(self._app, self, "Export ratings", "ratings.csv", "CSV", write)
 
     def _save_plot(self) -> None:
-        suggestion = self._app.settings.folder() / "ratings.png"
-        if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
-            assert self.report
-            title = f"Ratings of {self.item.value() or 'all items'}. {self.report.headline}"
+        def write(path: Path) -> None:
+            title = (
+                f"Ratings of {self.item.value() or 'all items'}. {required(self.report).headline}"
+            )
             save_picture(self.plot.picture(title), path)
-            self._app.notify(f"Saved {path.name}.", "done")
+
+        save_file(self._app, self, "Save the plot", "ratings.png", "Pictures", write)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and self.report:
             self._refresh()
         super().changeEvent(event)
+
+
+def _p_cell(p: float) -> TableCell:
+    return p, "{:.4f}" if p >= 1e-4 else "< 0.0001"
 
 
 def _analysed(

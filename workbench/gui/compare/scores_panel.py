@@ -3,14 +3,15 @@
 import math
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
-from workbench.gui.compare.bench import Bench, colour_of
 from workbench.gui.compare.charts import BarChart
-from workbench.gui.compare.tables import Cell, Row, Table
-from workbench.gui.separate.source_card import swatch
+from workbench.gui.compare.lineup_model import LineupModel, colour_of
+from workbench.gui.compare.tables import Row, Table, TableCell
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import column, label, row
+from workbench.gui.widgets.layout import column, grow, row
+from workbench.gui.widgets.painting import swatch
+from workbench.gui.widgets.text import label
 
 _HEADINGS = {
     "Condition": "Click a row to hear it, and a heading to sort by it and chart it.",
@@ -22,36 +23,33 @@ _HEADINGS = {
     "SI-SDR": "Scale-invariant signal to distortion.",
     "Run time": "Of the whole fit.",
 }
-_FIRST_FIGURE, _SIR, _DEFAULT = 2, 3, 5
+_FIRST_FIGURE, _SIR, _DEFAULT, _RUN_TIME = 2, 3, 5, 6  # columns
 
 
 class ScoresPanel(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, model: LineupModel) -> None:
         super().__init__()
-        self._bench = bench
-        self._figures: list[tuple[int, list[float]]] = []  # by row: the entry's index, and its own
+        self._model = model
+        # For each row, the entry's index and its figures.
+        self._figures: list[tuple[int, list[float]]] = []
         self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
-        self._about = label("", "dim")
-        self._about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._about = label("", "dim", clip=True)
         self.chart.hide()
-        both = row(spacing=10)
-        both.addWidget(self.table, 2)
-        both.addWidget(self.chart, 1)
-        heading = row(label("Scores", "heading"), spacing=10)
-        heading.addWidget(self._about, 1)
+        both = row(grow(self.table, 2), grow(self.chart), spacing=10)
+        heading = row(label("Scores", "heading"), grow(self._about), spacing=10)
         self.setLayout(column(heading, both, spacing=0))
         self.table.itemClicked.connect(self._hear)
         self.table.header().sortIndicatorChanged.connect(
             self._draw, Qt.ConnectionType.QueuedConnection
         )
-        bench.scored.connect(self._refresh)
+        model.scored.connect(self._refresh)
 
     def _hear(self, item: Row) -> None:
-        self._bench.hear(self._figures[item.index][0])
+        self._model.hear(self._figures[item.index][0])
 
     def _refresh(self) -> None:
-        lineup, scores = self._bench.lineup, self._bench.scores
-        self.setVisible(self._bench.is_scorable and scores != {})
+        lineup, scores = self._model.lineup, self._model.scores
+        self.setVisible(self._model.is_scorable and scores != {})
         self.setEnabled(scores is not None)  # old scores grey out until the new ones are in
         truths = {score.reference for score in (scores or {}).values()}
         against = f" against {next(iter(truths))}" if len(truths) == 1 else ""
@@ -62,7 +60,7 @@ class ScoresPanel(QWidget):
             return
         self.table.setColumnHidden(1, len(truths) == 1)
         self.table.setColumnHidden(_SIR, all(math.isnan(score.sir) for score in scores.values()))
-        self._figures, rows = [], list[list[Cell]]()
+        self._figures, rows = [], list[list[TableCell]]()
         for index, score in scores.items():
             entry = lineup.stimuli[index].entry
             figures = [score.sdr, score.sir, score.sar, score.si_sdr]
@@ -84,7 +82,7 @@ class ScoresPanel(QWidget):
                 bars.append((str(index + 1), height, colour_of(index)))
         name = list(_HEADINGS)[shown]
         self.chart.show()
-        self.chart.show_bars(f"{name} ({'s' if name == 'Run time' else 'dB'})", bars)
+        self.chart.show_bars(f"{name} ({'s' if shown == _RUN_TIME else 'dB'})", bars)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

@@ -1,31 +1,25 @@
-"""Choosing the runs of a sweep."""
+"""The dialog for a sweep, which runs several methods, or one method over a range of a setting."""
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFormLayout,
-    QLineEdit,
-    QRadioButton,
-    QStackedWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QStackedWidget, QWidget
 
 from workbench.core.errors import WorkbenchError
 from workbench.document.fitting import Request
-from workbench.gui.widgets.controls import (
-    Choice,
-    Scrolling,
-    column,
-    holding,
-    label,
-    menu_text,
-    restyle,
-    row,
-    tip,
-)
 from workbench.gui.widgets.dialog import Dialog
 from workbench.gui.widgets.form import Form
+from workbench.gui.widgets.inputs import Choice, checkbox, line_edit
+from workbench.gui.widgets.layout import (
+    ScrollArea,
+    clear_layout,
+    column,
+    container,
+    discard,
+    form_layout,
+    row,
+)
+from workbench.gui.widgets.text import counted, label, tooltip
+from workbench.gui.widgets.theme import set_style_property
 from workbench.listening import sweep
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
@@ -43,37 +37,27 @@ class SweepDialog(Dialog):
         self.by_setting.setChecked(True)
         self.by_method = QRadioButton("Several methods")
         titles = {method.name: f"{method.job} ({method.algorithm})" for method in METHODS}
-        self.ticks = {name: QCheckBox(menu_text(title)) for name, title in titles.items()}
+        self.ticks = {name: checkbox(title, "Run this method.") for name, title in titles.items()}
         self.method, self.setting = Choice(titles, "What to run."), Choice({}, "What to vary.")
-        self.values = QLineEdit(placeholderText="5 10 20, or 5 to 40 by 5")
-        self.options: dict[object, QCheckBox] = {}  # of a setting that is no number
+        help = "A list such as 5 10 20, or a range such as 5 to 40 by 5."
+        self.values = line_edit("", help, "5 10 20, or 5 to 40 by 5")
+        # One tick for each value of a setting that is not a number.
+        self.options: dict[object, QCheckBox] = {}
         self._options, self._forms = column(spacing=2), column()
         self.form = Form(base.method.parameters)
-        self.fresh = QCheckBox("Start a new line-up")
+        help = "Empty the line-up first. Otherwise the runs join it."
+        self.fresh = checkbox("Start a new line-up", help)
         self.summary = label("", "dim", wrap=True)
-        helps: dict[QWidget, str] = {
-            self.by_setting: "One run for each value of a setting.",
-            self.by_method: "One run for each method that you tick.",
-            self.values: "A list such as 5 10 20, or a range such as 5 to 40 by 5.",
-            self.fresh: "Empty the line-up first. Otherwise the runs join it.",
-            **dict.fromkeys(self.ticks.values(), "Run this method."),
-        }
-        for widget, help in helps.items():
-            widget.setToolTip(tip(help))
-        fields = QFormLayout()
-        fields.setContentsMargins(0, 0, 0, 0)
-        fields.addRow("Method", self.method)
-        fields.addRow("Vary", self.setting)
-        fields.addRow("Values", column(self.values, self._options))
-        others = Scrolling(column(self._forms, None))
+        self.by_setting.setToolTip(tooltip("One run for each value of a setting."))
+        self.by_method.setToolTip(tooltip("One run for each method that you tick."))
+        values = column(self.values, self._options)
+        fields = form_layout({"Method": self.method, "Vary": self.setting, "Values": values})
+        others = label("Other settings", "heading"), ScrollArea(column(self._forms, None))
         pages = QStackedWidget()
-        pages.addWidget(
-            holding(column(fields, label("Other settings", "heading"), others, spacing=10))
-        )
-        pages.addWidget(Scrolling(column(*self.ticks.values(), None)))
-        self.fill(
-            row(self.by_setting, self.by_method, None, spacing=18), pages, self.fresh, self.summary
-        )
+        pages.addWidget(container(column(fields, *others, spacing=10)))
+        pages.addWidget(ScrollArea(column(*self.ticks.values(), None)))
+        kinds = row(self.by_setting, self.by_method, None, spacing=18)
+        self.fill(kinds, pages, self.fresh, self.summary)
         self.resize(470, 460)
         self.ticks[base.method.name].setChecked(True)
         self.method.set_value(base.method.name)
@@ -90,9 +74,8 @@ class SweepDialog(Dialog):
         if self.by_method.isChecked():
             methods = [method_named(name) for name, tick in self.ticks.items() if tick.isChecked()]
             return sweep.over_methods(self._base, methods)
-        base = sweep.request_for(
-            self._base, method_named(self.method.value()), self.form.parameters()
-        )
+        method = method_named(self.method.value())
+        base = sweep.request_for(self._base, method, self.form.parameters())
         values = [value for value, tick in self.options.items() if tick.isChecked()]
         if not self.options:
             values = sweep.parse_values(self._field(), self.values.text())
@@ -104,7 +87,7 @@ class SweepDialog(Dialog):
 
     def _choose_method(self) -> None:
         method = method_named(self.method.value())
-        _discard(self.form)
+        discard(self.form)
         self.form = Form(method.parameters)
         self._forms.addWidget(self.form)
         if method is self._base.method:
@@ -117,14 +100,12 @@ class SweepDialog(Dialog):
         values = sweep.suggested_values(field, self.form.parameters().values()[field.name])
         for name, editor in self.form.editors.items():
             editor.setEnabled(name != field.name)
-        for tick in self.options.values():
-            _discard(tick)
+        clear_layout(self._options)
         self.options = {}
         if field.choices or isinstance(field.default, bool):
             for value in values:
-                tick = self.options[value] = QCheckBox(menu_text(field.words(value)))
-                tick.setChecked(True)
-                tick.setToolTip(tip("Make a run with this value."))
+                tick = checkbox(field.words(value), "Make a run with this value.", checked=True)
+                self.options[value] = tick
                 tick.toggled.connect(self._refresh)
                 self._options.addWidget(tick)
         else:
@@ -137,14 +118,9 @@ class SweepDialog(Dialog):
         where = "the selection in " * bool(span) + signal.name
         try:
             count = len(self.trials())
-            text = f"{count} run{'s' * (count != 1)} on {where}. Each joins the history too."
+            text = f"{counted(count, 'run')} on {where}. Each joins the history too."
         except WorkbenchError as error:
             count, text = 0, str(error)
         self.summary.setText(text)
-        restyle(self.summary, "role", "dim" if count else "warning")
+        set_style_property(self.summary, "role", "dim" if count else "warning")
         self.confirm.setEnabled(count > 0)
-
-
-def _discard(widget: QWidget) -> None:
-    widget.hide()
-    widget.deleteLater()

@@ -1,6 +1,6 @@
-"""The queue of a sweep. Its runs land one by one in the history and in the line-up."""
+"""The queue of a sweep. Each finished run is added to the history and to the line-up."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -9,21 +9,22 @@ from workbench.core.errors import failure_text
 from workbench.document.fitting import fit
 from workbench.document.run import Run, Stem
 from workbench.gui.app.state import AppState
-from workbench.gui.app.tasks import Task
-from workbench.gui.compare.bench import Bench
+from workbench.gui.app.tasks import Task, TaskSteps
+from workbench.gui.compare.lineup_model import LineupModel
 from workbench.gui.separate.fits import prepare
-from workbench.gui.widgets.controls import button, column, label, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.layout import column, row
+from workbench.gui.widgets.text import label
 from workbench.listening.entries import Entry, newcomers
 from workbench.listening.sweep import Trial
-from workbench.methods.method import Progress
 
 _LISTED = 3
 
 
 class SweepQueue(QWidget):
-    def __init__(self, bench: Bench, app: AppState) -> None:
+    def __init__(self, model: LineupModel, app: AppState) -> None:
         super().__init__()
-        self._bench, self._app = bench, app
+        self._model, self._app = model, app
         self.waiting: list[Trial] = []  # the first is running
         self.task: Task | None = None
         self._done = 0
@@ -50,7 +51,7 @@ class SweepQueue(QWidget):
         self.skip()
 
     def _is_wanted(self, trial: Trial) -> bool:
-        """Its input may have left the history."""
+        """False if the trial's input has been removed from the history."""
         signal = trial.request.input
         return bool(self._app.work.entry(signal.run.id if isinstance(signal, Stem) else signal.id))
 
@@ -58,11 +59,11 @@ class SweepQueue(QWidget):
         self.waiting, self.task = list(filter(self._is_wanted, self.waiting)), None
         if self.waiting:
             trial, source = self.waiting[0], self._app.source
-            steps = _steps(trial, self._bench.entries, source.id if source else None)
-            self.task = self._app.tasks.start("", steps, ended=self._land, failed=lambda _: None)
+            steps = _steps(trial, self._model.entries, source.id if source else None)
+            self.task = self._app.tasks.start("", steps, ended=self._on_done, failed=lambda _: None)
         self._refresh()
 
-    def _land(self) -> None:
+    def _on_done(self) -> None:
         app, task, trial = self._app, self.task, self.waiting.pop(0)
         assert task
         if task.error:
@@ -71,7 +72,7 @@ class SweepQueue(QWidget):
             run, entries = task.product
             work = replace(app.work.adding(run), current=app.work.current)
             app.edit(f"Run {trial.title}", work)
-            self._bench.add(entries, (run.start_seconds, run.span[1] / run.input.rate))
+            self._model.add(entries, (run.start_seconds, run.span[1] / run.input.rate))
         self._done += 1
         self._next()
 
@@ -87,6 +88,6 @@ class SweepQueue(QWidget):
 
 def _steps(
     trial: Trial, present: Sequence[Entry], source_id: int | None
-) -> Generator[float | Progress, None, tuple[Run, list[Entry]]]:
+) -> TaskSteps[tuple[Run, list[Entry]]]:
     run = prepare((yield from fit(trial.request)))
     return run, newcomers(present, run, source_id, trial.title)

@@ -1,16 +1,17 @@
-"""A table that sorts by the values behind its words."""
+"""A table whose columns sort by value rather than by their text."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import RIGHT
+from workbench.gui.widgets.text import tooltip
 
-Cell = str | tuple[float | None, str]  # words, or a number and its format
+TableCell = str | tuple[float | None, str]  # text, or a number and its format
 
 
 def natural_order(text: str) -> str:
@@ -19,23 +20,21 @@ def natural_order(text: str) -> str:
 
 
 class Row(QTreeWidgetItem):
-    def __init__(self, index: int, cells: Sequence[Cell]) -> None:
+    def __init__(self, index: int, cells: Sequence[TableCell]) -> None:
         super().__init__()
         self.index, self._keys = index, list[Any]()
         for column, cell in enumerate(cells):
             if isinstance(cell, str):
                 self._keys.append((math.inf, natural_order(cell)))
                 self.setText(column, cell)
-                self.setToolTip(column, tip(cell))
+                self.setToolTip(column, tooltip(cell))
                 continue
             value, shape = cell
             if value is None or not math.isfinite(value):
                 value, shape = -math.inf, "–"
             self._keys.append((value, ""))
             self.setText(column, shape.format(value).replace("-", "−"))
-            self.setTextAlignment(
-                column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            )
+            self.setTextAlignment(column, RIGHT)
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         assert isinstance(other, Row)
@@ -58,7 +57,7 @@ class Table(QTreeWidget):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setProperty("role", "figures")
         for column, help in enumerate(headings.values()):
-            self.headerItem().setToolTip(column, tip(help or "Click to sort by it."))
+            self.headerItem().setToolTip(column, tooltip(help or "Click to sort by it."))
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
@@ -66,27 +65,26 @@ class Table(QTreeWidget):
         header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(True)
-        header.setSortIndicatorShown(False)  # it would widen every column; an arrow stands in
+        # It would widen every column, so the title gets an arrow.
+        header.setSortIndicatorShown(False)
         header.sortIndicatorChanged.connect(self._mark_sorted)
 
     def _mark_sorted(self, column: int, order: Qt.SortOrder) -> None:
         arrow = " ↓" if order == Qt.SortOrder.DescendingOrder else " ↑"
         self.setHeaderLabels([text + arrow * (i == column) for i, text in enumerate(self._titles)])
 
-    def fill(self, rows: Sequence[Sequence[Cell]]) -> list[Row]:
+    def fill(self, rows: Iterable[Sequence[TableCell]]) -> list[Row]:
         self.clear()
         items = [Row(index, cells) for index, cells in enumerate(rows)]
         for item in items:  # added together, they would come out reversed
             self.addTopLevelItem(item)
         for column in range(self.columnCount() if items else 0):
-            self.headerItem().setTextAlignment(
-                column,
-                Qt.AlignmentFlag(items[0].textAlignment(column)) | Qt.AlignmentFlag.AlignVCenter,
-            )
+            alignment = Qt.AlignmentFlag(items[0].textAlignment(column))
+            self.headerItem().setTextAlignment(column, alignment | Qt.AlignmentFlag.AlignVCenter)
         return items
 
     def fit_height(self) -> None:
-        """Leave to its neighbours the height that its rows do not need."""
+        """Take no more height than the rows need."""
         rows = self.topLevelItemCount() * max(self.sizeHintForRow(0), 0)
         self.setMaximumHeight(self.header().sizeHint().height() + rows + 2 * self.frameWidth() + 4)
 

@@ -1,61 +1,62 @@
-"""The Compare workspace: its pages, and the way the blind ones take over the window."""
+"""The Compare workspace: its pages, and how a blind test takes over the window."""
 
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from workbench.core.steps import Steps
 from workbench.document.io.files import safe_name
 from workbench.document.session.format import SUFFIX
 from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.compare.abx_page import AbxPage
-from workbench.gui.compare.bench import Bench
 from workbench.gui.compare.build_dialog import TEST_FILTER, BuildDialog
-from workbench.gui.compare.deck import Deck
+from workbench.gui.compare.lineup_model import LineupModel
 from workbench.gui.compare.lineup_page import LineupPage
 from workbench.gui.compare.listener_mode import ListenerMode
 from workbench.gui.compare.results_page import ResultsPage
-from workbench.gui.widgets.controls import button, dropped_paths, holding, row
+from workbench.gui.compare.switching_playback import SwitchingPlayback
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.files import FileDrop, choose_file, choose_folder
+from workbench.gui.widgets.layout import container, row, set_visible
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
 from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX
 from workbench.listening.sitting import results_files
 
 
-class Compare(QStackedWidget):
+class CompareWorkspace(QStackedWidget):
     """Pages other than the line-up are built when they are first needed."""
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self._context, self._app = context, context.app
         self.setObjectName("stage")
-        self.setAcceptDrops(True)
+        FileDrop(self, self.take_dropped)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.is_blind = False
-        self.bench = Bench(context)
-        self.lineup = LineupPage(context, self.bench, self.start_abx)
+        self.model = LineupModel(context)
+        self.lineup = LineupPage(context, self.model, self.start_abx)
         self.bars = QStackedWidget()
         self.show_lineup()
-        self.bench.changed.connect(context.commands.refresh)
-        context.workspaces.changed.connect(self._come_to_light)
+        self.model.changed.connect(context.commands.refresh)
+        context.workspaces.changed.connect(self._leave_blind_test)
 
     @cached_property
-    def blind_deck(self) -> Deck:
-        deck = Deck(self._context)
-        deck.timeline.shortest_loop = SHORTEST_LOOP_SECONDS
-        return deck
+    def blind_playback(self) -> SwitchingPlayback:
+        return SwitchingPlayback(self._context, SHORTEST_LOOP_SECONDS)
 
     @cached_property
     def abx(self) -> AbxPage:
-        return AbxPage(self.blind_deck, self._app, self.show_lineup)
+        return AbxPage(self.blind_playback, self._app, self.show_lineup)
 
     @cached_property
     def listener(self) -> ListenerMode:
-        return ListenerMode(self._context, self.blind_deck, self._leave_listener_mode)
+        return ListenerMode(self._context, self.blind_playback, self._leave_listener_mode)
 
     @cached_property
     def results(self) -> ResultsPage:
@@ -65,12 +66,11 @@ class Compare(QStackedWidget):
     def _results_bar(self) -> QWidget:
         results = self.results
         back = button("Line-up", "Back to the line-up.", self.show_lineup, "arrow-left")
-        add = button(
-            "Add results", "Merge results files or webMUSHRA's CSV.", results.choose_files, "plus"
+        help = "Merge results files or webMUSHRA's CSV."
+        add = button("Add results", help, results.choose_files, "plus")
+        return container(
+            row(back, 14, add, results.export, results.picture, None, spacing=4, margin=6)
         )
-        layout = row(back, add, results.export, results.picture, None, spacing=4, margin=6)
-        layout.insertSpacing(1, 14)
-        return holding(layout)
 
     def show_lineup(self) -> None:
         self._show(self.lineup, self.lineup.bar)
@@ -80,34 +80,32 @@ class Compare(QStackedWidget):
         self.results.add(paths)
 
     def start_abx(self) -> None:
-        if pair := self.bench.pair:
+        if pair := self.model.pair:
             self._show(self.abx, None)
-            self.abx.begin(self.bench, pair)
+            self.abx.begin(self.model, pair)
 
     def choose_test(self) -> None:
-        folder = str(self._app.settings.folder())
         kinds = f"{TEST_FILTER};;All files (*)"
-        if name := QFileDialog.getOpenFileName(self, "Take a test", folder, kinds)[0]:
-            self.open_test(Path(name))
+        if path := choose_file(self, "Take a test", self._app.settings.folder, kinds):
+            self.open_test(path)
 
     def open_test(self, path: Path) -> None:
         steps = open_test(path.resolve())
         self._app.tasks.start(f"Opening {path.name}", steps, self._take, needs_kernels=False)
 
     def build_from_lineup(self) -> None:
-        """Of the loop, if one is selected."""
-        bench, loop = self.bench, self.bench.deck.timeline.selection
-        assert bench.lineup
-        start, treatment = bench.lineup.start, bench.treatment
+        """Build a test from the line-up or, if a loop is selected, from that part of it."""
+        model, loop = self.model, self.model.playback.timeline.selection
+        start, treatment = required(model.lineup).start, model.treatment
         if loop:
             treatment = replace(treatment, span=(start + loop[0], start + loop[1]))
-        place = self._app.settings.folder() / safe_name(bench.entries[0].name)
-        self._review(draft_from_entries(bench.entries, treatment), place)
+        place = self._app.settings.folder / safe_name(model.entries[0].name)
+        self._review(draft_from_entries(model.entries, treatment), place)
 
     def choose_folder(self) -> None:
         title = "A folder of items, each with reference.wav and its conditions"
-        if name := QFileDialog.getExistingDirectory(self, title, str(self._app.settings.folder())):
-            self.build_from_folder(Path(name))
+        if folder := choose_folder(self, title, self._app.settings.folder):
+            self.build_from_folder(folder)
 
     def build_from_folder(self, folder: Path) -> None:
         self._review(draft_from_folder(folder), folder)
@@ -121,7 +119,7 @@ class Compare(QStackedWidget):
         self._app.tasks.start("Checking the audio", steps, done)
 
     def _take(self, test: ListeningTest) -> None:
-        self._context.workspaces.open("Compare")
+        self._context.workspaces.open(Workspace.COMPARE)
         self._app.settings.remember(test.path)
         self._show(self.listener, None)
         self.listener.open(test)
@@ -134,42 +132,35 @@ class Compare(QStackedWidget):
             self.show_lineup()
 
     def _show(self, page: QWidget, bar: QWidget | None) -> None:
-        """A page without a toolbar is blind: the menus, the tabs and the status bar all go."""
+        """A page without a toolbar is a blind test: the menus, tabs and status bar are hidden."""
         context = self._context
         if page is not self.currentWidget():
-            self.bench.deck.stop()
+            self.model.playback.stop()
         if self.is_blind:
-            self.blind_deck.stop()
+            self.blind_playback.stop()
         was_blind, self.is_blind = self.is_blind, bar is None
         for stack, widget in ((self, page), (self.bars, bar)):
             if widget:
                 stack.addWidget(widget)
                 stack.setCurrentWidget(widget)
-        for part in (context.window.menuBar(), context.workspaces.header, context.status):
-            part.setHidden(self.is_blind)
-        for menu in context.window.menuBar().actions():  # macOS shows its own bar, hidden or not
+        menu_bar = context.window.menuBar()
+        set_visible(not self.is_blind, menu_bar, context.workspaces.header, context.status)
+        for menu in menu_bar.actions():  # macOS shows its own bar, hidden or not
             menu.setVisible(not self.is_blind)
         if self.is_blind:
             context.notices.clear()
             context.window.setWindowTitle("Blind test")
         elif was_blind:
-            self._app.changed.emit()  # which brings the title back
+            self._app.changed.emit()  # this restores the window's title
         context.commands.set_locked(self.is_blind)
         self.setFocus()
 
-    def _come_to_light(self) -> None:
+    def _leave_blind_test(self) -> None:
         if self.is_blind:
             self.show_lineup()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped_paths(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        paths = dropped_paths(event)
-        QTimer.singleShot(0, self, lambda: self.take_dropped(paths))
-
     def take_dropped(self, paths: list[Path]) -> None:
-        """A folder holds results or a test's items, and audio joins the line-up."""
+        """A folder holds either results or a test's items. Audio is added to the line-up."""
         if self.is_blind:
             return
         file_controller, audio = self._context.file_controller, []
@@ -184,4 +175,4 @@ class Compare(QStackedWidget):
                 audio.append(path)
         if audio:
             self.show_lineup()
-            self.bench.add_files(audio)
+            self.model.add_files(audio)

@@ -1,22 +1,18 @@
-"""The target's atoms as they learn, beside the frozen atoms of the noise, each lit by its use."""
+"""The target's atoms as they learn, beside the noise's frozen atoms. Active atoms light up."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from workbench.core.arrays import Bytes, Floats
 from workbench.display.glyphs import lit, shapes
 from workbench.display.view import View
-from workbench.gui.denoising.painting import (
-    axis_width,
-    draw_frequencies,
-    draw_glowing,
-    draw_heading,
-    frequency_view,
-)
-from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.app.state import required
+from workbench.gui.denoising.painting import draw_glowing, draw_heading, frequency_view
+from workbench.gui.viewers.axes import draw_frequency_labels, frequency_axis_width
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import CENTRED, draw_text
 from workbench.methods.denoising.pictures import Moment
 
 _GAP = 10
@@ -24,37 +20,35 @@ _TARGET_SHARE = 0.58
 _BAR = 3
 
 
-class AtomsView(Canvas):
+class AtomsView(Viewer):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(
+            "Dictionary as it learns",
+            "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
+            "lights up while the sound is using it.",
+        )
         self.moment: Moment | None = None
         self._colours, self._state = ("", ""), ""
         self._shapes: dict[str, tuple[object, Floats]] = {}
         self.setMinimumHeight(130)
-        self.setAccessibleName("Dictionary as it learns")
-        self.setToolTip(
-            tip(
-                "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
-                "lights up while the sound is using it."
-            )
-        )
 
-    def show_moment(self, moment: Moment | None, colours: tuple[str, str], state: str) -> None:
+    def show_atoms(self, moment: Moment | None, colours: tuple[str, str], state: str) -> None:
         """`state` says in a few words what the target's atoms are doing."""
         self.moment, self._colours, self._state = moment, colours, state
         self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
         moment, line = self.moment, painter.fontMetrics().height() + 6
-        plot = QRectF(self.rect()).adjusted(axis_width(painter), line, 0, -_BAR - 3)
+        plot = QRectF(self.rect()).adjusted(
+            frequency_axis_width(self.fontMetrics()), line, 0, -_BAR - 3
+        )
         if moment is None or not len(moment.noise):
             painter.fillRect(plot, theme.colour("plot"))
-            painter.setPen(theme.colour("dim"))
-            painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, self._state)
+            draw_text(painter, plot, self._state, "dim", CENTRED)
             return
-        view = frequency_view(min(moment.frequencies[-1], 16000))
-        draw_frequencies(painter, plot, view)
-        # Whole pixels to a column keep every shape alike.
+        view = frequency_view(moment.frequencies)
+        draw_frequency_labels(painter, plot, view, spacing=1.25, top=plot.top())
+        # Each column is a whole number of pixels wide, so that all shapes look alike.
         noise_width = max(int((plot.width() - _GAP) * (1 - _TARGET_SHARE) / len(moment.noise)), 2)
         noise_box = plot.adjusted(plot.width() - noise_width * len(moment.noise), 0, 0, 0)
         target_box = plot.adjusted(0, 0, -noise_box.width() - _GAP, 0)
@@ -71,15 +65,12 @@ class AtomsView(Canvas):
         self._draw_atoms(painter, noise_box, bodies, moment.noise_lights, noise)
 
     def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
-        """Most frames change only the lights, so the shapes are kept."""
-        assert self.moment
+        """The atoms' shapes. They are cached, since most frames change only the brightness."""
         rows, width = self.pixels(box.height()), max(self.pixels(box.width()) // len(atoms), 1)
         made_from = atoms.tobytes(), rows, width, view
         if key not in self._shapes or self._shapes[key][0] != made_from:
-            self._shapes[key] = (
-                made_from,
-                shapes(atoms, self.moment.frequencies, view.bands(rows), width),
-            )
+            frequencies = required(self.moment).frequencies
+            self._shapes[key] = made_from, shapes(atoms, frequencies, view.bands(rows), width)
         return self._shapes[key][1]
 
     def _draw_atoms(

@@ -1,42 +1,60 @@
-"""The controls that runs and live mode share."""
+"""The controls that denoising runs and live mode share."""
 
 from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
-from workbench.gui.widgets.controls import Readout, Slider, button, label, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import Slider
+from workbench.gui.widgets.layout import row
+from workbench.gui.widgets.text import Readout, label
 from workbench.methods.denoising.denoise import DenoiseParameters
 
-_LISTENING = {
-    "target": ("Cleaned", "Hear the target, with the noise turned down."),
-    "removed": ("Removed", "Hear only what is taken out. None of the target should be in it."),
-    "input": ("Original", "Bypass: hear the input, at the same level and delay."),
+
+class ListenTo(StrEnum):
+    """The values are the keys of the live engine's `LISTENING`."""
+
+    TARGET = "target"
+    REMOVED = "removed"
+    INPUT = "input"
+
+
+LISTEN_LABELS = {
+    ListenTo.TARGET: "Cleaned",
+    ListenTo.REMOVED: "Removed",
+    ListenTo.INPUT: "Original",
+}
+_HELP = {
+    ListenTo.TARGET: "Hear the target, with the noise turned down.",
+    ListenTo.REMOVED: "Hear only what is taken out. None of the target should be in it.",
+    ListenTo.INPUT: "Bypass: hear the input, at the same level and delay.",
 }
 
 
-class Listen(QWidget):
-    def __init__(self, chosen: Callable[[str], object]) -> None:
+class ListenButtons(QWidget):
+    def __init__(self, chosen: Callable[[ListenTo], object]) -> None:
         super().__init__()
         self.buttons = {
-            key: button(text, help, lambda key=key: chosen(key))  # type: ignore[misc]
-            for key, (text, help) in _LISTENING.items()
+            key: button(LISTEN_LABELS[key], _HELP[key], partial(chosen, key), toggles=True)
+            for key in ListenTo
         }
         self._group = QButtonGroup(self)
         for each in self.buttons.values():
-            each.setCheckable(True)
             each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             self._group.addButton(each)
         self.setLayout(row(*self.buttons.values(), spacing=2))
 
-    def show_choice(self, key: str | None) -> None:
+    def show_choice(self, key: ListenTo | None) -> None:
         self._group.setExclusive(False)
         for name, each in self.buttons.items():
             each.setChecked(name == key)
         self._group.setExclusive(True)
 
 
-class Reduction(QWidget):
+class ReductionSlider(QWidget):
     def __init__(self, moved: Callable[[float], object]) -> None:
         super().__init__()
         field = next(f for f in DenoiseParameters.fields() if f.name == "reduction")
@@ -46,7 +64,7 @@ class Reduction(QWidget):
         self._value.setProperty("role", "")
         self.setLayout(row(label("Reduction", "dim"), self.slider, self._value))
         self.show_value(field.default)
-        self.slider.moved.connect(lambda value: self.show_value(value))
+        self.slider.moved.connect(self.show_value)
         self.slider.moved.connect(lambda value: moved(float(value)))
 
     def show_value(self, decibels: float) -> None:

@@ -1,58 +1,51 @@
 """The controls of the live window, in the order in which they are used."""
 
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.audio import devices
-from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
-from workbench.gui.app.settings import Settings
+from workbench.gui.app.playback import device_names
+from workbench.gui.app.settings import UserSettings
 from workbench.gui.denoising.live_views import Meter
-from workbench.gui.widgets.controls import Choice, Number, button, column, holding, label, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import Choice, Number
+from workbench.gui.widgets.layout import column, container, grid, row, set_enabled
+from workbench.gui.widgets.text import label
 from workbench.live.take import KEPT_SECONDS, NOISE_SECONDS
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
     from workbench.live.engine import Live
 
-FILE = 0  # among the inputs, which are otherwise names
-NETWORK, EXAMPLE = "denoise", "example"  # among the models, beside those of online PLCA
+FILE = 0  # the input that replays the open recording; the others are device names
+# The ids of two models; the others are online PLCA's `model` setting.
+NETWORK, EXAMPLE = "denoise", "example"
 
 _USUAL_BUFFER = 0.08  # in seconds
 _BUFFERS = {0.048: "Short buffer", _USUAL_BUFFER: "Normal buffer", 0.144: "Long buffer"}
 _FIELDS = {field.name: field for field in OnlinePlcaParameters.fields()}
-
-
-def _wide(
-    text: str, help: str, icon: str = "", role: str = "", toggles: bool = False
-) -> QToolButton:
-    widget = button(text, help, None, icon, role)
-    widget.setCheckable(toggles)
-    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-    return widget
+_wide = partial(button, wide=True)
 
 
 class LivePanel(QWidget):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: UserSettings) -> None:
         super().__init__()
         self._settings = settings
-        self.input = Choice({}, "Where the sound comes from.")
-        self.output = Choice({}, "Where it is played while monitoring is on.")
+        self.input = Choice({}, "Where the sound comes from.", min_characters=10)
+        self.output = Choice({}, "Where it is played while monitoring is on.", min_characters=10)
         self.buffer = Choice(_BUFFERS, "A longer buffer adds delay, but gives fewer dropouts.")
         self.buffer.set_value(_USUAL_BUFFER)
         self.start = _wide("Start", "Start or stop taking in sound (Space).", role="primary")
         self.meter = Meter()
-        self.learn = _wide(
-            "Learn the noise", f"Stay quiet while it listens for {NOISE_SECONDS} s.", "ear-hearing"
-        )
-        self.sources = QMenu(self)
+        help = f"Stay quiet while it listens for {NOISE_SECONDS} s."
+        self.learn = _wide("Learn the noise", help, icon="ear-hearing")
         self.learn_from = button("From…", "Learn the noise from a file or a learned sound.")
-        self.learn_from.setMenu(self.sources)
-        self.noise = label("", "dim")
-        self.noise.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.noise = label("", "dim", clip=True)
         models = {
             NETWORK: "Neural network, for speech",
             **(_FIELDS["model"].choices or {}),
@@ -62,37 +55,22 @@ class LivePanel(QWidget):
             models,
             "The neural network was trained on speech beforehand. Online PLCA and online IS-NMF "
             "learn a dictionary of any target as it sounds. PLCA learns one from a solo take.",
+            min_characters=10,
         )
         self.alpha, self.threshold = (
             Number(field.low, field.high, 1, "", field.help)
             for field in (_FIELDS["alpha"], _FIELDS["threshold"])
         )
-        published = QGridLayout()
-        published.setContentsMargins(0, 0, 0, 0)
-        published.setSpacing(4)
-        for line, (name, number) in enumerate(
-            (("Threshold", self.threshold), ("Alpha", self.alpha))
-        ):
-            published.addWidget(label(name), line, 0)
-            published.addWidget(number, line, 1)
-        self._published = holding(published)
-        self.freeze = _wide(
-            "Freeze", "Stop the target's atoms learning.", "snowflake", toggles=True
-        )
-        self.reset = _wide("Reset", "Put the target's atoms back as they began.", "restore")
-        self.monitor = _wide(
-            "Monitor",
-            "Play the result. Wear headphones: with loudspeakers a microphone can howl.",
-            "headphones",
-            toggles=True,
-        )
-        self.record = _wide("Record", "Keep all from now on.", "record", toggles=True)
-        self.keep = _wide(
-            f"Keep last {KEPT_SECONDS} s",
-            "Add the input as it came to the main window, where it can be cleaned and exported.",
-        )
-        for choice in (self.input, self.output, self.model):
-            choice.shrinkable(10)
+        published = grid((label("Threshold"), self.threshold), (label("Alpha"), self.alpha))
+        self._published = container(published)
+        help = "Stop the target's atoms learning."
+        self.freeze = _wide("Freeze", help, icon="snowflake", toggles=True)
+        self.reset = _wide("Reset", "Put the target's atoms back as they began.", icon="restore")
+        help = "Play the result. Wear headphones: with loudspeakers a microphone can howl."
+        self.monitor = _wide("Monitor", help, icon="headphones", toggles=True)
+        self.record = _wide("Record", "Keep all from now on.", icon="record", toggles=True)
+        help = "Add the input as it came to the main window, where it can be cleaned and exported."
+        self.keep = _wide(f"Keep last {KEPT_SECONDS} s", help)
         groups = {
             "Input": (self.input, self.start, self.meter),
             "Noise": (row(self.learn, self.learn_from, spacing=4), self.noise),
@@ -110,23 +88,12 @@ class LivePanel(QWidget):
     def list_devices(self, file: str | None) -> None:
         """`file` names the recording that could be played as if live."""
         devices.rescan()
-        lists: tuple[tuple[Choice, devices.Direction, str], ...] = (
-            (self.input, "input", "Default microphone"),
-            (self.output, "output", "Default output"),
-        )
-        for choice, direction, default in lists:
-            offered: dict[str | int, str] = {"": default}
-            with suppress(WorkbenchError):  # said when a device is opened
-                offered |= {name: name for name in devices.device_names(direction)}
-            if file and choice is self.input:
-                offered[FILE] = f"{file}, as if live"
-            wanted = (
-                choice.value() if choice.count() else self._settings.text(f"{direction} device")
-            )
-            choice.offer(offered)
-            if isinstance(wanted, str):
-                wanted = devices.full_name(wanted, map(str, offered))
-            choice.set_value(wanted if wanted in offered else "")
+        inputs: dict[str | int, str] = {"": "Default microphone"}
+        inputs |= {name: name for name in device_names("input")}
+        inputs |= {FILE: f"{file}, as if live"} if file else {}
+        outputs = {"": "Default output"} | {name: name for name in device_names("output")}
+        _offer(self.input, inputs, self._settings.input_device)
+        _offer(self.output, outputs, self._settings.output_device)
 
     def show_state(self, live: "Live | None", running: bool, busy: bool) -> None:
         taught = bool(live and live.is_taught)
@@ -138,9 +105,17 @@ class LivePanel(QWidget):
         self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
         recording = live.take.recording if live else None
         self.record.setText(clock_text(recording.seconds, 0) if recording else "Record")
-        for widget in (self.learn, self.learn_from, self.monitor, self.record):
-            widget.setEnabled(running)
+        set_enabled(running, self.learn, self.learn_from, self.monitor, self.record)
         for widget in (self.freeze, self.reset):
             widget.setVisible(self.model.value() not in (NETWORK, EXAMPLE))
             widget.setEnabled(running and taught and not widget.isHidden())
         self.keep.setEnabled(bool(live and live.take.seconds))
+
+
+def _offer(choice: Choice, offered: Mapping[Any, str], remembered: str) -> None:
+    """Keep the chosen device if it still exists. At first, choose the `remembered` one."""
+    wanted = choice.value() if choice.count() else remembered
+    choice.offer(offered)
+    if isinstance(wanted, str):
+        wanted = devices.full_name(wanted, map(str, offered))
+    choice.set_value(wanted if wanted in offered else "")

@@ -1,32 +1,32 @@
-"""Keeping the copies of live takes until they are saved or let go, and offering those left over."""
+"""Keeps a file of each live take until the work is saved, and offers it back after a crash."""
 
 import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
 from workbench.document.recording import Recording
+from workbench.gui.app.file_actions import lock_for
 from workbench.gui.app.state import AppState
-from workbench.gui.widgets.controls import ask
+from workbench.gui.widgets.dialog import ask
 from workbench.live.take_file import SUFFIX, read_take, take_shape
 
 _FOLDER = "live takes"
 _POLL_MS = 100
 
 
-class _Copy:
+class _TakeFile:
     """A take's file, and the lock that tells other windows that it is in use."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, path.stem.rpartition(" ")[0]
-        self.lock = QLockFile(str(path.with_suffix(".lock")))
-        self.lock.setStaleLockTime(0)  # stale only once its process has died, however old it is
+        self.lock = lock_for(path)
 
     def remove(self) -> None:
         with suppress(OSError):
@@ -38,8 +38,8 @@ class LiveTakes(QObject):
     def __init__(self, window: QWidget, app: AppState) -> None:
         super().__init__(window)
         self._window, self._app = window, app
-        self._under_way: _Copy | None = None
-        self._unsaved: dict[_Copy, Recording] = {}
+        self._under_way: _TakeFile | None = None
+        self._unsaved: dict[_TakeFile, Recording] = {}
         self._left_over: list[Path] = []
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._offer_next)
@@ -47,12 +47,12 @@ class LiveTakes(QObject):
 
     def new_file(self, name: str) -> Path:
         """Where to write the copy of a take that is about to be recorded."""
-        self._under_way = _Copy(data_folder(_FOLDER) / f"{name} {secrets.token_hex(4)}{SUFFIX}")
+        self._under_way = _TakeFile(data_folder(_FOLDER) / f"{name} {secrets.token_hex(4)}{SUFFIX}")
         self._under_way.lock.tryLock(0)
         return self._under_way.path
 
     def finish(self, take: Recording | None) -> None:
-        """The take has ended and joined the work. None is one that got no sound."""
+        """The take has ended and was added to the session. None means that it got no sound."""
         copy, self._under_way = self._under_way, None
         if copy and take:
             self._unsaved[copy] = take
@@ -60,13 +60,13 @@ class LiveTakes(QObject):
             copy.remove()
 
     def close(self) -> None:
-        """The user has saved the work or let it go. A take that is still under way stays."""
+        """Delete the files, as the user has saved or discarded the work. A running take's stays."""
         self._timer.stop()
         while self._unsaved:
             self._unsaved.popitem()[0].remove()
 
     def offer_soon(self) -> None:
-        """Ask about each take that a crash left, once what is being opened or recovered is in."""
+        """Ask about each take that a crash left, once nothing else is being opened."""
         with suppress(WorkbenchError):  # without the folder there are none
             self._left_over = sorted(data_folder(_FOLDER).glob(f"*{SUFFIX}"))
         self._timer.start()
@@ -83,14 +83,14 @@ class LiveTakes(QObject):
         if not self._left_over:
             self._timer.stop()
         elif not (busy or QApplication.activeModalWidget()):
-            copy = _Copy(self._left_over.pop(0))
+            copy = _TakeFile(self._left_over.pop(0))
             if copy.lock.tryLock(0) and copy.path.exists():
                 try:
                     self._offer(copy)
                 except WorkbenchError as error:
-                    self._app.tasks.report(error)
+                    self._app.report(error)
 
-    def _offer(self, copy: _Copy) -> None:
+    def _offer(self, copy: _TakeFile) -> None:
         app, (rate, _, frames) = self._app, take_shape(copy.path)
         if not frames:
             copy.remove()
@@ -100,7 +100,7 @@ class LiveTakes(QObject):
                 self._unsaved[copy] = known
                 return
 
-        def land(take: Recording) -> None:
+        def on_done(take: Recording) -> None:
             app.edit("Recover a live take", app.work.adding(take))
             self._unsaved[copy] = take
 
@@ -109,9 +109,9 @@ class LiveTakes(QObject):
             f"“{copy.name}” of {day}, {clock_text(frames / rate, 1)} long, was not saved before "
             "the program ended. Cancel keeps it for the next start."
         )
-        answer = ask(self._window, "Recover the live take?", detail, "Recover", "Discard")
-        if answer == "Recover":
+        answer = ask(self._window, "Recover the live take?", detail, yes="Recover", no="Discard")
+        if answer == "yes":
             steps = read_take(copy.path, copy.name)
-            app.tasks.start(f"Recovering {copy.name}", steps, land, needs_kernels=False)
-        elif answer == "Discard":
+            app.tasks.start(f"Recovering {copy.name}", steps, on_done, needs_kernels=False)
+        elif answer == "no":
             copy.remove()

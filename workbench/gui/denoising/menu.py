@@ -1,14 +1,12 @@
-"""Removing noise: saying what it is, watching the dictionary learn, and live mode."""
+"""Adds the denoising commands, controls and viewers to the window."""
 
 from functools import cache
 
 from workbench.gui.app.context import WindowContext
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.denoising.noise_hints import NoiseHints
-from workbench.gui.denoising.noise_panel import MARK, MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunControls
-
-LIVE = "Remove noise live"
+from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
+from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
 
 
 def install(context: WindowContext) -> None:
@@ -18,23 +16,24 @@ def install(context: WindowContext) -> None:
     def live_window() -> LiveWindow:
         window = LiveWindow(context, hints)
         context.closers.append(window.close)
-        # A blind test locks the commands and hides the sign, so the microphone must not stay open.
-        context.commands[LIVE].enabledChanged.connect(lambda on: None if on else window.stop())
+        # A blind test disables the commands and hides the indicator, so the microphone is closed.
+        live.enabledChanged.connect(lambda on: None if on else window.controller.stop())
         return window
 
-    context.commands.separate("Guide")
+    context.commands.add_separator("guide")
     context.commands.add(
-        "Guide",
-        MARK,
+        "guide.noise",
+        "Mark selection as noise",
         hints.mark_selection,
         keys="Shift+N",
         help="Learn the noise from the selection, in which it must sound alone",
-        enabled=lambda: app.is_ready and app.selection,
+        short="Mark as noise",
+        enabled=lambda: app.is_ready and app.timeline.selection,
     )
-    context.commands.separate("Run")
-    context.commands.add(
-        "Run",
-        f"{LIVE}…",
+    context.commands.add_separator("run")
+    live = context.commands.add(
+        "run.live",
+        "Remove noise live…",
         lambda: live_window().bring_up(),
         keys="Ctrl+L",
         icon="microphone",
@@ -43,22 +42,20 @@ def install(context: WindowContext) -> None:
     )
     context.method_panel.extras.addWidget(NoisePanel(context, hints))
     context.stage.add_strip(MarkStrip(context, hints))
-    context.stage.add_strip(GaugeStrip(context))
+    context.stage.add_strip(FrameCurveStrip(context))
     context.stage.add_below(LearningView(context), height=0.52)
     context.sources.footer.addWidget(RunControls(context))
     _link_form(context, hints)
 
 
 def _link_form(context: WindowContext, hints: NoiseHints) -> None:
-    """The form follows what is dragged elsewhere, so that the next run has the same values."""
-    panel, shown = context.method_panel, dict[str, float]()
+    """Copy settings that are changed beside the result into the form, for the next run."""
+    panel, copied = context.method_panel, set[tuple[str, object]]()
 
     def follow() -> None:
-        run = hints.run
-        if run and run.method.name == panel.methods.value():
-            for name, value in run.parameters.values().items():
-                if name in ("reduction", "threshold") and shown.get(name) != value:
-                    shown[name] = value
-                    panel.form.show_values({name: value})
+        nonlocal copied
+        if (run := hints.run) and run.method.name == panel.methods.value():
+            before, copied = copied, set(run.parameters.values().items())
+            panel.form.show_values(dict(copied - before))
 
     context.app.changed.connect(follow)

@@ -1,4 +1,4 @@
-"""What the user has said about the noise: it waits in the document until a run holds it."""
+"""The user's marks and samples of the noise. The session holds them until a run does."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from workbench.core.signal import Excerpt
 from workbench.document.fitting import Request, default_sources
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
 from workbench.methods import method_named
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, noise_marks, samples_of
@@ -28,12 +29,12 @@ class NoiseHints(QObject):
 
     @property
     def takes(self) -> frozenset[Takes]:
-        """What the method in the form takes."""
+        """The kinds of hint that the method in the form takes."""
         return method_named(self._context.method_panel.methods.value()).takes
 
     @property
     def run(self) -> Run | None:
-        """The run on show, if it removed a noise."""
+        """The current run, if its method takes hints about noise."""
         run = self._app.run
         return run if run and Takes.NOISE in run.method.takes else None
 
@@ -48,24 +49,21 @@ class NoiseHints(QObject):
         return noise_marks(self.hints)
 
     def samples(self) -> tuple[Exemplar, ...]:
-        """The noise in a form that needs no timeline, for live mode."""
-        signal, samples = self._app.input, list[Exemplar]()
-        assert signal
+        """The marks and samples of the noise, all as samples, for live mode."""
+        signal, samples = required(self._app.input), list[Exemplar]()
         for mark in self.marks:
             span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
             samples.append(Example(NOISE, "marked", Excerpt(signal, *span)))
-        known = samples_of(self.hints, NOISE)
-        return (*samples, *known)
+        return (*samples, *samples_of(self.hints, NOISE))
 
     def mark_selection(self) -> None:
-        """Marks that it touches become one with it."""
-        assert self._app.selection
-        start, stop = self._app.selection
+        """Mark the selection as noise, merged with the marks that it overlaps."""
+        start, stop = required(self._app.timeline.selection)
         touched = [mark for mark in self.marks if mark.start <= stop and start <= mark.stop]
         for mark in touched:
             start, stop = min(start, mark.start), max(stop, mark.stop)
         self._show_method()
-        self._app.select(None)
+        self._app.timeline.select(None)
         others = (hint for hint in self.hints if hint not in touched)
         self._set("Mark the noise", (*others, Mark(NOISE, start, stop)))
 
@@ -80,7 +78,7 @@ class NoiseHints(QObject):
             self._context.method_panel.choose_method(DENOISE.name)
 
     def _follow(self) -> None:
-        """Hints that come into view without a run, as when a session opens, bring their method."""
+        """When noise hints appear without a run, as when a session opens, show their method."""
         waiting = () if self._app.run else self.hints
         if waiting and waiting is not self._waiting:
             self._show_method()
@@ -96,6 +94,6 @@ class NoiseHints(QObject):
     def _amend(self, request: Request) -> Request:
         if Takes.NOISE not in request.method.takes:
             return request
-        # Muted, so that the first thing heard is the result.
+        # The default sources have the noise muted, so the cleaned sound is heard first.
         sources = self.run.sources if self.run else default_sources(request.method)
         return replace(request, sources=sources, hints=self.hints)

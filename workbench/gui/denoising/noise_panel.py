@@ -1,10 +1,10 @@
-"""Saying what the noise is: the controls under the form, and the marks on the timeline."""
+"""The list of noise samples under the form, and the noise marks above the spectrogram."""
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QMouseEvent, QPainter
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.audio import devices
 from workbench.audio.capture import Microphone
@@ -14,15 +14,16 @@ from workbench.document.source import PALETTE
 from workbench.gui.app.context import WindowContext
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.denoising.samples import SampleChooser
-from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import action_button, button, column, holding, label, row, tip
+from workbench.gui.widgets.buttons import action_button, button, dynamic_menu
+from workbench.gui.widgets.layout import clear_layout, column, container, row
+from workbench.gui.widgets.painting import CENTRED, draw_text
+from workbench.gui.widgets.text import label, tooltip
 from workbench.live.take import NOISE_SECONDS, record_noise
 from workbench.methods.denoising.family import NOISE, TARGET
-from workbench.methods.hints import Example, Hint, Mark, Sound
+from workbench.methods.hints import Exemplar, Hint, Mark, hints_of
 from workbench.methods.method import Takes
-
-MARK = "Mark selection as noise"
 
 
 class NoisePanel(QWidget):
@@ -30,19 +31,15 @@ class NoisePanel(QWidget):
         super().__init__()
         self._context, self._hints = context, hints
         self._listed: object = None
-        self._chooser = SampleChooser(self, context.app, hints.add, context.app.tasks.report)
-        self.mark = action_button(context.commands[MARK])
-        self.mark.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        context.commands[MARK].setIconText("Mark as noise")
-        self.menu = QMenu(self)
-        self.menu.aboutToShow.connect(self._fill_menu)
-        more = button("From…", "Learn the noise from a file, the microphone or a learned sound.")
-        more.setMenu(self.menu)
-        self._advice = label(
-            "Select where the noise sounds alone and mark it, or just run: it will be looked for.",
-            "dim",
-            wrap=True,
+        self._chooser = SampleChooser(self, context.app, hints.add, context.app.report)
+        self.mark = action_button(context.commands["guide.noise"], wide=True)
+        self.menu = dynamic_menu(self, self._fill_menu)
+        help = "Learn the noise from a file, the microphone or a learned sound."
+        more = button("From…", help, menu=self.menu)
+        text = (
+            "Select where the noise sounds alone and mark it, or just run: it will be looked for."
         )
+        self._advice = label(text, "dim", wrap=True)
         self._list = column(spacing=0)
         self.setLayout(column(row(self.mark, more, spacing=4), self._advice, self._list, spacing=4))
         hints.changed.connect(self._refresh)
@@ -54,41 +51,34 @@ class NoisePanel(QWidget):
             return
         self._listed = hints, takes
         self.setVisible(Takes.NOISE in takes)
-        while (item := self._list.takeAt(0)) and (widget := item.widget()):
-            widget.hide()
-            widget.deleteLater()
+        clear_layout(self._list)
         if marks := self._hints.marks:
             seconds = sum(mark.stop - mark.start for mark in marks)
             self._add_row(f"Noise: {len(marks)} marked, {seconds:.1f} s", *marks)
-        for hint in hints:
-            if isinstance(hint, Example | Sound) and hint.source == NOISE:
+        for hint in hints_of(hints, Exemplar):
+            if hint.source == NOISE:
                 self._add_row(f"Noise: {hint.name}", hint)
-            elif isinstance(hint, Example | Sound) and Takes.EXAMPLES in takes:
+            elif Takes.EXAMPLES in takes:
                 self._add_row(f"Target: {hint.name}", hint)
         self._advice.setVisible(not self._list.count())
         self._context.method_panel.fit_height()
 
     def _add_row(self, text: str, *hints: Hint) -> None:
-        name = label(text)
-        name.setToolTip(tip(text))
-        name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        remove = button(
-            "", "Do without this sample.", partial(self._hints.remove, *hints), "close", "flat"
-        )
-        self._list.addWidget(holding(row(name, remove)))
+        name, remove = label(text, clip=True), partial(self._hints.remove, *hints)
+        name.setToolTip(tooltip(text))
+        cross = button("", "Do without this sample.", remove, "close", "flat")
+        self._list.addWidget(container(row(name, cross)))
 
-    def _fill_menu(self) -> None:
-        self._chooser.fill(self.menu)
-        self.menu.addAction(f"The microphone, for {NOISE_SECONDS} s", self._record)
+    def _fill_menu(self, menu: QMenu) -> None:
+        self._chooser.fill(menu)
+        menu.addAction(f"The microphone, for {NOISE_SECONDS} s", self._record)
         if Takes.EXAMPLES in self._hints.takes:
-            self.menu.addSeparator()
-            self.menu.addAction(
-                "An example of the target…", partial(self._chooser.choose_file, TARGET)
-            )
+            menu.addSeparator()
+            menu.addAction("An example of the target…", partial(self._chooser.choose_file, TARGET))
 
     def _record(self) -> None:
         app = self._context.app
-        steps = _recorded(app.settings.text("input device") or None)
+        steps = _recorded(app.settings.input_device or None)
         app.tasks.start("Listening: stay quiet", steps, partial(self._chooser.take, NOISE))
 
 
@@ -97,14 +87,14 @@ def _recorded(device: str | None) -> Steps[Recording]:
     return (yield from record_noise(Microphone(device)))
 
 
-class MarkStrip(TimeCanvas):
+class MarkStrip(TimeViewer):
     background = "plot"
 
     def __init__(self, context: WindowContext, hints: NoiseHints) -> None:
-        super().__init__(context.app, context.playback)
+        help = "Where the noise sounds alone. Double-click a mark to remove it."
+        super().__init__(context.playback, help=help)
         self._hints = hints
         self.setFixedHeight(self.fontMetrics().height() + 4)
-        self.setToolTip(tip("Where the noise sounds alone. Double-click a mark to remove it."))
         self.hide()
         hints.changed.connect(self._refresh)
 
@@ -119,12 +109,11 @@ class MarkStrip(TimeCanvas):
     def draw(self, painter: QPainter) -> None:
         run = self._hints.run
         colour = theme.ink(run.source(NOISE).colour if run else PALETTE[NOISE])
-        painter.setPen(theme.colour("plot"))
         for box in map(self._box, self._hints.marks):
             painter.fillRect(box, colour)
             box = box.intersected(QRectF(self.rect()))
             if box.width() > painter.fontMetrics().horizontalAdvance("noise") + 6:
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "noise")
+                draw_text(painter, box, "noise", "plot", CENTRED)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if under := [m for m in self._hints.marks if self._box(m).contains(event.position())]:

@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.core.errors import WorkbenchError
-from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import load_sound, sound_names
 from workbench.document.recording import Recording
+from workbench.gui.app.file_actions import open_audio_file
 from workbench.gui.app.state import AppState
-from workbench.gui.widgets.controls import menu_text
-from workbench.gui.widgets.dialog import AUDIO_FILTER
+from workbench.gui.widgets.text import menu_text
 from workbench.methods.denoising.family import NOISE
 from workbench.methods.hints import Example, Exemplar
 
 
 @dataclass(frozen=True)
 class SampleChooser:
-    """A file is decoded, but not added to the history."""
+    """Passes the chosen sample to `chosen`. A file is not added to the session."""
 
     parent: QWidget
     app: AppState
@@ -28,18 +26,13 @@ class SampleChooser:
     failed: Callable[[BaseException], object]
 
     def fill(self, menu: QMenu) -> None:
-        menu.clear()
         menu.addAction("A file of the noise…", lambda: self.choose_file(NOISE))
         for name in sound_names():
             menu.addAction(menu_text(f"The sound “{name}”"), partial(self._choose_sound, name))
 
     def choose_file(self, source: int) -> None:
         title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
-        folder = str(self.app.settings.folder())
-        name, _ = QFileDialog.getOpenFileName(self.parent, title, folder, AUDIO_FILTER)
-        if name:
-            steps, opened = open_recording(Path(name)), partial(self.take, source)
-            self.app.tasks.start(f"Opening {Path(name).name}", steps, opened, failed=self.failed)
+        open_audio_file(self.app, self.parent, title, partial(self.take, source), self.failed)
 
     def take(self, source: int, recording: Recording) -> None:
         self.chosen(Example(source, recording.name, recording))

@@ -1,1 +1,1 @@
-"""Guiding a factorization with marks, paint and examples."""
+"""Guiding a separation with marks, paint and examples."""

@@ -1,35 +1,41 @@
-"""The Guide menu's marks and paint. Each hint refits the run from where it stood."""
+"""The Guide menu's marks and paint. Each new hint refits the run, starting from its result."""
 
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QMenu, QSizePolicy
+from PySide6.QtWidgets import QMenu
 
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
-from workbench.gui.guidance.hint_layer import BOX, ERASE, PAINT, HintLayer
-from workbench.gui.widgets.controls import (
-    action_button,
-    button,
-    column,
-    holding,
-    label,
-    menu_text,
-    row,
-    tip,
-)
+from workbench.gui.app.state import required
+from workbench.gui.guidance.hint_overlay import HintOverlay
+from workbench.gui.viewers.display_options import Tool
+from workbench.gui.widgets.buttons import action_button, button, temporary_menu
+from workbench.gui.widgets.layout import column, container, row
+from workbench.gui.widgets.text import counted, label, menu_text, tooltip
 from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.method import Takes
 
 _HINTS_LISTED = 30
+_TOOLS = (
+    (
+        Tool.PAINT,
+        "Paint",
+        "P",
+        "brush",
+        "Paint over sounds of the current source; digits choose it",
+    ),
+    (Tool.BOX, "Box", "X", "vector-rectangle", "Draw a box around sounds of the current source"),
+    (Tool.ERASE, "Erase", "E", "eraser", "Rub paint out"),
+)
 
 
-def guided_run(context: WindowContext) -> Run | None:
-    """The run on show, if hints about any of its sources can steer it."""
-    run = context.app.run
-    steerable = run and Takes.MARKS in run.method.takes and not run.method.family.cleans
-    return run if steerable and not context.fits.is_making_a_run else None
+def guided_run(context: WindowContext, *kinds: Takes) -> Run | None:
+    """The current run, if it separates and takes any of these hints: by default, marks or paint."""
+    run, wanted = context.app.run, set(kinds or (Takes.MARKS, Takes.PAINT))
+    takes_them = run and wanted & run.method.takes and not run.method.family.cleans
+    return run if takes_them and not context.fits.is_making_a_run else None
 
 
 def add_hint(context: WindowContext, label: str, run: Run, hint: Hint) -> None:
@@ -38,85 +44,73 @@ def add_hint(context: WindowContext, label: str, run: Run, hint: Hint) -> None:
 
 def install(context: WindowContext) -> None:
     app, commands, spectrogram = context.app, context.commands, context.stage.spectrogram
-    add, guided = partial(commands.add, "Guide"), partial(guided_run, context)
+    takes_marks, takes_paint = (partial(guided_run, context, k) for k in (Takes.MARKS, Takes.PAINT))
 
     def paint(shape: Paint) -> None:
-        if run := guided():
+        if run := takes_paint():
             add_hint(context, "Erase" if shape.source is None else "Paint", run, shape)
 
-    layer = HintLayer(spectrogram, context.stage.display, guided, paint)
-    spectrogram.layers.append(layer)
+    overlay = HintOverlay(context, partial(guided_run, context), paint)
+    spectrogram.overlays.append(overlay)
     for signal in (app.chosen_changed, context.stage.display.changed):
         signal.connect(spectrogram.update)
-    marks = [
-        add(
-            "Only this source sounds in the selection",
-            partial(_mark, context, False),
-            keys="O",
-            enabled=guided,
-        ),
-        add(
-            "This source is silent in the selection",
-            partial(_mark, context, True),
-            keys="N",
-            enabled=guided,
-        ),
-    ]
-    commands.separate("Guide")
-    for name, key, icon, help in (
-        (PAINT, "P", "brush", "Paint over sounds of the current source; digits choose it"),
-        (BOX, "X", "vector-rectangle", "Draw a box around sounds of the current source"),
-        (ERASE, "E", "eraser", "Rub paint out"),
-    ):
-        context.add_tool(name, key, icon, help, guided, menu="Guide")
-    add("Smaller brush", partial(layer.resize_brush, 1 / 1.4), keys="[", enabled=guided)
-    add("Larger brush", partial(layer.resize_brush, 1.4), keys="]", enabled=guided)
-    commands.separate("Guide")
-    removal = commands.submenu("Guide", "Remove a hint", partial(_fill_hints, context))
-    commands.on_refresh(lambda: removal.setEnabled(bool(app.run and app.run.hints)))
+    commands_for_marks = (
+        ("guide.only", "Only this source sounds in the selection", False, "O", "Only here"),
+        ("guide.silent", "This source is silent in the selection", True, "N", "Silent here"),
+    )
+    for id, text, silent, key, short in commands_for_marks:
+        mark = partial(_mark, context, silent)
+        commands.add(id, text, mark, keys=key, short=short, enabled=takes_marks)
+    commands.add_separator("guide")
+    for tool, text, key, icon, help in _TOOLS:
+        context.add_tool(tool, text, key, icon, help, takes_paint)
+    add = partial(commands.add, enabled=takes_paint)
+    add("guide.smaller_brush", "Smaller brush", partial(overlay.resize_brush, 1 / 1.4), keys="[")
+    add("guide.larger_brush", "Larger brush", partial(overlay.resize_brush, 1.4), keys="]")
+    commands.add_separator("guide")
+    fill = partial(_fill_hints, context)
+    commands.submenu("guide.remove", "Remove a hint", fill, lambda: app.run and app.run.hints)
     spectrogram.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-    spectrogram.customContextMenuRequested.connect(partial(_open_menu, context, layer))
+    spectrogram.customContextMenuRequested.connect(partial(_open_menu, context, overlay))
+    _add_panel(context)
 
-    heading = label("", "heading")
-    heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    buttons = [action_button(mark) for mark in marks]
-    for mark, words in zip(marks, ("Only here", "Silent here"), strict=True):
-        mark.setIconText(words)
-    more = button("", "Solo takes, learned sounds, locks and label files.", icon="dots-horizontal")
-    more.setMenu(commands.menus["Guide"])
-    for each in buttons:
-        each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    panel = holding(column(heading, row(*buttons, more, spacing=4), spacing=4))
+
+def _add_panel(context: WindowContext) -> None:
+    """Under the mixer: the current source's number of hints, and buttons for more."""
+    commands, heading = context.commands, label("", "heading", clip=True)
+    marks = (action_button(each, wide=True) for each in commands.some("guide.only", "guide.silent"))
+    help = "Solo takes, learned sounds, locks and label files."
+    more = button("", help, icon="dots-horizontal", menu=commands.menus["guide"])
+    panel = container(column(heading, row(*marks, more, spacing=4), spacing=4))
     context.sources.footer.addWidget(panel)
 
     def refresh() -> None:
-        panel.setVisible(guided() is not None)
-        if (run := guided()) and (source := app.source):
-            own = [_words(run, hint) for hint in run.hints if hint.source == source.id]
-            count = f" ({len(own)} hint{'s' * (len(own) > 1)})" if own else ""
+        run, source = guided_run(context), context.app.source
+        panel.setVisible(run is not None)
+        if run and source:
+            own = [_described(run, hint) for hint in run.hints if hint.source == source.id]
+            count = f" ({counted(len(own), 'hint')})" if own else ""
             heading.setText(f"GUIDE: {source.name}{count}")
-            heading.setToolTip(tip("\n".join(own[-_HINTS_LISTED:])))
+            heading.setToolTip(tooltip("\n".join(own[-_HINTS_LISTED:])))
 
     commands.on_refresh(refresh)
 
 
 def _mark(context: WindowContext, silent: bool, source_id: int | None = None) -> None:
-    app, run = context.app, guided_run(context)
-    assert run
-    assert app.source
-    source = app.source if source_id is None else run.source(source_id)
-    if app.selection is None:
+    app, run = context.app, required(guided_run(context))
+    source = required(app.source) if source_id is None else run.source(source_id)
+    if app.timeline.selection is None:
         what = f"“{source.name}” is silent" if silent else f"only “{source.name}” sounds"
         app.notify(f"First drag across a span in which {what}.", "done")
         return
-    mark = Mark(source.id, *app.selection, silent)
-    # A loop keeps its span; otherwise the next Run would take only the marked part.
+    mark = Mark(source.id, *app.timeline.selection, silent)
+    # Clear the selection, or the next Run would use only that span. A loop keeps it.
     if not context.playback.looping:
-        app.select(None)
+        app.timeline.select(None)
     add_hint(context, "Mark", run, mark)
 
 
-def _words(run: Run, hint: Hint) -> str:
+def _described(run: Run, hint: Hint) -> str:
     name = "Eraser" if hint.source is None else run.source(hint.source).name
     return hint.describe(name)
 
@@ -128,27 +122,26 @@ def _remove(context: WindowContext, *hints: Hint) -> None:
 
 
 def _fill_hints(context: WindowContext, menu: QMenu) -> None:
-    run = context.app.run
-    assert run
+    run = required(context.app.run)
     for hint in run.hints[-_HINTS_LISTED:]:
-        menu.addAction(menu_text(_words(run, hint)), partial(_remove, context, hint))
+        menu.addAction(menu_text(_described(run, hint)), partial(_remove, context, hint))
     menu.addSeparator()
     menu.addAction(f"All {len(run.hints)}", partial(_remove, context, *run.hints))
 
 
-def _open_menu(context: WindowContext, layer: HintLayer, point: QPoint) -> None:
+def _open_menu(context: WindowContext, overlay: HintOverlay, point: QPoint) -> None:
     run = guided_run(context)
     if run is None:
         return
-    menu = QMenu(context.window)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    for silent, title in (
-        (False, "In the selection sounds only"),
-        (True, "Silent in the selection is"),
-    ):
+    menu = temporary_menu(context.window)
+    titles = {False: "In the selection sounds only", True: "Silent in the selection is"}
+    for silent, title in titles.items():
         sources = menu.addMenu(title)
+        sources.setEnabled(Takes.MARKS in run.method.takes)
         for source in run.sources:
             sources.addAction(menu_text(source.name), partial(_mark, context, silent, source.id))
-    if hint := layer.hint_at(QPointF(point)):
-        menu.addAction(menu_text(f"Remove “{_words(run, hint)}”"), partial(_remove, context, hint))
+    if hint := overlay.hint_at(QPointF(point)):
+        menu.addAction(
+            menu_text(f"Remove “{_described(run, hint)}”"), partial(_remove, context, hint)
+        )
     menu.popup(context.stage.spectrogram.mapToGlobal(point))

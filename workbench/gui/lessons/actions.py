@@ -1,41 +1,33 @@
-"""What can be done with the page on show, and the toolbar that offers it."""
+"""The Lessons toolbar, and what it does: save figures, use a recording, open in Separate."""
 
-from collections.abc import Generator
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.document.io.files import safe_name
-from workbench.document.io.opening import open_recording
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
-from workbench.gui.app.workspaces import SEPARATE
+from workbench.gui.app.file_actions import open_audio_file, save_file
+from workbench.gui.app.state import required
+from workbench.gui.app.tasks import TaskSteps
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.lessons.saving import MARGIN, figure_font, save_figures
 from workbench.gui.lessons.workspace import LessonsWorkspace
 from workbench.gui.separate.fits import prepare
-from workbench.gui.widgets.controls import (
-    Choice,
-    action_button,
-    button,
-    choose_save_path,
-    holding,
-    row,
-)
-from workbench.gui.widgets.dialog import AUDIO_FILTER
+from workbench.gui.widgets.buttons import action_button, button, temporary_menu
+from workbench.gui.widgets.inputs import Choice
+from workbench.gui.widgets.layout import container, row
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Handout
 from workbench.lessons.figures import Layout
 from workbench.lessons.handouts import unpacked
-from workbench.methods.method import Progress
 
 _KINDS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
 
 
-class Actions:
+class LessonActions:
     def __init__(self, context: WindowContext, workspace: LessonsWorkspace) -> None:
         self._context, self._workspace = context, workspace
         workspace.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -46,17 +38,14 @@ class Actions:
         titles = {name: f"{n}. {lesson_named(name).title}" for n, name in enumerate(NAMES, 1)}
         lessons = Choice(titles, "The lesson.")
         lessons.setMaxVisibleItems(len(NAMES))
-        lessons.setMinimumWidth(100)  # it gives way first, in large type
+        lessons.setMinimumWidth(100)  # with large type, this shrinks first
         lessons.chosen.connect(workspace.open)
-        save = button(
-            "Save figures", "Right-click a figure to save it alone.", icon="image-outline"
-        )
-        save.setMenu(QMenu(save))
-        self.fill_menu(save.menu())
-        own = button(
-            "Your recording…", "Use a file of your own.", self.choose_recording, "folder-open"
-        )
-        commands["Reset the experiment"].setIconText("Reset")
+        menu, help = QMenu(workspace), "Right-click a figure to save it alone."
+        for suffix, words in _KINDS.items():
+            menu.addAction(f"{words}…", partial(self._save_all, suffix))
+        save = button("Save figures", help, icon="image-outline", menu=menu)
+        help = "Use a file of your own."
+        own = button("Your recording…", help, self.choose_recording, "folder-open")
 
         def refresh() -> None:
             experiment = workspace.experiment
@@ -65,58 +54,40 @@ class Actions:
             own.setVisible(experiment is not None and "recording" in experiment.material())
 
         workspace.changed.connect(refresh)
-        return holding(
-            row(
-                action_button(commands["Previous experiment"], with_text=False),
-                lessons,
-                action_button(commands["Next experiment"], with_text=False),
-                action_button(commands["Reset the experiment"]),
-                own,
-                None,
-                action_button(commands["Open in Separate"]),
-                save,
-                action_button(commands["Present"]),
-                spacing=4,
-                margin=6,
-            )
-        )
-
-    def fill_menu(self, menu: QMenu) -> None:
-        for suffix, words in _KINDS.items():
-            menu.addAction(f"{words}…", partial(self._save_all, suffix))
+        arrows = commands.some("lessons.previous", "lessons.next")
+        back, forward = (action_button(each, with_text=False) for each in arrows)
+        others = commands.some("lessons.reset", "lessons.open", "lessons.present")
+        reset, open_it, present = map(action_button, others)
+        items = back, lessons, forward, reset, own, None, open_it, save, present
+        return container(row(*items, spacing=4, margin=6))
 
     def open_in_separate(self) -> None:
-        app, board = self._context.app, self._workspace.board
-        assert board and board.handout
+        app, handout = self._context.app, required(required(self._workspace.board).handout)
 
-        def land(product: tuple[Recording, list[Run]]) -> None:
+        def on_done(product: tuple[Recording, list[Run]]) -> None:
             recording, runs = product
             work = app.work.adding(recording)
             for run in runs:
                 work = work.adding(run)
             app.edit(f"Open {recording.name}", work)
-            self._context.workspaces.open(SEPARATE)
+            self._context.workspaces.open(Workspace.SEPARATE)
 
-        app.tasks.start(f"Opening {board.handout.name}", _prepared(board.handout), land)
+        app.tasks.start(f"Opening {handout.name}", _prepared(handout), on_done)
 
     def choose_recording(self) -> None:
-        app, workspace = self._context.app, self._workspace
-        folder, page = str(app.settings.folder()), workspace.page
-        name, _ = QFileDialog.getOpenFileName(workspace, "Learn from", folder, AUDIO_FILTER)
+        workspace, page = self._workspace, self._workspace.page
 
-        def land(recording: Recording) -> None:
+        def on_done(recording: Recording) -> None:
             if workspace.page == page:
                 workspace.set(recording=recording)
 
-        if name:
-            app.tasks.start(f"Opening {Path(name).name}", open_recording(Path(name)), land)
+        open_audio_file(self._context.app, workspace, "Learn from", on_done)
 
     def _offer_figure(self, point: QPoint) -> None:
         view = self._workspace.view
         if frame := view.frame_at(QPointF(point)):
             size = frame.cell.size().toSize() + QSize(2 * MARGIN, 2 * MARGIN)
-            menu = QMenu(view)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu = temporary_menu(view)
             for suffix, words in _KINDS.items():
                 save = partial(self._save, frame.figure, frame.figure.title, size, suffix)
                 menu.addAction(f"Save this figure: {words.lower()[0]}{words[1:]}…", save)
@@ -128,13 +99,12 @@ class Actions:
 
     def _save(self, layout: Layout, name: str, size: QSize, suffix: str) -> None:
         app, workspace = self._context.app, self._workspace
-        suggestion = app.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
-        kinds = f"{_KINDS[suffix].split()[0]} (*{suffix})"
-        if path := choose_save_path(workspace, "Save figures", suggestion, kinds):
-            save_figures(layout, path, size, figure_font(workspace.view.type_size))
-            app.notify(f"Saved {path.name}.", "done")
+        font = figure_font(workspace.view.type_size)
+        write = partial(save_figures, layout, size=size, font=font)
+        file, kind = f"{workspace.page[0]} {name}{suffix}", _KINDS[suffix].split()[0]
+        save_file(app, workspace, "Save figures", file, kind, write)
 
 
-def _prepared(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
+def _prepared(handout: Handout) -> TaskSteps[tuple[Recording, list[Run]]]:
     recording, runs = yield from unpacked(handout)
     return recording, [prepare(run) for run in runs]

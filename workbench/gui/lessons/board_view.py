@@ -10,7 +10,7 @@ from workbench.gui.lessons.charts import paint_layout
 from workbench.gui.lessons.layers import row_of
 from workbench.gui.lessons.saving import MARGIN, figure_font
 from workbench.gui.lessons.scales import Frame
-from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.lessons.experiment import Touch
 from workbench.lessons.figures import Figure, Lanes, Layout, Points, Sound
@@ -18,7 +18,7 @@ from workbench.lessons.figures import Figure, Lanes, Layout, Points, Sound
 _REACH = 11  # pixels within which a handle is caught
 
 
-class BoardView(Canvas):
+class BoardView(Viewer):
     touched = Signal(Touch)
     sound_clicked = Signal(Sound)
     pointed = Signal(str)

@@ -1,4 +1,4 @@
-"""The strips of an experiment's controls, and of buttons of which one is down."""
+"""The row of an experiment's controls, and rows of buttons of which one is pressed."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,10 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
 
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Choice, Slider, button, column, holding, label, row, tip
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import Choice, Slider, checkbox
+from workbench.gui.widgets.layout import clear_layout, column, container, row
+from workbench.gui.widgets.text import label
 from workbench.lessons.experiment import Experiment
 from workbench.methods.parameters import Field
 
@@ -18,8 +21,8 @@ _WIDEST_CONTROL = 360
 _SMALLEST_BUTTON = 30, 24  # so that a long row of them never widens the window
 
 
-class Buttons(QWidget):
-    """Each is given by its key, with its text, its help and perhaps an icon."""
+class ButtonRow(QWidget):
+    """`offer` takes each button's id with its text, its help and an optional icon."""
 
     clicked = Signal(str)
 
@@ -30,15 +33,15 @@ class Buttons(QWidget):
         self.setLayout(self._row)
 
     def offer(self, entries: Mapping[str, tuple[str, str, QIcon | None]]) -> None:
-        if [(k, b.text()) for k, b in self.buttons.items()] == [
-            (k, e[0]) for k, e in entries.items()
-        ]:
+        shown = [(key, each.text()) for key, each in self.buttons.items()]
+        if shown == [(key, text) for key, (text, _, _) in entries.items()]:
             return
-        _empty(self._row)
+        clear_layout(self._row)
         self.buttons = {}
         for key, (text, help, icon) in entries.items():
-            each = button(text, help, partial(self.clicked.emit, key), role=self._role)
-            each.setCheckable(True)
+            each = button(
+                text, help, partial(self.clicked.emit, key), role=self._role, toggles=True
+            )
             each.setMinimumSize(*_SMALLEST_BUTTON)
             if icon:
                 each.setIcon(icon)
@@ -51,7 +54,7 @@ class Buttons(QWidget):
             each.setChecked(name == key)
 
 
-class Controls(QWidget):
+class ExperimentControls(QWidget):
     changed = Signal(str, object)  # a control's name and its value
 
     def __init__(self) -> None:
@@ -62,18 +65,18 @@ class Controls(QWidget):
         self.editors: dict[str, Slider | Choice | QCheckBox] = {}
         self._readings: dict[str, QLabel] = {}
         self._play: QToolButton | None = None
-        self._film = QTimer(self, interval=_FRAME_MS)
-        self._film.timeout.connect(self._advance)
+        self._animation = QTimer(self, interval=_FRAME_MS)
+        self._animation.timeout.connect(self._advance)
 
     @property
     def is_playing(self) -> bool:
-        return self._film.isActive()
+        return self._animation.isActive()
 
     def show_experiment(self, experiment: Experiment | None) -> None:
         same, self._experiment = type(experiment) is type(self._experiment), experiment
         if not same:
-            self._film.stop()
-            _empty(self._row)
+            self._animation.stop()
+            clear_layout(self._row)
             self.editors, self._readings, self._play = {}, {}, None
             for field in experiment.fields() if experiment else ():
                 self._add(field, experiment is not None and field.name == experiment.plays)
@@ -91,10 +94,10 @@ class Controls(QWidget):
     def set_playing(self, playing: bool) -> None:
         if self._play and self._experiment:
             self._play.setIcon(theme.icon("pause" if playing else "play"))
-            self._film.stop()
+            self._animation.stop()
             scrubber = self._scrubber()
             if playing:
-                self._film.start()
+                self._animation.start()
                 scrubber.setValue(scrubber.value() % scrubber.maximum())
 
     def step(self, direction: int) -> None:
@@ -119,8 +122,7 @@ class Controls(QWidget):
         heading, share = row(label(field.label, "dim"), None), 0
         editor: Slider | Choice
         if isinstance(field.default, bool):
-            self.editors[field.name] = box = QCheckBox(field.label)
-            box.setToolTip(tip(field.help))
+            self.editors[field.name] = box = checkbox(field.label, field.help)
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.clicked.connect(report)
             self._row.addWidget(box, 0, Qt.AlignmentFlag.AlignBottom)
@@ -143,13 +145,6 @@ class Controls(QWidget):
             help = f"Run through each {field.label.lower()} (P). The arrow keys step."
             self._play = button("", help, lambda: self.set_playing(not self.is_playing), "play")
             layout.insertWidget(0, self._play)
-        control = holding(layout)
+        control = container(layout)
         control.setMaximumWidth(_WIDEST_CONTROL)
         self._row.addWidget(control, share)
-
-
-def _empty(layout: QHBoxLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()

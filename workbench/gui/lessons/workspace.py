@@ -7,19 +7,23 @@ from typing import Any
 import qtawesome
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.core.jit import compiling
 from workbench.gui.app.context import WindowContext
-from workbench.gui.lessons.bench import Bench, Request
+from workbench.gui.app.workspaces import Workspace
 from workbench.gui.lessons.board_view import BoardView
-from workbench.gui.lessons.controls import Buttons, Controls
+from workbench.gui.lessons.controls import ButtonRow, ExperimentControls
 from workbench.gui.lessons.layers import ink
-from workbench.gui.lessons.presenting import Presenting
-from workbench.gui.lessons.reading import Reading
-from workbench.gui.lessons.speaker import Speaker
+from workbench.gui.lessons.lesson_text import LessonText
+from workbench.gui.lessons.playback import LessonPlayback
+from workbench.gui.lessons.presentation_mode import PresentationMode
+from workbench.gui.lessons.runner import ExperimentRequest, LessonRunner
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import button, column, holding, label, restyle, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.layout import column, container, grow, row
+from workbench.gui.widgets.text import label
+from workbench.gui.widgets.theme import set_style_property
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Board, Experiment, Touch
@@ -41,45 +45,44 @@ class LessonsWorkspace(QWidget):
         self.board: Board | None = None
         self._experiments: dict[tuple[str, str], Experiment] = {}  # as the user left them
         self._material: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
-        self._asked: dict[Request, tuple[str, str]] = {}
-        self._answered: Request | None = None  # by the board on show
+        self._asked: dict[ExperimentRequest, tuple[str, str]] = {}  # each with its page
+        self._answered: ExperimentRequest | None = None  # the request of the board on screen
 
-        self.bench, self.speaker = Bench(context.app.tasks), Speaker(context.playback)
-        self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
-        self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
-        self.finding, self._busy = label("", "finding", wrap=True), label("", "dim")
+        self.runner, self.playback = LessonRunner(context.app.tasks), LessonPlayback(context)
+        self.view, self.controls, self._text = BoardView(), ExperimentControls(), LessonText()
+        self.tabs, self.tools, self.sounds = ButtonRow("tab"), ButtonRow(), ButtonRow()
+        self.finding, self._busy = label("", "finding", wrap=True, clip=True), label("", "dim")
         self._busy.hide()
-        self.finding.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.finding.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS)
-        # The toolbar, which has Reset too, is hidden from an audience.
+        # For presentation mode, which hides the toolbar and its Reset button.
         self.reset_button = button("Reset", "Undo your changes to this experiment.", self.reset)
         strip = row(self.tabs, None, self._busy, self.tools, self.reset_button)
-        head = column(self._reading.banner, strip, spacing=4)
+        head = column(self._text.banner, strip, spacing=4)
         head.setContentsMargins(10, 6, 10, 4)
         foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
         foot.setContentsMargins(12, 6, 12, 6)
-        stage = column(head, self.view, holding(foot, "panel"), spacing=0)
-        stage.setStretch(1, 1)
-        self.setLayout(row(self._reading.panel, holding(stage, "stage"), spacing=0))
+        stage = column(head, grow(self.view), container(foot, "panel"), spacing=0)
+        self.setLayout(row(self._text.panel, container(stage, "stage"), spacing=0))
         self.setFocusProxy(self.view)
-        self.presenting = Presenting(context, self, [self._reading.panel])
+        self.presentation = PresentationMode(context, self, [self._text.panel])
 
-        self.bench.loaded.connect(self._take_experiment)
-        self.bench.shown.connect(self._take_board)
-        self.bench.changed.connect(self._follow_bench)
+        self.runner.loaded.connect(self._take_experiment)
+        self.runner.shown.connect(self._take_board)
+        self.runner.task.changed.connect(self._follow_runner)
         self._busy_timer.timeout.connect(self._show_busy)
         self.tabs.clicked.connect(lambda key: self.open(self.page[0], key))
         self.tools.clicked.connect(self._take_tool)
         self.controls.changed.connect(lambda name, value: self.set(**{name: value}))
-        self.sounds.clicked.connect(lambda name: self.speaker.toggle(self._sounds()[name]))
+        self.sounds.clicked.connect(lambda name: self.playback.toggle(self._sounds()[name]))
         self.view.touched.connect(self._touch)
-        self.view.sound_clicked.connect(self.speaker.toggle)
+        self.view.sound_clicked.connect(self.playback.toggle)
         self.view.pointed.connect(context.status.readout.setText)
-        self.speaker.moved.connect(self.view.show_playhead)
-        self.speaker.changed.connect(self._show_sounds)
-        self.speaker.failed.connect(lambda text: context.app.notify(text, "warning"))
-        context.closers.extend([self.rest, self.speaker.close])
+        self.playback.moved.connect(self._show_playhead)
+        self.playback.changed.connect(self._show_sounds)
+        self.changed.connect(context.commands.refresh)
+        context.workspaces.changed.connect(lambda: self._follow(context.workspaces.current))
+        context.closers.append(self.rest)
         self.present(False)
 
     @property
@@ -91,13 +94,12 @@ class LessonsWorkspace(QWidget):
         page = name, key or next(iter(lesson.pages))
         if page != self.page or self.board is None:
             self.page, self.board = page, None
-            self.speaker.play(None)
+            self.playback.stop()
             self.view.show_figures(None)
             self.finding.setText("")
-        self._reading.show_page(lesson, page[1])
-        self.tabs.offer(
-            {k: (p["title"], "Show this experiment.", None) for k, p in lesson.pages.items()}
-        )
+        self._text.show_page(lesson, page[1])
+        help = "Show this experiment."
+        self.tabs.offer({k: (each["title"], help, None) for k, each in lesson.pages.items()})
         self.tabs.press(page[1])
         known, material = self.experiment, dict(self._material[name])
         self._ask(lambda: (known or lesson.experiment(page[1])).given(material))
@@ -117,15 +119,15 @@ class LessonsWorkspace(QWidget):
             self._change(type(self.experiment)())
 
     def rest(self) -> None:
-        """Stop all work and sound, as when another workspace comes up."""
+        """Stop computing and playing, as when another workspace is opened."""
         self.present(False)
-        self.bench.ask(None)
+        self.runner.task.cancel()
         self.controls.set_playing(False)
-        self.speaker.play(None)
+        self.playback.stop()
 
     def present(self, on: bool) -> None:
-        self.presenting.switch(on)
-        self._reading.banner.setVisible(on)
+        self.presentation.switch(on)
+        self._text.banner.setVisible(on)
         self.reset_button.setVisible(on)
         self._size_type()
         self.changed.emit()
@@ -133,18 +135,18 @@ class LessonsWorkspace(QWidget):
     def _size_type(self) -> None:
         slide = round(self.screen().geometry().height() / _LINES_ON_A_SLIDE)
         beside_the_text = _LARGE_TYPE_SIZE if theme.has_large_type() else _TYPE_SIZE
-        self.view.type_size = slide if self.presenting.is_on else beside_the_text
+        self.view.type_size = slide if self.presentation.is_on else beside_the_text
         self.view.invalidate()
-        # Two lines whatever it says, so that the figures keep their place.
+        # Always two lines high, so that the figures do not move.
         self.finding.ensurePolished()
         self.finding.setFixedHeight(2 * self.finding.fontMetrics().lineSpacing() + 2)
 
     def play_or_stop(self) -> None:
-        """The first sound or, where there is none, the film."""
-        if self.speaker.sound:
-            self.speaker.play(None)
+        """Play the first sound or, if there is none, the animation."""
+        if self.playback.sound:
+            self.playback.stop()
         elif self.board and self.board.sounds:
-            self.speaker.play(self.board.sounds[0])
+            self.playback.play(self.board.sounds[0])
         else:
             self.controls.set_playing(not self.controls.is_playing)
 
@@ -154,8 +156,8 @@ class LessonsWorkspace(QWidget):
             self.controls.step(direction)
         elif event.key() == Qt.Key.Key_P:
             self.controls.set_playing(not self.controls.is_playing)
-        elif event.key() == Qt.Key.Key_Escape and self.speaker.sound:
-            self.speaker.play(None)
+        elif event.key() == Qt.Key.Key_Escape and self.playback.sound:
+            self.playback.stop()
         elif event.key() == Qt.Key.Key_Escape:
             self.present(False)
         else:
@@ -166,6 +168,16 @@ class LessonsWorkspace(QWidget):
             self.sounds.offer({})  # their icons are in the theme's colours
             self._show_sounds()
             QTimer.singleShot(0, self, self._size_type)  # once the labels have their new type
+
+    def _follow(self, current: Workspace) -> None:
+        if current == Workspace.LESSONS:
+            self.open(*self.page)
+        else:
+            self.rest()
+
+    def _show_playhead(self) -> None:
+        sound = self.playback.sound
+        self.view.show_playhead(sound.name if sound else "", self.playback.seconds)
 
     def _touch(self, touch: Touch) -> None:
         if self.experiment:
@@ -178,32 +190,32 @@ class LessonsWorkspace(QWidget):
             self._ask(lambda: experiment)
             self._show_experiment()
 
-    def _ask(self, request: Request) -> None:
+    def _ask(self, request: ExperimentRequest) -> None:
         self._asked[request] = self.page
-        self.bench.ask(request)
+        self.runner.ask(request)
 
-    def _take_experiment(self, request: Request, experiment: Experiment) -> None:
+    def _take_experiment(self, request: ExperimentRequest, experiment: Experiment) -> None:
         if request is next(reversed(self._asked), None) and experiment is not self.experiment:
             self._experiments[self.page] = experiment
             self._show_experiment()
 
-    def _take_board(self, request: Request, board: Board) -> None:
+    def _take_board(self, request: ExperimentRequest, board: Board) -> None:
         if self._asked.get(request) != self.page:
             return
         first, self.board, self._answered = self.board is None, board, request
         earlier = None if board.problem and board.layout is None else self.view.figures
         self.view.show_figures(completed(board.layout, earlier))
         self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", board.finding))
-        restyle(self.finding, "problem", board.problem)
-        if self.speaker.sound and not board.problem:
-            self.speaker.play(self._sounds().get(self.speaker.sound.name, self.speaker.sound))
+        set_style_property(self.finding, "problem", board.problem)
+        if self.playback.sound and not board.problem:
+            self.playback.play(self._sounds().get(self.playback.sound.name, self.playback.sound))
         self._show_sounds()
         self._fade_outdated()
         if first or board.problem:
             self.changed.emit()
 
-    def _follow_bench(self) -> None:
-        if not self.bench.is_busy:
+    def _follow_runner(self) -> None:
+        if not self.runner.task.is_busy:
             self._asked.clear()
             self._busy_timer.stop()
             self._busy.hide()
@@ -218,11 +230,11 @@ class LessonsWorkspace(QWidget):
         self._fade_outdated()
 
     def _fade_outdated(self) -> None:
-        """Figures of earlier settings fade, but not at once, or a drag would make them flicker."""
+        """Fade the figures of earlier settings, after a delay so that a drag does not flicker."""
         answered = self._answered is next(reversed(self._asked), self._answered)
         current = set(figures_in(self.board.layout if self.board and answered else None))
         outdated = set(figures_in(self.view.figures)) - current
-        patient = self.bench.is_busy and self._busy.isHidden()
+        patient = self.runner.task.is_busy and self._busy.isHidden()
         self.view.fade(() if patient else outdated)
         self.finding.setEnabled(patient or answered)
 
@@ -233,9 +245,7 @@ class LessonsWorkspace(QWidget):
     def _show_experiment(self) -> None:
         tools = self.experiment.tools if self.experiment else {}
         self.controls.show_experiment(self.experiment)
-        self.tools.offer(
-            {name: (name, help, theme.icon(icon)) for name, (icon, help) in tools.items()}
-        )
+        self.tools.offer({k: (k, help, theme.icon(icon)) for k, (icon, help) in tools.items()})
         self._take_tool(self.view.tool if self.view.tool in tools else next(iter(tools), ""))
         self._show_sounds()
         self.changed.emit()
@@ -249,13 +259,8 @@ class LessonsWorkspace(QWidget):
 
     def _show_sounds(self) -> None:
         listed = self.board.sounds if self.board else ()
-        self.sounds.offer({
-            sound.name: (
-                sound.name,
-                "Hear it; click again to stop. Another sound takes over at the same place.",
-                qtawesome.icon("mdi6.volume-high", color=ink(sound.colour)),
-            )
-            for sound in listed
-        })  # fmt: skip
+        help = "Hear it; click again to stop. Another sound takes over at the same place."
+        icons = {s.name: qtawesome.icon("mdi6.volume-high", color=ink(s.colour)) for s in listed}
+        self.sounds.offer({name: (name, help, icon) for name, icon in icons.items()})
         self.sounds.setVisible(bool(listed))
-        self.sounds.press(self.speaker.sound.name if self.speaker.sound else "")
+        self.sounds.press(self.playback.sound.name if self.playback.sound else "")

@@ -1,39 +1,38 @@
-"""Drawing a box on the spectrogram to have it repaired, and showing those that have been."""
+"""The Heal tool: draw a box on the spectrogram to have it repaired."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
-from workbench.gui.repair.review import Review
-from workbench.gui.viewers.display_options import DisplayOptions
-from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.app.context import WindowContext
+from workbench.gui.repair.review import RepairReview
+from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
-from workbench.methods.hints import Box
+from workbench.methods.hints import Box, hints_of
 from workbench.methods.repair.family import REMOVED
 
-TOOL = "Heal"
-_SMALLEST = 3  # pixels; anything less is a slip of the hand
+_SMALLEST = 3  # pixels; a smaller box is taken for an accident
 
 
 class BoxTool:
-    def __init__(self, spectrogram: Spectrogram, display: DisplayOptions, review: Review) -> None:
-        self._spectrogram, self._display, self._review = spectrogram, display, review
+    def __init__(self, context: WindowContext, review: RepairReview) -> None:
+        self._app, self._review = context.app, review
+        self._spectrogram, self._display = context.stage.spectrogram, context.stage.display
         self._drawn: QRectF | None = None
-        review.changed.connect(spectrogram.update)
+        review.changed.connect(self._spectrogram.update)
 
     def draw(self, painter: QPainter) -> None:
-        view, run = self._spectrogram, self._spectrogram.app.run
+        run = self._app.run
         painter.setPen(QPen(theme.colour("text"), 1, Qt.PenStyle.DashLine))
-        for box in run.hints if run and self._review.repairs is not None else ():
-            if isinstance(box, Box):
-                corner = QPointF(view.x_of(box.start), view.y_of(box.high))
-                painter.drawRect(QRectF(corner, QPointF(view.x_of(box.stop), view.y_of(box.low))))
+        if run and self._review.repairs is not None:
+            for box in hints_of(run.hints, Box):
+                painter.drawRect(self._spectrogram.rect_of(box))
         if self._drawn is not None:
             painter.setBrush(theme.faded(theme.colour("accent"), 0.2))
             painter.drawRect(self._drawn.normalized())
 
     def handle(self, event: QMouseEvent) -> bool:
         view, kind = self._spectrogram, event.type()
-        if self._display.now.tool != TOOL:
+        if self._display.choices.tool != Tool.HEAL:
             self._drawn = None
             return False
         view.setCursor(Qt.CursorShape.CrossCursor)

@@ -9,42 +9,43 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from workbench.core.repair.clipping import BINS
 from workbench.display.pixels import filled
 from workbench.gui.app.state import AppState
-from workbench.gui.repair.review import Review
+from workbench.gui.repair.review import RepairReview
 from workbench.gui.repair.waveform import channel_name, component_colour
-from workbench.gui.viewers.canvas import Canvas, draw_coverage
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
 from workbench.gui.widgets.keyboard import DELETE_KEYS
+from workbench.gui.widgets.painting import draw_coverage
+from workbench.gui.widgets.text import tooltip
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.pictures import ClipHistogram
 
 _EDGES = np.arange(0, BINS + 1, 6)  # bars wide enough for a spike to show
 _BARS = 60  # their height
-_PARKING = 12  # at each end, where the handle of a side that is not clipped rests
+_PARKING = 12  # pixels at each end, for the handle of a side that is not clipped
 _GRIP = 10
 _NEAREST_TO_ZERO = 0.02  # of the peak
 _NUDGE = 0.005  # of the peak
 _NEVER = 1e30  # a level that no sample reaches
 
 
-class ClipHistogramView(Canvas):
-    """Two channels at a time. A level is set when its handle is let go, or by Enter."""
+class ClipHistogramView(Viewer):
+    """Shows two channels at a time. A level is set by releasing its handle, or by Enter."""
 
     background = "window"
 
-    def __init__(self, app: AppState, review: Review) -> None:
+    def __init__(self, app: AppState, review: RepairReview) -> None:
         super().__init__()
         self._app, self._review = app, review
         self._first_channel = 0
         self._dragged: tuple[int, int] | None = None  # channel and side
-        self._pending: dict[tuple[int, int], float] = {}  # shown until the refit lands
+        self._pending: dict[tuple[int, int], float] = {}  # shown until the refit is done
         self._shown: ClipHistogram | None = None
-        self._keyed = 0  # the handle that the keys move, counting down the channels on show
+        self._keyed = 0  # the index of the handle that the keys move
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Clip histogram")
         self.setToolTip(
-            tip(
+            tooltip(
                 "How often each sample value occurs; clipping is a spike at an end. Drag a level "
                 "to move it, or off the end to leave that side alone. Double-click to have it "
                 "found again.\nKeys: ↑ ↓ choose a level, ← → move it, Enter sets it, "
@@ -135,7 +136,7 @@ class ClipHistogramView(Canvas):
         return self._channels()[channel], side
 
     def _move(self, handle: tuple[int, int], share: float) -> None:
-        """To a share of the peak. Past 1 the side is left alone."""
+        """Move a handle to a share of the peak. Above 1, that side is treated as not clipped."""
         assert self._shown
         level = max(share, _NEAREST_TO_ZERO) * self._shown.peak if share <= 1 else _NEVER
         self._pending[handle] = level if handle[1] else -level
@@ -171,7 +172,7 @@ class ClipHistogramView(Canvas):
             super().keyPressEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self.refresh()  # a level that was moved but not set goes back
+        self.refresh()  # discard a level that was moved but not set
 
     def _handle_at(self, point: QPointF) -> tuple[int, int] | None:
         channel = self._channels().start + int(point.y() // self._pitch())
@@ -189,10 +190,8 @@ class ClipHistogramView(Canvas):
         if self._dragged:
             sign, half = (-1, 1)[self._dragged[1]], self.width() / 2
             self._move(self._dragged, sign * (event.position().x() - half) / (half - _PARKING))
-        elif self._handle_at(event.position()):
-            self.setCursor(Qt.CursorShape.SizeHorCursor)
         else:
-            self.unsetCursor()
+            self.show_cursor(Qt.CursorShape.SizeHorCursor, when=self._handle_at(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         dragged, self._dragged = self._dragged, None

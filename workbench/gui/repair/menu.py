@@ -1,8 +1,9 @@
-"""Repairs: their menu, their waveform and histogram, and the offer to declip a new recording."""
+"""The Repair menu, the repair viewers, and the offer to declip a newly opened recording."""
 
 import math
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,53 +11,56 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.repair.clipping import Survey, survey
 from workbench.document.fitting import Request
-from workbench.document.io.files import safe_name
 from workbench.document.recording import Recording
 from workbench.document.repair_review import restored_stem, write_repairs
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
 from workbench.gui.guidance.examples import give_take
-from workbench.gui.repair.box_tool import TOOL, BoxTool
+from workbench.gui.guidance.label_files import export_labels
+from workbench.gui.repair.box_tool import BoxTool
 from workbench.gui.repair.clip_histogram import ClipHistogramView
 from workbench.gui.repair.panel import RepairPanel
-from workbench.gui.repair.review import Review
+from workbench.gui.repair.review import RepairReview
 from workbench.gui.repair.waveform import Waveform
-from workbench.gui.widgets.controls import action_button, choose_save_path, column, holding, label
+from workbench.gui.viewers.display_options import Tool
+from workbench.gui.widgets.buttons import action_button
+from workbench.gui.widgets.keyboard import ARROW_STEPS
+from workbench.gui.widgets.layout import column, container
+from workbench.gui.widgets.text import counted, label, show_text
 from workbench.methods import REPAIRS, method_named
-from workbench.methods.method import Family, Method
+from workbench.methods.factorization.nmf import NMF
+from workbench.methods.method import Family, Method, Takes
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.pictures import ClipHistogram
 
-_ARROWS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
-
 
 def install(context: WindowContext) -> None:
     app, stage = context.app, context.stage
-    review = Review(app, context.playback, context.fits)
-    then = _add_commands(context, review)
+    review = RepairReview(app, context.playback, context.fits)
+    _add_commands(context, review)
     waveform = Waveform(app, context.playback, review, stage.spectrogram)
-    panel = RepairPanel(app, review, context.commands, waveform, then)
+    panel = RepairPanel(app, review, context.commands, waveform)
     stage.add_below(panel)
     stage.added.append(waveform)
     _share_height(context, review, panel)
     stage.spectrogram.reshaped.connect(waveform.invalidate)
-    stage.spectrogram.layers.append(BoxTool(stage.spectrogram, stage.display, review))
+    stage.spectrogram.overlays.append(BoxTool(context, review))
     help = "Draw a box on the spectrogram to repair it from its surroundings"
-    context.add_tool(TOOL, "H", "bandage", help, lambda: app.is_ready, menu="Repair")
+    context.add_tool(Tool.HEAL, "Heal", "H", "bandage", help, lambda: app.is_ready)
 
     histogram = ClipHistogramView(app, review)
-    levels = holding(column(label("Clip levels", "heading"), histogram))
+    levels = container(column(label("Clip levels", "heading"), histogram))
     context.sources.footer.addWidget(levels)
     app.changed.connect(lambda: levels.setVisible(bool(app.pictures.get(ClipHistogram))))
     panel.channels_chosen.connect(waveform.show_channels)
     panel.channels_chosen.connect(histogram.show_channels)
 
     def arrow(event: QKeyEvent) -> bool:
-        direction = _ARROWS.get(Qt.Key(event.key())) if review.repairs is not None else None
+        direction = ARROW_STEPS.get(Qt.Key(event.key())) if review.repairs is not None else None
         if direction:
             review.step(direction)
         return bool(direction)
@@ -66,12 +70,12 @@ def install(context: WindowContext) -> None:
     context.file_controller.opened.connect(partial(_look_for_clipping, context))
     _chain_repairs(context)
     _show_restored(context)
-    _serve_bands(context)
+    _offer_example(context)
 
 
-def _share_height(context: WindowContext, review: Review, panel: RepairPanel) -> None:
-    """Samples are judged on the waveform and bands on the spectrogram, so that one gets more."""
-    splitter, given = context.stage.picture, 0
+def _share_height(context: WindowContext, review: RepairReview, panel: RepairPanel) -> None:
+    """Give more height to the waveform, or for a repair of a band to the spectrogram."""
+    splitter, given = context.stage.panes, 0
 
     def follow() -> None:
         nonlocal given
@@ -85,19 +89,23 @@ def _share_height(context: WindowContext, review: Review, panel: RepairPanel) ->
     review.changed.connect(follow)
 
 
-def _add_commands(context: WindowContext, review: Review) -> QMenu:
-    """Returns the menu of what can follow a repair."""
-    app, bar = context.app, context.window.menuBar()
-    menu = context.commands.menus["Repair"] = QMenu("Re&pair", bar)
-    bar.insertMenu(context.commands.menus["Help"].menuAction(), menu)
-    add = partial(context.commands.add, menu)
+def _add_commands(context: WindowContext, review: RepairReview) -> None:
+    app, commands = context.app, context.commands
+    add, add_if_any = commands.add, partial(commands.add, enabled=lambda: review.repairs)
 
-    def any_repairs() -> bool:
-        return bool(review.repairs)
+    def is_repair() -> bool:
+        return review.repairs is not None
 
-    add("Next repair (→)", partial(review.step, 1), icon="chevron-right", enabled=any_repairs)
-    add("Previous repair (←)", partial(review.step, -1), icon="chevron-left", enabled=any_repairs)
+    def fill_then(menu: QMenu) -> None:
+        for method in REPAIRS:
+            menu.addAction(method.job, partial(_go_on, context, method))
+        menu.addSeparator()
+        menu.addAction("Separate it", partial(_go_on, context, None))
+
+    add_if_any("repair.next", "Next repair (→)", partial(review.step, 1), icon="chevron-right")
+    add_if_any("repair.back", "Previous repair (←)", partial(review.step, -1), icon="chevron-left")
     add(
+        "repair.toggle",
         "Reject or accept the repair",
         review.toggle,
         keys=("Del", "Backspace"),
@@ -105,56 +113,47 @@ def _add_commands(context: WindowContext, review: Review) -> QMenu:
         enabled=lambda: review.index is not None,
     )
     add(
+        "repair.selection",
         "Repair the selection",
         review.add_selection,
         keys="R",
         help="Repair the selected span: drag across the damage first",
-        enabled=lambda: app.selection and app.is_ready,
+        short="Add",
+        enabled=lambda: app.timeline.selection and app.is_ready,
     )
     add(
+        "repair.difference",
         "Hear only the difference",
         review.hear_difference,
         keys="D",
         help="Hear only what the repair changes",
-        enabled=lambda: review.repairs is not None,
+        short="Difference",
+        enabled=is_repair,
         checked=lambda: review.hearing_difference,
     )
-    menu.addSeparator()
-    then = menu.addMenu("Go on from the restored audio")
-    for method in REPAIRS:
-        then.addAction(method.job, partial(_go_on, context, method))
-    then.addSeparator()
-    then.addAction("Separate it", partial(_go_on, context, None))
-    context.commands.on_refresh(lambda: then.setEnabled(review.repairs is not None))
-    add(
-        "Export repairs as labels…",
-        partial(_export, context),
-        icon="tag-arrow-down-outline",
-        enabled=any_repairs,
-    )
-    return then
+    commands.add_separator("repair")
+    commands.submenu("repair.then", "Go on from the restored audio", fill_then, is_repair)
+    export = partial(export_labels, context, "repairs", _write_repairs)
+    add_if_any("repair.export", "Export repairs as labels…", export, icon="tag-arrow-down-outline")
 
 
 def _go_on(context: WindowContext, method: Method[Any] | None) -> None:
-    assert context.app.run
-    stem = restored_stem(context.app.run)
+    stem = restored_stem(required(context.app.run))
     if method:
         context.fits.start(Request(method, method.parameters(), stem))
     else:
-        context.app.stage(stem)
-        context.method_panel.choose_method("nmf")
+        context.app.show_input(stem)
+        context.method_panel.choose_method(NMF.name)
 
 
 def _chain_repairs(context: WindowContext) -> None:
-    """With one repair on show, running another continues from it rather than starting again."""
+    """While a repair is shown, another repair runs on its restored audio and not on the input."""
     app, panel, note = context.app, context.method_panel, label("", wrap=True)
 
     def earlier() -> Run | None:
         run, method = app.run, method_named(panel.methods.value())
-        follows = (
-            run and run.method is not method and run.method.family is method.family is Family.REPAIR
-        )
-        return run if follows else None
+        both_repair = run and run.method.family is method.family is Family.REPAIR
+        return run if run and both_repair and run.method is not method else None
 
     def amend(request: Request) -> Request:
         run = earlier()
@@ -162,8 +161,7 @@ def _chain_repairs(context: WindowContext) -> None:
 
     def explain() -> None:
         run = earlier()
-        note.setText(f"Runs on the audio that {run.method.algorithm} restored." if run else "")
-        note.setVisible(run is not None)
+        show_text(note, f"Runs on the audio that {run.method.algorithm} restored." if run else "")
         panel.fit_height()
 
     panel.extras.addWidget(note)
@@ -173,53 +171,45 @@ def _chain_repairs(context: WindowContext) -> None:
 
 
 def _show_restored(context: WindowContext) -> None:
-    """The input's spectrogram still has the damage, so a new repair brings up its own."""
+    """Show the restored spectrogram after a new repair, since the input's still has the damage."""
     app, seen = context.app, set[int]()
 
     def follow() -> None:
         if app.run and app.run.method.family is Family.REPAIR and app.run.id not in seen:
             seen.add(app.run.id)
-            context.stage.display.set(shown="Restored")
+            context.stage.display.set(shown=next(iter(app.run.result.spectra())))
 
     app.changed.connect(follow)
 
 
-def _serve_bands(context: WindowContext) -> None:
-    """A rebuilt band takes an example."""
+def _offer_example(context: WindowContext) -> None:
+    """Offer to give a full-band example to a repair that takes one."""
     app, panel = context.app, context.method_panel
 
-    def extending() -> bool:
-        return bool(app.run and app.run.method is EXTEND_BAND)
+    def takes_example() -> bool:
+        method = app.run and app.run.method
+        return bool(method and method.family is Family.REPAIR and Takes.EXAMPLES in method.takes)
 
     example = context.commands.add(
-        "Repair",
+        "repair.example",
         "Give a full-band example…",
         partial(give_take, context, "A similar recording that has its treble"),
         help="Learn the missing band from a similar recording that has it",
-        enabled=extending,
+        enabled=takes_example,
     )
     offer = action_button(example)
     panel.extras.addWidget(offer)
 
     def follow() -> None:
-        offer.setVisible(extending() and panel.methods.value() == EXTEND_BAND.name)
+        offer.setVisible(takes_example() and panel.methods.value() == required(app.run).method.name)
         panel.fit_height()
 
     panel.method_changed.connect(follow)
     app.changed.connect(follow)
 
 
-def _export(context: WindowContext) -> None:
-    app, run = context.app, context.app.run
-    assert run
-    suggestion = app.settings.folder() / f"{safe_name(run.recording.title)} repairs.txt"
-    if path := choose_save_path(context.window, "Export repairs", suggestion, "Labels (*.txt)"):
-        try:
-            count = write_repairs(path, run)
-        except WorkbenchError as error:
-            app.tasks.report(error)
-        else:
-            app.notify(f"Wrote {count:,} label{'s' * (count != 1)} to {path.name}.", "done")
+def _write_repairs(path: Path, run: Run) -> str:
+    return f"Wrote {counted(write_repairs(path, run), 'label')} to {path.name}."
 
 
 def _look_for_clipping(context: WindowContext, recording: Recording) -> None:

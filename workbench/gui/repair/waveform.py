@@ -3,66 +3,66 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.repair.runs import spans_of
+from workbench.core.steps import Steps
 from workbench.display.outlines import Outline, Outliner
 from workbench.display.pixels import filled
+from workbench.display.view import View
 from workbench.document.repair_review import restored_stem, span_of
 from workbench.document.run import Run
+from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.playback import PlaybackController
-from workbench.gui.app.state import AppState
-from workbench.gui.app.tasks import Task
-from workbench.gui.repair.review import Review
-from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
+from workbench.gui.app.state import AppState, required
+from workbench.gui.repair.review import RepairReview
+from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import RIGHT, draw_coverage, draw_text
 from workbench.methods.repair.family import REMOVED, RESTORED
 from workbench.methods.repair.pictures import ClipHistogram, State
 
 BEFORE, AFTER = 0, 1
-_STRIP = 7  # the height of the marks along the top
-_BOLD = 500  # samples, up to which lines are bold; wide lines are slow to draw
-_DOTTED = 5  # pixels between samples, from which each gets a dot
+_STRIP = 7  # the height of the bars along the top that mark the repairs
+_BOLD = 500  # lines are bold up to this many samples; wide lines are slow to draw
+_DOTTED = 5  # samples get dots once they are this many pixels apart
 
 
 def component_colour(run: Run, component: int) -> QColor:
     return theme.ink(run.source(run.owners[component]).colour)
 
 
-class Waveform(TimeCanvas):
-    """Two channels at a time. It keeps the last outlines, moved to fit, while new ones are read."""
+class Waveform(TimeViewer):
+    """Shows two channels at a time. While new outlines are read, it stretches the old ones."""
+
+    _was_read = Signal(int, Outliner, Outline)  # BEFORE or AFTER; from the worker
 
     def __init__(
-        self, app: AppState, playback: PlaybackController, review: Review, above: QWidget
-    ) -> None:
-        super().__init__(app, playback)
-        self._review, self._above = review, above
+        self, app: AppState, playback: PlaybackController, review: RepairReview, above: QWidget
+    ):
+        super().__init__(playback, "Before and after")
+        self._app, self._review, self.aligned_with = app, review, above
         self.first_channel = 0
         self.outlines: dict[int, Outline] = {}
         self._outliners: dict[int, Outliner] = {}
         self._run: Run | None = None
-        self._task: Task | None = None
+        self._task = LatestTask(app.tasks)
         self._asked: object = None
         self.setMinimumHeight(110)
-        self.setAccessibleName("Before and after")
+        self._was_read.connect(self._show_outline)
         review.changed.connect(self._follow_run)
-        app.view_changed.connect(self._request)
+        app.timeline.view_changed.connect(self._request)
         above.installEventFilter(self)
-
-    def plot(self) -> QRect:
-        """Level with the viewer above."""
-        left = self.mapFromGlobal(self._above.mapToGlobal(QPoint())).x()
-        return QRect(left, 0, self._above.width(), self.height())
 
     def show_channels(self, first: int) -> None:
         self.first_channel = first
         self.invalidate()
 
     def _follow_run(self) -> None:
-        run, old = self.app.run if self._review.repairs is not None else None, self._run
+        run, old = self._app.run if self._review.repairs is not None else None, self._run
         self._run = run
         if run is None or old is None or run.input is not old.input:
             self.outlines, self.first_channel, self._asked = {}, 0, None
@@ -73,34 +73,21 @@ class Waveform(TimeCanvas):
         self._request()
 
     def _request(self) -> None:
-        view, columns = self.app.view, self.pixels(self.plot().width())
+        view, columns = self.timeline.view, self.pixels(self.plot().width())
         asked = view.start, view.stop, columns, *self._outliners.values()
-        if not (self._outliners and self.isVisible()) or asked == self._asked:
-            return
-        if self._task:  # its end asks again
-            if self._task.fraction > 0:
-                self._task.cancel()
-            return
-        self._asked = asked
-        self._read(BEFORE, view.start, view.stop, columns)
+        if self._outliners and self.isVisible() and asked != self._asked:
+            self._asked = asked
+            self._task.start(self._read(dict(self._outliners), view, columns))
 
-    def _read(self, which: int, start: float, stop: float, columns: int) -> None:
-        outliner = self._outliners[which]
+    def _read(self, outliners: dict[int, Outliner], view: View, columns: int) -> Steps[None]:
+        for which, outliner in outliners.items():
+            outline = yield from outliner.outline(view.start, view.stop, columns)
+            self._was_read.emit(which, outliner, outline)
 
-        def ended() -> None:
-            task, self._task = self._task, None
-            assert task
-            if task.completed and outliner is self._outliners.get(which):
-                self.outlines[which] = task.product
-                self.invalidate()
-                if which == BEFORE:
-                    self._read(AFTER, start, stop, columns)
-            elif not task.error:
-                self._asked = None
-            self._request()
-
-        steps = outliner.outline(start, stop, columns)
-        self._task = self.app.tasks.start("", steps, ended=ended)
+    def _show_outline(self, which: int, outliner: Outliner, outline: Outline) -> None:
+        if outliner is self._outliners.get(which):
+            self.outlines[which] = outline
+            self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
         run, plot = self._run, self.plot()
@@ -136,19 +123,17 @@ class Waveform(TimeCanvas):
     def _draw_scale(self, painter: QPainter, lane: QRectF, reach: float, name: str) -> None:
         decade = 10 ** math.floor(math.log10(0.85 * reach))
         tick, line = int(0.85 * reach / decade) * decade, painter.fontMetrics().height()
-        flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         for value in (tick, 0, -tick) if lane.height() > 4 * line else (0,):
             y = _y_of(lane, reach, value)
             painter.fillRect(QRectF(lane.left(), y, lane.width(), 1), theme.colour("window"))
-            painter.setPen(theme.colour("text" if name and not value else "dim"))
             text = f"{value:.3g}".replace("-", "−") if value else name or "0"
             top = min(max(y - line / 2, lane.top()), lane.bottom() - line)
-            painter.drawText(QRectF(0, top, lane.left() - 5, line), flags, text)
+            colour = "text" if name and not value else "dim"
+            draw_text(painter, QRectF(0, top, lane.left() - 5, line), text, colour, RIGHT)
 
     def _draw_repairs(self, painter: QPainter, run: Run) -> None:
-        repairs, plot = self._review.repairs, self.plot()
-        assert repairs is not None
-        times = self.app.view.times(plot.width()) - run.start_seconds + 0.5 / repairs.rate
+        repairs, plot = required(self._review.repairs), self.plot()
+        times = self.timeline.view.times(plot.width()) - run.start_seconds + 0.5 / repairs.rate
         for rejected in (True, False):
             chosen = np.flatnonzero((repairs.states == State.REJECTED) == rejected)
             colour = theme.colour("dim") if rejected else component_colour(run, REMOVED)
@@ -168,14 +153,14 @@ class Waveform(TimeCanvas):
         colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
         before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
         paired = bool(before and after and before.covers_the_same(after))
-        # Single samples from before show only where they differ, so they can lie on top.
+        # Samples from before are drawn only where they differ, so they can lie on top.
         on_top = bool(before and paired and before.lows is before.highs)
         for which, outline in sorted(self.outlines.items(), reverse=on_top):
             lows, highs = outline.lows[channel], outline.highs[channel]
             if outline.lows is not outline.highs:
                 self._draw_area(painter, lane, outline, reach, lows, highs, colours[which])
                 if which == AFTER and before and paired:
-                    # What both cover is muted, so that what the repair adds or takes stands out.
+                    # The overlap is dimmed, so that what the repair changed stands out.
                     lows = np.maximum(lows, before.lows[channel])
                     highs = np.maximum(np.minimum(highs, before.highs[channel]), lows)
                     muted = theme.faded(theme.colour("plot"), 0.42)
@@ -196,9 +181,9 @@ class Waveform(TimeCanvas):
         highs: Floats,
         colour: QColor,
     ) -> None:
-        view, rows = self.app.view, self.pixels(lane.height())
+        view, rows = self.timeline.view, self.pixels(lane.height())
         left, right = view.across(outline.start), view.across(outline.stop)
-        if right - left < 50:  # else it is left over from far further out
+        if right - left < 50:  # or else the outline is from a much wider view, and too coarse
             tops, bottoms = 0.5 - highs / (2 * reach), 0.5 - lows / (2 * reach)
             coverage = filled(tops - 0.5 / rows, bottoms + 0.5 / rows, rows)
             x, width = lane.left() + left * lane.width(), (right - left) * lane.width()
@@ -215,7 +200,7 @@ class Waveform(TimeCanvas):
         colour: QColor,
     ) -> None:
         times = np.linspace(outline.start, outline.stop, len(values))
-        xs = lane.left() + self.app.view.across(times) * lane.width()
+        xs = lane.left() + self.timeline.view.across(times) * lane.width()
         ys = lane.center().y() - values / reach * lane.height() / 2
         points = [QPointF(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
         dotted = len(xs) > 1 and xs[1] - xs[0] >= _DOTTED
@@ -233,7 +218,7 @@ class Waveform(TimeCanvas):
         self._pick(event.position().x())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click on the viewer above picks too, so that the arrow keys go on from there."""
+        """A click on the spectrogram also selects a repair, for the arrow keys to start from."""
         released = event.type() == QEvent.Type.MouseButtonRelease
         if released and self._run and isinstance(event, QMouseEvent):
             self._pick(self.plot().left() + event.position().x())
@@ -251,13 +236,9 @@ class Waveform(TimeCanvas):
 
 
 def channel_name(channel: int, channels: int) -> str:
-    return (
-        ""
-        if channels == 1
-        else ("Left", "Right")[channel]
-        if channels == 2
-        else f"Ch {channel + 1}"
-    )
+    if channels > 2:
+        return f"Ch {channel + 1}"
+    return ("Left", "Right")[channel] if channels == 2 else ""
 
 
 def _y_of(lane: QRectF, reach: float, value: float) -> float:

@@ -4,15 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFileDialog,
-    QFormLayout,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.audio.encodings import ENCODINGS
 from workbench.core.errors import WorkbenchError
@@ -24,19 +17,14 @@ from workbench.document.run import Run
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import (
-    Choice,
-    Number,
-    button,
-    dropped_paths,
-    holding,
-    label,
-    row,
-    tip,
-)
-from workbench.gui.widgets.dialog import AUDIO_FILTER, Dialog
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.files import FileDrop, choose_files, choose_folder
 from workbench.gui.widgets.folder_field import FolderField
+from workbench.gui.widgets.inputs import Choice, Number, checkbox
 from workbench.gui.widgets.keyboard import DELETE_KEYS
+from workbench.gui.widgets.layout import container, form_layout, row, set_enabled
+from workbench.gui.widgets.text import counted, label, tooltip
 from workbench.methods.method import Family
 
 
@@ -49,43 +37,32 @@ class BatchDialog(Dialog):
         self._files: list[Path] = []
         self._batch: Batch | None = None
         self._task: Task | None = None
-        self.setAcceptDrops(True)
+        FileDrop(self, self.add)
         self.resize(900, 560)
         self.queue = QTreeWidget(columnCount=3)
         self.queue.setHeaderLabels(["File", "State", "Notes"])
         self.queue.setRootIsDecorated(False)
-        self.queue.setToolTip(tip("The files to process. Delete takes the chosen ones out."))
+        self.queue.setToolTip(tooltip("The files to process. Delete takes the chosen ones out."))
         self.queue.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         for key in DELETE_KEYS:
             QShortcut(QKeySequence(key), self.queue, self._remove_chosen)
         self.queue.setColumnWidth(0, 180)
         self.queue.setColumnWidth(1, 80)
-        folder = app.settings.folder()
-        self.out = FolderField(
-            folder,
-            folder / "stems",
-            "Each file gets a folder in this one, with its stems and session.",
-        )
+        folder = app.settings.folder
+        help = "Each file gets a folder in this one, with its stems and session."
+        self.out = FolderField(folder, folder / "stems", help)
         self.encoding = Choice(
             {k: each.label for k, each in ENCODINGS.items()},
             "Float keeps every level. The others lower a file's stems if they pass full scale.",
         )
         cores = min(os.cpu_count() or 1, MOST_AT_ONCE)
-        self.at_once = Number(
-            1, cores, 0, "", f"How many files are processed at once, up to {cores}."
-        )
-        self.overwrite = QCheckBox("Overwrite earlier output")
-        self.overwrite.setToolTip(
-            tip("Without this, files that are done are skipped, or fail if the settings differ.")
-        )
-        form = QFormLayout()
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("Write to", self.out.with_button())
-        options = row(self.encoding, label("Files at once"), self.at_once, self.overwrite, None)
-        for index in (3, 1):
-            options.insertSpacing(index, 14)
-        form.addRow("Format", options)
-        self._adding = holding(
+        help = f"How many files are processed at once, up to {cores}."
+        self.at_once = Number(1, cores, 0, "", help)
+        help = "Without this, files that are done are skipped, or fail if the settings differ."
+        self.overwrite = checkbox("Overwrite earlier output", help)
+        options = self.encoding, 14, label("Files at once"), self.at_once, 14, self.overwrite
+        form = form_layout({"Write to": self.out.with_button(), "Format": row(*options, None)})
+        self._adding = container(
             row(
                 button("Add files…", "Or drop files and folders here.", self._choose_files, "plus"),
                 button("Add a folder…", "Its audio and video files.", self._choose_folder, "plus"),
@@ -93,15 +70,10 @@ class BatchDialog(Dialog):
                 None,
             )
         )
-        self._form = holding(form)
+        self._form = container(form)
         self.message = label("", "dim", wrap=True)
-        self.fill(
-            label(_about(chain_of(run)), wrap=True),
-            self._adding,
-            self.queue,
-            self._form,
-            self.message,
-        )
+        about = label(_about(chain_of(run)), wrap=True)
+        self.fill(about, self._adding, self.queue, self._form, self.message)
         app.tasks.polled.connect(self._show_progress)
         self._list([])
 
@@ -120,19 +92,15 @@ class BatchDialog(Dialog):
         self.queue.addTopLevelItems([QTreeWidgetItem([file.name]) for file in self._files])
         self.confirm.setEnabled(bool(self._files))
         self.confirm.setDefault(True)
-        count = f"{len(self._files)} file{'s' * (len(self._files) != 1)} waiting."
+        count = f"{counted(len(self._files), 'file')} waiting."
         self.message.setText(count if self._files else "Add some files, or drop them here.")
 
     def _choose_files(self) -> None:
-        folder = str(self._app.settings.folder())
-        self.add(
-            map(Path, QFileDialog.getOpenFileNames(self, "Add files", folder, AUDIO_FILTER)[0])
-        )
+        self.add(choose_files(self, "Add files", self._app.settings.folder))
 
     def _choose_folder(self) -> None:
-        start = str(self._app.settings.folder())
-        if folder := QFileDialog.getExistingDirectory(self, "Add a folder", start):
-            self.add([Path(folder)])
+        if folder := choose_folder(self, "Add a folder", self._app.settings.folder):
+            self.add([folder])
 
     def _remove_chosen(self) -> None:
         chosen = {index.row() for index in self.queue.selectedIndexes()}
@@ -140,13 +108,12 @@ class BatchDialog(Dialog):
             self._list(file for index, file in enumerate(self._files) if index not in chosen)
 
     def accept(self) -> None:
-        order = BatchOptions(
-            self._recipe, self.out.path(), self.encoding.value(), self.overwrite.isChecked()
-        )
+        encoding, overwrite = self.encoding.value(), self.overwrite.isChecked()
+        options = BatchOptions(self._recipe, self.out.path(), encoding, overwrite)
         try:
-            self._batch = Batch(self._files, order)
+            self._batch = Batch(self._files, options)
         except WorkbenchError as error:
-            self._batch = None  # whose summary would replace the message
+            self._batch = None  # or its summary would replace the message
             self.message.setText(str(error))
             return
         steps = self._batch.steps(round(self.at_once.value()))
@@ -161,8 +128,7 @@ class BatchDialog(Dialog):
     def _set_task(self, task: Task | None) -> None:
         self._task = task
         self.cancel.setText("Stop" if task else "Close")
-        for widget in (self._adding, self._form, self.confirm):
-            widget.setEnabled(task is None)
+        set_enabled(task is None, self._adding, self._form, self.confirm)
 
     def _show_progress(self) -> None:
         if self._batch is None:
@@ -175,24 +141,16 @@ class BatchDialog(Dialog):
                 item.setText(1, text)
                 item.setForeground(1, theme.colour("error" if state == "failed" else "text"))
                 item.setText(2, notes)
-                item.setToolTip(2, tip(notes))
+                item.setToolTip(2, tooltip(notes))
         self.message.setText(self._task.status() if self._task else self._batch.summary())
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped_paths(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self.add(dropped_paths(event))
 
 
 def _about(chain: list[Run]) -> str:
     steps = ", then ".join(f"“{run.title}”" for run in chain)
     given, left_out = "settings", list[str]()
     if any(run.method.family is not Family.REPAIR for run in chain):
-        given, left_out = (
-            "settings and learned sounds",
-            ["groupings made by hand", "marks", "paint"],
-        )
+        given += " and learned sounds"
+        left_out += ["groupings made by hand", "marks", "paint"]
     if any(run.method.family is Family.REPAIR for run in chain):
         left_out += ["dragged levels", "rejections", "added repairs"]
     listed = f"{', '.join(left_out[:-1])} and {left_out[-1]}".capitalize()

@@ -4,25 +4,22 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.component_mouse import Group, PlainComponentMouse, draw_chip
+from workbench.gui.separate.mix_playback import MixPlayback
+from workbench.gui.viewers.component_mouse import Group, PlainComponentMouse, components_by_source
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import draw_chip, draw_text
+from workbench.gui.widgets.text import tooltip
 
 _GAP = 4
 
 
 class Chips(QWidget):
-    def __init__(self, app: AppState, playback: PlaybackController, source_id: int) -> None:
+    def __init__(self, app: AppState, playback: MixPlayback, source_id: int) -> None:
         super().__init__()
         self._app, self._source_id = app, source_id
-        PlainComponentMouse(self, app, playback, self._order, self._group_at)
-
-    def _order(self) -> list[Group]:
-        run = self._app.run
-        return (
-            [frozenset({k}) for track in run.tracks for k in run.members(track.id)] if run else []
+        PlainComponentMouse(
+            self, app, playback, lambda: components_by_source(app.run), self._group_at
         )
 
     def boxes(self) -> dict[int, QRectF]:
@@ -31,13 +28,11 @@ class Chips(QWidget):
             return {}
         width = metrics.horizontalAdvance("0" * max(len(str(max(run.numbers))), 2)) + 10
         height, across = metrics.height() + 4, max((self.width() - 2 + _GAP) // (width + _GAP), 1)
+        first = QRectF(2, 2, width, height)
         return {
-            component: QRectF(
-                2 + place % across * (width + _GAP), 2 + place // across * (height + _GAP),
-                width, height,
-            )
-            for place, component in enumerate(run.members(self._source_id))
-        }  # fmt: skip
+            component: first.translated(n % across * (width + _GAP), n // across * (height + _GAP))
+            for n, component in enumerate(run.members(self._source_id))
+        }
 
     def refresh(self) -> None:
         bottom = max((box.bottom() for box in self.boxes().values()), default=21)
@@ -54,8 +49,7 @@ class Chips(QWidget):
                 empty = "Drop components here"
                 if run.outside_owner == self._source_id and not run.is_whole:
                     empty = "All outside the selection"
-                painter.setPen(theme.colour("dim"))
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, empty)
+                draw_text(painter, self.rect(), empty)
             colour = theme.ink(run.source(self._source_id).colour)
             for component, box in boxes.items():
                 dimmed = self._app.chosen and component not in self._app.chosen
@@ -82,7 +76,7 @@ class Chips(QWidget):
                 text += " Placed by hand." * (component in run.placed)
                 text += " Locked." * (component in run.locked)
                 text += "\nDouble-click to hear it. Drag it, or press a digit, to move it."
-                QToolTip.showText(event.globalPos(), tip(text), self)
+                QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)
 

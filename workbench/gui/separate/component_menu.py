@@ -1,24 +1,23 @@
-"""Working on single components: lock, let the others follow, split and merge."""
+"""Commands for single components: lock, split, merge, and regroup the others to match."""
 
 from dataclasses import replace
-from functools import partial
 
-from workbench.core.steps import Steps
 from workbench.document.components import merge, split
-from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
+from workbench.gui.app.tasks import as_steps
 from workbench.gui.guidance.menu import guided_run
 from workbench.methods.factorization.grouping import follow_placed
 
 
 def install(context: WindowContext) -> None:
-    app, commands = context.app, context.commands
+    app, commands, add = context.app, context.commands, context.commands.add
 
     def editable() -> bool:
         return bool(app.run and app.run.method.editable and context.fits.task is None)
 
     def unlocked() -> int:
-        """How many components are chosen, if all of them may be changed."""
+        """How many components are selected, or 0 if any of them cannot be changed."""
         free = editable() and app.run and not app.chosen & app.run.locked
         return len(app.chosen) if free else 0
 
@@ -26,63 +25,54 @@ def install(context: WindowContext) -> None:
         return bool(app.run and app.chosen and app.chosen <= app.run.locked)
 
     def toggle_lock() -> None:
-        run = app.run
-        assert run
+        run = required(app.run)
         locked = run.locked - app.chosen if all_locked() else run.locked | app.chosen
         app.edit_run("Unlock" if all_locked() else "Lock", replace(run, locked=locked))
 
     def split_chosen() -> None:
-        assert app.run
-        context.fits.revise("Split component", app.run, split(app.run, min(app.chosen)))
+        run = required(app.run)
+        context.fits.revise("Split component", run, split(run, min(app.chosen)))
 
     def merge_chosen() -> None:
-        assert app.run
-        context.fits.revise("Merge components", app.run, merge(app.run, app.chosen))
+        run = required(app.run)
+        context.fits.revise("Merge components", run, merge(run, app.chosen))
 
-    commands.separate("Guide")
-    lock = commands.add(
-        "Guide",
+    def follow() -> None:
+        run = required(app.run)
+        fixed = run.placed | run.locked
+        steps = as_steps(lambda: replace(run, owners=follow_placed(run.result, run.owners, fixed)))
+        context.fits.revise("Follow placed components", run, steps)
+
+    commands.add_separator("guide")
+    add(
+        "guide.lock",
         "Lock selected components",
         toggle_lock,
         keys="Shift+L",
-        enabled=lambda: guided_run(context) and app.chosen,
+        enabled=lambda: (run := guided_run(context)) and run.method.editable and app.chosen,
         checked=all_locked,
     )
-    commands.add(
-        "Guide",
+    add(
+        "guide.follow",
         "Let the rest follow those placed by hand",
-        partial(_follow, context),
+        follow,
         keys="F",
         enabled=lambda: editable() and app.run and (app.run.placed or app.run.locked),
     )
-    commands.separate("Sources")
-    add = partial(commands.add, "Sources")
-    context.component_menu.addSeparator()
-    context.component_menu.addActions(
-        [
-            add(
-                "Split component",
-                split_chosen,
-                keys="Ctrl+T",
-                enabled=lambda: unlocked() == 1,
-            ),
-            add(
-                "Merge components",
-                merge_chosen,
-                keys="Ctrl+J",
-                enabled=lambda: unlocked() > 1,
-            ),
-            lock,
-        ]
+    commands.add_separator("sources")
+    add(
+        "sources.split",
+        "Split component",
+        split_chosen,
+        keys="Ctrl+T",
+        enabled=lambda: unlocked() == 1,
     )
-
-
-def _follow(context: WindowContext) -> None:
-    run = context.app.run
-    assert run
-
-    def steps() -> Steps[Run]:
-        yield 0.0
-        return replace(run, owners=follow_placed(run.result, run.owners, run.placed | run.locked))
-
-    context.fits.revise("Follow placed components", run, steps())
+    add(
+        "sources.merge",
+        "Merge components",
+        merge_chosen,
+        keys="Ctrl+J",
+        enabled=lambda: unlocked() > 1,
+    )
+    context.component_menu.addSeparator()
+    context.component_menu.addActions(commands.some("sources.split", "sources.merge", "guide.lock"))

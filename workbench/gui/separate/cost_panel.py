@@ -2,13 +2,15 @@
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from workbench.gui.app.state import AppState, FitPreview
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Readout, Slider, button, column, holding, label, row
+from workbench.gui.widgets.layout import column, container, row
+from workbench.gui.widgets.scrubber import Scrubber
+from workbench.gui.widgets.text import Readout, label
 from workbench.methods.pictures import Cost, Curve, Pictures, Replay
 
 _REPLAY_STEP_MS = 180
@@ -76,62 +78,42 @@ class CostPanel(QWidget):
         self._app = app
         self.charts = [Chart()]  # making the first one would otherwise stall the first run
         self._charts = column(*self.charts)
-        self.play = button("", "Replay the fit slowly.", self._toggle, "replay")
-        self.scrubber = Slider(0, 1, 1 << 20, "Scrub through the fit by iteration.")
+        self.scrubber = Scrubber("Scrub through the fit by iteration.", lambda _: _REPLAY_STEP_MS)
         self._iteration = Readout("iter. 0000")
-        self._replay_row = holding(row(self.play, self.scrubber, self._iteration))
+        self._replay_row = container(row(self.scrubber, self._iteration))
         self.setLayout(column(self._charts, self._replay_row, spacing=4))
-        self._timer = QTimer(self, interval=_REPLAY_STEP_MS)
-        self._timer.timeout.connect(lambda: self.scrubber.setValue(self.scrubber.value() + 1))
-        self.scrubber.moved.connect(self._scrub)
+        self.scrubber.slider.moved.connect(self._scrub)
         app.pictures_changed.connect(self._refresh)
         self._refresh()
 
     @property
     def replayed_iteration(self) -> int | None:
-        replay = self._replay()
-        return (
-            int(replay.iterations[self.scrubber.value()]) if replay and self._app.moment else None
-        )
+        replay, step = self._replay(), self.scrubber.slider.value()
+        return int(replay.iterations[step]) if replay and self._app.preview else None
 
     def _replay(self) -> Replay | None:
         run = self._app.pictured_run
         return run.result.pictures.get(Replay) if run else None
 
-    def _toggle(self) -> None:
-        if self._timer.isActive():
-            self._timer.stop()
-        else:
-            self._timer.start()
-            if self.scrubber.value() == self.scrubber.maximum():
-                self.scrubber.setValue(0)
-        self._refresh()
-
     def _scrub(self, snapshot: int) -> None:
         run, replay = self._app.pictured_run, self._replay()
-        if run and replay and snapshot < self.scrubber.maximum():
+        if run and replay and snapshot < self.scrubber.slider.maximum():
             pictures = Pictures(replay.factors(snapshot), *run.result.pictures.all(Curve))
             start, stop = (run.span[0] + round(end * run.input.rate) for end in replay.span)
-            self._app.show_moment(FitPreview(pictures, (start, min(stop, run.span[1])), run))
+            self._app.show_preview(FitPreview(pictures, (start, min(stop, run.span[1])), run))
         else:
-            self._app.show_moment(None)
+            self._app.show_preview(None)
 
     def _refresh(self) -> None:
         replay, curves = self._replay(), self._app.pictures.all(Curve)
-        replaying = bool(replay and self._app.moment)
+        replaying = bool(replay and self._app.preview)
         if not replaying:
-            self._timer.stop()
+            self.scrubber.show_last_of(len(replay.iterations) if replay else 1)
         iteration = 0
         if replay:
-            self.scrubber.blockSignals(True)
-            self.scrubber.setMaximum(len(replay.iterations) - 1)
-            self.scrubber.show_value(
-                self.scrubber.value() if replaying else self.scrubber.maximum()
-            )
-            iteration = int(replay.iterations[self.scrubber.value()])
+            iteration = int(replay.iterations[self.scrubber.slider.value()])
             self._iteration.setText(f"iter. {iteration}")
         self._replay_row.setVisible(replay is not None)
-        self.play.setIcon(theme.icon("pause" if self._timer.isActive() else "replay"))
         while len(self.charts) < len(curves):
             self.charts.append(Chart())
             self._charts.addWidget(self.charts[-1])
@@ -139,7 +121,7 @@ class CostPanel(QWidget):
             chart.setVisible(index < len(curves))
         for chart, curve in zip(self.charts, curves, strict=False):
             if isinstance(curve, Cost):
-                newest = len(curve.y) - 1 if self._app.moment and len(curve.y) else None
+                newest = len(curve.y) - 1 if self._app.preview and len(curve.y) else None
                 chart.show_curve(curve, iteration if replaying else newest)
             else:  # a criterion, whose least value was chosen
                 chart.show_curve(curve, int(curve.y.argmin()))

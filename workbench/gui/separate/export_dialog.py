@@ -17,9 +17,10 @@ from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.state import AppState
 from workbench.gui.separate.fits import Fits
-from workbench.gui.widgets.controls import Choice, ask, label
-from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.dialog import Dialog, ask
 from workbench.gui.widgets.folder_field import FolderField
+from workbench.gui.widgets.inputs import Choice
+from workbench.gui.widgets.text import label
 
 _NAMES_SHOWN = 8
 _last_folders: WeakKeyDictionary[Recording, Path] = WeakKeyDictionary()
@@ -39,17 +40,17 @@ class ExportDialog(Dialog):
         )
         self.span = Choice(
             {None: "The whole recording"}
-            | ({app.selected_frames: "The selection"} if app.selection else {}),
+            | ({app.timeline.selected_frames: "The selection"} if app.timeline.selection else {}),
             "Whole stems line up with the recording in any editor.",
         )
         self.encoding = Choice(
             {name: encoding.label for name, encoding in ENCODINGS.items()},
             "Float keeps peaks above full scale. The others lower all files alike if they must.",
         )
-        if app.settings.text("export format") in ENCODINGS:
-            self.encoding.set_value(app.settings.text("export format"))
+        if app.settings.export_format in ENCODINGS:
+            self.encoding.set_value(app.settings.export_format)
         file = run.recording.file
-        beside = file.path.parent if file else app.settings.folder()
+        beside = file.path.parent if file else app.settings.folder
         suggestion = beside / safe_name(f"{run.recording.title} stems")
         self.folder = FolderField(
             beside, _last_folders.get(run.recording, suggestion), "It is made if it does not exist."
@@ -99,15 +100,15 @@ class ExportDialog(Dialog):
         existing, spare = export.existing(), export.spare(recordings)
         try:
             export.check(recordings, overwrite=True)
-            answer = self._ask_to_replace(existing, spare) if existing or spare else "Replace"
-            export.check(recordings, overwrite=answer != "Keep both")
+            answer = self._ask_to_replace(existing, spare) if existing or spare else "replace"
+            export.check(recordings, overwrite=answer != "keep")
         except WorkbenchError as error:
             self.summary.setText(str(error))
             return
         if not answer:
             return
         _last_folders[self._run.recording] = folder
-        app.settings.set_text("export format", self.encoding.value())
+        app.settings.export_format = self.encoding.value()
 
         def announce(exported: Exported) -> None:
             show = "Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
@@ -120,9 +121,11 @@ class ExportDialog(Dialog):
     def _ask_to_replace(self, existing: Sequence[Path], spare: Sequence[Path]) -> str | None:
         if not existing:
             detail = f"The folder holds earlier stems of this recording: {_listed(spare)}."
-            return ask(self, "Replace the earlier export?", detail, "Keep both", "Replace")
+            return ask(
+                self, "Replace the earlier export?", detail, keep="Keep both", replace="Replace"
+            )
         removed = f"\n\nThe rest of that export is removed: {_listed(spare)}" if spare else ""
-        return ask(self, "Replace existing files?", _listed(existing) + removed, "Replace")
+        return ask(self, "Replace existing files?", _listed(existing) + removed, replace="Replace")
 
 
 def _listed(paths: Sequence[Path]) -> str:

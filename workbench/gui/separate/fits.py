@@ -1,6 +1,6 @@
 """Fits under way: starting them, showing them as they go, and landing their results."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,18 +11,17 @@ from workbench.document.edits import with_later_edits
 from workbench.document.fitting import Request, fit, refit
 from workbench.document.run import Run, Stem
 from workbench.gui.app.state import AppState, FitPreview
-from workbench.gui.app.tasks import Task
-from workbench.gui.app.workspaces import SEPARATE
-from workbench.gui.widgets.controls import ask
-from workbench.methods.method import Progress
+from workbench.gui.app.tasks import Task, TaskSteps
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.widgets.dialog import ask
 
-Making = Generator[float | Progress, None, Run]
+Making = TaskSteps[Run]
 
 _LONG_SECONDS = 3  # a fit that takes longer is not dropped unasked
 
 
 @dataclass
-class _Fit:
+class _RunningFit:
     request: Request | None = None  # of a new run
     started_from: int | None = None  # the entry that was on show then
     revised: Run | None = None  # or the run that is being changed
@@ -42,7 +41,7 @@ class Fits(QObject):
     def __init__(self, window: QWidget, app: AppState) -> None:
         super().__init__(app)
         self._window, self._app = window, app
-        self._fits: dict[Task, _Fit] = {}  # the oldest first
+        self._fits: dict[Task, _RunningFit] = {}  # the oldest first
         app.tasks.polled.connect(self._show_progress)
         app.changed.connect(self._cancel_if_pointless)
 
@@ -57,18 +56,18 @@ class Fits(QObject):
 
     def start(self, request: Request, paused: bool = False) -> None:
         app = self._app
-        new = _Fit(request, app.work.current)
+        new = _RunningFit(request, app.work.current)
 
-        def land(run: Run) -> None:
+        def on_done(run: Run) -> None:
             work = app.work.adding(run)
             if new.overtaken and app.work.current != new.started_from:
                 work = replace(work, current=app.work.current)  # the user has moved on
                 offer = "Show it", partial(self._show, run)
-                app.notify(f"“{run.title}” is ready.", "info", offer, SEPARATE)
+                app.notify(f"“{run.title}” is ready.", "info", offer, Workspace.SEPARATE)
             app.edit(f"Run {run.method.algorithm}", work)
             self._announce(run)
 
-        self._begin("Starting", new, fit(request), land, paused)
+        self._begin("Starting", new, fit(request), on_done, paused)
 
     def refit(self, label: str, run: Run) -> None:
         """Make `run`, with its new hints, the present at once, and then fit it again."""
@@ -80,18 +79,18 @@ class Fits(QObject):
     def revise(self, label: str, run: Run, steps: Making, only_hints: bool = False) -> None:
         """Swap the run for the one that `steps` makes of it. With `run` it is one undo step."""
         app, gesture = self._app, object()
-        new = _Fit(revised=run, label=label, only_hints=only_hints)
+        new = _RunningFit(revised=run, label=label, only_hints=only_hints)
         if not self._make_way_for(new):
             return
         before = app.work.entry(run.id)
         app.edit_run(label, run, gesture)
 
-        def land(fitted: Run) -> None:
+        def on_done(fitted: Run) -> None:
             latest = app.work.entry(run.id)
             assert isinstance(latest, Run)
             app.edit_run(label, with_later_edits(fitted, run, latest), gesture)
             if fitted.span != run.span and app.work.current == run.id:
-                app.select(None)
+                app.timeline.select(None)
             if fitted.notices != run.notices:
                 self._announce(fitted)
 
@@ -99,10 +98,10 @@ class Fits(QObject):
             # A hint that the method refuses would block every later refit.
             if before is not run and app.work.entry(run.id) is run:
                 app.document.retract(gesture)
-                app.stage(None)
-            app.tasks.report(error)
+                app.show_input(None)
+            app.report(error)
 
-        self._begin(label, new, steps, land, failed=take_back)
+        self._begin(label, new, steps, on_done, failed=take_back)
 
     def cancel(self) -> None:
         if self.task:
@@ -118,7 +117,7 @@ class Fits(QObject):
             self.task.step()
             self.changed.emit()
 
-    def _make_way_for(self, new: _Fit) -> bool:
+    def _make_way_for(self, new: _RunningFit) -> bool:
         """Cancel the fit that is changing the same run. False if the user would rather keep it."""
         for task, old in list(self._fits.items()):
             if old.revised and new.revised and old.revised.id == new.revised.id:
@@ -128,7 +127,7 @@ class Fits(QObject):
                         f"It is {task.fraction:.0%} done, and “{new.label}” changes the same run. "
                         "Cancel lets it finish."
                     )
-                    if not ask(self._window, f"Stop “{old.label}”?", detail, "Stop it"):
+                    if not ask(self._window, f"Stop “{old.label}”?", detail, yes="Stop it"):
                         return False
                 self._cancel(task)
         return True
@@ -136,9 +135,9 @@ class Fits(QObject):
     def _begin(
         self,
         title: str,
-        new: _Fit,
+        new: _RunningFit,
         steps: Making,
-        land: Callable[[Run], None],
+        on_done: Callable[[Run], None],
         paused: bool = False,
         failed: Callable[[BaseException], None] | None = None,
     ) -> None:
@@ -147,7 +146,7 @@ class Fits(QObject):
         task = self._app.tasks.start(
             title,
             _prepared(steps),
-            land,
+            on_done,
             ended=lambda: self._forget(task),
             failed=failed,
             paused=paused,
@@ -168,8 +167,8 @@ class Fits(QObject):
             self.changed.emit()
 
     def _drop_preview(self) -> None:
-        if self._app.moment and self._app.moment.run is None:
-            self._app.show_moment(None)
+        if self._app.preview and self._app.preview.run is None:
+            self._app.show_preview(None)
 
     def _show(self, run: Run) -> None:
         if self._app.work.entry(run.id):
@@ -177,7 +176,7 @@ class Fits(QObject):
 
     def _announce(self, run: Run) -> None:
         for notice in run.notices:
-            self._app.notify(notice, workspace=SEPARATE)
+            self._app.notify(notice, workspace=Workspace.SEPARATE)
 
     def _show_progress(self) -> None:
         app, task = self._app, self.task
@@ -185,9 +184,9 @@ class Fits(QObject):
             return
         started_from = self._fits[task].started_from
         watching = app.input is request.input and app.work.current == started_from
-        if watching and not (app.moment and app.moment.pictures is task.pictures):
+        if watching and not (app.preview and app.preview.pictures is task.pictures):
             span = request.span or (0, request.input.frames)
-            app.show_moment(FitPreview(task.pictures, span, method=request.method))
+            app.show_preview(FitPreview(task.pictures, span, method=request.method))
 
     def _cancel_if_pointless(self) -> None:
         """Undo or delete may have taken away what a fit is for."""

@@ -12,7 +12,8 @@ from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import column, label, tip
+from workbench.gui.widgets.layout import column
+from workbench.gui.widgets.text import label, tooltip
 
 _ID = Qt.ItemDataRole.UserRole
 _Row = tuple[int, int | None, str, str, str]  # id, parent, title, remark, tooltip
@@ -33,7 +34,7 @@ class HistoryPanel(QWidget):
         self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # the end tells runs apart
         self.tree.setMinimumHeight(60)
         self.tree.setAccessibleName("History")
-        self.tree.setToolTip(tip("Recordings and their runs. Right-click for more."))
+        self.tree.setToolTip(tooltip("Recordings and their runs. Right-click for more."))
         self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -42,7 +43,7 @@ class HistoryPanel(QWidget):
         self.tree.itemClicked.connect(self._show)
         self.notes = QPlainTextEdit(placeholderText="Notes on this run", tabChangesFocus=True)
         self.notes.setObjectName("notes")
-        self.notes.setToolTip(tip("Your notes on this run. They are saved with the session."))
+        self.notes.setToolTip(tooltip("Your notes on this run. They are saved with the session."))
         self.notes.textChanged.connect(self._edit_notes)
         self.setLayout(column(label("History", "heading"), self.tree, self.notes, spacing=4))
         app.changed.connect(self._refresh)
@@ -122,7 +123,7 @@ class HistoryPanel(QWidget):
             for entry_id, parent, title, remark, about in rows:
                 item = self._items[entry_id] = QTreeWidgetItem([title, remark])
                 item.setData(0, _ID, entry_id)
-                item.setToolTip(0, tip(about))
+                item.setToolTip(0, tooltip(about))
                 is_fault = remark in ("out of date", "missing")
                 item.setForeground(1, theme.colour("warning" if is_fault else "dim"))
                 (self._items[parent] if parent else self.tree.invisibleRootItem()).addChild(item)

@@ -12,9 +12,12 @@ from workbench.document.run import Stem
 from workbench.gui.app.state import AppState
 from workbench.gui.separate.fits import Fits
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Choice, Scrolling, button, column, label, row
+from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.form import Form
+from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.keyboard import key_text
+from workbench.gui.widgets.layout import ScrollArea, column, row
+from workbench.gui.widgets.text import label
 from workbench.methods import METHODS, method_named
 
 
@@ -36,14 +39,14 @@ class MethodPanel(QWidget):
         self.methods = Choice(
             {method.name: f"{method.job} ({method.algorithm})" for method in METHODS},
             "What to do with the recording.",
+            min_characters=10,
         )
-        self.methods.shrinkable(10)
         self.methods.setMaxVisibleItems(30)
         self.methods.chosen.connect(self.choose_method)
         self._summary = label("", "dim", wrap=True)
         self._fields = column(self._summary)
         self.extras = column()  # for the controls of a method's further inputs
-        self._settings = Scrolling(column(self._fields, self.extras, None, spacing=4))
+        self._settings = ScrollArea(column(self._fields, self.extras, None, spacing=4))
         self._settings.setMinimumHeight(90)
         self._input = label("", wrap=True)
 
@@ -83,7 +86,7 @@ class MethodPanel(QWidget):
         app.loaded.connect(self._reset)
         app.changed.connect(self._follow_run)
         fits.changed.connect(self.fit_height)
-        for signal in (app.selection_changed, app.tasks.polled, fits.changed):
+        for signal in (app.timeline.selection_changed, app.tasks.polled, fits.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -126,7 +129,7 @@ class MethodPanel(QWidget):
     def request(self) -> Request:
         app, method = self._app, method_named(self.methods.value())
         assert app.input
-        request = Request(method, self.form.parameters(), app.input, app.selected_frames)
+        request = Request(method, self.form.parameters(), app.input, app.timeline.selected_frames)
         run = app.run
         if run and run.method is method:
             request = replace(request, like=run)
@@ -180,7 +183,7 @@ class MethodPanel(QWidget):
             widget.setVisible(task is not None)
         self.run_button.setVisible(task is None)
         self.run_button.setEnabled(app.is_ready)
-        self.run_button.setText("Run on selection" if app.selection else "Run")
+        self.run_button.setText("Run on selection" if app.timeline.selection else "Run")
         self.step_button.setEnabled(app.is_ready)
         self.extend_button.setVisible(self.can_extend())
         stem = app.input if isinstance(app.input, Stem) and not app.run else None

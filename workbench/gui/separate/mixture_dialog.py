@@ -5,9 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.errors import failure_text
 from workbench.core.limits import MAX_HOURS
@@ -17,20 +15,12 @@ from workbench.document.mixture import mix
 from workbench.document.recording import Part, Recording
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
-from workbench.gui.widgets.controls import (
-    Choice,
-    Number,
-    Readout,
-    Slider,
-    button,
-    dropped_paths,
-    holding,
-    label,
-    menu_text,
-    row,
-    tip,
-)
-from workbench.gui.widgets.dialog import AUDIO_FILTER, Dialog
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.files import FileDrop, choose_file, choose_files
+from workbench.gui.widgets.inputs import Choice, Number, Slider, checkbox, line_edit
+from workbench.gui.widgets.layout import container, row, set_visible
+from workbench.gui.widgets.text import Readout, elided, label, menu_text, tooltip
 from workbench.methods.unmixing.pictures import pan_text
 
 T = TypeVar("T")
@@ -39,11 +29,9 @@ _PLACES = {"own": "As it is", "pan": "Panned", "room": "In a room"}
 _PLACE_WIDTH = 190
 
 
-def _elided(widget: QWidget, text: str, width: int) -> str:
-    return widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)
-
-
 class PartRow:
+    """The controls for one file of the mixture."""
+
     def __init__(
         self,
         recording: Recording,
@@ -53,8 +41,8 @@ class PartRow:
         self._recording, self._wants_response = recording, wants_response
         self.response: Recording | None = None
         name = label()
-        name.setText(_elided(name, recording.name, 200))
-        name.setToolTip(tip(f"{recording.name}\n{recording.rate} Hz, {recording.channels} ch."))
+        name.setText(elided(name, recording.name, 200))
+        name.setToolTip(tooltip(f"{recording.name}\n{recording.rate} Hz, {recording.channels} ch."))
         self.gain = Number(-120, 60, 1, "dB", "Its gain in the mixture.")
         self.offset = Number(0, MAX_HOURS * 3600, 3, "s", "When it enters the mixture.")
         self.start = Number(0, recording.seconds, 3, "s", "Leave out what comes before this.")
@@ -63,20 +51,16 @@ class PartRow:
         numbers = self.gain, self.offset, self.start, self.stop
         for number in numbers:
             number.setFixedWidth(80)
-        self.place = Choice(
-            _PLACES, "Keep its channels, pan it, or play it through a room's impulse response."
-        )
+        help = "Keep its channels, pan it, or play it through a room's impulse response."
+        self.place = Choice(_PLACES, help)
         self.place.chosen.connect(self._placed)
         self.pan = Slider(-100, 100, 0, "Its place from left to right. Double-click centres it.")
         self._pan_text = Readout("100% right")
         self.pan.valueChanged.connect(self._refresh)
-        self.choose_response = button(
-            "Choose…",
-            "An impulse response, with a channel for each microphone.",
-            partial(wants_response, self),
-        )
+        help = "An impulse response, with a channel for each microphone."
+        self.choose_response = button("Choose…", help, partial(wants_response, self))
         self.choose_response.setFixedWidth(_PLACE_WIDTH)
-        details = holding(row(self.pan, self._pan_text, self.choose_response))
+        details = container(row(self.pan, self._pan_text, self.choose_response))
         details.setFixedWidth(_PLACE_WIDTH)
         remove = button("", "Remove this file.", partial(removed, self), "close", "flat")
         self.widgets: tuple[QWidget, ...] = (name, *numbers, self.place, details, remove)
@@ -84,7 +68,7 @@ class PartRow:
 
     def set_response(self, response: Recording) -> None:
         self.response = response
-        text = _elided(self.choose_response, response.name, _PLACE_WIDTH - 30)
+        text = elided(self.choose_response, response.name, _PLACE_WIDTH - 30)
         self.choose_response.setText(menu_text(text))
 
     @property
@@ -97,22 +81,16 @@ class PartRow:
             self._wants_response(self)
 
     def _refresh(self) -> None:
-        for widget in (self.pan, self._pan_text):
-            widget.setVisible(self.place.value() == "pan")
+        set_visible(self.place.value() == "pan", self.pan, self._pan_text)
         self.choose_response.setVisible(self.place.value() == "room")
         self._pan_text.setText(pan_text(self.pan.value() / 100))
 
     def part(self) -> Part:
         stop = self.stop.value() if self.stop.value() < self.stop.maximum() else None
-        return Part(
-            self._recording,
-            self.gain.value(),
-            self.offset.value(),
-            self.start.value(),
-            stop,
-            self.pan.value() / 100 if self.place.value() == "pan" else None,
-            self.response if self.place.value() == "room" else None,
-        )
+        times = self.offset.value(), self.start.value(), stop
+        pan = self.pan.value() / 100 if self.place.value() == "pan" else None
+        response = self.response if self.place.value() == "room" else None
+        return Part(self._recording, self.gain.value(), *times, pan, response)
 
 
 class MixtureDialog(Dialog):
@@ -120,40 +98,32 @@ class MixtureDialog(Dialog):
         super().__init__(parent, "Build a mixture", "Build")
         self._app = app
         self._tasks: list[Task] = []
-        self._rooms = str(app.settings.folder())  # where the last response was found
+        self._rooms = app.settings.folder  # where the last response was found
         self.rows: list[PartRow] = []
-        self.setAcceptDrops(True)
+        FileDrop(self, self.add_files)
         self.setMinimumWidth(940)
         self._grid = QGridLayout()
         self._grid.setColumnStretch(0, 1)
         for index, heading in enumerate(_HEADINGS):
             self._grid.addWidget(label(heading, "heading"), 0, index)
-        self.use_snr = QCheckBox("Put the first file above the others by an SNR of")
-        self.use_snr.setToolTip(tip("Scale the other files together to reach this ratio."))
+        help = "Scale the other files together to reach this ratio."
+        self.use_snr = checkbox("Put the first file above the others by an SNR of", help)
         self.snr = Number(-60, 60, 1, "dB", "The first file's energy over that of all the others.")
         self.snr.setEnabled(False)
         self.use_snr.toggled.connect(self.snr.setEnabled)
-        self.name = QLineEdit("Mixture")
-        self.name.setToolTip(tip("What the mixture is called in the history."))
+        self.name = line_edit("Mixture", "What the mixture is called in the history.")
         self.message = label("", "dim", wrap=True)
-        self.fill(
-            self._grid,
-            row(button("Add files…", "Or drop them here.", self._choose, "plus"), None),
-            row(self.use_snr, self.snr, None),
-            row(label("Name"), self.name),
-            self.message,
-            None,
-        )
+        add = row(button("Add files…", "Or drop them here.", self._choose, "plus"), None)
+        snr, name = row(self.use_snr, self.snr, None), row(label("Name"), self.name)
+        self.fill(self._grid, add, snr, name, self.message, None)
         self._add(list(recordings))
 
     def add_files(self, paths: Sequence[Path]) -> None:
         self._start("Opening", open_recordings(paths), self._add)
 
     def _choose(self) -> None:
-        folder = str(self._app.settings.folder())
-        names, _ = QFileDialog.getOpenFileNames(self, "Add files", folder, AUDIO_FILTER)
-        if names:
-            self.add_files([Path(name) for name in names])
+        if paths := choose_files(self, "Add files", self._app.settings.folder):
+            self.add_files(paths)
 
     def _choose_response(self, part_row: PartRow) -> None:
         def opened(response: Recording) -> None:
@@ -161,10 +131,9 @@ class MixtureDialog(Dialog):
                 part_row.set_response(response)
             self._refresh(response.notices)
 
-        name, _ = QFileDialog.getOpenFileName(self, "Impulse response", self._rooms, AUDIO_FILTER)
-        if name:
-            self._rooms = str(Path(name).parent)
-            self._start("Opening", open_recording(Path(name)), opened)
+        if path := choose_file(self, "Impulse response", self._rooms):
+            self._rooms = path.parent
+            self._start("Opening", open_recording(path), opened)
 
     def _start(self, title: str, steps: Steps[T], done: Callable[[T], None]) -> None:
         self.message.setText(f"{title}…")
@@ -199,9 +168,9 @@ class MixtureDialog(Dialog):
             return
         parts = [each.part() for each in self.rows]
         snr = self.snr.value() if self.use_snr.isChecked() else None
-        self._start("Mixing", mix(self.name.text().strip() or "Mixture", parts, snr), self._land)
+        self._start("Mixing", mix(self.name.text().strip() or "Mixture", parts, snr), self._on_done)
 
-    def _land(self, mixture: Recording) -> None:
+    def _on_done(self, mixture: Recording) -> None:
         self._app.edit("Build mixture", self._app.work.adding(mixture))
         super().accept()
 
@@ -209,9 +178,3 @@ class MixtureDialog(Dialog):
         for task in self._tasks:
             task.cancel()
         super().reject()
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(bool(dropped_paths(event)))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self.add_files(dropped_paths(event))

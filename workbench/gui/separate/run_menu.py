@@ -13,27 +13,39 @@ from workbench.gui.separate.batch_dialog import BatchDialog
 
 def install(context: WindowContext) -> None:
     app, fits, panel, commands = context.app, context.fits, context.method_panel, context.commands
-    add = partial(commands.add, "Run")
-    add("Run", panel.run, keys=("Ctrl+R", "Ctrl+Return"), enabled=panel.can_run)
-    add("Step", panel.step, keys=".", enabled=lambda: app.is_ready)
+    add = commands.add
+    add("run.start", "Run", panel.run, keys=("Ctrl+R", "Ctrl+Return"), enabled=panel.can_run)
+    add("run.step", "Step", panel.step, keys=".", enabled=lambda: app.is_ready)
     add(
+        "run.pause",
         "Pause",
         panel.toggle_pause,
         enabled=lambda: fits.task,
         checked=lambda: bool(fits.task and fits.task.paused),
     )
-    commands.separate("Run")
+    commands.add_separator("run")
     on_entry = [
         add(
+            "run.duplicate",
             "Duplicate with a change…",
             partial(_duplicate, context),
             keys="Ctrl+D",
             enabled=lambda: app.run,
         ),
-        add("Apply to whole", panel.extend, enabled=panel.can_extend),
-        add("Bring up to date", partial(_update, context), enabled=lambda: _fresh_input(context)),
-        add("Run on many files…", partial(_batch, context), enabled=lambda: app.run),
-        add("Remove from history", partial(_remove, context), enabled=lambda: app.is_ready),
+        add("run.extend", "Apply to whole", panel.extend, enabled=panel.can_extend),
+        add(
+            "run.update",
+            "Bring up to date",
+            partial(_update, context),
+            enabled=lambda: _fresh_input(context),
+        ),
+        add("run.batch", "Run on many files…", partial(_batch, context), enabled=lambda: app.run),
+        add(
+            "run.remove",
+            "Remove from history",
+            partial(_remove, context),
+            enabled=lambda: app.is_ready,
+        ),
     ]
     context.history.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
     context.history.tree.addActions(on_entry)

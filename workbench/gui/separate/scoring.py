@@ -5,13 +5,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QSizePolicy
 
 from workbench.core.steps import Steps
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
-from workbench.gui.app.tasks import Task
-from workbench.gui.widgets.controls import action_button, tip
+from workbench.gui.app.latest_task import LatestTask
+from workbench.gui.app.state import required
+from workbench.gui.widgets.buttons import action_button
+from workbench.gui.widgets.text import tooltip
 
 if TYPE_CHECKING:
     from workbench.document.scores import Score
@@ -20,14 +21,13 @@ if TYPE_CHECKING:
 def install(context: WindowContext) -> None:
     app, board = context.app, _Scoreboard(context)
     best = context.commands.add(
-        "Sources",
+        "sources.best",
         "Best possible grouping",
         partial(_group_by_references, context),
         help="Group by the references: the most that this factorization allows",
         enabled=lambda: _scorable(app.run) and context.fits.task is None,
     )
-    shortcut = action_button(best)
-    shortcut.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    shortcut = action_button(best, wide=True)
     context.sources.footer.insertWidget(0, shortcut)
     app.chosen_changed.connect(board.refresh)  # after the cards have been made
     app.changed.connect(lambda: shortcut.setVisible(_scorable(app.run)))
@@ -42,22 +42,21 @@ def _sound_alike(run: Run | None, other: Run) -> bool:
 
 
 class _Scoreboard(QObject):
-    """A score under way is left to finish, since the next one builds on what it computes."""
+    """Scoring is never interrupted, because the next score reuses what it has computed."""
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context.window)
         self._app, self._cards = context.app, context.sources.cards
-        self._task: Task | None = None
+        self._task = LatestTask(context.app.tasks, interrupt=False)
+        self._task.changed.connect(self.refresh)
         self._scored: Run | None = None
         self._scores: Mapping[int, Score] = {}
 
     def refresh(self) -> None:
         run = self._app.run
         current = run is not None and _sound_alike(self._scored, run)
-        if run and _scorable(run) and not current and self._task not in self._app.tasks.running:
-            self._task = self._app.tasks.start(
-                "", _score(run), partial(self._land, run), failed=partial(self._fail, run)
-            )
+        if run and _scorable(run) and not current and not self._task.is_busy:
+            self._task.start(_score(run), partial(self._on_done, run), partial(self._fail, run))
         same_run = run and self._scored and run.id == self._scored.id
         for source_id, card in self._cards.items():
             score = self._scores.get(source_id) if same_run else None
@@ -68,15 +67,14 @@ class _Scoreboard(QObject):
                 figure = f"{score.si_sdr:.1f}".replace("-", "−")
                 card.remark.setText(f"SI-SDR {figure} dB as {score.reference}")
                 others = f"SDR {score.sdr:.1f}, SIR {score.sir:.1f}, SAR {score.sar:.1f} dB"
-                card.remark.setToolTip(tip(f"{others} (BSS Eval v3, {score.variant})"))
+                card.remark.setToolTip(tooltip(f"{others} (BSS Eval v3, {score.variant})"))
 
-    def _land(self, run: Run, scores: "Mapping[int, Score]") -> None:
+    def _on_done(self, run: Run, scores: "Mapping[int, Score]") -> None:
         self._scored, self._scores = run, scores
-        self.refresh()
 
     def _fail(self, run: Run, error: BaseException) -> None:
-        self._app.tasks.report(error)
-        self._land(run, {})
+        self._app.report(error)
+        self._on_done(run, {})
 
 
 def _score(run: Run) -> "Steps[Mapping[int, Score]]":
@@ -86,8 +84,7 @@ def _score(run: Run) -> "Steps[Mapping[int, Score]]":
 
 
 def _group_by_references(context: WindowContext) -> None:
-    run = context.app.run
-    assert run
+    run = required(context.app.run)
 
     def steps() -> Steps[Run]:
         from workbench.document.scores import best_grouping

@@ -1,12 +1,13 @@
-"""The live trade between bleed and artefacts."""
+"""The Sharpness and Smoothing sliders, which trade bleed against artefacts without a refit."""
 
 import math
 from dataclasses import replace
 
-from PySide6.QtWidgets import QGridLayout
-
 from workbench.gui.app.context import WindowContext
-from workbench.gui.widgets.controls import Readout, Slider, holding, label
+from workbench.gui.app.state import required
+from workbench.gui.widgets.inputs import Slider
+from workbench.gui.widgets.layout import container, grid
+from workbench.gui.widgets.text import Readout, label
 
 _STEPS_PER_DOUBLING = 8
 _MS_PER_STEP = 10
@@ -14,37 +15,32 @@ _MS_PER_STEP = 10
 
 def install(context: WindowContext) -> None:
     app = context.app
-    sharpness = Slider(
-        -_STEPS_PER_DOUBLING,
-        2 * _STEPS_PER_DOUBLING,
-        0,
+    help = (
         "Sharper masks let less bleed through but bring more artefacts. The stems still sum to "
-        "the input. Double-click to reset.",
+        "the input. Double-click to reset."
     )
-    smoothing = Slider(
-        0,
-        25,
-        0,
-        "Smoothing the masks over time calms artefacts but softens attacks. Double-click to reset.",
+    sharpness = Slider(-_STEPS_PER_DOUBLING, 2 * _STEPS_PER_DOUBLING, 0, help)
+    sharpness.setObjectName("sharpness")
+    help = (
+        "Smoothing the masks over time calms artefacts but softens attacks. Double-click to reset."
     )
-    grid, values = QGridLayout(), [Readout("250 ms"), Readout("250 ms")]
-    grid.setContentsMargins(0, 2, 0, 0)
-    grid.setVerticalSpacing(2)
-    for line, (name, slider) in enumerate((("Sharpness", sharpness), ("Smoothing", smoothing))):
-        slider.setObjectName(name)
-        for place, widget in enumerate((label(name), slider, values[line])):
-            grid.addWidget(widget, line, place)
-    panel = holding(grid)
+    smoothing, values = Slider(0, 25, 0, help), [Readout("250 ms"), Readout("250 ms")]
+    layout = grid(
+        (label("Sharpness"), sharpness, values[0]),
+        (label("Smoothing"), smoothing, values[1]),
+        spacing=6,
+    )
+    layout.setContentsMargins(0, 2, 0, 0)
+    layout.setVerticalSpacing(2)
+    panel = container(layout)
     context.sources.footer.addWidget(panel)
 
     def sharpen(steps: int) -> None:
-        assert app.run
-        run = replace(app.run, sharpness=2 ** (steps / _STEPS_PER_DOUBLING))
+        run = replace(required(app.run), sharpness=2 ** (steps / _STEPS_PER_DOUBLING))
         app.edit_run("Sharpness", run, sharpness.gesture)
 
     def smooth(steps: int) -> None:
-        assert app.run
-        run = replace(app.run, smoothing=float(steps * _MS_PER_STEP))
+        run = replace(required(app.run), smoothing=float(steps * _MS_PER_STEP))
         app.edit_run("Smoothing", run, smoothing.gesture)
 
     def refresh() -> None:

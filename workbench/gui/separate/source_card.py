@@ -4,31 +4,26 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import (
-    QColor,
-    QDragEnterEvent,
-    QDragLeaveEvent,
-    QDropEvent,
-    QIcon,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPixmap,
-)
-from PySide6.QtWidgets import QColorDialog, QFrame, QLineEdit, QMenu
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QMouseEvent
+from PySide6.QtWidgets import QColorDialog, QFrame, QMenu
 
 from workbench.document import edits
 from workbench.document.run import Run
 from workbench.document.source import PALETTE, Source
-from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.separate.chips import Chips
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.stem_handle import StemHandle
-from workbench.gui.viewers.component_mouse import COMPONENTS, draw_chip
+from workbench.gui.viewers.component_mouse import COMPONENTS
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Readout, button, column, label, restyle, row, tip
+from workbench.gui.widgets.buttons import button, temporary_menu
 from workbench.gui.widgets.fader import STEPS_PER_DB, Fader
+from workbench.gui.widgets.layout import column, row
+from workbench.gui.widgets.name_edit import NameEdit
+from workbench.gui.widgets.painting import swatch
+from workbench.gui.widgets.text import Readout, label, tooltip
+from workbench.gui.widgets.theme import set_style_property
 
 _COLOUR_NAMES = (
     "Sky", "Orange", "Green", "Pink", "Yellow", "Periwinkle",
@@ -47,112 +42,46 @@ class DropTarget(QFrame):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasFormat(COMPONENTS) and event.source():
-            restyle(self, "target", True)
+            set_style_property(self, "target", True)
             event.acceptProposedAction()
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        restyle(self, "target", False)
+        set_style_property(self, "target", False)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        restyle(self, "target", False)
+        set_style_property(self, "target", False)
         event.acceptProposedAction()
         self._dropped()
 
 
-class NameEdit(QLineEdit):
-    """Reads as a label until it is double-clicked or F2 is pressed."""
-
-    def __init__(self, renamed: Callable[[str], object]) -> None:
-        super().__init__()
-        self._renamed, self._before = renamed, ""
-        self.setProperty("role", "name")
-        self.setAcceptDrops(False)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.editingFinished.connect(self._finish)
-        self._rest()
-
-    def show_name(self, name: str) -> None:
-        if self.isReadOnly():
-            self.setText(name)
-            self.setCursorPosition(0)
-            self.setToolTip(tip(f"{name}\nDouble-click or press F2 to rename."))
-
-    def begin(self) -> None:
-        self._before = self.text()
-        self.setReadOnly(False)
-        self.setFocus()
-        self.selectAll()
-
-    def _rest(self) -> None:
-        self.setReadOnly(True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.deselect()
-        self.clearFocus()
-
-    def _finish(self) -> None:
-        if not self.isReadOnly():
-            self._rest()
-            self._renamed(self.text())
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            if event.type() == QEvent.Type.KeyPress:
-                self.setText(self._before)
-                self._finish()
-            event.accept()
-            return True
-        if event.type() == QEvent.Type.FocusOut:
-            self._finish()
-        return super().event(event)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.isReadOnly():
-            event.ignore()
-        else:
-            super().mousePressEvent(event)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.begin()
-
-
 class SourceCard(DropTarget):
-    def __init__(
-        self, app: AppState, playback: PlaybackController, source_id: int, menu: QMenu
-    ) -> None:
+    def __init__(self, app: AppState, playback: MixPlayback, source_id: int, menu: QMenu) -> None:
         super().__init__("card", self._take_chosen)
         self._app, self._playback, self._id, self._menu = app, playback, source_id, menu
         self._shown: tuple[Source, str, bool] | None = None
         self.swatch = button("", "Colour", self.choose_colour, "circle", "flat")
         self.name = NameEdit(lambda name: self._change("Rename source", name=name))
-        self.solo = button("S", "Solo (S)", self._toggle_solo, role="solo")
-        self.mute = button("M", "Mute (M)", self._toggle_mute, role="mute")
+        self.solo = button("S", "Solo (S)", self._toggle_solo, role="solo", toggles=True)
+        self.mute = button("M", "Mute (M)", self._toggle_mute, role="mute", toggles=True)
         for switch in (self.solo, self.mute):
-            switch.setCheckable(True)
             switch.setFixedSize(23, 21)
         self.fader = Fader()
         self.fader.moved.connect(self._set_gain)
         self._gain = Readout("−00.0 dB")
         self.handle = StemHandle(app, source_id)
-        self._more = button("", "Separate further, rename, delete…", self._open_menu, role="flat")
+        help = "Separate further, rename, delete…"
+        self._more = button("", help, self._open_menu, "dots-vertical", "flat")
         self._more.setIcon(theme.icon("dots-vertical", "dim"))
-        self._more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         self.chips = Chips(app, playback, source_id)
-        self.remark = label("", "dim", wrap=True)  # for features to write in
+        self.remark = label("", "dim", wrap=True)  # where features write, such as a score
         self.remark.hide()
-        self.setLayout(
-            column(
-                row(self.swatch, self.name, self.solo, self.mute, self._more, spacing=2),
-                row(self.fader, self._gain, self.handle, spacing=2),
-                self.chips,
-                self.remark,
-                spacing=2,
-                margin=6,
-            )
-        )
+        top = row(self.swatch, self.name, self.solo, self.mute, self._more, spacing=2)
+        fader = row(self.fader, self._gain, self.handle, spacing=2)
+        self.setLayout(column(top, fader, self.chips, self.remark, spacing=2, margin=6))
 
     def show_source(self, source: Source, digit: str) -> None:
         current = self._app.source
-        restyle(self, "chosen", current is not None and current.id == source.id)
+        set_style_property(self, "chosen", current is not None and current.id == source.id)
         self.chips.refresh()
         self.name.show_name(source.name)
         if (source, digit, theme.is_dark()) == self._shown:
@@ -161,23 +90,24 @@ class SourceCard(DropTarget):
         self.fader.colour = theme.ink(source.colour)
         self.swatch.setIcon(swatch(self.fader.colour, digit))
         key = f"Press {digit} to send the selected components here. " if digit else ""
-        self.swatch.setToolTip(tip(f"{key}Click to change the colour."))
+        self.swatch.setToolTip(tooltip(f"{key}Click to change the colour."))
         self.solo.setChecked(source.solo)
         self.mute.setChecked(source.muted)
         overruled = source.muted and source.solo
-        restyle(self.mute, "overruled", overruled)
-        self.mute.setToolTip(tip("Muted again when the solo ends (M)" if overruled else "Mute (M)"))
+        set_style_property(self.mute, "overruled", overruled)
+        self.mute.setToolTip(
+            tooltip("Muted again when the solo ends (M)" if overruled else "Mute (M)")
+        )
         self.fader.show_value(round(source.gain_db * STEPS_PER_DB))
         gain = f"{source.gain_db:+.1f}".replace("+0.0", "0.0").replace("-", "−")
         self._gain.setText(f"{gain if source.gain else '−∞'} dB")
 
     def choose_colour(self) -> None:
-        menu = QMenu(self)
+        menu = temporary_menu(self)
         for name, colour in zip(_COLOUR_NAMES, PALETTE, strict=True):
             recolour = partial(self._change, "Recolour source", colour=colour)
             menu.addAction(swatch(theme.ink(colour), ""), name, recolour)
         menu.addAction("Other…", self._choose_any_colour)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.popup(self.swatch.mapToGlobal(QPoint(0, self.swatch.height())))
 
     def _choose_any_colour(self) -> None:
@@ -213,16 +143,3 @@ class SourceCard(DropTarget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._app.choose_source(self._id)
-
-
-def swatch(colour: QColor, digit: str) -> QIcon:
-    picture = QPixmap(48, 48)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        font = painter.font()
-        font.setPixelSize(34)
-        font.setBold(True)
-        painter.setFont(font)
-        draw_chip(painter, picture.rect().toRectF(), digit, colour, radius=10)
-    return QIcon(picture)

@@ -1,20 +1,22 @@
 """The Sources menu: making, naming and filling sources."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor, QKeyEvent
 from PySide6.QtWidgets import QMenu
 
-from workbench.core.steps import Steps
 from workbench.document import edits
 from workbench.document.run import Run, Stem
-from workbench.document.source import Source
 from workbench.gui.app.context import WindowContext
-from workbench.gui.widgets.controls import action_button, button, menu_text
+from workbench.gui.app.state import required
+from workbench.gui.app.tasks import as_steps
+from workbench.gui.separate.sources_panel import digit_of
+from workbench.gui.viewers.display_options import Tool
+from workbench.gui.widgets.buttons import action_button, button
+from workbench.gui.widgets.text import menu_text
 from workbench.methods.factorization.grouping import automatic_owners, cues_for
-from workbench.methods.method import REST
+from workbench.methods.method import REST, Family
 from workbench.methods.pictures import Factors
 
 _MOST_AUTOMATIC_SOURCES = 8
@@ -22,33 +24,23 @@ _MOST_AUTOMATIC_SOURCES = 8
 
 def install(context: WindowContext) -> None:
     app, commands, panel = context.app, context.commands, context.sources
-    add = partial(commands.add, "Sources")
+    add_on_source = partial(commands.add, enabled=lambda: app.source)
 
-    def on_source(label: str, edit: Callable[[Run, Source], Run]) -> Callable[[], None]:
-        def apply() -> None:
-            assert app.run
-            assert app.source
-            app.edit_run(label, edit(app.run, app.source))
-
-        return apply
-
-    def separate_further() -> None:
-        assert app.run
-        assert app.source
-        app.stage(Stem(app.run, app.source.id))
+    def stem() -> Stem:
+        return Stem(required(app.run), required(app.source).id)
 
     def select_members() -> None:
-        assert app.run
-        assert app.source
-        app.choose(app.run.members(app.source.id))
+        app.choose(required(app.run).members(required(app.source).id))
 
-    def has_source() -> bool:
-        return app.source is not None
+    def delete() -> None:
+        run = edits.remove_source(required(app.run), required(app.source).id)
+        app.edit_run("Delete source", run)
 
-    def is_own_source() -> bool:
-        return app.source is not None and app.source.id != REST
+    def can_group_now() -> bool:
+        return _can_group(app.run) and context.fits.task is None
 
-    new = add(
+    new = commands.add(
+        "sources.new",
         "New source",
         panel.group_chosen,
         keys="Ctrl+G",
@@ -56,61 +48,51 @@ def install(context: WindowContext) -> None:
         help="A new source, holding the selected components",
         enabled=lambda: app.run,
     )
-    send = commands.submenu(
-        "Sources", "Send selected components to", partial(_fill_targets, context)
-    )
-    automatic = commands.submenu("Sources", "Auto-group", partial(_fill_automatic, context))
-    commands.separate("Sources")
-    panel.menu.addActions(
-        [
-            add("Separate further", separate_further, enabled=has_source),
-            add("Select its components", select_members, enabled=has_source),
-            add("Rename", lambda: panel.current_card().name.begin(), keys="F2", enabled=has_source),
-            add("Colour…", lambda: panel.current_card().choose_colour(), enabled=has_source),
-            add(
-                "Delete source",
-                on_source("Delete source", lambda run, source: edits.remove_source(run, source.id)),
-                enabled=is_own_source,
-            ),
-        ]
-    )
-    add("Solo", lambda: panel.current_card().solo.click(), keys="S", enabled=has_source)
-    add("Mute", lambda: panel.current_card().mute.click(), keys="M", enabled=has_source)
+    fill = partial(_fill_targets, context)
+    commands.submenu("sources.send", "Send selected components to", fill, lambda: app.chosen)
+    fill = partial(_fill_automatic, context)
+    automatic = commands.submenu("sources.auto_group", "Auto-group", fill, can_group_now)
+    commands.add_separator("sources")
+    on_card = [
+        add_on_source("sources.separate", "Separate further", lambda: app.show_input(stem())),
+        add_on_source("sources.select", "Select its components", select_members),
+        add_on_source("sources.rename", "Rename", lambda: panel.card().name.begin(), keys="F2"),
+        add_on_source("sources.colour", "Colour…", lambda: panel.card().choose_colour()),
+        commands.add(
+            "sources.delete",
+            "Delete source",
+            delete,
+            enabled=lambda: app.source and app.source.id != REST,
+        ),
+    ]
+    panel.menu.addActions(on_card)
+    add_on_source("sources.solo", "Solo", lambda: panel.card().solo.click(), keys="S")
+    add_on_source("sources.mute", "Mute", lambda: panel.card().mute.click(), keys="M")
 
-    group = button("Auto-group", "Group the components automatically.")
-    group.setMenu(automatic)
+    group = button("Auto-group", "Group the components automatically.", menu=automatic)
     panel.header.addWidget(group)
     panel.header.addWidget(action_button(new, with_text=False))
-
-    def refresh() -> None:
-        send.setEnabled(bool(app.chosen))
-        for widget in (group, automatic):
-            widget.setEnabled(can_group(app.run) and context.fits.task is None)
-
-    commands.on_refresh(refresh)
+    commands.on_refresh(lambda: group.setEnabled(can_group_now()))
     context.key_handlers.append(partial(_digit, context))
-    # What acts on components opens wherever they are shown.
+
+    menu = context.component_menu
+    menu.addActions(commands.some("play.audition", "sources.send", "sources.new"))
     for widget in (context.stage.dictionary, context.stage.activations, panel.area):
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        widget.customContextMenuRequested.connect(
-            lambda: context.component_menu.popup(QCursor.pos())
-        )
-    context.component_menu.addActions(
-        [commands["Hear selected components alone"], send.menuAction(), new]
-    )
+        widget.customContextMenuRequested.connect(lambda: menu.popup(QCursor.pos()))
 
 
-def can_group(run: Run | None) -> bool:
-    """Only components that are each one atom can be told apart by their sound."""
-    factors = run.result.pictures.get(Factors) if run else None
-    return bool(run and factors and len(factors.owners) == len(run.owners) > 1)
+def _can_group(run: Run | None) -> bool:
+    """Automatic grouping compares atoms, so each component has to be exactly one atom."""
+    if run is None or run.method.family is not Family.FACTORIZATION:
+        return False
+    return len(required(run.result.pictures.get(Factors)).owners) == len(run.owners) > 1
 
 
 def _send(context: WindowContext, source_id: int) -> None:
     app = context.app
-    assert app.run
     app.choose_source(source_id)
-    app.edit_run("Move components", edits.move(app.run, app.chosen, source_id))
+    app.edit_run("Move components", edits.move(required(app.run), app.chosen, source_id))
 
 
 def _digit(context: WindowContext, event: QKeyEvent) -> bool:
@@ -118,8 +100,10 @@ def _digit(context: WindowContext, event: QKeyEvent) -> bool:
     run, digit = context.app.run, event.key() - Qt.Key.Key_0
     if not (run and 0 <= digit <= 9):
         return False
-    if not context.app.chosen or context.stage.display.now.tool not in ("Select", "Pick"):
-        _choose_source(context, run, digit)
+    if not context.app.chosen or context.stage.display.choices.tool not in (Tool.SELECT, Tool.PICK):
+        # With a paint tool active, or nothing to move, the digit selects a source.
+        if 0 < digit <= len(run.sources):
+            context.app.choose_source(run.sources[digit - 1].id)
     elif digit > len(run.sources):
         context.sources.group_chosen()
     else:
@@ -127,22 +111,15 @@ def _digit(context: WindowContext, event: QKeyEvent) -> bool:
     return True
 
 
-def _choose_source(context: WindowContext, run: Run, digit: int) -> None:
-    """With a brush in hand or nothing to move, a digit picks the source to guide."""
-    if 0 < digit <= len(run.sources):
-        context.app.choose_source(run.sources[digit - 1].id)
-
-
 def _fill_targets(context: WindowContext, menu: QMenu) -> None:
     run = context.app.run
-    for place, source in enumerate((*run.sources, run.rest) if run else (), 1):
-        key = "0" if source.id == REST else str(place) if place < 10 else ""
+    for index, source in enumerate((*run.sources, run.rest) if run else ()):
+        key = digit_of(source, index)
         menu.addAction(f"{menu_text(source.name)}\t{key}", partial(_send, context, source.id))
 
 
 def _fill_automatic(context: WindowContext, menu: QMenu) -> None:
-    run = context.app.run
-    assert run
+    run = required(context.app.run)
     sources = max(len(set(run.owners) - {REST}), 2)
     for cue, words in cues_for(run.result).items():
         menu.addAction(f"By {words.lower()}", partial(_regroup, context, sources, cue))
@@ -153,11 +130,7 @@ def _fill_automatic(context: WindowContext, menu: QMenu) -> None:
 
 
 def _regroup(context: WindowContext, sources: int, cue: str = "overall") -> None:
-    run = context.app.run
-    assert run
+    run = required(context.app.run)
 
-    def steps() -> Steps[Run]:
-        yield 0.0
-        return edits.regroup(run, automatic_owners(run.result, sources, cue))
-
-    context.fits.revise("Auto-group", run, steps())
+    steps = as_steps(lambda: edits.regroup(run, automatic_owners(run.result, sources, cue)))
+    context.fits.revise("Auto-group", run, steps)

@@ -1,4 +1,4 @@
-"""The grip by which a stem is dragged into another program."""
+"""The icon by which a stem is dragged into another program."""
 
 import tempfile
 import time
@@ -17,13 +17,14 @@ from workbench.document.io.files import safe_name
 from workbench.document.run import Run, Stem
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import ToolButton, tip
+from workbench.gui.widgets.buttons import ToolButton
+from workbench.gui.widgets.text import tooltip
 
 _HELP = "Drag this stem into another program, as a float WAV file."
 
 
 class StemHandle(ToolButton):
-    """The file is written when the drag begins and is never removed, as a DAW may link to it."""
+    """The file is written when the drag begins. It is never deleted, as a DAW may link to it."""
 
     def __init__(self, app: AppState, source_id: int) -> None:
         super().__init__()
@@ -33,7 +34,7 @@ class StemHandle(ToolButton):
         self._written: tuple[Stem, Path] | None = None
         self.setIcon(theme.icon("file-music-outline", "dim"))
         self.setProperty("role", "flat")
-        self.setToolTip(tip(_HELP))
+        self.setToolTip(tooltip(_HELP))
         self.setAccessibleName(_HELP)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -1,45 +1,41 @@
-"""Choosing the channels of a recording to go on with."""
+"""The dialog that makes a new recording from some of a recording's channels."""
 
 from collections.abc import Callable, Collection
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.document.channels import channel_names
 from workbench.document.recording import Recording
-from workbench.gui.widgets.controls import label, menu_text, tip
 from workbench.gui.widgets.dialog import Dialog
+from workbench.gui.widgets.inputs import checkbox
+from workbench.gui.widgets.text import elided, label
 
 _IN_A_COLUMN = 8
 
 
 def channel_texts(recording: Recording, widget: QWidget) -> list[str]:
-    """For a menu or a check box."""
-    metrics, names = widget.fontMetrics(), channel_names(recording)
-    names = [metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, 180) for name in names]
-    return [
-        menu_text(f"Channel {number} ({name})" if name else f"Channel {number}")
-        for number, name in enumerate(names, 1)
-    ]
+    names = enumerate((elided(widget, name, 180) for name in channel_names(recording)), 1)
+    return [f"Channel {number} ({name})" if name else f"Channel {number}" for number, name in names]
 
 
 class ChannelsDialog(Dialog):
-    """`chosen` gets the indices. Those being `heard` are ticked at first, or else all."""
+    """`chosen` gets the indices. It starts with the `ticked` channels, or if none with all."""
 
     def __init__(
         self,
         parent: QWidget,
         recording: Recording,
-        heard: Collection[int],
+        ticked: Collection[int],
         chosen: Callable[[list[int]], object],
     ) -> None:
         super().__init__(parent, "Choose channels", "Use these channels")
         self.setMinimumWidth(400)
-        self.boxes = [QCheckBox(text) for text in channel_texts(recording, self)]
+        self.boxes = [
+            checkbox(text, "Keep this channel.") for text in channel_texts(recording, self)
+        ]
         grid = QGridLayout()
         for index, box in enumerate(self.boxes):
-            box.setChecked(index in heard or not heard)
-            box.setToolTip(tip("Keep this channel."))
+            box.setChecked(index in ticked or not ticked)
             box.toggled.connect(self._refresh)
             grid.addWidget(box, index % _IN_A_COLUMN, index // _IN_A_COLUMN)
         about = (

@@ -1,29 +1,26 @@
-"""The stereo scatter with its key, and the replay of the fit that it shows."""
+"""The stereo scatter with its legend, and the controls to replay the fit."""
 
 import html
 from itertools import combinations
 
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.document.source import Source, new_source
 from workbench.gui.app.state import AppState
-from workbench.gui.unmixing.scatter_view import ScatterView, Scene
+from workbench.gui.unmixing.scatter_view import ScatterFrame, ScatterView
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import (
-    Choice,
-    Scrolling,
-    Slider,
-    button,
-    column,
-    holding,
-    label,
-    row,
-)
+from workbench.gui.widgets.inputs import Choice
+from workbench.gui.widgets.layout import ScrollArea, column, container, grow, row
+from workbench.gui.widgets.scrubber import Scrubber
+from workbench.gui.widgets.text import label
 from workbench.methods.unmixing.pictures import Scatter, place_text
 
-_FIRST_STEPS_MS, _LATER_STEPS_MS = 900, 250  # most happens at first
 _LONGEST_NAME = 90  # pixels
+
+
+def _step_milliseconds(step: int) -> int:
+    return 900 if step < 3 else 250  # the directions move most in the first steps
 
 
 class ScatterPanel(QWidget):
@@ -36,23 +33,13 @@ class ScatterPanel(QWidget):
         self.pair = Choice({(0, 1): ""}, "The two channels that are plotted.")
         self.pair.chosen.connect(lambda _: self._show(turning=False))
         self.key = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.stage = label("", "dim")
-        self.stage.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.play = button("", "Replay the fit slowly.", self._toggle, "replay")
-        self.scrubber = Slider(0, 1, 1 << 20, "Scrub through the fit.")
-        self.scrubber.moved.connect(lambda _: self._show(turning=True))
-        self._replay = holding(row(self.play, self.scrubber))
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._advance)
-        side = column(label("Stereo scatter", "heading"), self.pair, margin=4)
-        side.addWidget(Scrolling(column(self.key, None)), 1)
-        side.addWidget(self.stage)
-        side.addWidget(self._replay)
-        controls = holding(side)
-        controls.setFixedWidth(18 * self.fontMetrics().height())
-        layout = row(controls)
-        layout.addWidget(self.view, 1)
-        self.setLayout(layout)
+        self.stage = label("", "dim", clip=True)
+        self.scrubber = Scrubber("Scrub through the fit.", _step_milliseconds)
+        self.scrubber.slider.moved.connect(lambda _: self._show(turning=True))
+        heading, key = label("Stereo scatter", "heading"), ScrollArea(column(self.key, None))
+        side = container(column(heading, self.pair, grow(key), self.stage, self.scrubber, margin=4))
+        side.setFixedWidth(18 * self.fontMetrics().height())
+        self.setLayout(row(side, grow(self.view)))
         self.setAccessibleName("Stereo scatter")
         self.hide()
         app.pictures_changed.connect(self._follow)
@@ -62,51 +49,30 @@ class ScatterPanel(QWidget):
         self.setVisible(scatter is not None)
         turning = scatter is self._scatter or self._was_live
         if scatter is not self._scatter:
-            self._timer.stop()
+            self.scrubber.show_last_of(len(scatter.stages) if scatter else 1)
         if scatter and scatter is not self._scatter:
             channels = scatter.points.shape[1]
             pairs = combinations(range(channels), 2)
             self.pair.offer({(a, b): f"Channels {a + 1} and {b + 1}" for a, b in pairs})
             self.pair.setVisible(channels > 2)
-            self.scrubber.blockSignals(True)
-            self.scrubber.setMaximum(len(scatter.stages) - 1)
-            self.scrubber.show_value(self.scrubber.maximum())
         self._scatter, self._was_live = scatter, live and scatter is not None
-        self._replay.setEnabled(not live)
+        self.scrubber.setEnabled(not live)
         self._show(turning=turning)
 
-    def _toggle(self) -> None:
-        if self._timer.isActive():
-            self._timer.stop()
-        else:
-            self._timer.start(_FIRST_STEPS_MS)
-            if self.scrubber.value() == self.scrubber.maximum():
-                self.scrubber.setValue(0)
-        self._show(turning=True)
-
-    def _advance(self) -> None:
-        step = self.scrubber.value() + 1
-        self._timer.start(_FIRST_STEPS_MS if step < 3 else _LATER_STEPS_MS)
-        if step >= self.scrubber.maximum():
-            self._timer.stop()
-        self.scrubber.show_value(step)
-        self._show(turning=True)
-
     def _show(self, *, turning: bool) -> None:
-        scatter, run, step = self._scatter, self._app.pictured_run, self.scrubber.value()
+        scatter, run, step = self._scatter, self._app.pictured_run, self.scrubber.slider.value()
         if scatter is None:
             return
         sources: list[Source] = []
         for k in range(scatter.directions.shape[2]):
-            # A fit under way shows the sources that it is going to make.
+            # A running fit has no sources yet, so it shows those that it will make.
             sources.append(run.source(run.owners[k]) if run else new_source(sources))
         recording = self._app.recording
         parts = recording.parts if recording and scatter.points.shape[1] == 2 else ()
         truths = [part.pan for part in parts if part.pan is not None]
         colours = [source.colour for source in sources]
-        self.view.show_scene(
-            Scene(scatter, step, self.pair.value(), colours, truths), turning=turning
-        )
+        frame = ScatterFrame(scatter, step, self.pair.value(), colours, truths)
+        self.view.show_frame(frame, turning=turning)
 
         lines = []
         for k, source in enumerate(sources):
@@ -126,8 +92,7 @@ class ScatterPanel(QWidget):
         )
         self.key.setText(f'<table cellpadding="2" cellspacing="0">{rows}</table>')
         self.stage.setText(scatter.stages[step])
-        self.play.setIcon(theme.icon("pause" if self._timer.isActive() else "replay"))
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and "_timer" in vars(self):
+        if event.type() == QEvent.Type.PaletteChange and "scrubber" in vars(self):
             self._show(turning=False)

@@ -9,9 +9,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from workbench.core.arrays import Floats
-from workbench.gui.viewers.canvas import Canvas
+from workbench.gui.app.state import required
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import CENTRED, draw_text
 from workbench.methods.unmixing.pictures import Scatter
 
 _FRAME_MS = 25
@@ -20,7 +21,9 @@ _REACH = 0.94  # of the radius, for a point of length one
 
 
 @dataclass(frozen=True)
-class Scene:
+class ScatterFrame:
+    """What the scatter shows at one step of the fit."""
+
     scatter: Scatter
     step: int
     channels: tuple[int, int]
@@ -28,35 +31,32 @@ class Scene:
     truths: Sequence[float]  # the pans that a mixture was built with
 
 
-class ScatterView(Canvas):
+class ScatterView(Viewer):
     """A source is a line through the origin, so the lower half is folded onto the upper."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.scene: Scene | None = None
+        super().__init__(
+            help="Each point is a moment's level on two channels. A panned source lies along one "
+            "ray, and a unison adds a phantom ray between its two sources."
+        )
+        self.frame: ScatterFrame | None = None
         self.bearings: Floats = np.zeros(0)  # of the rays as they are drawn
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._turn)
         self.setMinimumSize(240, 130)
-        self.setToolTip(
-            tip(
-                "Each point is a moment's level on two channels. A panned source lies along one "
-                "ray, and a unison adds a phantom ray between its two sources."
-            )
-        )
 
-    def show_scene(self, scene: Scene, *, turning: bool) -> None:
-        self.scene = scene
-        if turning and len(self.bearings) == len(scene.colours):
+    def show_frame(self, frame: ScatterFrame, *, turning: bool) -> None:
+        self.frame = frame
+        if turning and len(self.bearings) == len(frame.colours):
             self._timer.start()
         else:
-            self.bearings = scene.scatter.bearings(scene.step, *scene.channels)
+            self.bearings = frame.scatter.bearings(frame.step, *frame.channels)
         self.invalidate()
 
     def _turn(self) -> None:
-        assert self.scene
-        wanted = self.scene.scatter.bearings(self.scene.step, *self.scene.channels)
-        # A ray that sinks at one side rises at the other.
+        frame = required(self.frame)
+        wanted = frame.scatter.bearings(frame.step, *frame.channels)
+        # Turn by the shorter way: a ray that goes down on one side comes up on the other.
         rest = _folded(wanted - self.bearings)
         self.bearings = _folded(self.bearings + _EASING * rest)
         if np.abs(rest).max() < 0.003:
@@ -74,55 +74,50 @@ class ScatterView(Canvas):
         return origin + QPointF(math.sin(bearing), -math.cos(bearing)) * (radius + beyond)
 
     def _colours(self) -> list[QColor]:
-        assert self.scene
-        return [theme.ink(each) for each in self.scene.colours]
+        return [theme.ink(each) for each in required(self.frame).colours]
 
     def draw(self, painter: QPainter) -> None:
-        if not self.scene:
+        if not self.frame:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._draw_dial(painter, self.scene)
-        scatter, step = self.scene.scatter, self.scene.step
+        self._draw_dial(painter, self.frame)
+        scatter, step = self.frame.scatter, self.frame.step
         (origin, radius), colours = self._dial(), [*self._colours(), theme.colour("text")]
-        places = scatter.folded(*self.scene.channels) * _REACH
+        points = scatter.folded(*self.frame.channels) * _REACH
         groups = scatter.nearest(step)
         if scatter.dependent is not None:
             groups[scatter.dependent[step] > 127] = len(colours) - 1
-        inside = np.hypot(*places.T) < 1
+        inside = np.hypot(*points.T) < 1
         for group, colour in enumerate(colours):
-            across, up = (radius * places[inside & (groups == group)]).T
+            across, up = (radius * points[inside & (groups == group)]).T
             pen = QPen(theme.faded(colour, 0.5), 2.2, c=Qt.PenCapStyle.RoundCap)
             painter.setPen(pen)
             painter.drawPointsNp(origin.x() + across, origin.y() - up)
 
-    def _draw_dial(self, painter: QPainter, scene: Scene) -> None:
+    def _draw_dial(self, painter: QPainter, frame: ScatterFrame) -> None:
         (origin, radius), line = self._dial(), self.fontMetrics().height()
         painter.setPen(theme.colour("line"))
         painter.setBrush(theme.colour("plot"))
         corner = QPointF(radius, radius)
         painter.drawPie(QRectF(origin - corner, origin + corner), 0, 180 * 16)
-        stereo = scene.scatter.points.shape[1] == 2
-        first, second = ("L", "R") if stereo else (f"ch. {index + 1}" for index in scene.channels)
-        for bearing, name in (
-            (-math.pi / 4, first),
-            (0, "C" if stereo else ""),
-            (math.pi / 4, second),
-        ):
+        stereo = frame.scatter.points.shape[1] == 2
+        first, second = ("L", "R") if stereo else (f"ch. {index + 1}" for index in frame.channels)
+        names = {-math.pi / 4: first, 0: "C" if stereo else "", math.pi / 4: second}
+        for bearing, name in names.items():
             painter.setPen(theme.colour("line"))
             painter.drawLine(origin, self._at(bearing))
             box = QRectF(0, 0, 4 * line, line)
             box.moveCenter(self._at(bearing, line * (0.7 if len(name) < 2 else 1.3)))
-            painter.setPen(theme.colour("dim"))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+            draw_text(painter, box, name, "dim", CENTRED)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour("dim"))
-        for pan in scene.truths:
+        for pan in frame.truths:
             bearing, half = pan * math.pi / 4, 4.5 / radius
             corners = self._at(bearing, 1), self._at(bearing - half, 9), self._at(bearing + half, 9)
             painter.drawPolygon(list(corners))
 
     def draw_overlay(self, painter: QPainter) -> None:
-        if self.scene:
+        if self.frame:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for bearing, colour in zip(self.bearings.tolist(), self._colours(), strict=True):
                 painter.setPen(QPen(colour, 1.5))

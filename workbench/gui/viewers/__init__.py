@@ -1,1 +1,1 @@
-"""The pictures on the stage, which share one time axis and one frequency axis."""
+"""The viewers of the stage, the window's centre. They share one time and one frequency axis."""

@@ -1,46 +1,40 @@
 """The activations: when each atom sounds, in lanes under the spectrogram on its time axis."""
 
-import numpy as np
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
-from workbench.core.arrays import Floats
 from workbench.display.lanes import Lane
-from workbench.display.pixels import filled
-from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage, notches
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.viewers.component_mouse import ComponentMouse
 from workbench.gui.viewers.lane_model import LaneModel
-from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.viewers.spectrogram import SpectrogramViewer
+from workbench.gui.viewers.time_viewer import TimeViewer
+from workbench.gui.viewers.viewer import notches
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import CENTRED, RIGHT, draw_coverage, draw_text
 
 _TALLEST = 64
 _BAR = 10  # the scroll bar's width, at the left so that time runs to the right edge
 _BUTTON = 22
 
 
-class Activations(TimeCanvas):
-    """Each lane starts with a label: collapse, number, description, share of energy, listen."""
+class ActivationsViewer(TimeViewer):
+    """Each lane has a label with a collapse button, number, description, energy and play button."""
 
     def __init__(
-        self, app: AppState, playback: PlaybackController, model: LaneModel, under: Spectrogram
+        self, app: AppState, playback: MixPlayback, model: LaneModel, under: SpectrogramViewer
     ):
-        super().__init__(app, playback)
-        self._model, self._under = model, under
+        super().__init__(playback, "Activations")
+        self._app, self._mix, self._model, self.aligned_with = app, playback, model, under
         self._mouse = ComponentMouse(self, app, model.groups)
-        self._labels: QPixmap | None = None  # kept while only time moves
+        self._labels: QPixmap | None = None  # cached, since they do not change when the view moves
         self._bar = QScrollBar(Qt.Orientation.Vertical, self)
         self._bar.actionTriggered.connect(self._follow_bar)
         self.setMinimumHeight(70)
-        self.setAccessibleName("Activations")
         for signal in (model.changed, under.reshaped, playback.changed):
             signal.connect(self.restyled)
-
-    def plot(self) -> QRect:
-        left = self.mapFromGlobal(self._under.mapToGlobal(QPoint())).x()
-        return QRect(left, 0, self._under.width(), self.height())
 
     def restyled(self) -> None:
         model = self._model
@@ -70,95 +64,78 @@ class Activations(TimeCanvas):
         if self._labels is None:
             self._labels = self.painted(QSize(plot.left(), self.height()), self._draw_labels)
         painter.drawPixmap(0, 0, self._labels)
-        start, stop = self.app.pictured_span
-        times = self.app.view.times(self.pixels(plot.width()))
+        start, stop = self._app.pictured_span
+        times = self.timeline.view.times(self.pixels(plot.width()))
         curves = lanes.activations([lane for lane, _ in rows], times - start)
         covered = (times[1:] > start) & (times[:-1] < stop)
         for (lane, box), curve in zip(rows, curves, strict=True):
             target = QRectF(plot.left(), box.top(), plot.width(), box.height())
-            painter.fillRect(
-                target, theme.colour("chosen" if self._model.is_chosen(lane) else "plot")
-            )
-            self._draw_curve(painter, target, curve * covered, lane, lanes.factors.envelope.signed)
-
-    def _draw_curve(
-        self, painter: QPainter, box: QRectF, curve: Floats, lane: Lane, signed: bool
-    ) -> None:
-        colour, height = self._model.colour(lane), self.pixels(box.height())
-        if signed:
-            above, below = np.maximum(curve, 0), np.minimum(curve, 0)
-            draw_coverage(painter, box, filled(0.5, 0.5 + above / 2, height)[::-1], colour)
-            negative = filled(0.5, 0.5 + below / 2, height)[::-1]
-            draw_coverage(painter, box, negative, theme.colour("text"))
-        else:
-            draw_coverage(painter, box, filled(0, 0.96 * curve, height)[::-1], colour)
+            background = "chosen" if self._model.is_chosen(lane) else "plot"
+            painter.fillRect(target, theme.colour(background))
+            signed, height = lanes.factors.envelope.signed, self.pixels(box.height())
+            values = curve * covered * (1 if signed else 0.96)
+            for coverage, colour in self._model.areas(lane, values, height, signed):
+                draw_coverage(painter, target, coverage[::-1], colour)
 
     def _draw_labels(self, painter: QPainter) -> None:
         for lane, box in self.rows():
             self._draw_label(painter, box, lane)
 
     def _draw_label(self, painter: QPainter, box: QRect, lane: Lane) -> None:
-        middle, colour = Qt.AlignmentFlag.AlignVCenter, self._model.colour(lane)
-        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self.app.run
+        colour = self._model.colour(lane)
+        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self._app.run
         painter.fillRect(box, theme.colour("chosen" if chosen else "window"))
         painter.fillRect(box.left(), box.top(), 3, box.height(), colour)
         number = QRect(box.left() + 16, box.top(), metrics.horizontalAdvance("000"), box.height())
-        painter.setPen(colour)
-        painter.drawText(number, Qt.AlignmentFlag.AlignCenter, lane.number)
+        draw_text(painter, number, lane.number, colour, CENTRED)
         if lane.source is None or run is None:
             return
         if not self._model.is_bare:
             self._draw_buttons(painter, box, lane)
         rest = QRect(number.topRight() + QPoint(4, 0), box.bottomRight() - QPoint(_BUTTON, 0))
         if lane.share is not None:
-            painter.setPen(theme.colour("dim"))
             share = f"{lane.share:.0%}" if lane.share >= 0.005 else "<1%"
-            painter.drawText(rest, middle | Qt.AlignmentFlag.AlignRight, share)
+            draw_text(painter, rest, share, "dim", RIGHT)
             rest.setRight(rest.right() - metrics.horizontalAdvance(share) - 4)
         if lane.components <= run.locked:
             rest.setRight(rest.right() - 16)
             self._draw_icon(painter, "lock", box, rest.right() - box.left())
-        painter.setPen(theme.colour("text"))
-        text = metrics.elidedText(lane.label, Qt.TextElideMode.ElideRight, rest.width())
-        painter.drawText(rest, middle, text)
+        draw_text(painter, rest, lane.label, "text", elide=True)
 
     def _draw_buttons(self, painter: QPainter, box: QRect, lane: Lane) -> None:
         if lane.collapsed or self._starts_its_source(lane):
             self._draw_icon(painter, "chevron-right" if lane.collapsed else "chevron-down", box, 3)
-        heard = self._model.is_chosen(lane) and self.playback.auditioning
-        self._draw_icon(painter, "volume-high" if heard else "play", box, box.width() - _BUTTON + 2)
+        icon = "volume-high" if self._model.is_chosen(lane) and self._mix.auditioning else "play"
+        self._draw_icon(painter, icon, box, box.width() - _BUTTON + 2)
 
     def _draw_icon(self, painter: QPainter, name: str, box: QRect, x: int) -> None:
-        painter.drawPixmap(
-            box.left() + x, box.center().y() - 7, theme.glyph(name, 16, self.devicePixelRatioF())
-        )
+        glyph = theme.glyph(name, 16, self.devicePixelRatioF())
+        painter.drawPixmap(box.left() + x, box.center().y() - 7, glyph)
 
     def _starts_its_source(self, lane: Lane) -> bool:
         return lane is next(each for each in self._model.all if each.source is lane.source)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        lane, box = next(
-            (row for row in self.rows() if row[1].top() <= point.y() <= row[1].bottom() + 2),
-            (None, QRect()),
-        )
+        under = (row for row in self.rows() if row[1].top() <= point.y() <= row[1].bottom() + 2)
+        lane, box = next(under, (None, QRect()))
         left_button = event.button() == Qt.MouseButton.LeftButton
         if point.x() >= self.plot().left() and event.button() != Qt.MouseButton.RightButton:
             super().mousePressEvent(event)
         elif lane is None or lane.source is None:
-            self.app.choose(())
+            self._app.choose(())
         elif left_button and point.x() < box.left() + 18 and self._starts_its_source(lane):
             self._model.toggle_collapsed(lane.source.id)
         elif left_button and point.x() > box.right() - _BUTTON:
-            again = self.playback.auditioning and self.app.chosen == lane.components
-            self.app.choose(lane.components)
-            self.playback.audition(not again)
+            again = self._mix.auditioning and self._app.chosen == lane.components
+            self._app.choose(lane.components)
+            self._mix.audition(not again)
         else:
             self._mouse.press(event, lane.components)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if _BAR + 18 < event.position().x() < self.plot().left() - _BUTTON - 5:
-            self.playback.audition(True)
+            self._mix.audition(True)
         else:
             self.mousePressEvent(event)
 

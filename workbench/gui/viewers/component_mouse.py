@@ -1,32 +1,28 @@
-"""Choosing and dragging components, which works alike wherever they are shown."""
+"""Selecting and dragging components with the mouse, wherever they are shown."""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QDrag, QMouseEvent, QPainter, QPixmap
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QDrag, QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
-from workbench.gui.app.playback import PlaybackController
+from workbench.document.run import Run
 from workbench.gui.app.state import AppState
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import blank_pixmap, draw_chip
 
-# What is dragged is always the studio's choice, so the drag itself carries nothing.
+# The MIME type of a drag. It carries no data: what is dragged is always `AppState.chosen`.
 COMPONENTS = "application/x-workbench-components"
-Group = frozenset[int]
+Group = frozenset[int]  # components that are shown as one item
 
 
-def draw_chip(painter: QPainter, box: QRectF, text: str, colour: QColor, radius: float = 0) -> None:
-    """Round, unless it is given a radius."""
-    radius = radius or box.height() / 2
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawRoundedRect(box, radius, radius)
-    painter.setPen(QColor("#101216" if colour.lightness() > 80 else "#ffffff"))
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+def components_by_source(run: Run | None) -> list[Group]:
+    return [frozenset({k}) for track in run.tracks for k in run.members(track.id)] if run else []
 
 
 class ComponentMouse(QObject):
-    """Click chooses, Ctrl adds, Shift extends, and dragging carries the choice to a source."""
+    """A click selects, Ctrl adds, Shift extends, and a drag moves the selection to a source."""
 
     def __init__(self, widget: QWidget, app: AppState, order: Callable[[], list[Group]]) -> None:
         super().__init__(widget)
@@ -51,15 +47,13 @@ class ComponentMouse(QObject):
         run, chosen = self._app.run, self._app.chosen
         if not (self._pressed and run and chosen):
             return
-        if (
-            event.position() - self._pressed[0]
-        ).manhattanLength() < QApplication.startDragDistance():
+        distance = (event.position() - self._pressed[0]).manhattanLength()
+        if distance < QApplication.startDragDistance():
             return
         self._pressed = None
         first = min(chosen, key=run.numbers.__getitem__)
         text = f"{run.numbers[first]}" + (f" +{len(chosen) - 1}" if len(chosen) > 1 else "")
-        picture = QPixmap(self._widget.fontMetrics().horizontalAdvance(text) + 22, 22)
-        picture.fill(Qt.GlobalColor.transparent)
+        picture = blank_pixmap(QSize(self._widget.fontMetrics().horizontalAdvance(text) + 22, 22))
         with QPainter(picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             colour = theme.ink(run.source(run.owners[first]).colour)
@@ -78,13 +72,13 @@ class ComponentMouse(QObject):
 
 
 class PlainComponentMouse(ComponentMouse):
-    """Follows the mouse by itself, on a widget that shows only components. Double-click hears."""
+    """Takes the mouse events of a widget that shows only components. A double click auditions."""
 
     def __init__(
         self,
         widget: QWidget,
         app: AppState,
-        playback: PlaybackController,
+        playback: MixPlayback,
         order: Callable[[], list[Group]],
         group_at: Callable[[QPointF], Group],
     ) -> None:

@@ -1,35 +1,33 @@
 """The dictionary: each atom's spectrum, upright on the spectrogram's frequency axis."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QWheelEvent
 
 from workbench.core.arrays import Floats
 from workbench.display.lanes import Lane
-from workbench.display.pixels import filled
-from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.canvas import Canvas, draw_coverage, notches
+from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.viewers.component_mouse import PlainComponentMouse
 from workbench.gui.viewers.lane_model import LaneModel
-from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.viewers.spectrogram import SpectrogramViewer
+from workbench.gui.viewers.viewer import Viewer, notches
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import CENTRED, draw_coverage, draw_text
 
 _PATCH_WIDTH = 44
 
 
-class Dictionary(Canvas):
+class DictionaryViewer(Viewer):
     def __init__(
-        self, app: AppState, playback: PlaybackController, model: LaneModel, beside: Spectrogram
+        self, app: AppState, playback: MixPlayback, model: LaneModel, beside: SpectrogramViewer
     ):
-        super().__init__()
+        help = "Each component's spectrum. Click to select, double-click to hear."
+        super().__init__("Dictionary", help)
         self._app, self._model, self._beside = app, model, beside
         PlainComponentMouse(self, app, playback, model.groups, self._group_at)
         self.setMinimumWidth(130)
-        self.setAccessibleName("Dictionary")
-        self.setToolTip(tip("Each component's spectrum. Click to select, double-click to hear."))
-        for signal in (model.changed, app.frequencies_changed, beside.reshaped):
+        for signal in (model.changed, app.timeline.frequencies_changed, beside.reshaped):
             signal.connect(self.invalidate)
 
     def _room(self) -> int:
@@ -54,7 +52,7 @@ class Dictionary(Canvas):
             return
         model.dictionary_room = self._room()
         line = painter.fontMetrics().height() + 8
-        bands = self._app.view.bands(self.pixels(self._beside.height()))
+        bands = self._app.timeline.view.bands(self.pixels(self._beside.height()))
         spectra = model.lanes.spectra([lane for lane, _ in columns], bands)
         signed = bool(model.lanes.factors.atoms.min() < 0)
         for (lane, box), spectrum in zip(columns, spectra, strict=True):
@@ -63,8 +61,7 @@ class Dictionary(Canvas):
                 painter.fillRect(box.united(head), theme.colour("chosen"))
             else:
                 painter.fillRect(box, theme.colour("plot"))
-            painter.setPen(model.colour(lane))
-            painter.drawText(head, Qt.AlignmentFlag.AlignCenter, lane.number)
+            draw_text(painter, head, lane.number, model.colour(lane), CENTRED)
             self._draw_spectrum(painter, box, spectrum[::-1], lane, signed)
         font = theme.font(theme.SMALL)
         font.setBold(True)
@@ -76,12 +73,10 @@ class Dictionary(Canvas):
             heading += f"   {count}" if fits else f"\n{count}"
         factors = model.lanes.factors
         if factors.atoms.ndim == 3:
-            heading += (
-                f"\npatches of {1000 * factors.atoms.shape[2] * factors.frame_seconds:.0f} ms"
-            )
-        painter.setPen(theme.colour("dim"))
+            milliseconds = 1000 * factors.atoms.shape[2] * factors.frame_seconds
+            heading += f"\npatches of {milliseconds:.0f} ms"
         room = max(44, painter.fontMetrics().size(0, heading).height())
-        painter.drawText(QRectF(0, 0, self.width(), room), Qt.AlignmentFlag.AlignVCenter, heading)
+        draw_text(painter, QRectF(0, 0, self.width(), room), heading)
 
     def _draw_spectrum(
         self, painter: QPainter, box: QRectF, spectrum: Floats, lane: Lane, signed: bool
@@ -90,12 +85,9 @@ class Dictionary(Canvas):
         if spectrum.shape[1] > 1:  # a time-frequency patch
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             draw_coverage(painter, box, (255 * np.abs(spectrum) ** 0.8).astype(np.uint8), colour)
-        elif signed:
-            above, below = np.maximum(spectrum[:, 0], 0), np.minimum(spectrum[:, 0], 0)
-            draw_coverage(painter, box, filled(0.5, 0.5 + above / 2, width).T, colour)
-            draw_coverage(painter, box, filled(0.5, 0.5 + below / 2, width).T, theme.colour("text"))
         else:
-            draw_coverage(painter, box, filled(0, spectrum[:, 0], width).T, colour)
+            for coverage, ink in self._model.areas(lane, spectrum[:, 0], width, signed):
+                draw_coverage(painter, box, coverage.T, ink)
 
     def _group_at(self, point: QPointF) -> frozenset[int]:
         x = point.x()

@@ -1,13 +1,17 @@
-"""What the dictionary and the activation viewer share: their lanes and their scrolling."""
+"""The lanes and the scroll position, which the dictionary and the activations share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
+from workbench.core.arrays import Bytes, Floats
 from workbench.display.lanes import Lane, Lanes
+from workbench.display.pixels import filled
 from workbench.gui.app.state import AppState
+from workbench.gui.viewers.component_mouse import components_by_source
 from workbench.gui.viewers.display_options import DisplayOptions
 from workbench.gui.widgets import theme
 from workbench.methods.pictures import Factors
@@ -21,7 +25,7 @@ class LaneModel(QObject):
         self._app, self._display = app, display
         self.lanes: Lanes | None = None
         self.scroll = 0.0  # from 0 to 1, so that both viewers reach both ends together
-        self.room = self.dictionary_room = 1  # how many lanes each viewer shows
+        self.room = self.dictionary_room = 1  # how many lanes fit into each viewer
         self.is_bare = False
         self._reveal_for: frozenset[int] = frozenset()
         app.pictures_changed.connect(self._rebuild)
@@ -50,12 +54,22 @@ class LaneModel(QObject):
     def colour(self, lane: Lane) -> QColor:
         return theme.ink(lane.source.colour) if lane.source else theme.colour("plain")
 
+    def areas(
+        self, lane: Lane, curve: Floats, size: int, signed: bool
+    ) -> list[tuple[Bytes, QColor]]:
+        """The filled areas of a curve, each as opacities (size, len(curve)) and a colour."""
+        if not signed:
+            return [(filled(0, curve, size), self.colour(lane))]
+        above = filled(0.5, 0.5 + np.maximum(curve, 0) / 2, size)
+        below = filled(0.5, 0.5 + np.minimum(curve, 0) / 2, size)
+        return [(above, self.colour(lane)), (below, theme.colour("text"))]
+
     def is_chosen(self, lane: Lane) -> bool:
         return bool(lane.components & self._app.chosen) and not self.is_bare
 
     @contextmanager
     def bare(self) -> Iterator[None]:
-        """Meanwhile the lanes are drawn for a figure, without buttons or highlights."""
+        """Within this context, lanes are drawn without buttons or highlights, for a saved picture."""
         self.is_bare = True
         self.changed.emit()
         try:
@@ -69,15 +83,15 @@ class LaneModel(QObject):
         run = self._app.run
         if self.lanes or run is None:
             return list(dict.fromkeys(lane.components for lane in self.all if lane.components))
-        return [frozenset({k}) for track in run.tracks for k in run.members(track.id)]
+        return components_by_source(run)
 
     def toggle_collapsed(self, source_id: int) -> None:
-        self._display.set(collapsed=self._display.now.collapsed ^ {source_id})
+        self._display.set(collapsed=self._display.choices.collapsed ^ {source_id})
 
     def _rebuild(self) -> None:
-        factors, look = self._app.pictures.get(Factors), self._display.now
+        factors, choices = self._app.pictures.get(Factors), self._display.choices
         run = self._app.pictured_run
-        self.lanes = Lanes(factors, run, look.order, look.collapsed) if factors else None
+        self.lanes = Lanes(factors, run, choices.order, choices.collapsed) if factors else None
         self.changed.emit()
 
     def _reveal(self) -> None:

@@ -1,4 +1,4 @@
-"""The waveform of the whole recording, with a frame around the part that is on show."""
+"""The waveform of the whole recording, with a frame around the visible part."""
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -8,38 +8,35 @@ from workbench.core.arrays import Floats
 from workbench.core.display.pooling import pool
 from workbench.display.pixels import filled
 from workbench.gui.app.playback import PlaybackController
-from workbench.gui.app.state import AppState
-from workbench.gui.viewers.canvas import TimeCanvas, draw_coverage
 from workbench.gui.viewers.render_thread import RenderThread
+from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import draw_coverage
 
 
-class Overview(TimeCanvas):
+class Overview(TimeViewer):
     """While zoomed in, dragging here moves the frame."""
 
-    def __init__(
-        self, app: AppState, playback: PlaybackController, render_thread: RenderThread
-    ) -> None:
-        super().__init__(app, playback)
+    def __init__(self, playback: PlaybackController, render_thread: RenderThread) -> None:
+        super().__init__(playback, "Waveform overview")
         self._render_thread = render_thread
         self._drawn: Floats = np.zeros(0)
         self._shape = np.zeros((0, 0), np.uint8)
         self.setFixedHeight(44)
-        self.setAccessibleName("Waveform overview")
-        render_thread.developed.connect(self.invalidate)
+        render_thread.rendered.connect(self.invalidate)
 
     def x_of(self, seconds: float) -> float:
-        return seconds / self.app.view.seconds * self.width()
+        return seconds / self.timeline.view.seconds * self.width()
 
     def time_at(self, x: float) -> float:
-        return x / self.width() * self.app.view.seconds
+        return x / self.width() * self.timeline.view.seconds
 
     def _is_zoomed(self) -> bool:
-        view = self.app.view
+        view = self.timeline.view
         return view.stop - view.start < view.seconds
 
     def draw(self, painter: QPainter) -> None:
-        peaks, view = self._render_thread.peaks, self.app.view
+        peaks, view = self._render_thread.peaks, self.timeline.view
         size = self.pixels(self.height()), self.pixels(self.width())
         left = min(self.x_of(view.start), self.width() - 4)
         frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
@@ -58,9 +55,9 @@ class Overview(TimeCanvas):
     def _pans(self, event: QMouseEvent) -> bool:
         if not (self._is_zoomed() and event.buttons() & Qt.MouseButton.LeftButton):
             return False
-        view, centre = self.app.view, self.time_at(event.position().x())
+        view, centre = self.timeline.view, self.time_at(event.position().x())
         half = (view.stop - view.start) / 2
-        self.app.look_at(view.showing(centre - half, centre + half))
+        self.timeline.look_at(view.showing(centre - half, centre + half))
         return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -1,4 +1,4 @@
-"""The spectrogram, and under it the viewers that come and go with the run on show."""
+"""The splitter that holds the spectrogram and, under it, the viewers that some runs need."""
 
 from collections.abc import Sequence
 

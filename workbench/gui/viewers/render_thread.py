@@ -1,87 +1,66 @@
-"""The thread that makes the stage's pictures. The newest request replaces any older one."""
+"""Renders the stage's spectrogram and waveform in the background."""
 
-import threading
 import time
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.arrays import Floats
-from workbench.core.errors import failure_text
+from workbench.core.steps import Steps
 from workbench.display.spectrogram import RenderRequest, SpectrogramImage, SpectrogramRenderer
-from workbench.gui.app import warmup
+from workbench.gui.app.latest_task import LatestTask
+from workbench.gui.app.tasks import Failed, Tasks
 
-_FILLING_SECONDS = 0.15  # between pictures while a long recording fills in
+_UPDATE_SECONDS = 0.15  # between images while a long recording is still being analysed
 _OVERVIEW_COLUMNS = 2000
 
 
 class RenderThread(QObject):
-    developed = Signal()
-    failed = Signal(str)
+    """The worker replaces `image`, `backdrop` and `peaks` whole, so the window may read them."""
 
-    def __init__(self, parent: QObject) -> None:
+    rendered = Signal()
+
+    def __init__(self, parent: QObject, report: Failed) -> None:
         super().__init__(parent)
-        self.photograph: SpectrogramImage | None = None
-        self.backdrop: SpectrogramImage | None = (
-            None  # the whole, for where a pan outruns the picture
-        )
+        self.image: SpectrogramImage | None = None
+        self.backdrop: SpectrogramImage | None = None  # of all the audio, to fill in during a pan
         self.peaks: Floats | None = None
-        self._scene: RenderRequest | None = None
-        self._finished: RenderRequest | None = None
         self._renderer = SpectrogramRenderer()
-        self._woken, self._closed = threading.Event(), False
-        self._thread = threading.Thread(target=self._work, name="developer", daemon=True)
-        self._thread.start()
+        # Apart from the program's tasks, whose every change makes the progress bars refresh.
+        self._tasks = Tasks(self, report)
+        self._task = LatestTask(self._tasks, interrupt=False, needs_kernels=False)
 
     @property
     def is_idle(self) -> bool:
-        return self._scene is self._finished
+        return not self._tasks.running
 
-    def request(self, scene: RenderRequest) -> None:
-        self._scene = scene
-        self._woken.set()
+    def request(self, request: RenderRequest) -> None:
+        self._task.start(self._render(self._renderer, request))
 
     def forget(self) -> None:
-        """Let go of the last session's audio, which would keep its room in the disk cache."""
+        """Drop all references to the last session's audio, which frees its disk cache."""
+        self._task.cancel()
         self._renderer = SpectrogramRenderer()
-        self.photograph = self.backdrop = self.peaks = self._scene = None
-        self._woken.set()
+        self.image = self.backdrop = self.peaks = None
 
     def close(self) -> None:
-        self._closed = True
-        self._woken.set()
-        self._thread.join()
+        self._tasks.shut_down()
 
-    def _work(self) -> None:
-        while self._woken.wait() and not self._closed:
-            warmup.wait(for_fitting=False)
-            self._woken.clear()
-            self._develop_latest()
-
-    def _develop_latest(self) -> None:
-        scene = self._scene
-        try:
-            if scene:
-                self._develop(self._renderer, scene)
-        except Exception as error:
-            self.failed.emit(failure_text(error))
-        self._finished = scene
-
-    def _develop(self, renderer: SpectrogramRenderer, scene: RenderRequest) -> None:
-        # The first picture of a new view should not wait for a long recording to fill in.
-        patience = _FILLING_SECONDS / 3
+    def _render(self, renderer: SpectrogramRenderer, request: RenderRequest) -> Steps[None]:
+        patience = _UPDATE_SECONDS / 3  # the first image of a new view comes sooner
         while True:
             deadline = time.perf_counter() + patience
-            while not renderer.is_complete(scene) and time.perf_counter() < deadline:
-                if not renderer.advance(scene):
-                    time.sleep(0.01)  # for the decoder
-            complete, patience = renderer.is_complete(scene), _FILLING_SECONDS
-            self.peaks = renderer.waveform(scene.signal).across(_OVERVIEW_COLUMNS)
-            self.photograph = renderer.develop(scene)
-            self.developed.emit()
-            if complete or self._woken.is_set():
+            while not renderer.is_complete(request) and time.perf_counter() < deadline:
+                if not renderer.advance(request):
+                    time.sleep(0.01)  # wait for the decoder
+                yield 0
+            complete, patience = renderer.is_complete(request), _UPDATE_SECONDS
+            self.peaks = renderer.waveform(request.signal).across(_OVERVIEW_COLUMNS)
+            self.image = renderer.develop(request)
+            self.rendered.emit()
+            if complete or self._task.superseded.is_set():
                 break
-        if scene.view == scene.view.whole():
-            self.backdrop = self.photograph
-        elif complete and not self._woken.wait(0.2):
-            self.backdrop = renderer.develop(replace(scene, view=scene.view.whole()))
+        if request.view == request.view.whole():
+            self.backdrop = self.image
+        elif complete and not self._task.superseded.wait(0.2):
+            self.backdrop = renderer.develop(replace(request, view=request.view.whole()))

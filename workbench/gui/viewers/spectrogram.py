@@ -1,35 +1,57 @@
-"""The spectrogram. It shows the latest picture at once, moved to fit, while a sharp one is made."""
+"""The spectrogram. While a new image is rendered, it shows the last one stretched to fit."""
 
 from typing import Protocol
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QShowEvent, QWheelEvent
 
 from workbench.core.formatting import clock_text, frequency_text
 from workbench.core.pitch import note_name
 from workbench.display.lanes import components_at
 from workbench.display.spectrogram import RenderRequest, SpectrogramImage
-from workbench.gui.app.playback import PlaybackController
+from workbench.display.view import View
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.canvas import TimeCanvas, notches
-from workbench.gui.viewers.display_options import SOURCES, DisplayOptions, offered, tinting
+from workbench.gui.separate.mix_playback import MixPlayback
+from workbench.gui.viewers.display_options import DisplayOptions, Tool, tinting
 from workbench.gui.viewers.render_thread import RenderThread
+from workbench.gui.viewers.time_viewer import SCROLL_PER_NOTCH, ZOOM_PER_NOTCH, TimeViewer
+from workbench.gui.viewers.viewer import notches
 from workbench.gui.widgets import theme
+from workbench.methods.hints import Box
 
 _MOST_PIXELS = 1_500_000  # on very dense screens, a picture is made smaller and stretched
-_PICKED_SHARE = 0.4  # of the leading component's, for another to be picked with it
+_PICKED_SHARE = 0.4  # a click also picks components with this share of the strongest's level
 
 
-class Layer(Protocol):
+def draw_spectrogram(viewer: TimeViewer, painter: QPainter, image: SpectrogramImage) -> None:
+    """Draw the part of an image that lies in the viewer's view, which may have moved since."""
+    view, old = viewer.timeline.view, image.scene.view
+    start, stop = max(view.start, old.start), min(view.stop, old.stop)
+    low = max(view.frequency_at(0), old.frequency_at(0))
+    high = min(view.frequency_at(1), old.frequency_at(1))
+
+    def overlap_in(box: QRect, of: View) -> QRectF:
+        left, right = (box.x() + of.across(seconds) * box.width() for seconds in (start, stop))
+        top, bottom = (box.y() + (1 - of.up(hz)) * box.height() for hz in (high, low))
+        return QRectF(left, top, right - left, bottom - top)
+
+    if start < stop and low < high and old.log == view.log:
+        rows, columns, _ = image.pixels.shape
+        pixels = QImage(image.pixels.data, columns, rows, QImage.Format.Format_RGBX8888)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(overlap_in(viewer.plot(), view), pixels, overlap_in(pixels.rect(), old))
+
+
+class SpectrogramOverlay(Protocol):
     """Something drawn over the spectrogram, which may take the mouse while its tool is in use."""
 
     def draw(self, painter: QPainter) -> None: ...
 
     def handle(self, event: QMouseEvent) -> bool:
-        """A press, a move or a release. True if the spectrogram should leave it alone."""
+        """Take a mouse press, move or release. True if the spectrogram should ignore it."""
 
 
-class Spectrogram(TimeCanvas):
+class SpectrogramViewer(TimeViewer):
     pointed = Signal(str)  # what lies under the pointer
     reshaped = Signal()
 
@@ -38,107 +60,80 @@ class Spectrogram(TimeCanvas):
     def __init__(
         self,
         app: AppState,
-        playback: PlaybackController,
+        playback: MixPlayback,
         display: DisplayOptions,
         render_thread: RenderThread,
-    ):
-        super().__init__(app, playback)
+    ) -> None:
+        super().__init__(playback, "Spectrogram")
+        self._app, self._mix = app, playback
         self._display, self._render_thread = display, render_thread
-        self.layers: list[Layer] = []
+        self.overlays: list[SpectrogramOverlay] = []
         self._auditioned: frozenset[int] = frozenset()
         self.setMinimumSize(240, 120)
-        self.setAccessibleName("Spectrogram")
-        for signal in (app.pictures_changed, app.view_changed, display.changed):
+        for signal in (app.pictures_changed, app.timeline.view_changed, display.changed):
             signal.connect(self._request)
         playback.changed.connect(self._follow_audition)
-        render_thread.developed.connect(self.invalidate)
+        render_thread.rendered.connect(self.invalidate)
 
     def frequency_at(self, y: float) -> float:
-        return self.app.view.frequency_at(1 - y / self.height())
+        return self.timeline.view.frequency_at(1 - y / self.height())
 
     def y_of(self, frequency: float) -> float:
-        return (1 - min(max(self.app.view.up(frequency), -1), 2)) * self.height()
+        return (1 - min(max(self.timeline.view.up(frequency), -1), 2)) * self.height()
+
+    def rect_of(self, box: Box) -> QRectF:
+        top_left = QPointF(self.x_of(box.start), self.y_of(box.high))
+        return QRectF(top_left, QPointF(self.x_of(box.stop), self.y_of(box.low)))
 
     def _request(self) -> None:
-        app, look = self.app, self._display.now
+        app, run, choices = self._app, self._app.run, self._display.choices
         if app.input is None or not self.isVisible():
             return
-        run = app.run
-        shown = look.shown if look.shown in offered(run) else SOURCES
-        layer = None
-        if run and isinstance(shown, str) and shown in run.result.spectra():
-            layer = run.result, shown, run.start_seconds
+        shown = self._display.shown_for(run)
+        spectra = (run.result, shown, run.start_seconds) if run and isinstance(shown, str) else None
         columns, rows = self.pixels(self.width()), self.pixels(self.height())
         shrink = max((columns * rows / _MOST_PIXELS) ** 0.5, 1)
-        scene = RenderRequest(
-            app.input,
-            app.view,
-            round(columns / shrink),
-            round(rows / shrink),
-            look.window_ms,
-            look.range_db,
-            theme.rgb(theme.colour("plot")),
-            theme.rgb(theme.colour("plain")),
-            tinting(app, self.playback, shown),
-            layer,
-        )
-        self._render_thread.request(scene)
+        columns, rows = round(columns / shrink), round(rows / shrink)
+        colours = theme.rgb(theme.colour("plot")), theme.rgb(theme.colour("plain"))
+        style = choices.window_ms, choices.range_db, *colours, tinting(app, self._mix, shown)
+        request = RenderRequest(app.input, self.timeline.view, columns, rows, *style, spectra)
+        self._render_thread.request(request)
 
     def _follow_audition(self) -> None:
-        auditioned = self.app.chosen if self.playback.auditioning else frozenset()
-        if auditioned != self._auditioned:
-            self._auditioned = auditioned
+        if self._mix.auditioned != self._auditioned:
+            self._auditioned = self._mix.auditioned
             self._request()
 
     def draw(self, painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        photograph, view = self._render_thread.photograph, self.app.view
-        seen = photograph.scene.view if photograph else view
-        inside = seen.start <= view.start and view.stop <= seen.stop
-        if not (inside and seen.bottom <= view.bottom and view.top <= seen.top):
-            self._draw_photograph(painter, self._render_thread.backdrop)
-        self._draw_photograph(painter, photograph)
-
-    def _draw_photograph(self, painter: QPainter, photograph: SpectrogramImage | None) -> None:
-        if photograph is None or photograph.scene.signal is not self.app.input:
-            return
-        view, seen = self.app.view, photograph.scene.view
-        start, stop = max(view.start, seen.start), min(view.stop, seen.stop)
-        low = max(view.frequency_at(0), seen.frequency_at(0))
-        high = min(view.frequency_at(1), seen.frequency_at(1))
-        if start < stop and low < high and seen.log == view.log:
-            rows, columns, _ = photograph.pixels.shape
-            source = QRectF(
-                QPointF(seen.across(start) * columns, (1 - seen.up(high)) * rows),
-                QPointF(seen.across(stop) * columns, (1 - seen.up(low)) * rows),
-            )
-            target = QRectF(
-                QPointF(self.x_of(start), self.y_of(high)), QPointF(self.x_of(stop), self.y_of(low))
-            )
-            image = QImage(photograph.pixels.data, columns, rows, QImage.Format.Format_RGBX8888)
-            painter.drawImage(target, image, source)
+        image, view = self._render_thread.image, self.timeline.view
+        old = image.scene.view if image else view
+        covers_time = old.start <= view.start and view.stop <= old.stop
+        covers_all = covers_time and old.bottom <= view.bottom and view.top <= old.top
+        for each in (None if covers_all else self._render_thread.backdrop, image):
+            if each and each.scene.signal is self._app.input:
+                draw_spectrogram(self, painter, each)
 
     def draw_overlay(self, painter: QPainter) -> None:
-        for layer in self.layers:
+        for overlay in self.overlays:
             painter.save()
-            layer.draw(painter)
+            overlay.draw(painter)
             painter.restore()
         super().draw_overlay(painter)
 
     def _components_under(self, point: QPointF) -> list[tuple[int, float]]:
-        run = self.app.run
-        if run is None or self.app.moment:
+        run = self._app.run
+        if run is None or self._app.preview:
             return []
         low, high = self.frequency_at(point.y() + 3), self.frequency_at(point.y() - 3)
         return components_at(run, self.time_at(point.x()), low, high)
 
     def clicked(self, event: QMouseEvent) -> None:
-        picking = self._display.now.tool == "Pick"
-        if picking or not self.playback.auditioning:
+        picking = self._display.choices.tool == Tool.PICK
+        if picking or not self._mix.auditioning:
             behind = self._components_under(event.position())
             picked = {k for k, share in behind if share >= _PICKED_SHARE * behind[0][1]}
             adding = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-            self.app.choose(picked | self.app.chosen if event.modifiers() & adding else picked)
+            self._app.choose(picked | self._app.chosen if event.modifiers() & adding else picked)
         if not picking:
             super().clicked(event)
 
@@ -147,32 +142,32 @@ class Spectrogram(TimeCanvas):
         parts = [clock_text(seconds), frequency_text(float(f"{hz:.4g}"))]
         if hz >= 16:
             parts[1] += f" ({note_name(hz)})"
-        photograph = self._render_thread.photograph
-        if photograph and photograph.scene.view == self.app.view:
-            rows, columns = photograph.decibels.shape
+        image = self._render_thread.image
+        if image and image.scene.view == self.timeline.view:
+            rows, columns = image.decibels.shape
             row = min(int((1 - point.y() / self.height()) * rows), rows - 1)
-            level = photograph.decibels[row, int(point.x() / self.width() * columns)]
+            level = image.decibels[row, int(point.x() / self.width() * columns)]
             parts.append(f"{level:.0f} dB".replace("-", "−"))
-        run = self.app.run
+        run = self._app.run
         if run and (behind := self._components_under(point)):
             leader = behind[0][0]
             name = run.source(run.owners[leader]).name
             parts.append(f"mostly component {run.numbers[leader]}, {name}")
         return "     ".join(parts)
 
-    def _layers_take(self, event: QMouseEvent) -> bool:
-        return any(layer.handle(event) for layer in self.layers)
+    def _overlays_take(self, event: QMouseEvent) -> bool:
+        return any(overlay.handle(event) for overlay in self.overlays)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self._layers_take(event):
+        if not self._overlays_take(event):
             super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if not self._layers_take(event):
+        if not self._overlays_take(event):
             super().mouseReleaseEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self._layers_take(event):
+        if not self._overlays_take(event):
             super().mouseMoveEvent(event)
         if 0 <= event.position().x() < self.width() and 0 <= event.position().y() < self.height():
             self.pointed.emit(self._readout(event.position()))
@@ -183,11 +178,13 @@ class Spectrogram(TimeCanvas):
 
     def wheeled(self, event: QWheelEvent) -> None:
         """Scrolls frequency, or with Alt zooms it."""
-        view, up = self.app.view, 1 - event.position().y() / self.height()
+        view, up = self.timeline.view, 1 - event.position().y() / self.height()
         if event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            self.app.look_at(view.zoomed_in_frequency(1.3 ** notches(event), up))
+            self.timeline.look_at(view.zoomed_in_frequency(ZOOM_PER_NOTCH ** notches(event), up))
         else:
-            self.app.look_at(view.zoomed_in_frequency(1, up, 0.12 * notches(event)))
+            self.timeline.look_at(
+                view.zoomed_in_frequency(1, up, SCROLL_PER_NOTCH * notches(event))
+            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

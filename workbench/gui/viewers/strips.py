@@ -5,22 +5,23 @@ from PySide6.QtGui import QPainter
 
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.canvas import TimeCanvas
+from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.text import tooltip
 from workbench.methods.method import REST
 from workbench.methods.pictures import Strip
 
 _REGIONS = 13  # their height, under the title
 
 
-class Strips(TimeCanvas):
+class Strips(TimeViewer):
     """One band for each Strip picture, split into a line for each source that appears in it."""
 
     background = "plot"
 
     def __init__(self, app: AppState, playback: PlaybackController) -> None:
-        super().__init__(app, playback)
+        super().__init__(playback)
+        self._app = app
         self.hide()
         app.pictures_changed.connect(self.restyled)
 
@@ -28,16 +29,16 @@ class Strips(TimeCanvas):
         return self.fontMetrics().height() + _REGIONS
 
     def restyled(self) -> None:
-        strips = self.app.pictures.all(Strip)
+        strips = self._app.pictures.all(Strip)
         self.setFixedHeight(len(strips) * self._band_height())
         self.setVisible(bool(strips))
-        self.setToolTip(tip("\n".join(strip.title for strip in strips)))
+        self.setToolTip(tooltip("\n".join(strip.title for strip in strips)))
         self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
-        run, view, start = self.app.pictured_run, self.app.view, self.app.pictured_span[0]
+        run, view, start = self._app.pictured_run, self.timeline.view, self._app.pictured_span[0]
         height = self._band_height()
-        for index, strip in enumerate(self.app.pictures.all(Strip)):
+        for index, strip in enumerate(self._app.pictures.all(Strip)):
             owners = [
                 run.owners[each.component] if run and each.component is not None else REST
                 for each in strip.regions

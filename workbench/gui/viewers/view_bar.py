@@ -7,15 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.display.lanes import ORDERS
 from workbench.gui.app.state import AppState
-from workbench.gui.viewers.display_options import (
-    INPUT,
-    SOURCES,
-    DisplayChoices,
-    DisplayOptions,
-    offered,
-)
+from workbench.gui.viewers.display_options import DisplayChoices, DisplayOptions, offered
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Choice, Slider, button, label, row
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import Choice, Slider
+from workbench.gui.widgets.layout import row, set_visible
+from workbench.gui.widgets.text import label
 from workbench.methods.pictures import Factors
 
 _WINDOWS_MS = (3, 6, 12, 23, 46, 93, 186, 372)
@@ -29,36 +26,28 @@ class ViewBar(QWidget):
             {order: f"By {words.lower()}" for order, words in ORDERS.items()},
             "The order of the components in both viewers.",
         )
-        self.collapse = button(
-            "", "Collapse or expand the components of every source.", self._collapse_all,
-            "unfold-less-horizontal",
-        )  # fmt: skip
-        self.collapse.setCheckable(True)
-        self.shown = Choice({}, "What the spectrogram shows.")
-        self.shown.shrinkable(9)
+        help, icon = "Collapse or expand the components of every source.", "unfold-less-horizontal"
+        self.collapse = button("", help, self._collapse_all, icon, toggles=True)
+        self.shown = Choice({}, "What the spectrogram shows.", min_characters=9)
         self.axis = Choice({True: "Log", False: "Linear"}, "The frequency axis.")
         self.window_size = Choice(
             {None: "Auto window"} | {ms: f"{ms} ms" for ms in _WINDOWS_MS},
             "The picture's analysis window: longer resolves pitch, shorter resolves time. "
             "Automatic shortens it as you zoom in. It does not affect runs.",
         )
-        self.contrast = Slider(
-            -120, -30, -round(DisplayChoices.range_db), "The spectrogram's contrast."
-        )
+        usual = -round(DisplayChoices.range_db)
+        self.contrast = Slider(-120, -30, usual, "The spectrogram's contrast.")
         self.contrast.setFixedWidth(70)
         self._captions = label("Show", "dim"), label("Contrast", "dim")
-        self.setLayout(
-            row(
-                self.order, self.collapse, None, self._captions[0], self.shown, self.axis,
-                self.window_size, self._captions[1], self.contrast,
-            )
-        )  # fmt: skip
+        spectrogram = self._captions[0], self.shown, self.axis, self.window_size
+        contrast = self._captions[1], self.contrast
+        self.setLayout(row(self.order, self.collapse, None, *spectrogram, *contrast))
         self.order.chosen.connect(lambda order: display.set(order=order))
         self.shown.chosen.connect(lambda shown: display.set(shown=shown))
         self.window_size.chosen.connect(lambda ms: display.set(window_ms=ms))
         self.contrast.moved.connect(lambda value: display.set(range_db=-value))
         self.axis.chosen.connect(
-            lambda log: app.look_at(replace(app.view, log=log, bottom=0, top=1))
+            lambda log: app.timeline.look_at(replace(app.timeline.view, log=log, bottom=0, top=1))
         )
         app.changed.connect(self._refresh)
         display.changed.connect(self._refresh)
@@ -73,17 +62,15 @@ class ViewBar(QWidget):
             caption.setHidden(theme.has_large_type())
 
     def _collapse_all(self) -> None:
-        run, collapsing = self._app.run, not self._display.now.collapsed
+        run, collapsing = self._app.run, not self._display.choices.collapsed
         tracks = run.tracks if run and collapsing else ()
         self._display.set(collapsed=frozenset(track.id for track in tracks))
 
     def _refresh(self) -> None:
-        run, look = self._app.run, self._display.now
-        choices = offered(run)
-        self.shown.offer(choices)
-        self.shown.set_value(look.shown if look.shown in choices else SOURCES if run else INPUT)
-        # A model has only the window that it was fitted with.
+        run = self._app.run
+        self.shown.offer(offered(run))
+        self.shown.set_value(self._display.shown_for(run))
+        # A result's own spectra have the window that it was fitted with.
         self.window_size.setEnabled(not (run and self.shown.value() in run.result.spectra()))
-        self.collapse.setChecked(bool(look.collapsed))
-        for widget in (self.order, self.collapse):
-            widget.setVisible(bool(run and run.result.pictures.get(Factors)))
+        self.collapse.setChecked(bool(self._display.choices.collapsed))
+        set_visible(run and run.result.pictures.get(Factors), self.order, self.collapse)

@@ -1,1 +1,1 @@
-"""General widgets and the theme. They know nothing of sessions."""
+"""General widgets and the theme. They do not depend on the session."""

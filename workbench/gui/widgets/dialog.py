@@ -1,13 +1,9 @@
-"""What the dialogs share."""
+"""The base class of dialogs, and questions to the user."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
-from workbench.audio.encodings import LISTED_SUFFIXES
-from workbench.gui.widgets.controls import column
-
-AUDIO_FILES = " ".join(f"*{suffix}" for suffix in LISTED_SUFFIXES)
-AUDIO_FILTER = f"Audio and video ({AUDIO_FILES});;All files (*)"
+from workbench.gui.widgets.layout import LayoutItem, column
 
 
 class Dialog(QDialog):
@@ -25,6 +21,27 @@ class Dialog(QDialog):
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)
 
-    def fill(self, *items: QWidget | QLayout | None) -> None:
+    def fill(self, *items: LayoutItem) -> None:
         self.setLayout(column(*items, self._buttons, spacing=10, margin=16))
         self.confirm.setDefault(True)
+
+
+def ask(parent: QWidget, question: str, detail: str, **answers: str) -> str | None:
+    """Show a button for each of the `answers`, which are given as id="Label".
+
+    Returns the id of the chosen answer, or None for Cancel. Enter must never lose anything: it
+    chooses the first of several answers, so that one has to be safe, or else Cancel.
+    """
+    box = QMessageBox(QMessageBox.Icon.NoIcon, parent.window().windowTitle().replace("[*]", ""), "")
+    box.setParent(parent, box.windowFlags())
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{question}\n\n{detail}")
+    buttons = [box.addButton(text, QMessageBox.ButtonRole.AcceptRole) for text in answers.values()]
+    cancel = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(cancel)
+    box.setDefaultButton(buttons[0] if len(buttons) > 1 else cancel)
+    box.exec()
+    box.deleteLater()
+    return next(
+        (a for a, b in zip(answers, buttons, strict=True) if b is box.clickedButton()), None
+    )

@@ -1,4 +1,4 @@
-"""A fader whose track is its meter."""
+"""A gain fader with a level meter in its track."""
 
 import math
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Slider
+from workbench.gui.widgets.inputs import Slider
 
 STEPS_PER_DB = 2
 _HANDLE = 10
@@ -21,7 +21,7 @@ class Fader(Slider):
         self.setFixedHeight(18)
         self.colour = QColor()
         self.level_db = QUIETEST_DB
-        self._grip = 0.0
+        self._grip = 0.0  # from the handle's centre to the pointer, while it is dragged
 
     def show_peak(self, peak: float | None) -> None:
         """The meter rises at once and falls slowly. None clears it."""
@@ -51,7 +51,7 @@ class Fader(Slider):
             painter.drawRoundedRect(QRectF(x - 4, 1, 8, 16), 2.5, 2.5)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        # It moves by as much as the pointer does, so a stray click never makes a source jump.
+        # The handle follows the pointer's movement, so a stray click never makes the gain jump.
         self.gesture = object()
         self._grip = event.position().x() - self._x_of(self.value() / STEPS_PER_DB)
 

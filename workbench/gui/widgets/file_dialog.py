@@ -1,8 +1,8 @@
-"""Repairs to Qt's own file dialog, which systems without a native one get.
+"""Two fixes to Qt's own file dialog, which is used where the system has no native one.
 
-While a path is typed, it selects each folder that the text passes through, and never lets go of the
-folder on show. Enter would then take that folder instead of what was typed. And its icons are
-black, whatever the theme.
+While a path is typed, the dialog selects each folder that the text passes through and leaves it
+selected, so Enter would take that folder instead of the typed path. And its icons are black in any
+theme.
 """
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QToolButton, QWidget

@@ -1,11 +1,14 @@
-"""Where to write: a folder that is typed or chosen."""
+"""A field for an output folder, which can be typed or chosen in a dialog."""
 
 import os
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from workbench.gui.widgets.controls import button, row, tip
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.files import choose_folder
+from workbench.gui.widgets.layout import row
+from workbench.gui.widgets.text import tooltip
 
 
 class FolderField(QLineEdit):
@@ -14,7 +17,7 @@ class FolderField(QLineEdit):
     def __init__(self, base: Path, suggestion: Path, help: str) -> None:
         super().__init__(str(suggestion))
         self._base = base
-        self.setToolTip(tip(help))
+        self.setToolTip(tooltip(help))
         self.setMinimumWidth(340)
 
     def path(self) -> Path:
@@ -25,5 +28,5 @@ class FolderField(QLineEdit):
         return row(self, button("Choose…", "Choose a folder.", self._choose))
 
     def _choose(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Write to", str(self.path().parent)):
-            self.setText(folder)
+        if folder := choose_folder(self, "Write to", self.path().parent):
+            self.setText(str(folder))

@@ -1,4 +1,4 @@
-"""A method's form, made from its parameters."""
+"""A form that is generated from a method's parameters."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -7,14 +7,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Choice, Number, button, column, holding, label, tip
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.inputs import Choice, Number, checkbox
+from workbench.gui.widgets.layout import column, container, grid
+from workbench.gui.widgets.text import label
 from workbench.methods.parameters import Field, Parameters
 
 _LABEL_WIDTH = 80
 
 
 class Form(QWidget):
-    """The basic fields, with the others folded under Advanced."""
+    """Shows the basic fields, with the others folded under Advanced."""
 
     resized = Signal()
 
@@ -26,11 +29,10 @@ class Form(QWidget):
         self.editors = {field.name: _editor(field) for field in fields}
         self._unshown: dict[str, Any] = {}  # the values of the settings in `without`
         basic = self._grid([field for field in fields if field.basic])
-        self._advanced = holding(self._grid([field for field in fields if not field.basic]))
+        self._advanced = container(self._grid([field for field in fields if not field.basic]))
         self.fold = button(
-            "Advanced", "Show or hide the other settings.", None, "menu-right", "fold"
+            "Advanced", "Show or hide the other settings.", None, "menu-right", "fold", toggles=True
         )
-        self.fold.setCheckable(True)
         self.fold.toggled.connect(self._unfold)
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
         self.fold.setVisible(any(not field.basic for field in fields))
@@ -65,18 +67,14 @@ class Form(QWidget):
         next(shown, self.fold).setFocus(Qt.FocusReason.TabFocusReason)
 
     def _grid(self, fields: list[Field]) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(3)
-        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
-        grid.setColumnStretch(1, 1)
-        for index, field in enumerate(fields):
-            name = label(field.label, wrap=True)
-            name.setToolTip(tip(field.help))
-            name.setBuddy(self.editors[field.name])
-            grid.addWidget(name, index, 0)
-            grid.addWidget(self.editors[field.name], index, 1)
-        return grid
+        rows = [(label(field.label, wrap=True), self.editors[field.name]) for field in fields]
+        for name, editor in rows:
+            name.setToolTip(editor.toolTip())
+            name.setBuddy(editor)
+        layout = grid(*rows, spacing=3)
+        layout.setColumnMinimumWidth(0, _LABEL_WIDTH)
+        layout.setColumnStretch(1, 1)
+        return layout
 
     def _unfold(self, open: bool) -> None:
         self._advanced.setVisible(open)
@@ -86,13 +84,9 @@ class Form(QWidget):
 
 def _editor(field: Field) -> Choice | Number | QCheckBox:
     if field.choices:
-        choice = Choice(field.choices, field.help)
-        choice.shrinkable(6)
-        return choice
+        return Choice(field.choices, field.help, min_characters=6)
     if isinstance(field.default, bool):
-        box = QCheckBox()
-        box.setToolTip(tip(field.help))
-        return box
+        return checkbox("", field.help)
     decimals = 0 if isinstance(field.default, int) else 6
     help = f"{field.help}\nFrom {field.low:.10g} to {field.words(field.high)}."
     number = Number(field.low, field.high, decimals, field.unit, help)

@@ -1,14 +1,26 @@
-"""Working a window without the mouse: the keys' names, the order of Tab, and Enter."""
+"""Keyboard support: the names of keys, shortcuts of one page, the Tab order, and Enter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cmp_to_key
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolButton, QWidget
 
 DELETE_KEYS = Qt.Key.Key_Delete, Qt.Key.Key_Backspace  # a Mac's "delete" key is Backspace
+
+
+# The direction in which each arrow key moves through a list.
+ARROW_STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1}
+DIGITS = "1234567890"  # in the order of the keyboard
+KeyHandlers = Mapping[str, Callable[[], object]]
+
+
+def bind(page: QWidget, keys: KeyHandlers, repeat: bool = True) -> None:
+    """Add shortcuts that work while the page is visible."""
+    for key, handler in keys.items():
+        QShortcut(QKeySequence(key), page, handler).setAutoRepeat(repeat)
 
 
 def key_text(keys: str) -> str:
@@ -24,7 +36,10 @@ def key_text(keys: str) -> str:
 
 
 def order_tab_stops(window: QWidget) -> None:
-    """As they stand now. Qt's order is that of their making, and forms and cards are made late."""
+    """Make Tab follow the widgets' places on screen.
+
+    Qt's own order is that of their creation, and forms and cards are created late.
+    """
     for first, second in pairwise(_tab_stops(window)):
         QWidget.setTabOrder(first, second)
 
@@ -45,7 +60,7 @@ def _reading_order(first: QWidget, second: QWidget) -> int:
 
 
 class EnterPresses(QObject):
-    """Enter presses the button that has the focus in a window, where Space belongs to playback."""
+    """Makes Enter press the focused button, because Space is reserved for playback."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

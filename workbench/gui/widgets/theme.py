@@ -1,4 +1,4 @@
-"""The dark and the light look."""
+"""The dark and the light theme: colours, fonts and icons."""
 
 import json
 from collections import defaultdict
@@ -9,12 +9,12 @@ from string import Template
 import qtawesome
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette, QPixmap
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.display.pixels import Colour
 
 NAMES = ("dark", "light")
-_TINY, SMALL, _LARGE = 0.78, 0.89, 4 / 3  # of the usual type
+_TINY, SMALL, _LARGE = 0.78, 0.89, 4 / 3  # font sizes, relative to the usual one
 _RESOURCES = files("workbench.resources")
 _ROLES = {
     "window": ("Window", "AlternateBase"),
@@ -51,7 +51,7 @@ def apply(name: str) -> None:
 
 
 def set_large_type(large: bool) -> None:
-    """A third larger than the system's, for a projector."""
+    """Make the font a third larger than the system's, for a projector."""
     if large != has_large_type():
         usual = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
         usual.setPointSizeF(usual.pointSizeF() * (_LARGE if large else 1))
@@ -81,7 +81,7 @@ def is_dark() -> bool:
 
 
 def ink(source_colour: str) -> QColor:
-    """A source's colour as it is drawn: deeper on light paper."""
+    """A source's colour as it is drawn: a little darker in the light theme."""
     return QColor(source_colour) if is_dark() else QColor(source_colour).darker(118)
 
 
@@ -103,10 +103,19 @@ def application_icon() -> QIcon:
 
 
 def glyph(name: str, size: int, pixel_ratio: float) -> QPixmap:
-    """A dim icon for widgets that paint many of them."""
+    """A dim icon as a cached pixmap, for widgets that paint many of them."""
     return _glyph(name, size, pixel_ratio, colour("dim").rgba())
 
 
 @cache
 def _glyph(name: str, size: int, pixel_ratio: float, _rgba: int) -> QPixmap:
     return icon(name, "dim").pixmap(QSize(size, size), pixel_ratio)
+
+
+def set_style_property(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on, and apply the style sheet again."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()

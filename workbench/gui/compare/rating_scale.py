@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.gui.compare.charts import BANDS
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import tip
+from workbench.gui.widgets.painting import CENTRED, RIGHT, draw_text
+from workbench.gui.widgets.text import tooltip
 
 _END = 22  # room for the handle past either end
 
@@ -16,19 +17,17 @@ class _Graduated(QWidget):
         return _END + (1 - score / 100) * (self.height() - 2 * _END)
 
 
-class Legend(_Graduated):
+class ScaleLabels(_Graduated):
     def paintEvent(self, event: QPaintEvent) -> None:
-        flags = Qt.AlignmentFlag
         with QPainter(self) as painter:
             for score in range(0, 101, 10):
                 is_band = score % 20
-                painter.setPen(theme.colour("text" if is_band else "dim"))
                 box = QRectF(0, self.y_of(score) - 12, self.width() - 8, 24)
                 text = BANDS[score // 20] if is_band else str(score)
-                painter.drawText(box, flags.AlignRight | flags.AlignVCenter, text)
+                draw_text(painter, box, text, "text" if is_band else "dim", RIGHT)
 
 
-class Scale(_Graduated):
+class RatingScale(_Graduated):
     """It has no handle until it is rated, so that no starting point suggests a score."""
 
     touched = Signal()
@@ -38,20 +37,20 @@ class Scale(_Graduated):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.score: int | None = None
-        self.is_heard = False
+        self.is_playing = False
         self.setAccessibleName(f"Rating of {name}")
-        self.setToolTip(tip(f"Click or drag to rate {name}, or press ↑ ↓ while you hear it."))
+        self.setToolTip(tooltip(f"Click or drag to rate {name}, or press ↑ ↓ while you hear it."))
         self.setMinimumSize(44, 180)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        middle, ink = self.width() / 2, theme.colour("accent" if self.is_heard else "wave")
-        rule = theme.faded(ink, 0.35) if self.is_heard else theme.colour("line")
+        middle, ink = self.width() / 2, theme.colour("accent" if self.is_playing else "wave")
+        rule = theme.faded(ink, 0.35) if self.is_playing else theme.colour("line")
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("chosen" if self.is_heard else "window"))
+            painter.setBrush(theme.colour("chosen" if self.is_playing else "window"))
             painter.drawRoundedRect(self.rect(), 7, 7)
             for score in range(0, 101, 20):
                 painter.fillRect(6, round(self.y_of(score)), self.width() - 12, 1, rule)
@@ -63,8 +62,7 @@ class Scale(_Graduated):
                 painter.drawRoundedRect(QRectF(middle - 3, y, 6, self.y_of(0) - y), 3, 3)
                 handle = QRectF(middle - 20, y - 12, 40, 24)
                 painter.drawRoundedRect(handle, 6, 6)
-                painter.setPen(theme.colour("on_accent"))
-                painter.drawText(handle, Qt.AlignmentFlag.AlignCenter, str(self.score))
+                draw_text(painter, handle, str(self.score), "on_accent", CENTRED)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -72,7 +70,7 @@ class Scale(_Graduated):
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.is_heard and event.buttons() & Qt.MouseButton.LeftButton:
+        if self.is_playing and event.buttons() & Qt.MouseButton.LeftButton:
             share = (self.y_of(0) - event.position().y()) / (self.height() - 2 * _END)
             self.rated.emit(round(100 * min(max(share, 0), 1)))
 

@@ -1,29 +1,33 @@
-"""Messages that lie over the status bar, where they hide none of the work and block nothing."""
+"""Shows notices over the status bar, where they hide none of the work and block nothing."""
 
 from collections import defaultdict
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from workbench.gui.app.state import Notice
-from workbench.gui.app.workspaces import SEPARATE
-from workbench.gui.widgets.controls import button, column, label, menu_text, row, tip
+from workbench.core.errors import failure_text
+from workbench.gui.app.notice import Notice, NoticeLevel, Offer
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.keyboard import key_text
+from workbench.gui.widgets.layout import column, discard, grow, row
+from workbench.gui.widgets.text import label, menu_text, tooltip
 
 _MOST = 3
 _DONE_MS, _NOTE_MS = 6000, 25_000
 _MARGIN = 1
 
 
-class Notices(QWidget):
+class NoticeBar(QWidget):
     def __init__(self, over: QWidget, share: float = 1) -> None:
-        """They stand at the lower left of `over`, and take a `share` of its width at most."""
+        """It lies at the lower left of `over`, and takes a `share` of its width."""
         super().__init__(over)
         self._over, self._share = over, share
         self._at_top = False
         self._cards: dict[str, QFrame] = {}
-        self._workspace = SEPARATE
-        self._notices: dict[str, dict[str, Notice]] = defaultdict(dict)  # by workspace and text
+        self._workspace = Workspace.SEPARATE
+        self._notices: dict[Workspace, dict[str, Notice]] = defaultdict(dict)  # then by text
         self._column = column(spacing=2)
         self.setLayout(self._column)
         self.hide()
@@ -33,8 +37,8 @@ class Notices(QWidget):
     def texts(self) -> list[str]:
         return list(self._cards)
 
-    def show_workspace(self, name: str) -> None:
-        """The notices of the one that is left wait there, but for those that only confirm."""
+    def show_workspace(self, name: Workspace) -> None:
+        """Show its notices. Those of the previous one are kept, except for confirmations."""
         waiting = self._notices[self._workspace].items()
         kept = {text: notice for text, notice in waiting if notice.level != "done"}
         self.clear()
@@ -56,40 +60,29 @@ class Notices(QWidget):
         text = label(notice.text, wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = row(spacing=10)
+        layout, dismiss = row(grow(text), spacing=10), partial(self.remove, notice.text)
         layout.setContentsMargins(8, 1, 4, 1)
-        layout.addWidget(text, 1)
         if notice.offer:
             words, accept = notice.offer
             offer = QPushButton(menu_text(words))
-            offer.setToolTip(tip(f"{words.rstrip('…')}, and dismiss this message."))
             offer.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            offer.clicked.connect(lambda: self.remove(notice.text))
-            offer.clicked.connect(lambda: accept())
+            offer.setToolTip(tooltip(f"{words.rstrip('…')}, and dismiss this message."))
+            offer.clicked.connect(lambda: (dismiss(), accept()))
             layout.addWidget(offer)
-        layout.addWidget(
-            button(
-                "",
-                f"Dismiss ({key_text('Esc')})",
-                lambda: self.remove(notice.text),
-                "close",
-                "flat",
-            )
-        )
+        layout.addWidget(button("", f"Dismiss ({key_text('Esc')})", dismiss, "close", "flat"))
         card.setLayout(layout)
         self._column.addWidget(card)
         card.show()
         if notice.level != "error":
             lifetime = _DONE_MS if notice.level == "done" else _NOTE_MS
-            QTimer.singleShot(lifetime, card, lambda: self.remove(notice.text))
+            QTimer.singleShot(lifetime, card, dismiss)
         self._place()
 
     def remove(self, text: str) -> None:
         if card := self._cards.pop(text, None):
             del self._notices[self._workspace][text]
             self._column.removeWidget(card)
-            card.hide()
-            card.deleteLater()
+            discard(card)
             self._place()
 
     def clear(self) -> None:
@@ -101,7 +94,7 @@ class Notices(QWidget):
         self._notices.clear()
 
     def stand_at_top(self, at_top: bool) -> None:
-        """For when there is no status bar, and the foot of the window holds controls."""
+        """Move to the top of the window, for when there is no status bar to lie over."""
         self._at_top = at_top
         self._place()
 
@@ -117,4 +110,26 @@ class Notices(QWidget):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()
+        return False
+
+
+class NoticeTray(QWidget):
+    """A place for the notices of a window that has no status bar. It grows to fit them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(0)
+        self.bar = NoticeBar(self)
+        self.bar.installEventFilter(self)
+
+    def notify(self, text: str, level: NoticeLevel = "warning", offer: Offer | None = None) -> None:
+        self.bar.add(Notice(text, level, offer))
+
+    def report(self, error: BaseException) -> None:
+        self.notify(failure_text(error), "error")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kinds = QEvent.Type
+        if event.type() in (kinds.Resize, kinds.ShowToParent, kinds.HideToParent):
+            self.setFixedHeight(self.bar.height() + 2 if self.bar.texts else 0)
         return False

@@ -1,4 +1,4 @@
-"""Presentation mode: the whole screen, large type and the light theme, until it is left."""
+"""Presentation mode: full screen, with large type and the light theme."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.gui.app.context import WindowContext
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.layout import set_visible
 
 
-class Presenting:
+class PresentationMode:
     def __init__(self, context: WindowContext, body: QWidget, hidden: Sequence[QWidget]) -> None:
         self._window, self._notices, self._body = context.window, context.notices, body
         self._hidden = [context.workspaces.header, context.status, *hidden]
@@ -23,10 +24,9 @@ class Presenting:
         window = self._window
         if on == self.is_on:
             return
-        for widget in self._hidden:
-            widget.setVisible(not on)
+        set_visible(not on, *self._hidden)
         self._notices.stand_at_top(on)
-        # A hidden menu bar would take its shortcuts with it.
+        # The menu bar is shrunk rather than hidden, which would disable its shortcuts.
         window.menuBar().setMaximumHeight(0 if on else window.maximumHeight())
         self._body.setProperty("presenting", on)
         if self._before:

@@ -1,13 +1,14 @@
-"""A lesson's words, beside its figures or, for an audience, above them."""
+"""A lesson's text: in a panel beside its figures or, in presentation mode, as a banner above."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from workbench.gui.widgets.controls import Scrolling, column, holding, label, row
+from workbench.gui.widgets.layout import ScrollArea, column, container, row
+from workbench.gui.widgets.text import label
 from workbench.lessons.catalogue import Lesson
 
 _WIDTH = 288
-_AIRY = '<p style="line-height: 122%">'
+_SPACED_LINES = '<p style="line-height: 122%">'
 
 
 def _rich(role: str = "", wrap: bool = True) -> QLabel:
@@ -16,7 +17,7 @@ def _rich(role: str = "", wrap: bool = True) -> QLabel:
     return widget
 
 
-class Reading:
+class LessonText:
     def __init__(self) -> None:
         self._title, self._banner_title = label("", "lesson", True), label("", "lesson")
         self._equation, self._banner_equation = _rich("equation"), _rich("equation", False)
@@ -24,10 +25,10 @@ class Reading:
         self._page = label("", "page")
         self._equation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         words = self._title, self._text, self._equation, self._page, self._guide, self._paper
-        self._scrolling = Scrolling(column(*words, None, spacing=9, margin=12))
-        self.panel: QWidget = holding(row(self._scrolling), "panel")
+        self._scrolling = ScrollArea(column(*words, None, spacing=9, margin=12))
+        self.panel: QWidget = container(row(self._scrolling), "panel")
         self.panel.setFixedWidth(_WIDTH)
-        self.banner: QWidget = holding(row(self._banner_title, None, self._banner_equation))
+        self.banner: QWidget = container(row(self._banner_title, None, self._banner_equation))
         self.banner.hide()
 
     def show_page(self, lesson: Lesson, key: str) -> None:
@@ -35,7 +36,7 @@ class Reading:
             title.setText(lesson.title)
         self._equation.setText(lesson.equation)
         self._banner_equation.setText(lesson.equation.replace("<br>", "&nbsp;" * 6))
-        self._text.setText(_AIRY + lesson.text)
+        self._text.setText(_SPACED_LINES + lesson.text)
         self._page.setText(lesson.pages[key]["title"])
-        self._guide.setText(_AIRY + lesson.pages[key]["guide"])
+        self._guide.setText(_SPACED_LINES + lesson.pages[key]["guide"])
         self._paper.setText(lesson.paper)

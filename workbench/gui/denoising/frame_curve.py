@@ -1,4 +1,7 @@
-"""What the method made of each frame: its distance from the noise, or the target's share of it."""
+"""A curve with one value for each frame: its distance from the noise, or the target's share.
+
+Online PLCA as published measures the distance, and learns from the frames above a threshold.
+"""
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -7,8 +10,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.pooling import pool
 from workbench.display.pixels import filled
-from workbench.gui.viewers.canvas import draw_coverage
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import draw_coverage, draw_text
 from workbench.methods.denoising.pictures import Trace
 
 HELP = (
@@ -18,18 +21,18 @@ HELP = (
     "move it."
 )
 _LOWEST, _HIGHEST = np.arcsinh(-3), np.arcsinh(100)  # of the distance, in standard deviations
-_TOP = 0.68  # of the height; the labels stand above it
+_TOP = 0.68  # the curve's share of the height; the labels are above it
 _BUFFER = 4
 _GRIP = 5
 
 
 def height(metrics: QFontMetrics) -> int:
-    """At which a label clears the curve."""
+    """The height at which the labels stay clear of the curve."""
     return round((metrics.height() + 4) / (1 - _TOP))
 
 
 def _up(distance: Floats | float) -> Floats:
-    """Even near the noise and logarithmic far from it."""
+    """A distance as a share of the height: linear near the noise and logarithmic far from it."""
     return _TOP * np.clip((np.arcsinh(distance) - _LOWEST) / (_HIGHEST - _LOWEST), 0, 1)
 
 
@@ -39,16 +42,16 @@ def threshold_at(y: float, box: QRectF) -> float:
 
 
 def is_on_threshold(y: float, box: QRectF, threshold: float | None) -> bool:
-    return (
-        threshold is not None
-        and abs(box.bottom() - float(_up(threshold)) * box.height() - y) < _GRIP
-    )
+    return threshold is not None and abs(_y_of(threshold, box) - y) < _GRIP
+
+
+def _y_of(threshold: float, box: QRectF) -> float:
+    return box.bottom() - float(_up(threshold)) * box.height()
 
 
 def _columns(values: Array, trace: Trace, times: Floats) -> Floats:
-    return pool(
-        np.nan_to_num(values.astype(np.float32)), (times - trace.start) / trace.frame_seconds
-    )
+    edges = (times - trace.start) / trace.frame_seconds
+    return pool(np.nan_to_num(values.astype(np.float32)), edges)
 
 
 def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colour: QColor) -> None:
@@ -69,16 +72,15 @@ def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colo
 def draw_threshold(
     painter: QPainter, box: QRectF, trace: Trace, times: Floats, threshold: float
 ) -> None:
-    """The line, and a bar under the frames that the buffer holds."""
+    """Draw the threshold, and a bar under the frames that are in the buffer."""
     text = theme.colour("text")
     held = (255 * (_columns(trace.buffered, trace, times) > 0.5)).astype(np.uint8)
     draw_coverage(painter, box.adjusted(0, box.height() - _BUFFER, 0, 0), held[None], text)
-    y = round(box.bottom() - float(_up(threshold)) * box.height())
+    y = round(_y_of(threshold, box))
     painter.setPen(QPen(theme.faded(text, 0.8), 1, Qt.PenStyle.DashLine))
     painter.drawLine(round(box.left()), y, round(box.right()), y)
     _draw_label(painter, box, Qt.AlignmentFlag.AlignRight, f"┅ threshold {threshold:g}   ▬ buffer")
 
 
 def _draw_label(painter: QPainter, box: QRectF, side: Qt.AlignmentFlag, words: str) -> None:
-    painter.setPen(theme.colour("dim"))
-    painter.drawText(box.adjusted(4, 0, -4, 0), side, words)
+    draw_text(painter, box.adjusted(4, 0, -4, 0), words, "dim", side)

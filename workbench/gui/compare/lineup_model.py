@@ -1,4 +1,4 @@
-"""The line-up as widgets see it: its entries, what has been worked out, and which is heard."""
+"""The state of the line-up: its entries, their aligned audio and scores, and which one plays."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,8 +13,8 @@ from workbench.core.steps import Steps, portion
 from workbench.document.io.opening import open_recording
 from workbench.document.source import PALETTE
 from workbench.gui.app.context import WindowContext
-from workbench.gui.app.tasks import Task
-from workbench.gui.compare.deck import Deck
+from workbench.gui.app.latest_task import LatestTask
+from workbench.gui.compare.switching_playback import SwitchingPlayback
 from workbench.listening.aiming import aimed
 from workbench.listening.entries import Entry, input_entry, joined, truths_for
 from workbench.listening.formats import REFERENCE
@@ -23,31 +23,32 @@ from workbench.listening.lineup import MOST_ENTRIES, Lineup, Treatment, check_le
 if TYPE_CHECKING:
     from workbench.document.scores import Score
 
-EXCERPT_SECONDS = 60.0  # of longer audio, until the user asks for more
+EXCERPT_SECONDS = 60.0  # the length to which longer audio is cut, until the user asks for more
 
 
 def colour_of(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
 
-class Bench(QObject):
-    """`entries` and `treatment` are what the user wants; `lineup` follows once it is ready."""
+class LineupModel(QObject):
+    """`entries` and `treatment` are what the user asked for. `lineup` is computed from them."""
 
     changed = Signal()
     scored = Signal()
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context.window)
-        self._app, self.deck = context.app, Deck(context)
+        self._app, self.playback = context.app, SwitchingPlayback(context)
         self.entries: list[Entry] = []
-        self.truths: list[Entry] = []  # that the user has given for scoring
-        self.treatment = self._settled = Treatment((0, EXCERPT_SECONDS))
+        self.truths: list[Entry] = []  # true sources that the user has given for scoring
+        self.treatment = self._lined_treatment = Treatment((0, EXCERPT_SECONDS))
         self.lineup: Lineup | None = None
-        self.scores: dict[int, Score] | None = None  # None while they are being worked out
+        self.scores: dict[int, Score] | None = None  # None while they are being computed
         self.difference = False
-        self._before = 0  # the track that was heard before the present one
-        self._lining: Task | None = None
-        self._scoring: Task | None = None
+        self._before = 0  # the track that was played before the current one
+        self._lining_up = LatestTask(self._app.tasks, "Lining up")
+        self._lining_up.changed.connect(self._take_back_if_unfinished)
+        self._scoring = LatestTask(self._app.tasks)
 
     @property
     def signals(self) -> list[Audio]:
@@ -61,26 +62,26 @@ class Bench(QObject):
 
     @property
     def pair(self) -> tuple[int, int] | None:
-        """The last two that were heard."""
+        """The last two tracks that were played."""
         if len(self.signals) < 2:
             return None
-        now = self.deck.track
+        now = self.playback.track
         before = self._before if now != self._before < len(self.signals) else int(now == 0)
         return min(before, now), max(before, now)
 
     def hear(self, index: int) -> None:
         if index < len(self.signals):
-            if index != self.deck.track:
-                self._before = self.deck.track
-            self.deck.hear(index)
+            if index != self.playback.track:
+                self._before = self.playback.track
+            self.playback.hear(index)
 
     def show_difference(self, shown: bool) -> None:
         self.difference = shown
-        self.deck.load(self.signals, self.deck.track)
+        self.playback.load(self.signals, self.playback.track)
         self.changed.emit()
 
     def begin(self, entries: Sequence[Entry], span: tuple[float, float] | None = None) -> None:
-        """A new line-up."""
+        """Start a new line-up with these entries."""
         start, stop = span or (0, EXCERPT_SECONDS)
         self.truths, self.difference = [], False
         self.treatment = replace(self.treatment, span=(start, min(stop, start + EXCERPT_SECONDS)))
@@ -93,7 +94,7 @@ class Bench(QObject):
             self.begin(entries, span)
 
     def add_files(self, paths: Sequence[Path], as_truths: bool = False) -> None:
-        def land(opened: tuple[list[Entry], list[str]]) -> None:
+        def on_done(opened: tuple[list[Entry], list[str]]) -> None:
             entries, notices = opened
             if notices:
                 self._app.notify("\n".join(notices), "warning")
@@ -106,14 +107,14 @@ class Bench(QObject):
                 self.add(entries)
 
         if paths:
-            self._app.tasks.start("Opening", _opened(paths), land, needs_kernels=False)
+            self._app.tasks.start("Opening", _opened(paths), on_done, needs_kernels=False)
 
     def make_reference(self, entry: Entry) -> None:
         others = [each for each in self.entries if each is not entry]
         self.arrange([replace(entry, is_truth=True), *others])
 
     def swap(self, entry: Entry, other: Entry | None) -> None:
-        """Put another in its place, or nothing."""
+        """Replace an entry with another, or with None remove it."""
         self.arrange(joined([], filter(None, (other if e is entry else e for e in self.entries))))
 
     def treat(self, **changes: Any) -> None:
@@ -125,52 +126,47 @@ class Bench(QObject):
             left_out = ", ".join(entry.name for entry in entries[MOST_ENTRIES:])
             self._app.notify(f"A line-up holds {MOST_ENTRIES}. Left out: {left_out}.", "warning")
         self.entries = list(entries[:MOST_ENTRIES])
-        if self._lining:
-            self._lining.cancel()
-        if not self.entries:
-            self._lining = None
-            self._land(None)
-            return
+        if self.entries:
+            self._lining_up.start(
+                _lined_up(self.entries, self.treatment, self.lineup), self._on_done
+            )
+        else:
+            self._lining_up.cancel()
+            self._on_done(None)
 
-        def take_back_unless_done() -> None:
-            if task is self._lining and (task.cancelled or not task.completed):
-                self.entries = self._lined_entries()
-                self.treatment = self._settled
-                self.changed.emit()
-
-        steps = _lined_up(self.entries, self.treatment, self.lineup)
-        task = self._lining = self._app.tasks.start(
-            "Lining up", steps, self._land, ended=take_back_unless_done
-        )
+    def _take_back_if_unfinished(self) -> None:
+        """After an error or a cancel, go back to the entries and treatment of `lineup`."""
+        finished = self._lined_entries(), self._lined_treatment
+        if not self._lining_up.is_busy and (self.entries, self.treatment) != finished:
+            self.entries, self.treatment = finished
+            self.changed.emit()
 
     def _lined_entries(self) -> list[Entry]:
         return [stimulus.entry for stimulus in self.lineup.stimuli] if self.lineup else []
 
-    def _land(self, lineup: Lineup | None) -> None:
-        heard = self.lineup.stimuli[self.deck.track].entry.signal if self.lineup else None
-        self.lineup, self._settled = lineup, self.treatment
+    def _on_done(self, lineup: Lineup | None) -> None:
+        old = self.lineup.stimuli[self.playback.track].entry.signal if self.lineup else None
+        self.lineup, self._lined_treatment = lineup, self.treatment
         self.entries = self._lined_entries()
         signals = [entry.signal for entry in self.entries]
-        self.deck.load(self.signals, signals.index(heard) if heard and heard in signals else 0)
+        self.playback.load(self.signals, signals.index(old) if old and old in signals else 0)
         self._score()
         self.changed.emit()
 
     def _score(self) -> None:
-        def land(scores: "dict[int, Score]") -> None:
+        def on_done(scores: "dict[int, Score]") -> None:
             self.scores = scores
             self.scored.emit()
 
         def fail(error: BaseException) -> None:
-            self._app.tasks.report(error)
+            self._app.report(error)
             self.truths = []
-            land({})
+            on_done({})
 
-        if self._scoring:
-            self._scoring.cancel()
+        self._scoring.cancel()
         self.scores = None
         if self.lineup and (truths := truths_for(self.entries, self.truths)):
-            steps = _scores(self.lineup, truths)
-            self._scoring = self._app.tasks.start("", steps, land, failed=fail)
+            self._scoring.start(_scores(self.lineup, truths), on_done, fail)
         self.scored.emit()
 
 
@@ -186,7 +182,7 @@ def _scores(lineup: Lineup, truths: Sequence[Entry]) -> "Steps[dict[int, Score]]
 
 
 def _opened(paths: Sequence[Path]) -> Steps[tuple[list[Entry], list[str]]]:
-    """One bad file does not stop the rest. One named reference comes first."""
+    """Open files as entries, skipping bad ones. A file named "reference" is put first."""
     entries, notices = [], list[str]()
     for index, path in enumerate(paths):
         try:

@@ -1,0 +1,141 @@
+"""Live mode's choice of model and samples, which it learns while the sound goes on."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from workbench.core.errors import failure_text
+from workbench.document.recording import Recording
+from workbench.gui.app.latest_task import LatestTask
+from workbench.gui.app.notice_bar import NoticeTray
+from workbench.gui.app.state import AppState
+from workbench.gui.denoising.live_panel import EXAMPLE, NETWORK, LivePanel
+from workbench.gui.denoising.samples import SampleChooser
+from workbench.gui.widgets.buttons import dynamic_menu
+from workbench.live.take import NOISE_SECONDS
+from workbench.methods.denoising.denoise import DENOISE, DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import ONLINE_PLCA, OnlinePlcaParameters
+from workbench.methods.denoising.plca import PlcaParameters
+from workbench.methods.hints import Exemplar
+from workbench.methods.method import Method
+
+if TYPE_CHECKING:
+    from workbench.live.engine import Live
+
+_Exemplars = tuple[Exemplar, ...]
+
+
+class NoiseLearner(QObject):
+    """The samples are kept when live mode stops. If one is refused, the earlier ones stay."""
+
+    changed = Signal()
+
+    def __init__(self, app: AppState, panel: LivePanel, notices: NoticeTray) -> None:
+        super().__init__(panel)
+        self._app, self._panel, self._notices = app, panel, notices
+        self.network, self.online_plca = DenoiseParameters(), OnlinePlcaParameters()
+        self.model = NETWORK  # or one of online PLCA's
+        self.noise: _Exemplars = ()
+        # Of the target; if there is one, PLCA is used instead of `model`.
+        self.example: _Exemplars = ()
+        self._engine: Live | None = None
+        # The take's time at which the noise will have been recorded.
+        self._quiet_until: float | None = None
+        self._task = LatestTask(app.tasks)
+        self._task.changed.connect(self.changed)
+        self._refusals: list[str] = []  # error notices, which are removed once a sample is learned
+        self._chooser = SampleChooser(panel, app, self._use, self._refuse)
+        panel.learn.clicked.connect(self._record_noise)
+        panel.learn_from.setMenu(dynamic_menu(panel, self._chooser.fill))
+        panel.model.chosen.connect(self._choose_model)
+
+    @property
+    def settings(self) -> DenoiseParameters | OnlinePlcaParameters:
+        if self.model == NETWORK:
+            return self.network
+        return replace(self.online_plca, model=self.model)
+
+    def adopt(self, method: Method[Any], parameters: Any) -> bool:
+        """Take over the settings of the main window's form, if its method can run live."""
+        if method is DENOISE:
+            self.network, self.model = parameters, NETWORK
+        elif method is ONLINE_PLCA:
+            self.online_plca, self.model = parameters, parameters.model
+        return method in (DENOISE, ONLINE_PLCA)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._task.is_busy or self._quiet_until is not None
+
+    @property
+    def state(self) -> str:
+        if self._engine and self._quiet_until:
+            return f"Stay quiet… {self._quiet_until - self._engine.take.seconds + 0.5:.0f}"
+        if self.is_busy:
+            return "Learning…"
+        names = ", ".join(dict.fromkeys(sample.name for sample in self.noise))
+        return f"Learned: {names}" if names else "Not learned yet"
+
+    def storable(self) -> _Exemplars:
+        """The samples that a session can store. Marked spans stay with their own recording."""
+        samples = *self.noise, *self.example
+        return tuple(s for s in samples if all(isinstance(x, Recording) for x in s.signals))
+
+    def begin(self, engine: "Live", noise: _Exemplars) -> None:
+        self._engine = engine
+        self._learn(noise or self.noise, self.example)
+
+    def end(self) -> None:
+        self._engine = self._quiet_until = None
+        self._task.cancel()
+
+    def tick(self) -> None:
+        if self._engine and self._quiet_until and self._engine.take.seconds >= self._quiet_until:
+            self._quiet_until = None
+            self._chooser.take(NOISE, self._engine.take.keep(NOISE_SECONDS, "from the input"))
+
+    def show_model(self) -> None:
+        self._panel.model.set_value(EXAMPLE if self.example else self.model)
+
+    def _record_noise(self) -> None:
+        if self._engine:
+            self._quiet_until = self._engine.take.seconds + NOISE_SECONDS
+
+    def _use(self, sample: Exemplar) -> None:
+        if sample.source == NOISE:
+            self._learn((sample,), self.example)
+        else:
+            self._panel.freeze.setChecked(False)
+            self._learn(self.noise, (sample,))
+
+    def _choose_model(self, model: str) -> None:
+        if model == EXAMPLE:
+            self.show_model()  # show the current model until an example has been learned
+            self._chooser.choose_file(TARGET)
+        elif self.example or model != self.model:
+            self._panel.freeze.setChecked(False)  # or the new atoms would never learn
+            self.model, self.example = model, ()
+            self._learn(self.noise, ())
+
+    def _learn(self, noise: _Exemplars, example: _Exemplars) -> None:
+        """Learn from these samples. Without a noise or a running engine, only remember them."""
+
+        def learned(_: None = None) -> None:
+            self.noise, self.example = noise, example
+            self.show_model()
+            while self._refusals:
+                self._notices.bar.remove(self._refusals.pop())
+
+        self._task.cancel()
+        if self._engine and noise:
+            settings = PlcaParameters() if example else self.settings
+            self._task.start(self._engine.teach(settings, noise, example), learned, self._refuse)
+        else:
+            learned()
+        self.changed.emit()
+
+    def _refuse(self, error: BaseException) -> None:
+        self._refusals.append(failure_text(error))
+        self._notices.notify(self._refusals[-1], "error")
