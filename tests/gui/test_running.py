@@ -1,5 +1,6 @@
 import numpy as np
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from tests.scenes import recording_of, stems_of, tones
 from workbench.core.steps import finish
@@ -98,10 +99,12 @@ def test_the_advanced_settings_and_a_notice_hide_nothing_at_720_lines(opened):
     ui = opened
     ui.run(components=12, iterations=5)
     ui.click(ui.method_panel.form.fold)
+    for _ in range(3):  # no turn of the event loop may show a cut field
+        QApplication.processEvents()
+        for editor in ui.method_panel.form.editors.values():
+            assert editor.visibleRegion().boundingRect() == editor.rect()
     ui.app.notify("A message of some length, as most are. " * 2, "warning", ("Mend it", print))
     ui.settle()
-    for editor in ui.method_panel.form.editors.values():
-        assert editor.visibleRegion().boundingRect() == editor.rect()
     lanes = ui.stage.activations
     assert ui.notices.y() >= lanes.mapTo(ui.top, lanes.rect().bottomLeft()).y()
 

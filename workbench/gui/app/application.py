@@ -56,5 +56,6 @@ def launch(paths: Sequence[Path]) -> int:
     window = show_window(paths)
 
     sys.excepthook = lambda _, error, __: window.context.app.report(error)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is then offered at the next start
+    # Ctrl+C ends the program; unsaved work is offered at the next start.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     return application.exec()

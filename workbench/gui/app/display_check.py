@@ -38,7 +38,7 @@ def _require_library(name: str) -> None:
     assert package.origin
     path = Path(package.origin).parent / "Qt" / name
     try:
-        if path.exists():  # a distribution's own Qt lies elsewhere, and brings what it needs
+        if path.exists():  # a distribution's own Qt is elsewhere, and comes with its libraries
             ctypes.CDLL(str(path))
     except OSError as error:
         raise WorkbenchError(

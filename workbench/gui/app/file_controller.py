@@ -202,7 +202,8 @@ class FileController(QObject):
         def saved(_: None) -> None:
             if not embed:
                 document.mark_saved(work, path)
-            elif document.path is None:  # a plain Save must not strip the copy of its audio
+            # The copy does not become the session's file, or Save would drop its audio.
+            elif document.path is None:
                 document.mark_saved(work, None)
             app.settings.remember(path)
             app.changed.emit()

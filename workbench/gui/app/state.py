@@ -41,6 +41,8 @@ class FitPreview:
 
 
 class AppState(QObject):
+    """Widgets read this and follow its signals. Every change to the session goes through it."""
+
     changed = Signal()  # the session, or which recording or run is shown
     pictures_changed = Signal()  # follows `changed`; also emitted when the preview changes
     chosen_changed = Signal()  # follows `changed`; also emitted when `chosen` or `source` changes

@@ -59,7 +59,7 @@ class Workspaces(QWidget):
         if name not in self._built:
             self._built[name] = self._builders[name]()
         for stack, widget in zip((self._bars, self._bodies), self._built[name], strict=True):
-            if stack.indexOf(widget) < 0:  # adding it again would drive the focus out of it
+            if stack.indexOf(widget) < 0:  # adding it again would take the focus from it
                 stack.addWidget(widget)
             stack.setCurrentWidget(widget)
         for each, tab in self.tabs.items():

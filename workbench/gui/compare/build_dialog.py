@@ -56,7 +56,8 @@ class BuildDialog(Dialog):
             tick.setChecked(name in draft.conditions)
             tick.toggled.connect(self._refresh)
         self.table = Table("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
-        self.table.header().setMaximumSectionSize(320)  # or long names push the figures out
+        # Or long names would push the numbers out of view.
+        self.table.header().setMaximumSectionSize(320)
         self.log = QPlainTextEdit(readOnly=True)
         self.log.setToolTip(tooltip("Warnings, and what was done to whole items."))
         self.log.setFixedHeight(5 * self.fontMetrics().height() + 22)

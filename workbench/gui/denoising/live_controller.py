@@ -37,7 +37,7 @@ def _load_engine(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["t
 
 
 class LiveController(QObject):
-    """It opens no device until Start, plays nothing until Monitor, and keeps nothing unasked."""
+    """No device is opened before Start, and nothing is played or stored unless the user asks."""
 
     changed = Signal()  # also once for each frame of the pictures
 

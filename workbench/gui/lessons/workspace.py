@@ -30,7 +30,7 @@ from workbench.lessons.experiment import Board, Experiment, Touch
 from workbench.lessons.figures import Lanes, Sound, completed, figures_in
 
 _TYPE_SIZE, _LARGE_TYPE_SIZE = 12, 14
-_LINES_ON_A_SLIDE = 42  # of figures' type, in the screen's height
+_LINES_ON_A_SLIDE = 42  # lines of the figures' font that fit into the screen's height
 _BUSY_AFTER_MS = 250
 
 
@@ -167,7 +167,7 @@ class LessonsWorkspace(QWidget):
         if event.type() == QEvent.Type.StyleChange and "presenting" in vars(self):
             self.sounds.offer({})  # their icons are in the theme's colours
             self._show_sounds()
-            QTimer.singleShot(0, self, self._size_type)  # once the labels have their new type
+            QTimer.singleShot(0, self, self._size_type)  # once the labels have their new font
 
     def _follow(self, current: Workspace) -> None:
         if current == Workspace.LESSONS:

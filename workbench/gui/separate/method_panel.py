@@ -99,7 +99,8 @@ class MethodPanel(QWidget):
         if name not in self._forms:
             elsewhere = [field.name for field in method.parameters.fields() if field.beside_result]
             self._forms[name] = Form(method.parameters, without=elsewhere)
-            self._forms[name].resized.connect(self.fit_height)
+            # At once, or a scroll bar would come and go, and cut the fields meanwhile.
+            self._forms[name].resized.connect(self._limit_height)
             self._fields.addWidget(self._forms[name])
         for each, form in self._forms.items():
             form.setVisible(each == name)

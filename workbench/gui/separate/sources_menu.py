@@ -96,7 +96,7 @@ def _send(context: WindowContext, source_id: int) -> None:
 
 
 def _digit(context: WindowContext, event: QKeyEvent) -> bool:
-    """1 to 9 are the sources, with a new one after the last, and 0 is Rest."""
+    """Send the selected components: 1 to 9 to that source or to a new one, and 0 to Rest."""
     run, digit = context.app.run, event.key() - Qt.Key.Key_0
     if not (run and 0 <= digit <= 9):
         return False

@@ -16,8 +16,8 @@ from workbench.gui.widgets.painting import CENTRED, draw_text
 from workbench.methods.unmixing.pictures import Scatter
 
 _FRAME_MS = 25
-_EASING = 0.25  # of the remaining turn, in each frame
-_REACH = 0.94  # of the radius, for a point of length one
+_EASING = 0.25  # the share of the remaining angle that a ray turns in each frame
+_REACH = 0.94  # the share of the radius at which a point of length 1 is drawn
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class LaneModel(QObject):
 
     @contextmanager
     def bare(self) -> Iterator[None]:
-        """Within this context, lanes are drawn without buttons or highlights, for a saved picture."""
+        """While this lasts, lanes have no buttons or highlights, for a saved picture."""
         self.is_bare = True
         self.changed.emit()
         try:

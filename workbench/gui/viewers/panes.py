@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
-_UNITS = 10_000  # of the top pane; the splitter scales all sizes to fit
+_UNITS = 10_000  # the top pane's nominal size; the splitter scales all sizes to fit
 
 
 class Panes(QSplitter):

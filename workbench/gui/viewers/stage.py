@@ -21,7 +21,7 @@ from workbench.gui.viewers.strips import Strips
 from workbench.gui.viewers.view_bar import ViewBar
 from workbench.gui.widgets.layout import column, container, grow, row, set_visible, splitter
 
-_LOWER_HEIGHT = 2 / 3  # of a viewer under the spectrogram, relative to all that is above it
+_LOWER_HEIGHT = 2 / 3  # a lower viewer's height, relative to all that is above it
 
 
 class Stage(QWidget):

@@ -7,7 +7,7 @@ from workbench.gui.widgets.layout import LayoutItem, column
 
 
 class Dialog(QDialog):
-    """Show it with `open`, which does not block, and it deletes itself when closed."""
+    """Show it with `open`, which does not block. It deletes itself when it is closed."""
 
     def __init__(self, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent)
