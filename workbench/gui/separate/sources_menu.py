@@ -86,7 +86,8 @@ def _can_group(run: Run | None) -> bool:
     """Automatic grouping compares atoms, so each component has to be exactly one atom."""
     if run is None or run.method.family is not Family.FACTORIZATION:
         return False
-    return len(required(run.result.pictures.get(Factors)).owners) == len(run.owners) > 1
+    factors = run.result.pictures.get(Factors)
+    return factors is not None and len(factors.owners) == len(run.owners) > 1
 
 
 def _send(context: WindowContext, source_id: int) -> None:
