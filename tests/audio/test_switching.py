@@ -3,7 +3,7 @@ import pytest
 
 from workbench.audio.transport import SwitchingTransport
 from workbench.core.signal import ArraySignal
-from workbench.listening.lineup import programme_of
+from workbench.listening.lineup import playback_source
 
 RATE, CHUNK, DIP = 8000, 96, 40
 TRACKS = np.random.default_rng(0).uniform(-1, 1, (3, 1000, 2)).astype("f4")
@@ -13,7 +13,7 @@ RISE = (0.5 - 0.5 * np.cos(np.pi * (np.arange(DIP) + 0.5) / DIP))[:, None]
 def played(orders, chunks):
     transport, programme = (
         SwitchingTransport(),
-        programme_of([ArraySignal(t, RATE) for t in TRACKS]),
+        playback_source([ArraySignal(t, RATE) for t in TRACKS]),
     )
     transport.playing = transport.looping = True
     out = []

@@ -16,11 +16,11 @@ from workbench import core
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
-def _has_data(board):
-    curves = board.results.get("curves")
-    if not board.results:
-        return board.problem
-    return "si_sdr" in board.results or not curves or np.isfinite([*curves.values()]).any()
+def _has_data(output):
+    curves = output.results.get("curves")
+    if not output.results:
+        return output.is_error
+    return "si_sdr" in output.results or not curves or np.isfinite([*curves.values()]).any()
 
 
 def window():
@@ -38,15 +38,15 @@ def window():
         loop.exec()
 
     def answered(action, measured=False):
-        """Milliseconds to the action's first board, or to the first with something `measured`."""
+        """Milliseconds to the action's first output, or to the first with something `measured`."""
         began = time.process_time()
         shown.clear()
         action()
         newest = lessons.bench._wanted
         until(lambda: newest in shown and (not measured or _has_data(shown[newest])))
-        until(lambda: lessons.board is shown[newest])
+        until(lambda: lessons.output is shown[newest])
         lessons.view.repaint()
-        assert not lessons.board.problem
+        assert not lessons.output.is_error
         return 1000 * (time.process_time() - began)
 
     def rest():
@@ -56,7 +56,7 @@ def window():
     def open_workspace():
         nonlocal lessons
         lessons = top.context.workspaces.open("Lessons")
-        lessons.bench.shown.connect(lambda request, board: shown.update({request: board}))
+        lessons.bench.shown.connect(lambda request, output: shown.update({request: output}))
 
     create_application()
     shown = {}
@@ -73,7 +73,7 @@ def window():
         rest()
         name = "/".join(page)
         firsts[name] = answered(lambda page=page: lessons.open(*page), measured=True)
-        if lessons.experiment.plays or "recording" in lessons.experiment.material():
+        if lessons.experiment.animated_control or "recording" in lessons.experiment.inputs():
             until(lambda: not lessons.bench.is_busy)
         for field in lessons.experiment.fields():
             stops = list(field.choices or (False, True))
@@ -88,17 +88,17 @@ def window():
         summary = f"median {np.median([*times.values()]):.0f} ms, worst {max(times.values()):.0f}"
         report(f"{len(times)} {what}", f"{summary}; over the target: {late or 'none'}", target)
 
-    from workbench.lessons.experiment import Touch
+    from workbench.lessons.experiment import Drag
 
     answered(lambda: lessons.open("wave-plate"))
-    for what, tool, held, target in (
+    for what, tool, handle, target in (
         ("a source moves", "Move", ("sources", 0), 30),
         ("a microphone moves", "Move", ("microphones", 0), ""),
         ("a wall is drawn", "Wall", None, 200),
     ):
-        y = {"sources": 1.3, "microphones": 1.7}[held[0]] if held else 2.2
-        touches = [Touch(tool, (2 + x, y), (2.1 + x, y), held) for x in np.arange(0, 1.5, 0.1)]
-        times = [answered(lambda t=touch: lessons.view.touched.emit(t)) for touch in touches]
+        y = {"sources": 1.3, "microphones": 1.7}[handle[0]] if handle else 2.2
+        drags = [Drag(tool, (2 + x, y), (2.1 + x, y), handle) for x in np.arange(0, 1.5, 0.1)]
+        times = [answered(lambda t=drag: lessons.view.dragged.emit(t)) for drag in drags]
         report(f"after {what}, median of {len(times)}", f"{np.median(times):.0f} ms", target)
     top.shut_down()
 
@@ -134,14 +134,14 @@ def locating():
 def convex():
     from workbench.core.waves import scenes
     from workbench.core.waves.inversion import cosparse_steps, peaks, slack_for
-    from workbench.lessons.plates import miss
+    from workbench.lessons.room_plan import worst_error
 
     misses, began = [], time.process_time()
     for seed in range(1000, 1010):
         scene = scenes.random_scene(scenes.odd_room(), 2, 6, seed)
         y = scene.recording(scenes.noises(2, 512, seed))
         *_, strengths = cosparse_steps(scene.plate, scene.microphones, y, slack_for(np.inf))
-        misses.append(miss(scene, peaks(strengths, 2)))
+        misses.append(worst_error(scene, peaks(strengths, 2)))
     exact, near = (sum(metres <= limit for metres in misses) for limit in (0, 0.075))
     seconds = (time.process_time() - began) / 10
     report("convex solver, no noise", f"{exact} of 10 exact, {near} near, {seconds:.1f} s each")

@@ -13,7 +13,7 @@ from workbench.cli.main import main
 from workbench.core.steps import finish
 from workbench.listening.archive import open_test
 from workbench.listening.ratings import write_csv
-from workbench.listening.sitting import begin, results_folder
+from workbench.listening.results_file import results_folder, start_results
 
 
 def test_from_folders_to_a_report(tmp_path, capsys):
@@ -26,7 +26,7 @@ def test_from_folders_to_a_report(tmp_path, capsys):
     test = finish(open_test(path))
     folder, sittings = results_folder(test), []
     for bias in (0, -2, -7, -30):
-        sittings.append(begin(test, "=Ann", folder))
+        sittings.append(start_results(test, "=Ann", folder))
         for sheet in sittings[-1].sheets:
             sheet.scores, sheet.done = [QUALITY[name] + bias for name in sheet.order], True
         sittings[-1].save()

@@ -11,7 +11,7 @@ from tests.e2e.switches import explain
 from tests.gui.conftest import ui  # noqa: F401
 from tests.listening.material import items_in
 from workbench.cli.main import main
-from workbench.listening.sitting import read_sitting
+from workbench.listening.results_file import read_results
 
 
 def test_digits_switch_in_place_through_one_fade(ui, tmp_path):  # noqa: F811
@@ -46,7 +46,7 @@ def test_a_killed_program_resumes_with_every_answer(tmp_path):
                 time.sleep(1)
             deadline = time.monotonic() + 20
             while time.monotonic() < deadline:
-                (saved,) = map(read_sitting, tmp_path.glob("t results/*.ratings"))
+                (saved,) = map(read_results, tmp_path.glob("t results/*.ratings"))
                 if condition(saved.sheets):
                     break
                 time.sleep(0.1)

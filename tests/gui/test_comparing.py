@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soxr
-from pyqtgraph import PlotCurveItem
 from PySide6.QtCore import QLocale, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
@@ -20,16 +19,17 @@ from tests.listening.material import QUALITY, items_in, panel, sound
 from tests.scenes import RATE, recording_of, tones, write
 from workbench.audio.player import Player
 from workbench.core.steps import finish
+from workbench.display.figures import Line
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
 from workbench.gui.compare.build_dialog import BuildDialog
-from workbench.gui.compare.charts import BoxPlot
+from workbench.gui.compare.charts import ratings_plot
 from workbench.gui.compare.sweep_dialog import SweepDialog
 from workbench.gui.viewers.canvas import TimeCanvas
 from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.ratings import read_csv, write_csv
-from workbench.listening.sitting import read_sitting
+from workbench.listening.results_file import read_results
 from workbench.listening.statistics import summary
 
 
@@ -191,7 +191,7 @@ def test_a_listener_sees_no_names_and_loses_no_answer(ui, tmp_path):
     ui.press("2", "Up", "PgUp")
     ui.click(listener.page.comment)
     QTest.keyClicks(listener.page.comment, "r 1")
-    saved = read_sitting(listener.sitting.path)
+    saved = read_results(listener.sitting.path)
     assert [s.done for s in saved.sheets] == [True, False]
     assert (saved.sheets[1].scores, saved.sheets[1].comment) == (
         [None, 60, None, None, None],
@@ -385,11 +385,10 @@ def test_under_a_german_locale_both_marks_are_read_and_a_point_is_written(ui, tm
     assert [line.split(",")[4:6] for line in lines] == [["x", "62.5"], ["y", "20.5"]]
 
 
-def test_whiskers_point_outwards_and_intervals_stay_on_the_scale(ui):
-    plot, figures = BoxPlot("Box plot"), summary(np.array([11.0, 79, 81, 100]))
+def test_whiskers_point_outwards_and_intervals_stay_on_the_scale():
+    figures = summary(np.array([11.0, 79, 81, 100]))
     assert figures.whisker_low > figures.q1 and figures.ci_high > 100
-    plot.show_summaries({"a": figures})
-    curves = [item for item in plot.getPlotItem().items if isinstance(item, PlotCurveItem)]
-    whiskers, _, interval = (list(curve.xData) for curve in curves)
-    assert whiskers == [62, 62, 85.75, 100]
-    assert interval == [figures.ci_low, 100]
+    lines = [each for each in ratings_plot({"a": figures}).layers if isinstance(each, Line)]
+    *whiskers, _, interval = (line.x for line in lines)
+    assert whiskers == [(62, 62), (85.75, 100)]
+    assert interval == (figures.ci_low, 100)

@@ -66,7 +66,7 @@ def test_the_first_step_is_on_the_chart_and_is_called_an_estimate(ui):
     ui.press(".")
     ui.until(lambda: ui.app.moment)
     assert "estimate" in ui.app.pictures.get(Cost).title
-    (left, right), _ = ui.cost_panel.charts[0].viewRange()
+    left, right = ui.cost_panel.charts[0].figures.x.limits
     assert -1 < left <= 0 < right < 12
     ui.method_panel.toggle_pause()
     ui.settle()

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QToolButton
 
 from tests.scenes import write
 from workbench.core.steps import finish
+from workbench.display.figures import Bars, LanePlot, Markers
 from workbench.document.session.file import open_session
 from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.figures import Bars, Lanes, Points
 
 
 @pytest.fixture
@@ -23,13 +23,13 @@ def lessons(ui):
 
 def show(ui, lessons, *page):
     lessons.open(*page)
-    ui.until(lambda: lessons.board and lessons.experiment)
+    ui.until(lambda: lessons.output and lessons.experiment)
     lessons.view.repaint()
 
 
 def place(lessons, x, y):
     """A point of the first figure."""
-    return QPoint(*(round(float(each)) for each in lessons.view.frames[0].pixels(x, y)))
+    return lessons.view.page.plots[0].pixel_of(x, y).toPoint()
 
 
 def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
@@ -39,13 +39,13 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
     assert (ui.top.isFullScreen(), theme.is_dark(), ui.status.isVisible()) == (True, False, False)
     assert lessons.view.type_size > 16
     ui.focus()
-    final = lessons.board.results["costs"]
+    final = lessons.output.results["costs"]
     ui.press(*["Left"] * 20)
     ui.settle()
-    assert lessons.board.results["costs"]["is"] > final["is"]
+    assert lessons.output.results["costs"]["is"] > final["is"]
     ui.click(lessons.reset_button)
     ui.settle()
-    assert lessons.board.results["costs"] == final
+    assert lessons.output.results["costs"] == final
     ui.press("PgDown")
     ui.settle()
     assert lessons.page == ("piano-notes", "hammer")
@@ -77,15 +77,15 @@ def test_the_plate_follows_the_pointer(ui, lessons):
     row, column = lessons.experiment.scene.sources[0]
     start = place(lessons, 0.05 * column + 0.025, 0.05 * row + 0.025)
     ui.drag(lessons.view, start, place(lessons, 2, 2), place(lessons, 3.125, 2.025))
-    ui.until(lambda: (40, 62) in lessons.board.results["found"]["pursuit"])
+    ui.until(lambda: (40, 62) in lessons.output.results["found"]["pursuit"])
 
     ui.click(lessons.tools.buttons["Wall"])
     ui.drag(lessons.view, place(lessons, 2.8, 2.025), place(lessons, 3.5, 2.025))
     ui.until(lambda: "inside a wall" in lessons.finding.text())
     show(ui, lessons, "wave-plate", "field")
-    assert lessons.board.problem  # the pages of a lesson share the scene
+    assert lessons.output.is_error  # the pages of a lesson share the scene
     ui.commands["Reset the experiment"].trigger()
-    ui.until(lambda: not lessons.board.problem)
+    ui.until(lambda: not lessons.output.is_error)
     ui.press("Space")
     ui.until(lambda: lessons.experiment.time > 14.5)
 
@@ -103,30 +103,30 @@ def test_every_page_fits_the_projector_and_names_its_axes(ui, lessons):
     for name in NAMES:
         for key in lesson_named(name).pages:
             show(ui, lessons, name, key)
-            assert not lessons.board.problem, lessons.board.finding
+            assert not lessons.output.is_error, lessons.output.finding
             assert ui.top.minimumSizeHint().width() <= 1280
-            for frame in lessons.view.frames:
-                figure = frame.figure
-                has_rows = any(isinstance(layer, Lanes | Bars) for layer in figure.layers)
+            for plot in lessons.view.page.plots:
+                figure = plot.figure
+                has_rows = any(isinstance(layer, LanePlot | Bars) for layer in figure.layers)
                 assert figure.x.label
                 assert figure.y.label or has_rows or name in ("sound-objects", "online-dictionary")
-                assert min(frame.plot.width(), frame.plot.height()) > 30, (name, figure.title)
+                assert min(plot.area.width(), plot.area.height()) > 30, (name, figure.title)
 
 
 def test_leaving_the_workspace_stops_its_work(ui, lessons):
     show(ui, lessons, "group-sparsity", "overlap")
-    before = lessons.board
+    before = lessons.output
     lessons.set(penalty=3)
-    ui.until(lambda: lessons.board is not before and lessons.board.results["trials"] == 0)
+    ui.until(lambda: lessons.output is not before and lessons.output.results["trials"] == 0)
     ui.click(ui.workspaces.tabs["Separate"])
     ui.until(lambda: not lessons.bench.is_busy)
-    assert lessons.board.results["trials"] == 0
+    assert lessons.output.results["trials"] == 0
 
 
 def test_the_plate_numbers_its_sources(ui, lessons):
     show(ui, lessons, "wave-plate", "field")
-    figure, numbered = lessons.view.frames[0].figure, lessons.view.grab().toImage()
-    sources = next(x for x in figure.layers if isinstance(x, Points) and x.handle == "sources")
+    figure, numbered = lessons.view.page.plots[0].figure, lessons.view.grab().toImage()
+    sources = next(x for x in figure.layers if isinstance(x, Markers) and x.handle == "sources")
     figure.layers = [replace(x, numbered=False) if x is sources else x for x in figure.layers]
     lessons.view.invalidate()
     bare = lessons.view.grab().toImage()
@@ -148,17 +148,17 @@ def test_figures_of_earlier_settings_fade_until_theirs_are_computed(ui, lessons,
     show(ui, lessons, "sound-objects")
     ui.settle()
     kind, go_on = type(lessons.experiment), threading.Event()
-    boards = kind.boards
+    outputs = kind.outputs
 
     def held_up(experiment):
-        for board in boards(experiment):
-            yield board
-            if board:
+        for output in outputs(experiment):
+            yield output
+            if output:
                 go_on.wait(20)
 
     monkeypatch.setattr(kind, "boards", held_up)
     lessons.set(length=150)
-    ui.until(lambda: lessons.view.faded and not lessons.board.results)
+    ui.until(lambda: lessons.view.faded and not lessons.output.results)
     faded = {figure.title for figure in lessons.view.faded}
     go_on.set()
     assert "Convolutive" in faded and "NMF" not in faded

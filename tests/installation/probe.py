@@ -44,9 +44,9 @@ try:
         assert app.document.path is None
     lessons = window.context.workspaces.open("Lessons")
     for name in NAMES:
-        before = lessons.board
+        before = lessons.output
         lessons.open(name)
-        until(lambda before=before: lessons.board and lessons.board is not before)
+        until(lambda before=before: lessons.output and lessons.output is not before)
         lessons.view.repaint()
     assert not errors, errors
 finally:

@@ -9,8 +9,9 @@ from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.experiment import Touch, remembered
-from workbench.lessons.handouts import unpacked
+from workbench.lessons.computing import resumable
+from workbench.lessons.experiment import Drag
+from workbench.lessons.session_templates import open_template
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -24,7 +25,7 @@ def test_texts_and_experiments_belong_together(name):
 def test_a_remembered_generator_goes_on_where_it_was_left():
     made = []
 
-    @remembered
+    @resumable
     def count(limit):
         for n in range(limit):
             made.append(n)
@@ -41,32 +42,32 @@ def test_a_remembered_generator_goes_on_where_it_was_left():
             list(count(1))
 
 
-def stroke(experiment, tool, *points, held=None):
+def stroke(experiment, tool, *points, handle=None):
     for start, end in zip((points[0], *points), points, strict=False):
-        experiment = experiment.touched(Touch(tool, start, end, held))
+        experiment = experiment.dragged(Drag(tool, start, end, handle))
     return experiment
 
 
-def first_board(experiment):
-    return next(filter(None, experiment.boards()))
+def first_output(experiment):
+    return next(filter(None, experiment.outputs()))
 
 
 @pytest.mark.parametrize("key", ["locate", "field"])
 def test_the_plate_says_what_is_wrong_and_recovers(key):
     plate = lesson_named("wave-plate").experiment(key)
-    moved = stroke(plate, "Move", (1, 1), (0.6, 0.6), held=("sources", 0))
+    moved = stroke(plate, "Move", (1, 1), (0.6, 0.6), handle=("sources", 0))
     sealed = stroke(moved, "Wall", (0.45, 0.8), (0.45, 0.4), (0.8, 0.4), (0.8, 0.8), (0.45, 0.8))
     deaf = replace(plate, scene=replace(plate.scene, microphones=()))
     for broken, words in (
         (sealed, "Source 1 is sealed off"),
-        (stroke(plate, "Move", (1, 1), (3.5, 0.3), held=("sources", 1)), "Source 2 is inside"),
+        (stroke(plate, "Move", (1, 1), (3.5, 0.3), handle=("sources", 1)), "Source 2 is inside"),
         (deaf, "no microphones"),
         (stroke(deaf, "Mic", (2, 2)), "at least 3 microphones"),
     ):
-        board = first_board(broken)
-        assert (board.problem, words in board.finding) == (True, True)
-        assert board.layout
-    assert not first_board(stroke(sealed, "Erase", (0.8, 0.5), (0.8, 0.7))).problem
+        output = first_output(broken)
+        assert (output.is_error, words in output.finding) == (True, True)
+        assert output.layout
+    assert not first_output(stroke(sealed, "Erase", (0.8, 0.5), (0.8, 0.7))).is_error
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_the_plate_says_what_is_wrong_and_recovers(key):
 def test_a_recording_with_nothing_in_it_is_refused(samples, words):
     atoms = lesson_named("dictionary-recovery").experiment("atoms")
     with pytest.raises(WorkbenchError, match=words):
-        atoms.given({"recording": ArraySignal(samples, 44100)}).result()
+        atoms.with_inputs({"recording": ArraySignal(samples, 44100)}).result()
 
 
 @pytest.mark.parametrize(
@@ -95,11 +96,11 @@ def test_a_recording_with_nothing_in_it_is_refused(samples, words):
 )
 def test_audio_goes_to_separate_with_its_runs(page):
     name, key = page.split("/")
-    handout = next(
-        b.handout for b in lesson_named(name).experiment(key).boards() if b and b.handout
+    template = next(
+        b.template for b in lesson_named(name).experiment(key).outputs() if b and b.template
     )
-    recording, runs = finish(unpacked(handout))
-    expected = np.sum(list(handout.parts.values()), axis=0).reshape(recording.frames, -1)
+    recording, runs = finish(open_template(template))
+    expected = np.sum(list(template.parts.values()), axis=0).reshape(recording.frames, -1)
     assert np.allclose(recording.read(0, recording.frames), expected, atol=1e-6)
     assert all(sum(about.share > 0 for about in run.result.descriptions) > 1 for run in runs)
-    assert [run.method.name for run in runs] == [method for method, _ in handout.runs]
+    assert [run.method.name for run in runs] == [method for method, _ in template.runs]

@@ -8,25 +8,25 @@ import pytest
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.core.synthesis.dependence import sometimes_dependent
+from workbench.display.figure_layout import figures_in
 from workbench.document.source import PALETTE
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.figures import figures_in
-from workbench.lessons.handouts import unpacked
 from workbench.lessons.hidden_dependence import _MIXING
-from workbench.lessons.mixtures import to_peak
+from workbench.lessons.mixtures import peak_normalised
 from workbench.lessons.piano_notes import piano
+from workbench.lessons.session_templates import open_template
 
 
-def board(name, key, trials=None, **changes):
+def output(name, key, trials=None, **changes):
     """The result, or a sweep's state once every point has had some `trials`."""
     experiment = replace(lesson_named(name).experiment(key), **changes)
     if trials is None:
         return experiment.result()
-    return next(b for b in experiment.boards() if b and b.results["trials"] == trials)
+    return next(b for b in experiment.outputs() if b and b.results["trials"] == trials)
 
 
 def results(*page, **changes):
-    return board(*page, **changes).results
+    return output(*page, **changes).results
 
 
 def curves(*page, **changes):
@@ -38,17 +38,19 @@ def test_every_fit_finds_the_notes_but_euclid_misses_the_hammer():
     assert all(each[:4] == ["C♯4", "F4", "G♯4", "C5"] for each in names.values())
     assert "hammer" in names["is"]
     assert "hammer" not in names["euclidean"]
-    hammer = board("piano-notes", "hammer").sounds[-1]
+    hammer = output("piano-notes", "hammer").sounds[-1]
     energy = np.square(hammer.samples[: 7 * hammer.rate]).reshape(7, 20, -1).sum(axis=(0, 2))
     assert energy[1:4].sum() > 0.8 * energy.sum()  # the chords are struck 0.1 s into each second
 
 
 def test_the_three_fits_share_their_start():
-    handout = board("piano-notes", "fits", iteration=0).handout
-    first, *others = (run.result for run in finish(unpacked(handout))[1])
+    template = output("piano-notes", "fits", iteration=0).template
+    first, *others = (run.result for run in finish(open_template(template))[1])
     for other in others:  # each has its own order of components, and its own level
         assert np.allclose(np.sort(other.w), np.sort(first.w))
-        assert np.allclose(np.sort(to_peak(other.h), axis=0), np.sort(to_peak(first.h), axis=0))
+        assert np.allclose(
+            np.sort(peak_normalised(other.h), axis=0), np.sort(peak_normalised(first.h), axis=0)
+        )
 
 
 def test_the_scrubber_shows_costs_that_fall():
@@ -122,7 +124,7 @@ def test_ice_succeeds_where_jade_fails():
 
 
 def test_the_scatter_says_that_its_colours_are_a_guess_and_how_good_a_one():
-    shown = board("hidden-dependence", "scatter")
+    shown = output("hidden-dependence", "scatter")
     scatter = next(figures_in(shown.layout))
     sources, _, independent = sometimes_dependent("ridge", 0.5, 1)
     guess = np.isin((sources @ _MIXING.T)[:, 0], scatter.layers[0].x)
@@ -141,7 +143,7 @@ def test_the_clipping_constraint_helps_and_every_repair_gains():
 
 
 def test_the_plate_gives_back_places_signals_and_field():
-    located = board("wave-plate", "locate")
+    located = output("wave-plate", "locate")
     assert "weighted convex" in located.finding and "published" not in located.finding
     misses = located.results["miss_metres"]
     assert misses["pursuit"] == misses["convex"] == 0 < misses["srp_phat"] - 1
@@ -206,14 +208,14 @@ def test_each_programme_recovers_its_own_kind():
 
 @pytest.mark.parametrize("iteration", [0, 20, 300])
 def test_separate_gets_the_very_fits_on_show(iteration):
-    shown = board("piano-notes", "fits", iteration=iteration)
-    recording, runs = finish(unpacked(shown.handout))
+    shown = output("piano-notes", "fits", iteration=iteration)
+    recording, runs = finish(open_template(shown.template))
     figures = list(figures_in(shown.layout))
     for run, w, h, cost in zip(runs, figures[::3], figures[1::3], figures[2::3], strict=True):
         result, lanes = run.result, h.layers[0]
-        assert np.allclose(to_peak(result.h ** (1 / result.power)), lanes.values)
+        assert np.allclose(peak_normalised(result.h ** (1 / result.power)), lanes.values)
         assert np.allclose(
-            to_peak(piano().rows(result.w).T ** (1 / result.power)), w.layers[0].values
+            peak_normalised(piano().rows(result.w).T ** (1 / result.power)), w.layers[0].values
         )
         assert np.allclose(result.costs / result.costs[0], cost.layers[0].y[: iteration + 1])
         sources = [run.source(owner) for owner in run.owners]
@@ -225,12 +227,12 @@ def test_separate_gets_the_very_fits_on_show(iteration):
 
 
 def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named():
-    shown = board("piano-notes", "fits", components=4, seed=17)
+    shown = output("piano-notes", "fits", components=4, seed=17)
     assert not {"hammer", "G♯4"} & set(shown.results["components"]["is"])
     assert shown.finding.endswith("from no fit. Itakura-Saito loses G♯4.")
 
 
 def test_the_sentence_tells_the_iteration_on_show_from_the_finished_fits():
-    early, late = (board("piano-notes", "fits", iteration=n).finding for n in (3, 300))
+    early, late = (output("piano-notes", "fits", iteration=n).finding for n in (3, 300))
     assert late.startswith("After all 300 iterations, the hammer")
     assert early == f"This is iteration 3. {late}"

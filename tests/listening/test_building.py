@@ -15,7 +15,7 @@ from workbench.listening.archive import open_test
 from workbench.listening.building import draft_from_folder
 from workbench.listening.formats import MANIFEST
 from workbench.listening.merging import merge
-from workbench.listening.sitting import begin, read_sitting, sittings_of
+from workbench.listening.results_file import read_results, results_of, start_results
 
 
 def built(folder):
@@ -130,7 +130,9 @@ def test_no_name_in_a_test_becomes_a_path(test, tmp_path):
         manifest["items"][0]["name"] = manifest["title"] = "../../out"
 
     before = set(tmp_path.parent.rglob("out*"))
-    sitting = begin(finish(open_test(rewritten(test, change))), "../../out", tmp_path / "results")
+    sitting = start_results(
+        finish(open_test(rewritten(test, change))), "../../out", tmp_path / "results"
+    )
     assert sitting.path.parent == tmp_path / "results"
     assert set(tmp_path.parent.rglob("out*")) == before
 
@@ -146,19 +148,19 @@ def test_an_interrupted_build_leaves_the_earlier_test(test, tmp_path):
 
 
 def test_each_listener_gets_a_fresh_logged_order_and_can_resume(test, tmp_path):
-    sittings = [begin(test, "Ann", tmp_path / "results") for _ in range(6)]
+    sittings = [start_results(test, "Ann", tmp_path / "results") for _ in range(6)]
     assert len({str(sitting.sheets) for sitting in sittings}) > 4
-    assert [read_sitting(sitting.path) for sitting in sittings] == sittings
+    assert [read_results(sitting.path) for sitting in sittings] == sittings
     for sheet in sittings[0].sheets:
         sheet.scores, sheet.done = [50] * len(sheet.order), True
     sittings[0].save()
     sittings[1].path.write_text("{")
-    going_on = {s.path for s in sittings_of(test, tmp_path / "results") if s.current}
+    going_on = {s.path for s in results_of(test, tmp_path / "results") if s.current}
     assert going_on == {s.path for s in sittings[2:]}
 
 
 def test_a_results_file_cut_anywhere_keeps_its_whole_items_and_can_be_finished(test, tmp_path):
-    sitting = begin(test, "Ann", tmp_path / "results")
+    sitting = start_results(test, "Ann", tmp_path / "results")
     for sheet in sitting.sheets:
         sheet.scores, sheet.done, sheet.comment = [50] * len(sheet.order), True, "ü\n  }"
     sitting.save()
@@ -170,10 +172,10 @@ def test_a_results_file_cut_anywhere_keeps_its_whole_items_and_can_be_finished(t
         assert "breaks off" in " ".join([*merged.notes, *merged.left_out])
     assert kept == sorted(kept) and set(kept) == {0, 5, 10}
     sitting.path.write_bytes(data[: kept.index(10) - 1])
-    (again,) = sittings_of(test, tmp_path / "results")
+    (again,) = results_of(test, tmp_path / "results")
     assert again.sheets[0] == sitting.sheets[0] and again.current.item == sitting.sheets[1].item
     again.save()
-    assert read_sitting(again.path).sheets == again.sheets
+    assert read_results(again.path).sheets == again.sheets
 
 
 @pytest.mark.parametrize(
@@ -185,8 +187,8 @@ def test_a_results_file_cut_anywhere_keeps_its_whole_items_and_can_be_finished(t
     ],
 )
 def test_huge_results_are_refused(test, tmp_path, change, words):
-    path = begin(test, "Ann", tmp_path).path
+    path = start_results(test, "Ann", tmp_path).path
     change(content := json.loads(path.read_bytes()))
     path.write_text(json.dumps(content))
     with pytest.raises(WorkbenchError, match=words):
-        read_sitting(path)
+        read_results(path)

@@ -17,7 +17,7 @@ from workbench.document.recording import Part
 from workbench.document.run import Stem
 from workbench.listening import sweep
 from workbench.listening.entries import Entry, joined, rivals, source_entry
-from workbench.listening.lineup import Treatment, line_up
+from workbench.listening.lineup import LineupOptions, line_up
 from workbench.listening.scores import score_lineup
 from workbench.methods import method_named
 
@@ -27,7 +27,7 @@ def entry(samples, rate=RATE, name="x"):
 
 
 def lined(*entries, **treatment):
-    lineup = finish(line_up(entries, Treatment(**treatment)))
+    lineup = finish(line_up(entries, LineupOptions(**treatment)))
     return lineup, [signal.read(0, signal.frames) for signal in lineup.signals]
 
 
@@ -62,7 +62,7 @@ def test_nothing_clips_and_silence_is_named_and_not_raised():
     clicks[::4000] = 0.5
     lineup, played = lined(*map(entry, (3 * sound(0), clicks, 0 * clicks, 1e-6 * sound(0))))
     assert 0.9 < np.abs(played).max() <= 1 and "no peak clips" in lineup.notes[0]
-    assert [s.doubts for s in lineup.stimuli[2:]] == [
+    assert [s.warnings for s in lineup.stimuli[2:]] == [
         ("silent",),
         ("nearly silent, so not raised",),
     ]

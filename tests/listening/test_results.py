@@ -11,7 +11,7 @@ from tests.listening.material import QUALITY, panel
 from workbench.core.comparing.significance import holm
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
-from workbench.listening.abx import Abx, chance_of
+from workbench.listening.abx import Abx, binomial_p
 from workbench.listening.merging import merge
 from workbench.listening.ratings import Rating, read_csv, write_csv
 from workbench.listening.screening import listener_id
@@ -182,7 +182,7 @@ def test_one_rating_and_equal_ratings_give_no_nan():
 def test_abx_has_a_fixed_length_an_exact_p_value_and_a_log(tmp_path):
     for correct, trials in ((12, 16), (0, 5), (5, 5), (61, 100)):
         theirs = scipy.stats.binomtest(correct, trials, alternative="greater").pvalue
-        assert chance_of(correct, trials) == pytest.approx(theirs, rel=1e-12)
+        assert binomial_p(correct, trials) == pytest.approx(theirs, rel=1e-12)
     test = Abx(("A: one", "B: two"))
     for trial in range(20):
         test.answer(test.x if trial < 12 else 1 - test.x)

@@ -65,20 +65,21 @@ def execute(options: argparse.Namespace) -> int:
     from PySide6.QtCore import QSize
     from PySide6.QtWidgets import QApplication
 
-    from workbench.gui.lessons.saving import figure_font, save_figures
+    from workbench.gui.charts.export import save_figures
+    from workbench.gui.charts.style import pixel_font
     from workbench.gui.widgets import theme
 
     _application = QApplication.instance() or QApplication(["workbench"])
     theme.apply("light")
     report = {}
     for key, experiment in experiments.items():
-        board = experiment.result()
-        if board.problem:
-            raise WorkbenchError(board.finding)
+        output = experiment.result()
+        if output.is_error:
+            raise WorkbenchError(output.finding)
         for path in paths[key]:
-            save_figures(board.layout, path, QSize(*_PAGE), figure_font(_TYPE_SIZE))
-        print(f"{paths[key][0]}: {board.finding}")
-        report[key] = {"controls": experiment.values(), "finding": board.finding, **board.results}
+            save_figures(output.layout, path, QSize(*_PAGE), pixel_font(_TYPE_SIZE))
+        print(f"{paths[key][0]}: {output.finding}")
+        report[key] = {"controls": experiment.values(), "finding": output.finding, **output.results}
     with explained(f"Cannot write {summary}"), replacing(summary) as file:
         whole = {"lesson": lesson.name, "experiments": _plain(report)}
         file.write(json.dumps(whole, indent=1, ensure_ascii=False).encode())
@@ -103,11 +104,13 @@ def _set_up(
         from workbench.document.io.opening import open_recording
         from workbench.lessons.audio_atoms import check_recording
 
-        if not any("recording" in each.material() for each in experiments.values()):
+        if not any("recording" in each.inputs() for each in experiments.values()):
             raise WorkbenchError(f"{options.name} takes no recording; dictionary-recovery does.")
         recording = with_progress("Reading", open_recording(options.recording))
         check_recording(recording)
-        return {key: each.given({"recording": recording}) for key, each in experiments.items()}
+        return {
+            key: each.with_inputs({"recording": recording}) for key, each in experiments.items()
+        }
     return experiments
 
 

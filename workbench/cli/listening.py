@@ -99,7 +99,7 @@ def _report(options: argparse.Namespace) -> int:
         report_notices(["Every listener is screened out. --no-screening keeps them."])
     if options.csv:
         _make_way(options.csv, options.overwrite)
-        merged.refuse_own(options.csv)
+        merged.refuse_overwrite(options.csv)
         write_csv(options.csv, merged.ratings)
     content = asdict(report) | {"notes": [*merged.left_out, *merged.notes]}
     print(json.dumps(content, indent=1) if options.json else _text(report))

@@ -1,4 +1,7 @@
-"""The papers' experiments, computed on the spot. A new lesson is a file, a text and a name here."""
+"""The papers' experiments, computed when they are opened.
+
+Each name here has its text in resources/lessons/NAME.toml, and a module that lists its EXPERIMENTS.
+"""
 
 NAMES = (
     "piano-notes",

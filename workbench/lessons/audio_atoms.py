@@ -1,4 +1,4 @@
-"""Atoms learned from a recording, beside the DCT: to see, to hear and to inpaint with."""
+"""The last two experiments of dictionary-recovery: atoms learned from audio, against the DCT."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,57 +15,57 @@ from workbench.core.sparse.learning import learning_steps, random_atoms
 from workbench.core.steps import finish
 from workbench.core.synthesis.instruments import piano
 from workbench.core.synthesis.studies import RATE, placed
-from workbench.lessons.experiment import (
-    Board,
-    Boards,
-    Experiment,
-    Handout,
-    final,
-    remembered,
-    shown,
-    slider,
-)
-from workbench.lessons.figures import (
+from workbench.display.figure_layout import above, beside
+from workbench.display.figures import (
+    AudioClip,
     Axis,
-    Band,
     Bars,
     Figure,
-    Image,
-    Lanes,
+    Heatmap,
+    LanePlot,
     Line,
-    Sound,
-    above,
-    beside,
-    only_where,
+    XSpan,
+    bar_chart,
+    masked_line,
+    vertical_line,
 )
-from workbench.lessons.mixtures import snr, to_peak
-from workbench.methods.parameters import parameter
+from workbench.lessons.computing import last_value, resumable
+from workbench.lessons.controls import choice, slider
+from workbench.lessons.experiment import (
+    Experiment,
+    LessonOutput,
+    Outputs,
+    SessionTemplate,
+    outputs_of,
+)
+from workbench.lessons.mixtures import peak_normalised, snr
 
 _ATOMS, _ITERATIONS, _TRAINING_SPARSITY = 256, 20, 8
 _SPARSITIES = (1, 2, 4, 8, 16, 32)
 _PIECES, _MOST_SECONDS, _TEST_SECONDS = 30, 30.0, 2.0
 _DAMAGE = {"gaps": "1 ms lost in every 25", "scattered": "Half the samples lost"}
+_COLOURS = {"DCT": 1, "learned": 0}
 _DCT = dct_atoms(_ATOMS)
 
 
 @dataclass(frozen=True, eq=False)
 class _Learned:
     iteration: int
-    atoms: Floats  # from low to high
-    test: Floats  # audio that was not learned from
+    atoms: Floats  # (samples, atoms), sorted by their strongest frequency
+    test: Floats  # audio that was held out from the learning
 
     @cached_property
     def dictionaries(self) -> dict[str, Floats]:
         return {"DCT": _DCT, "learned": self.atoms}
 
 
-def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
-    """Up to half a minute from all over the recording, and another, loud stretch to test on."""
+def _training_and_test(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
+    """Take up to 30 s from all over the recording, and hold out its loudest stretch for testing."""
     count, pieces = _PIECES if signal.seconds > _MOST_SECONDS else 1, []
     length = min(round(_MOST_SECONDS * signal.rate) // count, signal.frames)
     for start in np.linspace(0, signal.frames - length, count).astype(int).tolist():
         piece = signal.read(start, start + length)
-        loudest = piece[:, np.abs(piece).sum(axis=0).argmax()]  # a downmix could cancel
+        loudest = piece[:, np.abs(piece).sum(axis=0).argmax()]  # channels might cancel in a downmix
         pieces.append(soxr.resample(np.ascontiguousarray(loudest), signal.rate, RATE))
         yield None
     samples = np.concatenate(pieces)
@@ -87,22 +87,22 @@ def _material(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
 
 
 def check_recording(recording: Signal) -> None:
-    """Raises what learning from it would."""
-    training, _ = finish(final(_material(recording)))
+    """Raise the error, if any, that learning from the recording would raise."""
+    training, _ = finish(last_value(_training_and_test(recording)))
     training_frames(training, 1)
 
 
 def _piano() -> Signal:
-    """Each note is struck anew, so the stretch that is tested on is no copy of one learned from."""
+    """The default audio. Every note is synthesised anew, so the test repeats no training audio."""
     rng = np.random.default_rng(4)
     notes = np.concatenate([rng.permutation([48, 55, 60, 64]) for _ in range(5)]).tolist()
     strokes = [piano(note, 0.48, rng.uniform(0.7, 1), RATE, rng) for note in notes]
     return ArraySignal(placed([(0.4 * n, x) for n, x in enumerate(strokes)], 8), RATE)
 
 
-@remembered
+@resumable
 def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
-    training, test = yield from final(_material(recording or _piano()))
+    training, test = yield from last_value(_training_and_test(recording or _piano()))
     start, frames = random_atoms(SIZE, _ATOMS, 0), training_frames(training, 8000)
     steps = learning_steps(
         frames, start, penalty=0, iterations=0, sparsity=_TRAINING_SPARSITY, finish=_ITERATIONS
@@ -113,8 +113,8 @@ def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
 
 
 @dataclass(frozen=True)
-class _OnAudio(Experiment):
-    recording: Signal | None = None  # None is a synthetic piano
+class _RecordingExperiment(Experiment):
+    recording: Signal | None = None  # None stands for a synthetic piano
 
     @property
     def _name(self) -> str:
@@ -122,14 +122,14 @@ class _OnAudio(Experiment):
 
 
 @dataclass(frozen=True)
-class AudioAtoms(_OnAudio):
+class AudioAtoms(_RecordingExperiment):
     sparsity: int = slider(4, "Atoms in a frame", "Each frame has 128 samples.", _SPARSITIES)
     first: int = slider(1, "First atom shown", "They are sorted from low to high.", range(1, 33))
 
-    def boards(self) -> Boards:
-        return shown(_learned(self.recording), self._board)
+    def outputs(self) -> Outputs:
+        return outputs_of(_learned(self.recording), self._output)
 
-    def _board(self, learned: _Learned) -> Board:
+    def _output(self, learned: _Learned) -> LessonOutput:
         atoms, test = learned.atoms, learned.test
         finished = learned.iteration == _ITERATIONS
         counts = _SPARSITIES if finished else (self.sparsity,)
@@ -139,114 +139,85 @@ class AudioAtoms(_OnAudio):
         }
         quality = {name: {n: snr(test, x) for n, x in each.items()} for name, each in coded.items()}
         picks = range(self.first - 1, _ATOMS, 32)
-        heard = [_audible(f"atom {k + 1}", atoms[:, k]) for k in picks]
-        waves = Lanes(
-            to_peak(atoms.T[picks]),
-            [0] * len(picks),
-            [str(k + 1) for k in picks],
-            heard,
-            waves=True,
-        )
+        clips = [_atom_clip(f"atom {k + 1}", atoms[:, k]) for k in picks]
+        names, shapes = [str(k + 1) for k in picks], peak_normalised(atoms.T[picks])
+        lanes = LanePlot(shapes, [0] * len(picks), names, clips, waveforms=True)
         spectra = np.abs(np.fft.rfft(atoms * np.hanning(SIZE)[:, None], 2 * SIZE, axis=0))
         levels = 20 * np.log10(spectra / spectra.max(axis=0) + 1e-6)
-        layout = beside(
-            Figure("Some learned atoms", Axis("time (ms)", (0, 1000 * SIZE / RATE)), Axis(), waves),
-            above(
-                Figure(
-                    "All their spectra",
-                    Axis("atom", (0.5, _ATOMS + 0.5)),
-                    Axis("frequency (Hz)", (0, RATE / 2)),
-                    Image(levels, (-50, 0), "dB", smooth=True),
-                ),
-                Figure(
-                    "On audio that it has not heard",
-                    Axis("atoms in a frame", (0.9, 36), log=True),
-                    Axis("SNR (dB)"),
-                    Band(self.sparsity, self.sparsity),
-                    *(
-                        Line(counts, list(quality[name].values()), c, name, "dotted")
-                        for name, c in (("DCT", 1), ("learned", 0))
-                    ),
-                ),
-            ),
-            shares=(2, 3),
+        some = Figure(
+            "Some learned atoms", Axis("time (ms)", (0, 1000 * SIZE / RATE)), Axis(), lanes
         )
+        axes = Axis("atom", (0.5, _ATOMS + 0.5)), Axis("frequency (Hz)", (0, RATE / 2))
+        every = Figure("All their spectra", *axes, Heatmap(levels, (-50, 0), "dB", smooth=True))
+        lines = [Line(counts, [*quality[n].values()], c, n, "marked") for n, c in _COLOURS.items()]
+        axes = Axis("atoms in a frame", (0.9, 36), log=True), Axis("SNR (dB)")
+        tested = Figure(
+            "On audio that it has not heard", *axes, vertical_line(self.sparsity), *lines
+        )
+        layout = beside(some, above(every, tested), shares=(2, 3))
         now = {name: each[self.sparsity] for name, each in quality.items()}
-        words = (
+        progress = f"Iteration {learned.iteration} of {_ITERATIONS}…"
+        finding = (
             f"At {self.sparsity} to a frame, the atoms learned from {self._name} give "
             f"{now['learned']:.1f} dB and the DCT {now['DCT']:.1f} dB. "
-        ) + (
-            "Click an atom to hear it."
-            if finished
-            else f"Iteration {learned.iteration} of {_ITERATIONS}…"
-        )
-        sounds = [Sound.of("original", RATE, test)]
-        for name, colour in (("DCT", 1), ("learned", 0)):
+        ) + ("Click an atom to hear it." if finished else progress)
+        sounds = [AudioClip.of("original", RATE, test)]
+        for name, colour in _COLOURS.items():
             x = coded[name][self.sparsity]
-            sounds += [
-                Sound.of(name, RATE, x, colour),
-                Sound.of(f"{name}: residual", RATE, test - x, colour),
-            ]
-        handout = Handout(f"Excerpt of {self._name}", RATE, {"excerpt": test}, ())
-        return Board(layout, words, {"snr_db": quality}, sounds, handout)
+            sounds.append(AudioClip.of(name, RATE, x, colour))
+            sounds.append(AudioClip.of(f"{name}: residual", RATE, test - x, colour))
+        template = SessionTemplate(f"Excerpt of {self._name}", RATE, {"excerpt": test}, ())
+        return LessonOutput(layout, finding, {"snr_db": quality}, sounds, template)
 
 
-def _audible(name: str, atom: Floats) -> Sound:
-    """Eight milliseconds are only a click, so it sounds at many random times, as grains."""
+def _atom_clip(name: str, atom: Floats) -> AudioClip:
+    """An atom of 8 ms would be only a click, so play a second of noise filtered by it."""
 
     def make() -> Floats:
-        grains = np.convolve(
-            np.random.default_rng(0).standard_normal(RATE), atom * np.hanning(SIZE), "same"
-        )
-        return 0.1 * grains / grains.std()
+        noise = np.random.default_rng(0).standard_normal(RATE)
+        filtered = np.convolve(noise, atom * np.hanning(SIZE), "same")
+        return 0.1 * filtered / filtered.std()
 
-    return Sound(name, RATE, RATE, make, 0)
+    return AudioClip(name, RATE, RATE, make, 0)
 
 
 @dataclass(frozen=True)
-class AudioInpainting(_OnAudio):
-    damage: str = parameter("gaps", "Damage", "Which samples are lost.", choices=_DAMAGE)
+class AudioInpainting(_RecordingExperiment):
+    damage: str = choice("gaps", "Damage", "Which samples are lost.", _DAMAGE)
     sparsity: int = slider(16, "Atoms in a frame", "Each frame has 128 samples.", _SPARSITIES)
 
-    def boards(self) -> Boards:
-        learned = yield from final(_learned(self.recording))
-        test, places = learned.test, np.arange(len(learned.test))
+    def outputs(self) -> Outputs:
+        learned = yield from last_value(_learned(self.recording))
+        test, indices = learned.test, np.arange(len(learned.test))
         scattered = np.random.default_rng(0).random(len(test)) < 0.5
-        known = scattered if self.damage == "scattered" else (places + 200) % 400 >= 16
+        known = scattered if self.damage == "scattered" else (indices + 200) % 400 >= 16
         filled = {}
         for name, atoms in learned.dictionaries.items():
             filled[name] = inpainted(test, known, atoms, self.sparsity)
             yield None
         quality = {name: snr(test[~known], x[~known]) for name, x in filled.items()}
         middle = min(int(np.abs(test).argmax()) // 400 * 400 + 208, len(test) // 400 * 400 - 192)
-        near, ms = slice(middle - 48, middle + 48), 1000 * places / RATE
-        lost = near.start + np.flatnonzero(~known[near])
-        figure = Figure(
-            "Around the loudest moment",
-            Axis("time (ms)"),
-            Axis("amplitude"),
-            *(
-                Band(ms[n] - 500 / RATE, ms[n] + 500 / RATE, "dim", "" if n > lost[0] else "lost")
-                for n in lost
-            ),
-            Line(ms[near], test[near], "text", "original"),
-            only_where(~known[near], ms[near], filled["DCT"][near], 1, "DCT"),
-            only_where(~known[near], ms[near], filled["learned"][near], 0, "learned"),
-        )
-        bars = Figure(
-            "",
-            Axis("SNR on the lost samples (dB)"),
-            Axis(),
-            Bars(list(quality.values()), (1, 0), list(quality)),
-        )
-        words = (
+        near, ms = slice(middle - 48, middle + 48), 1000 * indices / RATE
+        lost = (near.start + np.flatnonzero(~known[near])).tolist()
+        half = 500 / RATE  # of a sample, in ms
+        shading = [XSpan(ms[n] - half, ms[n] + half, name="lost" * (n == lost[0])) for n in lost]
+        lines = [Line(ms[near], test[near], "text", "original")]
+        sounds = [
+            AudioClip.of("original", RATE, test),
+            AudioClip.of("damaged", RATE, test * known, 3),
+        ]
+        for name, colour in _COLOURS.items():
+            lines.append(masked_line(~known[near], ms[near], filled[name][near], colour, name))
+            sounds.append(AudioClip.of(name, RATE, filled[name], colour))
+        axes = Axis("time (ms)"), Axis("amplitude")
+        figure = Figure("Around the loudest moment", *axes, *shading, *lines)
+        bars = Bars(list(quality.values()), list(_COLOURS.values()), list(quality))
+        layout = above(figure, bar_chart("SNR on the lost samples (dB)", bars), shares=(3, 1))
+        finding = (
             f"The lost samples of {self._name} come back at {quality['learned']:.1f} dB with "
             f"learned atoms and {quality['DCT']:.1f} dB with the DCT."
         )
-        sounds = [Sound.of("original", RATE, test), Sound.of("damaged", RATE, test * known, 3)]
-        sounds += [
-            Sound.of(name, RATE, filled[name], colour)
-            for name, colour in (("DCT", 1), ("learned", 0))
-        ]
-        handout = Handout(f"Damaged excerpt of {self._name}", RATE, {"damaged": test * known}, ())
-        yield Board(above(figure, bars, shares=(3, 1)), words, {"snr_db": quality}, sounds, handout)
+        template = SessionTemplate(
+            f"Damaged excerpt of {self._name}", RATE, {"damaged": test * known}, ()
+        )
+        yield LessonOutput(layout, finding, {"snr_db": quality}, sounds, template)

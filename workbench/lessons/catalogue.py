@@ -1,4 +1,4 @@
-"""Each lesson's words, which are cheap to read, and its experiments, which load the solvers."""
+"""Looks lessons up by name. Reading a lesson's text imports none of its solvers."""
 
 import tomllib
 from collections.abc import Mapping
@@ -13,8 +13,16 @@ from workbench.lessons.experiment import Experiment
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """`text`, `equation` and the guides are Qt's subset of HTML."""
+class LessonPage:
+    """The text that goes with one experiment."""
+
+    title: str
+    guide: str
+
+
+@dataclass(frozen=True)
+class LessonInfo:
+    """A lesson's TOML file. `text`, `equation` and each page's guide are Qt's subset of HTML."""
 
     name: str
     title: str
@@ -22,16 +30,18 @@ class Lesson:
     text: str
     equation: str
     paper: str
-    pages: Mapping[str, Mapping[str, str]]  # each experiment's title and guide, by its key
+    pages: Mapping[str, LessonPage]  # by the experiment's id
 
     def experiment(self, key: str) -> Experiment:
-        """With its controls at their defaults."""
+        """Import the lesson's module, and make one of its experiments with default controls."""
         module = import_module(f"workbench.lessons.{self.name.replace('-', '_')}")
         return module.EXPERIMENTS[key]()
 
 
 @cache
-def lesson_named(name: str) -> Lesson:
+def lesson_named(name: str) -> LessonInfo:
     require_choice("The lesson", name, NAMES)
     text = (files("workbench.resources") / "lessons" / f"{name}.toml").read_text("utf-8")
-    return Lesson(name, **tomllib.loads(text))
+    content = tomllib.loads(text)
+    pages = {key: LessonPage(**page) for key, page in content.pop("pages").items()}
+    return LessonInfo(name, **content, pages=pages)

@@ -1,4 +1,4 @@
-"""Synthetic speech and noises, made ahead by tools/make_lesson_clips.py."""
+"""Synthetic speech and noises, made in advance by tools/make_lesson_clips.py."""
 
 from functools import cache
 from importlib.resources import files
@@ -14,8 +14,8 @@ _SYLLABLE_TIMES = (0.1, 1.4, 2.9, 3.75, 5), (0.55, 1.5, 2.4, 4.2, 5.45), (1, 1.9
 
 
 @cache
-def clip(name: str) -> Floats:
-    """Mono, at a level that leaves room for mixing."""
+def load_clip(name: str) -> Floats:
+    """Mono audio from resources/lessons, at a level low enough to be mixed without clipping."""
     with (files("workbench.resources") / "lessons" / f"{name}.flac").open("rb") as file:
         samples = soundfile.read(file, dtype="float32")[0]
     return samples * np.float32(0.04 / samples.std())
@@ -23,8 +23,8 @@ def clip(name: str) -> Floats:
 
 @cache
 def syllables() -> dict[str, Floats]:
-    """The three loudest syllables of one voice, each said several times, sometimes at once."""
-    voice, size = clip("voice"), round(_SYLLABLE_SECONDS * RATE)
+    """Three tracks that each repeat one loud syllable of a voice, and sometimes overlap."""
+    voice, size = load_clip("voice"), round(_SYLLABLE_SECONDS * RATE)
     pieces = voice[: len(voice) // size * size].reshape(-1, size)
     loudest = pieces[np.argsort(-pieces.std(axis=1))[:3]] * np.hanning(size) ** 0.3
     return {

@@ -1,69 +1,72 @@
-"""An experiment is a frozen set of controls that computes boards of figures."""
+"""The base class of the lessons' experiments, and what they compute.
+
+An experiment is a frozen dataclass of controls. Its `outputs` is a generator, so that the window
+can show partial results, and can abandon the computation when a control changes.
+"""
 
 import dataclasses
-from collections import OrderedDict
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, ParamSpec, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
-from workbench.core.steps import relay
-from workbench.lessons.figures import Layout, Sound
+from workbench.display.figure_layout import Layout
+from workbench.display.figures import AudioClip
 from workbench.methods.hints import Hint
 from workbench.methods.method import Outcome
-from workbench.methods.parameters import Field, Parameters, parameter
+from workbench.methods.parameters import Field, Parameters
 
 T = TypeVar("T")
-Arguments = ParamSpec("Arguments")
-
-_REMEMBERED = 6
+Handle = tuple[str, int]  # a draggable marker: the `handle` of its layer, and its index there
 
 
 @dataclass(frozen=True, eq=False)
-class Handout:
-    """What "Open in Separate" takes along: audio, as parts that are mixed, and runs to make."""
+class SessionTemplate:
+    """What "Open in Separate" adds to the session: a recording, and runs to make on it."""
 
     name: str
     rate: int
-    parts: Mapping[str, Floats]
-    runs: Sequence[tuple[str, Mapping[str, Any]]]  # a method's name, and its settings
+    parts: Mapping[str, Floats]  # the recording is their sum
+    runs: Sequence[tuple[str, Mapping[str, Any]]]  # each a method's name and its settings
     hints: tuple[Hint, ...] = ()
-    # If given, each run's fit as it is on show. Its sources' ids are their places in the palette.
+    # If given, a function for each run that returns the lesson's own fit, so nothing is refitted.
+    # The ids of that fit's sources are their indices in the palette.
     fitted: Sequence[Callable[[Signal], Outcome]] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
-    """All that an experiment shows at one moment."""
+class LessonOutput:
+    """Everything that an experiment shows at one moment."""
 
     layout: Layout
-    finding: str = ""  # in words, from this very computation
-    results: Mapping[str, Any] = field(default_factory=dict)  # the same as numbers
-    sounds: Sequence[Sound] = ()
-    handout: Handout | None = None
-    problem: bool = False  # the finding says what is wrong with the set-up
+    finding: str = ""  # the sentence under the figures, which reports this computation
+    results: Mapping[str, Any] = field(default_factory=dict)  # the numbers for results.json
+    sounds: Sequence[AudioClip] = ()  # each gets a button
+    template: SessionTemplate | None = None
+    is_error: bool = False  # the finding says what is wrong with the set-up
 
 
 @dataclass(frozen=True)
-class Touch:
-    """The pointer has moved from `start` to `end`, in a figure's own units."""
+class Drag:
+    """One move of the pressed pointer, in a figure's own units. For the press, start is end."""
 
     tool: str
     start: tuple[float, float]
     end: tuple[float, float]
-    held: tuple[str, int] | None = None  # the handle that is being dragged, and which of them
+    handle: Handle | None = None  # the marker that is being dragged
 
 
-Boards = Iterator[Board | None]  # None only lets the caller interrupt
+Outputs = Iterator[LessonOutput | None]  # None shows nothing new, but lets the caller interrupt
 
 
 @dataclass(frozen=True)
 class Experiment(Parameters):
-    """Fields that are not controls hold material, such as a scene or the user's recording."""
+    """Fields declared with the functions of `controls.py` are controls. Any others are inputs,
+    such as a room or the user's recording, which the experiments of one lesson share."""
 
-    plays: ClassVar[str] = ""  # the control that can run by itself, like a film
-    tools: ClassVar[Mapping[str, tuple[str, str]]] = {}  # by name: an icon and a line of help
+    animated_control: ClassVar[str] = ""  # the slider that the Play button runs through
+    tools: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each pointer tool's icon and help
 
     @classmethod
     def fields(cls) -> list[Field]:
@@ -74,76 +77,26 @@ class Experiment(Parameters):
     def values(self) -> dict[str, Any]:
         return {control.name: getattr(self, control.name) for control in self.fields()}
 
-    def material(self) -> dict[str, Any]:
+    def inputs(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if not f.metadata}
 
-    def given(self, material: Mapping[str, Any]) -> Self:
-        """With as much of the material as it has a use for."""
-        return replace(self, **{name: material[name] for name in self.material().keys() & material})
+    def with_inputs(self, inputs: Mapping[str, Any]) -> Self:
+        """A copy with those of the inputs that this experiment has a field for."""
+        return replace(self, **{name: inputs[name] for name in self.inputs().keys() & inputs})
 
-    def boards(self) -> Boards:
-        """Yields often. Each board replaces the one before, and the last is the result."""
+    def outputs(self) -> Outputs:
+        """Must yield often. Each output replaces the one before, and the last is the result."""
         raise NotImplementedError
 
-    def touched(self, touch: Touch) -> Self:
+    def dragged(self, drag: Drag) -> Self:
+        """The experiment as it is after the user has dragged in one of its figures."""
         return self
 
-    def result(self) -> Board:
-        *_, board = filter(None, self.boards())
-        return board
+    def result(self) -> LessonOutput:
+        *_, output = filter(None, self.outputs())
+        return output
 
 
-def slider(default: float, label: str, help: str, stops: Iterable[float], unit: str = "") -> Any:
-    """A control that moves between `stops`."""
-    words = {x: f"{x:g} {unit}".strip().replace("inf", "∞") for x in stops}
-    return parameter(default, label, help, choices=words, unit=unit)
-
-
-def seed_slider(default: int = 0) -> Any:
-    return slider(default, "Seed", "Another seed draws other random numbers.", range(21))
-
-
-def quietly(steps: Generator[Any, None, T]) -> Generator[None, None, T]:
-    """For `yield from` a solver whose steps have nothing to show."""
-    return relay(steps, lambda _: None)
-
-
-def remembered(
-    compute: Callable[Arguments, Iterator[T | None]],
-) -> Callable[Arguments, Iterator[T | None]]:
-    """Asked again with the same arguments, a generator gives its latest value and goes on from
-    where it was left. So a control that does not touch a sweep does not restart it."""
-    memory: OrderedDict[Hashable, tuple[Iterator[T | None], T | None]] = OrderedDict()
-
-    def resume(*arguments: Arguments.args, **named: Arguments.kwargs) -> Iterator[T | None]:
-        key = arguments, tuple(named.items())
-        steps, latest = memory.pop(key) if key in memory else (compute(*arguments, **named), None)
-        try:
-            yield latest
-            for value in steps:
-                latest = latest if value is None else value
-                yield value
-        except GeneratorExit:
-            pass
-        # Not reached after an error, which must be raised again next time.
-        memory[key] = steps, latest
-        if len(memory) > _REMEMBERED:
-            memory.popitem(last=False)
-
-    return resume
-
-
-def shown(steps: Iterator[T | None], show: Callable[[T], Board]) -> Boards:
-    """A board for each value that a computation yields."""
-    for value in steps:
-        yield None if value is None else show(value)
-
-
-def final(steps: Iterator[T | None]) -> Generator[None, None, T]:
-    """For `yield from` a computation of which only the last value matters."""
-    last = None
-    for value in steps:
-        last = last if value is None else value
-        yield None
-    assert last is not None
-    return last
+def outputs_of(steps: Iterator[T | None], show: Callable[[T], LessonOutput]) -> Outputs:
+    """Yields `show(value)` for each value of a computation, and passes each None on."""
+    return (None if value is None else show(value) for value in steps)

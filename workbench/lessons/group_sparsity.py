@@ -15,21 +15,22 @@ from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.nmf import FLOOR, Continuation, Solver
 from workbench.core.factorization.starts import levelled, shaped_start
 from workbench.core.synthesis.studies import RATE, drums, placed, tune
-from workbench.lessons.clips import clip
-from workbench.lessons.experiment import (
-    Board,
-    Boards,
-    Experiment,
-    quietly,
-    remembered,
-    seed_slider,
-    shown,
-    slider,
+from workbench.display.figure_layout import Layout, above, beside
+from workbench.display.figures import (
+    AudioClip,
+    Axis,
+    ColourKey,
+    Figure,
+    LanePlot,
+    Line,
+    vertical_line,
 )
-from workbench.lessons.figures import Axis, Band, Colour, Figure, Lanes, Line, Sound, above, beside
-from workbench.lessons.mixtures import Mixture, to_peak
-from workbench.lessons.sweeps import Curves, Measuring, swept
-from workbench.methods.parameters import parameter
+from workbench.lessons.clips import load_clip
+from workbench.lessons.computing import resumable, without_output
+from workbench.lessons.controls import choice, seed_slider, slider
+from workbench.lessons.experiment import Experiment, LessonOutput, Outputs, outputs_of
+from workbench.lessons.mixtures import Mixture, peak_normalised
+from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 
 _SECONDS, _WINDOW_MS = 4.0, 32
 _OVERLAPS = (0, 33, 66, 100)
@@ -41,31 +42,32 @@ _PAIRS = {
 }
 _PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
-_RACE = 200
-_COLOURS: tuple[Colour, ...] = "dim", 1, 0
+_RACE_ITERATIONS = 200
+_COLOURS: tuple[ColourKey, ...] = "dim", 1, 0
 
 
-def _pair(default: str = "guitar-reed") -> Any:
-    return parameter(default, "Sources", "Both are synthetic.", choices=_PAIRS)
+def _pair_choice(default: str = "guitar-reed") -> Any:
+    return choice(default, "Sources", "Both are synthetic.", _PAIRS)
 
 
-def _penalty() -> Any:
+def _penalty_slider() -> Any:
     return slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
 
 
 def _source(name: str) -> Floats:
-    """At the level of a tune."""
+    """One synthetic source. All have about the same RMS level."""
     if name == "music":
         beat = placed([(0, 2 * drum) for drum in drums().values()], _SECONDS)
         samples: Floats = tune("piano", _SECONDS) + tune("reed", _SECONDS) + beat
     elif name == "speech":
-        samples = placed([(0, clip("low-voice"))], _SECONDS)
+        samples = placed([(0, load_clip("low-voice"))], _SECONDS)
     else:
         return tune(name, _SECONDS)
     return samples * (0.1 / samples.std())
 
 
 def _duet(pair: str, overlap: float) -> Mixture:
+    """Two sources, of which the second enters so that `overlap` percent of each is overlapped."""
     delay = _SECONDS * (1 - overlap / 100)
     entries = zip(pair.split("-"), (0, delay), strict=True)
     parts = {name: placed([(at, _source(name))], _SECONDS + delay) for name, at in entries}
@@ -78,136 +80,109 @@ def _plan(start: str, penalty: float, seed: int = 0) -> GroupPlan:
 
 
 @dataclass(frozen=True, eq=False)
-class _Split:
-    models: Floats  # of the two sources, in their order
+class _TwoSources:
+    models: Floats  # each source's model spectrogram, in the order of the mixture's parts
     h: Floats  # the first source's components, then the second's
     audio: list[Floats]
-    score: float
+    score: float  # the mean SI-SDR
 
 
-def _split(mixture: Mixture, plan: GroupPlan, solver: Solver) -> Generator[None, None, _Split]:
-    fit = yield from quietly(solver.steps())
-    groups = yield from quietly(plan.groups_of(fit))
+def _separate(
+    mixture: Mixture, plan: GroupPlan, solver: Solver
+) -> Generator[None, None, _TwoSources]:
+    fit = yield from without_output(solver.steps())
+    groups = yield from without_output(plan.groups_of(fit))
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
     audio = mixture.separated(models)
     order, scores = mixture.scored(audio)
     h = np.vstack([fit.h[groups == g] for g in order])
-    return _Split(models[order], h, [audio[g] for g in order], float(np.mean(scores)))
+    return _TwoSources(models[order], h, [audio[g] for g in order], float(np.mean(scores)))
 
 
 @dataclass(frozen=True)
 class Segmentation(Experiment):
-    pair: str = _pair("music-speech")
+    pair: str = _pair_choice("music-speech")
     overlap: int = slider(
         0, "Overlap", "How much of each source the other overlaps.", _OVERLAPS, "%"
     )
-    penalty: int = _penalty()
-    start: str = parameter(
+    penalty: int = _penalty_slider()
+    start: str = choice(
         "timbre",
         "Start",
         "Of both fits. The paper takes the best of several random starts. Clustering frames by "
         "timbre is ours.",
-        choices={"timbre": "Clusters of timbre", "published": "Random, as published"},
+        {"timbre": "Clusters of timbre", "published": "Random, as published"},
     )
 
-    def boards(self) -> Boards:
+    def outputs(self) -> Outputs:
         mixture, plan = _duet(self.pair, self.overlap), _plan(self.start, self.penalty)
         power, columns, scores, sounds = mixture.v**2, [], {}, [mixture.sound]
         if self.start == "published":  # the best of its starts takes a while to find
             waiting = above(mixture.spectrogram("The mixture"), None)
-            yield Board(beside(waiting, None), "Trying random starts…", sounds=list(sounds))
-        chosen = yield from quietly(plan.solver(power))
-        next(chosen.steps())  # which shows its start
+            yield LessonOutput(beside(waiting, None), "Trying random starts…", sounds=list(sounds))
+        chosen = yield from without_output(plan.solver(power))
+        next(chosen.steps())  # only so that `chosen.state` holds the start, which both fits share
         for side, penalty in (("without", 0), ("with", self.penalty)):
             own = replace(plan, strength=penalty)
-            split = yield from _split(mixture, own, own.solver_from(power, chosen.state))
+            found = yield from _separate(mixture, own, own.solver_from(power, chosen.state))
             title = f"With λ = {penalty}" if side == "with" else "Without the penalty"
-            lanes = Lanes(to_peak(np.sqrt(split.h)), [0] * 5 + [1] * 5)
+            lanes = LanePlot(peak_normalised(np.sqrt(found.h)), [0] * 5 + [1] * 5)
             activations = Figure("H, in two groups", mixture.time, Axis(), lanes)
-            columns.append(above(mixture.spectrogram(title, split.models, (0, 1)), activations))
-            scores[side] = split.score
+            columns.append(above(mixture.spectrogram(title, found.models, (0, 1)), activations))
+            scores[side] = found.score
             sounds += [
-                Sound.of(f"{side}: {name}", RATE, split.audio[g], g)
+                AudioClip.of(f"{side}: {name}", RATE, found.audio[g], g)
                 for g, name in enumerate(mixture.names)
             ]
             if side == "without":
                 layout = beside(*columns, None)
-                yield Board(layout, "Fitting with the penalty…", sounds=list(sounds))
-        words = (
+                yield LessonOutput(layout, "Fitting with the penalty…", sounds=list(sounds))
+        finding = (
             f"Mean SI-SDR from one and the same start: {scores['without']:.1f} dB without the "
             f"penalty, and {scores['with']:.1f} dB with λ = {self.penalty}."
         )
         run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
         run |= {"iterations": plan.iterations, "knee": plan.knee, "memory": 0}
-        handout = mixture.handout(_PAIRS[self.pair], ("group-nmf", run))
-        yield Board(beside(*columns), words, {"si_sdr": scores}, sounds, handout)
-
-
-@remembered
-def _by_overlap(pair: str, penalty: int) -> Iterator[Curves | None]:
-    methods = {
-        "NMF, then grouping": ("permute", penalty),
-        f"random starts, λ = {penalty}": ("published", penalty),
-        "timbre start, no penalty": ("timbre", 0),
-        f"timbre start, λ = {penalty}": ("timbre", penalty),
-    }
-
-    def measure(overlap: int, trial: int) -> Measuring:
-        mixture, scores = _duet(pair, overlap), []
-        for plan in (_plan(*method, trial) for method in methods.values()):
-            solver = yield from quietly(plan.solver(mixture.v**2))
-            scores.append((yield from _split(mixture, plan, solver)).score)
-        return scores
-
-    return swept(_OVERLAPS, list(methods), measure, 2)
+        template = mixture.template(_PAIRS[self.pair], ("group-nmf", run))
+        yield LessonOutput(beside(*columns), finding, {"si_sdr": scores}, sounds, template)
 
 
 @dataclass(frozen=True)
-class OverlapCurve(Experiment):
-    pair: str = _pair()
-    penalty: int = _penalty()
+class ByOverlap(SweepExperiment):
+    pair: str = _pair_choice()
+    penalty: int = _penalty_slider()
 
-    def boards(self) -> Boards:
-        def board(curves: Curves) -> Board:
-            def words() -> str:
-                baseline, random, free, penalised = np.array(list(curves.values.values()))
-                return (
-                    f"Of {len(baseline)} overlaps, random starts beat NMF and grouping by 1 dB or "
-                    f"more at {(random >= baseline + 1).sum()}, and the timbre start without any "
-                    f"penalty does at {(free >= baseline + 1).sum()}. From that start the penalty "
-                    f"adds 1 dB or more at {(penalised >= free + 1).sum()}, and costs as much at "
-                    f"{(penalised <= free - 1).sum()}."
-                )
+    @resumable
+    def curves(self) -> Sweep:
+        methods = {
+            "NMF, then grouping": ("permute", self.penalty),
+            f"random starts, λ = {self.penalty}": ("published", self.penalty),
+            "timbre start, no penalty": ("timbre", 0),
+            f"timbre start, λ = {self.penalty}": ("timbre", self.penalty),
+        }
 
-            axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)", (-10, 50))
-            figure = Figure("Separation against overlap", *axes, *curves.lines("dim", 1, 2, 0))
-            return Board(figure, curves.finding(words), curves.results)
+        def measure(overlap: int, trial: int) -> Measurement:
+            mixture, scores = _duet(self.pair, overlap), []
+            for plan in (_plan(*method, trial) for method in methods.values()):
+                solver = yield from without_output(plan.solver(mixture.v**2))
+                scores.append((yield from _separate(mixture, plan, solver)).score)
+            return scores
 
-        return shown(_by_overlap(self.pair, self.penalty), board)
+        return sweep(_OVERLAPS, list(methods), measure, 2)
 
+    def figures(self, curves: SweepCurves) -> Layout:
+        axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)", (-10, 50))
+        return Figure("Separation against overlap", *axes, *curves.lines("dim", 1, 2, 0))
 
-@remembered
-def _by_penalty(frames: int, seed: int) -> Iterator[Curves | None]:
-    def measure(penalty: int, trial: int) -> Measuring:
-        # Drawn from the paper's own model, in which λ is 6.
-        rng = np.random.default_rng([seed, trial])
-        w = rng.gamma(0.3, size=(_BINS, 10)) + 0.01
-        h = rng.exponential(1 / rng.gamma(1, size=(2, frames)).repeat(5, axis=0))
-        truth = w / w.sum(axis=0) @ h
-        v = truth * rng.exponential(size=truth.shape)
-        knee, v, truth = (
-            1 / v.sum(axis=0).mean(),
-            (v / v.mean()).astype(np.float32),
-            truth / v.mean(),
+    def finding(self, curves: SweepCurves) -> str:
+        baseline, random, free, penalised = np.array(list(curves.values.values()))
+        return (
+            f"Of {len(baseline)} overlaps, random starts beat NMF and grouping by 1 dB or more at "
+            f"{(random >= baseline + 1).sum()}, and the timbre start without any penalty does at "
+            f"{(free >= baseline + 1).sum()}. From that start the penalty adds 1 dB or more at "
+            f"{(penalised >= free + 1).sum()}, and costs as much at "
+            f"{(penalised <= free - 1).sum()}."
         )
-        plan = replace(_plan("published", penalty * 257 / _BINS, trial), knee=knee)
-        solver = yield from quietly(plan.solver(v))
-        fit = yield from quietly(solver.steps())
-        model = fit.w @ fit.h + FLOOR
-        ratios = (truth + FLOOR) / model
-        return kolmogorov_smirnov(v, model), float(np.mean(ratios - np.log(ratios) - 1))
-
-    return swept(_LAMBDAS, ["statistic", "distance"], measure, 2)
 
 
 @dataclass(frozen=True)
@@ -215,47 +190,72 @@ class ChoosingThePenalty(Experiment):
     frames: int = slider(1000, "Frames", "How much data there is.", (100, 300, 1000, 4000))
     seed: int = seed_slider()
 
-    def boards(self) -> Boards:
-        def board(curves: Curves) -> Board:
-            chosen, best = (_LAMBDAS[int(np.argmin(each))] for each in curves.values.values())
-            words = (
-                f"The data were drawn with λ = {_TRUE_LAMBDA}. Kolmogorov-Smirnov chooses "
-                f"λ = {chosen}, and the fit is nearest the true model at λ = {best}."
-            )
-            axis, true = (
-                Axis("penalty λ", (-1, 25)),
-                Band(_TRUE_LAMBDA, _TRUE_LAMBDA, "dim", "true λ"),
-            )
-            statistic, distance = curves.lines()
-            figures = (
-                Figure("What can be measured", axis, Axis("Kolmogorov-Smirnov"), true, statistic),
-                Figure("How far the true model is", axis, Axis("IS cost per bin"), true, distance),
-            )
-            results = {"chosen": chosen, "best": best, **curves.results}
-            return Board(beside(*figures), curves.finding(lambda: words), results)
+    @resumable
+    def outputs(self) -> Outputs:
+        return outputs_of(
+            sweep(_LAMBDAS, ["statistic", "distance"], self._measure, 2), self._output
+        )
 
-        return shown(_by_penalty(self.frames, self.seed), board)
+    def _measure(self, penalty: int, trial: int) -> Measurement:
+        """Fit data drawn from the paper's model with λ = 6.
+
+        Returns the Kolmogorov-Smirnov statistic, and the IS divergence from the true model.
+        """
+        rng = np.random.default_rng([self.seed, trial])
+        w = rng.gamma(0.3, size=(_BINS, 10)) + 0.01
+        h = rng.exponential(1 / rng.gamma(1, size=(2, self.frames)).repeat(5, axis=0))
+        truth = w / w.sum(axis=0) @ h
+        v = truth * rng.exponential(size=truth.shape)
+        plan = _plan("published", penalty * 257 / _BINS, trial)
+        plan = replace(plan, knee=1 / v.sum(axis=0).mean())
+        v, truth = (v / v.mean()).astype(np.float32), truth / v.mean()
+        solver = yield from without_output(plan.solver(v))
+        fit = yield from without_output(solver.steps())
+        model = fit.w @ fit.h + FLOOR
+        ratios = (truth + FLOOR) / model
+        return kolmogorov_smirnov(v, model), float(np.mean(ratios - np.log(ratios) - 1))
+
+    def _output(self, curves: SweepCurves) -> LessonOutput:
+        chosen, best = (_LAMBDAS[int(np.argmin(each))] for each in curves.values.values())
+        finding = (
+            f"The data were drawn with λ = {_TRUE_LAMBDA}. Kolmogorov-Smirnov chooses "
+            f"λ = {chosen}, and the fit is nearest the true model at λ = {best}."
+        )
+        axis, true = Axis("penalty λ", (-1, 25)), vertical_line(_TRUE_LAMBDA, "dim", "true λ")
+        statistic, distance = curves.lines()
+        layout = beside(
+            Figure("What can be measured", axis, Axis("Kolmogorov-Smirnov"), true, statistic),
+            Figure("How far the true model is", axis, Axis("IS cost per bin"), true, distance),
+        )
+        results = {"chosen": chosen, "best": best, **curves.results}
+        return LessonOutput(layout, finding if curves.trials else "Measuring…", results)
 
 
 @dataclass(frozen=True)
-class Race(Experiment):
-    pair: str = _pair()
+class Convergence(Experiment):
+    """Multiplicative updates against gradient descent, from one start."""
+
+    pair: str = _pair_choice()
     seed: int = seed_slider()
 
-    def boards(self) -> Boards:
+    def outputs(self) -> Outputs:
         v = _duet(self.pair, 66).v ** 2
         v /= v.mean()
         start = levelled(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
         spectrogram = Spectrogram(v, 1, 1e-3)  # a lower floor would stall the gradient entirely
 
-        def multiplied(momentum: bool) -> Iterator[float]:
-            solver = Continuation(Descent(spectrogram, *start, Beta.IS, momentum), _RACE)
+        def multiplicative_costs(momentum: bool) -> Iterator[float]:
+            solver = Continuation(Descent(spectrogram, *start, Beta.IS, momentum), _RACE_ITERATIONS)
             return (solver.state.costs[-1] for _ in solver.steps())
 
         names = "gradient descent", "multiplicative", "multiplicative with momentum"
-        runners = gradient_costs(spectrogram, *start), multiplied(False), multiplied(True)
+        solvers = (
+            gradient_costs(spectrogram, *start),
+            multiplicative_costs(False),
+            multiplicative_costs(True),
+        )
         rows = []
-        for row in islice(zip(*runners, strict=False), _RACE + 1):
+        for row in islice(zip(*solvers, strict=False), _RACE_ITERATIONS + 1):
             rows.append(row)
             costs = np.array(rows).T / v.size
             lines = [
@@ -264,8 +264,11 @@ class Race(Experiment):
             ]
             caught = next(iter(np.flatnonzero(costs[1] < costs[0, -1]).tolist()), None)
             when = "have not yet passed" if caught is None else f"pass at iteration {caught}"
-            axes = Axis("iteration", (0, _RACE)), Axis("Itakura-Saito cost per bin", log=True)
-            yield Board(
+            axes = (
+                Axis("iteration", (0, _RACE_ITERATIONS)),
+                Axis("Itakura-Saito cost per bin", log=True),
+            )
+            yield LessonOutput(
                 Figure("From one start", *axes, *lines),
                 f"Multiplicative updates {when} the cost that gradient "
                 f"descent has at iteration {len(rows) - 1}, and they need no step size.",
@@ -275,7 +278,7 @@ class Race(Experiment):
 
 EXPERIMENTS = {
     "segmentation": Segmentation,
-    "overlap": OverlapCurve,
+    "overlap": ByOverlap,
     "penalty": ChoosingThePenalty,
-    "race": Race,
+    "race": Convergence,
 }

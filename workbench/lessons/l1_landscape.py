@@ -12,38 +12,37 @@ from workbench.core.sparse.landscape import (
     is_identifiable,
     local_minima,
 )
-from workbench.lessons.experiment import Board, Boards, Experiment, Touch, slider
-from workbench.lessons.figures import Axis, Figure, Image, Line, Points, above, beside
+from workbench.display.figure_layout import above, beside
+from workbench.display.figures import Axis, Figure, Heatmap, Line, Markers
+from workbench.lessons.controls import slider
+from workbench.lessons.experiment import Drag, Experiment, LessonOutput, Outputs
 
-_FIRST = 20  # the first true atom's angle
-_REACH = 3.5
+_FIRST_ANGLE = 20  # of the first true atom, in degrees
+_AXIS_LIMIT = 3.5
 _MOST_DRAWN = 2000
+_TWENTIETHS = [n / 20 for n in range(20)]
+_SAMPLES = (30, 100, 300, 1000, 3000, 10000)
 
 
 @dataclass(frozen=True)
 class Landscape(Experiment):
-    guess: tuple[int, ...] = (50, 140)  # the user's two angles
-    p: float = slider(
-        0.3, "Density p", "The chance that an atom is used.", (n / 20 for n in range(1, 20))
-    )
-    coherence: float = slider(
-        0.2, "Coherence μ", "The cosine between the atoms.", (n / 20 for n in range(20))
-    )
-    samples: int = slider(
-        1000, "Signals N", "How many points there are.", (30, 100, 300, 1000, 3000, 10000)
-    )
+    guess: tuple[int, ...] = (50, 140)  # the angles of the two atoms that the user drags
+    p: float = slider(0.3, "Density p", "The chance that an atom is used.", _TWENTIETHS[1:])
+    coherence: float = slider(0.2, "Coherence μ", "The cosine between the atoms.", _TWENTIETHS)
+    samples: int = slider(1000, "Signals N", "How many points there are.", _SAMPLES)
 
-    def touched(self, touch: Touch) -> Self:
-        (x, y), guess = touch.end, list(self.guess)
-        if touch.held and touch.held[0] != "pair":
-            guess[int(touch.held[0])] = round(np.degrees(np.arctan2(y, x)))
+    def dragged(self, drag: Drag) -> Self:
+        """Turn one atom by its handle among the signals, or set both angles in the landscape."""
+        (x, y), guess = drag.end, list(self.guess)
+        if drag.handle and drag.handle[0] != "pair":
+            guess[int(drag.handle[0])] = round(np.degrees(np.arctan2(y, x)))
         else:
             guess = [round(x), round(y)]
         return replace(self, guess=tuple(angle % 180 for angle in guess))
 
-    def boards(self) -> Boards:
+    def outputs(self) -> Outputs:
         apart = round(np.degrees(np.arccos(self.coherence)))
-        truth = _FIRST, _FIRST + apart
+        truth = _FIRST_ANGLE, _FIRST_ANGLE + apart
         codes = bernoulli_gaussian(self.p, (2, self.samples), np.random.default_rng(0))
         x = directions(np.array(truth)) @ codes
         costs = criterion(x, np.arange(180.0))
@@ -51,48 +50,42 @@ class Landscape(Experiment):
         local = bool(is_identifiable(codes, np.cos(np.radians(apart))))
         lowest = bool(costs[truth] <= costs.min())
 
-        space, ends = (-_REACH, _REACH), 0.85 * _REACH * directions(np.array(self.guess))
+        space = -_AXIS_LIMIT, _AXIS_LIMIT
+        ends = 0.85 * _AXIS_LIMIT * directions(np.array(self.guess))
         cloud = Figure(
             "The signals",
             Axis("x₁", space),
             Axis("x₂", space),
-            Points(x[0, :_MOST_DRAWN], x[1, :_MOST_DRAWN], "plain"),
+            Markers(x[0, :_MOST_DRAWN], x[1, :_MOST_DRAWN], "plain"),
             *(Line([-a, a], [-b, b], 1) for a, b in ends.T),
             *(
-                Points([a, -a], [b, -b], 1, "" if k else "your atoms", "dot", str(k))
+                Markers([a, -a], [b, -b], 1, "" if k else "your atoms", "dot", str(k))
                 for k, (a, b) in enumerate(ends.T)
             ),
             square=True,
         )
-        depth = (costs.min() / costs) ** 4  # the power brings out the creases
+        depth = (costs.min() / costs) ** 4  # the fourth power makes the narrow valleys visible
         angles = -0.5, 179.5
         landscape = Figure(
             "The criterion",
             Axis("first atom (degrees)", angles),
             Axis("second atom (degrees)", angles),
-            Image(depth, (0, 1), "(min F / F)⁴", ("plain",), smooth=True),
-            Points(truth, truth[::-1], 2, "truth", "ring"),
-            Points(
-                np.r_[minima[:, 0], minima[:, 1]],
-                np.r_[minima[:, 1], minima[:, 0]],
-                3,
-                "minima",
-                "square",
-            ),
-            Points(self.guess[:1], self.guess[1:], 1, "", "dot", "pair"),
+            Heatmap(depth, (0, 1), "(min F / F)⁴", ("plain",), smooth=True),
+            Markers(truth, truth[::-1], 2, "truth", "ring"),
+            Markers(minima.T.ravel(), minima.T[::-1].ravel(), 3, "minima", "square"),
+            Markers(self.guess[:1], self.guess[1:], 1, "", "dot", "pair"),
             square=True,
-            drawable=True,
+            editable=True,
         )
         rule = Figure(
             "The rule μ < 1 − p",
             Axis("density p", (0, 1)),
             Axis("μ", (0, 1)),
             Line([0, 1], [1, 0], "dim", style="dashed"),
-            Points([self.p], [self.coherence], 2 if local else "error", shape="dot"),
+            Markers([self.p], [self.coherence], 2 if local else "error", shape="dot"),
         )
-        state = (
-            "the lowest minimum" if lowest else "a local minimum only" if local else "not a minimum"
-        )
+        state = "a local minimum only" if local else "not a minimum"
+        state = "the lowest minimum" if lowest else state
         below = self.coherence < 1 - self.p - 1e-9
         side = "below" if below else "not below"
         if below != local:
@@ -101,18 +94,14 @@ class Landscape(Experiment):
             state += ": the rule promises no more than that"
         excess = costs[self.guess] / costs[truth] - 1
         yours = f"cost {abs(excess):.1%} {'less' if excess < 0 else 'more'} than the true ones"
-        words = (
+        finding = (
             f"μ is {side} 1 − p, and the true atoms are {state}. Your atoms "
             f"{yours if np.isfinite(excess) else 'coincide, so they cannot make the signals'}."
         )
-        results = {
-            "local_minimum": local,
-            "global_minimum": lowest,
-            "minima": minima,
-            "truth": truth,
-        }
+        results: dict[str, object] = {"local_minimum": local, "global_minimum": lowest}
+        results |= {"minima": minima, "truth": truth}
         layout = beside(above(cloud, rule, shares=(2, 1)), landscape, shares=(3, 4))
-        yield Board(layout, words, results)
+        yield LessonOutput(layout, finding, results)
 
 
 EXPERIMENTS = {"landscape": Landscape}

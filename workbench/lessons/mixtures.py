@@ -1,4 +1,4 @@
-"""Audio whose parts are known: its spectrogram, what masks make of it, and their figures."""
+"""A mixture of known parts, with what the audio lessons need to separate, score and draw it."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property
@@ -15,13 +15,22 @@ from workbench.core.scoring.si_sdr import best_pairs, ratio_db, si_sdr_of
 from workbench.core.signal import ArraySignal
 from workbench.core.stft import Stft, window_size
 from workbench.core.synthesis.studies import RATE
-from workbench.lessons.experiment import Handout, quietly
-from workbench.lessons.figures import Axis, Colour, Figure, Image, Lanes, Layer, Sound
+from workbench.display.figures import (
+    AudioClip,
+    Axis,
+    ColourKey,
+    Figure,
+    FigureLayer,
+    Heatmap,
+    LanePlot,
+)
+from workbench.lessons.computing import without_output
+from workbench.lessons.experiment import SessionTemplate
 
 _STARTS = 5
-_ROWS = 150
+_ROWS = 150  # of a drawn spectrogram
 _RANGE_DB = 70
-_HEARD_PEAK, _MOST_GAIN = 0.5, 100
+_PLAYED_PEAK, _MOST_GAIN = 0.5, 100
 
 
 def si_sdr(reference: Floats, estimate: Floats) -> float:
@@ -34,30 +43,37 @@ def snr(reference: Floats, estimate: Floats) -> float:
     return float(ratio_db(*energies))
 
 
-def parts_of(w: Floats, h: Floats) -> Floats:
-    """Each component's own spectrogram: (components, bins, frames). None is below zero."""
+def component_spectrograms(w: Floats, h: Floats) -> Floats:
+    """Each component's term of W H, with negative values cut off: (components, bins, frames)."""
     parts = [modelled(w, h, one, 0, h.shape[1]).T for one in np.eye(len(h), dtype=np.float32)]
     return np.maximum(parts, np.float32(1e-30))
 
 
 def best_nmf(v: Floats, components: int, seed: int = 0) -> Generator[None, None, Factorization]:
-    """The lowest cost of a few starts, since with no component to spare a fit often sticks."""
+    """The best KL fit of several starts. Without spare components, one start often gets stuck."""
     fits = []
     for attempt in range(_STARTS):
         solver = NmfSolver(v, components, "kl", 60, _STARTS * seed + attempt, start="random")
-        fits.append((yield from quietly(solver.steps())))
+        fits.append((yield from without_output(solver.steps())))
     return min(fits, key=lambda fit: fit.costs[-1])
 
 
-def to_peak(rows: Floats) -> Floats:
+def peak_normalised(rows: Floats) -> Floats:
+    """Scale each row so that its largest magnitude is 1."""
     return rows / (np.abs(rows).max(axis=1, keepdims=True) + 1e-30)
 
 
 def _spares_last(pairs: Mapping[int, int], count: int) -> list[int]:
+    """The indices that were paired with a part, in the parts' order, then all the others."""
     return [*pairs.values(), *(k for k in range(count) if k not in pairs.values())]
 
 
 class Mixture:
+    """The sum of mono `parts`. `v` is its magnitude spectrogram, (bins, frames).
+
+    `hertz` and `log` set the frequency axis of its figures.
+    """
+
     def __init__(
         self,
         parts: Mapping[str, Floats],
@@ -69,15 +85,15 @@ class Mixture:
         self.samples: Floats = np.sum(list(parts.values()), axis=0, dtype=np.float32)
         size = window_size(window_ms, RATE)
         self.stft = Stft(size, size // 4)
-        self.time = Axis("time (s)", (0, len(self.samples) / RATE), heard=True)
+        self.time = Axis("time (s)", (0, len(self.samples) / RATE), playhead=True)
         self.frequency = Axis("frequency (Hz)", hertz, log)
         self._edges = (np.geomspace if log else np.linspace)(*hertz, _ROWS + 1) * size / RATE
         self.spectra = self.spectra_of(self.samples)
         self.v: Floats = np.abs(self.spectra).T
-        self.sound = Sound.of("mixture", RATE, self.samples)
+        self.sound = AudioClip.of("mixture", RATE, self.samples)
 
     def spectra_of(self, samples: Floats) -> Complexes:
-        """(frames, bins)"""
+        """The STFT of other samples, with the mixture's window: (frames, bins)."""
         frames = self.stft.frame_count(len(samples))
         return self.stft.spectra(ArraySignal(samples, RATE), 0, frames)[0]
 
@@ -91,12 +107,12 @@ class Mixture:
         return self.stft.samples(spectra, 0, 0, len(self.samples))[:, 0]
 
     def separated(self, models: Floats) -> list[Floats]:
-        """The audio that each of the models (count, bins, frames) claims."""
+        """Separate with a ratio mask for each model spectrogram in (count, bins, frames)."""
         total = models.sum(axis=0) + np.float32(1e-30)
         return [self.masked(model / total) for model in models]
 
     def scored(self, estimates: Sequence[Floats]) -> tuple[list[int], list[float]]:
-        """The estimates in the parts' order, then the spare ones; and each part's SI-SDR."""
+        """Pair estimates with parts. Returns their indices, spares last, and each part's SI-SDR."""
         table = np.array(
             [[si_sdr(part, each) for each in estimates] for part in self.parts.values()]
         )
@@ -104,72 +120,77 @@ class Mixture:
         return _spares_last(pairs, len(estimates)), [float(table[pair]) for pair in pairs.items()]
 
     def order_of(self, w: Floats) -> list[int]:
-        """Components in the order of the parts whose spectra they have, and then the spare ones."""
+        """Pair the columns of W with the parts' spectra. Returns their indices, spares last."""
         likeness = np.abs(cosines(self.part_spectra, w.T))
         return _spares_last(best_pairs(likeness), w.shape[1])
 
-    def heard(self, name: str, mask: Callable[[], Floats], colour: Colour) -> Sound:
-        """What a mask lets through, raised if it is faint."""
+    def masked_clip(self, name: str, mask: Callable[[], Floats], colour: ColourKey) -> AudioClip:
+        """The masked mixture, made louder if it is faint. The mask is computed when it plays."""
 
         def make() -> Floats:
             samples = self.masked(mask())
-            return samples * np.clip(_HEARD_PEAK / (np.abs(samples).max() + 1e-9), 1, _MOST_GAIN)
+            return samples * np.clip(_PLAYED_PEAK / (np.abs(samples).max() + 1e-9), 1, _MOST_GAIN)
 
-        return Sound(name, RATE, len(self.samples), make, colour)
+        return AudioClip(name, RATE, len(self.samples), make, colour)
 
-    def components(
-        self, label: str, w: Floats, h: Floats, names: Sequence[str], colours: Sequence[Colour]
-    ) -> list[Sound]:
-        def sound(k: int) -> Sound:
+    def component_clips(
+        self, label: str, w: Floats, h: Floats, names: Sequence[str], colours: Sequence[ColourKey]
+    ) -> list[AudioClip]:
+        def sound(k: int) -> AudioClip:
             def mask() -> Floats:
-                parts = parts_of(w, h)
+                parts = component_spectrograms(w, h)
                 return parts[k] / parts.sum(axis=0)
 
-            return self.heard(f"{label}: {names[k] or k + 1}", mask, colours[k])
+            return self.masked_clip(f"{label}: {names[k] or k + 1}", mask, colours[k])
 
         return [sound(k) for k in range(len(h))]
 
-    def rows(self, spectra: Floats) -> Floats:
-        """(bins, count) on the figures' frequency axis."""
+    def on_frequency_axis(self, spectra: Floats) -> Floats:
+        """Resample (bins, count) to rows that are evenly spaced on the figures' frequency axis."""
         return pool(spectra, self._edges)
 
-    def image(self, magnitudes: Floats, peak: float, range_db: float, **style: Any) -> Image:
-        levels = 20 * np.log10(self.rows(magnitudes) / peak + 1e-9)
-        return Image(levels, (-range_db, 0), smooth=True, **style)
+    def heatmap(self, magnitudes: Floats, peak: float, range_db: float, **style: Any) -> Heatmap:
+        levels = 20 * np.log10(self.on_frequency_axis(magnitudes) / peak + 1e-9)
+        return Heatmap(levels, (-range_db, 0), smooth=True, **style)
 
     def spectrogram(
         self,
         title: str,
         models: Floats | None = None,
-        colours: Sequence[Colour] = ("plain",),
+        colours: Sequence[ColourKey] = ("plain",),
         magnitudes: Floats | None = None,
-        over: Sequence[Layer] = (),
+        over: Sequence[FigureLayer] = (),
     ) -> Figure:
-        """Each cell in the colour of the model that leads there, on the mixture's scale."""
-        owners = None if models is None else np.argmax([self.rows(m) for m in models], axis=0)
-        shown = self.v if magnitudes is None else magnitudes
-        unit = "dB" if models is None else ""
-        image = self.image(
-            shown, float(self.v.max()), _RANGE_DB, colours=colours, owners=owners, unit=unit
-        )
-        return Figure(title, self.time, self.frequency, image, *over)
+        """Draw the mixture, or other `magnitudes` on its scale of dB, under the layers `over`.
 
-    def factors(
+        With `models`, (count, bins, frames), each cell gets the colour of the largest one there.
+        """
+        style: dict[str, Any] = {"unit": "dB"}
+        if models is not None:
+            style = {"colour_indices": np.argmax([self.on_frequency_axis(m) for m in models], 0)}
+        v = self.v if magnitudes is None else magnitudes
+        heatmap = self.heatmap(v, float(self.v.max()), _RANGE_DB, colours=colours, **style)
+        return Figure(title, self.time, self.frequency, heatmap, *over)
+
+    def factor_figures(
         self,
         label: str,
         w: Floats,
         h: Floats,
         names: Sequence[str],
-        colours: Sequence[Colour],
+        colours: Sequence[ColourKey],
         root: float = 1,
     ) -> tuple[Figure, Figure]:
-        """W and H as lanes that can be clicked and heard. `root` turns powers into magnitudes."""
-        sounds = self.components(label, w, h, names, colours)
-        spectra, gains = (to_peak(np.sign(x) * np.abs(x) ** root) for x in (self.rows(w).T, h))
-        return (
-            Figure(f"{label}: W", self.frequency, Axis(), Lanes(spectra, colours, names, sounds)),
-            Figure(f"{label}: H", self.time, Axis(), Lanes(gains, colours, names, sounds)),
-        )
+        """W and H as lanes that play when clicked. A `root` of 0.5 draws powers as magnitudes."""
+        sounds = self.component_clips(label, w, h, names, colours)
 
-    def handout(self, name: str, *runs: tuple[str, Mapping[str, object]]) -> Handout:
-        return Handout(name, RATE, self.parts, runs)
+        def figure(letter: str, axis: Axis, rows: Floats) -> Figure:
+            values = peak_normalised(np.sign(rows) * np.abs(rows) ** root)
+            return Figure(
+                f"{label}: {letter}", axis, Axis(), LanePlot(values, colours, names, sounds)
+            )
+
+        return figure("W", self.frequency, self.on_frequency_axis(w).T), figure("H", self.time, h)
+
+    def template(self, name: str, *runs: tuple[str, Mapping[str, object]]) -> SessionTemplate:
+        return SessionTemplate(name, RATE, self.parts, runs)

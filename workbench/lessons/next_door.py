@@ -1,6 +1,5 @@
 """A source behind a wall, and what a wrong model of the room does (Nam and Gribonval 2012)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
@@ -9,106 +8,100 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.waves.inversion import peaks
 from workbench.core.waves.plate import COURANT, SOUND_SPEED, Cell, Plate
-from workbench.core.waves.pursuit import Located
+from workbench.core.waves.pursuit import Located, Pursuit
 from workbench.core.waves.scenes import Scene, noises, random_scene, two_rooms
 from workbench.core.waves.srp_phat import srp_phat
-from workbench.lessons.experiment import (
-    Board,
-    Boards,
-    Experiment,
-    Touch,
-    quietly,
-    remembered,
-    shown,
-    slider,
-)
-from workbench.lessons.figures import BLANK, Axis, Band, Figure, Layout, Line, above, beside
-from workbench.lessons.plates import (
-    edited,
-    evidence,
-    miss,
+from workbench.display.figure_layout import BLANK, Layout, above, beside
+from workbench.display.figures import Axis, Figure, Line, vertical_line
+from workbench.lessons.computing import resumable, without_output
+from workbench.lessons.controls import slider
+from workbench.lessons.experiment import Drag, Experiment, LessonOutput, Outputs, outputs_of
+from workbench.lessons.room_plan import (
+    edited_scene,
+    error_text,
     noise_slider,
-    plan,
     pursuit_for,
-    verdict,
+    pursuit_maps,
+    room_figure,
+    worst_error,
 )
-from workbench.lessons.sweeps import Curves, Measuring, swept
+from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, sweep
 
 STEPS = 1024
 _CELL_CM = 5
+_SPEED_ERRORS = [n / 2 for n in range(11)]
 _NARROWER = (0, 5, 10, 15, 20, 30)
 
-_rooms = cache(two_rooms)  # the same plate each time, whose responses are remembered
+_rooms = cache(two_rooms)  # returns the same Plate each time, so its impulse responses are reused
 
 
-def _trio(main: Figure, upper: Layout, lower: Layout) -> Layout:
+def _layout(main: Figure, upper: Layout, lower: Layout) -> Layout:
     return beside(main, above(upper, lower), shares=(5, 4))
 
 
 @dataclass(frozen=True)
 class _NextDoor(Experiment):
+    """Two rooms joined by a door. The sound is simulated in `truth` and located in `model`."""
+
     scene: Scene = random_scene(two_rooms(10), 1, 6, 1, next_door=True)  # noqa: RUF009
     door: int = slider(50, "Door", "The width of the gap in the wall.", range(0, 151, 25), "cm")
     snr: float = noise_slider()
 
-    def touched(self, touch: Touch) -> Self:
-        return replace(self, scene=edited(self.scene, touch))
+    def dragged(self, drag: Drag) -> Self:
+        return replace(self, scene=edited_scene(self.scene, drag))
 
     @property
     def model(self) -> Scene:
-        """The room as the pursuit believes it to be."""
+        """The rooms as the pursuit assumes them to be."""
         return replace(self.scene, plate=_rooms(self.door // _CELL_CM))
 
     @property
     def truth(self) -> Scene:
         return self.model
 
-    def boards(self) -> Boards:
+    def outputs(self) -> Outputs:
         try:
             self.truth.check()
         except WorkbenchError as error:
-            words = str(error).replace("Erase a gap in the wall", "Open the door")
-            room = _trio(plan("The two rooms", self.truth, main=True), BLANK, BLANK)
-            yield Board(room, words.replace(", or erase the wall", ""), problem=True)
+            finding = str(error).replace("Erase a gap in the wall", "Open the door")
+            room = _layout(room_figure("The two rooms", self.truth, main=True), BLANK, BLANK)
+            yield LessonOutput(room, finding.replace(", or erase the wall", ""), is_error=True)
         else:
-            yield from self._boards(self.truth.recording(noises(1, STEPS), self.snr))
+            yield from self._outputs(self.truth.recording(noises(1, STEPS), self.snr))
 
-    def _boards(self, y: Floats) -> Boards:
+    def _outputs(self, y: Floats) -> Outputs:
+        """`y` is the microphones' recording, (steps, microphones)."""
         raise NotImplementedError
 
-    def _located(self, y: Floats) -> Located:
-        return pursuit_for(self.model.plate, self.model.microphones, STEPS).locate(y, 1)
+    @property
+    def _pursuit(self) -> Pursuit:
+        return pursuit_for(self.model.plate, self.model.microphones, STEPS)
 
     def _map(self, title: str, located: Located, main: bool = False) -> Figure:
-        return plan(title, self.model, evidence(located)[0], located.cells, main=main)
+        return room_figure(title, self.model, pursuit_maps(located)[0], located.cells, main=main)
 
 
 @dataclass(frozen=True)
 class BehindTheWall(_NextDoor):
-    def _boards(self, y: Floats) -> Boards:
-        scene, located = self.truth, self._located(y)
+    def _outputs(self, y: Floats) -> Outputs:
+        scene, located = self.truth, self._pursuit.locate(y, 1)
         steered = srp_phat(scene.plate, scene.microphones, y)
         field = scene.plate.field(scene.sources, noises(1, STEPS)[:220])[-1]
-        misses = {"pursuit": miss(scene, located.cells), "srp_phat": miss(scene, peaks(steered, 1))}
-        layout = _trio(
-            plan(
-                "The two rooms", scene, field, located.cells, peak=4 * float(field.std()), main=True
-            ),
+        strongest, peak = peaks(steered, 1), 4 * float(field.std())
+        ours, theirs = worst_error(scene, located.cells), worst_error(scene, strongest)
+        layout = _layout(
+            room_figure("The two rooms", scene, field, located.cells, peak=peak, main=True),
             self._map("Pursuit", located),
-            plan("SRP-PHAT", scene, steered, peaks(steered, 1)),
+            room_figure("SRP-PHAT", scene, steered, strongest),
         )
-        words = f"The pursuit {verdict(misses['pursuit'])}. SRP-PHAT {verdict(misses['srp_phat'])}."
-        yield Board(layout, words, {"miss_metres": misses})
+        finding = f"The pursuit {error_text(ours)}. SRP-PHAT {error_text(theirs)}."
+        yield LessonOutput(layout, finding, {"miss_metres": {"pursuit": ours, "srp_phat": theirs}})
 
 
 @dataclass(frozen=True)
 class WrongSpeed(_NextDoor):
     error: float = slider(
-        3.0,
-        "Assumed speed too high by",
-        "Air 6 °C colder is 1 % slower.",
-        (n / 2 for n in range(11)),
-        "%",
+        3.0, "Assumed speed too high by", "Air 6 °C colder is 1 % slower.", _SPEED_ERRORS, "%"
     )
 
     @property
@@ -116,59 +109,47 @@ class WrongSpeed(_NextDoor):
         slower = Plate(self.model.plate.free, COURANT / (1 + self.error / 100))
         return replace(self.scene, plate=slower)
 
-    def _boards(self, y: Floats) -> Boards:
-        pursuit, assumed = (
-            pursuit_for(self.model.plate, self.model.microphones, STEPS),
-            self._located(y),
-        )
-        trials = yield from quietly(pursuit.search_speed(y, 1))
-        best, true = (
-            min(trials, key=lambda speed: trials[speed].residual),
-            SOUND_SPEED / (1 + self.error / 100),
-        )
-        misses = {
-            "assumed": miss(self.scene, assumed.cells),
-            "searched": miss(self.scene, trials[best].cells),
-        }
+    def _outputs(self, y: Floats) -> Outputs:
+        assumed = self._pursuit.locate(y, 1)
+        trials = yield from without_output(self._pursuit.search_speed(y, 1))
+        residuals = {SOUND_SPEED * ratio: trial.residual for ratio, trial in trials.items()}
+        speed, best = min(zip(residuals, trials.values(), strict=True), key=lambda t: t[1].residual)
+        true = SOUND_SPEED / (1 + self.error / 100)
+        before, after = (worst_error(self.scene, each.cells) for each in (assumed, best))
         curve = Figure(
             "What is left unexplained",
             Axis("trial speed (m/s)"),
             Axis("share of the energy", log=True),
-            Band(true, true, 2, "true"),
-            Band(SOUND_SPEED, SOUND_SPEED, "dim", "assumed"),
-            Line(
-                [SOUND_SPEED * speed for speed in trials],
-                [t.residual for t in trials.values()],
-                0,
-                style="dotted",
-            ),
+            vertical_line(true, 2, "true"),
+            vertical_line(SOUND_SPEED, "dim", "assumed"),
+            Line(list(residuals), list(residuals.values()), 0, style="marked"),
         )
-        layout = _trio(
+        maps = (
             self._map("At the assumed speed", assumed, True),
-            self._map("At the best speed", trials[best]),
-            curve,
+            self._map("At the best speed", best),
         )
-        words = (
-            f"At {SOUND_SPEED:.0f} m/s the pursuit {verdict(misses['assumed'])}. The search finds "
-            f"{SOUND_SPEED * best:.1f} m/s for a true {true:.1f}, and then it "
-            f"{verdict(misses['searched'])}."
+        finding = (
+            f"At {SOUND_SPEED:.0f} m/s the pursuit {error_text(before)}. The search finds "
+            f"{speed:.1f} m/s for a true {true:.1f}, and then it {error_text(after)}."
         )
-        yield Board(
-            layout, words, {"miss_metres": misses, "speed": SOUND_SPEED * best, "true_speed": true}
-        )
+        misses = {"assumed": before, "searched": after}
+        results = {"miss_metres": misses, "speed": speed, "true_speed": true}
+        yield LessonOutput(_layout(*maps, curve), finding, results)
 
 
-@remembered
-def _by_narrowing(door: int, microphones: tuple[Cell, ...], snr: float) -> Iterator[Curves | None]:
-    def measure(narrower: int, trial: int) -> Measuring:
+@resumable
+def _by_narrowing(door: int, microphones: tuple[Cell, ...], snr: float) -> Sweep:
+    """How often a random source is found when the door is narrower than the pursuit assumes."""
+
+    def measure(narrower: int, trial: int) -> Measurement:
         plate = _rooms((door - narrower) // _CELL_CM)
         scene = replace(random_scene(plate, 1, 0, trial, next_door=True), microphones=microphones)
         y = scene.recording(noises(1, STEPS, trial), snr, trial)
         yield None
         found = pursuit_for(_rooms(door // _CELL_CM), microphones, STEPS).locate(y, 1)
-        return [100 * (miss(scene, found.cells) <= metres) for metres in (0, 0.075)]
+        return [100 * (worst_error(scene, found.cells) <= metres) for metres in (0, 0.075)]
 
-    return swept([n for n in _NARROWER if n < door] or [0], ["exact", "within a cell"], measure, 20)
+    return sweep([n for n in _NARROWER if n < door] or [0], ["exact", "within a cell"], measure, 20)
 
 
 @dataclass(frozen=True)
@@ -179,22 +160,21 @@ class WrongShape(_NextDoor):
     def truth(self) -> Scene:
         return replace(self.scene, plate=_rooms(max(self.door - self.narrower, 0) // _CELL_CM))
 
-    def _boards(self, y: Floats) -> Boards:
-        located = self._located(y)
-        metres, maps = (
-            miss(self.scene, located.cells),
-            self._map("Pursuit, on the wrong plan", located),
-        )
-        room = plan("The true rooms", self.truth, None, located.cells, main=True)
-        words = f"The pursuit {verdict(metres)} and leaves {located.residual:.0%} unexplained."
+    def _outputs(self, y: Floats) -> Outputs:
+        located = self._pursuit.locate(y, 1)
+        metres = worst_error(self.scene, located.cells)
+        maps = self._map("Pursuit, on the wrong plan", located)
+        room = room_figure("The true rooms", self.truth, None, located.cells, main=True)
+        finding = f"The pursuit {error_text(metres)} and leaves {located.residual:.0%} unexplained."
 
-        def board(curves: Curves) -> Board:
+        def output(curves: SweepCurves) -> LessonOutput:
             axes = Axis("door narrower by (cm)", (-1, 31)), Axis("sources found (%)", (-3, 103))
-            marked = Band(self.narrower, self.narrower)
+            marked = vertical_line(self.narrower)
             chart = Figure(f"{curves.trials} random sources", *axes, marked, *curves.lines())
-            return Board(_trio(room, maps, chart), words, {"miss_metres": metres, **curves.results})
+            results = {"miss_metres": metres, **curves.results}
+            return LessonOutput(_layout(room, maps, chart), finding, results)
 
-        return shown(_by_narrowing(self.door, self.scene.microphones, self.snr), board)
+        return outputs_of(_by_narrowing(self.door, self.scene.microphones, self.snr), output)
 
 
 EXPERIMENTS = {"behind": BehindTheWall, "speed": WrongSpeed, "shape": WrongShape}

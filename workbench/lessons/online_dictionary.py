@@ -1,4 +1,4 @@
-"""Learning a voice's atoms as it speaks, beside a known noise (Duan, Mysore, Smaragdis 2012)."""
+"""Learning speech atoms frame by frame, in a known noise (Duan, Mysore, Smaragdis 2012)."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -16,25 +16,32 @@ from workbench.core.denoising.separator import Noise, Separator
 from workbench.core.signal import ArraySignal
 from workbench.core.synthesis.studies import RATE
 from workbench.core.threads import spans
-from workbench.lessons.clips import clip
-from workbench.lessons.experiment import (
-    Board,
-    Boards,
-    Experiment,
-    Handout,
-    quietly,
-    remembered,
-    shown,
-    slider,
+from workbench.display.figure_layout import Layout, above, beside
+from workbench.display.figures import (
+    AudioClip,
+    Axis,
+    Bars,
+    Figure,
+    LanePlot,
+    bar_chart,
+    vertical_line,
 )
-from workbench.lessons.figures import Axis, Band, Bars, Figure, Lanes, Sound, above, beside
-from workbench.lessons.mixtures import Mixture, si_sdr, to_peak
-from workbench.lessons.sweeps import Curves, Measuring, swept
+from workbench.lessons.clips import load_clip
+from workbench.lessons.computing import resumable, without_output
+from workbench.lessons.controls import choice, slider
+from workbench.lessons.experiment import (
+    Experiment,
+    LessonOutput,
+    Outputs,
+    SessionTemplate,
+    outputs_of,
+)
+from workbench.lessons.mixtures import Mixture, peak_normalised, si_sdr
+from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 from workbench.methods.hints import Mark
-from workbench.methods.parameters import parameter
 
 _BANDS = Bands(RATE, fine=True)
-_SAMPLE_SECONDS = 4  # of the noise alone
+_SAMPLE_SECONDS = 4  # of noise without speech, from which the noise atoms are learned
 _STEP = 5  # frames between pictures of the atoms
 _SNRS = (-10, -5, 0, 5, 10)
 _LEARNERS: dict[str, dict[str, Any]] = {
@@ -52,13 +59,13 @@ _SWEEPS = {
 
 def _noise_choice() -> Any:
     kinds = {"birds": "Birds", "knocks": "Knocks"}
-    return parameter("birds", "Noise", "Both are synthetic, as is the speech.", choices=kinds)
+    return choice("birds", "Noise", "Both are synthetic, as is the speech.", kinds)
 
 
 def _scene(noise: str, snr: float, voice: str = "voice") -> tuple[Mixture, Floats]:
     """The mixture, and an earlier sample of its noise."""
-    speech = clip(voice)
-    sample, rest = np.split(clip(noise), [_SAMPLE_SECONDS * RATE])
+    speech = load_clip(voice)
+    sample, rest = np.split(load_clip(noise), [_SAMPLE_SECONDS * RATE])
     gain = speech.std() / rest.std() * 10 ** (-snr / 20)
     parts = {"synthetic speech": speech, noise: gain * rest}
     return Mixture(parts, 64, (100, RATE / 2)), gain * sample
@@ -72,8 +79,8 @@ def _magnitudes(samples: Floats) -> Floats:
 class _Separated:
     mask: Floats
     speech: Floats
-    gain: float  # in SI-SDR
-    atoms: list[Floats]  # as time goes by
+    gain: float  # the improvement in SI-SDR over the mixture, in dB
+    atoms: list[Floats]  # the speech atoms after every _STEP frames
 
 
 def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, _Separated]:
@@ -87,118 +94,107 @@ def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, 
     return _Separated(mask, speech, si_sdr(truth, speech) - si_sdr(truth, mixture.samples), atoms)
 
 
-@remembered
+@resumable
 def _learners(
     noise: str, snr: int
 ) -> Iterator[tuple[Mixture, Floats, dict[str, _Separated]] | None]:
+    """Yields the mixture, its noise sample, and the results of the learners that have finished."""
     mixture, sample = _scene(noise, snr)
     yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
-    known = Noise(frames, (yield from quietly(learn_atoms(frames, 20))))
+    known = Noise(frames, (yield from without_output(learn_atoms(frames, 20))))
     for name, settings in _LEARNERS.items():
         done[name] = yield from _separated(mixture, OnlinePlca(_BANDS, known, **settings))
         yield mixture, sample, dict(done)
 
 
 @dataclass(frozen=True)
-class Learning(Experiment):
+class OnlineLearning(Experiment):
     noise: str = _noise_choice()
     snr: int = slider(0, "SNR", "The speech's level over the noise's.", _SNRS, "dB")
     time: float = slider(
         4.0, "Time", "Watch the atoms change.", (round(0.08 * n, 2) for n in range(63)), "s"
     )
-    plays = "time"
+    animated_control = "time"
 
-    def boards(self) -> Boards:
-        return shown(_learners(self.noise, self.snr), lambda state: self._board(*state))
+    def outputs(self) -> Outputs:
+        return outputs_of(_learners(self.noise, self.snr), lambda state: self._output(*state))
 
-    def _board(self, mixture: Mixture, sample: Floats, done: dict[str, _Separated]) -> Board:
+    def _output(
+        self, mixture: Mixture, sample: Floats, done: dict[str, _Separated]
+    ) -> LessonOutput:
         step, atoms = round(self.time / _BANDS.frame_seconds / _STEP), []
         for colour, name in enumerate(_LEARNERS):
-            spectra = (
-                mixture.rows(_BANDS.per_bin(done[name].atoms[step]).T).T if name in done else None
-            )
-            lanes = (
-                [] if spectra is None else [Lanes(to_peak(spectra), [2 + colour] * len(spectra))]
-            )
+            lanes = []
+            if name in done:
+                spectra = mixture.on_frequency_axis(_BANDS.per_bin(done[name].atoms[step]).T).T
+                lanes.append(LanePlot(peak_normalised(spectra), [2 + colour] * len(spectra)))
             atoms.append(Figure(name.capitalize(), mixture.frequency, Axis(), *lanes))
         gains = {name: each.gain for name, each in done.items()}
         latest = list(done.values())[-1].mask if done else np.zeros_like(mixture.v)
         bars = Bars([gains.get(name, np.nan) for name in _LEARNERS], range(2, 6), list(_LEARNERS))
-        top = beside(
-            mixture.spectrogram(
-                "What the last learner takes for speech (blue) and noise",
-                np.array([latest, 1 - latest]),
-                (0, 1),
-                over=[Band(self.time, self.time, "text")],
-            ),
-            Figure("", Axis("gain in SI-SDR (dB)"), Axis(), bars),
-            shares=(3, 2),
-        )
-        words = "Measuring…"
+        title = "What the last learner takes for speech (blue) and noise"
+        masks, now = np.array([latest, 1 - latest]), vertical_line(self.time, "text")
+        spectrogram = mixture.spectrogram(title, masks, (0, 1), over=[now])
+        top = beside(spectrogram, bar_chart("gain in SI-SDR (dB)", bars), shares=(3, 2))
+        finding = "Measuring…"
         if len(done) == len(_LEARNERS):
-            words = (
+            finding = (
                 "One frame alone gains {0:.1f} dB, and with buffer and warm start {3:.1f} dB. The "
                 "warm start without any buffer gains {2:.1f} dB."
             ).format(*gains.values())
-        sounds = [
-            mixture.sound,
-            *(
-                Sound.of(name, RATE, each.speech, 2 + k)
-                for k, (name, each) in enumerate(done.items())
-            ),
-        ]
+        sounds = [mixture.sound]
+        sounds += [AudioClip.of(name, RATE, done[name].speech, k) for k, name in enumerate(done, 2)]
         speech, noise = mixture.parts.values()
         parts = {"synthetic speech": np.r_[0 * sample, speech], self.noise: np.r_[sample, noise]}
         run, marked = ("online-plca", {"model": "published"}), Mark(1, 0, _SAMPLE_SECONDS)
-        handout = Handout(f"Synthetic speech in {self.noise}", RATE, parts, [run], (marked,))
-        return Board(above(top, beside(*atoms)), words, {"gain_db": gains}, sounds, handout)
+        template = SessionTemplate(
+            f"Synthetic speech in {self.noise}", RATE, parts, [run], (marked,)
+        )
+        return LessonOutput(
+            above(top, beside(*atoms)), finding, {"gain_db": gains}, sounds, template
+        )
 
 
-@remembered
-def _compared(against: str, noise: str) -> Iterator[Curves | None]:
-    def measure(value: int, trial: int) -> Measuring:
-        settings = {"snr": 0, "alpha": 10, "atoms": 20, against: value}
-        mixture, sample = _scene(noise, settings["snr"], ("voice", "low-voice")[trial])
-        frames, gains = _magnitudes(sample), []
-        known = Noise(frames, (yield from quietly(learn_atoms(frames, settings["atoms"]))))
-        power = Noise(frames, (yield from quietly(learn_power_atoms(frames, settings["atoms"]))))
-        whole = yield from quietly(learn_atoms(_magnitudes(mixture.samples), 20, 0, known.atoms))
+@dataclass(frozen=True)
+class ThreeSeparators(SweepExperiment):
+    noise: str = _noise_choice()
+    against: str = choice(
+        "snr",
+        "Against",
+        "What varies. The others stay at 0 dB, α = 10 and 20 noise atoms.",
+        {"snr": "SNR", "alpha": "Buffer weight α", "atoms": "Size of the noise dictionary"},
+    )
+
+    @resumable
+    def curves(self) -> Sweep:
+        def measure(value: int, trial: int) -> Measurement:
+            return self._gains(("voice", "low-voice")[trial], **{self.against: value})
+
+        names = "online PLCA", "offline PLCA", "online IS-NMF"
+        return sweep(_SWEEPS[self.against][1], names, measure, 2)
+
+    def _gains(self, voice: str, snr: int = 0, alpha: int = 10, atoms: int = 20) -> Measurement:
+        mixture, sample = _scene(self.noise, snr, voice)
+        frames, mixed, gains = _magnitudes(sample), _magnitudes(mixture.samples), []
+        known = Noise(frames, (yield from without_output(learn_atoms(frames, atoms))))
+        power = Noise(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
+        offline_atoms = yield from without_output(learn_atoms(mixed, 20, 0, known.atoms))
         for separator in (
-            OnlinePlca(_BANDS, known, alpha=float(settings["alpha"])),
-            SupervisedSeparator(_BANDS, known, whole),
+            OnlinePlca(_BANDS, known, alpha=float(alpha)),
+            SupervisedSeparator(_BANDS, known, offline_atoms),
             OnlineIsNmf(_BANDS, power),
         ):
             gains.append((yield from _separated(mixture, separator)).gain)
         return gains
 
-    return swept(_SWEEPS[against][1], ["online PLCA", "offline PLCA", "online IS-NMF"], measure, 2)
+    def figures(self, curves: SweepCurves) -> Layout:
+        x = Axis(_SWEEPS[self.against][0], (curves.x[0] - 1, curves.x[-1] + 1))
+        return Figure("Two synthetic voices", x, Axis("gain in SI-SDR (dB)"), *curves.lines())
+
+    def finding(self, curves: SweepCurves) -> str:
+        means = (f"{name} {np.mean(gains):.1f} dB" for name, gains in curves.values.items())
+        return f"Mean gain: {', '.join(means)}."
 
 
-@dataclass(frozen=True)
-class Compared(Experiment):
-    noise: str = _noise_choice()
-    against: str = parameter(
-        "snr",
-        "Against",
-        "What varies. The others stay at 0 dB, α = 10 and 20 noise atoms.",
-        choices={"snr": "SNR", "alpha": "Buffer weight α", "atoms": "Size of the noise dictionary"},
-    )
-
-    def boards(self) -> Boards:
-        def board(curves: Curves) -> Board:
-            means = ", ".join(
-                f"{name} {np.mean(gains):.1f} dB" for name, gains in curves.values.items()
-            )
-            places = curves.places
-            axes = (
-                Axis(_SWEEPS[self.against][0], (places[0] - 1, places[-1] + 1)),
-                Axis("gain in SI-SDR (dB)"),
-            )
-            figure = Figure("Two synthetic voices", *axes, *curves.lines())
-            return Board(figure, curves.finding(lambda: f"Mean gain: {means}."), curves.results)
-
-        return shown(_compared(self.against, self.noise), board)
-
-
-EXPERIMENTS = {"learning": Learning, "compared": Compared}
+EXPERIMENTS = {"learning": OnlineLearning, "compared": ThreeSeparators}

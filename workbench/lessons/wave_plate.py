@@ -1,4 +1,4 @@
-"""Sources in a room of known shape, from a few microphones (Nam and Gribonval 2012)."""
+"""Locating sources in a room of known shape with a few microphones (Nam and Gribonval 2012)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,74 +12,76 @@ from workbench.core.waves.inversion import cosparse_steps, emitted, peaks, slack
 from workbench.core.waves.plate import STEP_SECONDS, Cell
 from workbench.core.waves.scenes import Scene, noises, odd_room, random_scene
 from workbench.core.waves.srp_phat import srp_phat
-from workbench.lessons.experiment import Board, Boards, Experiment, Touch, final, remembered, slider
-from workbench.lessons.figures import (
-    BLANK,
+from workbench.display.figure_layout import BLANK, Layout, above, beside
+from workbench.display.figures import (
     Axis,
-    Band,
-    Colour,
+    ColourKey,
     Figure,
-    Layer,
-    Layout,
+    FigureLayer,
     Line,
-    above,
-    beside,
+    XSpan,
+    vertical_line,
 )
+from workbench.lessons.computing import last_value, resumable
+from workbench.lessons.controls import slider
+from workbench.lessons.experiment import Drag, Experiment, LessonOutput, Outputs
 from workbench.lessons.mixtures import snr
-from workbench.lessons.plates import (
-    FOUND,
-    SOURCE,
+from workbench.lessons.room_plan import (
+    FOUND_COLOUR,
+    SOURCE_COLOUR,
     TOOLS,
-    edited,
-    evidence,
-    miss,
+    edited_scene,
+    error_text,
     noise_slider,
-    plan,
     pursuit_for,
-    verdict,
+    pursuit_maps,
+    room_figure,
+    worst_error,
 )
 from workbench.methods.parameters import parameter
 
 STEPS = 512
-HEARD_STEPS = 400  # what is emitted later may not reach a microphone in time
+_SCORED_STEPS = 400  # sound emitted after this may reach no microphone before the recording ends
 _MS = np.arange(STEPS) * STEP_SECONDS * 1000
 
 
 @dataclass(frozen=True)
-class _OnThePlate(Experiment):
+class _RoomExperiment(Experiment):
+    """An experiment on a room that the user edits. A room that cannot work gives a message."""
+
     scene: Scene = random_scene(odd_room(), 2, 6, 2)  # noqa: RUF009
     snr: float = noise_slider()
     tools = TOOLS
 
-    def touched(self, touch: Touch) -> Self:
-        return replace(self, scene=edited(self.scene, touch))
+    def dragged(self, drag: Drag) -> Self:
+        return replace(self, scene=edited_scene(self.scene, drag))
 
-    def boards(self) -> Boards:
+    def outputs(self) -> Outputs:
         try:
             self.scene.check()
         except WorkbenchError as error:
-            yield Board(self._empty(), str(error), problem=True)
+            yield LessonOutput(self._room_only(), str(error), is_error=True)
         else:
-            yield from self._boards()
+            yield from self._outputs()
 
-    def _empty(self) -> Layout:
-        """The room alone, where it always stands, so that the pointer can go on working on it."""
+    def _room_only(self) -> Layout:
+        """The room in its usual position, so that a drag can go on while the scene is invalid."""
         raise NotImplementedError
 
-    def _boards(self) -> Boards:
+    def _outputs(self) -> Outputs:
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Locate(_OnThePlate):
+class Locate(_RoomExperiment):
     counts: bool = parameter(
         False, "Count the sources", "Do not tell the pursuit how many there are."
     )
 
-    def _empty(self) -> Layout:
-        return beside(plan("The room", self.scene, main=True), BLANK, shares=(10, 11))
+    def _room_only(self) -> Layout:
+        return beside(room_figure("The room", self.scene, main=True), BLANK, shares=(10, 11))
 
-    def _boards(self) -> Boards:
+    def _outputs(self) -> Outputs:
         scene, count = self.scene, len(self.scene.sources)
         room = scene.plate, scene.microphones
         signals = noises(count, STEPS)
@@ -88,125 +90,114 @@ class Locate(_OnThePlate):
         steered = srp_phat(*room, y)
         found = {"pursuit": located.cells, "srp_phat": peaks(steered, count)}
         field = scene.plate.field(scene.sources, signals[:150])[-1]
-        main = plan("The room", scene, field, located.cells, peak=5 * float(field.std()), main=True)
+        main = room_figure(
+            "The room", scene, field, located.cells, peak=5 * float(field.std()), main=True
+        )
         maps = [
-            plan(f"Pursuit, step {n}", scene, s, peaks(s, 1))
-            for n, s in enumerate(evidence(located), 1)
+            room_figure(f"Pursuit, step {n}", scene, s, peaks(s, 1))
+            for n, s in enumerate(pursuit_maps(located), 1)
         ]
-        maps.append(plan("SRP-PHAT", scene, steered, found["srp_phat"]))
+        maps.append(room_figure("SRP-PHAT", scene, steered, found["srp_phat"]))
 
-        def board(convex: Figure, ending: str) -> Board:
-            misses = {name: miss(scene, cells) for name, cells in found.items()}
+        def output(convex: Figure, ending: str) -> LessonOutput:
+            misses = {name: worst_error(scene, cells) for name, cells in found.items()}
             counted = f"counts {len(located.cells)} of {count} sources and " * self.counts
-            words = (
-                f"The pursuit {counted}{verdict(misses['pursuit'])}. SRP-PHAT, which knows no "
-                f"echoes, {verdict(misses['srp_phat'])}. The weighted convex solver {ending}."
+            finding = (
+                f"The pursuit {counted}{error_text(misses['pursuit'])}. SRP-PHAT, which knows no "
+                f"echoes, {error_text(misses['srp_phat'])}. The weighted convex solver {ending}."
             )
             every = [*maps, convex]
             half = -(-len(every) // 2)
             grid = above(beside(*every[:half]), beside(*every[half:], *[BLANK] * (len(every) % 2)))
             results = {"sources": scene.sources, "found": dict(found), "miss_metres": misses}
-            return Board(beside(main, grid, shares=(10, 11)), words, results)
+            return LessonOutput(beside(main, grid, shares=(10, 11)), finding, results)
 
-        yield board(plan("Convex: setting up", scene), "is setting up")
+        yield output(room_figure("Convex: setting up", scene), "is setting up")
         iteration = 0
         for strengths in cosparse_steps(*room, y, slack_for(self.snr)):
             if strengths is None:
                 yield None
                 continue
             iteration, found["convex"] = iteration + 1, peaks(strengths, count)
-            figure = plan(
-                f"Convex, iteration {iteration}", scene, np.sqrt(strengths), found["convex"]
-            )
-            yield board(figure, verdict(miss(scene, found["convex"])))
+            title = f"Convex, iteration {iteration}"
+            figure = room_figure(title, scene, np.sqrt(strengths), found["convex"])
+            yield output(figure, error_text(worst_error(scene, found["convex"])))
 
 
 @dataclass(frozen=True, eq=False)
-class _Rebuilt:
-    y: Floats
-    cells: tuple[Cell, ...]
-    signals: tuple[Floats, Floats]  # the true and the recovered
-    fields: tuple[Floats, Floats]
-    peak: float
+class _Recovered:
+    y: Floats  # the microphones' signals, (steps, microphones)
+    cells: list[Cell]  # where the sources were found, in the true sources' order
+    signals: tuple[Floats, Floats]  # the true and the recovered, each (steps, sources)
+    fields: tuple[Floats, Floats]  # likewise, each (steps, rows, columns)
     snr: dict[str, float]
 
 
-@remembered
-def _rebuilt(scene: Scene, snr_db: float) -> Iterator[_Rebuilt | None]:
-    room, signals = (scene.plate, scene.microphones), noises(len(scene.sources), STEPS)
-    y = scene.recording(signals, snr_db)
+@resumable
+def _recovered(scene: Scene, snr_db: float) -> Iterator[_Recovered | None]:
+    """Locate the sources, solve for their signals, and simulate the field that those make."""
+    room, true = (scene.plate, scene.microphones), noises(len(scene.sources), STEPS)
+    y = scene.recording(true, snr_db)
     unpaired = list(pursuit_for(*room, STEPS).locate(y, len(scene.sources)).cells)
     cells = []
     for source in scene.sources:
         cells.append(min(unpaired, key=lambda cell: np.hypot(*np.subtract(cell, source))))
         unpaired.remove(cells[-1])
     yield None
-    pairs = {"signals": (signals, emitted(*room, y, cells, slack_for(snr_db)))}
+    signals = true, emitted(*room, y, cells, slack_for(snr_db))
     yield None
-    true, rebuilt = (
-        scene.plate.field(*each)
-        for each in zip((scene.sources, cells), pairs["signals"], strict=True)
-    )
-    pairs["field"] = true, rebuilt
-    decibels = {name: snr(a[:HEARD_STEPS], b[:HEARD_STEPS]) for name, (a, b) in pairs.items()}
-    yield _Rebuilt(
-        y, tuple(cells), pairs["signals"], pairs["field"], 3.5 * float(true[-1].std()), decibels
-    )
+    fields = scene.plate.field(scene.sources, true), scene.plate.field(cells, signals[1])
+    pairs = {"signals": signals, "field": fields}
+    decibels = {name: snr(a[:_SCORED_STEPS], b[:_SCORED_STEPS]) for name, (a, b) in pairs.items()}
+    yield _Recovered(y, cells, signals, fields, decibels)
 
 
 @dataclass(frozen=True)
-class Field(_OnThePlate):
+class WholeField(_RoomExperiment):
     time: float = slider(14.0, "Time", "Watch the waves spread.", (n / 4 for n in range(209)), "ms")
-    plays = "time"
+    animated_control = "time"
 
-    def _empty(self) -> Layout:
-        top = beside(plan("True field", self.scene, main=True), BLANK, BLANK)
+    def _room_only(self) -> Layout:
+        top = beside(room_figure("True field", self.scene, main=True), BLANK, BLANK)
         return above(top, BLANK, shares=(9, 5))
 
-    def _boards(self) -> Boards:
+    def _outputs(self) -> Outputs:
         scene, step = self.scene, round(self.time / 1000 / STEP_SECONDS)
-        rebuilt = yield from final(_rebuilt(scene, self.snr))
-        true, copy = rebuilt.fields
+        found = yield from last_value(_recovered(scene, self.snr))
+        (true, rebuilt), cells = found.fields, found.cells
+        peak, no_sources = 3.5 * float(true[-1].std()), replace(scene, sources=())
         drive = scene.plate.analysis(true[max(step - 2, 0) : step + 1])[-1]
-        bare = replace(scene, sources=(), microphones=())
+        bare = replace(no_sources, microphones=())
         top = beside(
-            plan("True field", scene, true[step], peak=rebuilt.peak, main=True),
-            plan(
-                "Rebuilt field",
-                replace(scene, sources=()),
-                copy[step],
-                rebuilt.cells,
-                peak=rebuilt.peak,
-                unit="p",
-            ),
-            plan("z = Ω p, of the true field", bare, drive, rebuilt.cells, peak=0.2, unit="z"),
+            room_figure("True field", scene, true[step], peak=peak, main=True),
+            room_figure("Rebuilt field", no_sources, rebuilt[step], cells, peak=peak, unit="p"),
+            room_figure("z = Ω p, of the true field", bare, drive, cells, peak=0.2, unit="z"),
         )
-        heard = self._traces("What the microphones hear", "microphone", (rebuilt.y, "plain", ""))
-        sent = self._traces(
-            "What was emitted",
-            "source",
-            (rebuilt.signals[0], SOURCE, "true"),
-            (rebuilt.signals[1], FOUND, "recovered"),
+        received = self._traces("What the microphones hear", "microphone", (found.y, "plain", ""))
+        signals = zip(
+            found.signals, (SOURCE_COLOUR, FOUND_COLOUR), ("true", "recovered"), strict=True
         )
-        unheard = Band(_MS[HEARD_STEPS], _MS[-1], "dim", "not yet heard")
-        sent.layers = (unheard, *sent.layers)
-        words = (
+        sent = self._traces("What was emitted", "source", *signals)
+        sent.layers = (XSpan(_MS[_SCORED_STEPS], _MS[-1], "dim", "not yet heard"), *sent.layers)
+        finding = (
             f"From {len(scene.microphones)} microphones, the pressure in all "
-            f"{scene.plate.free.sum()} cells comes back at {rebuilt.snr['field']:.0f} dB SNR, and "
-            f"the signals at {rebuilt.snr['signals']:.0f} dB. Ω p is zero but at the sources."
+            f"{scene.plate.free.sum()} cells comes back at {found.snr['field']:.0f} dB SNR, and "
+            f"the signals at {found.snr['signals']:.0f} dB. Ω p is zero but at the sources."
         )
-        results = {"snr_db": rebuilt.snr, "driven_cells": int((np.abs(drive) > 1e-3).sum())}
-        yield Board(above(top, beside(heard, sent), shares=(9, 5)), words, results)
+        results = {"snr_db": found.snr, "driven_cells": int((np.abs(drive) > 1e-3).sum())}
+        yield LessonOutput(above(top, beside(received, sent), shares=(9, 5)), finding, results)
 
-    def _traces(self, title: str, kind: str, *sets: tuple[Floats, Colour, str]) -> Figure:
+    def _traces(self, title: str, kind: str, *sets: tuple[Floats, ColourKey, str]) -> Figure:
+        """Each set is (signals, colour, name). Column n of signals is drawn around y = n + 1."""
         count, scale = sets[0][0].shape[1], 0.55 / np.abs(sets[0][0]).max()
-        lines: list[Layer] = [
+        lines: list[FigureLayer] = [
             Line(_MS, n + 1 + scale * signals[:, n], colour, "" if n else name)
             for signals, colour, name in sets
             for n in range(count)
         ]
-        axes = Axis("time (ms)", (0, _MS[-1])), Axis(kind, (0.4, count + 0.6), whole=True)
-        return Figure(title, *axes, *lines, Band(self.time, self.time, "text"))
+        numbers = {n + 1.0: str(n + 1) for n in range(count)}
+        axes = Axis("time (ms)", (0, _MS[-1])), Axis(kind, (0.4, count + 0.6), ticks=numbers)
+        return Figure(title, *axes, *lines, vertical_line(self.time, "text"))
 
 
-EXPERIMENTS = {"locate": Locate, "field": Field}
+EXPERIMENTS = {"locate": Locate, "field": WholeField}

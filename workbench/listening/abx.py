@@ -13,29 +13,29 @@ from workbench.listening.lineup import Lineup
 DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS = 16, 5, 100
 
 
-def chance_of(correct: int, trials: int) -> float:
-    """That of guessing so many or more: the exact one-sided binomial p-value."""
+def binomial_p(correct: int, trials: int) -> float:
+    """The chance of guessing at least `correct` answers: the exact one-sided binomial p-value."""
     return sum(math.comb(trials, hits) for hits in range(correct, trials + 1)) / 2**trials
 
 
 def describe(lineup: Lineup, pair: tuple[int, int]) -> tuple[str, ...]:
-    """For the log: what A and B are, and what was done to them."""
+    """The first lines of the log: which entries A and B are, and how they were corrected."""
     lines = []
     for letter, index in zip("AB", pair, strict=True):
         stimulus = lineup.stimuli[index]
-        done = ", ".join([*stimulus.corrections, *stimulus.doubts]) or "unchanged"
+        done = ", ".join([*stimulus.corrections, *stimulus.warnings]) or "unchanged"
         lines.append(f"{letter}: {stimulus.entry.name} ({done})")
     return (*lines, f"{lineup.reference.seconds:.3f} s from {lineup.start:.3f} s", *lineup.notes)
 
 
 @dataclass
 class Abx:
-    """0 stands for A and 1 for B."""
+    """A test in progress. In `x` and in the answers, 0 stands for A and 1 for B."""
 
     about: tuple[str, ...]  # the first lines of the log
     trials: int = DEFAULT_TRIALS
     started: datetime = field(default_factory=datetime.now)
-    answers: list[tuple[int, int, datetime]] = field(default_factory=list)  # X, the answer, when
+    answers: list[tuple[int, int, datetime]] = field(default_factory=list)  # (X, answer, time)
     x: int = field(default_factory=lambda: secrets.randbelow(2))
 
     @property
@@ -48,7 +48,7 @@ class Abx:
 
     @property
     def p(self) -> float:
-        return chance_of(self.correct, self.trials)
+        return binomial_p(self.correct, self.trials)
 
     def answer(self, choice: int) -> None:
         if not self.is_finished:

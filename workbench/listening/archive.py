@@ -1,9 +1,9 @@
-"""The test file: a zip of one manifest and every stimulus, ready to play."""
+"""The listening test file: a zip with a JSON manifest and a WAV file for each stimulus."""
 
 import io
 import secrets
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
@@ -25,19 +25,20 @@ from workbench.listening.formats import (
     MOST_STIMULI,
     REFERENCE,
     TEST_FORMAT,
-    listed,
-    typed,
-    within,
+    require_int,
+    require_list,
+    require_type,
 )
 
 _HEADER_BYTES = 4096
-# Tests are written unpacked, and audio that someone has zipped again shrinks far less than this.
+# Limits against zip bombs. We write tests uncompressed, and audio that someone has zipped again
+# shrinks by far less than this factor. Tests under the size in bytes are not checked.
 _MOST_SHRINKAGE, _HARMLESS_BYTES = 20, 64 << 20
 
 
 @dataclass(frozen=True)
-class Item:
-    """One page of a test. The first of its stimuli is the reference."""
+class ListeningItem:
+    """One excerpt to be rated. `stimuli` names its conditions, the reference first."""
 
     name: str
     rate: int
@@ -47,7 +48,7 @@ class Item:
 
     @property
     def most_bytes(self) -> int:
-        """Of one stimulus."""
+        """The largest size that the WAV file of one stimulus can have."""
         return 4 * self.frames * self.channels + _HEADER_BYTES
 
 
@@ -56,21 +57,21 @@ class ListeningTest:
     path: Path
     id: str
     title: str
-    items: tuple[Item, ...]
+    items: tuple[ListeningItem, ...]
 
     def audio(self, index: int) -> list[Signal]:
-        """An item's stimuli. No size or name in the file is trusted, and nothing is extracted."""
+        """Read an item's stimuli into memory. The file is checked again, as it may have changed."""
         with _opened(self.path) as archive:
-            if _described(archive, self.path) != self:
+            if _read_manifest(archive, self.path) != self:
                 raise ValueError("another test has taken its place")
-            return [*_stimuli(archive, index, self.items[index])]
+            return [*_read_stimuli(archive, index, self.items[index])]
 
 
 def write_test(
-    path: Path, title: str, pages: Sequence[tuple[Item, Sequence[Signal]]], log: Sequence[str]
+    path: Path, title: str, audio: Mapping[ListeningItem, Sequence[Signal]], log: Sequence[str]
 ) -> Steps[ListeningTest]:
-    """An earlier file stays as it is until the new one is whole."""
-    items = tuple(item for item, _ in pages)
+    """`audio` has each item's stimuli. An existing file is replaced only by a complete one."""
+    items = tuple(audio)
     test = ListeningTest(path, f"{title}-{secrets.token_hex(4)}", title, items)
     content = {"id": test.id, "title": title, "items": list(map(asdict, items)), "log": list(log)}
     with (
@@ -79,27 +80,27 @@ def write_test(
         zipfile.ZipFile(file, "w") as archive,
     ):
         archive.writestr(MANIFEST, formats.json_bytes(TEST_FORMAT, content))
-        for index, (item, signals) in enumerate(pages):
+        for index, (item, signals) in enumerate(audio.items()):
             for number, signal in enumerate(signals):
                 samples = signal.read(0, item.frames)
                 with io.BytesIO() as wave:  # or soundfile's callbacks would keep it in memory
                     soundfile.write(wave, samples, item.rate, "FLOAT", format="WAV")
                     archive.writestr(_entry_names(index, item)[number], wave.getvalue())
-                yield (index + (number + 1) / len(signals)) / len(pages)
+                yield (index + (number + 1) / len(signals)) / len(items)
     return test
 
 
 def open_test(path: Path) -> Steps[ListeningTest]:
-    """All its audio is checked, so that damage shows before a listener starts."""
+    """Reads all the audio once, so that damage is reported before a listener starts."""
     with _opened(path) as archive:
-        test = _described(archive, path)
+        test = _read_manifest(archive, path)
         for index, item in enumerate(test.items):
-            for number, _ in enumerate(_stimuli(archive, index, item), 1):
+            for number, _ in enumerate(_read_stimuli(archive, index, item), 1):
                 yield (index + number / len(item.stimuli)) / len(test.items)
     return test
 
 
-def _entry_names(index: int, item: Item) -> list[str]:
+def _entry_names(index: int, item: ListeningItem) -> list[str]:
     return [f"audio/{index}/{number}.wav" for number in range(len(item.stimuli))]
 
 
@@ -107,7 +108,7 @@ def _entry_names(index: int, item: Item) -> list[str]:
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     with formats.reading(path, "a listening test"), zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
-            name = PureWindowsPath(entry.filename)  # which knows both kinds of slash
+            name = PureWindowsPath(entry.filename)  # splits at both kinds of slash
             if name.anchor or ".." in name.parts:
                 raise ValueError(f"{entry.filename!r:.60} lies outside its folder")
             if not unpacks_in_pieces(entry):
@@ -115,11 +116,11 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def _described(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
-    """Every size is checked here, before any audio is unpacked."""
+def _read_manifest(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
+    """Also checks every entry's size against the manifest, before any audio is unpacked."""
     with archive.open(MANIFEST) as entry:
         manifest = formats.read_json(formats.json_text(entry), path, TEST_FORMAT)
-    items = tuple(map(_item, listed(manifest["items"], "items", 1, MOST_ITEMS)))
+    items = tuple(map(_parse_item, require_list(manifest["items"], "items", 1, MOST_ITEMS)))
     if len({item.name for item in items}) < len(items):
         raise ValueError("two items have one name")
     total = sum(item.most_bytes * len(item.stimuli) for item in items)
@@ -129,10 +130,11 @@ def _described(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
         for name in _entry_names(index, item):
             if archive.getinfo(name).file_size > item.most_bytes:
                 raise ValueError(f"{name} is larger than its length allows")
-    return ListeningTest(path, typed(manifest["id"], str), typed(manifest["title"], str), items)
+    test_id, title = (require_type(manifest[key], str) for key in ("id", "title"))
+    return ListeningTest(path, test_id, title, items)
 
 
-def _stimuli(archive: zipfile.ZipFile, index: int, item: Item) -> Iterator[Signal]:
+def _read_stimuli(archive: zipfile.ZipFile, index: int, item: ListeningItem) -> Iterator[Signal]:
     for name in _entry_names(index, item):
         with (
             archive.open(name) as entry,
@@ -148,11 +150,12 @@ def _stimuli(archive: zipfile.ZipFile, index: int, item: Item) -> Iterator[Signa
         yield ArraySignal(samples, item.rate)
 
 
-def _item(about: Any) -> Item:
-    rate = within(about["rate"], MIN_RATE, MAX_RATE)
-    names = listed(about["stimuli"], "stimuli", 2, MOST_STIMULI)
-    stimuli = tuple(typed(name, str) for name in names)
+def _parse_item(content: Any) -> ListeningItem:
+    rate = require_int(content["rate"], MIN_RATE, MAX_RATE)
+    names = require_list(content["stimuli"], "stimuli", 2, MOST_STIMULI)
+    stimuli = tuple(require_type(name, str) for name in names)
     if stimuli[0] != REFERENCE or len(set(stimuli)) < len(stimuli):
         raise ValueError("an item's stimuli must differ and begin with the reference")
-    frames = within(about["frames"], 1, LONGEST_SECONDS * rate + 1)
-    return Item(typed(about["name"], str), rate, within(about["channels"], 1, 2), frames, stimuli)
+    frames = require_int(content["frames"], 1, LONGEST_SECONDS * rate + 1)
+    name, channels = require_type(content["name"], str), require_int(content["channels"], 1, 2)
+    return ListeningItem(name, rate, channels, frames, stimuli)

@@ -1,4 +1,4 @@
-"""Signals brought to one rate, one layout of channels, one timing and one level."""
+"""Converting signals to a common rate and number of channels, and scaling or subtracting them."""
 
 from collections.abc import Sequence
 
@@ -33,12 +33,12 @@ class Difference(Signal):
         return self._signal.read(start, stop) - self._reference.read(start, stop)
 
 
-def held(
+def conformed(
     signals: Sequence[Signal], first: int, last: int, rate: int, channels: int
 ) -> Steps[list[Signal]]:
-    """What each has from second `first` to `last`, rendered once, in mono or as stereo plays it.
+    """Copy seconds `first` to `last` of each signal to the disk cache, at `rate` with `channels`.
 
-    Whole seconds begin on a sample at every rate.
+    The ends are whole seconds because those fall on a sample at every rate.
     """
     parts = [Excerpt(s, first * s.rate, min(last * s.rate, s.frames)) for s in signals]
     copies = [CachedSignal(part.rate, channels, part.frames) for part in parts]

@@ -1,4 +1,4 @@
-"""What can stand in a line-up, and picking it from the history."""
+"""The entries of a line-up, and choosing which of a run's sources to enter."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -21,14 +21,14 @@ _KEPT_PROBES = 3
 class Entry:
     name: str
     signal: Signal
-    recording: Recording | None = None  # entries of one recording are in step by construction
+    recording: Recording | None = None  # entries of one recording need no alignment in time
     run: Run | None = None
-    is_truth: bool = False  # what the others try to be, rather than merely the first
-    aim: Signal | None = None  # what its source was picked to be like, unless the user picked it
+    is_truth: bool = False  # a true source, which the other entries estimate
+    picked_for: Signal | None = None  # the program chose this source as the most like that signal
 
 
 class Remix(Signal):
-    """A run as its mixer plays it."""
+    """A run's sources summed with the mixer's gains."""
 
     def __init__(self, run: Run) -> None:
         self.rate, self.channels, self.frames = run.input.rate, run.input.channels, run.input.frames
@@ -50,12 +50,12 @@ def source_entry(run: Run, source_id: int, title: str = "") -> Entry:
     return Entry(f"{title or run.title} · {stem.name}", stem, run.recording, run)
 
 
-def with_source(entry: Entry, source_id: int, aim: Signal | None = None) -> Entry:
-    """Another source of its run. A name that the user has given stays."""
+def with_source(entry: Entry, source_id: int, picked_for: Signal | None = None) -> Entry:
+    """The entry with another source of its run. A name that the user has given is kept."""
     assert entry.run
     stem, (title, dot, _) = Stem(entry.run, source_id), entry.name.rpartition(" · ")
     name = f"{title} · {stem.name}" if dot else entry.name
-    return replace(entry, name=name, signal=stem, aim=aim)
+    return replace(entry, name=name, signal=stem, picked_for=picked_for)
 
 
 def mix_entry(run: Run, title: str) -> Entry:
@@ -68,19 +68,19 @@ def is_remixed(run: Run) -> bool:
 
 
 def truths_of(recording: Recording) -> list[Entry]:
-    """The parts of a mixture."""
+    """The true sources of a recording that was mixed from parts."""
     return [Entry(name, part, recording, is_truth=True) for name, part in recording.references]
 
 
 def truths_for(entries: Sequence[Entry], given: Sequence[Entry]) -> list[Entry]:
-    """Those given, or else the parts of the entries' mixture, or else a true reference."""
+    """The sources to score against: `given`, else the mixture's parts, else a true reference."""
     mixtures = [e.recording for e in entries if e.recording and e.recording.references]
     own = [entry for entry in entries[:1] if entry.is_truth]
     return list(given) or (truths_of(mixtures[0]) if mixtures else own)
 
 
 def joined(entries: Iterable[Entry], more: Iterable[Entry]) -> list[Entry]:
-    """Those of `more` that are new come last, under names that no other has."""
+    """Append those of `more` that are not yet listed, renamed if their name is taken."""
     together = list(entries)
     for entry in more:
         if not any(is_same(entry, other) for other in together):
@@ -102,11 +102,11 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     return next(each for each in candidates if each.casefold() not in folded)
 
 
-class Likeness:
-    """Tells which of several signals is most like a wanted one, from a few loud moments of it."""
+class SimilarityProbe:
+    """Finds the signal that correlates best with a wanted one, on a few loud excerpts of that."""
 
     def __init__(self, wanted: Signal, span: tuple[int, int]) -> None:
-        self.aim = wanted
+        self.signal = wanted
         # Multiples of the probe's length, so that each lies in one block of a result.
         places = np.linspace(0, span[1] - span[0], _PROBES, endpoint=False) // _PROBE_FRAMES
         starts = {span[0] + int(place) * _PROBE_FRAMES for place in places}
@@ -132,20 +132,20 @@ class Likeness:
 
 
 def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
-    """From each run, with its title, the source that is most like the one on show.
+    """A line-up with, from each (run, title), the source that is most like `shown`.
 
-    First comes the true source that this is after, if the input is a mixture, or else the input.
+    The reference is the true source nearest to `shown` if there are any, and else the input.
     """
     run = shown.run
-    likeness, first = Likeness(shown, run.span), input_entry(run.input)
+    probe, first = SimilarityProbe(shown, run.span), input_entry(run.input)
     if truths := truths_of(run.recording):
-        first = likeness.closest(truths)
-        likeness = Likeness(first.signal, run.span)
+        first = probe.closest(truths)
+        probe = SimilarityProbe(first.signal, run.span)
 
     def pick(titled: tuple[Run, str]) -> Entry:
         other, title = titled
-        source_id = shown.source_id if other.id == run.id else likeness.closest_source(other)
-        return replace(source_entry(other, source_id, title), aim=likeness.aim)
+        source_id = shown.source_id if other.id == run.id else probe.closest_source(other)
+        return replace(source_entry(other, source_id, title), picked_for=probe.signal)
 
     entries = [first]
     for done, _, entry in parallel_stream(pick, runs):
@@ -155,14 +155,14 @@ def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
 
 
 def newcomers(present: Sequence[Entry], run: Run, source_id: int | None, title: str) -> list[Entry]:
-    """What a run adds to a line-up: its source that is most like what is being compared there.
+    """The entries to add for a run: its source that is most like those already `present`.
 
-    To an empty line-up it brings a reference too.
+    If the line-up is empty, a reference is added too.
     """
-    kin = [e for e in present if e.recording is run.recording and (e.is_truth or e.run)]
-    if kin:
-        closest = Likeness(kin[0].signal, run.span).closest_source(run)
-        return [replace(source_entry(run, closest, title), aim=kin[0].signal)]
+    related = [e for e in present if e.recording is run.recording and (e.is_truth or e.run)]
+    if related:
+        closest = SimilarityProbe(related[0].signal, run.span).closest_source(run)
+        return [replace(source_entry(run, closest, title), picked_for=related[0].signal)]
     track = next((track for track in run.tracks if track.id == source_id), run.tracks[0])
     found = finish(rivals(Stem(run, track.id), [(run, title)]))
     return found[1:] if present else found

@@ -1,4 +1,4 @@
-"""Finding a test's audio in folders: by item, by method, or one item alone."""
+"""Finding a test's audio files: in a folder for each item, for each condition, or in just one."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -14,12 +14,12 @@ _LAYOUT = (
 
 
 def find_items(folder: Path) -> dict[str, dict[str, Path]]:
-    """By item and then by condition, the reference first."""
+    """Each file's path by item and then by condition, with the reference first."""
     with explained(f"Cannot read {folder}"):
-        inner = {child.name: _audio_in(child) for child in _listed(folder) if child.is_dir()}
+        inner = {child.name: _audio_in(child) for child in _visible(folder) if child.is_dir()}
         inner = {name: files for name, files in inner.items() if files}
         own = _audio_in(folder)
-    # A folder named reference that has a reference of its own is an item like any other.
+    # A folder named reference means CONDITION/ITEM.wav, unless it holds a file named reference.
     if any(_condition(name) == REFERENCE and not _has_reference(inner[name]) for name in inner):
         found = [(path.stem, name, path) for name, files in inner.items() for path in files]
     elif _has_reference(own):
@@ -43,10 +43,10 @@ def find_items(folder: Path) -> dict[str, dict[str, Path]]:
 
 
 def unused_files(folder: Path, used: Collection[Path]) -> list[Path]:
-    """The other files in the folder and in those directly under it."""
+    """The files in the folder and its direct subfolders that are not in `used`."""
     with explained(f"Cannot read {folder}"):
-        inner = (path for child in _listed(folder) if child.is_dir() for path in _listed(child))
-        return [path for path in (*_listed(folder), *inner) if path.is_file() and path not in used]
+        inner = (path for child in _visible(folder) if child.is_dir() for path in _visible(child))
+        return [path for path in (*_visible(folder), *inner) if path.is_file() and path not in used]
 
 
 def _condition(name: str) -> str:
@@ -57,9 +57,9 @@ def _has_reference(files: list[Path]) -> bool:
     return any(_condition(path.stem) == REFERENCE for path in files)
 
 
-def _listed(folder: Path) -> list[Path]:
+def _visible(folder: Path) -> list[Path]:
     return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
 
 
 def _audio_in(folder: Path) -> list[Path]:
-    return [path for path in _listed(folder) if is_audio(path)]
+    return [path for path in _visible(folder) if is_audio(path)]

@@ -1,4 +1,4 @@
-"""The names and numbers that identify the test file and the results file, and their checks."""
+"""Names and limits of the test file and the results file, and checks on the JSON read from them."""
 
 import json
 from collections.abc import Iterator
@@ -15,18 +15,18 @@ T = TypeVar("T")
 TEST_SUFFIX, RESULTS_SUFFIX = ".listening", ".ratings"
 TEST_FORMAT, RESULTS_FORMAT = "separation-workbench test", "separation-workbench ratings"
 VERSION = 1
-MANIFEST = "listening-test.json"  # the first entry, so that it shows in the file's first bytes
+MANIFEST = "listening-test.json"  # the first entry, so the file's first bytes identify a test
 REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70", "mixture"
-CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # the conditions that are no method
+CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # conditions that are not methods
 SIGNIFICANT = 0.05
 MOST_ITEMS, MOST_STIMULI, LONGEST_SECONDS = 200, 16, 12
 SHORTEST_LOOP_SECONDS = 0.5  # ITU-R BS.1534-3 §5.3
-_LARGEST_JSON = 8 << 20  # the longest test takes less, with the longest comments
+_LARGEST_JSON = 8 << 20  # enough for the longest test with the longest comments
 
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turns whatever damage there is into one plain message."""
+    """Turn any error from parsing a damaged file into a message that names the file."""
     try:
         with explained(f"Cannot open {path}"):
             yield
@@ -52,19 +52,19 @@ def json_bytes(own_format: str, content: dict[str, Any]) -> bytes:
     return json.dumps({"format": own_format, "version": VERSION, **content}, indent=1).encode()
 
 
-def typed(value: object, kind: type[T]) -> T:
+def require_type(value: object, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise ValueError(f"{value!r:.40} stands where {kind.__name__} should")
     return value
 
 
-def listed(value: object, what: str, fewest: int, most: int) -> list[Any]:
-    if not fewest <= len(values := typed(value, list)) <= most:
+def require_list(value: object, what: str, fewest: int, most: int) -> list[Any]:
+    if not fewest <= len(values := require_type(value, list)) <= most:
         raise ValueError(f"it lists {len(values)} {what}, not {fewest} to {most}")
     return values
 
 
-def within(value: object, low: float, high: float) -> int:
-    if not low <= (number := typed(value, int)) <= high:
+def require_int(value: object, low: float, high: float) -> int:
+    if not low <= (number := require_type(value, int)) <= high:
         raise ValueError(f"{value!r:.40} is not between {low} and {high}")
     return number

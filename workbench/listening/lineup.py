@@ -17,7 +17,7 @@ from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
-from workbench.listening.conforming import Difference, Scaled, held
+from workbench.listening.conforming import Difference, Scaled, conformed
 from workbench.listening.entries import Entry
 
 T = TypeVar("T")
@@ -27,30 +27,32 @@ FAINT_LUFS, _USUAL_LUFS = -45.0, -23.0
 INVERTED = "polarity inverted"
 _MOST_LAG_SECONDS = 1
 _ALIGNED_ON_SECONDS = 15
-_SILENT_LU = 60.0  # under the loudest; raising that much would play rounding noise
+_SILENT_LU = 60.0  # this far below the loudest is silence; raising it would play rounding noise
 _CEILING = 0.99
-_IN_STEP = Lag(0, False)
+_NO_LAG = Lag(0, False)
 
 
 @dataclass(frozen=True)
-class Treatment:
-    """What to do to the entries. `span` is in the reference's seconds."""
+class LineupOptions:
+    """The excerpt, in the reference's seconds, and whether to align times and match loudness."""
 
     span: tuple[float, float] = (0.0, math.inf)
     align: bool = True
     match: bool = True
-    raise_faint: bool = False  # for listeners, who set the volume once for all items
+    raise_faint: bool = False  # raise a very quiet item, since listeners set the volume only once
 
 
 @dataclass(frozen=True, eq=False)
 class Stimulus:
+    """An entry after its corrections."""
+
     entry: Entry
-    signal: Signal  # as it is played
-    lag: int  # in frames of the line-up
+    signal: Signal  # the corrected audio
+    lag: int  # how late the entry was, in frames at the line-up's rate
     lufs: float  # before the gain
     gain_db: float
-    corrections: tuple[str, ...]  # all that was done to it, in words
-    doubts: tuple[str, ...]  # and what could not be put right
+    corrections: tuple[str, ...]  # in words, for its card and the log
+    warnings: tuple[str, ...]  # faults that could not be corrected
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,8 @@ class Lineup:
 
     stimuli: tuple[Stimulus, ...]
     start: float  # in the reference's seconds
-    notes: tuple[str, ...]  # what was done to all
-    memo: dict[Hashable, Any] = field(repr=False)
+    notes: tuple[str, ...]  # corrections that apply to every stimulus
+    memo: dict[Hashable, Any] = field(repr=False)  # intermediate results, for the next line-up
 
     @property
     def reference(self) -> Signal:
@@ -72,12 +74,12 @@ class Lineup:
 
     @cached_property
     def differences(self) -> list[Signal]:
-        """The reference itself, then each of the others less it."""
+        """The reference, then each other stimulus minus the reference."""
         return [self.reference, *(Difference(each, self.reference) for each in self.signals[1:])]
 
 
-def programme_of(signals: Sequence[Signal]) -> PlaybackSource:
-    """All are read ahead together, so that no switch waits longer than another."""
+def playback_source(signals: Sequence[Signal]) -> PlaybackSource:
+    """One track for each signal. All are read ahead together, so every switch is equally fast."""
     return PlaybackSource(
         signals[0].rate,
         signals[0].frames,
@@ -86,7 +88,7 @@ def programme_of(signals: Sequence[Signal]) -> PlaybackSource:
     )
 
 
-def signed(value: float, decimals: int = 1) -> str:
+def signed_text(value: float, decimals: int = 1) -> str:
     return f"{value:+.{decimals}f}".replace("-", "−")
 
 
@@ -99,26 +101,33 @@ def check_length(entry: Entry) -> None:
 
 
 def line_up(
-    entries: Sequence[Entry], treatment: Treatment | None = None, earlier: Lineup | None = None
+    entries: Sequence[Entry], options: LineupOptions | None = None, earlier: Lineup | None = None
 ) -> Steps[Lineup]:
-    """The first entry is the reference. What `earlier` has worked out is not done again."""
-    return _Lining(entries, treatment or Treatment(), earlier.memo if earlier else {}).steps()
+    """The first entry is the reference. Audio, lags and levels are reused from `earlier`."""
+    known = earlier.memo if earlier else {}
+    return _LineupBuilder(entries, options or LineupOptions(), known).steps()
 
 
-class _Lining:
+class _LineupBuilder:
+    """Converts the entries, aligns them, trims them to the span they share and sets their gains.
+
+    Results are looked up in `known`. Those in use are stored in a new memo, so the rest is freed.
+    """
+
     def __init__(
-        self, entries: Sequence[Entry], treatment: Treatment, known: dict[Hashable, Any]
+        self, entries: Sequence[Entry], options: LineupOptions, known: dict[Hashable, Any]
     ) -> None:
-        self._entries, self._treatment, self._known = entries, treatment, known
+        self._entries, self._options, self._known = entries, options, known
         self._memo: dict[Hashable, Any] = {}
         self._notes: list[str] = []
         self._corrections: list[list[str]] = [[] for _ in entries]
-        self._doubts: list[list[str]] = [[] for _ in entries]
+        self._warnings: list[list[str]] = [[] for _ in entries]
         rates = [entry.signal.rate for entry in entries]
-        # The highest loses nothing. Between 44.1 and 48 kHz it is better to spare the reference.
+        # Use the highest rate, but do not resample the reference just to go from 44.1 to 48 kHz.
         self._rate = rates[0] if rates[0] >= 44100 and max(rates) <= 48000 else max(rates)
         self._channels = min(max(entry.signal.channels for entry in entries), 2)
-        self._first = max(int(treatment.span[0]) - _MOST_LAG_SECONDS, 0)
+        # The second at which the converted audio begins: early enough to allow for any lag.
+        self._origin = max(int(options.span[0]) - _MOST_LAG_SECONDS, 0)
 
     def steps(self) -> Steps[Lineup]:
         self._check()
@@ -130,27 +139,27 @@ class _Lining:
             cuts.append(Excerpt(signal, start + lag.frames, stop + lag.frames))
             key: Hashable = "level", signal, start + lag.frames, stop - start
             done = 0.8 + 0.2 * index / len(signals)
-            steps = self._once(key, partial(measure, cuts[-1]))
+            steps = self._cached(key, partial(measure, cuts[-1]))
             levels.append((yield from portion(steps, done, done + 0.2 / len(signals))))
         stimuli = []
         for index, gain_db in enumerate(self._gains(levels)):
+            late, lufs = lags[index].frames, levels[index].lufs()
             gain = 10 ** (gain_db / 20) * (-1 if lags[index].inverted else 1)
-            key = "played", signals[index], start + lags[index].frames, stop - start, gain
+            key = "played", signals[index], start + late, stop - start, gain
             played = self._memo[key] = self._known.get(key) or Scaled(cuts[index], gain)
-            figures = lags[index].frames, levels[index].lufs(), gain_db
-            words = tuple(self._corrections[index]), tuple(self._doubts[index])
-            stimuli.append(Stimulus(self._entries[index], played, *figures, *words))
-        seconds = self._first + start / self._rate
+            words = tuple(self._corrections[index]), tuple(self._warnings[index])
+            stimuli.append(Stimulus(self._entries[index], played, late, lufs, gain_db, *words))
+        seconds = self._origin + start / self._rate
         return Lineup(tuple(stimuli), seconds, tuple(self._notes), self._memo)
 
-    def _once(self, key: Hashable, make: Callable[[], Steps[T]]) -> Steps[T]:
+    def _cached(self, key: Hashable, make: Callable[[], Steps[T]]) -> Steps[T]:
         self._memo[key] = self._known[key] if key in self._known else (yield from make())
         return self._memo[key]
 
     def _check(self) -> None:
         for entry in self._entries:
             check_length(entry)
-        start, stop = self._treatment.span
+        start, stop = self._options.span
         if start < 0 or stop - start < SHORTEST_SECONDS:
             raise WorkbenchError(
                 f"The excerpt from {start:g} to {stop:g} s is too short. At least "
@@ -167,10 +176,10 @@ class _Lining:
     def _conformed(self) -> Steps[list[Signal]]:
         signals = [entry.signal for entry in self._entries]
         longest = max(signal.seconds for signal in signals)
-        stop = min(self._treatment.span[1] + _MOST_LAG_SECONDS, longest)
-        shape = self._first, math.ceil(stop), self._rate, self._channels
+        stop = min(self._options.span[1] + _MOST_LAG_SECONDS, longest)
+        shape = self._origin, math.ceil(stop), self._rate, self._channels
         missing = [signal for signal in signals if (signal, shape) not in self._known]
-        fresh = dict(zip(missing, (yield from held(missing, *shape)), strict=True))
+        fresh = dict(zip(missing, (yield from conformed(missing, *shape)), strict=True))
         for signal, corrections in zip(signals, self._corrections, strict=True):
             self._memo[signal, shape] = fresh.get(signal) or self._known[signal, shape]
             if signal.rate != self._rate:
@@ -184,9 +193,9 @@ class _Lining:
     def _lags(self, signals: Sequence[Signal]) -> Steps[list[Lag]]:
         found, lags = (yield from self._measured_lags(signals)), []
         for index, signal in enumerate(signals):
-            lag = found.get(signal, _IN_STEP)
+            lag = found.get(signal, _NO_LAG)
             if lag is None:
-                self._doubts[index].append("too unlike the reference to align")
+                self._warnings[index].append("too unlike the reference to align")
             elif lag.frames:
                 milliseconds = 1000 * abs(lag.frames) / self._rate
                 way = "earlier" if lag.frames > 0 else "later"
@@ -195,20 +204,19 @@ class _Lining:
                 )
             if lag and lag.inverted:
                 self._corrections[index].append(INVERTED)
-            lags.append(lag or _IN_STEP)
+            lags.append(lag or _NO_LAG)
         return lags
 
     def _measured_lags(self, signals: Sequence[Signal]) -> Steps[dict[Signal, Lag | None]]:
-        """Of those that are not in step by construction, where the reference is loudest."""
-        reference, clock = signals[0], self._entries[0].recording
+        """Lags of the entries from other recordings, measured where the reference is loudest."""
+        reference, own = signals[0], self._entries[0].recording
         pairs = zip(signals[1:], self._entries[1:], strict=True)
-        others = [signal for signal, entry in pairs if not clock or entry.recording is not clock]
-        if not (others and self._treatment.align):
+        others = [signal for signal, entry in pairs if not own or entry.recording is not own]
+        if not (others and self._options.align):
             return {}
         shared = Excerpt(reference, 0, min(signal.frames for signal in signals))
-        start, stop = yield from portion(
-            loudest_span(shared, _ALIGNED_ON_SECONDS * self._rate), 0, 0
-        )
+        length = _ALIGNED_ON_SECONDS * self._rate
+        start, stop = yield from portion(loudest_span(shared, length), 0, 0)
         most = _MOST_LAG_SECONDS * self._rate
 
         def part(signal: Signal) -> Floats:
@@ -216,11 +224,9 @@ class _Lining:
 
         def lag_of(other: Signal) -> Lag | None:
             key = "lag", reference, other, start
-            is_known = key in self._known
-            self._memo[key] = (
-                self._known[key] if is_known else find_lag(part(reference), part(other), most)
-            )
-            return self._memo[key]
+            if key not in self._known:
+                self._memo[key] = find_lag(part(reference), part(other), most)
+            return self._memo.setdefault(key, self._known.get(key))
 
         found = {}
         for done, other, lag in parallel_stream(lag_of, others):
@@ -233,10 +239,10 @@ class _Lining:
         return f"{frames} sample" + "s" * (frames != 1)
 
     def _shared_span(self, signals: Sequence[Signal], lags: Sequence[Lag]) -> tuple[int, int]:
-        """The frames of the held reference that every entry has."""
+        """The frames of the converted reference that every entry covers once it is aligned."""
         ends = [signal.frames - lag.frames for signal, lag in zip(signals, lags, strict=True)]
         first, last = (
-            round(min((end - self._first) * self._rate, max(ends))) for end in self._treatment.span
+            round(min((end - self._origin) * self._rate, max(ends))) for end in self._options.span
         )
         start, stop = max(first, *(-lag.frames for lag in lags)), min(last, *ends)
         shortest = self._entries[ends.index(min(ends))].name
@@ -260,33 +266,33 @@ class _Lining:
         return start, stop
 
     def _gains(self, levels: Sequence[Level]) -> list[float]:
-        """To the reference's loudness, or as near as no peak clips."""
+        """Gains in dB that match the reference's loudness, all lowered alike if a peak clips."""
         loudest = max(level.lufs() for level in levels)
         audible = [level.lufs() > loudest - _SILENT_LU for level in levels]
         target = levels[audible.index(True)].lufs() if any(audible) else 0.0
-        if self._treatment.raise_faint and target < FAINT_LUFS:
+        if self._options.raise_faint and target < FAINT_LUFS:
             target = _USUAL_LUFS
 
         def lowered(by_db: float) -> list[float]:
             return [
-                level.gain_for(target - by_db) if heard and self._treatment.match else -by_db
-                for level, heard in zip(levels, audible, strict=True)
+                level.gain_for(target - by_db) if is_audible and self._options.match else -by_db
+                for level, is_audible in zip(levels, audible, strict=True)
             ]
 
         def peaks(gains: list[float]) -> list[float]:
             return [level.peak * 10 ** (g / 20) for level, g in zip(levels, gains, strict=True)]
 
-        room = 0.0
-        while (highest := max(peaks(gains := lowered(room)))) > 1:
-            room += 20 * math.log10(highest / _CEILING)
-        if room:
+        headroom = 0.0
+        while (highest := max(peaks(gains := lowered(headroom)))) > 1:
+            headroom += 20 * math.log10(highest / _CEILING)
+        if headroom:
             name = self._entries[peaks(gains).index(highest)].name
             self._notes.append(
-                f"All gains include {signed(-room)} dB, so that no peak clips in “{name}”."
+                f"All gains include {signed_text(-headroom)} dB, so that no peak clips in “{name}”."
             )
         for index, level in enumerate(levels):
             if not audible[index]:
-                self._doubts[index] = ["nearly silent, so not raised" if level.peak else "silent"]
+                self._warnings[index] = ["nearly silent, so not raised" if level.peak else "silent"]
             if abs(gains[index]) >= 0.05:
-                self._corrections[index].insert(0, f"{signed(gains[index])} dB")
+                self._corrections[index].insert(0, f"{signed_text(gains[index])} dB")
         return gains

@@ -12,38 +12,41 @@ from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
 
-Stimulus = tuple[str, str, str]  # test, item and condition
-_Given = dict[Stimulus, tuple[float | None, str]]  # the score and the time taken
-# Everyone rates every trial, so there are as many listeners as ratings of one stimulus. Sorted rows
-# seem to come from nearly twice as many, or more.
+RatingKey = tuple[str, str, str]  # what was rated: the test, the item and the condition
+_Ratings = dict[RatingKey, tuple[float | None, str]]  # the score and the time taken
+# Everyone rates every trial, so there should be as many listeners as ratings of any one stimulus.
+# In a file whose rows were sorted, the rule above finds nearly twice as many listeners, or more.
 _MOST_LISTENERS_PER_RATING = 1.5
 
 
 @dataclass(frozen=True)
 class AnonymousRow:
     line: int
-    answers: str
+    answers: str  # to the questionnaire, joined by spaces
     is_personal: bool  # whether the answers hold a name, an address or a number of the listener's
-    stimulus: Stimulus
+    key: RatingKey
     score: float | None
     milliseconds: str
 
 
 class ListenerIds:
-    """A listener gets the same id in every copy of a file, and no other listener gets it."""
+    """Makes up ids such that a listener has the same one in every copy of a file.
+
+    The id is their answers if those are personal, and otherwise a hash of their ratings.
+    """
 
     def __init__(self) -> None:
-        self._persons: dict[str, _Given] = defaultdict(dict)  # of all files so far, by answers
+        self._persons: dict[str, _Ratings] = defaultdict(dict)  # by answers, over all files
 
     def assign(self, rows: Sequence[AnonymousRow], file: str) -> dict[int, tuple[str, str]]:
-        """For the rows of one file, by line: the listener's id, and a name if that tells little."""
+        """The listener's (id, name) for each line of one file. Only a hashed id gets a name."""
         found: dict[int, tuple[str, str]] = {}
         seen = Counter[str]()
         for own in _by_listener(rows, file):
             first = own[0]
-            given: _Given = {row.stimulus: (row.score, row.milliseconds) for row in own}
+            given: _Ratings = {row.key: (row.score, row.milliseconds) for row in own}
             known = self._persons[first.answers]
-            agrees = all(known.get(stimulus, value) == value for stimulus, value in given.items())
+            agrees = all(known.get(key, value) == value for key, value in given.items())
             content = repr((first.answers, sorted(given.items())))
             seen[content] += 1
             if first.is_personal and agrees and seen[content] == 1:
@@ -57,21 +60,21 @@ class ListenerIds:
 
 
 def plain_spelling(text: str) -> str:
-    """Without what a spreadsheet's corrections or a slip of the hand change."""
+    """Normalise case, Unicode forms and full stops, which autocorrect or a typo may change."""
     return unicodedata.normalize("NFKC", text).casefold().replace(". ", " ").rstrip(".")
 
 
 def _by_listener(rows: Sequence[AnonymousRow], file: str) -> list[list[AnonymousRow]]:
     by_answers: dict[tuple[str, str], list[dict[object, AnonymousRow]]] = defaultdict(list)
     for row in rows:
-        test, item, condition = row.stimulus
+        test, item, condition = row.key
         listeners = by_answers[plain_spelling(test), plain_spelling(row.answers)]
-        stimulus = plain_spelling(item), condition
-        if not listeners or stimulus in listeners[-1]:
+        key = plain_spelling(item), condition
+        if not listeners or key in listeners[-1]:
             listeners.append({})
-        listeners[-1][stimulus] = row
+        listeners[-1][key] = row
     for listeners in by_answers.values():
-        most = max(Counter(stimulus for own in listeners for stimulus in own).values())
+        most = max(Counter(key for own in listeners for key in own).values())
         if len(listeners) > _MOST_LISTENERS_PER_RATING * most:
             raise WorkbenchError(
                 f"{file} has no session_uuid, and its rows do not come listener by listener, so "

@@ -1,4 +1,4 @@
-"""Ratings gathered from results files, CSV and folders of them. None is counted twice."""
+"""Gathers ratings from results files, CSV files and folders, and counts each rating once."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,11 +10,11 @@ from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
 from workbench.listening.listener_ids import ListenerIds, plain_spelling
 from workbench.listening.ratings import Rating, read_csv
-from workbench.listening.sitting import read_sitting, results_files
+from workbench.listening.results_file import read_results, results_files
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergedRatings:
     ratings: tuple[Rating, ...]
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -24,13 +24,13 @@ class Merged:
     def left_out(self) -> list[str]:
         return [f"Left out: {reason}" for reason in self.refused.values()]
 
-    def refuse_own(self, path: Path) -> None:
-        """An export never overwrites the answers that it was made from."""
+    def refuse_overwrite(self, path: Path) -> None:
+        """Raise an error if an export to `path` would overwrite one of the files that were read."""
         if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
             raise WorkbenchError(f"{path} is one of the files that were read. Choose another name.")
 
 
-def merge(paths: Sequence[Path]) -> Steps[Merged]:
+def merge(paths: Sequence[Path]) -> Steps[MergedRatings]:
     files, notes, refused = list(_files(paths)), [], {}
     kept: dict[tuple[str, ...], Rating] = {}
     ids = ListenerIds()
@@ -40,7 +40,7 @@ def merge(paths: Sequence[Path]) -> Steps[Merged]:
         except WorkbenchError as error:
             refused[path] = str(error)
             continue
-        repeats: Counter[bool] = Counter()
+        repeats: Counter[bool] = Counter()  # by whether the repeated rating has the same score
         for rating in ratings:
             names = rating.test, rating.listener, rating.item, rating.condition
             first = kept.setdefault(tuple(name.strip() for name in names), rating)
@@ -57,13 +57,13 @@ def merge(paths: Sequence[Path]) -> Steps[Merged]:
         yield (index + 1) / len(files)
     if len(tests := dict.fromkeys(rating.test for rating in kept.values())) > 1:
         notes.append(f"These are results of {len(tests)} tests, merged: {', '.join(tests)}.")
-    notes += _near_namesakes(rating.item for rating in kept.values())
-    notes += _near_namesakes(rating.condition for rating in kept.values())
-    return Merged(tuple(kept.values()), tuple(files), tuple(notes), refused)
+    notes += _similar_name_notes(rating.item for rating in kept.values())
+    notes += _similar_name_notes(rating.condition for rating in kept.values())
+    return MergedRatings(tuple(kept.values()), tuple(files), tuple(notes), refused)
 
 
-def _near_namesakes(names: Iterable[str]) -> Iterator[str]:
-    """As a spreadsheet's corrections or a slip of the hand make them."""
+def _similar_name_notes(names: Iterable[str]) -> Iterator[str]:
+    """Warn of names that differ only in ways that autocorrect or a typo could explain."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
         first = seen.setdefault(plain_spelling(name), name)
@@ -85,16 +85,16 @@ def _read(path: Path, ids: ListenerIds) -> tuple[list[Rating], list[str]]:
         is_json = file.read(1) == b"{"
     if not (is_json or path.suffix.lower() == RESULTS_SUFFIX):
         return read_csv(path, ids)
-    sitting = read_sitting(path)
-    who = sitting.test, sitting.name, sitting.listener
+    results = read_results(path)
+    who = results.test, results.name, results.listener
     ratings = [
-        Rating(*who, sheet.item, condition, score, str(sheet.milliseconds), sheet.comment)
-        for sheet in sitting.sheets
-        for condition, score in zip(sheet.order, sheet.scores, strict=True)
-        if sheet.done and score is not None
+        Rating(*who, rated.item, condition, score, str(rated.milliseconds), rated.comment)
+        for rated in results.sheets
+        for condition, score in zip(rated.order, rated.scores, strict=True)
+        if rated.done and score is not None
     ]
-    if sitting.is_cut:
-        count = f"{sitting.finished} whole item{'s' * (sitting.finished != 1)}"
+    if results.is_cut:
+        count = f"{results.finished} whole item{'s' * (results.finished != 1)}"
         return ratings, [f"{path.name} breaks off after {count}. Copy it again to get the rest."]
-    note = f"{path.name}: unfinished, with {sitting.finished} of {len(sitting.sheets)} items rated."
-    return ratings, [note] if sitting.current else []
+    note = f"{path.name}: unfinished, with {results.finished} of {len(results.sheets)} items rated."
+    return ratings, [note] if results.current else []

@@ -1,4 +1,4 @@
-"""Silence after a short clip, so that looping it whole is no shorter than a loop may be."""
+"""Pads a short clip with silence, so that it can loop at the shortest length that tests allow."""
 
 import math
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from workbench.core.signal import ArraySignal, Signal
 
-_FADE_SECONDS = 0.005  # as at a loop's end, which the clip's end no longer is
+_FADE_SECONDS = 0.005  # the fade that the loop's end would otherwise have given the clip
 
 
 def padded(signal: Signal, seconds: float) -> Signal:
-    """The signal itself if it lasts that long."""
+    """Fade the signal out and extend it to `seconds`. A longer one is returned as it is."""
     if signal.seconds >= seconds:
         return signal
     frames = math.ceil(seconds * signal.rate)

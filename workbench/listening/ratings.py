@@ -1,4 +1,4 @@
-"""Ratings as rows, and webMUSHRA's CSV, also as spreadsheets save it."""
+"""Reading and writing ratings as webMUSHRA's CSV, including files that a spreadsheet has saved."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from workbench.core.errors import WorkbenchError, explained
 from workbench.document.io.files import replacing
 from workbench.document.io.label_file import line_error
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
-from workbench.listening.listener_ids import AnonymousRow, ListenerIds, Stimulus, plain_spelling
+from workbench.listening.listener_ids import AnonymousRow, ListenerIds, RatingKey, plain_spelling
 
 COLUMNS = (
     "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
@@ -50,19 +50,19 @@ def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
         names = r.test, r.name, r.listener, r.item, r.condition
         cells = *names, f"{r.score:.10g}", r.milliseconds, r.comment
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    # Excel needs the mark to read UTF-8, and scripts are spared it where it changes nothing.
+    # Excel needs a byte order mark to read UTF-8. It can upset scripts, so ASCII goes without.
     encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
     with explained(f"Cannot write {path}"), replacing(path) as file:
         file.write(text.getvalue().encode(encoding, "backslashreplace"))
 
 
 def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], list[str]]:
-    """The ratings, and notes. Titles above the heading and empty rows are passed over.
+    """Returns the ratings and notes for the user. Empty rows and titles are skipped.
 
     Files whose ratings will be merged must be read with the same `ids`.
     """
     text, notes = _text_of(path), []
-    # The scores are whole all the same, and names that differ stay apart.
+    # Bytes that are not UTF-8 become escapes, which harms no score and keeps names distinct.
     if escaped := re.search(r"\\x[89a-f][0-9a-f]", text):
         first = text.count("\n", 0, escaped.start()) + 1
         notes.append(
@@ -77,7 +77,7 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
     table = []
     for line, cells in rows:
         named = dict(zip(columns, map(_text, cells), strict=False))
-        if _column(named.get("rating_score", "")) == "rating_score":  # files that were joined
+        if _column(named.get("rating_score", "")) == "rating_score":  # heading of a joined file
             continue
         if not any(named.get(name) for name in _NEEDED[:2]):  # empty, a footnote or a total
             continue
@@ -91,7 +91,7 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
     ratings = []
     for row in table:
         if row.score is not None:
-            (listener, name), (test, item, condition) = listeners[row.line], row.stimulus
+            (listener, name), (test, item, condition) = listeners[row.line], row.key
             if not listener:
                 raise line_error(path, row.line, f"session_uuid {_MISSING}")
             rest = row.score, row.cell("rating_time"), row.cell("rating_comment")
@@ -112,7 +112,7 @@ class _Row:
         return self.cells.get(column, "")
 
     @property
-    def stimulus(self) -> Stimulus:
+    def key(self) -> RatingKey:
         condition = self.cell("rating_stimulus")
         if condition.lower() in (REFERENCE, LOW_ANCHOR, MID_ANCHOR):
             condition = condition.lower()
@@ -132,10 +132,10 @@ def _score(path: Path, line: int, row: dict[str, str]) -> float | None:
 
 
 def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousRow]:
-    """With their answers to the questionnaire, which are in the columns that are not COLUMNS."""
+    """The rows with their answers to the questionnaire, which any further columns may hold."""
 
     def is_question(column: str) -> bool:
-        # An answer stands in all rows of a listener. A row's number or a remark stands in one.
+        # An answer repeats in all of a listener's rows, unlike a row's number or a remark.
         counts = Counter(plain_spelling(row.cell(column)) for row in table).values()
         return column == "name" or (column not in COLUMNS and 1 not in counts)
 
@@ -144,14 +144,14 @@ def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousR
     return [
         AnonymousRow(
             row.line, " ".join(filter(None, map(row.cell, questions))),
-            any(map(row.cell, personal)), row.stimulus, row.score, row.cell("rating_time"),
+            any(map(row.cell, personal)), row.key, row.score, row.cell("rating_time"),
         )
         for row in table
     ]  # fmt: skip
 
 
 def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
-    """From the heading on, split at the mark that splits the heading, with their line numbers."""
+    """Find the heading and its delimiter, and yield (line number, cells) from there on."""
     lines = io.StringIO(text, newline="").readlines()
     for number, line in enumerate(lines):
         for mark in ",;\t|" if "score" in line.lower() else "":
@@ -172,6 +172,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _swallows_rows(cells: Sequence[str], mark: str, marks: int) -> bool:
+    """Whether a cell seems to contain further rows, as it does after an unclosed quote."""
     later = [line for cell in cells[1:] for line in cell.splitlines()[1:]]
     return any(line.count(mark) >= marks and line.startswith(cells[0] + mark) for line in later)
 
@@ -194,9 +195,11 @@ def _text_of(path: Path) -> str:
 
 
 def _column(cell: str) -> str:
+    """A heading's cell in the spelling of COLUMNS."""
     return re.sub(r"[\s_-]+", "_", cell.strip().strip('"').strip().lower())
 
 
 def _text(cell: str) -> str:
+    """A cell without padding, and without the apostrophe that `write_csv` may have added."""
     cell = unicodedata.normalize("NFC", cell.replace("\xa0", " ")).strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

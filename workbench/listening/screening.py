@@ -1,4 +1,4 @@
-"""Which listeners count: post-screening by ITU-R BS.1534-3 §4.1.2, and exclusion by hand."""
+"""Decides whose ratings count: post-screening by ITU-R BS.1534-3 §4.1.2, and exclusion by hand."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ class Listener:
     id: str
     name: str
     items: int
-    reasons: tuple[str, ...]  # for leaving them out
+    reasons: tuple[str, ...]  # why they are left out; empty if they count
 
     @property
     def title(self) -> str:
@@ -29,7 +29,7 @@ class Listener:
 
 @dataclass(frozen=True)
 class WaivedItem:
-    """An item that screens nobody out, since its mid anchor was too like its reference."""
+    """An item that screening ignores, because many listeners rated its 7 kHz anchor high."""
 
     test: str
     item: str
@@ -47,7 +47,7 @@ class WaivedItem:
 def screen_listeners(
     ratings: Sequence[Rating], by_hand: Collection[str] = ()
 ) -> tuple[tuple[Listener, ...], tuple[WaivedItem, ...]]:
-    """The listeners whose ids are in `by_hand` have no say in which items are waived."""
+    """Ratings by the listeners whose ids are in `by_hand` do not count towards waiving an item."""
     waived = _waived_items([rating for rating in ratings if rating.listener not in by_hand])
     ignored = {(each.test, each.item) for each in waived}
     grouped = defaultdict(list)
@@ -75,7 +75,7 @@ def screen_listeners(
 
 
 def listener_id(ratings: Sequence[Rating], text: str) -> str:
-    """The id of the one listener whom `text` names: by id, by name, or as a report shows them."""
+    """Find the one listener whose id, short id, name or title in a report is `text`."""
     names = {rating.listener: rating.name for rating in ratings}
     if text in names:
         return text

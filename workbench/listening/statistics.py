@@ -1,9 +1,9 @@
-"""Each condition's summary and paired tests between conditions, over the listeners who count."""
+"""Statistics of a listening test: a summary of each condition, and paired tests between them."""
 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -21,7 +21,7 @@ _Scores = dict[tuple[str, str, str], float]  # of one condition, by listener, te
 
 @dataclass(frozen=True)
 class Summary:
-    """Of all ratings of one condition. One rating alone has no interval."""
+    """Statistics of all ratings of one condition. With only one rating, the interval is None."""
 
     n: int
     mean: float
@@ -40,8 +40,8 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Pair:
-    """`a` is the better. Each listener gives one difference: the mean over the items."""
+class PairedTest:
+    """Tests of `a` against the worse-rated `b`, on each listener's mean difference over items."""
 
     a: str
     b: str
@@ -58,7 +58,7 @@ class Report:
     listeners: tuple[Listener, ...]
     excluded: tuple[str, ...]
     conditions: dict[str, Summary]  # the best first
-    pairs: tuple[Pair, ...]
+    pairs: tuple[PairedTest, ...]
     waived_items: tuple[WaivedItem, ...]
 
     @property
@@ -80,7 +80,7 @@ class Report:
 
     @property
     def remarks(self) -> list[str]:
-        """Who is left out and why, and which items could leave nobody out."""
+        """Who is left out and why, and which items screening ignored."""
         return [*self.exclusions, *(item.text for item in self.waived_items)]
 
 
@@ -90,9 +90,9 @@ def analyse(
     item: str | None = None,
     exclude: Collection[str] = (),
 ) -> Steps[Report]:
-    """Listeners are screened on all items, even if only one is summarised.
+    """Summarise and compare the conditions, on one `item` or all. Screening uses all items.
 
-    Those whose ids are in `exclude` are left out, with or without screening.
+    Listeners whose ids are in `exclude` are left out, with or without screening.
     """
     listeners, waived = screen_listeners(ratings, exclude)
     excluded = tuple(
@@ -110,23 +110,22 @@ def analyse(
         )
     summaries = {name: summary(np.array(list(own.values()), float)) for name, own in scores.items()}
     ranked = sorted(summaries, key=lambda name: (-summaries[name].mean, name))
-    tested, couples = [], list(combinations(ranked, 2))
-    for index, (a, b) in enumerate(couples):
+    tested, named_pairs = [], list(combinations(ranked, 2))
+    for index, (a, b) in enumerate(named_pairs):
         if len(means := _mean_differences(scores[a], scores[b])) > 1:
-            tested.append(
-                (a, b, len(means), float(means.mean()), t_test(means), signed_ranks(means))
-            )
-        yield (index + 1) / len(couples)
-    by_t, by_rank = holm([row[4] for row in tested]), holm([row[5] for row in tested])
-    pairs = tuple(
-        Pair(*row[:5], t, row[5], rank) for row, t, rank in zip(tested, by_t, by_rank, strict=True)
-    )
+            t, rank = t_test(means), signed_ranks(means)
+            tested.append(PairedTest(a, b, len(means), float(means.mean()), t, t, rank, rank))
+        yield (index + 1) / len(named_pairs)
+    # Holm's correction needs the p-values of all pairs, so it is filled in afterwards.
+    by_t, by_rank = holm([p.p_t for p in tested]), holm([p.p_wilcoxon for p in tested])
+    corrected = zip(tested, by_t, by_rank, strict=True)
+    pairs = tuple(replace(p, p_t_holm=t, p_wilcoxon_holm=rank) for p, t, rank in corrected)
     conditions = {name: summaries[name] for name in ranked}
     return Report(listeners, excluded, conditions, pairs, waived if screen else ())
 
 
 def summary(scores: Floats) -> Summary:
-    """With Student's 95 % interval of the mean, and Tukey's whiskers."""
+    """The interval is Student's at 95 %, and the whiskers are Tukey's, at 1.5 box lengths."""
     mean, (q1, median, q3) = float(scores.mean()), np.percentile(scores, [25, 50, 75]).tolist()
     low = high = None
     if len(scores) > 1:
@@ -139,7 +138,7 @@ def summary(scores: Floats) -> Summary:
 
 
 def _mean_differences(a: _Scores, b: _Scores) -> Floats:
-    """One for each listener who has rated both on an item."""
+    """Each listener's mean of a - b, over the items on which they rated both."""
     gaps = defaultdict(list)
     for key in a.keys() & b.keys():
         gaps[key[0]].append(a[key] - b[key])

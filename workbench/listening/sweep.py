@@ -1,4 +1,4 @@
-"""The runs of a sweep: several methods, or one over a range of a setting."""
+"""Plans the runs of a sweep: several methods, or one method with several values of a setting."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Trial:
 
 
 def request_for(base: Request, method: Method[Any], parameters: Parameters) -> Request:
-    """The same input and span, and the same hints if the method can use them."""
+    """A request with the base's input and span, and with its hints if the method can use them."""
     if method is base.method:
         return replace(base, parameters=parameters)
     request = Request(method, parameters, base.input, base.span)
@@ -34,7 +34,7 @@ def request_for(base: Request, method: Method[Any], parameters: Parameters) -> R
 
 
 def over_methods(base: Request, methods: Sequence[Method[Any]]) -> list[Trial]:
-    """Each with its defaults, but for the base's own method and its number of sources."""
+    """The base's method keeps its settings. The others get defaults and its number of sources."""
     trials = []
     for method in methods:
         parameters = base.parameters if method is base.method else method.parameters()
@@ -70,7 +70,7 @@ def suggested_values(field: Field, now: Any) -> list[Any]:
 
 
 def parse_values(field: Field, text: str) -> list[Any]:
-    """A list such as "5 10 20", or a range such as "5 to 40" or "5 to 40 by 5"."""
+    """Parse a list such as "5 10 20", or a range such as "5 to 40" or "5 to 40 by 5"."""
     try:
         if ends := _RANGE.fullmatch(text.strip()):
             low, high = (field.checked(_number(end)) for end in ends.groups()[:2])

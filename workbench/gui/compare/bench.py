@@ -15,10 +15,10 @@ from workbench.document.source import PALETTE
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.tasks import Task
 from workbench.gui.compare.deck import Deck
-from workbench.listening.aiming import aimed
 from workbench.listening.entries import Entry, input_entry, joined, truths_for
 from workbench.listening.formats import REFERENCE
-from workbench.listening.lineup import MOST_ENTRIES, Lineup, Treatment, check_length, line_up
+from workbench.listening.lineup import MOST_ENTRIES, Lineup, LineupOptions, check_length, line_up
+from workbench.listening.source_picking import repick_sources
 
 if TYPE_CHECKING:
     from workbench.document.scores import Score
@@ -41,7 +41,7 @@ class Bench(QObject):
         self._app, self.deck = context.app, Deck(context)
         self.entries: list[Entry] = []
         self.truths: list[Entry] = []  # that the user has given for scoring
-        self.treatment = self._settled = Treatment((0, EXCERPT_SECONDS))
+        self.treatment = self._settled = LineupOptions((0, EXCERPT_SECONDS))
         self.lineup: Lineup | None = None
         self.scores: dict[int, Score] | None = None  # None while they are being worked out
         self.difference = False
@@ -174,8 +174,10 @@ class Bench(QObject):
         self.scored.emit()
 
 
-def _lined_up(entries: Sequence[Entry], treatment: Treatment, old: Lineup | None) -> Steps[Lineup]:
-    entries = yield from portion(aimed(entries, treatment), 0, 0.1)
+def _lined_up(
+    entries: Sequence[Entry], treatment: LineupOptions, old: Lineup | None
+) -> Steps[Lineup]:
+    entries = yield from portion(repick_sources(entries, treatment), 0, 0.1)
     return (yield from portion(line_up(entries, treatment, old), 0.1, 1))
 
 

@@ -11,7 +11,7 @@ from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import choose_save_path, label, row, tip
 from workbench.gui.widgets.dialog import Dialog
 from workbench.listening.archive import ListeningTest
-from workbench.listening.building import Check, Draft, Page
+from workbench.listening.building import Draft, DraftItem, StimulusCheck
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, MIXTURE, MOST_STIMULI, TEST_SUFFIX
 from workbench.listening.lineup import INVERTED
 
@@ -71,11 +71,11 @@ class BuildDialog(Dialog):
 
     def _refresh(self) -> None:
         draft = self._chosen()
-        checks = [(page, check) for page in draft.pages for check in page.checks]
+        checks = [(page, check) for page in draft.items for check in page.checks]
         lines = self.table.fill([_cells(page, check) for page, check in checks])
         for line, (page, check) in zip(lines, checks, strict=True):
-            line.setToolTip(1, tip(", ".join([check.name, *check.corrections, *check.doubts])))
-            if check.doubts:
+            line.setToolTip(1, tip(", ".join([check.name, *check.corrections, *check.warnings])))
+            if check.warnings:
                 line.setIcon(1, theme.icon("alert", "warning"))
             if check is page.checks[0]:  # so that the eye finds where an item begins
                 for index in range(len(_HEADINGS)):
@@ -83,10 +83,10 @@ class BuildDialog(Dialog):
         also = len(_HEADINGS) - 1
         self.table.setColumnHidden(also, not any(line.text(also) for line in lines))
         warnings = draft.warnings()
-        notes = [f"{page.name}: {note}" for page in draft.pages for note in page.notes]
+        notes = [f"{page.name}: {note}" for page in draft.items for note in page.notes]
         self.log.setPlainText("\n".join([*(f"⚠ {line}" for line in warnings), *notes]))
         self.log.setVisible(bool(warnings or notes))
-        counts = [len(page.checks) for page in draft.pages]
+        counts = [len(page.checks) for page in draft.items]
         fits = 2 <= min(counts) <= max(counts) <= MOST_STIMULI
         self.summary.setText(
             f"{len(counts)} item{'s' * (len(counts) != 1)} with up to {max(counts)} sounds to "
@@ -110,8 +110,8 @@ class BuildDialog(Dialog):
             super().accept()
 
 
-def _cells(page: Page, check: Check) -> list[Cell]:
-    also = [*check.doubts, *(words for words in check.corrections if words == INVERTED)]
+def _cells(page: DraftItem, check: StimulusCheck) -> list[Cell]:
+    also = [*check.warnings, *(words for words in check.corrections if words == INVERTED)]
     return [
         page.name, check.name, (check.rate / 1000, "{:g} kHz"), (check.channels, "{}"),
         (check.seconds, "{:.3f} s"), (1000 * check.lag / page.signals[0].rate, "{:.4g} ms"),

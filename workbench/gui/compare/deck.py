@@ -15,7 +15,7 @@ from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import button, label, row
-from workbench.listening.lineup import programme_of
+from workbench.listening.lineup import playback_source
 from workbench.listening.padding import padded
 
 DIGITS = "1234567890"
@@ -68,7 +68,7 @@ class Deck(PlaybackController):
         if not signals:
             self.stop()
         elif list(signals) != list(timeline.signals):
-            self._programme, first = programme_of(signals), signals[0]
+            self._programme, first = playback_source(signals), signals[0]
             if (first.seconds, first.rate) != (timeline.view.seconds, timeline.view.rate):
                 timeline.look_at(View(first.seconds, first.rate, True, 0, first.seconds))
                 self.reset()

@@ -51,7 +51,7 @@ class Card(QFrame):
             words.append(f"{stimulus.lufs:.1f} LUFS".replace("-", "−"))
         self.remark = label(", ".join([*words, *stimulus.corrections]), "dim", wrap=True)
         self.remark.setToolTip(tip("Its loudness as it came (ITU-R BS.1770), and each correction."))
-        doubts = [*stimulus.doubts, *["as it was; the source has changed since"] * stale]
+        doubts = [*stimulus.warnings, *["as it was; the source has changed since"] * stale]
         self.doubt = label(", ".join(doubts), "warning", wrap=True)
         layout = column(row(key, self.name, self._more, spacing=2), spacing=0, margin=3)
         for line in (self.remark, self.doubt):

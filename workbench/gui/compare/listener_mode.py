@@ -17,13 +17,13 @@ from workbench.gui.compare.rating_page import RatingPage
 from workbench.gui.widgets.controls import Choice, ask, button, column, holding, label, row, tip
 from workbench.gui.widgets.keyboard import key_text
 from workbench.listening.archive import ListeningTest
-from workbench.listening.sitting import (
-    Sheet,
-    Sitting,
-    begin,
-    blank_sheet,
+from workbench.listening.results_file import (
+    ItemRatings,
+    ListenerResults,
+    blank_ratings,
     results_folder,
-    sittings_of,
+    results_of,
+    start_results,
 )
 
 _LONGEST_TITLE = 200
@@ -38,7 +38,7 @@ class ListenerMode(QStackedWidget):
         super().__init__()
         self._app, self._playback, self._deck = context.app, context.playback, deck
         self.test, self.folder = ListeningTest(Path(), "", "", ()), Path()
-        self.sitting: Sitting | None = None
+        self.sitting: ListenerResults | None = None
         self._examples = 0  # that training has shown
         self._since = 0.0
         self._title, self._about = label("", "title", wrap=True), label("", "dim", wrap=True)
@@ -134,7 +134,7 @@ class ListenerMode(QStackedWidget):
             f"You will hear versions of {count} short recording{'s' * (count != 1)} and rate each "
             "against a reference. Use headphones in a quiet room. You can pause at any time."
         )
-        sittings = sittings_of(self.test, self.folder)
+        sittings = results_of(self.test, self.folder)
         finished = sum(sitting.current is None for sitting in sittings)
         self._where.setText(f"Answers are saved in {self.folder}\nListeners finished: {finished}")
         paused = {
@@ -164,7 +164,7 @@ class ListenerMode(QStackedWidget):
             self._greet()
 
     def _start(self) -> None:
-        name, sittings = self.name.text().strip(), sittings_of(self.test, self.folder)
+        name, sittings = self.name.text().strip(), results_of(self.test, self.folder)
         own = next((s for s in sittings if name and s.name.casefold() == name.casefold()), None)
         if own and not own.current:
             detail = "Taking it again would count as another listener."
@@ -178,18 +178,18 @@ class ListenerMode(QStackedWidget):
             if answer != "I am someone else":
                 return
         try:
-            self._take_up(begin(self.test, name, self.folder))
+            self._take_up(start_results(self.test, name, self.folder))
         except WorkbenchError as error:
             self._app.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
 
     def _resume(self) -> None:
-        sittings = sittings_of(self.test, self.folder)
+        sittings = results_of(self.test, self.folder)
         if sitting := next((s for s in sittings if s.path == self.paused.value()), None):
             self._take_up(sitting)
         else:
             self._greet()
 
-    def _take_up(self, sitting: Sitting) -> None:
+    def _take_up(self, sitting: ListenerResults) -> None:
         self.sitting, self._examples = sitting, 0
         self.organiser.hide()
         if any(score is not None for score in sitting.sheets[0].scores):
@@ -205,7 +205,7 @@ class ListenerMode(QStackedWidget):
         """In an order of its own, which says nothing of the test's."""
         item = self.test.items[self._examples % len(self.test.items)]
         self._examples += 1
-        self._present(blank_sheet(item), "Training", "Begin the test", training=True)
+        self._present(blank_ratings(item), "Training", "Begin the test", training=True)
 
     def _go_on(self) -> None:
         self.page.sheet.done = True
@@ -226,7 +226,7 @@ class ListenerMode(QStackedWidget):
             self.setCurrentWidget(self.thanks)
             self.again.setFocus()
 
-    def _present(self, sheet: Sheet, title: str, verb: str, training: bool) -> None:
+    def _present(self, sheet: ItemRatings, title: str, verb: str, training: bool) -> None:
         index = [item.name for item in self.test.items].index(sheet.item)
         audio = dict(zip(self.test.items[index].stimuli, self.test.audio(index), strict=True))
         signals = [next(iter(audio.values())), *(audio[name] for name in sheet.order)]

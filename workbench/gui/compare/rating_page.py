@@ -13,7 +13,7 @@ from workbench.gui.compare.scale import Legend, Scale
 from workbench.gui.widgets.controls import button, column, holding, label, row, tip
 from workbench.gui.widgets.keyboard import key_text
 from workbench.listening.formats import MOST_STIMULI
-from workbench.listening.sitting import Sheet
+from workbench.listening.results_file import ItemRatings
 
 _WIDEST_SCALE = 150
 _STEPS = {"Up": 1, "Down": -1, "PgUp": 10, "PgDown": -10, "Shift+Up": 10, "Shift+Down": -10}
@@ -24,7 +24,7 @@ class RatingPage(QWidget):
 
     def __init__(self, deck: Deck) -> None:
         super().__init__()
-        self._deck, self.sheet, self._training = deck, Sheet("", [], []), False
+        self._deck, self.sheet, self._training = deck, ItemRatings("", [], []), False
         self.title, self.advice = label("", "title"), label("", "dim", wrap=True)
         self.reference = sound_button(
             "Reference", "Hear the reference (R)", partial(self.hear, 0), "answer"
@@ -77,7 +77,7 @@ class RatingPage(QWidget):
         bind(self, {"Ctrl+Return": self.next.click}, repeat=False)
 
     def present(
-        self, sheet: Sheet, signals: Sequence[Audio], title: str, verb: str, training: bool
+        self, sheet: ItemRatings, signals: Sequence[Audio], title: str, verb: str, training: bool
     ) -> None:
         """The open reference comes first among the signals, then the sheet's from left to right."""
         self.sheet, self._training = sheet, training

@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter
 
 from workbench.core.steps import Steps, portion
-from workbench.gui.app.snapshots import save_picture
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
-from workbench.gui.compare.charts import KEY, BoxPlot
+from workbench.gui.charts.export import save_figures
+from workbench.gui.charts.view import ChartView
+from workbench.gui.compare.charts import KEY, ratings_plot
 from workbench.gui.compare.tables import Row, Table, natural_order
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import (
@@ -27,12 +28,13 @@ from workbench.gui.widgets.controls import (
     tip,
 )
 from workbench.listening.formats import CONTROLS, RESULTS_SUFFIX, SIGNIFICANT
-from workbench.listening.merging import Merged, merge
+from workbench.listening.merging import MergedRatings, merge
 from workbench.listening.ratings import write_csv
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Report
 
+_PRINT_DENSITY = 3
 _UNTICKED = Qt.CheckState.Unchecked
 _LISTENERS = {
     "Listener": "Untick a listener to exclude them by hand.",
@@ -60,7 +62,7 @@ class ResultsPage(QSplitter):
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._app, self._paths = app, list[Path]()
         self._left_out: list[str] = []  # the files that could not be read, with the reason
-        self.merged: Merged | None = None
+        self.merged: MergedRatings | None = None
         self.report: Report | None = None
         self._task: Task | None = None
         self.listeners = Table("Listeners", _LISTENERS)
@@ -83,7 +85,7 @@ class ResultsPage(QSplitter):
         self.item = Choice({None: "All items"}, "Show the ratings of one item alone.")
         self.item.shrinkable(14)
         self.item.chosen.connect(self._analyse)
-        self.plot = BoxPlot("Box plot")
+        self.plot = ChartView("Box plot")
         self.conditions, self.pairs = Table("Conditions", _CONDITIONS), Table("Pairs", _PAIRS)
         self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
         self.export = button(
@@ -128,6 +130,7 @@ class ResultsPage(QSplitter):
         self._figures.addWidget(holding(upper))
         self._figures.addWidget(holding(lower))
         self._figures.setSizes([5800, 4200])
+        upper.setStretch(1, 1)
         self._empty = label("", "dim")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(holding(side, "panel"))
@@ -165,7 +168,7 @@ class ResultsPage(QSplitter):
             steps = _analysed(self._paths, screen, item, self._by_hand)
             self._task = self._app.tasks.start("Analysing the ratings", steps, self._land)
 
-    def _land(self, product: "tuple[Merged, Report]") -> None:
+    def _land(self, product: "tuple[MergedRatings, Report]") -> None:
         merged, report = product
         if fresh := [text for text in merged.left_out if text not in self._left_out]:
             more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
@@ -205,7 +208,7 @@ class ResultsPage(QSplitter):
             return
         self._fill_listeners(report)
         self._fill_pairs(report)
-        self.plot.show_summaries(report.conditions)
+        self.plot.show_figures(ratings_plot(report.conditions))
         self.conditions.fill(
             [
                 (
@@ -277,7 +280,7 @@ class ResultsPage(QSplitter):
         merged, folder = self.merged, self._app.settings.folder()
         assert merged
         if path := choose_save_path(self, "Export ratings", folder / "ratings.csv", "CSV (*.csv)"):
-            merged.refuse_own(path)
+            merged.refuse_overwrite(path)
             write_csv(path, merged.ratings)
             self._app.notify(f"Saved {path.name}, with excluded listeners too.", "done")
 
@@ -286,7 +289,9 @@ class ResultsPage(QSplitter):
         if path := choose_save_path(self, "Save the plot", suggestion, "Pictures (*.png)"):
             assert self.report
             title = f"Ratings of {self.item.value() or 'all items'}. {self.report.headline}"
-            save_picture(self.plot.picture(title), path)
+            figure = ratings_plot(self.report.conditions, title)
+            size = self.plot.size() + QSize(0, 5 * self.fontMetrics().height())  # title and key
+            save_figures(figure, path, size, self.font(), _PRINT_DENSITY)
             self._app.notify(f"Saved {path.name}.", "done")
 
     def changeEvent(self, event: QEvent) -> None:
@@ -297,7 +302,7 @@ class ResultsPage(QSplitter):
 
 def _analysed(
     paths: Sequence[Path], screen: bool, item: str | None, by_hand: Collection[str]
-) -> "Steps[tuple[Merged, Report]]":
+) -> "Steps[tuple[MergedRatings, Report]]":
     from workbench.listening.statistics import analyse  # slow to load, so on the worker
 
     merged = yield from portion(merge(paths), 0, 0.3)

@@ -5,8 +5,9 @@ import math
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.gui.charts.view import ChartView
 from workbench.gui.compare.bench import Bench, colour_of
-from workbench.gui.compare.charts import BarChart
+from workbench.gui.compare.charts import scores_chart
 from workbench.gui.compare.tables import Cell, Row, Table
 from workbench.gui.separate.source_card import swatch
 from workbench.gui.widgets import theme
@@ -30,7 +31,7 @@ class ScoresPanel(QWidget):
         super().__init__()
         self._bench = bench
         self._figures: list[tuple[int, list[float]]] = []  # by row: the entry's index, and its own
-        self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
+        self.table, self.chart = Table("Scores", _HEADINGS), ChartView("Chart of scores")
         self._about = label("", "dim")
         self._about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.chart.hide()
@@ -77,14 +78,16 @@ class ScoresPanel(QWidget):
     def _draw(self) -> None:
         sorted_by = self.table.header().sortIndicatorSection()
         shown = sorted_by if _FIRST_FIGURE <= sorted_by < len(_HEADINGS) else _DEFAULT
-        bars = []
+        bars = {}
         for item in self.table.rows():
             index, figures = self._figures[item.index]
             if math.isfinite(height := figures[shown - _FIRST_FIGURE]):
-                bars.append((str(index + 1), height, colour_of(index)))
+                bars[index] = height
         name = list(_HEADINGS)[shown]
         self.chart.show()
-        self.chart.show_bars(f"{name} ({'s' if name == 'Run time' else 'dB'})", bars)
+        self.chart.show_figures(
+            scores_chart(f"{name} ({'s' if name == 'Run time' else 'dB'})", bars)
+        )
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

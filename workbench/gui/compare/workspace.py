@@ -23,7 +23,7 @@ from workbench.gui.widgets.controls import button, dropped_paths, holding, row
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
 from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX
-from workbench.listening.sitting import results_files
+from workbench.listening.results_file import results_files
 
 
 class Compare(QStackedWidget):

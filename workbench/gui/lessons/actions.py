@@ -7,13 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
+from workbench.display.figure_layout import Layout
 from workbench.document.io.files import safe_name
 from workbench.document.io.opening import open_recording
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.workspaces import SEPARATE
-from workbench.gui.lessons.saving import MARGIN, figure_font, save_figures
+from workbench.gui.charts.export import MARGINS, save_figures
 from workbench.gui.lessons.workspace import LessonsWorkspace
 from workbench.gui.separate.fits import prepare
 from workbench.gui.widgets.controls import (
@@ -27,9 +28,8 @@ from workbench.gui.widgets.controls import (
 from workbench.gui.widgets.dialog import AUDIO_FILTER
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.experiment import Handout
-from workbench.lessons.figures import Layout
-from workbench.lessons.handouts import unpacked
+from workbench.lessons.experiment import SessionTemplate
+from workbench.lessons.session_templates import open_template
 from workbench.methods.method import Progress
 
 _KINDS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
@@ -62,7 +62,7 @@ class Actions:
             experiment = workspace.experiment
             lessons.set_value(workspace.page[0])
             save.setEnabled(workspace.view.figures is not None)
-            own.setVisible(experiment is not None and "recording" in experiment.material())
+            own.setVisible(experiment is not None and "recording" in experiment.inputs())
 
         workspace.changed.connect(refresh)
         return holding(
@@ -86,8 +86,8 @@ class Actions:
             menu.addAction(f"{words}…", partial(self._save_all, suffix))
 
     def open_in_separate(self) -> None:
-        app, board = self._context.app, self._workspace.board
-        assert board and board.handout
+        app, output = self._context.app, self._workspace.output
+        assert output and output.template
 
         def land(product: tuple[Recording, list[Run]]) -> None:
             recording, runs = product
@@ -97,7 +97,7 @@ class Actions:
             app.edit(f"Open {recording.name}", work)
             self._context.workspaces.open(SEPARATE)
 
-        app.tasks.start(f"Opening {board.handout.name}", _prepared(board.handout), land)
+        app.tasks.start(f"Opening {output.template.name}", _prepared(output.template), land)
 
     def choose_recording(self) -> None:
         app, workspace = self._context.app, self._workspace
@@ -113,12 +113,12 @@ class Actions:
 
     def _offer_figure(self, point: QPoint) -> None:
         view = self._workspace.view
-        if frame := view.frame_at(QPointF(point)):
-            size = frame.cell.size().toSize() + QSize(2 * MARGIN, 2 * MARGIN)
+        if plot := view.plot_at(QPointF(point)):
+            size = (plot.cell + MARGINS).size().toSize()
             menu = QMenu(view)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             for suffix, words in _KINDS.items():
-                save = partial(self._save, frame.figure, frame.figure.title, size, suffix)
+                save = partial(self._save, plot.figure, plot.figure.title, size, suffix)
                 menu.addAction(f"Save this figure: {words.lower()[0]}{words[1:]}…", save)
             menu.popup(view.mapToGlobal(point))
 
@@ -131,10 +131,12 @@ class Actions:
         suggestion = app.settings.folder() / f"{safe_name(f'{workspace.page[0]} {name}')}{suffix}"
         kinds = f"{_KINDS[suffix].split()[0]} (*{suffix})"
         if path := choose_save_path(workspace, "Save figures", suggestion, kinds):
-            save_figures(layout, path, size, figure_font(workspace.view.type_size))
+            save_figures(layout, path, size, workspace.view.chart_font())
             app.notify(f"Saved {path.name}.", "done")
 
 
-def _prepared(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
-    recording, runs = yield from unpacked(handout)
+def _prepared(
+    template: SessionTemplate,
+) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
+    recording, runs = yield from open_template(template)
     return recording, [prepare(run) for run in runs]

@@ -10,7 +10,7 @@ from workbench.core.errors import failure_text
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 from workbench.gui.app.tasks import Task, Tasks
-from workbench.lessons.experiment import Board, Boards, Experiment
+from workbench.lessons.experiment import Experiment, LessonOutput, Outputs
 
 _BOARD_SECONDS = 0.1  # between the boards of a sweep
 _GRACE_SECONDS = 0.08  # an outdated request may take this long to show something
@@ -58,8 +58,8 @@ class Bench(QObject):
         try:
             experiment = request()
             self.loaded.emit(request, experiment)
-            for board in _on_one_thread(experiment.boards()):
-                now, waiting = time.perf_counter(), board or waiting
+            for output in _on_one_thread(experiment.outputs()):
+                now, waiting = time.perf_counter(), output or waiting
                 if waiting and now > last_shown + _BOARD_SECONDS:
                     self.shown.emit(request, waiting)
                     self._asked.wait(0 if last_shown else _PAUSE_SECONDS)
@@ -68,12 +68,12 @@ class Bench(QObject):
                     break
                 yield 0
         except Exception as error:
-            waiting = Board(None, failure_text(error), problem=True)
+            waiting = LessonOutput(None, failure_text(error), is_error=True)
         if waiting:
             self.shown.emit(request, waiting)
 
 
-def _on_one_thread(boards: Boards) -> Boards:
+def _on_one_thread(outputs: Outputs) -> Outputs:
     """A lesson's products are so small that BLAS's threads cost several times what they save."""
     with serial_blas():
-        yield from boards
+        yield from outputs

@@ -76,7 +76,9 @@ class Controls(QWidget):
             _empty(self._row)
             self.editors, self._readings, self._play = {}, {}, None
             for field in experiment.fields() if experiment else ():
-                self._add(field, experiment is not None and field.name == experiment.plays)
+                self._add(
+                    field, experiment is not None and field.name == experiment.animated_control
+                )
             self._row.addStretch(1)
         for field in experiment.fields() if experiment else ():
             editor, value = self.editors[field.name], getattr(experiment, field.name)
@@ -104,7 +106,7 @@ class Controls(QWidget):
 
     def _scrubber(self) -> Slider:
         assert self._experiment
-        scrubber = self.editors[self._experiment.plays]
+        scrubber = self.editors[self._experiment.animated_control]
         assert isinstance(scrubber, Slider)
         return scrubber
 
@@ -114,7 +116,7 @@ class Controls(QWidget):
         if scrubber.value() == scrubber.maximum():
             self.set_playing(False)
 
-    def _add(self, field: Field, plays: bool) -> None:
+    def _add(self, field: Field, animated_control: bool) -> None:
         report = partial(self.changed.emit, field.name)
         heading, share = row(label(field.label, "dim"), None), 0
         editor: Slider | Choice
@@ -135,11 +137,11 @@ class Controls(QWidget):
             slider.setPageStep(max(len(stops) // 10, 1))
             slider.setMinimumSize(70, 24)
             slider.moved.connect(lambda index: report(stops[index]))
-            self._readings[field.name], share = label(), 4 if plays else 3
+            self._readings[field.name], share = label(), 4 if animated_control else 3
             heading.addWidget(self._readings[field.name])
         self.editors[field.name] = editor
         layout = row(column(heading, editor, spacing=1))
-        if plays:
+        if animated_control:
             help = f"Run through each {field.label.lower()} (P). The arrow keys step."
             self._play = button("", help, lambda: self.set_playing(not self.is_playing), "play")
             layout.insertWidget(0, self._play)

@@ -69,7 +69,7 @@ def install(context: WindowContext) -> None:
         lambda: lazy.actions.open_in_separate(),
         icon="open-in-app",
         help="Add this audio to the session, with the runs shown here or ones like them",
-        enabled=lambda: lazy.workspace.board and lazy.workspace.board.handout,
+        enabled=lambda: lazy.workspace.output and lazy.workspace.output.template,
     )
     add(
         "Present",

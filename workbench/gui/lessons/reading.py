@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.gui.widgets.controls import Scrolling, column, holding, label, row
-from workbench.lessons.catalogue import Lesson
+from workbench.lessons.catalogue import LessonInfo
 
 _WIDTH = 288
 _AIRY = '<p style="line-height: 122%">'
@@ -30,12 +30,12 @@ class Reading:
         self.banner: QWidget = holding(row(self._banner_title, None, self._banner_equation))
         self.banner.hide()
 
-    def show_page(self, lesson: Lesson, key: str) -> None:
+    def show_page(self, lesson: LessonInfo, key: str) -> None:
         for title in (self._title, self._banner_title):
             title.setText(lesson.title)
         self._equation.setText(lesson.equation)
         self._banner_equation.setText(lesson.equation.replace("<br>", "&nbsp;" * 6))
         self._text.setText(_AIRY + lesson.text)
-        self._page.setText(lesson.pages[key]["title"])
-        self._guide.setText(_AIRY + lesson.pages[key]["guide"])
+        self._page.setText(lesson.pages[key].title)
+        self._guide.setText(_AIRY + lesson.pages[key].guide)
         self._paper.setText(lesson.paper)

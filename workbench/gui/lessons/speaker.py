@@ -6,8 +6,8 @@ from workbench.audio.player import Player
 from workbench.audio.transport import PlaybackSource
 from workbench.core.arrays import Floats
 from workbench.core.signal import ArraySignal
+from workbench.display.figures import AudioClip
 from workbench.gui.app.playback import PlaybackController
-from workbench.lessons.figures import Sound
 
 
 class Speaker(QObject):
@@ -19,14 +19,14 @@ class Speaker(QObject):
         super().__init__(playback)
         self._playback, self._player = playback, Player()
         self._player.transport.looping = True
-        self.sound: Sound | None = None
+        self.sound: AudioClip | None = None
         self._timer = QTimer(self, interval=33)
         self._timer.timeout.connect(self._tick)
 
-    def toggle(self, sound: Sound) -> None:
+    def toggle(self, sound: AudioClip) -> None:
         self.play(None if self.sound and self.sound.name == sound.name else sound)
 
-    def play(self, sound: Sound | None) -> None:
+    def play(self, sound: AudioClip | None) -> None:
         transport, earlier, self.sound = self._player.transport, self.sound, sound
         if sound:
 

@@ -10,20 +10,21 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.core.jit import compiling
+from workbench.display.figure_layout import figures_in, with_earlier_figures
+from workbench.display.figures import AudioClip
 from workbench.gui.app.context import WindowContext
+from workbench.gui.charts.style import ink
 from workbench.gui.lessons.bench import Bench, Request
-from workbench.gui.lessons.board_view import BoardView
 from workbench.gui.lessons.controls import Buttons, Controls
-from workbench.gui.lessons.layers import ink
 from workbench.gui.lessons.presenting import Presenting
 from workbench.gui.lessons.reading import Reading
 from workbench.gui.lessons.speaker import Speaker
+from workbench.gui.lessons.view import LessonView
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import button, column, holding, label, restyle, row
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.experiment import Board, Experiment, Touch
-from workbench.lessons.figures import Lanes, Sound, completed, figures_in
+from workbench.lessons.experiment import Drag, Experiment, LessonOutput
 
 _TYPE_SIZE, _LARGE_TYPE_SIZE = 12, 14
 _LINES_ON_A_SLIDE = 42  # of figures' type, in the screen's height
@@ -38,14 +39,14 @@ class LessonsWorkspace(QWidget):
         self.setObjectName("lessons")
         self._pages = [(name, key) for name in NAMES for key in lesson_named(name).pages]
         self.page = self._pages[0]
-        self.board: Board | None = None
+        self.output: LessonOutput | None = None
         self._experiments: dict[tuple[str, str], Experiment] = {}  # as the user left them
-        self._material: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
+        self._inputs: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
         self._asked: dict[Request, tuple[str, str]] = {}
-        self._answered: Request | None = None  # by the board on show
+        self._answered: Request | None = None  # by the output on show
 
         self.bench, self.speaker = Bench(context.app.tasks), Speaker(context.playback)
-        self.view, self.controls, self._reading = BoardView(), Controls(), Reading()
+        self.view, self.controls, self._reading = LessonView(), Controls(), Reading()
         self.tabs, self.tools, self.sounds = Buttons("tab"), Buttons(), Buttons()
         self.finding, self._busy = label("", "finding", wrap=True), label("", "dim")
         self._busy.hide()
@@ -66,14 +67,14 @@ class LessonsWorkspace(QWidget):
         self.presenting = Presenting(context, self, [self._reading.panel])
 
         self.bench.loaded.connect(self._take_experiment)
-        self.bench.shown.connect(self._take_board)
+        self.bench.shown.connect(self._take_output)
         self.bench.changed.connect(self._follow_bench)
         self._busy_timer.timeout.connect(self._show_busy)
         self.tabs.clicked.connect(lambda key: self.open(self.page[0], key))
         self.tools.clicked.connect(self._take_tool)
         self.controls.changed.connect(lambda name, value: self.set(**{name: value}))
         self.sounds.clicked.connect(lambda name: self.speaker.toggle(self._sounds()[name]))
-        self.view.touched.connect(self._touch)
+        self.view.dragged.connect(self._drag)
         self.view.sound_clicked.connect(self.speaker.toggle)
         self.view.pointed.connect(context.status.readout.setText)
         self.speaker.moved.connect(self.view.show_playhead)
@@ -89,18 +90,18 @@ class LessonsWorkspace(QWidget):
     def open(self, name: str, key: str = "") -> None:
         lesson = lesson_named(name)
         page = name, key or next(iter(lesson.pages))
-        if page != self.page or self.board is None:
-            self.page, self.board = page, None
+        if page != self.page or self.output is None:
+            self.page, self.output = page, None
             self.speaker.play(None)
             self.view.show_figures(None)
             self.finding.setText("")
         self._reading.show_page(lesson, page[1])
         self.tabs.offer(
-            {k: (p["title"], "Show this experiment.", None) for k, p in lesson.pages.items()}
+            {k: (p.title, "Show this experiment.", None) for k, p in lesson.pages.items()}
         )
         self.tabs.press(page[1])
-        known, material = self.experiment, dict(self._material[name])
-        self._ask(lambda: (known or lesson.experiment(page[1])).given(material))
+        known, inputs = self.experiment, dict(self._inputs[name])
+        self._ask(lambda: (known or lesson.experiment(page[1])).with_inputs(inputs))
         self._show_experiment()
 
     def turn(self, pages: int) -> None:
@@ -143,8 +144,8 @@ class LessonsWorkspace(QWidget):
         """The first sound or, where there is none, the film."""
         if self.speaker.sound:
             self.speaker.play(None)
-        elif self.board and self.board.sounds:
-            self.speaker.play(self.board.sounds[0])
+        elif self.output and self.output.sounds:
+            self.speaker.play(self.output.sounds[0])
         else:
             self.controls.set_playing(not self.controls.is_playing)
 
@@ -167,14 +168,14 @@ class LessonsWorkspace(QWidget):
             self._show_sounds()
             QTimer.singleShot(0, self, self._size_type)  # once the labels have their new type
 
-    def _touch(self, touch: Touch) -> None:
+    def _drag(self, drag: Drag) -> None:
         if self.experiment:
-            self._change(self.experiment.touched(touch))
+            self._change(self.experiment.dragged(drag))
 
     def _change(self, experiment: Experiment) -> None:
         if experiment != self.experiment:
             self._experiments[self.page] = experiment
-            self._material[self.page[0]].update(experiment.material())
+            self._inputs[self.page[0]].update(experiment.inputs())
             self._ask(lambda: experiment)
             self._show_experiment()
 
@@ -187,19 +188,19 @@ class LessonsWorkspace(QWidget):
             self._experiments[self.page] = experiment
             self._show_experiment()
 
-    def _take_board(self, request: Request, board: Board) -> None:
+    def _take_output(self, request: Request, output: LessonOutput) -> None:
         if self._asked.get(request) != self.page:
             return
-        first, self.board, self._answered = self.board is None, board, request
-        earlier = None if board.problem and board.layout is None else self.view.figures
-        self.view.show_figures(completed(board.layout, earlier))
-        self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", board.finding))
-        restyle(self.finding, "problem", board.problem)
-        if self.speaker.sound and not board.problem:
+        first, self.output, self._answered = self.output is None, output, request
+        earlier = None if output.is_error and output.layout is None else self.view.figures
+        self.view.show_figures(with_earlier_figures(output.layout, earlier))
+        self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", output.finding))
+        restyle(self.finding, "problem", output.is_error)
+        if self.speaker.sound and not output.is_error:
             self.speaker.play(self._sounds().get(self.speaker.sound.name, self.speaker.sound))
         self._show_sounds()
         self._fade_outdated()
-        if first or board.problem:
+        if first or output.is_error:
             self.changed.emit()
 
     def _follow_bench(self) -> None:
@@ -220,7 +221,7 @@ class LessonsWorkspace(QWidget):
     def _fade_outdated(self) -> None:
         """Figures of earlier settings fade, but not at once, or a drag would make them flicker."""
         answered = self._answered is next(reversed(self._asked), self._answered)
-        current = set(figures_in(self.board.layout if self.board and answered else None))
+        current = set(figures_in(self.output.layout if self.output and answered else None))
         outdated = set(figures_in(self.view.figures)) - current
         patient = self.bench.is_busy and self._busy.isHidden()
         self.view.fade(() if patient else outdated)
@@ -240,15 +241,12 @@ class LessonsWorkspace(QWidget):
         self._show_sounds()
         self.changed.emit()
 
-    def _sounds(self) -> dict[str, Sound]:
-        layers = (layer for figure in figures_in(self.view.figures) for layer in figure.layers)
-        in_lanes = [sound for layer in layers if isinstance(layer, Lanes) for sound in layer.sounds]
-        return {
-            sound.name: sound for sound in (*in_lanes, *(self.board.sounds if self.board else ()))
-        }
+    def _sounds(self) -> dict[str, AudioClip]:
+        in_lanes = [sound for figure in figures_in(self.view.figures) for sound in figure.sounds]
+        return {s.name: s for s in (*in_lanes, *(self.output.sounds if self.output else ()))}
 
     def _show_sounds(self) -> None:
-        listed = self.board.sounds if self.board else ()
+        listed = self.output.sounds if self.output else ()
         self.sounds.offer({
             sound.name: (
                 sound.name,

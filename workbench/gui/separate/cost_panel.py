@@ -1,80 +1,50 @@
 """The cost curve, and the replay of a finished fit."""
 
-import numpy as np
-import pyqtgraph
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QWidget
 
+from workbench.display.figures import Axis, Figure, Line, Markers
 from workbench.gui.app.state import AppState, FitPreview
+from workbench.gui.charts.view import ChartView
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.controls import Readout, Slider, button, column, holding, label, row
+from workbench.gui.widgets.controls import Readout, Slider, button, column, holding, row
 from workbench.methods.pictures import Cost, Curve, Pictures, Replay
 
 _REPLAY_STEP_MS = 180
 _FEWEST_ITERATIONS = 10  # on the axis, which would otherwise count in fractions
 
 
-class Chart(pyqtgraph.PlotWidget):
-    """One curve, with a mark on it."""
-
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.hideAxis("left")
-        self.getAxis("bottom").setStyle(maxTickLevel=0, tickTextOffset=1)
-        self.getAxis("bottom").setTickDensity(0.9)
-        self._line, self._mark = self.plot(antialias=True), pyqtgraph.ScatterPlotItem(size=7)
-        self.addItem(self._mark)
-        self._title = label("", "dim")
-        self.setLayout(column(row(None, self._title), None, margin=4))
-        self._curve: Curve | None = None
-        self._restyle()
+class CurveChart(ChartView):
+    """One small curve, with a dot on one of its points."""
 
     def show_curve(self, curve: Curve, marked: int | None) -> None:
         """`marked` is an index into the curve."""
+        title, x, y, is_cost = curve.title, curve.x, curve.y, isinstance(curve, Cost)
         # The first iterations dwarf the rest, so a cost is drawn on a logarithmic scale.
-        logarithmic = isinstance(curve, Cost) and len(curve.y) and curve.y.min() > 0
-        y = np.log(curve.y) if logarithmic else curve.y
-        if curve is not self._curve:
-            self._curve = curve
-            self._line.setData(curve.x, y)
-            if len(y):  # with room for the title
-                height = np.ptp(y) or 1
-                self.setYRange(y.max() - height, y.max() + 0.5 * height, padding=0.08)
-                fewest = _FEWEST_ITERATIONS if isinstance(curve, Cost) else 0
-                self.setXRange(curve.x.min(), max(curve.x.max(), fewest))
-        title = curve.title
-        if logarithmic:
-            title += f": {float(f'{curve.y[-1 if marked is None else marked]:.3g}'):,.8g}"
-        self._title.setText(title)
-        points = slice(0, 0) if marked is None else slice(marked, marked + 1)
-        self._mark.setData(curve.x[points], y[points])
+        log = bool(is_cost and len(y) and y.min() > 0)
+        if log:
+            title += f": {float(f'{y[-1 if marked is None else marked]:.3g}'):,.8g}"
+        last = float(x.max(initial=_FEWEST_ITERATIONS))
+        x_axis = Axis("", (-0.04 * last, 1.04 * last) if is_cost else None)
+        point = slice(0, 0) if marked is None else slice(marked, marked + 1)
+        dot = Markers(x[point], y[point], "text", shape="dot")
+        self.show_figures(Figure(title, x_axis, Axis(log=log), Line(x, y, "accent"), dot))
+        self.restyled()
 
-    def _restyle(self) -> None:
-        self.setFixedHeight(6 * QFontMetrics(theme.font()).height())
-        self.getAxis("bottom").setTickFont(theme.font(0.85))
-        self.setBackground(theme.colour("canvas"))
-        self._line.setPen(
-            pyqtgraph.mkPen(theme.colour("accent"), width=1.6 * self.devicePixelRatioF())
-        )
-        self._mark.setBrush(theme.colour("text"))
-        self._mark.setPen(None)
-        self.getAxis("bottom").setPen(theme.colour("line"))
-        self.getAxis("bottom").setTextPen(theme.colour("dim"))
+    def chart_font(self) -> QFont:
+        return theme.font(0.85)
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and "_curve" in vars(self):
-            self._restyle()
+    def restyled(self) -> None:
+        self.setFixedHeight(6 * self.fontMetrics().height())
+        super().restyled()
 
 
 class CostPanel(QWidget):
     def __init__(self, app: AppState) -> None:
         super().__init__()
         self._app = app
-        self.charts = [Chart()]  # making the first one would otherwise stall the first run
+        self.charts = [CurveChart()]
         self._charts = column(*self.charts)
         self.play = button("", "Replay the fit slowly.", self._toggle, "replay")
         self.scrubber = Slider(0, 1, 1 << 20, "Scrub through the fit by iteration.")
@@ -133,7 +103,7 @@ class CostPanel(QWidget):
         self._replay_row.setVisible(replay is not None)
         self.play.setIcon(theme.icon("pause" if self._timer.isActive() else "replay"))
         while len(self.charts) < len(curves):
-            self.charts.append(Chart())
+            self.charts.append(CurveChart())
             self._charts.addWidget(self.charts[-1])
         for index, chart in enumerate(self.charts):
             chart.setVisible(index < len(curves))

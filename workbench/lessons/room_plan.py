@@ -1,4 +1,4 @@
-"""The simulated room as lessons show it, and as the pointer changes it."""
+"""Drawing the simulated room of the wave lessons, and editing it with the pointer."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +11,9 @@ from workbench.core.arrays import Floats
 from workbench.core.waves.plate import CELL_METRES, Cell, Plate
 from workbench.core.waves.pursuit import Located, Pursuit
 from workbench.core.waves.scenes import SIDE, Scene
-from workbench.lessons.experiment import Touch, slider
-from workbench.lessons.figures import Axis, Colour, Figure, Image, Points
+from workbench.display.figures import Axis, ColourKey, Figure, Heatmap, Markers
+from workbench.lessons.controls import slider
+from workbench.lessons.experiment import Drag
 
 TOOLS = {
     "Move": ("cursor-move", "Drag a source or a microphone."),
@@ -21,12 +22,12 @@ TOOLS = {
     "Source": ("volume-high", "Add a source, up to four."),
     "Mic": ("microphone", "Add a microphone, up to eight."),
 }
-SOURCE, FOUND = 2, 3  # colours
-_ADDS = {"Source": ("sources", 4), "Mic": ("microphones", 8)}
+SOURCE_COLOUR, FOUND_COLOUR = 2, 3
+_ADDS = {"Source": ("sources", 4), "Mic": ("microphones", 8)}  # the field and its limit
 _BRUSHES = {"Wall": 1.1, "Erase": 2.6}  # radii in cells
 _METRES = 0, SIDE * CELL_METRES
 
-pursuit_for = lru_cache(2)(Pursuit)
+pursuit_for = lru_cache(2)(Pursuit)  # setting one up is slow, and moving a source needs no new one
 
 
 def noise_slider() -> Any:
@@ -34,31 +35,32 @@ def noise_slider() -> Any:
     return slider(20.0, "SNR", "The microphones' own noise.", stops, "dB")
 
 
-def edited(scene: Scene, touch: Touch) -> Scene:
-    start, end = (np.array(place[::-1]) / CELL_METRES - 0.5 for place in (touch.start, touch.end))
+def edited_scene(scene: Scene, drag: Drag) -> Scene:
+    """Move or erase the dragged marker, add a marker, or paint or erase walls, as the tool says."""
+    start, end = (np.array(place[::-1]) / CELL_METRES - 0.5 for place in (drag.start, drag.end))
     row, column = end.round().clip(0, SIDE - 1).astype(int).tolist()
-    pressed = touch.start == touch.end
-    if touch.held and (pressed or touch.tool != "Erase"):
-        kind, index = touch.held
+    pressed = drag.start == drag.end
+    if drag.handle and (pressed or drag.tool != "Erase"):
+        kind, index = drag.handle
         cells = list(getattr(scene, kind))
         moved = cells[index : index + 1] if pressed else [(row, column)]
-        cells[index : index + 1] = [] if touch.tool == "Erase" else moved
+        cells[index : index + 1] = [] if drag.tool == "Erase" else moved
         return replace(scene, **{kind: tuple(cells)})  # type: ignore[arg-type]
-    if touch.tool in _ADDS:
-        kind, most = _ADDS[touch.tool]
+    if drag.tool in _ADDS:
+        kind, most = _ADDS[drag.tool]
         kept = getattr(scene, kind)[: most - 1 if pressed else -1]
         return replace(scene, **{kind: (*kept, (row, column))})  # type: ignore[arg-type]
-    if touch.tool in _BRUSHES:
+    if drag.tool in _BRUSHES:
         offsets, path = np.indices((SIDE, SIDE)).transpose(1, 2, 0) - start, end - start
         along = (offsets @ path / (path @ path + 1e-9)).clip(0, 1)
-        brushed = np.linalg.norm(offsets - along[..., None] * path, axis=2) <= _BRUSHES[touch.tool]
-        free = np.where(brushed, touch.tool == "Erase", scene.plate.free)
+        brushed = np.linalg.norm(offsets - along[..., None] * path, axis=2) <= _BRUSHES[drag.tool]
+        free = np.where(brushed, drag.tool == "Erase", scene.plate.free)
         if (free != scene.plate.free).any():
             return replace(scene, plate=Plate(free))
     return scene
 
 
-def plan(
+def room_figure(
     title: str,
     scene: Scene,
     values: Floats | None = None,
@@ -68,7 +70,11 @@ def plan(
     unit: str = "",
     main: bool = False,
 ) -> Figure:
-    """The room over a map, or with a `peak` over a field. The `main` figure has the legend."""
+    """The walls, microphones, sources and `found` cells, over a heatmap of `values`.
+
+    With a `peak`, the values are a signed field from -peak to peak. Without, they are scores that
+    are scaled to their maximum. Only the `main` figure has a legend and can be edited.
+    """
     free = scene.plate.free
     if values is None:
         values, limits = np.zeros(free.shape), (0.0, 1.0)
@@ -77,36 +83,38 @@ def plan(
     else:
         values, limits = values / (values.max() + 1e-30), (0.0, 1.0)
 
-    def points(cells: Sequence[Cell], colour: Colour, name: str, shape: str, handle: str) -> Points:
+    def markers(
+        cells: Sequence[Cell], colour: ColourKey, name: str, shape: str, handle: str
+    ) -> Markers:
         rows, columns = (np.reshape(cells, (-1, 2)).T + 0.5) * CELL_METRES
         key = name * (main and bool(cells))
-        return Points(columns, rows, colour, key, shape, handle, numbered=main and bool(handle))
+        return Markers(columns, rows, colour, key, shape, handle, numbered=main and bool(handle))
 
     return Figure(
         title,
         Axis("x (m)", _METRES),
         Axis("y (m)", _METRES),
-        Image(values, limits, unit, ("plain",), walls=~free),
-        points(scene.microphones, "text", "microphone", "square", "microphones"),
-        points(scene.sources, SOURCE, "source", "dot", "sources"),
-        points(found, FOUND, "found", "ring", ""),
+        Heatmap(values, limits, unit, ("plain",), walls=~free),
+        markers(scene.microphones, "text", "microphone", "square", "microphones"),
+        markers(scene.sources, SOURCE_COLOUR, "source", "dot", "sources"),
+        markers(found, FOUND_COLOUR, "found", "ring", ""),
         square=True,
-        drawable=main,
+        editable=main,
     )
 
 
-def evidence(located: Located) -> Floats:
-    """A map for each step of the pursuit: by how much a source there would lower what is left."""
+def pursuit_maps(located: Located) -> Floats:
+    """For each step of the pursuit, how much a source in each cell would lower the log residual."""
     peaks = located.scores.max(axis=(1, 2), keepdims=True)
-    left = np.maximum(1 - (peaks.cumsum(axis=0) - peaks), 1e-3)
-    return -np.log(np.maximum(1 - located.scores / left, 0.01))
+    residuals = np.maximum(1 - (peaks.cumsum(axis=0) - peaks), 1e-3)
+    return -np.log(np.maximum(1 - located.scores / residuals, 0.01))
 
 
-def miss(scene: Scene, found: Sequence[Cell]) -> float:
-    """From the worst-served source to the nearest place found, in metres."""
+def worst_error(scene: Scene, found: Sequence[Cell]) -> float:
+    """The largest distance from a true source to its nearest found cell, in metres."""
     offsets = np.array(scene.sources)[:, None] - np.array(found)
     return float(np.linalg.norm(offsets, axis=2).min(axis=1).max() * CELL_METRES)
 
 
-def verdict(metres: float) -> str:
+def error_text(metres: float) -> str:
     return "is exact" if metres == 0 else f"misses by {metres:.2f} m"

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Floats
-from workbench.lessons.figures import Axis, Band, Bars, Figure, Image, Lanes, Layout, figures_in
+from workbench.display.figure_layout import Layout, figures_in
+from workbench.display.figures import Axis, Bars, Figure, Heatmap, LanePlot, XSpan
 
 
 def as_csv(layout: Layout) -> bytes:
-    """One row to a point, cell or bar. Each names its figure, its series and its axes."""
+    """One row for each point, cell or bar, with the names of its figure, series and axes."""
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["figure", "series", "x axis", "y axis", "x", "y", "value"])
@@ -23,28 +23,29 @@ def as_csv(layout: Layout) -> bytes:
     return text.getvalue().encode()
 
 
-def _centres(axis: Axis, count: int) -> Floats:
-    """The middles of equal cells along an axis."""
+def _centres(axis: Axis, count: int) -> list[float]:
+    """The centres of `count` cells that are equally wide on the axis."""
     assert axis.limits
-    return (np.geomspace if axis.log else np.linspace)(*axis.limits, 2 * count + 1)[1::2]
+    return (np.geomspace if axis.log else np.linspace)(*axis.limits, 2 * count + 1)[1::2].tolist()
 
 
 def _rows(figure: Figure) -> Iterator[tuple[Any, ...]]:
+    """Yields (series, x, y, value). A layer without a name is called by its number."""
     for number, layer in enumerate(figure.layers, 1):
-        if isinstance(layer, Image):
+        series = getattr(layer, "name", "") or number
+        if isinstance(layer, Heatmap):
+            ys, xs = map(_centres, (figure.y, figure.x), layer.values.shape)
+            for y, row in zip(ys, layer.values.tolist(), strict=True):
+                yield from ((layer.unit, x, y, v) for x, v in zip(xs, row, strict=True))
+        elif isinstance(layer, LanePlot):
             xs = _centres(figure.x, layer.values.shape[1])
-            ys = _centres(figure.y, len(layer.values))
-            for y, row in zip(ys.tolist(), layer.values.tolist(), strict=True):
-                yield from ((layer.unit, x, y, v) for x, v in zip(xs.tolist(), row, strict=True))
-        elif isinstance(layer, Lanes):
-            places = _centres(figure.x, layer.values.shape[1]).tolist()
             for index, row in enumerate(layer.values.tolist()):
                 name = f"{index + 1} {layer.names[index]}" if layer.names else index + 1
-                yield from ((name, x, None, v) for x, v in zip(places, row, strict=True))
+                yield from ((name, x, None, v) for x, v in zip(xs, row, strict=True))
         elif isinstance(layer, Bars):
             yield from ((n, None, None, v) for n, v in zip(layer.names, layer.values, strict=True))
-        elif isinstance(layer, Band):
-            yield from ((layer.name or number, x, None, None) for x in (layer.start, layer.stop))
+        elif isinstance(layer, XSpan):
+            yield from ((series, x, None, None) for x in (layer.start, layer.stop))
         else:
             pairs = zip(np.ravel(layer.x).tolist(), np.ravel(layer.y).tolist(), strict=True)
-            yield from ((layer.name or number, x, y, None) for x, y in pairs)
+            yield from ((series, x, y, None) for x, y in pairs)

@@ -1,4 +1,4 @@
-"""Taking a lesson's audio into a session."""
+"""Makes the recording and the runs that "Open in Separate" adds to the session."""
 
 from collections.abc import Generator
 
@@ -7,33 +7,35 @@ from workbench.document.mixture import mix
 from workbench.document.recording import Part, Recording, new_id
 from workbench.document.run import Run
 from workbench.document.source import PALETTE, Source
-from workbench.lessons.experiment import Handout
+from workbench.lessons.experiment import SessionTemplate
 from workbench.methods import method_named
 from workbench.methods.method import Outcome, Progress
 
 
-def unpacked(handout: Handout) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
-    """The recording, whose parts stay on as references, and runs whose colours match."""
-    recordings = [Recording.of(name, part, handout.rate) for name, part in handout.parts.items()]
+def open_template(
+    template: SessionTemplate,
+) -> Generator[float | Progress, None, tuple[Recording, list[Run]]]:
+    """The recording keeps its parts as references for scoring. Runs of a method share colours."""
+    recordings = [Recording.of(name, part, template.rate) for name, part in template.parts.items()]
     recording = recordings[0]
     if len(recordings) > 1:
-        recording = yield from mix(handout.name, [Part(each) for each in recordings])
-    recording.name = handout.name
+        recording = yield from mix(template.name, [Part(each) for each in recordings])
+    recording.name = template.name
     runs: list[Run] = []
-    for index, (name, settings) in enumerate(handout.runs):
+    for index, (name, settings) in enumerate(template.runs):
         method = method_named(name)
         like = next((run for run in runs if run.method is method), None)
         parameters = method.parameters(**settings)
-        request = Request(method, parameters, recording, hints=handout.hints, like=like)
-        if handout.fitted:
-            runs.append(_as_shown(request, handout.fitted[index](recording)))
-            yield len(runs) / len(handout.runs)
+        request = Request(method, parameters, recording, hints=template.hints, like=like)
+        if template.fitted:
+            runs.append(_run_from_fit(request, template.fitted[index](recording)))
+            yield len(runs) / len(template.runs)
         else:
             runs.append((yield from fit(request)))
     return recording, runs
 
 
-def _as_shown(request: Request, outcome: Outcome) -> Run:
+def _run_from_fit(request: Request, outcome: Outcome) -> Run:
     return Run(
         new_id(),
         request.method,

@@ -1,0 +1,49 @@
+"""Writing figures as PNG, SVG or CSV. It needs a QApplication, but no window."""
+
+from pathlib import Path
+
+import shiboken6
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize
+from PySide6.QtGui import QFont, QImage, QPaintDevice, QPainter, QPicture
+from PySide6.QtSvg import QSvgGenerator
+
+from workbench.core.errors import explained
+from workbench.display.figure_csv import as_csv
+from workbench.display.figure_layout import Layout
+from workbench.document.io.files import replacing
+from workbench.gui.charts.page import ChartPage
+from workbench.gui.charts.style import ChartStyle
+from workbench.gui.widgets import theme
+
+MARGINS = QMarginsF(10, 10, 10, 10)
+
+
+def save_figures(layout: Layout, path: Path, size: QSize, font: QFont, density: int = 2) -> None:
+    """The path's suffix chooses the format. A PNG has `density` times as many pixels as `size`."""
+    suffix, buffer = path.suffix.lower(), QBuffer()
+    if suffix == ".csv":
+        buffer.setData(as_csv(layout))
+    elif suffix == ".svg":  # pyqtgraph's SVGExporter fails on the closed paths that Qt now writes
+        drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the version that can clip
+        drawing.setOutputDevice(buffer)
+        drawing.setResolution(QPicture().logicalDpiY())  # at which the axes are recorded
+        drawing.setSize(size)
+        drawing.setViewBox(QRect(QPoint(), size))
+        drawing.setTitle(path.stem)
+        _paint(drawing, layout, size, ChartStyle(font, None))
+    else:
+        picture = QImage(size * density, QImage.Format.Format_RGB32)
+        picture.setDevicePixelRatio(density)
+        _paint(picture, layout, size, ChartStyle(font, density))
+        picture.save(buffer, "PNG")  # type: ignore[call-overload]
+    with explained(f"Cannot save {path}"), replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+def _paint(device: QPaintDevice, layout: Layout, size: QSize, style: ChartStyle) -> None:
+    page = ChartPage()
+    page.arrange(layout, size, MARGINS, style)
+    with QPainter(device) as painter:
+        painter.fillRect(page.rect(), theme.colour("canvas" if theme.is_dark() else "window"))
+        page.paint_on(painter)
+    shiboken6.delete(page)  # or the garbage collector might do it on a worker's thread
