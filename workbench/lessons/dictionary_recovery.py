@@ -10,7 +10,7 @@ from workbench.core.arrays import Floats
 from workbench.core.sparse.learning import FINISH, learning_steps, random_atoms, recovery
 from workbench.core.sparse.planted import KINDS, planted_atoms, planted_signals
 from workbench.display.figure_layout import Layout, beside
-from workbench.display.figures import Axis, Figure, Heatmap, Line, Markers, vertical_line
+from workbench.display.figures import Axis, Figure, Heatmap, Line, Markers, XSpan
 from workbench.lessons.audio_atoms import AudioAtoms, AudioInpainting
 from workbench.lessons.computing import last_value, resumable
 from workbench.lessons.controls import choice, slider
@@ -78,7 +78,7 @@ class ByIteration(Experiment):
             "Error",
             Axis("iteration", (0, _L1 + FINISH + 1)),
             _ERROR,
-            vertical_line(_L1 + FINISH + 1, 2, "matching pursuit"),
+            XSpan(_L1, _L1 + FINISH + 1, 2, "matching pursuit"),
             Line(range(len(errors)), errors, "accent"),
             Markers([self.iteration], [now.error], "text", shape="dot"),
         )

@@ -76,16 +76,16 @@ class ChartAxis(pyqtgraph.AxisItem):
         room = min(length / style.scale / (44 if self.orientation == "bottom" else 30), 10)  # ticks
         per_decade = room / (high - low)
         if not axis.log or high - low < 0.8:  # too narrow for the powers of ten to be of use
-            # pyqtgraph's count grows as the root of the length. Squaring makes it proportional.
-            ((_, values),) = self.tickValues(
-                *(from_view(axis, x) for x in self.range), 16 * room**2
-            )
+            first, last = from_view(axis, low), from_view(axis, high)
+            widest = (last - first) * min(2.2 / room, 0.5)
+            ((step, _),) = self.tickSpacing(0, 2.25 * widest, 0)  # the round number below `widest`
+            values = [n * step for n in range(math.floor(first / step), math.ceil(last / step) + 1)]
         else:  # pyqtgraph would label all of 1 to 9 in each decade, or none of them
-            multiples = (1, 2, 5) if per_decade > 2.5 else (1, 3) if per_decade > 1.8 else (1,)
+            multiples = (1, 2, 5) if per_decade > 2.9 else (1, 3) if per_decade > 1.8 else (1,)
             decades = range(math.floor(low), math.ceil(high) + 1)
             stride = math.ceil(0.7 / per_decade)
             values = [m * 10.0**e for e in decades if e % stride == 0 for m in multiples]
-        ticks = {float(to_view(axis, x)): number_text(round(x, 12) + 0) for x in values}
+        ticks = {float(to_view(axis, x)): number_text(x) for x in values}
         return {at: text for at, text in ticks.items() if low <= at <= high}
 
     def configure(

@@ -44,7 +44,7 @@ _DENSE_POINTS = 400  # Qt strokes a wide line through more points far slower tha
 _CLOUD_POINTS = 100  # more markers than this are drawn small, from a cached picture
 _SYMBOLS = {  # each shape's symbol in pyqtgraph, and its size in pixels
     "speck": ("s", 4.5), "dot": ("o", 10), "square": ("s", 8.4), "ring": ("o", 15),
-    "small ring": ("o", 7), "diamond": ("d", 11), "left": ("t3", 9), "right": ("t2", 9),
+    "small ring": ("o", 7), "diamond": ("d", 11), "left": ("t3", 12), "right": ("t2", 12),
 }  # fmt: skip
 _SHADES = 64
 _NEGATIVE, _POSITIVE = 0, 1  # blue and orange in the palette

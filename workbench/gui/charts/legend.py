@@ -13,13 +13,14 @@ from workbench.gui.charts.layers import heatmap_pixels
 from workbench.gui.charts.style import ink, number_text
 from workbench.gui.widgets import theme
 
-_MARKER_KEYS = {"speck": "▪", "square": "■", "ring": "<b>○</b>"}
+_MARKER_KEYS = {"speck": "▪", "square": "■", "ring": "<b>O</b>"}
 
 
-def heading_html(figure: Figure) -> str:
+def heading_html(figure: Figure, two_lines: bool = False) -> str:
     entries = [f"<nobr>{entry}</nobr>" for entry in map(_entry, figure.layers) if entry]
-    title = _coloured(f"<b>{html.escape(figure.title)}</b>&nbsp;", ink("text"))
-    return "&nbsp;&nbsp; ".join([title, *entries] if figure.title else entries)
+    title = _coloured(f"<b>{html.escape(figure.title)}</b>", ink("text")) if figure.title else ""
+    parts = filter(None, [title, "&nbsp;&nbsp; ".join(entries)])
+    return ("<br>" if two_lines else "&nbsp;&nbsp;&nbsp; ").join(parts)
 
 
 def _entry(layer: FigureLayer) -> str:

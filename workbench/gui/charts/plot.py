@@ -37,6 +37,8 @@ class Plot(QGraphicsRectItem):
         x_range, y_range = view_ranges(figure)
         self.view_box.setRange(xRange=x_range, yRange=y_range, padding=0)
         top = self._set_text(self._heading, heading_html(figure)) + 3
+        if top > 2 * line:
+            top = self._set_text(self._heading, heading_html(figure, two_lines=True)) + 3
         self._caption_height = self._set_text(self._caption, html.escape(figure.caption))
         has_ticks = figure.x.label is not None or bool(figure.x.ticks)
         self._x_height = (line + 2) * has_ticks + line * bool(figure.x.label)

@@ -291,7 +291,7 @@ class ResultsPage(QSplitter):
             title = f"Ratings of {self.item.value() or 'all items'}. {self.report.headline}"
             figure = ratings_plot(self.report.conditions, title)
             size = self.plot.size() + QSize(0, 5 * self.fontMetrics().height())  # title and key
-            save_figures(figure, path, size, self.font(), _PRINT_DENSITY)
+            save_figures(figure, path, size, self.font(), _PRINT_DENSITY, paper="plot")
             self._app.notify(f"Saved {path.name}.", "done")
 
     def changeEvent(self, event: QEvent) -> None:
