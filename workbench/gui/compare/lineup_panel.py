@@ -45,7 +45,7 @@ class LineupCard(QFrame):
         self.remark.setToolTip(
             tooltip("Its loudness as it came (ITU-R BS.1770), and each correction.")
         )
-        doubts = [*stimulus.doubts, *["as it was; the source has changed since"] * stale]
+        doubts = [*stimulus.warnings, *["as it was; the source has changed since"] * stale]
         self.doubt = label(", ".join(doubts), "warning", wrap=True)
         layout = column(row(key, self.name, self._more, spacing=2), spacing=0, margin=3)
         for line in (self.remark, self.doubt):

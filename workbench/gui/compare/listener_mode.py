@@ -21,13 +21,13 @@ from workbench.gui.widgets.keyboard import bind, key_text
 from workbench.gui.widgets.layout import column, container, grow, row
 from workbench.gui.widgets.text import counted, label
 from workbench.listening.archive import ListeningTest
-from workbench.listening.sitting import (
-    Sheet,
-    Sitting,
-    begin,
-    blank_sheet,
+from workbench.listening.results_file import (
+    ItemRatings,
+    ListenerResults,
+    blank_ratings,
     results_folder,
-    sittings_of,
+    results_of,
+    start_results,
 )
 
 _LONGEST_TITLE = 200
@@ -46,7 +46,7 @@ class ListenerMode(QStackedWidget):
         super().__init__()
         self._app, self._playback = context.app, playback
         self.test, self.folder = ListeningTest(Path(), "", "", ()), Path()
-        self.sitting: Sitting | None = None
+        self.sitting: ListenerResults | None = None
         self._examples = 0  # how many training pages have been shown
         self._since = 0.0
         self._title, self._about = label("", "title", wrap=True), label("", "dim", wrap=True)
@@ -123,7 +123,7 @@ class ListenerMode(QStackedWidget):
             f"You will hear versions of {counted(count, 'short recording')} and rate each "
             "against a reference. Use headphones in a quiet room. You can pause at any time."
         )
-        sittings = sittings_of(self.test, self.folder)
+        sittings = results_of(self.test, self.folder)
         finished = sum(sitting.current is None for sitting in sittings)
         self._where.setText(f"Answers are saved in {self.folder}\nListeners finished: {finished}")
         paused = {
@@ -152,7 +152,7 @@ class ListenerMode(QStackedWidget):
             self._greet()
 
     def _start(self) -> None:
-        name, sittings = self.name.text().strip(), sittings_of(self.test, self.folder)
+        name, sittings = self.name.text().strip(), results_of(self.test, self.folder)
         own = next((s for s in sittings if name and s.name.casefold() == name.casefold()), None)
         if own and not own.current:
             detail = "Taking it again would count as another listener."
@@ -168,18 +168,18 @@ class ListenerMode(QStackedWidget):
             if answer != "new":
                 return
         try:
-            self._take_up(begin(self.test, name, self.folder))
+            self._take_up(start_results(self.test, name, self.folder))
         except WorkbenchError as error:
             self._app.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
 
     def _resume(self) -> None:
-        sittings = sittings_of(self.test, self.folder)
+        sittings = results_of(self.test, self.folder)
         if sitting := next((s for s in sittings if s.path == self.paused.value()), None):
             self._take_up(sitting)
         else:
             self._greet()
 
-    def _take_up(self, sitting: Sitting) -> None:
+    def _take_up(self, sitting: ListenerResults) -> None:
         self.sitting, self._examples = sitting, 0
         self.organiser.hide()
         if any(score is not None for score in sitting.sheets[0].scores):
@@ -195,7 +195,7 @@ class ListenerMode(QStackedWidget):
         """Show a training page. Its sounds are shuffled apart from those of the test."""
         item = self.test.items[self._examples % len(self.test.items)]
         self._examples += 1
-        self._present(blank_sheet(item), "Training", "Begin the test", training=True)
+        self._present(blank_ratings(item), "Training", "Begin the test", training=True)
 
     def _go_on(self) -> None:
         self.page.sheet.done = True
@@ -216,7 +216,7 @@ class ListenerMode(QStackedWidget):
             self.setCurrentWidget(self.thanks)
             self.again.setFocus()
 
-    def _present(self, sheet: Sheet, title: str, verb: str, training: bool) -> None:
+    def _present(self, sheet: ItemRatings, title: str, verb: str, training: bool) -> None:
         index = [item.name for item in self.test.items].index(sheet.item)
         audio = dict(zip(self.test.items[index].stimuli, self.test.audio(index), strict=True))
         signals = [next(iter(audio.values())), *(audio[name] for name in sheet.order)]

@@ -16,7 +16,7 @@ from workbench.gui.widgets.keyboard import DIGITS, bind, key_text
 from workbench.gui.widgets.layout import column, container, grid, grow, row, set_visible
 from workbench.gui.widgets.text import label
 from workbench.listening.formats import MOST_STIMULI
-from workbench.listening.sitting import Sheet
+from workbench.listening.results_file import ItemRatings
 
 _WIDEST_SCALE = 150
 _STEPS = {"Up": 1, "Down": -1, "PgUp": 10, "PgDown": -10, "Shift+Up": 10, "Shift+Down": -10}
@@ -27,7 +27,7 @@ class RatingPage(QWidget):
 
     def __init__(self, playback: SwitchingPlayback) -> None:
         super().__init__()
-        self._playback, self.sheet, self._training = playback, Sheet("", [], []), False
+        self._playback, self.sheet, self._training = playback, ItemRatings("", [], []), False
         self.title, self.advice = label("", "title"), label("", "dim", wrap=True)
         help = "Hear the reference (R)"
         self.reference = sound_button("Reference", help, partial(self.hear, 0), role="answer")
@@ -68,7 +68,7 @@ class RatingPage(QWidget):
         bind(self, {"Ctrl+Return": self.next.click}, repeat=False)
 
     def present(
-        self, sheet: Sheet, signals: Sequence[Audio], title: str, verb: str, training: bool
+        self, sheet: ItemRatings, signals: Sequence[Audio], title: str, verb: str, training: bool
     ) -> None:
         """`signals` are the open reference, and then the sheet's sounds from left to right."""
         self.sheet, self._training = sheet, training

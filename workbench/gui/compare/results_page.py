@@ -5,15 +5,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QSplitter
 
 from workbench.core.steps import Steps, portion
 from workbench.gui.app.file_actions import save_file
 from workbench.gui.app.latest_task import LatestTask
-from workbench.gui.app.snapshots import save_picture
 from workbench.gui.app.state import AppState, required
-from workbench.gui.compare.charts import KEY, BoxPlot
+from workbench.gui.charts.export import save_figures
+from workbench.gui.charts.view import ChartView
+from workbench.gui.compare.charts import KEY, ratings_plot
 from workbench.gui.compare.tables import Row, Table, TableCell, natural_order
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
@@ -30,12 +31,13 @@ from workbench.gui.widgets.layout import (
 )
 from workbench.gui.widgets.text import label, show_text
 from workbench.listening.formats import CONTROLS, RESULTS_SUFFIX, SIGNIFICANT
-from workbench.listening.merging import Merged, merge
+from workbench.listening.merging import MergedRatings, merge
 from workbench.listening.ratings import write_csv
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Report
 
+_PRINT_DENSITY = 3
 _UNTICKED = Qt.CheckState.Unchecked
 _LISTENERS = {
     "Listener": "Untick a listener to exclude them by hand.",
@@ -63,7 +65,7 @@ class ResultsPage(QSplitter):
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._app, self._paths = app, list[Path]()
         self._left_out: list[str] = []  # the files that could not be read, with the reason
-        self.merged: Merged | None = None
+        self.merged: MergedRatings | None = None
         self.report: Report | None = None
         self._task = LatestTask(app.tasks, "Analysing the ratings")
         self.listeners = Table("Listeners", _LISTENERS)
@@ -83,7 +85,7 @@ class ResultsPage(QSplitter):
         help = "Show the ratings of one item alone."
         self.item = Choice({None: "All items"}, help, min_characters=14)
         self.item.chosen.connect(self._analyse)
-        self.plot = BoxPlot("Box plot")
+        self.plot = ChartView("Box plot")
         self.conditions, self.pairs = Table("Conditions", _CONDITIONS), Table("Pairs", _PAIRS)
         self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
         help = "Write every rating in webMUSHRA's columns."
@@ -106,6 +108,7 @@ class ResultsPage(QSplitter):
         pairs = column(heading, self.pairs, spacing=0)
         lower = container(row(grow(conditions, 4), grow(pairs, 5), spacing=16))
         self._figures = splitter({container(upper): 5800, lower: 4200}, handle=10, vertical=True)
+        upper.setStretch(1, 1)
         self._empty = label("", "dim")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(container(side, "panel"))
@@ -136,7 +139,7 @@ class ResultsPage(QSplitter):
             screen, item = self.screening.isChecked(), self.item.value()
             self._task.start(_analysed(self._paths, screen, item, self._by_hand), self._on_done)
 
-    def _on_done(self, product: "tuple[Merged, Report]") -> None:
+    def _on_done(self, product: "tuple[MergedRatings, Report]") -> None:
         merged, report = product
         if fresh := [text for text in merged.left_out if text not in self._left_out]:
             more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
@@ -174,7 +177,7 @@ class ResultsPage(QSplitter):
             return
         self._fill_listeners(report)
         self._fill_pairs(report)
-        self.plot.show_summaries(report.conditions)
+        self.plot.show_figures(ratings_plot(report.conditions))
         self.conditions.fill(
             (
                 name,
@@ -226,7 +229,7 @@ class ResultsPage(QSplitter):
 
     def _export(self) -> None:
         def write(path: Path) -> str:
-            required(self.merged).refuse_own(path)
+            required(self.merged).refuse_overwrite(path)
             write_csv(path, required(self.merged).ratings)
             return f"Saved {path.name}, with excluded listeners too."
 
@@ -234,10 +237,11 @@ class ResultsPage(QSplitter):
 
     def _save_plot(self) -> None:
         def write(path: Path) -> None:
-            title = (
-                f"Ratings of {self.item.value() or 'all items'}. {required(self.report).headline}"
-            )
-            save_picture(self.plot.picture(title), path)
+            report = required(self.report)
+            title = f"Ratings of {self.item.value() or 'all items'}. {report.headline}"
+            size = self.plot.size() + QSize(0, 5 * self.fontMetrics().height())  # title and key
+            figure = ratings_plot(report.conditions, title)
+            save_figures(figure, path, size, self.font(), _PRINT_DENSITY, paper="plot")
 
         save_file(self._app, self, "Save the plot", "ratings.png", "Pictures", write)
 
@@ -253,7 +257,7 @@ def _p_cell(p: float) -> TableCell:
 
 def _analysed(
     paths: Sequence[Path], screen: bool, item: str | None, by_hand: Collection[str]
-) -> "Steps[tuple[Merged, Report]]":
+) -> "Steps[tuple[MergedRatings, Report]]":
     from workbench.listening.statistics import analyse  # slow to load, so on the worker
 
     merged = yield from portion(merge(paths), 0, 0.3)

@@ -5,7 +5,8 @@ import math
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
 
-from workbench.gui.compare.charts import BarChart
+from workbench.gui.charts.view import ChartView
+from workbench.gui.compare.charts import scores_chart
 from workbench.gui.compare.lineup_model import LineupModel, colour_of
 from workbench.gui.compare.tables import Row, Table, TableCell
 from workbench.gui.widgets import theme
@@ -32,7 +33,7 @@ class ScoresPanel(QWidget):
         self._model = model
         # For each row, the entry's index and its figures.
         self._figures: list[tuple[int, list[float]]] = []
-        self.table, self.chart = Table("Scores", _HEADINGS), BarChart("Chart of scores")
+        self.table, self.chart = Table("Scores", _HEADINGS), ChartView("Chart of scores")
         self._about = label("", "dim", clip=True)
         self.chart.hide()
         both = row(grow(self.table, 2), grow(self.chart), spacing=10)
@@ -75,14 +76,16 @@ class ScoresPanel(QWidget):
     def _draw(self) -> None:
         sorted_by = self.table.header().sortIndicatorSection()
         shown = sorted_by if _FIRST_FIGURE <= sorted_by < len(_HEADINGS) else _DEFAULT
-        bars = []
+        bars = {}
         for item in self.table.rows():
             index, figures = self._figures[item.index]
             if math.isfinite(height := figures[shown - _FIRST_FIGURE]):
-                bars.append((str(index + 1), height, colour_of(index)))
+                bars[index] = height
         name = list(_HEADINGS)[shown]
         self.chart.show()
-        self.chart.show_bars(f"{name} ({'s' if shown == _RUN_TIME else 'dB'})", bars)
+        self.chart.show_figures(
+            scores_chart(f"{name} ({'s' if shown == _RUN_TIME else 'dB'})", bars)
+        )
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

@@ -16,7 +16,7 @@ from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.keyboard import KeyHandlers
 from workbench.gui.widgets.layout import row
 from workbench.gui.widgets.text import label
-from workbench.listening.lineup import programme_of
+from workbench.listening.lineup import playback_source
 from workbench.listening.padding import padded
 
 
@@ -39,7 +39,7 @@ class SwitchingPlayback(PlaybackController):
         if not signals:
             self.stop()
         elif signals != self.signals:
-            self._source, first = programme_of(signals), signals[0]
+            self._source, first = playback_source(signals), signals[0]
             if (first.seconds, first.rate) != (view.seconds, view.rate):
                 self.timeline.show_audio(first.seconds, first.rate)
                 self.reset()

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
+from workbench.display.figure_layout import Layout
 from workbench.document.recording import Recording
 from workbench.document.run import Run
 from workbench.gui.app.context import WindowContext
@@ -12,7 +13,7 @@ from workbench.gui.app.file_actions import open_audio_file, save_file
 from workbench.gui.app.state import required
 from workbench.gui.app.tasks import TaskSteps
 from workbench.gui.app.workspaces import Workspace
-from workbench.gui.lessons.saving import MARGIN, figure_font, save_figures
+from workbench.gui.charts.export import MARGINS, save_figures
 from workbench.gui.lessons.workspace import LessonsWorkspace
 from workbench.gui.separate.fits import prepare
 from workbench.gui.widgets.buttons import action_button, button, temporary_menu
@@ -20,9 +21,8 @@ from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.layout import container, row
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.experiment import Handout
-from workbench.lessons.figures import Layout
-from workbench.lessons.handouts import unpacked
+from workbench.lessons.experiment import SessionTemplate
+from workbench.lessons.session_templates import open_template
 
 _KINDS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
 
@@ -51,7 +51,7 @@ class LessonActions:
             experiment = workspace.experiment
             lessons.set_value(workspace.page[0])
             save.setEnabled(workspace.view.figures is not None)
-            own.setVisible(experiment is not None and "recording" in experiment.material())
+            own.setVisible(experiment is not None and "recording" in experiment.inputs())
 
         workspace.changed.connect(refresh)
         arrows = commands.some("lessons.previous", "lessons.next")
@@ -62,7 +62,7 @@ class LessonActions:
         return container(row(*items, spacing=4, margin=6))
 
     def open_in_separate(self) -> None:
-        app, handout = self._context.app, required(required(self._workspace.board).handout)
+        app, template = self._context.app, required(required(self._workspace.output).template)
 
         def on_done(product: tuple[Recording, list[Run]]) -> None:
             recording, runs = product
@@ -72,7 +72,7 @@ class LessonActions:
             app.edit(f"Open {recording.name}", work)
             self._context.workspaces.open(Workspace.SEPARATE)
 
-        app.tasks.start(f"Opening {handout.name}", _prepared(handout), on_done)
+        app.tasks.start(f"Opening {template.name}", _prepared(template), on_done)
 
     def choose_recording(self) -> None:
         workspace, page = self._workspace, self._workspace.page
@@ -85,11 +85,11 @@ class LessonActions:
 
     def _offer_figure(self, point: QPoint) -> None:
         view = self._workspace.view
-        if frame := view.frame_at(QPointF(point)):
-            size = frame.cell.size().toSize() + QSize(2 * MARGIN, 2 * MARGIN)
+        if plot := view.plot_at(QPointF(point)):
+            size = (plot.cell + MARGINS).size().toSize()
             menu = temporary_menu(view)
             for suffix, words in _KINDS.items():
-                save = partial(self._save, frame.figure, frame.figure.title, size, suffix)
+                save = partial(self._save, plot.figure, plot.figure.title, size, suffix)
                 menu.addAction(f"Save this figure: {words.lower()[0]}{words[1:]}…", save)
             menu.popup(view.mapToGlobal(point))
 
@@ -99,12 +99,14 @@ class LessonActions:
 
     def _save(self, layout: Layout, name: str, size: QSize, suffix: str) -> None:
         app, workspace = self._context.app, self._workspace
-        font = figure_font(workspace.view.type_size)
+        font = workspace.view.chart_font()
         write = partial(save_figures, layout, size=size, font=font)
         file, kind = f"{workspace.page[0]} {name}{suffix}", _KINDS[suffix].split()[0]
         save_file(app, workspace, "Save figures", file, kind, write)
 
 
-def _prepared(handout: Handout) -> TaskSteps[tuple[Recording, list[Run]]]:
-    recording, runs = yield from unpacked(handout)
+def _prepared(
+    template: SessionTemplate,
+) -> TaskSteps[tuple[Recording, list[Run]]]:
+    recording, runs = yield from open_template(template)
     return recording, [prepare(run) for run in runs]

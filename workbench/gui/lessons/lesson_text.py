@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.gui.widgets.layout import ScrollArea, column, container, row
 from workbench.gui.widgets.text import label
-from workbench.lessons.catalogue import Lesson
+from workbench.lessons.catalogue import LessonInfo
 
 _WIDTH = 288
 _SPACED_LINES = '<p style="line-height: 122%">'
@@ -31,12 +31,12 @@ class LessonText:
         self.banner: QWidget = container(row(self._banner_title, None, self._banner_equation))
         self.banner.hide()
 
-    def show_page(self, lesson: Lesson, key: str) -> None:
+    def show_page(self, lesson: LessonInfo, key: str) -> None:
         for title in (self._title, self._banner_title):
             title.setText(lesson.title)
         self._equation.setText(lesson.equation)
         self._banner_equation.setText(lesson.equation.replace("<br>", "&nbsp;" * 6))
         self._text.setText(_SPACED_LINES + lesson.text)
-        self._page.setText(lesson.pages[key]["title"])
-        self._guide.setText(_SPACED_LINES + lesson.pages[key]["guide"])
+        self._page.setText(lesson.pages[key].title)
+        self._guide.setText(_SPACED_LINES + lesson.pages[key].guide)
         self._paper.setText(lesson.paper)

@@ -66,7 +66,7 @@ def install(context: WindowContext) -> None:
         lambda: actions().open_in_separate(),
         icon="open-in-app",
         help="Add this audio to the session, with the runs shown here or ones like them",
-        enabled=lambda: (board := lessons().board) and board.handout,
+        enabled=lambda: (output := lessons().output) and output.template,
     )
     add(
         "lessons.present",

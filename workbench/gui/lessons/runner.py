@@ -10,11 +10,11 @@ from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.tasks import Tasks
-from workbench.lessons.experiment import Board, Boards, Experiment
+from workbench.lessons.experiment import Experiment, LessonOutput, Outputs
 
-_BOARD_SECONDS = 0.1  # the least time between two boards on screen
-_GRACE_SECONDS = 0.08  # an outdated request may go on this long, to show its first board
-_PAUSE_SECONDS = 0.05  # after the first board, in case a drag brings the next request
+_BOARD_SECONDS = 0.1  # the least time between two outputs on screen
+_GRACE_SECONDS = 0.08  # an outdated request may go on this long, to show its first output
+_PAUSE_SECONDS = 0.05  # after the first output, in case a drag brings the next request
 
 ExperimentRequest = Callable[
     [], Experiment
@@ -25,7 +25,7 @@ class LessonRunner(QObject):
     """Runs one experiment at a time, so that lessons can share their caches without locks."""
 
     loaded = Signal(object, object)  # a request and its experiment
-    shown = Signal(object, object)  # a request and a board
+    shown = Signal(object, object)  # a request and a output
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__(tasks)
@@ -39,8 +39,8 @@ class LessonRunner(QObject):
         try:
             experiment = request()
             self.loaded.emit(request, experiment)
-            for board in _on_one_thread(experiment.boards()):
-                now, waiting = time.perf_counter(), board or waiting
+            for output in _on_one_thread(experiment.outputs()):
+                now, waiting = time.perf_counter(), output or waiting
                 if waiting and now > last_shown + _BOARD_SECONDS:
                     self.shown.emit(request, waiting)
                     outdated.wait(0 if last_shown else _PAUSE_SECONDS)
@@ -49,12 +49,12 @@ class LessonRunner(QObject):
                     break
                 yield 0
         except Exception as error:
-            waiting = Board(None, failure_text(error), problem=True)
+            waiting = LessonOutput(None, failure_text(error), is_error=True)
         if waiting:
             self.shown.emit(request, waiting)
 
 
-def _on_one_thread(boards: Boards) -> Boards:
+def _on_one_thread(outputs: Outputs) -> Outputs:
     """A lesson's matrices are so small that BLAS is several times faster on one thread."""
     with serial_blas():
-        yield from boards
+        yield from outputs

@@ -10,15 +10,17 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.jit import compiling
+from workbench.display.figure_layout import figures_in, with_earlier_figures
+from workbench.display.figures import AudioClip
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.workspaces import Workspace
-from workbench.gui.lessons.board_view import BoardView
+from workbench.gui.charts.style import ink
 from workbench.gui.lessons.controls import ButtonRow, ExperimentControls
-from workbench.gui.lessons.layers import ink
 from workbench.gui.lessons.lesson_text import LessonText
 from workbench.gui.lessons.playback import LessonPlayback
 from workbench.gui.lessons.presentation_mode import PresentationMode
 from workbench.gui.lessons.runner import ExperimentRequest, LessonRunner
+from workbench.gui.lessons.view import LessonView
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.layout import column, container, grow, row
@@ -26,8 +28,7 @@ from workbench.gui.widgets.text import label
 from workbench.gui.widgets.theme import set_style_property
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.experiment import Board, Experiment, Touch
-from workbench.lessons.figures import Lanes, Sound, completed, figures_in
+from workbench.lessons.experiment import Drag, Experiment, LessonOutput
 
 _TYPE_SIZE, _LARGE_TYPE_SIZE = 12, 14
 _LINES_ON_A_SLIDE = 42  # lines of the figures' font that fit into the screen's height
@@ -42,14 +43,14 @@ class LessonsWorkspace(QWidget):
         self.setObjectName("lessons")
         self._pages = [(name, key) for name in NAMES for key in lesson_named(name).pages]
         self.page = self._pages[0]
-        self.board: Board | None = None
+        self.output: LessonOutput | None = None
         self._experiments: dict[tuple[str, str], Experiment] = {}  # as the user left them
-        self._material: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
+        self._inputs: dict[str, dict[str, Any]] = {name: {} for name in NAMES}
         self._asked: dict[ExperimentRequest, tuple[str, str]] = {}  # each with its page
-        self._answered: ExperimentRequest | None = None  # the request of the board on screen
+        self._answered: ExperimentRequest | None = None  # the request of the output on screen
 
         self.runner, self.playback = LessonRunner(context.app.tasks), LessonPlayback(context)
-        self.view, self.controls, self._text = BoardView(), ExperimentControls(), LessonText()
+        self.view, self.controls, self._text = LessonView(), ExperimentControls(), LessonText()
         self.tabs, self.tools, self.sounds = ButtonRow("tab"), ButtonRow(), ButtonRow()
         self.finding, self._busy = label("", "finding", wrap=True, clip=True), label("", "dim")
         self._busy.hide()
@@ -68,14 +69,14 @@ class LessonsWorkspace(QWidget):
         self.presentation = PresentationMode(context, self, [self._text.panel])
 
         self.runner.loaded.connect(self._take_experiment)
-        self.runner.shown.connect(self._take_board)
+        self.runner.shown.connect(self._take_output)
         self.runner.task.changed.connect(self._follow_runner)
         self._busy_timer.timeout.connect(self._show_busy)
         self.tabs.clicked.connect(lambda key: self.open(self.page[0], key))
         self.tools.clicked.connect(self._take_tool)
         self.controls.changed.connect(lambda name, value: self.set(**{name: value}))
         self.sounds.clicked.connect(lambda name: self.playback.toggle(self._sounds()[name]))
-        self.view.touched.connect(self._touch)
+        self.view.dragged.connect(self._drag)
         self.view.sound_clicked.connect(self.playback.toggle)
         self.view.pointed.connect(context.status.readout.setText)
         self.playback.moved.connect(self._show_playhead)
@@ -92,17 +93,17 @@ class LessonsWorkspace(QWidget):
     def open(self, name: str, key: str = "") -> None:
         lesson = lesson_named(name)
         page = name, key or next(iter(lesson.pages))
-        if page != self.page or self.board is None:
-            self.page, self.board = page, None
+        if page != self.page or self.output is None:
+            self.page, self.output = page, None
             self.playback.stop()
             self.view.show_figures(None)
             self.finding.setText("")
         self._text.show_page(lesson, page[1])
         help = "Show this experiment."
-        self.tabs.offer({k: (each["title"], help, None) for k, each in lesson.pages.items()})
+        self.tabs.offer({k: (each.title, help, None) for k, each in lesson.pages.items()})
         self.tabs.press(page[1])
-        known, material = self.experiment, dict(self._material[name])
-        self._ask(lambda: (known or lesson.experiment(page[1])).given(material))
+        known, inputs = self.experiment, dict(self._inputs[name])
+        self._ask(lambda: (known or lesson.experiment(page[1])).with_inputs(inputs))
         self._show_experiment()
 
     def turn(self, pages: int) -> None:
@@ -145,8 +146,8 @@ class LessonsWorkspace(QWidget):
         """Play the first sound or, if there is none, the animation."""
         if self.playback.sound:
             self.playback.stop()
-        elif self.board and self.board.sounds:
-            self.playback.play(self.board.sounds[0])
+        elif self.output and self.output.sounds:
+            self.playback.play(self.output.sounds[0])
         else:
             self.controls.set_playing(not self.controls.is_playing)
 
@@ -179,14 +180,14 @@ class LessonsWorkspace(QWidget):
         sound = self.playback.sound
         self.view.show_playhead(sound.name if sound else "", self.playback.seconds)
 
-    def _touch(self, touch: Touch) -> None:
+    def _drag(self, drag: Drag) -> None:
         if self.experiment:
-            self._change(self.experiment.touched(touch))
+            self._change(self.experiment.dragged(drag))
 
     def _change(self, experiment: Experiment) -> None:
         if experiment != self.experiment:
             self._experiments[self.page] = experiment
-            self._material[self.page[0]].update(experiment.material())
+            self._inputs[self.page[0]].update(experiment.inputs())
             self._ask(lambda: experiment)
             self._show_experiment()
 
@@ -199,19 +200,19 @@ class LessonsWorkspace(QWidget):
             self._experiments[self.page] = experiment
             self._show_experiment()
 
-    def _take_board(self, request: ExperimentRequest, board: Board) -> None:
+    def _take_output(self, request: ExperimentRequest, output: LessonOutput) -> None:
         if self._asked.get(request) != self.page:
             return
-        first, self.board, self._answered = self.board is None, board, request
-        earlier = None if board.problem and board.layout is None else self.view.figures
-        self.view.show_figures(completed(board.layout, earlier))
-        self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", board.finding))
-        set_style_property(self.finding, "problem", board.problem)
-        if self.playback.sound and not board.problem:
+        first, self.output, self._answered = self.output is None, output, request
+        earlier = None if output.is_error and output.layout is None else self.view.figures
+        self.view.show_figures(with_earlier_figures(output.layout, earlier))
+        self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", output.finding))
+        set_style_property(self.finding, "problem", output.is_error)
+        if self.playback.sound and not output.is_error:
             self.playback.play(self._sounds().get(self.playback.sound.name, self.playback.sound))
         self._show_sounds()
         self._fade_outdated()
-        if first or board.problem:
+        if first or output.is_error:
             self.changed.emit()
 
     def _follow_runner(self) -> None:
@@ -232,7 +233,7 @@ class LessonsWorkspace(QWidget):
     def _fade_outdated(self) -> None:
         """Fade the figures of earlier settings, after a delay so that a drag does not flicker."""
         answered = self._answered is next(reversed(self._asked), self._answered)
-        current = set(figures_in(self.board.layout if self.board and answered else None))
+        current = set(figures_in(self.output.layout if self.output and answered else None))
         outdated = set(figures_in(self.view.figures)) - current
         patient = self.runner.task.is_busy and self._busy.isHidden()
         self.view.fade(() if patient else outdated)
@@ -250,15 +251,12 @@ class LessonsWorkspace(QWidget):
         self._show_sounds()
         self.changed.emit()
 
-    def _sounds(self) -> dict[str, Sound]:
-        layers = (layer for figure in figures_in(self.view.figures) for layer in figure.layers)
-        in_lanes = [sound for layer in layers if isinstance(layer, Lanes) for sound in layer.sounds]
-        return {
-            sound.name: sound for sound in (*in_lanes, *(self.board.sounds if self.board else ()))
-        }
+    def _sounds(self) -> dict[str, AudioClip]:
+        in_lanes = [sound for figure in figures_in(self.view.figures) for sound in figure.sounds]
+        return {s.name: s for s in (*in_lanes, *(self.output.sounds if self.output else ()))}
 
     def _show_sounds(self) -> None:
-        listed = self.board.sounds if self.board else ()
+        listed = self.output.sounds if self.output else ()
         help = "Hear it; click again to stop. Another sound takes over at the same place."
         icons = {s.name: qtawesome.icon("mdi6.volume-high", color=ink(s.colour)) for s in listed}
         self.sounds.offer({name: (name, help, icon) for name, icon in icons.items()})
