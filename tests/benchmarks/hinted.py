@@ -13,7 +13,7 @@ from workbench.methods import method_named
 from workbench.methods.hints import Box, Example, Mark, Paint
 from workbench.methods.method import Job, Previous
 from workbench.methods.result import Shaping
-from workbench.methods.training_spectrogram import analysis
+from workbench.methods.training_spectrogram import stft_for
 
 
 def solved(mixture, hints=(), method="nmf", previous=None, **settings):
@@ -38,7 +38,7 @@ def score(mixture, outcome, hints=(), start=0):
 
 def _tile_energies(mixture, frames):
     """Each source's energy (sources, octaves, spans), and the edges in hertz and seconds."""
-    stft = analysis(93, 75, mixture.rate)
+    stft = stft_for(93, 75, mixture.rate)
     count = stft.frame_count(mixture.sources.shape[1])
     signals = [ArraySignal(source, mixture.rate) for source in mixture.sources]
     power = np.array([stft.magnitudes(signal, 0, count) ** 2 for signal in signals], float)

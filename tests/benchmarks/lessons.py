@@ -133,14 +133,14 @@ def locating():
 
 def convex():
     from workbench.core.waves import scenes
-    from workbench.core.waves.inversion import cosparse_steps, peaks, slack_for
+    from workbench.core.waves.inversion import cosparse_steps, peaks, ridge_for
     from workbench.lessons.plates import miss
 
     misses, began = [], time.process_time()
     for seed in range(1000, 1010):
         scene = scenes.random_scene(scenes.odd_room(), 2, 6, seed)
         y = scene.recording(scenes.noises(2, 512, seed))
-        *_, strengths = cosparse_steps(scene.plate, scene.microphones, y, slack_for(np.inf))
+        *_, strengths = cosparse_steps(scene.plate, scene.microphones, y, ridge_for(np.inf))
         misses.append(miss(scene, peaks(strengths, 2)))
     exact, near = (sum(metres <= limit for metres in misses) for limit in (0, 0.075))
     seconds = (time.process_time() - began) / 10

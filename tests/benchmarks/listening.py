@@ -22,7 +22,7 @@ from tests.e2e.desktop import RATE, Speakers, on_desktop, wait
 from tests.e2e.switches import DIP, explain
 from tests.listening.material import items_in, panel
 from tests.scenes import recording_of, run_on, write
-from workbench.core.comparing.loudness import measure
+from workbench.core.comparing.loudness import measure_loudness
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.listening.entries import Entry
@@ -71,7 +71,7 @@ def accuracy():
 def speed():
     music = corpus.song("francium")[: 12 * RATE]
     ours, theirs = best_times(
-        lambda: finish(measure(ArraySignal(music, RATE))), lambda: lufs(music)
+        lambda: finish(measure_loudness(ArraySignal(music, RATE))), lambda: lufs(music)
     )
     report("loudness of 12 s; pyloudnorm", f"{1000 * ours:.0f} ms; {1000 * theirs:.0f} ms")
     copies = [np.pad(music, ((100 * n, 0), (0, 0))) for n in range(12)]

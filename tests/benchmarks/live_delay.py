@@ -45,7 +45,7 @@ def _go_live(window, buffer):
     while not live.running:
         _wait(0.2)
     live.panel.learn.click()
-    while not live.live.is_taught:
+    while not live.live.has_noise_model:
         _wait(0.2)
     live.listen.buttons["input"].click()  # all the work is still done, and the output is known
     live.panel.buffer.setCurrentText(buffer)

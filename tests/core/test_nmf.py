@@ -6,7 +6,7 @@ from sklearn.decomposition import non_negative_factorization
 from workbench import core
 from workbench.core import threads
 from workbench.core.factorization import kernel
-from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
 from workbench.core.factorization.kernel import Beta, Tiles
 
 DIVERGENCES = ("euclidean", "kl", "is")
@@ -34,8 +34,8 @@ def test_the_kernel_equals_the_formulas_at_any_shape(beta, seed):
     a, b = rng.random((components, rows), np.float32), rng.random((components, columns), np.float32)
     terms = Tiles(v, 1, 1e-3).terms(a, b, beta, with_cost=True)
     v, model = v + 1e-3, a.T.astype(float) @ b + 1e-3
-    assert np.allclose(terms.pull, a @ (v * model ** (beta - 2)), rtol=1e-4)
-    assert np.allclose(terms.push, a @ model ** (beta - 1), rtol=1e-4)
+    assert np.allclose(terms.numerator, a @ (v * model ** (beta - 2)), rtol=1e-4)
+    assert np.allclose(terms.denominator, a @ model ** (beta - 1), rtol=1e-4)
     assert terms.cost == pytest.approx(divergence(v, model, DIVERGENCES[2 - beta]), rel=1e-4)
 
 
@@ -43,7 +43,7 @@ def test_the_kernel_equals_the_formulas_at_any_shape(beta, seed):
 def test_plain_updates_follow_scikit_learn_step_for_step(beta):
     v, rng = matrix(0) + 0.1, np.random.default_rng(1)
     atoms, activations = (rng.uniform(0.1, 1, (4, n)).astype(np.float32) for n in v.shape)
-    descent = Descent(Spectrogram(v, 1, 1e-12), atoms, activations, beta, accelerated=False)
+    descent = Descent(TiledSpectrogram(v, 1, 1e-12), atoms, activations, beta, accelerated=False)
     for _ in range(20):
         descent.iterate()
     # On the transpose, since it updates its left factor first.

@@ -5,7 +5,7 @@ from sklearn.linear_model import Lasso, orthogonal_mp
 from workbench import core
 from workbench.core.errors import WorkbenchError
 from workbench.core.sparse import frames, landscape
-from workbench.core.sparse.coding import improve_l1, masked_omp, omp
+from workbench.core.sparse.coding import lasso_sweeps, masked_omp, omp
 from workbench.core.sparse.learning import random_atoms, recovery, unit_columns
 from workbench.core.sparse.planted import planted_atoms, planted_signals
 
@@ -31,7 +31,7 @@ def test_masked_pursuit_is_the_same_on_the_known_rows():
 def test_the_sweeps_converge_to_the_lasso():
     codes = np.zeros((40, 30), np.float32, "F")
     for _ in range(100):
-        improve_l1(SIGNALS.astype("f4"), ATOMS.astype("f4"), codes, 0.5)
+        lasso_sweeps(SIGNALS.astype("f4"), ATOMS.astype("f4"), codes, 0.5)
     lasso = Lasso(0.5 / 24, fit_intercept=False, tol=1e-10, max_iter=100_000).fit(ATOMS, SIGNALS)
     assert np.allclose(codes, lasso.coef_.T, atol=1e-3)
 

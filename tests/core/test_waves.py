@@ -6,7 +6,7 @@ import pytest
 from workbench import core
 from workbench.core.errors import WorkbenchError
 from workbench.core.waves import scenes
-from workbench.core.waves.inversion import cosparse_steps, emitted, peaks
+from workbench.core.waves.inversion import cosparse_steps, peaks, recover_signals
 from workbench.core.waves.plate import COURANT, DAMPING, Plate
 from workbench.core.waves.srp_phat import srp_phat
 
@@ -59,7 +59,7 @@ def test_a_wrong_sound_speed_is_searched_for():
 
 def test_the_emitted_signals_come_back():
     scene, signals = scenes.random_scene(ROOM, 2, 6, 1), scenes.noises(2, 512)
-    found = emitted(ROOM, scene.microphones, scene.recording(signals), scene.sources, 1e-6)
+    found = recover_signals(ROOM, scene.microphones, scene.recording(signals), scene.sources, 1e-6)
     assert np.abs(found - signals)[:400].max() < 0.02
 
 

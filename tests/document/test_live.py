@@ -8,7 +8,7 @@ from tests.speech_scenes import voice_and_birds
 from workbench.audio import capture
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.live.engine import Live
+from workbench.live.engine import LiveEngine
 from workbench.live.take import Take, record_noise
 from workbench.live.take_file import read_take
 from workbench.methods.denoising.denoise import DenoiseParameters
@@ -24,8 +24,8 @@ SPEECH = DenoiseParameters()
 @pytest.fixture
 def live(monkeypatch):
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 120)  # it is not fed while kernels compile
-    live = Live(HandFeed(), SPEECH)
-    live.speakers = Ears()
+    live = LiveEngine(HandFeed(), SPEECH)
+    live.output = Ears()
     live.start()
     yield live
     live.close()
@@ -37,16 +37,16 @@ def sample(samples, source=NOISE):
 
 def heard(live, samples):
     """What is played for them, with the delay taken out."""
-    live.speakers.blocks.clear()
+    live.output.blocks.clear()
     live.feed.say(np.r_[samples[:LENGTH], np.zeros(DELAY)])
-    until(lambda: len(live.speakers.blocks) == (LENGTH + DELAY) // 256)
-    return np.concatenate(live.speakers.blocks)[DELAY:]
+    until(lambda: len(live.output.blocks) == (LENGTH + DELAY) // 256)
+    return np.concatenate(live.output.blocks)[DELAY:]
 
 
 def test_bypass_has_the_level_and_delay_of_the_result(live):
     voice, birds, noise = (x[:LENGTH] for x in voice_and_birds())
     assert decibels(heard(live, voice) - voice, voice) < -100  # nothing has been learned yet
-    finish(live.teach(SPEECH, sample(noise)))
+    finish(live.learn(SPEECH, sample(noise)))
     cleaned = heard(live, voice + birds)
     assert decibels(cleaned - voice, voice) < -12
     live.listening = "input"
@@ -60,19 +60,19 @@ def test_bypass_has_the_level_and_delay_of_the_result(live):
 def test_relearning_keeps_the_target_atoms_and_a_new_method_starts_afresh(live):
     voice, birds, noise = voice_and_birds()
     published = OnlinePlcaParameters("published")
-    finish(live.teach(published, sample(noise)))
+    finish(live.learn(published, sample(noise)))
     heard(live, voice + birds)
     live.frozen = True
     heard(live, birds)
-    before = live.sight().moment
-    finish(live.teach(published, sample(np.random.default_rng(0).normal(size=RATE))))
+    before = live.snapshot().atoms
+    finish(live.learn(published, sample(np.random.default_rng(0).normal(size=RATE))))
     heard(live, birds)
-    assert np.array_equal(live.sight().moment.target, before.target)
-    assert not np.array_equal(live.sight().moment.noise, before.noise)
+    assert np.array_equal(live.snapshot().atoms.target, before.target)
+    assert not np.array_equal(live.snapshot().atoms.noise, before.noise)
     live.reset()
     heard(live, birds)
-    assert np.array_equal(live.sight().moment.target, before.first)
-    finish(live.teach(PlcaParameters(), sample(noise), sample(voice, TARGET)))
+    assert np.array_equal(live.snapshot().atoms.target, before.initial)
+    finish(live.learn(PlcaParameters(), sample(noise), sample(voice, TARGET)))
     assert si_sdr(voice[:LENGTH], heard(live, voice + birds)) > 10
 
 
@@ -81,7 +81,7 @@ def test_falling_behind_skips_sound_but_not_in_the_take(live):
     live.feed.burst(voice)
     until(lambda: live.notices and live.take.seconds > LENGTH / RATE - 0.001)
     assert "fell behind" in live.notices[0]
-    assert len(live.speakers.blocks) < 80
+    assert len(live.output.blocks) < 80
     assert np.array_equal(live.take.keep().read(0, LENGTH)[:, 0], voice)
 
 
@@ -128,5 +128,5 @@ def test_recording_goes_on_if_its_copy_cannot_be_written(tmp_path):
 
 def test_a_replay_goes_round_and_can_be_recorded():
     ramp = np.arange(1000, dtype=np.float32)
-    take = finish(record_noise(capture.Replay(ArraySignal(ramp, 1000), "ramp")))
+    take = finish(record_noise(capture.LoopedFeed(ArraySignal(ramp, 1000), "ramp")))
     assert np.array_equal(take.read(0, 3000)[:, 0], np.tile(ramp, 3))

@@ -26,7 +26,7 @@ from workbench.gui.denoising.run_views import GaugeStrip, LearningView, RunContr
 from workbench.gui.widgets import theme
 from workbench.live import engine
 from workbench.methods.denoising.family import NOISE, TARGET
-from workbench.methods.denoising.pictures import Learning
+from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.denoising.plca import PlcaParameters
 
 
@@ -105,11 +105,11 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
     view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(GaugeStrip), ui.app.run
     assert ui.stage.spectrogram.height() > view.height() > 180
-    assert np.array_equal(view.moment.target, view.moment.first)
+    assert np.array_equal(view.moment.target, view.moment.initial)
     before = view.grab().toImage()
     ui.click(ui.stage.spectrogram, ui.spot(9, 500))
     assert len(view.moment.target) == 7
-    assert view.moment.target.mean() < view.moment.first.mean() / 2
+    assert view.moment.target.mean() < view.moment.initial.mean() / 2
     assert view.grab().toImage() != before
 
     box, threshold = strip._box(), run.parameters.threshold
@@ -150,7 +150,7 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
     for step in range(1, 9):
         ui.click(ui.method_panel.step_button)
         ui.until(lambda: view.isVisible() and view.moment not in seen)
-        assert len(ui.app.pictures.get(Learning).gauge) == 6 * step
+        assert len(ui.app.pictures.get(LearningHistory).noise_distance) == 6 * step
         seen.append(view.moment)
     assert ui.top.findChild(GaugeStrip).isVisible()
     assert not np.array_equal(seen[0].target, seen[-1].target)
@@ -188,13 +188,13 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     ui.click(live.panel.start)
     ui.until(lambda: live.running)
     feed = live.live.feed
-    assert live.live.speakers is None
+    assert live.live.output is None
     ui.click(live.panel.learn)
     feed.say(np.r_[sample, sample[:2048]])
-    ui.until(lambda: live.live.is_taught or feed.say(sample[:256]))
+    ui.until(lambda: live.live.has_noise_model or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
     ui.click(live.panel.monitor)
-    ears = live.live.speakers
+    ears = live.live.output
     feed.say(voice + birds)
     assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)
     assert ui.app.work.recordings == ()
@@ -242,7 +242,7 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     ui.click(live.panel.start)
     ui.until(lambda: live.running)
     learn_live(ui, live, sample)
-    ui.until(lambda: live.live.is_taught or live.live.feed.say(sample[:256]))
+    ui.until(lambda: live.live.has_noise_model or live.live.feed.say(sample[:256]))
     ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.notices.texts)
@@ -377,7 +377,7 @@ def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
     ui.commands["Mark selection as noise"].trigger()
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)
-    ui.until(lambda: live.atoms.moment and live.atoms.moment.noise_lights.any())
+    ui.until(lambda: live.atoms.moment and live.atoms.moment.noise_levels.any())
     live.close()
     assert not live.running
 

@@ -6,7 +6,7 @@ from tests.corpus import needs_corpus, read
 from tests.scenes import RATE, recording_of, run_on, si_sdr, stems_of, tones
 from workbench.core import WorkbenchError
 from workbench.core.signal import ArraySignal
-from workbench.methods.factorization.component_labels import described
+from workbench.methods.factorization.component_labels import describe_components
 from workbench.methods.factorization.grouping import CUES, automatic_owners, cues_for, follow_placed
 from workbench.methods.pictures import Factors, Pictures
 
@@ -73,7 +73,7 @@ def test_any_size_gives_every_source_a_component(components, frames, sources, le
     for cue in CUES:
         owners = automatic_owners(result, sources, cue)
         assert set(owners) == set(range(min(sources or components, components)))
-    assert all(each.label for each in described(result, h.sum(axis=1)))
+    assert all(each.label for each in describe_components(result, h.sum(axis=1)))
 
 
 @pytest.mark.parametrize("cue", ["overall", "stereo"])
@@ -124,7 +124,7 @@ def test_labels():
     ]
     labels, atoms, activations = zip(*cases, ("silent", HERTZ, 0 * hit), strict=True)
     result = Drawn(np.array([atom / atom.max() for atom in atoms]).T, np.array(activations))
-    assert tuple(each.label for each in described(result, np.ones(9))) == labels
+    assert tuple(each.label for each in describe_components(result, np.ones(9))) == labels
 
 
 @needs_corpus

@@ -17,7 +17,7 @@ from workbench.document.io.sounds import load_sound, save_sound
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 from workbench.methods.denoising.family import NOISE, TARGET
-from workbench.methods.denoising.pictures import Learning
+from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.hints import Example, Mark
 from workbench.methods.pictures import Strip
 
@@ -194,12 +194,12 @@ def test_bad_samples_are_refused_plainly(way):
 def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
     run = denoised(voice + birds, sample, method="online-plca", reduction=12)
-    learning = run.result.pictures.get(Learning)
+    learning = run.result.pictures.get(LearningHistory)
     assert len(learning.snapshots) >= 30
-    assert np.array_equal(learning.at(0).target, learning.first)
-    assert learning.at(2.9).target.mean() < learning.first.mean() / 2
+    assert np.array_equal(learning.at(0).target, learning.initial)
+    assert learning.at(2.9).target.mean() < learning.initial.mean() / 2
     trace = learning.trace(0, 3, now=3)
-    assert np.array_equal(trace.learned, trace.gauge >= trace.threshold)
+    assert np.array_equal(trace.learned, trace.noise_distance >= trace.threshold)
     assert trace.buffered.sum() == 60
 
 
@@ -207,7 +207,7 @@ def test_atoms_grow_from_random():
 def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
     voice, birds, sample = voice_and_birds()
     run = denoised(voice + birds, sample, reduction=12, **way)
-    learning = run.result.pictures.get(Learning)
+    learning = run.result.pictures.get(LearningHistory)
     finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
     again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
     assert np.array_equal(stems_of(again), stems_of(run))

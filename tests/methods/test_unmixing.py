@@ -13,7 +13,7 @@ from workbench.document.state import SessionState
 from workbench.methods import method_named
 from workbench.methods.pictures import Cost, Factors, Strip
 from workbench.methods.unmixing import fit_ica, fit_ilrma
-from workbench.methods.unmixing.pictures import Scatter
+from workbench.methods.unmixing.pictures import StereoScatter
 
 METHODS = ["ica", "latent-ica", "ilrma"]
 A, B, C = babble(1), babble(2), babble(3)
@@ -64,7 +64,7 @@ def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tm
     finish(save_session(SessionState().adding(before.input).adding(before), path))
     after = finish(open_session(path)).work.run
     assert np.array_equal(stems_of(after), stems_of(before))
-    for kind in (Scatter, Strip, Factors, Cost):
+    for kind in (StereoScatter, Strip, Factors, Cost):
         assert len(after.result.pictures.all(kind)) == len(before.result.pictures.all(kind))
     assert after.result.descriptions == before.result.descriptions
 
@@ -133,7 +133,7 @@ def test_unison_shows_on_the_strip_and_in_the_scatter():
     regions = result.result.pictures.get(Strip).regions
     assert all(2.2 < r.start < r.stop < 4.2 or r.start > 6.2 for r in regions)
     assert sum(r.stop - r.start for r in regions) > 2
-    scatter = result.result.pictures.get(Scatter)
+    scatter = result.result.pictures.get(StereoScatter)
     assert sorted(np.degrees(scatter.bearings(-1, 0, 1))) == pytest.approx([-25, 25], abs=0.3)
     across, _ = scatter.folded(0, 1)[scatter.dependent[-1] > 127].T
     assert len(across) > 500
@@ -161,7 +161,7 @@ def test_pictures_come_while_it_runs(method):
         costs = pictures[-1].get(Cost).y
         assert costs[-1] < costs[9] < costs[0]
     else:
-        first, last = (pictures[k].get(Scatter) for k in (0, -1))
+        first, last = (pictures[k].get(StereoScatter) for k in (0, -1))
         assert len(first.stages) == 1 < len(last.stages)
 
 

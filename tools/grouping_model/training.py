@@ -14,7 +14,7 @@ from workbench.core.steps import finish
 from workbench.methods.factorization.fitting import IS_FLOOR
 from workbench.methods.factorization.grouping import component_profiles
 from workbench.methods.factorization.result import factor_pictures
-from workbench.methods.training_spectrogram import analysis, take_sample
+from workbench.methods.training_spectrogram import read_training_spectrogram, stft_for
 
 _LAYERS = (64, 24)
 _ROUNDS, _PAIRS_IN_A_ROUND = 12, 200_000
@@ -31,15 +31,15 @@ class Case:
 def case_of(rng, sources, rate):
     """The mixture factorized, mostly at the default settings."""
     signal = ArraySignal(sources.sum(axis=0), rate)
-    stft = analysis(rng.choice([46, 93, 186], p=[0.13, 0.83, 0.04]), 75, rate)
+    stft = stft_for(rng.choice([46, 93, 186], p=[0.13, 0.83, 0.04]), 75, rate)
     count = max(rng.choice([4, 6, 10, 20, 32], p=[0.04, 0.1, 0.12, 0.68, 0.06]), len(sources))
     divergence = rng.choice(["kl", "is", "euclidean"], p=[0.8, 0.15, 0.05])
     power, floor = (2, {"floor": IS_FLOOR}) if divergence == "is" else (1, {})
-    v = finish(take_sample(signal, stft, power)).v
+    v = finish(read_training_spectrogram(signal, stft, power)).v
     fit = finish(NmfSolver(v, count, divergence, 100, rng.integers(2**31), **floor).steps())
     profiles = component_profiles(factor_pictures(fit.w, fit.h, power, stft, rate), count)
 
-    every_other = analysis(1000 * stft.size / rate, 50, rate)
+    every_other = stft_for(1000 * stft.size / rate, 50, rate)
     h = fit.h[:, ::2]
     spectra = np.array([every_other.spectra(ArraySignal(s, rate), 0, h.shape[1]) for s in sources])
     cells = (spectra * spectra.sum(axis=0).conj()).real.sum(axis=1)

@@ -17,11 +17,11 @@ from tools.speech_model.shaping import (
     white,
 )
 from tools.speech_model.voices import another_voice, synthetic_voice
-from workbench.core.denoising.adapting import NOISE_ATOMS, AdaptingDictionary
 from workbench.core.denoising.atoms import kl_kmeans
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.cues import Cues
+from workbench.core.denoising.features import Features
 from workbench.core.denoising.frames import analyse
+from workbench.core.denoising.speech_dictionary import NOISE_ATOMS, AdaptiveDictionary
 from workbench.core.signal import ArraySignal
 
 FRAMES = 384  # in a clip: about 6 s
@@ -124,14 +124,14 @@ def clip(rng, takes, speech_atoms):
 
     noise_frames = magnitudes_of(sample)[::2] + 1e-12
     spectra, frames = analyse(np.pad(mixture, (BANDS.stft.size // 2, 0))[:, None], BANDS)
-    fit = AdaptingDictionary(speech_atoms, kl_kmeans(noise_frames, NOISE_ATOMS)).fit(
+    fit = AdaptiveDictionary(speech_atoms, kl_kmeans(noise_frames, NOISE_ATOMS)).fit(
         frames.magnitudes
     )
     clean = BANDS.stft.spectra(ArraySignal(speech, RATE), 0, FRAMES)
     in_phase = BANDS.summed((clean[0] * spectra[0].conj()).real) / (frames.magnitudes + 1e-9)
     truth = np.stack([frames.magnitudes, BANDS.pooled(clean), in_phase])
     truth /= np.sqrt(np.mean(truth[1] ** 2)) + 1e-3
-    return Cues(noise_frames).of(frames, fit).astype(np.float16), truth.astype(np.float16)
+    return Features(noise_frames).of(frames, fit).astype(np.float16), truth.astype(np.float16)
 
 
 def clips(rng, voices, count):

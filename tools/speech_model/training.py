@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from tools.speech_model.clips import BANDS, FRAMES
 from workbench.core.denoising.bands import SPEECH_BANDS
-from workbench.core.denoising.cues import CUES
+from workbench.core.denoising.features import FEATURES
 
 GROUP, WIDTH, SUMMARY = 8, 64, 8
 GROUPS = SPEECH_BANDS // GROUP
@@ -17,7 +17,7 @@ _STREAMS, _CHUNK = 12, 48
 class Network(nn.Module):
     def __init__(self):
         super().__init__()
-        self.read = nn.Linear(GROUP * CUES, WIDTH)
+        self.read = nn.Linear(GROUP * FEATURES, WIDTH)
         self.place = nn.Parameter(torch.zeros(GROUPS, WIDTH))
         self.neighbours = nn.Linear(3 * WIDTH, WIDTH)
         self.summarise = nn.Linear(WIDTH, SUMMARY)
@@ -27,7 +27,7 @@ class Network(nn.Module):
         self.group = nn.LSTM(WIDTH, WIDTH)
         self.join = nn.Linear(2 * WIDTH, WIDTH)
         self.decide = nn.Linear(WIDTH, GROUP)
-        self.direct = nn.Linear(GROUP * CUES, GROUP)
+        self.direct = nn.Linear(GROUP * FEATURES, GROUP)
 
     def forward(self, cues, state=(None, None)):
         """Cues (frames, streams, bands, cues) to masks (frames, streams, bands)."""

@@ -36,7 +36,7 @@ class Feed(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def take(self) -> list[Floats]:
+    def read(self) -> list[Floats]:
         """All the blocks that have come, after waiting for the first."""
         try:
             blocks = [self._blocks.get(timeout=_STALLED_SECONDS)]
@@ -76,14 +76,14 @@ class Microphone(Feed):
             self.latency, self._open = block / self.rate, opening.pop_all()
 
     def close(self) -> None:
-        close_aside(self._open)
+        close_in_background(self._open)
 
     def _receive(self, samples: Floats, _frames: int, _clock: Any, status: Any) -> None:
         self.overruns += bool(status.input_overflow)
         self._blocks.put(np.nan_to_num(samples))  # which also copies PortAudio's buffer
 
 
-class Replay(Feed):
+class LoopedFeed(Feed):
     """A signal, round and round, at the pace of the clock."""
 
     def __init__(self, signal: Signal, name: str) -> None:
@@ -105,7 +105,7 @@ class Replay(Feed):
             due = max(due + block / self.rate, time.monotonic() - 1)  # not after a long sleep
 
 
-def close_aside(opened: ExitStack) -> None:
+def close_in_background(opened: ExitStack) -> None:
     """Closing the stream of a device that has gone can block, so nobody waits long for it."""
     closer = threading.Thread(target=opened.close, name="closer", daemon=True)
     closer.start()

@@ -7,29 +7,31 @@ from queue import Empty, SimpleQueue
 import numpy as np
 
 from workbench.audio import devices
-from workbench.audio.capture import close_aside
+from workbench.audio.capture import close_in_background
 from workbench.audio.output_stream import OutputStream
 from workbench.core.arrays import Floats
 
-_LONGEST = 10  # blocks that may wait
-_WATCHED = 250  # pulls over which the queue must have had blocks to spare before they are dropped
-_SETTLED = 12  # pulls after which the device's buffer has filled
+_MOST_WAITING = 10  # blocks that may wait
+_OBSERVED_PULLS = (
+    250  # pulls over which the queue must have had blocks to spare before they are dropped
+)
+_SETTLING_PULLS = 12  # pulls after which the device's buffer has filled
 
 
 class JitterBuffer:
     """Blocks between two clocks. It drops what has piled up, and fades every break.
 
-    A pull waits up to `patience` seconds for a late block, while the device plays what it holds.
+    A pull waits up to `timeout` seconds for a late block, while the device plays what it holds.
     That spares the delay of a second buffer.
     """
 
-    def __init__(self, block: int, channels: int, patience: float) -> None:
-        self.dropouts, self._patience = 0, patience
+    def __init__(self, block: int, channels: int, timeout: float) -> None:
+        self.dropouts, self._timeout = 0, timeout
         self._blocks: SimpleQueue[Floats] = SimpleQueue()
-        self._spares: deque[int] = deque(maxlen=_WATCHED)
+        self._spares: deque[int] = deque(maxlen=_OBSERVED_PULLS)
         self._rise = np.linspace(0, 1, block, dtype=np.float32)[:, None]
         self._last: Floats = np.zeros((block, channels), np.float32)
-        self._flow = 0  # pulls since the last break
+        self._pulls_since_break = 0  # pulls since the last break
 
     @property
     def spare(self) -> float:
@@ -41,22 +43,22 @@ class JitterBuffer:
 
     def pull(self) -> Floats:
         try:
-            samples = self._blocks.get(self._flow > _SETTLED, self._patience)
+            samples = self._blocks.get(self._pulls_since_break > _SETTLING_PULLS, self._timeout)
         except Empty:
             # The last block backwards joins it without a step.
-            tail = self._last[::-1] * (1 - self._rise) * (self._flow > 0)
-            self.dropouts += self._flow > _SETTLED
-            self._flow = 0
+            tail = self._last[::-1] * (1 - self._rise) * (self._pulls_since_break > 0)
+            self.dropouts += self._pulls_since_break > _SETTLING_PULLS
+            self._pulls_since_break = 0
             return tail
         self._spares.append(waiting := self._blocks.qsize())
-        needless = min(self._spares) - 1 if len(self._spares) == _WATCHED else 0
-        if waiting >= _LONGEST or needless > 0:
-            self.dropouts += self._flow > _SETTLED
-            later = [self._blocks.get() for _ in range(needless if needless > 0 else waiting)]
+        surplus = min(self._spares) - 1 if len(self._spares) == _OBSERVED_PULLS else 0
+        if waiting >= _MOST_WAITING or surplus > 0:
+            self.dropouts += self._pulls_since_break > _SETTLING_PULLS
+            later = [self._blocks.get() for _ in range(surplus if surplus > 0 else waiting)]
             samples = samples + (later[-1] - samples) * self._rise
             self._spares.clear()
-        self._last = samples if self._flow else samples * self._rise
-        self._flow += 1
+        self._last = samples if self._pulls_since_break else samples * self._rise
+        self._pulls_since_break += 1
         return self._last
 
 
@@ -68,20 +70,20 @@ class LiveOutput:
 
     def __init__(self, device: str | None, rate: int, block: int, buffer: float) -> None:
         self._block_seconds = block / rate
-        self._cushion = JitterBuffer(block, 2, buffer)
+        self._jitter_buffer = JitterBuffer(block, 2, buffer)
         with ExitStack() as opening:
             sounddevice = opening.enter_context(devices.portaudio())
             found = devices.find_device(sounddevice, "output", device)
-            self._outlet = OutputStream(
+            self._output = OutputStream(
                 sounddevice,
                 found,
                 rate,
-                lambda _: self._cushion.pull(),
+                lambda _: self._jitter_buffer.pull(),
                 block=self._block_seconds,
                 latency=buffer,
                 quality="LQ",  # the long filters hold sound back
             )
-            self._stream = self._outlet.stream
+            self._stream = self._output.stream
             opening.callback(self._stream.close)
             self._stream.start()
             self._latency, self._open = self._stream.latency, opening.pop_all()
@@ -89,18 +91,18 @@ class LiveOutput:
     @property
     def latency(self) -> float:
         """Seconds from `play` to the air, as far as the device tells."""
-        return self._latency + (self._cushion.spare + 0.5) * self._block_seconds
+        return self._latency + (self._jitter_buffer.spare + 0.5) * self._block_seconds
 
     @property
     def dropouts(self) -> int:
-        return self._cushion.dropouts + self._outlet.underruns
+        return self._jitter_buffer.dropouts + self._output.underruns
 
     @property
     def is_alive(self) -> bool:
         return self._stream.active
 
     def play(self, samples: Floats) -> None:
-        self._cushion.push(samples[:, [0, min(samples.shape[1] - 1, 1)]])
+        self._jitter_buffer.push(samples[:, [0, min(samples.shape[1] - 1, 1)]])
 
     def close(self) -> None:
-        close_aside(self._open)
+        close_in_background(self._open)

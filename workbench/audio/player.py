@@ -41,7 +41,7 @@ class Player:
         self.wake()
         self._feeder.join(2)
 
-    def heard(self) -> tuple[int | None, Mapping[Hashable, float]]:
+    def now_playing(self) -> tuple[int | None, Mapping[Hashable, float]]:
         """The frame that is leaving the speakers, if any, and each track's recent peak."""
         now = time.monotonic()
         recent = [chunk for due, chunk in self._sent.copy() if now - 0.05 < due <= now]
@@ -100,8 +100,8 @@ class Player:
 
     def _pull(self, rate: int, delay: float) -> Floats:
         self._last_pulled, frames = time.monotonic(), round(_CHUNK_SECONDS * rate)
-        programme = self.transport.programme
-        if programme is None or programme.rate != rate:
+        playback = self.transport.programme
+        if playback is None or playback.rate != rate:
             return np.zeros((frames, 2), np.float32)  # until a stream is open at the new rate
         chunk = self.transport.pull(frames)
         self._sent.append((self._last_pulled + delay, chunk))

@@ -28,35 +28,35 @@ class PlaybackSource:
     layout: tuple[str, ...] = ()  # each channel's speaker
 
 
-class _Take:
+class _RenderCache:
     """A programme with those of its blocks that are rendered, in stereo."""
 
-    def __init__(self, programme: PlaybackSource) -> None:
-        self.programme = programme
+    def __init__(self, playback: PlaybackSource) -> None:
+        self.playback = playback
         self.blocks: dict[int, Floats] = {}
 
     def indices(self, start: int, stop: int) -> range:
-        block, origin = self.programme.block, self.programme.origin
+        block, origin = self.playback.block, self.playback.origin
         return range((start - origin) // block, (stop - 1 - origin) // block + 1)
 
     def render(self, index: int) -> None:
-        start = self.programme.origin + index * self.programme.block
-        tracks = self.programme.render(start, start + self.programme.block)
+        start = self.playback.origin + index * self.playback.block
+        tracks = self.playback.render(start, start + self.playback.block)
         if tracks.shape[2] != 2:
-            tracks = tracks @ stereo_matrix(tracks.shape[2], self.programme.layout)
+            tracks = tracks @ stereo_matrix(tracks.shape[2], self.playback.layout)
         self.blocks[index] = tracks
 
     def read(self, start: int, stop: int) -> Floats:
         """Raises KeyError where nothing is rendered yet."""
         parts = []
         for index in self.indices(start, stop):
-            first = self.programme.origin + index * self.programme.block
+            first = self.playback.origin + index * self.playback.block
             parts.append(self.blocks[index][:, max(start - first, 0) : stop - first])
         return np.concatenate(parts, axis=1)
 
 
 class _Mix(NamedTuple):
-    take: _Take
+    rendered: _RenderCache
     gains: Floats
 
 
@@ -86,18 +86,22 @@ class Transport:
 
     @property
     def programme(self) -> PlaybackSource | None:
-        return self._wanted.take.programme if self._wanted else None
+        return self._wanted.rendered.playback if self._wanted else None
 
     @property
     def next_position(self) -> int:
         return self.position if self._seek is self._sought else self._seek[0]
 
-    def load(self, programme: PlaybackSource, gains: Mapping[Hashable, float]) -> None:
+    def load(self, playback: PlaybackSource, gains: Mapping[Hashable, float]) -> None:
         wanted = self._wanted
-        take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)
-        vector = np.array([gains.get(track, 0.0) for track in programme.tracks], np.float32)
-        if not (wanted and take is wanted.take and np.array_equal(vector, wanted.gains)):
-            self._wanted = _Mix(take, vector)
+        rendered = (
+            wanted.rendered
+            if wanted and wanted.rendered.playback is playback
+            else _RenderCache(playback)
+        )
+        vector = np.array([gains.get(track, 0.0) for track in playback.tracks], np.float32)
+        if not (wanted and rendered is wanted.rendered and np.array_equal(vector, wanted.gains)):
+            self._wanted = _Mix(rendered, vector)
 
     def seek(self, frame: int) -> None:
         self._seek = (frame,)
@@ -106,20 +110,20 @@ class Transport:
         """Render the block that is needed soonest. False if none is missing."""
         if self._wanted is None:
             return False
-        take = self._wanted.take
-        ahead = round(_AHEAD_SECONDS * take.programme.rate)
-        starts = self.next_position, self.position, self._limits(take, self.position)[0]
+        rendered = self._wanted.rendered
+        ahead = round(_AHEAD_SECONDS * rendered.playback.rate)
+        starts = self.next_position, self.position, self._limits(rendered, self.position)[0]
         needed = [
             index
             for start in starts
-            for span in self._path(take, start, ahead if start == starts[0] else ahead // 8)
-            for index in take.indices(*span)
+            for span in self._path(rendered, start, ahead if start == starts[0] else ahead // 8)
+            for index in rendered.indices(*span)
         ]
-        for index in set(take.blocks).difference(needed):
-            del take.blocks[index]
-        missing = next((index for index in needed if index not in take.blocks), None)
+        for index in set(rendered.blocks).difference(needed):
+            del rendered.blocks[index]
+        missing = next((index for index in needed if index not in rendered.blocks), None)
         if missing is not None:
-            take.render(missing)
+            rendered.render(missing)
         return missing is not None
 
     def pull(self, frames: int) -> Chunk:
@@ -155,15 +159,17 @@ class Transport:
         before = np.float32(0) if old is None else old
         return before + fade * (new - before)
 
-    def _limits(self, take: _Take, position: int) -> tuple[int, int]:
-        span, frames = self.span, take.programme.frames
+    def _limits(self, rendered: _RenderCache, position: int) -> tuple[int, int]:
+        span, frames = self.span, rendered.playback.frames
         if span and position < span[1] and span[0] < min(span[1], frames):
             return span[0], min(span[1], frames)
         return 0, frames
 
-    def _path(self, take: _Take, position: int, frames: int) -> Iterator[tuple[int, int]]:
+    def _path(
+        self, rendered: _RenderCache, position: int, frames: int
+    ) -> Iterator[tuple[int, int]]:
         """The spans that the next frames come from."""
-        start, end = self._limits(take, position)
+        start, end = self._limits(rendered, position)
         while frames > 0:
             if position >= end:
                 if not self.looping:
@@ -175,31 +181,33 @@ class Transport:
 
     def _mixed(self, mix: _Mix, position: int, frames: int) -> tuple[Chunk, int, bool] | None:
         """The chunk, the position after it and whether playback ends; None if not rendered."""
-        take, (start, end) = mix.take, self._limits(mix.take, position)
+        rendered, (start, end) = mix.rendered, self._limits(mix.rendered, position)
         tracks = np.zeros((len(mix.gains), frames, 2), np.float32)
         filled, after = 0, position
         try:
-            for first, after in self._path(take, position, frames):
+            for first, after in self._path(rendered, position, frames):
                 part = tracks[:, filled : filled + after - first]
-                part[:] = take.read(first, after)
-                self._close_seam(take, part, first, start, end)
+                part[:] = rendered.read(first, after)
+                self._close_seam(rendered, part, first, start, end)
                 filled += after - first
         except KeyError:
             return None
         tracks *= mix.gains[:, None, None]
         peaks = np.abs(tracks).max(axis=(1, 2)).tolist()
         chunk = Chunk(
-            tracks.sum(axis=0), position, dict(zip(take.programme.tracks, peaks, strict=True))
+            tracks.sum(axis=0), position, dict(zip(rendered.playback.tracks, peaks, strict=True))
         )
         return (chunk, start, not self.looping) if after >= end else (chunk, after, False)
 
-    def _close_seam(self, take: _Take, part: Floats, first: int, start: int, end: int) -> None:
+    def _close_seam(
+        self, rendered: _RenderCache, part: Floats, first: int, start: int, end: int
+    ) -> None:
         """Bend the last milliseconds to meet what follows, which leaves the next attack alone."""
-        seam = max(min(round(_SEAM_SECONDS * take.programme.rate), end - start), 1)
-        if first + part.shape[1] > end - seam and (self.looping or end < take.programme.frames):
-            following = take.read(start, start + 1) if self.looping else np.float32(0)
-            nearness = np.clip((np.arange(part.shape[1]) + first + 1 - end) / seam + 1, 0, 1)
-            part += (following - take.read(end - 1, end)) * np.sin(np.pi / 2 * nearness)[
+        seam = max(min(round(_SEAM_SECONDS * rendered.playback.rate), end - start), 1)
+        if first + part.shape[1] > end - seam and (self.looping or end < rendered.playback.frames):
+            following = rendered.read(start, start + 1) if self.looping else np.float32(0)
+            ramp = np.clip((np.arange(part.shape[1]) + first + 1 - end) / seam + 1, 0, 1)
+            part += (following - rendered.read(end - 1, end)) * np.sin(np.pi / 2 * ramp)[
                 :, None
             ] ** 2
 
@@ -211,21 +219,27 @@ class SwitchingTransport(Transport):
     Chunks must hold both fades.
     """
 
-    def switch(self, programme: PlaybackSource, track: Hashable) -> None:
+    def switch(self, playback: PlaybackSource, track: Hashable) -> None:
         """It fades even if that track is the one sounding."""
         wanted = self._wanted
-        take = wanted.take if wanted and wanted.take.programme is programme else _Take(programme)
-        self._wanted = _Mix(take, np.array([t == track for t in programme.tracks], np.float32))
+        rendered = (
+            wanted.rendered
+            if wanted and wanted.rendered.playback is playback
+            else _RenderCache(playback)
+        )
+        self._wanted = _Mix(rendered, np.array([t == track for t in playback.tracks], np.float32))
 
     def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
         assert self._sounding
-        dip = round(_DIP_SECONDS * self._sounding.take.programme.rate)
+        dip = round(_DIP_SECONDS * self._sounding.rendered.playback.rate)
         since = np.arange(len(new)) + 0.5 - dip
         rising = new * _raised_cosine(since / dip)
         return rising if old is None else rising + old * _raised_cosine(-since / dip)
 
-    def _close_seam(self, take: _Take, part: Floats, first: int, start: int, end: int) -> None:
-        dip = round(_DIP_SECONDS * take.programme.rate)
+    def _close_seam(
+        self, rendered: _RenderCache, part: Floats, first: int, start: int, end: int
+    ) -> None:
+        dip = round(_DIP_SECONDS * rendered.playback.rate)
         if first < start + dip or first + part.shape[1] > end - dip:
             frames = np.arange(part.shape[1]) + first + 0.5
             part *= _raised_cosine(np.minimum(np.abs(frames - start), end - frames) / dip)

@@ -26,13 +26,13 @@ def _from_the_spine(width: int) -> Floats:
     return np.abs(np.arange(width, dtype=np.float32) + np.float32(0.5 - width / 2))
 
 
-def lit(bodies: Floats, lights: Bytes) -> Bytes:
+def lit(bodies: Floats, levels: Bytes) -> Bytes:
     """An image (rows, atoms x width) for `glow_table`."""
     rows, _, width = bodies.shape
-    light = np.minimum(lights / np.float32(170), 1)[:, None]
+    level = np.minimum(levels / np.float32(170), 1)[:, None]
     core = 1 - 2 * _from_the_spine(width) / np.float32(width)
-    ink = 0.33 + light * (0.4 + 0.27 * core**3)
-    halo = 0.2 * light * core
+    ink = 0.33 + level * (0.4 + 0.27 * core**3)
+    halo = 0.2 * level * core
     return (255 * (halo + bodies * (ink - halo))).astype(np.uint8).reshape(rows, -1)
 
 

@@ -59,11 +59,11 @@ class Outliner:
             lows, highs = joined[..., : (offset + last - first - 1) // _CELL + 1]
             edges = (edges + offset) // _CELL
         # Each column reaches to the start of the next, so that a steep line has no gaps.
-        places = edges.astype(int)
-        following = np.r_[places[1:], places[-1]]
+        firsts = edges.astype(int)
+        following = np.r_[firsts[1:], firsts[-1]]
         return Outline(
             first / rate,
             last / rate,
-            np.minimum(np.minimum.reduceat(lows, places, axis=1), highs[:, following]),
-            np.maximum(np.maximum.reduceat(highs, places, axis=1), lows[:, following]),
+            np.minimum(np.minimum.reduceat(lows, firsts, axis=1), highs[:, following]),
+            np.maximum(np.maximum.reduceat(highs, firsts, axis=1), lows[:, following]),
         )

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.descent import Descent, Spectrogram
-from workbench.core.factorization.gradient import gradient_costs
-from workbench.core.factorization.group_sparse import GroupPlan, kolmogorov_smirnov
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.group_sparse import GroupNmfConfig, kolmogorov_smirnov
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.nmf import FLOOR, Continuation, Solver
-from workbench.core.factorization.starts import levelled, shaped_start
+from workbench.core.factorization.nmf import FLOOR, DescentSolver, Solver
+from workbench.core.factorization.projected_gradient import gradient_costs
+from workbench.core.factorization.starts import normalised_start, shaped_start
 from workbench.core.synthesis.studies import RATE, drums, placed, tune
 from workbench.lessons.clips import clip
 from workbench.lessons.experiment import (
@@ -39,7 +39,7 @@ _PAIRS = {
     "piano-reed": "Piano and reed",
     "piano-guitar": "Piano and guitar",
 }
-_PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
+_PLAN = GroupNmfConfig(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _RACE = 200
 _COLOURS: tuple[Colour, ...] = "dim", 1, 0
@@ -72,7 +72,7 @@ def _duet(pair: str, overlap: float) -> Mixture:
     return Mixture(parts, _WINDOW_MS, (100, RATE / 2))
 
 
-def _plan(start: str, penalty: float, seed: int = 0) -> GroupPlan:
+def _plan(start: str, penalty: float, seed: int = 0) -> GroupNmfConfig:
     iterations = 300 if start == "published" else 100
     return replace(_PLAN, start=start, iterations=iterations, strength=penalty, seed=seed)
 
@@ -85,7 +85,7 @@ class _Split:
     score: float
 
 
-def _split(mixture: Mixture, plan: GroupPlan, solver: Solver) -> Generator[None, None, _Split]:
+def _split(mixture: Mixture, plan: GroupNmfConfig, solver: Solver) -> Generator[None, None, _Split]:
     fit = yield from quietly(solver.steps())
     groups = yield from quietly(plan.groups_of(fit))
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
@@ -245,11 +245,13 @@ class Race(Experiment):
     def boards(self) -> Boards:
         v = _duet(self.pair, 66).v ** 2
         v /= v.mean()
-        start = levelled(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
-        spectrogram = Spectrogram(v, 1, 1e-3)  # a lower floor would stall the gradient entirely
+        start = normalised_start(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
+        spectrogram = TiledSpectrogram(
+            v, 1, 1e-3
+        )  # a lower floor would stall the gradient entirely
 
         def multiplied(momentum: bool) -> Iterator[float]:
-            solver = Continuation(Descent(spectrogram, *start, Beta.IS, momentum), _RACE)
+            solver = DescentSolver(Descent(spectrogram, *start, Beta.IS, momentum), _RACE)
             return (solver.state.costs[-1] for _ in solver.steps())
 
         names = "gradient descent", "multiplicative", "multiplicative with momentum"

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.display.pooling import pool
-from workbench.core.factorization.lags import modelled
+from workbench.core.factorization.lags import reconstruct
 from workbench.core.factorization.nmf import Factorization, NmfSolver
 from workbench.core.grouping.matching import cosines
 from workbench.core.scoring.si_sdr import best_pairs, ratio_db, si_sdr_of
@@ -36,7 +36,7 @@ def snr(reference: Floats, estimate: Floats) -> float:
 
 def parts_of(w: Floats, h: Floats) -> Floats:
     """Each component's own spectrogram: (components, bins, frames). None is below zero."""
-    parts = [modelled(w, h, one, 0, h.shape[1]).T for one in np.eye(len(h), dtype=np.float32)]
+    parts = [reconstruct(w, h, one, 0, h.shape[1]).T for one in np.eye(len(h), dtype=np.float32)]
     return np.maximum(parts, np.float32(1e-30))
 
 

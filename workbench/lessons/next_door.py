@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.waves.inversion import peaks
 from workbench.core.waves.plate import COURANT, SOUND_SPEED, Cell, Plate
 from workbench.core.waves.pursuit import Located
-from workbench.core.waves.scenes import Scene, noises, random_scene, two_rooms
+from workbench.core.waves.scenes import PlateScene, noises, random_scene, two_rooms
 from workbench.core.waves.srp_phat import srp_phat
 from workbench.lessons.experiment import (
     Board,
@@ -47,7 +47,7 @@ def _trio(main: Figure, upper: Layout, lower: Layout) -> Layout:
 
 @dataclass(frozen=True)
 class _NextDoor(Experiment):
-    scene: Scene = random_scene(two_rooms(10), 1, 6, 1, next_door=True)  # noqa: RUF009
+    scene: PlateScene = random_scene(two_rooms(10), 1, 6, 1, next_door=True)  # noqa: RUF009
     door: int = slider(50, "Door", "The width of the gap in the wall.", range(0, 151, 25), "cm")
     snr: float = noise_slider()
 
@@ -55,12 +55,12 @@ class _NextDoor(Experiment):
         return replace(self, scene=edited(self.scene, touch))
 
     @property
-    def model(self) -> Scene:
+    def model(self) -> PlateScene:
         """The room as the pursuit believes it to be."""
         return replace(self.scene, plate=_rooms(self.door // _CELL_CM))
 
     @property
-    def truth(self) -> Scene:
+    def truth(self) -> PlateScene:
         return self.model
 
     def boards(self) -> Boards:
@@ -112,7 +112,7 @@ class WrongSpeed(_NextDoor):
     )
 
     @property
-    def truth(self) -> Scene:
+    def truth(self) -> PlateScene:
         slower = Plate(self.model.plate.free, COURANT / (1 + self.error / 100))
         return replace(self.scene, plate=slower)
 
@@ -176,7 +176,7 @@ class WrongShape(_NextDoor):
     narrower: int = slider(20, "True door narrower by", "How wrong the plan is.", _NARROWER, "cm")
 
     @property
-    def truth(self) -> Scene:
+    def truth(self) -> PlateScene:
         return replace(self.scene, plate=_rooms(max(self.door - self.narrower, 0) // _CELL_CM))
 
     def _boards(self, y: Floats) -> Boards:

@@ -12,7 +12,7 @@ from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.online_is import OnlineIsNmf, learn_power_atoms
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
-from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.denoising.separator import NoiseModel, Separator
 from workbench.core.signal import ArraySignal
 from workbench.core.synthesis.studies import RATE
 from workbench.core.threads import spans
@@ -94,7 +94,7 @@ def _learners(
     mixture, sample = _scene(noise, snr)
     yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
-    known = Noise(frames, (yield from quietly(learn_atoms(frames, 20))))
+    known = NoiseModel(frames, (yield from quietly(learn_atoms(frames, 20))))
     for name, settings in _LEARNERS.items():
         done[name] = yield from _separated(mixture, OnlinePlca(_BANDS, known, **settings))
         yield mixture, sample, dict(done)
@@ -161,8 +161,10 @@ def _compared(against: str, noise: str) -> Iterator[Curves | None]:
         settings = {"snr": 0, "alpha": 10, "atoms": 20, against: value}
         mixture, sample = _scene(noise, settings["snr"], ("voice", "low-voice")[trial])
         frames, gains = _magnitudes(sample), []
-        known = Noise(frames, (yield from quietly(learn_atoms(frames, settings["atoms"]))))
-        power = Noise(frames, (yield from quietly(learn_power_atoms(frames, settings["atoms"]))))
+        known = NoiseModel(frames, (yield from quietly(learn_atoms(frames, settings["atoms"]))))
+        power = NoiseModel(
+            frames, (yield from quietly(learn_power_atoms(frames, settings["atoms"])))
+        )
         whole = yield from quietly(learn_atoms(_magnitudes(mixture.samples), 20, 0, known.atoms))
         for separator in (
             OnlinePlca(_BANDS, known, alpha=float(settings["alpha"])),

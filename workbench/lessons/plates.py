@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.waves.plate import CELL_METRES, Cell, Plate
 from workbench.core.waves.pursuit import Located, Pursuit
-from workbench.core.waves.scenes import SIDE, Scene
+from workbench.core.waves.scenes import SIDE, PlateScene
 from workbench.lessons.experiment import Touch, slider
 from workbench.lessons.figures import Axis, Colour, Figure, Image, Points
 
@@ -34,7 +34,7 @@ def noise_slider() -> Any:
     return slider(20.0, "SNR", "The microphones' own noise.", stops, "dB")
 
 
-def edited(scene: Scene, touch: Touch) -> Scene:
+def edited(scene: PlateScene, touch: Touch) -> PlateScene:
     start, end = (np.array(place[::-1]) / CELL_METRES - 0.5 for place in (touch.start, touch.end))
     row, column = end.round().clip(0, SIDE - 1).astype(int).tolist()
     pressed = touch.start == touch.end
@@ -60,7 +60,7 @@ def edited(scene: Scene, touch: Touch) -> Scene:
 
 def plan(
     title: str,
-    scene: Scene,
+    scene: PlateScene,
     values: Floats | None = None,
     found: Sequence[Cell] = (),
     *,
@@ -102,7 +102,7 @@ def evidence(located: Located) -> Floats:
     return -np.log(np.maximum(1 - located.scores / left, 0.01))
 
 
-def miss(scene: Scene, found: Sequence[Cell]) -> float:
+def miss(scene: PlateScene, found: Sequence[Cell]) -> float:
     """From the worst-served source to the nearest place found, in metres."""
     offsets = np.array(scene.sources)[:, None] - np.array(found)
     return float(np.linalg.norm(offsets, axis=2).min(axis=1).max() * CELL_METRES)

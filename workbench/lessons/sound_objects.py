@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.factorization.convolutive import NmdPlan
+from workbench.core.factorization.convolutive import NmdConfig
 from workbench.core.factorization.nmf import Factorization
 from workbench.core.synthesis.studies import RATE, drums, sweeps
 from workbench.lessons.clips import syllables
@@ -42,7 +42,7 @@ class Objects(Experiment):
         left, nmf_sounds, nmf_score = _column(mixture, "NMF", plain, self.length)
         yield Board(beside(left, None), "Fitting the objects…", sounds=[mixture.sound])
 
-        plan = NmdPlan(count, 40 if self.updates == "joint" else 80, 0, 3, self.updates)
+        plan = NmdConfig(count, 40 if self.updates == "joint" else 80, 0, 3, self.updates)
         solver = yield from quietly(plan.solver(mixture.v, [lags]))
         fit = yield from quietly(solver.steps())
         right, sounds, score = _column(mixture, "Convolutive", fit, self.length)

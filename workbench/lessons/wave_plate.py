@@ -8,9 +8,9 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.waves.inversion import cosparse_steps, emitted, peaks, slack_for
+from workbench.core.waves.inversion import cosparse_steps, peaks, recover_signals, ridge_for
 from workbench.core.waves.plate import STEP_SECONDS, Cell
-from workbench.core.waves.scenes import Scene, noises, odd_room, random_scene
+from workbench.core.waves.scenes import PlateScene, noises, odd_room, random_scene
 from workbench.core.waves.srp_phat import srp_phat
 from workbench.lessons.experiment import Board, Boards, Experiment, Touch, final, remembered, slider
 from workbench.lessons.figures import (
@@ -47,7 +47,7 @@ _MS = np.arange(STEPS) * STEP_SECONDS * 1000
 
 @dataclass(frozen=True)
 class _OnThePlate(Experiment):
-    scene: Scene = random_scene(odd_room(), 2, 6, 2)  # noqa: RUF009
+    scene: PlateScene = random_scene(odd_room(), 2, 6, 2)  # noqa: RUF009
     snr: float = noise_slider()
     tools = TOOLS
 
@@ -110,7 +110,7 @@ class Locate(_OnThePlate):
 
         yield board(plan("Convex: setting up", scene), "is setting up")
         iteration = 0
-        for strengths in cosparse_steps(*room, y, slack_for(self.snr)):
+        for strengths in cosparse_steps(*room, y, ridge_for(self.snr)):
             if strengths is None:
                 yield None
                 continue
@@ -132,7 +132,7 @@ class _Rebuilt:
 
 
 @remembered
-def _rebuilt(scene: Scene, snr_db: float) -> Iterator[_Rebuilt | None]:
+def _rebuilt(scene: PlateScene, snr_db: float) -> Iterator[_Rebuilt | None]:
     room, signals = (scene.plate, scene.microphones), noises(len(scene.sources), STEPS)
     y = scene.recording(signals, snr_db)
     unpaired = list(pursuit_for(*room, STEPS).locate(y, len(scene.sources)).cells)
@@ -141,7 +141,7 @@ def _rebuilt(scene: Scene, snr_db: float) -> Iterator[_Rebuilt | None]:
         cells.append(min(unpaired, key=lambda cell: np.hypot(*np.subtract(cell, source))))
         unpaired.remove(cells[-1])
     yield None
-    pairs = {"signals": (signals, emitted(*room, y, cells, slack_for(snr_db)))}
+    pairs = {"signals": (signals, recover_signals(*room, y, cells, ridge_for(snr_db)))}
     yield None
     true, rebuilt = (
         scene.plate.field(*each)

@@ -11,7 +11,12 @@ import numpy as np
 from workbench.audio.transport import PlaybackSource
 from workbench.core.arrays import Floats
 from workbench.core.comparing.alignment import Lag, find_lag
-from workbench.core.comparing.loudness import BLOCK_SECONDS, Level, loudest_span, measure
+from workbench.core.comparing.loudness import (
+    BLOCK_SECONDS,
+    Loudness,
+    loudest_span,
+    measure_loudness,
+)
 from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
@@ -130,7 +135,7 @@ class _Lining:
             cuts.append(Excerpt(signal, start + lag.frames, stop + lag.frames))
             key: Hashable = "level", signal, start + lag.frames, stop - start
             done = 0.8 + 0.2 * index / len(signals)
-            steps = self._once(key, partial(measure, cuts[-1]))
+            steps = self._once(key, partial(measure_loudness, cuts[-1]))
             levels.append((yield from portion(steps, done, done + 0.2 / len(signals))))
         stimuli = []
         for index, gain_db in enumerate(self._gains(levels)):
@@ -259,7 +264,7 @@ class _Lining:
             self._notes.append("Under 0.4 s is too short for gating: loudness is of the whole.")
         return start, stop
 
-    def _gains(self, levels: Sequence[Level]) -> list[float]:
+    def _gains(self, levels: Sequence[Loudness]) -> list[float]:
         """To the reference's loudness, or as near as no peak clips."""
         loudest = max(level.lufs() for level in levels)
         audible = [level.lufs() > loudest - _SILENT_LU for level in levels]

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.comparing.significance import holm, interval_reach, signed_ranks, t_test
+from workbench.core.comparing.significance import confidence_half_width, holm, t_test, wilcoxon
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
 from workbench.listening.ratings import Rating
@@ -113,9 +113,7 @@ def analyse(
     tested, couples = [], list(combinations(ranked, 2))
     for index, (a, b) in enumerate(couples):
         if len(means := _mean_differences(scores[a], scores[b])) > 1:
-            tested.append(
-                (a, b, len(means), float(means.mean()), t_test(means), signed_ranks(means))
-            )
+            tested.append((a, b, len(means), float(means.mean()), t_test(means), wilcoxon(means)))
         yield (index + 1) / len(couples)
     by_t, by_rank = holm([row[4] for row in tested]), holm([row[5] for row in tested])
     pairs = tuple(
@@ -130,7 +128,7 @@ def summary(scores: Floats) -> Summary:
     mean, (q1, median, q3) = float(scores.mean()), np.percentile(scores, [25, 50, 75]).tolist()
     low = high = None
     if len(scores) > 1:
-        reach = interval_reach(scores)
+        reach = confidence_half_width(scores)
         low, high = mean - reach, mean + reach
     inside = (q1 - 1.5 * (q3 - q1) <= scores) & (scores <= q3 + 1.5 * (q3 - q1))
     whiskers = float(scores[inside].min()), float(scores[inside].max())

@@ -12,14 +12,14 @@ import numpy as np
 from workbench.audio.capture import Feed
 from workbench.audio.live_output import LiveOutput
 from workbench.core.arrays import Floats
-from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.reduction import kept_share
-from workbench.core.denoising.separator import Noise, Separator, Verdict
+from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator
 from workbench.core.denoising.stream import Denoiser
 from workbench.core.steps import Steps
 from workbench.live.display_buffer import LiveDisplayBuffer, LiveSnapshot
 from workbench.live.take import Take
-from workbench.methods.denoising.noise_sample import hear
+from workbench.methods.denoising.noise_sample import read_samples
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.denoising.separators import (
@@ -42,38 +42,38 @@ _SILENT_SECONDS = 3.0
 _SILENT_PEAK = 1e-5
 
 
-class _Untaught(Separator):
+class _PassThrough(Separator):
     """Lets everything through until a noise has been learned."""
 
     def __init__(self, settings: Settings, rate: int) -> None:
         self.bands = bands_for(settings, rate)
-        self.noise_atoms = self.target_atoms = self.first_atoms = np.ones((0, self.bands.count))
+        self.noise_atoms = self.target_atoms = self.initial_atoms = np.ones((0, self.bands.count))
 
-    def separate(self, frames: Frames) -> Verdict:
+    def separate(self, frames: BandFrames) -> FrameOutput:
         masks = np.ones(frames.magnitudes.shape, np.float32)
         none = masks[:, :0]
-        return Verdict(masks, none, none, masks[:, 0] * np.nan, masks[:, 0] < 0)
+        return FrameOutput(masks, none, none, masks[:, 0] * np.nan, masks[:, 0] < 0)
 
-    def set_noise(self, noise: Noise) -> None:
+    def set_noise(self, noise: NoiseModel) -> None:
         """It is replaced instead."""
 
     def reset(self) -> None:
         """It has learned nothing."""
 
 
-def rehearse(settings: OnlineSettings) -> Steps[None]:
+def warm_up(settings: OnlineSettings) -> Steps[None]:
     """Load or compile the kernels now, since doing so later would hold up the sound."""
     bands = bands_for(settings, 48000)
     frames = np.random.default_rng(0).random((4, bands.count))
     noise = yield from learn_noise(settings, frames)
-    online_separator(settings, bands, noise).separate(Frames(frames, frames))
+    online_separator(settings, bands, noise).separate(BandFrames(frames, frames))
     _freeze_once()  # so would a full collection of all that numba has just made
 
 
 _freeze_once = cache(gc.freeze)  # each further time would keep that moment's garbage for ever
 
 
-class Live:
+class LiveEngine:
     """Runs from `start` until `close` or a `failure`. Set its attributes from any thread."""
 
     def __init__(self, feed: Feed, settings: OnlineSettings) -> None:
@@ -85,14 +85,14 @@ class Live:
         self.load = 0.0  # the share of each block's time that its processing takes
         self.failure: Exception | None = None
         self.notices: deque[str] = deque()
-        self.speakers: LiveOutput | None = None
-        self._taught: tuple[Settings, Samples] | None = None
-        self._orders: deque[Callable[[], object]] = deque()
+        self.output: LiveOutput | None = None
+        self._learned_with: tuple[Settings, Samples] | None = None
+        self._commands: deque[Callable[[], object]] = deque()
         self._closed, self._dropouts, self._last_sound = False, 0, 0.0
         self._gains = np.zeros(2, np.float32)
-        untaught = _Untaught(settings, feed.rate)
-        self._denoiser = Denoiser(untaught, feed.channels, untaught.bands.stft.hop)
-        self._scope = LiveDisplayBuffer(untaught)
+        pass_through = _PassThrough(settings, feed.rate)
+        self._denoiser = Denoiser(pass_through, feed.channels, pass_through.bands.stft.hop)
+        self._display = LiveDisplayBuffer(pass_through)
         self.take = Take(feed.rate, feed.channels, self.block)
         self._rise = np.linspace(0, 1, self.block, dtype=np.float32)[:, None]
         self._thread = threading.Thread(target=self._run, name="live", daemon=True)
@@ -106,20 +106,20 @@ class Live:
         return self.separator.bands.stft.hop
 
     @property
-    def is_taught(self) -> bool:
-        return not isinstance(self.separator, _Untaught)
+    def has_noise_model(self) -> bool:
+        return not isinstance(self.separator, _PassThrough)
 
     @property
     def delay(self) -> float:
         """Seconds from the feed to the speakers or, while they are off, to their queue."""
-        speakers = self.speakers
+        output = self.output
         own = self.feed.latency + self._denoiser.delay / self.feed.rate
-        return own + (speakers.latency if speakers else 0)
+        return own + (output.latency if output else 0)
 
     @property
     def dropouts(self) -> int:
-        speakers = self.speakers
-        return self._dropouts + self.feed.overruns + (speakers.dropouts if speakers else 0)
+        output = self.output
+        return self._dropouts + self.feed.overruns + (output.dropouts if output else 0)
 
     @property
     def is_silent(self) -> bool:
@@ -132,8 +132,8 @@ class Live:
             "may use it, or choose another input."
         )
 
-    def sight(self) -> LiveSnapshot:
-        return self._scope.sight(kept_share(self.reduction))
+    def snapshot(self) -> LiveSnapshot:
+        return self._display.snapshot(kept_share(self.reduction))
 
     def start(self) -> None:
         self.feed.start(self.block)
@@ -146,55 +146,57 @@ class Live:
 
     def monitor(self, device: str | None, buffer: float) -> None:
         self.mute()
-        self.speakers = LiveOutput(device, self.feed.rate, self.block, buffer)
+        self.output = LiveOutput(device, self.feed.rate, self.block, buffer)
 
     def mute(self) -> None:
-        speakers, self.speakers = self.speakers, None
-        if speakers:
-            self._dropouts += speakers.dropouts
-            speakers.close()
+        output, self.output = self.output, None
+        if output:
+            self._dropouts += output.dropouts
+            output.close()
 
     def reset(self) -> None:
-        self._orders.append(lambda: self.separator.reset())
+        self._commands.append(lambda: self.separator.reset())
 
-    def teach(self, settings: Settings, noise: Samples, target: Samples = ()) -> Steps[None]:
+    def learn(self, settings: Settings, noise: Samples, target: Samples = ()) -> Steps[None]:
         """Learn, on the caller's thread, and change over between two blocks.
 
         If only the noise is new, what has been learned about the target stays.
         """
         bands = bands_for(settings, self.feed.rate)
-        heard = yield from hear("noise", bands, noise)
-        learned = yield from learn_noise(settings, heard.frames)
+        samples_read = yield from read_samples("noise", bands, noise)
+        noise_model = yield from learn_noise(settings, samples_read.frames)
         if isinstance(settings, PlcaParameters):
-            solo = yield from hear("target", bands, target)
-            separator = yield from plca_separator(settings, bands, learned, solo.frames, solo=True)
+            solo = yield from read_samples("target", bands, target)
+            separator = yield from plca_separator(
+                settings, bands, noise_model, solo.frames, solo=True
+            )
         else:
-            separator = online_separator(settings, bands, learned)
+            separator = online_separator(settings, bands, noise_model)
         # If the method has changed, loading its kernels must not fall to the audio thread.
-        separator.separate(Frames(*np.zeros((2, 1, bands.count))))
+        separator.separate(BandFrames(*np.zeros((2, 1, bands.count))))
         yield 1
-        self.notices.extend(heard.notices)
-        if self._taught == (settings, target):
-            self._orders.append(lambda: self.separator.set_noise(learned))
+        self.notices.extend(samples_read.notices)
+        if self._learned_with == (settings, target):
+            self._commands.append(lambda: self.separator.set_noise(noise_model))
         else:
-            self._orders.append(partial(self._use, separator))
-        self._taught = settings, target
+            self._commands.append(partial(self._use, separator))
+        self._learned_with = settings, target
 
     def _use(self, separator: Separator) -> None:
-        self._scope = LiveDisplayBuffer(separator)
+        self._display = LiveDisplayBuffer(separator)
         self._denoiser.separator = separator
 
     def _run(self) -> None:
         try:
             while not self._closed:
-                blocks = self.feed.take()
+                blocks = self.feed.read()
                 for block in blocks:
                     self.take.add(block)
                 if len(blocks) > _MOST_BEHIND:
                     blocks = blocks[-2:]
                     self._fell_behind()
-                while self._orders:
-                    self._orders.popleft()()
+                while self._commands:
+                    self._commands.popleft()()
                 for block in blocks:
                     self._process(block)
         except Exception as error:  # whatever it is, the user must hear why the sound stopped
@@ -213,14 +215,14 @@ class Live:
         if self.separator.threshold is not None:
             self.separator.threshold = self.threshold
         target, noise = self._denoiser.process(block)
-        kept, (wanted, removed) = kept_share(self.reduction), LISTENING[self.listening]
-        gains = np.array([wanted, wanted * kept + removed * (1 - kept)], np.float32)
+        kept, (target_gain, removed_gain) = kept_share(self.reduction), LISTENING[self.listening]
+        gains = np.array([target_gain, target_gain * kept + removed_gain * (1 - kept)], np.float32)
         ramps = self._gains + (gains - self._gains) * self._rise
         self._gains = gains
-        if speakers := self.speakers:
-            speakers.play(target * ramps[:, :1] + noise * ramps[:, 1:])
+        if output := self.output:
+            output.play(target * ramps[:, :1] + noise * ramps[:, 1:])
         if self._denoiser.latest:
-            self._scope.see(*self._denoiser.latest)
+            self._display.add(*self._denoiser.latest)
         self._meter(float(np.abs(block).max()))
         self.load += 0.02 * (
             (time.perf_counter() - began) * self.feed.rate / self.block - self.load

@@ -28,7 +28,7 @@ def record_noise(feed: Feed) -> Steps[Recording]:
     with closing(feed):
         feed.start(block)
         while len(blocks) < 20 * NOISE_SECONDS:
-            blocks += feed.take()
+            blocks += feed.read()
             yield len(blocks) / (20 * NOISE_SECONDS)
     return recording_of("from the microphone", feed.rate, blocks)
 
@@ -59,12 +59,12 @@ class Take:
         blocks = list(self._recent.copy())[-round(seconds * self._rate / self._block) :]
         return recording_of(name or _name(), self._rate, blocks)
 
-    def begin(self, place_for: Callable[[str], Path]) -> None:
-        """`place_for` gives the path of the copy for the take's name."""
+    def begin(self, path_for: Callable[[str], Path]) -> None:
+        """`path_for` gives the path of the copy for the take's name."""
         self._unwritten.clear()
         self.recording = Recording(_name(), self._rate, self._channels, 0)
         try:
-            self._copy = TakeFile(place_for(self.recording.name), self._rate, self._channels)
+            self._copy = TakeFile(path_for(self.recording.name), self._rate, self._channels)
         except WorkbenchError as error:
             self._go_on_without_copy(error)
 

@@ -30,24 +30,24 @@ class ActivityMask:
         marks = [mark for mark in marks if mark.source in sources]
         extents = np.clip(np.reshape([mark.extent for mark in marks], (-1, 2)), 0, seconds)
         edges = np.union1d(extents, [0, seconds])
-        said = np.zeros((len(sources), len(edges) - 1), np.int8)  # 1 sounds, -1 is silent
-        contradicted = np.zeros(said.shape, bool)
+        states = np.zeros((len(sources), len(edges) - 1), np.int8)  # 1 sounds, -1 is silent
+        contradicted = np.zeros(states.shape, bool)
         for mark, (first, last) in zip(marks, np.searchsorted(edges, extents), strict=True):
-            row, word = sources.index(mark.source), -1 if mark.silent else 1
-            contradicted[row, first:last] |= said[row, first:last] == -word
-            said[row, first:last] = word
-        silent = np.where((said > 0).any(axis=0), said <= 0, said < 0)
+            row, state = sources.index(mark.source), -1 if mark.silent else 1
+            contradicted[row, first:last] |= states[row, first:last] == -state
+            states[row, first:last] = state
+        silent = np.where((states > 0).any(axis=0), states <= 0, states < 0)
         nobody = silent.sum(axis=0) == max(len(sources), 1)
         self.clashes = [
             Clash(start, stop, source)
             for source, row in zip([*sources, None], [*contradicted, nobody], strict=True)
-            for start, stop in runs(row, edges).tolist()
+            for start, stop in true_spans(row, edges).tolist()
         ]
         silent &= ~nobody
         self.never = [source for source, row in zip(sources, silent, strict=True) if row.all()]
         self._silences = []
         for row in silent:
-            spans = runs(row, edges)
+            spans = true_spans(row, edges)
             inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
             # The audio's ends are no edges.
             outward = (spans == 0) * -1e9 + (spans == seconds) * 1e9
@@ -58,7 +58,7 @@ class ActivityMask:
         return np.array([np.searchsorted(each, times, "right") % 2 == 0 for each in self._silences])
 
 
-def runs(flags: Booleans, edges: Floats) -> Floats:
+def true_spans(flags: Booleans, edges: Floats) -> Floats:
     """(runs, 2): where the stretches of true flags start and stop."""
     return edges[spans_of(flags)]
 

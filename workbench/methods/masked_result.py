@@ -49,8 +49,8 @@ class MaskedResult(Result):
         # Where the input itself jumps it is no loop, and each stem would get a part of that jump.
         usual = max(np.abs(np.diff(each, axis=0)).max(initial=1e-30) for each in (head, tail))
         steps *= np.clip(2 - np.abs(head[0] - tail[-1]).max() / usual, 0, 1)
-        nearness = np.clip((np.arange(outputs.shape[1]) + start + 1 - end) / seam + 1, 0, 1)
-        outputs += steps * np.sin(np.pi / 2 * nearness)[:, None] ** 2
+        ramp = np.clip((np.arange(outputs.shape[1]) + start + 1 - end) / seam + 1, 0, 1)
+        outputs += steps * np.sin(np.pi / 2 * ramp)[:, None] ** 2
 
     def _masked(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)

@@ -41,7 +41,7 @@ class Factors:
     activations: Floats  # (atoms, frames)
     frame_seconds: float  # frame n is centred on n * frame_seconds
     owners: Integers  # (atoms,) the component that each atom belongs to
-    heard: tuple[int, ...] = ()  # the components whose atoms are frames as they were heard
+    from_frames: tuple[int, ...] = ()  # the components whose atoms are frames as they were heard
 
     @cached_property
     def envelope(self) -> Envelope:

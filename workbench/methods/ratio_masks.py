@@ -51,8 +51,8 @@ class ShapedResult(MaskedResult):
         self._members = np.equal.outer(sources, shaping.owners)
         self._step = self.stft.hop / self.signal.rate
         margin = self.stft.size / 2 / self.signal.rate
-        self._schedule = ActivityMask(shaping.marks, sources, self.signal.seconds, margin)
-        self._canvas = PaintMask(shaping.paint, sources)
+        self._activity = ActivityMask(shaping.marks, sources, self.signal.seconds, margin)
+        self._paint = PaintMask(shaping.paint, sources)
 
     @cached_property
     def _smoothed(self) -> RatioMaskResult:
@@ -62,7 +62,7 @@ class ShapedResult(MaskedResult):
     def _shares(self, levels: Floats, times: Floats, step: float, frequencies: Floats) -> Floats:
         """Each source's share of each cell, from their positive `levels` (sources, times, rows)."""
         shares = levels.copy()
-        labels = self._canvas.labels(times, step, frequencies)
+        labels = self._paint.labels(times, step, frequencies)
         if labels is not None:
             cells = np.flatnonzero(labels.T > 0)
             flat, owners = shares.reshape(len(shares), -1), labels.T.ravel()[cells] - 1
@@ -70,7 +70,7 @@ class ShapedResult(MaskedResult):
             claimed = flat[owners, cells] + _CLAIM * painted.sum(axis=0)
             flat[:, cells] = _BLEED * painted
             flat[owners, cells] = claimed
-        shares *= self._schedule.allowed(times)[..., None]
+        shares *= self._activity.allowed(times)[..., None]
         if self._shaping.sharpness != 1:
             shares /= shares.max(axis=0)
             np.power(shares, np.float32(self._shaping.sharpness), out=shares, where=shares > 0)

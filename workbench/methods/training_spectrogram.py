@@ -17,7 +17,7 @@ _CELLS_IN_A_STRETCH = 400_000
 _FAINT = 1e-3  # stretches that peak below this share of the loudest teach nothing
 
 
-def analysis(window_ms: float, overlap_percent: float, rate: int) -> Stft:
+def stft_for(window_ms: float, overlap_percent: float, rate: int) -> Stft:
     size = window_size(window_ms, rate)
     return Stft(size, round(size * (1 - overlap_percent / 100)))
 
@@ -38,12 +38,12 @@ class TrainingSpectrogram:
         return self.stft.frame_count(self.signal.frames)
 
     @property
-    def whole(self) -> bool:
+    def is_whole(self) -> bool:
         return len(self.frames) == self.frame_count
 
-    def spread(self, h: Floats) -> Floats:
+    def on_timeline(self, h: Floats) -> Floats:
         """Activations of the sampled frames in their places on the whole timeline."""
-        if self.whole:
+        if self.is_whole:
             return h
         placed = np.zeros((len(h), self.frame_count), np.float32)
         placed[:, self.frames] = h
@@ -55,7 +55,7 @@ class TrainingSpectrogram:
         v /= np.float32(self.scale)
         return v if self.power == 1 else v**self.power
 
-    def over_the_whole(
+    def fit_all_frames(
         self, fit: Callable[[Floats, int, int], Floats], rows: int, context: int = 0
     ) -> Steps[Floats]:
         """Activations for every frame, from `fit(v, first, last)` on one stretch at a time.
@@ -76,7 +76,7 @@ class TrainingSpectrogram:
         return h
 
 
-def take_sample(
+def read_training_spectrogram(
     signal: Signal,
     stft: Stft,
     power: int,

@@ -2,13 +2,13 @@ import numpy as np
 import pyloudnorm
 import pytest
 
-from workbench.core.comparing.loudness import loudest_span, measure
+from workbench.core.comparing.loudness import loudest_span, measure_loudness
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 
 
 def level(samples, rate):
-    return finish(measure(ArraySignal(samples, rate)))
+    return finish(measure_loudness(ArraySignal(samples, rate)))
 
 
 def sine(dbfs, seconds, rate=48000):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from workbench.core.comparing.significance import signed_ranks, t_test
+from workbench.core.comparing.significance import t_test, wilcoxon
 
 
 @pytest.mark.parametrize("count", [2, 7, 14, 20, 50, 51, 200])
@@ -12,5 +12,5 @@ def test_p_values_equal_scipys(count, kind):
     if kind == "tied":
         differences = differences.round()
     differences[0] *= kind != "one zero"
-    assert signed_ranks(differences) == pytest.approx(scipy.stats.wilcoxon(differences).pvalue)
+    assert wilcoxon(differences) == pytest.approx(scipy.stats.wilcoxon(differences).pvalue)
     assert t_test(differences) == pytest.approx(scipy.stats.ttest_1samp(differences, 0).pvalue)

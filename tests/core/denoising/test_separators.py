@@ -4,14 +4,14 @@ from scipy.special import expit
 
 from tests.scenes import RATE, decibels, si_sdr
 from tests.speech_scenes import streamed, voice_and_birds
-from workbench.core.denoising.atoms import explain, kl_kmeans, unit_rows
+from workbench.core.denoising.atoms import fit_activations, kl_kmeans, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames, frames_of
+from workbench.core.denoising.frames import BandFrames, frames_of
 from workbench.core.denoising.network import MaskNetwork
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.pauses import pauses
-from workbench.core.denoising.separator import Noise
-from workbench.core.denoising.steady import SteadyGuard
+from workbench.core.denoising.separator import NoiseModel
+from workbench.core.denoising.steady import SteadyNoiseGuard
 from workbench.core.denoising.stream import Denoiser
 from workbench.core.repair.runs import spans_of
 from workbench.core.signal import ArraySignal
@@ -60,12 +60,12 @@ def test_freezing_stops_learning_and_reset_undoes_it(model):
     frames = frames_of(ArraySignal(voice + birds, RATE), separator.bands, 0, 60)
     separator.separate(frames)
     learned = separator.target_atoms.copy()
-    assert not np.allclose(learned, separator.first_atoms, atol=1e-4)
+    assert not np.allclose(learned, separator.initial_atoms, atol=1e-4)
     separator.frozen = True
     separator.separate(frames)
     assert np.allclose(separator.target_atoms, learned, rtol=1e-4)
     separator.reset()
-    assert np.array_equal(separator.target_atoms, separator.first_atoms)
+    assert np.array_equal(separator.target_atoms, separator.initial_atoms)
 
 
 def test_a_change_of_noise_takes_effect_in_mid_stream():
@@ -81,10 +81,10 @@ def test_a_change_of_noise_takes_effect_in_mid_stream():
 
 def test_published_method_follows_its_equations():
     rng, bands, alpha = np.random.default_rng(0), Bands(1000, fine=True), 3.0
-    wn, v = unit_rows(rng.random((3, bands.count))), rng.uniform(0.3, 1, (9, bands.count))
+    wn, v = unit_sum_rows(rng.random((3, bands.count))), rng.uniform(0.3, 1, (9, bands.count))
     v *= rng.uniform(0.2, 5, (9, 1))
-    method = OnlinePlca(bands, Noise(v, wn), 2, buffer_frames=4, alpha=alpha, threshold=-10)
-    ws, buffer, masks = method.first_atoms.astype(float), [], []
+    method = OnlinePlca(bands, NoiseModel(v, wn), 2, buffer_frames=4, alpha=alpha, threshold=-10)
+    ws, buffer, masks = method.initial_atoms.astype(float), [], []
     for frame in v:
         h = np.full(5, frame.sum() / 5)
         for _ in range(20):
@@ -97,7 +97,7 @@ def test_published_method_follows_its_equations():
             ws = ws.clip(1e-9)
         buffer = [*buffer, (frame, h[:2], h[2:] @ wn)][-4:]
         masks.append(h[:2] @ ws / (h[:2] @ ws + h[2:] @ wn))
-    assert np.allclose(method.separate(Frames(v, v)).masks, masks, atol=1e-3)
+    assert np.allclose(method.separate(BandFrames(v, v)).masks, masks, atol=1e-3)
     assert np.allclose(method.target_atoms, ws, atol=1e-4)
 
 
@@ -132,14 +132,16 @@ def test_network_matches_plain_numpy():
 
 @pytest.mark.parametrize("eager", [False, True])
 def test_activations_of_a_known_mix_are_found(eager):
-    atoms, h = unit_rows(np.random.default_rng(1).random((5, 40)) ** 4), [0.5, 0, 0.2, 0.3, 0]
-    found = explain((h @ atoms).astype(np.float32), atoms, np.ones(5, np.float32), 400, eager)
+    atoms, h = unit_sum_rows(np.random.default_rng(1).random((5, 40)) ** 4), [0.5, 0, 0.2, 0.3, 0]
+    found = fit_activations(
+        (h @ atoms).astype(np.float32), atoms, np.ones(5, np.float32), 400, eager
+    )
     assert np.allclose(found / found.sum(), h, atol=0.01)
 
 
 def test_kmeans_finds_the_spectra_that_recur():
     rng = np.random.default_rng(2)
-    spectra = unit_rows(rng.random((3, 30)) ** 6)
+    spectra = unit_sum_rows(rng.random((3, 30)) ** 6)
     atoms = kl_kmeans(spectra[rng.integers(3, size=200)] * rng.uniform(1, 3, (200, 1)), 12)
     assert max(np.abs(atoms - each).sum(axis=1).min() for each in spectra) < 0.01
 
@@ -164,7 +166,7 @@ def test_what_stands_above_a_steady_noise_is_kept_only_while_the_voice_is_there(
     noise = np.random.default_rng(0).rayleigh(size=(400, 256))
     noise[::9, 128:] *= 30  # the upper bands are not steady
     for share, wanted in ((1.0, 0.9), (0.0, 0.0)):
-        guard, masks = SteadyGuard(noise), np.zeros((401, 256), np.float32)
+        guard, masks = SteadyNoiseGuard(noise), np.zeros((401, 256), np.float32)
         guard.raise_masks(masks, np.r_[noise, np.full((1, 256), 9.0)], np.r_[np.zeros(400), share])
         assert masks[-1, :128].mean() == pytest.approx(wanted, abs=0.05)
         assert not masks[-1, 128:].any()

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from workbench.core.factorization.constrained import Constraints, Guidance, descent_under
-from workbench.core.factorization.descent import Spectrogram
+from workbench.core.factorization.constrained import Constraints, HintGrid, descent_under
+from workbench.core.factorization.descent import TiledSpectrogram
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.paint import DOUBT
+from workbench.core.factorization.paint import OTHERS_WEIGHT
 from workbench.core.factorization.penalties import GroupSparsity, Reuse, Smoothness, Sparsity
 
 BINS, FRAMES, FLOOR = 37, 75, 1e-6
@@ -20,7 +20,7 @@ def problem(lags=1, seed=0):
 
 
 def descent(constraints, v, atoms, h, beta=Beta.KL):
-    return descent_under(constraints, Spectrogram(v, 1, FLOOR), atoms, h, beta, False)
+    return descent_under(constraints, TiledSpectrogram(v, 1, FLOOR), atoms, h, beta, False)
 
 
 def shift(x, frames):
@@ -62,11 +62,11 @@ def test_paint_marks_emphasis_and_fixed_atoms(beta):
     allowed = np.ones((3, FRAMES), bool)
     allowed[1, 10:30] = False
     emphasis, fixed = rng.uniform(1, 5, FRAMES).astype(np.float32), np.arange(5) == 2
-    constraints = Constraints((), Guidance(allowed, paint), OWNERS, fixed, emphasis)
+    constraints = Constraints((), HintGrid(allowed, paint), OWNERS, fixed, emphasis)
     fit = descent(constraints, v, atoms, h, beta)
     fit.iterate()
 
-    weights = np.where((paint == 0) | (paint == OWNERS[:, None, None] + 1), 1, DOUBT)
+    weights = np.where((paint == 0) | (paint == OWNERS[:, None, None] + 1), 1, OTHERS_WEIGHT)
     gate, exponent = allowed[OWNERS], 0.5 if beta is Beta.IS else 1
 
     def terms(h):
@@ -74,12 +74,14 @@ def test_paint_marks_emphasis_and_fixed_atoms(beta):
         model, weighted = parts.sum(axis=0) + FLOOR, (weights * parts).sum(axis=0) + FLOOR
         return weights * (v + FLOOR) * model ** (beta - 1.0) / weighted, model ** (beta - 1.0)
 
-    pull, push = terms(h)
-    expected = h * gate * (np.einsum("kf,kfn->kn", atoms, pull) / (atoms @ push)) ** exponent
+    numerator, denominator = terms(h)
+    expected = (
+        h * gate * (np.einsum("kf,kfn->kn", atoms, numerator) / (atoms @ denominator)) ** exponent
+    )
     np.testing.assert_allclose(fit.activations, expected, rtol=1e-3, atol=1e-6)
-    pull, push = terms(expected)
+    numerator, denominator = terms(expected)
     counted = expected * emphasis
-    step = (np.einsum("kn,kfn->kf", counted, pull) / (counted @ push.T)) ** exponent
+    step = (np.einsum("kn,kfn->kf", counted, numerator) / (counted @ denominator.T)) ** exponent
     np.testing.assert_allclose(fit.atoms, atoms * np.where(fixed[:, None], 1, step), rtol=1e-3)
 
 
@@ -95,9 +97,9 @@ def test_paint_marks_emphasis_and_fixed_atoms(beta):
 def test_a_penalty_s_slope_is_the_gradient_of_its_cost(penalty):
     gains = problem()[2].astype(float)
     direction = np.random.default_rng(2).standard_normal(gains.shape)
-    pull, push, _ = penalty.slope(gains, BINS, 1)
-    above, below = (penalty.slope(gains + s * direction, BINS, 1).cost for s in (1e-5, -1e-5))
-    gradient = push if pull is None else push - pull
+    numerator, denominator, _ = penalty.terms(gains, BINS, 1)
+    above, below = (penalty.terms(gains + s * direction, BINS, 1).cost for s in (1e-5, -1e-5))
+    gradient = denominator if numerator is None else denominator - numerator
     assert (gradient * direction).sum() == pytest.approx((above - below) / 2e-5, rel=1e-3)
 
 
@@ -110,7 +112,7 @@ def test_plain_updates_never_raise_the_cost(kind, seed):
         "groups": (Constraints((GroupSparsity(OWNERS, 10, 0.01),)), Beta.IS),
         "remembering groups": (Constraints((GroupSparsity(OWNERS, 10, 0.01, 9),)), Beta.IS),
         "patches": (Constraints(), Beta.KL),
-        "paint": (Constraints((), Guidance(np.ones((3, FRAMES), bool), paint), OWNERS), Beta.KL),
+        "paint": (Constraints((), HintGrid(np.ones((3, FRAMES), bool), paint), OWNERS), Beta.KL),
     }[kind]
     fit = descent(constraints, v**4, atoms, h, beta)
     costs = np.array([fit.iterate() for _ in range(40)])

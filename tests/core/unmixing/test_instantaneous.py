@@ -5,7 +5,7 @@ import pytest
 
 from tests.spatial import babble, in_unison, mse, pans, sometimes_dependent, worst_sir
 from workbench import core
-from workbench.core.unmixing.chain import Chain, Posterior
+from workbench.core.unmixing.hidden_state import StatePosterior, StatePrior
 from workbench.core.unmixing.jade import jade_matrix
 
 
@@ -46,11 +46,15 @@ def test_refinement_gains_on_sources_whose_loudness_changes():
 
 def enumerated(seed):
     rng = np.random.default_rng(seed)
-    chain = Chain(rng.random(), rng.dirichlet([1, 1], 2), markov=True)
+    chain = StatePrior(rng.random(), rng.dirichlet([1, 1], 2), markov=True)
     densities, paths = rng.random((8, 2)), np.array(list(product((0, 1), repeat=8)))
     chances = np.where(paths[:, 0], 1 - chain.share, chain.share)
     chances *= chain.transitions[paths[:, :-1], paths[:, 1:]].prod(axis=1)
-    return Posterior(chain, np.log(densities)), paths, chances * densities[range(8), paths].prod(1)
+    return (
+        StatePosterior(chain, np.log(densities)),
+        paths,
+        chances * densities[range(8), paths].prod(1),
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -10,8 +10,8 @@ from tests.scenes import decibels
 from tests.spatial import babble, echoes, images_of, sdr
 from workbench import core
 from workbench.core.steps import finish
-from workbench.core.unmixing.alignment import _best_runs, common_order, dominance
-from workbench.core.unmixing.projection import project
+from workbench.core.unmixing.permutation import _best_runs, dominance, solve_permutations
+from workbench.core.unmixing.projection import iterative_projection
 
 
 def scene(count=2, seconds=5):
@@ -25,7 +25,7 @@ def test_a_projection_solves_the_generalized_eigenproblem(seed):
     y = rng.standard_normal((5, 2, 2, 37)).astype(np.float32)
     x, weights = y[:, :, 0] + 1j * y[:, :, 1], rng.random((2, 5, 37), np.float32)
     w = np.tile(np.eye(2, dtype=complex), (5, 1, 1))
-    project(y, w, np.full(5, 0.1), weights)
+    iterative_projection(y, w, np.full(5, 0.1), weights)
     assert np.allclose(w @ x, y[:, :, 0] + 1j * y[:, :, 1], atol=1e-5)
     for f in range(5):
         v = [(x[f] * k) @ x[f].conj().T / 37 + 0.1 * k.mean() * np.eye(2) for k in weights[:, f]]
@@ -44,7 +44,7 @@ def test_a_band_with_its_sources_swapped_is_put_back(count):
         np.roll(power[:, 40:130], 1, 0),
         np.roll(mixing[40:130], 1, 2),
     )
-    order = finish(common_order(dominance(power).astype("f4"), mixing, np.ones(320)))
+    order = finish(solve_permutations(dominance(power).astype("f4"), mixing, np.ones(320)))
     wanted = np.tile(np.arange(count), (320, 1))
     wanted[40:130] = np.roll(np.arange(count), -1)
     assert np.array_equal(order, wanted)
@@ -56,7 +56,7 @@ def test_a_band_that_rises_and_falls_unlike_the_rest_goes_by_its_delays():
     power = loudness.repeat([192, 128], axis=1) * rng.exponential(size=(2, 320, 90))
     mixing = np.exp(-1j * np.pi * np.arange(320)[:, None, None] / 320 * np.outer([0, 1], [2, -2]))
     power[:, 192:], mixing[192:] = power[::-1, 192:].copy(), mixing[192:, :, ::-1].copy()
-    order = finish(common_order(dominance(power).astype("f4"), mixing, np.ones(320)))
+    order = finish(solve_permutations(dominance(power).astype("f4"), mixing, np.ones(320)))
     assert np.array_equal(order[:, 0] != order[0, 0], np.arange(320) >= 192)
 
 

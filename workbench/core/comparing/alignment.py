@@ -9,7 +9,7 @@ import scipy.fft
 from workbench.core.arrays import Floats, Integers
 
 _WHITENING = 0.6
-_LEAST_LIKENESS = 0.2  # of the peak that a pure delay would give
+_LEAST_PEAK = 0.2  # of the peak that a pure delay would give
 _COPY = 0.9999  # the correlation from which one is taken for a copy of the other
 
 
@@ -37,7 +37,7 @@ def find_lag(reference: Floats, other: Floats, most: int) -> Lag | None:
         near = np.flatnonzero(np.abs(fits) > _COPY)
         candidates = dict.fromkeys([best, *near[np.argsort(-np.abs(fits[near]))[:8]].tolist()])
         best = min(candidates, key=lambda i: _misfit(reference, other, int(lags[i])))
-    elif abs(sharp[best]) * size <= _LEAST_LIKENESS * 2 * np.abs(whitened).sum():
+    elif abs(sharp[best]) * size <= _LEAST_PEAK * 2 * np.abs(whitened).sum():
         return None
     return Lag(int(lags[best]), bool(fits[best] < 0))
 

@@ -29,7 +29,7 @@ _STAGES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class Loudness:
     """A signal's weighted power block by block, from which its loudness at any gain follows."""
 
     powers: Floats
@@ -52,7 +52,7 @@ class Level:
         return gain_db
 
 
-def measure(signal: Signal) -> Steps[Level]:
+def measure_loudness(signal: Signal) -> Steps[Loudness]:
     """A signal shorter than a block counts as one block."""
     weighted = Filtered(signal, _k_weighting(signal.rate))
     hop = round(signal.rate * BLOCK_SECONDS / _HOPS_PER_BLOCK)
@@ -69,9 +69,9 @@ def measure(signal: Signal) -> Steps[Level]:
         yield done
     hops, peak = np.concatenate([part[0] for part in parts]), max(part[1] for part in parts)
     if signal.frames < _HOPS_PER_BLOCK * hop:
-        return Level(hops.sum(keepdims=True) / signal.frames, peak)
+        return Loudness(hops.sum(keepdims=True) / signal.frames, peak)
     blocks = np.convolve(hops[: signal.frames // hop], np.ones(_HOPS_PER_BLOCK), "valid")
-    return Level(blocks / (_HOPS_PER_BLOCK * hop), peak)
+    return Loudness(blocks / (_HOPS_PER_BLOCK * hop), peak)
 
 
 def loudest_span(signal: Signal, frames: int) -> Steps[tuple[int, int]]:

@@ -14,7 +14,7 @@ from workbench.core.arrays import Floats
 _MOST_EXACT, _MOST_EXACT_WITH_TIES = 50, 13
 
 
-def interval_reach(values: Floats) -> float:
+def confidence_half_width(values: Floats) -> float:
     """Half the width of the 95 % interval of the mean."""
     return float(stdtrit(len(values) - 1, 0.975) * _standard_error(values))
 
@@ -27,13 +27,13 @@ def t_test(differences: Floats) -> float:
     return float(2 * stdtr(len(differences) - 1, -abs(t)))
 
 
-def signed_ranks(differences: Floats) -> float:
+def wilcoxon(differences: Floats) -> float:
     """The two-sided p-value, zeros left out. It is exact for few, and else by the normal law."""
     kept = differences[differences != 0]
     if not len(kept):
         return 1.0
-    sizes, places, ties = np.unique(np.abs(kept), return_inverse=True, return_counts=True)
-    doubled = (2 * ties.cumsum() - ties + 1)[places]  # mean ranks, which doubled are whole
+    sizes, indices, ties = np.unique(np.abs(kept), return_inverse=True, return_counts=True)
+    doubled = (2 * ties.cumsum() - ties + 1)[indices]  # mean ranks, which doubled are whole
     smaller = min(doubled[kept > 0].sum(), doubled[kept < 0].sum())
     is_untied = len(sizes) == len(differences)
     if len(differences) > (_MOST_EXACT if is_untied else _MOST_EXACT_WITH_TIES):

@@ -12,7 +12,7 @@ from workbench.core.threads import serial_blas
 TINY = np.float32(1e-9)
 
 
-def unit_rows(rows: Floats) -> Floats:
+def unit_sum_rows(rows: Floats) -> Floats:
     """As float32 that sums to one along each row, with no zeros. An empty row becomes flat."""
     rows = rows / np.maximum(rows.sum(axis=1, keepdims=True, dtype=float), 1e-300) + TINY
     return np.ascontiguousarray(rows / rows.sum(axis=1, keepdims=True), np.float32)
@@ -29,17 +29,17 @@ def kl_kmeans(frames: Floats, count: int, seed: int = 0) -> Floats:
     )
     frames = (frames / sums.mean()).astype(np.float32)
     mean = frames.mean(axis=0)
-    atoms = unit_rows(unit_rows(frames[chosen]) + 0.05 * mean)
+    atoms = unit_sum_rows(unit_sum_rows(frames[chosen]) + 0.05 * mean)
     with serial_blas():
         for _ in range(8):
             nearest = (frames @ np.log(atoms).T).argmax(axis=1)
             members = (nearest == np.arange(len(atoms))[:, None]).astype(np.float32)
-            atoms = unit_rows(members @ frames + 0.01 * mean)
+            atoms = unit_sum_rows(members @ frames + 0.01 * mean)
     return atoms
 
 
 @kernel
-def mix(atoms: Floats, activations: Floats, model: Floats) -> None:
+def reconstruct(atoms: Floats, activations: Floats, model: Floats) -> None:
     """model = activations @ atoms, kept above zero."""
     model[:] = TINY
     whole = len(atoms) // 4 * 4
@@ -63,18 +63,22 @@ def dot(a: Floats, b: Floats) -> np.float32:
 
 
 @kernel
-def explain(v: Floats, atoms: Floats, costs: Floats, iterations: int, eager: bool) -> Floats:
+def fit_activations(
+    v: Floats, atoms: Floats, denominators: Floats, iterations: int, over_relax: bool
+) -> Floats:
     """Activations that lower KL(v || model) + sum((costs - 1) * activations). `v` sums to one.
 
-    `eager` takes steps half as long again, which about halves the iterations needed.
+    `over_relax` takes steps half as long again, which about halves the iterations needed.
     """
     activations = np.full(len(atoms), 1 / len(atoms), np.float32)
     ratio = np.empty_like(v)
     for _ in range(iterations):
-        mix(atoms, activations, ratio)
+        reconstruct(atoms, activations, ratio)
         for f in range(len(v)):
             ratio[f] = v[f] / ratio[f]
         for k in range(len(atoms)):
-            step = dot(atoms[k], ratio) / costs[k]
-            activations[k] = max(activations[k] * (step * np.sqrt(step) if eager else step), TINY)
+            step = dot(atoms[k], ratio) / denominators[k]
+            activations[k] = max(
+                activations[k] * (step * np.sqrt(step) if over_relax else step), TINY
+            )
     return activations

@@ -12,22 +12,22 @@ from workbench.core.signal import Signal
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
+class BandFrames:
     magnitudes: Floats  # (frames, bands)
     # The same of each window's newer half: a glimpse of the next frame that costs no delay.
     newest: Floats
 
 
-def analyse(samples: Floats, bands: Bands) -> tuple[Complexes, Frames]:
+def analyse(samples: Floats, bands: Bands) -> tuple[Complexes, BandFrames]:
     """The spectra (channels, frames, bins) and the frames of every whole window of the samples."""
     stft, half = bands.stft, bands.stft.size // 2
     segments = sliding_window_view(np.ascontiguousarray(samples.T), stft.size, 1)[:, :: stft.hop]
     spectra = scipy.fft.rfft(segments * stft.window)
     newest = scipy.fft.rfft(segments[..., half:] * stft.window[::2], stft.size)
-    return spectra, Frames(bands.pooled(spectra), bands.pooled(newest))
+    return spectra, BandFrames(bands.pooled(spectra), bands.pooled(newest))
 
 
-def frames_of(signal: Signal, bands: Bands, first: int, last: int) -> Frames:
+def frames_of(signal: Signal, bands: Bands, first: int, last: int) -> BandFrames:
     """Frame n is centred on sample n * hop, as in `Stft` and in a stream of the same signal."""
     half, hop = bands.stft.size // 2, bands.stft.hop
     return analyse(signal.read(first * hop - half, (last - 1) * hop + half), bands)[1]

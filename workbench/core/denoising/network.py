@@ -33,57 +33,61 @@ class MaskNetwork:
             weights = np.hstack([arrays[f"{name}.weight"] for name in names])
             return _layer(weights, np.sum([arrays[f"{name}.bias"] for name in names], 0, float))
 
-        def memory(name: str) -> Layer:
+        def lstm(name: str) -> Layer:
             weights = np.hstack([arrays[f"{name}.weight_{part}_l0"] for part in ("ih", "hh")])
             biases = arrays[f"{name}.bias_ih_l0"].astype(float) + arrays[f"{name}.bias_hh_l0"]
             return _layer(weights, biases)
 
         self._layers = (
             *(linear(name) for name in ("read", "neighbours", "summarise")),
-            memory("whole"),
+            lstm("whole"),
             *(linear(name) for name in ("advise", "heed")),
-            memory("group"),
+            lstm("group"),
             linear("join"),
             linear("decide", "direct"),
         )
-        self._place = arrays["place"].astype(np.float32)
+        self._embedding = arrays["place"].astype(np.float32)
         self._summary = len(arrays["summarise.bias"])
         # The output and the cell of each memory.
-        self._whole = np.zeros((2, 1, self._place.shape[1]), np.float32)
-        self._group = np.zeros((2, *self._place.shape), np.float32)
+        self._whole = np.zeros((2, 1, self._embedding.shape[1]), np.float32)
+        self._group = np.zeros((2, *self._embedding.shape), np.float32)
 
-    def masks(self, cues: Floats) -> Floats:
+    def masks(self, features: Floats) -> Floats:
         """(frames, bands, cues) to (frames, bands)."""
-        return _run(cues, self._layers, self._place, self._summary, self._whole, self._group)
+        return _run(
+            features, self._layers, self._embedding, self._summary, self._whole, self._group
+        )
 
 
 @kernel
 def _run(
-    cues: Floats, layers: Any, place: Floats, summary: int, whole: Floats, group: Floats
+    features: Floats, layers: Any, embedding: Floats, summary: int, whole: Floats, group: Floats
 ) -> Floats:
-    read, neighbours, summarise, whole_gates, advise, heed, group_gates, join, decide = layers
-    groups, width = place.shape
-    bands = cues.shape[1]
-    masks, size = np.empty((len(cues), bands), np.float32), bands // groups
+    encode, neighbours, summarise, whole_gates, expand, feed_back, group_gates, join, decide = (
+        layers
+    )
+    groups, width = embedding.shape
+    bands = features.shape[1]
+    masks, size = np.empty((len(features), bands), np.float32), bands // groups
     padded = np.zeros((groups + 2, width), np.float32)
-    for t in range(len(cues)):
-        heard = cues[t].reshape(groups, -1)
-        near = _positive(_apply(read, heard) + place)
+    for t in range(len(features)):
+        inputs = features[t].reshape(groups, -1)
+        near = _relu(_linear(encode, inputs) + embedding)
         padded[1:-1] = near
-        wide = _positive(_apply(neighbours, _beside(_beside(padded[:-2], near), padded[2:])))
-        summaries = _apply(summarise, wide)[:, :summary].copy().reshape(1, -1)
-        _remember(_apply(whole_gates, _beside(summaries, whole[0])), whole)
-        wide += _apply(heed, _apply(advise, whole[0]).reshape(groups, -1))
-        _remember(_apply(group_gates, _beside(wide, group[0])), group)
-        joined = _positive(_apply(join, _beside(group[0], near)))
-        logits = _apply(decide, _beside(joined, heard))
+        wide = _relu(_linear(neighbours, _concatenate(_concatenate(padded[:-2], near), padded[2:])))
+        summaries = _linear(summarise, wide)[:, :summary].copy().reshape(1, -1)
+        _lstm_step(_linear(whole_gates, _concatenate(summaries, whole[0])), whole)
+        wide += _linear(feed_back, _linear(expand, whole[0]).reshape(groups, -1))
+        _lstm_step(_linear(group_gates, _concatenate(wide, group[0])), group)
+        joined = _relu(_linear(join, _concatenate(group[0], near)))
+        logits = _linear(decide, _concatenate(joined, inputs))
         for band in range(bands):
             masks[t, band] = 1 / (1 + np.exp(min(-logits[band // size, band % size], 30)))
     return masks
 
 
 @kernel
-def _beside(left: Floats, right: Floats) -> Floats:
+def _concatenate(left: Floats, right: Floats) -> Floats:
     split = left.shape[1]
     both = np.empty((len(left), split + right.shape[1]), np.float32)
     for row in range(len(left)):
@@ -95,7 +99,7 @@ def _beside(left: Floats, right: Floats) -> Floats:
 
 
 @kernel
-def _positive(x: Floats) -> Floats:
+def _relu(x: Floats) -> Floats:
     flat = x.reshape(-1)
     for index in range(len(flat)):
         flat[index] = max(flat[index], np.float32(0))
@@ -103,7 +107,7 @@ def _positive(x: Floats) -> Floats:
 
 
 @kernel
-def _apply(layer: Layer, x: Floats) -> Floats:
+def _linear(layer: Layer, x: Floats) -> Floats:
     """x @ weights + biases, two rows and one strip at a time. A last odd row is done twice."""
     weights, biases = layer
     inputs, outputs = weights.shape
@@ -132,11 +136,11 @@ def _tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction, within 1e-4. Unlike the library's, it vectorises."""
     x = min(max(x, np.float32(-4.97)), np.float32(4.97))
     s = x * x
-    above = np.float32(135135) + s * (np.float32(17325) + s * (np.float32(378) + s))
-    below = np.float32(135135) + s * (
+    numerator = np.float32(135135) + s * (np.float32(17325) + s * (np.float32(378) + s))
+    denominator = np.float32(135135) + s * (
         np.float32(62370) + s * (np.float32(3150) + s * np.float32(28))
     )
-    return x * above / below
+    return x * numerator / denominator
 
 
 @kernel
@@ -146,7 +150,7 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 
 @kernel
-def _remember(gates: Floats, state: Floats) -> None:
+def _lstm_step(gates: Floats, state: Floats) -> None:
     """One step of an LSTM, whose gates are in the order: admit, keep, news, show."""
     width = state.shape[2]
     for row in range(len(gates)):

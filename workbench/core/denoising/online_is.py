@@ -3,11 +3,11 @@
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.atoms import TINY, dot, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, dot, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames
-from workbench.core.denoising.plca import random_atoms, share
-from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.denoising.frames import BandFrames
+from workbench.core.denoising.plca import random_atoms, target_mask
+from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator, target_share
 from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
@@ -21,30 +21,32 @@ def learn_power_atoms(frames: Floats, count: int, seed: int = 0) -> Steps[Floats
     """Atoms of the frames' power, returned as magnitudes like those of the other methods."""
     power = np.square(frames / frames.mean()).T.astype(np.float32)
     fit = yield from NmfSolver(power, min(count, len(frames)), "is", 100, seed).steps()
-    return unit_rows(np.sqrt(fit.w.T))
+    return unit_sum_rows(np.sqrt(fit.w.T))
 
 
 class OnlineIsNmf(Separator):
-    def __init__(self, bands: Bands, noise: Noise, atoms: int = 7, seed: int = 0) -> None:
+    def __init__(self, bands: Bands, noise: NoiseModel, atoms: int = 7, seed: int = 0) -> None:
         self.bands, self.noise_atoms = bands, noise.atoms
         typical = np.square(noise.frames).mean(axis=0)
-        self.first_atoms = unit_rows(np.sqrt(random_atoms(atoms, bands.count, seed) * typical))
+        self.initial_atoms = unit_sum_rows(
+            np.sqrt(random_atoms(atoms, bands.count, seed) * typical)
+        )
         self.reset()
 
-    def set_noise(self, noise: Noise) -> None:
+    def set_noise(self, noise: NoiseModel) -> None:
         self.noise_atoms = noise.atoms
 
     def reset(self) -> None:
-        self.target_atoms, self._power = self.first_atoms, unit_rows(self.first_atoms**2)
+        self.target_atoms, self._power = self.initial_atoms, unit_sum_rows(self.initial_atoms**2)
         self._sums = np.stack([np.square(self._power, dtype=float), np.ones(self._power.shape)])
 
-    def separate(self, frames: Frames) -> Verdict:
+    def separate(self, frames: BandFrames) -> FrameOutput:
         v, count = frames.magnitudes, len(self._power)
-        atoms = np.vstack([self._power, unit_rows(self.noise_atoms**2)])
+        atoms = np.vstack([self._power, unit_sum_rows(self.noise_atoms**2)])
         masks, h = _separate(v * v, atoms, self._sums, not self.frozen)
-        self._power, self.target_atoms = atoms[:count], unit_rows(np.sqrt(atoms[:count]))
+        self._power, self.target_atoms = atoms[:count], unit_sum_rows(np.sqrt(atoms[:count]))
         target, noise = np.hsplit(np.sqrt(h), [count])
-        return Verdict(masks, target, noise, target_share(masks, v), np.zeros(len(v), bool))
+        return FrameOutput(masks, target, noise, target_share(masks, v), np.zeros(len(v), bool))
 
 
 @kernel
@@ -58,18 +60,18 @@ def _separate(frames: Floats, atoms: Floats, sums: Floats, learn: bool) -> tuple
         v = (frames[t] / total).astype(np.float32) + _FLOOR
         h = np.full(len(atoms), 1 / len(atoms), np.float32)
         for iteration in range(_ITERATIONS + 1):
-            mix(atoms, h, model)
-            down = np.float32(1) / model
-            up = v * down * down
+            reconstruct(atoms, h, model)
+            inverse = np.float32(1) / model
+            ratio = v * inverse * inverse
             if iteration < _ITERATIONS:
                 for k in range(len(atoms)):
-                    h[k] = max(h[k] * dot(atoms[k], up) / dot(atoms[k], down), TINY)
-        masks[t], activations[t] = share(atoms, h, count), total * h
+                    h[k] = max(h[k] * dot(atoms[k], ratio) / dot(atoms[k], inverse), TINY)
+        masks[t], activations[t] = target_mask(atoms, h, count), total * h
         for k in range(count if learn else 0):
-            above = _MEMORY * sums[0, k] + atoms[k].astype(np.float64) ** 2 * up * h[k]
-            below = _MEMORY * sums[1, k] + down * h[k]
-            atom = np.sqrt(above / below)
+            a = _MEMORY * sums[0, k] + atoms[k].astype(np.float64) ** 2 * ratio * h[k]
+            b = _MEMORY * sums[1, k] + inverse * h[k]
+            atom = np.sqrt(a / b)
             scale = atom.sum()
             atoms[k] = np.maximum(atom / scale, TINY)
-            sums[0, k], sums[1, k] = above / scale, below * scale
+            sums[0, k], sums[1, k] = a / scale, b * scale
     return masks, activations

@@ -7,11 +7,11 @@ on explaining a buffer of the latest such frames.
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.denoising.atoms import TINY, dot, explain, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, dot, fit_activations, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames
-from workbench.core.denoising.plca import random_atoms, share
-from workbench.core.denoising.separator import Noise, Separator, Verdict
+from workbench.core.denoising.frames import BandFrames
+from workbench.core.denoising.plca import random_atoms, target_mask
+from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator
 from workbench.core.jit.kernels import embedded_kernel, kernel
 
 _ITERATIONS = 20
@@ -26,7 +26,7 @@ class OnlinePlca(Separator):
     def __init__(
         self,
         bands: Bands,
-        noise: Noise,
+        noise: NoiseModel,
         atoms: int = 7,
         buffer_frames: int = 60,
         alpha: float = 10.0,
@@ -36,8 +36,8 @@ class OnlinePlca(Separator):
     ) -> None:
         self.bands, self.buffer_frames = bands, buffer_frames
         self.alpha, self.threshold, self._warm_start = alpha, threshold, warm_start
-        self.first_atoms = random_atoms(atoms, bands.count, seed)
-        self.target_atoms = self.first_atoms.copy()
+        self.initial_atoms = random_atoms(atoms, bands.count, seed)
+        self.target_atoms = self.initial_atoms.copy()
         # Of each buffered frame: itself and its noise at unit sum, its activations, its sum.
         self._buffer = (
             np.zeros((2, buffer_frames, bands.count), np.float32),
@@ -47,34 +47,34 @@ class OnlinePlca(Separator):
         self._added = np.zeros(1, np.int64)
         self.set_noise(noise)
 
-    def set_noise(self, noise: Noise) -> None:
+    def set_noise(self, noise: NoiseModel) -> None:
         self.noise_atoms = noise.atoms
-        frames = unit_rows(noise.frames[:: -(-len(noise.frames) // _THRESHOLD_FRAMES)])
+        frames = unit_sum_rows(noise.frames[:: -(-len(noise.frames) // _THRESHOLD_FRAMES)])
         distances = [_distance(v, noise.atoms) for v in frames]
         self._mean, self._spread = float(np.mean(distances)), float(np.std(distances)) + 1e-6
 
     def reset(self) -> None:
-        self.target_atoms, self._added[0] = self.first_atoms.copy(), 0
+        self.target_atoms, self._added[0] = self.initial_atoms.copy(), 0
 
-    def separate(self, frames: Frames) -> Verdict:
+    def separate(self, frames: BandFrames) -> FrameOutput:
         count = len(self.target_atoms)
         atoms = np.vstack([self.target_atoms, self.noise_atoms])
-        start = atoms[:count] if self._warm_start else self.first_atoms
+        start = atoms[:count] if self._warm_start else self.initial_atoms
         threshold = 1e30 if self.frozen else self._mean + self.threshold * self._spread
         masks, h, distances, buffered = _separate(
             frames.magnitudes, atoms, start, *self._buffer, self._added, threshold, self.alpha
         )
         self.target_atoms = atoms[:count]
-        gauge = (distances - self._mean) / self._spread
-        return Verdict(masks, h[:, :count], h[:, count:], gauge, buffered)
+        noise_distance = (distances - self._mean) / self._spread
+        return FrameOutput(masks, h[:, :count], h[:, count:], noise_distance, buffered)
 
 
 @kernel
 def _distance(v: Floats, noise_atoms: Floats) -> float:
     """KL(v || its best fit by the noise), for a frame that sums to one."""
-    h = explain(v, noise_atoms, np.ones(len(noise_atoms), np.float32), _ITERATIONS, False)
+    h = fit_activations(v, noise_atoms, np.ones(len(noise_atoms), np.float32), _ITERATIONS, False)
     model = np.empty_like(v)
-    mix(noise_atoms, h, model)
+    reconstruct(noise_atoms, h, model)
     return float(dot(v, np.log((v + TINY) / model)))
 
 
@@ -84,7 +84,7 @@ def _separate(
     atoms: Floats,
     start: Floats,
     spectra: Floats,
-    kept_h: Floats,
+    buffered_h: Floats,
     sums: Floats,
     added: Integers,
     threshold: float,
@@ -102,45 +102,47 @@ def _separate(
         buffered[t] = distances[t] >= threshold
         if buffered[t]:
             atoms[:count] = start.copy()
-            held = min(added[0], len(sums))
+            in_buffer = min(added[0], len(sums))
             # Loud frames count for more, as they would unscaled.
-            weights = np.minimum(alpha / max(held, 1) * sums[:held] / total, 1e12)
-            h = _learn(v, atoms, spectra, kept_h, weights.astype(np.float32))
+            weights = np.minimum(alpha / max(in_buffer, 1) * sums[:in_buffer] / total, 1e12)
+            h = _learn(v, atoms, spectra, buffered_h, weights.astype(np.float32))
             slot = added[0] % len(sums)
-            spectra[0, slot], kept_h[slot], sums[slot] = v, h[:count], total
-            mix(atoms[count:], h[count:], spectra[1, slot])
+            spectra[0, slot], buffered_h[slot], sums[slot] = v, h[:count], total
+            reconstruct(atoms[count:], h[count:], spectra[1, slot])
             added[0] += 1
         else:
-            h = explain(v, atoms, np.ones(len(atoms), np.float32), _ITERATIONS, False)
-        masks[t], activations[t] = share(atoms, h, count), total * h
+            h = fit_activations(v, atoms, np.ones(len(atoms), np.float32), _ITERATIONS, False)
+        masks[t], activations[t] = target_mask(atoms, h, count), total * h
     return masks, activations, distances, buffered
 
 
 @embedded_kernel
-def _learn(v: Floats, atoms: Floats, spectra: Floats, kept_h: Floats, weights: Floats) -> Floats:
+def _learn(
+    v: Floats, atoms: Floats, spectra: Floats, buffered_h: Floats, weights: Floats
+) -> Floats:
     """Improve the target's atoms in place, and return the frame's activations."""
-    count, held = kept_h.shape[1], len(weights)
+    count, in_buffer = buffered_h.shape[1], len(weights)
     h = np.full(len(atoms), 1 / len(atoms), np.float32)
     # Row b is a buffered frame over its model, and the last row is this frame over its own.
-    ratios, pull = np.empty((held + 1, len(v)), np.float32), np.empty_like(v)
-    says = np.empty((count, held + 1), np.float32)
-    says[:, :held] = kept_h[:held].T * weights
+    ratios, numerator = np.empty((in_buffer + 1, len(v)), np.float32), np.empty_like(v)
+    weighted_h = np.empty((count, in_buffer + 1), np.float32)
+    weighted_h[:, :in_buffer] = buffered_h[:in_buffer].T * weights
     for _ in range(_ITERATIONS):
-        for b in range(held):
+        for b in range(in_buffer):
             ratio, frame, noise = ratios[b], spectra[0, b], spectra[1, b]
-            mix(atoms[:count], kept_h[b], ratio)
+            reconstruct(atoms[:count], buffered_h[b], ratio)
             for f in range(len(v)):
                 ratio[f] = frame[f] / (ratio[f] + noise[f])
-        ratio = ratios[held]
-        mix(atoms, h, ratio)
+        ratio = ratios[in_buffer]
+        reconstruct(atoms, h, ratio)
         for f in range(len(v)):
             ratio[f] = v[f] / ratio[f]
-        says[:, held] = h[:count]
+        weighted_h[:, in_buffer] = h[:count]
         for k in range(len(atoms)):
             h[k] = max(h[k] * dot(atoms[k], ratio), TINY)
         for k in range(count):
-            mix(ratios, says[k], pull)
-            scale = np.float32(1) / dot(atoms[k], pull)
+            reconstruct(ratios, weighted_h[k], numerator)
+            scale = np.float32(1) / dot(atoms[k], numerator)
             for f in range(len(v)):
-                atoms[k, f] = max(atoms[k, f] * pull[f] * scale, TINY)
+                atoms[k, f] = max(atoms[k, f] * numerator[f] * scale, TINY)
     return h

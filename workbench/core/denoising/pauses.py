@@ -32,7 +32,7 @@ def pauses(energies: Floats, usable: Booleans) -> Booleans:
     return found
 
 
-def voiceless(low_energies: Floats, usable: Booleans) -> Booleans:
+def far_from_vowels(low_energies: Floats, usable: Booleans) -> Booleans:
     """The usable frames that are far from any vowel, given the energy where a voice's pitch lies.
 
     Whatever sounds there, however loud, is not speech.

@@ -6,10 +6,10 @@ Smaragdis, Raj and Shashanka 2007. PLCA is NMF with the Kullback-Leibler diverge
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.atoms import TINY, explain, mix, unit_rows
+from workbench.core.denoising.atoms import TINY, fit_activations, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames
-from workbench.core.denoising.separator import Noise, Separator, Verdict, target_share
+from workbench.core.denoising.frames import BandFrames
+from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator, target_share
 from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
@@ -19,7 +19,7 @@ _FITTING_ITERATIONS = 50
 
 
 def random_atoms(count: int, bands: int, seed: int) -> Floats:
-    return unit_rows(np.random.default_rng(seed).uniform(0.1, 1.1, (count, bands)))
+    return unit_sum_rows(np.random.default_rng(seed).uniform(0.1, 1.1, (count, bands)))
 
 
 def learn_atoms(
@@ -36,7 +36,7 @@ def learn_atoms(
             h = np.maximum(h * ((v / (h @ atoms + TINY)) @ atoms.T), TINY)
             grown = atoms[:count] * (h[:, :count].T @ (v / (h @ atoms + TINY)))
         h[:, :count] *= grown.sum(axis=1) / h[:, :count].sum(axis=0)
-        atoms[:count] = unit_rows(grown)
+        atoms[:count] = unit_sum_rows(grown)
         yield (iteration + 1) / _ITERATIONS
     return atoms[:count]
 
@@ -44,40 +44,42 @@ def learn_atoms(
 class SupervisedSeparator(Separator):
     """Both dictionaries are known, so each frame stands alone."""
 
-    def __init__(self, bands: Bands, noise: Noise, target_atoms: Floats) -> None:
+    def __init__(self, bands: Bands, noise: NoiseModel, target_atoms: Floats) -> None:
         self.bands, self.noise_atoms = bands, noise.atoms
-        self.first_atoms = self.target_atoms = target_atoms
+        self.initial_atoms = self.target_atoms = target_atoms
 
-    def set_noise(self, noise: Noise) -> None:
+    def set_noise(self, noise: NoiseModel) -> None:
         self.noise_atoms = noise.atoms
 
     def reset(self) -> None:
         """Nothing is learned as it goes."""
 
-    def separate(self, frames: Frames) -> Verdict:
+    def separate(self, frames: BandFrames) -> FrameOutput:
         v, count = frames.magnitudes, len(self.target_atoms)
         masks, h = _separate(v, np.vstack([self.target_atoms, self.noise_atoms]), count)
-        gauge = target_share(masks, v)
-        return Verdict(masks, h[:, :count], h[:, count:], gauge, np.zeros(len(v), bool))
+        noise_distance = target_share(masks, v)
+        return FrameOutput(
+            masks, h[:, :count], h[:, count:], noise_distance, np.zeros(len(v), bool)
+        )
 
 
 @kernel
-def share(atoms: Floats, h: Floats, count: int) -> Floats:
+def target_mask(atoms: Floats, h: Floats, count: int) -> Floats:
     """The first `count` atoms' share of the model in each band."""
     target, noise = np.empty_like(atoms[0]), np.empty_like(atoms[0])
-    mix(atoms[:count], h[:count], target)
-    mix(atoms[count:], h[count:], noise)
+    reconstruct(atoms[:count], h[:count], target)
+    reconstruct(atoms[count:], h[count:], noise)
     return target / (target + noise)
 
 
 @kernel
 def _separate(frames: Floats, atoms: Floats, count: int) -> tuple[Floats, Floats]:
     masks, activations = np.ones(frames.shape, np.float32), np.zeros((len(frames), len(atoms)))
-    costs = np.ones(len(atoms), np.float32)
+    denominators = np.ones(len(atoms), np.float32)
     for t in range(len(frames)):
         total = frames[t].sum()
         if total > 0:
             v = (frames[t] / total).astype(np.float32)
-            h = explain(v, atoms, costs, _FITTING_ITERATIONS, False)
-            masks[t], activations[t] = share(atoms, h, count), total * h
+            h = fit_activations(v, atoms, denominators, _FITTING_ITERATIONS, False)
+            masks[t], activations[t] = target_mask(atoms, h, count), total * h
     return masks, activations

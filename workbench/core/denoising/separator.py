@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.frames import BandFrames
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class FrameOutput:
     """What a separator made of some frames. Activations are in the units of the magnitudes."""
 
     masks: Floats  # (frames, bands): the target's share
-    target: Floats  # (frames, target atoms)
-    noise: Floats  # (frames, noise atoms)
+    target_activations: Floats  # (frames, target atoms)
+    noise_activations: Floats  # (frames, noise atoms)
     # Each frame's distance from the noise, in the threshold's units; else the target's share.
-    gauge: Floats
+    noise_distance: Floats
     learned: Booleans  # the frames that passed the threshold and went into the buffer
 
 
@@ -26,17 +26,17 @@ class Separator(ABC):
     bands: Bands
     noise_atoms: Floats  # (atoms, bands), rows that sum to one
     target_atoms: Floats  # the same as they stand now; they may cover only the lower bands
-    first_atoms: Floats  # and as they began
+    initial_atoms: Floats  # and as they began
     frozen = False  # stops the target's atoms from learning
     threshold: float | None = None
     buffer_frames = 0
     alpha = 0.0  # the buffer's weight
 
     @abstractmethod
-    def separate(self, frames: Frames) -> Verdict: ...
+    def separate(self, frames: BandFrames) -> FrameOutput: ...
 
     @abstractmethod
-    def set_noise(self, noise: "Noise") -> None:
+    def set_noise(self, noise: "NoiseModel") -> None:
         """Change to another noise between frames. It was learned by the same kind of separator."""
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Separator(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class NoiseModel:
     """What was learned from a sample of the noise."""
 
     frames: Floats  # (frames, bands) magnitudes, none of them silent, at no particular level

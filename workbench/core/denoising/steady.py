@@ -11,7 +11,7 @@ _ABOVE = 3.0  # times the noise's mean power
 _MEMORY = 0.995  # per frame
 
 
-class SteadyGuard:
+class SteadyNoiseGuard:
     """Raises the mask while the voice is present, in the bands where the sample was steady.
 
     The noise's power there is taken from what the mask has been removing.

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.frames import Frames, analyse
-from workbench.core.denoising.separator import Separator, Verdict
+from workbench.core.denoising.frames import BandFrames, analyse
+from workbench.core.denoising.separator import FrameOutput, Separator
 
 
 class Denoiser:
@@ -20,7 +20,7 @@ class Denoiser:
 
     def __init__(self, separator: Separator, channels: int, block: int = 1) -> None:
         self.separator, self._stft = separator, separator.bands.stft
-        self.latest: tuple[Frames, Verdict] | None = None
+        self.latest: tuple[BandFrames, FrameOutput] | None = None
         size, hop = self._stft.size, self._stft.hop
         self.delay = size - math.gcd(block, hop)  # in samples
         self._pending = np.zeros((size // 2, channels), np.float32)
@@ -37,9 +37,9 @@ class Denoiser:
         if len(self._pending) >= self._stft.size:
             spectra, frames = analyse(self._pending, self.separator.bands)
             self._pending = self._pending[spectra.shape[1] * self._stft.hop :]
-            verdict = self.separator.separate(frames)
-            self.latest = frames, verdict
-            masked = spectra * self.separator.bands.per_bin(verdict.masks)
+            output = self.separator.separate(frames)
+            self.latest = frames, output
+            masked = spectra * self.separator.bands.per_bin(output.masks)
             segments = scipy.fft.irfft(masked) * self._stft.window
             finished += [self._add(segment) for segment in segments.swapaxes(0, 1)]
         count = len(samples)

@@ -8,7 +8,7 @@ from workbench.core.arrays import Booleans, Floats, Integers
 _AUDIBLE = 0.02  # the share of the power from which a group counts as sounding
 
 
-def sounding(h: Floats, groups: Integers, frame_seconds: float) -> Booleans:
+def group_activity(h: Floats, groups: Integers, frame_seconds: float) -> Booleans:
     """(groups, frames): who sounds when, without gaps or blips of less than a third of a second.
 
     `h` holds powers, and the groups count from 0.

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core.factorization.nmf import Factorization
 
-_CORE = 0.9  # the share of a spectrum by which it is found in another
+_PEAK_SHARE = 0.9  # the share of a spectrum by which it is found in another
 _MOST_BINS = 40  # that the core may have: only narrow peaks recur so exactly
 _SHARES = 0.03, 0.9  # of the holder. Less does no harm, and more is a second copy
 _MOST_CHANGE = 0.01  # of the holder, in the model
@@ -21,15 +21,15 @@ def without_chords(fit: Factorization) -> Factorization:
     w, h = fit.w.copy(), fit.h.copy()
     for tone in np.argsort(-h.sum(axis=1)):
         bins = np.argsort(-w[:, tone])[:_MOST_BINS]
-        count = np.searchsorted(np.cumsum(w[bins, tone]), _CORE) + 1
+        count = np.searchsorted(np.cumsum(w[bins, tone]), _PEAK_SHARE) + 1
         if count > len(bins):
             continue
         shares = (w[bins[:count]] / w[bins[:count], tone, None]).min(axis=0)
-        for holder in np.flatnonzero((shares > _SHARES[0]) & (shares < _SHARES[1])):
-            rest = w[:, holder] - shares[holder] * w[:, tone]
+        for chord in np.flatnonzero((shares > _SHARES[0]) & (shares < _SHARES[1])):
+            rest = w[:, chord] - shares[chord] * w[:, tone]
             if -rest[rest < 0].sum() < _MOST_CHANGE:
                 rest = np.maximum(rest, np.float32(1e-12))
-                h[tone] += shares[holder] * h[holder]
-                h[holder] *= rest.sum()
-                w[:, holder] = rest / rest.sum()
+                h[tone] += shares[chord] * h[chord]
+                h[chord] *= rest.sum()
+                w[:, chord] = rest / rest.sum()
     return replace(fit, w=w, h=h)

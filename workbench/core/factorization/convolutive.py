@@ -12,21 +12,21 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Floats
 from workbench.core.checks import require_choice, require_count, require_number
 from workbench.core.factorization.constrained import Constraints, descent_under
-from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.downsampling import LogBands, choose_frames
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.lags import as_rows, modelled
+from workbench.core.factorization.lags import atom_rows, reconstruct
 from workbench.core.factorization.nmf import (
     FLOOR,
-    Continuation,
+    DescentSolver,
     Factorization,
     NmfSolver,
     Solver,
     checked_problem,
-    of_silence,
+    silent_factorization,
 )
 from workbench.core.factorization.penalties import Penalty, Reuse
-from workbench.core.factorization.reduction import Bands, excerpt
-from workbench.core.factorization.starts import levelled
+from workbench.core.factorization.starts import normalised_start
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
 
@@ -36,7 +36,7 @@ MOST_LAGS = 256
 
 _TRIAL_ITERATIONS = 40
 _TRIAL_FRAMES = 900
-_LENGTH_PRICE = 0.4  # a patch twice as long must bring the cost below 2 ** -0.4 of what it was
+_LENGTH_EXPONENT = 0.4  # a patch twice as long must bring the cost below 2 ** -0.4 of what it was
 _CATCH_UP_ITERATIONS = 6
 
 
@@ -45,11 +45,11 @@ class Deconvolution(Factorization):
 
     @property
     def model(self) -> Floats:
-        return modelled(self.w, self.h, np.ones(len(self.h), np.float32), 0, self.h.shape[1]).T
+        return reconstruct(self.w, self.h, np.ones(len(self.h), np.float32), 0, self.h.shape[1]).T
 
 
 @dataclass(frozen=True)
-class NmdPlan:
+class NmdConfig:
     """`updates` is "joint" (with momentum), "plain" (joint, without) or "published"."""
 
     components: int
@@ -71,23 +71,25 @@ class NmdPlan:
             problem = v, self.components, "kl", self.iterations, self.seed
             return NmfSolver(*problem, accelerated=accelerated, penalties=self.penalties)
         mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
-        frames = excerpt(v, _TRIAL_FRAMES, max(4 * max(lengths), 64))
-        bands = Bands(len(v), len(v) / 64)
-        small = bands.pooled(v[:, frames]) * np.float32(len(bands.widths) / len(v) / mean)
+        frames = choose_frames(v, _TRIAL_FRAMES, max(4 * max(lengths), 64))
+        bands = LogBands(len(v), len(v) / 64)
+        small = bands.pool(v[:, frames]) * np.float32(len(bands.widths) / len(v) / mean)
         best = yield from portion(self._best_trial(small, lengths), 0, 0.9)
 
         spectrum = v.mean(axis=1, keepdims=True) / mean + FLOOR
-        w = bands.spread(best.w) * (spectrum / bands.spread(bands.pooled(spectrum)))[..., None]
+        w = bands.expand(best.w) * (spectrum / bands.expand(bands.pool(spectrum)))[..., None]
         h = np.tile(v.sum(axis=0) / np.float32(mean * self.components), (self.components, 1))
         h[:, frames] = best.h * (len(v) / len(small)) + 1e-3 * h[:, frames]
-        descent = self._descent(Spectrogram(v, 1 / mean, FLOOR), as_rows(w).astype(np.float32), h)
+        descent = self._descent(
+            TiledSpectrogram(v, 1 / mean, FLOOR), atom_rows(w).astype(np.float32), h
+        )
         for iteration in range(_CATCH_UP_ITERATIONS * (len(frames) < v.shape[1])):
             with serial_blas():
                 descent.iterate(learn_atoms=False)
             yield 0.9 + 0.1 * iteration / _CATCH_UP_ITERATIONS
-        return Continuation(descent, self.iterations, mean)
+        return DescentSolver(descent, self.iterations, mean)
 
-    def _descent(self, v: Spectrogram, atoms: Floats, activations: Floats) -> Descent:
+    def _descent(self, v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Descent:
         penalties = self.penalties + self.patch_penalties(len(atoms) // len(activations))
         constraints = Constraints(penalties, averaged=self.updates == "published")
         return descent_under(constraints, v, atoms, activations, Beta.KL, self.updates == "joint")
@@ -96,14 +98,14 @@ class NmdPlan:
         """Long patches from a random start tend to swallow several sounds, so at each length the
         best of the shorter ones competes too, with a faint tail added.
         """
-        rng, spectrogram = np.random.default_rng(self.seed), Spectrogram(v, 1, FLOOR)
+        rng, spectrogram = np.random.default_rng(self.seed), TiledSpectrogram(v, 1, FLOOR)
         shortest = min(lengths)
-        ladder = sorted(
+        trial_lengths = sorted(
             {*lengths} if len(lengths) > 1 else {shortest, -(-shortest // 2), -(-shortest // 4)}
         )
-        work, done = sum(ladder) * (self.starts + 1), 0
+        work, done = sum(trial_lengths) * (self.starts + 1), 0
         best: dict[int, Factorization] = {}
-        for lags in ladder:
+        for lags in trial_lengths:
             shapes = (self.components * lags, len(v)), (self.components, v.shape[1])
             starts = [
                 [rng.uniform(0.1, 1.1, shape).astype(np.float32) for shape in shapes]
@@ -113,27 +115,27 @@ class NmdPlan:
                 starts.append(_lengthened(best[max(best)], lags))
             fits = []
             for start in starts:
-                descent = self._descent(spectrogram, *levelled(v, *start))
-                steps = Continuation(descent, _TRIAL_ITERATIONS).steps()
+                descent = self._descent(spectrogram, *normalised_start(v, *start))
+                steps = DescentSolver(descent, _TRIAL_ITERATIONS).steps()
                 fits.append((yield from portion(steps, done / work, (done + lags) / work)))
                 done += lags
             best[lags] = min(fits, key=lambda fit: fit.costs[-1])
         with serial_blas():
-            prices = [
-                _divergence(spectrogram, best[lags]) * lags**_LENGTH_PRICE for lags in lengths
+            scores = [
+                _divergence(spectrogram, best[lags]) * lags**_LENGTH_EXPONENT for lags in lengths
             ]
-        chosen = best[lengths[int(np.argmin(prices))]]
+        chosen = best[lengths[int(np.argmin(scores))]]
         return replace(chosen, w=np.atleast_3d(chosen.w))
 
 
 def _lengthened(fit: Factorization, lags: int) -> list[Floats]:
     w = np.atleast_3d(fit.w)
     tail = (0.1 * w.mean(axis=2, keepdims=True)).repeat(lags - w.shape[2], axis=2)
-    return [as_rows(np.dstack([w, tail])), fit.h + 1e-3 * fit.h.mean()]
+    return [atom_rows(np.dstack([w, tail])), fit.h + 1e-3 * fit.h.mean()]
 
 
-def _divergence(v: Spectrogram, fit: Factorization) -> float:
-    return descent_under(Constraints(), v, as_rows(fit.w), fit.h, Beta.KL, False).cost()
+def _divergence(v: TiledSpectrogram, fit: Factorization) -> float:
+    return descent_under(Constraints(), v, atom_rows(fit.w), fit.h, Beta.KL, False).cost()
 
 
 def nmd(
@@ -167,8 +169,8 @@ def nmd(
         require_count("lags", length, 1, MOST_LAGS)
     matrix = checked_problem(v, components, iterations, seed)
     if not matrix.any():
-        fit = of_silence(matrix, components)
+        fit = silent_factorization(matrix, components)
         return Deconvolution(np.dstack([fit.w] * lengths[0]) / lengths[0], fit.h, fit.costs)
-    plan = NmdPlan(components, iterations, seed, starts, updates, reuse)
-    fit = finish(finish(plan.solver(matrix, lengths)).steps())
+    config = NmdConfig(components, iterations, seed, starts, updates, reuse)
+    fit = finish(finish(config.solver(matrix, lengths)).steps())
     return Deconvolution(np.atleast_3d(fit.w), fit.h, fit.costs)

@@ -15,10 +15,10 @@ from workbench.core.factorization.kernel import Beta, Terms, Tiles
 from workbench.core.jit.kernels import kernel
 
 SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
-_MOST_MOMENTUM = 0.92
+_MAX_MOMENTUM = 0.92
 
 
-class Spectrogram:
+class TiledSpectrogram:
     """`v * gain + floor`, ready for the kernel in both directions."""
 
     def __init__(self, v: Floats, gain: float, floor: float) -> None:
@@ -37,30 +37,32 @@ class Descent:
     """
 
     def __init__(
-        self, v: Spectrogram, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool
+        self, v: TiledSpectrogram, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool
     ) -> None:
         self._v, self.beta, self._accelerated = v, beta, accelerated
         self.atoms = self._earlier_atoms = np.maximum(atoms, SMALLEST, order="C")
         self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
-        self._exact = accelerated and beta is Beta.EUCLIDEAN  # HALS, not a multiplicative update
-        self._streak = 0  # iterations since the cost last rose
+        self._uses_hals = (
+            accelerated and beta is Beta.EUCLIDEAN
+        )  # HALS, not a multiplicative update
+        self._momentum_age = 0  # iterations since the cost last rose
         self._cost = np.inf
 
     def iterate(self, learn_atoms: bool = True) -> float:
         """Update H, then W. Returns the cost that the iteration started from."""
-        activations = self._ahead(self.activations, self._earlier_activations)
+        activations = self._with_momentum(self.activations, self._earlier_activations)
         terms = self._activation_terms(activations)
-        if terms.cost > self._cost and self._streak > 1:
-            self._streak //= 2
+        if terms.cost > self._cost and self._momentum_age > 1:
+            self._momentum_age //= 2
         self._cost = terms.cost
         self._earlier_activations = self.activations
         self.activations = self._updated(activations, terms, self.atoms)
         if learn_atoms:
-            atoms = self._ahead(self.atoms, self._earlier_atoms)
+            atoms = self._with_momentum(self.atoms, self._earlier_atoms)
             terms = self._atom_terms(atoms)
             self._earlier_atoms = self.atoms
             self.atoms = self._updated(atoms, terms, self.activations)
-        self._streak += 1
+        self._momentum_age += 1
         return self._cost
 
     def cost(self) -> float:
@@ -72,20 +74,22 @@ class Descent:
     def _atom_terms(self, atoms: Floats) -> Terms:
         return self._v.by_bins.terms(self.activations, atoms, self.beta)
 
-    def _ahead(self, now: Floats, before: Floats) -> Floats:
+    def _with_momentum(self, now: Floats, before: Floats) -> Floats:
         """A factor carried further along its last step."""
-        if not self._accelerated or self._streak < 2:
+        if not self._accelerated or self._momentum_age < 2:
             return now
-        momentum = np.float32(min(_MOST_MOMENTUM, (self._streak - 1) / (self._streak + 2)))
-        if self._exact:
+        momentum = np.float32(
+            min(_MAX_MOMENTUM, (self._momentum_age - 1) / (self._momentum_age + 2))
+        )
+        if self._uses_hals:
             return np.maximum(now + momentum * (now - before), SMALLEST)
         return _extrapolated(now, before, momentum)
 
     def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
-        if self._exact:
-            return _coordinate_sweep(factor, terms.push - terms.pull, other @ other.T)
-        halved = self.beta is Beta.IS and not self._accelerated
-        return _multiplied(factor, terms.pull, terms.push, halved)
+        if self._uses_hals:
+            return _hals_update(factor, terms.denominator - terms.numerator, other @ other.T)
+        square_root = self.beta is Beta.IS and not self._accelerated
+        return _multiplicative_update(factor, terms.numerator, terms.denominator, square_root)
 
 
 @kernel
@@ -101,22 +105,25 @@ def _extrapolated(now: Any, before: Any, momentum: Any) -> Any:
 
 
 @kernel
-def _multiplied(factor: Any, pull: Any, push: Any, halved: bool) -> Any:
-    """The multiplicative update, written over `pull`. `push` has one column or all of them."""
+def _multiplicative_update(factor: Any, numerator: Any, denominator: Any, square_root: bool) -> Any:
+    """factor * numerator / denominator, or with the root of that ratio. Overwrites `numerator`.
+
+    `denominator` has either one column, which then serves all, or as many as `factor`.
+    """
     for k in range(factor.shape[0]):
-        step = pull[k]
-        if push.shape[1] == 1:
-            step *= np.float32(1) / push[k, 0]
+        step = numerator[k]
+        if denominator.shape[1] == 1:
+            step *= np.float32(1) / denominator[k, 0]
         else:
             for n in range(len(step)):
-                step[n] /= push[k, n]
+                step[n] /= denominator[k, n]
         for n in range(len(step)):
-            step[n] = max(factor[k, n] * (np.sqrt(step[n]) if halved else step[n]), SMALLEST)
-    return pull
+            step[n] = max(factor[k, n] * (np.sqrt(step[n]) if square_root else step[n]), SMALLEST)
+    return numerator
 
 
 @kernel
-def _coordinate_sweep(factor: Any, gradient: Any, gram: Any) -> Any:
+def _hals_update(factor: Any, gradient: Any, gram: Any) -> Any:
     """Minimise exactly over one component after another, twice: it costs little beside V."""
     components, length = factor.shape
     updated = factor.copy()

@@ -12,21 +12,21 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_choice, require_count, require_number
 from workbench.core.factorization.constrained import Constraints, descent_under
-from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.downsampling import choose_frames
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.nmf import (
     FLOOR,
-    Continuation,
+    DescentSolver,
     Factorization,
     NmfSolver,
     NmfState,
     Solver,
     checked_problem,
-    of_silence,
+    silent_factorization,
 )
 from workbench.core.factorization.penalties import GroupSparsity, Penalty
-from workbench.core.factorization.reduction import excerpt
-from workbench.core.factorization.starts import levelled, random_start
+from workbench.core.factorization.starts import normalised_start, random_start
 from workbench.core.factorization.timbre_start import timbre_start
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
@@ -50,7 +50,7 @@ class GroupFactorization(Factorization):
 
 
 @dataclass(frozen=True)
-class GroupPlan:
+class GroupNmfConfig:
     """`knee` is a share of an average frame's power, and `memory` is in seconds."""
 
     components: int
@@ -76,20 +76,20 @@ class GroupPlan:
 
     def statistics(self, v: Floats) -> Steps[Floats]:
         """Two rows: the strengths tried, and Kolmogorov-Smirnov after a short fit with each."""
-        v = v[:, excerpt(v, _TRIAL_CELLS // len(v), 128)]
+        v = v[:, choose_frames(v, _TRIAL_CELLS // len(v), 128)]
         v = v / v.mean()
-        spectrogram, statistics = Spectrogram(v, 1, FLOOR), []
+        spectrogram, statistics = TiledSpectrogram(v, 1, FLOOR), []
         with serial_blas():
             start = self._start(v, np.random.default_rng(self.seed))
         for index, strength in enumerate(_STRENGTHS):
             descent = replace(self, strength=strength)._descent(spectrogram, *start)
-            steps = Continuation(descent, _TRIAL_ITERATIONS).steps()
+            steps = DescentSolver(descent, _TRIAL_ITERATIONS).steps()
             fit = yield from portion(steps, index / len(_STRENGTHS), (index + 1) / len(_STRENGTHS))
             with serial_blas():
                 statistics.append(kolmogorov_smirnov(v, fit.w @ fit.h))
         return np.array([_STRENGTHS, statistics])
 
-    def chosen_by(self, statistics: Floats) -> "GroupPlan":
+    def chosen_by(self, statistics: Floats) -> "GroupNmfConfig":
         """With the strength that did best, if any were tried."""
         strengths, distances = statistics
         return (
@@ -102,7 +102,10 @@ class GroupPlan:
             problem = v, self.components, "is", self.iterations, self.seed
             return NmfSolver(*problem, floor=self.floor, penalties=self.penalties)
         mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
-        spectrogram, rng = Spectrogram(v, 1 / mean, self.floor), np.random.default_rng(self.seed)
+        spectrogram, rng = (
+            TiledSpectrogram(v, 1 / mean, self.floor),
+            np.random.default_rng(self.seed),
+        )
         yield 0
         starts, costs = [], []
         for index in range(_PUBLISHED_STARTS if self.start == "published" else 1):
@@ -110,36 +113,38 @@ class GroupPlan:
                 atoms, activations = self._start(v, rng)
             starts.append((atoms, activations / np.float32(mean)))
             if self.start == "published":
-                steps = Continuation(
+                steps = DescentSolver(
                     self._descent(spectrogram, *starts[-1]), self.iterations
                 ).steps()
                 share = index / _PUBLISHED_STARTS, (index + 1) / _PUBLISHED_STARTS
                 costs.append((yield from portion(steps, *share)).costs[-1])
         best = starts[int(np.argmin(costs or [0]))]
-        return Continuation(self._descent(spectrogram, *best), self.iterations, mean)
+        return DescentSolver(self._descent(spectrogram, *best), self.iterations, mean)
 
     def solver_from(self, v: Floats, start: NmfState) -> Solver:
         """Stand ready to fit from the first state of another plan's solver for `v`."""
         mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
-        spectrogram = Spectrogram(v, 1 / mean, self.floor)
+        spectrogram = TiledSpectrogram(v, 1 / mean, self.floor)
         descent = self._descent(spectrogram, start.atoms, start.activations)
-        return Continuation(descent, self.iterations, mean)
+        return DescentSolver(descent, self.iterations, mean)
 
     def groups_of(self, fit: Factorization) -> Steps[Integers]:
         """Each component's group after the fit, loudest first."""
         groups = self.groups
         if self.start == "permute":
-            h = fit.h[:, excerpt(fit.h, 2000, 1)]
+            h = fit.h[:, choose_frames(fit.h, 2000, 1)]
             knee = self.knee * float(fit.h.sum(axis=0).mean())
             groups = yield from best_permutation(h / knee, groups, self.seed)
         return np.argsort(np.argsort(-np.bincount(groups, fit.h.sum(axis=1))))[groups]
 
     def _start(self, v: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         if self.start == "timbre":
-            return levelled(v, *timbre_start(v, self.groups, rng, self.frame_seconds, self.top_hz))
-        return levelled(v, *random_start(v, self.components, rng))
+            return normalised_start(
+                v, *timbre_start(v, self.groups, rng, self.frame_seconds, self.top_hz)
+            )
+        return normalised_start(v, *random_start(v, self.components, rng))
 
-    def _descent(self, v: Spectrogram, atoms: Floats, activations: Floats) -> Descent:
+    def _descent(self, v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Descent:
         constraints = Constraints((*self.penalties, self.penalty(self.groups, atoms.shape[1])))
         return descent_under(constraints, v, atoms, activations, Beta.IS, self.start != "published")
 
@@ -148,8 +153,8 @@ def kolmogorov_smirnov(v: Floats, model: Floats) -> float:
     """How far the ratios V / model are from the exponential law that Itakura-Saito assumes."""
     step = (v.size // _MOST_RATIOS) | 1
     v, model = v.ravel()[::step], model.ravel()[::step]
-    heard = model > 100 * FLOOR  # below that the floor decides the ratio
-    expected = -np.expm1(-np.sort(v[heard] / model[heard]).astype(float))
+    above_floor = model > 100 * FLOOR  # below that the floor decides the ratio
+    expected = -np.expm1(-np.sort(v[above_floor] / model[above_floor]).astype(float))
     ranks = np.arange(len(expected) + 1) / max(len(expected), 1)
     return float(np.maximum(ranks[1:] - expected, expected - ranks[:-1]).max(initial=0))
 
@@ -205,14 +210,18 @@ def group_nmf(
     require_number("frame_seconds", frame_seconds, 1e-4, 60)
     require_number("rate", rate, 1, 1e7)
     counts = components, sources, iterations, seed
-    plan = GroupPlan(*counts, penalty or 0, knee, memory, start, frame_seconds, rate / 2, FLOOR)
+    config = GroupNmfConfig(
+        *counts, penalty or 0, knee, memory, start, frame_seconds, rate / 2, FLOOR
+    )
     statistics: Floats = np.zeros((2, 0))
     if not matrix.any():
-        fit = of_silence(matrix, components)
-        return GroupFactorization(fit.w, fit.h, fit.costs, plan.groups, plan.strength, statistics)
+        fit = silent_factorization(matrix, components)
+        return GroupFactorization(
+            fit.w, fit.h, fit.costs, config.groups, config.strength, statistics
+        )
     if penalty is None:
-        statistics = finish(plan.statistics(matrix))
-        plan = plan.chosen_by(statistics)
-    fit = finish(finish(plan.solver(matrix)).steps())
-    groups = finish(plan.groups_of(fit))
-    return GroupFactorization(fit.w, fit.h, fit.costs, groups, plan.strength, statistics)
+        statistics = finish(config.statistics(matrix))
+        config = config.chosen_by(statistics)
+    fit = finish(finish(config.solver(matrix)).steps())
+    groups = finish(config.groups_of(fit))
+    return GroupFactorization(fit.w, fit.h, fit.costs, groups, config.strength, statistics)

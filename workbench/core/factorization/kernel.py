@@ -31,8 +31,8 @@ class Beta(IntEnum):
 class Terms(NamedTuple):
     """With L = A' B + floor, the cost's gradient in B is `push - pull`."""
 
-    pull: Floats  # A (V * L^(β-2)), (components, columns)
-    push: Floats  # A L^(β-1), broadcastable to the same shape
+    numerator: Floats  # A (V * L^(β-2)), (components, columns)
+    denominator: Floats  # A L^(β-1), broadcastable to the same shape
     cost: float  # 0 unless asked for
 
 
@@ -53,11 +53,11 @@ class Tiles:
         # Padding holds the floor and meets zeros in both factors, so it fits exactly.
         self.values = aligned((-(-self.columns // TILE), -(-self.rows // ROWS) * ROWS, TILE))
         parallel_map(
-            lambda share: _fill(matrix, np.float32(gain), self.floor, self.values, *share),
-            self.shares(components=8),
+            lambda tiles: _fill(matrix, np.float32(gain), self.floor, self.values, *tiles),
+            self.thread_ranges(components=8),
         )
 
-    def shares(self, components: int) -> list[tuple[int, int]]:
+    def thread_ranges(self, components: int) -> list[tuple[int, int]]:
         threads = THREADS if self.values.size * components > _WORTH_A_THREAD else 1
         return spans(0, len(self.values), -(-len(self.values) // threads))
 
@@ -67,31 +67,40 @@ class Tiles:
         b: Floats,
         beta: Beta,
         with_cost: bool = False,
-        emphasis: Floats | None = None,
+        row_weights: Floats | None = None,
     ) -> Terms:
         """`a` is (components, rows) and `b` (components, columns), both contiguous float32.
 
-        `emphasis` is how much each row counts in the gradient.
+        `row_weights` is how much each row counts in the gradient.
         """
         components = len(a)
-        counted = a if emphasis is None else a * emphasis
-        pull = np.empty_like(b)
-        push = np.empty_like(b) if beta is Beta.IS else pull
+        weighted = a if row_weights is None else a * row_weights
+        numerator = np.empty_like(b)
+        denominator = np.empty_like(b) if beta is Beta.IS else numerator
         costs = np.zeros(len(self.values))
-        factors = *packed_pair(a, counted), b
-        fixed = (self.values, *factors, self.floor, int(beta), with_cost, pull, push, costs)
-        parallel_map(lambda share: _terms(*fixed, *share), self.shares(components))
+        factors = *packed_pair(a, weighted), b
+        fixed = (
+            self.values,
+            *factors,
+            self.floor,
+            int(beta),
+            with_cost,
+            numerator,
+            denominator,
+            costs,
+        )
+        parallel_map(lambda tiles: _terms(*fixed, *tiles), self.thread_ranges(components))
         if beta is Beta.KL:
-            push = counted.sum(axis=1, keepdims=True)
+            denominator = weighted.sum(axis=1, keepdims=True)
         elif beta is Beta.EUCLIDEAN:
-            push = (counted @ a.T) @ b + self.floor * counted.sum(axis=1, keepdims=True)
-        return Terms(pull, push, float(costs.sum()))
+            denominator = (weighted @ a.T) @ b + self.floor * weighted.sum(axis=1, keepdims=True)
+        return Terms(numerator, denominator, float(costs.sum()))
 
 
-def packed_pair(a: Floats, counted: Floats) -> tuple[Floats, Floats]:
+def packed_pair(a: Floats, weighted: Floats) -> tuple[Floats, Floats]:
     """A for the model and A for the gradient, laid out for a kernel."""
     packed = _pack(a)
-    return packed, packed if counted is a else _pack(counted)
+    return packed, packed if weighted is a else _pack(weighted)
 
 
 @exact_kernel
@@ -138,7 +147,7 @@ def copy_row(source: Any, source_at: int, target: Any, target_at: int, width: in
 
 
 @inlined
-def _weights(packed: Any, at: int) -> Any:
+def _broadcast_rows(packed: Any, at: int) -> Any:
     return splat(packed[at]), splat(packed[at + 1]), splat(packed[at + 2]), splat(packed[at + 3])
 
 
@@ -146,7 +155,7 @@ def _weights(packed: Any, at: int) -> Any:
 def accumulate(total: Any, row: int, packed: Any, at: int, components: int, x: Any) -> None:
     """Add A times a block of ROWS x TILE values, given as eight vectors, from `row` on."""
     for component in range(components):
-        w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
+        w0, w1, w2, w3 = _broadcast_rows(packed, np.uintp(at + component * ROWS))
         low, high = (row + component) * TILE, (row + component) * TILE + LANES
         left = fma(w1, x[2], fma(w0, x[0], load(total, low)))
         right = fma(w1, x[3], fma(w0, x[1], load(total, high)))
@@ -159,7 +168,7 @@ def model_block(packed: Any, at: int, components: int, b: Any, row: int, floor: 
     """A block of ROWS x TILE values of A' B + floor, as eight vectors. B starts at `row`."""
     l0 = l1 = l2 = l3 = l4 = l5 = l6 = l7 = splat(floor)
     for component in range(components):
-        w0, w1, w2, w3 = _weights(packed, np.uintp(at + component * ROWS))
+        w0, w1, w2, w3 = _broadcast_rows(packed, np.uintp(at + component * ROWS))
         left, right = load(b, (row + component) * TILE), load(b, (row + component) * TILE + LANES)
         l0, l1, l2, l3 = (
             fma(w0, left, l0), fma(w0, right, l1), fma(w1, left, l2), fma(w1, right, l3)
@@ -180,7 +189,7 @@ def load_block(v: Any, at: int) -> Any:
 
 
 @inlined
-def _over(x: Any, y: Any) -> Any:
+def _divide(x: Any, y: Any) -> Any:
     return (
         x[0] / y[0], x[1] / y[1], x[2] / y[2], x[3] / y[3],
         x[4] / y[4], x[5] / y[5], x[6] / y[6], x[7] / y[7],
@@ -188,7 +197,7 @@ def _over(x: Any, y: Any) -> Any:
 
 
 @inlined
-def _times(x: Any, y: Any) -> Any:
+def _multiply(x: Any, y: Any) -> Any:
     return (
         x[0] * y[0], x[1] * y[1], x[2] * y[2], x[3] * y[3],
         x[4] * y[4], x[5] * y[5], x[6] * y[6], x[7] * y[7],
@@ -197,18 +206,22 @@ def _times(x: Any, y: Any) -> Any:
 
 @exact_kernel
 def _terms(
-    tiles: Any, packed_a: Any, counted: Any, b: Any, floor: Any, beta: int, with_cost: bool,
-    pull: Any, push: Any, costs: Any, first: int, last: int,
+    tiles: Any, packed_a: Any, weighted: Any, b: Any, floor: Any, beta: int, with_cost: bool,
+    numerator: Any, denominator: Any, costs: Any, first: int, last: int,
 ) -> None:  # fmt: skip
     blocks, components, _ = packed_a.shape
-    packed, counted_a, columns = packed_a.reshape(-1), counted.reshape(-1), b.shape[1]
-    tile_b, tile_pull, tile_push = scratch(components), scratch(components), scratch(components)
+    packed, weighted_a, columns = packed_a.reshape(-1), weighted.reshape(-1), b.shape[1]
+    tile_b, tile_numerator, tile_denominator = (
+        scratch(components),
+        scratch(components),
+        scratch(components),
+    )
     lanes = np.empty(LANES, np.float32)
     one = splat(1.0)
     ones = (one, one, one, one, one, one, one, one)
     for tile in range(first, last):
         width = min(TILE, columns - tile * TILE)
-        tile_b[:], tile_pull[:], tile_push[:] = 0, 0, 0
+        tile_b[:], tile_numerator[:], tile_denominator[:] = 0, 0, 0
         for k in range(components):
             copy_row(b, k * columns + tile * TILE, tile_b, k * TILE, width)
         cost = splat(0.0)
@@ -216,24 +229,24 @@ def _terms(
             at = block * components * ROWS
             v = load_block(tiles, (tile * blocks + block) * ROWS * TILE)
             if beta == 2 and not with_cost:
-                accumulate(tile_pull, 0, counted_a, at, components, v)
+                accumulate(tile_numerator, 0, weighted_a, at, components, v)
                 continue
             model = model_block(packed, at, components, tile_b, 0, floor)
             if beta == 2:
-                accumulate(tile_pull, 0, counted_a, at, components, v)
+                accumulate(tile_numerator, 0, weighted_a, at, components, v)
                 for i in range(8):
                     cost = fma((v[i] - model[i]) * splat(0.5), v[i] - model[i], cost)
             elif beta == 1:
-                ratio = _over(v, model)
-                accumulate(tile_pull, 0, counted_a, at, components, ratio)
+                ratio = _divide(v, model)
+                accumulate(tile_numerator, 0, weighted_a, at, components, ratio)
                 if with_cost:
                     for i in range(8):
                         cost = cost + fma(v[i], log(ratio[i]), model[i] - v[i])
             else:
-                inverse = _over(ones, model)
-                ratio = _times(v, inverse)
-                accumulate(tile_push, 0, counted_a, at, components, inverse)
-                accumulate(tile_pull, 0, counted_a, at, components, _times(ratio, inverse))
+                inverse = _divide(ones, model)
+                ratio = _multiply(v, inverse)
+                accumulate(tile_denominator, 0, weighted_a, at, components, inverse)
+                accumulate(tile_numerator, 0, weighted_a, at, components, _multiply(ratio, inverse))
                 if with_cost:
                     for i in range(0, 8, 2):  # one logarithm serves two ratios
                         pair = (ratio[i] - one) + (ratio[i + 1] - one)
@@ -242,6 +255,6 @@ def _terms(
         for lane in range(LANES):
             costs[tile] += lanes[lane]
         for k in range(components):
-            copy_row(tile_pull, k * TILE, pull, k * columns + tile * TILE, width)
+            copy_row(tile_numerator, k * TILE, numerator, k * columns + tile * TILE, width)
             if beta == 0:
-                copy_row(tile_push, k * TILE, push, k * columns + tile * TILE, width)
+                copy_row(tile_denominator, k * TILE, denominator, k * columns + tile * TILE, width)

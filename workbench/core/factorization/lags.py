@@ -9,12 +9,12 @@ def lags_of(w: Floats) -> int:
     return w.shape[2] if w.ndim == 3 else 1
 
 
-def as_rows(w: Floats) -> Floats:
+def atom_rows(w: Floats) -> Floats:
     """W, with or without lags, as (components * lags, bins)."""
     return w.reshape(len(w), -1).T
 
 
-def delayed(h: Floats, lags: int) -> Floats:
+def stack_delays(h: Floats, lags: int) -> Floats:
     """Each row followed by its delayed copies: (components * lags, frames)."""
     if lags == 1:
         return h
@@ -25,8 +25,8 @@ def delayed(h: Floats, lags: int) -> Floats:
     return stack.reshape(-1, frames)
 
 
-def folded(stack: Floats, lags: int) -> Floats:
-    """The adjoint of `delayed`: every copy moved back, and the copies added."""
+def sum_delays(stack: Floats, lags: int) -> Floats:
+    """The adjoint of `stack_delays`: every copy moved back, and the copies added."""
     if lags == 1:
         return stack
     frames = stack.shape[1]
@@ -36,9 +36,9 @@ def folded(stack: Floats, lags: int) -> Floats:
     return total
 
 
-def modelled(w: Floats, h: Floats, weights: Floats, first: int, last: int) -> Floats:
+def reconstruct(w: Floats, h: Floats, weights: Floats, first: int, last: int) -> Floats:
     """The components' weighted sum over a range of frames: (frames, bins)."""
     used, lags = np.flatnonzero(weights), lags_of(w)
     earliest = max(first - lags + 1, 0)
-    stack = delayed(h[used, earliest:last] * weights[used, None], lags)
-    return stack[:, first - earliest :].T @ as_rows(w if len(used) == len(h) else w[:, used])
+    stack = stack_delays(h[used, earliest:last] * weights[used, None], lags)
+    return stack[:, first - earliest :].T @ atom_rows(w if len(used) == len(h) else w[:, used])

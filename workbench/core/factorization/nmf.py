@@ -9,11 +9,16 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Floats
 from workbench.core.checks import checked_matrix, require_choice, require_count
 from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
-from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.lags import as_rows
+from workbench.core.factorization.lags import atom_rows
 from workbench.core.factorization.penalties import Penalty
-from workbench.core.factorization.starts import levelled, random_start, shaped_start, svd_start
+from workbench.core.factorization.starts import (
+    normalised_start,
+    random_start,
+    shaped_start,
+    svd_start,
+)
 from workbench.core.limits import MAX_COMPONENTS
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import serial_blas
@@ -69,7 +74,7 @@ class Solver(ABC):
         """Sets `state` before each yield."""
 
 
-class Continuation(Solver):
+class DescentSolver(Solver):
     """Iterates from where a descent stands. `mean` is what its spectrogram was divided by."""
 
     def __init__(self, descent: Descent, iterations: int, mean: float = 1) -> None:
@@ -120,7 +125,7 @@ class NmfSolver(Solver):
         mean = float(frame_sums.mean(dtype=float)) / len(v)
         stride, coarse = self._coarse_plan(frame_sums)
         with serial_blas():
-            descent = self._begin(self._coarse(stride), mean)
+            descent = self._start_descent(self._coarse_frames(stride), mean)
         coarse_share = 1 / stride
         work = coarse * coarse_share + self._iterations - coarse
         costs: list[float] = []
@@ -128,7 +133,7 @@ class NmfSolver(Solver):
             last = iteration == self._iterations
             with serial_blas():
                 if iteration == coarse and stride > 1:
-                    descent, stride = self._refine(descent, stride, mean), 1
+                    descent, stride = self._descent_on_all_frames(descent, stride, mean), 1
                 atoms, activations = descent.atoms, descent.activations
                 cost = descent.cost() if last else descent.iterate()
             cost *= mean ** int(self._beta) * frames / activations.shape[1]
@@ -151,7 +156,7 @@ class NmfSolver(Solver):
             return 1, 0
         return stride, iterations
 
-    def _coarse(self, stride: int) -> Floats:
+    def _coarse_frames(self, stride: int) -> Floats:
         """One frame for every `stride`."""
         if self._beta is not Beta.EUCLIDEAN or stride == 1:
             return self._v[:, ::stride]
@@ -162,18 +167,20 @@ class NmfSolver(Solver):
             total[:, : later.shape[1]] += later
         return total / np.float32(stride)
 
-    def _begin(self, v: Floats, mean: float) -> Descent:
+    def _start_descent(self, v: Floats, mean: float) -> Descent:
         v = v * np.float32(1 / mean)
-        start = levelled(v, *self._start(v, self._components, np.random.default_rng(self._seed)))
-        spectrogram = Spectrogram(v, 1, self._floor)
+        start = normalised_start(
+            v, *self._start(v, self._components, np.random.default_rng(self._seed))
+        )
+        spectrogram = TiledSpectrogram(v, 1, self._floor)
         constraints = Constraints(penalties=self._penalties)
         return descent_under(constraints, spectrogram, *start, self._beta, self._accelerated)
 
-    def _refine(self, coarse: Descent, stride: int, mean: float) -> Descent:
+    def _descent_on_all_frames(self, coarse: Descent, stride: int, mean: float) -> Descent:
         # The frames in between may hold sounds that their neighbour lacks, so none starts at zero.
         known = coarse.activations + 0.02 * coarse.activations.mean(axis=1, keepdims=True)
         activations = known.repeat(stride, axis=1)[:, : self._v.shape[1]]
-        spectrogram = Spectrogram(self._v, 1 / mean, self._floor)
+        spectrogram = TiledSpectrogram(self._v, 1 / mean, self._floor)
         descent = Descent(spectrogram, coarse.atoms, activations, self._beta, accelerated=True)
         for _ in range(_CATCH_UP_ITERATIONS):
             descent.iterate(learn_atoms=False)
@@ -191,8 +198,8 @@ def fit_activations(
     """H for a fixed dictionary whose components sum to one. `floor` is in the units of `v`."""
     activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
     with serial_blas():
-        spectrogram, beta = Spectrogram(v, 1, floor), DIVERGENCES[divergence]
-        descent = descent_under(constraints, spectrogram, as_rows(w), activations, beta, True)
+        spectrogram, beta = TiledSpectrogram(v, 1, floor), DIVERGENCES[divergence]
+        descent = descent_under(constraints, spectrogram, atom_rows(w), activations, beta, True)
         for _ in range(iterations):
             descent.iterate(learn_atoms=False)
     return descent.activations
@@ -206,7 +213,7 @@ def checked_problem(v: ArrayLike, components: int, iterations: int, seed: int) -
     return checked_matrix(v)
 
 
-def of_silence(v: Floats, components: int) -> Factorization:
+def silent_factorization(v: Floats, components: int) -> Factorization:
     w = np.full((len(v), components), 1 / len(v), np.float32)
     return Factorization(w, np.zeros((components, v.shape[1]), np.float32), np.zeros(1))
 
@@ -235,7 +242,7 @@ def nmf(
     require_choice("start", start, ["auto", *STARTS])
     matrix = checked_problem(v, components, iterations, seed)
     if not matrix.any():
-        return of_silence(matrix, components)
+        return silent_factorization(matrix, components)
     solver = NmfSolver(
         matrix, components, divergence, iterations, seed, start=start, accelerated=accelerated
     )

@@ -1,8 +1,14 @@
-"""What paint adds to an update, after Bryan and Mysore (2013).
+"""The correction that paint makes to the numerator of a multiplicative update.
 
-In a painted cell the other sources count for `DOUBT` of their level when V is shared out. For
-Kullback-Leibler this is a descent on D(V | L) + Σ V log(L / weighted L). Only blocks that hold
-paint are visited, so a few strokes cost next to nothing.
+After Bryan and Mysore (2013). Let L_s be the part of the model L that belongs to source s. In a
+cell that is painted for s, the other sources count for only `OTHERS_WEIGHT` of their level when V
+is shared out:
+
+    M = L_s + OTHERS_WEIGHT (L - L_s), and M = L where there is no paint
+
+For Kullback-Leibler the updates then lower D(V | L) + Σ V log(L / M). For the other divergences
+each source's part of the numerator is weighted in the same way, as a heuristic. Only blocks of
+cells that hold paint are visited, so a few strokes cost next to nothing.
 """
 
 from typing import Any
@@ -26,49 +32,59 @@ from workbench.core.jit.kernels import exact_kernel
 from workbench.core.jit.simd import LANES, equal, fma, load, log, splat, store
 from workbench.core.threads import parallel_map
 
-DOUBT = 0.1
+OTHERS_WEIGHT = 0.1
 
 
 class PaintTiles:
-    """`labels` (rows, columns) holds each cell's source from 1, or 0. `owners` count from 0."""
+    """Paint in the layout of `Tiles`.
 
-    def __init__(self, labels: Integers, owners: Integers) -> None:
+    `labels` (rows, columns) is each cell's source plus one, or 0 without paint. `assignment` is
+    each component's source.
+    """
+
+    def __init__(self, labels: Integers, assignment: Integers) -> None:
         self._labels = Tiles(labels, 1, 0).values
         self._painted = self._labels.reshape(len(self._labels), -1, ROWS * TILE).max(axis=2) > 0
-        self._order = np.argsort(owners, kind="stable")
-        self._bounds = np.searchsorted(owners[self._order], np.arange(owners.max() + 2))
+        self._order = np.argsort(assignment, kind="stable")
+        self._bounds = np.searchsorted(assignment[self._order], np.arange(assignment.max() + 2))
 
     def add_to(
         self,
-        pull: Floats,
+        numerator: Floats,
         v: Tiles,
         a: Floats,
         b: Floats,
         beta: Beta,
-        emphasis: Floats | None = None,
+        row_weights: Floats | None = None,
     ) -> float:
-        """Correct the `pull` that `v.terms` gave for the same factors. Returns the added cost."""
+        """Correct in place the `numerator` that `v.terms(a, b)` gave. Returns the added cost."""
         a, b = a[self._order], b[self._order]
-        factors = *packed_pair(a, a if emphasis is None else a * emphasis), b
+        factors = *packed_pair(a, a if row_weights is None else a * row_weights), b
         change, costs = np.zeros_like(b), np.zeros(len(self._labels))
-        paint = self._labels, self._painted, self._bounds, np.float32(DOUBT)
+        paint = self._labels, self._painted, self._bounds, np.float32(OTHERS_WEIGHT)
         fixed = (v.values, *paint, *factors, v.floor, int(beta), change, costs)
-        parallel_map(lambda share: _correction(*fixed, *share), v.shares(len(a)))
-        # Where nearly all of a pull is taken back, rounding must not turn the rest negative.
-        pull[self._order] = np.maximum(pull[self._order] + change, 0)
+        parallel_map(lambda tiles: _correction(*fixed, *tiles), v.thread_ranges(len(a)))
+        # Where the correction takes back nearly all of a numerator, rounding must not make it
+        # negative.
+        numerator[self._order] = np.maximum(numerator[self._order] + change, 0)
         return float(costs.sum())
 
 
 @exact_kernel
 def _correction(
-    tiles: Any, labels: Any, painted: Any, bounds: Any, doubt: Any, packed_a: Any, counted: Any,
-    b: Any, floor: Any, beta: int, change: Any, costs: Any, first: int, last: int,
+    tiles: Any, labels: Any, painted: Any, bounds: Any, others_weight: Any, packed_a: Any,
+    weighted: Any, b: Any, floor: Any, beta: int, change: Any, costs: Any, first: int, last: int,
 ) -> None:  # fmt: skip
     blocks, components, _ = packed_a.shape
-    packed, counted_a, columns = packed_a.reshape(-1), counted.reshape(-1), b.shape[1]
+    packed, weighted_a, columns = packed_a.reshape(-1), weighted.reshape(-1), b.shape[1]
     tile_b, tile_change = scratch(components), scratch(components)
     whole, own, spare = scratch(ROWS), scratch(ROWS), scratch(ROWS)
-    one, zero, faint, trust = splat(1.0), splat(0.0), splat(doubt), splat(1 - doubt)
+    one, zero, weight, complement = (
+        splat(1.0),
+        splat(0.0),
+        splat(others_weight),
+        splat(1 - others_weight),
+    )
     for tile in range(first, last):
         if not painted[tile].any():
             continue
@@ -88,25 +104,26 @@ def _correction(
                 part = model_block(packed, at, count, tile_b, low, np.float32(0))
                 for j in range(8):
                     i = j * LANES
-                    mine = equal(load(labels, cell + i), splat(source + 1))
+                    is_own = equal(load(labels, cell + i), splat(source + 1))
                     store(whole, i, load(whole, i) + part[j])
-                    store(own, i, fma(mine, part[j], load(own, i)))
-            # From here on `whole` holds the change for other sources, `own` the owner's extra.
+                    store(own, i, fma(is_own, part[j], load(own, i)))
+            # From here on `whole` holds the change in every source's weighted ratio, and `own` what
+            # the painted source gets on top of that.
             for i in range(0, ROWS * TILE, LANES):
                 model = load(whole, i)
                 v = load(tiles, cell + i) * (one - equal(load(labels, cell + i), zero))
                 base = v if beta == 2 else v / model if beta == 1 else v / model / model
-                boost = model / fma(faint, model, trust * load(own, i))
+                boost = model / fma(weight, model, complement * load(own, i))
                 cost = fma(base * model, log(boost), cost)
-                store(whole, i, base * (faint * boost - one))
-                store(own, i, base * boost * trust)
+                store(whole, i, base * (weight * boost - one))
+                store(own, i, base * boost * complement)
             for source in range(len(bounds) - 1):
                 for i in range(0, ROWS * TILE, LANES):
-                    mine = equal(load(labels, cell + i), splat(source + 1))
-                    store(spare, i, fma(mine, load(own, i), load(whole, i)))
+                    is_own = equal(load(labels, cell + i), splat(source + 1))
+                    store(spare, i, fma(is_own, load(own, i), load(whole, i)))
                 low, count = bounds[source], bounds[source + 1] - bounds[source]
                 at = (block * components + low) * ROWS
-                accumulate(tile_change, low, counted_a, at, count, load_block(spare, 0))
+                accumulate(tile_change, low, weighted_a, at, count, load_block(spare, 0))
         store(spare, 0, cost)
         costs[tile] = spare[:LANES].sum()
         for k in range(components):

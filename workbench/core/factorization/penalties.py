@@ -1,6 +1,6 @@
 """Penalties on the activations.
 
-Each sees `gains`, the activations that go with atoms of unit sum, so moving a factor between W
+Each sees `h`, the activations that go with atoms of unit sum, so moving a factor between W
 and H cannot evade it. All expect a spectrogram of mean one.
 """
 
@@ -16,21 +16,21 @@ from workbench.core.jit.kernels import exact_kernel, inlined
 _QUIET = np.float32(1e-3)  # the level, as a share of the mean, below which frames count alike
 
 
-class Slope(NamedTuple):
+class PenaltyTerms(NamedTuple):
     """A penalty's value, and its gradient in the gains as `push - pull`."""
 
-    pull: Floats | None
-    push: Floats
+    numerator: Floats | None
+    denominator: Floats
     cost: float
 
 
 class Penalty(Protocol):
-    def slope(self, gains: Floats, bins: int, beta: int) -> Slope: ...
+    def terms(self, h: Floats, bins: int, beta: int) -> PenaltyTerms: ...
 
 
-def _in_step_with_the_fit(strength: float, gains: Floats, bins: int, beta: int) -> Floats:
+def _level_scaled(strength: float, h: Floats, bins: int, beta: int) -> Floats:
     """A strength per frame, which grows with the frame's level as the divergence does."""
-    return np.float32(strength) * (gains.sum(axis=0) / bins + _QUIET) ** np.float32(beta - 1)
+    return np.float32(strength) * (h.sum(axis=0) / bins + _QUIET) ** np.float32(beta - 1)
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Sparsity:
 
     strength: float
 
-    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
-        strength = _in_step_with_the_fit(self.strength / len(gains), gains, bins, beta)
-        roots = np.sqrt(gains)
+    def terms(self, h: Floats, bins: int, beta: int) -> PenaltyTerms:
+        strength = _level_scaled(self.strength / len(h), h, bins, beta)
+        roots = np.sqrt(h)
         others = strength * np.maximum(roots.sum(axis=0) - roots, 0)
-        return Slope(None, others / roots, float(np.vdot(others, roots)))
+        return PenaltyTerms(None, others / roots, float(np.vdot(others, roots)))
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Smoothness:
 
     strength: float
 
-    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
-        strength = _in_step_with_the_fit(self.strength, gains, bins, beta)
-        links = np.minimum(strength[1:], strength[:-1])
-        roots = np.sqrt(gains)
-        pull, push = np.zeros_like(gains), np.zeros_like(strength)
-        pull[:, 1:] += links * roots[:, :-1]
-        pull[:, :-1] += links * roots[:, 1:]
-        push[1:] += links
-        push[:-1] += links
-        cost = float((links * np.diff(roots) ** 2).sum())
-        return Slope(pull / roots, np.broadcast_to(push, gains.shape), cost)
+    def terms(self, h: Floats, bins: int, beta: int) -> PenaltyTerms:
+        strength = _level_scaled(self.strength, h, bins, beta)
+        weights = np.minimum(strength[1:], strength[:-1])
+        roots = np.sqrt(h)
+        numerator, denominator = np.zeros_like(h), np.zeros_like(strength)
+        numerator[:, 1:] += weights * roots[:, :-1]
+        numerator[:, :-1] += weights * roots[:, 1:]
+        denominator[1:] += weights
+        denominator[:-1] += weights
+        cost = float((weights * np.diff(roots) ** 2).sum())
+        return PenaltyTerms(numerator / roots, np.broadcast_to(denominator, h.shape), cost)
 
 
 def activation_penalties(sparsity: float, smoothness: float) -> tuple[Penalty, ...]:
@@ -82,11 +82,13 @@ class Reuse:
     strength: float
     lags: int
 
-    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
-        averaged = _averaged(gains, self.lags | 1)
+    def terms(self, h: Floats, bins: int, beta: int) -> PenaltyTerms:
+        averaged = _moving_average(h, self.lags | 1)
         levels = np.sqrt(np.mean(averaged**2, axis=1, keepdims=True, dtype=float))
-        push = _averaged(averaged, self.lags | 1) * (self.strength / levels).astype(np.float32)
-        return Slope(None, push, self.strength * gains.shape[1] * float(levels.sum()))
+        denominator = _moving_average(averaged, self.lags | 1) * (self.strength / levels).astype(
+            np.float32
+        )
+        return PenaltyTerms(None, denominator, self.strength * h.shape[1] * float(levels.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,15 +108,17 @@ class GroupSparsity:
     def _members(self) -> Floats:
         return (self.groups == np.arange(self.groups.max() + 1)[:, None]).astype(np.float32)
 
-    def slope(self, gains: Floats, bins: int, beta: int) -> Slope:
+    def terms(self, h: Floats, bins: int, beta: int) -> PenaltyTerms:
         knee = self.knee * bins
-        raised = 1 + _averaged(self._members @ gains, self.memory) / np.float32(knee)
-        push = _averaged(np.float32(self.strength / knee) / raised, self.memory)
-        return Slope(None, push[self.groups], self.strength * float(np.log(raised).sum()))
+        argument = 1 + _moving_average(self._members @ h, self.memory) / np.float32(knee)
+        denominator = _moving_average(np.float32(self.strength / knee) / argument, self.memory)
+        return PenaltyTerms(
+            None, denominator[self.groups], self.strength * float(np.log(argument).sum())
+        )
 
 
 @exact_kernel
-def _averaged(rows: Any, frames: int) -> Any:
+def _moving_average(rows: Any, frames: int) -> Any:
     """A moving average over an odd number of frames. Mirrored ends make it its own adjoint."""
     averaged, length, reach = np.empty_like(rows), rows.shape[1], frames // 2
     for row in range(len(rows)):

@@ -4,11 +4,11 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.factorization.constrained import UNCONSTRAINED, descent_under
-from workbench.core.factorization.descent import Spectrogram
+from workbench.core.factorization.descent import TiledSpectrogram
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.lags import as_rows, modelled
-from workbench.core.factorization.nmf import FLOOR, Continuation, Factorization
-from workbench.core.factorization.starts import levelled
+from workbench.core.factorization.lags import atom_rows, reconstruct
+from workbench.core.factorization.nmf import FLOOR, DescentSolver, Factorization
+from workbench.core.factorization.starts import normalised_start
 from workbench.core.grouping.matching import cosines
 from workbench.core.steps import Steps, portion
 
@@ -18,13 +18,13 @@ _SAME_TIMBRE = 0.9  # the cosine between their spectra from which they do not, w
 _LEAST_SHARE = 0.03  # of the energy, below which a half is not heard as a part of the sound
 
 
-def share_of(v: Floats, w: Floats, h: Floats, part: Floats, first: int, last: int) -> Floats:
+def component_share(v: Floats, w: Floats, h: Floats, part: Floats, first: int, last: int) -> Floats:
     """What the components weighted by `part` get of `v`, which holds frames `first` to `last`."""
-    whole = modelled(w, h, np.ones_like(part), first, last) + np.float32(1e-30)
-    return v * (modelled(w, h, part, first, last) / whole).T
+    whole = reconstruct(w, h, np.ones_like(part), first, last) + np.float32(1e-30)
+    return v * (reconstruct(w, h, part, first, last) / whole).T
 
 
-def halves(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
+def split_atom(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
     """Two atoms for the `v` of one component.
 
     The starts set low against high, loud against soft and early against late. Where no fit
@@ -40,7 +40,7 @@ def halves(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
         starts.append((twins, np.vstack([h * side, h * ~side]) + 0.05 * h))
     fits = []
     for index, start in enumerate(starts):
-        steps = refitted(v, *start)
+        steps = refit_part(v, *start)
         fits.append((yield from portion(steps, index / len(starts), (index + 1) / len(starts))))
     for fit in sorted(fits, key=lambda fit: fit.costs[-1]):
         if _differ(fit):
@@ -49,13 +49,15 @@ def halves(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
     return cut / cut.sum(axis=(0, *range(2, w.ndim)), keepdims=True)
 
 
-def refitted(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
+def refit_part(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
     mean = max(float(v.mean()), 1e-20)
     v = v / np.float32(mean) + np.float32(1e-12)
     lift = v.mean(axis=1) * (0.01 * w.mean())
-    start = levelled(v, (as_rows(w) + lift).astype(np.float32), h / (h.max() + 1e-30) + 1e-6)
-    descent = descent_under(UNCONSTRAINED, Spectrogram(v, 1, FLOOR), *start, Beta.KL, True)
-    return Continuation(descent, _ITERATIONS, mean).steps()
+    start = normalised_start(
+        v, (atom_rows(w) + lift).astype(np.float32), h / (h.max() + 1e-30) + 1e-6
+    )
+    descent = descent_under(UNCONSTRAINED, TiledSpectrogram(v, 1, FLOOR), *start, Beta.KL, True)
+    return DescentSolver(descent, _ITERATIONS, mean).steps()
 
 
 def _differ(fit: Factorization) -> bool:

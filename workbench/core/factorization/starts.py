@@ -5,7 +5,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 
 
-def levelled(v: Floats, atoms: Floats, activations: Floats) -> tuple[Floats, Floats]:
+def normalised_start(v: Floats, atoms: Floats, activations: Floats) -> tuple[Floats, Floats]:
     """A start whose components sum to one, and whose model has the sum of `v`."""
     patches = atoms.reshape(len(activations), -1)
     sums = patches.sum(axis=1, keepdims=True)

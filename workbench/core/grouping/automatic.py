@@ -16,12 +16,12 @@ BLENDS: Mapping[str, Blend] = {
     "timbre": {traits.partials: 2.5, traits.envelope: 0.8},
     "rhythm": {traits.onset_pattern: 1.3, traits.level_pattern: 1, traits.activity: 0.3},
     "percussive": {measures.sustain: 4, measures.attack: 1, measures.tonality: 2},
-    "pitch": {measures.height: 1.5},
+    "pitch": {measures.centroid: 1.5},
 }
 _MIDPOINT = 3.65  # the difference at which two components count as half apart
 
 
-def apartness(profiles: Profiles, blend: Blend) -> Floats:
+def blended_distances(profiles: Profiles, blend: Blend) -> Floats:
     """For each pair of components, how unlike they are, from 0 to 1."""
     weights = profiles.weights
     difference = np.zeros((len(weights), len(weights)))
@@ -49,7 +49,7 @@ def group_by_distance(
     return np.argsort(np.argsort(-np.bincount(labels, profiles.energies), kind="stable"))[labels]
 
 
-def follow(
+def join_nearest_placed(
     profiles: Profiles, distances: Floats, owners: Integers, placed: Collection[int]
 ) -> Integers:
     """Each component that is not placed goes to the source of the nearest that is.

@@ -14,10 +14,10 @@ def cosines(rows: Floats, others: Floats) -> Floats:
     return a @ b.T
 
 
-def match_components(likeness: Floats) -> tuple[Integers, dict[int, int]]:
+def match_components(similarity: Floats) -> tuple[Integers, dict[int, int]]:
     """From (new, old) likeness: each new one's nearest old one, and the best one-to-one pairs."""
-    new, old = linear_sum_assignment(likeness**2, maximize=True)
-    return likeness.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
+    new, old = linear_sum_assignment(similarity**2, maximize=True)
+    return similarity.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
 
 
 def match_groups(

@@ -17,23 +17,23 @@ def loudness(profiles: Profiles) -> Floats:
     return np.log(profiles.energies * len(profiles.energies) + 1e-4)
 
 
-def height(profiles: Profiles) -> Floats:
+def centroid(profiles: Profiles) -> Floats:
     """The centre of the energy, in octaves."""
     return profiles.spectra**2 @ np.log2(profiles.frequencies + 30)
 
 
-def spread(profiles: Profiles) -> Floats:
+def bandwidth(profiles: Profiles) -> Floats:
     """How far the energy lies from its centre, in octaves."""
     squares = profiles.spectra**2 @ np.log2(profiles.frequencies + 30) ** 2
-    return np.sqrt(np.maximum(squares - height(profiles) ** 2, 0))
+    return np.sqrt(np.maximum(squares - centroid(profiles) ** 2, 0))
 
 
-def breadth(profiles: Profiles) -> Floats:
+def log_width(profiles: Profiles) -> Floats:
     """Over how many bins it reaches, as a logarithm."""
     return np.log(profiles.spectra @ (profiles.frequencies <= _TOP_HZ) + 1e-3)
 
 
-def depth(profiles: Profiles) -> Floats:
+def bass_share(profiles: Profiles) -> Floats:
     """How much of the sound is bass."""
     return np.sqrt(profiles.spectra**2 @ (profiles.frequencies < _LOW_HZ))
 
@@ -59,7 +59,7 @@ def density(profiles: Profiles) -> Floats:
     return np.log(profiles.activations.sum(axis=1) / np.sqrt(len(profiles.times)) + 1e-3)
 
 
-def presence(profiles: Profiles) -> Floats:
+def median_level(profiles: Profiles) -> Floats:
     """Its usual level against its mean power."""
     return np.sqrt(np.median(profiles.activations, axis=1) * np.sqrt(len(profiles.times)))
 
@@ -84,12 +84,12 @@ def flux(profiles: Profiles) -> Floats:
 
 def regularity(profiles: Profiles) -> Floats:
     """How strictly its onsets repeat: a sequencer most, a voice least."""
-    return np.sqrt(np.maximum(repeats(onsets(profiles), profiles, 0.15).max(axis=1), 0))
+    return np.sqrt(np.maximum(autocorrelation(onsets(profiles), profiles, 0.15).max(axis=1), 0))
 
 
 def recurrence(profiles: Profiles) -> Floats:
     """How like itself it is after 0.1 s, after 0.3 s, and at best after half a second or more."""
-    lags = repeats(profiles.activations, profiles, 0.1)
+    lags = autocorrelation(profiles.activations, profiles, 0.1)
     later, last = (round(seconds / profiles.frame_seconds) for seconds in (0.2, 0.4))
     return np.stack([lags[:, 0], lags[:, later], lags[:, last:].max(axis=1)], axis=1)
 
@@ -102,7 +102,7 @@ def onsets(profiles: Profiles) -> Floats:
     return np.maximum(changes(np.sqrt(profiles.activations)), 0)
 
 
-def repeats(rows: Floats, profiles: Profiles, shortest: float) -> Floats:
+def autocorrelation(rows: Floats, profiles: Profiles, shortest: float) -> Floats:
     """Each row's autocorrelation at lags from `shortest` seconds on."""
     first = max(round(shortest / profiles.frame_seconds), 1)
     last = first + max(round(_LONGEST_LAG / profiles.frame_seconds), 2)

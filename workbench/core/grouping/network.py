@@ -13,16 +13,16 @@ from workbench.core.grouping import measures, traits
 from workbench.core.grouping.profiles import Profiles
 
 _MEASURES = (
-    measures.loudness, measures.height, measures.spread, measures.breadth, measures.depth,
-    measures.tonality, measures.density, measures.presence, measures.sustain, measures.attack,
-    measures.flux, measures.regularity, measures.recurrence,
+    measures.loudness, measures.centroid, measures.bandwidth, measures.log_width,
+    measures.bass_share, measures.tonality, measures.density, measures.median_level,
+    measures.sustain, measures.attack, measures.flux, measures.regularity, measures.recurrence,
 )  # fmt: skip
 _TRAITS = (
-    traits.envelope, traits.partials, traits.spectrum, traits.outskirts, traits.peaks,
+    traits.envelope, traits.partials, traits.spectrum, traits.blurred_spectrum, traits.peaks,
     traits.onset_pattern, traits.level_pattern, traits.activity, traits.levels, traits.soft_levels,
     traits.starts, traits.handover,
 )  # fmt: skip
-_PLACE = 0.05  # its own say, which settles what to join when everything is surely apart
+_POSITION_WEIGHT = 0.05  # its own say, which settles what to join when everything is surely apart
 _MOST_DEVIATIONS = 5  # beyond them an input is like nothing that was trained on
 
 
@@ -36,16 +36,19 @@ def pair_inputs(profiles: Profiles, positions: Floats | None) -> Floats:
     for trait in _TRAITS:
         distances = trait(profiles)
         columns += [distances, distances - weights @ distances @ weights]
-    places = np.zeros((len(weights), 1)) if positions is None else positions
-    for points in (places, places[:, : (places.shape[1] + 2) // 3]):  # and by levels alone
-        columns += [np.log(traits.squared_distances(points) + 0.01), _displaced(points, weights)]
+    channels = np.zeros((len(weights), 1)) if positions is None else positions
+    for points in (channels, channels[:, : (channels.shape[1] + 2) // 3]):  # and by levels alone
+        columns += [
+            np.log(traits.squared_distances(points) + 0.01),
+            _position_distances(points, weights),
+        ]
     own = np.column_stack([*(m(profiles) for m in _MEASURES), measures.cepstra(profiles)[:, :3]])
     own, both = (x.astype(np.float32) for x in (own, np.hstack([own, own - weights @ own])))
     pairs = np.stack(columns, axis=2, dtype=np.float32), np.abs(own[:, None] - own)
     return np.concatenate([*pairs, *np.broadcast_arrays(both[:, None], both)], axis=2)
 
 
-def _displaced(positions: Floats, weights: Floats) -> Floats:
+def _position_distances(positions: Floats, weights: Floats) -> Floats:
     """How far apart each pair stands, from 0 to 1."""
     distances = traits.squared_distances(positions)
     usual = weights @ distances @ weights + 0.003  # less than that is mostly chance
@@ -56,7 +59,7 @@ def standardised(inputs: Floats, model: Mapping[str, Array]) -> Floats:
     return np.clip((inputs - model["mean"]) / model["scale"], -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def chances_apart(
+def different_source_probabilities(
     profiles: Profiles, positions: Floats | None, model: Mapping[str, Array]
 ) -> Floats:
     """For each pair of components, the chance that they are of different sources."""
@@ -64,8 +67,10 @@ def chances_apart(
     values = standardised(inputs, model).reshape(-1, inputs.shape[2])
     for layer in "12":
         values = np.maximum(values @ model[f"weights{layer}"] + model[f"biases{layer}"], 0)
-    odds = (values @ model["weights3"] + model["biases3"]).reshape(inputs.shape[:2]).astype(float)
-    chances = (0.5 + 0.5 * np.tanh((odds + odds.T) / 4)) * (1 - np.eye(len(odds)))
+    logits = (values @ model["weights3"] + model["biases3"]).reshape(inputs.shape[:2]).astype(float)
+    probabilities = (0.5 + 0.5 * np.tanh((logits + logits.T) / 4)) * (1 - np.eye(len(logits)))
     if positions is None:
-        return chances
-    return chances + _PLACE * (_displaced(positions, profiles.weights) - chances)
+        return probabilities
+    return probabilities + _POSITION_WEIGHT * (
+        _position_distances(positions, profiles.weights) - probabilities
+    )

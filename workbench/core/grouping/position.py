@@ -22,7 +22,7 @@ def positions(profiles: Profiles, signal: Signal) -> Floats:
     spectra = np.array([np.interp(bins, profiles.frequencies, row) for row in profiles.spectra])
     activations = profiles.activations * np.sqrt(profiles.energies)[:, None]
     pure_spectra, sums = spectra.T**_PURITY, np.zeros((3 * signal.channels - 2, count))
-    for centre in _moments(profiles, max(_STRETCHES * 2 // signal.channels, 4)):
+    for centre in _probe_times(profiles, max(_STRETCHES * 2 // signal.channels, 4)):
         start = max(round(centre * signal.rate) - _FRAMES // 2 * stft.hop, 0)
         times = (start + np.arange(1, _FRAMES + 1) * stft.hop) / signal.rate
         frames = np.searchsorted(profiles.times[:-1], times - profiles.frame_seconds / 2)
@@ -35,7 +35,7 @@ def positions(profiles: Profiles, signal: Signal) -> Floats:
     return np.sqrt(2) * (sums / (sums[: signal.channels].sum(axis=0) + 1e-300)).T
 
 
-def _moments(profiles: Profiles, most: int) -> Floats:
+def _probe_times(profiles: Profiles, most: int) -> Floats:
     """The times at which the strongest components peak, and others spread evenly."""
     strongest = np.argsort(-profiles.energies)[: most * 3 // 4]
     peaks = profiles.activations[strongest].argmax(axis=1)

@@ -55,8 +55,8 @@ def profiles_of(
     strengths = np.einsum("kn,kn->k", activations, activations).astype(float)
     pooled = max(min(round(_FRAME_SECONDS / frame_seconds), activations.shape[1]), 1)
     frames = _chosen_frames(activations, powers.sum(axis=1), pooled)
-    played = np.abs(activations[:, frames], dtype=float)
-    for row, envelope in zip(played, envelopes, strict=True):
+    levels = np.abs(activations[:, frames], dtype=float)
+    for row, envelope in zip(levels, envelopes, strict=True):
         row[:] = np.convolve(row, envelope)[: len(row)]
     members = (np.arange(components)[:, None] == owners).astype(float)
     power = (members * strengths) @ powers
@@ -64,7 +64,7 @@ def profiles_of(
     return Profiles(
         unit_rows(np.sqrt(power)),
         frequencies,
-        unit_rows(members @ played.reshape(len(played), -1, pooled).mean(axis=2)),
+        unit_rows(members @ levels.reshape(len(levels), -1, pooled).mean(axis=2)),
         frame_seconds * pooled,
         frames.reshape(-1, pooled).mean(axis=1) * frame_seconds,
         energies / energies.sum(),

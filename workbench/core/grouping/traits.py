@@ -38,7 +38,7 @@ def spectrum(profiles: Profiles) -> Floats:
     return squared_distances(profiles.spectra)
 
 
-def outskirts(profiles: Profiles) -> Floats:
+def blurred_spectrum(profiles: Profiles) -> Floats:
     """The spectrum blurred, so that a tone meets the splatter of its own start and end."""
     return squared_distances(unit_rows(gaussian_filter1d(profiles.spectra, 2)))
 
@@ -51,12 +51,16 @@ def peaks(profiles: Profiles) -> Floats:
 
 def onset_pattern(profiles: Profiles) -> Floats:
     """The intervals at which it starts again. Parts of one source share them, played in turn."""
-    return squared_distances(centred(measures.repeats(measures.onsets(profiles), profiles, 0.07)))
+    return squared_distances(
+        centred(measures.autocorrelation(measures.onsets(profiles), profiles, 0.07))
+    )
 
 
 def level_pattern(profiles: Profiles) -> Floats:
     """How long it holds and after what time it returns."""
-    return squared_distances(centred(measures.repeats(profiles.activations, profiles, 0.02)))
+    return squared_distances(
+        centred(measures.autocorrelation(profiles.activations, profiles, 0.02))
+    )
 
 
 def activity(profiles: Profiles) -> Floats:

@@ -10,16 +10,16 @@ from scipy.optimize import linprog
 from workbench.core.arrays import Floats
 
 
-def by_synthesis(measure: Floats, y: Floats, dictionary: Floats) -> Floats:
+def by_synthesis(measurement: Floats, y: Floats, dictionary: Floats) -> Floats:
     """D z for the z of least l1 norm that gives the measurements."""
-    return dictionary @ _least_l1(measure @ dictionary, y)
+    return dictionary @ _least_l1(measurement @ dictionary, y)
 
 
-def by_analysis(measure: Floats, y: Floats, operator: Floats) -> Floats:
+def by_analysis(measurement: Floats, y: Floats, operator: Floats) -> Floats:
     """The x that gives the measurements with the least l1 norm of Ω x. Ω has full column rank."""
     inverse, outside = np.linalg.pinv(operator), null_space(operator.T).T
     # It is synthesis with the pseudo-inverse, for coefficients that stay in the range of Ω.
-    system = np.vstack([measure @ inverse, outside])
+    system = np.vstack([measurement @ inverse, outside])
     return inverse @ _least_l1(system, np.r_[y, np.zeros(len(outside))])
 
 

@@ -19,9 +19,9 @@ def omp(x: Floats, dictionary: Floats, sparsity: int) -> Floats:
     """Orthogonal matching pursuit (Pati, Rezaiifar and Krishnaprasad 1993), at most `sparsity`."""
     atoms = dictionary.astype(np.float32, copy=False)
     with serial_blas():
-        matches, gram = x.T.astype(np.float32, copy=False) @ atoms, atoms.T @ atoms
-    codes = np.zeros_like(matches)
-    _pursue_all(matches, gram, _NO_ROWS, sparsity, codes)
+        correlations, gram = x.T.astype(np.float32, copy=False) @ atoms, atoms.T @ atoms
+    codes = np.zeros_like(correlations)
+    _omp(correlations, gram, _NO_ROWS, sparsity, codes)
     return codes.T
 
 
@@ -30,13 +30,13 @@ def masked_omp(x: Floats, known: Booleans, dictionary: Floats, sparsity: int) ->
     atoms, mask = np.ascontiguousarray(dictionary, np.float32), known.T.astype(np.float32, "C")
     with serial_blas():
         scales = 1 / np.sqrt(mask @ atoms**2 + np.float32(1e-12))
-        matches = (x.T * mask).astype(np.float32) @ atoms * scales
-    codes = np.zeros_like(matches)
-    _pursue_masked(matches, atoms, mask, scales, sparsity, codes)
+        correlations = (x.T * mask).astype(np.float32) @ atoms * scales
+    codes = np.zeros_like(correlations)
+    _masked_omp(correlations, atoms, mask, scales, sparsity, codes)
     return (codes * scales).T
 
 
-def improve_l1(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> None:
+def lasso_sweeps(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> None:
     """A few sweeps of coordinate descent on |x - D z|² / 2 + penalty |z|₁, in place.
 
     `codes` is float32 in Fortran order, as `omp` returns it.
@@ -56,11 +56,11 @@ def list_used(code: Any, active: Any) -> int:
 
 
 @kernel
-def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
+def _sweep(correlations: Any, gram: Any, codes: Any, penalty: Any) -> None:
     count, zero = len(gram), np.float32(0)
     active = np.empty(count, np.uint64)
     for n in range(len(codes)):
-        c, z = matches[n], codes[n]
+        c, z = correlations[n], codes[n]
         used = list_used(z, active)
         for k in active[:used]:
             weight = z[k]
@@ -87,11 +87,11 @@ def _sweep(matches: Any, gram: Any, codes: Any, penalty: Any) -> None:
 
 
 @kernel
-def _pursue_masked(
-    matches: Any, atoms: Any, mask: Any, scales: Any, sparsity: int, codes: Any
+def _masked_omp(
+    correlations: Any, atoms: Any, mask: Any, scales: Any, sparsity: int, codes: Any
 ) -> None:
     rows, no_gram = np.empty_like(atoms), np.zeros((0, 0), np.float32)
-    for n in range(len(matches)):
+    for n in range(len(correlations)):
         used = 0
         for sample in range(len(atoms)):
             if mask[n, sample]:
@@ -99,17 +99,17 @@ def _pursue_masked(
                     rows[used, k] = atoms[sample, k] * scales[n, k]
                 used += 1
         most = min(sparsity, used // 2)  # any more would fit the known samples and little else
-        _pursue_all(matches[n : n + 1], no_gram, rows[:used], most, codes[n : n + 1])
+        _omp(correlations[n : n + 1], no_gram, rows[:used], most, codes[n : n + 1])
 
 
 @kernel
-def _pursue_all(matches: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> None:
+def _omp(correlations: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> None:
     """Without a `gram`, the few columns of it that are needed come from the dictionary's `rows`."""
-    count = matches.shape[1]
+    count = correlations.shape[1]
     basis, weights = np.empty((sparsity, count), np.float32), np.empty(sparsity, np.float32)
     chosen = np.empty(sparsity, np.int64)
-    for n in range(len(matches)):
-        c, z, used, first = matches[n], codes[n], 0, np.float32(0)
+    for n in range(len(correlations)):
+        c, z, used, first = correlations[n], codes[n], 0, np.float32(0)
         for j in range(sparsity):
             best, top = 0, np.float32(0)
             for k in range(count):

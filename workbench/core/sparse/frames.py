@@ -43,12 +43,12 @@ def approximated(samples: Floats, atoms: Floats, sparsity: int) -> Floats:
 def inpainted(samples: Floats, known: Booleans, atoms: Floats, sparsity: int) -> Floats:
     """The audio with its unknown samples taken from sparse fits to the known ones."""
     padded, mask = np.pad(samples * known, SIZE), np.pad(known, SIZE, constant_values=True)
-    places = np.arange(SIZE)[:, None] + np.arange(0, len(padded) - SIZE, _HOP)
-    places = places[:, ~mask[places].all(axis=0)]
+    indices = np.arange(SIZE)[:, None] + np.arange(0, len(padded) - SIZE, _HOP)
+    indices = indices[:, ~mask[indices].all(axis=0)]
     with serial_blas():
-        fits = atoms @ masked_omp(padded[places], mask[places], atoms, sparsity)
-    window = np.sin(np.pi * (np.arange(SIZE)[:, None] + 0.5) / SIZE) ** 2 * np.ones(places.shape)
+        fits = atoms @ masked_omp(padded[indices], mask[indices], atoms, sparsity)
+    window = np.sin(np.pi * (np.arange(SIZE)[:, None] + 0.5) / SIZE) ** 2 * np.ones(indices.shape)
     total, weights = (
-        np.bincount(places.ravel(), x.ravel(), len(padded)) for x in (fits * window, window)
+        np.bincount(indices.ravel(), x.ravel(), len(padded)) for x in (fits * window, window)
     )
     return np.where(known, samples, (total / np.maximum(weights, 1e-12))[SIZE:-SIZE])

@@ -36,5 +36,5 @@ def is_identifiable(codes: Floats, cosine: float | Floats) -> Booleans:
     """
     others, sizes = codes[..., ::-1, :], np.abs(codes)
     cosines = np.asarray(cosine)[..., None]
-    pull = (codes * np.sign(others)).sum(axis=-1) - cosines * sizes.sum(axis=-1)
-    return (np.abs(pull) < (sizes * (others == 0)).sum(axis=-1)).all(axis=-1)
+    gradient = (codes * np.sign(others)).sum(axis=-1) - cosines * sizes.sum(axis=-1)
+    return (np.abs(gradient) < (sizes * (others == 0)).sum(axis=-1)).all(axis=-1)

@@ -17,7 +17,7 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_count, require_number
 from workbench.core.errors import WorkbenchError
 from workbench.core.jit.kernels import kernel
-from workbench.core.sparse.coding import improve_l1, list_used, omp
+from workbench.core.sparse.coding import lasso_sweeps, list_used, omp
 from workbench.core.threads import serial_blas
 
 FINISH = 5
@@ -28,7 +28,7 @@ _FOUND = 0.99
 
 
 @dataclass(frozen=True, eq=False)
-class Dictionary:
+class LearnedDictionary:
     """`atoms @ codes` approximates the signals."""
 
     atoms: Floats  # (samples, atoms), each of unit norm
@@ -36,7 +36,7 @@ class Dictionary:
 
 
 @dataclass(frozen=True, eq=False)
-class Recovery:
+class RecoveryScore:
     """How near a dictionary is to the true one, whatever the order and signs of its atoms."""
 
     error: float  # |D - D0| / |D0|
@@ -52,11 +52,13 @@ def random_atoms(samples: int, count: int, seed: int) -> Floats:
     return unit_columns(np.random.default_rng([seed, 2]).standard_normal((samples, count)))
 
 
-def recovery(truth: Floats, atoms: Floats) -> Recovery:
+def recovery(truth: Floats, atoms: Floats) -> RecoveryScore:
     cosines = np.abs(truth.T @ unit_columns(atoms.astype(float)))
     rows, order = linear_sum_assignment(cosines, maximize=True)
     paired = np.minimum(cosines[rows, order], 1)
-    return Recovery(float(np.sqrt(np.mean(2 - 2 * paired))), float(np.mean(paired > _FOUND)), order)
+    return RecoveryScore(
+        float(np.sqrt(np.mean(2 - 2 * paired))), float(np.mean(paired > _FOUND)), order
+    )
 
 
 def learning_steps(
@@ -68,17 +70,17 @@ def learning_steps(
     sparsity: int = 0,
     finish: int = 0,
     replacing: bool = True,
-) -> Iterator[Dictionary]:
+) -> Iterator[LearnedDictionary]:
     """The start, `iterations` with l1, and `finish` with `sparsity` atoms to a signal.
 
     Each state has its own atoms, but later steps overwrite its codes.
     """
     x, atoms = np.asfortranarray(x, np.float32), np.asfortranarray(start, np.float32)
     codes: Floats = np.zeros((atoms.shape[1], x.shape[1]), np.float32, "F")
-    yield Dictionary(atoms, codes)
+    yield LearnedDictionary(atoms, codes)
     for step in range(1, iterations + finish + 1):
         if step <= iterations:
-            improve_l1(x, atoms, codes, penalty)
+            lasso_sweeps(x, atoms, codes, penalty)
         else:
             codes = omp(x, atoms, sparsity)
         atoms = atoms.copy("F")
@@ -88,7 +90,7 @@ def learning_steps(
         if replacing and step % _REPLACE_EVERY == 0 and step <= iterations - _REPLACE_EVERY:
             with serial_blas():
                 _replace_bad_atoms(x, atoms, codes, usage)
-        yield Dictionary(atoms, codes)
+        yield LearnedDictionary(atoms, codes)
 
 
 def _well_fitted(x: Floats, atoms: Floats, codes: Floats) -> Floats:
@@ -145,7 +147,7 @@ def learn_dictionary(
     penalty: float = 0.11,
     iterations: int = 40,
     seed: int = 0,
-) -> Dictionary:
+) -> LearnedDictionary:
     """Learn `atoms` unit atoms in which the columns of `x` (samples, signals) are sparse.
 
     `penalty` is λ as a share of the signals' RMS norm. With the `sparsity`, the number of atoms
@@ -171,4 +173,4 @@ def learn_dictionary(
         finish=FINISH if sparsity else 0,
     ):
         learned = state
-    return Dictionary(learned.atoms, learned.codes * np.float32(level))
+    return LearnedDictionary(learned.atoms, learned.codes * np.float32(level))

@@ -15,7 +15,7 @@ _TOP_HZ = 6000
 
 
 @dataclass(frozen=True)
-class Leftover:
+class ResidualCoherence:
     """Squared coherence between outputs, from 0 to 1."""
 
     in_phase: float  # a unison, or more sources than channels
@@ -31,12 +31,12 @@ class Leftover:
         return self.out_of_phase > 0.008
 
 
-def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
+def residual_coherence(x: Floats, matrix: Floats, rate: int) -> ResidualCoherence:
     """For the worst pair of outputs, over patches of a second by 125 Hz."""
     size = window_size(_WINDOW_MS, rate)
     length = size * _WINDOWS_IN_A_PATCH
     if len(x) < length:
-        return Leftover(0, 0)
+        return ResidualCoherence(0, 0)
     stretches = x[: len(x) // length * length].reshape(-1, length, x.shape[1])
     stretches = stretches[:: -(-len(stretches) // _MOST_STRETCHES)]
     y = matrix.astype(np.float32) @ stretches.transpose(0, 2, 1)
@@ -64,4 +64,4 @@ def leftover(x: Floats, matrix: Floats, rate: int) -> Leftover:
         float(np.tensordot(weights, np.square(part))[pairs].max() / weights.sum())
         for part, weights in ((related, levels**0.75), (coherence.imag, levels**0.25))
     )
-    return Leftover(in_phase, out_of_phase)
+    return ResidualCoherence(in_phase, out_of_phase)

@@ -66,12 +66,12 @@ def whitening(covariance: Floats) -> Floats:
     return (axes / np.sqrt(np.maximum(variances, 1e-12 * variances[-1]))).T[::-1]
 
 
-def matched(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
+def matched_rows(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
     """`matrix` with its rows in the order, and of the signs, of those of `model`."""
-    likeness = model @ covariance @ matrix.T
+    correlations = model @ covariance @ matrix.T
     scales = np.sqrt(np.einsum("ki,ij,kj->k", matrix, covariance, matrix))
-    order = best_columns(np.abs(likeness) / scales)
-    return matrix[order] * np.where(likeness[:, order].diagonal() < 0, -1, 1)[:, None]
+    order = best_columns(np.abs(correlations) / scales)
+    return matrix[order] * np.where(correlations[:, order].diagonal() < 0, -1, 1)[:, None]
 
 
 def has_settled(before: Floats, after: Floats) -> bool:

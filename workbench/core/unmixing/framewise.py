@@ -13,7 +13,6 @@ from workbench.core.arrays import Booleans, Floats
 from workbench.core.checks import require_count
 from workbench.core.steps import finish
 from workbench.core.threads import serial_blas
-from workbench.core.unmixing.chain import Chain, Posterior
 from workbench.core.unmixing.estimate import (
     Estimate,
     Estimating,
@@ -22,7 +21,12 @@ from workbench.core.unmixing.estimate import (
     has_settled,
     whitening,
 )
-from workbench.core.unmixing.loudness import decorrelated, frame_covariances, variances_of
+from workbench.core.unmixing.hidden_state import StatePosterior, StatePrior
+from workbench.core.unmixing.nonstationarity import (
+    decorrelation_step,
+    frame_covariances,
+    variances_of,
+)
 
 LEAST_FRAMES = 16
 _SPREAD = 0.2  # of atanh(correlation) between independent outputs
@@ -39,25 +43,25 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
     with serial_blas():
         white = whitening(covariances.mean(axis=0))
         active = _active(covariances)
-        matrix: Floats = _search(white @ covariances[active] @ white.T) @ white
+        matrix: Floats = _best_directions(white @ covariances[active] @ white.T) @ white
     history: list[Estimate] = []
-    chain = Chain.starting(markov, 0.95)
+    prior = StatePrior.starting(markov, 0.95)
     for step in range(iterations + 1):
         with serial_blas():
-            posterior = frame_states(matrix, covariances, chain)
-            chain, q = posterior.learned(), np.where(active, posterior.independent, 1.0)
+            posterior = frame_states(matrix, covariances, prior)
+            prior, q = posterior.reestimated_prior(), np.where(active, posterior.independent, 1.0)
             history.append(
                 Estimate(f"Iteration {step}" if step else "Best pair of directions", matrix, q)
             )
             for _ in range(_SWEEPS if step < iterations else 0):
-                matrix = decorrelated(matrix, covariances, [(0, 1)], active * (q + 1e-9))
+                matrix = decorrelation_step(matrix, covariances, [(0, 1)], active * (q + 1e-9))
         yield step / iterations, tuple(history)
         if step > 1 and has_settled(history[-1].matrix, matrix):
             break
     return tuple(history)
 
 
-def frame_states(matrix: Floats, covariances: Floats, chain: Chain) -> Posterior:
+def frame_states(matrix: Floats, covariances: Floats, prior: StatePrior) -> StatePosterior:
     """Whether the two outputs of `matrix` are independent in each frame."""
     first, second = variances_of(matrix, covariances)
     scale = first.mean() * second.mean()
@@ -65,9 +69,9 @@ def frame_states(matrix: Floats, covariances: Floats, chain: Chain) -> Posterior
     shared = covariances.reshape(-1, 4) @ np.outer(*matrix).ravel() / math.sqrt(scale)
     masked = _MASKED * (first + second) + 1e-100
     densities = np.full((len(covariances), 2), _LOG_UNIFORM)
-    likeness = _log_independent(shared / np.sqrt((first + masked) * (second + masked)))
-    np.copyto(densities[:, 0], likeness, where=_active(covariances))
-    return Posterior(chain, densities)
+    log_density = _log_independent(shared / np.sqrt((first + masked) * (second + masked)))
+    np.copyto(densities[:, 0], log_density, where=_active(covariances))
+    return StatePosterior(prior, densities)
 
 
 def _active(covariances: Floats) -> Booleans:
@@ -80,18 +84,22 @@ def _log_independent(correlations: Floats) -> Floats:
     return _LOG_NORMAL - y * y / (2 * _SPREAD**2)
 
 
-def _search(white: Floats) -> Floats:
+def _best_directions(white: Floats) -> Floats:
     """The pair of directions that leaves the most frames uncorrelated, in whitened space.
 
     Only frames in which two things sound take part: a unison has one direction, as a solo has.
     """
     power = white[:, 0, 0] + white[:, 1, 1]
-    breadth = (white[:, 0, 0] * white[:, 1, 1] - white[:, 0, 1] ** 2) / power**2
-    full = np.flatnonzero(breadth >= min(0.1 * np.percentile(breadth, 90), breadth.max()))
+    rank_measure = (white[:, 0, 0] * white[:, 1, 1] - white[:, 0, 1] ** 2) / power**2
+    full = np.flatnonzero(
+        rank_measure >= min(0.1 * np.percentile(rank_measure, 90), rank_measure.max())
+    )
     full = full[:: -(-len(full) // _SEARCHED_FRAMES)]
     frames = white[full] / power[full, None, None] + 1e-4 * np.eye(2)
     # Noise gives a quiet unison some breadth, so the broadest frames count most.
-    say = np.clip(breadth[full] / (np.percentile(breadth, 90) + 1e-12), 1e-3, 1).astype(np.float32)
+    weights = np.clip(
+        rank_measure[full] / (np.percentile(rank_measure, 90) + 1e-12), 1e-3, 1
+    ).astype(np.float32)
     angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS
     rows = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     scales = (variances_of(rows, frames) ** -0.5).astype(np.float32)
@@ -99,10 +107,10 @@ def _search(white: Floats) -> Floats:
     scores = np.full((_DIRECTIONS, _DIRECTIONS), -np.inf)
     for a in range(_DIRECTIONS - 1):
         outer = (rows[a, :, None] * rows[a + 1 :, None]).reshape(-1, 4).astype(np.float32)
-        likeness = _log_independent(outer @ flat * scales[a] * scales[a + 1 :])
+        log_density = _log_independent(outer @ flat * scales[a] * scales[a + 1 :])
         # Far below the uniform density it adds nothing, and would underflow slowly.
-        odds = np.exp(np.maximum(likeness - _LOG_UNIFORM, -20))
-        scores[a, a + 1 :] = np.log(1 + odds) @ say
+        odds = np.exp(np.maximum(log_density - _LOG_UNIFORM, -20))
+        scores[a, a + 1 :] = np.log(1 + odds) @ weights
     return rows[list(np.unravel_index(scores.argmax(), scores.shape))]
 
 

@@ -14,16 +14,16 @@ from workbench.core.arrays import Floats
 from workbench.core.checks import require_count
 from workbench.core.steps import finish
 from workbench.core.threads import serial_blas
-from workbench.core.unmixing.chain import Chain, Posterior
 from workbench.core.unmixing.estimate import (
     Estimate,
     Estimating,
     Unmixing,
     checked_channels,
     covariance_of,
-    matched,
+    matched_rows,
     whitening,
 )
+from workbench.core.unmixing.hidden_state import StatePosterior, StatePrior
 from workbench.core.unmixing.jade import jade_matrix
 
 _RATE = 5.0  # of the Laplace density across a diagonal
@@ -44,34 +44,34 @@ def ice_steps(x: Floats, *, markov: bool, refined: bool, iterations: int, seed: 
     finished: list[tuple[float, tuple[Estimate, ...]]] = []
     for index, start in enumerate(starts):
         history = [Estimate("JADE", plain)]
-        for step, (estimate, score) in enumerate(_climb(x, start, markov, generator)):
+        for step, (estimate, score) in enumerate(_iterate(x, start, markov, generator)):
             history.append(estimate)
             yield (index + step / iterations) / len(starts), tuple(history)
             if step == iterations:
                 finished.append((score, tuple(history)))
                 break
-    return max(finished, key=lambda climb: climb[0])[1]
+    return max(finished, key=lambda attempt: attempt[0])[1]
 
 
-def _climb(
+def _iterate(
     x: Floats, matrix: Floats, markov: bool, generator: np.random.Generator | None
 ) -> Generator[tuple[Estimate, float], None, None]:
     """Estimates with their likelihood, without end. A `generator` draws states, as published."""
-    chain, rising, step = Chain.starting(markov, 0.9), 0.5, 0
+    prior, rising, step = StatePrior.starting(markov, 0.9), 0.5, 0
     with serial_blas():
         covariance = covariance_of(x)
     while True:
         with serial_blas():
             densities, on_rising = _log_densities(matrix @ x.T, rising, flat=generator is None)
-        posterior = Posterior(chain, densities)
-        q, chain = posterior.independent, posterior.learned()
+        posterior = StatePosterior(prior, densities)
+        q, prior = posterior.independent, posterior.reestimated_prior()
         score = posterior.log_likelihood / len(x) + np.linalg.slogdet(matrix)[1]
         yield Estimate(f"Iteration {step}" if step else "Start", matrix, q), score
         step += 1
         weights = q if generator is None else posterior.draw(generator).astype(float)
         with serial_blas():
             if weights.sum() > _LEAST_SAMPLES:
-                matrix = matched(jade_matrix(x, weights), matrix, covariance)
+                matrix = matched_rows(jade_matrix(x, weights), matrix, covariance)
             if generator is None:
                 rising = float(np.clip((1 - q) @ on_rising / ((1 - q).sum() + 1e-12), 1e-3, 0.999))
 

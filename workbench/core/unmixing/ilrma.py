@@ -19,23 +19,23 @@ from workbench.core.signal import ArraySignal
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.stft import Stft
 from workbench.core.threads import parallel_map, serial_blas, spans
-from workbench.core.unmixing.alignment import GROUP, common_order
-from workbench.core.unmixing.band import TINY, Band
+from workbench.core.unmixing.bin_block import TINY, BinBlock
 from workbench.core.unmixing.estimate import checked_channels, offset_of
-from workbench.core.unmixing.images import Filters, filtered, image_filters, reach
+from workbench.core.unmixing.images import Filters, filtered, image_filters, image_gains
+from workbench.core.unmixing.permutation import GROUP, solve_permutations
 
 T = TypeVar("T")
 
-_CELLS_IN_A_BAND = 100_000
+_CELLS_IN_A_BLOCK = 100_000
 _CELLS_IN_A_STEP = 2_500_000
 _AUXIVA_START = 10  # iterations for two sources; more sources take longer to settle
-_MENDED_EVERY = 10  # iterations
+_PERMUTATION_INTERVAL = 10  # iterations
 _LEAST_FRAMES = 32
 _WARM_UP = 10  # steps of the NMF alone
 
 
 @dataclass(frozen=True, eq=False)
-class RoomState:
+class IlrmaState:
     """A moment of a fit. Taking one copies only the unmixing matrices."""
 
     stage: str
@@ -48,11 +48,11 @@ class RoomState:
         """The atoms and activations of the images' power, in the solver's order."""
         if self.unmixing is None or self.activations is None:
             return None
-        gains = reach(np.linalg.inv(self.unmixing)).astype(np.float32)
+        gains = image_gains(np.linalg.inv(self.unmixing)).astype(np.float32)
         return np.concatenate(self.atoms, axis=1) * gains[:, :, None], self.activations
 
 
-class RoomSolver:
+class IlrmaSolver:
     """Fits `spectra` (channels, frames, bins) step by step. No `atoms` means AuxIVA alone."""
 
     def __init__(self, spectra: Complexes, atoms: int, iterations: int, seed: int) -> None:
@@ -60,23 +60,23 @@ class RoomSolver:
         self._sources, _, self._bins = spectra.shape
         parts = np.ascontiguousarray(spectra).view(np.float32)
         powers = np.einsum("cnf,cnf->n", parts, parts).astype(float)
-        self._heard = _sounding(powers)
-        self._frames = int(self._heard.sum())
+        self._audible = _audible_frames(powers)
+        self._frames = int(self._audible.sum())
         self._power = powers.sum() / (self._sources * self._frames * self._bins)
         cells = self._sources * self._frames
-        self._spans = spans(0, self._bins, max(_CELLS_IN_A_BAND // cells // GROUP, 1) * GROUP)
+        self._spans = spans(0, self._bins, max(_CELLS_IN_A_BLOCK // cells // GROUP, 1) * GROUP)
         self._costs: list[float] = []
         self._done = 0.0
-        self.state = RoomState("Analysing", ())
+        self.state = IlrmaState("Analysing", ())
 
     def steps(self) -> Steps[Filters]:
         """Yields after each iteration, and within those that take long."""
         gain = np.float32(self._power**-0.5)
-        self._bands = yield from self._each(
-            lambda span: Band(self._spectra[:, self._heard, slice(*span)] * gain), self._spans
+        self._blocks = yield from self._each(
+            lambda span: BinBlock(self._spectra[:, self._audible, slice(*span)] * gain), self._spans
         )
         del self._spectra
-        self._trust = np.concatenate([band.trust for band in self._bands])
+        self._bin_weights = np.concatenate([block.bin_weights for block in self._blocks])
         if self._atoms:
             yield from self._auxiva(_AUXIVA_START * (min(self._sources, 4) - 1), 0.12)
             yield from self._ilrma(0.12)
@@ -85,7 +85,7 @@ class RoomSolver:
         return self._filters()
 
     def _each(
-        self, job: Callable[..., T], items: list[Band] | list[tuple[int, int]]
+        self, job: Callable[..., T], items: list[BinBlock] | list[tuple[int, int]]
     ) -> Steps[list[T]]:
         products: list[T] = []
         cells = self._spans[0][1] * self._frames * self._sources**2 // 2
@@ -97,22 +97,22 @@ class RoomSolver:
         return products
 
     def _auxiva(self, iterations: int, end: float) -> Steps[None]:
-        def iterate(band: Band) -> tuple[Floats, float]:
-            band.project(1 / loudness)
-            return band.loudness(), band.cost(loudness, modelled=False)
+        def iterate(block: BinBlock) -> tuple[Floats, float]:
+            block.project(1 / frame_power)
+            return block.frame_power(), block.cost(frame_power, modelled=False)
 
         def pooled(sums: list[Floats]) -> Floats:
-            return np.sum(sums, axis=0)[:, None] / self._trust.sum()
+            return np.sum(sums, axis=0)[:, None] / self._bin_weights.sum()
 
-        loudness = pooled((yield from self._each(Band.loudness, self._bands)))
+        frame_power = pooled((yield from self._each(BinBlock.frame_power, self._blocks)))
         for iteration in range(1, iterations + 1):
-            products = yield from self._each(iterate, self._bands)
-            loudness = pooled([sums for sums, _ in products])
-            if iteration % _MENDED_EVERY == 0 or iteration == iterations:
-                yield from self._mend_order()
-                loudness = pooled((yield from self._each(Band.loudness, self._bands)))
+            products = yield from self._each(iterate, self._blocks)
+            frame_power = pooled([sums for sums, _ in products])
+            if iteration % _PERMUTATION_INTERVAL == 0 or iteration == iterations:
+                yield from self._solve_permutations()
+                frame_power = pooled((yield from self._each(BinBlock.frame_power, self._blocks)))
             self._record(sum(cost for _, cost in products), end * iteration / iterations)
-            self.state = RoomState(f"AuxIVA, iteration {iteration} of {iterations}", self._history)
+            self.state = IlrmaState(f"AuxIVA, iteration {iteration} of {iterations}", self._history)
             yield self._done
 
     def _ilrma(self, start: float) -> Steps[None]:
@@ -121,24 +121,26 @@ class RoomSolver:
         def random(*shape: int) -> Floats:
             return generator.uniform(0.1, 1, (self._sources, *shape)).astype(np.float32)
 
-        def iterate(band: Band, *, spatial: bool) -> tuple[Floats, float]:
+        def iterate(block: BinBlock, *, spatial: bool) -> tuple[Floats, float]:
             if spatial:
-                band.project_by_model(activations)
-            return band.learn(activations), band.cost(activations, modelled=True) if spatial else 0
+                block.project_by_model(activations)
+            return block.learn(activations), block.cost(
+                activations, modelled=True
+            ) if spatial else 0
 
         activations, atoms = random(self._atoms, self._frames), random(self._bins, self._atoms)
-        for band, (low, high) in zip(self._bands, self._spans, strict=True):
-            band.atoms = atoms[:, low:high]
+        for block, (low, high) in zip(self._blocks, self._spans, strict=True):
+            block.atoms = atoms[:, low:high]
         for iteration in range(1 - _WARM_UP, self._iterations + 1):
-            if 0 < iteration < self._iterations and iteration % _MENDED_EVERY == 0:
-                yield from self._mend_order(activations)
-            products = yield from self._each(partial(iterate, spatial=iteration > 0), self._bands)
+            if 0 < iteration < self._iterations and iteration % _PERMUTATION_INTERVAL == 0:
+                yield from self._solve_permutations(activations)
+            products = yield from self._each(partial(iterate, spatial=iteration > 0), self._blocks)
             above, below = np.sum([sums for sums, _ in products], axis=0)
             activations = activations * above / below
             means = activations.mean(axis=2, keepdims=True) + TINY
             activations = np.maximum(activations / means, TINY)
-            for band in self._bands:
-                band.atoms = band.atoms * means.transpose(0, 2, 1)
+            for block in self._blocks:
+                block.atoms = block.atoms * means.transpose(0, 2, 1)
             self._done = start + (1 - start) * (iteration + _WARM_UP) / (
                 self._iterations + _WARM_UP
             )
@@ -146,32 +148,32 @@ class RoomSolver:
             if iteration > 0:
                 self._record(sum(cost for _, cost in products), self._done)
                 stage = f"ILRMA, iteration {iteration} of {self._iterations}"
-            atoms_now = tuple(band.atoms for band in self._bands)
-            placed = np.zeros((self._sources, self._atoms, len(self._heard)), np.float32)
-            placed[:, :, self._heard] = activations
-            self.state = RoomState(stage, self._history, self._unmixing(), atoms_now, placed)
+            atoms_now = tuple(block.atoms for block in self._blocks)
+            placed = np.zeros((self._sources, self._atoms, len(self._audible)), np.float32)
+            placed[:, :, self._audible] = activations
+            self.state = IlrmaState(stage, self._history, self._unmixing(), atoms_now, placed)
             yield self._done
 
-    def _mend_order(self, activations: Floats | None = None) -> Steps[None]:
+    def _solve_permutations(self, activations: Floats | None = None) -> Steps[None]:
         mixing = np.linalg.inv(self._unmixing())
         series = np.zeros((-(-self._bins // GROUP) * GROUP, self._sources, self._frames), "f4")
-        bands = dict(zip(self._spans, self._bands, strict=True))
+        blocks = dict(zip(self._spans, self._blocks, strict=True))
 
         def describe(span: tuple[int, int]) -> None:
-            series[slice(*span)] = bands[span].dominance(mixing[slice(*span)])
+            series[slice(*span)] = blocks[span].dominance(mixing[slice(*span)])
 
         def reorder(span: tuple[int, int]) -> None:
-            band = bands[span]
-            moved = band.reorder(order[slice(*span)])
+            block = blocks[span]
+            moved = block.reorder(order[slice(*span)])
             if activations is not None and len(moved):
                 # Their atoms describe another source, so they start afresh.
-                band.atoms = band.atoms.copy()
-                band.atoms[:, moved] = 1 / self._atoms
+                block.atoms = block.atoms.copy()
+                block.atoms[:, moved] = 1 / self._atoms
                 for _ in range(2):
-                    band.learn(activations)
+                    block.learn(activations)
 
         yield from self._each(describe, self._spans)
-        steps = common_order(series, mixing, self._trust)
+        steps = solve_permutations(series, mixing, self._bin_weights)
         order = yield from portion(steps, self._done, self._done)
         yield from self._each(reorder, self._spans)
 
@@ -184,12 +186,12 @@ class RoomSolver:
         return tuple(self._costs)
 
     def _unmixing(self) -> Complexes:
-        return np.concatenate([band.unmixing for band in self._bands])
+        return np.concatenate([block.unmixing for block in self._blocks])
 
     def _filters(self) -> Filters:
-        mixing = np.concatenate([band.mixing() for band in self._bands])
-        outputs = np.concatenate([band.mean_power() for band in self._bands], axis=1)
-        energies = (reach(mixing) * outputs).sum(axis=1)
+        mixing = np.concatenate([block.mixing() for block in self._blocks])
+        outputs = np.concatenate([block.mean_power() for block in self._blocks], axis=1)
+        energies = (image_gains(mixing) * outputs).sum(axis=1)
         order = np.argsort(-energies, kind="stable")
         model = self.state.model()
         return Filters(
@@ -202,7 +204,7 @@ class RoomSolver:
         )
 
 
-def _sounding(powers: Floats) -> Booleans:
+def _audible_frames(powers: Floats) -> Booleans:
     """The frames that are no pause.
 
     The model weighs quiet frames most, so it would unmix the room's hiss instead of the sources.
@@ -231,7 +233,7 @@ def ilrma(
     peak = float(np.abs(samples).max())
     stft, signal = Stft(window // 4 * 4, window // 4), ArraySignal(samples / peak, 1)
     spectra = stft.spectra(signal, 0, stft.frame_count(signal.frames))
-    fit = finish(RoomSolver(spectra, atoms, iterations, seed).steps())
+    fit = finish(IlrmaSolver(spectra, atoms, iterations, seed).steps())
     each = (image_filters(fit.unmixing, fit.mixing, row) for row in np.eye(signal.channels))
     images = np.stack([stft.samples(filtered(m, spectra), 0, 0, len(samples)) for m in each])
     return peak * images + offset / len(images)

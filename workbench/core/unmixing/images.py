@@ -38,6 +38,6 @@ def filtered(matrices: Complexes, spectra: Complexes) -> Complexes:
     return outputs
 
 
-def reach(mixing: Complexes) -> Floats:
+def image_gains(mixing: Complexes) -> Floats:
     """The power of each source's image over that of its output: (sources, bins)."""
     return np.square(np.abs(mixing)).sum(axis=1).T

@@ -17,7 +17,11 @@ from workbench.core.unmixing.estimate import (
     has_settled,
     whitening,
 )
-from workbench.core.unmixing.loudness import changing_pairs, decorrelated, frame_covariances
+from workbench.core.unmixing.nonstationarity import (
+    changing_pairs,
+    decorrelation_step,
+    frame_covariances,
+)
 
 _BLOCK = 8192  # samples whose products stay in the cache
 _MOST_SWEEPS = 100
@@ -48,7 +52,7 @@ def jade_steps(x: Floats, frame: int = 0) -> Estimating:
                 before = history[-1].matrix
                 if not (pairs := changing_pairs(before, covariances)):
                     break
-                matrix = decorrelated(before, covariances, pairs)
+                matrix = decorrelation_step(before, covariances, pairs)
             history.append(Estimate(f"Refinement {step}", matrix))
             yield 0.7 + 0.3 * step / _REFINEMENTS, tuple(history)
             if has_settled(before, matrix):

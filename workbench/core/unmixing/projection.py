@@ -13,7 +13,7 @@ from workbench.core.jit.kernels import inlined, kernel
 
 
 @kernel
-def measure(y: Any, w: Any, noise: Any, power: Any) -> None:
+def output_power(y: Any, w: Any, noise: Any, power: Any) -> None:
     """Fill `power` (sources, bins, frames) with that of the outputs."""
     for f in range(len(y)):
         for k in range(y.shape[1]):
@@ -24,7 +24,7 @@ def measure(y: Any, w: Any, noise: Any, power: Any) -> None:
 
 
 @kernel
-def project(y: Any, w: Any, noise: Any, weights: Any) -> None:
+def iterative_projection(y: Any, w: Any, noise: Any, weights: Any) -> None:
     """Give each pair of outputs in turn the mix that has the least weighted power.
 
     `weights` is (sources, bins, frames), or (sources, 1, frames) if all bins share them.

@@ -24,13 +24,13 @@ _CLEARED = 4  # cells around a peak
 _ROWS_AT_ONCE = 128
 
 
-def slack_for(snr_db: float) -> float:
+def ridge_for(snr_db: float) -> float:
     """How little to trust the microphones, as a share of the system's mean diagonal."""
     return max(10 ** (-snr_db / 10), 1e-6)
 
 
-def emitted(
-    plate: Plate, microphones: Sequence[Cell], y: Floats, cells: Sequence[Cell], slack: float
+def recover_signals(
+    plate: Plate, microphones: Sequence[Cell], y: Floats, cells: Sequence[Cell], ridge: float
 ) -> Floats:
     """The signals (steps, cells) that best explain `y`. Their ends have not been heard yet."""
     steps, count = len(y), len(cells)
@@ -38,17 +38,17 @@ def emitted(
     spectra = scipy.fft.rfft(responses, 2 * steps, axis=1)
     matches = (spectra.conj() * scipy.fft.rfft(y, 2 * steps, axis=0)).sum(axis=2)
     # With time reversed, the normal equations are running sums of the responses' products.
-    heard = scipy.fft.irfft(matches)[:, steps - 1 :: -1]
+    right_side = scipy.fft.irfft(matches)[:, steps - 1 :: -1]
     with serial_blas():
         rows = responses.reshape(count * steps, -1)
         gram = rows @ rows.T
-        _accumulate(gram, steps, slack)
+        _accumulate(gram, steps, ridge)
         factor = scipy.linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
-        return scipy.linalg.cho_solve(factor, heard.ravel()).reshape(count, steps).T[::-1]
+        return scipy.linalg.cho_solve(factor, right_side.ravel()).reshape(count, steps).T[::-1]
 
 
 def cosparse_steps(
-    plate: Plate, microphones: Sequence[Cell], y: Floats, slack: float, iterations: int = 120
+    plate: Plate, microphones: Sequence[Cell], y: Floats, ridge: float, iterations: int = 120
 ) -> Generator[Floats | None, None, None]:
     """ADMM. Yields None while it sets up, then each iteration's strength of every cell."""
     steps = len(y)
@@ -63,9 +63,9 @@ def cosparse_steps(
         )
         yield None
     audible = power > 1e-6 * power.max()
-    unweight = np.sqrt(np.median(power[audible]) / np.where(audible, power, np.inf))
-    responses *= unweight
-    factor = yield from _factored(responses.reshape(-1, len(power)), steps, slack)
+    inverse_weights = np.sqrt(np.median(power[audible]) / np.where(audible, power, np.inf))
+    responses *= inverse_weights
+    factor = yield from _factored(responses.reshape(-1, len(power)), steps, ridge)
     del responses
 
     sparse, drive = np.zeros((2, steps, len(power)), np.float32)
@@ -75,9 +75,14 @@ def cosparse_steps(
         with serial_blas():
             weights = scipy.linalg.cho_solve((factor.T, False), error.T.ravel(), check_finite=False)
         back = plate.record(microphones, weights.reshape(-1, steps).T[::-1], None)
-        norms = _add_back(sparse, back, unweight)
+        norms = _add_back(sparse, back, inverse_weights)
         threshold = threshold or np.float32(_THRESHOLD * norms.max())
-        _shrink(sparse, drive, np.maximum(1 - threshold / (norms + np.float32(1e-30)), 0), unweight)
+        _shrink(
+            sparse,
+            drive,
+            np.maximum(1 - threshold / (norms + np.float32(1e-30)), 0),
+            inverse_weights,
+        )
         kept = np.maximum(norms - threshold, 0)
         yield (kept if kept.any() else norms).reshape(plate.shape)
 
@@ -93,7 +98,7 @@ def peaks(scores: Floats, count: int) -> tuple[Cell, ...]:
     return tuple(cells)
 
 
-def _factored(rows: Floats, steps: int, slack: float) -> Generator[None, None, Floats]:
+def _factored(rows: Floats, steps: int, ridge: float) -> Generator[None, None, Floats]:
     """The lower Cholesky factor of A A', a few rows at a time so that it can be interrupted."""
     gram, blocks = np.zeros((len(rows), len(rows))), spans(0, len(rows), _ROWS_AT_ONCE)
     for first, last in blocks:
@@ -102,7 +107,7 @@ def _factored(rows: Floats, steps: int, slack: float) -> Generator[None, None, F
                 block = rows[first:last] @ rows[start:stop].T
             gram[first:last, start:stop], gram[start:stop, first:last] = block, block.T
             yield None
-    _accumulate(gram, steps, slack)
+    _accumulate(gram, steps, ridge)
     for first, last in blocks:
         yield None
         with serial_blas():
@@ -113,7 +118,7 @@ def _factored(rows: Floats, steps: int, slack: float) -> Generator[None, None, F
 
 
 @exact_kernel
-def _accumulate(gram: Any, steps: int, slack: float) -> None:
+def _accumulate(gram: Any, steps: int, ridge: float) -> None:
     """Turn products of responses into those of their convolutions, and load the diagonal."""
     for i in range(len(gram)):
         if i % steps:
@@ -121,28 +126,28 @@ def _accumulate(gram: Any, steps: int, slack: float) -> None:
                 row, above = gram[i, first + 1 : first + steps], gram[i - 1, first:]
                 for j in range(steps - 1):
                     row[j] += above[j]
-    load = slack * np.trace(gram) / len(gram) + 1e-300
+    load = ridge * np.trace(gram) / len(gram) + 1e-300
     for i in range(len(gram)):
         gram[i, i] += load
 
 
 @kernel
-def _add_back(sparse: Any, back: Any, unweight: Any) -> Any:
+def _add_back(sparse: Any, back: Any, inverse_weights: Any) -> Any:
     """Add the time-reversed field in place, and return each cell's norm."""
-    squares = np.zeros(len(unweight), np.float32)
+    squares = np.zeros(len(inverse_weights), np.float32)
     for t in range(len(sparse)):
         row, added = sparse[t], back[len(sparse) - 1 - t]
         for r in range(len(row)):
-            row[r] += added[r] * unweight[r]
+            row[r] += added[r] * inverse_weights[r]
             squares[r] += row[r] * row[r]
     return np.sqrt(squares)
 
 
 @kernel
-def _shrink(sparse: Any, drive: Any, kept: Any, unweight: Any) -> None:
+def _shrink(sparse: Any, drive: Any, kept: Any, inverse_weights: Any) -> None:
     """Shrink X to V in place. The next drive is V less the dual variable, X - V."""
     for t in range(len(sparse)):
         row, out = sparse[t], drive[t]
         for r in range(len(row)):
-            out[r] = row[r] * (np.float32(2) * kept[r] - np.float32(1)) * unweight[r]
+            out[r] = row[r] * (np.float32(2) * kept[r] - np.float32(1)) * inverse_weights[r]
             row[r] *= kept[r]

@@ -71,10 +71,10 @@ class Plate:
             for cells in (sources, microphones)
         )
         drive = np.ascontiguousarray(signals, np.float32).reshape(len(signals), len(inputs))
-        heard = np.empty((len(signals), len(outputs)), np.float32)
+        recorded = np.empty((len(signals), len(outputs)), np.float32)
         whole, squared = (sources is None, microphones is None), np.float32(self.courant**2)
-        _simulate(self._stencil, self.shape[1], squared, inputs, drive, outputs, heard, *whole)
-        return heard
+        _simulate(self._stencil, self.shape[1], squared, inputs, drive, outputs, recorded, *whole)
+        return recorded
 
     def field(self, sources: Sequence[Cell] | None, signals: Floats) -> Floats:
         return self.record(sources, signals, None).reshape(len(signals), *self.shape)
@@ -89,8 +89,12 @@ class Plate:
         last, before = past[1:-1], past[:-2, 1:-1, 1:-1]
         own = last[:, 1:-1, 1:-1]
         sides = last[:, :-2, 1:-1], last[:, 2:, 1:-1], last[:, 1:-1, :-2], last[:, 1:-1, 2:]
-        pull = sum(free * (side - own) for free, side in zip(self._neighbours, sides, strict=True))
-        return (1 + DAMPING) * field - 2 * own + (1 - DAMPING) * before - self.courant**2 * pull
+        laplacian = sum(
+            free * (side - own) for free, side in zip(self._neighbours, sides, strict=True)
+        )
+        return (
+            (1 + DAMPING) * field - 2 * own + (1 - DAMPING) * before - self.courant**2 * laplacian
+        )
 
 
 @kernel
@@ -101,9 +105,9 @@ def _simulate(
     inputs: Any,
     drive: Any,
     outputs: Any,
-    heard: Any,
+    recorded: Any,
     drives_all: bool,
-    hears_all: bool,
+    records_all: bool,
 ) -> None:
     gain, own, left, right = stencil[0], stencil[1], stencil[2], stencil[3]
     count, keep = len(gain), np.float32((1 - DAMPING) / (1 + DAMPING))
@@ -116,14 +120,14 @@ def _simulate(
             p = own[i] * here[i] + left[i] * west[i] + right[i] * east[i] - keep * now[i]
             p += squared * gain[i] * (above[i] + below[i])
             now[i] = p if abs(p) > np.float32(1e-20) else np.float32(0)  # denormals are slow
-        pushed, out = drive[t], heard[t]
+        source, out = drive[t], recorded[t]
         if drives_all:
             for i in range(count):
-                now[i] += gain[i] * pushed[i]
+                now[i] += gain[i] * source[i]
         else:
             for n in range(len(inputs)):
-                now[inputs[n]] += gain[inputs[n]] * pushed[n]
-        if hears_all:
+                now[inputs[n]] += gain[inputs[n]] * source[n]
+        if records_all:
             for i in range(count):
                 out[i] = now[i]
         else:

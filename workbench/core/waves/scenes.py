@@ -16,7 +16,7 @@ _APART = 5
 
 
 @dataclass(frozen=True)
-class Scene:
+class PlateScene:
     plate: Plate
     sources: tuple[Cell, ...]
     microphones: tuple[Cell, ...]
@@ -35,24 +35,24 @@ class Scene:
                         f"{kind} {number} is inside a wall. Drag it out, or erase the wall."
                     )
         for number, cell in enumerate(self.sources, 1):
-            heard = sum(rooms[other] == rooms[cell] for other in set(self.microphones))
+            listening = sum(rooms[other] == rooms[cell] for other in set(self.microphones))
             sounding = sum(rooms[other] == rooms[cell] for other in set(self.sources))
-            if not heard:
+            if not listening:
                 raise WorkbenchError(
                     f"Source {number} is sealed off from every microphone. Erase a gap in the "
                     "wall, or move a microphone in."
                 )
-            if heard <= sounding:
+            if listening <= sounding:
                 raise WorkbenchError(
                     f"Source {number} needs at least {sounding + 1} microphones within earshot, "
-                    f"one more than there are sources, and has {heard}. Add a microphone."
+                    f"one more than there are sources, and has {listening}. Add a microphone."
                 )
 
     def recording(self, signals: Floats, snr_db: float = np.inf, seed: int = 0) -> Floats:
         """The microphones' signals (steps, microphones), with white noise of their own."""
-        heard = self.plate.record(self.sources, signals, self.microphones)
-        noise = np.random.default_rng([seed, 1]).standard_normal(heard.shape)
-        return heard + noise * np.sqrt(np.mean(heard**2)) * 10 ** (-snr_db / 20)
+        recorded = self.plate.record(self.sources, signals, self.microphones)
+        noise = np.random.default_rng([seed, 1]).standard_normal(recorded.shape)
+        return recorded + noise * np.sqrt(np.mean(recorded**2)) * 10 ** (-snr_db / 20)
 
 
 def odd_room() -> Plate:
@@ -71,7 +71,7 @@ def two_rooms(door: int) -> Plate:
 
 def random_scene(
     plate: Plate, sources: int, microphones: int, seed: int, next_door: bool = False
-) -> Scene:
+) -> PlateScene:
     """`next_door` puts the sources left of the dividing wall and the microphones right of it."""
     rng, (rows, columns) = np.random.default_rng(seed), np.indices(plate.shape)
     vacant: Booleans = plate.free.copy()
@@ -82,7 +82,7 @@ def random_scene(
         row, column = free[rng.choice(len(free))].tolist()
         vacant &= np.hypot(rows - row, columns - column) >= _APART
         cells.append((row, column))
-    return Scene(plate, tuple(cells[:sources]), tuple(cells[sources:]))
+    return PlateScene(plate, tuple(cells[:sources]), tuple(cells[sources:]))
 
 
 def in_band(size: int) -> Booleans:

@@ -180,7 +180,7 @@ class PlaybackController(QObject):
         self._player.wake()
 
     def _tick(self) -> None:
-        app, (frame, self.peaks) = self._app, self._player.heard()
+        app, (frame, self.peaks) = self._app, self._player.now_playing()
         view = app.view
         if self.auditioning and app.run:  # the meters show it where it belongs
             self.peaks = {app.run.owners[k]: self.peaks.get(AUDITION, 0) for k in app.chosen}

@@ -17,7 +17,7 @@ from workbench.gui.denoising.painting import (
 from workbench.gui.viewers.canvas import Canvas
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import tip
-from workbench.methods.denoising.pictures import Moment
+from workbench.methods.denoising.pictures import AtomSnapshot
 
 _GAP = 10
 _TARGET_SHARE = 0.58
@@ -27,7 +27,7 @@ _BAR = 3
 class AtomsView(Canvas):
     def __init__(self) -> None:
         super().__init__()
-        self.moment: Moment | None = None
+        self.moment: AtomSnapshot | None = None
         self._colours, self._state = ("", ""), ""
         self._shapes: dict[str, tuple[object, Floats]] = {}
         self.setMinimumHeight(130)
@@ -39,7 +39,9 @@ class AtomsView(Canvas):
             )
         )
 
-    def show_moment(self, moment: Moment | None, colours: tuple[str, str], state: str) -> None:
+    def show_moment(
+        self, moment: AtomSnapshot | None, colours: tuple[str, str], state: str
+    ) -> None:
         """`state` says in a few words what the target's atoms are doing."""
         self.moment, self._colours, self._state = moment, colours, state
         self.invalidate()
@@ -66,9 +68,9 @@ class AtomsView(Canvas):
         ):
             draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
         bodies = self._shaped("target", moment.target, target_box, view)
-        self._draw_atoms(painter, target_box, bodies, moment.target_lights, target)
+        self._draw_atoms(painter, target_box, bodies, moment.target_levels, target)
         bodies = self._shaped("noise", moment.noise, noise_box, view)
-        self._draw_atoms(painter, noise_box, bodies, moment.noise_lights, noise)
+        self._draw_atoms(painter, noise_box, bodies, moment.noise_levels, noise)
 
     def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
         """Most frames change only the lights, so the shapes are kept."""

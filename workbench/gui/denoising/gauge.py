@@ -9,7 +9,7 @@ from workbench.core.display.pooling import pool
 from workbench.display.pixels import filled
 from workbench.gui.viewers.canvas import draw_coverage
 from workbench.gui.widgets import theme
-from workbench.methods.denoising.pictures import Trace
+from workbench.methods.denoising.pictures import FrameTrace
 
 HELP = (
     "How much of each frame goes to the target.\n"
@@ -45,17 +45,21 @@ def is_on_threshold(y: float, box: QRectF, threshold: float | None) -> bool:
     )
 
 
-def _columns(values: Array, trace: Trace, times: Floats) -> Floats:
+def _columns(values: Array, trace: FrameTrace, times: Floats) -> Floats:
     return pool(
         np.nan_to_num(values.astype(np.float32)), (times - trace.start) / trace.frame_seconds
     )
 
 
-def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colour: QColor) -> None:
+def draw_curve(
+    painter: QPainter, box: QRectF, trace: FrameTrace, times: Floats, colour: QColor
+) -> None:
     """`times` are the edges of the columns."""
     rows = round(box.height() * painter.device().devicePixelRatioF())
     published = trace.threshold is not None
-    heights = _columns(_up(trace.gauge) if published else _TOP * trace.gauge, trace, times)
+    heights = _columns(
+        _up(trace.noise_distance) if published else _TOP * trace.noise_distance, trace, times
+    )
     area = filled(0, heights, rows)[::-1]
     edge = filled(np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows, heights, rows)[::-1]
     taught = _columns(trace.learned, trace, times) > 0.5 if published else heights >= 0
@@ -67,7 +71,7 @@ def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colo
 
 
 def draw_threshold(
-    painter: QPainter, box: QRectF, trace: Trace, times: Floats, threshold: float
+    painter: QPainter, box: QRectF, trace: FrameTrace, times: Floats, threshold: float
 ) -> None:
     """The line, and a bar under the frames that the buffer holds."""
     text = theme.colour("text")

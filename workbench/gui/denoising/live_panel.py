@@ -16,7 +16,7 @@ from workbench.live.take import KEPT_SECONDS, NOISE_SECONDS
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 FILE = 0  # among the inputs, which are otherwise names
 NETWORK, EXAMPLE = "denoise", "example"  # among the models, beside those of online PLCA
@@ -128,13 +128,13 @@ class LivePanel(QWidget):
                 wanted = devices.full_name(wanted, map(str, offered))
             choice.set_value(wanted if wanted in offered else "")
 
-    def show_state(self, live: "Live | None", running: bool, busy: bool) -> None:
-        taught = bool(live and live.is_taught)
+    def show_state(self, live: "LiveEngine | None", running: bool, busy: bool) -> None:
+        taught = bool(live and live.has_noise_model)
         self.start.setText("Stop" if running or busy else "Start")
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")
         self._published.setVisible(self.model.value() == "published")
-        self.monitor.setChecked(bool(live and live.speakers))
+        self.monitor.setChecked(bool(live and live.output))
         self.monitor.setText(f"Monitoring is {'on' if self.monitor.isChecked() else 'off'}")
         recording = live.take.recording if live else None
         self.record.setText(clock_text(recording.seconds, 0) if recording else "Record")

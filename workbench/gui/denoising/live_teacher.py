@@ -20,7 +20,7 @@ from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.hints import Exemplar
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 Samples = tuple[Exemplar, ...]
 
@@ -37,7 +37,7 @@ class Teacher(QObject):
         self.model = NETWORK  # or one of online PLCA's
         self.noise: Samples = ()
         self.example: Samples = ()  # of the target; it takes the place of `model`
-        self._pupil: Live | None = None
+        self._pupil: LiveEngine | None = None
         self._hush_until: float | None = None  # in the take's time, while the room is listened to
         self._task: Task | None = None
         self._refusals: list[str] = []  # they stay up until a sample is learned
@@ -77,7 +77,7 @@ class Teacher(QObject):
         samples = *self.noise, *self.example
         return tuple(s for s in samples if all(isinstance(x, Recording) for x in s.signals))
 
-    def begin(self, pupil: "Live", noise: Samples) -> None:
+    def begin(self, pupil: "LiveEngine", noise: Samples) -> None:
         self._pupil = pupil
         self._teach(noise or self.noise, self.example)
 
@@ -126,7 +126,7 @@ class Teacher(QObject):
         if self._task:
             self._task.cancel()
         if self._pupil and noise:
-            steps = self._pupil.teach(
+            steps = self._pupil.learn(
                 PlcaParameters() if example else self.settings, noise, example
             )
             self._task = self._app.tasks.start(

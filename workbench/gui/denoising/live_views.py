@@ -19,7 +19,7 @@ from workbench.gui.denoising.painting import (
 from workbench.gui.viewers.canvas import Canvas
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import tip
-from workbench.methods.denoising.pictures import Trace
+from workbench.methods.denoising.pictures import FrameTrace
 
 _PANES = {"input": "Original", "target": "Cleaned", "removed": "Removed"}
 _GAP = 10
@@ -79,7 +79,7 @@ class LiveGauge(Canvas):
     def __init__(self, colour: str) -> None:
         super().__init__()
         self._colour, self._box, self._dragging = colour, QRectF(), False
-        self._trace: Trace | None = None
+        self._trace: FrameTrace | None = None
         self.restyled()
         self.setMouseTracking(True)
         self.setToolTip(tip(gauge.HELP))
@@ -88,7 +88,7 @@ class LiveGauge(Canvas):
         self.setFixedHeight(gauge.height(self.fontMetrics()))
         super().restyled()
 
-    def show_trace(self, trace: Trace) -> None:
+    def show_trace(self, trace: FrameTrace) -> None:
         self._trace = trace
         self.invalidate()
 

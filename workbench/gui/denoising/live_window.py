@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.audio.capture import Microphone, Replay
+from workbench.audio.capture import LoopedFeed, Microphone
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
 from workbench.document.recording import Recording
@@ -32,7 +32,7 @@ from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 _FRAME_MS = 60
 _PREFERRED_SIZE = QSize(1400, 820)
@@ -43,11 +43,11 @@ _NETWORK_AT_WORK = (
 )
 
 
-def _ready(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[Live]"]:
-    from workbench.live.engine import Live, rehearse
+def _ready(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[LiveEngine]"]:
+    from workbench.live.engine import LiveEngine, warm_up
 
-    yield from rehearse(settings)
-    return Live
+    yield from warm_up(settings)
+    return LiveEngine
 
 
 class LiveWindow(QWidget):
@@ -58,7 +58,9 @@ class LiveWindow(QWidget):
         self.setWindowTitle("Live noise removal")
         EnterPresses(self)
         self._context, self._app, self._hints = context, context.app, hints
-        self.live: Live | None = None  # it outlasts a stop, so that its take can still be kept
+        self.live: LiveEngine | None = (
+            None  # it outlasts a stop, so that its take can still be kept
+        )
         self.running = False
         self._listening = "target"
         self._starting: Task | None = None
@@ -151,14 +153,14 @@ class LiveWindow(QWidget):
         )
         self._refresh()
 
-    def _begin(self, make: "type[Live]") -> None:
+    def _begin(self, make: "type[LiveEngine]") -> None:
         self._list_devices()
         chosen, signal = self.panel.input.value(), self._app.input
         replayed = signal if chosen == FILE else None
         try:
             if replayed:
                 self._context.playback.set_playing(False)
-            feed = Replay(replayed, replayed.name) if replayed else Microphone(chosen or None)
+            feed = LoopedFeed(replayed, replayed.name) if replayed else Microphone(chosen or None)
             live = make(feed, self._teacher.settings)
             live.start()
             self.live, self.running = live, True
@@ -286,7 +288,7 @@ class LiveWindow(QWidget):
             offer = (f"Keep last {KEPT_SECONDS} s", self._keep) if unkept else None
             self._say(failure_text(live.failure), "error", offer)
             return
-        if live.speakers and not live.speakers.is_alive:
+        if live.output and not live.output.is_alive:
             self._say("The output device has gone, so monitoring stopped. Choose another.")
             live.mute()
         self._teacher.tick()
@@ -294,7 +296,7 @@ class LiveWindow(QWidget):
 
     def _refresh(self) -> None:
         live, panel, running = self.live, self.panel, self.running
-        taught, teacher = bool(live and live.is_taught), self._teacher
+        taught, teacher = bool(live and live.has_noise_model), self._teacher
         panel.show_state(live, running, self._is_starting())
         panel.noise.setText(teacher.state)
         self.status.setText(_figures(live) if live and running else "")
@@ -309,7 +311,7 @@ class LiveWindow(QWidget):
             self.atoms.show_moment(None, _COLOURS, waiting)
             self.advice.setText(waiting)
             return
-        sight = live.sight()
+        sight = live.snapshot()
         if not taught:
             advice = "Press “Learn the noise” while only the noise sounds."
             state = teacher.state if teacher.is_busy else advice
@@ -318,24 +320,24 @@ class LiveWindow(QWidget):
         else:
             state = "stopped" if not running else "frozen" if live.frozen else "learning"
         self.advice.setText(_NETWORK_AT_WORK if taught else state)
-        self.atoms.show_moment(sight.moment, _COLOURS, state)
+        self.atoms.show_moment(sight.atoms, _COLOURS, state)
         self.gauge.show_trace(sight.trace)
-        heard = self._listening if live.speakers else ""
-        self.spectrograms.show_spectrograms(sight.spectrograms, sight.moment.frequencies, heard)
+        heard = self._listening if live.output else ""
+        self.spectrograms.show_spectrograms(sight.spectrograms, sight.atoms.frequencies, heard)
 
     def _is_starting(self) -> bool:
         return self._starting in self._app.tasks.running and not self._starting.cancelled
 
 
-def _doing(live: "Live") -> str:
-    doing = "Playing as if live" if isinstance(live.feed, Replay) else "Microphone is on"
+def _doing(live: "LiveEngine") -> str:
+    doing = "Playing as if live" if isinstance(live.feed, LoopedFeed) else "Microphone is on"
     return f"{doing}, recording" if live.take.recording else doing
 
 
-def _figures(live: "Live") -> str:
+def _figures(live: "LiveEngine") -> str:
     frame = 1000 * live.block / live.feed.rate
     return (
-        f"Delay {1000 * live.delay:.0f} ms{'' if live.speakers else ' before the output'}"
+        f"Delay {1000 * live.delay:.0f} ms{'' if live.output else ' before the output'}"
         f"      Dropouts {live.dropouts}"
         f"      Work {live.load * frame:.1f} of {frame:.0f} ms per frame"
     )

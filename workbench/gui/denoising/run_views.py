@@ -22,7 +22,7 @@ from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import column, label, tip
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, TARGET
-from workbench.methods.denoising.pictures import Learning, Trace
+from workbench.methods.denoising.pictures import FrameTrace, LearningHistory
 from workbench.methods.denoising.plca import PLCA
 
 
@@ -49,7 +49,7 @@ class LearningView(AtomsView):
 
     def _refresh(self) -> None:
         app = self._app
-        learning, run = app.pictures.get(Learning), app.pictured_run
+        learning, run = app.pictures.get(LearningHistory), app.pictured_run
         self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
             start, stop = app.pictured_span
@@ -62,9 +62,11 @@ class LearningView(AtomsView):
 
 def _present(app: AppState, playback: PlaybackController) -> float:
     """The playhead's time or, during a fit, the time that it has reached."""
-    learning = app.pictures.get(Learning)
+    learning = app.pictures.get(LearningHistory)
     if learning and app.pictured_run is None:
-        return app.pictured_span[0] + len(learning.lights) * float(learning.frame_seconds)
+        return app.pictured_span[0] + len(learning.activation_levels) * float(
+            learning.frame_seconds
+        )
     return playback.seconds
 
 
@@ -79,7 +81,7 @@ class RunControls(QWidget):
 
     def _refresh(self) -> None:
         run = self._app.run
-        self.setVisible(bool(run and run.result.pictures.get(Learning)))
+        self.setVisible(bool(run and run.result.pictures.get(LearningHistory)))
         if run and not self.isHidden():
             self.reduction.show_value(run.parameters.values()["reduction"])
             target, noise = (run.gains()[owner] > 0 for owner in run.owners)
@@ -121,7 +123,7 @@ class GaugeStrip(TimeCanvas):
         super().restyled()
 
     def _refresh(self) -> None:
-        self.setVisible(self.app.pictures.get(Learning) is not None)
+        self.setVisible(self.app.pictures.get(LearningHistory) is not None)
         self.invalidate()
 
     def _follow_buffer(self) -> None:
@@ -129,7 +131,7 @@ class GaugeStrip(TimeCanvas):
             self.update()
 
     def _threshold(self) -> float | None:
-        learning, run = self.app.pictures.get(Learning), self.app.pictured_run
+        learning, run = self.app.pictures.get(LearningHistory), self.app.pictured_run
         if not (learning and learning.buffer_frames):
             return None
         if run is None:
@@ -139,15 +141,15 @@ class GaugeStrip(TimeCanvas):
     def _box(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, 0, 0, -2)
 
-    def _trace(self) -> tuple[Trace, Floats]:
-        learning, offset = self.app.pictures.get(Learning), self.app.pictured_span[0]
+    def _trace(self) -> tuple[FrameTrace, Floats]:
+        learning, offset = self.app.pictures.get(LearningHistory), self.app.pictured_span[0]
         assert learning
         times = self.app.view.times(self.pixels(self.width())) - offset
         now = _present(self.app, self.playback) - offset
         return learning.trace(times[0], times[-1], now), times
 
     def draw(self, painter: QPainter) -> None:
-        if self.app.pictures.get(Learning):
+        if self.app.pictures.get(LearningHistory):
             colour = theme.ink(_colours(self.app.pictured_run)[0])
             gauge.draw_curve(painter, self._box(), *self._trace(), colour)
             painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))

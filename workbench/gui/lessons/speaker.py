@@ -50,7 +50,7 @@ class Speaker(QObject):
         self._player.close()
 
     def _tick(self) -> None:
-        frame, _ = self._player.heard()
+        frame, _ = self._player.now_playing()
         if failure := self._player.failure:
             self._player.failure = None
             self.play(None)

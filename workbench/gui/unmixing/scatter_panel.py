@@ -20,7 +20,7 @@ from workbench.gui.widgets.controls import (
     label,
     row,
 )
-from workbench.methods.unmixing.pictures import Scatter, place_text
+from workbench.methods.unmixing.pictures import StereoScatter, position_text
 
 _FIRST_STEPS_MS, _LATER_STEPS_MS = 900, 250  # most happens at first
 _LONGEST_NAME = 90  # pixels
@@ -30,7 +30,7 @@ class ScatterPanel(QWidget):
     def __init__(self, app: AppState) -> None:
         super().__init__()
         self._app = app
-        self._scatter: Scatter | None = None
+        self._scatter: StereoScatter | None = None
         self._was_live = False
         self.view = ScatterView()
         self.pair = Choice({(0, 1): ""}, "The two channels that are plotted.")
@@ -58,7 +58,7 @@ class ScatterPanel(QWidget):
         app.pictures_changed.connect(self._follow)
 
     def _follow(self) -> None:
-        scatter, live = self._app.pictures.get(Scatter), self._app.pictured_run is None
+        scatter, live = self._app.pictures.get(StereoScatter), self._app.pictured_run is None
         self.setVisible(scatter is not None)
         turning = scatter is self._scatter or self._was_live
         if scatter is not self._scatter:
@@ -112,7 +112,7 @@ class ScatterPanel(QWidget):
         for k, source in enumerate(sources):
             colour, name = theme.ink(source.colour), source.name
             name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _LONGEST_NAME)
-            lines.append(("●", colour, name, place_text(scatter.directions[step, :, k])))
+            lines.append(("●", colour, name, position_text(scatter.directions[step, :, k])))
         if scatter.dependent is not None:
             share = f"{(scatter.dependent[step] > 127).mean():.0%} of points"
             lines.append(("●", theme.colour("text"), "Dependent", share))

@@ -12,7 +12,7 @@ from workbench.core.arrays import Floats
 from workbench.gui.viewers.canvas import Canvas
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.controls import tip
-from workbench.methods.unmixing.pictures import Scatter
+from workbench.methods.unmixing.pictures import StereoScatter
 
 _FRAME_MS = 25
 _EASING = 0.25  # of the remaining turn, in each frame
@@ -21,7 +21,7 @@ _REACH = 0.94  # of the radius, for a point of length one
 
 @dataclass(frozen=True)
 class Scene:
-    scatter: Scatter
+    scatter: StereoScatter
     step: int
     channels: tuple[int, int]
     colours: Sequence[str]  # of each component's source

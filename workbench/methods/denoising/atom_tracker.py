@@ -3,14 +3,14 @@
 import numpy as np
 
 from workbench.core.arrays import Bytes, Floats, Integers
-from workbench.core.denoising.separator import Separator, Verdict
+from workbench.core.denoising.separator import FrameOutput, Separator
 from workbench.methods.denoising.pictures import RANGE_DB
 
 _ALL_FIT = 64  # more target atoms than this are shown by the dozen
 _ACTIVITY_SECONDS = 1.5
 _PEAK_SECONDS = 2.0
 _DIMMEST = 0.25  # a side that is weaker than this share of the other is not lit in full
-_INCUMBENT = 1.5  # a shown atom keeps its place until another is this much more active
+_HYSTERESIS = 1.5  # a shown atom keeps its place until another is this much more active
 
 
 class AtomTracker:
@@ -19,7 +19,7 @@ class AtomTracker:
         self.shown: Integers = np.arange(count if count <= _ALL_FIT else 12)
         self._activity, self._peaks = np.zeros(count), np.zeros(2)
 
-    def drawn(self, atoms: Floats) -> Bytes:
+    def shades(self, atoms: Floats) -> Bytes:
         bands = self._separator.bands
         spectra = bands.densities(np.pad(atoms, ((0, 0), (0, bands.count - atoms.shape[1]))))
         decibels = 20 * np.log10(spectra / spectra.max(axis=1, keepdims=True) + 1e-9)
@@ -27,19 +27,19 @@ class AtomTracker:
 
     def snapshot(self) -> Bytes:
         """The target's most active atoms. Those that stay in `shown` keep their places."""
-        claims = self._activity.copy()
-        claims[self.shown] = claims[self.shown] * _INCUMBENT + 1e-300
-        best, shown = np.argsort(-claims)[: len(self.shown)].tolist(), self.shown.tolist()
+        scores = self._activity.copy()
+        scores[self.shown] = scores[self.shown] * _HYSTERESIS + 1e-300
+        best, shown = np.argsort(-scores)[: len(self.shown)].tolist(), self.shown.tolist()
         newcomers = (atom for atom in best if atom not in shown)
         self.shown = np.array([atom if atom in best else next(newcomers) for atom in shown], int)
-        return self.drawn(self._separator.target_atoms[self.shown])
+        return self.shades(self._separator.target_atoms[self.shown])
 
-    def lights(self, verdict: Verdict) -> Bytes:
+    def activation_levels(self, output: FrameOutput) -> Bytes:
         """(frames, shown atoms + noise atoms), each side against its strongest of late."""
-        seconds = len(verdict.masks) * self._separator.bands.frame_seconds
+        seconds = len(output.masks) * self._separator.bands.frame_seconds
         self._activity *= np.exp(-seconds / _ACTIVITY_SECONDS)
-        self._activity += verdict.target.sum(axis=0)
-        sides = verdict.target[:, self.shown], verdict.noise
+        self._activity += output.target_activations.sum(axis=0)
+        sides = output.target_activations[:, self.shown], output.noise_activations
         self._peaks *= np.exp(-seconds / _PEAK_SECONDS)
         self._peaks = np.maximum(self._peaks, [side.max(initial=1e-300) for side in sides])
         scales = np.maximum(self._peaks, _DIMMEST * self._peaks.max())

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import frames_of
-from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.denoising.separator import NoiseModel, Separator
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion, relay
@@ -18,9 +18,15 @@ from workbench.core.threads import spans
 from workbench.methods.denoising.atom_tracker import AtomTracker
 from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.family import NOISE, TARGET, noise_marks, samples_of
-from workbench.methods.denoising.noise_sample import Heard, Span, frames_in, hear, kept_frames
+from workbench.methods.denoising.noise_sample import (
+    SampleFrames,
+    Span,
+    frames_in,
+    kept_frames,
+    read_samples,
+)
 from workbench.methods.denoising.noise_spans import propose_spans
-from workbench.methods.denoising.pictures import Learning
+from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.denoising.result import DenoisedResult
 from workbench.methods.denoising.separators import (
@@ -43,27 +49,31 @@ _SILENCE = "This audio is silent, so there is nothing to separate."
 def solve(job: Job[Any]) -> Solving:
     prepared = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
     preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
-    separator, heard, proposed = yield from preparing
-    result = yield from _separate(job, separator, proposed, kept_frames(heard.frames), prepared)
-    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), heard.notices)
+    separator, samples_read, proposed = yield from preparing
+    result = yield from _separate(
+        job, separator, proposed, kept_frames(samples_read.frames), prepared
+    )
+    return Outcome(
+        result, job.previous.owners if job.previous else (TARGET, NOISE), samples_read.notices
+    )
 
 
 def _prepare(
     job: Job[Any], end: float
-) -> Generator[Progress, None, tuple[Separator, Heard, list[Span]]]:
+) -> Generator[Progress, None, tuple[Separator, SampleFrames, list[Span]]]:
     """The separator, the noise's frames with all notices, and the spans that were proposed."""
     settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
-    heard, proposed = yield from _hear_noise(job, bands, 0.6 * end)
-    steps = learn_noise(settings, heard.frames)
+    samples_read, proposed = yield from _noise_frames(job, bands, 0.6 * end)
+    steps = learn_noise(settings, samples_read.frames)
     noise = yield from staged(steps, "Learning the noise", 0.6 * end, 0.7 * end)
-    notices = heard.notices + _unused(job)
+    notices = samples_read.notices + _unused(job)
     if isinstance(settings, PlcaParameters):
         fitting = _learn_target(job, bands, noise)
         separator, more = yield from staged(fitting, "Learning the target", 0.7 * end, end)
         notices += more
     else:
         separator = online_separator(settings, bands, noise)
-    return separator, Heard(heard.frames, notices), proposed
+    return separator, SampleFrames(samples_read.frames, notices), proposed
 
 
 def _unused(job: Job[Any]) -> tuple[str, ...]:
@@ -81,9 +91,9 @@ def _whole(signal: Signal) -> tuple[Signal, float]:
     )
 
 
-def _hear_noise(
+def _noise_frames(
     job: Job[Any], bands: Bands, end: float
-) -> Generator[Progress, None, tuple[Heard, list[Span]]]:
+) -> Generator[Progress, None, tuple[SampleFrames, list[Span]]]:
     """The noise's frames, and the spans that had to be proposed for want of hints."""
     samples, previous = samples_of(job.hints, NOISE), job.previous
     marks = [mark.extent for mark in noise_marks(job.hints)]
@@ -98,8 +108,8 @@ def _hear_noise(
             search = propose_spans(job.signal, speech)
             proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
     within = [(start + offset, stop + offset) for start, stop in marks or proposed]
-    steps = hear("noise", bands, samples, (whole, within) if within else None)
-    heard = yield from staged(steps, "Learning the noise", 0.8 * end, end)
+    steps = read_samples("noise", bands, samples, (whole, within) if within else None)
+    samples_read = yield from staged(steps, "Learning the noise", 0.8 * end, end)
     if proposed:
         which = "without speech" if speech else "that are quietest"
         notice = (
@@ -107,42 +117,42 @@ def _hear_noise(
             f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
             "mark where the noise sounds alone."
         )
-        heard = Heard(heard.frames, (notice,))
-    return heard, proposed
+        samples_read = SampleFrames(samples_read.frames, (notice,))
+    return samples_read, proposed
 
 
 def _learn_target(
-    job: Job[PlcaParameters], bands: Bands, noise: Noise
+    job: Job[PlcaParameters], bands: Bands, noise: NoiseModel
 ) -> Steps[tuple[Separator, tuple[str, ...]]]:
     if examples := samples_of(job.hints, TARGET):
-        heard = yield from portion(hear("target", bands, examples), 0, 0.3)
+        samples_read = yield from portion(read_samples("target", bands, examples), 0, 0.3)
     else:
         everything = frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)
-        heard = Heard((yield from portion(everything, 0, 0.3)))
-        if not len(heard.frames):
+        samples_read = SampleFrames((yield from portion(everything, 0, 0.3)))
+        if not len(samples_read.frames):
             raise WorkbenchError(_SILENCE)
-    steps = plca_separator(job.parameters, bands, noise, heard.frames, solo=bool(examples))
-    return (yield from portion(steps, 0.3, 1)), heard.notices
+    steps = plca_separator(job.parameters, bands, noise, samples_read.frames, solo=bool(examples))
+    return (yield from portion(steps, 0.3, 1)), samples_read.notices
 
 
 def _separate(
     job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats, begin: float
 ) -> Generator[Progress, None, DenoisedResult]:
     """The pass over the frames, which is the part of the fit from `begin` on."""
-    bands, watcher = separator.bands, AtomTracker(separator)
+    bands, tracker = separator.bands, AtomTracker(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
     if isinstance(job.parameters, PlcaParameters):  # its atoms never change
         step = count
     masks, energies = job.allocate((count, bands.count), np.uint8), np.zeros(2)
-    first_atoms, stretches = watcher.drawn(separator.first_atoms), spans(0, count, step)
-    learning = Learning(
+    initial_atoms, stretches = tracker.shades(separator.initial_atoms), spans(0, count, step)
+    learning = LearningHistory(
         bands.frequencies,
-        watcher.drawn(separator.noise_atoms),
-        first_atoms,
-        np.zeros((len(stretches), len(watcher.shown), first_atoms.shape[1]), np.uint8),
-        np.zeros((len(stretches), len(watcher.shown)), np.int16),
-        job.allocate((count, len(watcher.shown) + len(separator.noise_atoms)), np.uint8),
+        tracker.shades(separator.noise_atoms),
+        initial_atoms,
+        np.zeros((len(stretches), len(tracker.shown), initial_atoms.shape[1]), np.uint8),
+        np.zeros((len(stretches), len(tracker.shown)), np.int16),
+        job.allocate((count, len(tracker.shown) + len(separator.noise_atoms)), np.uint8),
         np.zeros(count, np.float32),
         np.zeros(count, bool),
         np.array(step),
@@ -155,16 +165,16 @@ def _separate(
         return Pictures(learning.until(frames_done))
 
     for index, (start, stop) in enumerate(stretches):
-        learning.snapshots[index] = watcher.snapshot()
-        learning.shown[index] = watcher.shown
+        learning.snapshots[index] = tracker.snapshot()
+        learning.shown[index] = tracker.shown
         for first, last in spans(start, stop, _CHUNK):
             frames = frames_of(job.signal, bands, first, last)
-            verdict = separator.separate(frames)
-            masks[first:last] = np.rint(255 * verdict.masks)
-            learning.lights[first:last] = watcher.lights(verdict)
-            learning.gauge[first:last] = verdict.gauge
-            learning.learned[first:last] = verdict.learned
-            kept = verdict.masks * frames.magnitudes
+            output = separator.separate(frames)
+            masks[first:last] = np.rint(255 * output.masks)
+            learning.activation_levels[first:last] = tracker.activation_levels(output)
+            learning.noise_distance[first:last] = output.noise_distance
+            learning.learned[first:last] = output.learned
+            kept = output.masks * frames.magnitudes
             energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
             done = begin + (1 - begin) * last / count
             yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)

@@ -24,7 +24,7 @@ _SILENT = 1e-5  # of the loudest frame
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
+class SampleFrames:
     frames: Floats  # (frames, bands), none silent; each origin has been brought to one level
     notices: tuple[str, ...] = ()
 
@@ -32,8 +32,8 @@ class Heard:
 def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Floats]:
     """The audible frames centred in the spans, or an even choice of them, on `bands`."""
     stft = Bands(signal.rate).stft
-    pace, count = signal.rate / stft.hop, stft.frame_count(signal.frames)
-    ranges = [(max(round(a * pace), 0), min(round(b * pace), count)) for a, b in within]
+    frame_rate, count = signal.rate / stft.hop, stft.frame_count(signal.frames)
+    ranges = [(max(round(a * frame_rate), 0), min(round(b * frame_rate), count)) for a, b in within]
     pieces = [piece for first, last in ranges for piece in spans(first, last, _PIECE)]
     # Pieces that turn out silent are made up for, so a brief sound in a long silence is found.
     stride = max(-(-sum(last - first for first, last in pieces) // _MOST_FRAMES), 1)
@@ -54,12 +54,12 @@ def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Flo
     return frames[audible] / (sums[audible].mean() if audible.any() else 1)
 
 
-def hear(
+def read_samples(
     what: str,
     bands: Bands,
     hints: Sequence[Exemplar],
     marked: tuple[Signal, Sequence[Span]] | None = None,
-) -> Steps[Heard]:
+) -> Steps[SampleFrames]:
     """Everything known of one source. `what` names it in messages: "noise" or "target"."""
     takes: list[tuple[str, Signal, Sequence[Span]]] = [
         (f"The {what} sample {hint.name}", hint.signal, [(0, hint.signal.seconds)])
@@ -67,7 +67,7 @@ def hear(
     ]
     if marked:
         takes.append((f"The marked {what}", *marked))
-    parts = [_played(hint, bands) for hint in hints_of(hints, Sound)]
+    parts = [_frames_of_sound(hint, bands) for hint in hints_of(hints, Sound)]
     notices = []
     for index, (name, signal, within) in enumerate(takes):
         steps = frames_in(signal, within, bands)
@@ -89,7 +89,7 @@ def hear(
         notices.append(
             f"The {what} was learned from only {seconds:.1f} s. If it changes, give a few seconds."
         )
-    return Heard(frames, tuple(notices))
+    return SampleFrames(frames, tuple(notices))
 
 
 def kept_frames(frames: Floats) -> Floats:
@@ -113,7 +113,7 @@ def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames:
     )
 
 
-def _played(sound: Sound, bands: Bands) -> Floats:
+def _frames_of_sound(sound: Sound, bands: Bands) -> Floats:
     """A learned sound's own frames, or else a few of its atoms at a time, as rough as real ones."""
     spectra, count = sound.atoms.T, sound.atoms.shape[1]
     if sound.heard:

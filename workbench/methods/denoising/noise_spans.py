@@ -4,8 +4,8 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import Frames, frames_of
-from workbench.core.denoising.pauses import pauses, voiceless
+from workbench.core.denoising.frames import BandFrames, frames_of
+from workbench.core.denoising.pauses import far_from_vowels, pauses
 from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.errors import WorkbenchError
 from workbench.core.repair.runs import spans_of
@@ -45,12 +45,12 @@ def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
     for round_ in range(_ROUNDS if speech else 0):
         separator = SpeechSeparator(bands, typical_noise(magnitudes[found]), speech_model())
         for first, last in spans(0, len(indices), _CHUNK):
-            frames = Frames(magnitudes[first:last], newest[first:last])
+            frames = BandFrames(magnitudes[first:last], newest[first:last])
             kept = separator.separate(frames).masks * frames.magnitudes
             energies[first:last] = np.square(kept).sum(axis=1)
             low[first:last] = np.square(kept[:, :_PITCH_BANDS]).sum(axis=1)
             yield 0.2 + 0.8 * (round_ + last / len(indices)) / _ROUNDS
-        found = pauses(energies, usable) | voiceless(low, usable)
+        found = pauses(energies, usable) | far_from_vowels(low, usable)
     times = (indices * bands.frame_seconds).tolist()
     return [
         (times[first], times[last - 1] + bands.frame_seconds) for first, last in spans_of(found)

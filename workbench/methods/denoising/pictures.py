@@ -10,27 +10,36 @@ from workbench.core.arrays import Array, Booleans, Bytes, Floats, Integers
 
 RANGE_DB = 50  # atoms are drawn from this far below their peak, as 0, up to it, as 255
 
+# Session files know these fields of `LearningHistory` by other names.
+_STORED_AS = {"initial": "first", "activation_levels": "lights", "noise_distance": "gauge"}
+
+
+def _stored_key(field: str) -> str:
+    return f"learning_{_STORED_AS.get(field, field)}"
+
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class AtomSnapshot:
     """The dictionaries at one instant. Lights run from 0, unused, to 255."""
 
     frequencies: Floats  # (rows,)
     target: Bytes  # (shown atoms, rows)
-    first: Bytes  # the same atoms as they began
+    initial: Bytes  # the same atoms as they began
     shown: Integers  # which of the target's atoms these are
     noise: Bytes  # (noise atoms, rows)
-    target_lights: Bytes
-    noise_lights: Bytes
+    target_levels: Bytes
+    noise_levels: Bytes
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class FrameTrace:
     """The frames of a stretch of time, with what the method made of each."""
 
     start: float  # the time of the first frame
     frame_seconds: float
-    gauge: Floats  # in the units of the Threshold setting if there is one; else the target's share
+    noise_distance: (
+        Floats  # in the units of the Threshold setting if there is one; else the target's share
+    )
     threshold: float | None
     learned: Booleans
     buffered: Booleans  # those of the learned frames that the buffer holds now
@@ -42,16 +51,16 @@ def still_buffered(learned: Booleans, buffer_frames: int) -> Booleans:
 
 
 @dataclass(frozen=True, eq=False)
-class Learning:
+class LearningHistory:
     """Snapshot n shows the target's atoms as they stood before frame n * step."""
 
     frequencies: Floats  # (rows,)
     noise: Bytes  # (noise atoms, rows)
-    first: Bytes  # (target atoms, rows)
+    initial: Bytes  # (target atoms, rows)
     snapshots: Bytes  # (snapshots, shown atoms, rows)
     shown: Integers  # (snapshots, shown atoms)
-    lights: Bytes  # (frames, shown atoms + noise atoms)
-    gauge: Floats  # (frames,)
+    activation_levels: Bytes  # (frames, shown atoms + noise atoms)
+    noise_distance: Floats  # (frames,)
     learned: Booleans  # (frames,)
     step: Integers  # this and the rest are scalars
     frame_seconds: Floats
@@ -61,45 +70,52 @@ class Learning:
     def until(self, stop: int) -> Self:
         """Only the frames before `stop`, for a fit under way."""
         return replace(
-            self, lights=self.lights[:stop], gauge=self.gauge[:stop], learned=self.learned[:stop]
+            self,
+            activation_levels=self.activation_levels[:stop],
+            noise_distance=self.noise_distance[:stop],
+            learned=self.learned[:stop],
         )
 
     def frame_at(self, seconds: float) -> int:
-        return int(np.clip(round(seconds / float(self.frame_seconds)), 0, len(self.lights) - 1))
+        return int(
+            np.clip(round(seconds / float(self.frame_seconds)), 0, len(self.activation_levels) - 1)
+        )
 
-    def at(self, seconds: float) -> Moment:
+    def at(self, seconds: float) -> AtomSnapshot:
         frame = self.frame_at(seconds)
         snapshot = frame // int(self.step)
         shown = self.shown[snapshot]
-        lights = self.lights[max(frame - 2, 0) : frame + 1].max(axis=0)  # a screen is slower
-        return Moment(
+        activation_levels = self.activation_levels[max(frame - 2, 0) : frame + 1].max(
+            axis=0
+        )  # a screen is slower
+        return AtomSnapshot(
             self.frequencies,
             self.snapshots[snapshot],
-            self.first[shown],
+            self.initial[shown],
             shown,
             self.noise,
-            lights[: len(shown)],
-            lights[len(shown) :],
+            activation_levels[: len(shown)],
+            activation_levels[len(shown) :],
         )
 
-    def trace(self, start: float, stop: float, now: float) -> Trace:
+    def trace(self, start: float, stop: float, now: float) -> FrameTrace:
         first, last, present = self.frame_at(start), self.frame_at(stop) + 1, self.frame_at(now) + 1
         buffered = np.zeros(len(self.learned), bool)
         buffered[first:present] = still_buffered(
             self.learned[first:present], int(self.buffer_frames)
         )
-        return Trace(
+        return FrameTrace(
             first * float(self.frame_seconds),
             float(self.frame_seconds),
-            self.gauge[first:last],
+            self.noise_distance[first:last],
             float(self.threshold) if self.buffer_frames else None,
             self.learned[first:last],
             buffered[first:last],
         )
 
     def arrays(self) -> dict[str, Array]:
-        return {f"learning_{name}": value for name, value in vars(self).items()}
+        return {_stored_key(name): value for name, value in vars(self).items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(**{field.name: arrays[f"learning_{field.name}"] for field in fields(cls)})
+        return cls(**{field.name: arrays[_stored_key(field.name)] for field in fields(cls)})

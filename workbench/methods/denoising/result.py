@@ -14,12 +14,12 @@ from workbench.core.display.pooling import pool
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.methods.denoising.family import NOISE, SOURCES, TARGET
-from workbench.methods.denoising.pictures import RANGE_DB, Learning
+from workbench.methods.denoising.pictures import RANGE_DB, LearningHistory
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures, Region, Strip
 from workbench.methods.result import Description, Result, Shaping
 
-_LOOKS = 4  # frames that decide the colour of a column, however many it spans
+_PROBES = 4  # frames that decide the colour of a column, however many it spans
 
 
 class DenoisedResult(MaskedResult):
@@ -35,12 +35,12 @@ class DenoisedResult(MaskedResult):
         mask: Bytes,
         shares: Floats,
         proposed: Floats,
-        learning: Learning,
+        learning: LearningHistory,
         sample: Floats | None,
     ) -> None:
         super().__init__(signal, bands.stft, 2)
         frames = bands.stft.frame_count(signal.frames)
-        if mask.shape != (frames, bands.count) or len(learning.lights) != frames:
+        if mask.shape != (frames, bands.count) or len(learning.activation_levels) != frames:
             raise ValueError("the mask does not fit the audio")
         if sample is not None and sample.shape[1:] != (bands.count,):
             raise ValueError("the noise sample does not fit the audio")
@@ -71,8 +71,8 @@ class DenoisedResult(MaskedResult):
         return Pictures(self.learning, Strip("Proposed noise", regions) if regions else None)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
-        looks = times[:-1, None] + np.diff(times)[:, None] * (np.arange(_LOOKS) + 0.5) / _LOOKS
-        frames = np.clip(np.rint(looks / self.bands.frame_seconds), 0, len(self.mask) - 1)
+        probes = times[:-1, None] + np.diff(times)[:, None] * (np.arange(_PROBES) + 0.5) / _PROBES
+        frames = np.clip(np.rint(probes / self.bands.frame_seconds), 0, len(self.mask) - 1)
         centres = self.bands.frequencies
         mask = self.mask[frames.astype(int), : len(centres)].mean(axis=1, dtype=np.float32)
         mask = pool(mask.T, np.interp(bands, centres, range(len(centres))))
@@ -85,12 +85,14 @@ class DenoisedResult(MaskedResult):
             for shades in (learning.snapshots[-1], learning.noise)
         )
         # Atoms do not say how loud and how steady each part of a noise is. Its frames do.
-        heard: tuple[int, ...] = ()
+        from_frames: tuple[int, ...] = ()
         if self.sample is not None:
-            noise, heard = self.bands.densities(self.sample), (NOISE,)
+            noise, from_frames = self.bands.densities(self.sample), (NOISE,)
         atoms = np.vstack([target, noise]).T
         owners = np.repeat([TARGET, NOISE], [len(target), len(noise)])
-        return Factors(atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners, heard)
+        return Factors(
+            atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners, from_frames
+        )
 
     def spectra(self) -> Mapping[str, Spectra]:
         def masked(weights: Floats, first: int, last: int) -> Floats:
@@ -114,7 +116,10 @@ class DenoisedResult(MaskedResult):
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
-        bands, learning = Bands(signal.rate, bool(arrays["fine"])), Learning.from_arrays(arrays)
+        bands, learning = (
+            Bands(signal.rate, bool(arrays["fine"])),
+            LearningHistory.from_arrays(arrays),
+        )
         return cls(
             signal,
             bands,

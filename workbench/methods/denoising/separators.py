@@ -10,7 +10,7 @@ from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.online_is import OnlineIsNmf, learn_power_atoms
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
-from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.denoising.separator import NoiseModel, Separator
 from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.steps import Steps
 from workbench.methods.denoising.denoise import DenoiseParameters
@@ -32,7 +32,7 @@ def bands_for(settings: Settings, rate: int) -> Bands:
     return Bands(rate, fine=not isinstance(settings, DenoiseParameters))
 
 
-def learn_noise(settings: Settings, frames: Floats) -> Steps[Noise]:
+def learn_noise(settings: Settings, frames: Floats) -> Steps[NoiseModel]:
     if isinstance(settings, DenoiseParameters):
         atoms = typical_noise(frames, settings.seed).atoms
     else:
@@ -41,10 +41,10 @@ def learn_noise(settings: Settings, frames: Floats) -> Steps[Noise]:
         atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
     # From low to high, which is how they are drawn.
     heights = np.average(np.indices(atoms.shape)[1], axis=1, weights=atoms**2)
-    return Noise(frames, atoms[np.argsort(heights)])
+    return NoiseModel(frames, atoms[np.argsort(heights)])
 
 
-def online_separator(settings: OnlineSettings, bands: Bands, noise: Noise) -> Separator:
+def online_separator(settings: OnlineSettings, bands: Bands, noise: NoiseModel) -> Separator:
     if isinstance(settings, DenoiseParameters):
         return SpeechSeparator(bands, noise, speech_model())
     if settings.model == "is":
@@ -62,7 +62,7 @@ def online_separator(settings: OnlineSettings, bands: Bands, noise: Noise) -> Se
 
 
 def plca_separator(
-    settings: PlcaParameters, bands: Bands, noise: Noise, frames: Floats, solo: bool
+    settings: PlcaParameters, bands: Bands, noise: NoiseModel, frames: Floats, solo: bool
 ) -> Steps[Separator]:
     """`frames` hold the target, either `solo` or in the noise."""
     beside = None if solo else noise.atoms

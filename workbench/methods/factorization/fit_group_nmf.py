@@ -3,9 +3,9 @@
 import numpy as np
 
 from workbench.core.arrays import Integers
-from workbench.core.factorization.group_sparse import GroupPlan
+from workbench.core.factorization.group_sparse import GroupNmfConfig
 from workbench.core.factorization.penalties import Penalty
-from workbench.methods.factorization.fitting import FactorFitting, Learning
+from workbench.methods.factorization.fitting import BlindFit, FactorFitting
 from workbench.methods.factorization.group_nmf import GroupNmfParameters
 from workbench.methods.factorization.group_result import GroupResult
 from workbench.methods.factorization.result import FactorResult
@@ -14,7 +14,7 @@ from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 
 class GroupFitting(FactorFitting[GroupNmfParameters]):
-    _trusts_blind = False  # its components hold whole passages, whatever sounds in them
+    _trusts_blind_fit = False  # its components hold whole passages, whatever sounds in them
 
     def __init__(self, job: Job[GroupNmfParameters]) -> None:
         super().__init__(job, "is")
@@ -24,11 +24,11 @@ class GroupFitting(FactorFitting[GroupNmfParameters]):
         )
 
     @property
-    def _plan(self) -> GroupPlan:
+    def _config(self) -> GroupNmfConfig:
         settings, rate = self.settings, self.job.signal.rate
-        plan = GroupPlan(
+        config = GroupNmfConfig(
             settings.components,
-            len(self.guide.sources) or settings.sources or settings.components,
+            len(self.hints.sources) or settings.sources or settings.components,
             settings.iterations,
             settings.seed,
             settings.penalty,
@@ -40,25 +40,25 @@ class GroupFitting(FactorFitting[GroupNmfParameters]):
             self.floor,
             super()._penalties(None),
         )
-        return plan.chosen_by(self._statistics)
+        return config.chosen_by(self._statistics)
 
-    def _penalties(self, places: Integers | None) -> tuple[Penalty, ...]:
-        plan = self._plan
-        if places is None or plan.start == "permute":
-            return plan.penalties
-        return (*plan.penalties, plan.penalty(places, self.stft.bins))
+    def _penalties(self, assignment: Integers | None) -> tuple[Penalty, ...]:
+        config = self._config
+        if assignment is None or config.start == "permute":
+            return config.penalties
+        return (*config.penalties, config.penalty(assignment, self.stft.bins))
 
-    def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
+    def _learn(self, training: TrainingSpectrogram, low: float, high: float) -> BlindFit:
         choosing, several = self.settings.choose_penalty, self.settings.start == "published"
         work = np.cumsum([4 * choosing, 5 * several, 1, 0.01])
         chosen, started, fitted, _ = (low + (high - low) * work / work[-1]).tolist()
         if choosing:
-            steps = self._plan.statistics(sample.v)
+            steps = self._config.statistics(training.v)
             self._statistics = yield from staged(steps, "Choosing the penalty", low, chosen)
-        plan = self._plan
-        solver = yield from staged(plan.solver(sample.v), "Choosing a start", chosen, started)
-        fit = yield from self.log.watch(solver, sample, plan.iterations, started, fitted)
-        return fit, (yield from staged(plan.groups_of(fit), "Grouping", fitted, high))
+        config = self._config
+        solver = yield from staged(config.solver(training.v), "Choosing a start", chosen, started)
+        fit = yield from self.log.run(solver, training, config.iterations, started, fitted)
+        return fit, (yield from staged(config.groups_of(fit), "Grouping", fitted, high))
 
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
         groups = np.unique(owners, return_inverse=True)[1]

@@ -25,10 +25,10 @@ class FitLog:
     def replay(self) -> Replay | None:
         return Replay.of(self._snapshots) if self._snapshots else None
 
-    def watch(
+    def run(
         self,
         solver: Solver,
-        sample: TrainingSpectrogram,
+        training: TrainingSpectrogram,
         iterations: int,
         low: float,
         high: float,
@@ -42,8 +42,8 @@ class FitLog:
 
         def factors(state: NmfState) -> Factors:
             fit = state.factorization()
-            h = sample.spread(fit.h)
-            return factor_pictures(fit.w, h, sample.power, sample.stft, sample.signal.rate)
+            h = training.on_timeline(fit.h)
+            return factor_pictures(fit.w, h, training.power, training.stft, training.signal.rate)
 
         def pictures(state: NmfState) -> Pictures:
             cost = Cost.of(np.array(earlier + state.costs))

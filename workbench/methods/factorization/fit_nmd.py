@@ -1,9 +1,9 @@
 """Convolutive NMF on audio."""
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.factorization.convolutive import MOST_LAGS, NmdPlan
+from workbench.core.factorization.convolutive import MOST_LAGS, NmdConfig
 from workbench.core.factorization.penalties import Penalty
-from workbench.methods.factorization.fitting import FactorFitting, Learning
+from workbench.methods.factorization.fitting import BlindFit, FactorFitting
 from workbench.methods.factorization.nmd import NmdParameters
 from workbench.methods.method import staged
 from workbench.methods.training_spectrogram import TrainingSpectrogram
@@ -14,13 +14,13 @@ _MOST_ROWS = 2048  # components x lags; with more, one iteration takes seconds
 
 class NmdFitting(FactorFitting[NmdParameters]):
     @property
-    def _plan(self) -> NmdPlan:
+    def _config(self) -> NmdConfig:
         settings = self.settings
         counts = settings.components, settings.iterations, settings.seed, settings.starts
-        return NmdPlan(*counts, settings.updates, settings.reuse, self._penalties(None))
+        return NmdConfig(*counts, settings.updates, settings.reuse, self._penalties(None))
 
     def _patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
-        return self._plan.patch_penalties(lags)
+        return self._config.patch_penalties(lags)
 
     def _lengths(self) -> list[int]:
         """The lengths to try, in frames."""
@@ -39,9 +39,9 @@ class NmdFitting(FactorFitting[NmdParameters]):
             )
         return [lags]
 
-    def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
+    def _learn(self, training: TrainingSpectrogram, low: float, high: float) -> BlindFit:
         middle = (low + high) / 2
-        steps = self._plan.solver(sample.v, self._lengths())
+        steps = self._config.solver(training.v, self._lengths())
         solver = yield from staged(steps, "Trying starts", low, middle)
-        fit = yield from self.log.watch(solver, sample, self.settings.iterations, middle, high)
+        fit = yield from self.log.run(solver, training, self.settings.iterations, middle, high)
         return fit, None

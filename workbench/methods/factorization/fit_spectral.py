@@ -15,27 +15,29 @@ from workbench.methods.factorization.signed_result import SignedResult
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.training_spectrogram import (
     TrainingSpectrogram,
-    analysis,
-    take_sample,
+    read_training_spectrogram,
+    stft_for,
 )
 
 
 def solve_pca(job: Job[FactorizingParameters], independent: bool = False) -> Solving:
     settings, previous = job.parameters, job.previous
-    stft = analysis(settings.window, settings.overlap, job.signal.rate)
+    stft = stft_for(settings.window, settings.overlap, job.signal.rate)
     frames = stft.frame_count(job.signal.frames)
     if settings.components > min(frames, stft.bins):
         raise WorkbenchError(
             f"This audio and window give {frames} analysis frames of {stft.bins} frequencies, too "
             f"few for {settings.components} components. Use at most {min(frames, stft.bins)}."
         )
-    sample = yield from staged(take_sample(job.signal, stft, 1), "Analysing", 0, 0.3)
+    training = yield from staged(
+        read_training_spectrogram(job.signal, stft, 1), "Analysing", 0, 0.3
+    )
     if previous and isinstance(previous.result, SignedResult):
         w = previous.result.w
     else:
-        w = yield from staged(_learn(sample, settings, independent), "Finding spectra", 0.3, 0.7)
-    h = yield from staged(_activations(sample, w), "Applying to the whole", 0.7, 1)
-    result = SignedResult(job.signal, stft, w, h, sample.scale)
+        w = yield from staged(_learn(training, settings, independent), "Finding spectra", 0.3, 0.7)
+    h = yield from staged(_activations(training, w), "Applying to the whole", 0.7, 1)
+    result = SignedResult(job.signal, stft, w, h, training.scale)
     if previous:
         return Outcome(result, previous.owners)
     return Outcome(result, automatic_owners(result, settings.sources), settings.notices())
@@ -45,18 +47,20 @@ solve_ica = partial(solve_pca, independent=True)
 
 
 def _learn(
-    sample: TrainingSpectrogram, settings: FactorizingParameters, independent: bool
+    training: TrainingSpectrogram, settings: FactorizingParameters, independent: bool
 ) -> Steps[Floats]:
-    w = yield from portion(principal_spectra(sample.v, settings.components, settings.seed), 0, 0.5)
+    w = yield from portion(
+        principal_spectra(training.v, settings.components, settings.seed), 0, 0.5
+    )
     if independent:
-        w = yield from portion(independent_spectra(sample.v, w, settings.seed), 0.5, 1)
+        w = yield from portion(independent_spectra(training.v, w, settings.seed), 0.5, 1)
     # The sign is free, so each spectrum is drawn with its strong peaks upwards.
     return (w * np.where((w**3).sum(axis=0) < 0, -1, 1)).astype(np.float32)
 
 
-def _activations(sample: TrainingSpectrogram, w: Floats) -> Steps[Floats]:
+def _activations(training: TrainingSpectrogram, w: Floats) -> Steps[Floats]:
     with serial_blas():
         inverse = np.linalg.pinv(w.astype(float)).astype(np.float32)
-        if sample.whole:
-            return inverse @ sample.v
-        return (yield from sample.over_the_whole(lambda v, *_: inverse @ v, len(inverse)))
+        if training.is_whole:
+            return inverse @ training.v
+        return (yield from training.fit_all_frames(lambda v, *_: inverse @ v, len(inverse)))

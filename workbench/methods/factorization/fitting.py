@@ -24,14 +24,14 @@ from workbench.methods.factorization.result import FactorResult
 from workbench.methods.method import Job, Outcome, Previous, Progress, Solving, staged
 from workbench.methods.training_spectrogram import (
     TrainingSpectrogram,
-    analysis,
-    take_sample,
+    read_training_spectrogram,
+    stft_for,
 )
 
 P = TypeVar("P", bound=NonNegativeParameters)
 
 # A blind fit, and each component's group where the method finds that itself.
-Learning = Generator[Progress, None, tuple[Factorization, Integers | None]]
+BlindFit = Generator[Progress, None, tuple[Factorization, Integers | None]]
 
 IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on what nobody hears
 _CONTEXT = 32  # frames
@@ -41,20 +41,20 @@ _NEW_COMPONENTS = 4  # for a hinted source that can be given none of the existin
 class FactorFitting(ABC, Generic[P]):
     """One job. Hints given before any fit are treated as if they came after a blind one."""
 
-    _trusts_blind = True
+    _trusts_blind_fit = True
 
     def __init__(self, job: Job[P], divergence: str = "kl") -> None:
         self.job, self.settings, self.divergence = job, job.parameters, divergence
         self.power, self.floor = (2, IS_FLOOR) if divergence == "is" else (1, FLOOR)
-        self.stft = analysis(self.settings.window, self.settings.overlap, job.signal.rate)
-        self.guide, self.log = HintSet(job, self.stft), FitLog()
+        self.stft = stft_for(self.settings.window, self.settings.overlap, job.signal.rate)
+        self.hints, self.log = HintSet(job, self.stft), FitLog()
 
     @abstractmethod
-    def _learn(self, sample: TrainingSpectrogram, low: float, high: float) -> Learning:
+    def _learn(self, training: TrainingSpectrogram, low: float, high: float) -> BlindFit:
         """The blind fit, as the part of the job from `low` to `high`."""
 
-    def _penalties(self, places: Integers | None) -> tuple[Penalty, ...]:
-        """`places` tells the components' sources apart, once they have any."""
+    def _penalties(self, assignment: Integers | None) -> tuple[Penalty, ...]:
+        """`assignment` tells the components' sources apart, once they have any."""
         return activation_penalties(self.settings.sparsity, self.settings.smoothness)
 
     def _patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
@@ -65,124 +65,128 @@ class FactorFitting(ABC, Generic[P]):
         return result
 
     def __iter__(self) -> Solving:
-        job, guide, previous = self.job, self.guide, self.job.previous
+        job, hints, previous = self.job, self.hints, self.job.previous
         frames = self.stft.frame_count(job.signal.frames)
         if not previous and self.settings.components > frames:
             raise WorkbenchError(
                 f"{job.signal.frames} samples give {frames} analysis frame(s), too few for "
                 f"{self.settings.components} components. Use at most {frames}, or a shorter window."
             )
-        steps = take_sample(job.signal, self.stft, self.power, guide.spans)
-        sample = yield from staged(steps, "Analysing", 0, 0.1)
+        steps = read_training_spectrogram(job.signal, self.stft, self.power, hints.spans)
+        training = yield from staged(steps, "Analysing", 0, 0.1)
         # Extending costs about a quarter as much per frame as learning does.
-        learned = 0.1 + 0.9 / (1 + (0 if sample.whole else frames / len(sample.frames) / 4))
+        learned = 0.1 + 0.9 / (1 + (0 if training.is_whole else frames / len(training.frames) / 4))
 
         if previous and previous.extend:
-            return (yield from self._apply_to_whole(sample, previous))
+            return (yield from self._apply_to_whole(training, previous))
         if previous:
             earlier = _factors_of(previous)
-            w, h, places = self._resumed(sample, earlier, guide.places(previous.owners))
+            w, h, assignment = self._resumed(training, earlier, hints.indices_of(previous.owners))
             blind = 0.1
         else:
-            blind = 0.1 + (learned - 0.1) * (0.6 if guide.sources else 1)
-            fit, groups = yield from self._learn(sample, 0.1, blind)
+            blind = 0.1 + (learned - 0.1) * (0.6 if hints.sources else 1)
+            fit, groups = yield from self._learn(training, 0.1, blind)
             if groups is None and fit.w.ndim == 2:
                 fit = without_chords(fit)
-            if not guide.sources:
-                return (yield from self._unguided(sample, fit, groups, learned))
-            w, h, earlier = fit.w, fit.h, self._result(sample, fit.w, sample.spread(fit.h))
-            count = len(guide.sources)
-            places = np.array(automatic_owners(earlier, count)) if groups is None else groups
-        following, middle = self._following(sample, w, h, places), (blind + learned) / 2
-        preparing = following.refit(*_likeness(earlier, len(h)), first=previous is None)
-        solver, iterations = yield from staged(preparing, "Following the hints", blind, middle)
-        following.take(
-            (yield from self.log.watch(solver, sample, iterations, middle, learned, brief=True))
+            if not hints.sources:
+                return (yield from self._unguided(training, fit, groups, learned))
+            w, h, earlier = fit.w, fit.h, self._result(training, fit.w, training.on_timeline(fit.h))
+            count = len(hints.sources)
+            assignment = np.array(automatic_owners(earlier, count)) if groups is None else groups
+        refit, middle = self._guided_refit(training, w, h, assignment), (blind + learned) / 2
+        preparing = refit.prepare(
+            *_amplitudes_and_distances(earlier, len(h)), first=previous is None
         )
-        w, h = following.w, following.h
-        if not sample.whole:
-            h = yield from self._extended(sample, w, following.activations, learned)
-        return self._outcome(self._result(sample, w, h), guide.owners(following.places))
+        solver, iterations = yield from staged(preparing, "Following the hints", blind, middle)
+        refit.accept(
+            (yield from self.log.run(solver, training, iterations, middle, learned, brief=True))
+        )
+        w, h = refit.w, refit.h
+        if not training.is_whole:
+            h = yield from self._fit_all_frames(training, w, refit.activations, learned)
+        return self._outcome(self._result(training, w, h), hints.ids_of(refit.assignment))
 
     def _unguided(
-        self, sample: TrainingSpectrogram, fit: Factorization, groups: Integers | None, low: float
+        self, training: TrainingSpectrogram, fit: Factorization, groups: Integers | None, low: float
     ) -> Solving:
         h, constraints = fit.h, Constraints(self._penalties(groups))
 
         def activations(v: Floats, *_: int) -> Floats:
             return fit_activations(v, fit.w, self.divergence, self.floor, constraints=constraints)
 
-        if not sample.whole:
-            h = yield from self._extended(sample, fit.w, activations, low)
-        result = self._result(sample, fit.w, h)
+        if not training.is_whole:
+            h = yield from self._fit_all_frames(training, fit.w, activations, low)
+        result = self._result(training, fit.w, h)
         if groups is None:
             return self._outcome(result, automatic_owners(result, self.settings.sources))
         return self._outcome(result, tuple(groups.tolist()))
 
-    def _apply_to_whole(self, sample: TrainingSpectrogram, previous: Previous) -> Solving:
+    def _apply_to_whole(self, training: TrainingSpectrogram, previous: Previous) -> Solving:
         earlier = _factors_of(previous)
-        places = self.guide.places(previous.owners)
-        following = self._following(sample, earlier.w, earlier.h[:, :0], places)
-        yield from staged(following.recall(), "Following the hints", 0.1, 0.2)
-        h = yield from self._extended(sample, earlier.w, following.activations, 0.2)
+        assignment = self.hints.indices_of(previous.owners)
+        refit = self._guided_refit(training, earlier.w, earlier.h[:, :0], assignment)
+        yield from staged(refit.prepare_without_refit(), "Following the hints", 0.1, 0.2)
+        h = yield from self._fit_all_frames(training, earlier.w, refit.activations, 0.2)
         result = FactorResult(
-            sample.signal, self.stft, earlier.w, h, power=self.power, scale=sample.scale,
+            training.signal, self.stft, earlier.w, h, power=self.power, scale=training.scale,
             costs=earlier.costs,
             replay=earlier.replay and replace(earlier.replay, start=np.array(previous.start)),
         )  # fmt: skip
         return self._outcome(result, previous.owners)
 
-    def _following(
-        self, sample: TrainingSpectrogram, w: Floats, h: Floats, places: Integers
+    def _guided_refit(
+        self, training: TrainingSpectrogram, w: Floats, h: Floats, assignment: Integers
     ) -> GuidedRefit:
         penalties = self._penalties, self._patch_penalties(lags_of(w))
-        rules = SolverConfig(
-            self.divergence, self.floor, self.settings.seed, self._trusts_blind, *penalties
+        config = SolverConfig(
+            self.divergence, self.floor, self.settings.seed, self._trusts_blind_fit, *penalties
         )
-        return GuidedRefit(self.guide, sample, rules, w, h, places)
+        return GuidedRefit(self.hints, training, config, w, h, assignment)
 
-    def _extended(
+    def _fit_all_frames(
         self,
-        sample: TrainingSpectrogram,
+        training: TrainingSpectrogram,
         w: Floats,
         fit: Callable[[Floats, int, int], Floats],
         low: float,
     ) -> Generator[Progress, None, Floats]:
         # Patches and penalties tie frames to their neighbours.
         context = 2 * (lags_of(w) - 1) + _CONTEXT * bool(self._penalties(np.zeros(1, int)))
-        steps = sample.over_the_whole(fit, w.shape[1], context)
+        steps = training.fit_all_frames(fit, w.shape[1], context)
         return staged(steps, "Applying to the whole", low, 1)
 
-    def _result(self, sample: TrainingSpectrogram, w: Floats, h: Floats) -> FactorResult:
+    def _result(self, training: TrainingSpectrogram, w: Floats, h: Floats) -> FactorResult:
         return FactorResult(
-            sample.signal, self.stft, w, h, power=self.power, scale=sample.scale,
+            training.signal, self.stft, w, h, power=self.power, scale=training.scale,
             costs=np.array(self.log.costs), replay=self.log.replay,
         )  # fmt: skip
 
     def _outcome(self, result: FactorResult, owners: tuple[int, ...]) -> Outcome:
-        if self.power == 2 and not (self.job.previous or self.guide.sources):
+        if self.power == 2 and not (self.job.previous or self.hints.sources):
             # Loudest first, which a model of powers cannot tell.
-            groups, places = np.unique(owners, return_inverse=True)
+            groups, assignment = np.unique(owners, return_inverse=True)
             energies = result.energies(np.equal.outer(groups, owners).astype(np.float32))
-            owners = tuple(np.argsort(np.argsort(-energies))[places].tolist())
-        notices = self.guide.notices + (() if self.job.previous else self.settings.notices())
-        return Outcome(self._finished(result, owners), owners, notices, self.guide.names)
+            owners = tuple(np.argsort(np.argsort(-energies))[assignment].tolist())
+        notices = self.hints.notices + (() if self.job.previous else self.settings.notices())
+        return Outcome(self._finished(result, owners), owners, notices, self.hints.names)
 
     def _resumed(
-        self, sample: TrainingSpectrogram, earlier: FactorResult, places: Integers
+        self, training: TrainingSpectrogram, earlier: FactorResult, assignment: Integers
     ) -> tuple[Floats, Floats, Integers]:
         """Where the run stood, with new components for hinted sources that can get no others."""
-        w, h = earlier.w, earlier.h[:, sample.frames]
-        h *= np.float32((earlier.scale / sample.scale) ** self.power)
-        added = np.tile(self.guide.roster(places, 0).unserved(places), _NEW_COMPONENTS)
+        w, h = earlier.w, earlier.h[:, training.frames]
+        h *= np.float32((earlier.scale / training.scale) ** self.power)
+        added = np.tile(
+            self.hints.move_limits(assignment, 0).empty_sources(assignment), _NEW_COMPONENTS
+        )
         added = added[: MAX_COMPONENTS - len(h)]
         rng = np.random.default_rng(self.settings.seed)
         new = w.mean(axis=1, keepdims=True) * rng.uniform(0.5, 1.5, w[:, [0] * len(added)].shape)
         w = np.hstack([w, new], dtype=np.float32)
-        return w, np.pad(h, ((0, len(added)), (0, 0))), np.hstack([places, added])
+        return w, np.pad(h, ((0, len(added)), (0, 0))), np.hstack([assignment, added])
 
 
-def _likeness(result: FactorResult, components: int) -> tuple[Floats, Floats]:
+def _amplitudes_and_distances(result: FactorResult, components: int) -> tuple[Floats, Floats]:
     """Each component's weight, and how unlike each other one it is. New ones weigh nothing."""
     new = (0, components - result.components)
     amplitudes = np.pad(np.sqrt([each.share for each in result.descriptions]), new) + 1e-6

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from workbench.core.arrays import Array, Floats, Integers
-from workbench.core.factorization.activity import sounding
+from workbench.core.factorization.activity import group_activity
 from workbench.core.signal import Signal
 from workbench.methods.factorization.result import FactorResult
-from workbench.methods.hint_masks import runs
+from workbench.methods.hint_masks import true_spans
 from workbench.methods.pictures import Curve, Pictures, Region, Strip
 
 
@@ -32,10 +32,10 @@ class GroupResult(FactorResult):
         step, powers = self.stft.hop / self.signal.rate, self.h.sum(axis=1)
         edges = np.clip((np.arange(self.h.shape[1] + 1) - 0.5) * step, 0, self.signal.seconds)
         regions = []
-        for group, flags in enumerate(sounding(self.h, self.groups, step)):
+        for group, flags in enumerate(group_activity(self.h, self.groups, step)):
             strongest = int(np.where(self.groups == group, powers, -1).argmax())
             regions += [
-                Region(start, stop, strongest) for start, stop in runs(flags, edges).tolist()
+                Region(start, stop, strongest) for start, stop in true_spans(flags, edges).tolist()
             ]
         return Strip("who sounds when", tuple(sorted(regions, key=lambda region: region.start)))
 

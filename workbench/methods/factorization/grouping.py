@@ -50,12 +50,14 @@ def follow_placed(
     result: Result, owners: Sequence[int], placed: Collection[int]
 ) -> tuple[int, ...]:
     """The owners after each component that is not placed has joined its nearest placed one."""
-    from workbench.core.grouping.automatic import follow
+    from workbench.core.grouping.automatic import join_nearest_placed
 
     if not placed or not cues_for(result):
         return tuple(owners)
     with serial_blas():
-        return tuple(follow(*_distances(result, "overall"), np.array(owners), placed).tolist())
+        return tuple(
+            join_nearest_placed(*_distances(result, "overall"), np.array(owners), placed).tolist()
+        )
 
 
 def component_distances(result: Result) -> Floats:
@@ -76,8 +78,8 @@ def component_profiles(factors: Factors, components: int) -> Profiles:
 
 
 def _distances(result: Result, cue: str) -> tuple[Profiles, Floats]:
-    from workbench.core.grouping.automatic import BLENDS, apartness
-    from workbench.core.grouping.network import chances_apart
+    from workbench.core.grouping.automatic import BLENDS, blended_distances
+    from workbench.core.grouping.network import different_source_probabilities
     from workbench.core.grouping.position import positions
     from workbench.core.grouping.traits import squared_distances
 
@@ -91,10 +93,10 @@ def _distances(result: Result, cue: str) -> tuple[Profiles, Floats]:
         if cue == "stereo":
             distances = squared_distances(positions(profiles, result.signal))
         elif cue == "overall":
-            places = positions(profiles, result.signal) if result.signal.channels > 1 else None
+            stereo = positions(profiles, result.signal) if result.signal.channels > 1 else None
             with _MODEL.open("rb") as file:
-                distances = chances_apart(profiles, places, np.load(file))
+                distances = different_source_probabilities(profiles, stereo, np.load(file))
         else:
-            distances = apartness(profiles, BLENDS[cue])
+            distances = blended_distances(profiles, BLENDS[cue])
         known[cue] = profiles, distances
     return known[cue]

@@ -7,10 +7,10 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Integers
 from workbench.core.errors import WorkbenchError
-from workbench.core.factorization.assignment import Roster
-from workbench.core.factorization.constrained import Guidance
-from workbench.core.factorization.reduction import excerpt
-from workbench.core.factorization.teaching import Lesson
+from workbench.core.factorization.assignment import MoveLimits
+from workbench.core.factorization.constrained import HintGrid
+from workbench.core.factorization.downsampling import choose_frames
+from workbench.core.factorization.exemplars import TrainingExample
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.methods.factorization.example_frames import MOST_CELLS, PASSAGE, example_frames
@@ -37,7 +37,7 @@ class HintSet:
         self._job, self._stft = job, stft
         self.hints = [hint for hint in job.hints if hint.reaches(job.signal)]
         self._hinted = {hint.source for hint in self.hints if hint.source is not None}
-        self._examples = hints_of(self.hints, Exemplar)
+        self._exemplars = hints_of(self.hints, Exemplar)
         self.names: dict[int, str] = {}
         if job.previous:
             if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
@@ -46,10 +46,10 @@ class HintSet:
         else:
             self.sources = self._first_sources()
         margin = stft.size / 2 / job.signal.rate
-        self._schedule = ActivityMask(
+        self._activity = ActivityMask(
             hints_of(self.hints, Mark), self.sources, job.signal.seconds, margin
         )
-        self._canvas = PaintMask(hints_of(self.hints, Paint), self.sources)
+        self._paint = PaintMask(hints_of(self.hints, Paint), self.sources)
 
     def _first_sources(self) -> list[int]:
         """The sources that hints name, and as many others as the settings ask for."""
@@ -74,16 +74,16 @@ class HintSet:
         return [hint.extent for hint in hints_of(self.hints, Shape) if hint.source is not None]
 
     @property
-    def exemplified(self) -> list[int]:
+    def with_example(self) -> list[int]:
         """The places of the sources that have an example or a learned sound."""
-        return [self.sources.index(hint.source) for hint in self._examples]
+        return [self.sources.index(hint.source) for hint in self._exemplars]
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
-        notices = [self._explained(clash) for clash in self._schedule.clashes]
+        notices = [self._clash_text(clash) for clash in self._activity.clashes]
         if len(notices) > _MOST_NOTICES:
             notices[_MOST_NOTICES:] = [f"Marks clash in {len(notices) - _MOST_NOTICES} more spans."]
-        for source in self._schedule.never:
+        for source in self._activity.never:
             notices.append(f"{self._name(source)} is marked as silent throughout, so it is empty.")
         if outside := len(self._job.hints) - len(self.hints):
             signal = self._job.signal
@@ -94,7 +94,7 @@ class HintSet:
             )
         return tuple(notices)
 
-    def _explained(self, clash: Clash) -> str:
+    def _clash_text(self, clash: Clash) -> str:
         span = f"From {clash.start:.6g} to {clash.stop:.6g} s"
         if clash.source is None:
             return f"{span} every source is marked as silent, so the marks do not count there."
@@ -104,47 +104,51 @@ class HintSet:
     def _name(self, source: int) -> str:
         return {**self.names, **self._job.sources}.get(source, "Rest")
 
-    def places(self, owners: tuple[int, ...]) -> Integers:
+    def indices_of(self, owners: tuple[int, ...]) -> Integers:
         return np.searchsorted(self.sources, owners)
 
-    def owners(self, places: Integers) -> tuple[int, ...]:
-        return tuple(self.sources[place] for place in places)
+    def ids_of(self, assignment: Integers) -> tuple[int, ...]:
+        return tuple(self.sources[index] for index in assignment)
 
-    def at(self, frames: Integers) -> Guidance:
+    def at(self, frames: Integers) -> HintGrid:
         """Marks and paint on these rising frames."""
         rate = self._job.signal.rate
         step = self._stft.hop / rate
-        paint = self._canvas.labels(frames * step, step, self._stft.frequencies(rate))
-        return Guidance(self._schedule.allowed(frames * step), paint)
+        paint = self._paint.labels(frames * step, step, self._stft.frequencies(rate))
+        return HintGrid(self._activity.allowed(frames * step), paint)
 
-    def lessons(self, sample: TrainingSpectrogram, guidance: Guidance) -> Steps[list[Lesson]]:
+    def examples(
+        self, training: TrainingSpectrogram, grid: HintGrid
+    ) -> Steps[list[TrainingExample]]:
         """The examples, and the marked solos that are long enough to stand for their source.
 
         Marks alone make lessons only if every source has one: what the run has learned of the
         others is then worth more.
         """
-        lessons = []
-        for index, hint in enumerate(self._examples):
-            share = index / len(self._examples), (index + 1) / len(self._examples)
-            v = yield from portion(example_frames(hint, sample), *share)
-            lessons.append(Lesson(self.sources.index(hint.source), v, bool(hint.signals)))
-        given, levels = {lesson.source for lesson in lessons}, sample.v.mean(axis=0)
-        solos = guidance.allowed & (guidance.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
-        long = solos.sum(axis=1) * self._stft.hop >= _SOLO_SECONDS * sample.signal.rate
+        examples = []
+        for index, hint in enumerate(self._exemplars):
+            share = index / len(self._exemplars), (index + 1) / len(self._exemplars)
+            v = yield from portion(example_frames(hint, training), *share)
+            examples.append(TrainingExample(self.sources.index(hint.source), v, bool(hint.signals)))
+        given, levels = {example.source for example in examples}, training.v.mean(axis=0)
+        solos = grid.allowed & (grid.allowed.sum(axis=0) == 1) & (levels > _AUDIBLE)
+        long = solos.sum(axis=1) * self._stft.hop >= _SOLO_SECONDS * training.signal.rate
         if len(self.sources) > 1 and (given or long.all()):
             for source in np.flatnonzero(long).tolist():
                 frames = np.flatnonzero(solos[source])
-                frames = frames[excerpt(levels[None, frames], MOST_CELLS // len(sample.v), PASSAGE)]
-                v = sample.v.T[frames].T
-                lessons.append(Lesson(source, v / v.mean()))
-        return lessons
+                frames = frames[
+                    choose_frames(levels[None, frames], MOST_CELLS // len(training.v), PASSAGE)
+                ]
+                v = training.v.T[frames].T
+                examples.append(TrainingExample(source, v / v.mean()))
+        return examples
 
-    def roster(self, owners: Integers, share: float) -> Roster:
+    def move_limits(self, assignment: Integers, share: float) -> MoveLimits:
         """A hinted source gets that `share` of an even part, and no other source is emptied."""
-        fair = max(int(share * len(owners) / len(self.sources)), 1)
+        fair = max(int(share * len(assignment) / len(self.sources)), 1)
         hinted, real = np.isin(self.sources, list(self._hinted)), np.not_equal(self.sources, REST)
         least = np.where(hinted | (self._job.previous is None), fair, real)
-        return Roster(self.movable(len(owners)), real | hinted, least)
+        return MoveLimits(self.movable(len(assignment)), real | hinted, least)
 
     def locked(self, components: int) -> Booleans:
         previous = self._job.previous

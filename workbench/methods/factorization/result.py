@@ -8,11 +8,11 @@ from scipy.ndimage import convolve1d
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
-from workbench.core.factorization.lags import modelled
+from workbench.core.factorization.lags import reconstruct
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
 from workbench.core.threads import serial_blas, spans
-from workbench.methods.factorization.component_labels import described
+from workbench.methods.factorization.component_labels import describe_components
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description
@@ -55,7 +55,7 @@ class FactorResult(RatioMaskResult):
         self.power, self.scale, self.costs, self.replay = power, scale, costs, replay
 
     def model(self, weights: Floats, first: int, last: int) -> Floats:
-        return modelled(self.w, self.h, weights, first, last)
+        return reconstruct(self.w, self.h, weights, first, last)
 
     def smoothed(self, frames: float) -> "FactorResult":
         offsets = np.arange(-np.ceil(frames), np.ceil(frames) + 1)
@@ -65,9 +65,13 @@ class FactorResult(RatioMaskResult):
 
     def _describe(self) -> tuple[Description, ...]:
         if self.power == 2:  # Itakura-Saito hardly minds overshooting, so its model is no guide
-            return described(self, self.energies(np.eye(self.components, dtype=np.float32)))
+            return describe_components(
+                self, self.energies(np.eye(self.components, dtype=np.float32))
+            )
         w, h = (np.square(factor, dtype=float) for factor in (self.w, self.h))
-        return described(self, w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1))
+        return describe_components(
+            self, w.reshape(len(w), len(h), -1).sum(axis=(0, 2)) * h.sum(axis=1)
+        )
 
     def energies(self, weights: Floats) -> Floats:
         """What each row of weights renders, in a sample of stretches with the loudest in it."""
@@ -97,8 +101,8 @@ class FactorResult(RatioMaskResult):
 
     def spectra(self) -> Mapping[str, Spectra]:
         def model(first: int, last: int) -> Floats:
-            modelled = self.model(np.ones(self.components, np.float32), first, last).T
-            return self.scale * np.abs(modelled) ** (1 / self.power)
+            reconstruct = self.model(np.ones(self.components, np.float32), first, last).T
+            return self.scale * np.abs(reconstruct) ** (1 / self.power)
 
         def residual(first: int, last: int) -> Floats:
             return np.abs(self.stft.magnitudes(self.signal, first, last) - model(first, last))

@@ -10,7 +10,7 @@ from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
-from workbench.methods.factorization.component_labels import described
+from workbench.methods.factorization.component_labels import describe_components
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures
 from workbench.methods.result import Description
@@ -36,18 +36,20 @@ class SignedResult(MaskedResult):
         self._parts = _by_sign(self.w, 1)
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
-        played = _by_sign(self.h[:, first:last], 0).T
+        activations = _by_sign(self.h[:, first:last], 0).T
 
         def level(row: Floats) -> Floats:
-            return (played * np.tile(row, 2)) @ self._parts.T + _LEAST * row.sum()
+            return (activations * np.tile(row, 2)) @ self._parts.T + _LEAST * row.sum()
 
         inverse = 1 / level(np.ones_like(weights[0]))
         return (level(row) * inverse for row in weights)
 
     def _describe(self) -> tuple[Description, ...]:
-        played = np.array([np.square(_by_sign(row[None], 0), dtype=float).sum(1) for row in self.h])
+        activations = np.array(
+            [np.square(_by_sign(row[None], 0), dtype=float).sum(1) for row in self.h]
+        )
         spectra = np.square(self._parts, dtype=float).sum(axis=0).reshape(2, -1)
-        return described(self, (spectra * played.T).sum(axis=0))
+        return describe_components(self, (spectra * activations.T).sum(axis=0))
 
     def _factors(self, w: Floats, h: Floats) -> Factors:
         rate, owners = self.signal.rate, np.arange(len(h)) % self.components
@@ -57,11 +59,11 @@ class SignedResult(MaskedResult):
         return Pictures(self._factors(self.w, self.h))
 
     @cached_property
-    def _heard(self) -> Factors:
+    def _positive_factors(self) -> Factors:
         return self._factors(self._parts, _by_sign(self.h, 0))
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
-        return self._heard.levels(weights, times, bands)
+        return self._positive_factors.levels(weights, times, bands)
 
     def spectra(self) -> Mapping[str, Spectra]:
         def signed(first: int, last: int) -> Floats:

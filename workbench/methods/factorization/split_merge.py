@@ -6,10 +6,10 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
+from workbench.core.factorization.downsampling import choose_frames
 from workbench.core.factorization.lags import lags_of
 from workbench.core.factorization.nmf import FLOOR, fit_activations
-from workbench.core.factorization.reduction import excerpt
-from workbench.core.factorization.split_merge import halves, refitted, share_of
+from workbench.core.factorization.split_merge import component_share, refit_part, split_atom
 from workbench.core.limits import MAX_COMPONENTS
 from workbench.core.threads import serial_blas
 from workbench.methods.factorization.result import FactorResult
@@ -26,9 +26,9 @@ def split_component(result: FactorResult, component: int) -> Editing:
     """One half takes the component's place, and the weaker one is appended."""
     if result.components >= MAX_COMPONENTS:
         raise WorkbenchError(f"A run holds at most {MAX_COMPONENTS} components. Merge some first.")
-    part = _Part(result, [component])
-    v, h = yield from part.excerpt()
-    atoms = yield from staged(halves(v, result.w[:, [component]], h), "Splitting", 0.2, 0.7)
+    part = _ComponentShare(result, [component])
+    v, h = yield from part.training_frames()
+    atoms = yield from staged(split_atom(v, result.w[:, [component]], h), "Splitting", 0.2, 0.7)
     activations = yield from part.activations(atoms)
     order = np.argsort(-activations.sum(axis=1))
     origins = [*range(result.components), component]
@@ -39,19 +39,19 @@ def split_component(result: FactorResult, component: int) -> Editing:
 
 def merge_components(result: FactorResult, components: Sequence[int]) -> Editing:
     """The merged component takes the place of the first, and the others' places close up."""
-    part = _Part(result, components)
-    v, h = yield from part.excerpt()
+    part = _ComponentShare(result, components)
+    v, h = yield from part.training_frames()
     blend = np.average(result.w[:, components], 1, h.sum(axis=1) + 1e-30, keepdims=True)
-    steps = refitted(v, blend, h.sum(axis=0, keepdims=True))
+    steps = refit_part(v, blend, h.sum(axis=0, keepdims=True))
     atoms = (yield from staged(steps, "Merging", 0.2, 0.7)).w
     activations = yield from part.activations(atoms)
     origins = [k for k in range(result.components) if k not in components[1:]]
-    w, h, place = result.w[:, origins], result.h[origins], [origins.index(components[0])]
-    w[:, place], h[place] = atoms, activations
+    w, h, index = result.w[:, origins], result.h[origins], [origins.index(components[0])]
+    w[:, index], h[index] = atoms, activations
     return result.with_factors(w, h, origins)
 
 
-class _Part:
+class _ComponentShare:
     """What some components get of the spectrogram."""
 
     def __init__(self, result: FactorResult, components: Sequence[int]) -> None:
@@ -64,12 +64,12 @@ class _Part:
 
     def _share(self, v: Floats, first: int, last: int) -> Floats:
         with serial_blas():
-            return share_of(v, self._result.w, self._result.h, self._weights, first, last)
+            return component_share(v, self._result.w, self._result.h, self._weights, first, last)
 
-    def excerpt(self) -> Generator[Progress, None, tuple[Floats, Floats]]:
+    def training_frames(self) -> Generator[Progress, None, tuple[Floats, Floats]]:
         """Passages in which the components sound, and their activations in those."""
         h = self._result.h[self._components]
-        frames = excerpt(h, _MOST_CELLS // self._result.stft.bins, _PASSAGE)
+        frames = choose_frames(h, _MOST_CELLS // self._result.stft.bins, _PASSAGE)
         parts = []
         for passage in np.split(frames, range(_PASSAGE, len(frames), _PASSAGE)):
             first, last = int(passage[0]), int(passage[-1]) + 1
@@ -83,5 +83,5 @@ class _Part:
         def fit(v: Floats, first: int, last: int) -> Floats:
             return fit_activations(self._share(v, first, last), atoms, "kl", FLOOR**2, 20)
 
-        steps = self._whole.over_the_whole(fit, atoms.shape[1], 2 * (lags_of(atoms) - 1))
+        steps = self._whole.fit_all_frames(fit, atoms.shape[1], 2 * (lags_of(atoms) - 1))
         return staged(steps, "Applying to the whole", 0.7, 1)

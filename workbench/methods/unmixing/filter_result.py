@@ -44,7 +44,7 @@ class FilterResult(UnmixedResult):
 
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterator[Floats]:
         first, last = self.stft.frames_touching(start, stop, self.signal.frames)
-        spectra = self.stft.spectra(self._centred, first, last)
+        spectra = self.stft.spectra(self._without_offset, first, last)
         return (self.stft.samples(filtered(m, spectra), first, start, stop) for m in matrices)
 
     def _draw(self) -> Pictures:

@@ -12,18 +12,23 @@ from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
 from workbench.core.threads import parallel_stream, serial_blas, spans
-from workbench.core.unmixing.diagnosis import leftover
-from workbench.core.unmixing.estimate import NEGLIGIBLE_OFFSET, Estimate, Estimating, matched
+from workbench.core.unmixing.diagnosis import residual_coherence
+from workbench.core.unmixing.estimate import NEGLIGIBLE_OFFSET, Estimate, Estimating, matched_rows
 from workbench.core.unmixing.jade import jade_matrix, jade_steps
-from workbench.core.unmixing.loudness import frame_covariances
-from workbench.methods.hint_masks import runs
+from workbench.core.unmixing.nonstationarity import frame_covariances
+from workbench.methods.hint_masks import true_spans
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Pictures
-from workbench.methods.unmixing.channel_sample import ChannelSample, sample_channels
 from workbench.methods.unmixing.ica import IcaParameters
 from workbench.methods.unmixing.latent_ica import LatentIcaParameters
 from workbench.methods.unmixing.matrix_result import MatrixResult, dependence_strip
-from workbench.methods.unmixing.scatter_points import Points, energies, in_order, scatter_of
+from workbench.methods.unmixing.scatter_points import (
+    ScatterPoints,
+    image_energies,
+    loudest_first,
+    scatter_of,
+)
+from workbench.methods.unmixing.training_channels import TrainingChannels, read_training_channels
 
 _FRAME_SECONDS = 0.032
 _FRAMES_IN_A_STRETCH = 32
@@ -37,12 +42,14 @@ _FAINT = 1e-5  # of the energy
 def solve_ica(job: Job[IcaParameters]) -> Solving:
     signal = job.signal
     frame = round(_FRAME_SECONDS * signal.rate)
-    sample = yield from staged(_sample(signal, "ICA", frame, _LEAST_SAMPLES), "Analysing", 0, 0.5)
-    points = _partials(sample, frame)
-    steps = jade_steps(sample.x, frame if job.parameters.refine else 0)
-    history = yield from _watched(steps, points, sample, 1, None)
-    advice = _advice(sample, history[-1].matrix, signal.rate, latent=False)
-    return _outcome(job, sample, points, history, 1, None, advice)
+    training = yield from staged(
+        _read_training(signal, "ICA", frame, _LEAST_SAMPLES), "Analysing", 0, 0.5
+    )
+    points = _partials(training, frame)
+    steps = jade_steps(training.x, frame if job.parameters.refine else 0)
+    history = yield from _with_pictures(steps, points, training, 1, None)
+    advice = _advice(training, history[-1].matrix, signal.rate, latent=False)
+    return _outcome(job, training, points, history, 1, None, advice)
 
 
 def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
@@ -53,32 +60,38 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
     frame, markov = round(settings.frame * signal.rate / 1000), settings.state == "markov"
     by_frames = settings.model == "frames"
     least = LEAST_FRAMES * frame if by_frames else _LEAST_SAMPLES
-    sample = yield from staged(_sample(signal, name, frame, least, 2), "Analysing", 0, 0.25)
+    training = yield from staged(
+        _read_training(signal, name, frame, least, 2), "Analysing", 0, 0.25
+    )
     step = frame if by_frames else -(-signal.frames // _MOST_STATES)
     # A state for all of the timeline, so the whole is read, a few numbers to each frame.
-    summary = _summary(signal, sample, step, by_frames)
-    seen = yield from staged(summary, "Analysing", 0.25, 0.5)
+    summary = _summary(signal, training, step, by_frames)
+    observations = yield from staged(summary, "Analysing", 0.25, 0.5)
     if by_frames:
-        points = _partials(sample, frame)
+        points = _partials(training, frame)
         steps = _after_jade(
-            framewise_steps(seen, markov=markov, iterations=settings.iterations), sample
+            framewise_steps(observations, markov=markov, iterations=settings.iterations), training
         )
     else:
-        points = Points.of_samples(seen, np.arange(len(seen)) * step)
+        points = ScatterPoints.of_samples(observations, np.arange(len(observations)) * step)
         refined, seed = settings.model == "refined", settings.seed
         steps = ice_steps(
-            seen, markov=markov, refined=refined, iterations=settings.iterations, seed=seed
+            observations, markov=markov, refined=refined, iterations=settings.iterations, seed=seed
         )
     strip = partial(_dependent_spans, step=step, frame=frame, signal=signal)
-    history = yield from _watched(steps, points, sample, step, strip)
+    history = yield from _with_pictures(steps, points, training, step, strip)
     found = strip(history[-1])
-    advice = _advice(sample, history[-1].matrix, signal.rate, latent=True)
+    advice = _advice(training, history[-1].matrix, signal.rate, latent=True)
     if by_frames and not advice and np.diff(found).sum() > 0.8 * signal.seconds:
         advice = [
             "The sources were dependent nearly all the time, so there may be more than two. "
             "Try Find repeating sounds (nmf)."
         ]
-    if by_frames and not advice and _is_still_mixed(sample, history[-1].matrix, found, signal.rate):
+    if (
+        by_frames
+        and not advice
+        and _is_still_mixed(training, history[-1].matrix, found, signal.rate)
+    ):
         advice = [
             "Even where they are not in unison, the sources found have much in common, so there "
             "may be more than two. Try Find repeating sounds (nmf)."
@@ -89,34 +102,40 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
             "The sample-wise models assume flat, noise-like sources, and seldom separate speech or "
             "music. For those choose the frame-wise model.",
         ]
-    return _outcome(job, sample, points, history, step, found, advice)
+    return _outcome(job, training, points, history, step, found, advice)
 
 
-def _after_jade(steps: Estimating, sample: ChannelSample) -> Estimating:
+def _after_jade(steps: Estimating, training: TrainingChannels) -> Estimating:
     """With plain ICA as the first step, to show what the hidden state changes."""
     with serial_blas():
-        plain = Estimate("Plain ICA", jade_matrix(sample.x[:: len(sample.x) // _MOST_STATES + 1]))
+        plain = Estimate(
+            "Plain ICA", jade_matrix(training.x[:: len(training.x) // _MOST_STATES + 1])
+        )
     yield 0, (plain,)
-    return plain, *(yield from relay(steps, lambda moment: (moment[0], (plain, *moment[1]))))
+    return plain, *(yield from relay(steps, lambda state: (state[0], (plain, *state[1]))))
 
 
-def _sample(
+def _read_training(
     signal: Signal, name: str, frame: int, least: int, limit: int = MAX_UNMIXED_CHANNELS
-) -> Steps[ChannelSample]:
+) -> Steps[TrainingChannels]:
     stretch = _FRAMES_IN_A_STRETCH * frame
     most = max(_MOST_VALUES // (stretch * signal.channels), 8)
-    return sample_channels(signal, name, least=least, stretch=stretch, most=most, limit=limit)
+    return read_training_channels(
+        signal, name, least=least, stretch=stretch, most=most, limit=limit
+    )
 
 
-def _partials(sample: ChannelSample, frame: int) -> Points:
-    return Points.of_partials(sample, min(frame, len(sample.x) // 4))
+def _partials(training: TrainingChannels, frame: int) -> ScatterPoints:
+    return ScatterPoints.of_partials(training, min(frame, len(training.x) // 4))
 
 
-def _summary(signal: Signal, sample: ChannelSample, step: int, by_frames: bool) -> Steps[Floats]:
+def _summary(
+    signal: Signal, training: TrainingChannels, step: int, by_frames: bool
+) -> Steps[Floats]:
     """Each frame's covariance, or one sample in every `step`."""
 
     def summarise(span: tuple[int, int]) -> Floats:
-        x = signal.read(*span).T[sample.kept].T / np.float32(sample.peak)
+        x = signal.read(*span).T[training.kept].T / np.float32(training.peak)
         return frame_covariances(x, step) if by_frames else x[::step].astype(float)
 
     parts = []
@@ -127,19 +146,19 @@ def _summary(signal: Signal, sample: ChannelSample, step: int, by_frames: bool) 
     return np.concatenate(parts)
 
 
-def _watched(
+def _with_pictures(
     steps: Estimating,
-    points: Points,
-    sample: ChannelSample,
+    points: ScatterPoints,
+    training: TrainingChannels,
     step: int,
     strip: Callable[[Estimate], Floats] | None,
 ) -> Generator[Progress, None, tuple[Estimate, ...]]:
     def pictures(history: Sequence[Estimate]) -> Pictures:
         found = strip(history[-1]) if strip else None
-        return Pictures(scatter_of(points, sample, history, step), dependence_strip(found))
+        return Pictures(scatter_of(points, training, history, step), dependence_strip(found))
 
-    def report(moment: tuple[float, tuple[Estimate, ...]]) -> Progress:
-        done, history = moment
+    def report(state: tuple[float, tuple[Estimate, ...]]) -> Progress:
+        done, history = state
         return Progress(0.5 + 0.5 * done, history[-1].stage, partial(pictures, history))
 
     return relay(steps, report)
@@ -152,21 +171,23 @@ def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signa
     width = min(max(frame // step, 1) * (2 * _SHORTEST_SPAN - 1), len(estimate.independent))
     dependent = np.convolve(1 - estimate.independent, np.ones(width) / width, "same") > 0.5
     edges = np.minimum(np.arange(len(dependent) + 1) * step, signal.frames)
-    return runs(dependent, edges / signal.rate)
+    return true_spans(dependent, edges / signal.rate)
 
 
-def _is_still_mixed(sample: ChannelSample, matrix: Floats, dependent: Floats, rate: int) -> bool:
+def _is_still_mixed(
+    training: TrainingChannels, matrix: Floats, dependent: Floats, rate: int
+) -> bool:
     """Judged outside the `dependent` spans, in which the outputs are expected to be alike."""
-    seconds = np.concatenate([np.arange(*stretch) for stretch in sample.stretches]) / rate
+    seconds = np.concatenate([np.arange(*stretch) for stretch in training.stretches]) / rate
     is_outside = np.searchsorted(dependent.ravel(), seconds, "right") % 2 == 0
     with serial_blas():
-        return leftover(sample.x[is_outside], matrix, rate).related
+        return residual_coherence(training.x[is_outside], matrix, rate).related
 
 
-def _advice(sample: ChannelSample, matrix: Floats, rate: int, *, latent: bool) -> list[str]:
+def _advice(training: TrainingChannels, matrix: Floats, rate: int, *, latent: bool) -> list[str]:
     """What to use instead, if the outputs are still mixtures."""
     with serial_blas():
-        left = leftover(sample.x, matrix, rate)
+        left = residual_coherence(training.x, matrix, rate)
     if left.delayed:
         return [
             "The channels differ by delays or reverberation, which ICA cannot undo, so each source "
@@ -185,41 +206,46 @@ def _advice(sample: ChannelSample, matrix: Floats, rate: int, *, latent: bool) -
 
 def _outcome(
     job: Job[Any],
-    sample: ChannelSample,
-    points: Points,
+    training: TrainingChannels,
+    points: ScatterPoints,
     history: Sequence[Estimate],
     step: int,
     dependent: Floats | None,
     advice: list[str],
 ) -> Outcome:
-    scatter, matrix = scatter_of(points, sample, history, step), in_order(history[-1:], sample)[0]
+    scatter, matrix = (
+        scatter_of(points, training, history, step),
+        loudest_first(history[-1:], training)[0],
+    )
     owners, earlier = tuple(range(len(matrix))), job.previous and job.previous.result
     if job.previous and isinstance(earlier, MatrixResult) and earlier.components == len(matrix):
         # Each source keeps its place, though another may be the loudest in the whole.
-        kept = matched(matrix, earlier.unmixing @ sample.spread, sample.covariance)
+        kept = matched_rows(matrix, earlier.unmixing @ training.expansion, training.covariance)
         order = np.abs(kept @ np.linalg.inv(matrix)).argmax(axis=1)
         scatter = replace(scatter, directions=scatter.directions[:, :, order])
         matrix, owners = matrix[order], job.previous.owners
-    shares = energies(matrix, sample)
+    shares = image_energies(matrix, training)
     shares /= shares.sum()
     if shares.min() < _FAINT:
         advice = [
             "One source is almost silent: the channels are nearly identical, or one is nearly "
             "empty. For what is in effect one channel use Find repeating sounds (nmf)."
         ]
-    unmixing, mixing = sample.widened(matrix, np.linalg.inv(matrix))
-    offset = _shared_offset(sample, unmixing, mixing)
+    unmixing, mixing = training.widened(matrix, np.linalg.inv(matrix))
+    offset = _shared_offset(training, unmixing, mixing)
     result = MatrixResult(job.signal, unmixing, mixing, shares, offset, scatter, dependent)
-    return Outcome(result, owners, (*sample.notices, *advice))
+    return Outcome(result, owners, (*training.notices, *advice))
 
 
-def _shared_offset(sample: ChannelSample, unmixing: Floats, mixing: Floats) -> Floats | None:
+def _shared_offset(training: TrainingChannels, unmixing: Floats, mixing: Floats) -> Floats | None:
     """The DC offset for the stems to share evenly, or None if the matrices can divide it.
 
     An offset that came with a source goes back to that source. A converter's lies in no source's
     direction, and the matrices would make large offsets of opposite signs of it.
     """
-    offset = sample.offset + sample.peak * sample.spread @ sample.x.mean(axis=0, dtype=float)
+    offset = training.offset + training.peak * training.expansion @ training.x.mean(
+        axis=0, dtype=float
+    )
     largest = np.abs(mixing * (unmixing @ offset)).max()
-    is_amplified = largest > np.abs(offset).max() + NEGLIGIBLE_OFFSET * sample.peak
+    is_amplified = largest > np.abs(offset).max() + NEGLIGIBLE_OFFSET * training.peak
     return offset.astype(np.float32) if is_amplified else None

@@ -7,7 +7,7 @@ from workbench.core.arrays import Array, Floats
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft, window_size
 from workbench.methods.pictures import Pictures, Region, Strip
-from workbench.methods.unmixing.pictures import Scatter, place_text
+from workbench.methods.unmixing.pictures import StereoScatter, position_text
 from workbench.methods.unmixing.result import UnmixedResult
 
 _COLOURING_MS = 64
@@ -32,7 +32,7 @@ class MatrixResult(UnmixedResult):
         mixing: Floats,
         shares: Floats,
         offset: Floats | None,
-        scatter: Scatter,
+        scatter: StereoScatter,
         dependent: Floats | None,
     ) -> None:
         size = window_size(_COLOURING_MS, signal.rate)
@@ -42,11 +42,11 @@ class MatrixResult(UnmixedResult):
         self.scatter, self.dependent = scatter, dependent
 
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterator[Floats]:
-        samples = self._centred.read(start, stop).astype(float)
+        samples = self._without_offset.read(start, stop).astype(float)
         return (samples @ matrix.T for matrix in matrices)
 
-    def _place(self, component: int) -> str:
-        return place_text(self.mixing[:, component])
+    def _position(self, component: int) -> str:
+        return position_text(self.mixing[:, component])
 
     def _draw(self) -> Pictures:
         return Pictures(self.scatter, dependence_strip(self.dependent))
@@ -58,4 +58,4 @@ class MatrixResult(UnmixedResult):
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         matrices = arrays["unmixing"], arrays["mixing"], arrays["shares"], arrays.get("offset")
-        return cls(signal, *matrices, Scatter.from_arrays(arrays), arrays.get("dependent"))
+        return cls(signal, *matrices, StereoScatter.from_arrays(arrays), arrays.get("dependent"))

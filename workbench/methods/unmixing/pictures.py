@@ -10,7 +10,7 @@ from workbench.core.arrays import Array, Bytes, Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Scatter:
+class StereoScatter:
     """A source is a line through the origin. The fit's steps are kept, so it can be replayed."""
 
     points: Floats  # (points, channels), mostly within a radius of one
@@ -58,7 +58,7 @@ def pan_text(pan: float) -> str:
     return f"{abs(percent)}% {'left' if percent < 0 else 'right'}" if percent else "centre"
 
 
-def place_text(gains: Floats) -> str:
+def position_text(gains: Floats) -> str:
     """Where a source with these gains on the channels stands."""
     if len(gains) > 2:
         return f"mostly channel {np.abs(gains).argmax() + 1}"

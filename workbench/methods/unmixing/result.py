@@ -10,13 +10,13 @@ from workbench.core.arrays import Array, Complexes, Floats
 from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
-from workbench.core.unmixing.images import filtered, image_filters, reach
+from workbench.core.unmixing.images import filtered, image_filters, image_gains
 from workbench.methods.result import Description, Result
 
 _MOST_SAMPLES = 4_000_000  # that are transformed to colour one view
 
 
-class Centred(Signal):
+class WithoutOffset(Signal):
     """Another signal less its DC `offset`, which would be a step at either end."""
 
     def __init__(self, whole: Signal, offset: Floats) -> None:
@@ -46,7 +46,7 @@ class UnmixedResult(Result):
         self.signal, self.stft, self.components = signal, stft, len(shares)
         self.unmixing, self.mixing, self.shares = unmixing, mixing, shares
         self.offset = np.zeros(signal.channels, np.float32) if offset is None else offset
-        self._centred = Centred(signal, self.offset)
+        self._without_offset = WithoutOffset(signal, self.offset)
         if self.offset.shape != (signal.channels,):
             raise ValueError("the offset does not fit the audio")
         shape = (self.components, signal.channels)
@@ -55,7 +55,7 @@ class UnmixedResult(Result):
 
     @abstractmethod
     def _apply(self, matrices: Iterable[Array], start: int, stop: int) -> Iterable[Floats]:
-        """The span of `_centred` through each of the matrices (..., channels, channels)."""
+        """The span of `_without_offset` through each of the matrices (..., channels, channels)."""
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
@@ -71,10 +71,10 @@ class UnmixedResult(Result):
 
     def _describe(self) -> tuple[Description, ...]:
         return tuple(
-            Description(self._place(k), share) for k, share in enumerate(self.shares.tolist())
+            Description(self._position(k), share) for k, share in enumerate(self.shares.tolist())
         )
 
-    def _place(self, component: int) -> str:
+    def _position(self, component: int) -> str:
         return ""
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
@@ -87,17 +87,19 @@ class UnmixedResult(Result):
         frames, columns = np.unique(np.rint(wanted / stride).astype(int), return_inverse=True)
         spectra = self._spectra_at(frames * stride * stft.hop - stft.size // 2)
         unmixing, mixing = (m.reshape(-1, *m.shape[-2:]) for m in (self.unmixing, self.mixing))
-        images = np.abs(filtered(unmixing * np.sqrt(reach(mixing)).T[:, :, None], spectra))
+        images = np.abs(filtered(unmixing * np.sqrt(image_gains(mixing)).T[:, :, None], spectra))
         pooled = pool(images.transpose(2, 0, 1), bands * (stft.size / rate))
         return np.einsum("ok,bkn->obn", np.abs(weights), pooled).astype(np.float32)[:, :, columns]
 
     def _spectra_at(self, starts: Array) -> Complexes:
         size, first = self.stft.size, int(starts[0])
         if starts[-1] - first < 4 * size * len(starts):  # close together: one read serves all
-            samples = self._centred.read(first, int(starts[-1]) + size)
+            samples = self._without_offset.read(first, int(starts[-1]) + size)
             windows = [samples[start : start + size].T for start in (starts - first).tolist()]
         else:
-            windows = [self._centred.read(start, start + size).T for start in starts.tolist()]
+            windows = [
+                self._without_offset.read(start, start + size).T for start in starts.tolist()
+            ]
         return scipy.fft.rfft(np.stack(windows, axis=1) * self.stft.window)
 
     def arrays(self) -> dict[str, Array]:

@@ -8,15 +8,15 @@ import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.unmixing.estimate import Estimate, matched
-from workbench.methods.unmixing.channel_sample import ChannelSample
-from workbench.methods.unmixing.pictures import Scatter
+from workbench.core.unmixing.estimate import Estimate, matched_rows
+from workbench.methods.unmixing.pictures import StereoScatter
+from workbench.methods.unmixing.training_channels import TrainingChannels
 
 _POINTS, _WINDOWS, _STEPS = 4000, 120, 70
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class ScatterPoints:
     values: Floats  # (points, kept channels)
     frames: Integers  # where each lies in the whole
 
@@ -26,12 +26,14 @@ class Points:
         return cls(x[::stride] - x.mean(axis=0), frames[::stride])
 
     @classmethod
-    def of_partials(cls, sample: ChannelSample, size: int) -> Self:
+    def of_partials(cls, training: TrainingChannels, size: int) -> Self:
         """The strongest cosine coefficients of windows of `size`.
 
         They mix as samples do, but most belong to one source, so its line stands out.
         """
-        windows = sample.x[: len(sample.x) // size * size].reshape(-1, size, sample.x.shape[1])
+        windows = training.x[: len(training.x) // size * size].reshape(
+            -1, size, training.x.shape[1]
+        )
         power = np.einsum("ij,ij->i", *[windows.reshape(len(windows), -1)] * 2)
         chosen = np.flatnonzero(power >= 0.02 * power.mean())
         chosen = chosen[:: -(-len(chosen) // _WINDOWS)]
@@ -41,7 +43,7 @@ class Points:
         count = max(min(_POINTS // len(chosen), size // 8), 1)
         strongest = np.argpartition(np.square(partials).sum(axis=0), -count)[:, -count:]
         values = np.take_along_axis(partials, strongest[None], axis=2).reshape(len(rows), -1).T
-        starts, stops = np.array(sample.stretches).T
+        starts, stops = np.array(training.stretches).T
         ends = np.cumsum(stops - starts)
         middles = chosen * size + size // 2
         frames = middles + (stops - ends)[np.searchsorted(ends, middles, side="right")]
@@ -52,36 +54,36 @@ class Points:
         )
 
 
-def in_order(history: Sequence[Estimate], sample: ChannelSample) -> list[Floats]:
+def loudest_first(history: Sequence[Estimate], training: TrainingChannels) -> list[Floats]:
     """The matrices with the last one's sources loudest first, and each earlier one to match."""
     last = history[-1].matrix
-    matrices = [last[np.argsort(-energies(last, sample), kind="stable")]]
+    matrices = [last[np.argsort(-image_energies(last, training), kind="stable")]]
     for estimate in history[-2::-1]:
-        matrices.append(matched(estimate.matrix, matrices[-1], sample.covariance))
+        matrices.append(matched_rows(estimate.matrix, matrices[-1], training.covariance))
     return matrices[::-1]
 
 
-def energies(matrix: Floats, sample: ChannelSample) -> Floats:
+def image_energies(matrix: Floats, training: TrainingChannels) -> Floats:
     """Of each source's image."""
-    variances = np.einsum("ki,ij,kj->k", matrix, sample.covariance, matrix)
-    return variances * np.square(sample.spread @ np.linalg.inv(matrix)).sum(axis=0)
+    variances = np.einsum("ki,ij,kj->k", matrix, training.covariance, matrix)
+    return variances * np.square(training.expansion @ np.linalg.inv(matrix)).sum(axis=0)
 
 
 def scatter_of(
-    points: Points, sample: ChannelSample, history: Sequence[Estimate], step: int
-) -> Scatter:
+    points: ScatterPoints, training: TrainingChannels, history: Sequence[Estimate], step: int
+) -> StereoScatter:
     """The estimates' hidden states lie `step` frames apart."""
     if len(history) > _STEPS:
         history = [*history[: _STEPS - 1], history[-1]]
-    directions = sample.spread @ np.linalg.inv(in_order(history, sample))
+    directions = training.expansion @ np.linalg.inv(loudest_first(history, training))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    values = points.values @ sample.spread.T
+    values = points.values @ training.expansion.T
     values /= np.percentile(np.linalg.norm(values, axis=1), 99) + 1e-30
     dependent = np.zeros((len(history), len(values)), np.uint8)
     for row, estimate in zip(dependent, history, strict=True):
         if estimate.independent is not None:
             row[:] = 255.5 - 255 * estimate.independent.take(points.frames // step, mode="clip")
-    return Scatter(
+    return StereoScatter(
         values.astype(np.float32),
         tuple(estimate.stage for estimate in history),
         directions.astype(np.float32),

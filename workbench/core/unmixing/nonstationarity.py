@@ -43,7 +43,7 @@ def changing_pairs(matrix: Floats, covariances: Floats) -> list[tuple[int, int]]
     return [(a, b) for a, b in combinations(range(len(v)), 2) if ratios[a, b] * ratios[b, a] > 1.2]
 
 
-def decorrelated(
+def decorrelation_step(
     matrix: Floats,
     covariances: Floats,
     pairs: Iterable[tuple[int, int]],

@@ -18,7 +18,7 @@ from workbench.core.threads import serial_blas
 GROUP = 16  # bins; a neighbourhood is three groups
 _ROUNDS = 3
 # The say of each cue, where the correlation with the whole spectrum has one.
-_WHENCE_IN_A_BIN, _WHENCE_IN_A_BAND, _NEXT_GROUP = 0.6, 3.0, 2.0
+_POSITION_WEIGHT, _GROUP_POSITION_WEIGHT, _CONTINUITY_WEIGHT = 0.6, 3.0, 2.0
 
 
 def dominance(images: Floats) -> Floats:
@@ -27,28 +27,28 @@ def dominance(images: Floats) -> Floats:
     return _unit(shares - shares.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
 
 
-def common_order(series: Floats, mixing: Complexes, trust: Floats) -> Steps[Integers]:
+def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -> Steps[Integers]:
     """For each bin, the output that belongs in each place: (bins, sources).
 
     `series` is `dominance`, with zeros after it up to a whole GROUP. `mixing` is (bins, channels,
-    sources), and `trust` (bins,) is how much each bin may tell the others.
+    sources), and `bin_weights` (bins,) is how much each bin may tell the others.
     """
     bins, _, sources = mixing.shape
     grouped = series.reshape(-1, GROUP * sources, series.shape[2])
     with serial_blas():
-        whence = _whence(mixing, trust)
+        position_scores = _position_scores(mixing, bin_weights)
     order: Integers = np.tile(np.arange(sources), (bins, 1))
-    places = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, place)
+    one_hot = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, place)
     for done in range(_ROUNDS):
         yield done / _ROUNDS
         with serial_blas():
-            places[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * trust[:, None, None]
-            sums = places.reshape(len(grouped), -1, sources).transpose(0, 2, 1) @ grouped
-            by_bin = places[:bins].transpose(0, 2, 1) @ whence
+            one_hot[:bins] = np.eye(sources)[order].transpose(0, 2, 1) * bin_weights[:, None, None]
+            sums = one_hot.reshape(len(grouped), -1, sources).transpose(0, 2, 1) @ grouped
+            by_bin = one_hot[:bins].transpose(0, 2, 1) @ position_scores
             paired = best_columns(by_bin.sum(axis=0))
-            whence, by_bin = whence[:, :, paired], by_bin[:, :, paired]
+            position_scores, by_bin = position_scores[:, :, paired], by_bin[:, :, paired]
             by_group = np.add.reduceat(by_bin, np.arange(0, bins, GROUP)) / GROUP
-            swaps = _band_order(sums, by_group)
+            swaps = _group_order(sums, by_group)
             order = np.take_along_axis(order, swaps.repeat(GROUP, axis=0)[:bins], axis=1)
             sums = np.take_along_axis(sums, swaps[:, :, None], axis=1)
             near = sums.copy()
@@ -56,14 +56,14 @@ def common_order(series: Floats, mixing: Complexes, trust: Floats) -> Steps[Inte
             near[:-1] += sums[1:]
             models = _unit(near) + _unit(sums.sum(axis=0))
             votes = (grouped @ models.transpose(0, 2, 1)).reshape(-1, sources, sources)[:bins]
-            order = _assign(votes + _WHENCE_IN_A_BIN * whence)
+            order = _assign(votes + _POSITION_WEIGHT * position_scores)
     return order
 
 
-def _band_order(sums: Floats, whence: Floats) -> Integers:
+def _group_order(sums: Floats, position_scores: Floats) -> Integers:
     """For each group, the present place of what belongs in each: (groups, sources)."""
     groups, sources, _ = sums.shape
-    fits = sums @ _unit(sums.sum(axis=0)).T / GROUP + _WHENCE_IN_A_BAND * whence
+    fits = sums @ _unit(sums.sum(axis=0)).T / GROUP + _GROUP_POSITION_WEIGHT * position_scores
     links = _unit(sums[:-1]) @ _unit(sums[1:]).transpose(0, 2, 1)
     order, rows = np.tile(np.arange(sources), (groups, 1)), np.arange(groups)
     for a, b in combinations(range(sources), 2):
@@ -71,7 +71,7 @@ def _band_order(sums: Floats, whence: Floats) -> Integers:
         gains = fits[rows, q, a] + fits[rows, p, b] - fits[rows, p, a] - fits[rows, q, b]
         kept = links[rows[:-1], p[:-1], p[1:]] + links[rows[:-1], q[:-1], q[1:]]
         crossed = links[rows[:-1], p[:-1], q[1:]] + links[rows[:-1], q[:-1], p[1:]]
-        swapped = _best_runs(gains.tolist(), (_NEXT_GROUP * (kept - crossed)).tolist())
+        swapped = _best_runs(gains.tolist(), (_CONTINUITY_WEIGHT * (kept - crossed)).tolist())
         order[np.ix_(swapped, [a, b])] = order[np.ix_(swapped, [b, a])]
     return order
 
@@ -91,7 +91,7 @@ def _unit(series: Floats) -> Floats:
     return series / (np.sqrt(np.einsum("...n,...n->...", series, series))[..., None] + 1e-9)
 
 
-def _whence(mixing: Complexes, trust: Floats) -> Floats:
+def _position_scores(mixing: Complexes, bin_weights: Floats) -> Floats:
     """How well each output fits each position found in the room: (bins, outputs, positions).
 
     The positions are found one by one and whatever the order, so a swapped band cannot mislead.
@@ -104,7 +104,7 @@ def _whence(mixing: Complexes, trust: Floats) -> Floats:
 
     def fit(own: Complexes) -> Floats:
         """To the delays that best explain the first pairs' phases `own` (bins, pairs)."""
-        delays = scipy.fft.irfft((own.T * trust).astype(np.complex64), length).argmax(axis=1)
+        delays = scipy.fft.irfft((own.T * bin_weights).astype(np.complex64), length).argmax(axis=1)
         steering = np.exp(2j * np.pi / length * np.outer(rows, delays))
         return np.einsum("fpk,fp->fk", phases[:, : len(delays)], steering).real / (2 * len(delays))
 
@@ -113,7 +113,7 @@ def _whence(mixing: Complexes, trust: Floats) -> Floats:
         votes = fit((phases[:, :1] * free[:, None]).sum(axis=2))
         for _ in range(3):
             claimed = np.where(free, votes, -np.inf).argmax(axis=1)
-            level = _unit(trust @ levels[rows, :, claimed])
+            level = _unit(bin_weights @ levels[rows, :, claimed])
             votes = fit(phases[rows, :, claimed]) + level @ levels
         free[rows, np.where(free, votes, -np.inf).argmax(axis=1)] = False
         fits[:, :, position] = votes

@@ -3,13 +3,13 @@
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.adapting import Fit
-from workbench.core.denoising.atoms import dot, mix, unit_rows
+from workbench.core.denoising.atoms import dot, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import SPEECH_BANDS, Bands
-from workbench.core.denoising.frames import Frames
+from workbench.core.denoising.frames import BandFrames
+from workbench.core.denoising.speech_dictionary import DictionaryFit
 from workbench.core.jit.kernels import kernel
 
-CUES = 10
+FEATURES = 10
 
 _FAINT = 3e-4 / SPEECH_BANDS  # 70 dB under an average band, where nothing matters any more
 _COMB_BANDS = 160  # up to 3 kHz
@@ -26,7 +26,7 @@ def _combs() -> Floats:
     return (combs / np.linalg.norm(combs, axis=1, keepdims=True)).astype(np.float32)
 
 
-class Cues:
+class Features:
     def __init__(self, noise_frames: Floats) -> None:
         self._combs = _combs()
         self._salience = np.zeros(len(_PITCHES), np.float32)
@@ -37,19 +37,19 @@ class Cues:
     def set_noise(self, frames: Floats) -> None:
         frames = frames[:, :SPEECH_BANDS]
         logs = np.log(frames + _FAINT * frames.sum(axis=1).mean() + 1e-300)
-        self._noise = np.stack([unit_rows(frames.mean(axis=0)[None])[0], logs.std(axis=0)])
+        self._noise = np.stack([unit_sum_rows(frames.mean(axis=0)[None])[0], logs.std(axis=0)])
 
-    def of(self, frames: Frames, fit: Fit) -> Floats:
+    def of(self, frames: BandFrames, fit: DictionaryFit) -> Floats:
         """(frames, bands, CUES)"""
-        heard = (
+        spectra = (
             np.ascontiguousarray(x[:, :SPEECH_BANDS]) for x in (frames.magnitudes, frames.newest)
         )
         state = self._noise, self._history, self._running, self._combs, self._salience
-        return _cues(*heard, fit.speech, fit.noise, fit.levels, *state)
+        return _features(*spectra, fit.speech, fit.noise, fit.levels, *state)
 
 
 @kernel
-def _cues(
+def _features(
     frames: Floats,
     newest: Floats,
     speech: Floats,
@@ -61,7 +61,7 @@ def _cues(
     combs: Floats,
     salience: Floats,
 ) -> Floats:
-    cues = np.zeros((len(frames), SPEECH_BANDS, CUES), np.float32)
+    features = np.zeros((len(frames), SPEECH_BANDS, FEATURES), np.float32)
     slow, quick, floor = history[0], history[1], history[2]
     voiced = np.empty(_COMB_BANDS, np.float32)
     for t in range(len(frames)):
@@ -75,20 +75,20 @@ def _cues(
             slow[f] += (v - slow[f]) / min(running[0], 60)
             quick[f] += (v - quick[f]) / min(running[0], 5)
             floor[f] = quick[f] if running[0] < 5 else min(quick[f], floor[f] * 1.008 + faint / 50)
-            cue = cues[t, f]
-            cue[0] = 0.5 * _log(v * SPEECH_BANDS / levels[t]) + 0.4
-            cue[1] = 0.5 * _log((s + faint) / z)
-            cue[2] = 1.5 * _log(v / (s + z))
-            cue[3] = _log(v / slow[f])
-            cue[4] = 0.7 * _log(v / floor[f]) - 0.7
-            cue[5] = _log((1.41 * newest[t, f] + faint) / v)
-            cue[6] = 0.6 * _log(v / (running[1] * sample[0, f] + faint))
-            cue[7] = 2 * sample[1, f] - 1.5
-            cue[8] = min(v * s / (s + z) * SPEECH_BANDS / levels[t], 400) ** 0.5 * 0.7 - 0.4
+            feature = features[t, f]
+            feature[0] = 0.5 * _log(v * SPEECH_BANDS / levels[t]) + 0.4
+            feature[1] = 0.5 * _log((s + faint) / z)
+            feature[2] = 1.5 * _log(v / (s + z))
+            feature[3] = _log(v / slow[f])
+            feature[4] = 0.7 * _log(v / floor[f]) - 0.7
+            feature[5] = _log((1.41 * newest[t, f] + faint) / v)
+            feature[6] = 0.6 * _log(v / (running[1] * sample[0, f] + faint))
+            feature[7] = 2 * sample[1, f] - 1.5
+            feature[8] = min(v * s / (s + z) * SPEECH_BANDS / levels[t], 400) ** 0.5 * 0.7 - 0.4
             if f < _COMB_BANDS:
                 voiced[f] = np.sqrt(v / total * (s + 0.1 * z) / (s + z))
-        cues[t, :_COMB_BANDS, 9] = _harmonics(voiced, combs, salience)
-    return cues
+        features[t, :_COMB_BANDS, 9] = _harmonics(voiced, combs, salience)
+    return features
 
 
 @kernel
@@ -106,5 +106,5 @@ def _harmonics(voiced: Floats, combs: Floats, salience: Floats) -> Floats:
     best = salience.max()
     weights = np.exp(np.float32(25) * (salience - best))
     pattern = np.empty_like(voiced)
-    mix(combs, weights * np.float32(30 * np.maximum(best, 0) / weights.sum()), pattern)
+    reconstruct(combs, weights * np.float32(30 * np.maximum(best, 0) / weights.sum()), pattern)
     return pattern

@@ -7,7 +7,7 @@ from workbench.core.arrays import Floats, Integers
 _FAINT = 1e-3  # passages below this share of the loudest teach nothing
 
 
-def excerpt(v: Floats, most: int, passage: int) -> Integers:
+def choose_frames(v: Floats, most: int, passage: int) -> Integers:
     """All frames or, of more than `most`, about that many in audible passages spread evenly."""
     frames = np.arange(v.shape[1])
     if len(frames) <= most:
@@ -27,7 +27,7 @@ def rows_at(rows: Floats, positions: Floats) -> Floats:
     return rows[below] * (1 - blend) + rows[np.minimum(below + 1, len(rows) - 1)] * blend
 
 
-class Bands:
+class LogBands:
     """Single bins at the bottom, and from about bin `knee` on bands as wide as 1/knee of their
     frequency.
     """
@@ -41,10 +41,10 @@ class Bands:
         self.widths = np.diff(self.edges)
         self._sums = csr_array((np.ones(bins, np.float32), np.arange(bins), self.edges))
 
-    def pooled(self, rows: Floats) -> Floats:
+    def pool(self, rows: Floats) -> Floats:
         """The sums of a matrix's rows, band by band."""
         return self._sums @ rows
 
-    def spread(self, rows: Floats) -> Floats:
+    def expand(self, rows: Floats) -> Floats:
         """Each band's row for each of its bins."""
         return rows.repeat(self.widths, axis=0)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.factorization.lags import folded, lags_of
+from workbench.core.factorization.lags import lags_of, sum_delays
 
 _LIFT = 0.02
 
 
-def revived(
+def without_zeros(
     w: Floats, h: Floats, v: Floats, fixed: Booleans, lift: float = _LIFT
 ) -> tuple[Floats, Floats]:
     """Factors without the zeros from which multiplicative updates never recover."""
@@ -19,6 +19,6 @@ def revived(
     return w + (added if w.ndim == 2 else added[..., None]), h
 
 
-def silenced(h: Floats, allowed: Booleans, lags: int) -> Floats:
+def zeroed_where_silent(h: Floats, allowed: Booleans, lags: int) -> Floats:
     """H with exact zeros where a component's whole patch would fall into time not `allowed`."""
-    return h * (folded(allowed.repeat(lags, axis=0).astype(np.float32), lags) > 0)
+    return h * (sum_delays(allowed.repeat(lags, axis=0).astype(np.float32), lags) > 0)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.descent import SMALLEST, Spectrogram
+from workbench.core.factorization.descent import SMALLEST, TiledSpectrogram
 from workbench.core.factorization.kernel import Beta, Tiles
 from workbench.core.threads import serial_blas
 
 _MOST_HALVINGS = 60
 
 
-def gradient_costs(v: Spectrogram, atoms: Floats, activations: Floats) -> Iterator[float]:
+def gradient_costs(v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Iterator[float]:
     """The cost at the start and after each step in H and in W, without end.
 
     Each step is halved until the cost falls, and the next one starts twice as long.
@@ -27,7 +27,7 @@ def gradient_costs(v: Spectrogram, atoms: Floats, activations: Floats) -> Iterat
 
 def _step(v: Tiles, fixed: Floats, factor: Floats, length: float) -> tuple[Floats, float, float]:
     terms = v.terms(fixed, factor, Beta.IS, with_cost=True)
-    gradient = terms.push - terms.pull
+    gradient = terms.denominator - terms.numerator
     for halvings in range(_MOST_HALVINGS):
         tried = length / 2**halvings
         moved = np.maximum(factor - np.float32(tried) * gradient, SMALLEST)

@@ -17,30 +17,30 @@ def component_labels(profiles: Profiles) -> list[str]:
     floors = running_medians(profiles.spectra, 17)
     rows = zip(profiles.spectra, floors, sustain(profiles), profiles.energies, strict=True)
     return [
-        _label(spectrum, floor, profiles.frequencies, held)
+        _label(spectrum, floor, profiles.frequencies, sustained)
         if energy > _DEAD and spectrum.any()
         else "silent"
-        for spectrum, floor, held, energy in rows
+        for spectrum, floor, sustained, energy in rows
     ]
 
 
-def _label(spectrum: Floats, floor: Floats, frequencies: Floats, held: float) -> str:
+def _label(spectrum: Floats, floor: Floats, frequencies: Floats, sustained: float) -> str:
     hertz, heights, tonal = _partials(spectrum, floor, frequencies)
     middle = frequencies[np.cumsum(spectrum**2).searchsorted(0.5)]
-    low, struck = middle < _LOW_HZ, held < 0.5
+    low, is_hit = middle < _LOW_HZ, sustained < 0.5
     if tonal > 0.5:
         pitch, partials = _fundamental(hertz, heights, float(frequencies[1] - frequencies[0]))
         # A drum rings at one frequency too, but with noise around it in place of overtones.
         noisy = heights.sum() < 0.17 * spectrum.sum()
-        if not (struck and partials < 3 and (low or noisy)):
+        if not (is_hit and partials < 3 and (low or noisy)):
             return note_name(pitch) if pitch else "tonal"
     elif not low:
-        struck = held < 0.2  # steady noise flickers, so it takes more to count as a hit
+        is_hit = sustained < 0.2  # steady noise flickers, so it takes more to count as a hit
     if low:
-        return "low thump" if struck else "rumble"
+        return "low thump" if is_hit else "rumble"
     if middle > _HIGH_HZ:
-        return "bright hit" if struck else "hiss"
-    return "percussive" if struck else "noisy"
+        return "bright hit" if is_hit else "hiss"
+    return "percussive" if is_hit else "noisy"
 
 
 def _partials(spectrum: Floats, floor: Floats, frequencies: Floats) -> tuple[Floats, Floats, float]:

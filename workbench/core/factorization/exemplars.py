@@ -11,20 +11,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.constrained import Constraints, Guidance, descent_under
-from workbench.core.factorization.convolutive import NmdPlan
-from workbench.core.factorization.descent import Descent, Spectrogram
+from workbench.core.factorization.constrained import Constraints, HintGrid, descent_under
+from workbench.core.factorization.convolutive import NmdConfig
+from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.downsampling import LogBands, rows_at
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.lags import as_rows, lags_of, modelled
+from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct
 from workbench.core.factorization.nmf import (
     FLOOR,
-    Continuation,
+    DescentSolver,
     Factorization,
     NmfState,
     Solver,
     fit_activations,
 )
-from workbench.core.factorization.reduction import Bands, rows_at
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
 
@@ -33,14 +33,14 @@ _SEMITONES = (-2, -1, 1, 2)
 _COMPRESSION = 0.85  # the power of the magnitudes that the teacher sees
 _SHARPNESS = 1.8  # of its masks, which the students blur again
 _KNEE = 160  # bands are a tenth of a semitone wide
-_LESSON_ITERATIONS = 30
+_EXAMPLE_ITERATIONS = 30
 _ITERATIONS = 16
-_UNTAUGHT_SHARE = 0.8  # of an even part of mixed components, for each source without lessons
+_SHARE_WITHOUT_EXAMPLE = 0.8  # of an even part of mixed components, for each source without lessons
 _UNLIKE = 1.0  # nats by which a lesson misses a spectrum that is surely another source's
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingExample:
     """Frames in which a source sounds alone. Those of a learned sound are in no order."""
 
     source: int
@@ -48,31 +48,31 @@ class Lesson:
     ordered: bool = True
 
 
-class Teacher:
+class ExemplarModel:
     """Spectrograms and dictionaries come in as magnitudes to the `power`."""
 
     def __init__(self, bins: int, power: int, sources: int, lags: int) -> None:
-        self._bands, self._power = Bands(bins, _KNEE), power
+        self._bands, self._power = LogBands(bins, _KNEE), power
         self._widths = self._bands.widths[:, None].astype(np.float32)
         self._sources, self._lags = sources, lags
         self._w: Floats = np.zeros((len(self._widths), 0, lags), np.float32)
-        self._owners: Integers = np.zeros(0, int)
+        self._assignment: Integers = np.zeros(0, int)
         self._fixed: Booleans = np.zeros(0, bool)
 
-    def learn(self, lessons: Sequence[Lesson], patches: int, seed: int) -> Steps[None]:
+    def learn(self, examples: Sequence[TrainingExample], patches: int, seed: int) -> Steps[None]:
         """Learn spectra from each lesson or, where the model has lags, that many `patches`."""
-        for index, lesson in enumerate(lessons):
-            v = self._coarse(lesson.v)
-            lags = self._lags if lesson.ordered else 1
+        for index, example in enumerate(examples):
+            v = self._coarse(example.v)
+            lags = self._lags if example.ordered else 1
             count = min(_SPECTRA if lags == 1 else patches, v.shape[1])
-            share = np.linspace(index, index + 1, 3) / len(lessons)
-            plan = NmdPlan(count, _LESSON_ITERATIONS, seed, starts=1)
-            solver = yield from portion(plan.solver(v, [lags]), *share[:2])
+            share = np.linspace(index, index + 1, 3) / len(examples)
+            config = NmdConfig(count, _EXAMPLE_ITERATIONS, seed, starts=1)
+            solver = yield from portion(config.solver(v, [lags]), *share[:2])
             w = np.atleast_3d((yield from portion(solver.steps(), *share[1:])).w)
             for semitones in (0, *_SEMITONES) if self._lags == 1 else (0,):
-                self._add(self._transposed(w, semitones), np.full(count, lesson.source), True)
+                self._add(self._transposed(w, semitones), np.full(count, example.source), True)
 
-    def misfits(self, w: Floats, pure: bool) -> Floats:
+    def example_errors(self, w: Floats, pure: bool) -> Floats:
         """(components, sources): 0 where a source's lessons explain a component, rising to 2.
 
         For a source without lessons it is 1, which about its share of the components exceed.
@@ -80,40 +80,40 @@ class Teacher:
         """
         atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
         atoms /= atoms.sum(axis=0)
-        taught = np.unique(self._owners)
-        errors = np.empty((w.shape[1], len(taught)))
-        for column, source in enumerate(taught):
-            known = self._w[:, self._owners == source].reshape(len(atoms), -1) + 1e-12
+        with_example = np.unique(self._assignment)
+        errors = np.empty((w.shape[1], len(with_example)))
+        for column, source in enumerate(with_example):
+            known = self._w[:, self._assignment == source].reshape(len(atoms), -1) + 1e-12
             known /= known.sum(axis=0)
             model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
             errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
         errors = np.maximum(errors, 0) + 1e-3
-        least, untaught = errors.min(axis=1), 1 - len(taught) / self._sources
+        least, without_example = errors.min(axis=1), 1 - len(with_example) / self._sources
         if pure:
-            usual = min(float(np.quantile(least, 1 - untaught)), _UNLIKE)
+            usual = min(float(np.quantile(least, 1 - without_example)), _UNLIKE)
         else:
-            usual = float(np.quantile(least, 1 - _UNTAUGHT_SHARE * untaught))
-        misfits = np.ones((w.shape[1], self._sources))
-        misfits[:, taught] = 2 * errors / (errors + usual)
-        return misfits
+            usual = float(np.quantile(least, 1 - _SHARE_WITHOUT_EXAMPLE * without_example))
+        example_errors = np.ones((w.shape[1], self._sources))
+        example_errors[:, with_example] = 2 * errors / (errors + usual)
+        return example_errors
 
-    def adopt(self, w: Floats, owners: Integers, fixed: Booleans) -> None:
+    def add_components(self, w: Floats, assignment: Integers, fixed: Booleans) -> None:
         """Take on components of the run. Unless `fixed`, they go on learning from the mixture."""
-        if len(owners):
+        if len(assignment):
             coarse = self._coarse(w.reshape(len(w), -1)).reshape(-1, w.shape[1], lags_of(w))
-            self._add(coarse, owners, fixed)
+            self._add(coarse, assignment, fixed)
 
-    def listen(self, v: Floats, guidance: Guidance, adapt: bool) -> Steps[Callable[[int], Floats]]:
+    def separate(self, v: Floats, hints: HintGrid, adapt: bool) -> Steps[Callable[[int], Floats]]:
         """Explain `v`. Gives a function that returns any source's share of it."""
         coarse = self._coarse(v)
-        if guidance.paint is not None:
+        if hints.paint is not None:
             middles = self._bands.edges[:-1] + self._bands.widths // 2
-            guidance = replace(guidance, paint=guidance.paint[middles])
-        even = 1 / np.bincount(self._owners)[self._owners] / self._sources
+            hints = replace(hints, paint=hints.paint[middles])
+        even = 1 / np.bincount(self._assignment)[self._assignment] / self._sources
         h = np.outer(even, coarse.sum(axis=0)).astype(np.float32)
-        constraints = Constraints((), guidance, self._owners, self._fixed)
-        spectrogram = Spectrogram(coarse, 1, FLOOR)
-        descent = descent_under(constraints, spectrogram, as_rows(self._w), h, Beta.KL, True)
+        constraints = Constraints((), hints, self._assignment, self._fixed)
+        spectrogram = TiledSpectrogram(coarse, 1, FLOOR)
+        descent = descent_under(constraints, spectrogram, atom_rows(self._w), h, Beta.KL, True)
         learning = adapt and not self._fixed.all()
         for iteration in range(_ITERATIONS):
             with serial_blas():
@@ -122,18 +122,18 @@ class Teacher:
         w = descent.atoms.T.reshape(self._w.shape)
         if learning:
             self._w = w / w.sum(axis=(0, 2), keepdims=True)
-        members = np.equal.outer(range(self._sources), self._owners).astype(np.float32)
+        members = np.equal.outer(range(self._sources), self._assignment).astype(np.float32)
         with serial_blas():
             levels = np.stack(
-                [modelled(w, descent.activations, row, 0, h.shape[1]) for row in members]
+                [reconstruct(w, descent.activations, row, 0, h.shape[1]) for row in members]
             )
-        levels = (levels + np.float32(1e-20)) * guidance.allowed[..., None]
+        levels = (levels + np.float32(1e-20)) * hints.allowed[..., None]
         masks = (levels / levels.max(axis=0) + np.float32(1e-9)) ** np.float32(_SHARPNESS)
         masks /= masks.sum(axis=0)
         return lambda source: v * masks[source].repeat(self._bands.widths, axis=1).T
 
     def _coarse(self, v: Floats) -> Floats:
-        means = self._bands.pooled(v) / self._widths
+        means = self._bands.pool(v) / self._widths
         return means ** np.float32(_COMPRESSION / self._power) * self._widths
 
     def _transposed(self, w: Floats, semitones: float) -> Floats:
@@ -142,37 +142,40 @@ class Teacher:
         widths = self._widths[..., None]
         return rows_at(w / widths, rows) * widths
 
-    def _add(self, w: Floats, owners: Integers, fixed: Booleans | bool) -> None:
+    def _add(self, w: Floats, assignment: Integers, fixed: Booleans | bool) -> None:
         w = np.pad(w, ((0, 0), (0, 0), (0, self._lags - w.shape[2]))) + np.float32(1e-12)
         self._w = np.hstack([self._w, w / w.sum(axis=(0, 2), keepdims=True)], dtype=np.float32)
-        self._owners = np.hstack([self._owners, owners])
-        self._fixed = np.hstack([self._fixed, np.broadcast_to(fixed, len(owners))])
+        self._assignment = np.hstack([self._assignment, assignment])
+        self._fixed = np.hstack([self._fixed, np.broadcast_to(fixed, len(assignment))])
 
 
-class Students(Solver):
-    """Fits one source's components after another, each by the descent that `begin` sets up."""
+class PerSourceSolver(Solver):
+    """Fits the components of one source after another, each to that source's own spectrogram.
+
+    `descent_for(source)` sets up the fit of one source.
+    """
 
     def __init__(
         self,
         w: Floats,
         h: Floats,
-        owners: Integers,
-        begin: Callable[[int], Descent],
+        assignment: Integers,
+        descent_for: Callable[[int], Descent],
         iterations: int,
     ) -> None:
-        self._owners, self._begin, self._iterations = owners, begin, iterations
-        self._sources = np.unique(owners).tolist()
+        self._assignment, self._descent_for, self._iterations = assignment, descent_for, iterations
+        self._sources = np.unique(assignment).tolist()
         self.iterations = len(self._sources) * (iterations + 1) - 1
-        self.state = NmfState(0, as_rows(w), h, 1, h.shape[1], 1, ())
+        self.state = NmfState(0, atom_rows(w), h, 1, h.shape[1], 1, ())
 
     def steps(self) -> Steps[Factorization]:
         for source in self._sources:
-            solver = Continuation(self._begin(source), self._iterations)
+            solver = DescentSolver(self._descent_for(source), self._iterations)
             for _ in solver.steps():
-                yield self._take_over(solver.state, self._owners == source)
+                yield self._merge_state(solver.state, self._assignment == source)
         return self.state.factorization()
 
-    def _take_over(self, part: NmfState, members: Booleans) -> float:
+    def _merge_state(self, part: NmfState, members: Booleans) -> float:
         atoms, activations = self.state.atoms.copy(), self.state.activations.copy()
         atoms[members.repeat(len(atoms) // len(members))] = part.atoms
         activations[members] = part.activations

@@ -22,7 +22,7 @@ _CHOOSE = "with File > Choose channels, or --channels on the command line"
 
 
 @dataclass(frozen=True, eq=False)
-class ChannelSample:
+class TrainingChannels:
     """Stretches end to end, of the channels that carry something of their own.
 
     They are less their offset, and peak at one.
@@ -33,14 +33,14 @@ class ChannelSample:
     offset: Floats  # (channels,)
     peak: float
     kept: Integers
-    spread: Floats  # (channels, kept channels): every channel as a mix of the kept ones
+    expansion: Floats  # (channels, kept channels): every channel as a mix of the kept ones
     covariance: Floats
     audible: int  # frames
     notices: tuple[str, ...]
 
     def widened(self, unmixing: Array, mixing: Array) -> tuple[Array, Array]:
         """Matrices between the kept channels and the sources, for all the channels."""
-        return unmixing @ np.eye(len(self.spread))[self.kept], self.spread @ mixing
+        return unmixing @ np.eye(len(self.expansion))[self.kept], self.expansion @ mixing
 
 
 def require_sound(frames: int, least: float, method: str, rate: int) -> None:
@@ -51,7 +51,7 @@ def require_sound(frames: int, least: float, method: str, rate: int) -> None:
         )
 
 
-def sample_channels(
+def read_training_channels(
     signal: Signal,
     method: str,
     *,
@@ -59,7 +59,7 @@ def sample_channels(
     stretch: int,
     most: int,
     limit: int = MAX_UNMIXED_CHANNELS,
-) -> Steps[ChannelSample]:
+) -> Steps[TrainingChannels]:
     """At most `most` stretches of `stretch` frames, with `least` frames of sound and at most
     `limit` channels to keep."""
     if signal.channels == 1:
@@ -103,16 +103,16 @@ def sample_channels(
             f"Pick them {_CHOOSE}{other}."
         )
     own = covariance[np.ix_(kept, kept)]
-    spread = np.linalg.solve(own, covariance[kept]).T
-    spread[kept] = np.eye(len(kept))
+    expansion = np.linalg.solve(own, covariance[kept]).T
+    expansion[kept] = np.eye(len(kept))
     notices = (f"{_sentence(faults)}, so there are {len(kept)} sources.",) if faults else ()
-    return ChannelSample(
+    return TrainingChannels(
         x[:, kept] if faults else x,
         stretches,
         offset,
         peak,
         np.array(kept),
-        spread,
+        expansion,
         own,
         audible,
         notices,
