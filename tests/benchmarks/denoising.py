@@ -217,7 +217,7 @@ def speed():
         bands = separators.bands_for(settings, 48000)
         frames = finish(frames_in(ArraySignal(sample, 48000), [(0, 10)], bands))
         noise = finish(separators.learn_noise(settings, frames))
-        separator = separators.online_separator(settings, bands, noise)
+        separator = finish(separators.make_separator(settings, bands, noise))
         live = load(partial(streamed, separator, mixture, bands.stft.hop))
         report(f"{model}: share of a core, 48 kHz stereo, hop by hop", live, "3 % for denoise")
     whole = load(lambda: target_of(denoised(mixture, sample, 48000)))

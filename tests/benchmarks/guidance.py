@@ -17,10 +17,10 @@ from tests.benchmarks import hinted, mixtures, objects
 from tests.benchmarks.report import best_times, report
 from tests.corpus import music, read
 from tests.scenes import recording_of, run_on
-from workbench.core.factorization.constrained import Constraints, descent_under
-from workbench.core.factorization.descent import TiledSpectrogram
+from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.penalties import GroupSparsity, Reuse
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
 from workbench.core.threads import serial_blas
@@ -85,9 +85,7 @@ def _iterating(v, components, lags, beta, penalties=(), count=10):
     rng = np.random.default_rng(0)
     shapes = (components * lags, len(v)), (components, v.shape[1])
     start = [rng.uniform(0.1, 1, shape).astype(np.float32) for shape in shapes]
-    descent = descent_under(
-        Constraints(penalties), TiledSpectrogram(v, 1, 1e-6), *start, beta, True
-    )
+    descent = TiledDescent(TiledSpectrogram(v, 1, 1e-6), *start, beta, True, Constraints(penalties))
 
     def iterate():
         with serial_blas():

@@ -6,8 +6,8 @@ from sklearn.decomposition import non_negative_factorization
 from workbench import core
 from workbench.core import threads
 from workbench.core.factorization import kernel
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
 from workbench.core.factorization.kernel import Beta, Tiles
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 
 DIVERGENCES = ("euclidean", "kl", "is")
 
@@ -43,7 +43,9 @@ def test_the_kernel_equals_the_formulas_at_any_shape(beta, seed):
 def test_plain_updates_follow_scikit_learn_step_for_step(beta):
     v, rng = matrix(0) + 0.1, np.random.default_rng(1)
     atoms, activations = (rng.uniform(0.1, 1, (4, n)).astype(np.float32) for n in v.shape)
-    descent = Descent(TiledSpectrogram(v, 1, 1e-12), atoms, activations, beta, accelerated=False)
+    descent = TiledDescent(
+        TiledSpectrogram(v, 1, 1e-12), atoms, activations, beta, accelerated=False
+    )
     for _ in range(20):
         descent.iterate()
     # On the transpose, since it updates its left factor first.

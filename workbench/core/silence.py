@@ -3,6 +3,8 @@
 from workbench.core.signal import Signal
 from workbench.core.threads import spans
 
+NOTHING_TO_SEPARATE = "This audio is silent, so there is nothing to separate."
+
 
 def is_silent(signal: Signal) -> bool:
     """Every sample is zero. It stops at the first that is not."""

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
 from workbench.core.factorization.group_sparse import GroupNmfConfig, kolmogorov_smirnov
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.nmf import FLOOR, DescentSolver, Solver
 from workbench.core.factorization.projected_gradient import gradient_costs
 from workbench.core.factorization.starts import normalised_start, shaped_start
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.synthesis.studies import RATE, drums, placed, tune
 from workbench.lessons.clips import clip
 from workbench.lessons.experiment import (
@@ -251,7 +251,7 @@ class Race(Experiment):
         )  # a lower floor would stall the gradient entirely
 
         def multiplied(momentum: bool) -> Iterator[float]:
-            solver = DescentSolver(Descent(spectrogram, *start, Beta.IS, momentum), _RACE)
+            solver = DescentSolver(TiledDescent(spectrogram, *start, Beta.IS, momentum), _RACE)
             return (solver.state.costs[-1] for _ in solver.steps())
 
         names = "gradient descent", "multiplicative", "multiplicative with momentum"

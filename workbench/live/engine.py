@@ -14,21 +14,19 @@ from workbench.audio.live_output import LiveOutput
 from workbench.core.arrays import Floats
 from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.reduction import kept_share
-from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator
+from workbench.core.denoising.separator import FrameOutput, Separator
 from workbench.core.denoising.stream import Denoiser
 from workbench.core.steps import Steps
 from workbench.live.display_buffer import LiveDisplayBuffer, LiveSnapshot
 from workbench.live.take import Take
 from workbench.methods.denoising.noise_sample import read_samples
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
-from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.denoising.separators import (
     OnlineSettings,
     Settings,
     bands_for,
     learn_noise,
-    online_separator,
-    plca_separator,
+    make_separator,
 )
 from workbench.methods.hints import Exemplar
 
@@ -54,19 +52,13 @@ class _PassThrough(Separator):
         none = masks[:, :0]
         return FrameOutput(masks, none, none, masks[:, 0] * np.nan, masks[:, 0] < 0)
 
-    def set_noise(self, noise: NoiseModel) -> None:
-        """It is replaced instead."""
-
-    def reset(self) -> None:
-        """It has learned nothing."""
-
 
 def warm_up(settings: OnlineSettings) -> Steps[None]:
     """Load or compile the kernels now, since doing so later would hold up the sound."""
     bands = bands_for(settings, 48000)
     frames = np.random.default_rng(0).random((4, bands.count))
     noise = yield from learn_noise(settings, frames)
-    online_separator(settings, bands, noise).separate(BandFrames(frames, frames))
+    (yield from make_separator(settings, bands, noise)).separate(BandFrames(frames, frames))
     _freeze_once()  # so would a full collection of all that numba has just made
 
 
@@ -163,19 +155,16 @@ class LiveEngine:
         If only the noise is new, what has been learned about the target stays.
         """
         bands = bands_for(settings, self.feed.rate)
-        samples_read = yield from read_samples("noise", bands, noise)
-        noise_model = yield from learn_noise(settings, samples_read.frames)
-        if isinstance(settings, PlcaParameters):
-            solo = yield from read_samples("target", bands, target)
-            separator = yield from plca_separator(
-                settings, bands, noise_model, solo.frames, solo=True
-            )
-        else:
-            separator = online_separator(settings, bands, noise_model)
+        sample = yield from read_samples("noise", bands, noise)
+        noise_model = yield from learn_noise(settings, sample.frames)
+        solo = None
+        if settings.learns_target_first:
+            solo = (yield from read_samples("target", bands, target)).frames
+        separator = yield from make_separator(settings, bands, noise_model, solo)
         # If the method has changed, loading its kernels must not fall to the audio thread.
         separator.separate(BandFrames(*np.zeros((2, 1, bands.count))))
         yield 1
-        self.notices.extend(samples_read.notices)
+        self.notices.extend(sample.notices)
         if self._learned_with == (settings, target):
             self._commands.append(lambda: self.separator.set_noise(noise_model))
         else:
@@ -224,9 +213,8 @@ class LiveEngine:
         if self._denoiser.latest:
             self._display.add(*self._denoiser.latest)
         self._meter(float(np.abs(block).max()))
-        self.load += 0.02 * (
-            (time.perf_counter() - began) * self.feed.rate / self.block - self.load
-        )
+        load = (time.perf_counter() - began) * self.feed.rate / self.block
+        self.load += 0.02 * (load - self.load)
 
     def _meter(self, peak: float) -> None:
         self.peak = max(peak, 0.93 * self.peak)

@@ -17,6 +17,7 @@ from workbench.methods.pictures import Pictures
 from workbench.methods.result import Result
 
 P = TypeVar("P", bound=Parameters)
+P_co = TypeVar("P_co", bound=Parameters, covariant=True)
 T = TypeVar("T")
 
 REST = -1  # the owner of components that are in no source
@@ -60,11 +61,11 @@ class Previous:
 
 
 @dataclass(frozen=True)
-class Job(Generic[P]):
+class Job(Generic[P_co]):
     """Everything a fit depends on. Times in hints count from the start of `signal`."""
 
     signal: Signal
-    parameters: P
+    parameters: P_co
     sources: Mapping[int, str] = field(default_factory=dict)  # id -> name, of those that exist
     hints: tuple[Hint, ...] = ()
     previous: Previous | None = None

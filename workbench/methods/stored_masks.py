@@ -1,7 +1,7 @@
 """A ready-made result and fit for any method that computes one mask for each of its sources."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from workbench.core.signal import Signal
 from workbench.core.stft import Stft
 from workbench.core.threads import parallel_stream, spans
 from workbench.methods.method import Job, Outcome, Progress, Solving
+from workbench.methods.parameters import Parameters
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description
 
@@ -51,7 +52,7 @@ class StoredMasks(RatioMaskResult):
 
 
 def fit_masks(
-    job: Job[Any], stft: Stft, estimate: Callable[[Floats], Floats], context: int = 0
+    job: Job[Parameters], stft: Stft, estimate: Callable[[Floats], Floats], context: int = 0
 ) -> Solving:
     """Go through the audio stretch by stretch, with `context` more frames on each side.
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
+from workbench.core.sampling import evenly_spaced
 from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
 from workbench.core.threads import parallel_stream, spans
@@ -101,7 +103,7 @@ def read_training_spectrogram(
         total += float(part.sum())
         yield scanned + (1 - scanned) * done
     if total == 0:
-        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     scale = total / v.size
     v /= np.float32(scale)
     if power != 1:
@@ -136,14 +138,7 @@ def choose_stretches(
     hinted = np.zeros(len(stretches), bool)
     for start, stop in wanted:
         hinted |= (starts < stop) & (stops > start)
-    chosen = {int(np.argmax(peaks)), *_evenly(np.flatnonzero(hinted), most * 3 // 4)}
+    chosen = np.union1d([np.argmax(peaks)], evenly_spaced(np.flatnonzero(hinted), most * 3 // 4))
     audible = np.flatnonzero(np.array(peaks) > _FAINT * max(peaks))
-    chosen |= _evenly(np.setdiff1d(audible, list(chosen)), most - len(chosen))
-    return [stretches[index] for index in sorted(chosen)]
-
-
-def _evenly(indices: Integers, count: int) -> set[int]:
-    count = min(count, len(indices))
-    return set(
-        indices[((np.arange(count) + 0.5) * len(indices) / max(count, 1)).astype(int)].tolist()
-    )
+    others = evenly_spaced(np.setdiff1d(audible, chosen), most - len(chosen))
+    return [stretches[index] for index in np.union1d(chosen, others)]

@@ -21,7 +21,7 @@ from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 from workbench.methods.denoising.separators import (
     bands_for,
     learn_noise,
-    online_separator,
+    make_separator,
     speech_model,
 )
 
@@ -32,7 +32,7 @@ def separator_for(model, sample, rate=RATE):
     settings = DenoiseParameters() if model == "denoise" else OnlinePlcaParameters(model)
     bands = bands_for(settings, rate)
     frames = bands.magnitudes(ArraySignal(sample, rate), 0, len(sample) // bands.stft.hop)
-    return online_separator(settings, bands, finish(learn_noise(settings, frames)))
+    return finish(make_separator(settings, bands, finish(learn_noise(settings, frames))))
 
 
 @pytest.mark.parametrize("model", MODELS)

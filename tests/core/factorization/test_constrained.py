@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from workbench.core.factorization.constrained import Constraints, HintGrid, descent_under
-from workbench.core.factorization.descent import TiledSpectrogram
+from workbench.core.factorization.constraints import Constraints, HintGrid
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.paint import OTHERS_WEIGHT
 from workbench.core.factorization.penalties import GroupSparsity, Reuse, Smoothness, Sparsity
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 
 BINS, FRAMES, FLOOR = 37, 75, 1e-6
 OWNERS = np.array([1, 0, 2, 0, 1])
@@ -20,7 +20,7 @@ def problem(lags=1, seed=0):
 
 
 def descent(constraints, v, atoms, h, beta=Beta.KL):
-    return descent_under(constraints, TiledSpectrogram(v, 1, FLOOR), atoms, h, beta, False)
+    return TiledDescent(TiledSpectrogram(v, 1, FLOOR), atoms, h, beta, False, constraints)
 
 
 def shift(x, frames):

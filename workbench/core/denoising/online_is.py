@@ -33,9 +33,6 @@ class OnlineIsNmf(Separator):
         )
         self.reset()
 
-    def set_noise(self, noise: NoiseModel) -> None:
-        self.noise_atoms = noise.atoms
-
     def reset(self) -> None:
         self.target_atoms, self._power = self.initial_atoms, unit_sum_rows(self.initial_atoms**2)
         self._sums = np.stack([np.square(self._power, dtype=float), np.ones(self._power.shape)])

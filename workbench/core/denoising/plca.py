@@ -6,13 +6,15 @@ Smaragdis, Raj and Shashanka 2007. PLCA is NMF with the Kullback-Leibler diverge
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.atoms import TINY, fit_activations, reconstruct, unit_sum_rows
+from workbench.core.denoising.atoms import fit_activations, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator, target_share
+from workbench.core.factorization.dense_descent import DenseDescent
+from workbench.core.factorization.kernel import Beta
+from workbench.core.factorization.nmf import DescentSolver
 from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
-from workbench.core.threads import serial_blas
 
 _ITERATIONS = 100
 _FITTING_ITERATIONS = 50
@@ -27,18 +29,12 @@ def learn_atoms(
 ) -> Steps[Floats]:
     """`count` atoms for magnitudes (frames, bands), or for what those `beside` them leave over."""
     v = (frames / frames.sum(axis=1).mean()).astype(np.float32)
-    atoms = random_atoms(count, v.shape[1], seed)
-    if beside is not None:
-        atoms = np.vstack([atoms, beside])
+    atoms = np.vstack([random_atoms(count, v.shape[1], seed), *([] if beside is None else beside)])
     h = random_atoms(len(v), len(atoms), seed + 1) * v.sum(axis=1, keepdims=True)
-    for iteration in range(_ITERATIONS):
-        with serial_blas():
-            h = np.maximum(h * ((v / (h @ atoms + TINY)) @ atoms.T), TINY)
-            grown = atoms[:count] * (h[:, :count].T @ (v / (h @ atoms + TINY)))
-        h[:, :count] *= grown.sum(axis=1) / h[:, :count].sum(axis=0)
-        atoms[:count] = unit_sum_rows(grown)
-        yield (iteration + 1) / _ITERATIONS
-    return atoms[:count]
+    is_learned = (np.arange(len(atoms)) < count)[:, None].astype(np.float32)
+    descent = DenseDescent([v], atoms, h.T, Beta.KL, is_learned)
+    fit = yield from DescentSolver(descent, _ITERATIONS).steps()
+    return unit_sum_rows(fit.w.T[:count])
 
 
 class SupervisedSeparator(Separator):
@@ -47,12 +43,6 @@ class SupervisedSeparator(Separator):
     def __init__(self, bands: Bands, noise: NoiseModel, target_atoms: Floats) -> None:
         self.bands, self.noise_atoms = bands, noise.atoms
         self.initial_atoms = self.target_atoms = target_atoms
-
-    def set_noise(self, noise: NoiseModel) -> None:
-        self.noise_atoms = noise.atoms
-
-    def reset(self) -> None:
-        """Nothing is learned as it goes."""
 
     def separate(self, frames: BandFrames) -> FrameOutput:
         v, count = frames.magnitudes, len(self.target_atoms)

@@ -35,13 +35,13 @@ class Separator(ABC):
     @abstractmethod
     def separate(self, frames: BandFrames) -> FrameOutput: ...
 
-    @abstractmethod
     def set_noise(self, noise: "NoiseModel") -> None:
-        """Change to another noise between frames. It was learned by the same kind of separator."""
+        """Change to another noise between frames. It must be of the kind that this one takes."""
+        self.noise_atoms = noise.atoms
 
-    @abstractmethod
     def reset(self) -> None:
         """Forget what was learned about the target."""
+        self.target_atoms = self.initial_atoms.copy()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.core.arrays import Array, Floats
+from workbench.core.sampling import rows_at
 
 
 def pool(values: Array, edges: Floats) -> Floats:
@@ -18,10 +19,7 @@ def pool(values: Array, edges: Floats) -> Floats:
     narrow = np.diff(edges) < 0.999
 
     cells = np.flatnonzero(inside & narrow)
-    position = np.clip(centres[cells], 0, count - 1)
-    below = position.astype(int)
-    blend = (position - below).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
-    pooled[cells] = values[below] * (1 - blend) + values[np.minimum(below + 1, count - 1)] * blend
+    pooled[cells] = rows_at(values, centres[cells])
 
     cells = np.flatnonzero(inside & ~narrow)
     if len(cells):

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import convolve
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.constrained import HintGrid
+from workbench.core.factorization.constraints import HintGrid
 from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct, stack_delays
 from workbench.core.pairing import best_columns
 from workbench.core.steps import Steps

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Floats
 from workbench.core.checks import require_choice, require_count, require_number
-from workbench.core.factorization.constrained import Constraints, descent_under
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.constraints import Constraints
+from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.downsampling import LogBands, choose_frames
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows, reconstruct
@@ -23,10 +23,12 @@ from workbench.core.factorization.nmf import (
     NmfSolver,
     Solver,
     checked_problem,
+    mean_of,
     silent_factorization,
 )
 from workbench.core.factorization.penalties import Penalty, Reuse
 from workbench.core.factorization.starts import normalised_start
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
 
@@ -70,7 +72,7 @@ class NmdConfig:
             accelerated = self.updates == "joint"
             problem = v, self.components, "kl", self.iterations, self.seed
             return NmfSolver(*problem, accelerated=accelerated, penalties=self.penalties)
-        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
+        mean = mean_of(v)
         frames = choose_frames(v, _TRIAL_FRAMES, max(4 * max(lengths), 64))
         bands = LogBands(len(v), len(v) / 64)
         small = bands.pool(v[:, frames]) * np.float32(len(bands.widths) / len(v) / mean)
@@ -92,7 +94,7 @@ class NmdConfig:
     def _descent(self, v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Descent:
         penalties = self.penalties + self.patch_penalties(len(atoms) // len(activations))
         constraints = Constraints(penalties, averaged=self.updates == "published")
-        return descent_under(constraints, v, atoms, activations, Beta.KL, self.updates == "joint")
+        return TiledDescent(v, atoms, activations, Beta.KL, self.updates == "joint", constraints)
 
     def _best_trial(self, v: Floats, lengths: Sequence[int]) -> Steps[Factorization]:
         """Long patches from a random start tend to swallow several sounds, so at each length the
@@ -135,7 +137,7 @@ def _lengthened(fit: Factorization, lags: int) -> list[Floats]:
 
 
 def _divergence(v: TiledSpectrogram, fit: Factorization) -> float:
-    return descent_under(Constraints(), v, atom_rows(fit.w), fit.h, Beta.KL, False).cost()
+    return TiledDescent(v, atom_rows(fit.w), fit.h, Beta.KL, False).cost()
 
 
 def nmd(

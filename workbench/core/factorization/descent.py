@@ -5,46 +5,32 @@ Idier (2011) that guarantees descent. Accelerated: the same with momentum, or fo
 cost HALS (Cichocki and Phan 2009) with extrapolation (Ang and Gillis 2019).
 """
 
-from functools import cached_property
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.kernel import Beta, Terms, Tiles
+from workbench.core.factorization.kernel import Beta, Terms
 from workbench.core.jit.kernels import kernel
 
 SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
+TINY = np.float32(1e-20)  # added above and below, so that an unused component gives 1 and not 0 / 0
 _MAX_MOMENTUM = 0.92
 
 
-class TiledSpectrogram:
-    """`v * gain + floor`, ready for the kernel in both directions."""
-
-    def __init__(self, v: Floats, gain: float, floor: float) -> None:
-        self._v, self._gain, self._floor = v, gain, floor
-        self.by_frames = Tiles(v, gain, floor)
-
-    @cached_property
-    def by_bins(self) -> Tiles:
-        return Tiles(self._v.T, self._gain, self._floor)
-
-
-class Descent:
+class Descent(ABC):
     """Holds W' as `atoms` (components, bins) and H as `activations` (components, frames).
 
     Updates replace these arrays and never write to them, so a reference is a snapshot.
     """
 
-    def __init__(
-        self, v: TiledSpectrogram, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool
-    ) -> None:
-        self._v, self.beta, self._accelerated = v, beta, accelerated
+    def __init__(self, atoms: Floats, activations: Floats, beta: Beta, accelerated: bool) -> None:
+        self.beta, self._accelerated = beta, accelerated
         self.atoms = self._earlier_atoms = np.maximum(atoms, SMALLEST, order="C")
         self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
-        self._uses_hals = (
-            accelerated and beta is Beta.EUCLIDEAN
-        )  # HALS, not a multiplicative update
+        self._uses_hals = accelerated and beta is Beta.EUCLIDEAN
+        self._takes_root = beta is Beta.IS and not accelerated
         self._momentum_age = 0  # iterations since the cost last rose
         self._cost = np.inf
 
@@ -68,11 +54,13 @@ class Descent:
     def cost(self) -> float:
         return self._activation_terms(self.activations).cost
 
+    @abstractmethod
     def _activation_terms(self, activations: Floats) -> Terms:
-        return self._v.by_frames.terms(self.atoms, activations, self.beta, with_cost=True)
+        """The numerator and denominator that update these activations, with the cost."""
 
+    @abstractmethod
     def _atom_terms(self, atoms: Floats) -> Terms:
-        return self._v.by_bins.terms(self.activations, atoms, self.beta)
+        """The numerator and denominator that update these atoms."""
 
     def _with_momentum(self, now: Floats, before: Floats) -> Floats:
         """A factor carried further along its last step."""
@@ -88,8 +76,7 @@ class Descent:
     def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
         if self._uses_hals:
             return _hals_update(factor, terms.denominator - terms.numerator, other @ other.T)
-        square_root = self.beta is Beta.IS and not self._accelerated
-        return _multiplicative_update(factor, terms.numerator, terms.denominator, square_root)
+        return _multiplicative_update(factor, terms.numerator, terms.denominator, self._takes_root)
 
 
 @kernel

@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.sampling import evenly_spaced
 
 _FAINT = 1e-3  # passages below this share of the loudest teach nothing
 
@@ -14,17 +15,8 @@ def choose_frames(v: Floats, most: int, passage: int) -> Integers:
         return frames
     levels = np.maximum.reduceat(v.sum(axis=0), frames[::passage])
     audible = np.flatnonzero(levels >= _FAINT * levels.max())
-    count = min(len(audible), max(most // passage, 1))
-    kept = audible[((np.arange(count) + 0.5) * len(audible) / count).astype(int)]
+    kept = evenly_spaced(audible, max(most // passage, 1))
     return frames[np.isin(frames // passage, kept)]
-
-
-def rows_at(rows: Floats, positions: Floats) -> Floats:
-    """Rows interpolated at fractional indices, which stop at the first and the last."""
-    positions = np.clip(positions, 0, len(rows) - 1)
-    below = positions.astype(int)
-    blend = (positions - below).astype(np.float32).reshape(-1, *[1] * (rows.ndim - 1))
-    return rows[below] * (1 - blend) + rows[np.minimum(below + 1, len(rows) - 1)] * blend
 
 
 class LogBands:

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.constrained import Constraints, HintGrid, descent_under
+from workbench.core.factorization.constraints import Constraints, HintGrid
 from workbench.core.factorization.convolutive import NmdConfig
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
-from workbench.core.factorization.downsampling import LogBands, rows_at
+from workbench.core.factorization.descent import Descent
+from workbench.core.factorization.downsampling import LogBands
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct
 from workbench.core.factorization.nmf import (
@@ -25,6 +25,8 @@ from workbench.core.factorization.nmf import (
     Solver,
     fit_activations,
 )
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
+from workbench.core.sampling import rows_at
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
 
@@ -113,7 +115,7 @@ class ExemplarModel:
         h = np.outer(even, coarse.sum(axis=0)).astype(np.float32)
         constraints = Constraints((), hints, self._assignment, self._fixed)
         spectrogram = TiledSpectrogram(coarse, 1, FLOOR)
-        descent = descent_under(constraints, spectrogram, atom_rows(self._w), h, Beta.KL, True)
+        descent = TiledDescent(spectrogram, atom_rows(self._w), h, Beta.KL, True, constraints)
         learning = adapt and not self._fixed.all()
         for iteration in range(_ITERATIONS):
             with serial_blas():

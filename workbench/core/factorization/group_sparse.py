@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.checks import require_choice, require_count, require_number
-from workbench.core.factorization.constrained import Constraints, descent_under
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.constraints import Constraints
+from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.downsampling import choose_frames
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.nmf import (
@@ -23,10 +23,12 @@ from workbench.core.factorization.nmf import (
     NmfState,
     Solver,
     checked_problem,
+    mean_of,
     silent_factorization,
 )
 from workbench.core.factorization.penalties import GroupSparsity, Penalty
 from workbench.core.factorization.starts import normalised_start, random_start
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.factorization.timbre_start import timbre_start
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
@@ -91,17 +93,15 @@ class GroupNmfConfig:
 
     def chosen_by(self, statistics: Floats) -> "GroupNmfConfig":
         """With the strength that did best, if any were tried."""
-        strengths, distances = statistics
-        return (
-            replace(self, strength=float(strengths[distances.argmin()])) if len(strengths) else self
-        )
+        tried, distances = statistics
+        return replace(self, strength=float(tried[distances.argmin()])) if len(tried) else self
 
     def solver(self, v: Floats) -> Steps[Solver]:
         """Choose a start, and stand ready to fit from it."""
         if self.start == "permute":
             problem = v, self.components, "is", self.iterations, self.seed
             return NmfSolver(*problem, floor=self.floor, penalties=self.penalties)
-        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
+        mean = mean_of(v)
         spectrogram, rng = (
             TiledSpectrogram(v, 1 / mean, self.floor),
             np.random.default_rng(self.seed),
@@ -113,17 +113,15 @@ class GroupNmfConfig:
                 atoms, activations = self._start(v, rng)
             starts.append((atoms, activations / np.float32(mean)))
             if self.start == "published":
-                steps = DescentSolver(
-                    self._descent(spectrogram, *starts[-1]), self.iterations
-                ).steps()
+                trial = DescentSolver(self._descent(spectrogram, *starts[-1]), self.iterations)
                 share = index / _PUBLISHED_STARTS, (index + 1) / _PUBLISHED_STARTS
-                costs.append((yield from portion(steps, *share)).costs[-1])
+                costs.append((yield from portion(trial.steps(), *share)).costs[-1])
         best = starts[int(np.argmin(costs or [0]))]
         return DescentSolver(self._descent(spectrogram, *best), self.iterations, mean)
 
     def solver_from(self, v: Floats, start: NmfState) -> Solver:
         """Stand ready to fit from the first state of another plan's solver for `v`."""
-        mean = float(v.sum(axis=0).mean(dtype=float)) / len(v)
+        mean = mean_of(v)
         spectrogram = TiledSpectrogram(v, 1 / mean, self.floor)
         descent = self._descent(spectrogram, start.atoms, start.activations)
         return DescentSolver(descent, self.iterations, mean)
@@ -146,7 +144,7 @@ class GroupNmfConfig:
 
     def _descent(self, v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Descent:
         constraints = Constraints((*self.penalties, self.penalty(self.groups, atoms.shape[1])))
-        return descent_under(constraints, v, atoms, activations, Beta.IS, self.start != "published")
+        return TiledDescent(v, atoms, activations, Beta.IS, self.start != "published", constraints)
 
 
 def kolmogorov_smirnov(v: Floats, model: Floats) -> float:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Floats
 from workbench.core.checks import checked_matrix, require_choice, require_count
-from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
+from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows
 from workbench.core.factorization.penalties import Penalty
@@ -19,6 +19,7 @@ from workbench.core.factorization.starts import (
     shaped_start,
     svd_start,
 )
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.limits import MAX_COMPONENTS
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import serial_blas
@@ -174,14 +175,14 @@ class NmfSolver(Solver):
         )
         spectrogram = TiledSpectrogram(v, 1, self._floor)
         constraints = Constraints(penalties=self._penalties)
-        return descent_under(constraints, spectrogram, *start, self._beta, self._accelerated)
+        return TiledDescent(spectrogram, *start, self._beta, self._accelerated, constraints)
 
     def _descent_on_all_frames(self, coarse: Descent, stride: int, mean: float) -> Descent:
         # The frames in between may hold sounds that their neighbour lacks, so none starts at zero.
         known = coarse.activations + 0.02 * coarse.activations.mean(axis=1, keepdims=True)
         activations = known.repeat(stride, axis=1)[:, : self._v.shape[1]]
         spectrogram = TiledSpectrogram(self._v, 1 / mean, self._floor)
-        descent = Descent(spectrogram, coarse.atoms, activations, self._beta, accelerated=True)
+        descent = TiledDescent(spectrogram, coarse.atoms, activations, self._beta, accelerated=True)
         for _ in range(_CATCH_UP_ITERATIONS):
             descent.iterate(learn_atoms=False)
         return descent
@@ -199,10 +200,15 @@ def fit_activations(
     activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
     with serial_blas():
         spectrogram, beta = TiledSpectrogram(v, 1, floor), DIVERGENCES[divergence]
-        descent = descent_under(constraints, spectrogram, atom_rows(w), activations, beta, True)
+        descent = TiledDescent(spectrogram, atom_rows(w), activations, beta, True, constraints)
         for _ in range(iterations):
             descent.iterate(learn_atoms=False)
     return descent.activations
+
+
+def mean_of(v: Floats) -> float:
+    """The mean of a spectrogram, summed so that float32 loses no digits on a long one."""
+    return float(v.sum(axis=0).mean(dtype=float)) / len(v)
 
 
 def checked_problem(v: ArrayLike, components: int, iterations: int, seed: int) -> Floats:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.descent import SMALLEST, TiledSpectrogram
+from workbench.core.factorization.descent import SMALLEST
 from workbench.core.factorization.kernel import Beta, Tiles
+from workbench.core.factorization.tiled_descent import TiledSpectrogram
 from workbench.core.threads import serial_blas
 
 _MOST_HALVINGS = 60

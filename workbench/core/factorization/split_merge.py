@@ -3,12 +3,11 @@
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.constrained import UNCONSTRAINED, descent_under
-from workbench.core.factorization.descent import TiledSpectrogram
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows, reconstruct
 from workbench.core.factorization.nmf import FLOOR, DescentSolver, Factorization
 from workbench.core.factorization.starts import normalised_start
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.grouping.matching import cosines
 from workbench.core.steps import Steps, portion
 
@@ -56,7 +55,7 @@ def refit_part(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
     start = normalised_start(
         v, (atom_rows(w) + lift).astype(np.float32), h / (h.max() + 1e-30) + 1e-6
     )
-    descent = descent_under(UNCONSTRAINED, TiledSpectrogram(v, 1, FLOOR), *start, Beta.KL, True)
+    descent = TiledDescent(TiledSpectrogram(v, 1, FLOOR), *start, Beta.KL, True)
     return DescentSolver(descent, _ITERATIONS, mean).steps()
 
 

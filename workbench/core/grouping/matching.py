@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.grouping.profiles import unit_rows
 
 
 def cosines(rows: Floats, others: Floats) -> Floats:
     """The cosine between each row of one matrix and each of the other."""
-    a, b = (x / (np.linalg.norm(x, axis=1, keepdims=True) + 1e-30) for x in (rows, others))
-    return a @ b.T
+    return unit_rows(rows) @ unit_rows(others).T
 
 
 def match_components(similarity: Floats) -> tuple[Integers, dict[int, int]]:

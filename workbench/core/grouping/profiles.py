@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.sampling import evenly_spaced
 
 _FRAME_SECONDS = 0.0232  # finer activations are pooled to about this
 _MOST_CELLS = 400_000  # components x frames: 7.7 minutes of 20 components
@@ -80,5 +81,4 @@ def _chosen_frames(activations: Floats, powers: Floats, pooled: int) -> Integers
     parts = (activations[:, start : start + length] for start in starts.astype(int))
     levels = np.array([powers @ np.einsum("kn,kn->k", part, part) for part in parts])
     audible = starts[levels >= 1e-4 * levels.max()].astype(int)
-    chosen = np.unique(audible[((np.arange(most) + 0.5) * len(audible) / most).astype(int)])
-    return (chosen[:, None] + np.arange(length)).ravel()
+    return (evenly_spaced(audible, most)[:, None] + np.arange(length)).ravel()

@@ -18,84 +18,62 @@ _MOST_GAIN = 4.0  # of the images' summed power over the mixture's
 class BinBlock:
     """Its steps return what the bands must pool. Spectra come scaled to a mean power of one."""
 
-    atoms: Floats  # (sources, bins, atoms)
-
-    def __init__(self, spectra: Complexes) -> None:
-        channels, frames, bins = spectra.shape
-        self._y = np.empty((bins, channels, 2, frames), np.float32)
+    def __init__(self, spectra: Complexes, bins: slice) -> None:
+        self.bins, (channels, frames, count) = bins, spectra.shape
+        self._y = np.empty((count, channels, 2, frames), np.float32)
         self._y[:, :, 0], self._y[:, :, 1] = (
             part.transpose(2, 0, 1) for part in (spectra.real, spectra.imag)
         )
-        self.unmixing = np.tile(np.eye(channels, dtype=complex), (bins, 1, 1))
+        self.unmixing = np.tile(np.eye(channels, dtype=complex), (count, 1, 1))
         self._mixture = np.square(self._y).sum(axis=(1, 2, 3), dtype=float) / frames
         self._noise = _NOISE * self._mixture / channels + float(TINY)
-        self._power = np.empty((channels, bins, frames), np.float32)
-        output_power(self._y, self.unmixing, self._noise, self._power)
+        self.power = np.empty((channels, count, frames), np.float32)
+        output_power(self._y, self.unmixing, self._noise, self.power)
         # Steady noise, as above the top of the voices, says nothing of who sounds when. Its log
         # power strays from its mean by about one, and a click hardly changes that.
-        logs = np.log(self._power)
+        logs = np.log(self.power)
         spread = np.abs(logs - logs.mean(axis=2, keepdims=True)).mean(axis=(0, 2))
         self.bin_weights: Floats = np.clip(2 * (spread - 1), 0.01, 1)
 
     def frame_power(self) -> Floats:
         """Each output's power in each frame, summed over the bins: (sources, frames)."""
-        return self.bin_weights @ self._power
+        return self.bin_weights @ self.power
 
-    def project(self, weights: Floats) -> None:
+    def _project(self, weights: Floats) -> None:
         iterative_projection(self._y, self.unmixing, self._noise, weights)
-        output_power(self._y, self.unmixing, self._noise, self._power)
+        output_power(self._y, self.unmixing, self._noise, self.power)
 
-    def project_by_model(self, activations: Floats) -> None:
-        weights = (self.atoms * (1 - _OWN_POWER_WEIGHT)) @ activations
-        weights += _OWN_POWER_WEIGHT * self._power
-        # Each bin's scale is free. Holding the atoms' sum at one keeps it from drifting.
-        scales = self.atoms.sum(axis=2, keepdims=True)
-        self.atoms = self.atoms / scales
-        self.project(np.divide(scales, weights, out=weights))
+    def project_by_model(self, atoms: Floats, activations: Floats) -> float:
+        atoms = atoms[..., self.bins].mT
+        scales = atoms.sum(axis=2, keepdims=True)
+        weights = (atoms * (1 / _OWN_POWER_WEIGHT - 1)) @ activations
+        weights += self.power
+        self._project(np.divide(scales / _OWN_POWER_WEIGHT, weights, out=weights))
+        atoms /= scales
+        return self._cost(atoms[:, ::_COST_STRIDE] @ activations)
 
-    def learn(self, activations: Floats) -> Floats:
-        """Update the atoms. Returns the numerators and denominators for the activations."""
-        inverse, ratio = self._gradients(activations)
-        transposed = activations.transpose(0, 2, 1)
-        self.atoms = np.maximum(self.atoms * (ratio @ transposed) / (inverse @ transposed), TINY)
-        inverse, ratio = self._gradients(activations)
-        trusted = self.atoms.transpose(0, 2, 1) * self.bin_weights
-        return np.stack([trusted @ ratio, trusted @ inverse])
+    def project_by_frame_power(self, frame_power: Floats) -> float:
+        self._project(1 / frame_power)
+        gains = (self.power[:, ::_COST_STRIDE] / frame_power).mean(axis=2, keepdims=True)
+        return self._cost(gains * frame_power)
 
-    def _gradients(self, activations: Floats) -> tuple[Floats, Floats]:
-        inverse = self.atoms @ activations
-        np.divide(1, inverse, out=inverse)
-        ratio = self._power * inverse
-        return inverse, np.multiply(ratio, inverse, out=ratio)
-
-    def cost(self, activations: Floats, *, modelled: bool) -> float:
-        """The negative log-likelihood of a frame, summed over the bins."""
-        some = slice(None, None, _COST_STRIDE)
-        power = self._power[:, some]
-        if modelled:
-            model = self.atoms[:, some] @ activations
-        else:
-            model = (power / activations).mean(axis=2, keepdims=True) * activations
+    def _cost(self, model: Floats) -> float:
+        power, unmixing = self.power[:, ::_COST_STRIDE], self.unmixing[::_COST_STRIDE]
         fit = (power / model + np.log(model)).sum(dtype=float) / power.shape[2]
-        return _COST_STRIDE * (fit - 2 * np.linalg.slogdet(self.unmixing[some])[1].sum())
+        return _COST_STRIDE * (fit - 2 * np.linalg.slogdet(unmixing)[1].sum())
 
     def mixing(self) -> Complexes:
         """(bins, channels, sources). It is turned down where the images would burst."""
         mixing = np.linalg.inv(self.unmixing)
-        images = (image_gains(mixing) * self._power.mean(axis=2)).sum(axis=0)
-        limit = _MOST_GAIN * (self._mixture + len(self._power) * self._noise)
+        images = (image_gains(mixing) * self.power.mean(axis=2)).sum(axis=0)
+        limit = _MOST_GAIN * (self._mixture + len(self.power) * self._noise)
         return mixing * np.sqrt(np.minimum(limit / images, 1))[:, None, None]
 
-    def mean_power(self) -> Floats:
-        """(sources, bins)"""
-        return self._power.mean(axis=2)
-
     def dominance(self, mixing: Complexes) -> Floats:
-        return dominance(self._power * image_gains(mixing).astype(np.float32)[:, :, None])
+        return dominance(self.power * image_gains(mixing).astype(np.float32)[:, :, None])
 
-    def reorder(self, order: Integers) -> Integers:
+    def reorder(self, order: Integers) -> None:
         """Give each bin's outputs their places. Returns the bins that changed."""
         moved = np.flatnonzero((order != np.arange(order.shape[1])).any(axis=1))
-        for array in (self._y, self.unmixing, self._power.transpose(1, 0, 2)):
+        for array in (self._y, self.unmixing, self.power.transpose(1, 0, 2)):
             array[moved] = array[moved[:, None], order[moved]]
-        return moved

@@ -7,7 +7,6 @@ a band, so the order is mended every few iterations.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Booleans, Complexes, Floats
 from workbench.core.checks import require_count
+from workbench.core.factorization.dense_descent import DenseDescent
+from workbench.core.factorization.kernel import Beta
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.stft import Stft
@@ -25,8 +26,9 @@ from workbench.core.unmixing.images import Filters, filtered, image_filters, ima
 from workbench.core.unmixing.permutation import GROUP, solve_permutations
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
-_CELLS_IN_A_BLOCK = 100_000
+_CELLS_IN_A_BLOCK = 100_000  # for each source
 _CELLS_IN_A_STEP = 2_500_000
 _AUXIVA_START = 10  # iterations for two sources; more sources take longer to settle
 _PERMUTATION_INTERVAL = 10  # iterations
@@ -41,15 +43,15 @@ class IlrmaState:
     stage: str
     costs: tuple[float, ...]
     unmixing: Complexes | None = None
-    atoms: tuple[Floats, ...] = ()  # by band
-    activations: Floats | None = None
+    atoms: Floats | None = None  # (sources, atoms, bins)
+    activations: Floats | None = None  # (sources, atoms, frames)
 
     def model(self) -> tuple[Floats, Floats] | None:
         """The atoms and activations of the images' power, in the solver's order."""
-        if self.unmixing is None or self.activations is None:
+        if self.unmixing is None or self.atoms is None or self.activations is None:
             return None
         gains = image_gains(np.linalg.inv(self.unmixing)).astype(np.float32)
-        return np.concatenate(self.atoms, axis=1) * gains[:, :, None], self.activations
+        return (self.atoms * gains[:, None]).mT.copy(), self.activations
 
 
 class IlrmaSolver:
@@ -63,9 +65,8 @@ class IlrmaSolver:
         self._audible = _audible_frames(powers)
         self._frames = int(self._audible.sum())
         self._power = powers.sum() / (self._sources * self._frames * self._bins)
-        cells = self._sources * self._frames
-        self._spans = spans(0, self._bins, max(_CELLS_IN_A_BLOCK // cells // GROUP, 1) * GROUP)
-        self._costs: list[float] = []
+        self._block_bins = max(_CELLS_IN_A_BLOCK // self._frames // GROUP, 1) * GROUP
+        self._costs: tuple[float, ...] = ()
         self._done = 0.0
         self.state = IlrmaState("Analysing", ())
 
@@ -73,7 +74,8 @@ class IlrmaSolver:
         """Yields after each iteration, and within those that take long."""
         gain = np.float32(self._power**-0.5)
         self._blocks = yield from self._each(
-            lambda span: BinBlock(self._spectra[:, self._audible, slice(*span)] * gain), self._spans
+            lambda bins: BinBlock(self._spectra[:, self._audible, bins] * gain, bins),
+            [slice(*span) for span in spans(0, self._bins, self._block_bins)],
         )
         del self._spectra
         self._bin_weights = np.concatenate([block.bin_weights for block in self._blocks])
@@ -84,11 +86,9 @@ class IlrmaSolver:
             yield from self._auxiva(self._iterations, 1)
         return self._filters()
 
-    def _each(
-        self, job: Callable[..., T], items: list[BinBlock] | list[tuple[int, int]]
-    ) -> Steps[list[T]]:
+    def _each(self, job: Callable[[Item], T], items: list[Item]) -> Steps[list[T]]:
         products: list[T] = []
-        cells = self._spans[0][1] * self._frames * self._sources**2 // 2
+        cells = min(self._block_bins, self._bins) * self._frames * self._sources**2 // 2
         for first, last in spans(0, len(items), max(_CELLS_IN_A_STEP // cells, 2)):
             if first:
                 yield self._done
@@ -97,100 +97,76 @@ class IlrmaSolver:
         return products
 
     def _auxiva(self, iterations: int, end: float) -> Steps[None]:
-        def iterate(block: BinBlock) -> tuple[Floats, float]:
-            block.project(1 / frame_power)
-            return block.frame_power(), block.cost(frame_power, modelled=False)
-
-        def pooled(sums: list[Floats]) -> Floats:
-            return np.sum(sums, axis=0)[:, None] / self._bin_weights.sum()
-
-        frame_power = pooled((yield from self._each(BinBlock.frame_power, self._blocks)))
         for iteration in range(1, iterations + 1):
-            products = yield from self._each(iterate, self._blocks)
-            frame_power = pooled([sums for sums, _ in products])
+            sums = yield from self._each(BinBlock.frame_power, self._blocks)
+            power = np.sum(sums, axis=0)[:, None] / self._bin_weights.sum()
+            yield from self._update_unmixing(BinBlock.project_by_frame_power, power)
             if iteration % _PERMUTATION_INTERVAL == 0 or iteration == iterations:
                 yield from self._solve_permutations()
-                frame_power = pooled((yield from self._each(BinBlock.frame_power, self._blocks)))
-            self._record(sum(cost for _, cost in products), end * iteration / iterations)
-            self.state = IlrmaState(f"AuxIVA, iteration {iteration} of {iterations}", self._history)
+            self._done = end * iteration / iterations
+            self.state = IlrmaState(f"AuxIVA, iteration {iteration} of {iterations}", self._costs)
             yield self._done
 
     def _ilrma(self, start: float) -> Steps[None]:
-        generator = np.random.default_rng(self._seed)
-
-        def random(*shape: int) -> Floats:
-            return generator.uniform(0.1, 1, (self._sources, *shape)).astype(np.float32)
-
-        def iterate(block: BinBlock, *, spatial: bool) -> tuple[Floats, float]:
-            if spatial:
-                block.project_by_model(activations)
-            return block.learn(activations), block.cost(
-                activations, modelled=True
-            ) if spatial else 0
-
-        activations, atoms = random(self._atoms, self._frames), random(self._bins, self._atoms)
-        for block, (low, high) in zip(self._blocks, self._spans, strict=True):
-            block.atoms = atoms[:, low:high]
-        for iteration in range(1 - _WARM_UP, self._iterations + 1):
-            if 0 < iteration < self._iterations and iteration % _PERMUTATION_INTERVAL == 0:
-                yield from self._solve_permutations(activations)
-            products = yield from self._each(partial(iterate, spatial=iteration > 0), self._blocks)
-            above, below = np.sum([sums for sums, _ in products], axis=0)
-            activations = activations * above / below
-            means = activations.mean(axis=2, keepdims=True) + TINY
-            activations = np.maximum(activations / means, TINY)
-            for block in self._blocks:
-                block.atoms = block.atoms * means.transpose(0, 2, 1)
-            self._done = start + (1 - start) * (iteration + _WARM_UP) / (
-                self._iterations + _WARM_UP
-            )
+        generator, total = np.random.default_rng(self._seed), self._iterations
+        activations, atoms = (
+            generator.uniform(0.1, 1, (self._sources, *shape)).astype(np.float32)
+            for shape in ((self._atoms, self._frames), (self._bins, self._atoms))
+        )
+        atoms = atoms.mT.copy()  # (sources, atoms, bins)
+        for iteration in range(1 - _WARM_UP, total + 1):
+            if 0 < iteration < total and iteration % _PERMUTATION_INTERVAL == 0:
+                moved = yield from self._solve_permutations()
+                # The atoms of those bins describe another source now, so they start afresh.
+                atoms[..., moved] = 1 / self._atoms
+                for _ in range(2 * moved.any()):
+                    self._update_nmf(atoms, activations, only_atoms=True)
             stage = "Learning the spectra"
             if iteration > 0:
-                self._record(sum(cost for _, cost in products), self._done)
-                stage = f"ILRMA, iteration {iteration} of {self._iterations}"
-            atoms_now = tuple(block.atoms for block in self._blocks)
+                stage = f"ILRMA, iteration {iteration} of {total}"
+                yield from self._update_unmixing(BinBlock.project_by_model, atoms, activations)
+            self._update_nmf(atoms, activations)
+            means = activations.mean(axis=2, keepdims=True) + TINY
+            activations, atoms = activations / means, atoms * means
             placed = np.zeros((self._sources, self._atoms, len(self._audible)), np.float32)
             placed[:, :, self._audible] = activations
-            self.state = IlrmaState(stage, self._history, self._unmixing(), atoms_now, placed)
+            self._done = start + (1 - start) * (iteration + _WARM_UP) / (total + _WARM_UP)
+            self.state = IlrmaState(stage, self._costs, self._unmixing(), atoms.copy(), placed)
             yield self._done
 
-    def _solve_permutations(self, activations: Floats | None = None) -> Steps[None]:
+    def _update_unmixing(self, project: Callable[..., float], *model: Floats) -> Steps[None]:
+        costs = yield from self._each(lambda block: project(block, *model), self._blocks)
+        self._costs += (sum(costs) / (self._bins * self._sources),)
+
+    def _update_nmf(self, atoms: Floats, activations: Floats, only_atoms: bool = False) -> None:
+        def update(k: int) -> None:
+            powers = [block.power[k] for block in self._blocks]
+            descent = DenseDescent(powers, activations[k], atoms[k], Beta.IS, self._bin_weights)
+            descent.iterate(learn_atoms=not only_atoms)
+            atoms[k], activations[k] = descent.activations, descent.atoms
+
+        with serial_blas():
+            parallel_map(update, range(self._sources))
+
+    def _solve_permutations(self) -> Steps[Booleans]:
         mixing = np.linalg.inv(self._unmixing())
         series = np.zeros((-(-self._bins // GROUP) * GROUP, self._sources, self._frames), "f4")
-        blocks = dict(zip(self._spans, self._blocks, strict=True))
 
-        def describe(span: tuple[int, int]) -> None:
-            series[slice(*span)] = blocks[span].dominance(mixing[slice(*span)])
+        def describe(block: BinBlock) -> None:
+            series[block.bins] = block.dominance(mixing[block.bins])
 
-        def reorder(span: tuple[int, int]) -> None:
-            block = blocks[span]
-            moved = block.reorder(order[slice(*span)])
-            if activations is not None and len(moved):
-                # Their atoms describe another source, so they start afresh.
-                block.atoms = block.atoms.copy()
-                block.atoms[:, moved] = 1 / self._atoms
-                for _ in range(2):
-                    block.learn(activations)
-
-        yield from self._each(describe, self._spans)
+        yield from self._each(describe, self._blocks)
         steps = solve_permutations(series, mixing, self._bin_weights)
         order = yield from portion(steps, self._done, self._done)
-        yield from self._each(reorder, self._spans)
-
-    def _record(self, cost: float, done: float) -> None:
-        self._costs.append(cost / (self._bins * self._sources))
-        self._done = done
-
-    @property
-    def _history(self) -> tuple[float, ...]:
-        return tuple(self._costs)
+        yield from self._each(lambda block: block.reorder(order[block.bins]), self._blocks)
+        return (order != np.arange(self._sources)).any(axis=1)
 
     def _unmixing(self) -> Complexes:
         return np.concatenate([block.unmixing for block in self._blocks])
 
     def _filters(self) -> Filters:
         mixing = np.concatenate([block.mixing() for block in self._blocks])
-        outputs = np.concatenate([block.mean_power() for block in self._blocks], axis=1)
+        outputs = np.concatenate([block.power.mean(axis=2) for block in self._blocks], axis=1)
         energies = (image_gains(mixing) * outputs).sum(axis=1)
         order = np.argsort(-energies, kind="stable")
         model = self.state.model()

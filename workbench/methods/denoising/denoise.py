@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import (
+    SOURCES,
+    TAKES,
+    DenoisingParameters,
+    reduction_parameter,
+)
 from workbench.methods.factorization.family import seed_parameter
 from workbench.methods.method import Family, Method
-from workbench.methods.parameters import Parameters
 
 
 @dataclass(frozen=True)
-class DenoiseParameters(Parameters):
+class DenoiseParameters(DenoisingParameters):
+    for_speech = True
+
     reduction: float = reduction_parameter()
     seed: int = seed_parameter()
 

@@ -1,16 +1,29 @@
 """What the methods that remove a noise share."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from workbench.core.denoising.reduction import MOST_REDUCTION
 from workbench.methods.hints import Exemplar, Hint, Mark, hints_of
 from workbench.methods.method import Takes
-from workbench.methods.parameters import parameter
+from workbench.methods.parameters import Parameters, parameter
 
 TARGET, NOISE = 0, 1  # the ids of the sources, and the indices of the components
 SOURCES = ("Target", "Noise")
 TAKES = frozenset({Takes.NOISE, Takes.SOUNDS})
+
+
+class DenoisingParameters(Parameters):
+    """What the settings of all denoising methods have.
+
+    It is no dataclass, so each method declares these fields where its form should show them.
+    """
+
+    for_speech: ClassVar[bool] = False  # it keeps speech only, and works on the speech bands
+    learns_target_first: ClassVar[bool] = False  # and not frame by frame, while it separates
+
+    reduction: float
+    seed: int
 
 
 def noise_marks(hints: Iterable[Hint]) -> list[Mark]:

@@ -3,20 +3,19 @@
 from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.frames import frames_of
-from workbench.core.denoising.separator import NoiseModel, Separator
+from workbench.core.denoising.separator import Separator
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Excerpt, Signal
-from workbench.core.steps import Steps, portion, relay
+from workbench.core.silence import NOTHING_TO_SEPARATE
+from workbench.core.steps import Steps, relay
 from workbench.core.threads import spans
 from workbench.methods.denoising.atom_tracker import AtomTracker
-from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.family import NOISE, TARGET, noise_marks, samples_of
 from workbench.methods.denoising.noise_sample import (
     SampleFrames,
@@ -27,13 +26,12 @@ from workbench.methods.denoising.noise_sample import (
 )
 from workbench.methods.denoising.noise_spans import propose_spans
 from workbench.methods.denoising.pictures import LearningHistory
-from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.denoising.result import DenoisedResult
 from workbench.methods.denoising.separators import (
+    Settings,
     bands_for,
     learn_noise,
-    online_separator,
-    plca_separator,
+    make_separator,
 )
 from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
@@ -43,40 +41,35 @@ _STEP = 6  # frames between snapshots: ten a second
 _MOST_SNAPSHOTS = 3000
 _CHUNK = 48
 _PICTURE_SECONDS = 1.0  # twenty pictures a second would double the time of a run in the window
-_SILENCE = "This audio is silent, so there is nothing to separate."
 
 
-def solve(job: Job[Any]) -> Solving:
+def solve(job: Job[Settings]) -> Solving:
     prepared = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
     preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
-    separator, samples_read, proposed = yield from preparing
-    result = yield from _separate(
-        job, separator, proposed, kept_frames(samples_read.frames), prepared
-    )
-    return Outcome(
-        result, job.previous.owners if job.previous else (TARGET, NOISE), samples_read.notices
-    )
+    separator, sample, proposed = yield from preparing
+    result = yield from _separate(job, separator, proposed, kept_frames(sample.frames), prepared)
+    return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), sample.notices)
 
 
 def _prepare(
-    job: Job[Any], end: float
+    job: Job[Settings], end: float
 ) -> Generator[Progress, None, tuple[Separator, SampleFrames, list[Span]]]:
     """The separator, the noise's frames with all notices, and the spans that were proposed."""
     settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
-    samples_read, proposed = yield from _noise_frames(job, bands, 0.6 * end)
-    steps = learn_noise(settings, samples_read.frames)
+    sample, proposed = yield from _noise_frames(job, bands, 0.6 * end)
+    steps = learn_noise(settings, sample.frames)
     noise = yield from staged(steps, "Learning the noise", 0.6 * end, 0.7 * end)
-    notices = samples_read.notices + _unused(job)
-    if isinstance(settings, PlcaParameters):
-        fitting = _learn_target(job, bands, noise)
-        separator, more = yield from staged(fitting, "Learning the target", 0.7 * end, end)
+    notices, target = sample.notices + _unused_hints_notice(job), None
+    if settings.learns_target_first:
+        reading = _target_frames(job, bands)
+        target, more = yield from staged(reading, "Learning the target", 0.7 * end, 0.8 * end)
         notices += more
-    else:
-        separator = online_separator(settings, bands, noise)
-    return separator, SampleFrames(samples_read.frames, notices), proposed
+    making = make_separator(settings, bands, noise, target, bool(samples_of(job.hints, TARGET)))
+    separator = yield from staged(making, "Learning the target", 0.8 * end, end)
+    return separator, SampleFrames(sample.frames, notices), proposed
 
 
-def _unused(job: Job[Any]) -> tuple[str, ...]:
+def _unused_hints_notice(job: Job[Settings]) -> tuple[str, ...]:
     count = len(job.hints) - len(hints_of(job.hints, Exemplar)) - len(noise_marks(job.hints))
     notice = (
         f"Only spans where the noise sounds alone are used, so {count} of the hints did nothing."
@@ -92,14 +85,14 @@ def _whole(signal: Signal) -> tuple[Signal, float]:
 
 
 def _noise_frames(
-    job: Job[Any], bands: Bands, end: float
+    job: Job[Settings], bands: Bands, end: float
 ) -> Generator[Progress, None, tuple[SampleFrames, list[Span]]]:
     """The noise's frames, and the spans that had to be proposed for want of hints."""
     samples, previous = samples_of(job.hints, NOISE), job.previous
     marks = [mark.extent for mark in noise_marks(job.hints)]
     proposed: list[Span] = []
     whole, offset = _whole(job.signal)
-    speech = isinstance(job.parameters, DenoiseParameters)
+    speech = job.parameters.for_speech
     if not samples and not marks:
         if previous and isinstance(previous.result, DenoisedResult):
             moved = _whole(previous.result.signal)[1] - offset
@@ -109,7 +102,7 @@ def _noise_frames(
             proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
     within = [(start + offset, stop + offset) for start, stop in marks or proposed]
     steps = read_samples("noise", bands, samples, (whole, within) if within else None)
-    samples_read = yield from staged(steps, "Learning the noise", 0.8 * end, end)
+    sample = yield from staged(steps, "Learning the noise", 0.8 * end, end)
     if proposed:
         which = "without speech" if speech else "that are quietest"
         notice = (
@@ -117,32 +110,28 @@ def _noise_frames(
             f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
             "mark where the noise sounds alone."
         )
-        samples_read = SampleFrames(samples_read.frames, (notice,))
-    return samples_read, proposed
+        sample = SampleFrames(sample.frames, (notice,))
+    return sample, proposed
 
 
-def _learn_target(
-    job: Job[PlcaParameters], bands: Bands, noise: NoiseModel
-) -> Steps[tuple[Separator, tuple[str, ...]]]:
+def _target_frames(job: Job[Settings], bands: Bands) -> Steps[SampleFrames]:
+    """The frames of the target's examples or, without any, those of the recording itself."""
     if examples := samples_of(job.hints, TARGET):
-        samples_read = yield from portion(read_samples("target", bands, examples), 0, 0.3)
-    else:
-        everything = frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)
-        samples_read = SampleFrames((yield from portion(everything, 0, 0.3)))
-        if not len(samples_read.frames):
-            raise WorkbenchError(_SILENCE)
-    steps = plca_separator(job.parameters, bands, noise, samples_read.frames, solo=bool(examples))
-    return (yield from portion(steps, 0.3, 1)), samples_read.notices
+        return (yield from read_samples("target", bands, examples))
+    frames = yield from frames_in(job.signal, [(0, job.signal.seconds + 1)], bands)
+    if not len(frames):
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
+    return SampleFrames(frames)
 
 
 def _separate(
-    job: Job[Any], separator: Separator, proposed: list[Span], sample: Floats, begin: float
+    job: Job[Settings], separator: Separator, proposed: list[Span], sample: Floats, begin: float
 ) -> Generator[Progress, None, DenoisedResult]:
     """The pass over the frames, which is the part of the fit from `begin` on."""
     bands, tracker = separator.bands, AtomTracker(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
-    if isinstance(job.parameters, PlcaParameters):  # its atoms never change
+    if job.parameters.learns_target_first:  # the atoms never change, so one snapshot will do
         step = count
     masks, energies = job.allocate((count, bands.count), np.uint8), np.zeros(2)
     initial_atoms, stretches = tracker.shades(separator.initial_atoms), spans(0, count, step)
@@ -179,7 +168,7 @@ def _separate(
             done = begin + (1 - begin) * last / count
             yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)
     if not energies.any():
-        raise WorkbenchError(_SILENCE)
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     spans_ = np.array(proposed).reshape(-1, 2)
     return DenoisedResult(
         job.signal, bands, masks, energies / energies.sum(), spans_, learning, sample

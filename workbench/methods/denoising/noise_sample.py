@@ -1,7 +1,7 @@
 """The frames from which a source is learned: marked spans, files and learned sounds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ _PIECE = 24  # frames read together
 _SILENT = 1e-5  # of the loudest frame
 
 
-@dataclass(frozen=True, eq=False)
-class SampleFrames:
+class SampleFrames(NamedTuple):
     frames: Floats  # (frames, bands), none silent; each origin has been brought to one level
     notices: tuple[str, ...] = ()
 

@@ -10,6 +10,7 @@ from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.errors import WorkbenchError
 from workbench.core.repair.runs import spans_of
 from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.methods.denoising.noise_sample import SHORTEST_SECONDS, Span
@@ -70,5 +71,5 @@ def _sample(signal: Signal, bands: Bands) -> Steps[list[Floats]]:
                     parts.append((np.arange(*piece), frames.magnitudes, frames.newest))
                 break
     if not parts:
-        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     return [np.concatenate(column) for column in zip(*parts, strict=True)]

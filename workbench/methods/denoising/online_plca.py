@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
-from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import (
+    SOURCES,
+    TAKES,
+    DenoisingParameters,
+    reduction_parameter,
+)
 from workbench.methods.factorization.family import seed_parameter
 from workbench.methods.method import Family, Method
-from workbench.methods.parameters import Parameters, parameter
+from workbench.methods.parameters import parameter
 
 
 @dataclass(frozen=True)
-class OnlinePlcaParameters(Parameters):
+class OnlinePlcaParameters(DenoisingParameters):
     model: str = parameter(
         "published",
         "Model",

@@ -2,14 +2,21 @@
 
 from dataclasses import dataclass
 
-from workbench.methods.denoising.family import SOURCES, TAKES, reduction_parameter
+from workbench.methods.denoising.family import (
+    SOURCES,
+    TAKES,
+    DenoisingParameters,
+    reduction_parameter,
+)
 from workbench.methods.factorization.family import seed_parameter
 from workbench.methods.method import Family, Method, Takes
-from workbench.methods.parameters import Parameters, parameter
+from workbench.methods.parameters import parameter
 
 
 @dataclass(frozen=True)
-class PlcaParameters(Parameters):
+class PlcaParameters(DenoisingParameters):
+    learns_target_first = True
+
     reduction: float = reduction_parameter()
     target_atoms: int = parameter(
         20, "Target atoms", "How many spectra describe the target.", low=1, high=64

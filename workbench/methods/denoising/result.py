@@ -13,7 +13,7 @@ from workbench.core.denoising.reduction import kept_share
 from workbench.core.display.pooling import pool
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
-from workbench.methods.denoising.family import NOISE, SOURCES, TARGET
+from workbench.methods.denoising.family import NOISE, SOURCES, TARGET, DenoisingParameters
 from workbench.methods.denoising.pictures import RANGE_DB, LearningHistory
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures, Region, Strip
@@ -50,8 +50,9 @@ class DenoisedResult(MaskedResult):
         self._kept = 0.0
 
     def shaped(self, shaping: Shaping) -> Result:
+        assert isinstance(shaping.parameters, DenoisingParameters)
         shaped = copy(self)
-        shaped._kept = kept_share(shaping.parameters.values()["reduction"])
+        shaped._kept = kept_share(shaping.parameters.reduction)
         return shaped
 
     def _weighted(self, row: Floats, mask: Array) -> Floats:
@@ -120,12 +121,5 @@ class DenoisedResult(MaskedResult):
             Bands(signal.rate, bool(arrays["fine"])),
             LearningHistory.from_arrays(arrays),
         )
-        return cls(
-            signal,
-            bands,
-            arrays["mask"],
-            arrays["shares"],
-            arrays["proposed"],
-            learning,
-            arrays.get("sample"),
-        )
+        stored = arrays["mask"], arrays["shares"], arrays["proposed"]
+        return cls(signal, bands, *stored, learning, arrays.get("sample"))

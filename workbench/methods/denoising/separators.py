@@ -29,7 +29,7 @@ def speech_model() -> Mapping[str, Array]:
 
 
 def bands_for(settings: Settings, rate: int) -> Bands:
-    return Bands(rate, fine=not isinstance(settings, DenoiseParameters))
+    return Bands(rate, fine=not settings.for_speech)
 
 
 def learn_noise(settings: Settings, frames: Floats) -> Steps[NoiseModel]:
@@ -44,27 +44,27 @@ def learn_noise(settings: Settings, frames: Floats) -> Steps[NoiseModel]:
     return NoiseModel(frames, atoms[np.argsort(heights)])
 
 
-def online_separator(settings: OnlineSettings, bands: Bands, noise: NoiseModel) -> Separator:
+def make_separator(
+    settings: Settings,
+    bands: Bands,
+    noise: NoiseModel,
+    target: Floats | None = None,
+    solo: bool = True,
+) -> Steps[Separator]:
+    """The separator that the settings describe.
+
+    A method that `learns_target_first` needs `target`: frames (frames, bands) in which the target
+    sounds, either `solo` or mixed with the noise.
+    """
     if isinstance(settings, DenoiseParameters):
         return SpeechSeparator(bands, noise, speech_model())
+    atoms, seed = settings.target_atoms, settings.seed
+    if isinstance(settings, PlcaParameters):
+        assert target is not None
+        learned = yield from learn_atoms(target, atoms, seed, None if solo else noise.atoms)
+        return SupervisedSeparator(bands, noise, learned)
     if settings.model == "is":
-        return OnlineIsNmf(bands, noise, settings.target_atoms, settings.seed)
-    return OnlinePlca(
-        bands,
-        noise,
-        settings.target_atoms,
-        max(round(settings.buffer / 1000 / bands.frame_seconds), 1),
-        settings.alpha,
-        settings.threshold,
-        settings.warm_start,
-        settings.seed,
-    )
-
-
-def plca_separator(
-    settings: PlcaParameters, bands: Bands, noise: NoiseModel, frames: Floats, solo: bool
-) -> Steps[Separator]:
-    """`frames` hold the target, either `solo` or in the noise."""
-    beside = None if solo else noise.atoms
-    atoms = yield from learn_atoms(frames, settings.target_atoms, settings.seed, beside)
-    return SupervisedSeparator(bands, noise, atoms)
+        return OnlineIsNmf(bands, noise, atoms, seed)
+    buffer_frames = max(round(settings.buffer / 1000 / bands.frame_seconds), 1)
+    learning = settings.alpha, settings.threshold, settings.warm_start
+    return OnlinePlca(bands, noise, atoms, buffer_frames, *learning, seed)

@@ -4,7 +4,8 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.factorization.downsampling import choose_frames, rows_at
+from workbench.core.factorization.downsampling import choose_frames
+from workbench.core.sampling import rows_at
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.methods.hints import Example, Exemplar, Sound

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.chords import without_chords
-from workbench.core.factorization.constrained import Constraints
+from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.lags import lags_of
 from workbench.core.factorization.nmf import FLOOR, Factorization, fit_activations
 from workbench.core.factorization.penalties import Penalty, activation_penalties

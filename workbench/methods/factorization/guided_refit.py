@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.factorization.assignment import AssignmentProblem, HintedRegions
-from workbench.core.factorization.constrained import UNCONSTRAINED, Constraints, descent_under
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
+from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
+from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.exemplars import ExemplarModel, PerSourceSolver
 from workbench.core.factorization.lags import atom_rows, lags_of
 from workbench.core.factorization.nmf import (
@@ -19,6 +19,7 @@ from workbench.core.factorization.nmf import (
     fit_activations,
 )
 from workbench.core.factorization.penalties import Penalty
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.factorization.zeros import without_zeros, zeroed_where_silent
 from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
@@ -155,7 +156,7 @@ class GuidedRefit:
         self, constraints: Constraints, v: TiledSpectrogram, w: Floats, h: Floats
     ) -> Descent:
         beta = DIVERGENCES[self._config.divergence]
-        return descent_under(constraints, v, atom_rows(w), h, beta, accelerated=True)
+        return TiledDescent(v, atom_rows(w), h, beta, True, constraints)
 
     def _learn_examples(self) -> Steps[ExemplarModel | None]:
         examples = yield from portion(self._hints.examples(self._training, self._grid), 0, 0.5)

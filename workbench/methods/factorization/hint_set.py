@@ -1,27 +1,21 @@
 """A job's hints, sorted out for a factorization: its sources, and what is known about each."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Booleans, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.assignment import MoveLimits
-from workbench.core.factorization.constrained import HintGrid
+from workbench.core.factorization.constraints import HintGrid
 from workbench.core.factorization.downsampling import choose_frames
 from workbench.core.factorization.exemplars import TrainingExample
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.methods.factorization.example_frames import MOST_CELLS, PASSAGE, example_frames
+from workbench.methods.factorization.family import NonNegativeParameters
 from workbench.methods.hint_masks import ActivityMask, Clash, PaintMask
-from workbench.methods.hints import (
-    Exemplar,
-    Mark,
-    Paint,
-    Shape,
-    hints_of,
-)
+from workbench.methods.hints import Exemplar, Mark, Paint, Shape, hints_of
 from workbench.methods.method import REST, Job
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
@@ -33,7 +27,7 @@ _MOST_NOTICES = 5
 class HintSet:
     """Sources are known to the core by their place in `sources`, which holds their ids."""
 
-    def __init__(self, job: Job[Any], stft: Stft) -> None:
+    def __init__(self, job: Job[NonNegativeParameters], stft: Stft) -> None:
         self._job, self._stft = job, stft
         self.hints = [hint for hint in job.hints if hint.reaches(job.signal)]
         self._hinted = {hint.source for hint in self.hints if hint.source is not None}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from workbench.core.unmixing.jade import jade_matrix, jade_steps
 from workbench.core.unmixing.nonstationarity import frame_covariances
 from workbench.methods.hint_masks import true_spans
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
+from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Pictures
 from workbench.methods.unmixing.ica import IcaParameters
 from workbench.methods.unmixing.latent_ica import LatentIcaParameters
@@ -205,7 +205,7 @@ def _advice(training: TrainingChannels, matrix: Floats, rate: int, *, latent: bo
 
 
 def _outcome(
-    job: Job[Any],
+    job: Job[Parameters],
     training: TrainingChannels,
     points: ScatterPoints,
     history: Sequence[Estimate],

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.factorization.nmf import fit_activations
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, finish, relay
 from workbench.core.stft import Stft
@@ -119,12 +120,11 @@ def _with_activations(filters: Filters, signal: Signal, stft: Stft) -> Steps[Fil
         power = np.square(outputs).transpose(0, 2, 1)
         mean = power.mean() + 1e-300
         power = (power / mean + 1e-9).astype(np.float32)
-        activations = np.ones((len(atoms), atoms.shape[2], power.shape[2]), np.float32)
-        with serial_blas():
-            for _ in range(_ACTIVATION_ITERATIONS):
-                activations *= coarse.transpose(0, 2, 1) @ (power / (coarse @ activations))
-                activations /= coarse.sum(axis=1)[:, :, None]
-        return activations * mean
+        fits = (
+            fit_activations(v, w, "kl", 1e-12, _ACTIVATION_ITERATIONS)
+            for v, w in zip(power, coarse, strict=True)
+        )
+        return np.stack([*fits]) * mean
 
     frames = stft.frame_count(signal.frames)
     activations = np.empty((len(atoms), atoms.shape[2], frames))

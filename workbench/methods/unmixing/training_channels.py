@@ -8,6 +8,7 @@ from workbench.core.arrays import Array, Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.core.threads import serial_blas, spans
@@ -79,7 +80,7 @@ def read_training_channels(
         filled += stop - start
         yield 0.7 + 0.3 * filled / len(x)
     if not x.any():
-        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     if (offset := offset_of(x)).any():
         x -= offset
     peak = float(max(x.max(), -x.min())) or 1.0

@@ -1,69 +1,44 @@
 """The multiplicative updates for patches, and under penalties and hints."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.descent import Descent, TiledSpectrogram
-from workbench.core.factorization.kernel import Beta, Terms
+from workbench.core.arrays import Floats, Integers
+from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
+from workbench.core.factorization.descent import TINY, Descent
+from workbench.core.factorization.kernel import Beta, Terms, Tiles
 from workbench.core.factorization.lags import stack_delays, sum_delays
 from workbench.core.factorization.paint import PaintTiles
-from workbench.core.factorization.penalties import Penalty, PenaltyTerms
-
-_TINY = np.float32(1e-20)  # keeps a quotient finite where a factor takes no part in the model
+from workbench.core.factorization.penalties import PenaltyTerms
 
 
-@dataclass(frozen=True, eq=False)
-class HintGrid:
-    """What is known about the sources, which count from 0, on a spectrogram's grid."""
+class TiledSpectrogram:
+    """`v * gain + floor`, ready for the kernel in both directions."""
 
-    allowed: Booleans  # (sources, frames): whether a source may sound
-    paint: Integers | None = None  # (bins, frames): a cell's source plus one, or 0
+    def __init__(self, v: Floats, gain: float, floor: float) -> None:
+        self._v, self._gain, self._floor = v, gain, floor
+        self.by_frames = Tiles(v, gain, floor)
 
-
-@dataclass(frozen=True, eq=False)
-class Constraints:
-    penalties: tuple[Penalty, ...] = ()
-    hints: HintGrid | None = None
-    assignment: Integers | None = None  # (components,) each one's source, given with guidance
-    fixed: Booleans | None = None  # (components,) whose atoms are not learned
-    frame_weights: Floats | None = None  # (frames,) how much each frame teaches the atoms
-    averaged: bool = False  # Smaragdis's update of H, the mean of each lag's own
+    @cached_property
+    def by_bins(self) -> Tiles:
+        return Tiles(self._v.T, self._gain, self._floor)
 
 
-UNCONSTRAINED = Constraints()
-
-
-def descent_under(
-    constraints: Constraints,
-    v: TiledSpectrogram,
-    atoms: Floats,
-    activations: Floats,
-    beta: Beta,
-    accelerated: bool,
-) -> Descent:
-    """`atoms` has a row for each lag of each component."""
-    free = not constraints.penalties and constraints.hints is None and constraints.fixed is None
-    if free and len(atoms) == len(activations):
-        return Descent(v, atoms, activations, beta, accelerated)
-    return _ConstrainedDescent(constraints, v, atoms, activations, beta, accelerated)
-
-
-class _ConstrainedDescent(Descent):
+class TiledDescent(Descent):
     def __init__(
         self,
-        constraints: Constraints,
         v: TiledSpectrogram,
         atoms: Floats,
         activations: Floats,
         beta: Beta,
         accelerated: bool,
+        constraints: Constraints = UNCONSTRAINED,
     ) -> None:
-        super().__init__(v, atoms, activations, beta, accelerated)
-        self._uses_hals = False
-        self._constraints, self._lags = constraints, len(atoms) // len(activations)
+        super().__init__(atoms, activations, beta, accelerated)
+        self._v, self._constraints, self._lags = v, constraints, len(atoms) // len(activations)
+        free = not constraints.penalties and constraints.hints is None and constraints.fixed is None
+        self._uses_hals &= free and self._lags == 1  # HALS knows no constraints or lags
         self._penalty_terms: list[
             PenaltyTerms
         ] = []  # as the iteration began; they serve both of its steps
@@ -101,7 +76,7 @@ class _ConstrainedDescent(Descent):
                 sum_delays(
                     self._where_allowed(np.broadcast_to(denominator, stack.shape)), self._lags
                 )
-                + _TINY
+                + TINY
             )
         if self._constraints.penalties:
             sums = self.atoms.reshape(len(activations), -1).sum(axis=1, keepdims=True)
@@ -130,8 +105,8 @@ class _ConstrainedDescent(Descent):
             if penalty.numerator is not None:
                 numerator += np.vecdot(penalty.numerator, weighted).repeat(self._lags)[:, None]
         if self._lags > 1 or self._allowed is not None:
-            numerator += _TINY
-            denominator += _TINY
+            numerator += TINY
+            denominator += TINY
         if fixed is not None:
             numerator[fixed.repeat(self._lags)] = denominator[fixed.repeat(self._lags)] = 1
         return Terms(numerator, denominator, 0)
