@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.descent import Descent, Spectrogram
-from workbench.core.factorization.gradient import gradient_costs
-from workbench.core.factorization.group_sparse import GroupPlan, kolmogorov_smirnov
+from workbench.core.factorization.group_sparse import GroupNmfConfig, kolmogorov_smirnov
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.nmf import FLOOR, Continuation, Solver
-from workbench.core.factorization.starts import levelled, shaped_start
+from workbench.core.factorization.nmf import FLOOR, DescentSolver, Solver
+from workbench.core.factorization.projected_gradient import gradient_costs
+from workbench.core.factorization.starts import normalised_start, shaped_start
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 from workbench.core.synthesis.studies import RATE, drums, placed, tune
 from workbench.display.figure_layout import Layout, above, beside
 from workbench.display.figures import (
@@ -40,7 +40,7 @@ _PAIRS = {
     "piano-reed": "Piano and reed",
     "piano-guitar": "Piano and guitar",
 }
-_PLAN = GroupPlan(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
+_PLAN = GroupNmfConfig(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _RACE_ITERATIONS = 200
 _COLOURS: tuple[ColourKey, ...] = "dim", 1, 0
@@ -74,7 +74,7 @@ def _duet(pair: str, overlap: float) -> Mixture:
     return Mixture(parts, _WINDOW_MS, (100, RATE / 2))
 
 
-def _plan(start: str, penalty: float, seed: int = 0) -> GroupPlan:
+def _plan(start: str, penalty: float, seed: int = 0) -> GroupNmfConfig:
     iterations = 300 if start == "published" else 100
     return replace(_PLAN, start=start, iterations=iterations, strength=penalty, seed=seed)
 
@@ -88,7 +88,7 @@ class _TwoSources:
 
 
 def _separate(
-    mixture: Mixture, plan: GroupPlan, solver: Solver
+    mixture: Mixture, plan: GroupNmfConfig, solver: Solver
 ) -> Generator[None, None, _TwoSources]:
     fit = yield from without_output(solver.steps())
     groups = yield from without_output(plan.groups_of(fit))
@@ -241,11 +241,15 @@ class Convergence(Experiment):
     def outputs(self) -> Outputs:
         v = _duet(self.pair, 66).v ** 2
         v /= v.mean()
-        start = levelled(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
-        spectrogram = Spectrogram(v, 1, 1e-3)  # a lower floor would stall the gradient entirely
+        start = normalised_start(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
+        spectrogram = TiledSpectrogram(
+            v, 1, 1e-3
+        )  # a lower floor would stall the gradient entirely
 
         def multiplicative_costs(momentum: bool) -> Iterator[float]:
-            solver = Continuation(Descent(spectrogram, *start, Beta.IS, momentum), _RACE_ITERATIONS)
+            solver = DescentSolver(
+                TiledDescent(spectrogram, *start, Beta.IS, momentum), _RACE_ITERATIONS
+            )
             return (solver.state.costs[-1] for _ in solver.steps())
 
         names = "gradient descent", "multiplicative", "multiplicative with momentum"

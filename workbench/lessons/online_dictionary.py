@@ -12,7 +12,7 @@ from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.online_is import OnlineIsNmf, learn_power_atoms
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
-from workbench.core.denoising.separator import Noise, Separator
+from workbench.core.denoising.separator import NoiseModel, Separator
 from workbench.core.signal import ArraySignal
 from workbench.core.synthesis.studies import RATE
 from workbench.core.threads import spans
@@ -102,7 +102,7 @@ def _learners(
     mixture, sample = _scene(noise, snr)
     yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
-    known = Noise(frames, (yield from without_output(learn_atoms(frames, 20))))
+    known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, 20))))
     for name, settings in _LEARNERS.items():
         done[name] = yield from _separated(mixture, OnlinePlca(_BANDS, known, **settings))
         yield mixture, sample, dict(done)
@@ -177,8 +177,8 @@ class ThreeSeparators(SweepExperiment):
     def _gains(self, voice: str, snr: int = 0, alpha: int = 10, atoms: int = 20) -> Measurement:
         mixture, sample = _scene(self.noise, snr, voice)
         frames, mixed, gains = _magnitudes(sample), _magnitudes(mixture.samples), []
-        known = Noise(frames, (yield from without_output(learn_atoms(frames, atoms))))
-        power = Noise(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
+        known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, atoms))))
+        power = NoiseModel(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
         offline_atoms = yield from without_output(learn_atoms(mixed, 20, 0, known.atoms))
         for separator in (
             OnlinePlca(_BANDS, known, alpha=float(alpha)),

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.waves.plate import CELL_METRES, Cell, Plate
 from workbench.core.waves.pursuit import Located, Pursuit
-from workbench.core.waves.scenes import SIDE, Scene
+from workbench.core.waves.scenes import SIDE, PlateScene
 from workbench.display.figures import Axis, ColourKey, Figure, Heatmap, Markers
 from workbench.lessons.controls import slider
 from workbench.lessons.experiment import Drag
@@ -35,7 +35,7 @@ def noise_slider() -> Any:
     return slider(20.0, "SNR", "The microphones' own noise.", stops, "dB")
 
 
-def edited_scene(scene: Scene, drag: Drag) -> Scene:
+def edited_scene(scene: PlateScene, drag: Drag) -> PlateScene:
     """Move or erase the dragged marker, add a marker, or paint or erase walls, as the tool says."""
     start, end = (np.array(place[::-1]) / CELL_METRES - 0.5 for place in (drag.start, drag.end))
     row, column = end.round().clip(0, SIDE - 1).astype(int).tolist()
@@ -62,7 +62,7 @@ def edited_scene(scene: Scene, drag: Drag) -> Scene:
 
 def room_figure(
     title: str,
-    scene: Scene,
+    scene: PlateScene,
     values: Floats | None = None,
     found: Sequence[Cell] = (),
     *,
@@ -110,7 +110,7 @@ def pursuit_maps(located: Located) -> Floats:
     return -np.log(np.maximum(1 - located.scores / residuals, 0.01))
 
 
-def worst_error(scene: Scene, found: Sequence[Cell]) -> float:
+def worst_error(scene: PlateScene, found: Sequence[Cell]) -> float:
     """The largest distance from a true source to its nearest found cell, in metres."""
     offsets = np.array(scene.sources)[:, None] - np.array(found)
     return float(np.linalg.norm(offsets, axis=2).min(axis=1).max() * CELL_METRES)

@@ -8,9 +8,9 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.waves.inversion import cosparse_steps, emitted, peaks, slack_for
+from workbench.core.waves.inversion import cosparse_steps, peaks, recover_signals, ridge_for
 from workbench.core.waves.plate import STEP_SECONDS, Cell
-from workbench.core.waves.scenes import Scene, noises, odd_room, random_scene
+from workbench.core.waves.scenes import PlateScene, noises, odd_room, random_scene
 from workbench.core.waves.srp_phat import srp_phat
 from workbench.display.figure_layout import BLANK, Layout, above, beside
 from workbench.display.figures import (
@@ -49,7 +49,7 @@ _MS = np.arange(STEPS) * STEP_SECONDS * 1000
 class _RoomExperiment(Experiment):
     """An experiment on a room that the user edits. A room that cannot work gives a message."""
 
-    scene: Scene = random_scene(odd_room(), 2, 6, 2)  # noqa: RUF009
+    scene: PlateScene = random_scene(odd_room(), 2, 6, 2)  # noqa: RUF009
     snr: float = noise_slider()
     tools = TOOLS
 
@@ -114,7 +114,7 @@ class Locate(_RoomExperiment):
 
         yield output(room_figure("Convex: setting up", scene), "is setting up")
         iteration = 0
-        for strengths in cosparse_steps(*room, y, slack_for(self.snr)):
+        for strengths in cosparse_steps(*room, y, ridge_for(self.snr)):
             if strengths is None:
                 yield None
                 continue
@@ -134,7 +134,7 @@ class _Recovered:
 
 
 @resumable
-def _recovered(scene: Scene, snr_db: float) -> Iterator[_Recovered | None]:
+def _recovered(scene: PlateScene, snr_db: float) -> Iterator[_Recovered | None]:
     """Locate the sources, solve for their signals, and simulate the field that those make."""
     room, true = (scene.plate, scene.microphones), noises(len(scene.sources), STEPS)
     y = scene.recording(true, snr_db)
@@ -144,7 +144,7 @@ def _recovered(scene: Scene, snr_db: float) -> Iterator[_Recovered | None]:
         cells.append(min(unpaired, key=lambda cell: np.hypot(*np.subtract(cell, source))))
         unpaired.remove(cells[-1])
     yield None
-    signals = true, emitted(*room, y, cells, slack_for(snr_db))
+    signals = true, recover_signals(*room, y, cells, ridge_for(snr_db))
     yield None
     fields = scene.plate.field(scene.sources, true), scene.plate.field(cells, signals[1])
     pairs = {"signals": signals, "field": fields}

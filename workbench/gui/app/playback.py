@@ -135,7 +135,7 @@ class PlaybackController(QObject):
         self._player.wake()
 
     def _tick(self) -> None:
-        view, (frame, self._peaks) = self.timeline.view, self._player.heard()
+        view, (frame, self._peaks) = self.timeline.view, self._player.now_playing()
         if frame is not None:
             # Just after a seek the device still plays the old place, which must not turn the page
             # back.

@@ -13,7 +13,7 @@ from workbench.gui.viewers.axes import draw_frequency_labels, frequency_axis_wid
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.painting import CENTRED, draw_text
-from workbench.methods.denoising.pictures import Moment
+from workbench.methods.denoising.pictures import AtomSnapshot
 
 _GAP = 10
 _TARGET_SHARE = 0.58
@@ -27,12 +27,12 @@ class AtomsView(Viewer):
             "Each shape is one spectrum, or atom: wide where it is strong, over 50 dB. It "
             "lights up while the sound is using it.",
         )
-        self.moment: Moment | None = None
+        self.moment: AtomSnapshot | None = None
         self._colours, self._state = ("", ""), ""
         self._shapes: dict[str, tuple[object, Floats]] = {}
         self.setMinimumHeight(130)
 
-    def show_atoms(self, moment: Moment | None, colours: tuple[str, str], state: str) -> None:
+    def show_atoms(self, moment: AtomSnapshot | None, colours: tuple[str, str], state: str) -> None:
         """`state` says in a few words what the target's atoms are doing."""
         self.moment, self._colours, self._state = moment, colours, state
         self.invalidate()
@@ -60,9 +60,9 @@ class AtomsView(Viewer):
         ):
             draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
         bodies = self._shaped("target", moment.target, target_box, view)
-        self._draw_atoms(painter, target_box, bodies, moment.target_lights, target)
+        self._draw_atoms(painter, target_box, bodies, moment.target_levels, target)
         bodies = self._shaped("noise", moment.noise, noise_box, view)
-        self._draw_atoms(painter, noise_box, bodies, moment.noise_lights, noise)
+        self._draw_atoms(painter, noise_box, bodies, moment.noise_levels, noise)
 
     def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
         """The atoms' shapes. They are cached, since most frames change only the brightness."""

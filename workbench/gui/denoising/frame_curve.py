@@ -12,7 +12,7 @@ from workbench.core.display.pooling import pool
 from workbench.display.pixels import filled
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.painting import draw_coverage, draw_text
-from workbench.methods.denoising.pictures import Trace
+from workbench.methods.denoising.pictures import FrameTrace
 
 HELP = (
     "How much of each frame goes to the target.\n"
@@ -49,16 +49,20 @@ def _y_of(threshold: float, box: QRectF) -> float:
     return box.bottom() - float(_up(threshold)) * box.height()
 
 
-def _columns(values: Array, trace: Trace, times: Floats) -> Floats:
+def _columns(values: Array, trace: FrameTrace, times: Floats) -> Floats:
     edges = (times - trace.start) / trace.frame_seconds
     return pool(np.nan_to_num(values.astype(np.float32)), edges)
 
 
-def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colour: QColor) -> None:
+def draw_curve(
+    painter: QPainter, box: QRectF, trace: FrameTrace, times: Floats, colour: QColor
+) -> None:
     """`times` are the edges of the columns."""
     rows = round(box.height() * painter.device().devicePixelRatioF())
     published = trace.threshold is not None
-    heights = _columns(_up(trace.gauge) if published else _TOP * trace.gauge, trace, times)
+    heights = _columns(
+        _up(trace.noise_distance) if published else _TOP * trace.noise_distance, trace, times
+    )
     area = filled(0, heights, rows)[::-1]
     edge = filled(np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows, heights, rows)[::-1]
     taught = _columns(trace.learned, trace, times) > 0.5 if published else heights >= 0
@@ -70,7 +74,7 @@ def draw_curve(painter: QPainter, box: QRectF, trace: Trace, times: Floats, colo
 
 
 def draw_threshold(
-    painter: QPainter, box: QRectF, trace: Trace, times: Floats, threshold: float
+    painter: QPainter, box: QRectF, trace: FrameTrace, times: Floats, threshold: float
 ) -> None:
     """Draw the threshold, and a bar under the frames that are in the buffer."""
     text = theme.colour("text")

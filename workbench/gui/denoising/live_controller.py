@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from workbench.audio.capture import Microphone, Replay
+from workbench.audio.capture import LoopedFeed, Microphone
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
 from workbench.document.recording import Recording
@@ -24,16 +24,19 @@ from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 _FRAME_MS = 60
 
 
-def _load_engine(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[Live]"]:
-    from workbench.live.engine import Live, rehearse  # slow to import, so it is done on the worker
+def _load_engine(settings: DenoiseParameters | OnlinePlcaParameters) -> Steps["type[LiveEngine]"]:
+    from workbench.live.engine import (  # slow, so on the worker
+        LiveEngine,
+        warm_up,
+    )
 
-    yield from rehearse(settings)
-    return Live
+    yield from warm_up(settings)
+    return LiveEngine
 
 
 class LiveController(QObject):
@@ -52,7 +55,7 @@ class LiveController(QObject):
         super().__init__(panel)
         self._context, self._app, self._hints = context, context.app, hints
         self._panel, self._stage, self._notices = panel, stage, notices
-        self.engine: Live | None = None  # kept after a stop, so that its take can still be added
+        self.engine: LiveEngine | None = None  # kept after a stop, for its take
         self.running = False
         self.starting = LatestTask(self._app.tasks)
         self.learner = NoiseLearner(self._app, panel, notices)
@@ -96,14 +99,14 @@ class LiveController(QObject):
             name = recording.name if signal is recording else f"{recording.name} ({signal.name})"
         self._panel.list_devices(name)
 
-    def _begin(self, make_engine: "type[Live]") -> None:
+    def _begin(self, make_engine: "type[LiveEngine]") -> None:
         self.list_devices()
         chosen, signal = self._panel.input.value(), self._app.input
         replayed = signal if chosen == FILE else None
         try:
             if replayed:
                 self._context.playback.stop()
-            feed = Replay(replayed, replayed.name) if replayed else Microphone(chosen or None)
+            feed = LoopedFeed(replayed, replayed.name) if replayed else Microphone(chosen or None)
             engine = make_engine(feed, self.learner.settings)
             engine.start()
             self.engine, self.running = engine, True
@@ -199,7 +202,7 @@ class LiveController(QObject):
             offer = (f"Keep last {KEPT_SECONDS} s", self._keep) if unkept else None
             notify(failure_text(engine.failure), "error", offer)
             return
-        if engine.speakers and not engine.speakers.is_alive:
+        if engine.output and not engine.output.is_alive:
             notify("The output device has gone, so monitoring stopped. Choose another.")
             engine.mute()
         self.learner.tick()

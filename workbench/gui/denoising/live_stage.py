@@ -16,7 +16,7 @@ from workbench.gui.widgets.text import label, tooltip
 from workbench.methods.denoising.family import NOISE, TARGET
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 _COLOURS = PALETTE[TARGET], PALETTE[NOISE]
 _NETWORK_AT_WORK = (
@@ -53,35 +53,35 @@ class LiveStage(QWidget):
         self.listen_to(ListenTo.TARGET if self.listening == ListenTo.INPUT else ListenTo.INPUT)
 
     def show_state(
-        self, live: "Live | None", running: bool, starting: bool, learner: NoiseLearner
+        self, live: "LiveEngine | None", running: bool, starting: bool, learner: NoiseLearner
     ) -> None:
         self.status.setText(_figures(live) if live and running else "")
         network = learner.model == NETWORK and not learner.example
         self.atoms.setVisible(not network)
         self.advice.setVisible(network)
-        if live is None or not (running or live.is_taught):
+        if live is None or not (running or live.has_noise_model):
             waiting = "Getting ready…" if starting else "Choose an input and press Start."
             self.atoms.show_atoms(None, _COLOURS, waiting)
             self.advice.setText(waiting)
             return
-        if not live.is_taught:
+        if not live.has_noise_model:
             advice = "Press “Learn the noise” while only the noise sounds."
             state = learner.state if learner.is_busy else advice
         elif learner.example:
             state = f"from {learner.example[0].name}"
         else:
             state = "stopped" if not running else "frozen" if live.frozen else "learning"
-        self.advice.setText(_NETWORK_AT_WORK if live.is_taught else state)
-        now, playing = live.sight(), self.listening if live.speakers else None
-        self.atoms.show_atoms(now.moment, _COLOURS, state)
+        self.advice.setText(_NETWORK_AT_WORK if live.has_noise_model else state)
+        now, playing = live.snapshot(), self.listening if live.output else None
+        self.atoms.show_atoms(now.atoms, _COLOURS, state)
         self.curve.show_trace(now.trace)
-        self.spectrograms.show_spectrograms(now.spectrograms, now.moment.frequencies, playing)
+        self.spectrograms.show_spectrograms(now.spectrograms, now.atoms.frequencies, playing)
 
 
-def _figures(live: "Live") -> str:
+def _figures(live: "LiveEngine") -> str:
     frame = 1000 * live.block / live.feed.rate
     return (
-        f"Delay {1000 * live.delay:.0f} ms{'' if live.speakers else ' before the output'}"
+        f"Delay {1000 * live.delay:.0f} ms{'' if live.output else ' before the output'}"
         f"      Dropouts {live.dropouts}"
         f"      Work {live.load * frame:.1f} of {frame:.0f} ms per frame"
     )

@@ -15,7 +15,7 @@ from workbench.gui.viewers.axes import draw_frequency_labels, frequency_axis_wid
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.painting import RIGHT, draw_text
-from workbench.methods.denoising.pictures import Trace
+from workbench.methods.denoising.pictures import FrameTrace
 
 _PANES = ListenTo.INPUT, ListenTo.TARGET, ListenTo.REMOVED
 _GAP = 10
@@ -79,7 +79,7 @@ class LiveFrameCurve(Viewer):
     def __init__(self, colour: str) -> None:
         super().__init__(help=frame_curve.HELP)
         self._colour, self._box, self._dragging = colour, QRectF(), False
-        self._trace: Trace | None = None
+        self._trace: FrameTrace | None = None
         self.restyled()
         self.setMouseTracking(True)
 
@@ -87,7 +87,7 @@ class LiveFrameCurve(Viewer):
         self.setFixedHeight(frame_curve.height(self.fontMetrics()))
         super().restyled()
 
-    def show_trace(self, trace: Trace) -> None:
+    def show_trace(self, trace: FrameTrace) -> None:
         self._trace = trace
         self.invalidate()
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.audio.capture import Replay
+from workbench.audio.capture import LoopedFeed
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.notice_bar import NoticeTray
 from workbench.gui.denoising.live_controller import LiveController
@@ -79,6 +79,8 @@ class LiveWindow(QWidget):
         self.stage.show_state(*state, controller.learner)
         text = ""
         if engine and controller.running:
-            text = "Playing as if live" if isinstance(engine.feed, Replay) else "Microphone is on"
+            text = (
+                "Playing as if live" if isinstance(engine.feed, LoopedFeed) else "Microphone is on"
+            )
             text += ", recording" if engine.take.recording else ""
         self.indicator.show_state(text)

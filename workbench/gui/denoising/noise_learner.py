@@ -22,7 +22,7 @@ from workbench.methods.hints import Exemplar
 from workbench.methods.method import Method
 
 if TYPE_CHECKING:
-    from workbench.live.engine import Live
+    from workbench.live.engine import LiveEngine
 
 _Exemplars = tuple[Exemplar, ...]
 
@@ -40,7 +40,7 @@ class NoiseLearner(QObject):
         self.noise: _Exemplars = ()
         # Of the target; if there is one, PLCA is used instead of `model`.
         self.example: _Exemplars = ()
-        self._engine: Live | None = None
+        self._engine: LiveEngine | None = None
         # The take's time at which the noise will have been recorded.
         self._quiet_until: float | None = None
         self._task = LatestTask(app.tasks)
@@ -83,7 +83,7 @@ class NoiseLearner(QObject):
         samples = *self.noise, *self.example
         return tuple(s for s in samples if all(isinstance(x, Recording) for x in s.signals))
 
-    def begin(self, engine: "Live", noise: _Exemplars) -> None:
+    def begin(self, engine: "LiveEngine", noise: _Exemplars) -> None:
         self._engine = engine
         self._learn(noise or self.noise, self.example)
 
@@ -131,7 +131,7 @@ class NoiseLearner(QObject):
         self._task.cancel()
         if self._engine and noise:
             settings = PlcaParameters() if example else self.settings
-            self._task.start(self._engine.teach(settings, noise, example), learned, self._refuse)
+            self._task.start(self._engine.learn(settings, noise, example), learned, self._refuse)
         else:
             learned()
         self.changed.emit()

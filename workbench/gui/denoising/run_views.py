@@ -25,7 +25,7 @@ from workbench.gui.widgets.text import label
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
-from workbench.methods.denoising.pictures import Learning, Trace
+from workbench.methods.denoising.pictures import FrameTrace, LearningHistory
 from workbench.methods.method import Family, Takes
 
 
@@ -53,7 +53,7 @@ class LearningView(AtomsView):
 
     def _refresh(self) -> None:
         app = self._app
-        learning, run = app.pictures.get(Learning), app.pictured_run
+        learning, run = app.pictures.get(LearningHistory), app.pictured_run
         self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
             start, stop = app.pictured_span
@@ -66,9 +66,11 @@ class LearningView(AtomsView):
 
 def _current_seconds(app: AppState, playback: PlaybackController) -> float:
     """The playhead's time or, during a fit, the time that it has reached."""
-    learning = app.pictures.get(Learning)
+    learning = app.pictures.get(LearningHistory)
     if learning and app.pictured_run is None:
-        return app.pictured_span[0] + len(learning.lights) * float(learning.frame_seconds)
+        return app.pictured_span[0] + len(learning.activation_levels) * float(
+            learning.frame_seconds
+        )
     return playback.seconds
 
 
@@ -126,7 +128,7 @@ class FrameCurveStrip(TimeViewer):
         super().restyled()
 
     def _refresh(self) -> None:
-        self.setVisible(self._app.pictures.get(Learning) is not None)
+        self.setVisible(self._app.pictures.get(LearningHistory) is not None)
         self.invalidate()
 
     def _follow_buffer(self) -> None:
@@ -134,7 +136,7 @@ class FrameCurveStrip(TimeViewer):
             self.update()
 
     def _threshold(self) -> float | None:
-        learning, run = self._app.pictures.get(Learning), self._app.pictured_run
+        learning, run = self._app.pictures.get(LearningHistory), self._app.pictured_run
         if not (learning and learning.buffer_frames):
             return None
         if run is None:
@@ -144,14 +146,17 @@ class FrameCurveStrip(TimeViewer):
     def _box(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, 0, 0, -2)
 
-    def _trace(self) -> tuple[Trace, Floats]:
-        learning, offset = required(self._app.pictures.get(Learning)), self._app.pictured_span[0]
+    def _trace(self) -> tuple[FrameTrace, Floats]:
+        learning, offset = (
+            required(self._app.pictures.get(LearningHistory)),
+            self._app.pictured_span[0],
+        )
         times = self.timeline.view.times(self.pixels(self.width())) - offset
         now = _current_seconds(self._app, self.playback) - offset
         return learning.trace(times[0], times[-1], now), times
 
     def draw(self, painter: QPainter) -> None:
-        if self._app.pictures.get(Learning):
+        if self._app.pictures.get(LearningHistory):
             colour = theme.ink(_colours(self._app.pictured_run)[0])
             frame_curve.draw_curve(painter, self._box(), *self._trace(), colour)
             painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))

@@ -13,7 +13,7 @@ from workbench.gui.app.state import required
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.painting import CENTRED, draw_text
-from workbench.methods.unmixing.pictures import Scatter
+from workbench.methods.unmixing.pictures import StereoScatter
 
 _FRAME_MS = 25
 _EASING = 0.25  # the share of the remaining angle that a ray turns in each frame
@@ -24,7 +24,7 @@ _REACH = 0.94  # the share of the radius at which a point of length 1 is drawn
 class ScatterFrame:
     """What the scatter shows at one step of the fit."""
 
-    scatter: Scatter
+    scatter: StereoScatter
     step: int
     channels: tuple[int, int]
     colours: Sequence[str]  # of each component's source

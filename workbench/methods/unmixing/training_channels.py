@@ -8,6 +8,7 @@ from workbench.core.arrays import Array, Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft
 from workbench.core.threads import serial_blas, spans
@@ -22,7 +23,7 @@ _CHOOSE = "with File > Choose channels, or --channels on the command line"
 
 
 @dataclass(frozen=True, eq=False)
-class ChannelSample:
+class TrainingChannels:
     """Stretches end to end, of the channels that carry something of their own.
 
     They are less their offset, and peak at one.
@@ -33,14 +34,14 @@ class ChannelSample:
     offset: Floats  # (channels,)
     peak: float
     kept: Integers
-    spread: Floats  # (channels, kept channels): every channel as a mix of the kept ones
+    expansion: Floats  # (channels, kept channels): every channel as a mix of the kept ones
     covariance: Floats
     audible: int  # frames
     notices: tuple[str, ...]
 
     def widened(self, unmixing: Array, mixing: Array) -> tuple[Array, Array]:
         """Matrices between the kept channels and the sources, for all the channels."""
-        return unmixing @ np.eye(len(self.spread))[self.kept], self.spread @ mixing
+        return unmixing @ np.eye(len(self.expansion))[self.kept], self.expansion @ mixing
 
 
 def require_sound(frames: int, least: float, method: str, rate: int) -> None:
@@ -51,7 +52,7 @@ def require_sound(frames: int, least: float, method: str, rate: int) -> None:
         )
 
 
-def sample_channels(
+def read_training_channels(
     signal: Signal,
     method: str,
     *,
@@ -59,7 +60,7 @@ def sample_channels(
     stretch: int,
     most: int,
     limit: int = MAX_UNMIXED_CHANNELS,
-) -> Steps[ChannelSample]:
+) -> Steps[TrainingChannels]:
     """At most `most` stretches of `stretch` frames, with `least` frames of sound and at most
     `limit` channels to keep."""
     if signal.channels == 1:
@@ -79,7 +80,7 @@ def sample_channels(
         filled += stop - start
         yield 0.7 + 0.3 * filled / len(x)
     if not x.any():
-        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     if (offset := offset_of(x)).any():
         x -= offset
     peak = float(max(x.max(), -x.min())) or 1.0
@@ -103,16 +104,16 @@ def sample_channels(
             f"Pick them {_CHOOSE}{other}."
         )
     own = covariance[np.ix_(kept, kept)]
-    spread = np.linalg.solve(own, covariance[kept]).T
-    spread[kept] = np.eye(len(kept))
+    expansion = np.linalg.solve(own, covariance[kept]).T
+    expansion[kept] = np.eye(len(kept))
     notices = (f"{_sentence(faults)}, so there are {len(kept)} sources.",) if faults else ()
-    return ChannelSample(
+    return TrainingChannels(
         x[:, kept] if faults else x,
         stretches,
         offset,
         peak,
         np.array(kept),
-        spread,
+        expansion,
         own,
         audible,
         notices,
