@@ -42,4 +42,24 @@ class Repairs:
 class ClipHistogram:
     counts: Integers  # (channels, bins), evenly from -peak to peak
     peak: float
-    levels: Floats  # (channels, 2): lower and upper, infinite where nothing is clipped
+    levels: Floats  # (channels, 2): the usual lower and upper level, infinite if there is none
+    # (lines, 7): start and stop in frames, channel, side, the level at the start and at the stop,
+    # and the frequency of a low cut that came after the clipping, or 0.
+    lines: Floats
+
+    def own_lines(self, channel: int, side: int) -> Floats:
+        return self.lines[(self.lines[:, 2] == channel) & (self.lines[:, 3] == side)]
+
+    def extent(self, channel: int, side: int) -> tuple[float, ...]:
+        """A side's innermost and outermost level; one level if they are within 2%; or none."""
+        levels = self.own_lines(channel, side)[:, 4:6]
+        if not levels.size or np.ptp(levels) < 0.02 * np.abs(levels).max():
+            level = float(self.levels[channel, side])
+            return (level,) if np.isfinite(level) else ()
+        ends = float(levels.min()), float(levels.max())
+        return ends if side else ends[::-1]
+
+    @property
+    def low_cuts(self) -> list[int]:
+        """In Hz."""
+        return sorted({round(hertz) for hertz in self.lines[:, 6].tolist() if hertz})

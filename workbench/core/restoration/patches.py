@@ -16,17 +16,19 @@ from workbench.core.restoration.runs import (
     counted_from,
     group_starts,
     lengths,
+    merged,
     samples_of,
 )
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.core.threads import THREADS, parallel_map, serial_blas
+from workbench.core.threads import THREADS, parallel_map, parallel_stream, serial_blas, spans
 
 Allocate = Callable[[tuple[int, ...], Any], Array]
 # Given samples (frames, channels) and their damaged runs, the samples with those filled.
 Filler = Callable[[Floats, Integers], Steps[Floats]]
 
 _PASSAGE_SECONDS = 10
+_VALUES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,11 @@ class Patches:
         runs[:, :CHANNEL] = runs[:, :CHANNEL].clip(start, stop)
         return runs
 
+    def places(self, indices: Integers, parts: Integers) -> Integers:
+        """Where in `values` the samples lie of `parts` of the runs with these indices."""
+        firsts = self.offsets[indices] + parts[:, START] - self.runs[indices, START]
+        return counted_from(firsts, lengths(parts))
+
     def apply(self, samples: Floats, start: int, skipped: Booleans | None = None) -> None:
         """Write into `samples`, whose first frame is `start`, all runs but the `skipped`."""
         indices = self.within(start, start + len(samples))
@@ -68,11 +75,21 @@ class Patches:
         if not len(indices):
             return
         runs = self.cut_to(indices, start, start + len(samples))
-        firsts = self.offsets[indices] + runs[:, START] - self.runs[indices, START]
-        samples[samples_of(runs, start)] = self.values[counted_from(firsts, lengths(runs))]
+        samples[samples_of(runs, start)] = self.values[self.places(indices, runs)]
 
 
 NO_PATCHES = Patches(NO_RUNS, np.zeros(0, np.float32))
+
+
+class Patched(Signal):
+    def __init__(self, signal: Signal, patches: Patches) -> None:
+        self._signal, self._patches = signal, patches
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        samples = self._signal.read(start, stop).copy()
+        self._patches.apply(samples, start)
+        return samples
 
 
 def fill(
@@ -117,6 +134,37 @@ def fill(
     passages = list(_passages(runs, context, _PASSAGE_SECONDS * signal.rate))
     yield from _side_by_side([fill_passage(own) for own in passages])
     return patches if changed.all() else _only(patches, changed, allocate)
+
+
+def sampled(signal: Signal, runs: Integers, allocate: Allocate) -> Steps[Patches]:
+    """The samples that a signal has in the runs."""
+    patches = Patches(runs, allocate((int(lengths(runs).sum()),), np.float32))
+    longest = _PASSAGE_SECONDS * signal.rate
+    pieces = [p for span in merged(runs, signal.rate).tolist() for p in spans(*span, longest)]
+    for done, (start, stop), samples in parallel_stream(lambda p: signal.read(*p), pieces):
+        indices = patches.within(start, stop)
+        own = patches.cut_to(indices, start, stop)
+        patches.values[patches.places(indices, own)] = samples[samples_of(own, start)]
+        yield done
+    return patches
+
+
+def joined(parts: Sequence[Patches], allocate: Allocate) -> Patches:
+    """Several sets of patches as one."""
+    parts = [part for part in parts if len(part.runs)] or [NO_PATCHES]
+    if len(parts) == 1:
+        return parts[0]
+    runs = np.concatenate([part.runs for part in parts])
+    order = np.argsort(runs[:, START], kind="stable")
+    whole = Patches(runs[order], allocate((int(lengths(runs).sum()),), np.float32))
+    ranks = np.split(np.argsort(order), np.cumsum([len(part.runs) for part in parts]))
+    for part, own in zip(parts, ranks, strict=False):
+        for first, last in spans(0, len(part.values), _VALUES_AT_ONCE):
+            places = np.arange(first, last)
+            indices = part.offsets.searchsorted(places, "right") - 1
+            moved = places + whole.offsets[own[indices]] - part.offsets[indices]
+            whole.values[moved] = part.values[first:last]
+    return whole
 
 
 def _passages(runs: Integers, context: int, longest: int) -> Iterator[Integers]:

@@ -64,3 +64,19 @@ def without(spans: Integers, others: Integers) -> Integers:
     edges = np.unique(np.r_[spans.ravel(), others.ravel()])
     pieces = np.column_stack([edges[:-1], edges[1:]])
     return merged(pieces[touching(pieces, spans) & ~touching(pieces, others)])
+
+
+def merged_by_channel(runs: Integers, gap: int = 0) -> Integers:
+    """Runs in order, joined within each channel."""
+    runs = in_order([runs])
+    channels = np.unique(runs[:, CHANNEL]).tolist()
+    return in_order([on_channel(merged(runs[runs[:, CHANNEL] == c], gap), c) for c in channels])
+
+
+def touching_in_channel(runs: Integers, others: Integers) -> Booleans:
+    """Which of `runs` overlap any of `others` in their own channel."""
+    found = np.zeros(len(runs), bool)
+    for channel in np.unique(runs[:, CHANNEL]):
+        own = runs[:, CHANNEL] == channel
+        found[own] = touching(runs[own], others[others[:, CHANNEL] == channel])
+    return found

@@ -26,9 +26,11 @@ def solve(repairer: Repairer) -> Solving:
     earlier = Layers(Found())
     if previous and not previous.extend and isinstance(previous.result, RepairResult):
         earlier = previous.result.layers
-    unchanged = earlier.found.key == repairer.key
-    found = earlier.found if unchanged else (yield from repairer.find(earlier.found))
-    if not unchanged:
+    found = earlier.found
+    if found.key == repairer.key:
+        repairer.notices += found.notices
+    else:
+        found = replace((yield from repairer.find(found)), notices=tuple(repairer.notices))
         earlier = Layers(found)
 
     layers = Layers(found)

@@ -77,11 +77,15 @@ class Repairer(ABC):
         long = lengths(runs) > round(seconds * rate)
         if len(left := merged(runs[long])):
             what = f"{len(left)} spans are" if len(left) > 1 else "One span is"
-            places = ", ".join(clock_text(start / rate) for start in left[:_MOST_PLACES, START])
-            more = " and later" if len(left) > _MOST_PLACES else ""
             self.notices.append(
-                f"{what} {reason} and stayed unchanged, at {places}{more} from the start of what "
-                f"was processed. The limit is {1000 * seconds:g} ms, and the longest lasts "
+                f"{what} {reason} and stayed unchanged, {self.places(left)}. The limit is "
+                f"{1000 * seconds:g} ms, and the longest lasts "
                 f"{1000 * lengths(left).max() / rate:.0f} ms."
             )
         return runs[~long]
+
+    def places(self, spans: Integers) -> str:
+        """Where the first few spans start, for a notice."""
+        starts = spans[:_MOST_PLACES, START] / self.job.signal.rate
+        more = " and later" if len(spans) > _MOST_PLACES else ""
+        return f"at {', '.join(map(clock_text, starts))}{more} from the start of what was processed"

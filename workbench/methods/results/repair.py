@@ -33,6 +33,7 @@ class Found:
     histogram: ClipHistogram | None = None
     band: Band | None = None
     band_spans: Integers = field(default_factory=lambda: NO_SPANS)
+    notices: tuple[str, ...] = ()  # such as what was seen and left
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,16 +136,22 @@ class RepairResult(Result):
         if not count or found.band:  # the method's notices say it all
             return ()
         made = f"Made {count:,} repair{'s' * int(count != 1)}."
-        if not found.histogram:
+        histogram = found.histogram
+        if not histogram:
             return (made,)
         pairs = [
-            " and ".join(f"{level:+.3g}" for level in pair if np.isfinite(level)) or "none"
-            for pair in found.histogram.levels
+            " and ".join(
+                " to ".join(f"{level:+.3g}" for level in levels)
+                for side in range(2)
+                if (levels := histogram.extent(channel, side))
+            )
+            or "none"
+            for channel in range(self.signal.channels)
         ]
-        if len(set(pairs)) == 1:
-            return (f"{made} Clip levels: {pairs[0]}.",)
         each = "; ".join(f"{pair} in channel {number}" for number, pair in enumerate(pairs, 1))
-        return (f"{made} Clip levels: {each}.",)
+        cuts = " and ".join(f"{hertz} Hz" for hertz in histogram.low_cuts)
+        before = f", before a low cut at {cuts}" if cuts else ""
+        return (f"{made} Clip levels: {pairs[0] if len(set(pairs)) == 1 else each}{before}.",)
 
     def _draw(self) -> Pictures:
         return Pictures(self.repairs, self.layers.found.histogram)
@@ -178,6 +185,8 @@ class RepairResult(Result):
         patches = {"found": found.patches, "marked": layers.marked, "boxed": layers.boxed}
         for name, own in patches.items():
             arrays |= {f"{name}_runs": own.runs, f"{name}_values": own.values}
+        if found.notices:
+            arrays["notices"] = np.frombuffer("\n".join(found.notices).encode(), np.uint8)
         if found.histogram:
             arrays |= {f"clip_{k}": np.asarray(v) for k, v in vars(found.histogram).items()}
         if found.band:
@@ -202,11 +211,19 @@ class RepairResult(Result):
             return Patches(runs, values)
 
         found = Found(arrays["key"].tobytes().decode(), patches("found"))
+        if "notices" in arrays:
+            found = replace(found, notices=tuple(arrays["notices"].tobytes().decode().split("\n")))
         if "clip_counts" in arrays:
             counts, peak, levels = (arrays[f"clip_{name}"] for name in ("counts", "peak", "levels"))
             if len(counts) != signal.channels or levels.shape != (signal.channels, 2):
                 raise ValueError("the clip levels do not fit the audio")
-            found = replace(found, histogram=ClipHistogram(counts, float(peak), levels))
+            # Without lines, each level holds throughout.
+            whole = [
+                (0, signal.frames, *side, levels[*side], levels[*side], 0)
+                for side in np.argwhere(np.isfinite(levels)).tolist()
+            ]
+            lines = np.reshape(arrays.get("clip_lines", whole), (-1, 7))
+            found = replace(found, histogram=ClipHistogram(counts, float(peak), levels, lines))
         if "band_envelope" in arrays:
             band = Band(float(arrays["band_cutoff"]), arrays["band_envelope"])
             frames = analysis(signal.rate).frame_count(signal.frames)

@@ -1,0 +1,165 @@
+"""Clip levels along time: linking flat tops into passages, and marking the samples under them.
+
+A passage's level is a table of segments. In each, a peak is clipped if it rises above the foot,
+which runs straight from FOOT to LAST_FOOT, by no more than HEIGHT; and of that peak, the samples
+within THICKNESS of its top are. Values are multiplied by the side's sign, so that outwards is up.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Integers
+from workbench.core.kernels import exact_kernel
+from workbench.core.restoration.flat_tops import EVIDENCE, LEVEL, PLACE, SPREAD, TOP
+from workbench.core.restoration.low_cuts import LowCut
+from workbench.core.restoration.runs import merged, spans_of, without
+
+FOOT, LAST_FOOT, HEIGHT, THICKNESS = range(2, 6)  # columns, after the start and the stop
+
+# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+_ENOUGH_EVIDENCE = 12  # for a passage; a peak of natural sound rarely reaches 4
+_FOLLOWED_CELLS = 16  # the longest gap across which a changing level is interpolated
+_LINKED_CELLS = 150  # the longest gap within a passage whose level changes
+_FASTEST_CHANGE = 0.2  # of the range, from cell to cell
+_SLACK = 0.002  # of the range: how far a changing level may stray from a straight line
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A stretch of one side of one channel that is clipped at one level, or at one that glides."""
+
+    channel: int
+    side: int
+    segments: Floats  # float64 (segments, 6)
+    cells: Integers  # some in which it is clipped
+    levels: Floats  # the level in each of those
+    smeared: bool = False
+    low_cut: LowCut | None = None  # if given, the levels are those before it
+
+
+def steady(
+    channel: int, side: int, spans: Integers, foot: float, ceiling: float, cells: Integers
+) -> Passage:
+    """Clipped from `foot` up in these spans of frames."""
+    band = np.tile([foot, foot, ceiling - foot, np.inf], (len(spans), 1))
+    return Passage(channel, side, np.column_stack([spans, band]), cells, np.full(len(cells), foot))
+
+
+def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
+    """The passages that the flat tops in `flat_tops.scan`'s cells make."""
+    own = cells[channel, side]
+    tops, where = own[:, TOP], np.flatnonzero(own[:, EVIDENCE])
+    if not len(where):
+        return []
+    level, spread, evidence = own[where][:, [LEVEL, SPREAD, EVIDENCE]].T.astype(float)
+    extent = cells[channel, :, where, TOP].sum(axis=1)
+    groups, chains = _link(tops, where, level, spread, extent)
+    # Flat tops that agree exactly are more than the sum of their parts.
+    repeats = np.r_[False, (np.diff(groups) == 0) & (spread[1:] < extent[1:] / 4096)]
+    kept = np.bincount(chains, evidence + 4 * repeats)[chains] >= _ENOUGH_EVIDENCE
+    if not kept.any():
+        return []
+    where, level, spread, extent, groups, chains = (
+        each[kept] for each in (where, level, spread, extent, groups, chains)
+    )
+    frames = where * size + own[where, PLACE].astype(int)
+    firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+    lasts = np.r_[firsts[1:], len(groups)] - 1
+    thickness = 1.5 * np.maximum.reduceat(spread, firsts)
+    feet = np.minimum.reduceat(level, firsts) - thickness
+    ceilings = np.maximum.reduceat(level, firsts) + thickness
+    # A level holds up to its neighbours' flat tops, since narrow ones go unnoticed.
+    reach = np.where(lasts - firsts > 1, len(tops), _FOLLOWED_CELLS)
+    begins = np.maximum(np.r_[0, where[lasts[:-1]]], where[firsts] - reach)
+    ends = np.minimum(np.r_[where[firsts[1:]] + 1, len(tops)], where[lasts] + 1 + reach)
+
+    rows: dict[int, list[tuple[float, ...]]] = {}
+    for k, (first, last) in enumerate(zip(firsts.tolist(), lasts.tolist(), strict=True)):
+        table = rows.setdefault(chains[first], [])
+        band = feet[k], feet[k], ceilings[k] - feet[k], 2 * thickness[k]
+        for start, stop in under(tops, begins[k], ends[k], feet[k], ceilings[k]).tolist():
+            if start <= where[last] and stop > where[first]:
+                table.append((start * size, stop * size, *band))
+        after = last + 1
+        if after < len(where) and chains[after] == chains[last]:
+            if where[after] - where[last] <= _FOLLOWED_CELLS:
+                slack = _SLACK * extent[last] + 0.25 * abs(level[after] - level[last])
+                thick = 2 * max(thickness[k : k + 2].max(), _SLACK * extent[last] / 8)
+                ramp = level[last] - slack, level[after] - slack, 2 * slack, thick
+                table.append((frames[last], frames[after], *ramp))
+    cuts = np.flatnonzero(np.diff(chains)) + 1
+    parts = zip(rows.values(), np.split(where, cuts), np.split(level, cuts), strict=True)
+    return [Passage(channel, side, np.array(table), *found) for table, *found in parts if table]
+
+
+def under(tops: Floats, first: int, last: int, foot: float, ceiling: float) -> Integers:
+    """The spans of cells from `first` to `last` in which the audio keeps under a ceiling.
+
+    Clicks may pass it. A louder passage passes it more often than it stops just short of it.
+    """
+    whole, own = np.array([[first, last]]), tops[first:last]
+    if not (own > ceiling).any():
+        return whole
+    louder = merged(spans_of(own > ceiling), _FOLLOWED_CELLS)
+    sums = [np.r_[0, np.cumsum(mask)] for mask in (own > ceiling, own >= foot)]
+    beyond, reaching = (each[louder[:, 1]] - each[louder[:, 0]] for each in sums)
+    at_an_end = (louder[:, 0] == 0) | (louder[:, 1] == len(own))
+    louder = louder[(2 * beyond > reaching + 2) & ((beyond > 2) | at_an_end)]
+    return without(whole, first + louder + (1, -1))  # its outer cells may hold both
+
+
+@exact_kernel
+def _link(
+    tops: Floats, where: Integers, level: Floats, spread: Floats, extent: Floats
+) -> tuple[Integers, Integers]:
+    """For each flat top, the number of its group of equal ones, and of its chain of groups."""
+    groups, chains = np.zeros(len(where), np.int64), np.zeros(len(where), np.int64)
+    leader = 0
+    for k in range(1, len(where)):
+        gap, change = where[k] - where[k - 1], abs(level[k] - level[k - 1])
+        equal = abs(level[k] - level[leader]) <= max(spread[k], spread[leader])
+        glides = gap <= _LINKED_CELLS and change <= _FASTEST_CHANGE * gap * extent[k]
+        if glides and not equal:
+            ceiling = max(level[k], level[k - 1]) + _SLACK * extent[k]
+            glides = np.count_nonzero(tops[where[k - 1] + 1 : where[k]] > ceiling) <= gap // 8
+        leader = leader if equal else k
+        groups[k] = groups[k - 1] + (not equal)
+        chains[k] = chains[k - 1] + (not (equal or glides))
+    return groups, chains
+
+
+def marked(x: Floats, first: int, segments: Floats) -> tuple[Integers, Floats]:
+    """The spans of frames that are clipped in `x`, which begins at frame `first`.
+
+    Also returns the ceiling at each sample, which is infinite outside them.
+    """
+    ceilings = np.full(len(x), np.inf, np.float32)
+    near = (segments[:, 0] < first + len(x)) & (segments[:, 1] > first)
+    _mark(x, first, segments[near], ceilings)
+    return first + spans_of(ceilings < np.inf), ceilings
+
+
+@exact_kernel
+def _mark(x: Floats, first: int, segments: Floats, ceilings: Floats) -> None:
+    for row in segments:
+        slope = (row[LAST_FOOT] - row[FOOT]) / (row[1] - row[0])
+        foot = row[FOOT] + slope * (first - row[0])
+        n, end = max(int(row[0]) - first, 0), min(int(row[1]) - first + 1, len(x))
+        while n < end:
+            floor = foot + slope * n
+            if x[n] < floor:
+                n += 1
+                continue
+            ceiling, top, strays = floor + row[HEIGHT], -np.inf, 0
+            while n > 0 and x[n - 1] >= floor:
+                n -= 1
+            left = n
+            while n < len(x) and x[n] >= floor:
+                strays += x[n] > ceiling
+                top = top if x[n] > ceiling else max(top, x[n])
+                n += 1
+            if 2 * strays < n - left:  # else a click, or a peak of louder sound
+                for k in range(left, n):
+                    if x[k] >= top - row[THICKNESS]:
+                        ceilings[k] = ceiling

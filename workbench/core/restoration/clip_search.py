@@ -1,0 +1,220 @@
+"""Searching a recording for its clipped passages.
+
+Flat tops are looked for in every cell. Where there are none, a bounded number of places is studied
+for tops that a low cut has tilted, and then for a level that lossy coding has smeared.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.restoration import clip_levels, flat_tops
+from workbench.core.restoration.clip_levels import Passage
+from workbench.core.restoration.clip_shapes import is_waveform
+from workbench.core.restoration.clip_spikes import spike_level
+from workbench.core.restoration.flat_tops import EVIDENCE, SIGNS, TOP
+from workbench.core.restoration.low_cuts import BeforeLowCut, LowCut, likeliest_low_cut
+from workbench.core.restoration.runs import CHANNEL, START, lengths, merged, spans_of
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps, portion
+
+_JUDGED_CELLS = 12  # of a passage, whose tops' shapes decide for all of it
+_NEAR_CELLS = 50  # about a second
+_BLOCK_CELLS = 8
+_LOW_CUT_PLACES = 320
+_MOST_LOW_CUTS = 4
+_STUDIED_CELLS = 384  # of a stretch: so many of its highest, and as many spread evenly
+_MOST_FAILURES = 12  # stretches without a spike, after which the search for more ends
+_LEAST_CROWDING = 0.6
+
+
+class Search:
+    """`clipped` and `waveforms` are the passages with flat tops that are damage, and are not."""
+
+    cells: Floats
+
+    def __init__(self, signal: Signal) -> None:
+        self._signal, self._size = signal, flat_tops.cell_size(signal.rate)
+        self.clipped: list[Passage] = []
+        self.waveforms: list[Passage] = []
+
+    def steps(self) -> Steps[None]:
+        self.cells = yield from portion(flat_tops.scan(self._signal), 0, 0.7)
+        # Cells near flat tops that are accounted for, as (channels, 2, cells).
+        self._settled = np.zeros(self.cells.shape[:3], bool)
+        yield from portion(self._add_flat(self.cells, None), 0.7, 0.7)
+        for _ in range(_MOST_LOW_CUTS):
+            if not (yield from portion(self._add_tilted(), 0.7, 0.9)):
+                break
+        yield from portion(self._add_smeared(), 0.9, 1)
+
+    def _add_flat(self, cells: Floats, low_cut: LowCut | None) -> Steps[int]:
+        """Returns how many passages are clipped."""
+        source = BeforeLowCut(self._signal, low_cut) if low_cut else self._signal
+        before = len(self.clipped)
+        for channel in range(len(cells)):
+            passages = [
+                replace(passage, low_cut=low_cut)
+                for side in range(2)
+                for passage in clip_levels.linked(cells, channel, side, self._size)
+                if not low_cut or self._settled[channel, side, passage.cells].mean() < 0.5
+            ]
+            verdicts = []
+            for passage in passages:
+                verdicts.append(self._is_waveform(source, passage))
+                yield 0
+            if low_cut:
+                self._forget([p for p, own in zip(passages, verdicts, strict=True) if not own])
+            for passage, own in zip(passages, _outvoted(passages, verdicts), strict=True):
+                (self.waveforms if own else self.clipped).append(passage)
+                # Faint flat tops may be the few of a tilted or smeared level that stayed flat.
+                evidence = cells[channel, passage.side, passage.cells, EVIDENCE]
+                if own or np.median(evidence) >= 8:
+                    self._settle(passage)
+        return len(self.clipped) - before
+
+    def _forget(self, tilted: list[Passage]) -> None:
+        """Drop the passages that these explain better."""
+        for new in tilted:
+            self.clipped = [
+                old
+                for old in self.clipped
+                if old.channel != new.channel
+                or old.low_cut == new.low_cut
+                or not new.cells[0] - 2 <= np.median(old.cells) <= new.cells[-1] + 2
+                or len(old.cells) > len(new.cells)
+            ]
+
+    def _settle(self, passage: Passage) -> None:
+        near = passage.cells[:, None] + (0, 1)
+        for first, last in merged(near, 2 * _NEAR_CELLS).tolist():
+            self._settled[passage.channel, passage.side, first:last] = True
+
+    def _is_waveform(self, source: Signal, passage: Passage) -> bool:
+        # Undoing a low cut costs seconds of audio for each read, so its cells are neighbours.
+        chosen = passage.cells[:: -(-len(passage.cells) // _JUDGED_CELLS)]
+        around = merged((chosen[:, None] + (-2, 3)).clip(0) * self._size).clip(0, source.frames)
+        pieces = []
+        for first, last in merged(around, 2 * source.rate if passage.low_cut else 0).tolist():
+            series = SIGNS[passage.side] * source.read(first, last)[:, passage.channel]
+            for start, stop in around[(first <= around[:, 0]) & (around[:, 0] < last)].tolist():
+                x = series[start - first : stop - first]
+                pieces.append((x, clip_levels.marked(x, start, passage.segments)[0] - start))
+        return is_waveform(pieces, passage.smeared)
+
+    def _add_tilted(self) -> Steps[bool]:
+        signal, size = self._signal, self._size
+        extents = self.cells[..., TOP].sum(axis=1) * ~self._settled.any(axis=1)
+        block = max(-(-extents.size // _LOW_CUT_PLACES), _BLOCK_CELLS)
+        blocks = _in_blocks(extents, block)
+        channels, indices = np.nonzero(blocks.max(axis=2))
+        if not len(indices):
+            return False
+        starts = (indices * block + blocks[channels, indices].argmax(axis=1)) * size
+        found = likeliest_low_cut(signal, np.column_stack([starts, starts + size, channels]))
+        yield 0
+        if found is None:
+            return False
+        low_cut, place = found
+        source = BeforeLowCut(signal, low_cut)
+        start, stop = np.clip(place[START] + np.array([-1, 1]) * signal.rate, 0, signal.frames)
+        trial = yield from portion(flat_tops.scan(Excerpt(source, int(start), int(stop))), 0, 0)
+        if not any(clip_levels.linked(trial, place[CHANNEL], side, size) for side in range(2)):
+            return False
+        cells = yield from flat_tops.scan(source)
+        return bool((yield from portion(self._add_flat(cells, low_cut), 1, 1)))
+
+    def _add_smeared(self) -> Steps[None]:
+        stretches = [
+            (crowding, channel, side, first, last)
+            for channel in range(len(self.cells))
+            for side in range(2)
+            for crowding, first, last in _stretches(
+                self.cells[channel, side, :, TOP],
+                self.cells[channel, 1 - side, :, TOP],
+                self._settled[channel, side],
+            )
+        ]
+        failures = -2 * len(self.cells)  # each side is first studied as a whole
+        for crowding, channel, side, first, last in sorted(stretches, reverse=True):
+            if failures >= _MOST_FAILURES:
+                break
+            if crowding == np.inf or self._settled[channel, side, first:last].mean() < 0.5:
+                failures += not self._add_spike(channel, side, first, last)
+                yield max(failures / _MOST_FAILURES, 0)
+
+    def _add_spike(self, channel: int, side: int, first: int, last: int) -> bool:
+        tops, size = self.cells[channel, side, :, TOP], self._size
+        free = first + np.flatnonzero(~self._settled[channel, side, first:last])
+        if len(free) < min(_BLOCK_CELLS, last - first):
+            return False
+        most = max(_STUDIED_CELLS // len(self.cells), 64)
+        highest = free[np.argpartition(tops[free], -min(most, len(free)))[-most:]]
+        studied = np.union1d(highest, free[:: -(-len(free) // most)])
+        pieces = (merged(studied[:, None] + (0, 1)) * size).clip(0, self._signal.frames)
+        x = np.concatenate([self._signal.read(*piece)[:, channel] for piece in pieces.tolist()])
+        x *= SIGNS[side]
+        # A slight offset is left in, so that a held value stays exactly what it was.
+        offset = x.mean() if abs(x.mean()) > 0.2 * x.std() else np.float32(0)
+        level = np.float32(spike_level(x - offset))
+        if level == np.inf:
+            return False
+        clipped = x[x - offset >= level]
+        foot, usual = float(clipped.min()), float(np.median(clipped))
+        ceiling = usual + 0.02 * (usual - offset) + 4 * (usual - foot)
+        begin, end = max(first - _BLOCK_CELLS, 0), min(last + _BLOCK_CELLS, len(tops))
+        spans = clip_levels.under(tops, begin, end, foot, ceiling)
+        cells = np.concatenate([np.zeros(0, int), *(np.arange(*span) for span in spans)])
+        cells = cells[(foot <= tops[cells]) & (tops[cells] <= ceiling)]
+        cells = cells[~self._settled[channel, side, cells]]
+        if not len(cells):
+            return False
+        passage = clip_levels.steady(channel, side, spans * size, foot, ceiling, cells)
+        passage = replace(passage, smeared=usual > foot)
+        own = self._is_waveform(self._signal, passage)
+        (self.waveforms if own else self.clipped).append(passage)
+        self._settle(passage)
+        return not own
+
+
+def _outvoted(passages: list[Passage], waveforms: list[bool]) -> list[bool]:
+    """`waveforms`, also true of a passage that has more cells of waveform around it than its own.
+
+    A few tops say little about their shape, and a tune has many such fragments.
+    """
+    drawn = [p.cells for p, own in zip(passages, waveforms, strict=True) if own]
+    cells = np.sort(np.concatenate([np.zeros(0, int), *drawn]))
+    return [
+        own or np.ptp(cells.searchsorted(p.cells[[0, -1]] + (-_NEAR_CELLS, _NEAR_CELLS))) > count
+        for p, own in zip(passages, waveforms, strict=True)
+        for count in [len(p.cells) if len(p.cells) < 2 * _JUDGED_CELLS else np.inf]
+    ]
+
+
+def _stretches(tops: Floats, others: Floats, settled: Booleans) -> list[tuple[float, int, int]]:
+    """Spans of cells between louder ones in which the highest tops crowd, and by how much."""
+    found = {(0, len(tops)): np.inf}
+    heights = (tops - np.median(tops[::_BLOCK_CELLS] - others[::_BLOCK_CELLS]) / 2) * ~settled
+    blocks = _in_blocks(heights[None], _BLOCK_CELLS)[0]
+    highest = blocks.max(axis=1)
+    for ceiling in highest.max() * 2.0 ** -np.arange(0.25, 6, 0.25):
+        spans: Integers = spans_of(highest < ceiling)
+        spans = spans[lengths(spans) * _BLOCK_CELLS >= _NEAR_CELLS]
+        if not len(spans):
+            break
+        crowd, below = (
+            np.diff(np.r_[0, np.cumsum(heights >= share * ceiling)][edges], axis=1)[:, 0]
+            for edges in [(spans * _BLOCK_CELLS).clip(0, len(tops))]
+            for share in (0.72, 0.5)
+        )
+        crowding = crowd / (below - crowd + 10)
+        for k in np.argsort(-crowding)[: 4 * _MOST_FAILURES]:
+            if crowding[k] > _LEAST_CROWDING:
+                span = spans[k, 0] * _BLOCK_CELLS, min(spans[k, 1] * _BLOCK_CELLS, len(tops))
+                found[span] = max(found.get(span, 0), crowding[k])
+    return [(crowding, *span) for span, crowding in found.items()]
+
+
+def _in_blocks(rows: Floats, size: int) -> Floats:
+    return np.pad(rows, ((0, 0), (0, -rows.shape[1] % size))).reshape(len(rows), -1, size)

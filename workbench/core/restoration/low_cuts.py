@@ -1,0 +1,188 @@
+"""A low cut that came after the damage: finding it, undoing it, and applying it to the repair.
+
+A first- or second-order high-pass filter is H = 1 / (1 + a/s + b/s²). Where its input is flat, on
+a clipped top or in a dropout, its output y obeys y' + a y + b ∫y = 0, which gives a and b. Time
+is in seconds, and s comes from the bilinear transform, as in digital filters.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Booleans, Complexes, Floats, Integers
+from workbench.core.restoration.patches import Allocate, Filler, Patches, fill, sampled
+from workbench.core.restoration.runs import CHANNEL, STOP, merged_by_channel
+from workbench.core.signal import Signal
+from workbench.core.steps import Steps, portion
+
+_WORKING_RATE = 16_000  # faster audio is averaged down to this, so that steps exceed the noise
+_WINDOW_SECONDS = 0.12
+_DAMPINGS = (np.inf, 2**0.5, 2.0)  # a / √b of first order, of Butterworth's and of two poles
+_CUTOFFS = np.geomspace(1, 400, 300)  # in Hz, 2% apart
+_POOLED = 8  # windows whose votes are also counted apart from the rest
+_CLEAREST_VOTE = 4.0  # deviations over the votes for cut-offs nearby
+_SETTLING_SECONDS = 1.0  # of the inverse filter
+_FORGOTTEN_HZ = 4.0  # below this the inverse would raise little but noise
+_TAIL = 9.0  # time constants, after which a repair's echo in the filter is 78 dB down
+
+
+@dataclass(frozen=True)
+class LowCut:
+    a: float
+    b: float
+
+    @property
+    def hertz(self) -> float:
+        """Where it is 3 dB down."""
+        half = self.a**2 / 2 - self.b
+        return float(np.sqrt(half + np.hypot(half, self.b)) / (2 * np.pi))
+
+    @property
+    def tail_seconds(self) -> float:
+        return min(2 * _TAIL / self.a, 0.25)
+
+    def inverse(self, size: int, rate: int) -> Complexes:
+        """1 / H at the bins of a real FFT, but for the first."""
+        s = 2j * rate * np.tan(np.pi * np.arange(1, size // 2 + 1) / size)
+        return 1 + (self.a + self.b / s) / s
+
+
+class BeforeLowCut(Signal):
+    """What went into the low cut, less its slowest drift."""
+
+    def __init__(self, signal: Signal, low_cut: LowCut) -> None:
+        self._signal, self._low_cut = signal, low_cut
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        margin = round(_SETTLING_SECONDS * self.rate)
+        size = scipy.fft.next_fast_len(stop - start + 2 * margin, real=True)
+        samples = self._signal.read(start - margin, start - margin + size).astype(float)
+        hertz = np.arange(1, size // 2 + 1) * self.rate / size
+        gains = self._low_cut.inverse(size, self.rate) / (1 + (_FORGOTTEN_HZ / hertz) ** 4)
+        spectra = scipy.fft.rfft(samples, axis=0) * np.r_[0, gains][:, None]
+        undone = scipy.fft.irfft(spectra, size, axis=0)
+        return undone[margin : margin + stop - start].astype(np.float32)
+
+
+class _WithChanges(Signal):
+    """A signal plus what the low cut makes of changes to its input."""
+
+    def __init__(self, signal: Signal, changes: Patches, low_cut: LowCut) -> None:
+        self._signal, self._changes, self._low_cut = signal, changes, low_cut
+        self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
+
+    def _read(self, start: int, stop: int) -> Floats:
+        tail = round(self._low_cut.tail_seconds * self.rate)
+        changes = np.zeros((tail + stop - start, self.channels))
+        self._changes.apply(changes, start - tail)
+        size = scipy.fft.next_fast_len(len(changes) + tail, real=True)
+        gains = np.r_[0, 1 / self._low_cut.inverse(size, self.rate)][:, None]
+        filtered = scipy.fft.irfft(scipy.fft.rfft(changes, size, axis=0) * gains, size, axis=0)
+        return self._signal.read(start, stop) + filtered[tail : len(changes)].astype(np.float32)
+
+
+def fill_before_low_cut(
+    signal: Signal,
+    low_cut: LowCut,
+    runs: Integers,
+    filler: Filler,
+    context_seconds: float,
+    allocate: Allocate,
+) -> Steps[Patches]:
+    """Like `patches.fill`. The filter spread each run's error, so its tail is corrected too."""
+    before = BeforeLowCut(signal, low_cut)
+
+    def changes_of(samples: Floats, damage: Integers) -> Steps[Floats]:
+        return (yield from filler(samples, damage)) - samples
+
+    changes = yield from portion(fill(before, runs, changes_of, context_seconds, allocate), 0, 0.9)
+    longer = changes.runs.copy()
+    tail = round(low_cut.tail_seconds * signal.rate)
+    longer[:, STOP] = np.minimum(longer[:, STOP] + tail, signal.frames)
+    steps = sampled(_WithChanges(signal, changes, low_cut), merged_by_channel(longer), allocate)
+    return (yield from portion(steps, 0.9, 1))
+
+
+class _Windows:
+    """The terms of y' + a y + b ∫y between neighbouring samples, as (windows, samples)."""
+
+    def __init__(self, signal: Signal, places: Integers) -> None:
+        """`places` are runs, on whose middles the windows are centred."""
+        self.stride = max(round(signal.rate / _WORKING_RATE), 1)
+        rate = signal.rate / self.stride
+        count = round(_WINDOW_SECONDS * rate)
+        self.starts = places[:, :CHANNEL].sum(axis=1) // 2 - count * self.stride // 2
+        pieces = [
+            signal.read(start, start + count * self.stride)[:, channel]
+            for start, channel in zip(self.starts.tolist(), places[:, CHANNEL], strict=True)
+        ]
+        y = np.reshape(pieces, (-1, count, self.stride)) @ np.full(self.stride, 1 / self.stride)
+        self.slope, self.value = np.diff(y) * rate, (y[:, 1:] + y[:, :-1]) / 2
+        integral = (np.cumsum(self.value, axis=1) - self.value / 2) / rate
+        # A second-order low cut leaves no offset in the integral either, which gives its constant.
+        weights = np.hanning(count - 1) ** 2
+        self.integral = integral - (integral @ weights / weights.sum())[:, None]
+
+    def fit(self, flat: Booleans) -> LowCut | None:
+        """Least squares on the `flat` samples, leaving out those that do not fit."""
+        terms, target = np.column_stack([self.value[flat], self.integral[flat]]), -self.slope[flat]
+        kept = np.ones(len(target), bool)
+        for _ in range(5):
+            a, b = np.linalg.lstsq(terms[kept], target[kept])[0]
+            if b < 0.01 * a * a:
+                a, b = np.linalg.lstsq(terms[kept, :1], target[kept])[0][0], 0
+            misfit = np.abs(terms @ (a, b) - target)
+            kept = misfit <= 2.5 * np.median(misfit[kept])
+        return LowCut(float(a), float(b)) if a > 0 and b < 4 * a * a else None
+
+
+def likeliest_low_cut(signal: Signal, places: Integers) -> tuple[LowCut, Integers] | None:
+    """The low cut under which most samples around `places` were flat, and where most of them are.
+
+    Each sample votes for the cut-off that would explain its slope. Those of natural sound scatter,
+    and those of tilted flat tops agree.
+    """
+    windows = _Windows(signal, places)
+    slope, value, integral = windows.slope, windows.value, windows.integral
+    strong = np.abs(value) > 0.1 * np.abs(value).max(axis=1, keepdims=True)
+    best, voters = _CLEAREST_VOTE, None
+    for damping in _DAMPINGS:
+        with np.errstate(all="ignore"):
+            root = np.sqrt(1 - 4 * slope * integral / (damping * value) ** 2)
+            a = -2 * slope / (value * (1 + root))
+            agreeing = strong[:, 1:] & (np.abs(np.diff(a)) < 0.08 * a[:, 1:])
+        rows, columns = np.nonzero(agreeing)
+        bins = _CUTOFFS.searchsorted(a[:, 1:][agreeing] / (2 * np.pi))
+        votes = np.zeros((len(places) // _POOLED + 2, len(_CUTOFFS) + 1))
+        np.add.at(votes, (rows // _POOLED, bins), 1)
+        votes[-1] = votes.sum(axis=0)
+        sums = np.cumsum(np.pad(votes[:, 1:-1], ((0, 0), (12, 11)), "reflect"), axis=1)
+        spike = sums[:, 13:-10] - sums[:, 10:-13]
+        usual = (sums[:, 23:] - sums[:, :-23] - spike) * 3 / 20
+        clearness = (spike - usual) / np.sqrt(usual + 3 + (0.2 * usual) ** 2)
+        pool, chosen = np.unravel_index(clearness.argmax(), clearness.shape)
+        if clearness[pool, chosen] > best:
+            best, voters = clearness[pool, chosen], np.zeros(slope.shape, bool)
+            own = (np.abs(bins - chosen - 1) <= 2) & np.isin(pool, (len(votes) - 1,))
+            own |= (np.abs(bins - chosen - 1) <= 2) & (rows // _POOLED == pool)
+            voters[rows[own], columns[own]] = voters[rows[own], columns[own] + 1] = True
+    low_cut = None if voters is None else windows.fit(voters)
+    if low_cut is None or voters is None:
+        return None
+    return low_cut, places[voters.sum(axis=1).argmax()]
+
+
+def low_cut_in(signal: Signal, holes: Integers) -> LowCut | None:
+    """The low cut whose decay fills `holes`, if one does."""
+    windows = _Windows(signal, holes)
+    frames = windows.starts[:, None] + windows.stride * np.arange(windows.slope.shape[1])
+    quarter = (holes[:, 1:2] - holes[:, :1]) // 4
+    inside = (frames >= holes[:, :1] + quarter) & (frames < holes[:, 1:2] - quarter)
+    low_cut = windows.fit(inside) if inside.sum() > 8 else None
+    if low_cut is None:
+        return None
+    misfit = windows.slope + low_cut.a * windows.value + low_cut.b * windows.integral
+    explained = np.median(np.abs(misfit[inside])) < 0.3 * np.median(np.abs(windows.slope[inside]))
+    return low_cut if explained else None
