@@ -22,7 +22,9 @@ _ENOUGH_EVIDENCE = 12  # for a passage; a peak of natural sound rarely reaches 4
 _FOLLOWED_CELLS = 16  # the longest gap across which a changing level is interpolated
 _LINKED_CELLS = 150  # the longest gap within a passage whose level changes
 _FASTEST_CHANGE = 0.2  # of the range, from cell to cell
-_SLACK = 0.002  # of the range: how far a changing level may stray from a straight line
+_FEW_EQUAL = 6  # flat tops; a group of fewer at the end of a glide is taken to glide on
+_THINNEST = 5e-4  # of the range: the least thickness of a top whose level glides
+_SLACK = 0.02  # of the range: how far a changing level may stray from a straight line
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,28 +68,33 @@ def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
     frames = where * size + own[where, PLACE].astype(int)
     firsts = np.flatnonzero(np.diff(groups, prepend=-1))
     lasts = np.r_[firsts[1:], len(groups)] - 1
-    thickness = 1.5 * np.maximum.reduceat(spread, firsts)
+    thickness = 2.5 * np.maximum.reduceat(spread, firsts)
     feet = np.minimum.reduceat(level, firsts) - thickness
     ceilings = np.maximum.reduceat(level, firsts) + thickness
-    # A level holds up to its neighbours' flat tops, since narrow ones go unnoticed.
-    reach = np.where(lasts - firsts > 1, len(tops), _FOLLOWED_CELLS)
+    # A steady level holds up to its neighbours' flat tops, since narrow ones go unnoticed.
+    steadies = lasts - firsts > 1
+    reach = np.where(steadies, len(tops), _FOLLOWED_CELLS)
     begins = np.maximum(np.r_[0, where[lasts[:-1]]], where[firsts] - reach)
     ends = np.minimum(np.r_[where[firsts[1:]] + 1, len(tops)], where[lasts] + 1 + reach)
+    onwards = np.r_[np.diff(chains[firsts]) == 0, False]
 
     rows: dict[int, list[tuple[float, ...]]] = {}
     for k, (first, last) in enumerate(zip(firsts.tolist(), lasts.tolist(), strict=True)):
-        table = rows.setdefault(chains[first], [])
-        band = feet[k], feet[k], ceilings[k] - feet[k], 2 * thickness[k]
-        for start, stop in under(tops, begins[k], ends[k], feet[k], ceilings[k]).tolist():
+        table, slack = rows.setdefault(chains[first], []), _SLACK * extent[last]
+        ends_a_glide = onwards[k] != onwards[k - 1] and (lasts - firsts)[k] < _FEW_EQUAL
+        loose = 2 * slack * ends_a_glide
+        foot, ceiling = feet[k] - loose, ceilings[k] + loose
+        thick = max(2 * thickness[k], _THINNEST * extent[last] * ends_a_glide)
+        for start, stop in under(tops, begins[k], ends[k], foot, ceiling).tolist():
             if start <= where[last] and stop > where[first]:
-                table.append((start * size, stop * size, *band))
-        after = last + 1
-        if after < len(where) and chains[after] == chains[last]:
-            if where[after] - where[last] <= _FOLLOWED_CELLS:
-                slack = _SLACK * extent[last] + 0.25 * abs(level[after] - level[last])
-                thick = 2 * max(thickness[k : k + 2].max(), _SLACK * extent[last] / 8)
+                table.append((start * size, stop * size, foot, foot, ceiling - foot, thick))
+        if onwards[k]:
+            after = last + 1
+            if where[after] - where[last] <= _FOLLOWED_CELLS or not steadies[k : k + 2].all():
+                slack += 0.25 * abs(level[after] - level[last])
+                thick = max(thickness[max(k - 2, 0) : k + 4].max(), _THINNEST * extent[last])
                 ramp = level[last] - slack, level[after] - slack, 2 * slack, thick
-                table.append((frames[last], frames[after], *ramp))
+                table.append((frames[first], frames[lasts[k + 1]], *ramp))
     cuts = np.flatnonzero(np.diff(chains)) + 1
     parts = zip(rows.values(), np.split(where, cuts), np.split(level, cuts), strict=True)
     return [Passage(channel, side, np.array(table), *found) for table, *found in parts if table]
@@ -121,7 +128,7 @@ def _link(
         equal = abs(level[k] - level[leader]) <= max(spread[k], spread[leader])
         glides = gap <= _LINKED_CELLS and change <= _FASTEST_CHANGE * gap * extent[k]
         if glides and not equal:
-            ceiling = max(level[k], level[k - 1]) + _SLACK * extent[k]
+            ceiling = max(level[k], level[k - 1]) + 0.004 * extent[k]
             glides = np.count_nonzero(tops[where[k - 1] + 1 : where[k]] > ceiling) <= gap // 8
         leader = leader if equal else k
         groups[k] = groups[k - 1] + (not equal)
@@ -161,5 +168,5 @@ def _mark(x: Floats, first: int, segments: Floats, ceilings: Floats) -> None:
                 n += 1
             if 2 * strays < n - left:  # else a click, or a peak of louder sound
                 for k in range(left, n):
-                    if x[k] >= top - row[THICKNESS]:
+                    if x[k] >= top - row[THICKNESS] - 2 * abs(slope) * (n - left):
                         ceilings[k] = ceiling

@@ -14,7 +14,7 @@ from workbench.core.restoration.clip_levels import Passage
 from workbench.core.restoration.clip_shapes import is_waveform
 from workbench.core.restoration.clip_spikes import spike_level
 from workbench.core.restoration.flat_tops import EVIDENCE, SIGNS, TOP
-from workbench.core.restoration.low_cuts import BeforeLowCut, LowCut, likeliest_low_cut
+from workbench.core.restoration.low_cuts import BeforeLowCut, LowCut, likely_low_cuts
 from workbench.core.restoration.runs import CHANNEL, START, lengths, merged, spans_of
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
@@ -112,18 +112,15 @@ class Search:
         if not len(indices):
             return False
         starts = (indices * block + blocks[channels, indices].argmax(axis=1)) * size
-        found = likeliest_low_cut(signal, np.column_stack([starts, starts + size, channels]))
-        yield 0
-        if found is None:
-            return False
-        low_cut, place = found
-        source = BeforeLowCut(signal, low_cut)
-        start, stop = np.clip(place[START] + np.array([-1, 1]) * signal.rate, 0, signal.frames)
-        trial = yield from portion(flat_tops.scan(Excerpt(source, int(start), int(stop))), 0, 0)
-        if not any(clip_levels.linked(trial, place[CHANNEL], side, size) for side in range(2)):
-            return False
-        cells = yield from flat_tops.scan(source)
-        return bool((yield from portion(self._add_flat(cells, low_cut), 1, 1)))
+        places = np.column_stack([starts, starts + size, channels])
+        for low_cut, place in likely_low_cuts(signal, places):
+            source = BeforeLowCut(signal, low_cut)
+            start, stop = np.clip(place[START] + np.array([-1, 1]) * signal.rate, 0, signal.frames)
+            trial = yield from portion(flat_tops.scan(Excerpt(source, int(start), int(stop))), 0, 0)
+            if any(clip_levels.linked(trial, place[CHANNEL], side, size) for side in range(2)):
+                cells = yield from flat_tops.scan(source)
+                return bool((yield from portion(self._add_flat(cells, low_cut), 1, 1)))
+        return False
 
     def _add_smeared(self) -> Steps[None]:
         stretches = [
@@ -172,7 +169,9 @@ class Search:
             return False
         passage = clip_levels.steady(channel, side, spans * size, foot, ceiling, cells)
         passage = replace(passage, smeared=usual > foot)
-        own = self._is_waveform(self._signal, passage)
+        drawn = [each for each in self.waveforms if each.channel == channel]
+        verdicts = [self._is_waveform(self._signal, passage), *(True for _ in drawn)]
+        own = _outvoted([passage, *drawn], verdicts)[0]
         (self.waveforms if own else self.clipped).append(passage)
         self._settle(passage)
         return not own

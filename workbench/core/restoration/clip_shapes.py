@@ -17,9 +17,10 @@ _ROUNDEST_CORNER = 0.15  # the step at a top's edge, against the largest nearby
 _FEWEST_BETWEEN = 0.03  # the share of samples that lie between the two extremes
 _MOST_IDLE = 0.12  # the share of those that stand still
 _MOST_ALIKE = 0.7  # the share of tops that take the same share of their period
-_WIDEST_SMEARED = 0.3  # share of the period; wider ones are the ripples on a square wave
+_FEWEST_BETWEEN_SMEARED = 0.5  # with fewer, the smear is the ripple on a square wave
+_FLATTEST_PEAK = 7.0  # a top's width times the slope at its edge, over its height; 4 if round
 
-_WIDTH, _PERIOD, _ENTRY, _EXIT, _IDLE, _BETWEEN, _AROUND = range(7)
+_WIDTH, _PERIOD, _ENTRY, _EXIT, _FLATNESS, _IDLE, _BETWEEN, _AROUND = range(8)
 
 
 def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> bool:
@@ -31,14 +32,15 @@ def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> boo
     idle, between, around = tops[:, _IDLE:].sum(axis=0)
     if min(wider[_ENTRY], wider[_EXIT]) < _ROUNDEST_CORNER:
         return True
-    if between < _FEWEST_BETWEEN * around or idle > _MOST_IDLE * between:
+    fewest = _FEWEST_BETWEEN_SMEARED if smeared else _FEWEST_BETWEEN
+    if between < fewest * around or idle > _MOST_IDLE * between:
+        return True
+    if wider[_WIDTH] >= 4 and wider[_FLATNESS] < _FLATTEST_PEAK:
         return True
     widths, periods = tops[tops[:, _PERIOD] > 0, :_ENTRY].T
     if len(widths) < 3:
         return False
     duty = np.median(widths / periods)
-    if smeared and widths.sum() > _WIDEST_SMEARED * sum(len(x) for x, _ in pieces):
-        return True
     alike = np.mean(np.abs(widths - duty * periods) <= 1 + 0.04 * widths)
     steady = duty > 0.08 and wider[_WIDTH] >= 4 and alike > _MOST_ALIKE
     return bool(steady and not _is_test_tone(pieces, periods))
@@ -66,8 +68,7 @@ def _is_test_tone(pieces: Sequence[tuple[Floats, Integers]], periods: Floats) ->
 @kernel
 def _described(x: Floats, spans: Integers) -> Floats:
     """A row for each top that lies well inside `x`."""
-    rows, count = np.zeros((len(spans), 7)), 0
-    steps, middle, extent = np.abs(x[1:] - x[:-1]), (x.max() + x.min()) / 2, x.max() - x.min()
+    rows, count, steps = np.zeros((len(spans), 8)), 0, np.abs(x[1:] - x[:-1])
     for k, (start, stop) in enumerate(spans):
         if start < 6 or stop > len(x) - 7:
             continue
@@ -82,6 +83,10 @@ def _described(x: Floats, spans: Integers) -> Floats:
         entry, leaving = max(steps[start - 2], steps[start - 1]), max(steps[stop - 1], steps[stop])
         row[_ENTRY] = entry / (steps[max(start - reach, 0) : start].max() + 1e-30)
         row[_EXIT] = leaving / (steps[stop - 1 : stop + reach].max() + 1e-30)
+        height = np.ptp(x[start:stop])
+        row[_FLATNESS] = (stop - start) * min(entry, leaving) / (height + 1e-30)
+        near = x[max(start - 8 * reach - 200, 0) : stop + 8 * reach + 200]
+        middle, extent = (near.max() + near.min()) / 2, np.ptp(near)
         for n in range(max(start - 3 * reach - 20, 0), min(stop + 3 * reach + 20, len(steps))):
             between = abs(x[n] - middle) < 0.42 * extent
             row[_IDLE] += between and steps[n] < 0.015 * min(entry, leaving)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.kernels import kernel
 from workbench.core.restoration import clip_levels
 from workbench.core.restoration.clip_levels import Passage
 from workbench.core.restoration.clip_search import Search
@@ -32,6 +33,7 @@ BINS = 402
 _SAMPLES_AT_ONCE = 1 << 19
 _COUNTED_CELLS = 768  # of each kind, over all channels
 _NEAR_THE_TOP = 0.97
+_STRAIGHT = 0.1  # the most by which the slopes along a ramp differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,3 +161,24 @@ def severity(runs: Integers, rate: int) -> float:
     frames, channels = samples_of(runs)
     counts = np.bincount(frames // cell * (channels.max() + 1) + channels).astype(float)
     return float(counts @ counts / counts.sum()) / cell
+
+
+@kernel
+def follow_ramps(filled: Floats, samples: Floats, runs: Integers) -> None:
+    """Keep each rebuilt peak under any straight ramp that leads into it, as in a sawtooth.
+
+    The sparse models cannot draw such a wave's jump, and would ring far above it.
+    """
+    for start, stop, channel in runs:
+        x, y, step = samples[:, channel], filled[:, channel], (stop - start) // 4
+        if step < 4 or start < 4 * step + 1 or stop + 4 * step >= len(x):
+            continue
+        for edge, inwards in ((start - 1, 1), (stop, -1)):
+            rise, straight = (x[edge] - x[edge - inwards * 4 * step]) / 4, True
+            for k in range(4):
+                own = x[edge - inwards * k * step] - x[edge - inwards * (k + 1) * step]
+                straight &= abs(own - rise) < _STRAIGHT * abs(rise)
+            for n in range(start, stop if straight else start):
+                room = 1.1 * rise * abs(n - edge) / step
+                if (y[n] - x[n]) / room > 1:
+                    y[n] = x[n] + room

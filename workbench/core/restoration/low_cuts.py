@@ -5,6 +5,7 @@ a clipped top or in a dropout, its output y obeys y' + a y + b ∫y = 0, which g
 is in seconds, and s comes from the bilinear transform, as in digital filters.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +17,10 @@ from workbench.core.restoration.runs import CHANNEL, STOP, merged_by_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 
-_WORKING_RATE = 16_000  # faster audio is averaged down to this, so that steps exceed the noise
+_WORKING_RATES = (16_000, 48_000)
 _WINDOW_SECONDS = 0.12
 _DAMPINGS = (np.inf, 2**0.5, 2.0)  # a / √b of first order, of Butterworth's and of two poles
-_CUTOFFS = np.geomspace(1, 400, 300)  # in Hz, 2% apart
+_CANDIDATES = 2 * np.pi * np.geomspace(1, 400, 300)  # for a, 2% apart
 _POOLED = 8  # windows whose votes are also counted apart from the rest
 _CLEAREST_VOTE = 4.0  # deviations over the votes for cut-offs nearby
 _SETTLING_SECONDS = 1.0  # of the inverse filter
@@ -105,25 +106,30 @@ def fill_before_low_cut(
     return (yield from portion(steps, 0.9, 1))
 
 
-class _Windows:
-    """The terms of y' + a y + b ∫y between neighbouring samples, as (windows, samples)."""
+class _Terms:
+    """The terms of y' + a y + b ∫y between neighbouring samples, as (places, samples)."""
 
-    def __init__(self, signal: Signal, places: Integers) -> None:
-        """`places` are runs, on whose middles the windows are centred."""
-        self.stride = max(round(signal.rate / _WORKING_RATE), 1)
+    def __init__(self, signal: Signal, places: Integers, working_rate: int) -> None:
+        """Around the middles of `places`, which are runs. Audio is averaged down to about the rate.
+
+        A low rate lifts the slopes above the noise, and a high one resolves narrow tops.
+        """
+        self.stride = max(round(signal.rate / working_rate), 1)
         rate = signal.rate / self.stride
         count = round(_WINDOW_SECONDS * rate)
-        self.starts = places[:, :CHANNEL].sum(axis=1) // 2 - count * self.stride // 2
+        starts = places[:, :CHANNEL].sum(axis=1) // 2 - count * self.stride // 2
         pieces = [
             signal.read(start, start + count * self.stride)[:, channel]
-            for start, channel in zip(self.starts.tolist(), places[:, CHANNEL], strict=True)
+            for start, channel in zip(starts.tolist(), places[:, CHANNEL], strict=True)
         ]
         y = np.reshape(pieces, (-1, count, self.stride)) @ np.full(self.stride, 1 / self.stride)
-        self.slope, self.value = np.diff(y) * rate, (y[:, 1:] + y[:, :-1]) / 2
-        integral = (np.cumsum(self.value, axis=1) - self.value / 2) / rate
         # A second-order low cut leaves no offset in the integral either, which gives its constant.
-        weights = np.hanning(count - 1) ** 2
-        self.integral = integral - (integral @ weights / weights.sum())[:, None]
+        weights = np.hanning(count) ** 2
+        middle, sums = slice(count // 3, -count // 3), np.cumsum(y, axis=1)
+        self.integral = (sums[:, middle][:, :-1] - (sums @ weights / weights.sum())[:, None]) / rate
+        y = y[:, middle]
+        self.slope, self.value = np.diff(y) * rate, (y[:, 1:] + y[:, :-1]) / 2
+        self.starts = starts + middle.start * self.stride
 
     def fit(self, flat: Booleans) -> LowCut | None:
         """Least squares on the `flat` samples, leaving out those that do not fit."""
@@ -137,52 +143,52 @@ class _Windows:
             kept = misfit <= 2.5 * np.median(misfit[kept])
         return LowCut(float(a), float(b)) if a > 0 and b < 4 * a * a else None
 
+    def vote(self, damping: float) -> tuple[float, Booleans]:
+        """How clearly one filter of this damping wins, and the samples that voted for it."""
+        value = self.value
+        with np.errstate(all="ignore"):
+            root = np.sqrt(1 - 4 * self.slope * self.integral / (damping * value) ** 2)
+            a = -2 * self.slope / (value * (1 + root))
+            rows, columns = np.nonzero(np.abs(np.diff(a)) < 0.08 * a[:, 1:])
+        bins = _CANDIDATES.searchsorted(a[rows, columns])
+        votes = np.zeros((len(value) // _POOLED + 2, len(_CANDIDATES) + 1))
+        np.add.at(votes, (rows // _POOLED, bins), 1)
+        votes[-1] = votes.sum(axis=0)
+        sums = np.cumsum(np.pad(votes[:, 1:-1], ((0, 0), (12, 11)), "reflect"), axis=1)
+        spike = sums[:, 13:-10] - sums[:, 10:-13]  # three bins, against the twenty around them
+        usual = (sums[:, 23:] - sums[:, :-23] - spike) * 3 / 20
+        clearness = (spike - usual) / np.sqrt(usual + 3 + (0.2 * usual) ** 2)
+        pool, chosen = np.unravel_index(clearness.argmax(), clearness.shape)
+        own = (np.abs(bins - chosen - 1) <= 2) & (
+            (rows // _POOLED == pool) | (pool == len(votes) - 1)
+        )
+        voters = np.zeros(value.shape, bool)
+        voters[rows[own], columns[own]] = voters[rows[own], columns[own] + 1] = True
+        return float(clearness.max()), voters
 
-def likeliest_low_cut(signal: Signal, places: Integers) -> tuple[LowCut, Integers] | None:
-    """The low cut under which most samples around `places` were flat, and where most of them are.
+
+def likely_low_cuts(signal: Signal, places: Integers) -> Iterator[tuple[LowCut, Integers]]:
+    """Low cuts under which many samples around `places` were flat, each with its best place.
 
     Each sample votes for the cut-off that would explain its slope. Those of natural sound scatter,
     and those of tilted flat tops agree.
     """
-    windows = _Windows(signal, places)
-    slope, value, integral = windows.slope, windows.value, windows.integral
-    strong = np.abs(value) > 0.1 * np.abs(value).max(axis=1, keepdims=True)
-    best, voters = _CLEAREST_VOTE, None
-    for damping in _DAMPINGS:
-        with np.errstate(all="ignore"):
-            root = np.sqrt(1 - 4 * slope * integral / (damping * value) ** 2)
-            a = -2 * slope / (value * (1 + root))
-            agreeing = strong[:, 1:] & (np.abs(np.diff(a)) < 0.08 * a[:, 1:])
-        rows, columns = np.nonzero(agreeing)
-        bins = _CUTOFFS.searchsorted(a[:, 1:][agreeing] / (2 * np.pi))
-        votes = np.zeros((len(places) // _POOLED + 2, len(_CUTOFFS) + 1))
-        np.add.at(votes, (rows // _POOLED, bins), 1)
-        votes[-1] = votes.sum(axis=0)
-        sums = np.cumsum(np.pad(votes[:, 1:-1], ((0, 0), (12, 11)), "reflect"), axis=1)
-        spike = sums[:, 13:-10] - sums[:, 10:-13]
-        usual = (sums[:, 23:] - sums[:, :-23] - spike) * 3 / 20
-        clearness = (spike - usual) / np.sqrt(usual + 3 + (0.2 * usual) ** 2)
-        pool, chosen = np.unravel_index(clearness.argmax(), clearness.shape)
-        if clearness[pool, chosen] > best:
-            best, voters = clearness[pool, chosen], np.zeros(slope.shape, bool)
-            own = (np.abs(bins - chosen - 1) <= 2) & np.isin(pool, (len(votes) - 1,))
-            own |= (np.abs(bins - chosen - 1) <= 2) & (rows // _POOLED == pool)
-            voters[rows[own], columns[own]] = voters[rows[own], columns[own] + 1] = True
-    low_cut = None if voters is None else windows.fit(voters)
-    if low_cut is None or voters is None:
-        return None
-    return low_cut, places[voters.sum(axis=1).argmax()]
+    for rate in sorted({min(rate, signal.rate) for rate in _WORKING_RATES}):
+        terms = _Terms(signal, places, rate)
+        clearness, voters = max(map(terms.vote, _DAMPINGS), key=lambda vote: vote[0])
+        if clearness > _CLEAREST_VOTE and (low_cut := terms.fit(voters)):
+            yield low_cut, places[voters.sum(axis=1).argmax()]
 
 
 def low_cut_in(signal: Signal, holes: Integers) -> LowCut | None:
     """The low cut whose decay fills `holes`, if one does."""
-    windows = _Windows(signal, holes)
-    frames = windows.starts[:, None] + windows.stride * np.arange(windows.slope.shape[1])
-    quarter = (holes[:, 1:2] - holes[:, :1]) // 4
-    inside = (frames >= holes[:, :1] + quarter) & (frames < holes[:, 1:2] - quarter)
-    low_cut = windows.fit(inside) if inside.sum() > 8 else None
+    terms = _Terms(signal, holes, _WORKING_RATES[0])
+    frames = terms.starts[:, None] + terms.stride * np.arange(terms.slope.shape[1])
+    margin = np.minimum((holes[:, 1:2] - holes[:, :1]) // 4, signal.rate // 1000)
+    inside = (frames >= holes[:, :1] + margin) & (frames < holes[:, 1:2] - margin)
+    low_cut = terms.fit(inside) if inside.sum() > 8 else None
     if low_cut is None:
         return None
-    misfit = windows.slope + low_cut.a * windows.value + low_cut.b * windows.integral
-    explained = np.median(np.abs(misfit[inside])) < 0.3 * np.median(np.abs(windows.slope[inside]))
+    misfit = terms.slope + low_cut.a * terms.value + low_cut.b * terms.integral
+    explained = np.abs(misfit[inside]).mean() < 0.5 * np.abs(terms.slope[inside]).mean()
     return low_cut if explained else None

@@ -130,7 +130,10 @@ class Declipper(Repairer):
                 steps = shrinkage.fill_clipped(
                     centred, damage, rate, shrinkage.EFFORTS[settings.quality]
                 )
-            return samples + ((yield from steps) - centred)
+            filled = samples + ((yield from steps) - centred)
+            if settings.model != "omp":  # which stays as published
+                clipping.follow_ramps(filled, samples, damage)
+            return filled
 
         return filler
 
