@@ -13,7 +13,7 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.kernels import exact_kernel
 from workbench.core.restoration.flat_tops import EVIDENCE, LEVEL, PLACE, SPREAD, TOP
 from workbench.core.restoration.low_cuts import LowCut
-from workbench.core.restoration.runs import merged, spans_of, without
+from workbench.core.restoration.runs import merged, spans_of, touching, without
 
 FOOT, LAST_FOOT, HEIGHT, THICKNESS = range(2, 6)  # columns, after the start and the stop
 
@@ -48,8 +48,13 @@ def steady(
     return Passage(channel, side, np.column_stack([spans, band]), cells, np.full(len(cells), foot))
 
 
-def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
-    """The passages that the flat tops in `flat_tops.scan`'s cells make."""
+def linked(
+    cells: Floats, channel: int, side: int, size: int, low_cut: LowCut | None = None
+) -> list[Passage]:
+    """The passages that the flat tops in `flat_tops.scan`'s cells make.
+
+    Where a `low_cut` was undone for the scan, even a steady level drifts a little.
+    """
     own = cells[channel, side]
     tops, where = own[:, TOP], np.flatnonzero(own[:, EVIDENCE])
     if not len(where):
@@ -73,7 +78,7 @@ def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
     ceilings = np.maximum.reduceat(level, firsts) + thickness
     # A steady level holds up to its neighbours' flat tops, since narrow ones go unnoticed.
     steadies = lasts - firsts > 1
-    reach = np.where(steadies, len(tops), _FOLLOWED_CELLS)
+    reach = np.where(steadies, len(tops), _LINKED_CELLS if low_cut else _FOLLOWED_CELLS)
     begins = np.maximum(np.r_[0, where[lasts[:-1]]], where[firsts] - reach)
     ends = np.minimum(np.r_[where[firsts[1:]] + 1, len(tops)], where[lasts] + 1 + reach)
     onwards = np.r_[np.diff(chains[firsts]) == 0, False]
@@ -81,13 +86,14 @@ def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
     rows: dict[int, list[tuple[float, ...]]] = {}
     for k, (first, last) in enumerate(zip(firsts.tolist(), lasts.tolist(), strict=True)):
         table, slack = rows.setdefault(chains[first], []), _SLACK * extent[last]
-        ends_a_glide = onwards[k] != onwards[k - 1] and (lasts - firsts)[k] < _FEW_EQUAL
+        ends_a_glide = onwards[k] != onwards[k - 1] and last - first < _FEW_EQUAL
+        ends_a_glide |= bool(low_cut) and not (onwards[k] and onwards[k - 1])
         loose = 2 * slack * ends_a_glide
         foot, ceiling = feet[k] - loose, ceilings[k] + loose
         thick = max(2 * thickness[k], _THINNEST * extent[last] * ends_a_glide)
-        for start, stop in under(tops, begins[k], ends[k], foot, ceiling).tolist():
-            if start <= where[last] and stop > where[first]:
-                table.append((start * size, stop * size, foot, foot, ceiling - foot, thick))
+        seen = where[first], where[last] + 1
+        for start, stop in under(tops, seen, (begins[k], ends[k]), foot, ceiling).tolist():
+            table.append((start * size, stop * size, foot, foot, ceiling - foot, thick))
         if onwards[k]:
             after = last + 1
             if where[after] - where[last] <= _FOLLOWED_CELLS or not steadies[k : k + 2].all():
@@ -97,23 +103,34 @@ def linked(cells: Floats, channel: int, side: int, size: int) -> list[Passage]:
                 table.append((frames[first], frames[lasts[k + 1]], *ramp))
     cuts = np.flatnonzero(np.diff(chains)) + 1
     parts = zip(rows.values(), np.split(where, cuts), np.split(level, cuts), strict=True)
-    return [Passage(channel, side, np.array(table), *found) for table, *found in parts if table]
+    return [
+        Passage(channel, side, np.array(table), found, levels, low_cut=low_cut)
+        for table, found, levels in parts
+        if table
+    ]
 
 
-def under(tops: Floats, first: int, last: int, foot: float, ceiling: float) -> Integers:
-    """The spans of cells from `first` to `last` in which the audio keeps under a ceiling.
+def under(
+    tops: Floats, seen: tuple[int, int], limits: tuple[int, int], foot: float, ceiling: float
+) -> Integers:
+    """The spans of cells in which a level holds: where it was `seen`, and on until it is passed.
 
-    Clicks may pass it. A louder passage passes it more often than it stops just short of it.
+    Clicks may pass it where it was seen. Louder sound passes it more often than it stops at it.
     """
-    whole, own = np.array([[first, last]]), tops[first:last]
+    own = tops[limits[0] : limits[1]]
     if not (own > ceiling).any():
-        return whole
-    louder = merged(spans_of(own > ceiling), _FOLLOWED_CELLS)
+        return np.array([limits])
+    louder = spans_of(own > ceiling)
+    outside = (louder[:, 1] <= seen[0] - limits[0]) | (louder[:, 0] >= seen[1] - limits[0])
+    inner = merged(louder[~outside], _FOLLOWED_CELLS)
     sums = [np.r_[0, np.cumsum(mask)] for mask in (own > ceiling, own >= foot)]
-    beyond, reaching = (each[louder[:, 1]] - each[louder[:, 0]] for each in sums)
-    at_an_end = (louder[:, 0] == 0) | (louder[:, 1] == len(own))
-    louder = louder[(2 * beyond > reaching + 2) & ((beyond > 2) | at_an_end)]
-    return without(whole, first + louder + (1, -1))  # its outer cells may hold both
+    beyond, reaching = (each[inner[:, 1]] - each[inner[:, 0]] for each in sums)
+    louder = np.vstack([louder[outside], inner[(2 * beyond > reaching + 2) & (beyond > 2)]])
+    spans = without(np.array([[0, len(own)]]), louder)
+    spans = spans[touching(spans + limits[0], np.array([seen]))]
+    # The cell in which louder sound begins holds clipped samples too, if its neighbour does.
+    shared = own[spans - (0, 1)] >= foot
+    return (limits[0] + spans + shared * (-1, 1)).clip(0)
 
 
 @exact_kernel

@@ -15,7 +15,7 @@ from workbench.core.restoration.clip_shapes import is_waveform
 from workbench.core.restoration.clip_spikes import spike_level
 from workbench.core.restoration.flat_tops import EVIDENCE, SIGNS, TOP
 from workbench.core.restoration.low_cuts import BeforeLowCut, LowCut, likely_low_cuts
-from workbench.core.restoration.runs import CHANNEL, START, lengths, merged, spans_of
+from workbench.core.restoration.runs import CHANNEL, START, lengths, merged, spans_of, touching
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 
@@ -55,9 +55,9 @@ class Search:
         before = len(self.clipped)
         for channel in range(len(cells)):
             passages = [
-                replace(passage, low_cut=low_cut)
+                passage
                 for side in range(2)
-                for passage in clip_levels.linked(cells, channel, side, self._size)
+                for passage in clip_levels.linked(cells, channel, side, self._size, low_cut)
                 if not low_cut or self._settled[channel, side, passage.cells].mean() < 0.5
             ]
             verdicts = []
@@ -92,10 +92,10 @@ class Search:
             self._settled[passage.channel, passage.side, first:last] = True
 
     def _is_waveform(self, source: Signal, passage: Passage) -> bool:
-        # Undoing a low cut costs seconds of audio for each read, so its cells are neighbours.
         chosen = passage.cells[:: -(-len(passage.cells) // _JUDGED_CELLS)]
         around = merged((chosen[:, None] + (-2, 3)).clip(0) * self._size).clip(0, source.frames)
         pieces = []
+        # Undoing a low cut takes seconds of audio for each read, so near pieces are read as one.
         for first, last in merged(around, 2 * source.rate if passage.low_cut else 0).tolist():
             series = SIGNS[passage.side] * source.read(first, last)[:, passage.channel]
             for start, stop in around[(first <= around[:, 0]) & (around[:, 0] < last)].tolist():
@@ -159,12 +159,16 @@ class Search:
             return False
         clipped = x[x - offset >= level]
         foot, usual = float(clipped.min()), float(np.median(clipped))
-        ceiling = usual + 0.02 * (usual - offset) + 4 * (usual - foot)
-        begin, end = max(first - _BLOCK_CELLS, 0), min(last + _BLOCK_CELLS, len(tops))
-        spans = clip_levels.under(tops, begin, end, foot, ceiling)
-        cells = np.concatenate([np.zeros(0, int), *(np.arange(*span) for span in spans)])
-        cells = cells[(foot <= tops[cells]) & (tops[cells] <= ceiling)]
-        cells = cells[~self._settled[channel, side, cells]]
+        ceiling = usual + (usual > foot) * 0.02 * float(usual - offset) + 4 * (usual - foot)
+        cells = free[(foot <= tops[free]) & (tops[free] <= ceiling)]
+        if not len(cells):
+            return False
+        limits = max(first - _BLOCK_CELLS, 0), min(last + _BLOCK_CELLS, len(tops))
+        spans = clip_levels.under(tops, (cells[0], cells[-1] + 1), limits, foot, ceiling)
+        # Between its louder parts, clean sound may stop at the level once or twice by chance.
+        counts = np.diff(cells.searchsorted(spans))[:, 0]
+        spans = spans[counts >= min(3, len(cells))]
+        cells = cells[touching(cells[:, None] + (0, 1), spans)]
         if not len(cells):
             return False
         passage = clip_levels.steady(channel, side, spans * size, foot, ceiling, cells)
