@@ -121,10 +121,10 @@ def clipping_cases(half):
 
 
 def dropout_cases(half):
-    for seed in range(half, 36, 2):
+    for seed in range(half, 56, 2):
         rng = np.random.default_rng([6, seed])
         rate = 16000 if seed % 12 < 2 else int(rng.choice([44100, 48000]))
-        s, milliseconds = excerpt(seed, rate, 3), rng.choice([2, 3, 6, 12, 20])
+        s, milliseconds = excerpt(seed, rate, 3), (6, 2, 12, 3, 20, 6, 40)[seed // 2 % 7]
         holed = s.copy()
         for at in (0.3 + 0.4 * np.arange(6) + rng.uniform(0, 0.2, 6)) * rate:
             holed[round(at) : round(at + milliseconds * rate / 1000)] = 0
@@ -150,7 +150,7 @@ def dropout_cases(half):
     for seed in range(half, 66, 2):
         words, s, rate = sounds.synthesizer(seed)
         holed, level = s.copy(), scipy.ndimage.minimum_filter1d(_level(s, rate), rate // 25)
-        at = level.argmax()
+        at = np.random.default_rng(seed).choice(np.flatnonzero(level > 0.5 * level.max()))
         holed[at : at + rate // 200] = 0
         yield "in a synthesizer", words, s, holed, rate, None
 

@@ -1,62 +1,142 @@
-"""Finding dropouts: one value held, zero or not, where live audio stops dead and starts again."""
+"""Finding dropouts: sudden silences where live audio stops dead and then goes on.
+
+Those that a gate or the playing made are told apart by their company: they have quiet edges and
+long pauses near them, or come in a rhythm, or lie between different sounds.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration.runs import in_order, on_channel, spans_of
+from workbench.core.restoration import silences
+from workbench.core.restoration.runs import in_order, lengths, merged_by_channel, spans_of
+from workbench.core.restoration.silence_edges import Silence, described
 from workbench.core.signal import Signal
-from workbench.core.steps import Steps
-from workbench.core.threads import parallel_stream, spans
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import parallel_stream, serial_blas, spans
 
 LONGEST_SECONDS = 1.0  # anything longer is a pause
-_EDGE_SECONDS, _AROUND_SECONDS = 0.002, 0.03
 _FEWEST_SAMPLES = 16
 _SAMPLES_AT_ONCE = 1 << 20
 
-
-def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Integers]:
-    shortest = max(round(shortest_seconds * signal.rate), _FEWEST_SAMPLES)
-    longest = round(LONGEST_SECONDS * signal.rate)
-    edge = max(round(_EDGE_SECONDS * signal.rate), 16)
-    around = max(round(_AROUND_SECONDS * signal.rate), 2 * edge)
-
-    def search(piece: tuple[int, int]) -> list[Integers]:
-        first = max(piece[0] - around, 0)
-        samples = signal.read(first, min(piece[1] + longest + around, signal.frames))
-        tables = []
-        for channel, x in enumerate(np.ascontiguousarray(samples.T)):
-            held = spans_of(x[1:] == x[:-1]) + np.array([0, 1])
-            starts, stops = held.T
-            wanted = (piece[0] <= first + starts) & (first + starts < piece[1])
-            wanted &= (shortest <= stops - starts) & (stops - starts <= longest)
-            wanted &= (starts >= edge) & (stops <= len(x) - edge)
-            holes = [(a, b) for a, b in held[wanted] if _interrupts(x, a, b, edge, around)]
-            tables.append(on_channel(np.array(holes, int).reshape(-1, 2), channel, first))
-        return tables
-
-    found = []
-    pieces = spans(0, signal.frames, max(_SAMPLES_AT_ONCE // signal.channels, 2 * longest))
-    for done, _, tables in parallel_stream(search, pieces):
-        found += tables
-        yield done
-    return in_order(found)
+# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+_COMPANY_SECONDS = 3.0
+_MOST_COMPANY = 50  # silences on either side
+_PAUSE_SECONDS = 0.06
+_REST_SECONDS = 0.015  # no shorter silence is played in a rhythm
+_RHYTHMIC_SHARE, _IRREGULAR_SHARE = 0.14, 0.3  # of the time, that rests take
+_OTHER_SOUND = 0.35  # the distance between spectra from which a sound does not go on
 
 
-def _interrupts(x: Floats, start: int, stop: int, edge: int, around: int) -> bool:
-    """Whether the audio is fully alive right up to both ends of a held span."""
-    value = x[start]
-    sides = x[max(start - around, 0) : start][::-1], x[stop : stop + around]
-    # Clipping and square waves hold a value that nothing around exceeds.
-    if value != 0 and all((side * np.sign(value)).max() <= abs(value) for side in sides):
+class _Cause(Enum):
+    DROPOUT = auto()
+    GATE = auto()  # or an edit, where the sound was quiet
+    PLAYING = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Dropouts:
+    exact: Integers  # runs of one value
+    blurred: Integers  # runs that were dithered, coded or filtered afterwards
+    left: Integers  # silences that cut into the sound, but seem to be gated or played
+
+
+def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Dropouts]:
+    rate, stride = signal.rate, silences.stride(signal.rate)
+    shortest = max(round(shortest_seconds * rate), _FEWEST_SAMPLES)
+    longest, cell = round(LONGEST_SECONDS * rate), stride * silences.CELL
+    frame = cell * silences.FRAME_CELLS
+    margin = 20 * frame
+
+    def search(piece: tuple[int, int]) -> tuple[list[list[Silence]], Floats]:
+        first = max(piece[0] - margin, 0)
+        samples = signal.read(first, min(piece[1] + longest + margin, signal.frames))
+        with serial_blas():
+            cells, frames = silences.powers(samples, stride)
+        found = []
+        for channel in range(signal.channels):
+            held = silences.held(samples, channel, shortest)
+            dips = silences.dips(cells[channel], longest // cell)
+            own = described(samples[:, channel], first, held, dips, cell, rate)
+            own = [s for s in own if shortest <= s.stop - s.start <= longest]
+            found.append([s for s in own if piece[0] <= s.start < piece[1]])
+        return found, frames[:, (piece[0] - first) // frame : (piece[1] - first) // frame]
+
+    parts = []
+    length = max(_SAMPLES_AT_ONCE // signal.channels, 4 * longest) // frame * frame + frame
+    for done, _, part in parallel_stream(search, spans(0, signal.frames, length)):
+        parts.append(part)
+        yield 0.9 * done
+    exact, blurred, left = [in_order([])], [in_order([])], [in_order([])]
+    for channel in range(signal.channels):
+        own = [silence for found, _ in parts for silence in found[channel]]
+        powers = np.concatenate([frames[channel] for _, frames in parts])
+        causes = yield from portion(_causes(own, powers, frame, rate), 0.9, 0.9)
+        for silence, cause in zip(own, causes, strict=True):
+            if silence.cut:
+                kind = left if cause != _Cause.DROPOUT else exact if silence.exact else blurred
+                kind.append(np.array([[silence.start, silence.stop, channel]]))
+    return Dropouts(*(merged_by_channel(np.vstack(kind)) for kind in (exact, blurred, left)))
+
+
+def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Steps[list[_Cause]]:
+    """`powers` are those of the channel's frames, which are `frame` samples long."""
+    starts, reach = np.array([s.start for s in found]), round(_COMPANY_SECONDS * rate)
+    sizes = np.log([s.stop - s.start for s in found])
+    company, causes = [], []
+    for index, silence in enumerate(found):
+        first, last = starts.searchsorted((silence.start - reach, silence.stop + reach))
+        near = np.arange(max(first, index - _MOST_COMPANY), min(last, index + _MOST_COMPANY))
+        company.append(near)
+        alike = [found[k] for k in near[np.abs(sizes[near] - sizes[index]) < 0.3]]
+        around = powers[max(silence.start - reach, 0) // frame : (silence.stop + reach) // frame]
+        causes.append(_cause(silence, alike, around, rate / frame, rate))
+        yield index / len(found)
+    # A tune's rests do not all look like rests, but most do.
+    played = np.array([cause == _Cause.PLAYING for cause in causes])
+    lost = np.array([cause == _Cause.DROPOUT for cause in causes])
+    for index in np.flatnonzero(lost):
+        near, silence = company[index], found[index]
+        rivals = near[sizes[near] < sizes[index] + 1]
+        if played[rivals].sum() > max(lost[near].sum() * (1 if silence.drawn else 1.5) - 1, 0.5):
+            causes[index] = _Cause.PLAYING
+    return causes
+
+
+def _cause(
+    silence: Silence, alike: list[Silence], around: Floats, frame_rate: float, rate: int
+) -> _Cause:
+    """Judged by the silences of its length nearby, itself included, and the frames `around` it."""
+    seconds = (silence.stop - silence.start) / rate
+    if not silence.cut:
+        return _Cause.PLAYING if seconds >= _REST_SECONDS or silence.drawn else _Cause.GATE
+    pauses = 0
+    if around.any():
+        loud = np.quantile(around[around > 0], 0.9)
+        dead = around <= np.clip(4 * silence.floor, 1e-9 * loud, 1e-3 * loud)
+        pauses = np.count_nonzero(lengths(spans_of(dead)) >= _PAUSE_SECONDS * frame_rate)
+        # A gate leaves no sound that is much quieter than where it closes.
+        quiet = min(np.quantile(around[~dead], 0.4), 0.2 * loud) if pauses else 0
+        if silence.level < max(quiet, 0.002 * loud * (seconds > _PAUSE_SECONDS / 2)):
+            return _Cause.GATE
+    other_sound = silence.changed or silence.distance > _OTHER_SOUND
+    if other_sound and (seconds >= _PAUSE_SECONDS or (pauses > 2 and seconds > _REST_SECONDS / 2)):
+        return _Cause.PLAYING
+    if silence.drawn and (other_sound if seconds >= _REST_SECONDS else silence.changed and alike[1:]):
+        return _Cause.PLAYING
+    return _Cause.PLAYING if _are_rests(alike, seconds, rate) else _Cause.DROPOUT
+
+
+def _are_rests(alike: list[Silence], seconds: float, rate: int) -> bool:
+    if len(alike) < 3:
         return False
-    levels = []
-    for side in sides:
-        steps = np.abs(np.diff(side, prepend=value), dtype=float)
-        # Faint audio that is quantised holds values too, and so does a stepped waveform.
-        moving = steps[steps > 0]
-        if np.mean(steps[:edge] > 0) < 0.5 or moving.max() < 6 * moving.min():
-            return False
-        if steps[: edge // 2].mean() < 0.15 * steps.mean():  # a fade
-            return False
-        levels.append(side.std(dtype=float))
-    return bool(min(levels) > 0.1 * max(levels))  # else a sound ends and another begins
+    spacings = np.diff([silence.start for silence in alike]) / rate
+    usual = np.median(spacings)
+    regular = np.mean(np.abs(spacings - usual) < 0.03 * usual) >= 0.6
+    changes = np.mean([silence.changed or not silence.cut for silence in alike])
+    if len(alike) > 3 and changes >= (0.6 if regular else 0.85):
+        return True
+    share = seconds / usual / _RHYTHMIC_SHARE if regular else seconds / spacings.mean() / _IRREGULAR_SHARE
+    return bool(seconds >= _REST_SECONDS and share > 1)

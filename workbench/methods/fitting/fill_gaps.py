@@ -1,21 +1,49 @@
 """Finding dropouts and filling them."""
 
+from functools import partial
+
+from workbench.core.arrays import Integers
+from workbench.core.restoration import holes
 from workbench.core.restoration.dropouts import find_dropouts
-from workbench.core.restoration.runs import (
-    NO_RUNS,
-)
+from workbench.core.restoration.low_cuts import fill_before_low_cut, low_cut_in
+from workbench.core.restoration.patches import Patched, Patches, joined
+from workbench.core.restoration.runs import in_order, merged
+from workbench.core.steps import Steps, portion
 from workbench.methods.fitting.repairer import Finding, Repairer
 from workbench.methods.method import staged
 from workbench.methods.results.repair import Found
 
+_STUDIED_HOLES = 200
+
 
 class GapFiller(Repairer):
-    nothing = "there are no dropouts, and silence is not one. Mark a span to have it filled"
+    nothing = "nowhere does live audio stop dead and go on. Mark a span to have it filled"
 
     def find(self, earlier: Found) -> Finding:
-        signal, settings, runs = self.job.signal, self.job.parameters, NO_RUNS
-        if settings.find:
-            steps = find_dropouts(signal, settings.shortest / 1000)
-            runs = yield from staged(steps, "Finding dropouts", 0, 0.3)
-        patches = yield from staged(self.fill_holes(signal, runs), "Filling", 0.3, 0.9)
+        signal, settings = self.job.signal, self.job.parameters
+        if not settings.find:
+            return Found(self.key)
+        steps = find_dropouts(signal, settings.shortest / 1000)
+        found = yield from staged(steps, "Finding dropouts", 0, 0.3)
+        patches = yield from staged(self._fill(found.exact, found.blurred), "Filling", 0.3, 0.9)
+        if len(left := merged(found.left)):
+            what = f"{len(left):,} sudden silences" if len(left) > 1 else "One sudden silence"
+            self.notices.append(
+                f"{what} stayed unchanged, {self.places(left)}: a gate, an edit or the playing "
+                "seems to be the cause. Mark a span to have it filled."
+            )
         return Found(self.key, patches)
+
+    def _fill(self, exact: Integers, blurred: Integers) -> Steps[Patches]:
+        signal, allocate = self.job.signal, self.job.allocate
+        studied = blurred[:: len(blurred) // _STUDIED_HOLES + 1]
+        low_cut = low_cut_in(signal, studied) if len(blurred) else None
+        if not low_cut:
+            return (yield from self.fill_holes(signal, in_order([exact, blurred])))
+        first = yield from portion(self.fill_holes(signal, exact), 0, 0.5)
+        runs = self.up_to(blurred, holes.LONGEST_SECONDS, "too long to fill")
+        filler = partial(holes.fill_holes, rate=signal.rate)
+        steps = fill_before_low_cut(
+            Patched(signal, first), low_cut, runs, filler, holes.CONTEXT_SECONDS, allocate
+        )
+        return joined([first, (yield from portion(steps, 0.5, 1))], allocate)
