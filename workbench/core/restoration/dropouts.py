@@ -118,7 +118,8 @@ def _cause(
         dead = around <= np.clip(4 * silence.floor, 1e-9 * loud, 1e-3 * loud)
         pauses = np.count_nonzero(lengths(spans_of(dead)) >= _PAUSE_SECONDS * frame_rate)
         # A gate leaves no sound that is much quieter than where it closes.
-        quiet = min(np.quantile(around[~dead], 0.4), 0.2 * loud) if pauses else 0
+        share = min(0.3 + 0.05 * pauses, 0.6)
+        quiet = min(np.quantile(around[~dead], share), 0.6 * share * loud) if pauses else 0
         if silence.level < max(quiet, 0.002 * loud * (seconds > _PAUSE_SECONDS / 2)):
             return _Cause.GATE
     other_sound = silence.changed or silence.distance > _OTHER_SOUND
