@@ -69,3 +69,15 @@ def chord(seconds=1.0, rate=16000, channels=2, seed=0):
         swell = 1 + 0.6 * np.sin(2 * np.pi * rng.uniform(0.5, 2) * t + number)
         audio += swell * np.sin(2 * np.pi * hz * t + rng.uniform(0, 2, channels)) / number
     return (0.9 * audio / np.abs(audio).max()).astype(np.float32)
+
+
+def popped(clean, rate, seed):
+    """Five clicks a second of other shapes: impulses, steps and back, bumps, decays and rings."""
+    rng, damaged = np.random.default_rng(seed), clean.copy()
+    for start in rng.integers(200, len(clean) - 200, round(5 * len(clean) / rate)):
+        t = np.linspace(0, 1, max(round(rng.uniform(0.0002, 0.0012) * rate), 4))
+        shapes = [1], [1] * rng.integers(2, 9), np.sin(np.pi * t), np.exp(-6 * t)
+        shape = (*shapes, np.exp(-5 * t) * np.cos(rng.uniform(8, 25) * t))[rng.integers(5)]
+        height = clean.std() * rng.uniform(1.5, 6) * rng.choice([-1, 1])
+        damaged[start : start + len(shape)] += height * np.array(shape)
+    return damaged

@@ -159,6 +159,9 @@ def click_cases(half):
     for seed in range(half, 110, 2):
         words, s, rate = sounds.synthesizer(seed)
         yield "in a synthesizer", words, s, damage.clicked(s, rate, seed), rate, None
+    for seed in range(half, 48, 2):
+        s = excerpt(seed, RATE, 3)
+        yield "bumps and impulses", seed, s, damage.popped(s, RATE, seed), RATE, None
     for seed in range(half, 24, 2):
         s = sounds.gated(excerpt(seed, 16000, 6, 0), 16000, 20, hold=0.05)
         yield "in gated speech", seed, s, damage.clicked(s, 16000, seed), 16000, None

@@ -9,8 +9,9 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.kernels import kernel
+from workbench.core.restoration import click_lookalikes
 from workbench.core.restoration.autoregression import burg, correlate, dot, errors, misfit
-from workbench.core.restoration.runs import CHANNEL, in_order, merged, on_channel
+from workbench.core.restoration.runs import in_order, merged, on_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
@@ -33,34 +34,42 @@ _FLOOR = 5e-4  # of the local level; any more and the faint tails of clicks are 
 
 def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
     """Runs of clicks. `sensitivity` goes from 0 to 100, and 50 spares drums and voices."""
+    return (yield from clicks_and_lookalikes(signal, sensitivity))[0]
+
+
+def clicks_and_lookalikes(signal: Signal, sensitivity: float) -> Steps[tuple[Integers, Integers]]:
+    """Also the runs that stand out as clicks do, but belong to the sound."""
     threshold = _THRESHOLD * 4 ** (1 - sensitivity / 50)
     block = max(round(_BLOCK_SECONDS * signal.rate), 1024)
     longest = max(round(_LONGEST_SECONDS * signal.rate), 56)
     calm = max(round(_CALM_SECONDS * signal.rate), 64)
     period = max(round(_PERIOD_SECONDS * signal.rate), 64)
-    margin = period + longest + 2 * _ORDER
+    reach = max(round(click_lookalikes.REACH_SECONDS * signal.rate), 256)
+    margin = reach + longest + 2 * _ORDER
     noise = _FLOOR * np.random.default_rng(0).standard_normal(block)
 
     def search(piece: tuple[int, int]) -> list[Integers]:
         first = max(piece[0] - margin, 0)
         samples = signal.read(first, min(piece[1] + margin, signal.frames))
         found = []
-        for channel, series in enumerate(samples.T):
+        for series in samples.T:
             x = _with_floor(series.astype(float), noise)
             start, stop = piece[0] - first, piece[1] - first
-            clicks = _scan(x, start, stop, block, longest, calm, period, threshold)
-            found.append(on_channel(clicks, channel, first))
+            rows = _scan(x, start, stop, block, longest, calm, period, reach, threshold)
+            found.append(rows + np.array([first, first, 0]))
         return found
 
-    tables = []
+    parts, clicks, lookalikes = [], [], []
     pieces = spans(0, signal.frames, block * max(_BLOCKS_AT_ONCE // signal.channels, 1))
     for done, _, found in parallel_stream(search, pieces):
-        tables += found
+        parts.append(found)
         yield done
-    runs = in_order(tables)
-    return in_order(
-        [on_channel(merged(runs[runs[:, CHANNEL] == c], 2), c) for c in range(signal.channels)]
-    )
+    for channel in range(signal.channels):
+        rows = in_order([found[channel] for found in parts])
+        own = click_lookalikes.are_own(rows[:, :2], rows[:, 2], signal.rate)
+        clicks.append(on_channel(merged(rows[~own], 2), channel))
+        lookalikes.append(on_channel(merged(rows[own], 2), channel))
+    return in_order(clicks), in_order(lookalikes)
 
 
 @kernel
@@ -85,9 +94,11 @@ def _scan(
     longest: int,
     calm: int,
     period: int,
+    reach: int,
     threshold: float,
 ) -> Integers:
-    clicks = np.empty((((stop - start) // block + 1) * _MOST_IN_A_BLOCK, 2), np.int64)
+    """Rows of start, stop and `click_lookalikes.verdict`."""
+    clicks = np.empty((((stop - start) // block + 1) * _MOST_IN_A_BLOCK, 3), np.int64)
     count = 0
     for low in range(start, stop, block):
         high = min(low + block, stop)
@@ -101,9 +112,10 @@ def _scan(
             if low - 4 <= begin < high + 4:
                 filled = clean[begin - first - _ORDER : end - first + _ORDER]
                 if _evidence(x, begin, end, filled, a, calm, period) > threshold:
-                    clicks[count] = begin, end
+                    guess = filled[_ORDER:-_ORDER]
+                    clicks[count] = click_lookalikes.verdict(x, begin, end, guess, longest, reach)
                     count += 1
-    return clicks[:count]
+    return clicks[:count].copy()
 
 
 @kernel

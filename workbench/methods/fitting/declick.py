@@ -4,8 +4,9 @@ from functools import partial
 
 from workbench.core.restoration import holes
 from workbench.core.restoration.click_removal import remove_clicks
-from workbench.core.restoration.clicks import find_clicks
+from workbench.core.restoration.clicks import clicks_and_lookalikes
 from workbench.core.restoration.patches import fill
+from workbench.core.restoration.runs import merged
 from workbench.methods.fitting.repairer import Finding, Repairer
 from workbench.methods.method import staged
 from workbench.methods.results.repair import Found
@@ -16,8 +17,15 @@ class Declicker(Repairer):
 
     def find(self, earlier: Found) -> Finding:
         signal, sensitivity = self.job.signal, self.job.parameters.sensitivity
-        runs = yield from staged(find_clicks(signal, sensitivity), "Finding clicks", 0, 0.5)
+        finding = clicks_and_lookalikes(signal, sensitivity)
+        runs, lookalikes = yield from staged(finding, "Finding clicks", 0, 0.5)
         remover = partial(remove_clicks, rate=signal.rate)
         steps = fill(signal, runs, remover, holes.CONTEXT_SECONDS, self.job.allocate)
         patches = yield from staged(steps, "Removing them", 0.5, 0.9)
+        if len(left := merged(lookalikes)):
+            what = f"{len(left):,} sharp edges" if len(left) > 1 else "One sharp edge"
+            self.notices.append(
+                f"{what} stayed unchanged, {self.places(left)}: the waveform, an attack or a "
+                "gate seems to be the cause. Mark a span to have it repaired."
+            )
         return Found(self.key, patches)
