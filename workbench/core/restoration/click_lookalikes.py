@@ -10,48 +10,88 @@ import numpy as np
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.kernels import kernel
 from workbench.core.restoration.autoregression import dot
+from workbench.core.restoration.runs import touching
 
-CLICK, DOUBTFUL, OWN = range(3)
+CLICK, DOUBTFUL, OWN, FAINT = range(4)
+LEAST_SURENESS = 0.75  # that suffices for a short burst, whose removal can do little harm
 REACH_SECONDS = 0.036  # the period of the lowest notes
 _COMPANY_SECONDS = 0.2
-_ROUGH = 0.9  # steps against what is removed: 1.4 for noise or an impulse, less for a pulse
-_JAGGED = 0.08
-_TAIL = 0.03
+_JAGGED = 0.11  # the zigzag's share of the steps' energy: 0.3 for noise, 0.5 for an impulse
 _PAD = 12  # samples on either side that must match too, where a pulse comes again
 
 
-def are_own(spans: Integers, verdicts: Integers, rate: int) -> Booleans:
-    """Which of a channel's suspects belong to the sound. Doubtful ones go with their company."""
+def sorted_out(spans: Integers, verdicts: Integers, rate: int) -> tuple[Booleans, Booleans]:
+    """Which of a channel's suspects are clicks, and which belong to the sound."""
     own, reach = spans[verdicts == OWN, 0], round(_COMPANY_SECONDS * rate)
     company = own.searchsorted(spans[:, 0] + reach) - own.searchsorted(spans[:, 0] - reach)
-    return (verdicts == OWN) | ((verdicts == DOUBTFUL) & (company >= 2))
+    clicks = (verdicts == CLICK) | ((verdicts == DOUBTFUL) & (company < 2))
+    # Two clicks close together are cut into spans of which one may look like anything.
+    clicks |= touching(spans, spans[verdicts == CLICK] + (-2, 2))
+    return clicks, ~clicks & (verdicts != FAINT)
 
 
 @kernel
 def verdict(
-    x: Floats, begin: int, end: int, filled: Floats, longest: int, reach: int
-) -> tuple[int, int, int]:
-    """What a span of `x` is, after the part of it that this holds for.
+    x: Floats, begin: int, end: int, filled: Floats, sureness: float, longest: int, reach: int
+) -> int:
+    """What a suspect span of `x` is.
 
-    `filled` is its prediction, and `longest` the length of the longest click.
+    `filled` is its prediction, `sureness` its evidence over what is needed, and `longest` the
+    length of the longest click.
     """
     removed, span = x[begin:end] - filled, x[begin - 1 : end + 1]
-    steps, zigzag = np.abs(span[1:] - span[:-1]), _zigzag(span)
-    roughness = _rms(steps) / _rms(removed)
     before, after = x[max(begin - reach, 0) : begin], x[end : end + reach]
+    steps, zigzag, length = _steps(span), _zigzag(span), (end - begin) / longest
     middle = (_sum(before) + _sum(after)) / (len(before) + len(after))
     onset = _onset(x, begin, end, middle, longest, reach * 5 // 12)
-    jagged = dot(zigzag, zigzag) > _JAGGED * dot(steps, steps)
-    if roughness < _ROUGH and not jagged:
-        return begin, end, _smooth_verdict(x, begin, end, removed, middle, onset, longest, reach)
-    beside = max(_rms(_zigzag(before[-longest:])), _rms(_zigzag(after[:longest])))
-    if _rms(zigzag) < 2 * beside and (onset > 8 or (onset > 3.3 and roughness < _ROUGH)):
-        return begin, end, OWN  # a gate on noisy sound
-    if roughness < _ROUGH:
-        # A burst that has dragged good samples into its span, such as a nearby edge.
-        burst = np.flatnonzero(zigzag > _TAIL * zigzag.max())
-        return max(begin + burst[0] - 2, begin), min(begin + burst[-1] + 4, end), CLICK
-    return begin, end, CLICK
+    jaggedness, ringing = dot(zigzag, zigzag) / dot(steps, steps), _rms(_steps(after[: longest // 2]))
+    rise, tail = ringing / _rms(_steps(before[-longest:])), ringing / _rms(steps)
+    height = _swing(span, middle) / max(_swing(before, middle), _swing(after, middle))
+    beside = np.concatenate((_zigzag(before[-longest:]), _zigzag(after[:longest])))
+    # A click on top of a sound's own event makes a long span, in which it is only a spike.
+    spiked = zigzag.max() > max(0.2 * _swing(span, middle), 1.8 * beside.max())
+    spiked &= onset < 5 and rise < 100
+    if length > 0.95 and rise > 2 and jaggedness < 0.15 and not spiked:  # an attack
+        return OWN if sureness > 1 else FAINT
+    if not jaggedness > _JAGGED:
+        if sureness < (1 if length <= 0.95 or tail <= 0.2 else 1.5 if spiked else 3.5):
+            return FAINT
+        starts = onset > (0.8 if length > 0.8 and not spiked else 2.3)
+        if starts or _is_edge(x, begin, end, removed, reach):
+            return OWN
+        return DOUBTFUL if height < 1.3 else CLICK
+
+    core = np.flatnonzero(zigzag >= 0.1 * zigzag.max())
+    if core[-1] - core[0] > 0.6 * longest and 0.2 < tail < 0.45 and onset > 1.25:
+        needed = 3.5  # a long burst that rings on in a pause, such as a plosive
+    else:
+        needed = LEAST_SURENESS if length < 0.4 and tail < 0.4 else 1
+    if sureness < needed:
+        return FAINT
+    gated = onset > 6.6 and height < 1.1 and _rms(zigzag) < 2.5 * _rms(beside)
+    return OWN if gated else CLICK
+
+
+@kernel
+def _is_edge(x: Floats, begin: int, end: int, removed: Floats, reach: int) -> bool:
+    """Whether a span that is no burst holds a step, or a pulse that comes again."""
+    steps = _steps(x[begin - 1 : end + 1])
+    # Nearly all of its movement is in a few samples, yet it takes many to bridge.
+    sudden = np.sum(np.sort(steps)[-4:] ** 2) > 0.85 * dot(steps, steps)
+    if sudden and _rms(steps) < 0.42 * _rms(removed):
+        return True
+    # It goes one way only, in sound that stands still between its edges.
+    if steps.sum() < 2.4 * abs(x[end] - x[begin - 1]):
+        sides = _steps(x[max(begin - reach, 0) : begin]), _steps(x[end : end + reach])
+        around = np.concatenate(sides)
+        if _rms(around) > 3 * np.median(around[::4]):
+            return True
+    return _comes_again(x, begin, end, removed, reach)
+
+
+@kernel
+def _steps(x: Floats) -> Floats:
+    return np.abs(x[1:] - x[:-1])
 
 
 @kernel
@@ -59,38 +99,6 @@ def _zigzag(x: Floats) -> Floats:
     """For each inner sample, by how much it sticks out past both of its neighbours."""
     rise, fall = x[1:-1] - x[:-2], x[1:-1] - x[2:]
     return np.minimum(np.abs(rise), np.abs(fall)) * (rise * fall > 0)
-
-
-@kernel
-def _smooth_verdict(
-    x: Floats,
-    begin: int,
-    end: int,
-    removed: Floats,
-    middle: float,
-    onset: float,
-    longest: int,
-    reach: int,
-) -> int:
-    """Of a span that is no burst of noise, and may be a bump, a step or a pulse."""
-    span, before, after = x[begin - 1 : end + 1], x[max(begin - reach, 0) : begin], x[end:][:reach]
-    steps = np.abs(span[1:] - span[:-1])
-    roughness = _rms(steps) / _rms(removed)
-    height = _swing(span, middle) / max(_swing(before, middle), _swing(after, middle))
-    if onset > (1.5 if end - begin > 0.8 * longest else 3.3):
-        return OWN
-    # A step: nearly all of its movement is in a few samples, yet it takes many to bridge.
-    if roughness < 0.3 and np.sum(np.sort(steps)[-4:] ** 2) > 0.85 * dot(steps, steps):
-        return OWN
-    around = np.abs(np.concatenate((before[1:] - before[:-1], after[1:] - after[:-1])))
-    cornered = _rms(around) / (np.median(around[::4]) + 1e-30)  # high between an oscillator's edges
-    if cornered > 3 and steps.sum() < 2.4 * abs(span[-1] - span[0]):
-        return OWN
-    if cornered > 4 and height < 1.1 and _edges(around, steps.max() / 1.4, longest // 2) >= 2:
-        return OWN
-    if _comes_again(x, begin, end, removed, reach):
-        return OWN
-    return DOUBTFUL if height < 1.3 else CLICK
 
 
 @kernel
@@ -102,15 +110,6 @@ def _onset(x: Floats, begin: int, end: int, middle: float, longest: int, reach: 
         level, hush = _rms(loud[:longest]), max(_rms(quiet[:longest]), _rms(quiet))
         ratio = max(ratio, min(level / hush, 8 * level / own))
     return ratio
-
-
-@kernel
-def _edges(steps: Floats, least: float, apart: int) -> int:
-    count, last = 0, -apart
-    for n in range(len(steps)):
-        if steps[n] > least and n - last >= apart:
-            count, last = count + 1, n
-    return count
 
 
 @kernel

@@ -23,6 +23,7 @@ _NEAR = 16  # samples on either side whose errors say how predictable the audio 
 _DOUBT = 3.0  # errors are this much more powerful than those of a fit to the same samples
 _ROUNDS = 3
 _SMOOTHING = 0.78  # of a click's power, from sample to sample
+_LULL = 12  # samples without a click that part two clicks in one span
 _ONSET, _TAIL = 6.0, 3.0  # deviations below which a click has not begun, and is over
 
 
@@ -67,6 +68,7 @@ def _remove(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> N
     if trim:
         _trim(click, _ONSET * np.sqrt(variance))
         _trim(click[::-1], _TAIL * np.sqrt(variance))
+        _clear_lulls(click, _TAIL * np.sqrt(variance))
     limit = LOUDEST * max(np.abs(x[first:start]).max(), np.abs(x[stop : stop + reach]).max())
     x[start:stop] = np.clip(damaged - click, -limit, limit)
 
@@ -104,3 +106,14 @@ def _trim(click: Floats, level: float) -> None:
         if abs(click[n]) >= level:
             break
         click[n] = 0
+
+
+@kernel
+def _clear_lulls(click: Floats, level: float) -> None:
+    """Clear the long stretches that stay below `level`."""
+    start = 0
+    for n in range(len(click)):
+        if abs(click[n]) >= level:
+            if n - start >= _LULL:
+                click[start:n] = 0
+            start = n + 1

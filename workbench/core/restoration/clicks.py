@@ -66,8 +66,8 @@ def clicks_and_lookalikes(signal: Signal, sensitivity: float) -> Steps[tuple[Int
         yield done
     for channel in range(signal.channels):
         rows = in_order([found[channel] for found in parts])
-        own = click_lookalikes.are_own(rows[:, :2], rows[:, 2], signal.rate)
-        clicks.append(on_channel(merged(rows[~own], 2), channel))
+        real, own = click_lookalikes.sorted_out(rows[:, :2], rows[:, 2], signal.rate)
+        clicks.append(on_channel(merged(rows[real], 2), channel))
         lookalikes.append(on_channel(merged(rows[own], 2), channel))
     return in_order(clicks), in_order(lookalikes)
 
@@ -111,10 +111,14 @@ def _scan(
             # A click on the border may start a sample earlier or later for the next block.
             if low - 4 <= begin < high + 4:
                 filled = clean[begin - first - _ORDER : end - first + _ORDER]
-                if _evidence(x, begin, end, filled, a, calm, period) > threshold:
+                sureness = _evidence(x, begin, end, filled, a, calm, period) / threshold
+                if sureness > click_lookalikes.LEAST_SURENESS:
                     guess = filled[_ORDER:-_ORDER]
-                    clicks[count] = click_lookalikes.verdict(x, begin, end, guess, longest, reach)
-                    count += 1
+                    verdict = click_lookalikes.verdict(
+                        x, begin, end, guess, sureness, longest, reach
+                    )
+                    clicks[count] = begin, end, verdict
+                    count += verdict != click_lookalikes.FAINT or sureness > 1
     return clicks[:count].copy()
 
 
