@@ -60,7 +60,12 @@ def clean_cases(half):
         gate = [rng.choice(c) for c in ((8, 14, 20, 28), (0.004, 0.01, 0.03), (0, 0.02, 0.08))]
         gate.append(rng.choice([0, 0, 0.001, 0.004]))
         x = sounds.gated(excerpt(seed, rate, 8, 0), rate, *gate)
-        yield "gated speech", f"{seed} {np.array(gate)}", (x, sounds.dithered(x))[seed % 3 == 0], rate
+        yield (
+            "gated speech",
+            f"{seed} {np.array(gate)}",
+            (x, sounds.dithered(x))[seed % 3 == 0],
+            rate,
+        )
         beat, held = rng.uniform(0.1, 0.3), rng.uniform(0.4, 0.8)
         x = sounds.chopped(excerpt(seed, RATE, 3, 1 + seed // 2 % 2), RATE, beat, held)
         yield "rhythmic gates", f"{seed} {beat:.2f} {held:.2f}", x, RATE
@@ -73,8 +78,8 @@ def clean_cases(half):
         for at in cuts:
             x[max(at - rng.integers(400, 2000), 0) : at + rng.integers(400, 2000)] = 0
         yield "edited pauses", seed, x, 16000
-    folders = "solo speech noise notes drums/* stems/* songs/*/* pairs/* rooms/office_*".split()
-    for name in [name for folder in folders for name in names(f"{folder}/*")][half::2]:
+    folders = "solo speech noise notes drums/* stems/* songs/*/* pairs/* rooms/office_*"
+    for name in [name for folder in folders.split() for name in names(f"{folder}/*")][half::2]:
         samples, rate = corpus.soundfile.read(corpus.CORPUS / f"{name}.flac")
         yield "corpus files", name, samples, rate
 
@@ -137,7 +142,11 @@ def dropout_cases(half):
             ("dither", sounds.dithered, True),
             ("shaped dither", partial(sounds.dithered, shaped=True), True),
             ("DC offset and dither", lambda x: sounds.dithered(x + 0.08), False),
-            ("low cut", lambda x, a=(rate, hertz, order): sounds.quantized(sounds.low_cut(x, *a)), 0),
+            (
+                "low cut",
+                lambda x, a=(rate, hertz, order): sounds.quantized(sounds.low_cut(x, *a)),
+                0,
+            ),
             ("low-pass", partial(scipy.signal.lfilter, *dull), False),
             ("resampling", partial(soxr.resample, in_rate=rate, out_rate=other), False),
             ("MP3", partial(sounds.coded, rate=rate, codec="mp3", kilobits=128), True),
@@ -196,7 +205,9 @@ def gains(method, cases, half):
     for kind, pairs in found.items():
         own, plain = np.mean(pairs, axis=0)
         measured = f"{own:.1f} dB, least {min(pairs)[0]:.1f} dB, in {len(pairs)} cases"
-        report(f"{method}, {kind}", measured, f"plain case {plain:.1f} dB" if plain == plain else "")
+        report(
+            f"{method}, {kind}", measured, f"plain case {plain:.1f} dB" if plain == plain else ""
+        )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from workbench.methods.hints import Box, ClipLevel, Hint, Mark
 from workbench.methods.repair_pictures import Repairs, State
 from workbench.methods.repairing import REMOVED, RESTORED
 
-_NOUNS = {"declip": "clipping", "declick": "click", "fill-gaps": "gap", "extend-band": "band"}
+_NOUNS = {"declip": "clipping", "declick": "click", "extend-band": "band"}  # else "gap"
 
 
 def repairs_of(run: Run | None) -> Repairs | None:
@@ -84,7 +84,7 @@ def write_repairs(path: Path, run: Run) -> int:
         if state != State.REJECTED:
             low, high = repairs.bands[index].tolist()
             band = (low, high) if is_box(run, index) else None
-            text = f"{'box' if band else _NOUNS[run.method.name]} {len(labels) + 1}"
+            text = f"{'box' if band else _NOUNS.get(run.method.name, 'gap')} {len(labels) + 1}"
             labels.append(Label(*span_of(run, index), text, band))
     write_labels(path, labels)
     return len(labels)

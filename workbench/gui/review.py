@@ -16,7 +16,7 @@ from workbench.gui.studio import Studio
 from workbench.methods.hints import Box, Mark
 from workbench.methods.repair_pictures import Repairs, State
 from workbench.methods.repairing import REMOVED
-from workbench.methods.repairs import EXTEND_BAND, FILL_GAPS
+from workbench.methods.repairs import FILL_GAPS, HEAL
 
 VERBS = {State.FOUND: "Reject", State.REJECTED: "Accept", State.ADDED: "Delete"}
 _RUN_UP_SECONDS = 0.5  # from where Space plays the current repair
@@ -96,8 +96,7 @@ class Review(QObject):
             self._refit("Add repair", lambda: edits.with_hint(run, hint))
             self._place = hint.start, hint.stop
         elif isinstance(hint, Box):
-            boxes_only = EXTEND_BAND.parameters(extend=False)
-            self._fits.start(Request(EXTEND_BAND, boxes_only, studio.input, hints=(hint,)))
+            self._fits.start(Request(HEAL, HEAL.parameters(), studio.input, hints=(hint,)))
         else:
             marks_only = FILL_GAPS.parameters(find=False)
             self._fits.start(Request(FILL_GAPS, marks_only, studio.input, hints=(hint,)))

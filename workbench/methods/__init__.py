@@ -12,14 +12,14 @@ from workbench.methods.nmd import NMD
 from workbench.methods.nmf import NMF
 from workbench.methods.online_plca import ONLINE_PLCA
 from workbench.methods.plca import PLCA
-from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
+from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS, HEAL
 from workbench.methods.spectral_ica import SPECTRAL_ICA
 from workbench.methods.spectral_pca import SPECTRAL_PCA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
     ONLINE_PLCA, PLCA,
-    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
 )  # fmt: skip

@@ -26,14 +26,14 @@ class DeclipParameters(Parameters):
     upper: float = parameter(
         0.0,
         "Upper level",
-        "The sample value at which all channels are clipped from above. 0 finds it for each.",
+        "The sample value at which all channels are clipped from above. 0 finds the levels.",
         low=0,
         high=1e6,
     )
     lower: float = parameter(
         0.0,
         "Lower level",
-        "The negative value at which all channels are clipped from below. 0 finds it for each.",
+        "The negative value at which all channels are clipped from below. 0 finds the levels.",
         low=-1e6,
         high=0,
     )

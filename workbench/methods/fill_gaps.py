@@ -15,7 +15,7 @@ class FillGapsParameters(Parameters):
     shortest: float = parameter(
         0.5,
         "Shortest",
-        "A value that is held for less than this is no dropout.",
+        "A silence that is shorter than this is no dropout.",
         unit="ms",
         low=0.1,
         high=100,

@@ -2,7 +2,8 @@
 
 Its fine structure is a shifted, whitened copy of the top octave that survives. Its envelope
 continues the spectrum's slope or, given examples, comes from an NMF dictionary whose activations
-are fitted on the surviving bands alone (Bansal, Raj and Smaragdis 2005).
+are fitted on the surviving bands alone (Bansal, Raj and Smaragdis 2005). It ends below 20 kHz,
+and dips for a moment wherever it would take the audio past its own peak.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.factorization.nmf import NmfSolver, fit_activations
+from workbench.core.kernels import kernel
 from workbench.core.restoration.patches import Allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
@@ -21,6 +23,8 @@ from workbench.core.stft import Stft, window_size
 from workbench.core.threads import parallel_stream, spans
 
 LOWEST_CUTOFF = 1500.0
+TOP, _TOP_FADE = 19_500.0, 1000.0  # in Hz: where the band has ended, and over how much it fades
+_DUCKING_SECONDS = 0.002
 _HIGHEST_CUTOFF = 17_000.0  # above it next to nothing audible is missing
 _CLIFF_DB = 24.0
 _STUDIED_FRAMES = 2400
@@ -41,19 +45,32 @@ def analysis(rate: int) -> Stft:
 class Band:
     cutoff: float  # in Hz
     envelope: Floats  # (frames, bands): the magnitudes wanted between `edges`
+    # (channels,): the input's peaks, which the band may not raise. Bands that 0.2.0 stored have
+    # none; to sound as they did, they are not limited, turned in phase or ended at `TOP`.
+    peaks: Floats | None = None
 
     def edges(self, rate: int) -> Floats:
         return np.geomspace(self.cutoff, rate / 2, self.envelope.shape[1] + 1)
 
     def added(self, signal: Signal, start: int, stop: int) -> Floats:
         """What a span gains: (frames, channels)."""
+        if self.peaks is None:
+            return self._synthesized(signal, start, stop)
+        reach = round(_DUCKING_SECONDS * signal.rate)
+        first, last = max(start - reach, 0), min(stop + reach, signal.frames)
+        band = self._synthesized(signal, first, last)
+        band *= _ducking(signal.read(first, last), band, self.peaks, reach)
+        return band[start - first : stop - first]
+
+    def _synthesized(self, signal: Signal, start: int, stop: int) -> Floats:
         stft = analysis(signal.rate)
         first, last = stft.frames_touching(start, stop, signal.frames)
         spectra = stft.spectra(signal, first, last)
         cut = int(np.ceil(self.cutoff * stft.size / signal.rate))
         # Shifts by a multiple of four bins keep the phases of overlapping frames in step.
         width = max(int(0.45 * cut) // 4 * 4, 4)
-        copied = cut - 4 - width + (np.arange(stft.bins - cut) + 4) % width
+        copy, within = np.divmod(np.arange(stft.bins - cut) + 4, width)
+        copied = cut - 4 - width + within
         magnitudes = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
         edges = np.log(self.edges(signal.rate))
         centres, count = (edges[1:] + edges[:-1]) / 2, len(edges) - 1
@@ -68,9 +85,29 @@ class Band:
             * np.sqrt(1 - present**2)
             / np.maximum(magnitudes[:, copied], wanted / 1e6 + 1e-30)
         )
+        if self.peaks is not None:
+            # Copies that share their phases would add up to spikes (Schroeder 1970).
+            turns = np.exp(1j * np.pi * copy**2 / (copy.max(initial=0) + 1))
+            fade = ((TOP - stft.frequencies(signal.rate)[cut:]) / _TOP_FADE).clip(0, 1)
+            gains = gains * (turns * fade).astype(np.complex64)
         spectra[..., cut:] = spectra[..., copied] * gains
         spectra[..., :cut] = 0
         return stft.samples(spectra, first, start, stop)
+
+
+@kernel
+def _ducking(samples: Floats, band: Floats, peaks: Floats, reach: int) -> Floats:
+    """Gains that keep `samples + band` within `peaks`, and take `reach` samples to change."""
+    depths = np.zeros(band.shape, np.float32)
+    dip = np.cos(np.pi / 2 * np.arange(-reach, reach + 1) / reach) ** 2
+    for channel, peak in enumerate(peaks):
+        for n in range(len(band)):
+            room = max(0.99999 * peak - np.sign(band[n, channel]) * samples[n, channel], 0)
+            if abs(band[n, channel]) > room:
+                depth = 1 - room / abs(band[n, channel])
+                for k in range(max(n - reach, 0), min(n + reach + 1, len(band))):
+                    depths[k, channel] = max(depths[k, channel], depth * dip[k - n + reach])
+    return 1 - depths
 
 
 def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:
@@ -163,15 +200,18 @@ class Extension:
         stft = analysis(signal.rate)
         envelope = allocate((stft.frame_count(signal.frames), _NEW_BANDS), np.float32)
 
-        def predict(piece: tuple[int, int]) -> Floats:
+        peaks = np.zeros(signal.channels, np.float32)
+
+        def predict(piece: tuple[int, int]) -> tuple[Floats, Floats]:
             known = _pooled(stft.magnitudes(signal, *piece), self._known, self._rate)
-            return self._predict(known)
+            series = signal.read(piece[0] * stft.hop, piece[1] * stft.hop).T.copy()
+            return self._predict(known), np.abs(series).max(axis=1)
 
         pieces = spans(0, len(envelope), _FRAMES_AT_ONCE)
-        for done, (first, last), part in parallel_stream(predict, pieces):
-            envelope[first:last] = part.T
+        for done, (first, last), (part, own) in parallel_stream(predict, pieces):
+            envelope[first:last], peaks = part.T, np.maximum(peaks, own)
             yield done
-        return Band(self._cutoff, envelope)
+        return Band(self._cutoff, envelope, peaks)
 
     def _predict(self, known: Floats) -> Floats:
         def top(bands: Floats) -> Floats:

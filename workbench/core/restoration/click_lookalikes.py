@@ -44,7 +44,10 @@ def verdict(
     steps, zigzag, length = _steps(span), _zigzag(span), (end - begin) / longest
     middle = (_sum(before) + _sum(after)) / (len(before) + len(after))
     onset = _onset(x, begin, end, middle, longest, reach * 5 // 12)
-    jaggedness, ringing = dot(zigzag, zigzag) / dot(steps, steps), _rms(_steps(after[: longest // 2]))
+    jaggedness, ringing = (
+        dot(zigzag, zigzag) / dot(steps, steps),
+        _rms(_steps(after[: longest // 2])),
+    )
     rise, tail = ringing / _rms(_steps(before[-longest:])), ringing / _rms(steps)
     height = _swing(span, middle) / max(_swing(before, middle), _swing(after, middle))
     beside = np.concatenate((_zigzag(before[-longest:]), _zigzag(after[:longest])))

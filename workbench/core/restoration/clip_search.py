@@ -188,11 +188,11 @@ def _outvoted(passages: list[Passage], waveforms: list[bool]) -> list[bool]:
     """
     drawn = [p.cells for p, own in zip(passages, waveforms, strict=True) if own]
     cells = np.sort(np.concatenate([np.zeros(0, int), *drawn]))
-    return [
-        own or np.ptp(cells.searchsorted(p.cells[[0, -1]] + (-_NEAR_CELLS, _NEAR_CELLS))) > count
-        for p, own in zip(passages, waveforms, strict=True)
-        for count in [len(p.cells) if len(p.cells) < 2 * _JUDGED_CELLS else np.inf]
-    ]
+    verdicts = []
+    for passage, own in zip(passages, waveforms, strict=True):
+        first, last = cells.searchsorted(passage.cells[[0, -1]] + (-_NEAR_CELLS, _NEAR_CELLS))
+        verdicts.append(own or len(passage.cells) < min(int(last - first), 2 * _JUDGED_CELLS))
+    return verdicts
 
 
 def _stretches(tops: Floats, others: Floats, settled: Booleans) -> list[tuple[float, int, int]]:

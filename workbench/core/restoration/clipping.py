@@ -123,7 +123,8 @@ def clipped_runs(
     most = max(_SAMPLES_AT_ONCE // (signal.channels * size), 128) * size
     stretches = merged(spans_of(reaching) * size, signal.rate).tolist()
     parts = [(in_order([]), in_order([]), np.zeros(0, np.float32))]
-    for done, _, part in parallel_stream(search, [p for s in stretches for p in spans(*s, most)]):
+    pieces = [piece for start, stop in stretches for piece in spans(start, stop, most)]
+    for done, _, part in parallel_stream(search, pieces):
         parts.append(part)
         yield done
     runs, clicks, levels = (np.concatenate(each) for each in zip(*parts, strict=True))

@@ -87,7 +87,7 @@ def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Step
     sizes = np.log([s.stop - s.start for s in found])
     company, causes = [], []
     for index, silence in enumerate(found):
-        first, last = starts.searchsorted((silence.start - reach, silence.stop + reach))
+        first, last = starts.searchsorted((silence.start - reach, silence.stop + reach)).tolist()
         near = np.arange(max(first, index - _MOST_COMPANY), min(last, index + _MOST_COMPANY))
         company.append(near)
         alike = [found[k] for k in near[np.abs(sizes[near] - sizes[index]) < 0.3]]
@@ -97,7 +97,7 @@ def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Step
     # A tune's rests do not all look like rests, but most do.
     played = np.array([cause == _Cause.PLAYING for cause in causes])
     lost = np.array([cause == _Cause.DROPOUT for cause in causes])
-    for index in np.flatnonzero(lost):
+    for index in np.flatnonzero(lost).tolist():
         near, silence = company[index], found[index]
         rivals = near[sizes[near] < sizes[index] + 1]
         if played[rivals].sum() > max(lost[near].sum() * (1 if silence.drawn else 1.5) - 1, 0.5):
@@ -125,7 +125,9 @@ def _cause(
     other_sound = silence.changed or silence.distance > _OTHER_SOUND
     if other_sound and (seconds >= _PAUSE_SECONDS or (pauses > 2 and seconds > _REST_SECONDS / 2)):
         return _Cause.PLAYING
-    if silence.drawn and (other_sound if seconds >= _REST_SECONDS else silence.changed and alike[1:]):
+    if silence.drawn and (
+        other_sound if seconds >= _REST_SECONDS else silence.changed and alike[1:]
+    ):
         return _Cause.PLAYING
     return _Cause.PLAYING if _are_rests(alike, seconds, rate) else _Cause.DROPOUT
 
@@ -139,5 +141,9 @@ def _are_rests(alike: list[Silence], seconds: float, rate: int) -> bool:
     changes = np.mean([silence.changed or not silence.cut for silence in alike])
     if len(alike) > 3 and changes >= (0.6 if regular else 0.85):
         return True
-    share = seconds / usual / _RHYTHMIC_SHARE if regular else seconds / spacings.mean() / _IRREGULAR_SHARE
+    share = (
+        seconds / usual / _RHYTHMIC_SHARE
+        if regular
+        else seconds / spacings.mean() / _IRREGULAR_SHARE
+    )
     return bool(seconds >= _REST_SECONDS and share > 1)

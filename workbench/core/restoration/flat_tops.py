@@ -115,7 +115,7 @@ def _best_flat_top(
             continue
         if grain < 0:
             near = x[max(first - _MARGIN_CELLS * count, 0) : stop + _MARGIN_CELLS * count]
-            grain = _grain(near, sign, np.float32(cell[TOP] - extent / 4))
+            grain = float(_grain(near, sign, np.float32(cell[TOP] - extent / 4)))
         evidence, depth = _evidence(widths, extent, grain)
         if evidence > cell[EVIDENCE]:
             cell[PLACE], cell[LEVEL] = peak - first, sign * x[peak]
@@ -163,7 +163,7 @@ def _evidence(widths: Floats, extent: float, grain: float) -> tuple[float, int]:
 
 
 @kernel
-def _grain(x: Floats, sign: np.float32, floor: np.float32) -> float:
+def _grain(x: Floats, sign: np.float32, floor: np.float32) -> np.float32:
     """The smallest step above `floor`. Quantization flattens any peak to that depth."""
     least, later = np.int32(0x7F000000), x[1:]
     for n in range(len(later)):

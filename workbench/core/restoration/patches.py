@@ -140,7 +140,7 @@ def sampled(signal: Signal, runs: Integers, allocate: Allocate) -> Steps[Patches
     """The samples that a signal has in the runs."""
     patches = Patches(runs, allocate((int(lengths(runs).sum()),), np.float32))
     longest = _PASSAGE_SECONDS * signal.rate
-    pieces = [p for span in merged(runs, signal.rate).tolist() for p in spans(*span, longest)]
+    pieces = [p for a, b in merged(runs, signal.rate).tolist() for p in spans(a, b, longest)]
     for done, (start, stop), samples in parallel_stream(lambda p: signal.read(*p), pieces):
         indices = patches.within(start, stop)
         own = patches.cut_to(indices, start, stop)

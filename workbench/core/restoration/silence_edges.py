@@ -148,7 +148,7 @@ def _exact_span(
         level = np.sqrt(np.mean(side[cell : cell + reach] ** 2))
         alive = np.abs(side[: 3 * cell]) > np.clip(noise, 0.2 * level, 0.6 * level)
         move = int(alive.argmax()) if alive.any() else 2 * cell
-        soft = np.count_nonzero(np.abs(side[:move]) > noise) > 1
+        soft = bool(np.count_nonzero(np.abs(side[:move]) > noise) > 1)
         moves.append(move + _spoiled(sound[move:][::-1].copy(), ringing) + soft * cell // 2)
         kinked |= _spoiled(sound[::-1].copy(), move + ringing) > 0
     return [first + start - moves[0], first + stop + moves[1]], kinked

@@ -128,7 +128,11 @@ def _falls(power: Floats) -> tuple[Integers, Floats]:
     while size < _LEVEL_CELLS:
         sums, size = sums[size:] + sums[: max(len(sums) - size, 0)], 2 * size
     count = max(len(power) - _LEVEL_CELLS - 2, 0)
-    first, second, third = power[_LEVEL_CELLS:], power[_LEVEL_CELLS + 1 :], power[_LEVEL_CELLS + 2 :]
+    first, second, third = (
+        power[_LEVEL_CELLS:],
+        power[_LEVEL_CELLS + 1 :],
+        power[_LEVEL_CELLS + 2 :],
+    )
     fallen, share = np.empty(count, np.bool_), np.float32(_DEPTHS[0] / _LEVEL_CELLS)
     for k in range(count):
         limit = share * sums[k]

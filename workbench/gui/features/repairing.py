@@ -28,7 +28,7 @@ from workbench.gui.widgets import action_button, choose_save_path, column, holdi
 from workbench.methods import method_named
 from workbench.methods.method import Method
 from workbench.methods.repair_pictures import ClipHistogram
-from workbench.methods.repairs import DECLIP, EXTEND_BAND, REPAIRS
+from workbench.methods.repairs import DECLIP, EXTEND_BAND, HEAL, REPAIRS
 
 _ARROWS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
@@ -48,9 +48,17 @@ def install(parts: Parts) -> None:
     parts.add_tool(TOOL, "H", "bandage", help, lambda: studio.is_ready, menu="Repair")
 
     histogram = ClipHistogramView(studio, review)
-    levels = holding(column(label("Clip levels", "heading"), histogram))
+    remark = label("", "dim", wrap=True)
+    levels = holding(column(label("Clip levels", "heading"), histogram, remark))
     parts.sources.footer.addWidget(levels)
-    studio.changed.connect(lambda: levels.setVisible(bool(studio.pictures.get(ClipHistogram))))
+
+    def show_levels() -> None:
+        shown = studio.pictures.get(ClipHistogram)
+        levels.setVisible(bool(shown))
+        remark.setText(_remark(shown) if shown else "")
+        remark.setVisible(bool(remark.text()))
+
+    studio.changed.connect(show_levels)
     panel.channels_chosen.connect(waveform.show_channels)
     panel.channels_chosen.connect(histogram.show_channels)
 
@@ -68,6 +76,16 @@ def install(parts: Parts) -> None:
     _serve_bands(parts)
 
 
+def _remark(histogram: ClipHistogram) -> str:
+    """What the histogram and its handles cannot show."""
+    sides = np.ndindex(histogram.levels.shape)
+    if cuts := " and ".join(f"{hertz} Hz" for hertz in histogram.low_cuts):
+        return f"These were the levels before a low cut at {cuts}, which has spread their spikes."
+    if any(len(histogram.extent(*side)) > 1 for side in sides):
+        return "The level changes over time, as the waveform shows. Dragging sets one for all."
+    return ""
+
+
 def _share_height(parts: Parts, review: Review, panel: RepairPanel) -> None:
     """Samples are judged on the waveform and bands on the spectrogram, so that one gets more."""
     splitter, given = parts.stage.picture, 0
@@ -75,7 +93,7 @@ def _share_height(parts: Parts, review: Review, panel: RepairPanel) -> None:
     def follow() -> None:
         nonlocal given
         run = parts.studio.run
-        share = 3300 if run and run.method is EXTEND_BAND else 5500
+        share = 3300 if run and run.method in (EXTEND_BAND, HEAL) else 5500
         if review.repairs is not None and share != given:
             sizes, given = splitter.sizes(), share
             sizes[0], sizes[splitter.indexOf(panel)] = 10_000 - share, share
@@ -227,11 +245,13 @@ def _look_for_clipping(parts: Parts, recording: Recording) -> None:
             parts.fits.start(Request(DECLIP, DECLIP.parameters(), recording))
 
     def offer(found: Survey) -> None:
-        level = float(np.abs(found.levels).min())
         untouched = recording in studio.work.recordings and not studio.work.children(recording.id)
-        if math.isfinite(level) and untouched:
-            decibels = f"{round(20 * math.log10(level), 1) + 0:.1f}".replace("-", "−")
-            text = f"{recording.name} looks clipped at {decibels} dBFS."
+        if found.clipped and untouched:
+            levels = [abs(np.median(each.levels)) for each in found.clipped if not each.low_cut]
+            text = f"{recording.name} looks clipped."
+            if levels and 0 < max(levels) < 1.5 * min(levels):
+                decibels = f"{round(20 * math.log10(min(levels)), 1) + 0:.1f}".replace("-", "−")
+                text = f"{recording.name} looks clipped at {decibels} dBFS."
             studio.notify(text, "info", ("Repair clipping", declip))
 
-    studio.tasks.start("", survey(recording), offer, needs_kernels=False)
+    studio.tasks.start("", survey(recording), offer)

@@ -45,9 +45,9 @@ class ClipHistogramView(Canvas):
         self.setToolTip(
             tip(
                 "How often each sample value occurs; clipping is a spike at an end. Drag a level "
-                "to move it, or off the end to leave that side alone. Double-click to have it "
-                "found again.\nKeys: ↑ ↓ choose a level, ← → move it, Enter sets it, "
-                "Delete has it found again."
+                "to set one for the whole channel, or off the end to leave that side alone. "
+                "Double-click to have it found again.\nKeys: ↑ ↓ choose a level, ← → move it, "
+                "Enter sets it, Delete has it found again."
             )
         )
         studio.changed.connect(self.refresh)
@@ -119,8 +119,15 @@ class ClipHistogramView(Canvas):
                 painter.fillRect(QRectF(x, lane.top(), 1, _BARS), theme.faded(grip, 0.5))
                 painter.fillRect(QRectF(x - 3, lane.top(), 7, 8), grip)
                 painter.setPen(grip)
-                text = f"{level:+.4g}".replace("-", "−") if clipped else "not clipped"
-                painter.drawText(caption, flag, text)
+                text = f"{level:+.4g}" if clipped else "not clipped"
+                extent = histogram.extent(channel, side)
+                if len(extent) == 2 and (channel, side) not in self._pending:
+                    text = " to ".join(f"{end:+.2g}" for end in extent)
+                    for x in {
+                        round(self.x_of(v)) for v in histogram.own_lines(channel, side)[:, 4]
+                    }:
+                        painter.fillRect(QRectF(x, lane.top(), 1, 5), grip)
+                painter.drawText(caption, flag, text.replace("-", "−"))
 
     def draw_overlay(self, painter: QPainter) -> None:
         if self.hasFocus() and self._shown:

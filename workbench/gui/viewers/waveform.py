@@ -25,6 +25,7 @@ from workbench.methods.repairing import REMOVED, RESTORED
 BEFORE, AFTER = 0, 1
 _STRIP = 7  # the height of the marks along the top
 _BOLD = 500  # samples, up to which lines are bold; wide lines are slow to draw
+_MOST_LEVELS = 500  # lines that are drawn in a lane
 _DOTTED = 5  # pixels between samples, from which each gets a dot
 
 
@@ -125,11 +126,24 @@ class Waveform(TimeCanvas):
         for channel, lane in zip(channels, lanes, strict=True):
             painter.setClipRect(lane)
             painter.setPen(QPen(theme.faded(theme.colour("dim"), 0.5), 1, Qt.PenStyle.DashLine))
-            for level in histogram.levels[channel].tolist() if histogram else ():
-                if abs(level) < reach:
-                    y = round(_y_of(lane, reach, level))
-                    painter.drawLine(QLineF(lane.left(), y, lane.right(), y))
+            if histogram:
+                self._draw_levels(painter, run, histogram.lines, lane, channel, reach)
             self._draw_channel(painter, run, lane, channel, reach)
+
+    def _draw_levels(
+        self, painter: QPainter, run: Run, lines: Floats, lane: QRectF, channel: int, reach: float
+    ) -> None:
+        """Each where it holds. One from before a low cut is no level of this waveform."""
+        view, seconds = self.studio.view, lines[:, :2] / run.input.rate + run.start_seconds
+        shown = (lines[:, 2] == channel) & (lines[:, 6] == 0)
+        shown &= (seconds[:, 0] < view.stop) & (seconds[:, 1] > view.start)
+        chosen = np.flatnonzero(shown)
+        for index in chosen[:: len(chosen) // _MOST_LEVELS + 1]:
+            ends = seconds[index].clip(view.start, view.stop)
+            levels = np.interp(ends, seconds[index], lines[index, 4:6])
+            left, right = (self.x_of(end) for end in ends)
+            first, last = (round(_y_of(lane, reach, level)) for level in levels.clip(-1e6, 1e6))
+            painter.drawLine(QLineF(left, first, right, last))
 
     def _draw_scale(self, painter: QPainter, lane: QRectF, reach: float, name: str) -> None:
         decade = 10 ** math.floor(math.log10(0.85 * reach))

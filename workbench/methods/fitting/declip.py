@@ -44,6 +44,8 @@ class Declipper(Repairer):
             clipping.at_level(signal, survey, counts, channel, value)
             for (channel, _), value in given.items()
         ]
+        if given:
+            self.nothing = "no peak is clipped at the levels that are set"
         reusable = earlier.patches if earlier.key.startswith(super().key) else NO_PATCHES
         rebuilding = self._rebuild(passages, survey, reusable)
         patches = yield from staged(rebuilding, "Declipping", 0.06, 0.9)
@@ -140,7 +142,7 @@ class Declipper(Repairer):
 
 def _histogram(counts: Integers, peak: float, passages: list[Passage], size: int) -> ClipHistogram:
     """With, on each side, the level at which most is clipped; and the lines of all levels."""
-    levels = np.tile(np.float32([-np.inf, np.inf]), (len(counts), 1))
+    levels = np.tile(np.array([-np.inf, np.inf], np.float32), (len(counts), 1))
     lines, seen = [np.zeros((0, 7))], dict[tuple[int, int], list[Floats]]()
     for passage in passages:
         if not len(passage.cells):

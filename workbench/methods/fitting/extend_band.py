@@ -10,7 +10,7 @@ from workbench.core.restoration.runs import (
 )
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
-from workbench.methods.fitting.repairer import Finding, Repairer
+from workbench.methods.fitting.repairer import NOTHING_MARKED, Finding, Repairer
 from workbench.methods.hints import Example
 from workbench.methods.method import staged
 from workbench.methods.results.repair import Found
@@ -22,7 +22,10 @@ _FULL_BAND_RATE = 44_100  # lower rates have no room for all of the treble
 class Extender(Repairer):
     """Marks say where the band is missing. The rest, if it has the band, is an example."""
 
-    nothing = "the spectrum does not end early. Set the cut-off to extend it regardless"
+    nothing = (
+        "the spectrum does not end early, at a cliff between 1.5 and 17 kHz. Set the cut-off to "
+        "extend it regardless"
+    )
 
     @property
     def _examples(self) -> list[Example]:
@@ -36,6 +39,7 @@ class Extender(Repairer):
     def find(self, earlier: Found) -> Finding:
         signal, settings = self.job.signal, self.job.parameters
         if not settings.extend:
+            self.nothing = NOTHING_MARKED
             return Found(self.key)
         highest = 0.47 * signal.rate
         if settings.cutoff and not _LOWEST_SET_CUTOFF <= settings.cutoff <= highest:
@@ -43,6 +47,11 @@ class Extender(Repairer):
                 f"At this sample rate the cut-off must be from {_LOWEST_SET_CUTOFF} to "
                 f"{highest:.0f} Hz, not {settings.cutoff:g}. Use 0 to have it found."
             )
+        if settings.cutoff >= bands.TOP:
+            self.notices.append(
+                f"No band is added above {bands.TOP:.0f} Hz. The audio is unchanged."
+            )
+            return Found(self.key)
         whole = np.array([[0, signal.frames]])
         wanted = self.marked if len(self.marked) else whole
         lacking = without(wanted, self.spared)

@@ -9,7 +9,7 @@ from workbench.core.restoration.low_cuts import fill_before_low_cut, low_cut_in
 from workbench.core.restoration.patches import Patched, Patches, joined
 from workbench.core.restoration.runs import in_order, merged
 from workbench.core.steps import Steps, portion
-from workbench.methods.fitting.repairer import Finding, Repairer
+from workbench.methods.fitting.repairer import NOTHING_MARKED, Finding, Repairer
 from workbench.methods.method import staged
 from workbench.methods.results.repair import Found
 
@@ -22,6 +22,7 @@ class GapFiller(Repairer):
     def find(self, earlier: Found) -> Finding:
         signal, settings = self.job.signal, self.job.parameters
         if not settings.find:
+            self.nothing = NOTHING_MARKED
             return Found(self.key)
         steps = find_dropouts(signal, settings.shortest / 1000)
         found = yield from staged(steps, "Finding dropouts", 0, 0.3)

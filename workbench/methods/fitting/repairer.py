@@ -25,6 +25,7 @@ from workbench.methods.method import Job, Progress
 from workbench.methods.repairing import REMOVED
 from workbench.methods.results.repair import Found
 
+NOTHING_MARKED = "this run repairs only what is marked. Draw a box (H) or mark a span"
 _MOST_PLACES = 5  # named in a notice
 
 Finding = Generator[Progress, None, Found]

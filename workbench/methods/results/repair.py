@@ -190,7 +190,10 @@ class RepairResult(Result):
         if found.histogram:
             arrays |= {f"clip_{k}": np.asarray(v) for k, v in vars(found.histogram).items()}
         if found.band:
-            arrays |= {f"band_{k}": np.asarray(v) for k, v in vars(found.band).items()}
+            stored = {
+                f"band_{k}": np.asarray(v) for k, v in vars(found.band).items() if v is not None
+            }
+            arrays |= stored
             arrays["band_spans"] = found.band_spans
         return arrays
 
@@ -225,9 +228,11 @@ class RepairResult(Result):
             lines = np.reshape(arrays.get("clip_lines", whole), (-1, 7))
             found = replace(found, histogram=ClipHistogram(counts, float(peak), levels, lines))
         if "band_envelope" in arrays:
-            band = Band(float(arrays["band_cutoff"]), arrays["band_envelope"])
+            peaks = arrays.get("band_peaks")
+            band = Band(float(arrays["band_cutoff"]), arrays["band_envelope"], peaks)
             frames = analysis(signal.rate).frame_count(signal.frames)
-            if len(band.envelope) != frames or not 0 < band.cutoff < signal.rate / 2:
+            fits = len(band.envelope) == frames and 0 < band.cutoff < signal.rate / 2
+            if not fits or (peaks is not None and peaks.shape != (signal.channels,)):
                 raise ValueError("the band does not fit the audio")
             found = replace(found, band=band, band_spans=arrays["band_spans"].reshape(-1, 2))
         rejected, boxes = arrays["rejected"].reshape(-1, 2), arrays["boxes"].reshape(-1, 4)
