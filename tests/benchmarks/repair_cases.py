@@ -78,6 +78,8 @@ def clean_cases(half):
         for at in cuts:
             x[max(at - rng.integers(400, 2000), 0) : at + rng.integers(400, 2000)] = 0
         yield "edited pauses", seed, x, 16000
+    for index in range(half, 16, 2):
+        yield "corpus files", f"mix {index}", song(index), RATE
     folders = "solo speech noise notes drums/* stems/* songs/*/* pairs/* rooms/office_*"
     for name in [name for folder in folders.split() for name in names(f"{folder}/*")][half::2]:
         samples, rate = corpus.soundfile.read(corpus.CORPUS / f"{name}.flac")

@@ -15,8 +15,11 @@ RATE = 16000
 T = np.arange(2 * RATE) / RATE
 
 
-def levels_of(samples):
-    return finish(clipping.survey(ArraySignal(samples, RATE))).levels
+def clipped_samples(samples):
+    signal = ArraySignal(samples, RATE)
+    found = finish(clipping.survey(signal))
+    runs, _ = finish(clipping.clipped_runs(signal, found.clipped, found.tops))
+    return mask_of(runs, (signal.frames, signal.channels))
 
 
 def mask_of(runs, shape):
@@ -42,27 +45,24 @@ def test_span_arithmetic_agrees_with_sets(seed):
 def test_each_side_of_each_channel_has_its_own_level_and_clicks_do_not_hide_it():
     samples = chord(40).clip([-0.3, -1], [0.45, 0.2]).astype(np.float32)
     samples[[500, 9000], 0] = 0.95, -0.9
-    signal = ArraySignal(samples, RATE)
-    found = finish(clipping.survey(signal))
-    np.testing.assert_array_equal(found.levels, np.float32([[-0.3, 0.45], [-np.inf, 0.2]]))
-    runs = finish(clipping.clipped_runs(signal, found, found.levels))
-    beyond = (samples <= found.levels[:, 0]) | (samples >= found.levels[:, 1])
+    beyond = (samples <= np.float32([-0.3, -1])) | (samples >= np.float32([0.45, 0.2]))
     beyond[9000, 0] = False  # this click is on its own, whereas the other lies in a clipped top
-    np.testing.assert_array_equal(mask_of(runs, samples.shape), beyond)
+    np.testing.assert_array_equal(clipped_samples(samples), beyond)
 
 
 def test_one_clipped_peak_is_found():
     samples = chord(channels=1)
-    assert levels_of(np.minimum(samples, np.float32(0.8)))[0, 1] == np.float32(0.8)
+    found = clipped_samples(np.minimum(samples, np.float32(0.8)))
+    np.testing.assert_array_equal(found, samples >= 0.8)
 
 
 @pytest.mark.parametrize("smear", [2**-15, 0.004])
 def test_a_smeared_level_is_put_at_the_foot_of_its_spike(smear):
     clean = chord(3, channels=1)
     noise = smear * np.random.default_rng(1).standard_normal(clean.shape)
-    samples = np.round((clean.clip(-0.4, 0.4) + noise) * 2**15) / 2**15
-    assert (np.abs(levels_of(samples)) > 0.4 - 4 * smear - 0.001).all()
-    assert np.mean(samples[clean > 0.4] >= levels_of(samples)[0, 1]) > 0.95
+    found = clipped_samples(np.round((clean.clip(-0.4, 0.4) + noise) * 2**15) / 2**15)
+    assert found[np.abs(clean) > 0.4].mean() > 0.95
+    assert found[np.abs(clean) < 0.4 - 7 * smear - 0.001].mean() < 0.001
 
 
 @pytest.mark.parametrize("bits", [8, 16, 24])
@@ -82,8 +82,8 @@ def test_a_smeared_level_is_put_at_the_foot_of_its_spike(smear):
 )
 def test_clean_audio_has_no_levels_dropouts_or_clicks(clean, bits):
     signal = ArraySignal(np.round(clean * 2 ** (bits - 1)) / 2 ** (bits - 1), RATE)
-    assert np.isinf(finish(clipping.survey(signal)).levels).all()
-    assert len(finish(find_dropouts(signal, 0.0005))) == 0
+    assert not finish(clipping.survey(signal)).clipped
+    assert not any(map(len, vars(finish(find_dropouts(signal, 0.0005))).values()))
     assert len(finish(find_clicks(signal, 50))) == 0
 
 
@@ -115,8 +115,9 @@ def test_dropouts_are_zeros_or_a_held_value_but_not_pauses_or_clipping():
     fade = np.linspace(1, 0, 1000, dtype=np.float32)[:, None] ** 2
     samples[20000:23000] *= np.vstack([fade, 0 * fade, fade[::-1]])
     samples[30000:40000] = samples[30000:40000].clip(-0.02, 0.02)
-    runs = finish(find_dropouts(ArraySignal(samples, RATE), 0.0005))
-    assert runs.tolist() == [[4000, 4300, 0], [9000, 9100, 1]]
+    found = finish(find_dropouts(ArraySignal(samples, RATE), 0.0005))
+    assert found.exact.tolist() == [[4000, 4300, 0], [9000, 9100, 1]]
+    assert (found.blurred[:, 1] - found.blurred[:, 0] > 9000).all()  # the whole faint passage
 
 
 @pytest.mark.parametrize("cutoff", [2000, 5000, None])

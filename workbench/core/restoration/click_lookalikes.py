@@ -111,6 +111,8 @@ def _onset(x: Floats, begin: int, end: int, middle: float, longest: int, reach: 
     before, after = x[max(begin - reach, 0) : begin][::-1] - middle, x[end : end + reach] - middle
     for quiet, loud in ((before, after), (after[longest // 2 :], before)):
         level, hush = _rms(loud[:longest]), max(_rms(quiet[:longest]), _rms(quiet))
+        if _rms(_steps(quiet[:longest])) < 0.02 * _rms(_steps(loud[:longest])):  # a short rest
+            hush = min(hush, _rms(quiet[:longest]))
         ratio = max(ratio, min(level / hush, 8 * level / own))
     return ratio
 

@@ -22,6 +22,7 @@ _ENOUGH_EVIDENCE = 12  # for a passage; a peak of natural sound rarely reaches 4
 _FOLLOWED_CELLS = 16  # the longest gap across which a changing level is interpolated
 _LINKED_CELLS = 150  # the longest gap within a passage whose level changes
 _FASTEST_CHANGE = 0.2  # of the range, from cell to cell
+_WEAK, _STEADIEST = 6, 0.012  # a top with less evidence must lie this close to its neighbour
 _FEW_EQUAL = 6  # flat tops; a group of fewer at the end of a glide is taken to glide on
 _THINNEST = 5e-4  # of the range: the least thickness of a top whose level glides
 _SLACK = 0.02  # of the range: how far a changing level may stray from a straight line
@@ -59,9 +60,9 @@ def linked(
     tops, where = own[:, TOP], np.flatnonzero(own[:, EVIDENCE])
     if not len(where):
         return []
-    level, spread, evidence = own[where][:, [LEVEL, SPREAD, EVIDENCE]].T.astype(float)
+    level, spread, evidence = own[where][:, [LEVEL, SPREAD, EVIDENCE]].T.astype(float, "C")
     extent = cells[channel, :, where, TOP].sum(axis=1)
-    groups, chains = _link(tops, where, level, spread, extent)
+    groups, chains = _link(tops.copy(), where, level, spread, extent, evidence)
     # Flat tops that agree exactly are more than the sum of their parts.
     repeats = np.r_[False, (np.diff(groups) == 0) & (spread[1:] < extent[1:] / 4096)]
     kept = np.bincount(chains, evidence + 4 * repeats)[chains] >= _ENOUGH_EVIDENCE
@@ -74,6 +75,10 @@ def linked(
     firsts = np.flatnonzero(np.diff(groups, prepend=-1))
     lasts = np.r_[firsts[1:], len(groups)] - 1
     thickness = 2.5 * np.maximum.reduceat(spread, firsts)
+    # Where the level is held exactly, a sample that is a hair below it is a good one.
+    exact = 2 * np.add.reduceat(spread == 0, firsts) > lasts - firsts
+    exact &= np.minimum.reduceat(level, firsts) == np.maximum.reduceat(level, firsts)
+    thickness[exact] = 0
     feet = np.minimum.reduceat(level, firsts) - thickness
     ceilings = np.maximum.reduceat(level, firsts) + thickness
     # A steady level holds up to its neighbours' flat tops, since narrow ones go unnoticed.
@@ -135,7 +140,7 @@ def under(
 
 @exact_kernel
 def _link(
-    tops: Floats, where: Integers, level: Floats, spread: Floats, extent: Floats
+    tops: Floats, where: Integers, level: Floats, spread: Floats, extent: Floats, evidence: Floats
 ) -> tuple[Integers, Integers]:
     """For each flat top, the number of its group of equal ones, and of its chain of groups."""
     groups, chains = np.zeros(len(where), np.int64), np.zeros(len(where), np.int64)
@@ -144,9 +149,14 @@ def _link(
         gap, change = where[k] - where[k - 1], abs(level[k] - level[k - 1])
         equal = abs(level[k] - level[leader]) <= max(spread[k], spread[leader])
         glides = gap <= _LINKED_CELLS and change <= _FASTEST_CHANGE * gap * extent[k]
-        if glides and not equal:
-            ceiling = max(level[k], level[k - 1]) + 0.004 * extent[k]
-            glides = np.count_nonzero(tops[where[k - 1] + 1 : where[k]] > ceiling) <= gap // 8
+        if min(evidence[k], evidence[k - 1]) < _WEAK:  # one of them may be chance
+            glides &= change <= _STEADIEST * (1 + min(gap, _FOLLOWED_CELLS) / 2) * extent[k]
+        ceiling, louder = max(level[k], level[k - 1]) + 0.004 * extent[k], 0
+        for cell in range(where[k - 1] + 1, where[k]):
+            louder += tops[cell] > ceiling
+        # A click may pass the level now and then, but not sound that goes on.
+        equal &= gap <= _FOLLOWED_CELLS or louder <= min(gap // 3, _FOLLOWED_CELLS)
+        glides &= louder <= gap // 8
         leader = leader if equal else k
         groups[k] = groups[k - 1] + (not equal)
         chains[k] = chains[k - 1] + (not (equal or glides))
@@ -184,6 +194,11 @@ def _mark(x: Floats, first: int, segments: Floats, ceilings: Floats) -> None:
                 top = top if x[n] > ceiling else max(top, x[n])
                 n += 1
             if 2 * strays < n - left:  # else a click, or a peak of louder sound
-                for k in range(left, n):
+                last = n - 1
+                while x[left] > ceiling:  # louder sound may join on at either end
+                    left += 1
+                while x[last] > ceiling:
+                    last -= 1
+                for k in range(left, last + 1):
                     if x[k] >= top - row[THICKNESS] - 2 * abs(slope) * (n - left):
                         ceilings[k] = ceiling

@@ -24,8 +24,8 @@ _NEAR_CELLS = 50  # about a second
 _BLOCK_CELLS = 8
 _LOW_CUT_PLACES = 320
 _MOST_LOW_CUTS = 4
-_STUDIED_CELLS = 384  # of a stretch: so many of its highest, and as many spread evenly
-_MOST_FAILURES = 12  # stretches without a spike, after which the search for more ends
+_STUDIED_CELLS = 256  # of a stretch: so many of its highest, and as many spread evenly
+_MOST_FAILURES = 8  # stretches without a spike, after which the search for more ends
 _LEAST_CROWDING = 0.6
 
 
@@ -116,6 +116,8 @@ class Search:
         for low_cut, place in likely_low_cuts(signal, places):
             source = BeforeLowCut(signal, low_cut)
             start, stop = np.clip(place[START] + np.array([-1, 1]) * signal.rate, 0, signal.frames)
+            if _is_coarse(signal.read(int(start), int(stop))[:, place[CHANNEL]]):
+                continue
             trial = yield from portion(flat_tops.scan(Excerpt(source, int(start), int(stop))), 0, 0)
             if any(clip_levels.linked(trial, place[CHANNEL], side, size) for side in range(2)):
                 cells = yield from flat_tops.scan(source)
@@ -179,6 +181,12 @@ class Search:
         (self.waveforms if own else self.clipped).append(passage)
         self._settle(passage)
         return not own
+
+
+def _is_coarse(x: Floats) -> bool:
+    """Whether the peaks have so few steps, as in 8 bits, that some filter would level them."""
+    values = np.unique(x[np.abs(x) > np.abs(x).max() / 2])
+    return bool(np.diff(values).min(initial=np.inf) > np.ptp(x) / 1000)
 
 
 def _outvoted(passages: list[Passage], waveforms: list[bool]) -> list[bool]:

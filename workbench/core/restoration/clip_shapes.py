@@ -49,8 +49,8 @@ def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> boo
 def _is_test_tone(pieces: Sequence[tuple[Floats, Integers]], periods: Floats) -> bool:
     """Whether it is one unbroken sine, whose curvature is -(2π / period)² times its value."""
     period, values, curvatures = np.median(periods), [], []
-    tops = np.concatenate([x[spans[:, 0]] for x, spans in pieces])
-    if np.ptp(periods) > 2 or np.ptp(tops) > 1e-3 * np.ptp(pieces[0][0]):
+    tops = np.concatenate([x[spans.sum(axis=1) // 2] for x, spans in pieces])
+    if np.mean(np.abs(periods - period) > 1.5) > 0.1 or np.ptp(tops) > 1e-3 * np.ptp(pieces[0][0]):
         return False
     for x, spans in pieces:
         if len(spans) < len(x) / period - 2:

@@ -10,12 +10,12 @@ from enum import Enum, auto
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.restoration import silences
-from workbench.core.restoration.runs import in_order, lengths, merged_by_channel, spans_of
+from workbench.core.restoration import holes, silences
+from workbench.core.restoration.runs import in_order, lengths, merged_by_channel, readable, spans_of
 from workbench.core.restoration.silence_edges import Silence, described
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
-from workbench.core.threads import parallel_stream, serial_blas, spans
+from workbench.core.threads import parallel_stream, spans
 
 LONGEST_SECONDS = 1.0  # anything longer is a pause
 _FEWEST_SAMPLES = 16
@@ -45,19 +45,19 @@ class Dropouts:
 
 def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Dropouts]:
     rate, stride = signal.rate, silences.stride(signal.rate)
-    shortest = max(round(shortest_seconds * rate), _FEWEST_SAMPLES)
+    shortest = max(round(shortest_seconds * rate), _FEWEST_SAMPLES, 3 * stride)
     longest, cell = round(LONGEST_SECONDS * rate), stride * silences.CELL
     frame = cell * silences.FRAME_CELLS
     margin = 20 * frame
 
     def search(piece: tuple[int, int]) -> tuple[list[list[Silence]], Floats]:
         first = max(piece[0] - margin, 0)
-        samples = signal.read(first, min(piece[1] + longest + margin, signal.frames))
-        with serial_blas():
-            cells, frames = silences.powers(samples, stride)
+        samples = readable(signal.read(first, min(piece[1] + longest + margin, signal.frames)))
+        low = silences.averaged(samples, stride)
+        cells, frames = silences.powers(low)
         found = []
         for channel in range(signal.channels):
-            held = silences.held(samples, channel, shortest)
+            held = silences.held(samples[:, channel], low[channel], stride, shortest)
             dips = silences.dips(cells[channel], longest // cell)
             own = described(samples[:, channel], first, held, dips, cell, rate)
             own = [s for s in own if shortest <= s.stop - s.start <= longest]
@@ -111,7 +111,7 @@ def _cause(
     """Judged by the silences of its length nearby, itself included, and the frames `around` it."""
     seconds = (silence.stop - silence.start) / rate
     if not silence.cut:
-        return _Cause.PLAYING if seconds >= _REST_SECONDS or silence.drawn else _Cause.GATE
+        return _Cause.PLAYING if seconds >= _REST_SECONDS else _Cause.GATE
     pauses = 0
     if around.any():
         loud = np.quantile(around[around > 0], 0.9)
@@ -122,7 +122,11 @@ def _cause(
         quiet = min(np.quantile(around[~dead], share), 0.6 * share * loud) if pauses else 0
         if silence.level < max(quiet, 0.002 * loud * (seconds > _PAUSE_SECONDS / 2)):
             return _Cause.GATE
+    if seconds > holes.LONGEST_SECONDS and pauses <= 1:  # it will be reported, and not filled
+        return _Cause.DROPOUT
     other_sound = silence.changed or silence.distance > _OTHER_SOUND
+    if silence.distance > 1.5 * _OTHER_SOUND and seconds >= _PAUSE_SECONDS / 2:
+        return _Cause.PLAYING
     if other_sound and (seconds >= _PAUSE_SECONDS or (pauses > 2 and seconds > _REST_SECONDS / 2)):
         return _Cause.PLAYING
     if silence.drawn and (

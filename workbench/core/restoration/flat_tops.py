@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.kernels import kernel
+from workbench.core.restoration.runs import readable
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
@@ -39,8 +40,7 @@ def scan(signal: Signal) -> Steps[Floats]:
     def of_piece(piece: tuple[int, int]) -> Floats:
         first = max(piece[0] * size - margin, 0)
         samples = signal.read(first, min(piece[1] * size + margin, signal.frames))
-        series = np.array(samples.T, order="C")
-        return _scan(series, piece[0] * size - first, piece[1] - piece[0], size)
+        return _scan(readable(samples), piece[0] * size - first, piece[1] - piece[0], size)
 
     pieces = spans(0, count, max(_SAMPLES_AT_ONCE // (signal.channels * size), 128))
     for done, (first, last), part in parallel_stream(of_piece, pieces):
@@ -50,76 +50,70 @@ def scan(signal: Signal) -> Steps[Floats]:
 
 
 @kernel
-def _scan(series: Floats, start: int, count: int, size: int) -> Floats:
-    cells = np.zeros((len(series), 2, count, 5), np.float32)
+def _scan(samples: Floats, start: int, count: int, size: int) -> Floats:
+    cells = np.zeros((samples.shape[1], 2, count, 5), np.float32)
+    x, groups = np.empty(len(samples), np.float32), np.empty((2, size // _GROUP), np.float32)
     widths, spreads = np.zeros(_DEPTHS, np.int64), np.zeros(_DEPTHS)
-    for channel, x in enumerate(series):
+    for channel in range(len(cells)):
+        for n in range(len(x)):
+            x[n] = samples[n, channel]
         for index in range(count):
             first = start + index * size
-            own = x[first : first + size]
-            low, high = _extremes(own)
+            stop = min(first + size, len(x))
+            low, high = _group_tops(x[first:stop], groups)
+            extent = low + high
             for side in range(2):
-                sign, cell = np.float32(2 * side - 1), cells[channel, side, index]
-                cell[TOP] = high if side else -low
-                if high > low:
-                    _best_flat_top(x, first, len(own), sign, high - low, cell, widths, spreads)
+                sign, top = np.float32(2 * side - 1), high if side else low
+                cells[channel, side, index, TOP] = top
+                floor, grain, best, n = top - np.float32(_NEAR_THE_TOP) * extent, -1.0, 0.0, first
+                while n < stop and extent > 0:
+                    if groups[side, (n - first) // _GROUP] < floor:
+                        n += _GROUP - (n - first) % _GROUP
+                        continue
+                    peak = n
+                    while n < stop and sign * x[n] >= floor:
+                        peak = n if sign * x[n] > sign * x[peak] else peak
+                        n += 1
+                    n += 1
+                    if sign * x[peak] < floor or not 2 <= peak < len(x) - 2:
+                        continue
+                    rim = sign * x[peak] - extent / 2**_ROUGHEST
+                    if sign * x[peak - 1] < rim and sign * x[peak + 1] < rim:
+                        continue
+                    if not _measure(x, peak, sign, extent, _MARGIN_CELLS * size, widths, spreads):
+                        continue
+                    if grain < 0 and _evidence(widths, extent, 0.0)[0]:
+                        near = x[max(first - _MARGIN_CELLS * size, 0) : stop + _MARGIN_CELLS * size]
+                        grain = float(_grain(near, sign, np.float32(top - extent / 4)))
+                    evidence, depth = _evidence(widths, extent, grain)
+                    if evidence > best:
+                        best, cell = evidence, cells[channel, side, index]
+                        cell[PLACE], cell[LEVEL] = peak - first, sign * x[peak]
+                        cell[SPREAD], cell[EVIDENCE] = spreads[depth], evidence
     return cells
 
 
 @kernel
-def _extremes(x: Floats) -> tuple[np.float32, np.float32]:
-    """As integers in the same order, since only then is the loop vectorized."""
-    bits = x.view(np.int32)
-    low, high = np.int32(2**31 - 1), np.int32(-(2**31))
-    for n in range(len(bits)):
-        key = _ordered(bits[n])
-        low, high = min(low, key), max(high, key)
-    return np.int32(_ordered(low)).view(np.float32), np.int32(_ordered(high)).view(np.float32)
+def _group_tops(x: Floats, groups: Floats) -> tuple[np.float32, np.float32]:
+    """Minus the lowest, and the highest sample: of each group into `groups`, and of all.
+
+    They are compared as integers in the same order, since only then is the loop vectorized.
+    """
+    bits, bottom, top = x.view(np.int32), np.float32(-1e38), np.float32(-1e38)
+    for group in range(-(-len(x) // _GROUP)):
+        low, high, first = np.int32(2**31 - 1), np.int32(-(2**31)), group * _GROUP
+        for n in range(min(_GROUP, len(x) - first)):
+            key = _ordered(bits[np.uint64(first + n)])
+            low, high = min(low, key), max(high, key)
+        groups[0, group] = -np.int32(_ordered(low)).view(np.float32)
+        groups[1, group] = np.int32(_ordered(high)).view(np.float32)
+        bottom, top = max(bottom, groups[0, group]), max(top, groups[1, group])
+    return bottom, top
 
 
 @kernel
 def _ordered(bits: np.int32) -> np.int32:
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
-
-
-@kernel
-def _best_flat_top(
-    x: Floats,
-    first: int,
-    count: int,
-    sign: np.float32,
-    extent: float,
-    cell: Floats,
-    widths: Floats,
-    spreads: Floats,
-) -> None:
-    floor, grain = np.float32(cell[TOP] - _NEAR_THE_TOP * extent), -1.0
-    n, stop = first, first + count
-    while n < stop:
-        group, reached = x[n : min(n + _GROUP, stop)], False
-        for k in range(len(group)):
-            reached |= sign * group[k] >= floor
-        if not reached:
-            n += _GROUP
-            continue
-        while sign * x[n] < floor:
-            n += 1
-        peak = n
-        while n < stop and sign * x[n] >= floor:
-            if sign * x[n] > sign * x[peak]:
-                peak = n
-            n += 1
-        if not _measure(x, peak, sign, extent, _MARGIN_CELLS * count, widths, spreads):
-            continue
-        if _evidence(widths, extent, 0.0)[0] <= cell[EVIDENCE]:
-            continue
-        if grain < 0:
-            near = x[max(first - _MARGIN_CELLS * count, 0) : stop + _MARGIN_CELLS * count]
-            grain = float(_grain(near, sign, np.float32(cell[TOP] - extent / 4)))
-        evidence, depth = _evidence(widths, extent, grain)
-        if evidence > cell[EVIDENCE]:
-            cell[PLACE], cell[LEVEL] = peak - first, sign * x[peak]
-            cell[SPREAD], cell[EVIDENCE] = spreads[depth], evidence
 
 
 @kernel

@@ -43,10 +43,10 @@ class LowCut:
     def tail_seconds(self) -> float:
         return min(2 * _TAIL / self.a, 0.25)
 
-    def inverse(self, size: int, rate: int) -> Complexes:
-        """1 / H at the bins of a real FFT, but for the first."""
+    def response(self, size: int, rate: int) -> Complexes:
+        """H at the bins of a real FFT."""
         s = 2j * rate * np.tan(np.pi * np.arange(1, size // 2 + 1) / size)
-        return 1 + (self.a + self.b / s) / s
+        return np.r_[0, 1 / (1 + (self.a + self.b / s) / s)]
 
 
 class BeforeLowCut(Signal):
@@ -58,13 +58,22 @@ class BeforeLowCut(Signal):
 
     def _read(self, start: int, stop: int) -> Floats:
         margin = round(_SETTLING_SECONDS * self.rate)
-        size = scipy.fft.next_fast_len(stop - start + 2 * margin, real=True)
-        samples = self._signal.read(start - margin, start - margin + size).astype(float)
-        hertz = np.arange(1, size // 2 + 1) * self.rate / size
-        gains = self._low_cut.inverse(size, self.rate) / (1 + (_FORGOTTEN_HZ / hertz) ** 4)
-        spectra = scipy.fft.rfft(samples, axis=0) * np.r_[0, gains][:, None]
-        undone = scipy.fft.irfft(spectra, size, axis=0)
-        return undone[margin : margin + stop - start].astype(np.float32)
+        first = max(start - margin, 0)
+        y = self._signal.read(first, min(stop + margin, self.frames)).T.astype(float, "C")
+        once = _integral(y, self.rate)
+        x = y + self._low_cut.a * once + self._low_cut.b * _integral(once, self.rate)
+        size = scipy.fft.next_fast_len(x.shape[1] + margin, real=True)
+        power = (scipy.fft.rfftfreq(size, 1 / self.rate) / _FORGOTTEN_HZ) ** 4
+        x = scipy.fft.irfft(scipy.fft.rfft(x, size) * (power / (1 + power)), size)
+        return x[:, start - first : stop - first].T.astype(np.float32, "C")
+
+
+def _integral(y: Floats, rate: int) -> Floats:
+    """By trapezoids, less the straight line that the unknown past and any offset add to it."""
+    sums = (np.cumsum(y, axis=1) - y / 2) / rate
+    ramp = np.arange(y.shape[1]) - (y.shape[1] - 1) / 2
+    slopes = (sums * ramp).sum(axis=1, keepdims=True) / ((ramp * ramp).sum() or 1)
+    return sums - sums.mean(axis=1, keepdims=True) - slopes * ramp
 
 
 class _WithChanges(Signal):
@@ -79,7 +88,7 @@ class _WithChanges(Signal):
         changes = np.zeros((tail + stop - start, self.channels))
         self._changes.apply(changes, start - tail)
         size = scipy.fft.next_fast_len(len(changes) + tail, real=True)
-        gains = np.r_[0, 1 / self._low_cut.inverse(size, self.rate)][:, None]
+        gains = self._low_cut.response(size, self.rate)[:, None]
         filtered = scipy.fft.irfft(scipy.fft.rfft(changes, size, axis=0) * gains, size, axis=0)
         return self._signal.read(start, stop) + filtered[tail : len(changes)].astype(np.float32)
 
@@ -141,7 +150,7 @@ class _Terms:
                 a, b = np.linalg.lstsq(terms[kept, :1], target[kept])[0][0], 0
             misfit = np.abs(terms @ (a, b) - target)
             kept = misfit <= 2.5 * np.median(misfit[kept])
-        return LowCut(float(a), float(b)) if a > 0 and b < 4 * a * a else None
+        return LowCut(float(a), float(b)) if a > 0 and b < 1.3 * a * a else None
 
     def vote(self, damping: float) -> tuple[float, Booleans]:
         """How clearly one filter of this damping wins, and the samples that voted for it."""

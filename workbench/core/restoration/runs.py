@@ -5,7 +5,7 @@ A table of runs is int64 `(runs, 3)`: start, stop and channel, in order of start
 
 import numpy as np
 
-from workbench.core.arrays import Array, Booleans, Integers
+from workbench.core.arrays import Array, Booleans, Floats, Integers
 
 START, STOP, CHANNEL = range(3)
 NO_RUNS: Integers = np.zeros((0, 3), np.int64)
@@ -80,3 +80,10 @@ def touching_in_channel(runs: Integers, others: Integers) -> Booleans:
         own = runs[:, CHANNEL] == channel
         found[own] = touching(runs[own], others[others[:, CHANNEL] == channel])
     return found
+
+
+def readable(samples: Floats) -> Floats:
+    """Contiguous and read-only, so that a kernel is compiled once for signals of every kind."""
+    view = np.ascontiguousarray(samples).view()
+    view.flags.writeable = False
+    return view

@@ -38,6 +38,8 @@ def described(
 
     `x` begins at frame `first`, and `cell` is the dips' unit in samples.
     """
+    if not len(held) and not len(dips):
+        return []
     edge, around = max(round(_EDGE_SECONDS * rate), 8), max(round(_AROUND_SECONDS * rate), 64)
     held = held[(held[:, 0] >= 2 * edge) & (held[:, 1] <= len(x) - 2 * edge)]
     held = held[_cut_into(x, held, 2 * edge, around)]
@@ -89,6 +91,7 @@ def _cut_into(x: Floats, held: Integers, edge: int, around: int) -> Integers:
                 largest = max(largest, abs(sample - value)) if n < 3 else largest
             # A filter's ringing dies away before the value is held; `dips` has those.
             sharp &= largest >= 0.1 * total / edge
+            sharp &= total > edge * grain or swing < 6 * grain  # else it fades to the last bit
             stepped |= idle > 0.25 * len(side) or swing < 6 * grain
             recurs += same > min(stop - start, around) / 3
         if stepped:  # steps hold values by nature, but silence is not one of them
@@ -126,7 +129,8 @@ def _interrupts(x: Floats, span: list[int], order: int, cell: int, around: int) 
     if min(np.mean(each**2) for each in near) < (4 * grain) ** 2:  # faint audio, quantized
         return False
     # Between an oscillator's corners the differences vanish too, so only true silence counts.
-    silent = abs(value - both.mean()) < 0.25 * both.std() and inside.std() < 0.01 * both.std()
+    spread = both.std()
+    silent = abs(value - both.mean()) < 0.25 * spread and inside.std() < 0.01 * spread
     return bool(silent or not any(_is_drawn(side, stride) for side in sides))
 
 
@@ -173,13 +177,18 @@ def _silence(
     edge, short = max(round(_EDGE_SECONDS * rate), 8), max(round(_LEVEL_SECONDS * rate), 32)
     inside = x[start + (stop - start) // 4 : stop - (stop - start) // 4].astype(float)
     sides = [side - inside.mean() for side in _sides(x, start, stop, 2 * around + stop - start)]
+    near = [side[: 2 * short] for side in sides]
     faded = any(
-        all(each[:edge].mean() < _FADED * each[: 2 * short].mean() for each in measures)
-        for measures in ((np.abs(side), np.abs(np.diff(side, prepend=0))) for side in sides)
+        all(each[:edge].mean() < _FADED * each.mean() for each in measures)
+        for measures in ((np.abs(own), np.abs(np.diff(own, prepend=0))) for own in near)
     )
-    level = min(np.mean(side[:short] ** 2) for side in sides)
+    level, louder = sorted(np.mean(side[:short] ** 2) for side in sides)
     before, after = (max(np.mean(side[:n] ** 2) for n in (short, around)) for side in sides)
     cut = not faded and min(before, after) > 0.01 * max(before, after)
+    cut = bool(cut and (exact or level > 0.005 * louder))
+    frames = first + span[0], first + span[1]
+    if not cut:
+        return Silence(*frames, exact, cut, level, 0, 1, True, False)
 
     size = min(around, min(map(len, sides)) // 2)
     pieces = np.array([(side[:size], side[-size:]) for side in sides])
@@ -188,7 +197,6 @@ def _silence(
     changed = across > 4 * min(beside) + 0.02 or after > 2.5 * before
     drawn = any(_is_drawn(side[:around], max(rate // 11_025, 1)) for side in sides)
     drawn |= max(beside) < 0.01
-    frames = first + span[0], first + span[1]
     return Silence(*frames, exact, cut, level, inside.var(), across, changed, drawn)
 
 

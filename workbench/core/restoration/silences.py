@@ -13,6 +13,7 @@ from workbench.core.kernels import exact_kernel, inlined, kernel
 _WORKING_RATE = 11_025  # audio is averaged down to about this, which also removes shaped dither
 CELL = 6  # of those samples, about 0.5 ms
 FRAME_CELLS = 18  # about 10 ms
+_AVERAGED_AT_ONCE = 256
 _OFFSET_CELLS = 512  # over which the DC offset is taken
 
 # Lengths are in cells and contrasts in power. Tuned on the tuning half of
@@ -31,37 +32,29 @@ def stride(rate: int) -> int:
 
 
 @exact_kernel
-def held(samples: Floats, channel: int, shortest: int) -> Integers:
-    """The spans in which a channel keeps one value for at least `shortest` samples."""
-    x, hop = samples[:, channel], shortest // 2
-    found, count, n = np.empty((len(x) // shortest + 1, 2), np.int64), 0, 0
-    while n + hop < len(x):
-        start, stop = n, n + 1
-        if x[n] == x[n + hop]:
-            while start > 0 and x[start - 1] == x[n]:
+def held(x: Floats, low: Floats, stride: int, shortest: int) -> Integers:
+    """The spans in which `x` keeps one value for `shortest` samples, which must be 3 strides.
+
+    `low` is `x` `averaged`, which is quicker to search.
+    """
+    found, count, stop = np.empty((len(x) // shortest + 1, 2), np.int64), 0, 0
+    for k in range(0, len(low) - 1, max((shortest + 1) // stride - 2, 1)):
+        if low[k] == low[k + 1] and k * stride >= stop:
+            start = stop = k * stride
+            value = x[start]
+            while start > 0 and x[start - 1] == value:
                 start -= 1
-            while stop < len(x) and x[stop] == x[n]:
+            while stop < len(x) and x[stop] == value:
                 stop += 1
             if stop - start >= shortest:
-                found[count] = start, stop
+                found[count, 0], found[count, 1] = start, stop
                 count += 1
-        n = max(n + hop, stop)
     return found[:count].copy()
 
 
-def powers(samples: Floats, stride: int) -> tuple[Floats, Floats]:
-    """The power of the three differences in each cell, (channels, 3, cells), and of each frame."""
-    count, channels = len(samples) // (stride * CELL), samples.shape[1]
-    if channels > 8:
-        low = samples[: count * CELL * stride].reshape(-1, stride, channels).mean(axis=1).T.copy()
-    else:
-        averaging = np.tile(np.eye(channels, dtype=np.float32) / stride, stride)
-        low = averaging @ samples[: count * CELL * stride].reshape(-1, stride * channels).T
-    return _powers(low)
-
-
 @kernel
-def _powers(low: Floats) -> tuple[Floats, Floats]:
+def powers(low: Floats) -> tuple[Floats, Floats]:
+    """The power of the three differences in each cell, (channels, 3, cells), and of each frame."""
     count = low.shape[1] // CELL
     cells = np.empty((len(low), 3, count), np.float32)
     frames = np.empty((len(low), count // FRAME_CELLS), np.float32)
@@ -87,6 +80,26 @@ def _powers(low: Floats) -> tuple[Floats, Floats]:
                 total += (frame[n] - mean) ** 2
             frames[channel, k] = total / len(frame)
     return cells, frames
+
+
+@kernel
+def averaged(samples: Floats, stride: int) -> Floats:
+    """(channels, frames / stride). All sums are taken, not only those kept, as that vectorizes."""
+    channels, flat = samples.shape[1], samples.ravel()
+    low = np.empty((channels, len(samples) // stride), np.float32)
+    sums = np.empty(_AVERAGED_AT_ONCE * stride * channels, np.float32)
+    for first in range(0, low.shape[1], _AVERAGED_AT_ONCE):
+        count = min(_AVERAGED_AT_ONCE, low.shape[1] - first)
+        sums[:] = 0
+        for k in range(stride):
+            shifted = flat[(first * stride + k) * channels :]
+            for n in range(((count - 1) * stride + 1) * channels):
+                sums[n] += shifted[n]
+        for channel in range(channels):
+            kept, target = sums[channel :: stride * channels], low[channel, first:]
+            for n in range(count):
+                target[n] = kept[n] / np.float32(stride)
+    return low
 
 
 @kernel
