@@ -67,3 +67,9 @@ def test_exported_ratings_open():
         ("Zoë", "reference", 100, ""),
         ("Zoë", "-6 dB", 62.5, 'dull, "thin"\n音声'),
     ]
+
+
+def test_a_band_that_was_added_before_bands_were_limited_sounds_as_it_did():
+    band, boxes = opened_and_sounding_as_it_did("session-2-band").runs
+    assert band.result.layers.found.band.peaks is None
+    assert len(boxes.result.layers.boxes) == 1

@@ -121,6 +121,26 @@ def test_a_selection_and_a_box_are_repaired_without_choosing_a_method(ui, tmp_pa
     assert len(ui.studio.run.result.repairs) == 1
 
 
+def test_a_box_alone_starts_a_run_called_heal(ui, tmp_path):
+    ui.open(write(tmp_path / "clean.wav", CLEAN))
+    ui.press("H")
+    ui.drag(ui.stage.spectrogram, ui.spot(1.0, 3000), ui.spot(1.2, 1000))
+    ui.settle()
+    assert (ui.studio.run.title, ui.studio.run.method.job) == ("Heal", "Repair drawn boxes")
+    assert len(ui.studio.run.result.repairs) == 1
+
+
+def test_several_levels_are_said_to_be_several(ui, tmp_path):
+    clipped = CLEAN.clip(-0.5, 0.5)
+    ui.open(write(tmp_path / "takes.wav", np.vstack([clipped, clipped / 2])))
+    assert ui.notices.texts == ["takes.wav looks clipped."]
+    ui.run("declip", quality="fast")
+    assert any(
+        label.isVisible() and label.text().startswith("The level changes over time")
+        for label in ui.top.findChildren(QLabel)
+    )
+
+
 def test_a_rebuilt_band_is_shown_and_takes_an_example(ui, tmp_path):
     noise = np.random.default_rng(0).standard_normal(RATE) / 10
     ui.open(write(tmp_path / "dull.wav", low_passed(noise, RATE, 3000)))

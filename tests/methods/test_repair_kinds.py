@@ -38,7 +38,11 @@ def plain_gain():
     return gain(declipped, CLEAN, CLIPPED)
 
 
-@pytest.mark.parametrize("louder", [LOUDER, 0.5 * np.sin(0.3931 * np.arange(RATE))])
+@pytest.mark.parametrize(
+    "louder",
+    [LOUDER, 0.5 * np.sin(0.3931 * np.arange(RATE)), sounds.melody("square", 90, RATE, seconds=1)],
+    ids=["music", "test tone", "square wave"],
+)
 @pytest.mark.parametrize("stored", [np.asarray, sounds.dithered])
 def test_clipping_between_louder_sounds_is_repaired_and_they_are_kept(louder, stored, plain_gain):
     samples = stored(np.r_[louder, CLIPPED, louder]).astype(np.float32)

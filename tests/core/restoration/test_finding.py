@@ -117,7 +117,7 @@ def test_dropouts_are_zeros_or_a_held_value_but_not_pauses_or_clipping():
     samples[30000:40000] = samples[30000:40000].clip(-0.02, 0.02)
     found = finish(find_dropouts(ArraySignal(samples, RATE), 0.0005))
     assert found.exact.tolist() == [[4000, 4300, 0], [9000, 9100, 1]]
-    assert (found.blurred[:, 1] - found.blurred[:, 0] > 9000).all()  # the whole faint passage
+    assert not len(found.blurred)
 
 
 @pytest.mark.parametrize("cutoff", [2000, 5000, None])

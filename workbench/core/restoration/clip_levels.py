@@ -63,6 +63,10 @@ def linked(
     level, spread, evidence = own[where][:, [LEVEL, SPREAD, EVIDENCE]].T.astype(float, "C")
     extent = cells[channel, :, where, TOP].sum(axis=1)
     groups, chains = _link(tops.copy(), where, level, spread, extent, evidence)
+    # A jump to or from a steady level begins another take, which is judged for itself.
+    steady_tops = np.bincount(groups)[groups] >= _FEW_EQUAL
+    jumps = (np.abs(np.diff(level)) > 0.05 * extent[1:]) & (steady_tops[1:] | steady_tops[:-1])
+    chains = chains + np.r_[0, np.cumsum(jumps & (np.diff(groups) > 0))]
     # Flat tops that agree exactly are more than the sum of their parts.
     repeats = np.r_[False, (np.diff(groups) == 0) & (spread[1:] < extent[1:] / 4096)]
     kept = np.bincount(chains, evidence + 4 * repeats)[chains] >= _ENOUGH_EVIDENCE

@@ -199,7 +199,9 @@ def _outvoted(passages: list[Passage], waveforms: list[bool]) -> list[bool]:
     verdicts = []
     for passage, own in zip(passages, waveforms, strict=True):
         first, last = cells.searchsorted(passage.cells[[0, -1]] + (-_NEAR_CELLS, _NEAR_CELLS))
-        verdicts.append(own or len(passage.cells) < min(int(last - first), 2 * _JUDGED_CELLS))
+        near, count = cells[first:last], len(passage.cells)
+        among = len(near) and near[0] < passage.cells[-1] and near[-1] > passage.cells[0]
+        verdicts.append(own or count < min(len(near), _JUDGED_CELLS * (2 if among else 0.5)))
     return verdicts
 
 

@@ -60,20 +60,31 @@ class BeforeLowCut(Signal):
         margin = round(_SETTLING_SECONDS * self.rate)
         first = max(start - margin, 0)
         y = self._signal.read(first, min(stop + margin, self.frames)).T.astype(float, "C")
-        once = _integral(y, self.rate)
+        weights = np.hanning(y.shape[1] + 2)[1:-1]  # an offset was added after the low cut
+        once = _integral(y - np.average(y, 1, weights, keepdims=True), self.rate)
         x = y + self._low_cut.a * once + self._low_cut.b * _integral(once, self.rate)
-        size = scipy.fft.next_fast_len(x.shape[1] + margin, real=True)
+        # The drift must go on smoothly past an end of the audio, or removing it would ring.
+        before, after = margin - (start - first), margin - (first + x.shape[1] - stop)
+        fitted = self.rate // 8
+        x = np.hstack([_trend(x[:, ::-1], fitted, before)[:, ::-1], x, _trend(x, fitted, after)])
+        size = scipy.fft.next_fast_len(x.shape[1], real=True)
         power = (scipy.fft.rfftfreq(size, 1 / self.rate) / _FORGOTTEN_HZ) ** 4
         x = scipy.fft.irfft(scipy.fft.rfft(x, size) * (power / (1 + power)), size)
-        return x[:, start - first : stop - first].T.astype(np.float32, "C")
+        return x[:, margin : margin + stop - start].T.astype(np.float32, "C")
+
+
+def _trend(x: Floats, fitted: int, count: int) -> Floats:
+    """The straight line through the last `fitted` samples of each row, for `count` more."""
+    last = x[:, -fitted:]
+    ramp = np.arange(last.shape[1] + count) - (last.shape[1] - 1) / 2
+    own = ramp[: last.shape[1]]
+    slopes = (last * own).sum(axis=1, keepdims=True) / ((own * own).sum() or 1)
+    return last.mean(axis=1, keepdims=True) + slopes * ramp[last.shape[1] :]
 
 
 def _integral(y: Floats, rate: int) -> Floats:
-    """By trapezoids, less the straight line that the unknown past and any offset add to it."""
-    sums = (np.cumsum(y, axis=1) - y / 2) / rate
-    ramp = np.arange(y.shape[1]) - (y.shape[1] - 1) / 2
-    slopes = (sums * ramp).sum(axis=1, keepdims=True) / ((ramp * ramp).sum() or 1)
-    return sums - sums.mean(axis=1, keepdims=True) - slopes * ramp
+    """By trapezoids. Its unknown constant adds only drift."""
+    return (np.cumsum(y, axis=1) - y / 2) / rate
 
 
 class _WithChanges(Signal):

@@ -58,7 +58,7 @@ def described(
             span, kinked = _exact_span(x, core, int(order), cell, rate)
             if span[0] < 2 * edge or span[1] > len(x) - 2 * edge:
                 continue
-            if kinked or (first_try and contrast > _BEYOND_DOUBT):
+            if kinked or (first_try and contrast > _BEYOND_DOUBT * (1 + (10 / (end - begin)) ** 5)):
                 silence = _silence(x, first, span, core, False, rate)
                 holes[cells] = silence.cut
                 if silence.cut or first_try:
@@ -92,12 +92,13 @@ def _cut_into(x: Floats, held: Integers, edge: int, around: int) -> Integers:
             # A filter's ringing dies away before the value is held; `dips` has those.
             sharp &= largest >= 0.1 * total / edge
             sharp &= total > edge * grain or swing < 6 * grain  # else it fades to the last bit
-            stepped |= idle > 0.25 * len(side) or swing < 6 * grain
-            recurs += same > min(stop - start, around) / 3
+            stepped |= idle > (0.1 if same > edge / 4 else 0.25) * len(side) or swing < 6 * grain
+            recurs += same > min(stop - start, around // 4) / 3
         if stepped:  # steps hold values by nature, but silence is not one of them
             kept[index] = sharp and value == 0 and not recurs and above and below
         else:  # clipping holds a value that nothing around exceeds
-            kept[index] = sharp and ((above and below) or (value == 0 and recurs < 2))
+            inner = above and below and (value == 0 or not recurs)
+            kept[index] = sharp and (inner or (value == 0 and recurs < 2))
     return np.flatnonzero(kept)
 
 
@@ -147,7 +148,8 @@ def _exact_span(
         rest = np.pad(y[2 * lag :] - 2 * y[lag:-lag] + y[: -2 * lag], lag)
     else:
         rest = y - np.median(y[start:stop])
-    noise, moves, kinked = 6 * np.median(np.abs(rest[start:stop])), [], False
+    middle = np.abs(rest[start + (stop - start) // 4 : stop - (stop - start) // 4])
+    noise, moves, kinked = max(6 * np.median(middle), 1.5 * middle.max()), [], False
     for side, sound in zip(*(_sides(each, start, stop, len(y)) for each in (rest, y)), strict=True):
         level = np.sqrt(np.mean(side[cell : cell + reach] ** 2))
         alive = np.abs(side[: 3 * cell]) > np.clip(noise, 0.2 * level, 0.6 * level)
@@ -185,7 +187,7 @@ def _silence(
     level, louder = sorted(np.mean(side[:short] ** 2) for side in sides)
     before, after = (max(np.mean(side[:n] ** 2) for n in (short, around)) for side in sides)
     cut = not faded and min(before, after) > 0.01 * max(before, after)
-    cut = bool(cut and (exact or level > 0.005 * louder))
+    cut = bool(cut and (exact or level > 0.02 * louder))
     frames = first + span[0], first + span[1]
     if not cut:
         return Silence(*frames, exact, cut, level, 0, 1, True, False)

@@ -247,7 +247,8 @@ def _look_for_clipping(parts: Parts, recording: Recording) -> None:
     def offer(found: Survey) -> None:
         untouched = recording in studio.work.recordings and not studio.work.children(recording.id)
         if found.clipped and untouched:
-            levels = [abs(np.median(each.levels)) for each in found.clipped if not each.low_cut]
+            plain = [np.abs(each.levels) for each in found.clipped if not each.low_cut]
+            levels = [float(end(own)) for own in plain for end in (np.min, np.max)]
             text = f"{recording.name} looks clipped."
             if levels and 0 < max(levels) < 1.5 * min(levels):
                 decibels = f"{round(20 * math.log10(min(levels)), 1) + 0:.1f}".replace("-", "−")
