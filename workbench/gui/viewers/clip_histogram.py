@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
+from workbench.core.arrays import Booleans, Floats
 from workbench.core.display.pixels import filled
 from workbench.core.restoration.clipping import BINS
 from workbench.gui import theme
@@ -99,9 +100,8 @@ class ClipHistogramView(Canvas):
             counts = np.add.reduceat(histogram.counts[channel], _EDGES[:-1])
             heights = np.log1p(counts) / np.log1p(counts.max())
             values = (2 * _EDGES / _EDGES[-1] - 1) * histogram.peak
-            clipped_bars = (values[:-1] <= self._level(channel, 0)) | (
-                values[1:] >= self._level(channel, 1)
-            )
+            clipped_bars = self._clipped_bars(channel, 0, values)
+            clipped_bars |= self._clipped_bars(channel, 1, values)
             for chosen, colour in ((~clipped_bars, theme.colour("wave")), (clipped_bars, accent)):
                 coverage = filled(0, heights * chosen, self.pixels(bars.height()))[::-1]
                 draw_coverage(painter, bars, coverage, colour)
@@ -114,20 +114,31 @@ class ClipHistogramView(Canvas):
                 x, clipped = round(self.x_of(level)), abs(level) <= histogram.peak
                 colour = accent if clipped else theme.colour("dim")
                 beyond = QRectF(QPointF(x, lane.top()), QPointF(side * self.width(), lane.bottom()))
-                painter.fillRect(beyond.normalized(), theme.faded(colour, 0.12))
-                grip = theme.colour("text" if clipped else "dim")
+                grip, own = theme.colour("text" if clipped else "dim"), self._several(channel, side)
+                for other in {round(self.x_of(each)) for each in own.tolist()}:
+                    painter.fillRect(QRectF(other, lane.top(), 1, 5), grip)
+                if not len(own):
+                    painter.fillRect(beyond.normalized(), theme.faded(colour, 0.12))
                 painter.fillRect(QRectF(x, lane.top(), 1, _BARS), theme.faded(grip, 0.5))
                 painter.fillRect(QRectF(x - 3, lane.top(), 7, 8), grip)
                 painter.setPen(grip)
                 text = f"{level:+.4g}" if clipped else "not clipped"
-                extent = histogram.extent(channel, side)
-                if len(extent) == 2 and (channel, side) not in self._pending:
-                    text = " to ".join(f"{end:+.2g}" for end in extent)
-                    for x in {
-                        round(self.x_of(v)) for v in histogram.own_lines(channel, side)[:, 4]
-                    }:
-                        painter.fillRect(QRectF(x, lane.top(), 1, 5), grip)
+                if len(own) and len(ends := histogram.extent(channel, side)) > 1:
+                    text = f"{ends[0]:+.2g}…{abs(ends[1]):.2g}"
                 painter.drawText(caption, flag, text.replace("-", "−"))
+
+    def _several(self, channel: int, side: int) -> Floats:
+        """A side's levels, unless it is simply clipped from its handle outwards."""
+        assert self._shown
+        lines = self._shown.own_lines(channel, side)
+        simple = len(self._shown.extent(channel, side)) < 2 and not lines[:, 6].any()
+        return np.zeros(0) if simple or (channel, side) in self._pending else lines[:, 4]
+
+    def _clipped_bars(self, channel: int, side: int, edges: Floats) -> Booleans:
+        level, own = self._level(channel, side), self._several(channel, side)
+        if len(own):
+            return np.histogram(own, edges)[0] > 0
+        return edges[1:] >= level if side else edges[:-1] <= level
 
     def draw_overlay(self, painter: QPainter) -> None:
         if self.hasFocus() and self._shown:
