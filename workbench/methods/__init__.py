@@ -12,7 +12,7 @@ from workbench.methods.factorization.nmf import NMF
 from workbench.methods.factorization.spectral_ica import SPECTRAL_ICA
 from workbench.methods.factorization.spectral_pca import SPECTRAL_PCA
 from workbench.methods.method import Method
-from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
+from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS, HEAL
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA
@@ -20,7 +20,7 @@ from workbench.methods.unmixing.latent_ica import LATENT_ICA
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
-    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
 )  # fmt: skip

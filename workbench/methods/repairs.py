@@ -1,4 +1,4 @@
-"""The four repairs, in the order in which they are best applied."""
+"""The repairs, in the order in which they are best applied."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ from workbench.methods.repair.declick import DECLICK
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
+from workbench.methods.repair.heal import HEAL
 
-__all__ = ["DECLICK", "DECLIP", "EXTEND_BAND", "FILL_GAPS", "REPAIRS"]
+__all__ = ["DECLICK", "DECLIP", "EXTEND_BAND", "FILL_GAPS", "HEAL", "REPAIRS"]
 
-REPAIRS: tuple[Method[Any], ...] = (DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND)
+REPAIRS: tuple[Method[Any], ...] = (DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND)
