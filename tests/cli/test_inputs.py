@@ -23,7 +23,7 @@ def jobs(tmp_path, monkeypatch):
         seen.append(job)
         return NMF.solve(Job(job.signal, NMF.parameters(components=3)))
 
-    free = replace(NMF, solve=solve, takes=frozenset(Takes) - {Takes.NOISE})
+    free = replace(NMF, solver=solve, takes=frozenset(Takes) - {Takes.NOISE})
     fixed = replace(free, name="denoise", sources=("Target", "Noise"), takes=frozenset(Takes))
     for module in ("workbench.methods", "workbench.cli.run"):
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))

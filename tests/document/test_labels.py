@@ -8,6 +8,7 @@ from workbench.document.edits import change_source
 from workbench.document.fitting import default_sources
 from workbench.document.io.label_file import OPEN_TOP
 from workbench.document.io.labels import read_hints, read_labels, write_hints, write_regions
+from workbench.methods import method_named
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Box, Mark, Stroke
 
@@ -132,9 +133,9 @@ def test_one_time_or_two_is_never_guessed(path, text):
 
 
 def test_methods_with_fixed_sources(path):
-    repair, denoiser = (replace(NMF, sources=s) for s in (("Kept", "Removed"), ("Target", "Noise")))
+    repair, denoiser = method_named("declick"), method_named("denoise")
     marks = [Mark(1, 1, 2), Mark(1, 2.999, 3.001)]
-    assert hints_in(path, "1\t2\tnot good\n3\t3\n", repair) == (["Kept", "Removed"], marks)
+    assert hints_in(path, "1\t2\tnot good\n3\t3\n", repair) == (["Restored", "Removed"], marks)
     assert hints_in(path, "1\t2\tnoise", denoiser)[1] == [Mark(1, 1, 2)]
     with pytest.raises(WorkbenchError, match="Target or Noise"):
         hints_in(path, "1\t2\tbirds", denoiser)

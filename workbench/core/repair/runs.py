@@ -5,7 +5,7 @@ A table of runs is int64 `(runs, 3)`: start, stop and channel, in order of start
 
 import numpy as np
 
-from workbench.core.arrays import Array, Booleans, Integers
+from workbench.core.arrays import Array, Booleans, Floats, Integers
 
 START, STOP, CHANNEL = range(3)
 NO_RUNS: Integers = np.zeros((0, 3), np.int64)
@@ -64,3 +64,26 @@ def without(spans: Integers, others: Integers) -> Integers:
     edges = np.unique(np.r_[spans.ravel(), others.ravel()])
     pieces = np.column_stack([edges[:-1], edges[1:]])
     return merged(pieces[touching(pieces, spans) & ~touching(pieces, others)])
+
+
+def merged_by_channel(runs: Integers, gap: int = 0) -> Integers:
+    """Runs in order, joined within each channel."""
+    runs = in_order([runs])
+    channels = np.unique(runs[:, CHANNEL]).tolist()
+    return in_order([on_channel(merged(runs[runs[:, CHANNEL] == c], gap), c) for c in channels])
+
+
+def touching_in_channel(runs: Integers, others: Integers) -> Booleans:
+    """Which of `runs` overlap any of `others` in their own channel."""
+    found = np.zeros(len(runs), bool)
+    for channel in np.unique(runs[:, CHANNEL]):
+        own = runs[:, CHANNEL] == channel
+        found[own] = touching(runs[own], others[others[:, CHANNEL] == channel])
+    return found
+
+
+def readable(samples: Floats) -> Floats:
+    """Contiguous and read-only, so that a kernel is compiled once for signals of every kind."""
+    view = np.ascontiguousarray(samples).view()
+    view.flags.writeable = False
+    return view

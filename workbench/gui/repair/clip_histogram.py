@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
+from workbench.core.arrays import Booleans, Floats
 from workbench.core.repair.clipping import BINS
 from workbench.display.pixels import filled
 from workbench.gui.app.state import AppState
@@ -47,9 +48,9 @@ class ClipHistogramView(Viewer):
         self.setToolTip(
             tooltip(
                 "How often each sample value occurs; clipping is a spike at an end. Drag a level "
-                "to move it, or off the end to leave that side alone. Double-click to have it "
-                "found again.\nKeys: ↑ ↓ choose a level, ← → move it, Enter sets it, "
-                "Delete has it found again."
+                "to set one for the whole channel, or off the end to leave that side alone. "
+                "Double-click to have it found again.\nKeys: ↑ ↓ choose a level, ← → move it, "
+                "Enter sets it, Delete has it found again."
             )
         )
         app.changed.connect(self.refresh)
@@ -101,9 +102,8 @@ class ClipHistogramView(Viewer):
             counts = np.add.reduceat(histogram.counts[channel], _EDGES[:-1])
             heights = np.log1p(counts) / np.log1p(counts.max())
             values = (2 * _EDGES / _EDGES[-1] - 1) * histogram.peak
-            clipped_bars = (values[:-1] <= self._level(channel, 0)) | (
-                values[1:] >= self._level(channel, 1)
-            )
+            clipped_bars = self._clipped_bars(channel, 0, values)
+            clipped_bars |= self._clipped_bars(channel, 1, values)
             for chosen, colour in ((~clipped_bars, theme.colour("wave")), (clipped_bars, accent)):
                 coverage = filled(0, heights * chosen, self.pixels(bars.height()))[::-1]
                 draw_coverage(painter, bars, coverage, colour)
@@ -116,13 +116,31 @@ class ClipHistogramView(Viewer):
                 x, clipped = round(self.x_of(level)), abs(level) <= histogram.peak
                 colour = accent if clipped else theme.colour("dim")
                 beyond = QRectF(QPointF(x, lane.top()), QPointF(side * self.width(), lane.bottom()))
-                painter.fillRect(beyond.normalized(), theme.faded(colour, 0.12))
-                grip = theme.colour("text" if clipped else "dim")
+                grip, own = theme.colour("text" if clipped else "dim"), self._several(channel, side)
+                for other in {round(self.x_of(each)) for each in own.tolist()}:
+                    painter.fillRect(QRectF(other, lane.top(), 1, 5), grip)
+                if not len(own):
+                    painter.fillRect(beyond.normalized(), theme.faded(colour, 0.12))
                 painter.fillRect(QRectF(x, lane.top(), 1, _BARS), theme.faded(grip, 0.5))
                 painter.fillRect(QRectF(x - 3, lane.top(), 7, 8), grip)
                 painter.setPen(grip)
-                text = f"{level:+.4g}".replace("-", "−") if clipped else "not clipped"
-                painter.drawText(caption, flag, text)
+                text = f"{level:+.4g}" if clipped else "not clipped"
+                if len(own) and len(ends := histogram.extent(channel, side)) > 1:
+                    text = f"{ends[0]:+.2g}…{abs(ends[1]):.2g}"
+                painter.drawText(caption, flag, text.replace("-", "−"))
+
+    def _several(self, channel: int, side: int) -> Floats:
+        """A side's levels, unless it is simply clipped from its handle outwards."""
+        assert self._shown
+        lines = self._shown.own_lines(channel, side)
+        simple = len(self._shown.extent(channel, side)) < 2 and not lines[:, 6].any()
+        return np.zeros(0) if simple or (channel, side) in self._pending else lines[:, 4]
+
+    def _clipped_bars(self, channel: int, side: int, edges: Floats) -> Booleans:
+        level, own = self._level(channel, side), self._several(channel, side)
+        if len(own):
+            return np.histogram(own, edges)[0] > 0
+        return edges[1:] >= level if side else edges[:-1] <= level
 
     def draw_overlay(self, painter: QPainter) -> None:
         if self.hasFocus() and self._shown:

@@ -35,6 +35,7 @@ from workbench.methods.factorization.nmf import NMF
 from workbench.methods.method import Family, Method, Takes
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
+from workbench.methods.repair.heal import HEAL
 from workbench.methods.repair.pictures import ClipHistogram
 
 
@@ -53,9 +54,17 @@ def install(context: WindowContext) -> None:
     context.add_tool(Tool.HEAL, "Heal", "H", "bandage", help, lambda: app.is_ready)
 
     histogram = ClipHistogramView(app, review)
-    levels = container(column(label("Clip levels", "heading"), histogram))
+    remark = label("", "dim", wrap=True)
+    levels = container(column(label("Clip levels", "heading"), histogram, remark))
     context.sources.footer.addWidget(levels)
-    app.changed.connect(lambda: levels.setVisible(bool(app.pictures.get(ClipHistogram))))
+
+    def show_levels() -> None:
+        shown = app.pictures.get(ClipHistogram)
+        levels.setVisible(bool(shown))
+        remark.setText(_remark(shown) if shown else "")
+        remark.setVisible(bool(remark.text()))
+
+    app.changed.connect(show_levels)
     panel.channels_chosen.connect(waveform.show_channels)
     panel.channels_chosen.connect(histogram.show_channels)
 
@@ -73,6 +82,16 @@ def install(context: WindowContext) -> None:
     _offer_example(context)
 
 
+def _remark(histogram: ClipHistogram) -> str:
+    """What the histogram and its handles cannot show."""
+    sides = np.ndindex(histogram.levels.shape)
+    if cuts := " and ".join(f"{hertz} Hz" for hertz in histogram.low_cuts):
+        return f"These were the levels before a low cut at {cuts}, which has spread their spikes."
+    if any(len(histogram.extent(*side)) > 1 for side in sides):
+        return "The level changes over time, as the waveform shows. Dragging sets one for all."
+    return ""
+
+
 def _share_height(context: WindowContext, review: RepairReview, panel: RepairPanel) -> None:
     """Give more height to the waveform, or for a repair of a band to the spectrogram."""
     splitter, given = context.stage.panes, 0
@@ -80,7 +99,7 @@ def _share_height(context: WindowContext, review: RepairReview, panel: RepairPan
     def follow() -> None:
         nonlocal given
         run = context.app.run
-        share = 3300 if run and run.method is EXTEND_BAND else 5500
+        share = 3300 if run and run.method in (EXTEND_BAND, HEAL) else 5500
         if review.repairs is not None and share != given:
             sizes, given = splitter.sizes(), share
             sizes[0], sizes[splitter.indexOf(panel)] = 10_000 - share, share
@@ -220,11 +239,14 @@ def _look_for_clipping(context: WindowContext, recording: Recording) -> None:
             context.fits.start(Request(DECLIP, DECLIP.parameters(), recording))
 
     def offer(found: Survey) -> None:
-        level = float(np.abs(found.levels).min())
         untouched = recording in app.work.recordings and not app.work.children(recording.id)
-        if math.isfinite(level) and untouched:
-            decibels = f"{round(20 * math.log10(level), 1) + 0:.1f}".replace("-", "−")
-            text = f"{recording.name} looks clipped at {decibels} dBFS."
+        if found.clipped and untouched:
+            plain = [np.abs(each.levels) for each in found.clipped if not each.low_cut]
+            levels = [float(end(own)) for own in plain for end in (np.min, np.max)]
+            text = f"{recording.name} looks clipped."
+            if levels and 0 < max(levels) < 1.5 * min(levels):
+                decibels = f"{round(20 * math.log10(min(levels)), 1) + 0:.1f}".replace("-", "−")
+                text = f"{recording.name} looks clipped at {decibels} dBFS."
             app.notify(text, "info", ("Repair clipping", declip))
 
-    app.tasks.start("", survey(recording), offer, needs_kernels=False)
+    app.tasks.start("", survey(recording), offer)

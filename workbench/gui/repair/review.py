@@ -14,9 +14,9 @@ from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.fits import Fits
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.methods.hints import Box, Mark
-from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.fill_gaps import FILL_GAPS
+from workbench.methods.repair.heal import HEAL
 from workbench.methods.repair.pictures import Repairs, State
 
 VERBS = {State.FOUND: "Reject", State.REJECTED: "Accept", State.ADDED: "Delete"}
@@ -98,8 +98,7 @@ class RepairReview(QObject):
             self._refit("Add repair", lambda: edits.with_hint(run, hint))
             self._span = hint.extent
         elif isinstance(hint, Box):
-            boxes_only = EXTEND_BAND.parameters(extend=False)
-            self._fits.start(Request(EXTEND_BAND, boxes_only, app.input, hints=(hint,)))
+            self._fits.start(Request(HEAL, HEAL.parameters(), app.input, hints=(hint,)))
         else:
             marks_only = FILL_GAPS.parameters(find=False)
             self._fits.start(Request(FILL_GAPS, marks_only, app.input, hints=(hint,)))

@@ -1,7 +1,12 @@
-"""What a repair must say of itself: how it finds its damage, and how it fills a mark."""
+"""The base of every repair: what it finds, less what is rejected, plus what is marked.
+
+A subclass says how it finds its damage and how it fills a mark. What is found does not depend on
+marks, so a refit after rejecting or adding one is immediate.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +14,7 @@ import numpy as np
 
 from workbench.core.arrays import Integers
 from workbench.core.formatting import clock_text
-from workbench.core.repair import holes
+from workbench.core.repair import boxes, holes
 from workbench.core.repair.patches import NO_PATCHES, Patches, fill
 from workbench.core.repair.runs import (
     START,
@@ -21,10 +26,11 @@ from workbench.core.repair.runs import (
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.methods.hints import Box, Mark
-from workbench.methods.method import Job, Progress
-from workbench.methods.repair.family import REMOVED
-from workbench.methods.repair.result import Found
+from workbench.methods.method import Job, Outcome, Progress, Solving, staged
+from workbench.methods.repair.family import REMOVED, RESTORED, marks_to_repair
+from workbench.methods.repair.result import Found, Layers, RepairResult, Restored
 
+NOTHING_MARKED = "this run repairs only what is marked. Draw a box (H) or mark a span"
 _MOST_PLACES = 5  # named in a notice
 
 Finding = Generator[Progress, None, Found]
@@ -36,11 +42,51 @@ class Repairer(ABC):
     def __init__(self, job: Job[Any]) -> None:
         self.job = job
         self.notices: list[str] = []
-        marks = [hint for hint in job.hints if isinstance(hint, Mark)]
-        self.marked, self.spared = (
-            self._spans([m for m in marks if ((m.source == REMOVED) != m.silent) == wanted])
-            for wanted in (True, False)
-        )
+        self.marked = self._spans(marks_to_repair(job.hints))
+        self.spared = self._spans(marks_to_repair(job.hints, repair=False))
+
+    def __iter__(self) -> Solving:
+        job, previous = self.job, self.job.previous
+        earlier = Layers(Found())
+        if previous and not previous.extend and isinstance(previous.result, RepairResult):
+            earlier = previous.result.layers
+        found = earlier.found
+        if found.key == self.key:
+            self.notices += found.notices
+        else:
+            found = replace((yield from self.find(found)), notices=tuple(self.notices))
+            earlier = Layers(found)
+
+        layers = Layers(found)
+        steps = self.fill_marked(Restored(job.signal, layers), found, earlier.marked)
+        layers = replace(layers, marked=(yield from staged(steps, "Filling marks", 0.9, 0.95)))
+        layers = yield from self._with_boxes(layers, earlier)
+        result = RepairResult(job.signal, replace(layers, rejected=self.spared))
+        notices = self.notices
+        if not len(result.repairs) and not notices:
+            notices = [f"Nothing found: {self.nothing}. The audio is unchanged."]
+        return Outcome(result, previous.owners if previous else (RESTORED, REMOVED), tuple(notices))
+
+    def _with_boxes(self, layers: Layers, earlier: Layers) -> Generator[Progress, None, Layers]:
+        signal, rows = self.job.signal, []
+        for box in self.job.hints:
+            if isinstance(box, Box) and box.source == REMOVED:
+                start, stop = self.frames_of(box)
+                if stop - start > boxes.LONGEST_SECONDS * signal.rate:
+                    self.notices.append(
+                        f"A box of {box.stop - box.start:.3g} s is too long to repair and was left "
+                        f"as it is. Draw boxes of up to {boxes.LONGEST_SECONDS:g} s."
+                    )
+                elif start < stop and box.low < min(box.high, signal.rate / 2):
+                    rows.append((start, stop, box.low, min(box.high, signal.rate / 2)))
+        table = np.array(sorted(rows), float).reshape(-1, 4)
+        if np.array_equal(table, earlier.boxes) and np.array_equal(
+            layers.marked.runs, earlier.marked.runs
+        ):
+            return replace(layers, boxed=earlier.boxed, boxes=table)
+        steps = boxes.fill_boxes(Restored(signal, layers), table)
+        boxed = yield from staged(steps, "Repairing boxes", 0.95, 1)
+        return replace(layers, boxed=boxed, boxes=table)
 
     def frames_of(self, hint: Mark | Box) -> tuple[int, int]:
         signal = self.job.signal
@@ -77,11 +123,15 @@ class Repairer(ABC):
         long = lengths(runs) > round(seconds * rate)
         if len(left := merged(runs[long])):
             what = f"{len(left)} spans are" if len(left) > 1 else "One span is"
-            places = ", ".join(clock_text(start / rate) for start in left[:_MOST_PLACES, START])
-            more = " and later" if len(left) > _MOST_PLACES else ""
             self.notices.append(
-                f"{what} {reason} and stayed unchanged, at {places}{more} from the start of what "
-                f"was processed. The limit is {1000 * seconds:g} ms, and the longest lasts "
+                f"{what} {reason} and stayed unchanged, {self.places(left)}. The limit is "
+                f"{1000 * seconds:g} ms, and the longest lasts "
                 f"{1000 * lengths(left).max() / rate:.0f} ms."
             )
         return runs[~long]
+
+    def places(self, spans: Integers) -> str:
+        """Where the first few spans start, for a notice."""
+        starts = spans[:_MOST_PLACES, START] / self.job.signal.rate
+        more = " and later" if len(spans) > _MOST_PLACES else ""
+        return f"at {', '.join(map(clock_text, starts))}{more} from the start of what was processed"
