@@ -17,6 +17,7 @@ from workbench.methods.repair.declick import DECLICK
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
+from workbench.methods.repair.heal import HEAL
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA
@@ -24,7 +25,7 @@ from workbench.methods.unmixing.latent_ica import LATENT_ICA
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
-    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
     STEMS,
