@@ -1,4 +1,6 @@
-"""Times and frequencies as people read them."""
+"""Times, frequencies and gains as people read them."""
+
+import re
 
 
 def clock_text(seconds: float, decimals: int = 3) -> str:
@@ -11,3 +13,15 @@ def clock_text(seconds: float, decimals: int = 3) -> str:
 
 def frequency_text(hz: float) -> str:
     return f"{hz / 1000:.5g} kHz" if hz >= 1000 else f"{hz:.4g} Hz"
+
+
+def gain_text(decibels: float) -> str:
+    return f"{decibels:+.3g} dB".replace("-", "−")
+
+
+def parse_clock(text: str) -> float | None:
+    """Seconds from "62.5", "1:02,5" or "0:01:02.500". None if it is no time."""
+    if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)", text := text.strip(), re.ASCII):
+        return None
+    parts = reversed(text.replace(",", ".").split(":"))
+    return sum(float(part) * 60**place for place, part in enumerate(parts))

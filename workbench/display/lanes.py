@@ -52,7 +52,7 @@ class Lanes:
         self.lanes, descriptions = [], step.result.descriptions
         folded = set()
         for atom in self._sorted(version, step, order):
-            component, source = owners[atom], version.source(step.owners[owners[atom]])
+            component, source = owners[atom], version.source_of(step, owners[atom])
             if source.id not in collapsed:
                 about = descriptions[component]
                 alone = owners.count(component) == 1

@@ -23,10 +23,10 @@ _TILT_DB_PER_OCTAVE = 2.5  # music falls about so fast, and its highs would othe
 
 @dataclass(frozen=True)
 class Tinting:
-    """How to colour by source. Each stem has a colour; None hides it."""
+    """How to colour by source. Each stem has a colour, and together they are the recording."""
 
     stems: tuple[Audio, ...]
-    colours: tuple[Colour | None, ...]
+    colours: tuple[Colour, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,12 @@ class RenderRequest:
     plain: Colour
     tinting: Tinting | None = None
     layer: tuple[Result, str, float] | None = None  # one of a result's `spectra`, and its start
-    yardstick: Signal | None = None  # whose loudest point is full brightness, if not its own
+    whole: Signal | None = None  # if given, it sets the brightness and the waveform
+
+    @property
+    def recording(self) -> Signal:
+        """Its loudest point is full brightness."""
+        return self.whole or self.signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +82,13 @@ class SpectrogramRenderer:
             # Regrouping changes only the colours, so finished levels are worth keeping.
             compute = self._input_levels if reference.is_complete else self._input_levels_uncached
             levels = compute(reference, scene.view, scene.columns, scene.rows, scene.window_ms)
-        shares, colours = None, [scene.plain]
-        if scene.tinting:
-            with serial_blas():
-                levels, shares, colours = _tinted(levels, scene.tinting, times, bands, scene.plain)
+        with serial_blas():
+            shares = source_shares(scene.tinting.stems, times, bands) if scene.tinting else None
+        colours = (
+            list(scene.tinting.colours) if scene.tinting and shares is not None else [scene.plain]
+        )
         frequencies = reference.spectra.stft.frequencies(scene.signal.rate)
-        loudest = self._pyramid_of_input(scene, scene.yardstick).loudest
+        loudest = self._pyramid_of_input(scene, scene.whole).loudest
         top = max((loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + scene.range_db)
         lift = (_tilt(bands[1:]) - top + scene.range_db).astype(np.float32)[:, None]
         brightness = np.clip((levels + lift) / np.float32(scene.range_db), 0, 1)
@@ -92,8 +98,8 @@ class SpectrogramRenderer:
 
     def _parts(self, scene: RenderRequest) -> list[WaveformPeaks | SpectrogramPyramid]:
         layer = [self._layer_pyramid(*scene.layer[:2])] if scene.layer else []
-        other = [self._pyramid_of_input(scene, scene.yardstick)] if scene.yardstick else []
-        return [self.waveform(scene.signal), self._pyramid_of_input(scene), *layer, *other]
+        other = [self._pyramid_of_input(scene, scene.whole)] if scene.whole else []
+        return [self.waveform(scene.recording), self._pyramid_of_input(scene), *layer, *other]
 
     def _pyramid_of_input(
         self, scene: RenderRequest, other: Signal | None = None
@@ -144,19 +150,3 @@ def _in_bands(levels: Floats, bands: Floats, rate: int) -> Floats:
     above_floor = np.ascontiguousarray(levels.T) - np.float32(QUIETEST_DB)
     bins = bands / (rate / 2) * (len(above_floor) - 1)
     return pool(np.maximum(above_floor, 0), bins) + np.float32(QUIETEST_DB)
-
-
-def _tinted(
-    levels: Floats, tinting: Tinting, times: Floats, bands: Floats, plain: Colour
-) -> tuple[Floats, Floats | None, list[Colour]]:
-    """The levels less what is hidden, and the shares and colours of what is not."""
-    shares, colours = source_shares(tinting.stems, times, bands), tinting.colours
-    if shares is None:
-        return levels, None, [plain]
-    shown = [index for index, colour in enumerate(colours) if colour]
-    if len(shown) < len(colours):
-        kept = shares[shown].sum(axis=0) / (shares.sum(axis=0) + np.float32(1e-37))
-        levels = np.maximum(levels + decibels(kept, 1), np.float32(QUIETEST_DB))
-    if not shown:
-        return levels, None, [plain]
-    return levels, shares[shown], [colour for colour in colours if colour]

@@ -3,12 +3,12 @@
 import math
 from pathlib import Path
 
-from workbench.core.errors import WorkbenchError
 from workbench.document.fit import Basis
 from workbench.document.io.files import refuse_recordings
 from workbench.document.io.label_file import Label, write_labels
-from workbench.document.stem import recording_of
+from workbench.document.stem import Audio, combine, recording_of, terms_of
 from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.methods.hints import Box, ClipLevel, Hint, Mark, hints_of
 from workbench.methods.repair.family import REMOVED, RESTORED, marks_to_repair
 from workbench.methods.repair.pictures import Repairs, State
@@ -43,7 +43,7 @@ def toggled(step: Step, index: int) -> tuple[Hint, ...]:
     assert repairs is not None
     state = repairs.states[index]
     if state == State.FOUND:
-        return with_hint(step, Mark(RESTORED, start, stop))
+        return (*step.hints, Mark(RESTORED, start, stop))
 
     causes: list[Mark] | list[Box]
     if is_box(step, index):
@@ -52,15 +52,6 @@ def toggled(step: Step, index: int) -> tuple[Hint, ...]:
         causes = marks_to_repair(step.hints, state == State.ADDED)
     gone = [hint for hint in causes if hint.start < stop and start < hint.stop]
     return tuple(hint for hint in step.hints if hint not in gone)
-
-
-def with_hint(step: Step, hint: Mark | Box) -> tuple[Hint, ...]:
-    first, last = (frame / _basis(step).input.rate for frame in _basis(step).span)
-    if hint.stop <= first or hint.start >= last:
-        raise WorkbenchError(
-            f"This step covers only {first:.3f} to {last:.3f} s. Press Apply to whole first."
-        )
-    return (*step.hints, hint)
 
 
 def with_level(step: Step, channel: int, side: int, value: float | None) -> tuple[Hint, ...]:
@@ -85,3 +76,9 @@ def write_repairs(path: Path, step: Step) -> int:
             labels.append(Label(*span_of(step, index), text, band))
     write_labels(path, labels)
     return len(labels)
+
+
+def before_and_after(version: Version, step: Step) -> tuple[Audio, Audio]:
+    """The source that the step took, as it was fitted, and that less what the step removed."""
+    before, removed = _basis(step).input, version.flow.audio_of(step.id, [REMOVED])
+    return before, combine(version.recording, [(1, terms_of(before)), (-1, terms_of(removed))])

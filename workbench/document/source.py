@@ -39,6 +39,11 @@ class Source:
     gain_spans: tuple[GainSpan, ...] = ()
 
     @property
+    def is_rest(self) -> bool:
+        """Whether it is what the steps that divide the recording have left behind."""
+        return self.id == ROOT and self.stem_name == "rest"
+
+    @property
     def gain(self) -> float:
         return gain_factor(self.gain_db)
 

@@ -61,7 +61,8 @@ def _descriptions(source: Source, steps: Sequence[Step | Move], flow: Flow) -> l
     step = next((s for s in senders if s.id == source.step), senders[-1] if senders else None)
     if step is None:
         return []
-    described = zip(flow.components[step.id].result.descriptions, flow.owners[step.id], strict=True)
+    fit = flow.components[step.id].fit
+    described = zip(fit.result.descriptions, flow.owners[step.id], strict=True)
     return [description for description, owner in described if owner == source.id]
 
 

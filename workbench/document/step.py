@@ -46,7 +46,10 @@ class Step(BaseStep):
 
     @property
     def title(self) -> str:
-        return ", ".join(filter(None, (self.method.algorithm, self.parameters.brief())))
+        """A cleaning step is called by its job, and any other by its algorithm."""
+        method = self.method
+        name = method.job if method.family.cleans and not method.for_teaching else method.algorithm
+        return ", ".join(filter(None, (name, self.parameters.brief())))
 
     @property
     def result(self) -> Result | None:

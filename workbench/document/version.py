@@ -49,13 +49,19 @@ class Version:
         return tuple(source for source in self._named.values() if source.id in self.flow.stems)
 
     def mixer_sources(self, step: Step | Move | None = None) -> tuple[Source, ...]:
-        """The tracks, and empty sources that the user or this step has made, to send things to."""
+        """The tracks, and the empty sources that components can be sent to.
+
+        Those are the ones that the user has made, and the step's own, even if a later step has
+        divided them.
+        """
+        own = self.flow.owners.get(step.id, ()) if step else ()
         makers = {None, step.id if step and not step.bypassed else None}
         taken = {each.source for each in self.steps if each.id in self.flow.inputs}
         return tuple(
             source
             for source in self._named.values()
-            if source.id in self.flow.stems or (source.step in makers and source.id not in taken)
+            if source.id in (*self.flow.stems, *own)
+            or (source.step in makers and source.id not in taken)
         )
 
     def source_called(self, name: str) -> Source:
@@ -126,10 +132,23 @@ class Version:
     def pending_for(self, source_id: int) -> tuple[Hint, ...]:
         return tuple(hint for owner, hint in self.pending if owner == source_id)
 
+    def place_of(self, step_id: int) -> int:
+        """The step's index."""
+        return [step.id for step in self.steps].index(step_id)
+
+    def before(self, step_id: int) -> Self:
+        return replace(self, steps=self.steps[: self.place_of(step_id)])
+
     def until(self, step_id: int) -> Self:
-        """As it is after this step, for listening to it."""
-        index = [step.id for step in self.steps].index(step_id)
-        return replace(self, steps=self.steps[: index + 1])
+        """As it is right after this step."""
+        return replace(self, steps=self.steps[: self.place_of(step_id) + 1])
+
+    def source_of(self, step: Step, component: int) -> Source:
+        return self.source(self.flow.owners[step.id][component])
+
+    @property
+    def fit_seconds(self) -> float:
+        return sum(each.fit.seconds for each in self.flow.components.values())
 
     @property
     def title(self) -> str:

@@ -174,9 +174,9 @@ def draft_from_folder(
 
 
 def draft_from_entries(entries: Sequence[Entry], options: LineupOptions) -> Steps[Draft]:
-    """A test of one item, with the first entry as reference and the runs' input as an anchor."""
+    """A test of one item, with the first entry as reference and the versions' recording as an anchor."""
     named = [replace(entries[0], name=REFERENCE)]
-    mixture = next((entry.run.input for entry in entries if entry.run), None)
+    mixture = next((entry.recording for entry in entries if entry.version), None)
     for entry in entries[1:]:
         name = free_name(entry.name, [*ANCHOR_HZ, *(each.name for each in named)])
         named.append(replace(entry, name=name))

@@ -1,4 +1,4 @@
-"""The entries of a line-up, and choosing which of a run's sources to enter."""
+"""The entries of a line-up, and choosing which of a version's sources to enter."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +10,10 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import parallel_stream
+from workbench.document.mixdown import Remix
 from workbench.document.recording import Recording
-from workbench.document.run import Run, Stem
+from workbench.document.stem import Span, render
+from workbench.document.version import Version
 
 _PROBES, _PROBE_FRAMES = 12, 1 << 13
 _KEPT_PROBES = 3
@@ -22,49 +24,44 @@ class Entry:
     name: str
     signal: Signal
     recording: Recording | None = None  # entries of one recording need no alignment in time
-    run: Run | None = None
+    version: Version | None = None
+    source_id: int | None = None  # if the entry is one source of the version
     is_truth: bool = False  # a true source, which the other entries estimate
     picked_for: Signal | None = None  # the program chose this source as the most like that signal
 
 
-class Remix(Signal):
-    """A run's sources summed with the mixer's gains."""
-
-    def __init__(self, run: Run) -> None:
-        self.rate, self.channels, self.frames = run.input.rate, run.input.channels, run.input.frames
-        gains, self._run, self.layout = run.gains(), run, run.input.layout
-        self._weights = np.array([list(gains.values())], np.float32) @ run.weights(list(gains))
-
-    def _read(self, start: int, stop: int) -> Floats:
-        return self._run.render(self._weights, start, stop)[0]
+def input_entry(recording: Recording) -> Entry:
+    return Entry(recording.title, recording, recording)
 
 
-def input_entry(signal: Recording | Stem) -> Entry:
-    if isinstance(signal, Stem):
-        return Entry(f"{signal.name} (input)", signal, signal.run.recording)
-    return Entry(signal.title, signal, signal)
-
-
-def source_entry(run: Run, source_id: int, title: str = "") -> Entry:
-    stem = Stem(run, source_id)
-    return Entry(f"{title or run.title} · {stem.name}", stem, run.recording, run)
+def source_entry(version: Version, source_id: int, title: str = "") -> Entry:
+    name = f"{title or version.title} · {version.source(source_id).name}"
+    return Entry(name, version.stem(source_id), version.recording, version, source_id)
 
 
 def with_source(entry: Entry, source_id: int, picked_for: Signal | None = None) -> Entry:
-    """The entry with another source of its run. A name that the user has given is kept."""
-    assert entry.run
-    stem, (title, dot, _) = Stem(entry.run, source_id), entry.name.rpartition(" · ")
-    name = f"{title} · {stem.name}" if dot else entry.name
-    return replace(entry, name=name, signal=stem, picked_for=picked_for)
+    """The entry with another source of its version. A name that the user has given is kept."""
+    assert entry.version
+    title, dot, _ = entry.name.rpartition(" · ")
+    other = source_entry(entry.version, source_id, title)
+    return replace(other, name=other.name if dot else entry.name, picked_for=picked_for)
 
 
-def mix_entry(run: Run, title: str) -> Entry:
-    return Entry(f"{title} · mix", Remix(run), run.recording, run)
+def mix_entry(version: Version, title: str) -> Entry:
+    return Entry(f"{title} · mix", Remix(version), version.recording, version)
 
 
-def is_remixed(run: Run) -> bool:
-    """Whether the mixer changes anything. If not, the mix is the input."""
-    return any(gain != 1 for gain in run.gains().values())
+def is_remixed(version: Version) -> bool:
+    """Whether the mixer changes anything. If not, the mix is the recording."""
+    has_spans = any(track.gain_spans for track in version.tracks)
+    return has_spans or any(gain != 1 for gain in version.gains().values())
+
+
+def worked_span(version: Version) -> Span:
+    """From the start of the first span that a step works on to the end of the last."""
+    whole = 0, version.recording.frames
+    spans = [step.span or whole for step in version.steps if not step.bypassed] or [whole]
+    return min(start for start, _ in spans), max(stop for _, stop in spans)
 
 
 def truths_of(recording: Recording) -> list[Entry]:
@@ -90,10 +87,8 @@ def joined(entries: Iterable[Entry], more: Iterable[Entry]) -> list[Entry]:
 
 
 def is_same(entry: Entry, other: Entry) -> bool:
-    a, b = entry.signal, other.signal
-    if isinstance(a, Stem) and isinstance(b, Stem):
-        return a.run.id == b.run.id and a.source_id == b.source_id and a.is_current(b.run)
-    return a is b
+    versions = {each.version.id for each in (entry, other) if each.version}
+    return entry.signal is other.signal and len(versions) < 2
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:
@@ -119,9 +114,9 @@ class SimilarityProbe:
         parts = [[entry.signal.read(*span) for entry in entries] for span in self._spans]
         return entries[self._best(np.concatenate(parts, axis=1))]
 
-    def closest_source(self, run: Run) -> int:
-        ids = [track.id for track in run.tracks]
-        parts = [run.render(run.weights(ids), *span) for span in self._spans]
+    def closest_source(self, version: Version) -> int:
+        ids = [track.id for track in version.tracks]
+        parts = [render([version.stem(each) for each in ids], *span) for span in self._spans]
         return ids[self._best(np.concatenate(parts, axis=1))]
 
     def _best(self, candidates: Floats) -> int:
@@ -131,38 +126,42 @@ class SimilarityProbe:
         return int(((candidates * wanted).sum(axis=(1, 2)) / (sizes + 1e-300)).argmax())
 
 
-def rivals(shown: Stem, runs: Sequence[tuple[Run, str]]) -> Steps[list[Entry]]:
-    """A line-up with, from each (run, title), the source that is most like `shown`.
+def rivals(
+    shown: Version, source_id: int, versions: Sequence[tuple[Version, str]]
+) -> Steps[list[Entry]]:
+    """A line-up with, from each (version, title), the source that is most like one of `shown`.
 
-    The reference is the true source nearest to `shown` if there are any, and else the input.
+    The reference is the true source nearest to that one if there are any, and else the recording.
     """
-    run = shown.run
-    probe, first = SimilarityProbe(shown, run.span), input_entry(run.input)
-    if truths := truths_of(run.recording):
+    span = worked_span(shown)
+    probe, first = SimilarityProbe(shown.stem(source_id), span), input_entry(shown.recording)
+    if truths := truths_of(shown.recording):
         first = probe.closest(truths)
-        probe = SimilarityProbe(first.signal, run.span)
+        probe = SimilarityProbe(first.signal, span)
 
-    def pick(titled: tuple[Run, str]) -> Entry:
+    def pick(titled: tuple[Version, str]) -> Entry:
         other, title = titled
-        source_id = shown.source_id if other.id == run.id else probe.closest_source(other)
-        return replace(source_entry(other, source_id, title), picked_for=probe.signal)
+        picked = source_id if other.id == shown.id else probe.closest_source(other)
+        return replace(source_entry(other, picked, title), picked_for=probe.signal)
 
     entries = [first]
-    for done, _, entry in parallel_stream(pick, runs):
+    for done, _, entry in parallel_stream(pick, versions):
         entries.append(entry)
         yield done
     return entries
 
 
-def newcomers(present: Sequence[Entry], run: Run, source_id: int | None, title: str) -> list[Entry]:
-    """The entries to add for a run: its source that is most like those already `present`.
+def newcomers(
+    present: Sequence[Entry], version: Version, source_id: int | None, title: str
+) -> list[Entry]:
+    """The entries to add for a version: its source that is most like those already `present`.
 
     If the line-up is empty, a reference is added too.
     """
-    related = [e for e in present if e.recording is run.recording and (e.is_truth or e.run)]
+    related = [e for e in present if e.recording is version.recording and (e.is_truth or e.version)]
     if related:
-        closest = SimilarityProbe(related[0].signal, run.span).closest_source(run)
-        return [replace(source_entry(run, closest, title), picked_for=related[0].signal)]
-    track = next((track for track in run.tracks if track.id == source_id), run.tracks[0])
-    found = finish(rivals(Stem(run, track.id), [(run, title)]))
+        closest = SimilarityProbe(related[0].signal, worked_span(version)).closest_source(version)
+        return [replace(source_entry(version, closest, title), picked_for=related[0].signal)]
+    track = next((track for track in version.tracks if track.id == source_id), version.tracks[0])
+    found = finish(rivals(version, track.id, [(version, title)]))
     return found[1:] if present else found

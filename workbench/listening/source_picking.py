@@ -1,4 +1,4 @@
-"""Chooses each run's source again once a line-up has a true source as its reference."""
+"""Chooses each version's source again once a line-up has a true source as its reference."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,13 +15,14 @@ def repick_sources(entries: Sequence[Entry], options: LineupOptions) -> Steps[li
     """Replace each source that the user did not choose by the one most like a true reference."""
     reference, result, probes = entries[0], list(entries), dict[Recording, SimilarityProbe]()
     for index, entry in enumerate(entries[1:] if reference.is_truth else (), 1):
-        run = entry.run
-        if not run or entry.picked_for in (None, reference.signal) or reference.signal is run.input:
+        version = entry.version
+        if not version or entry.picked_for in (None, reference.signal):
             continue
-        if run.recording not in probes:
-            steps = _probe_for(reference, run.recording, options)
-            probes[run.recording] = yield from portion(steps, 0, 0)
-        best = with_source(entry, probes[run.recording].closest_source(run), reference.signal)
+        if (recording := version.recording) is reference.signal:
+            continue
+        if recording not in probes:
+            probes[recording] = yield from portion(_probe_for(reference, recording, options), 0, 0)
+        best = with_source(entry, probes[recording].closest_source(version), reference.signal)
         is_listed = any(is_same(best, other) for other in result)
         result[index] = replace(entry, picked_for=reference.signal) if is_listed else best
         yield index / len(entries)

@@ -1,4 +1,4 @@
-"""Plans the runs of a sweep: several methods, or one method with several values of a setting."""
+"""Plans the trials of a sweep: several methods, or one method with several values of a setting."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.errors import WorkbenchError
-from workbench.document.fitting import Request
+from workbench.document.edits.steps import Request
 from workbench.listening.lineup import MOST_ENTRIES
 from workbench.methods.method import Method
 from workbench.methods.parameters import Field, Parameters
@@ -24,13 +24,10 @@ class Trial:
 
 
 def request_for(base: Request, method: Method[Any], parameters: Parameters) -> Request:
-    """A request with the base's input and span, and with its hints if the method can use them."""
-    if method is base.method:
-        return replace(base, parameters=parameters)
-    request = Request(method, parameters, base.input, base.span)
-    if base.hints and method.takes and method.sources == base.method.sources:
-        return replace(request, sources=base.sources, hints=base.hints)
-    return request
+    """Like the base, but without its hints if the method cannot use them."""
+    request = replace(base, method=method, parameters=parameters)
+    has_use = method.takes and method.sources == base.method.sources
+    return request if has_use else replace(request, hints=(), named=())
 
 
 def over_methods(base: Request, methods: Sequence[Method[Any]]) -> list[Trial]:
@@ -87,7 +84,7 @@ def parse_values(field: Field, text: str) -> list[Any]:
     if not numbers:
         raise WorkbenchError("Write values such as 5 10 20, or a range such as 5 to 40 by 5.")
     if len(numbers) > MOST_RUNS:
-        raise WorkbenchError(f"A sweep makes at most {MOST_RUNS} runs. Give fewer values.")
+        raise WorkbenchError(f"A sweep makes at most {MOST_RUNS} alternatives. Give fewer values.")
     return list(dict.fromkeys(field.checked(number) for number in numbers))
 
 

@@ -117,6 +117,8 @@ class Method(Generic[P]):
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     takes: frozenset[Takes] = frozenset()
     damage: str = ""  # what a repair calls each thing that it finds, such as "click"
+    for_teaching: bool = False  # it is offered to show how it works, not for its results
+    folds_pictures: bool = False  # its job needs none of them, so the window starts without
     editable: bool = False  # whether its components can be locked, split and merged
 
     def solve(self, job: Job[P]) -> Solving:

@@ -26,7 +26,7 @@ def regroup(version: Version, step_id: int, groups: Sequence[int]) -> Version:
     assert step.result
     shares = [description.share for description in step.result.descriptions]
     # Rest stands for components that are in no source, so no group takes it over.
-    is_rest = version.source(step.source).stem_name == "rest"
+    is_rest = version.source(step.source).is_rest
     own = (source.id for source in version.sources if source.step == step_id)
     candidates = dict.fromkeys([*own, *(o for o in step.owners if o != step.source or not is_rest)])
     sources = match_groups(groups, step.owners, shares, list(candidates))

@@ -54,7 +54,7 @@ def add_source(
 
 
 def _is_rest(version: Version) -> bool:
-    return ROOT not in version.flow.stems or version.source(ROOT).stem_name == "rest"
+    return ROOT not in version.flow.stems or version.source(ROOT).is_rest
 
 
 def sources_in_use(version: Version) -> set[int]:

@@ -1,47 +1,57 @@
-"""A folder of stems from another program, with or without their mix, as a version."""
+"""A set of stem files as a version: finding their mix among them, or else summing them."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from os.path import commonprefix
 from pathlib import Path
 
+import numpy as np
+
 from workbench.core.errors import WorkbenchError
-from workbench.core.steps import portion, relay
-from workbench.document.edits.steps import Request
-from workbench.document.fitting import apply
+from workbench.core.limits import MAX_SOURCES
+from workbench.core.steps import Steps, portion
+from workbench.document.edits.steps import Request, add_step
+from workbench.document.io.audio_files import find_audio
 from workbench.document.io.opening import open_recordings
 from workbench.document.mixture import mix
 from workbench.document.recording import Part, Recording
 from workbench.document.source import Source
+from workbench.document.source_names import name_key
 from workbench.document.version import Version
+from workbench.methods.external.given_stems import require_fit
 from workbench.methods.external.stems import STEMS
 from workbench.methods.hints import Example
 
-_MIX_NAMES = ("mix", "mixture", "mixdown", "master", "original", "full mix")
+_NAMES_OF_MIXES = ("mix", "mixture", "mixdown", "full mix", "master", "original")
+_PROBES, _PROBE_FRAMES = 16, 1 << 13
+_MOST_LEFT_OVER = 0.1  # of a mix's energy, when the stems are taken from it
 
 
-def open_stems(paths: Sequence[Path], name: str) -> Generator[float, None, Version]:
-    """A file called mix, mixture, master or the like is the recording. Otherwise their sum is."""
-    from workbench.methods.external.given_stems import require_fit  # it loads scipy
+def open_stems(folder: Path, shown: Recording | None = None) -> Steps[Version]:
+    """A version whose one step, yet to be fitted, has the folder's files as sources.
 
-    recordings = yield from portion(open_recordings(paths), 0, 0.6)
-    names = dict(zip(recordings, _short_names(recordings), strict=True))
-    whole = next((each for each in recordings if names[each].casefold() in _MIX_NAMES), None)
-    stems = [each for each in recordings if each is not whole]
-    if not stems:
-        raise WorkbenchError(f"{name} holds a mix, but no stems.")
+    Its recording is their mix: one of the files, else `shown` if they sum to it, else their sum.
+    """
+    files = find_audio([folder]).files
+    if not 2 <= len(files) <= MAX_SOURCES:
+        raise WorkbenchError(
+            f"A folder of stems must hold 2 to {MAX_SOURCES} audio files. {folder.name} holds "
+            f"{len(files)}."
+        )
+    stems = yield from portion(open_recordings(files), 0, 0.8)
+    widest = max(stems, key=lambda stem: stem.channels)
     for stem in stems:
-        require_fit(stem.name, stem, whole or max(stems, key=lambda each: each.channels))
+        require_fit(stem.name, stem, widest, widest.name)
+    whole = _mix_among(stems, shown)
     if whole is None:
-        whole = yield from portion(mix(name, [Part(stem) for stem in stems]), 0.6, 0.8)
-    request = stems_request([(names[stem], stem) for stem in stems])
-    return (
-        yield from relay(apply(Version(whole), request), lambda step: 0.8 + 0.2 * step.fraction)
-    )
+        steps = mix(folder.resolve().name or "Stems", [Part(stem) for stem in stems])
+        whole = yield from portion(steps, 0.8, 1)
+    return add_step(Version(whole), stems_request([stem for stem in stems if stem is not whole]))
 
 
-def stems_request(stems: Sequence[tuple[str, Recording]]) -> Request:
-    """The step that makes a source of each, under its name."""
-    hints = tuple(Example(index, name, stem) for index, (name, stem) in enumerate(stems))
+def stems_request(stems: Sequence[Recording]) -> Request:
+    """For the step in which each recording is a source, named after its file."""
+    names = enumerate(_short_names(stems))
+    hints = tuple(Example(index, name, stems[index]) for index, name in names)
     named = tuple(Source(hint.source, hint.name) for hint in hints)
     return Request(STEMS, STEMS.parameters(), hints=hints, named=named)
 
@@ -53,3 +63,22 @@ def _short_names(recordings: Sequence[Recording]) -> list[str]:
     cut = max(shared.rfind(mark) for mark in " _-") + 1
     short = [title[cut:].strip() for title in titles]
     return short if all(name and not name.isdecimal() for name in short) else titles
+
+
+def _mix_among(stems: list[Recording], shown: Recording | None) -> Recording | None:
+    for stem, name in zip(stems, _short_names(stems), strict=True):
+        if name_key(name) in _NAMES_OF_MIXES:
+            return stem
+    starts = np.linspace(0, stems[0].frames, _PROBES, endpoint=False).astype(int).tolist()
+    is_alike = shown and shown.rate == stems[0].rate and abs(shown.seconds - stems[0].seconds) < 0.1
+    candidates = [*stems, shown] if shown and is_alike else stems
+    probes = {
+        each: np.concatenate([each.read(s, s + _PROBE_FRAMES).mean(axis=1) for s in starts])
+        for each in candidates
+    }
+    for candidate, probe in probes.items():
+        others = [probes[stem] for stem in stems if stem is not candidate]
+        left_over = np.square(probe - np.sum(others, axis=0)).sum()
+        if len(others) > 1 and left_over < _MOST_LEFT_OVER * np.square(probe).sum():
+            return candidate
+    return None

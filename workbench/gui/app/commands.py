@@ -15,7 +15,7 @@ _MENUS = {
     "edit": "&Edit",
     "view": "&View",
     "play": "&Play",
-    "run": "&Run",
+    "steps": "S&teps",
     "sources": "&Sources",
     "guide": "&Guide",
     "compare": "&Compare",

@@ -16,10 +16,10 @@ from workbench.gui.app.workspaces import Workspaces
 from workbench.gui.denoising.live_takes import LiveTakes
 from workbench.gui.separate.cost_panel import CostPanel
 from workbench.gui.separate.fits import Fits
-from workbench.gui.separate.history import HistoryPanel
 from workbench.gui.separate.method_panel import MethodPanel
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.sources_panel import SourcesPanel
+from workbench.gui.separate.steps_panel import StepsPanel
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.viewers.stage import Stage
 
@@ -36,7 +36,7 @@ class WindowContext:
     stage: Stage
     method_panel: MethodPanel
     cost_panel: CostPanel
-    history: HistoryPanel
+    steps: StepsPanel
     sources: SourcesPanel
     status: StatusBar
     notices: NoticeBar

@@ -4,6 +4,7 @@ from functools import partial
 
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
+from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets.text import menu_text
 
@@ -24,7 +25,7 @@ def install(context: WindowContext) -> None:
             commands[id].setText(menu_text(f"{verb}: {step}") if step else verb)
 
     def select_all() -> None:
-        app.choose(range(len(required(app.run).owners)))
+        app.choose(range(len(required(app.grouped).owners)))
 
     def start_here() -> None:
         now, stop = playback.seconds, timeline.selection[1] if timeline.selection else 0
@@ -46,7 +47,7 @@ def install(context: WindowContext) -> None:
     )
     commands.on_refresh(name_the_steps)
     commands.add_separator("edit")
-    add("edit.all", "Select all components", select_all, keys="Ctrl+A", enabled=lambda: app.run)
+    add("edit.all", "Select all components", select_all, keys="Ctrl+A", enabled=lambda: app.grouped)
     for id, text, handler, keys in (
         ("edit.mark_in", "Start the selection at the playhead", start_here, "Shift+I"),
         ("edit.mark_out", "End the selection at the playhead", end_here, "Shift+O"),
@@ -60,10 +61,10 @@ def _escape(context: WindowContext) -> None:
     app, playback = context.app, context.playback
     if context.fits.task:
         context.fits.cancel()
-    elif context.status.job():
+    elif (job := context.status.job()) and not context.fits.is_refit(job):
         context.status.cancel_job()
-    elif playback.auditioning or playback.hearing_input:
-        playback.audition(False)
+    elif playback.hearing is not Hearing.MIX:
+        playback.hear(Hearing.MIX)
     elif context.notices.texts:
         context.notices.clear()
     elif context.stage.display.choices.tool != Tool.SELECT:
@@ -74,6 +75,9 @@ def _escape(context: WindowContext) -> None:
         app.choose(())
     elif app.timeline.selection:
         app.timeline.select(None)
+    elif app.version and app.version.steps and not context.method_panel.edited:
+        app.select_step(app.version.steps[-1].id)
+        context.method_panel.show_step()
     else:
-        app.show_input(None)
+        app.show_decoding(None)
     context.stage.setFocus()

@@ -7,7 +7,16 @@ from workbench.gui.guidance import examples, label_files
 from workbench.gui.guidance import menu as guidance_menu
 from workbench.gui.lessons import menu as lessons_menu
 from workbench.gui.repair import menu as repair_menu
-from workbench.gui.separate import component_menu, run_menu, scoring, sound_quality, sources_menu
+from workbench.gui.separate import (
+    component_menu,
+    moving,
+    scoring,
+    sound_quality,
+    sources_menu,
+    span_gains,
+    stems,
+    steps_menu,
+)
 from workbench.gui.unmixing import menu as unmixing_menu
 
 FEATURES = (
@@ -15,8 +24,11 @@ FEATURES = (
     edit_menu.install,
     view_menu.install,
     play_menu.install,
-    run_menu.install,
+    steps_menu.install,
     sources_menu.install,
+    moving.install,
+    span_gains.install,
+    stems.install,
     guidance_menu.install,
     component_menu.install,
     examples.install,

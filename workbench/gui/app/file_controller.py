@@ -16,6 +16,7 @@ from workbench.document.io.opening import open_recording, tracks_notice
 from workbench.document.recording import Recording
 from workbench.document.session.file import Opened, open_session, save_session, with_located
 from workbench.document.session.format import SUFFIX
+from workbench.document.version import Version
 from workbench.gui.app.state import AppState
 from workbench.gui.app.welcome import EXAMPLES_FOLDER
 from workbench.gui.separate.fits import prepare
@@ -39,7 +40,8 @@ class FileController(QObject):
         # Features open their own kinds of file, which are known by suffix or by their first bytes.
         self.openers: dict[str, Callable[[Path], object]] = {}
         self.signatures: dict[bytes, Callable[[Path], object]] = {}
-        self._started.connect(app.show_input)
+        self.folder_opener: Callable[[Path], object] | None = None
+        self._started.connect(app.show_decoding)
 
     def choose_and_open(self) -> None:
         own = " ".join(f"*{suffix}" for suffix in (SUFFIX, *self.openers))
@@ -47,6 +49,8 @@ class FileController(QObject):
         self.open(choose_files(self._window, "Open", self._app.settings.folder, kinds))
 
     def opener_for(self, path: Path) -> Callable[[Path], object] | None:
+        if path.is_dir():
+            return self.folder_opener
         head = b""
         with suppress(OSError), path.open("rb") as file:  # an error is reported when it is opened
             head = file.read(64)
@@ -69,7 +73,7 @@ class FileController(QObject):
 
         def on_done(opened: Opened) -> None:
             is_example = session.resolve().parent == EXAMPLES_FOLDER
-            self._app.load(Document(opened.work, None if is_example else session))
+            self._app.load(Document(opened.state, None if is_example else session))
             if not is_example:
                 self._app.settings.remember(session)
             self._open_audio(audio, [])
@@ -77,14 +81,14 @@ class FileController(QObject):
         self.after_keeping_work(lambda: self.read_session(session, on_done))
 
     def read_session(self, path: Path, on_done: Callable[[Opened], None]) -> None:
-        app, work = self._app, self._app.work
+        app, state = self._app, self._app.state
 
         def replace_work(opened: Opened) -> None:
             on_done(opened)
             self._announce(opened)
 
         def done(opened: Opened) -> None:
-            if app.work is work:
+            if app.state is state:
                 replace_work(opened)
             else:  # the user went on working while it opened
                 self.after_keeping_work(lambda: replace_work(opened))
@@ -94,7 +98,7 @@ class FileController(QObject):
     def _announce(self, opened: Opened) -> None:
         for notice in opened.notices:
             self._app.notify(notice, "warning")
-        for recording in opened.work.missing_recordings():
+        for recording in opened.state.missing_recordings():
             for notice in recording.notices:
                 self._app.notify(notice, "error", ("Locate…", partial(self.locate, recording)))
 
@@ -107,17 +111,17 @@ class FileController(QObject):
             return
 
         def start() -> None:
-            work = app.work
+            state = app.state
 
             def done(opened: Opened) -> None:
-                if app.work is not work:  # the user went on working meanwhile
+                if app.state is not state:  # the user went on working meanwhile
                     start()
                     return
-                if len(opened.work.missing_recordings()) < len(work.missing_recordings()):
-                    app.edit(title, opened.work)
+                if len(opened.state.missing_recordings()) < len(state.missing_recordings()):
+                    app.edit(title, opened.state)
                 self._announce(opened)
 
-            steps = with_located(work, {file.sha256: path})
+            steps = with_located(state, {file.sha256: path})
             app.tasks.start(f"Opening {path.name}", _prepared(steps), done)
 
         start()
@@ -146,7 +150,7 @@ class FileController(QObject):
             return
 
         def on_done(recording: Recording) -> None:
-            app.edit(f"Open {recording.name}", app.work.adding(recording))
+            app.edit(f"Open {recording.name}", app.state.adding(Version(recording)))
             app.settings.remember(paths[0])
             for notice in recording.notices:
                 offer = "Choose a track…", partial(self._offer_tracks, recording)
@@ -160,7 +164,7 @@ class FileController(QObject):
 
         def drop_preview() -> None:
             if not task.completed or task.cancelled:
-                app.show_input(None)
+                app.show_decoding(None)
 
         task = app.tasks.start(
             f"Opening {paths[0].name}",
@@ -197,21 +201,21 @@ class FileController(QObject):
     def save_to(
         self, path: Path, embed: bool = False, then: Callable[[], object] | None = None
     ) -> None:
-        app, document, work = self._app, self._app.document, self._app.work
+        app, document, state = self._app, self._app.document, self._app.state
 
         def saved(_: None) -> None:
             if not embed:
-                document.mark_saved(work, path)
+                document.mark_saved(state, path)
             # The copy does not become the session's file, or Save would drop its audio.
             elif document.path is None:
-                document.mark_saved(work, None)
+                document.mark_saved(state, None)
             app.settings.remember(path)
             app.changed.emit()
             app.notify(f"Saved {path.name}.", "done")
             if then:
                 self.after_keeping_work(then, ask_about_jobs=False)
 
-        app.tasks.start(f"Saving {path.name}", save_session(work, path, embed=embed), saved)
+        app.tasks.start(f"Saving {path.name}", save_session(state, path, embed=embed), saved)
 
     def _choose_path(self, title: str, addition: str = "") -> Path | None:
         app = self._app
@@ -241,7 +245,7 @@ class FileController(QObject):
 
 def _prepared(opening: Steps[Opened]) -> Steps[Opened]:
     opened = yield from opening
-    for run in opened.work.runs:
-        prepare(run)
+    for fit in opened.state.fits():
+        prepare(fit)
         yield 1.0
     return opened

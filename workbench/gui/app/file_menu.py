@@ -18,7 +18,7 @@ def install(context: WindowContext) -> None:
     files, add = context.file_controller, partial(commands.add, workspace=None)
 
     def has_audio() -> bool:
-        return bool(app.work.recordings)
+        return bool(app.state.recordings)
 
     def fill_recent(menu: QMenu) -> None:
         for path in app.settings.recent:
@@ -29,7 +29,7 @@ def install(context: WindowContext) -> None:
             menu.addAction(title, partial(files.open, [path]))
 
     def fill_missing(menu: QMenu) -> None:
-        for recording in app.work.missing_recordings():
+        for recording in app.state.missing_recordings():
             menu.addAction(menu_text(f"{recording.name}…"), partial(files.locate, recording))
 
     def fill_tracks(menu: QMenu) -> None:
@@ -51,7 +51,7 @@ def install(context: WindowContext) -> None:
     commands.submenu("file.examples", "Open example", fill_examples)
     commands.submenu("file.tracks", "Open sound track", fill_tracks, has_tracks)
     locate = commands.submenu("file.locate", "Locate", fill_missing).menuAction()
-    commands.on_refresh(lambda: locate.setVisible(bool(app.work.missing_recordings())))
+    commands.on_refresh(lambda: locate.setVisible(bool(app.state.missing_recordings())))
     add(
         "file.mixture",
         "Build a mixture…",
@@ -74,11 +74,11 @@ def install(context: WindowContext) -> None:
     commands.add(
         "file.export",
         "Export…",
-        lambda: ExportDialog(window, app, context.fits, required(app.run)).open(),
+        lambda: ExportDialog(window, app, context.fits, required(app.version)).open(),
         keys="Ctrl+Shift+E",
         icon="export-variant",
-        help="Write the stems or the remix",
-        enabled=lambda: app.run,
+        help="Write the stems, the remix or the video",
+        enabled=lambda: app.version,
     )
     fill_pictures = partial(fill_picture_menu, context)
     commands.submenu("file.pictures", "Save a picture of", fill_pictures, has_audio)

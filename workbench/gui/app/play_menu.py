@@ -10,6 +10,7 @@ from workbench.audio import devices
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.playback import device_names
 from workbench.gui.app.settings import UserSettings
+from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.widgets.buttons import add_option
 from workbench.gui.widgets.keyboard import ARROW_STEPS
 from workbench.gui.widgets.text import menu_text
@@ -20,6 +21,18 @@ _MOVES = (  # each moves the playhead by a share of the visible time
     ("play.nudge_back", "Nudge back", "Ctrl+Shift+Left", -1 / 200),
     ("play.nudge_forward", "Nudge forward", "Ctrl+Shift+Right", 1 / 200),
 )
+_HEARINGS = {
+    Hearing.ORIGINAL: (
+        "play.original", "Hear the original", "B", "Original",
+        "Flip between the mix and the untouched recording",
+    ),
+    Hearing.FLIPPED: (
+        "play.flip", "Hear it without the step", "Shift+B", "Flip step",
+        "Flip between the mix with and without the selected step",
+    ),
+    Hearing.UNTIL: ("play.until", "Hear it up to the step", "U", "", ""),
+    Hearing.COMPONENTS: ("play.audition", "Hear selected components alone", "A", "", ""),
+}  # fmt: skip
 
 
 def install(context: WindowContext) -> None:
@@ -46,26 +59,24 @@ def install(context: WindowContext) -> None:
         checked=lambda: playback.looping,
     )
     commands.add_separator("play")
+    for hearing, (id, text, keys, short, help) in _HEARINGS.items():
+        add(
+            id,
+            text,
+            partial(playback.toggle_hearing, hearing),
+            keys=keys,
+            help=help,
+            short=short,
+            enabled=partial(playback.can_hear, hearing),
+            checked=partial(lambda own: playback.hearing is own, hearing),
+        )
+    add("play.next", "Next component (↓)", partial(tour.step, 1), enabled=lambda: app.grouped)
     add(
-        "play.input",
-        "Hear the input",
-        lambda: playback.hear_input(not playback.hearing_input),
-        keys="B",
-        help="Flip between the input and the current mix",
-        short="Input",
-        enabled=lambda: app.run,
-        checked=lambda: playback.hearing_input,
+        "play.previous",
+        "Previous component (↑)",
+        partial(tour.step, -1),
+        enabled=lambda: app.grouped,
     )
-    add(
-        "play.audition",
-        "Hear selected components alone",
-        lambda: playback.audition(not playback.auditioning),
-        keys="A",
-        enabled=lambda: app.chosen,
-        checked=lambda: playback.auditioning,
-    )
-    add("play.next", "Next component (↓)", partial(tour.step, 1), enabled=lambda: app.run)
-    add("play.previous", "Previous component (↑)", partial(tour.step, -1), enabled=lambda: app.run)
     commands.add_separator("play")
     commands.submenu("play.device", "Output device", partial(_fill_devices, app.settings))
     context.key_handlers.append(tour.handle_key)
@@ -96,10 +107,10 @@ class _ComponentTour:
 
     def step(self, direction: int) -> None:
         context = self._context
-        run, shown, chosen = context.app.run, context.stage.lanes.groups(), context.app.chosen
-        if not (run and shown):
+        step, shown, chosen = context.app.grouped, context.stage.lanes.groups(), context.app.chosen
+        if not (step and shown):
             return
-        basis = run.id, context.stage.display.choices.order
+        basis = step.id, context.stage.display.choices.order
         under_way = context.playback.auditioning or chosen == self._reached
         if not (under_way and basis == self._basis and {*self._groups} <= {*shown}):
             self._groups, self._basis = shown, basis

@@ -67,13 +67,13 @@ class CrashRecovery(QObject):
     def _on_done(self, folder: Path, paths: Sequence[Path], opened: Opened) -> None:
         manifest = read_manifest(folder)
         session = Path(manifest["autosave_of"]) if manifest.get("autosave_of") else None
-        document = Document(opened.work)
+        document = Document(opened.state)
         document.mark_saved(SessionState(), session)
         if stamp := manifest.get("autosave_stamp"):
             document.stamp = stamp[0], stamp[1]
         self._app.load(document)
         self._recovered_from = folder
-        files = [each.file.path for each in opened.work.recordings if each.file]
+        files = [each.file.path for each in opened.state.recordings if each.file]
         recovered = {*files, session and session.resolve()}
         self._file_controller.open([path for path in paths if path.resolve() not in recovered])
 
@@ -94,14 +94,14 @@ class CrashRecovery(QObject):
             self._timer.start()
 
     def _save(self) -> None:
-        document, work = self._app.document, self._app.work
+        document, now = self._app.document, self._app.state
         if self._task.is_busy:
             self._timer.start()
         elif not document.has_unsaved_work:
             self._autosave.discard()
             self._forget_recovered()
             self._saved = None
-        elif (state := (work, document.unsaved_audio)) != self._saved:
+        elif (state := (now, document.unsaved_audio)) != self._saved:
 
             def saved(_: None) -> None:
                 self._saved, self._warned = state, False
@@ -109,7 +109,7 @@ class CrashRecovery(QObject):
 
             session = document.path and str(document.path.resolve())
             extras = {"autosave_of": session, "autosave_stamp": document.stamp}
-            self._task.start(self._autosave.save(work, extras), saved, self._warn)
+            self._task.start(self._autosave.save(now, extras), saved, self._warn)
 
     def _warn(self, error: BaseException) -> None:
         if not self._warned:

@@ -14,7 +14,7 @@ _Shortcut = tuple[Sequence[str], str]  # keys or gestures, and what they do
 
 # The sections, the most used first. One with a menu's id also lists that menu's commands.
 _TITLES = {
-    "play": "Play", "sources": "Sources", "mouse": "Mouse", "edit": "Edit", "run": "Run",
+    "play": "Play", "sources": "Sources", "mouse": "Mouse", "edit": "Edit", "steps": "Steps",
     "view": "View", "file": "File", "guide": "Guide", "compare": "Compare", "lessons": "Lessons",
     "help": "Help", "repair": "Repair", "abx": "ABX test", "rating": "Rating test",
     "live": "Live noise removal",
@@ -27,7 +27,10 @@ _OTHERS: dict[str, Sequence[_Shortcut]] = {
         (("Enter",), "Press the button that has the focus"),
     ),
     "play": ((("Arrow keys",), "Hear the next or previous component"),),
-    "sources": ((_DIGITS, "Send components to a source, or to Rest"),),
+    "sources": (
+        (_DIGITS, "Send components to a source, or to Rest"),
+        (("Alt+1 to 9",), "Send them for the selected time only"),
+    ),
     "guide": ((("1 to 9",), "Choose the source to paint for"),),
     "repair": ((("Arrow keys",), "The next or the previous repair"),),
     "compare": (

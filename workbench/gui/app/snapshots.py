@@ -67,9 +67,9 @@ def _choose_and_save(context: WindowContext, name: str, make: Callable[[], QPixm
 
 def _caption(context: WindowContext) -> str:
     app, iteration = context.app, context.cost_panel.replayed_iteration
-    title, run = required(app.recording).title, app.pictured_run
+    title, step = required(app.recording).title, app.pictured_step
     when = "" if iteration is None else f", at iteration {iteration}"
-    return f"{title}: {run.title}{when}" if run else title
+    return f"{title}: {step.title}{when}" if step else title
 
 
 def _composed(context: WindowContext, widgets: Sequence[QWidget], captioned: bool) -> QPixmap:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from workbench.core.formatting import clock_text, frequency_text
+from workbench.core.formatting import frequency_text
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
 from workbench.gui.separate.fits import Fits
@@ -43,15 +43,13 @@ class StatusBar(QStatusBar):
             task.cancel()
 
     def _refresh(self) -> None:
-        signal, selection, task = self._app.input, self._app.timeline.selection, self.job()
+        signal, task = self._app.recording, self.job()
         parts = []
         if signal:
             channels = {1: "mono", 2: "stereo"}.get(signal.channels, f"{signal.channels} channels")
             if played := ", ".join(str(index + 1) for index in sorted(self._playback.channels)):
                 channels += f", hearing only ch. {played}"
             parts = [elided(self, signal.name, 200), frequency_text(signal.rate), channels]
-        if selection:
-            parts.append("selected " + " – ".join(clock_text(end) for end in selection))
         self._audio.setText("    ".join(parts))
         device = (
             "none" if self._playback.has_failed else self._app.settings.output_device or "default"

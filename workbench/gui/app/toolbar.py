@@ -6,15 +6,19 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from workbench.core.formatting import clock_text
 from workbench.gui.app.commands import Commands
+from workbench.gui.app.selection_fields import SelectionFields
 from workbench.gui.app.state import AppState
-from workbench.gui.separate.mix_playback import MixPlayback
+from workbench.gui.separate.mix_playback import Hearing, MixPlayback
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import action_button, button
-from workbench.gui.widgets.layout import grow, row
+from workbench.gui.widgets.layout import grow, row, set_enabled
 from workbench.gui.widgets.text import label, show_text
 
-_NAMED_FILES, _NAMED_TOOLS = 66, 95  # the least widths, in line heights, at which buttons show text
+_NAMED_FILES, _NAMED_TOOLS = (
+    84,
+    118,
+)  # the least widths, in line heights, at which buttons show text
 
 
 class Toolbar(QWidget):
@@ -37,8 +41,12 @@ class Toolbar(QWidget):
         self._tools = [icon(tool) for tool in Tool]
         undo = icon("edit.undo", "flat"), icon("edit.redo", "flat")
         transport = icon("play.rewind"), self.play, icon("play.loop")
-        bypass, tools = action_button(commands["play.input"]), row(*self._tools, spacing=2)
-        clock = grow(row(self._clock, self._length, self._hearing, None, spacing=8))
+        bypass, tools = (
+            row(*map(action_button, commands.some("play.original", "play.flip")), spacing=2),
+            row(*self._tools, spacing=2),
+        )
+        self.selection = SelectionFields(playback)
+        clock = grow(row(self._clock, self._length, self._hearing, None, self.selection, spacing=8))
         items = *self._files, *undo, 14, *transport, bypass, 10, clock, tools
         self.setLayout(row(*items, spacing=4, margin=6))
         playback.moved.connect(self._show_time)
@@ -61,20 +69,25 @@ class Toolbar(QWidget):
         self._clock.setText(clock_text(self._playback.seconds))
 
     def _refresh(self) -> None:
-        app, playback, run = self._app, self._playback, self._app.run
-        length = clock_text(app.timeline.view.seconds if app.input else 0)
+        app, playback, step = self._app, self._playback, self._app.step
+        length = clock_text(app.timeline.view.seconds if app.recording else 0)
         self._length.setText(f"/ {length}")
         # A fixed width keeps the running clock from laying the whole bar out again.
         digits = self._clock.fontMetrics().horizontalAdvance("0") * len(length)
         self._clock.setFixedSize(digits - 4, self._clock.fontMetrics().height())
         self._show_time()
-        self.play.setEnabled(app.is_ready)
+        set_enabled(app.is_ready, self.play, self.selection)
         self.play.setIcon(theme.icon("stop" if playback.playing else "play", "on_accent"))
         hearing = ""
-        if playback.hearing_input:
-            hearing = "The input"
-        elif run and playback.auditioning:
-            numbers = sorted(run.numbers[k] for k in app.chosen)
+        number = app.version.place_of(step.id) + 1 if app.version and step else 0
+        if playback.hearing is Hearing.ORIGINAL:
+            hearing = "The original"
+        elif step and playback.hearing is Hearing.FLIPPED:
+            hearing = f"{'With' if step.bypassed else 'Without'} step {number}"
+        elif playback.hearing is Hearing.UNTIL:
+            hearing = f"Up to step {number}"
+        elif app.grouped and playback.auditioning:
+            numbers = sorted(app.grouped.numbers[k] for k in app.chosen)
             hearing = f"No. {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} alone"
             hearing += f", +{playback.raise_db:.0f} dB" if playback.raise_db else ""
         show_text(self._hearing, hearing)

@@ -5,11 +5,12 @@ from functools import partial
 from workbench.gui.app.context import WindowContext
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.buttons import action_button
 
 
 def install(context: WindowContext) -> None:
     app, commands, timeline = context.app, context.commands, context.app.timeline
-    add_zoom, zoom = partial(commands.add, enabled=lambda: app.input), context.playback.zoom
+    add_zoom, zoom = partial(commands.add, enabled=lambda: app.recording), context.playback.zoom
     add = partial(commands.add, workspace=None)
 
     def switch_theme() -> None:
@@ -30,6 +31,17 @@ def install(context: WindowContext) -> None:
         enabled=lambda: timeline.selection,
     )
     add_zoom("view.all", "Fit all", timeline.show_all, keys="Ctrl+F")
+    commands.add(
+        "view.pictures",
+        "The step's pictures",
+        app.toggle_folded,
+        keys="I",
+        icon="chart-timeline-variant",
+        help="Show the step's pictures, or give their room to the spectrogram",
+        enabled=lambda: app.pictured_method,
+        checked=lambda: bool(app.pictured_method) and not app.is_folded,
+    )
+    context.stage.bar.tools.addWidget(action_button(commands["view.pictures"], with_text=False))
     commands.add_separator("view")
     add("view.light_theme", "Light theme", switch_theme, checked=lambda: not theme.is_dark())
     add(
@@ -43,4 +55,4 @@ def install(context: WindowContext) -> None:
     help = "Click to seek, drag to select a span"
     context.add_tool(Tool.SELECT, "Select", "V", "cursor-text", help, lambda: True)
     help = "Click a sound to select the components behind it, without moving the playhead"
-    context.add_tool(Tool.PICK, "Pick", "K", "eyedropper-variant", help, lambda: app.run)
+    context.add_tool(Tool.PICK, "Pick", "K", "eyedropper-variant", help, lambda: app.grouped)

@@ -53,10 +53,10 @@ class Welcome(QWidget):
         )
         choose, help = commands["file.open"].trigger, "Open audio, video or a session."
         drop = drop_zone(
-            "Drop an audio or video file anywhere in this window",
+            "Drop an audio or video file, or a folder of stems, anywhere in this window",
             button("Open a file…", help, choose, role="primary"),
             action_button(commands["file.mixture"]),
-            action_button(commands["run.live"]),
+            action_button(commands["file.live"]),
         )
         self.example_buttons = [self._example_button(*example) for example in examples()]
         self._recent = column(spacing=0)

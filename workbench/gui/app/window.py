@@ -10,6 +10,7 @@ from workbench.gui.app.features import FEATURES
 from workbench.gui.app.file_controller import FileController
 from workbench.gui.app.notice_bar import NoticeBar
 from workbench.gui.app.recovery import CrashRecovery
+from workbench.gui.app.selection_fields import TimeField
 from workbench.gui.app.state import AppState
 from workbench.gui.app.status_bar import StatusBar
 from workbench.gui.app.toolbar import Toolbar
@@ -18,16 +19,16 @@ from workbench.gui.app.workspaces import Workspace, Workspaces
 from workbench.gui.denoising.live_takes import LiveTakes
 from workbench.gui.separate.cost_panel import CostPanel
 from workbench.gui.separate.fits import Fits
-from workbench.gui.separate.history import HistoryPanel
 from workbench.gui.separate.method_panel import MethodPanel
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.sources_panel import SourcesPanel
+from workbench.gui.separate.steps_panel import StepsPanel
 from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.files import FileDrop
 from workbench.gui.widgets.inputs import Number
 from workbench.gui.widgets.keyboard import EnterPresses, order_tab_stops
-from workbench.gui.widgets.layout import column, container, grow, row, splitter
+from workbench.gui.widgets.layout import column, container, row, splitter
 
 _ROOMY_LINES = 63  # lines of text; a window taller than this has room for every panel
 _PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
@@ -42,7 +43,7 @@ class Window(QMainWindow):
         EnterPresses(self)
         app = AppState(self)
         theme.set_large_type(app.settings.large_type)
-        playback, fits, workspaces = MixPlayback(app), Fits(self, app), Workspaces()
+        playback, fits, workspaces = MixPlayback(app), Fits(app), Workspaces()
         file_controller = FileController(self, app)
         FileDrop(self, file_controller.open)
         self.context = context = WindowContext(
@@ -56,7 +57,7 @@ class Window(QMainWindow):
             stage=Stage(app, playback),
             method_panel=MethodPanel(app, fits),
             cost_panel=CostPanel(app),
-            history=HistoryPanel(app),
+            steps=StepsPanel(app, fits),
             sources=SourcesPanel(app, playback),
             status=StatusBar(app, playback, fits),
             notices=NoticeBar(self, _NOTICES_SHARE),
@@ -85,7 +86,7 @@ class Window(QMainWindow):
         app.changed.connect(self._refresh)
         file_controller.opening.connect(lambda: workspaces.open(Workspace.SEPARATE))
         file_controller.opening.connect(context.notices.clear)
-        app.tasks.polled.connect(app.fit_view_to_input)
+        app.tasks.polled.connect(app.fit_view_to_recording)
         context.stage.spectrogram.pointed.connect(context.status.readout.setText)
         context.method_panel.unfolded.connect(self._make_room)
         context.method_panel.started.connect(context.stage.setFocus)
@@ -97,13 +98,13 @@ class Window(QMainWindow):
         workspaces.changed.connect(context.commands.refresh)
         workspaces.changed.connect(self._focus_page)
         workspaces.clicked.connect(self._focus_page)
-        app.show_input(None)
+        app.show_decoding(None)
         self._focus_page()
 
     def _build_columns(self) -> QWidget:
         context = self.context
         left = column(
-            context.method_panel, context.cost_panel, grow(context.history), spacing=8, margin=10
+            context.steps, context.method_panel, context.cost_panel, None, spacing=8, margin=10
         )
         right = row(context.sources, margin=8)
         panes = container(left, "panel"), context.stage, container(right, "panel")
@@ -128,15 +129,15 @@ class Window(QMainWindow):
             self.context.app.settings.maximised = self.isMaximized()
 
     def _make_room(self, unfolded: bool) -> None:
-        """On a small screen the Advanced settings take the place of the charts and the notes."""
+        """On a small screen the list of jobs or the Advanced settings take the place of the charts."""
         roomy = self.height() > _ROOMY_LINES * self.fontMetrics().height()
         self.context.cost_panel.setVisible(roomy or not unfolded)
-        self.context.history.set_compact(not roomy and (unfolded or theme.has_large_type()))
+        self.context.steps.set_compact(not roomy)
 
     def _refresh(self) -> None:
         app = self.context.app
-        if self._pages.currentIndex() != (app.input is not None):
-            self._pages.setCurrentIndex(app.input is not None)
+        if self._pages.currentIndex() != (app.recording is not None):
+            self._pages.setCurrentIndex(app.recording is not None)
             self._focus_page()
         path, recording = app.document.path, app.recording
         name = path.stem if path else recording.name if recording else ""
@@ -149,7 +150,7 @@ class Window(QMainWindow):
         A focus proxy would do the same, but Tab would then skip the left panel.
         """
         if self.context.workspaces.current == Workspace.SEPARATE:
-            (self.context.stage if self.context.app.input else self.welcome).setFocus()
+            (self.context.stage if self.context.app.recording else self.welcome).setFocus()
         else:
             self.context.workspaces.body.setFocus()
 
@@ -160,7 +161,7 @@ class Window(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Handle the keys that the focused widget did not use."""
         separating = self.context.workspaces.current == Workspace.SEPARATE
-        if isinstance(self.focusWidget(), Number) and event.key() in _ENDS_OF_TYPING:
+        if isinstance(self.focusWidget(), Number | TimeField) and event.key() in _ENDS_OF_TYPING:
             self._focus_page()
         elif not (separating and any(handler(event) for handler in self.context.key_handlers)):
             super().keyPressEvent(event)

@@ -5,7 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
-from workbench.document.run import Run, Stem
+from workbench.document.alternatives import title_among_alternatives
+from workbench.document.edits.steps import Request
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.app.tasks import as_steps
@@ -27,6 +29,7 @@ from workbench.listening import entries as picking
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import MOST_ENTRIES
 from workbench.listening.sweep import Trial
+from workbench.methods.factorization.nmf import NMF
 
 
 class LineupPage(QSplitter):
@@ -66,7 +69,9 @@ class LineupPage(QSplitter):
 
     def _toolbar(self) -> QWidget:
         some, menu = self._context.commands.some, dynamic_menu(self, self._fill_menu)
-        add = button("Add", "Add runs, sources or files to the line-up.", icon="plus", menu=menu)
+        add = button(
+            "Add", "Add versions, sources or files to the line-up.", icon="plus", menu=menu
+        )
         menu, help = QMenu(self), "Build or take a MUSHRA-style test."
         menu.addActions(some("compare.build", "compare.build_from_folders", "compare.take_test"))
         tests = button("Listening test", help, icon="tune-vertical", menu=menu)
@@ -80,9 +85,11 @@ class LineupPage(QSplitter):
         drop = drop_zone(
             "Drop audio files here. The first, or one named reference, is the reference.",
             button("Add files…", help, self.choose_files, role="primary"),
-            *map(action_button, some("compare.all_runs", "compare.sweep")),
+            *map(action_button, some("compare.alternatives", "compare.sweep")),
         )
-        about = "Line up runs, sources and files at equal timing and loudness, and switch in place."
+        about = (
+            "Line up versions, sources and files at equal timing and loudness, and switch in place."
+        )
         title = column(label("Compare by ear", "title"), label(about, "dim"), spacing=0)
         actions = some("compare.build_from_folders", "compare.take_test", "compare.results")
         tests = label("Blind listening tests", "heading"), row(*map(action_button, actions), None)
@@ -92,67 +99,102 @@ class LineupPage(QSplitter):
         title = "Add true sources for scoring" if as_truths else "Add files"
         self._model.add_files(choose_files(self, title, self._app.settings.folder), as_truths)
 
-    def compare_runs(self) -> None:
-        """Line up all runs on the current input, each by its source most like the current one."""
-        app, runs = self._app, self._context.app.work.runs
-        siblings = [run for run in runs if run.input is app.input]
-        run = app.run or siblings[-1]
-        others = [each for each in siblings if each is not run][-(MOST_ENTRIES - 2) :]
-        titled = [(r, self._context.history.title(r)) for r in siblings if r is run or r in others]
-        stem, span = Stem(run, (app.source or run.tracks[0]).id), self._span(run)
-        steps = picking.rivals(stem, titled)
-        app.tasks.start("Lining up", steps, lambda found: self._model.begin(found, span))
+    def compare_alternatives(self) -> None:
+        """Line up the recording's versions, each by its source most like the selected one."""
+        app, shown, source = self._app, required(self._app.version), required(self._app.track)
+        versions = [each for each in app.state.alternatives(shown.recording) if each.steps]
+        shown = shown if shown.steps else versions[-1]
+        others = [each.id for each in versions if each is not shown][-(MOST_ENTRIES - 2) :]
+        ids = [each.id for each in versions if each is shown or each.id in others]
+
+        def line_up() -> None:
+            now = {each: required(app.state.version(each)) for each in ids}
+            titled = [(each, self._title(each)) for each in now.values()]
+            version, span = now[shown.id], self._span(now[shown.id])
+            source_id = source.id if source.id in version.flow.stems else version.tracks[0].id
+            steps = picking.rivals(version, source_id, titled)
+            app.tasks.start("Lining up", steps, lambda found: self._model.begin(found, span))
+
+        self._context.fits.update(ids, "Comparing", line_up)
 
     def add_shown(self, source_only: bool = False) -> None:
-        """Add the recording, run or source that is shown in Separate."""
-        app, model, run = self._app, self._model, self._app.run
-        if run is None or app.source is None:
-            model.add([picking.input_entry(required(app.input))], app.timeline.selection)
-            return
-        title, source_id, span = self._context.history.title(run), app.source.id, self._span(run)
-        if source_only:
-            model.add([picking.source_entry(run, source_id, title)], span)
-        elif picking.is_remixed(run):
-            model.add([picking.mix_entry(run, title)], span)
+        """Add the recording, version or source that is shown in Separate."""
+        app, version, source = self._app, required(self._app.version), required(self._app.track)
+        if not version.steps:
+            self._model.add([picking.input_entry(version.recording)], app.timeline.selection)
+        elif source_only or picking.is_remixed(version):
+            self._add(version.id, source.id if source_only else None)
         else:
-            steps = as_steps(partial(picking.newcomers, model.entries, run, source_id, title))
-            app.tasks.start("Lining up", steps, lambda found: model.add(found, span))
+            self._add(version.id, source.id, most_alike=True)
+
+    def _add(self, version_id: int, source_id: int | None, most_alike: bool = False) -> None:
+        """Add a source of a version, or its mix, once the version is up to date."""
+        app, model = self._app, self._model
+
+        def add() -> None:
+            version = required(app.state.version(version_id))
+            title, span = self._title(version), self._span(version)
+            if source_id is None:
+                model.add([picking.mix_entry(version, title)], span)
+            elif most_alike or source_id not in version.flow.stems:
+                find = partial(picking.newcomers, model.entries, version, source_id, title)
+                app.tasks.start("Lining up", as_steps(find), lambda found: model.add(found, span))
+            else:
+                model.add([picking.source_entry(version, source_id, title)], span)
+
+        self._context.fits.update([version_id], "Comparing", add)
 
     def open_sweep(self) -> None:
+        """Each trial takes the place of the step that is being edited, or else is added."""
+        panel, version = self._context.method_panel, required(self._app.version)
+        step, span = panel.edited, self._app.timeline.selected_frames
+
         def start(trials: Sequence[Trial], fresh: bool) -> None:
             if fresh:
                 self._model.arrange([])
-            self.queue.add(trials)
+            self.queue.add(version, step, trials)
             self._refresh()
 
-        dialog = SweepDialog(self.window(), self._context.method_panel.request(), start)
-        related = any(entry.recording is self._app.recording for entry in self._model.entries)
+        base = Request(NMF, NMF.parameters(), required(self._app.track).id, span)
+        if panel.method and panel.method.parameters.fields():
+            base = panel.request()
+        else:
+            step = None
+        source = (version.before(step.id) if step else version).source(required(base.source))
+        dialog = SweepDialog(self.window(), base, source.name, start)
+        related = any(entry.recording is version.recording for entry in self._model.entries)
         dialog.fresh.setChecked(not related)
         dialog.fresh.setVisible(bool(self._model.entries))
         dialog.open()
 
-    def _span(self, run: Run) -> tuple[float, float]:
-        return self._app.timeline.selection or (run.start_seconds, run.span[1] / run.input.rate)
+    def _title(self, version: Version) -> str:
+        return title_among_alternatives(self._app.state, version)
+
+    def _span(self, version: Version) -> tuple[float, float]:
+        (start, stop), rate = picking.worked_span(version), version.recording.rate
+        is_shown = version.recording is self._app.recording
+        return (self._app.timeline.selection if is_shown else None) or (start / rate, stop / rate)
 
     def _fill_menu(self, menu: QMenu) -> None:
-        def offer(where: QMenu, text: str, entry: Entry) -> None:
-            where.addAction(menu_text(text), lambda: self._model.add([entry]))
+        def offer(text: str, entry: Entry) -> None:
+            menu.addAction(menu_text(text), lambda: self._model.add([entry]))
 
         menu.addAction("Files…", self.choose_files)
         truths = menu.addAction("True sources for scoring…", lambda: self.choose_files(True))
         truths.setEnabled(bool(self._model.entries))
-        menu.addAction(self._context.commands["compare.all_runs"])
-        for recording in self._app.work.recordings:
+        menu.addAction(self._context.commands["compare.alternatives"])
+        for recording in self._app.state.recordings:
             menu.addSeparator()
-            offer(menu, recording.name, picking.input_entry(recording))
+            offer(recording.name, picking.input_entry(recording))
             for truth in picking.truths_of(recording):
-                offer(menu, f"{truth.name} (true source)", truth)
-            for run in (run for run in self._app.work.runs if run.recording is recording):
-                title = self._context.history.title(run)
-                sources = menu.addMenu(menu_text(title))
-                for track in run.tracks:
-                    offer(sources, track.name, picking.source_entry(run, track.id, title))
-                offer(sources, "The mix", picking.mix_entry(run, title))
+                offer(f"{truth.name} (true source)", truth)
+            for version in (each for each in self._app.state.alternatives(recording) if each.steps):
+                sources = menu.addMenu(menu_text(self._title(version)))
+                for track in version.tracks:
+                    sources.addAction(
+                        menu_text(track.name), partial(self._add, version.id, track.id)
+                    )
+                sources.addAction("The mix", partial(self._add, version.id, None))
 
     def _flip(self) -> None:
         self._model.show_difference(self.difference.isEnabled() and not self._model.difference)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from workbench.core.limits import MAX_HOURS
-from workbench.document.run import Run, Stem
 from workbench.gui.app.state import AppState
 from workbench.gui.compare.lineup_model import LineupModel, colour_of
 from workbench.gui.widgets import theme
@@ -57,9 +56,9 @@ class LineupCard(QFrame):
     def menu(self) -> QMenu:
         model, entry, menu = self._model, self._entry, temporary_menu(self.window())
         menu.addAction("Make it the reference", partial(model.make_reference, entry))
-        if run := entry.run:
+        if version := entry.version:
             sources = menu.addMenu("Use another source")
-            for track in run.tracks:
+            for track in version.tracks:
                 other = with_source(entry, track.id)
                 sources.addAction(menu_text(track.name), partial(model.swap, entry, other))
         menu.addAction("Rename\tF2", self.name.begin)
@@ -120,9 +119,11 @@ class LineupPanel(QWidget):
         self._model.treat(span=(start, stop if stop > start else start + self._seconds))
 
     def _is_stale(self, stimulus: Stimulus) -> bool:
-        stem = stimulus.entry.signal
-        run = self._app.work.entry(stem.run.id) if isinstance(stem, Stem) else None
-        return isinstance(stem, Stem) and isinstance(run, Run) and not stem.is_current(run)
+        entry = stimulus.entry
+        now = entry.version and self._app.state.version(entry.version.id)
+        if now is None or entry.source_id is None:
+            return False
+        return now.flow.stems.get(entry.source_id) is not entry.signal
 
     def _rebuild(self) -> None:
         model, lineup = self._model, self._model.lineup

@@ -1,4 +1,4 @@
-"""The Compare menu, and its items in the menus of the history and the sources."""
+"""The Compare menu, and its items in the menus of the steps and the sources."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -34,16 +34,18 @@ def install(context: WindowContext) -> None:
         enter().show_lineup()
         return built[0].lineup
 
-    help = "Compare runs and files by ear, openly or blind."
+    help = "Compare versions and files by ear, openly or blind."
     context.workspaces.add(Workspace.COMPARE, "Compare", help, build)
     add(
-        "compare.all_runs",
-        "Compare all runs",
-        lambda: lineup().compare_runs(),
+        "compare.alternatives",
+        "Compare the alternatives",
+        lambda: lineup().compare_alternatives(),
         keys="Ctrl+K",
         icon="compare-horizontal",
-        help="Line up every run on this input, each with the source most like the chosen one",
-        enabled=lambda: any(run.input is app.input for run in app.work.runs),
+        help="Line up every version of this recording, each with the source most like the chosen one",
+        enabled=lambda: (
+            app.version and any(v.steps for v in app.state.alternatives(app.version.recording))
+        ),
     )
     add_if_ready = partial(add, enabled=lambda: app.is_ready)
     add_if_ready("compare.add", "Add to the line-up", lambda: lineup().add_shown())
@@ -51,7 +53,7 @@ def install(context: WindowContext) -> None:
         "compare.add_source",
         "Add source to the line-up",
         lambda: lineup().add_shown(source_only=True),
-        enabled=lambda: app.source,
+        enabled=lambda: app.source and app.source == app.track,
     )
     add_if_ready(
         "compare.sweep",
@@ -82,9 +84,9 @@ def install(context: WindowContext) -> None:
         help="The statistics of listening tests",
     )
     line = context.sources.menu.addSeparator()
-    context.sources.menu.addActions(commands.some("compare.add_source", "compare.all_runs"))
-    on_entry = commands.some("compare.all_runs", "compare.add", "compare.sweep")
-    context.history.tree.addActions([line, *on_entry])
+    context.sources.menu.addActions(commands.some("compare.add_source", "compare.alternatives"))
+    on_entry = commands.some("compare.alternatives", "compare.add", "compare.sweep")
+    context.steps.tree.addActions([line, *on_entry])
     files.openers[TEST_SUFFIX] = lambda path: enter().open_test(path)
     files.signatures[MANIFEST.encode()] = files.openers[TEST_SUFFIX]
     for suffix in (RESULTS_SUFFIX, ".csv"):

@@ -22,7 +22,7 @@ _HEADINGS = {
     "SIR": "Signal to interference (BSS Eval v3). It needs two or more true sources.",
     "SAR": "Signal to artefacts (BSS Eval v3).",
     "SI-SDR": "Scale-invariant signal to distortion.",
-    "Run time": "Of the whole fit.",
+    "Run time": "Of all its steps' fits.",
 }
 _FIRST_FIGURE, _SIR, _DEFAULT, _RUN_TIME = 2, 3, 5, 6  # columns
 
@@ -65,7 +65,7 @@ class ScoresPanel(QWidget):
         for index, score in scores.items():
             entry = lineup.stimuli[index].entry
             figures = [score.sdr, score.sir, score.sar, score.si_sdr]
-            seconds = entry.run.seconds if entry.run else math.nan
+            seconds = entry.version.fit_seconds if entry.version else math.nan
             self._figures.append((index, [*figures, seconds]))
             cells = [(figure, "{:.1f}") for figure in figures]
             rows.append([entry.name, score.reference, *cells, (seconds, "{:.2f} s")])

@@ -39,7 +39,7 @@ class EntrySpectrogram(TimeViewer):
         width, height = self.pixels(plot.width()), self.pixels(plot.height())
         colours = theme.rgb(theme.colour("plot")), theme.rgb(theme.ink(colour_of(self.index)))
         style = None, DisplayChoices.range_db, *colours
-        return RenderRequest(signals[self.index], view, width, height, *style, yardstick=signals[0])
+        return RenderRequest(signals[self.index], view, width, height, *style, whole=signals[0])
 
     def shows(self, request: RenderRequest) -> bool:
         image = self.image  # read once, since the worker calls this too

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QStackedWidget, QWidget
 
 from workbench.core.errors import WorkbenchError
-from workbench.document.fitting import Request
+from workbench.document.edits.steps import Request
 from workbench.gui.widgets.dialog import Dialog
 from workbench.gui.widgets.form import Form
 from workbench.gui.widgets.inputs import Choice, checkbox, line_edit
@@ -24,19 +24,25 @@ from workbench.listening import sweep
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
 
+_SWEPT = [method for method in METHODS if method.parameters.fields()]
+
 
 class SweepDialog(Dialog):
     """`start` gets the trials, and whether they begin a new line-up."""
 
     def __init__(
-        self, parent: QWidget, base: Request, start: Callable[[Sequence[sweep.Trial], bool], None]
+        self,
+        parent: QWidget,
+        base: Request,
+        source_name: str,
+        start: Callable[[Sequence[sweep.Trial], bool], None],
     ) -> None:
         super().__init__(parent, "Sweep", "Run them")
-        self._base = base
+        self._base, self._source_name = base, source_name
         self.by_setting = QRadioButton("One method over a setting")
         self.by_setting.setChecked(True)
         self.by_method = QRadioButton("Several methods")
-        titles = {method.name: f"{method.job} ({method.algorithm})" for method in METHODS}
+        titles = {method.name: f"{method.job} ({method.algorithm})" for method in _SWEPT}
         self.ticks = {name: checkbox(title, "Run this method.") for name, title in titles.items()}
         self.method, self.setting = Choice(titles, "What to run."), Choice({}, "What to vary.")
         help = "A list such as 5 10 20, or a range such as 5 to 40 by 5."
@@ -45,11 +51,11 @@ class SweepDialog(Dialog):
         self.options: dict[object, QCheckBox] = {}
         self._options, self._forms = column(spacing=2), column()
         self.form = Form(base.method.parameters)
-        help = "Empty the line-up first. Otherwise the runs join it."
+        help = "Empty the line-up first. Otherwise the results join it."
         self.fresh = checkbox("Start a new line-up", help)
         self.summary = label("", "dim", wrap=True)
-        self.by_setting.setToolTip(tooltip("One run for each value of a setting."))
-        self.by_method.setToolTip(tooltip("One run for each method that you tick."))
+        self.by_setting.setToolTip(tooltip("One fit for each value of a setting."))
+        self.by_method.setToolTip(tooltip("One fit for each method that you tick."))
         values = column(self.values, self._options)
         fields = form_layout({"Method": self.method, "Vary": self.setting, "Values": values})
         others = label("Other settings", "heading"), ScrollArea(column(self._forms, None))
@@ -104,7 +110,7 @@ class SweepDialog(Dialog):
         self.options = {}
         if field.choices or isinstance(field.default, bool):
             for value in values:
-                tick = checkbox(field.words(value), "Make a run with this value.", checked=True)
+                tick = checkbox(field.words(value), "Make a fit with this value.", checked=True)
                 self.options[value] = tick
                 tick.toggled.connect(self._refresh)
                 self._options.addWidget(tick)
@@ -114,11 +120,10 @@ class SweepDialog(Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        signal, span = self._base.input, self._base.span
-        where = "the selection in " * bool(span) + signal.name
+        where = "the selection in " * bool(self._base.span) + f"“{self._source_name}”"
         try:
             count = len(self.trials())
-            text = f"{counted(count, 'run')} on {where}. Each joins the history too."
+            text = f"{counted(count, 'fit')} of {where}. Each becomes an alternative in Separate."
         except WorkbenchError as error:
             count, text = 0, str(error)
         self.summary.setText(text)

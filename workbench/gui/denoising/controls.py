@@ -1,4 +1,4 @@
-"""The controls that denoising runs and live mode share."""
+"""The controls that denoising steps and live mode share."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -28,9 +28,9 @@ LISTEN_LABELS = {
     ListenTo.INPUT: "Original",
 }
 _HELP = {
-    ListenTo.TARGET: "Hear the target, with the noise turned down.",
-    ListenTo.REMOVED: "Hear only what is taken out. None of the target should be in it.",
-    ListenTo.INPUT: "Bypass: hear the input, at the same level and delay.",
+    ListenTo.TARGET: "Hear what is kept, with the noise turned down.",
+    ListenTo.REMOVED: "Hear only what is taken out. Nothing that you want should be in it.",
+    ListenTo.INPUT: "Hear the original, at the same level and delay.",
 }
 
 

@@ -9,7 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from workbench.audio.capture import LoopedFeed, Microphone
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
+from workbench.document.edits.steps import set_pending
 from workbench.document.recording import Recording
+from workbench.document.source import ROOT
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.notice_bar import NoticeTray
@@ -94,14 +97,11 @@ class LiveController(QObject):
         self.changed.emit()
 
     def list_devices(self) -> None:
-        signal, recording, name = self._app.input, self._app.recording, None
-        if signal and recording and self._app.is_ready:
-            name = recording.name if signal is recording else f"{recording.name} ({signal.name})"
-        self._panel.list_devices(name)
+        self._panel.list_devices(self._app.version.recording.name if self._app.version else None)
 
     def _begin(self, make_engine: "type[LiveEngine]") -> None:
         self.list_devices()
-        chosen, signal = self._panel.input.value(), self._app.input
+        chosen, signal = self._panel.input.value(), self._app.recording
         replayed = signal if chosen == FILE else None
         try:
             if replayed:
@@ -178,8 +178,8 @@ class LiveController(QObject):
 
     def _add_to_session(self, take: Recording | None) -> None:
         if take:
-            work = self._app.work.adding(take).hinting(take, self.learner.storable())
-            self._app.edit("Keep a live take", work)
+            version = set_pending(Version(take), ROOT, self.learner.storable())
+            self._app.edit("Keep a live take", self._app.state.adding(version))
             where = ", under Separate" * (self._context.workspaces.current != Workspace.SEPARATE)
             text = f"“{take.name}” ({take.seconds:.0f} s) is now in the main window{where}."
             self._notices.notify(text, "done")

@@ -12,6 +12,7 @@ from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
 from workbench.document.recording import Recording
+from workbench.document.version import Version
 from workbench.gui.app.file_actions import lock_for
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets.dialog import ask
@@ -74,7 +75,7 @@ class LiveTakes(QObject):
     def _remove_needless(self) -> None:
         app = self._app
         for copy, take in list(self._unsaved.items()):
-            if take not in app.work.recordings or not app.document.has_unsaved_work:
+            if take not in app.state.recordings or not app.document.has_unsaved_work:
                 del self._unsaved[copy]
                 copy.remove()
 
@@ -95,13 +96,13 @@ class LiveTakes(QObject):
         if not frames:
             copy.remove()
             return
-        for known in app.work.recordings:
+        for known in app.state.recordings:
             if (known.name, known.frames) == (copy.name, frames):  # it came back with the session
                 self._unsaved[copy] = known
                 return
 
         def on_done(take: Recording) -> None:
-            app.edit("Recover a live take", app.work.adding(take))
+            app.edit("Recover a live take", app.state.adding(Version(take)))
             self._unsaved[copy] = take
 
         day = time.strftime("%Y-%m-%d", time.localtime(copy.path.stat().st_mtime))

@@ -14,7 +14,6 @@ from workbench.gui.denoising.live_stage import LiveStage
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.widgets.keyboard import EnterPresses, bind
 from workbench.gui.widgets.layout import column, container, grow, row
-from workbench.methods import method_named
 
 _PREFERRED_SIZE = QSize(1400, 820)
 
@@ -53,7 +52,7 @@ class LiveWindow(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not (event.spontaneous() or self.controller.running):
             learner, panel = self.controller.learner, self._method_panel
-            if learner.adopt(method_named(panel.methods.value()), panel.form.parameters()):
+            if panel.method and learner.adopt(panel.method, panel.form.parameters()):
                 self.stage.reduction.show_value(learner.settings.reduction)
             learner.show_model()
             self.panel.alpha.setValue(learner.online_plca.alpha)

@@ -6,7 +6,7 @@ from workbench.gui.app.context import WindowContext
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
+from workbench.gui.denoising.step_views import FrameCurveStrip, LearningView, StepControls
 
 
 def install(context: WindowContext) -> None:
@@ -30,9 +30,8 @@ def install(context: WindowContext) -> None:
         short="Mark as noise",
         enabled=lambda: app.is_ready and app.timeline.selection,
     )
-    context.commands.add_separator("run")
     live = context.commands.add(
-        "run.live",
+        "file.live",
         "Remove noise live…",
         lambda: live_window().bring_up(),
         keys="Ctrl+L",
@@ -40,22 +39,9 @@ def install(context: WindowContext) -> None:
         help="Clean a microphone as it comes, with the neural network or with online PLCA",
         workspace=None,
     )
+    context.commands.menus["file"].insertAction(context.commands["file.mixture"], live)
     context.method_panel.extras.addWidget(NoisePanel(context, hints))
     context.stage.add_strip(MarkStrip(context, hints))
     context.stage.add_strip(FrameCurveStrip(context))
     context.stage.add_below(LearningView(context), height=0.52)
-    context.sources.footer.addWidget(RunControls(context))
-    _link_form(context, hints)
-
-
-def _link_form(context: WindowContext, hints: NoiseHints) -> None:
-    """Copy settings that are changed beside the result into the form, for the next run."""
-    panel, copied = context.method_panel, set[tuple[str, object]]()
-
-    def follow() -> None:
-        nonlocal copied
-        if (run := hints.run) and run.method.name == panel.methods.value():
-            before, copied = copied, set(run.parameters.values().items())
-            panel.form.show_values(dict(copied - before))
-
-    context.app.changed.connect(follow)
+    context.sources.footer.addWidget(StepControls(context))

@@ -1,15 +1,15 @@
-"""The user's marks and samples of the noise. The session holds them until a run does."""
+"""The user's marks and samples of the noise. The version holds them until a step does."""
 
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.signal import Excerpt
-from workbench.document.fitting import Request, default_sources
-from workbench.document.run import Run
+from workbench.document.edits.steps import Request, set_pending
+from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
-from workbench.methods import method_named
+from workbench.gui.guidance.menu import set_hints
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, noise_marks, samples_of
 from workbench.methods.hints import Example, Exemplar, Hint, Mark
@@ -25,24 +25,31 @@ class NoiseHints(QObject):
         self._waiting: tuple[Hint, ...] = ()
         context.method_panel.amendments.append(self._amend)
         context.method_panel.method_changed.connect(self.changed)
-        context.app.changed.connect(self._follow)
+        context.app.chosen_changed.connect(self._follow)
 
     @property
     def takes(self) -> frozenset[Takes]:
         """The kinds of hint that the method in the form takes."""
-        return method_named(self._context.method_panel.methods.value()).takes
+        method = self._context.method_panel.method
+        return method.takes if method else frozenset()
 
     @property
-    def run(self) -> Run | None:
-        """The current run, if its method takes hints about noise."""
-        run = self._app.run
-        return run if run and Takes.NOISE in run.method.takes else None
+    def step(self) -> Step | None:
+        """The selected step, if its method takes hints about noise."""
+        step = self._app.step
+        return step if isinstance(step, Step) and Takes.NOISE in step.method.takes else None
 
     @property
     def hints(self) -> tuple[Hint, ...]:
-        if self.run:
-            return self.run.hints
-        return self._app.work.hints_for(self._app.input) if self._app.input else ()
+        """The step's, or else those that wait for one on the selected source."""
+        version, track = self._app.version, self._app.track
+        return (
+            self.step.hints
+            if self.step
+            else version.pending_for(track.id)
+            if version and track
+            else ()
+        )
 
     @property
     def marks(self) -> list[Mark]:
@@ -50,7 +57,7 @@ class NoiseHints(QObject):
 
     def samples(self) -> tuple[Exemplar, ...]:
         """The marks and samples of the noise, all as samples, for live mode."""
-        signal, samples = required(self._app.input), list[Exemplar]()
+        signal, samples = required(self._app.recording), list[Exemplar]()
         for mark in self.marks:
             span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
             samples.append(Example(NOISE, "marked", Excerpt(signal, *span)))
@@ -78,22 +85,21 @@ class NoiseHints(QObject):
             self._context.method_panel.choose_method(DENOISE.name)
 
     def _follow(self) -> None:
-        """When noise hints appear without a run, as when a session opens, show their method."""
-        waiting = () if self._app.run else self.hints
-        if waiting and waiting is not self._waiting:
+        """When noise hints appear without a step, as when a session opens, show their method."""
+        waiting = () if self._app.step else self.hints
+        if waiting and waiting != self._waiting:
             self._show_method()
         self._waiting = waiting
         self.changed.emit()
 
     def _set(self, label: str, hints: tuple[Hint, ...]) -> None:
-        if self.run:
-            self._context.fits.refit(label, replace(self.run, hints=hints))
-        elif self._app.input:
-            self._app.edit(label, self._app.work.hinting(self._app.input, hints))
+        app = self._app
+        if self.step:
+            set_hints(self._context, label, self.step, hints)
+        elif app.version and app.track:
+            app.edit_version(label, set_pending(app.version, app.track.id, hints))
 
     def _amend(self, request: Request) -> Request:
-        if Takes.NOISE not in request.method.takes:
-            return request
-        # The default sources have the noise muted, so the cleaned sound is heard first.
-        sources = self.run.sources if self.run else default_sources(request.method)
-        return replace(request, sources=sources, hints=self.hints)
+        return (
+            replace(request, hints=self.hints) if Takes.NOISE in request.method.takes else request
+        )

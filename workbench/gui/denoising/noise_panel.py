@@ -59,7 +59,7 @@ class NoisePanel(QWidget):
             if hint.source == NOISE:
                 self._add_row(f"Noise: {hint.name}", hint)
             elif Takes.EXAMPLES in takes:
-                self._add_row(f"Target: {hint.name}", hint)
+                self._add_row(f"Wanted: {hint.name}", hint)
         self._advice.setVisible(not self._list.count())
         self._context.method_panel.fit_height()
 
@@ -74,7 +74,9 @@ class NoisePanel(QWidget):
         menu.addAction(f"The microphone, for {NOISE_SECONDS} s", self._record)
         if Takes.EXAMPLES in self._hints.takes:
             menu.addSeparator()
-            menu.addAction("An example of the target…", partial(self._chooser.choose_file, TARGET))
+            menu.addAction(
+                "An example of the wanted sound…", partial(self._chooser.choose_file, TARGET)
+            )
 
     def _record(self) -> None:
         app = self._context.app
@@ -93,7 +95,7 @@ class MarkStrip(TimeViewer):
     def __init__(self, context: WindowContext, hints: NoiseHints) -> None:
         help = "Where the noise sounds alone. Double-click a mark to remove it."
         super().__init__(context.playback, help=help)
-        self._hints = hints
+        self._app, self._hints = context.app, hints
         self.setFixedHeight(self.fontMetrics().height() + 4)
         self.hide()
         hints.changed.connect(self._refresh)
@@ -107,8 +109,9 @@ class MarkStrip(TimeViewer):
         return QRectF(left, 0, max(self.x_of(mark.stop) - left, 3), self.height() - 2)
 
     def draw(self, painter: QPainter) -> None:
-        run = self._hints.run
-        colour = theme.ink(run.source(NOISE).colour if run else PALETTE[NOISE])
+        step, version = self._hints.step, self._app.version
+        removed = version.source(step.owners[NOISE]).colour if step and version else ""
+        colour = theme.ink(removed or PALETTE[NOISE])
         for box in map(self._box, self._hints.marks):
             painter.fillRect(box, colour)
             box = box.intersected(QRectF(self.rect()))

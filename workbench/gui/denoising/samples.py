@@ -31,7 +31,7 @@ class SampleChooser:
             menu.addAction(menu_text(f"The sound “{name}”"), partial(self._choose_sound, name))
 
     def choose_file(self, source: int) -> None:
-        title = f"Choose a recording of the {'noise' if source == NOISE else 'target'} alone"
+        title = f"Choose a recording of the {'noise' if source == NOISE else 'wanted sound'} alone"
         open_audio_file(self.app, self.parent, title, partial(self.take, source), self.failed)
 
     def take(self, source: int, recording: Recording) -> None:

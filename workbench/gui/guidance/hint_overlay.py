@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPen, QPixmap
 
-from workbench.document.run import Run
+from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
@@ -18,12 +19,12 @@ _SMALLEST_BRUSH, _LARGEST_BRUSH = 3.0, 80.0
 
 
 class HintOverlay:
-    """`guided` gives the run whose hints are drawn, and `drawn` gets each finished shape."""
+    """`guided` gives the step whose hints are drawn, and `drawn` gets each finished shape."""
 
     def __init__(
         self,
         context: WindowContext,
-        guided: Callable[[], Run | None],
+        guided: Callable[[], Step | None],
         drawn: Callable[[Paint], object],
     ) -> None:
         self._app, self._display = context.app, context.stage.display
@@ -40,7 +41,7 @@ class HintOverlay:
 
     def hint_at(self, point: QPointF) -> Hint | None:
         """The latest mark or paint under a point."""
-        hints = run.hints if (run := self._guided()) else ()
+        hints = step.hints if (step := self._guided()) else ()
         seconds, rect_of = self._viewer.time_at(point.x()), self._viewer.rect_of
         under: list[Hint] = [m for m in hints_of(hints, Mark) if m.start <= seconds <= m.stop]
         for paint in hints_of(hints, Paint):
@@ -69,17 +70,17 @@ class HintOverlay:
         return left
 
     def draw(self, painter: QPainter) -> None:
-        run, viewer = self._guided(), self._viewer
-        if run is None:
+        step, version, viewer = self._guided(), self._app.version, self._viewer
+        if step is None or version is None:
             return
         unfinished, tool = self._shape_being_drawn(), self._display.choices.tool
-        if shapes := hints_of(run.hints, Paint) + ([unfinished] if unfinished else []):
-            key = shapes, run.sources, viewer.timeline.view, viewer.size(), theme.is_dark()
+        if shapes := hints_of(step.hints, Paint) + ([unfinished] if unfinished else []):
+            key = shapes, version.sources, viewer.timeline.view, viewer.size(), theme.is_dark()
             if self._cached is None or self._cached[0] != key:
-                self._cached = key, self._paint_picture(run, shapes)
+                self._cached = key, self._paint_picture(version, shapes)
             painter.drawPixmap(0, 0, self._cached[1])
-        for mark in hints_of(run.hints, Mark):
-            self._draw_mark(painter, mark, run)
+        for mark in hints_of(step.hints, Mark):
+            self._draw_mark(painter, mark, version)
         if tool in (Tool.PAINT, Tool.ERASE) and self._pointer and viewer.underMouse():
             source, erasing = self._app.source, tool == Tool.ERASE
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -105,7 +106,7 @@ class HintOverlay:
         seconds = viewer.time_at(self._radius) - viewer.time_at(0)
         return Stroke(None if tool == Tool.ERASE else source.id, points, seconds, min(octaves, 2))
 
-    def _paint_picture(self, run: Run, shapes: Iterable[Paint]) -> QPixmap:
+    def _paint_picture(self, version: Version, shapes: Iterable[Paint]) -> QPixmap:
         """Later shapes replace earlier ones, as they do in the fit."""
         picture = blank_pixmap(self._viewer.size(), self._viewer.devicePixelRatioF())
         with QPainter(picture) as painter:
@@ -114,7 +115,7 @@ class HintOverlay:
             for shape in shapes:
                 edge = fill = QColor(0, 0, 0, 0)
                 if shape.source is not None:
-                    edge = theme.ink(run.source(shape.source).colour)
+                    edge = theme.ink(version.source(shape.source).colour)
                     fill = theme.faded(edge, _OPACITY)
                 if isinstance(shape, Stroke):  # its boxes would look ragged
                     self._draw_stroke(painter, shape, edge, fill)
@@ -149,9 +150,9 @@ class HintOverlay:
         up = (view.up(hz * 2**stroke.octaves) - view.up(hz)) * height
         return points, max(stroke.seconds / (view.stop - view.start) * width, 1), max(up, 1)
 
-    def _draw_mark(self, painter: QPainter, mark: Mark, run: Run) -> None:
+    def _draw_mark(self, painter: QPainter, mark: Mark, version: Version) -> None:
         """A label along the top, with a line down from each end."""
-        viewer, source = self._viewer, run.source(mark.source)
+        viewer, source = self._viewer, version.source(mark.source)
         left, right = map(viewer.x_of, mark.extent)
         box = QRectF(left, 0, right - left, viewer.fontMetrics().height() + 2)
         colour = theme.ink(source.colour)

@@ -1,13 +1,13 @@
 """Importing and exporting hints and strips as Audacity label files."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from workbench.document.fitting import Request
+from workbench.document.edits.steps import Request, add_hints, add_step, remove_step, reorder_step
 from workbench.document.io import labels
-from workbench.document.run import Run
+from workbench.document.step import Step
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.file_actions import save_file
 from workbench.gui.app.state import required
@@ -23,13 +23,13 @@ def install(context: WindowContext) -> None:
     app, add = context.app, context.commands.add
 
     def takes_labels() -> bool:
-        return bool(app.run and app.run.method.takes & {Takes.MARKS, Takes.NOISE})
+        return bool(app.fitted and app.fitted.method.takes & {Takes.MARKS, Takes.NOISE})
 
     def has_shapes() -> bool:
-        return bool(app.run and hints_of(app.run.hints, Shape))
+        return bool(app.fitted and hints_of(app.fitted.hints, Shape))
 
     def has_strip() -> bool:
-        return bool(app.run and app.run.heard.pictures.get(Strip))
+        return bool(app.fitted and required(app.fitted.result).pictures.get(Strip))
 
     context.commands.add_separator("guide")
     add(
@@ -42,24 +42,32 @@ def install(context: WindowContext) -> None:
 
 
 def export_labels(
-    context: WindowContext, what: str, write: Callable[[Path, Run], str | None]
+    context: WindowContext, what: str, write: Callable[[Path, Version, Step], str | None]
 ) -> None:
-    app, run = context.app, required(context.app.run)
-    name = f"{run.recording.title} {what}.txt"
-    save_file(app, context.window, f"Export {what}", name, "Labels", lambda path: write(path, run))
+    app, version, step = context.app, required(context.app.version), required(context.app.fitted)
+    name, title = f"{version.recording.title} {what}.txt", f"Export {what}"
+    save_file(app, context.window, title, name, "Labels", lambda path: write(path, version, step))
 
 
 def _import(context: WindowContext) -> None:
-    run = required(context.app.run)
     path = choose_file(context.window, "Import hints", context.app.settings.folder, _KINDS)
-    if not path:
+    version, step = context.app.version, context.app.fitted
+    if not (path and version and step):
         return
-    sources, hints = labels.read_hints(path, run.sources, run.input.seconds, run.method)
-    all_new = not {hint.source for hint in hints} & {source.id for source in run.sources}
-    if all_new and not (run.hints or run.locked or run.method.sources):
+    known, seconds = version.hint_sources(step), version.recording.seconds
+    sources, hints = labels.read_hints(path, known, seconds, step.method)
+    all_new = not {hint.source for hint in hints} & {source.id for source in known}
+    if all_new and not (step.hints or step.locked or step.method.sources):
         # The labels name only new sources, with which the present ones would compete.
-        sources, hints = labels.read_hints(path, (), run.input.seconds, run.method)
-        context.fits.start(Request(run.method, run.parameters, run.input, run.span, sources, hints))
+        named, hints = labels.read_hints(path, (), seconds, step.method)
+        where = step.source, step.span, step.channels
+        place, request = (
+            version.place_of(step.id),
+            Request(step.method, step.parameters, *where, hints, named),
+        )
+        version = add_step(remove_step(version, step.id), request)
+        step_id = version.steps[-1].id
+        context.fits.request("Import hints", reorder_step(version, step_id, place), step_id)
     else:
-        new = tuple(hint for hint in hints if hint not in run.hints)
-        context.fits.refit("Import hints", replace(run, sources=sources, hints=run.hints + new))
+        version = add_hints(version, step.id, hints, [s for s in sources if s not in known])
+        context.fits.request("Import hints", version, step.id)

@@ -1,12 +1,12 @@
-"""The Guide menu's marks and paint. Each new hint refits the run, starting from its result."""
+"""The Guide menu's marks and paint. Each new hint refits the step, starting from its result."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QMenu
 
-from workbench.document.run import Run
+from workbench.document.edits.steps import change_step
+from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.guidance.hint_overlay import HintOverlay
@@ -31,26 +31,32 @@ _TOOLS = (
 )
 
 
-def guided_run(context: WindowContext, *kinds: Takes) -> Run | None:
-    """The current run, if it separates and takes any of these hints: by default, marks or paint."""
-    run, wanted = context.app.run, set(kinds or (Takes.MARKS, Takes.PAINT))
-    takes_them = run and wanted & run.method.takes and not run.method.family.cleans
-    return run if takes_them and not context.fits.is_making_a_run else None
+def guided_step(context: WindowContext, *kinds: Takes) -> Step | None:
+    """The selected step, if it separates and takes any of these hints: by default marks or paint."""
+    step, wanted = context.app.grouped, set(kinds or (Takes.MARKS, Takes.PAINT))
+    return step if step and wanted & step.method.takes else None
 
 
-def add_hint(context: WindowContext, label: str, run: Run, hint: Hint) -> None:
-    context.fits.refit(label, replace(run, hints=(*run.hints, hint)))
+def set_hints(context: WindowContext, label: str, step: Step, hints: tuple[Hint, ...]) -> None:
+    version = change_step(required(context.app.version), step.id, hints=hints)
+    context.fits.request(label, version, step.id)
+
+
+def add_hint(context: WindowContext, label: str, step: Step, hint: Hint) -> None:
+    set_hints(context, label, step, (*step.hints, hint))
 
 
 def install(context: WindowContext) -> None:
     app, commands, spectrogram = context.app, context.commands, context.stage.spectrogram
-    takes_marks, takes_paint = (partial(guided_run, context, k) for k in (Takes.MARKS, Takes.PAINT))
+    takes_marks, takes_paint = (
+        partial(guided_step, context, k) for k in (Takes.MARKS, Takes.PAINT)
+    )
 
     def paint(shape: Paint) -> None:
-        if run := takes_paint():
-            add_hint(context, "Erase" if shape.source is None else "Paint", run, shape)
+        if step := takes_paint():
+            add_hint(context, "Erase" if shape.source is None else "Paint", step, shape)
 
-    overlay = HintOverlay(context, partial(guided_run, context), paint)
+    overlay = HintOverlay(context, partial(guided_step, context), paint)
     spectrogram.overlays.append(overlay)
     for signal in (app.chosen_changed, context.stage.display.changed):
         signal.connect(spectrogram.update)
@@ -69,7 +75,7 @@ def install(context: WindowContext) -> None:
     add("guide.larger_brush", "Larger brush", partial(overlay.resize_brush, 1.4), keys="]")
     commands.add_separator("guide")
     fill = partial(_fill_hints, context)
-    commands.submenu("guide.remove", "Remove a hint", fill, lambda: app.run and app.run.hints)
+    commands.submenu("guide.remove", "Remove a hint", fill, lambda: app.fitted and app.fitted.hints)
     spectrogram.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
     spectrogram.customContextMenuRequested.connect(partial(_open_menu, context, overlay))
     _add_panel(context)
@@ -85,10 +91,10 @@ def _add_panel(context: WindowContext) -> None:
     context.sources.footer.addWidget(panel)
 
     def refresh() -> None:
-        run, source = guided_run(context), context.app.source
-        panel.setVisible(run is not None)
-        if run and source:
-            own = [_described(run, hint) for hint in run.hints if hint.source == source.id]
+        step, source = guided_step(context), context.app.source
+        panel.setVisible(step is not None)
+        if step and source:
+            own = [_described(context, hint) for hint in step.hints if hint.source == source.id]
             count = f" ({counted(len(own), 'hint')})" if own else ""
             heading.setText(f"GUIDE: {source.name}{count}")
             heading.setToolTip(tooltip("\n".join(own[-_HINTS_LISTED:])))
@@ -97,8 +103,8 @@ def _add_panel(context: WindowContext) -> None:
 
 
 def _mark(context: WindowContext, silent: bool, source_id: int | None = None) -> None:
-    app, run = context.app, required(guided_run(context))
-    source = required(app.source) if source_id is None else run.source(source_id)
+    app, step = context.app, required(guided_step(context))
+    source = required(app.source) if source_id is None else required(app.version).source(source_id)
     if app.timeline.selection is None:
         what = f"“{source.name}” is silent" if silent else f"only “{source.name}” sounds"
         app.notify(f"First drag across a span in which {what}.", "done")
@@ -107,41 +113,41 @@ def _mark(context: WindowContext, silent: bool, source_id: int | None = None) ->
     # Clear the selection, or the next Run would use only that span. A loop keeps it.
     if not context.playback.looping:
         app.timeline.select(None)
-    add_hint(context, "Mark", run, mark)
+    add_hint(context, "Mark", step, mark)
 
 
-def _described(run: Run, hint: Hint) -> str:
-    name = "Eraser" if hint.source is None else run.source(hint.source).name
-    return hint.describe(name)
+def _described(context: WindowContext, hint: Hint) -> str:
+    sources = required(context.app.version).hint_sources(required(context.app.fitted))
+    return hint.describe(next((s.name for s in sources if s.id == hint.source), "Eraser"))
 
 
 def _remove(context: WindowContext, *hints: Hint) -> None:
-    if run := context.app.run:
-        kept = tuple(each for each in run.hints if not any(each is hint for hint in hints))
-        context.fits.refit("Remove hints", replace(run, hints=kept))
+    if step := context.app.fitted:
+        kept = tuple(each for each in step.hints if not any(each is hint for hint in hints))
+        set_hints(context, "Remove hints", step, kept)
 
 
 def _fill_hints(context: WindowContext, menu: QMenu) -> None:
-    run = required(context.app.run)
-    for hint in run.hints[-_HINTS_LISTED:]:
-        menu.addAction(menu_text(_described(run, hint)), partial(_remove, context, hint))
+    step = required(context.app.fitted)
+    for hint in step.hints[-_HINTS_LISTED:]:
+        menu.addAction(menu_text(_described(context, hint)), partial(_remove, context, hint))
     menu.addSeparator()
-    menu.addAction(f"All {len(run.hints)}", partial(_remove, context, *run.hints))
+    menu.addAction(f"All {len(step.hints)}", partial(_remove, context, *step.hints))
 
 
 def _open_menu(context: WindowContext, overlay: HintOverlay, point: QPoint) -> None:
-    run = guided_run(context)
-    if run is None:
+    step = guided_step(context)
+    if step is None:
         return
     menu = temporary_menu(context.window)
     titles = {False: "In the selection sounds only", True: "Silent in the selection is"}
     for silent, title in titles.items():
         sources = menu.addMenu(title)
-        sources.setEnabled(Takes.MARKS in run.method.takes)
-        for source in run.sources:
+        sources.setEnabled(Takes.MARKS in step.method.takes)
+        for source in context.app.sources:
             sources.addAction(menu_text(source.name), partial(_mark, context, silent, source.id))
     if hint := overlay.hint_at(QPointF(point)):
         menu.addAction(
-            menu_text(f"Remove “{_described(run, hint)}”"), partial(_remove, context, hint)
+            menu_text(f"Remove “{_described(context, hint)}”"), partial(_remove, context, hint)
         )
     menu.popup(context.stage.spectrogram.mapToGlobal(point))

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.display.figure_layout import Layout
 from workbench.document.recording import Recording
-from workbench.document.run import Run
+from workbench.document.state import SessionState
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.file_actions import open_audio_file, save_file
 from workbench.gui.app.state import required
@@ -64,12 +65,11 @@ class LessonActions:
     def open_in_separate(self) -> None:
         app, template = self._context.app, required(required(self._workspace.output).template)
 
-        def on_done(product: tuple[Recording, list[Run]]) -> None:
-            recording, runs = product
-            work = app.work.adding(recording)
-            for run in runs:
-                work = work.adding(run)
-            app.edit(f"Open {recording.name}", work)
+        def on_done(versions: list[Version]) -> None:
+            state = app.state
+            for version in versions:
+                state = state.adding(version)
+            app.edit(f"Open {template.name}", state)
             self._context.workspaces.open(Workspace.SEPARATE)
 
         app.tasks.start(f"Opening {template.name}", _prepared(template), on_done)
@@ -105,8 +105,8 @@ class LessonActions:
         save_file(app, workspace, "Save figures", file, kind, write)
 
 
-def _prepared(
-    template: SessionTemplate,
-) -> TaskSteps[tuple[Recording, list[Run]]]:
-    recording, runs = yield from open_template(template)
-    return recording, [prepare(run) for run in runs]
+def _prepared(template: SessionTemplate) -> TaskSteps[list[Version]]:
+    versions = yield from open_template(template)
+    for fit in SessionState(tuple(versions)).fits():
+        prepare(fit)
+    return versions

@@ -91,10 +91,10 @@ class ClipHistogramView(Viewer):
         return half + value / self._shown.peak * (half - _PARKING)
 
     def draw(self, painter: QPainter) -> None:
-        histogram, run = self._shown, self._app.run
-        if not (histogram and run):
+        histogram = self._shown
+        if not (histogram and self._app.fitted):
             return
-        accent, line = component_colour(run, REMOVED), painter.fontMetrics().height()
+        accent, line = component_colour(self._app, REMOVED), painter.fontMetrics().height()
         for channel in self._channels():
             lane = self.lane(channel)
             painter.fillRect(lane, theme.colour("plot"))

@@ -6,14 +6,14 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.formatting import clock_text
-from workbench.document.repair_review import span_of
+from workbench.document.repair_review import repairs_of, span_of
 from workbench.gui.app.commands import Commands
 from workbench.gui.app.state import AppState, required
 from workbench.gui.repair.review import VERBS, RepairReview
 from workbench.gui.repair.waveform import Waveform, component_colour
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.buttons import action_button, button
+from workbench.gui.widgets.buttons import action_button
 from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.layout import column, grow, row
 from workbench.gui.widgets.text import counted, label
@@ -32,25 +32,23 @@ class RepairPanel(QWidget):
         self.channels = Choice({}, "The channels on show.")
         self.channels.chosen.connect(self.channels_chosen)
         self._legend = _Legend(app)
-        help, menu = "Go on from the restored audio.", commands.menus["repair.then"]
-        then = button("Then", help, icon="subdirectory-arrow-right", menu=menu)
         icons = commands.some("repair.back", "repair.next", "repair.export")
         back, forward, export = (action_button(each, with_text=False) for each in icons)
         edits = commands.some("repair.toggle", "repair.selection", "repair.difference")
-        right = self.channels, *map(action_button, edits), export, then
+        right = self.channels, *map(action_button, edits), export
         bar = row(back, forward, 4, grow(self.position), *right, spacing=4)
         self.setLayout(column(bar, grow(waveform), row(None, self._legend), spacing=4))
         review.changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:
-        run, repairs, index = self._app.run, self._review.repairs, self._review.index
-        self.setVisible(repairs is not None)
+        step, repairs, index = self._app.fitted, self._review.repairs, self._review.index
+        self.setVisible(repairs is not None and not self._app.is_folded)
         verb = VERBS[self._review.state or State.FOUND]
         self._commands["repair.toggle"].setIconText(verb)
-        if run is None or repairs is None:
+        if step is None or repairs is None:
             return
-        count = run.input.channels
+        count = required(self._app.recording).channels
         pairs = {
             n: f"Ch {n + 1}–{n + 2}" if n + 1 < count else f"Ch {count}" for n in range(0, count, 2)
         }
@@ -64,7 +62,7 @@ class RepairPanel(QWidget):
             text = counted(made, "repair") if made else "No repairs"
             text += f", {rejected:,} rejected" if rejected else ""
         else:
-            start, stop = span_of(run, index)
+            start, stop = span_of(step, index)
             seconds = stop - start
             length = f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
             if (samples := round(seconds * repairs.rate)) < 200:
@@ -87,10 +85,10 @@ class _Legend(Viewer):
         super().restyled()
 
     def draw(self, painter: QPainter) -> None:
-        run, metrics, x = self._app.run, painter.fontMetrics(), 4
+        is_repair, metrics, x = repairs_of(self._app.fitted) is not None, painter.fontMetrics(), 4
         painter.setPen(theme.colour("dim"))
-        for text, component in (("Before", REMOVED), ("After", RESTORED)) if run else ():
-            colour = component_colour(required(run), component)
+        for text, component in (("Before", REMOVED), ("After", RESTORED)) if is_repair else ():
+            colour = component_colour(self._app, component)
             painter.fillRect(QRectF(x, self.height() / 2 - 1, 10, 3), colour)
             painter.drawText(x + 14, metrics.ascent(), text)
             x += 22 + metrics.horizontalAdvance(text)

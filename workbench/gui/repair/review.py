@@ -1,19 +1,20 @@
-"""Reviewing the repairs of the current run: which one is selected, and what can be done to it."""
+"""Reviewing the repairs of the selected step: which one is selected, and what can be done to it."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from workbench.core.errors import WorkbenchError
 from workbench.document import repair_review as edits
-from workbench.document.edits import solo_only
-from workbench.document.fitting import Request
-from workbench.document.run import Run
-from workbench.gui.app.state import AppState, required
-from workbench.gui.separate.fits import Fits
-from workbench.gui.separate.mix_playback import MixPlayback
-from workbench.methods.hints import Box, Mark
+from workbench.document.edits.sources import solo_only
+from workbench.document.edits.steps import Request
+from workbench.document.step import Step
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
+from workbench.gui.guidance.menu import set_hints
+from workbench.gui.separate.mix_playback import Hearing
+from workbench.methods.hints import Box, Hint, Mark
+from workbench.methods.method import Family
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
@@ -27,18 +28,18 @@ _CONTEXT_SAMPLES = 40
 class RepairReview(QObject):
     changed = Signal()
 
-    def __init__(self, app: AppState, playback: MixPlayback, fits: Fits) -> None:
-        super().__init__(app)
-        self._app, self._playback, self._fits = app, playback, fits
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(app := context.app)
+        self._context, self._app, self._playback = context, app, context.playback
         self.index: int | None = None
         # A refit renumbers the repairs, so the current one is remembered by its span in seconds.
         self._span: tuple[float, float] | None = None
-        self._run_id: int | None = None
+        self._step_id: int | None = None
         app.changed.connect(self._follow)
 
     @property
     def repairs(self) -> Repairs | None:
-        return edits.repairs_of(self._app.run)
+        return edits.repairs_of(self._app.fitted)
 
     @property
     def state(self) -> State | None:
@@ -47,14 +48,12 @@ class RepairReview(QObject):
 
     @property
     def hearing_difference(self) -> bool:
-        run = self._app.run
-        return bool(run and self.repairs is not None and run.source(run.owners[REMOVED]).solo)
+        return self.repairs is not None and self._app.source_of(REMOVED).solo
 
     def hear_difference(self) -> None:
-        run = required(self._app.run)
-        soloed = None if self.hearing_difference else run.owners[REMOVED]
-        self._playback.hear_input(False)
-        self._app.edit_run("Solo", solo_only(run, soloed))
+        soloed = None if self.hearing_difference else self._app.source_of(REMOVED).id
+        self._playback.hear(Hearing.MIX)
+        self._app.edit_version("Solo", solo_only(required(self._app.version), soloed))
 
     def pick(self, seconds: float, reach: float) -> None:
         """Select the repair within `reach` seconds of a time, or none."""
@@ -64,65 +63,66 @@ class RepairReview(QObject):
     def step(self, direction: int) -> None:
         """Zoom to the next or previous repair. If none is selected, count from the playhead."""
         app, repairs = self._app, self.repairs
-        if not (app.run and repairs):
+        if not (app.fitted and repairs):
             return
         if self.index is None:
-            now = self._playback.seconds - app.run.start_seconds
+            now = self._playback.seconds - app.pictured_span[0]
             index = int(repairs.seconds[:, 0].searchsorted(now)) - (direction < 0)
         else:
             index = self.index + direction
         self.index = index % len(repairs)
-        start, stop = self._span = edits.span_of(app.run, self.index)
+        start, stop = self._span = edits.span_of(app.fitted, self.index)
         margin = max((stop - start) / 2, _CONTEXT_SAMPLES / repairs.rate)
         app.timeline.look_at(app.timeline.view.showing(start - margin, stop + margin))
         self._playback.seek(start - _RUN_UP_SECONDS)
         self.changed.emit()
 
     def toggle(self) -> None:
-        run, index, state = self._app.run, self.index, self.state
-        if run and index is not None and state is not None:
-            self._refit(f"{VERBS[state]} repair", lambda: edits.toggled(run, index))
+        step, index, state = self._app.fitted, self.index, self.state
+        if step and index is not None and state is not None:
+            self._set_hints(f"{VERBS[state]} repair", edits.toggled(step, index))
 
     def add_selection(self) -> None:
         self.add(Mark(REMOVED, *required(self._app.timeline.selection)))
         self._app.timeline.select(None)
 
     def add(self, hint: Mark | Box) -> None:
-        """Add a repair to the current run.
+        """Add a repair to the selected step, if that repairs the selected source there.
 
-        If that is no repair, start a run that makes only this.
+        Otherwise add a step that makes only this repair.
         """
-        app, run = self._app, self._app.run
-        assert app.input
-        if run and self.repairs is not None:
-            self._refit("Add repair", lambda: edits.with_hint(run, hint))
-            self._span = hint.extent
-        elif isinstance(hint, Box):
-            self._fits.start(Request(HEAL, HEAL.parameters(), app.input, hints=(hint,)))
-        else:
-            marks_only = FILL_GAPS.parameters(find=False)
-            self._fits.start(Request(FILL_GAPS, marks_only, app.input, hints=(hint,)))
+        app, step, (start, stop) = self._app, self._app.step, hint.extent
+        rate, channels = app.timeline.view.rate, self._context.stage.display.choices.channels
+        if isinstance(step, Step) and step.method.family is Family.REPAIR and not step.bypassed:
+            first, last = step.span or (0, required(app.recording).frames)
+            is_inside = step.span is None or (first <= start * rate and stop * rate <= last)
+            if is_inside and (step.source, step.channels) == (required(app.track).id, channels):
+                self._set_hints("Add repair", (*step.hints, hint))
+                self._span = hint.extent
+                return
+        request = Request(HEAL, HEAL.parameters(), channels=channels, hints=(hint,))
+        if isinstance(hint, Mark):
+            request = replace(
+                request, method=FILL_GAPS, parameters=FILL_GAPS.parameters(find=False)
+            )
+        self._context.method_panel.add(request)
 
     def set_level(self, channel: int, side: int, value: float | None) -> None:
-        run = required(self._app.run)
-        self._refit("Set clip level", lambda: edits.with_level(run, channel, side, value))
+        step = required(self._app.fitted)
+        self._set_hints("Set clip level", edits.with_level(step, channel, side, value))
 
-    def _refit(self, label: str, edit: Callable[[], Run]) -> None:
-        try:
-            edited = edit()
-        except WorkbenchError as error:
-            self._app.notify(str(error), "warning")
-            return
-        if self._app.run and edited.hints != self._app.run.hints:
-            self._fits.refit(label, edited)
+    def _set_hints(self, label: str, hints: tuple[Hint, ...]) -> None:
+        step = self._app.step
+        if isinstance(step, Step) and hints != step.hints:
+            set_hints(self._context, label, step, hints)
 
     def _follow(self) -> None:
-        run, repairs = self._app.run, self.repairs
-        if (run and run.id) != self._run_id:
-            self._run_id, self._span = run.id if run else None, None
+        step, repairs = self._app.fitted, self.repairs
+        if (step and step.id) != self._step_id:
+            self._step_id, self._span = step.id if step else None, None
         self.index = None
-        if run and repairs and self._span:
-            distances = repairs.seconds + run.start_seconds - self._span
+        if step and repairs and self._span:
+            distances = repairs.seconds + self._app.pictured_span[0] - self._span
             length = self._span[1] - self._span[0]
             near = np.flatnonzero((distances[:, 0] < length) & (distances[:, 1] > -length))
             if len(near):

@@ -13,8 +13,8 @@ from workbench.core.steps import Steps
 from workbench.display.outlines import Outline, Outliner
 from workbench.display.pixels import filled
 from workbench.display.view import View
-from workbench.document.repair_review import restored_stem, span_of
-from workbench.document.run import Run
+from workbench.document.repair_review import before_and_after, span_of
+from workbench.document.step import Step
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState, required
@@ -32,8 +32,8 @@ _MOST_LEVELS = 500  # lines that are drawn in a lane
 _DOTTED = 5  # samples get dots once they are this many pixels apart
 
 
-def component_colour(run: Run, component: int) -> QColor:
-    return theme.ink(run.source(run.owners[component]).colour)
+def component_colour(app: AppState, component: int) -> QColor:
+    return theme.ink(app.source_of(component).colour)
 
 
 class Waveform(TimeViewer):
@@ -49,12 +49,12 @@ class Waveform(TimeViewer):
         self.first_channel = 0
         self.outlines: dict[int, Outline] = {}
         self._outliners: dict[int, Outliner] = {}
-        self._run: Run | None = None
+        self._step: Step | None = None
         self._task = LatestTask(app.tasks)
         self._asked: object = None
         self.setMinimumHeight(110)
         self._was_read.connect(self._show_outline)
-        review.changed.connect(self._follow_run)
+        review.changed.connect(self._follow_step)
         app.timeline.view_changed.connect(self._request)
         above.installEventFilter(self)
 
@@ -62,14 +62,14 @@ class Waveform(TimeViewer):
         self.first_channel = first
         self.invalidate()
 
-    def _follow_run(self) -> None:
-        run, old = self._app.run if self._review.repairs is not None else None, self._run
-        self._run = run
-        if run is None or old is None or run.input is not old.input:
-            self.outlines, self.first_channel, self._asked = {}, 0, None
-            self._outliners = {BEFORE: Outliner(run.input)} if run else {}
-        if run and not (AFTER in self._outliners and old and run.result is old.result):
-            self._outliners[AFTER] = Outliner(restored_stem(run))
+    def _follow_step(self) -> None:
+        self._step = self._app.fitted if self._review.repairs is not None else None
+        signals = before_and_after(required(self._app.version), self._step) if self._step else ()
+        if not (signals and self._outliners and self._outliners[BEFORE].signal is signals[BEFORE]):
+            self.outlines, self._outliners, self.first_channel, self._asked = {}, {}, 0, None
+        for which, signal in enumerate(signals):
+            if which not in self._outliners or self._outliners[which].signal is not signal:
+                self._outliners[which] = Outliner(signal)
         self.invalidate()
         self._request()
 
@@ -91,10 +91,12 @@ class Waveform(TimeViewer):
             self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
-        run, plot = self._run, self.plot()
-        if run is None:
+        step, plot = self._step, self.plot()
+        if step is None:
             return
-        channels = range(self.first_channel, min(self.first_channel + 2, run.input.channels))
+        channels = range(
+            self.first_channel, min(self.first_channel + 2, required(self._app.recording).channels)
+        )
         height = (plot.height() - _STRIP) / len(channels)
         peaks = [
             np.abs(ends[channels.start : channels.stop]).max(initial=0)
@@ -108,23 +110,31 @@ class Waveform(TimeViewer):
         ]
         for channel, lane in zip(channels, lanes, strict=True):
             painter.fillRect(lane, theme.colour("plot"))
-            self._draw_scale(painter, lane, reach, channel_name(channel, run.input.channels))
+            self._draw_scale(
+                painter, lane, reach, channel_name(channel, required(self._app.recording).channels)
+            )
         painter.setClipRect(plot)
-        self._draw_repairs(painter, run)
-        histogram = run.result.pictures.get(ClipHistogram)
+        self._draw_repairs(painter, step)
+        histogram = required(step.result).pictures.get(ClipHistogram)
         for channel, lane in zip(channels, lanes, strict=True):
             painter.setClipRect(lane)
             painter.setPen(QPen(theme.faded(theme.colour("dim"), 0.5), 1, Qt.PenStyle.DashLine))
             if histogram:
-                self._draw_levels(painter, run, histogram.lines, lane, channel, reach)
-            self._draw_channel(painter, run, lane, channel, reach)
+                self._draw_levels(painter, step, histogram.lines, lane, channel, reach)
+            self._draw_channel(painter, lane, channel, reach)
 
     def _draw_levels(
-        self, painter: QPainter, run: Run, lines: Floats, lane: QRectF, channel: int, reach: float
+        self, painter: QPainter, step: Step, lines: Floats, lane: QRectF, channel: int, reach: float
     ) -> None:
         """Each where it holds. One from before a low cut is no level of this waveform."""
-        view, seconds = self.timeline.view, lines[:, :2] / run.input.rate + run.start_seconds
-        shown = (lines[:, 2] == channel) & (lines[:, 6] == 0)
+        view, seconds = (
+            self.timeline.view,
+            lines[:, :2] / self.timeline.view.rate + self._app.pictured_span[0],
+        )
+        own = np.array(
+            required(step.fit).basis.channels or range(required(self._app.recording).channels)
+        )
+        shown = (own[lines[:, 2].astype(int)] == channel) & (lines[:, 6] == 0)
         shown &= (seconds[:, 0] < view.stop) & (seconds[:, 1] > view.start)
         chosen = np.flatnonzero(shown)
         for index in chosen[:: len(chosen) // _MOST_LEVELS + 1]:
@@ -145,26 +155,29 @@ class Waveform(TimeViewer):
             colour = "text" if name and not value else "dim"
             draw_text(painter, QRectF(0, top, lane.left() - 5, line), text, colour, RIGHT)
 
-    def _draw_repairs(self, painter: QPainter, run: Run) -> None:
+    def _draw_repairs(self, painter: QPainter, step: Step) -> None:
         repairs, plot = required(self._review.repairs), self.plot()
-        times = self.timeline.view.times(plot.width()) - run.start_seconds + 0.5 / repairs.rate
+        times = (
+            self.timeline.view.times(plot.width()) - self._app.pictured_span[0] + 0.5 / repairs.rate
+        )
         for rejected in (True, False):
             chosen = np.flatnonzero((repairs.states == State.REJECTED) == rejected)
-            colour = theme.colour("dim") if rejected else component_colour(run, REMOVED)
+            colour = theme.colour("dim") if rejected else component_colour(self._app, REMOVED)
             for left, right in spans_of(repairs.covered(times, chosen) > 0).tolist():
                 x, width = plot.left() + left, right - left
                 painter.fillRect(x, 0, max(width, 2), _STRIP - 2, colour)
                 painter.fillRect(x, _STRIP, width, plot.height(), theme.faded(colour, 0.13))
         if self._review.index is not None:
-            start, stop = span_of(run, self._review.index)
+            start, stop = span_of(step, self._review.index)
             left, right = (self.x_of(end - 0.5 / repairs.rate) for end in (start, stop))
             painter.setPen(theme.colour("text"))
             painter.drawRect(QRectF(left - 1, 0, right - left + 2, plot.height() - 1))
 
-    def _draw_channel(
-        self, painter: QPainter, run: Run, lane: QRectF, channel: int, reach: float
-    ) -> None:
-        colours = {BEFORE: component_colour(run, REMOVED), AFTER: component_colour(run, RESTORED)}
+    def _draw_channel(self, painter: QPainter, lane: QRectF, channel: int, reach: float) -> None:
+        colours = {
+            BEFORE: component_colour(self._app, REMOVED),
+            AFTER: component_colour(self._app, RESTORED),
+        }
         before, after = self.outlines.get(BEFORE), self.outlines.get(AFTER)
         paired = bool(before and after and before.covers_the_same(after))
         # Samples from before are drawn only where they differ, so they can lie on top.
@@ -234,7 +247,7 @@ class Waveform(TimeViewer):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A click on the spectrogram also selects a repair, for the arrow keys to start from."""
         released = event.type() == QEvent.Type.MouseButtonRelease
-        if released and self._run and isinstance(event, QMouseEvent):
+        if released and self._step and isinstance(event, QMouseEvent):
             self._pick(self.plot().left() + event.position().x())
         return False
 

@@ -1,12 +1,14 @@
 """Commands for single components: lock, split, merge, and regroup the others to match."""
 
-from dataclasses import replace
+from functools import partial
 
-from workbench.document.components import merge, split
+from workbench.document.components import merge, split, with_rearranged
+from workbench.document.edits.steps import change_step
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.app.tasks import as_steps
-from workbench.gui.guidance.menu import guided_run
+from workbench.gui.guidance.menu import guided_step
 from workbench.methods.factorization.grouping import follow_placed
 
 
@@ -14,34 +16,38 @@ def install(context: WindowContext) -> None:
     app, commands, add = context.app, context.commands, context.commands.add
 
     def editable() -> bool:
-        return bool(app.run and app.run.method.editable and context.fits.task is None)
+        return bool(app.grouped and app.grouped.method.editable and context.fits.task is None)
 
     def unlocked() -> int:
         """How many components are selected, or 0 if any of them cannot be changed."""
-        free = editable() and app.run and not app.chosen & app.run.locked
+        free = editable() and app.grouped and not app.chosen & app.grouped.locked
         return len(app.chosen) if free else 0
 
     def all_locked() -> bool:
-        return bool(app.run and app.chosen and app.chosen <= app.run.locked)
+        return bool(app.grouped and app.chosen and app.chosen <= app.grouped.locked)
 
     def toggle_lock() -> None:
-        run = required(app.run)
-        locked = run.locked - app.chosen if all_locked() else run.locked | app.chosen
-        app.edit_run("Unlock" if all_locked() else "Lock", replace(run, locked=locked))
+        locked = required(app.grouped).locked
+        locked = locked - app.chosen if all_locked() else locked | app.chosen
+        app.edit_step("Unlock" if all_locked() else "Lock", locked=locked)
 
     def split_chosen() -> None:
-        run = required(app.run)
-        context.fits.revise("Split component", run, split(run, min(app.chosen)))
+        steps = split(required(app.grouped), min(app.chosen))
+        context.fits.revise("Split component", steps, with_rearranged)
 
     def merge_chosen() -> None:
-        run = required(app.run)
-        context.fits.revise("Merge components", run, merge(run, app.chosen))
+        steps = merge(required(app.grouped), app.chosen)
+        context.fits.revise("Merge components", steps, with_rearranged)
 
     def follow() -> None:
-        run = required(app.run)
-        fixed = run.placed | run.locked
-        steps = as_steps(lambda: replace(run, owners=follow_placed(run.result, run.owners, fixed)))
-        context.fits.revise("Follow placed components", run, steps)
+        step = required(app.grouped)
+
+        def land(version: Version, owners: tuple[int, ...]) -> Version:
+            return change_step(version, step.id, owners=owners)
+
+        fixed = step.placed | step.locked
+        steps = as_steps(partial(follow_placed, required(step.result), step.owners, fixed))
+        context.fits.revise("Follow placed components", steps, land)
 
     commands.add_separator("guide")
     add(
@@ -49,7 +55,7 @@ def install(context: WindowContext) -> None:
         "Lock selected components",
         toggle_lock,
         keys="Shift+L",
-        enabled=lambda: (run := guided_run(context)) and run.method.editable and app.chosen,
+        enabled=lambda: (step := guided_step(context)) and step.method.editable and app.chosen,
         checked=all_locked,
     )
     add(
@@ -57,7 +63,7 @@ def install(context: WindowContext) -> None:
         "Let the rest follow those placed by hand",
         follow,
         keys="F",
-        enabled=lambda: editable() and app.run and (app.run.placed or app.run.locked),
+        enabled=lambda: editable() and app.grouped and (app.grouped.placed or app.grouped.locked),
     )
     commands.add_separator("sources")
     add(

@@ -61,15 +61,18 @@ class CostPanel(QWidget):
         return int(replay.iterations[step]) if replay and self._app.preview else None
 
     def _replay(self) -> Replay | None:
-        run = self._app.pictured_run
-        return run.result.pictures.get(Replay) if run else None
+        step = None if self._app.is_folded else self._app.pictured_step
+        return step.result.pictures.get(Replay) if step and step.result else None
 
     def _scrub(self, snapshot: int) -> None:
-        run, replay = self._app.pictured_run, self._replay()
-        if run and replay and snapshot < self.scrubber.slider.maximum():
-            pictures = Pictures(replay.factors(snapshot), *run.result.pictures.all(Curve))
-            start, stop = (run.span[0] + round(end * run.input.rate) for end in replay.span)
-            self._app.show_preview(FitPreview(pictures, (start, min(stop, run.span[1])), run))
+        step, replay = self._app.pictured_step, self._replay()
+        if step and step.fit and replay and snapshot < self.scrubber.slider.maximum():
+            pictures = Pictures(replay.factors(snapshot), *step.fit.result.pictures.all(Curve))
+            (first, last), rate = step.fit.basis.span, step.fit.basis.input.rate
+            start, stop = (first + round(end * rate) for end in replay.span)
+            self._app.show_preview(
+                FitPreview(pictures, (start, min(stop, last)), step.method, step)
+            )
         else:
             self._app.show_preview(None)
 

@@ -1,36 +1,52 @@
-"""Playback in the Separate workspace: the mix, the input, or the selected components alone."""
+"""Playback in the Separate workspace: the mix, or something that it is being compared with."""
 
 from collections.abc import Hashable, Mapping
+from enum import Enum, auto
 
 from workbench.audio.transport import PlaybackSource
+from workbench.document.edits.steps import change_step
 from workbench.document.playback import (
     AUDITION,
-    INPUT,
+    RECORDING,
     audition_raise_db,
     headroom_db,
-    input_programme,
     only_channels,
-    run_programme,
+    sounds_alike,
+    version_playback,
 )
-from workbench.document.run import Run
+from workbench.document.stem import Audio
+from workbench.document.version import Version
 from workbench.gui.app.playback import PlaybackController
-from workbench.gui.app.state import AppState
+from workbench.gui.app.state import AppState, required
+
+
+class Hearing(Enum):
+    MIX = auto()
+    ORIGINAL = auto()  # the untouched recording
+    FLIPPED = auto()  # the mix with the selected step bypassed or, if it is, with it
+    UNTIL = auto()  # the mix right after the selected step
+    COMPONENTS = auto()  # the selected ones alone
 
 
 class MixPlayback(PlaybackController):
-    """Follows the current run and its mixer."""
+    """Follows the version on show and its mixer. Nothing that it plays needs a fit."""
 
     def __init__(self, app: AppState) -> None:
         super().__init__(app.timeline, app.settings)
         self._app, self._recording = app, app.recording
-        self.auditioning = self.hearing_input = False
-        self.channels: frozenset[int] = frozenset()  # those that are played; empty means all
+        self.hearing = Hearing.MIX
+        self.version: Version | None = None  # as it is heard
+        self.channels: tuple[int, ...] = ()  # those that are played; none means all
         self.lowered_db = 0  # of all playback, so that restored peaks do not clip again
         self.raise_db = 0.0  # of the auditioned components
         self._source: PlaybackSource | None = None
-        self._made_from: tuple[object, Run | None, frozenset[int]] = (None, None, frozenset())
+        self._auditioned: Audio | None = None
         app.chosen_changed.connect(self._load)
         app.loaded.connect(lambda: self.set_looping(False))
+
+    @property
+    def auditioning(self) -> bool:
+        return self.hearing is Hearing.COMPONENTS
 
     @property
     def auditioned(self) -> frozenset[int]:
@@ -38,63 +54,75 @@ class MixPlayback(PlaybackController):
 
     def peak_of(self, source_id: int) -> float | None:
         """The level for a source's meter, or None while playback is stopped."""
-        run = self._app.run
-        has_auditioned = run and any(run.owners[k] == source_id for k in self.auditioned)
-        return (
-            self._peaks.get(AUDITION if has_auditioned else source_id, 0) if self.playing else None
-        )
+        has_auditioned = any(self._app.source_of(k).id == source_id for k in self.auditioned)
+        track = AUDITION if has_auditioned else source_id
+        return self._peaks.get(track, 0) if self.playing else None
 
-    def audition(self, auditioning: bool) -> None:
-        """Start playing the selected components alone, or go back to the mix."""
-        self.auditioning, self.hearing_input = auditioning, False
+    def hear(self, hearing: Hearing) -> None:
+        """Auditioning components also starts playback."""
+        self.hearing = hearing
         self._load()
         if self.auditioning:
             self.set_playing(True)
 
-    def hear_input(self, hearing: bool) -> None:
-        self.hearing_input = hearing
-        self._load()
+    def toggle_hearing(self, hearing: Hearing) -> None:
+        self.hear(Hearing.MIX if self.hearing is hearing else hearing)
 
-    def hear_channels(self, channels: frozenset[int]) -> None:
+    def audition(self, auditioning: bool) -> None:
+        self.hear(Hearing.COMPONENTS if auditioning else Hearing.MIX)
+
+    def can_hear(self, hearing: Hearing) -> bool:
+        app = self._app
+        if hearing is Hearing.COMPONENTS:
+            return bool(app.chosen)
+        if hearing in (Hearing.FLIPPED, Hearing.UNTIL):
+            return app.step is not None
+        return hearing is Hearing.MIX or app.is_ready
+
+    def hear_channels(self, channels: tuple[int, ...]) -> None:
         self.channels, self._source = channels, None
         self._load()
 
     def _load(self) -> None:
-        app, run, signal = self._app, self._app.run, self._app.input
+        app, old = self._app, self.version
         if app.recording is not self._recording:
-            self._recording, self.channels = app.recording, frozenset()
+            self._recording, self.channels, self._source = app.recording, (), None
+            self.hearing = Hearing.MIX
             self.stop()
             self.seek(0)
         self.has_audio = app.is_ready
-        self.auditioning = self.auditioning and bool(app.chosen)
-        self.hearing_input = self.hearing_input and run is not None
-        if signal and app.is_ready:
-            auditioned = self.auditioned
-            if not (self._source and self._is_source_current(run)):
-                whole = run_programme(run, auditioned) if run else input_programme(signal)
-                self._source = only_channels(whole, self.channels)
-                self._made_from = signal, run, auditioned
-                self.raise_db = audition_raise_db(run, auditioned) if run and auditioned else 0
-            self.lowered_db = headroom_db(signal, run)
+        if not self.can_hear(self.hearing):
+            self.hearing = Hearing.MIX
+        version = self.version = self._heard_version()
+        if version:
+            auditioned, self.raise_db = None, 0
+            if self.auditioning and (step := required(app.fitted)):
+                auditioned = version.flow.audio_of(step.id, app.chosen)
+                self.raise_db = audition_raise_db(required(step.result), app.chosen)
+            # If only faders have moved, the audio that was rendered ahead can be kept.
+            is_same = old and sounds_alike(version, old) and auditioned is self._auditioned
+            if not (self._source and is_same):
+                self._source = only_channels(version_playback(version, auditioned), self.channels)
+                self._auditioned = auditioned
+            # The same level on both sides of a flip.
+            self.lowered_db = max(headroom_db(version), headroom_db(required(app.version)))
             level = 10 ** (-self.lowered_db / 20)
-            gains = {track: level * gain for track, gain in self._gains(run).items()}
+            gains = {track: level * gain for track, gain in self._gains(version).items()}
             self._transport.load(self._source, gains)
             self._player.wake()
         self.changed.emit()
 
-    def _is_source_current(self, run: Run | None) -> bool:
-        """Whether only gains have changed, so that the rendered audio can be kept."""
-        signal, old, old_auditioned = self._made_from
-        if signal is not self._app.input or self.auditioned != old_auditioned:
-            return False
-        if run is None or old is None:
-            return run is old
-        same_tracks = [t.id for t in run.tracks] == [t.id for t in old.tracks]
-        return same_tracks and run.result is old.result and run.shaping == old.shaping
+    def _heard_version(self) -> Version | None:
+        version, step = self._app.version, self._app.step
+        if version and step and self.hearing is Hearing.FLIPPED:
+            return change_step(version, step.id, bypassed=not step.bypassed)
+        if version and step and self.hearing is Hearing.UNTIL:
+            return version.until(step.id)
+        return version
 
-    def _gains(self, run: Run | None) -> Mapping[Hashable, float]:
-        if run is None or self.hearing_input:
-            return {INPUT: 1.0}
+    def _gains(self, version: Version) -> Mapping[Hashable, float]:
+        if self.hearing is Hearing.ORIGINAL:
+            return {RECORDING: 1.0}
         if self.auditioning:
             return {AUDITION: 10 ** (self.raise_db / 20)}
-        return dict(run.gains().items())
+        return dict(version.gains().items())

@@ -13,6 +13,7 @@ from workbench.core.steps import Steps
 from workbench.document.io.opening import open_recording, open_recordings
 from workbench.document.mixture import mix
 from workbench.document.recording import Part, Recording
+from workbench.document.version import Version
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
 from workbench.gui.widgets.buttons import button
@@ -171,7 +172,7 @@ class MixtureDialog(Dialog):
         self._start("Mixing", mix(self.name.text().strip() or "Mixture", parts, snr), self._on_done)
 
     def _on_done(self, mixture: Recording) -> None:
-        self._app.edit("Build mixture", self._app.work.adding(mixture))
+        self._app.edit("Build mixture", self._app.state.adding(Version(mixture)))
         super().accept()
 
     def reject(self) -> None:

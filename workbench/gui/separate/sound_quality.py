@@ -1,10 +1,8 @@
 """The Sharpness and Smoothing sliders, which trade bleed against artefacts without a refit."""
 
 import math
-from dataclasses import replace
 
 from workbench.gui.app.context import WindowContext
-from workbench.gui.app.state import required
 from workbench.gui.widgets.inputs import Slider
 from workbench.gui.widgets.layout import container, grid
 from workbench.gui.widgets.text import Readout, label
@@ -17,7 +15,7 @@ def install(context: WindowContext) -> None:
     app = context.app
     help = (
         "Sharper masks let less bleed through but bring more artefacts. The stems still sum to "
-        "the input. Double-click to reset."
+        "the recording. Double-click to reset."
     )
     sharpness = Slider(-_STEPS_PER_DOUBLING, 2 * _STEPS_PER_DOUBLING, 0, help)
     sharpness.setObjectName("sharpness")
@@ -36,21 +34,19 @@ def install(context: WindowContext) -> None:
     context.sources.footer.addWidget(panel)
 
     def sharpen(steps: int) -> None:
-        run = replace(required(app.run), sharpness=2 ** (steps / _STEPS_PER_DOUBLING))
-        app.edit_run("Sharpness", run, sharpness.gesture)
+        app.edit_step("Sharpness", sharpness.gesture, sharpness=2 ** (steps / _STEPS_PER_DOUBLING))
 
     def smooth(steps: int) -> None:
-        run = replace(required(app.run), smoothing=float(steps * _MS_PER_STEP))
-        app.edit_run("Smoothing", run, smoothing.gesture)
+        app.edit_step("Smoothing", smoothing.gesture, smoothing=float(steps * _MS_PER_STEP))
 
     def refresh() -> None:
-        run = app.run
-        panel.setVisible(run is not None and run.method.editable)
-        if run:
-            sharpness.show_value(round(math.log2(run.sharpness) * _STEPS_PER_DOUBLING))
-            smoothing.show_value(round(run.smoothing / _MS_PER_STEP))
-            values[0].setText(f"{run.sharpness:.1f}")
-            values[1].setText(f"{run.smoothing:.0f} ms")
+        step = app.grouped
+        panel.setVisible(step is not None and step.method.editable)
+        if step:
+            sharpness.show_value(round(math.log2(step.sharpness) * _STEPS_PER_DOUBLING))
+            smoothing.show_value(round(step.smoothing / _MS_PER_STEP))
+            values[0].setText(f"{step.sharpness:.1f}")
+            values[1].setText(f"{step.smoothing:.0f} ms")
 
     sharpness.moved.connect(sharpen)
     smoothing.moved.connect(smooth)

@@ -4,14 +4,16 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QColorDialog, QFrame, QMenu
 
-from workbench.document import edits
-from workbench.document.run import Run
-from workbench.document.source import PALETTE, Source
-from workbench.gui.app.state import AppState
+from workbench.document.edits.routing import send
+from workbench.document.edits.sources import change_source
+from workbench.document.source import LOUDEST_DB, PALETTE, QUIETEST_DB, Source
+from workbench.document.step import Step
+from workbench.document.version import Version
+from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.chips import Chips
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.stem_handle import StemHandle
@@ -19,10 +21,11 @@ from workbench.gui.viewers.component_mouse import COMPONENTS
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button, temporary_menu
 from workbench.gui.widgets.fader import STEPS_PER_DB, Fader
-from workbench.gui.widgets.layout import column, row
+from workbench.gui.widgets.inputs import Number
+from workbench.gui.widgets.layout import column, container, row, set_visible
 from workbench.gui.widgets.name_edit import NameEdit
 from workbench.gui.widgets.painting import swatch
-from workbench.gui.widgets.text import Readout, label, tooltip
+from workbench.gui.widgets.text import label, show_text, tooltip
 from workbench.gui.widgets.theme import set_style_property
 
 _COLOUR_NAMES = (
@@ -67,23 +70,35 @@ class SourceCard(DropTarget):
             switch.setFixedSize(23, 21)
         self.fader = Fader()
         self.fader.moved.connect(self._set_gain)
-        self._gain = Readout("−00.0 dB")
+        self.gain = Number(QUIETEST_DB, LOUDEST_DB, 1, "dB", "The fader's gain. Click to type it.")
+        self.gain.setProperty("role", "readout")
+        self.gain.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.gain.setFixedWidth(self.fontMetrics().horizontalAdvance("-00.0 dB") + 14)
+        self.gain.valueChanged.connect(
+            lambda decibels: self._change("Change gain", gain_db=decibels)
+        )
         self.handle = StemHandle(app, source_id)
-        help = "Separate further, rename, delete…"
+        help = "Divide further, rename, delete…"
         self._more = button("", help, self._open_menu, "dots-vertical", "flat")
         self._more.setIcon(theme.icon("dots-vertical", "dim"))
         self.chips = Chips(app, playback, source_id)
         self.remark = label("", "dim", wrap=True)  # where features write, such as a score
         self.remark.hide()
         top = row(self.swatch, self.name, self.solo, self.mute, self._more, spacing=2)
-        fader = row(self.fader, self._gain, self.handle, spacing=2)
-        self.setLayout(column(top, fader, self.chips, self.remark, spacing=2, margin=6))
+        self._strip = container(row(self.fader, self.gain, self.handle, spacing=2))
+        self.origin = label("", "dim", clip=True)
+        self.setLayout(
+            column(top, self._strip, self.origin, self.chips, self.remark, spacing=2, margin=6)
+        )
 
     def show_source(self, source: Source, digit: str) -> None:
         current = self._app.source
         set_style_property(self, "chosen", current is not None and current.id == source.id)
         self.chips.refresh()
         self.name.show_name(source.name)
+        version = required(self._app.version)
+        set_visible(source.id in version.flow.stems, self._strip, self.solo, self.mute)
+        show_text(self.origin, _origin(version, source))
         if (source, digit, theme.is_dark()) == self._shown:
             return
         self._shown = source, digit, theme.is_dark()
@@ -99,8 +114,8 @@ class SourceCard(DropTarget):
             tooltip("Muted again when the solo ends (M)" if overruled else "Mute (M)")
         )
         self.fader.show_value(round(source.gain_db * STEPS_PER_DB))
-        gain = f"{source.gain_db:+.1f}".replace("+0.0", "0.0").replace("-", "−")
-        self._gain.setText(f"{gain if source.gain else '−∞'} dB")
+        with QSignalBlocker(self.gain):
+            self.gain.setValue(source.gain_db)
 
     def choose_colour(self) -> None:
         menu = temporary_menu(self)
@@ -115,16 +130,17 @@ class SourceCard(DropTarget):
         if colour.isValid():
             self._change("Recolour source", colour=colour.name())
 
-    def _edit(self, label: str, edit: Callable[[Run], Run], gesture: Hashable = None) -> None:
-        if self._app.run:
-            self._app.choose_source(self._id)
-            self._app.edit_run(label, edit(self._app.run), gesture)
-
     def _change(self, label: str, gesture: Hashable = None, **changes: Any) -> None:
-        self._edit(label, lambda run: edits.change_source(run, self._id, **changes), gesture)
+        if version := self._app.version:
+            self._app.edit_version(label, change_source(version, self._id, **changes), gesture)
 
     def _take_chosen(self) -> None:
-        self._edit("Move components", lambda run: edits.move(run, self._app.chosen, self._id))
+        app = self._app
+        if app.version and app.grouped:
+            app.choose_source(self._id)
+            app.edit_version(
+                "Move components", send(app.version, app.grouped.id, app.chosen, self._id)
+            )
 
     def _toggle_solo(self) -> None:
         self._change("Solo", solo=self.solo.isChecked())
@@ -143,3 +159,14 @@ class SourceCard(DropTarget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._app.choose_source(self._id)
+
+
+def _origin(version: Version, source: Source) -> str:
+    """What a card says of a source that a cleaning step removed, or that is empty."""
+    maker = version.step(source.step)
+    if source.id not in version.flow.stems:
+        takers = [s for s in version.steps if s.source == source.id and s.id in version.flow.inputs]
+        return f"Divided by step {version.place_of(takers[-1].id) + 1}" if takers else ""
+    if isinstance(maker, Step) and maker.method.family.cleans:
+        return f"By step {version.place_of(maker.id) + 1}, {maker.title.lower()}"
+    return ""

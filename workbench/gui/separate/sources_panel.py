@@ -1,22 +1,26 @@
 """The mixer: a card for each source."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.document import edits
-from workbench.document.run import Stem
+from workbench.document.edits.routing import send
+from workbench.document.edits.sources import add_source
 from workbench.document.source import Source
 from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.source_card import DropTarget, SourceCard
 from workbench.gui.widgets.layout import ScrollArea, column, discard, row
 from workbench.gui.widgets.text import label
-from workbench.methods.method import REST
 
 
-def digit_of(source: Source, index: int) -> str:
-    """The key that sends components to the source at this index of the mixer, if there is one."""
-    return "0" if source.id == REST else str(index + 1) if index < 9 else ""
+def digits_of(sources: Sequence[Source]) -> dict[int, str]:
+    """By source id, the key that sends components to it. Rest, which is the last, has 0."""
+    return {
+        source.id: "0" if source.is_rest else str(number) if number < 10 else ""
+        for number, source in enumerate(sources, 1)
+    }
 
 
 class SourcesPanel(QWidget):
@@ -32,7 +36,9 @@ class SourcesPanel(QWidget):
         invitation = label("Drop here for a new source", "dim")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.drop.setLayout(column(invitation, margin=3))
-        self._empty = label("", "dim", wrap=True)
+        help = "Choose a job on the left. Each step moves sound between sources, which appear here."
+        self._empty = label(help, "dim", wrap=True)
+        self._empty.setContentsMargins(2, 8, 2, 0)
         self.area = ScrollArea(column(self._cards, self._empty, None, spacing=0))
         self.setLayout(column(self.header, self.area, self.drop, self.footer, spacing=4))
         app.chosen_changed.connect(self._refresh)
@@ -41,10 +47,15 @@ class SourcesPanel(QWidget):
     def group_chosen(self) -> None:
         """Make a new source of the chosen components, if there are any."""
         app = self._app
-        if app.run:
-            run = edits.add_source(app.run, app.chosen)
-            app.choose_source(run.sources[-1].id)
-            app.edit_run("New source", run)
+
+        def edit() -> None:
+            version, new = add_source(required(app.version))
+            if app.grouped:
+                version = send(version, app.grouped.id, app.chosen, new)
+            app.edit_version("New source", version)
+            app.choose_source(new)
+
+        app.attempt(edit)
 
     def card(self) -> SourceCard:
         """The current source's card, scrolled into view."""
@@ -53,8 +64,8 @@ class SourcesPanel(QWidget):
         return card
 
     def _refresh(self) -> None:
-        run = self._app.run
-        tracks = run.tracks if run else ()
+        tracks = self._app.sources
+        digits = digits_of(tracks)
         for gone in set(self.cards) - {track.id for track in tracks}:
             self._cards.removeWidget(self.cards[gone])
             discard(self.cards.pop(gone))
@@ -65,15 +76,9 @@ class SourcesPanel(QWidget):
             if self._cards.indexOf(card) != index:
                 self._cards.removeWidget(card)
                 self._cards.insertWidget(index, card)
-            card.show_source(track, digit_of(track, index))
-        self.drop.setVisible(run is not None)
-        self._empty.setVisible(run is None)
-        signal = self._app.input
-        what = f"the source “{signal.name}”" if isinstance(signal, Stem) else "the recording"
-        self._empty.setText(
-            f"Press Run to take {what} apart. Its components then appear here, grouped into "
-            "sources that you can hear, regroup and export."
-        )
+            card.show_source(track, digits[track.id])
+        self.drop.setVisible(self._app.grouped is not None)
+        self._empty.setVisible(bool(self._app.version and not self._app.version.steps))
 
     def _show_meters(self) -> None:
         for source_id, card in self.cards.items():

@@ -6,16 +6,12 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.document.channels import channel_names
 from workbench.document.recording import Recording
+from workbench.gui.widgets.channels_button import channel_texts
 from workbench.gui.widgets.dialog import Dialog
 from workbench.gui.widgets.inputs import checkbox
-from workbench.gui.widgets.text import elided, label
+from workbench.gui.widgets.text import label
 
 _IN_A_COLUMN = 8
-
-
-def channel_texts(recording: Recording, widget: QWidget) -> list[str]:
-    names = enumerate((elided(widget, name, 180) for name in channel_names(recording)), 1)
-    return [f"Channel {number} ({name})" if name else f"Channel {number}" for number, name in names]
 
 
 class ChannelsDialog(Dialog):
@@ -31,7 +27,8 @@ class ChannelsDialog(Dialog):
         super().__init__(parent, "Choose channels", "Use these channels")
         self.setMinimumWidth(400)
         self.boxes = [
-            checkbox(text, "Keep this channel.") for text in channel_texts(recording, self)
+            checkbox(text, "Keep this channel.")
+            for text in channel_texts(channel_names(recording), self)
         ]
         grid = QGridLayout()
         for index, box in enumerate(self.boxes):
@@ -39,7 +36,7 @@ class ChannelsDialog(Dialog):
             box.toggled.connect(self._refresh)
             grid.addWidget(box, index % _IN_A_COLUMN, index // _IN_A_COLUMN)
         about = (
-            "Untick the channels to leave out. The others become a new recording in the history, "
+            "Untick the channels to leave out. The others become a new recording in the session, "
             "for any method to work on. To listen first, use Play > Channels to hear."
         )
         self.fill(label(about, "dim", wrap=True), grid, None)

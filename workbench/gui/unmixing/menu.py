@@ -6,16 +6,16 @@ from PySide6.QtCore import QCollator, QLocale
 from PySide6.QtWidgets import QMenu
 
 from workbench.core.steps import Steps
-from workbench.document.channels import open_as_channels, pick_channels
+from workbench.document.channels import channel_names, open_as_channels, pick_channels
 from workbench.document.recording import Recording
+from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
-from workbench.gui.unmixing.channels_dialog import ChannelsDialog, channel_texts
+from workbench.gui.unmixing.channels_dialog import ChannelsDialog
 from workbench.gui.unmixing.scatter_panel import ScatterPanel
-from workbench.gui.widgets.buttons import add_option
+from workbench.gui.widgets.channels_button import fill_channel_menu
 from workbench.gui.widgets.files import choose_files
 from workbench.gui.widgets.keyboard import key_text
-from workbench.gui.widgets.text import menu_text
 
 
 def install(context: WindowContext) -> None:
@@ -49,7 +49,7 @@ def _add_recording(context: WindowContext, title: str, steps: Steps[Recording]) 
     app = context.app
 
     def on_done(recording: Recording) -> None:
-        app.edit(title, app.work.adding(recording))
+        app.edit(title, app.state.adding(Version(recording)))
         for notice in recording.notices:
             app.notify(notice, "warning")
 
@@ -80,12 +80,5 @@ def _choose_channels(context: WindowContext) -> None:
 
 
 def _fill_channels(context: WindowContext, menu: QMenu) -> None:
-    """While all are played, a click picks one channel. Further clicks add or remove channels."""
-    playback, recording = context.playback, required(context.app.recording)
-    add_option(menu, "All", not playback.channels, partial(playback.hear_channels, frozenset()))
-    menu.addSeparator()
-    for index, text in enumerate(channel_texts(recording, menu)):
-        channels = playback.channels ^ {index}
-        channels = frozenset() if len(channels) == recording.channels else channels
-        choose = partial(playback.hear_channels, channels)
-        add_option(menu, menu_text(text), index in playback.channels, choose)
+    playback, names = context.playback, channel_names(required(context.app.recording))
+    fill_channel_menu(names, playback.channels, playback.hear_channels, menu)

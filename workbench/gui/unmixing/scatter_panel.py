@@ -6,7 +6,7 @@ from itertools import combinations
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from workbench.document.source import Source, new_source
+from workbench.document.source import PALETTE, Source
 from workbench.gui.app.state import AppState
 from workbench.gui.unmixing.scatter_view import ScatterFrame, ScatterView
 from workbench.gui.widgets import theme
@@ -45,7 +45,7 @@ class ScatterPanel(QWidget):
         app.pictures_changed.connect(self._follow)
 
     def _follow(self) -> None:
-        scatter, live = self._app.pictures.get(StereoScatter), self._app.pictured_run is None
+        scatter, live = self._app.pictures.get(StereoScatter), self._app.pictured_step is None
         self.setVisible(scatter is not None)
         turning = scatter is self._scatter or self._was_live
         if scatter is not self._scatter:
@@ -60,13 +60,14 @@ class ScatterPanel(QWidget):
         self._show(turning=turning)
 
     def _show(self, *, turning: bool) -> None:
-        scatter, run, step = self._scatter, self._app.pictured_run, self.scrubber.slider.value()
+        scatter, fitted, step = self._scatter, self._app.pictured_step, self.scrubber.slider.value()
         if scatter is None:
             return
         sources: list[Source] = []
         for k in range(scatter.directions.shape[2]):
             # A running fit has no sources yet, so it shows those that it will make.
-            sources.append(run.source(run.owners[k]) if run else new_source(sources))
+            coming = Source(k, f"Source {k + 1}", PALETTE[k])
+            sources.append(self._app.source_of(k) if fitted else coming)
         recording = self._app.recording
         parts = recording.parts if recording and scatter.points.shape[1] == 2 else ()
         truths = [part.pan for part in parts if part.pan is not None]

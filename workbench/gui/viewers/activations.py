@@ -83,12 +83,12 @@ class ActivationsViewer(TimeViewer):
 
     def _draw_label(self, painter: QPainter, box: QRect, lane: Lane) -> None:
         colour = self._model.colour(lane)
-        chosen, metrics, run = self._model.is_chosen(lane), painter.fontMetrics(), self._app.run
+        chosen, metrics, step = self._model.is_chosen(lane), painter.fontMetrics(), self._app.fitted
         painter.fillRect(box, theme.colour("chosen" if chosen else "window"))
         painter.fillRect(box.left(), box.top(), 3, box.height(), colour)
         number = QRect(box.left() + 16, box.top(), metrics.horizontalAdvance("000"), box.height())
         draw_text(painter, number, lane.number, colour, CENTRED)
-        if lane.source is None or run is None:
+        if lane.source is None or step is None:
             return
         if not self._model.is_bare:
             self._draw_buttons(painter, box, lane)
@@ -97,7 +97,7 @@ class ActivationsViewer(TimeViewer):
             share = f"{lane.share:.0%}" if lane.share >= 0.005 else "<1%"
             draw_text(painter, rest, share, "dim", RIGHT)
             rest.setRight(rest.right() - metrics.horizontalAdvance(share) - 4)
-        if lane.components <= run.locked:
+        if lane.components <= step.locked:
             rest.setRight(rest.right() - 16)
             self._draw_icon(painter, "lock", box, rest.right() - box.left())
         draw_text(painter, rest, lane.label, "text", elide=True)

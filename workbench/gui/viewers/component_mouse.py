@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, QRectF, QSize, Q
 from PySide6.QtGui import QDrag, QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
-from workbench.document.run import Run
 from workbench.gui.app.state import AppState
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.widgets import theme
@@ -17,8 +16,16 @@ COMPONENTS = "application/x-workbench-components"
 Group = frozenset[int]  # components that are shown as one item
 
 
-def components_by_source(run: Run | None) -> list[Group]:
-    return [frozenset({k}) for track in run.tracks for k in run.members(track.id)] if run else []
+def components_by_source(app: AppState) -> list[Group]:
+    return [frozenset({k}) for source in app.sources for k in members_of(app, source.id)]
+
+
+def members_of(app: AppState, source_id: int) -> list[int]:
+    """The components that the selected step sends to a source, by rising number."""
+    step = app.grouped
+    components = range(len(step.numbers)) if step else ()
+    members = (k for k in components if app.source_of(k).id == source_id)
+    return sorted(members, key=step.numbers.__getitem__) if step else []
 
 
 class ComponentMouse(QObject):
@@ -44,19 +51,19 @@ class ComponentMouse(QObject):
                 self._pressed = event.position(), group
 
     def move(self, event: QMouseEvent) -> None:
-        run, chosen = self._app.run, self._app.chosen
-        if not (self._pressed and run and chosen):
+        step, chosen = self._app.grouped, self._app.chosen
+        if not (self._pressed and step and chosen):
             return
         distance = (event.position() - self._pressed[0]).manhattanLength()
         if distance < QApplication.startDragDistance():
             return
         self._pressed = None
-        first = min(chosen, key=run.numbers.__getitem__)
-        text = f"{run.numbers[first]}" + (f" +{len(chosen) - 1}" if len(chosen) > 1 else "")
+        first = min(chosen, key=step.numbers.__getitem__)
+        text = f"{step.numbers[first]}" + (f" +{len(chosen) - 1}" if len(chosen) > 1 else "")
         picture = blank_pixmap(QSize(self._widget.fontMetrics().horizontalAdvance(text) + 22, 22))
         with QPainter(picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            colour = theme.ink(run.source(run.owners[first]).colour)
+            colour = theme.ink(self._app.source_of(first).colour)
             draw_chip(painter, QRectF(picture.rect()), text, colour)
         data = QMimeData()
         data.setData(COMPONENTS, b"")

@@ -4,17 +4,13 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from workbench.display.pixels import Colour
 from workbench.display.spectrogram import Tinting
-from workbench.document.run import Run
-from workbench.gui.app.state import AppState
+from workbench.document.stem import combine, terms_of
+from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.widgets import theme
-from workbench.methods.method import Family
-from workbench.methods.pictures import Factors
 
 _RESIDUAL = "Residual"  # the key in `Result.spectra` of what belongs to no source
 
@@ -28,11 +24,12 @@ class Tool(StrEnum):
     BOX = "guide.box"
     ERASE = "guide.erase"
     HEAL = "repair.heal"
+    MOVE = "sources.cut"
 
 
 class ViewMode(Enum):
-    SOURCES = auto()  # the input, coloured by source
-    INPUT = auto()
+    SOURCES = auto()  # the recording, coloured by source
+    ORIGINAL = auto()
 
 
 # What the spectrogram shows. A str is a key of `Result.spectra`, and an int is a source's id.
@@ -42,6 +39,7 @@ Shown = ViewMode | str | int
 @dataclass(frozen=True)
 class DisplayChoices:
     shown: Shown = ViewMode.SOURCES
+    channels: tuple[int, ...] = ()  # from 0; none means all
     window_ms: float | None = None
     range_db: float = 66.0
     order: str = "source"
@@ -62,43 +60,43 @@ class DisplayOptions(QObject):
             self.choices = choices
             self.changed.emit()
 
-    def forget_sources(self) -> None:
-        self.set(shown=ViewMode.SOURCES, collapsed=frozenset(), tool=Tool.SELECT)
+    def forget_recording(self) -> None:
+        self.set(shown=ViewMode.SOURCES, channels=(), collapsed=frozenset(), tool=Tool.SELECT)
 
-    def shown_for(self, run: Run | None) -> Shown:
-        """What the user chose to see or, if this run does not offer that, its first option."""
-        options = offered(run)
+    def shown_for(self, app: AppState) -> Shown:
+        """What the user chose to see or, if that is not on offer, the first option."""
+        options = offered(app)
         return self.choices.shown if self.choices.shown in options else next(iter(options))
 
 
-def offered(run: Run | None) -> dict[Shown, str]:
+def offered(app: AppState) -> dict[Shown, str]:
     """What the spectrogram can show, with a label for each."""
-    if run is None:
-        return {ViewMode.INPUT: "Input"}
-    modes: dict[Shown, str] = {ViewMode.SOURCES: "Sources", ViewMode.INPUT: "Input"}
-    spectra = {key: key for key in run.result.spectra()}
-    return modes | spectra | {track.id: f"Only {track.name}" for track in run.tracks}
+    version, step = app.version, app.fitted
+    if version is None or ([version.recording] == list(version.flow.stems.values()) and not step):
+        return {ViewMode.ORIGINAL: "Original"}
+    modes: dict[Shown, str] = {ViewMode.SOURCES: "Sources", ViewMode.ORIGINAL: "Original"}
+    spectra = {key: key for key in required(step.result).spectra()} if step else {}
+    return modes | spectra | {track.id: f"Only {track.name}" for track in version.tracks}
 
 
 def tinting(app: AppState, playback: MixPlayback, shown: Shown) -> Tinting | None:
-    """Audible sources are drawn in their colour, and muted ones in grey. None is uncoloured."""
-    run = app.pictured_run
-    if run is None or shown in (ViewMode.INPUT, _RESIDUAL):
+    """What is heard is drawn in its source's colour, and the rest in grey. None is uncoloured."""
+    version, step = playback.version, app.fitted
+    is_fitting = app.preview and app.preview.step is None
+    if version is None or is_fitting or shown in (ViewMode.ORIGINAL, _RESIDUAL):
         return None
-    if run.method.family is Family.REPAIR and isinstance(shown, str):  # the restored audio alone
-        return None
-    gains = run.gains()
     grey = theme.rgb(theme.colour("wave").darker(135 if theme.is_dark() else 75))
-
-    def colour(source_id: int, component: int | None) -> Colour | None:
-        if isinstance(shown, int) and source_id != shown:
-            return None
-        audible = component in app.chosen if playback.auditioning else gains.get(source_id, 1) > 0
-        return theme.rgb(theme.ink(run.source(source_id).colour)) if audible else grey
-
-    colours = [colour(owner, component) for component, owner in enumerate(run.owners)]
-    distinct = tuple(dict.fromkeys(colours))
-    weights = np.array([[each == one for each in colours] for one in distinct], np.float32)
-    factors = app.pictures.get(Factors)
-    levels = factors.levels if app.preview and factors else run.heard.levels
-    return Tinting(levels, weights, distinct, *app.pictured_span, colour(run.outside_owner, None))
+    if step and playback.auditioning:
+        sources = {k: version.source_of(step, k) for k in app.chosen}
+        heard = {
+            version.flow.audio_of(step.id, [k for k in sources if sources[k] == source]): source
+            for source in dict.fromkeys(sources.values())
+        }
+        taken = ((-1.0, terms_of(audio)) for audio in heard)
+        silent = [combine(version.recording, [(1.0, terms_of(version.recording)), *taken])]
+    else:
+        gains = version.gains()
+        heard = {version.stem(track.id): track for track in version.tracks if gains[track.id]}
+        silent = [version.stem(track.id) for track in version.tracks if not gains[track.id]]
+    colours = [theme.rgb(theme.ink(source.colour)) for source in heard.values()]
+    return Tinting((*heard, *silent), (*colours, *[grey] * len(silent)))

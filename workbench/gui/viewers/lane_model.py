@@ -80,18 +80,18 @@ class LaneModel(QObject):
 
     def groups(self) -> list[frozenset[int]]:
         """The components in the order shown, as the arrow keys visit them."""
-        run = self._app.run
-        if self.lanes or run is None:
+        if self.lanes:
             return list(dict.fromkeys(lane.components for lane in self.all if lane.components))
-        return components_by_source(run)
+        return components_by_source(self._app)
 
     def toggle_collapsed(self, source_id: int) -> None:
         self._display.set(collapsed=self._display.choices.collapsed ^ {source_id})
 
     def _rebuild(self) -> None:
         factors, choices = self._app.pictures.get(Factors), self._display.choices
-        run = self._app.pictured_run
-        self.lanes = Lanes(factors, run, choices.order, choices.collapsed) if factors else None
+        version, step = self._app.version, self._app.pictured_step
+        routing = (version, step) if version and step else None
+        self.lanes = Lanes(factors, routing, choices.order, choices.collapsed) if factors else None
         self.changed.emit()
 
     def _reveal(self) -> None:

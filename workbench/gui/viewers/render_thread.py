@@ -55,7 +55,7 @@ class RenderThread(QObject):
                     time.sleep(0.01)  # wait for the decoder
                 yield 0
             complete, patience = renderer.is_complete(request), _UPDATE_SECONDS
-            self.peaks = renderer.waveform(request.signal).across(_OVERVIEW_COLUMNS)
+            self.peaks = renderer.waveform(request.recording).across(_OVERVIEW_COLUMNS)
             self.image = renderer.develop(request)
             self.rendered.emit()
             if complete or self._task.superseded.is_set():

@@ -7,10 +7,13 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QShowEven
 
 from workbench.core.formatting import clock_text, frequency_text
 from workbench.core.pitch import note_name
+from workbench.core.signal import PickedChannels
+from workbench.core.signal import Signal as Audio
 from workbench.display.lanes import components_at
 from workbench.display.spectrogram import RenderRequest, SpectrogramImage
 from workbench.display.view import View
-from workbench.gui.app.state import AppState
+from workbench.document.stem import shared
+from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.viewers.display_options import DisplayOptions, Tool, tinting
 from workbench.gui.viewers.render_thread import RenderThread
@@ -68,11 +71,11 @@ class SpectrogramViewer(TimeViewer):
         self._app, self._mix = app, playback
         self._display, self._render_thread = display, render_thread
         self.overlays: list[SpectrogramOverlay] = []
-        self._auditioned: frozenset[int] = frozenset()
+        self._heard = playback.hearing, playback.auditioned
         self.setMinimumSize(240, 120)
         for signal in (app.pictures_changed, app.timeline.view_changed, display.changed):
             signal.connect(self._request)
-        playback.changed.connect(self._follow_audition)
+        playback.changed.connect(self._follow_playback)
         render_thread.rendered.connect(self.invalidate)
 
     def frequency_at(self, y: float) -> float:
@@ -86,22 +89,35 @@ class SpectrogramViewer(TimeViewer):
         return QRectF(top_left, QPointF(self.x_of(box.stop), self.y_of(box.low)))
 
     def _request(self) -> None:
-        app, run, choices = self._app, self._app.run, self._display.choices
-        if app.input is None or not self.isVisible():
+        app, recording, choices = self._app, self._app.recording, self._display.choices
+        if recording is None or not self.isVisible():
             return
-        shown = self._display.shown_for(run)
-        spectra = (run.result, shown, run.start_seconds) if run and isinstance(shown, str) else None
+        shown, layer = self._display.shown_for(app), None
+        signal: Audio = recording
+        plain, tint = theme.colour("plain"), None
+        if isinstance(shown, int):
+            version = required(app.version)
+            signal, plain = version.stem(shown), theme.ink(version.source(shown).colour)
+        else:
+            tint = tinting(app, self._mix, shown)
+        if isinstance(shown, str):
+            fit = required(required(app.fitted).fit)
+            layer = fit.result, shown, fit.basis.start_seconds
+        if channels := tuple(c for c in choices.channels if c < recording.channels):
+            whole = signal
+            signal = shared((whole, channels), lambda: PickedChannels(whole, channels))
         columns, rows = self.pixels(self.width()), self.pixels(self.height())
         shrink = max((columns * rows / _MOST_PIXELS) ** 0.5, 1)
         columns, rows = round(columns / shrink), round(rows / shrink)
-        colours = theme.rgb(theme.colour("plot")), theme.rgb(theme.colour("plain"))
-        style = choices.window_ms, choices.range_db, *colours, tinting(app, self._mix, shown)
-        request = RenderRequest(app.input, self.timeline.view, columns, rows, *style, spectra)
+        colours = theme.rgb(theme.colour("plot")), theme.rgb(plain)
+        style = choices.window_ms, choices.range_db, *colours, tint
+        part_of = None if signal is recording else recording
+        request = RenderRequest(signal, self.timeline.view, columns, rows, *style, layer, part_of)
         self._render_thread.request(request)
 
-    def _follow_audition(self) -> None:
-        if self._mix.auditioned != self._auditioned:
-            self._auditioned = self._mix.auditioned
+    def _follow_playback(self) -> None:
+        if (heard := (self._mix.hearing, self._mix.auditioned)) != self._heard:
+            self._heard = heard
             self._request()
 
     def draw(self, painter: QPainter) -> None:
@@ -110,7 +126,7 @@ class SpectrogramViewer(TimeViewer):
         covers_time = old.start <= view.start and view.stop <= old.stop
         covers_all = covers_time and old.bottom <= view.bottom and view.top <= old.top
         for each in (None if covers_all else self._render_thread.backdrop, image):
-            if each and each.scene.signal is self._app.input:
+            if each and each.scene.recording is self._app.recording:
                 draw_spectrogram(self, painter, each)
 
     def draw_overlay(self, painter: QPainter) -> None:
@@ -121,11 +137,11 @@ class SpectrogramViewer(TimeViewer):
         super().draw_overlay(painter)
 
     def _components_under(self, point: QPointF) -> list[tuple[int, float]]:
-        run = self._app.run
-        if run is None or self._app.preview:
+        version, step = self._app.version, self._app.grouped
+        if version is None or step is None or self._app.preview:
             return []
         low, high = self.frequency_at(point.y() + 3), self.frequency_at(point.y() - 3)
-        return components_at(run, self.time_at(point.x()), low, high)
+        return components_at(version.flow.components[step.id], self.time_at(point.x()), low, high)
 
     def clicked(self, event: QMouseEvent) -> None:
         picking = self._display.choices.tool == Tool.PICK
@@ -148,11 +164,11 @@ class SpectrogramViewer(TimeViewer):
             row = min(int((1 - point.y() / self.height()) * rows), rows - 1)
             level = image.decibels[row, int(point.x() / self.width() * columns)]
             parts.append(f"{level:.0f} dB".replace("-", "−"))
-        run = self._app.run
-        if run and (behind := self._components_under(point)):
+        step = self._app.grouped
+        if step and (behind := self._components_under(point)):
             leader = behind[0][0]
-            name = run.source(run.owners[leader]).name
-            parts.append(f"mostly component {run.numbers[leader]}, {name}")
+            name = self._app.source_of(leader).name
+            parts.append(f"mostly component {step.numbers[leader]}, {name}")
         return "     ".join(parts)
 
     def _overlays_take(self, event: QMouseEvent) -> bool:

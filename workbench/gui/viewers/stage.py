@@ -34,7 +34,8 @@ class Stage(QWidget):
         self.lanes = LaneModel(app, self.display)
         self.render_thread = RenderThread(self, app.report)
         app.loaded.connect(self.render_thread.forget)
-        app.loaded.connect(self.display.forget_sources)
+        self._app, self._recording = app, app.recording
+        app.changed.connect(self._follow_recording)
         self.bar = ViewBar(app, self.display)
         self.overview = Overview(playback, self.render_thread)
         self.spectrogram = SpectrogramViewer(app, playback, self.display, self.render_thread)
@@ -75,6 +76,11 @@ class Stage(QWidget):
         """Add a viewer under the spectrogram, as wide as the stage."""
         self.added.append(widget)
         self.panes.add(widget, height)
+
+    def _follow_recording(self) -> None:
+        if self._app.recording is not self._recording:
+            self._recording = self._app.recording
+            self.display.forget_recording()
 
     def _show_what_exists(self) -> None:
         set_visible(self.lanes.lanes is not None, self.dictionary, self.activations)

@@ -36,11 +36,12 @@ class Strips(TimeViewer):
         self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
-        run, view, start = self._app.pictured_run, self.timeline.view, self._app.pictured_span[0]
+        app, view, start = self._app, self.timeline.view, self._app.pictured_span[0]
+        step = app.pictured_step
         height = self._band_height()
         for index, strip in enumerate(self._app.pictures.all(Strip)):
             owners = [
-                run.owners[each.component] if run and each.component is not None else REST
+                app.source_of(each.component).id if step and each.component is not None else REST
                 for each in strip.regions
             ]
             lines = sorted(set(owners))
@@ -49,7 +50,9 @@ class Strips(TimeViewer):
                     left, line = self.x_of(region.start + start), (_REGIONS - 2) / len(lines)
                     top = (index + 1) * height - _REGIONS + lines.index(owner) * line
                     box = QRectF(left, top, max(self.x_of(region.stop + start) - left, 1), line)
-                    colour = theme.ink(run.source(owner).colour) if run else theme.colour("plain")
+                    colour = theme.colour("plain")
+                    if app.version and owner != REST:
+                        colour = theme.ink(app.version.source(owner).colour)
                     painter.fillRect(box, colour)
             painter.setPen(theme.colour("dim"))
             painter.drawText(4, index * height + painter.fontMetrics().ascent(), strip.title)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from workbench.gui.widgets import theme
@@ -20,6 +20,7 @@ class Form(QWidget):
     """Shows the basic fields, with the others folded under Advanced."""
 
     resized = Signal()
+    edited = Signal()
 
     def __init__(self, kind: type[Parameters], without: Collection[str] = ()) -> None:
         super().__init__()
@@ -38,8 +39,14 @@ class Form(QWidget):
         self.fold.setVisible(any(not field.basic for field in fields))
         self._unfold(False)
         self.show_parameters(kind())
+        for editor in self.editors.values():
+            _change_of(editor).connect(self.edited)
 
-    def parameters(self) -> Parameters:
+    def parameters(self, typed: bool = True) -> Parameters:
+        """With `typed`, a number that is still being typed is taken as finished."""
+        for editor in self.editors.values():
+            if typed and isinstance(editor, Number):
+                editor.interpretText()
         shown = {name: _value(editor) for name, editor in self.editors.items()}
         return self._kind(**shown, **self._unshown)
 
@@ -97,6 +104,10 @@ def _editor(field: Field) -> Choice | Number | QCheckBox:
 
 
 def _value(editor: Choice | Number | QCheckBox) -> Any:
-    if isinstance(editor, Number):
-        editor.interpretText()  # a shortcut may run the form while a number is still being typed
     return editor.isChecked() if isinstance(editor, QCheckBox) else editor.value()
+
+
+def _change_of(editor: Choice | Number | QCheckBox) -> SignalInstance:
+    if isinstance(editor, Number):
+        return editor.valueChanged
+    return editor.toggled if isinstance(editor, QCheckBox) else editor.currentIndexChanged

@@ -27,6 +27,7 @@ DENOISE = Method(
     algorithm="Neural network",
     summary="A trained neural network keeps speech and takes out the noise, even if it changes.",
     parameters=DenoiseParameters,
+    folds_pictures=True,
     solver="workbench.methods.denoising.fitting:solve",
     sources=SOURCES,
     takes=TAKES,

@@ -74,10 +74,11 @@ class OnlinePlcaParameters(DenoisingParameters):
 ONLINE_PLCA = Method(
     name="online-plca",
     family=Family.DENOISING,
-    job="Remove noise",
+    job="Watch noise removal learn",
     algorithm="Online PLCA",
     summary="Learns the noise from a sample, and a dictionary of the target frame by frame.",
     parameters=OnlinePlcaParameters,
+    for_teaching=True,
     solver="workbench.methods.denoising.fitting:solve",
     sources=SOURCES,
     takes=TAKES,

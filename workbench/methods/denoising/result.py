@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from copy import copy
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,9 +10,8 @@ from workbench.core.arrays import Array, Bytes, Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.reduction import kept_share
 from workbench.core.display.pooling import pool
-from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
-from workbench.methods.denoising.family import NOISE, SOURCES, TARGET, DenoisingParameters
+from workbench.methods.denoising.family import NOISE, TARGET, DenoisingParameters
 from workbench.methods.denoising.pictures import RANGE_DB, LearningHistory
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures, Region, Strip
@@ -93,16 +91,6 @@ class DenoisedResult(MaskedResult):
         return Factors(
             atoms, learning.frequencies, np.ones((len(owners), 1)), 1.0, owners, from_frames
         )
-
-    def spectra(self) -> Mapping[str, Spectra]:
-        def masked(weights: Floats, first: int, last: int) -> Floats:
-            mask = next(self._masks(weights[None], first, last))
-            return self.stft.magnitudes(self.signal, first, last) * mask.T
-
-        return {
-            name: Spectra(self.signal, self.stft, partial(masked, weights))
-            for name, weights in zip(SOURCES, np.eye(2, dtype=np.float32), strict=True)
-        }
 
     def arrays(self) -> dict[str, Array]:
         return {

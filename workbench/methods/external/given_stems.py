@@ -96,7 +96,7 @@ def solve(job: Job[StemsParameters]) -> Solving:
     return Outcome(GivenStems(signal, stems, energies[:count]), tuple(owners[:count]))
 
 
-def require_fit(name: str, stem: Signal, mix: Signal) -> None:
+def require_fit(name: str, stem: Signal, mix: Signal, mix_name: str = "their mix") -> None:
     """A mono stem goes to every channel."""
     if stem.rate != mix.rate:
         fault = f"is at {stem.rate} Hz, not {mix.rate} Hz"
@@ -107,7 +107,7 @@ def require_fit(name: str, stem: Signal, mix: Signal) -> None:
     else:
         return
     raise WorkbenchError(
-        f"The stem {name} {fault}. Stems must have the format and length of their mix."
+        f"The stem {name} {fault}. Stems must have the format and length of {mix_name}."
     )
 
 

@@ -6,9 +6,10 @@ from workbench.methods.method import Family, Method
 SPECTRAL_ICA = Method(
     name="spectral-ica",
     family=Family.FACTORIZATION,
-    job="Compare: independent parts",
+    job="Find independent parts",
     algorithm="Spectral ICA",
     summary="Finds spectra that come and go independently. They have negative values.",
     parameters=FactorizingParameters,
+    for_teaching=True,
     solver="workbench.methods.factorization.fit_spectral:solve_ica",
 )

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from workbench.core.arrays import Array, Booleans, Floats, Integers
-from workbench.core.display.spectra import Spectra
 from workbench.core.repair.bands import Band, analysis
 from workbench.core.repair.patches import NO_PATCHES, Patches
 from workbench.core.repair.runs import CHANNEL, START, STOP, lengths, merged, touching
@@ -169,10 +168,6 @@ class RepairResult(Result):
             rows = (bands[1:] > low) & (bands[:-1] < high)
             changed[np.ix_(rows, repairs.covered(times, own, reach) > 0)] = 1
         return np.tensordot(np.abs(weights), np.stack([1 - changed, changed]), 1)
-
-    def spectra(self) -> Mapping[str, Spectra]:
-        stft = analysis(self.signal.rate)
-        return {"Restored": Spectra(self.signal, stft, partial(stft.magnitudes, self.restored))}
 
     def arrays(self) -> dict[str, Array]:
         layers, found = self.layers, self.layers.found

@@ -52,5 +52,6 @@ LATENT_ICA = Method(
     summary="ICA with a hidden state: unmixes two panned sources that sometimes play the same "
     "thing, and shows when.",
     parameters=LatentIcaParameters,
+    for_teaching=True,
     solver="workbench.methods.unmixing.fit_ica:solve_latent_ica",
 )

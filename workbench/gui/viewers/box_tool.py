@@ -1,38 +1,44 @@
-"""The Heal tool: draw a box on the spectrogram to have it repaired."""
+"""A tool with which to draw a box on the spectrogram."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
-from workbench.gui.app.context import WindowContext
-from workbench.gui.repair.review import RepairReview
 from workbench.gui.viewers.display_options import Tool
+from workbench.gui.viewers.stage import Stage
 from workbench.gui.widgets import theme
-from workbench.methods.hints import Box, hints_of
-from workbench.methods.repair.family import REMOVED
+from workbench.methods.hints import Box
 
 _SMALLEST = 3  # pixels; a smaller box is taken for an accident
 
 
 class BoxTool:
-    def __init__(self, context: WindowContext, review: RepairReview) -> None:
-        self._app, self._review = context.app, review
-        self._spectrogram, self._display = context.stage.spectrogram, context.stage.display
+    """`drawn` gets each new box, which has no source. `shown` gives the boxes to outline."""
+
+    def __init__(
+        self,
+        stage: Stage,
+        tool: Tool,
+        drawn: Callable[[Box], object],
+        shown: Callable[[], list[Box]],
+    ) -> None:
+        self._spectrogram, self._display, self._tool = stage.spectrogram, stage.display, tool
+        self._on_drawn, self._shown = drawn, shown
         self._drawn: QRectF | None = None
-        review.changed.connect(self._spectrogram.update)
+        stage.spectrogram.overlays.append(self)
 
     def draw(self, painter: QPainter) -> None:
-        run = self._app.run
         painter.setPen(QPen(theme.colour("text"), 1, Qt.PenStyle.DashLine))
-        if run and self._review.repairs is not None:
-            for box in hints_of(run.hints, Box):
-                painter.drawRect(self._spectrogram.rect_of(box))
+        for box in self._shown():
+            painter.drawRect(self._spectrogram.rect_of(box))
         if self._drawn is not None:
             painter.setBrush(theme.faded(theme.colour("accent"), 0.2))
             painter.drawRect(self._drawn.normalized())
 
     def handle(self, event: QMouseEvent) -> bool:
         view, kind = self._spectrogram, event.type()
-        if self._display.choices.tool != Tool.HEAL:
+        if self._display.choices.tool != self._tool:
             self._drawn = None
             return False
         view.setCursor(Qt.CursorShape.CrossCursor)
@@ -46,6 +52,6 @@ class BoxTool:
             if min(box.width(), box.height()) >= _SMALLEST:
                 times = (float(view.time_at(x)) for x in (box.left(), box.right()))
                 band = (float(view.frequency_at(y)) for y in (box.bottom(), box.top()))
-                self._review.add(Box(REMOVED, *times, *band))
+                self._on_drawn(Box(None, *times, *band))
         view.update()
         return True

@@ -1,4 +1,4 @@
-"""What a denoising run shows: its atoms at the playhead, its frame curve, and its controls."""
+"""What a denoising step shows: its atoms at the playhead, its frame curve, and its controls."""
 
 from dataclasses import replace
 from typing import cast
@@ -9,15 +9,16 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Floats
 from workbench.core.formatting import clock_text
-from workbench.document.edits import change_source, solo_only
-from workbench.document.run import Run
+from workbench.document.edits.sources import change_source, solo_only
 from workbench.document.source import PALETTE
+from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState, required
 from workbench.gui.denoising import frame_curve
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionSlider
+from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.layout import column
@@ -29,16 +30,16 @@ from workbench.methods.denoising.pictures import FrameTrace, LearningHistory
 from workbench.methods.method import Family, Takes
 
 
-def _parameters(run: Run) -> OnlinePlcaParameters:
+def _parameters(step: Step) -> OnlinePlcaParameters:
     """Every denoising method has `reduction`. Those with a buffer of frames have `threshold`."""
-    return cast(OnlinePlcaParameters, run.parameters)
+    return cast(OnlinePlcaParameters, step.parameters)
 
 
-def _colours(run: Run | None) -> tuple[str, str]:
-    """The colours of the target and the noise. A running fit has no run yet."""
-    if run is None:
+def _colours(app: AppState) -> tuple[str, str]:
+    """The colours of what is kept and what is removed. A running fit has no sources yet."""
+    if app.pictured_step is None:
         return PALETTE[TARGET], PALETTE[NOISE]
-    return run.source(run.owners[TARGET]).colour, run.source(run.owners[NOISE]).colour
+    return app.source_of(TARGET).colour, app.source_of(NOISE).colour
 
 
 class LearningView(AtomsView):
@@ -53,7 +54,7 @@ class LearningView(AtomsView):
 
     def _refresh(self) -> None:
         app = self._app
-        learning, run = app.pictures.get(LearningHistory), app.pictured_run
+        learning = app.pictures.get(LearningHistory)
         self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
             start, stop = app.pictured_span
@@ -61,20 +62,20 @@ class LearningView(AtomsView):
             state = f"as learned by {clock_text(seconds, 1)}"
             if Takes.EXAMPLES in required(app.pictured_method).takes:
                 state = "learned beforehand"
-            self.show_atoms(learning.at(seconds - start), _colours(run), state)
+            self.show_atoms(learning.at(seconds - start), _colours(app), state)
 
 
 def _current_seconds(app: AppState, playback: PlaybackController) -> float:
     """The playhead's time or, during a fit, the time that it has reached."""
     learning = app.pictures.get(LearningHistory)
-    if learning and app.pictured_run is None:
+    if learning and app.pictured_step is None:
         return app.pictured_span[0] + len(learning.activation_levels) * float(
             learning.frame_seconds
         )
     return playback.seconds
 
 
-class RunControls(QWidget):
+class StepControls(QWidget):
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self._app, self._playback = context.app, context.playback
@@ -84,12 +85,13 @@ class RunControls(QWidget):
         self._playback.changed.connect(self._refresh)  # this follows every change of the session
 
     def _refresh(self) -> None:
-        run = self._app.run
-        self.setVisible(bool(run and run.method.family is Family.DENOISING))
-        if run and not self.isHidden():
-            self.reduction.show_value(_parameters(run).reduction)
-            target, noise = (run.gains()[owner] > 0 for owner in run.owners)
-            if self._playback.hearing_input or (target and noise):
+        step = self._app.fitted
+        self.setVisible(bool(step and step.method.family is Family.DENOISING))
+        if step and not self.isHidden():
+            self.reduction.show_value(_parameters(step).reduction)
+            gains = required(self._app.version).gains()
+            target, noise = (gains.get(owner, not k) > 0 for k, owner in enumerate(step.owners))
+            if self._playback.hearing is Hearing.ORIGINAL or (target and noise):
                 self.listen.show_choice(ListenTo.INPUT)
             else:
                 self.listen.show_choice(
@@ -97,18 +99,18 @@ class RunControls(QWidget):
                 )
 
     def _listen_to(self, choice: ListenTo) -> None:
-        run = required(self._app.run)
         if choice != ListenTo.INPUT:
-            target, noise = run.owners
-            run = change_source(change_source(run, noise, muted=True), target, muted=False)
+            noise = self._app.source_of(NOISE).id
+            version = change_source(required(self._app.version), noise, muted=True)
+            version = change_source(version, self._app.source_of(TARGET).id, muted=False)
             soloed = noise if choice == ListenTo.REMOVED else None
-            self._app.edit_run("Listen", solo_only(run, soloed))
-        self._playback.hear_input(choice == ListenTo.INPUT)
+            self._app.edit_version("Listen", solo_only(version, soloed))
+        self._playback.hear(Hearing.ORIGINAL if choice == ListenTo.INPUT else Hearing.MIX)
 
     def _reduce(self, decibels: float) -> None:
-        run = required(self._app.run)
-        run = replace(run, parameters=replace(_parameters(run), reduction=decibels))
-        self._app.edit_run("Change the reduction", run, self.reduction.slider.gesture)
+        parameters = replace(_parameters(required(self._app.fitted)), reduction=decibels)
+        gesture = self.reduction.slider.gesture
+        self._app.edit_step("Change the reduction", gesture, parameters=parameters)
 
 
 class FrameCurveStrip(TimeViewer):
@@ -116,7 +118,7 @@ class FrameCurveStrip(TimeViewer):
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context.playback, "Threshold curve", frame_curve.HELP)
-        self._app, self._fits = context.app, context.fits
+        self._app = context.app
         self._dragged: float | None = None
         self.restyled()
         self.hide()
@@ -136,12 +138,12 @@ class FrameCurveStrip(TimeViewer):
             self.update()
 
     def _threshold(self) -> float | None:
-        learning, run = self._app.pictures.get(LearningHistory), self._app.pictured_run
+        learning, step = self._app.pictures.get(LearningHistory), self._app.pictured_step
         if not (learning and learning.buffer_frames):
             return None
-        if run is None:
+        if step is None:
             return float(learning.threshold)
-        return _parameters(run).threshold if self._dragged is None else self._dragged
+        return _parameters(step).threshold if self._dragged is None else self._dragged
 
     def _box(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, 0, 0, -2)
@@ -157,7 +159,7 @@ class FrameCurveStrip(TimeViewer):
 
     def draw(self, painter: QPainter) -> None:
         if self._app.pictures.get(LearningHistory):
-            colour = theme.ink(_colours(self._app.pictured_run)[0])
+            colour = theme.ink(_colours(self._app)[0])
             frame_curve.draw_curve(painter, self._box(), *self._trace(), colour)
             painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))
 
@@ -167,7 +169,7 @@ class FrameCurveStrip(TimeViewer):
         super().draw_overlay(painter)
 
     def _is_on_line(self, event: QMouseEvent) -> bool:
-        movable = self._threshold() if self._app.pictured_run else None
+        movable = self._threshold() if self._app.pictured_step else None
         return frame_curve.is_on_threshold(event.position().y(), self._box(), movable)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -186,10 +188,10 @@ class FrameCurveStrip(TimeViewer):
             super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, self._dragged, run = self._dragged, None, self._app.run
-        if dragged is None or run is None:
+        dragged, self._dragged, step = self._dragged, None, self._app.fitted
+        if dragged is None or step is None:
             super().mouseReleaseEvent(event)
         elif dragged != self._threshold():
-            parameters = replace(_parameters(run), threshold=dragged)
-            self._fits.refit("Move the threshold", replace(run, parameters=parameters))
+            parameters = replace(_parameters(step), threshold=dragged)
+            self._app.edit_step("Move the threshold", parameters=parameters)
             self.update()

@@ -1,0 +1,75 @@
+"""A quick look at a recording, to suggest the jobs that it seems to need."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workbench.core.formatting import frequency_text
+from workbench.core.repair import bands
+from workbench.core.repair.clicks import find_clicks
+from workbench.core.repair.clipping import survey
+from workbench.core.repair.dropouts import find_dropouts
+from workbench.core.repair.runs import merged
+from workbench.core.signal import Excerpt, Signal
+from workbench.core.speech_detection import speech_and_noise
+from workbench.core.steps import Steps
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.factorization.nmf import NMF
+from workbench.methods.method import Method
+from workbench.methods.repair.declick import DECLICK
+from workbench.methods.repair.declip import DECLIP
+from workbench.methods.repair.extend_band import EXTEND_BAND
+from workbench.methods.repair.fill_gaps import FILL_GAPS
+
+_EXCERPTS, _EXCERPT_SECONDS = 3, 6
+_FEWEST_CLICKS = 3
+_AUDIBLE_NOISE_DB = 40  # speech that stands less far above its pauses is called noisy
+_DULL_HZ = 9000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    method: Method[Any]
+    reason: str
+
+
+def suggest(signal: Signal) -> Steps[list[Suggestion]]:
+    """In the order in which they are best done. Only clipping is looked for everywhere."""
+    found = []
+    if passages := (yield from survey(signal)).clipped:
+        levels = [abs(level) for p in passages if not p.low_cut for level in np.ravel(p.levels)]
+        reason = "It looks clipped"
+        if levels and 0 < max(levels) < 1.5 * min(levels):
+            reason += f" at {round(20 * math.log10(min(levels)), 1) + 0:.1f} dBFS".replace("-", "−")
+        found.append(Suggestion(DECLIP, reason))
+
+    spans, clicks, dropouts = _excerpts(signal), 0, 0
+    for span in spans:
+        excerpt = Excerpt(signal, *span)
+        clicks += len(merged((yield from find_clicks(excerpt, DECLICK.parameters().sensitivity))))
+        gaps = yield from find_dropouts(excerpt, FILL_GAPS.parameters().shortest / 1000)
+        dropouts += len(gaps.exact) + len(gaps.blurred)
+    if clicks >= _FEWEST_CLICKS:
+        found.append(Suggestion(DECLICK, "It seems to click"))
+    if dropouts:
+        found.append(Suggestion(FILL_GAPS, "It seems to drop out"))
+
+    is_speech, snr_db = speech_and_noise([signal.read(*span) for span in spans], signal.rate)
+    if is_speech and snr_db < _AUDIBLE_NOISE_DB:
+        found.append(Suggestion(DENOISE, "It sounds like speech in noise"))
+    cutoff = bands.find_cutoff((yield from bands.studied(signal, spans)), signal.rate)
+    if cutoff and cutoff < min(_DULL_HZ, 0.4 * signal.rate):
+        found.append(Suggestion(EXTEND_BAND, f"It ends at {frequency_text(round(cutoff, -2))}"))
+    if not is_speech:
+        found.append(Suggestion(NMF, "A start for music and loops"))
+    return found
+
+
+def _excerpts(signal: Signal) -> list[tuple[int, int]]:
+    length = _EXCERPT_SECONDS * signal.rate
+    if signal.frames <= _EXCERPTS * length:
+        return [(0, signal.frames)]
+    centres = ((2 * n + 1) * signal.frames // (2 * _EXCERPTS) for n in range(_EXCERPTS))
+    return [(centre - length // 2, centre + length // 2) for centre in centres]
