@@ -7,6 +7,7 @@ import pytest
 
 from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
+from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
 from workbench.methods.method import Job, Takes
@@ -24,7 +25,7 @@ def jobs(tmp_path, monkeypatch):
         return NMF.solve(Job(job.signal, NMF.parameters(components=3)))
 
     free = replace(NMF, solver=solve, takes=frozenset(Takes) - {Takes.NOISE})
-    fixed = replace(free, name="denoise", sources=("Target", "Noise"), takes=frozenset(Takes))
+    fixed = replace(DENOISE, parameters=NMF.parameters, solver=solve, takes=frozenset(Takes))
     for module in ("workbench.methods", "workbench.cli.run"):
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)

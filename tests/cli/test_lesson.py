@@ -44,7 +44,7 @@ def test_figures_and_results_are_written_without_a_display(tmp_path):
     assert (result["controls"]["samples"], result["local_minimum"]) == (100, True)
     picture = QImage(str(tmp_path / "landscape.png"))
     assert len({picture.pixel(x, x // 2) for x in range(0, picture.width(), 9)}) > 10
-    words = set(ElementTree.parse(tmp_path / "landscape.svg").getroot().itertext())
+    words = map(str.strip, ElementTree.parse(tmp_path / "landscape.svg").getroot().itertext())
     assert "first atom (degrees)" in words
     with (tmp_path / "landscape.csv").open(encoding="utf-8") as file:
         cells = [row for row in csv.DictReader(file) if row["value"]]

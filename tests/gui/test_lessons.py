@@ -157,7 +157,7 @@ def test_figures_of_earlier_settings_fade_until_theirs_are_computed(ui, lessons,
             if output:
                 go_on.wait(20)
 
-    monkeypatch.setattr(kind, "boards", held_up)
+    monkeypatch.setattr(kind, "outputs", held_up)
     lessons.set(length=150)
     ui.until(lambda: lessons.view.faded and not lessons.output.results)
     faded = {figure.title for figure in lessons.view.faded}

@@ -185,6 +185,8 @@ def test_only_playing_off_a_page_turns_it(opened, monkeypatch, length, heard, st
     ui.app.timeline.look_at(ui.app.timeline.view.showing(1, 1 + length))
     ui.playback.seek(1 + length / 2)
     for seconds in heard:
-        monkeypatch.setattr(ui.playback._player, "heard", lambda at=seconds: (round(at * RATE), {}))
+        monkeypatch.setattr(
+            ui.playback._player, "now_playing", lambda at=seconds: (round(at * RATE), {})
+        )
         ui.playback._tick()
     assert ui.app.timeline.view.start == pytest.approx(start)

@@ -215,7 +215,8 @@ def test_separate_gets_the_very_fits_on_show(iteration):
         result, lanes = run.result, h.layers[0]
         assert np.allclose(peak_normalised(result.h ** (1 / result.power)), lanes.values)
         assert np.allclose(
-            peak_normalised(piano().rows(result.w).T ** (1 / result.power)), w.layers[0].values
+            peak_normalised(piano().on_frequency_axis(result.w).T ** (1 / result.power)),
+            w.layers[0].values,
         )
         assert np.allclose(result.costs / result.costs[0], cost.layers[0].y[: iteration + 1])
         sources = [run.source(owner) for owner in run.owners]
