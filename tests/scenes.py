@@ -6,7 +6,7 @@ import soundfile
 from workbench.core.steps import finish
 from workbench.document.edits.steps import Request
 from workbench.document.fitting import apply, update
-from workbench.document.io.export import stem_names
+from workbench.document.io.export_names import stem_names
 from workbench.document.recording import Recording
 from workbench.document.stem import render
 from workbench.document.version import Version

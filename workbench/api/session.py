@@ -27,7 +27,8 @@ from workbench.document.edits.steps import (
 )
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import update
-from workbench.document.io.export import Export, stem_names
+from workbench.document.io.export import Export
+from workbench.document.io.export_names import stem_names
 from workbench.document.io.opening import open_recording
 from workbench.document.mixdown import rendered
 from workbench.document.session.file import open_session, save_session
@@ -131,13 +132,32 @@ class Session:
         return dict(zip(self.sources, stems, strict=True))
 
     def export(
-        self, folder: FilePath, *, format: str = "wav", remix: bool = False, overwrite: bool = False
+        self,
+        folder: FilePath,
+        *,
+        format: str = "wav",
+        only: str | Sequence[str] = (),
+        without: str | Sequence[str] = (),
+        remix: bool = False,
+        name: str = "",
+        rate: int | None = None,
+        loudness: float | None = None,
+        dither: bool = True,
+        span: tuple[float, float] | None = None,
+        overwrite: bool = False,
     ) -> list[Path]:
-        """Write the stems, as `workbench export` does. Returns their paths."""
+        """Write files as `workbench export` does, whose flags these are. Returns their paths.
+
+        The session remembers the settings, for when it is saved and used as a recipe.
+        """
+        chosen, left_out = ((s,) if isinstance(s, str) else tuple(s) for s in (only, without))
+        settings = ExportSettings(format, remix, chosen, left_out, name, rate, loudness, dither)
+        frames = span and span_in_frames(self._version.recording, *span)
         self._commit(self._version)
-        export = Export(self._version, Path(folder), ExportSettings(format, remix))
+        export = Export(self._version, Path(folder), settings, frames)
         export.check(self._state.all_recordings(), overwrite)
         exported = finish(export.steps())
+        self._state = replace(self._state, export=export.settings)
         _report(exported.notices)
         return list(exported.paths)
 

@@ -1,11 +1,8 @@
 """The file formats that audio comes in and is exported in."""
 
-import math
 from dataclasses import dataclass
 
-from workbench.core.errors import WorkbenchError
-
-_MOST_FLAC_CHANNELS = 8
+from workbench.audio.codecs import AAC, FLAC_16, FLAC_24, FLOAT, MP3, OPUS, PCM_16, PCM_24, Codec
 
 # A file in a folder counts as audio if it has one of these, and otherwise if it opens.
 USUAL_SUFFIXES = (
@@ -21,30 +18,25 @@ LISTED_SUFFIXES = (
 
 @dataclass(frozen=True)
 class Encoding:
+    """A kind of audio file."""
+
     label: str
     extension: str
-    bits: int | None  # None is float
-
-    @property
-    def ceiling(self) -> float:
-        """The highest sample that it can hold. The lowest of an integer format is -1."""
-        return 1 - 2.0 ** (1 - self.bits) if self.bits else math.inf
-
-    def fewest_bytes(self, samples: int) -> int:
-        """FLAC may take next to none."""
-        return samples * (self.bits or 32) // 8 if self.extension == "wav" else 0
-
-    def check(self, channels: int) -> None:
-        if self.extension == "flac" and channels > _MOST_FLAC_CHANNELS:
-            raise WorkbenchError(
-                f"FLAC holds at most {_MOST_FLAC_CHANNELS} channels, not {channels}. Choose WAV."
-            )
+    codec: Codec
 
 
 ENCODINGS = {
-    "wav": Encoding("WAV, 32-bit float", "wav", None),
-    "wav24": Encoding("WAV, 24-bit", "wav", 24),
-    "wav16": Encoding("WAV, 16-bit", "wav", 16),
-    "flac": Encoding("FLAC, 24-bit", "flac", 24),
-    "flac16": Encoding("FLAC, 16-bit", "flac", 16),
+    "wav": Encoding("WAV, 32-bit float", "wav", FLOAT),
+    "wav24": Encoding("WAV, 24-bit", "wav", PCM_24),
+    "wav16": Encoding("WAV, 16-bit", "wav", PCM_16),
+    "flac": Encoding("FLAC, 24-bit", "flac", FLAC_24),
+    "flac16": Encoding("FLAC, 16-bit", "flac", FLAC_16),
+    "mp3": Encoding("MP3", "mp3", MP3),
+    "m4a": Encoding("M4A (AAC)", "m4a", AAC),
+    "opus": Encoding("Opus", "opus", OPUS),
+}
+VIDEO = "video"
+# All that an export can write, with the words for it.
+FORMATS = {name: encoding.label for name, encoding in ENCODINGS.items()} | {
+    VIDEO: "The video, with its new sound"
 }

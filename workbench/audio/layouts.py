@@ -49,6 +49,14 @@ def _stereo_gains(speaker: str) -> tuple[float, float]:
     return level * _HALF_POWER, level * _HALF_POWER
 
 
+def loudness_weights(channels: int, layout: tuple[str, ...] = ()) -> Floats:
+    """Each channel's weight in ITU-R BS.1770: more from the sides, none for low frequencies."""
+    speakers = layout if len(layout) == channels else _USUAL_LAYOUTS.get(channels, "").split()
+    sides = ("SL", "SR") if "SL" in speakers else ("BL", "BR")
+    weights = [0 if each == "LFE" else 1.41 if each in sides else 1 for each in speakers]
+    return np.array(weights or [1] * channels, np.float32)
+
+
 def picked_layout(layout: tuple[str, ...], indices: Sequence[int]) -> tuple[str, ...]:
     """Of some of the channels. One or two of them are plain mono or stereo."""
     return tuple(layout[index] for index in indices) if layout and len(indices) > 2 else ()

@@ -19,7 +19,7 @@ _KEPT_CHUNKS = {
 }  # fmt: skip
 _LARGEST_CHUNK = 1 << 24
 # Tags that describe the old file's coding or level, and would be false of a stem.
-_STALE_TAGS = (
+STALE_TAGS = (
     "encoder", "major_brand", "minor_version", "compatible_brands", "itun", "replaygain", "r128",
     "duration", "handler_name", "vendor_id", "waveformatextensible", "id3v2_priv", "bps",
     "number_of_", "_statistics", "time_reference", "mp3gain",
@@ -107,7 +107,7 @@ def read_metadata(path: Path, container: "InputContainer", track: int, rate: int
         if each["time_base"] and each["start"] >= 0
     )
     return Metadata(
-        {name: text for name, text in tags.items() if not name.startswith(_STALE_TAGS)},
+        {name: text for name, text in tags.items() if not name.startswith(STALE_TAGS)},
         int(stamp) % 2**63 if stamp.isdecimal() else None,
         _parse_markers(cues, labels) or tuple(chapters),
         chunks,

@@ -3,19 +3,31 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from workbench.audio.encodings import Encoding
-from workbench.audio.layouts import channel_mask
-from workbench.audio.metadata import Metadata
+from workbench.audio.metadata import Marker, Metadata
+from workbench.audio.quantizing import integers
 from workbench.audio.wav_header import wav_header
-from workbench.core.arrays import Array, Floats
+from workbench.core.arrays import Floats
 from workbench.core.signal import AudioFormat
 
 Write = Callable[[Floats], object]  # takes the next block of (frames, channels)
+
+_MOST_CHAPTERS = 255  # that MP3 and M4A can list
+
+
+@contextmanager
+def synced(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that is on disk once the block is left."""
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -23,27 +35,19 @@ def audio_writer(
     path: Path, encoding: Encoding, audio: AudioFormat, metadata: Metadata
 ) -> Iterator[Write]:
     """The file is whole and on disk once `audio.frames` are written and the block is left."""
-    writer = _wav_writer if encoding.extension == "wav" else _flac_writer
-    with path.open("wb") as file:
-        with writer(file, encoding.bits, audio, metadata) as write:
-            yield write
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _integers(samples: Floats, bits: int) -> Array:
-    """Rounded, so that samples which came from this depth return to it bit for bit."""
-    full_scale = 2 ** (bits - 1)
-    steps = np.clip(np.rint(samples * np.float32(full_scale)), -full_scale, full_scale - 1)
-    return steps.astype("<i2" if bits == 16 else "<i4", order="C")
+    writer = _wav_writer if encoding.extension == "wav" else _compressed_writer
+    with synced(path) as file, writer(file, encoding, audio, metadata) as write:
+        yield write
 
 
 @contextmanager
 def _wav_writer(
-    file: IO[bytes], bits: int | None, audio: AudioFormat, metadata: Metadata
+    file: IO[bytes], encoding: Encoding, audio: AudioFormat, metadata: Metadata
 ) -> Iterator[Write]:
+    bits = encoding.codec.bits
+
     def write(samples: Floats) -> None:
-        data = _integers(samples, bits) if bits else np.asarray(samples, "<f4")
+        data = integers(samples, bits) if bits else np.asarray(samples, "<f4")
         if bits == 24:  # the three low bytes of each
             data = data.view([("low", "V3"), ("high", "V1")])["low"]
         file.write(np.ascontiguousarray(data).data)
@@ -54,38 +58,64 @@ def _wav_writer(
 
 
 @contextmanager
-def _flac_writer(
-    file: IO[bytes], bits: int | None, audio: AudioFormat, metadata: Metadata
+def _compressed_writer(
+    file: IO[bytes], encoding: Encoding, audio: AudioFormat, metadata: Metadata
 ) -> Iterator[Write]:
     import av  # loading FFmpeg would delay the window
 
-    assert bits
-    layout = "+".join(audio.layout) if channel_mask(audio.layout) else f"{audio.channels} channels"
-    sample_format = "s16" if bits == 16 else "s32"
-    with av.open(file, "w", format="flac") as container:
-        container.metadata.update(_flac_tags(metadata, audio.rate))
-        stream = container.add_stream("flac", audio.rate, layout=layout, format=sample_format)
-        assert isinstance(stream, av.AudioStream)
+    from workbench.audio.encoder import Encoder
 
-        def write(samples: Floats) -> None:
-            data = _integers(samples, bits) << (8 if bits == 24 else 0)
-            frame = av.AudioFrame.from_ndarray(data.reshape(1, -1), sample_format, layout)
-            frame.rate = audio.rate
-            container.mux(stream.encode(frame))
+    muxer, options = {
+        "mp3": ("mp3", {"id3v2_version": "3"}),  # Windows reads no later tags
+        "m4a": ("ipod", {"movie_timescale": str(audio.rate)}),  # which states the exact length
+    }.get(encoding.extension, (encoding.extension, {}))
+    with av.open(file, "w", format=muxer, container_options=options) as container:
+        encoder = Encoder(container, encoding.codec, audio)
+        container.metadata.update(_tags(metadata))
+        if muxer in ("flac", "opus"):
+            container.metadata.update(_chapter_comments(metadata.markers, audio.rate))
+        else:
+            container.set_chapters(_chapters(metadata.markers, audio))
+        yield encoder.write
+        encoder.finish()
 
-        yield write
-        container.mux(stream.encode(None))
 
-
-def _flac_tags(metadata: Metadata, rate: int) -> dict[str, str]:
+def _tags(metadata: Metadata) -> dict[str, str]:
     tags = dict(metadata.tags)
     if metadata.time_reference is not None:
         tags["time_reference"] = str(metadata.time_reference)
     if xml := metadata.chunks.get("iXML"):
         tags["ixml"] = xml.rstrip(b"\0").decode(errors="replace")
-    for number, marker in enumerate(metadata.markers[:1000]):  # as Vorbis comments give chapters
+    return tags
+
+
+def _chapter_comments(markers: tuple[Marker, ...], rate: int) -> dict[str, str]:
+    """Markers as Vorbis comments give chapters."""
+    tags: dict[str, str] = {}
+    for number, marker in enumerate(markers[:1000]):
         minutes, milliseconds = divmod(round(1000 * marker.position / rate), 60_000)
         time = f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
-        label = marker.label.encode(errors="surrogateescape").decode(errors="replace")
-        tags |= {f"CHAPTER{number:03}": time, f"CHAPTER{number:03}NAME": label}
+        tags |= {f"CHAPTER{number:03}": time, f"CHAPTER{number:03}NAME": _title(marker)}
     return tags
+
+
+def _chapters(markers: tuple[Marker, ...], audio: AudioFormat) -> list[Any]:
+    """Each lasts until the next. They must cover the file, so an untitled one may come first."""
+    titles = {m.position: _title(m) for m in markers if m.position < audio.frames}
+    starts = sorted({0, *titles})[:_MOST_CHAPTERS] if titles else []
+    return [
+        {
+            "id": number,
+            "start": start,
+            "end": end,
+            "time_base": Fraction(1, audio.rate),
+            "metadata": {"title": titles.get(start, "")},
+        }
+        for number, (start, end) in enumerate(
+            zip(starts, [*starts[1:], audio.frames], strict=False)
+        )
+    ]
+
+
+def _title(marker: Marker) -> str:
+    return marker.label.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,13 +1,13 @@
-"""Write the stems of a session's current version."""
+"""Write the sound of a session's current version."""
 
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.cli.options import add_output_options, add_span_option
+from workbench.cli.export_options import add_export_options, export_changes
+from workbench.cli.options import add_span_option
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.document.export_settings import ExportSettings
 
 if TYPE_CHECKING:
     from workbench.document.state import SessionState
@@ -16,23 +16,26 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", type=Path, metavar="SESSION")
-    add_output_options(parser)
-    parser.add_argument(
-        "--remix", action="store_true", help="write remix.wav, with faders, mute and solo applied"
-    )
+    add_export_options(parser, "{source}")
     add_span_option(parser, "write only this part, in seconds")
 
 
 def execute(options: argparse.Namespace) -> int:
     from workbench.document.edits.steps import span_in_frames
+    from workbench.document.export_settings import ExportSettings
     from workbench.document.fitting import update
     from workbench.document.io.export import Export
+    from workbench.document.io.export_format import file_format
+    from workbench.document.io.files import safe_name
 
+    settings = ExportSettings(**export_changes(options))
     state, version = current_version(options.session)
     span = options.span and span_in_frames(version.recording, *options.span)
-    version = with_progress("Bringing the steps up to date", update(version))
-    export = Export(version, options.out, ExportSettings(options.format, options.remix), span)
-    export.check(state.all_recordings(), options.overwrite)
+    if version.next_to_fit:
+        file_format(version.recording, settings, span)  # which refuses what it cannot hold
+        version = with_progress("Bringing the steps up to date", update(version))
+    export = Export(version, options.out, settings, span, safe_name(options.session.stem))
+    export.check(state.all_recordings(), options.overwrite, [options.session])
     exported = with_progress("Exporting", export.steps())
     report_notices(exported.notices)
     print(*exported.paths, sep="\n")

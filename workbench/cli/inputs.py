@@ -59,7 +59,8 @@ class Inputs:
             return apply(Version(recording), self.request(recording, parameters, span))
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
-        stems = len(self._cast.sources) or parameters.stem_count()
+        numbered = (f"source-{number + 1}" for number in range(parameters.stem_count()))
+        stems = tuple([source.name.lower() for source in self._cast.sources] or numbered)
         longest = span[1] - span[0] if span else math.inf
         return Recipe(replay, lambda: job, self.paths, (parameters,), stems, longest)
 

@@ -5,8 +5,6 @@ import glob
 from pathlib import Path
 from typing import Any
 
-from workbench.audio.encodings import ENCODINGS
-
 
 class Files(argparse.Action):
     """Paths, with `*` and `?` expanded, which shells on Windows leave to the program."""
@@ -19,15 +17,6 @@ class Files(argparse.Action):
 def _expanded(name: str) -> list[str]:
     matches = [] if Path(name).exists() else glob.glob(name.replace("[", "[[]"))  # noqa: PTH207
     return sorted(matches) or [name]
-
-
-def add_output_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
-    formats = "; ".join(f"{name}: {encoding.label}" for name, encoding in ENCODINGS.items())
-    parser.add_argument(
-        "--format", choices=ENCODINGS, default="wav", help=f"{formats} (default wav)"
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace existing output")
 
 
 def add_span_option(parser: argparse.ArgumentParser, help: str) -> None:

@@ -7,20 +7,21 @@ from typing import TYPE_CHECKING
 
 from workbench.cli.channel_options import add_channel_options
 from workbench.cli.export import current_version
+from workbench.cli.export_options import add_export_options, export_changes
 from workbench.cli.input_options import add_input_options
-from workbench.cli.options import Files, add_output_options, add_span_option
+from workbench.cli.options import Files, add_span_option
 from workbench.cli.output import report_error, report_notices, report_result, with_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import relay
-from workbench.document.export_settings import ExportSettings
 from workbench.document.session.format import SUFFIX
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field, Parameters
 
 if TYPE_CHECKING:
-    from workbench.document.batch.file_job import FileJob
+    from workbench.document.batch.file_job import BatchOptions, FileJob
     from workbench.document.batch.queue import Batch
-    from workbench.document.batch.recipe import Recipe
+    from workbench.document.edits.steps import Request
+    from workbench.document.version import Version
 
 RECIPE = "recipe"  # stands in for the method in `run --recipe`
 
@@ -53,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="SESSION",
-        help="replay the settings and learned sounds of its current version's steps",
+        help="replay its current version's steps, and its export settings",
     )
     _add_batch_options(own)
 
@@ -62,7 +63,10 @@ def _add_batch_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", action=Files, nargs="+", metavar="FILE", help="a file, a folder or a session"
     )
-    add_output_options(parser)
+    parser.add_argument(
+        "--recursive", action="store_true", help="read subfolders too, and mirror them under DIR"
+    )
+    add_export_options(parser, "{name}/{source}")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     add_channel_options(parser)
 
@@ -81,29 +85,21 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.batch.file_job import BatchOptions
     from workbench.document.batch.queue import Batch
     from workbench.document.io.audio_files import find_audio
 
-    if sessions := [path for path in options.files if path.suffix.lower() == SUFFIX]:
-        if len(sessions) < len(options.files) or options.method == RECIPE:
-            raise WorkbenchError(
-                f"{sessions[0].name} is a session. Give one method, and sessions only."
-            )
-        return _run_on_sessions(options)
-    if options.method != RECIPE and options.on:
-        raise WorkbenchError("--on names a source of a session, and a file has none yet.")
-    found = find_audio(options.files)
+    sessions = [path for path in options.files if path.suffix.lower() == SUFFIX]
+    if sessions and (len(sessions) < len(options.files) or options.method == RECIPE):
+        raise WorkbenchError(
+            f"{sessions[0].name} is a session. Give one method, and sessions only."
+        )
+    found = find_audio(options.files, options.recursive, options.out)
     report_notices(found.notices)
-    order = BatchOptions(
-        _recipe(options),
-        options.out,
-        ExportSettings(options.format),
-        options.overwrite,
-        options.channels,
-        options.track,
+    order = _recipe_order(options) if options.method == RECIPE else _order(options, bool(sessions))
+    order = replace(
+        order, overwrite=options.overwrite, channels=options.channels, track=options.track
     )
-    batch = Batch(found.files, order, options.as_channels)
+    batch = Batch(found.files, order, options.as_channels, found.subfolders)
     try:
         _run(batch, options.jobs)
     except KeyboardInterrupt:
@@ -112,18 +108,47 @@ def execute(options: argparse.Namespace) -> int:
     failed = [job.files[0].name for job in batch.jobs if job.state == "failed"]
     if len(batch.jobs) > 1:
         report_notices([batch.summary() + (f" Failed: {', '.join(failed)}" if failed else "")])
-    return _status(len(failed), len(batch.jobs))
+    return 0 if not failed else 2 if len(failed) == len(batch.jobs) else 1
 
 
-def _recipe(options: argparse.Namespace) -> "Recipe":
-    from workbench.cli.inputs import Inputs
+def _recipe_order(options: argparse.Namespace) -> "BatchOptions":
+    from workbench.document.batch.file_job import BatchOptions
     from workbench.document.batch.recipe import recipe_of
 
-    if options.method == RECIPE:
-        state, version = current_version(options.recipe)
-        recipe = recipe_of(version, state.export)
-        return replace(recipe, inputs=(*recipe.inputs, options.recipe))
-    return Inputs(method_named(options.method), options).recipe(_parameters(options), options.span)
+    state, version = current_version(options.recipe)
+    recipe = recipe_of(version, state.export, export_changes(options))
+    report_notices(recipe.notices)
+    return BatchOptions(replace(recipe, inputs=(*recipe.inputs, options.recipe)), options.out)
+
+
+def _order(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
+    from workbench.cli.inputs import Inputs
+    from workbench.document.batch.file_job import BatchOptions
+    from workbench.document.export_settings import ExportSettings
+    from workbench.document.source_names import KEPT, REMOVED, REST
+
+    method, changes = method_named(options.method), export_changes(options)
+    export = ExportSettings(**changes) if changes else None
+    if options.on and not on_sessions:
+        raise WorkbenchError("--on names a source of a session, and a file has none yet.")
+    parameters, inputs = _parameters(options), Inputs(method, options)
+    recipe = inputs.recipe(parameters, options.span)
+    if not on_sessions:
+        if export and method.sources:
+            export.require_among(recipe.stem_names, (KEPT, REMOVED, REST))
+        return BatchOptions(recipe, options.out, export)
+
+    def request(version: "Version") -> "Request":
+        return replace(
+            inputs.request(version.recording, parameters, options.span),
+            source=version.source_called(options.on).id if options.on else None,
+            channels=tuple(options.channels),
+        )
+
+    job = [recipe.fingerprint(), options.on]
+    return BatchOptions(
+        replace(recipe, fingerprint=lambda: job), options.out, export, request=request
+    )
 
 
 def _parameters(options: argparse.Namespace) -> Parameters:
@@ -131,28 +156,6 @@ def _parameters(options: argparse.Namespace) -> Parameters:
     return kind(
         **{field.name: getattr(options, f"setting_{field.name}") for field in kind.fields()}
     )
-
-
-def _run_on_sessions(options: argparse.Namespace) -> int:
-    from workbench.cli.inputs import Inputs
-    from workbench.cli.run_on_session import run_on_session
-
-    parameters, inputs, failures = (
-        _parameters(options),
-        Inputs(method_named(options.method), options),
-        0,
-    )
-    for session in options.files:
-        try:
-            run_on_session(session, inputs, parameters, options)
-        except WorkbenchError as error:
-            report_error(error)
-            failures += 1
-    return _status(failures, len(options.files))
-
-
-def _status(failures: int, jobs: int) -> int:
-    return 0 if not failures else 2 if failures == jobs else 1
 
 
 def _run(batch: "Batch", at_once: int) -> None:

@@ -29,6 +29,7 @@ class SourceFile:
     tracks: tuple[int, ...] = (1,)  # the numbers of the sound tracks that were read
     all_tracks: tuple[Track, ...] = ()
     legacy: bool = False  # it was read as release 0.2.0 did
+    is_replaced: bool = False  # it is not the file that its session was saved with
 
     @property
     def is_missing(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
-from workbench.audio.decoding.legacy import place_as_release_0_2
+from workbench.audio.decoding.legacy import place_as_release_0_2, slips
 from workbench.audio.decoding.parts import Part, parts_of
 from workbench.audio.decoding.timeline import (
     FrameLog,
@@ -164,6 +164,11 @@ class Decoder:
             return [_READ_AS_BEFORE.format(self._name)] if self._was_misread() else []
         notices = (*self._layout_notices(), *self._damage_notices())
         return [f"{self._name} {notice}" for notice in notices]
+
+    def slips(self) -> list[tuple[float, float]]:
+        """After `revise`, if `legacy`: the `slips` that put its sound where it would be now."""
+        log = self._logs[0]
+        return slips(log, self._placements[0], self._place(log, self._leads[0]), self.rate)
 
     def _was_misread(self) -> bool:
         log, then = self._logs[0], self._placements[0]

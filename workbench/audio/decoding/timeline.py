@@ -107,9 +107,14 @@ def _lasting_steps(offsets: Array, lengths: Array) -> dict[int, float]:
     return steps
 
 
+def is_clock_jump(step: float) -> bool:
+    """Whether a broadcast stream's clock starts anew at this step, which is no gap or overlap."""
+    return not -_LONGEST_OVERLAP < step < _LONGEST_STREAM_GAP
+
+
 def _without_clock_jump(step: float, picture: Array) -> float:
     """Where the picture's clock jumps alike, what is left is the sound's own gap."""
-    if -_LONGEST_OVERLAP < step < _LONGEST_STREAM_GAP:
+    if not is_clock_jump(step):
         return step
     if len(picture) < 3:
         return 0.0

@@ -2,28 +2,40 @@
 
 import hashlib
 import json
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from workbench.audio.encodings import ENCODINGS
 from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
+from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps, portion, relay
+from workbench.document.batch.destination import Guard, JobRecord
 from workbench.document.batch.recipe import Recipe
 from workbench.document.channels import join_channels, pick_channels
+from workbench.document.edits.steps import Request
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import fit_notes
 from workbench.document.io.export import Export
-from workbench.document.io.files import require_space, with_suffix_fitting
+from workbench.document.io.export_format import check_video, suffix_of
+from workbench.document.io.export_names import NAME, SOURCE, path_from
+from workbench.document.io.files import (
+    nearest_existing,
+    refuse_recordings,
+    require_space,
+    require_writable,
+    safe_name,
+    with_suffix_fitting,
+)
 from workbench.document.io.opening import file_digest, open_recordings
 from workbench.document.recording import Recording
-from workbench.document.session.file import read_manifest, save_session
+from workbench.document.session.file import save_session
 from workbench.document.session.format import SUFFIX
 from workbench.document.state import SessionState
+from workbench.document.version import Version
 
 State = Literal["waiting", "running", "done", "skipped", "failed", "stopped"]
 
@@ -34,22 +46,33 @@ class BatchOptions:
 
     recipe: Recipe
     out: Path
-    export: ExportSettings = field(default_factory=ExportSettings)
+    export: ExportSettings | None = None  # in place of the recipe's; the sessions remember either
     overwrite: bool = False
     channels: Sequence[int] = ()  # those to process; none means all
     track: int | None = None  # the sound track to read, if not the recipe's or the default
+    # If the files are sessions: the step that each gets, which the recipe only describes.
+    request: Callable[[Version], Request] | None = None
+
+    @property
+    def settings(self) -> ExportSettings:
+        """Those that the files are written with."""
+        settings = self.export or self.recipe.export or ExportSettings()
+        return replace(settings, pattern=settings.pattern or f"{NAME}/{SOURCE}")
 
 
 class FileJob:
-    """Several `files` are the channels of one recording. Other threads may read its progress."""
+    """Several `files` are the channels of one recording. Other threads may read its progress.
+
+    Its stems go under `root` by the pattern, and its session always to root/name/name.workbench.
+    """
 
     STEMS_WRITTEN = 0.97  # the fraction from which only the session is left to save
 
     def __init__(
-        self, name: str, files: Sequence[Path], order: BatchOptions, protected: Sequence[Path]
+        self, name: str, files: Sequence[Path], root: Path, order: BatchOptions, guard: Guard
     ) -> None:
-        self.files, self._order, self._protected = files, order, protected
-        self.folder = order.out / name
+        self.files, self.folder = files, root / name
+        self._name, self._root, self._order, self._guard = name, root, order, guard
         self._session = self.folder / with_suffix_fitting(name, SUFFIX)
         self._track = order.track or order.recipe.track
         self.state: State = "waiting"
@@ -57,116 +80,128 @@ class FileJob:
         self.messages: list[str] = []  # notices or, once it has failed, the cause last
         self.written: list[Path] = []
 
+    def expected_paths(self) -> list[Path]:
+        """The files that it will write, as far as that can be told before the fit."""
+        settings = self._order.settings
+        chosen = ([*dict.fromkeys(map(str, each))] for each in (settings.only, settings.without))
+        suffix = suffix_of(
+            settings, self.files[0]
+        )  # or, from a session, a stand-in for its video's
+        return [
+            self._root / path_from(settings.pattern, self._name, safe_name(source), suffix)
+            for source in settings.sound_names(self._order.recipe.stem_names, *chosen)
+        ]
+
+    def earlier_record(self) -> JobRecord | None:
+        return JobRecord.read(self._session, self._order.out)
+
     def steps(self) -> Steps[State]:
-        order, earlier = self._order, self._earlier_job()
+        order, earlier = self._order, self.earlier_record()
         if earlier and not order.overwrite and (yield from portion(self._is_done(earlier), 0, 0)):
             return "skipped"
         self._check_destination()
-        recording, digests = yield from portion(self._open(), 0, 0.15)
-        steps = order.recipe.apply(recording)
-        version = yield from relay(steps, lambda progress: 0.15 + 0.55 * progress.fraction)
-        self.messages += fit_notes(version.steps)
-        state = SessionState((version,), version.id, order.recipe.export)
+        state, digests = yield from portion(self._process(), 0, 0.7)
+        assert state.shown
 
-        export = Export(version, self.folder, order.export)
-        self._protect(export.paths)
-        export.check(state.all_recordings(), order.overwrite, self._protected)
+        export = Export(state.shown, self._root, order.settings, name=self._name)
+        self._guard.protect(export.paths)
+        self._guard.claim(export.paths, self.files[0])
+        export.check(state.all_recordings(), order.overwrite, self._guard.inputs)
         exported = yield from portion(export.steps(), 0.7, 0.96)
         self.messages += exported.notices
-        stems = [path.name for path in exported.paths]
-        # The session is written last, so it vouches for the stems.
-        sizes = {path.name: path.stat().st_size for path in exported.paths}
-        job = {"fingerprint": self._fingerprint(digests), "stems": stems, "sizes": sizes}
-        yield from portion(
-            save_session(state, self._session, extras={"job": job}), self.STEMS_WRITTEN, 1
+        if given := order.export or order.recipe.export:
+            state = replace(state, export=replace(export.settings, pattern=given.pattern))
+        record = JobRecord(
+            self._fingerprint(digests), {path: path.stat().st_size for path in exported.paths}
         )
-        # Stems of the job that this one replaced would no longer sum with the others.
-        for path in self.folder.iterdir():
-            if path.name in earlier.get("stems", ()) and path.name not in stems:
-                with suppress(WorkbenchError, OSError):
-                    self._protect([path])
-                    if _is_as_written(path, earlier):
-                        path.unlink()
+        with explained(f"Cannot write to {self.folder}"):
+            self.folder.mkdir(parents=True, exist_ok=True)
+        saving = save_session(state, self._session, extras={"job": record.as_json(self._session)})
+        yield from portion(saving, self.STEMS_WRITTEN, 1)
+        if earlier:
+            self._remove_stems_of(earlier, exported.paths, state)
         self.written = [*exported.paths, self._session]
         return "done"
 
-    def _open(self) -> Steps[tuple[Recording, list[str]]]:
-        """The recording to separate, and the digests of its files."""
-        tracks = [self._track] if self._track else []
-        opened = yield from portion(open_recordings(self.files, self._check_size, tracks), 0, 0.8)
+    def _process(self) -> Steps[tuple[SessionState, list[str]]]:
+        """The session to export, and the digests of the files."""
+        order, tracks = self._order, [self._track] if self._track else []
+        if order.settings.is_video:
+            check_video(self.files, tracks, order.channels, order.settings)
+        opened = yield from portion(open_recordings(self.files, self._check_size, tracks), 0, 0.16)
         self.messages += [notice for each in opened for notice in each.notices]
         recording = opened[0]
         if len(opened) > 1:
-            recording = yield from portion(join_channels(opened), 0.8, 0.9)
+            recording = yield from portion(join_channels(opened), 0.16, 0.18)
             self.messages += recording.notices
-        if self._order.channels:
-            recording = yield from portion(pick_channels(recording, self._order.channels), 0.9, 1)
-        return recording, [each.file.sha256 for each in opened if each.file]
+        if order.channels:
+            recording = yield from portion(pick_channels(recording, order.channels), 0.18, 0.2)
+        fitting = order.recipe.apply(recording)
+        version = yield from relay(fitting, lambda progress: 0.2 + 0.8 * progress.fraction)
+        self.messages += fit_notes(version.steps)
+        return SessionState().adding(version), [each.file.sha256 for each in opened if each.file]
 
     def _fingerprint(self, digests: list[str]) -> str:
-        order = self._order
-        job = [digests, list(order.channels), order.export.encoding, order.recipe.fingerprint()]
-        if order.export != ExportSettings(order.export.encoding):
-            job.append(asdict(order.export))
+        """Defaults add nothing to it, so that jobs which release 0.2.0 finished are known."""
+        order, settings = self._order, self._order.settings
+        job = [digests, list(order.channels), settings.encoding, order.recipe.fingerprint()]
+        if settings != ExportSettings(settings.encoding, pattern=f"{NAME}/{SOURCE}"):
+            job.append(asdict(settings))
         job += [self._track] * bool(self._track)
         return hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
-    def _earlier_job(self) -> Mapping[str, Any]:
-        with suppress(WorkbenchError):
-            return read_manifest(self._session).get("job", {})
-        return {}
-
-    def _is_done(self, earlier: Mapping[str, Any]) -> Steps[bool]:
+    def _is_done(self, earlier: JobRecord) -> Steps[bool]:
         digests = []
         for path in self.files:
             digests.append((yield from file_digest(path)))
-        if earlier["fingerprint"] != self._fingerprint(digests):
+        if earlier.fingerprint != self._fingerprint(digests):
             return False
-        for stem in earlier["stems"]:
-            if not _is_as_written(path := self.folder / stem, earlier):
+        for stem in earlier.sizes:
+            if not earlier.is_as_written(stem):
                 raise WorkbenchError(
-                    f"{path} has gone or changed since this job wrote it. Allow overwriting "
+                    f"{stem} has gone or changed since this job wrote it. Allow overwriting "
                     "(--overwrite) to make the stems again."
                 )
         return True
 
-    def _protect(self, outputs: Iterable[Path]) -> None:
-        """No file that the batch reads is overwritten, whatever the user has agreed to."""
-        for output in filter(Path.exists, outputs):
-            if any(path.exists() and output.samefile(path) for path in self._protected):
-                raise WorkbenchError(
-                    f"{output} is one of this command's inputs and is never overwritten. "
-                    "Choose another --out folder."
-                )
+    def _remove_stems_of(self, old: JobRecord, new: Sequence[Path], state: SessionState) -> None:
+        """Those of the job that this one replaced would no longer sum with the others."""
+        for stem in old.sizes:
+            with suppress(WorkbenchError, OSError):
+                self._guard.protect([stem])
+                self._guard.claim([stem], self.files[0])
+                refuse_recordings([stem], state.all_recordings())
+                if old.is_as_written(stem) and not any(map(stem.samefile, new)):
+                    stem.unlink()
 
     def _check_destination(self) -> None:
+        # Without {source}, the pattern alone tells the file's name.
+        known = [] if SOURCE in self._order.settings.pattern else self.expected_paths()
         with explained(f"Cannot write to {self.folder}"):
-            self._protect([self._session])
+            self._guard.protect([self._session, *known])
             if self._session.exists() and not self._order.overwrite:
                 raise WorkbenchError(
                     f"{self.folder} holds another job's output. Allow overwriting (--overwrite) "
                     "or choose another folder."
                 )
-            tempfile.TemporaryFile(dir=self._nearest_folder()).close()
+            if any(map(Path.exists, known)) and not self._order.overwrite:
+                raise WorkbenchError(f"{known[0]} exists. Use --overwrite to replace it.")
+            require_writable(self.folder)
 
     def _check_size(self, recording: Recording) -> None:
         """Before a long file is decoded, from what its header says."""
-        order, encoding = self._order, ENCODINGS[self._order.export.encoding]
-        channels = len(order.channels) or recording.channels
-        encoding.check(channels)
+        order, settings = self._order, self._order.settings
         for parameters in order.recipe.settings:
             parameters.require_memory_for(min(recording.seconds, order.recipe.longest))
         with explained(f"Cannot write to {self.folder}"):
-            folder = self._nearest_folder()
-            size = encoding.fewest_bytes(order.recipe.stem_count * recording.frames * channels)
-            if folder.stat().st_dev == scratch_folder().stat().st_dev:
+            if settings.is_video:
+                size = self.files[0].stat().st_size
+            else:
+                channels = len(order.channels) or recording.channels
+                audio = AudioFormat(recording.rate, channels, recording.frames)
+                codec = ENCODINGS[settings.encoding].codec
+                size = codec.fewest_bytes(codec.fitted(audio, settings.rate))
+            size *= len(self.expected_paths())
+            if nearest_existing(self.folder).stat().st_dev == scratch_folder().stat().st_dev:
                 size += 4 * recording.frames * recording.channels  # the decoded audio
-            require_space(folder, size)
-
-    def _nearest_folder(self) -> Path:
-        """Its own is made only once there is something to write."""
-        return next(f for f in (self.folder, *self.folder.absolute().parents) if f.exists())
-
-
-def _is_as_written(stem: Path, job: Mapping[str, Any]) -> bool:
-    return stem.is_file() and job.get("sizes", {}).get(stem.name) in (None, stem.stat().st_size)
+            require_space(self.folder, size)

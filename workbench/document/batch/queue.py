@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from importlib import import_module
@@ -11,31 +11,45 @@ from pathlib import Path
 from workbench.audio.encodings import USUAL_SUFFIXES
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
+from workbench.document.batch.destination import Guard
 from workbench.document.batch.file_job import BatchOptions, FileJob
+from workbench.document.batch.session_job import SessionJob
+from workbench.document.io.export_names import path_key, require_distinct
 from workbench.document.io.files import safe_name
 
 MOST_AT_ONCE = 64
 
 
 class Batch:
-    """With `as_channels` the files are one recording."""
+    """With `as_channels` the files are one recording.
+
+    `subfolders` has the files that were found in folders, each with the one under `order.out` that
+    mirrors its own. Those of them that an earlier run of this batch wrote are left out.
+    """
 
     def __init__(
-        self, files: Sequence[Path], order: BatchOptions, as_channels: bool = False
+        self,
+        files: Sequence[Path],
+        order: BatchOptions,
+        as_channels: bool = False,
+        subfolders: Mapping[Path, Path] | None = None,
     ) -> None:
-        protected = [*files, *order.recipe.inputs]
-        groups = [files] if as_channels else [[file] for file in files]
-        self.jobs = [
-            FileJob(name, group, order, protected)
-            for name, group in zip(_job_names([group[0] for group in groups]), groups, strict=True)
-        ]
-        names = Counter(job.folder.name.casefold() for job in self.jobs)
-        if twice := [name for name, count in names.items() if count > 1]:
-            clashing = [str(j.files[0]) for j in self.jobs if j.folder.name.casefold() == twice[0]]
-            raise WorkbenchError(
-                f"{' and '.join(clashing)} would write to the same folder. Rename one, or run them "
-                "separately into different folders."
-            )
+        subfolders, out = subfolders or {}, order.out.resolve()
+        self.jobs = _jobs(files, order, as_channels, subfolders)
+        if suspects := {file for file in subfolders if file.resolve().is_relative_to(out)}:
+            records = filter(None, (job.earlier_record() for job in self.jobs))
+            written = {stem.resolve() for record in records for stem in record.sizes}
+            files = [f for f in files if f not in suspects or f.resolve() not in written]
+            self.jobs = _jobs(files, order, as_channels, subfolders)
+        folders: dict[str, FileJob] = {}
+        for job in self.jobs:
+            if (first := folders.setdefault(path_key(job.folder), job)) is not job:
+                raise WorkbenchError(
+                    f"{first.files[0]} and {job.files[0]} would write to the same folder. Rename "
+                    "one, or run them separately into different folders."
+                )
+        expected = [path for job in self.jobs for path in job.expected_paths()]
+        require_distinct(expected, order.settings.pattern)
 
     def steps(self, at_once: int = 1) -> Steps[None]:
         """Closing it stops the jobs under way, which leave no stems."""
@@ -59,13 +73,29 @@ class Batch:
         return ", ".join(f"{counts[state]} {state}" for state in states if counts[state]) + "."
 
 
+def _jobs(
+    files: Sequence[Path], order: BatchOptions, as_channels: bool, subfolders: Mapping[Path, Path]
+) -> list[FileJob]:
+    kind, own = (SessionJob, ()) if order.request else (FileJob, files)
+    guard = Guard([*own, *order.recipe.inputs])
+    groups = [files] if as_channels else [[file] for file in files]
+    places = [order.out / subfolders.get(group[0], "") / group[0].name for group in groups]
+    return [
+        kind(name, group, place.parent, order, guard)
+        for name, group, place in zip(_job_names(places), groups, places, strict=True)
+    ]
+
+
 def _job_names(files: Sequence[Path]) -> list[str]:
     """A file's name less its extension. A proxy such as clip.lrv beside clip.mp4 keeps its own."""
-    stems = Counter(file.stem.casefold() for file in files)
+    stems = Counter((file.parent, file.stem.casefold()) for file in files)
     return [
         safe_name(file.name)
         if not file.stem.strip(".")  # which would lead out of the folder
-        or (stems[file.stem.casefold()] > 1 and file.suffix.lower() not in USUAL_SUFFIXES)
+        or (
+            stems[file.parent, file.stem.casefold()] > 1
+            and file.suffix.lower() not in USUAL_SUFFIXES
+        )
         else file.stem
         for file in files
     ]

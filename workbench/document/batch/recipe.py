@@ -1,22 +1,23 @@
 """What is done to each file of a batch, and taking that from a session's version."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.document.edits.sources import sources_in_use
-from workbench.document.edits.steps import remove_step
+from workbench.document.batch.template import made_sources, require_made, template_of
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import Updating, update
-from workbench.document.flow import Status
+from workbench.document.io.export_format import origin_of
+from workbench.document.io.export_names import NAME, stem_names
 from workbench.document.recording import Recording
-from workbench.document.source import ROOT, Source
+from workbench.document.source import ROOT
 from workbench.document.state import SessionState
-from workbench.document.step import Move, Step
+from workbench.document.stem import Stem, recording_of
+from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.parameters import Parameters
@@ -28,113 +29,63 @@ class Recipe:
     fingerprint: Callable[[], Any]  # all that the result depends on, in a form that JSON takes
     inputs: tuple[Path, ...]  # files that it reads, which are never overwritten
     settings: tuple[Parameters, ...]  # of each step
-    stem_count: int  # the fewest that it writes
+    stem_names: tuple[str, ...]  # those that it is expected to make, at the least
     longest: float = math.inf  # the seconds that it fits at most
     track: int | None = None  # the sound track to read, if not each file's default
     export: ExportSettings | None = None
+    notices: tuple[str, ...] = ()  # on what it leaves out
 
 
-def recipe_of(version: Version, export: ExportSettings | None = None) -> Recipe:
-    """The steps' settings, solo takes and learned sounds.
+def recipe_of(
+    version: Version,
+    export: ExportSettings | None = None,
+    changes: Mapping[str, Any] | None = None,
+) -> Recipe:
+    """It replays the steps' settings, solo takes and learned sounds, on the same sound track.
 
-    With `export` settings, the sources' names and faders are replayed too, since those choose what
-    is written.
+    With a session's `export` settings it replays those, and the sources' names and faders, which
+    decide what is written. `changes` are other values for some of the settings.
     """
-    template = template_of(version, keeps_mixer=export is not None)
+    settings = replace(_for_many_files(export or ExportSettings()), **(changes or {}))
+    settings = settings.resolved(version)
+    keeps_mixer = export is not None or not settings.writes_all_stems
+    template = template_of(version, keeps_mixer, also=list(map(int, settings.without)))
     steps = [step for step in template.steps if isinstance(step, Step)]
-    recordings = list(SessionState((template,)).all_recordings())
-    for recording in recordings:
-        if recording not in (version.recording, *version.recording.ingredients()):
-            recording.require_audio()
-    file = version.recording.file
-    return Recipe(
-        partial(_replay, template),
-        lambda: (
-            [_fingerprint(template, step) for step in steps] + [list(map(_mixer, template.sources))]
-        ),
-        tuple(each.file.path for each in recordings if each.file),
-        tuple(step.parameters for step in steps),
-        len(version.tracks)
-        if len(steps) > 1
-        else max([1, *(s.parameters.stem_count() for s in steps)]),
-        track=file.chosen_track if file else None,
-        export=export,
-    )
-
-
-def template_of(version: Version, keeps_mixer: bool = False) -> Version:
-    """The version without all that belongs to one recording.
-
-    That is its fits, groupings made by hand, moves, marks and paint. A step on a selection becomes
-    one on the whole, once. A step that works only where it was marked is left out.
-    """
-    kept: list[Step] = []
-    for step in version.steps:
-        if isinstance(step, Move) or step.bypassed or not step.parameters.works_unmarked():
-            version = remove_step(version, step.id)
-            continue
-        bare = _without_fit(step)
-        if step.span and any(_settings(bare) == _settings(other) for other in kept):
-            version = remove_step(version, step.id)
-        else:
-            kept.append(bare)
-    template = Version(version.recording, tuple(kept), version.sources)
-    taught = {ROOT} | sources_in_use(
-        replace(template, steps=tuple(replace(s, source=ROOT) for s in kept))
-    )
-    sources = (
-        _as_automatic(source, template, is_known=source.id in taught, keeps_mixer=keeps_mixer)
-        for source in version.sources
-    )
-    return replace(template, sources=tuple(sources))
-
-
-def _without_fit(step: Step) -> Step:
-    fixed = step.owners if step.method.sources else ()
-    return replace(
-        step,
-        span=None,
-        hints=tuple(hints_of(step.hints, Exemplar)),
-        fit=None,
-        owners=fixed,
-        numbers=(),
-        locked=frozenset(),
-        placed=frozenset(),
-    )
-
-
-def _settings(step: Step) -> tuple[object, ...]:
-    return step.method, step.parameters, step.source, step.channels
-
-
-def _as_automatic(source: Source, template: Version, is_known: bool, keeps_mixer: bool) -> Source:
-    """A source that a method makes by itself may hold something else in another recording."""
-    maker = template.step(source.step)
-    if is_known and (keeps_mixer or (isinstance(maker, Step) and not maker.method.sources)):
-        return replace(source, gain_spans=())
-    plain = Source(source.id, colour=source.colour, step=source.step)
-    if isinstance(maker, Step) and source.id in maker.owners:
-        return replace(
-            source, gain_db=0, muted=maker.method.family.cleans, solo=False, gain_spans=()
+    left_out = [step for step in version.steps if not (step.bypassed or template.step(step.id))]
+    if left_out and not steps:
+        raise WorkbenchError(
+            "This version has no step that a recipe can replay: moves, and repairs of marked "
+            "places, belong to one recording."
         )
-    if source.id == ROOT:
-        return plain
-    if keeps_mixer:
-        plain = replace(plain, gain_db=source.gain_db, muted=source.muted, solo=source.solo)
-    rank = [each.id for each in template.sources if each.step and not _is_fixed(each, template)]
-    return (
-        replace(plain, stem_name=f"source-{rank.index(source.id) + 1}")
-        if source.id in rank
-        else source
+    made = made_sources(template)
+    for chosen in settings.only:
+        require_made(int(chosen), made, version)
+    for take in (signal for step in steps for hint in step.hints for signal in hint.signals):
+        if isinstance(take, Recording | Stem):
+            recording_of(take).require_audio()
+    names = zip(version.tracks, stem_names(version.tracks), strict=True)
+    file = origin_of(version.recording).file
+    return Recipe(
+        partial(_replay, template, version),
+        partial(_fingerprint, template),
+        tuple(r.file.path for r in SessionState((template,)).all_recordings() if r.file),
+        tuple(step.parameters for step in steps),
+        tuple(name for track, name in names if track.id in {ROOT, *made} and name != "rest"),
+        track=file.chosen_track if file else None,
+        export=settings if export or changes else None,
+        notices=(f"The recipe leaves out {len(left_out)} step(s) that belong to one recording.",)
+        * bool(left_out),
     )
 
 
-def _is_fixed(source: Source, template: Version) -> bool:
-    maker = template.step(source.step)
-    return isinstance(maker, Step) and bool(maker.method.sources)
+def _for_many_files(settings: ExportSettings) -> ExportSettings:
+    """A pattern that was meant for one recording goes into each file's own folder."""
+    if settings.pattern and NAME not in settings.pattern:
+        return replace(settings, pattern=f"{NAME}/{settings.pattern.removeprefix('./')}")
+    return settings
 
 
-def _replay(template: Version, recording: Recording) -> Updating:
+def _replay(template: Version, original: Version, recording: Recording) -> Updating:
     for step in template.steps:
         if step.channels and max(step.channels) >= recording.channels:
             raise WorkbenchError(
@@ -143,19 +94,23 @@ def _replay(template: Version, recording: Recording) -> Updating:
             )
     version = yield from update(Version(recording, template.steps, template.sources))
     for step in version.steps:
-        if version.status(step) is Status.INACTIVE:
+        if step.id not in version.flow.inputs:
             raise WorkbenchError(
-                f"The recipe works on “{version.source(step.source).name}”, but no step makes such "
-                "a source without a grouping by hand. Teach it that source with a learned sound."
+                f"The recipe works on “{original.source(step.source).name}”, and in this file the "
+                "earlier steps leave no such source."
             )
     return version
 
 
-def _fingerprint(template: Version, step: Step) -> list[Any]:
-    takes = [(hint.source, hint.digest()) for hint in hints_of(step.hints, Exemplar)]
-    settings = step.method.name, step.parameters.values(), step.sharpness, step.smoothing
-    return [step.source, step.channels, *settings, takes]
-
-
-def _mixer(source: Source) -> list[Any]:
-    return [source.name, source.stem_name, source.gain_db, source.muted, source.solo]
+def _fingerprint(template: Version) -> list[Any]:
+    steps = [
+        [
+            *(step.method.name, step.parameters.values(), step.sharpness, step.smoothing),
+            *(step.source, step.channels),
+            [(hint.source, hint.digest()) for hint in hints_of(step.hints, Exemplar)],
+        ]
+        for step in template.steps
+        if isinstance(step, Step)
+    ]
+    mixer = [[s.id, s.name, s.stem_name, s.gain_db, s.muted, s.solo] for s in template.sources]
+    return [steps, mixer]

@@ -1,6 +1,6 @@
 """Which files in a folder are audio: all that would open if they were named."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,23 +14,41 @@ _NAMES_SHOWN = 5
 class Found:
     files: list[Path]
     notices: list[str]  # on what was passed over
+    subfolders: dict[Path, Path]  # for each file of a folder: where in that folder it lies
 
 
-def find_audio(paths: Iterable[Path]) -> Found:
-    """The paths, with each folder replaced by the audio and video files directly in it."""
-    found = Found([], [])
+def find_audio(paths: Iterable[Path], recursive: bool = False, out: Path | None = None) -> Found:
+    """The paths, with each folder replaced by the audio and video files in it.
+
+    With `recursive`, those of its subfolders too, but for the folder `out`.
+    """
+    found = Found([], [], {})
     for path in paths:
         if not path.is_dir():
             found.files.append(path)
             continue
         with explained(f"Cannot read {path}"):
-            visible = [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
-            audio = dict.fromkeys(filter(is_audio, visible))
+            visible = list(_entries(path, recursive, {out.resolve()} if out else set()))
+            audio = {each: each.parent.relative_to(path) for each in visible if is_audio(each)}
         if not audio:
-            raise WorkbenchError(f"{path} holds no audio or video files. Subfolders are not read.")
+            advice = "" if recursive else " Subfolders are read only with --recursive."
+            raise WorkbenchError(f"{path} holds no audio or video files.{advice}")
         found.files.extend(audio)
+        found.subfolders.update(audio)
         found.notices.extend(passed_over(path, [each for each in visible if each not in audio]))
     return found
+
+
+def _entries(folder: Path, recursive: bool, skipped: set[Path]) -> Iterator[Path]:
+    """Hidden ones aside. A link back to a folder above is not followed."""
+    skipped = skipped | {folder.resolve()}
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if not (recursive and entry.is_dir()):
+            yield entry
+        elif entry.resolve() not in skipped:
+            yield from _entries(entry, recursive, skipped)
 
 
 def is_audio(path: Path) -> bool:

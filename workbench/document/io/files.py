@@ -5,11 +5,12 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipInfo
@@ -59,9 +60,32 @@ def refuse_recordings(paths: Iterable[Path], recordings: Iterable[Recording]) ->
             )
 
 
+def nearest_existing(path: Path) -> Path:
+    """The path, or the first of its parents that exists."""
+    return next(each for each in (path, *path.absolute().parents) if each.exists())
+
+
+def require_writable(folder: Path) -> None:
+    """Raises OSError if files cannot be put there. The folder need not exist, and is not made."""
+    tempfile.TemporaryFile(dir=nearest_existing(folder)).close()
+
+
+@contextmanager
+def folder_made(folder: Path) -> Iterator[None]:
+    """It is made with its parents. Those that are new and still empty at the end are removed."""
+    new = list(takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for each in new:
+                each.rmdir()
+
+
 def require_space(folder: Path, size: int) -> None:
     """Raises OSError, as the disk would once it is full."""
-    if size > (free := shutil.disk_usage(folder).free):
+    if size > (free := shutil.disk_usage(nearest_existing(folder)).free):
         cause = f"that needs {size / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB are free"
         raise OSError(errno.ENOSPC, cause)
 

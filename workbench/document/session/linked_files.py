@@ -1,6 +1,7 @@
 """Finding again the files that a session's recordings were decoded from."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
@@ -49,6 +50,7 @@ def _check(recording: Recording, audio: AudioFormat, file: SourceFile) -> list[s
         )
     notices = list(recording.notices) if file.legacy else []
     if not is_same_file:
+        recording.file = replace(recording.file, is_replaced=True)
         notices.append(
             f"{recording.name} has changed since the session was saved, so its runs may no "
             "longer fit."
