@@ -110,3 +110,9 @@ def test_sessions_on_files_that_are_now_decoded_differently_keep_their_sound(tmp
     again = finish(open_session(tmp_path / "again.workbench")).state
     for before, after in zip(state.versions, again.versions, strict=True):
         assert np.array_equal(stems_of(before), stems_of(after)), before.recording.name
+
+
+def test_a_band_that_was_added_before_bands_were_limited_sounds_as_it_did():
+    band, boxes = opened_and_sounding_as_it_did("session-2-band").runs
+    assert band.result.layers.found.band.peaks is None
+    assert len(boxes.result.layers.boxes) == 1

@@ -7,7 +7,9 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
+from workbench.core.sampling import evenly_spaced
 from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
 from workbench.core.threads import parallel_stream, spans
@@ -17,7 +19,7 @@ _CELLS_IN_A_STRETCH = 400_000
 _FAINT = 1e-3  # stretches that peak below this share of the loudest teach nothing
 
 
-def analysis(window_ms: float, overlap_percent: float, rate: int) -> Stft:
+def stft_for(window_ms: float, overlap_percent: float, rate: int) -> Stft:
     size = window_size(window_ms, rate)
     return Stft(size, round(size * (1 - overlap_percent / 100)))
 
@@ -38,12 +40,12 @@ class TrainingSpectrogram:
         return self.stft.frame_count(self.signal.frames)
 
     @property
-    def whole(self) -> bool:
+    def is_whole(self) -> bool:
         return len(self.frames) == self.frame_count
 
-    def spread(self, h: Floats) -> Floats:
+    def on_timeline(self, h: Floats) -> Floats:
         """Activations of the sampled frames in their places on the whole timeline."""
-        if self.whole:
+        if self.is_whole:
             return h
         placed = np.zeros((len(h), self.frame_count), np.float32)
         placed[:, self.frames] = h
@@ -55,7 +57,7 @@ class TrainingSpectrogram:
         v /= np.float32(self.scale)
         return v if self.power == 1 else v**self.power
 
-    def over_the_whole(
+    def fit_all_frames(
         self, fit: Callable[[Floats, int, int], Floats], rows: int, context: int = 0
     ) -> Steps[Floats]:
         """Activations for every frame, from `fit(v, first, last)` on one stretch at a time.
@@ -76,7 +78,7 @@ class TrainingSpectrogram:
         return h
 
 
-def take_sample(
+def read_training_spectrogram(
     signal: Signal,
     stft: Stft,
     power: int,
@@ -101,7 +103,7 @@ def take_sample(
         total += float(part.sum())
         yield scanned + (1 - scanned) * done
     if total == 0:
-        raise WorkbenchError("This audio is silent, so there is nothing to separate.")
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
     scale = total / v.size
     v /= np.float32(scale)
     if power != 1:
@@ -136,14 +138,7 @@ def choose_stretches(
     hinted = np.zeros(len(stretches), bool)
     for start, stop in wanted:
         hinted |= (starts < stop) & (stops > start)
-    chosen = {int(np.argmax(peaks)), *_evenly(np.flatnonzero(hinted), most * 3 // 4)}
+    chosen = np.union1d([np.argmax(peaks)], evenly_spaced(np.flatnonzero(hinted), most * 3 // 4))
     audible = np.flatnonzero(np.array(peaks) > _FAINT * max(peaks))
-    chosen |= _evenly(np.setdiff1d(audible, list(chosen)), most - len(chosen))
-    return [stretches[index] for index in sorted(chosen)]
-
-
-def _evenly(indices: Integers, count: int) -> set[int]:
-    count = min(count, len(indices))
-    return set(
-        indices[((np.arange(count) + 0.5) * len(indices) / max(count, 1)).astype(int)].tolist()
-    )
+    others = evenly_spaced(np.setdiff1d(audible, chosen), most - len(chosen))
+    return [stretches[index] for index in np.union1d(chosen, others)]

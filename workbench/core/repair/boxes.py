@@ -8,8 +8,10 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Complexes, Floats
 from workbench.core.factorization.nmf import FLOOR, NmfSolver, fit_activations
-from workbench.core.signal import ArraySignal
-from workbench.core.steps import Steps
+from workbench.core.repair.patches import NO_PATCHES, Patches
+from workbench.core.repair.runs import in_order, merged, on_channel
+from workbench.core.signal import ArraySignal, Signal
+from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
 
 CONTEXT_SECONDS = 2.0
@@ -73,3 +75,22 @@ def _continued(two: Complexes, count: int) -> Complexes:
     phase = np.angle(two[:, 1:])
     turn = phase - np.angle(two[:, :1])
     return np.exp(1j * (phase + turn * np.arange(1, count + 1)[:, None]))
+
+
+def fill_boxes(signal: Signal, table: Floats) -> Steps[Patches]:
+    """Boxes that overlap in time are repaired one after another, in the same samples."""
+    spans, context = (
+        merged(table[:, :2].astype(np.int64)),
+        round(CONTEXT_SECONDS * signal.rate),
+    )
+    values = [NO_PATCHES.values]
+    for index, (begin, end) in enumerate(spans.tolist()):
+        first = max(begin - context, 0)
+        samples = signal.read(first, min(end + context, signal.frames)).copy()
+        for start, stop, low, high in table[(begin <= table[:, 0]) & (table[:, 0] < end)]:
+            own = slice(int(start) - first, int(stop) - first)
+            steps = fill_box(samples, signal.rate, own.start, own.stop, low, high)
+            samples[own] = yield from portion(steps, index / len(spans), (index + 1) / len(spans))
+        values.append(samples[begin - first : end - first].T.ravel())
+    runs = in_order([on_channel(spans, channel) for channel in range(signal.channels)])
+    return Patches(runs, np.concatenate(values))
