@@ -29,7 +29,7 @@ class Inputs:
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
         self.paths = (*options.hints, *options.example, *options.noise, *options.stem)
-        self._cast = cast = SourceAssigner(method)
+        self._assigner = assigner = SourceAssigner(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         # Of everything that the result depends on, in a form that JSON takes.
         self._fingerprint: list[Any] = [self._spans]
@@ -39,20 +39,24 @@ class Inputs:
                     f"--noise-span must rise from 0 or later, not {start:g} {stop:g}."
                 )
         for path, labels in self._labels:
-            cast.sources, _ = hints_from(labels, path, cast.sources, math.inf, method)
+            assigner.sources, _ = hints_from(labels, path, assigner.sources, math.inf, method)
             self._fingerprint.append([astuple(replace(label, line=0)) for label in labels])
         for name in options.sound:
             sound = load_sound(name, 0)
-            owner = cast.named(NOISE) if Takes.NOISE in method.takes else cast.soloist(sound.name)
-            cast.takes.append(replace(sound, source=owner))
+            owner = (
+                assigner.named(NOISE)
+                if Takes.NOISE in method.takes
+                else assigner.soloist(sound.name)
+            )
+            assigner.takes.append(replace(sound, source=owner))
             self._fingerprint.append([owner, sound.name, sound.bin_hz, sound.digest()])
         for path in options.example:
-            self._add_example(path, cast.soloist(path.stem))
+            self._add_example(path, assigner.soloist(path.stem))
         for path in options.stem:  # which may be silent
-            take = self._open(path, owner := cast.soloist(path.stem))
-            cast.takes.append(Example(owner, take.title, take))
+            take = self._open(path, owner := assigner.soloist(path.stem))
+            assigner.takes.append(Example(owner, take.title, take))
         for path in options.noise:
-            self._add_example(path, cast.named(NOISE))
+            self._add_example(path, assigner.named(NOISE))
 
     def recipe(self, parameters: Parameters, span: Sequence[float] | None) -> Recipe:
         def replay(recording: Recording) -> Updating:
@@ -60,28 +64,28 @@ class Inputs:
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
         numbered = (f"source-{number + 1}" for number in range(parameters.stem_count()))
-        stems = tuple([source.name.lower() for source in self._cast.sources] or numbered)
+        stems = tuple([source.name.lower() for source in self._assigner.sources] or numbered)
         longest = span[1] - span[0] if span else math.inf
         return Recipe(replay, lambda: job, self.paths, (parameters,), stems, longest)
 
     def request(
         self, recording: Recording, parameters: Parameters, span: Sequence[float] | None
     ) -> Request:
-        cast = self._cast
-        hints: list[Hint] = list(cast.takes)
+        assigner = self._assigner
+        hints: list[Hint] = list(assigner.takes)
         for path, labels in self._labels:
-            hints += hints_from(labels, path, cast.sources, recording.seconds, self._method)[1]
+            hints += hints_from(labels, path, assigner.sources, recording.seconds, self._method)[1]
         for marked in self._spans:
             start, stop = span_in_frames(recording, *marked)
-            hints.append(Mark(cast.named(NOISE), start / recording.rate, stop / recording.rate))
+            hints.append(Mark(assigner.named(NOISE), start / recording.rate, stop / recording.rate))
         frames = span_in_frames(recording, *span) if span else None
         return Request(
-            self._method, parameters, span=frames, hints=tuple(hints), named=cast.sources
+            self._method, parameters, span=frames, hints=tuple(hints), named=assigner.sources
         )
 
     def _add_example(self, path: Path, owner: int) -> None:
         take = self._open(path, owner)
-        self._cast.add_example(owner, take.title, take)
+        self._assigner.add_example(owner, take.title, take)
 
     def _open(self, path: Path, owner: int) -> Recording:
         take = with_progress(f"{path.name}: opening", open_recording(path))

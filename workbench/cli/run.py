@@ -95,11 +95,15 @@ def execute(options: argparse.Namespace) -> int:
         )
     found = find_audio(options.files, options.recursive, options.out)
     report_notices(found.notices)
-    order = _recipe_order(options) if options.method == RECIPE else _order(options, bool(sessions))
-    order = replace(
-        order, overwrite=options.overwrite, channels=options.channels, track=options.track
+    shared = (
+        _recipe_options(options)
+        if options.method == RECIPE
+        else _method_options(options, bool(sessions))
     )
-    batch = Batch(found.files, order, options.as_channels, found.subfolders)
+    shared = replace(
+        shared, overwrite=options.overwrite, channels=options.channels, track=options.track
+    )
+    batch = Batch(found.files, shared, options.as_channels, found.subfolders)
     try:
         _run(batch, options.jobs)
     except KeyboardInterrupt:
@@ -111,7 +115,7 @@ def execute(options: argparse.Namespace) -> int:
     return 0 if not failed else 2 if len(failed) == len(batch.jobs) else 1
 
 
-def _recipe_order(options: argparse.Namespace) -> "BatchOptions":
+def _recipe_options(options: argparse.Namespace) -> "BatchOptions":
     from workbench.document.batch.file_job import BatchOptions
     from workbench.document.batch.recipe import recipe_of
 
@@ -121,22 +125,21 @@ def _recipe_order(options: argparse.Namespace) -> "BatchOptions":
     return BatchOptions(replace(recipe, inputs=(*recipe.inputs, options.recipe)), options.out)
 
 
-def _order(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
+def _method_options(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
     from workbench.cli.inputs import Inputs
     from workbench.document.batch.file_job import BatchOptions
     from workbench.document.export_settings import ExportSettings
-    from workbench.document.source_names import KEPT, REMOVED, REST
 
     method, changes = method_named(options.method), export_changes(options)
     export = ExportSettings(**changes) if changes else None
     if options.on and not on_sessions:
         raise WorkbenchError("--on names a source of a session, and a file has none yet.")
     parameters, inputs = _parameters(options), Inputs(method, options)
-    recipe = inputs.recipe(parameters, options.span)
+    recipe = replace(inputs.recipe(parameters, options.span), export=export)
     if not on_sessions:
-        if export and method.sources:
-            export.require_among(recipe.stem_names, (KEPT, REMOVED, REST))
-        return BatchOptions(recipe, options.out, export)
+        if export:
+            export.require_among(recipe.stem_names, method)
+        return BatchOptions(recipe, options.out)
 
     def request(version: "Version") -> "Request":
         return replace(
@@ -146,9 +149,7 @@ def _order(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
         )
 
     job = [recipe.fingerprint(), options.on]
-    return BatchOptions(
-        replace(recipe, fingerprint=lambda: job), options.out, export, request=request
-    )
+    return BatchOptions(replace(recipe, fingerprint=lambda: job), options.out, request=request)
 
 
 def _parameters(options: argparse.Namespace) -> Parameters:

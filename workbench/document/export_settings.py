@@ -1,5 +1,6 @@
 """What an export writes. A session remembers the last, and a recipe replays it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -10,11 +11,13 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_RATE, MIN_RATE
 from workbench.document.io.export_names import check_pattern, stem_names
 from workbench.document.source import Source
-from workbench.document.source_names import name_key
+from workbench.document.source_names import KEPT, REMOVED, REST, name_key
 from workbench.document.version import Version
+from workbench.methods.method import Method
 
 QUIETEST_LUFS, LOUDEST_LUFS = -60, 0
 Choice = int | str  # a source's id or, until there is a version to look it up in, its name
+_MADE_BY_FIT = re.compile(r"(source|other)(-\d+)?")
 
 
 @dataclass(frozen=True)
@@ -98,11 +101,13 @@ class ExportSettings:
 
         return replace(self, only=ids(self.only), without=ids(self.without))
 
-    def require_among(self, names: Sequence[str], aliases: Iterable[str] = ()) -> None:
-        """Before a fit whose sources are known: refuse a name that none of them will have."""
-        keys = {name_key(name) for name in (*names, *aliases)}
-        for choice in (*self.only, *self.without):
-            if isinstance(choice, str) and name_key(choice) not in keys:
+    def require_among(self, names: Sequence[str], method: Method[Any]) -> None:
+        """Before a step's fit: refuse a name that is not in `names`, and that it cannot make."""
+        own = (*method.sources, REST, *(KEPT, REMOVED) * method.family.cleans)
+        keys = {name_key(name) for name in (*names, *own)}
+        for choice in (each for each in (*self.only, *self.without) if isinstance(each, str)):
+            is_numbered = not method.sources and _MADE_BY_FIT.fullmatch(name_key(choice))
+            if not (is_numbered or name_key(choice) in keys):
                 raise WorkbenchError(
                     f"There will be no source {choice!r}. There will be: {', '.join(names)}."
                 )

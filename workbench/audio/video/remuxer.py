@@ -36,9 +36,7 @@ class VideoPlan:
 
     path: Path
     container: Container
-    tracks: tuple[
-        int, ...
-    ]  # the numbers of the sound tracks to replace; several get a channel each
+    tracks: tuple[int, ...]  # the numbers of those to replace; several get a channel each
     codec: Codec
     audio: AudioFormat  # of the new sound
     origin: float  # the time of its first sample, on the file's clock

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,14 @@ class Guard:
     _claims: dict[str, str] = field(default_factory=dict)  # which file's job has each path
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
+    @cached_property
+    def _input_identities(self) -> set[tuple[int, int]]:
+        return {_identity(path) for path in self.inputs if path.exists()}
+
     def protect(self, outputs: Iterable[Path]) -> None:
         """No file that the batch reads is overwritten, whatever the user has agreed to."""
         for output in filter(Path.exists, outputs):
-            if any(path.exists() and output.samefile(path) for path in self.inputs):
+            if _identity(output) in self._input_identities:
                 raise WorkbenchError(
                     f"{output} is one of this command's inputs and is never overwritten. "
                     "Choose another --out folder."
@@ -38,6 +43,12 @@ class Guard:
                     raise WorkbenchError(
                         f"{output} is also a file of {owner}. Put / between the pattern's fields."
                     )
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for all the names and links of one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,6 @@ class BatchOptions:
 
     recipe: Recipe
     out: Path
-    export: ExportSettings | None = None  # in place of the recipe's; the sessions remember either
     overwrite: bool = False
     channels: Sequence[int] = ()  # those to process; none means all
     track: int | None = None  # the sound track to read, if not the recipe's or the default
@@ -56,7 +55,7 @@ class BatchOptions:
     @property
     def settings(self) -> ExportSettings:
         """Those that the files are written with."""
-        settings = self.export or self.recipe.export or ExportSettings()
+        settings = self.recipe.export or ExportSettings()
         return replace(settings, pattern=settings.pattern or f"{NAME}/{SOURCE}")
 
 
@@ -69,12 +68,12 @@ class FileJob:
     STEMS_WRITTEN = 0.97  # the fraction from which only the session is left to save
 
     def __init__(
-        self, name: str, files: Sequence[Path], root: Path, order: BatchOptions, guard: Guard
+        self, name: str, files: Sequence[Path], root: Path, options: BatchOptions, guard: Guard
     ) -> None:
         self.files, self.folder = files, root / name
-        self._name, self._root, self._order, self._guard = name, root, order, guard
+        self._name, self._root, self._options, self._guard = name, root, options, guard
         self._session = self.folder / with_suffix_fitting(name, SUFFIX)
-        self._track = order.track or order.recipe.track
+        self._track = options.track or options.recipe.track
         self.state: State = "waiting"
         self.fraction = 0.0
         self.messages: list[str] = []  # notices or, once it has failed, the cause last
@@ -82,34 +81,33 @@ class FileJob:
 
     def expected_paths(self) -> list[Path]:
         """The files that it will write, as far as that can be told before the fit."""
-        settings = self._order.settings
+        settings = self._options.settings
         chosen = ([*dict.fromkeys(map(str, each))] for each in (settings.only, settings.without))
-        suffix = suffix_of(
-            settings, self.files[0]
-        )  # or, from a session, a stand-in for its video's
+        # Only opening a session tells which kind of video it has.
+        suffix = suffix_of(settings, None if self._options.request else self.files[0])
         return [
             self._root / path_from(settings.pattern, self._name, safe_name(source), suffix)
-            for source in settings.sound_names(self._order.recipe.stem_names, *chosen)
+            for source in settings.sound_names(self._options.recipe.stem_names, *chosen)
         ]
 
     def earlier_record(self) -> JobRecord | None:
-        return JobRecord.read(self._session, self._order.out)
+        return JobRecord.read(self._session, self._options.out)
 
     def steps(self) -> Steps[State]:
-        order, earlier = self._order, self.earlier_record()
-        if earlier and not order.overwrite and (yield from portion(self._is_done(earlier), 0, 0)):
+        options, earlier = self._options, self.earlier_record()
+        if earlier and not options.overwrite and (yield from portion(self._is_done(earlier), 0, 0)):
             return "skipped"
         self._check_destination()
         state, digests = yield from portion(self._process(), 0, 0.7)
         assert state.shown
 
-        export = Export(state.shown, self._root, order.settings, name=self._name)
+        export = Export(state.shown, self._root, options.settings, name=self._name)
         self._guard.protect(export.paths)
         self._guard.claim(export.paths, self.files[0])
-        export.check(state.all_recordings(), order.overwrite, self._guard.inputs)
+        export.check(state.all_recordings(), options.overwrite, self._guard.inputs)
         exported = yield from portion(export.steps(), 0.7, 0.96)
         self.messages += exported.notices
-        if given := order.export or order.recipe.export:
+        if given := options.recipe.export:
             state = replace(state, export=replace(export.settings, pattern=given.pattern))
         record = JobRecord(
             self._fingerprint(digests), {path: path.stat().st_size for path in exported.paths}
@@ -125,26 +123,26 @@ class FileJob:
 
     def _process(self) -> Steps[tuple[SessionState, list[str]]]:
         """The session to export, and the digests of the files."""
-        order, tracks = self._order, [self._track] if self._track else []
-        if order.settings.is_video:
-            check_video(self.files, tracks, order.channels, order.settings)
+        options, tracks = self._options, [self._track] if self._track else []
+        if options.settings.is_video:
+            check_video(self.files, tracks, options.channels, options.settings)
         opened = yield from portion(open_recordings(self.files, self._check_size, tracks), 0, 0.16)
         self.messages += [notice for each in opened for notice in each.notices]
         recording = opened[0]
         if len(opened) > 1:
             recording = yield from portion(join_channels(opened), 0.16, 0.18)
             self.messages += recording.notices
-        if order.channels:
-            recording = yield from portion(pick_channels(recording, order.channels), 0.18, 0.2)
-        fitting = order.recipe.apply(recording)
+        if options.channels:
+            recording = yield from portion(pick_channels(recording, options.channels), 0.18, 0.2)
+        fitting = options.recipe.apply(recording)
         version = yield from relay(fitting, lambda progress: 0.2 + 0.8 * progress.fraction)
         self.messages += fit_notes(version.steps)
         return SessionState().adding(version), [each.file.sha256 for each in opened if each.file]
 
     def _fingerprint(self, digests: list[str]) -> str:
         """Defaults add nothing to it, so that jobs which release 0.2.0 finished are known."""
-        order, settings = self._order, self._order.settings
-        job = [digests, list(order.channels), settings.encoding, order.recipe.fingerprint()]
+        options, settings = self._options, self._options.settings
+        job = [digests, list(options.channels), settings.encoding, options.recipe.fingerprint()]
         if settings != ExportSettings(settings.encoding, pattern=f"{NAME}/{SOURCE}"):
             job.append(asdict(settings))
         job += [self._track] * bool(self._track)
@@ -176,28 +174,29 @@ class FileJob:
 
     def _check_destination(self) -> None:
         # Without {source}, the pattern alone tells the file's name.
-        known = [] if SOURCE in self._order.settings.pattern else self.expected_paths()
+        is_known = SOURCE not in self._options.settings.pattern and not self._options.request
+        known = self.expected_paths() if is_known else []
         with explained(f"Cannot write to {self.folder}"):
             self._guard.protect([self._session, *known])
-            if self._session.exists() and not self._order.overwrite:
+            if self._session.exists() and not self._options.overwrite:
                 raise WorkbenchError(
                     f"{self.folder} holds another job's output. Allow overwriting (--overwrite) "
                     "or choose another folder."
                 )
-            if any(map(Path.exists, known)) and not self._order.overwrite:
+            if any(map(Path.exists, known)) and not self._options.overwrite:
                 raise WorkbenchError(f"{known[0]} exists. Use --overwrite to replace it.")
             require_writable(self.folder)
 
     def _check_size(self, recording: Recording) -> None:
         """Before a long file is decoded, from what its header says."""
-        order, settings = self._order, self._order.settings
-        for parameters in order.recipe.settings:
-            parameters.require_memory_for(min(recording.seconds, order.recipe.longest))
+        options, settings = self._options, self._options.settings
+        for parameters in options.recipe.settings:
+            parameters.require_memory_for(min(recording.seconds, options.recipe.longest))
         with explained(f"Cannot write to {self.folder}"):
             if settings.is_video:
                 size = self.files[0].stat().st_size
             else:
-                channels = len(order.channels) or recording.channels
+                channels = len(options.channels) or recording.channels
                 audio = AudioFormat(recording.rate, channels, recording.frames)
                 codec = ENCODINGS[settings.encoding].codec
                 size = codec.fewest_bytes(codec.fitted(audio, settings.rate))

@@ -23,24 +23,24 @@ MOST_AT_ONCE = 64
 class Batch:
     """With `as_channels` the files are one recording.
 
-    `subfolders` has the files that were found in folders, each with the one under `order.out` that
-    mirrors its own. Those of them that an earlier run of this batch wrote are left out.
+    `subfolders` has the files that were found in folders, each with the one under `options.out`
+    that mirrors its own. Those of them that an earlier run of this batch wrote are left out.
     """
 
     def __init__(
         self,
         files: Sequence[Path],
-        order: BatchOptions,
+        options: BatchOptions,
         as_channels: bool = False,
         subfolders: Mapping[Path, Path] | None = None,
     ) -> None:
-        subfolders, out = subfolders or {}, order.out.resolve()
-        self.jobs = _jobs(files, order, as_channels, subfolders)
+        subfolders, out = subfolders or {}, options.out.resolve()
+        self.jobs = _jobs(files, options, as_channels, subfolders)
         if suspects := {file for file in subfolders if file.resolve().is_relative_to(out)}:
             records = filter(None, (job.earlier_record() for job in self.jobs))
             written = {stem.resolve() for record in records for stem in record.sizes}
             files = [f for f in files if f not in suspects or f.resolve() not in written]
-            self.jobs = _jobs(files, order, as_channels, subfolders)
+            self.jobs = _jobs(files, options, as_channels, subfolders)
         folders: dict[str, FileJob] = {}
         for job in self.jobs:
             if (first := folders.setdefault(path_key(job.folder), job)) is not job:
@@ -49,7 +49,7 @@ class Batch:
                     "one, or run them separately into different folders."
                 )
         expected = [path for job in self.jobs for path in job.expected_paths()]
-        require_distinct(expected, order.settings.pattern)
+        require_distinct(expected, options.settings.pattern)
 
     def steps(self, at_once: int = 1) -> Steps[None]:
         """Closing it stops the jobs under way, which leave no stems."""
@@ -74,14 +74,14 @@ class Batch:
 
 
 def _jobs(
-    files: Sequence[Path], order: BatchOptions, as_channels: bool, subfolders: Mapping[Path, Path]
+    files: Sequence[Path], options: BatchOptions, as_channels: bool, subfolders: Mapping[Path, Path]
 ) -> list[FileJob]:
-    kind, own = (SessionJob, ()) if order.request else (FileJob, files)
-    guard = Guard([*own, *order.recipe.inputs])
+    kind, own = (SessionJob, ()) if options.request else (FileJob, files)
+    guard = Guard([*own, *options.recipe.inputs])
     groups = [files] if as_channels else [[file] for file in files]
-    places = [order.out / subfolders.get(group[0], "") / group[0].name for group in groups]
+    places = [options.out / subfolders.get(group[0], "") / group[0].name for group in groups]
     return [
-        kind(name, group, place.parent, order, guard)
+        kind(name, group, place.parent, options, guard)
         for name, group, place in zip(_job_names(places), groups, places, strict=True)
     ]
 

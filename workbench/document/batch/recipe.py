@@ -31,8 +31,9 @@ class Recipe:
     settings: tuple[Parameters, ...]  # of each step
     stem_names: tuple[str, ...]  # those that it is expected to make, at the least
     longest: float = math.inf  # the seconds that it fits at most
+    titles: tuple[str, ...] = ()  # of the steps that it replays
     track: int | None = None  # the sound track to read, if not each file's default
-    export: ExportSettings | None = None
+    export: ExportSettings | None = None  # which each file's session then remembers
     notices: tuple[str, ...] = ()  # on what it leaves out
 
 
@@ -71,6 +72,7 @@ def recipe_of(
         tuple(r.file.path for r in SessionState((template,)).all_recordings() if r.file),
         tuple(step.parameters for step in steps),
         tuple(name for track, name in names if track.id in {ROOT, *made} and name != "rest"),
+        titles=tuple(step.title for step in steps),
         track=file.chosen_track if file else None,
         export=settings if export or changes else None,
         notices=(f"The recipe leaves out {len(left_out)} step(s) that belong to one recording.",)

@@ -9,7 +9,6 @@ from workbench.document.io.export_format import file_format
 from workbench.document.io.export_names import stem_names
 from workbench.document.io.opening import file_digest
 from workbench.document.session.file import open_session
-from workbench.document.source_names import KEPT, REST
 from workbench.document.state import SessionState
 from workbench.document.version import Version
 
@@ -18,28 +17,27 @@ class SessionJob(FileJob):
     """With `overwrite`, the new session may take the place of the old."""
 
     def _check_destination(self) -> None:
-        if self._order.track or len(self.files) > 1:
+        if self._options.track or len(self.files) > 1:
             raise WorkbenchError(
                 f"{self.files[0].name} has its audio already. Leave out --track and --as-channels."
             )
         super()._check_destination()
 
     def _process(self) -> Steps[tuple[SessionState, list[str]]]:
-        order, session = self._order, self.files[0]
+        options, session = self._options, self.files[0]
         digest = yield from portion(file_digest(session), 0, 0)
         opened = yield from portion(open_session(session), 0, 0.2)
         self.messages += opened.notices
         if (version := opened.state.shown) is None:
             raise WorkbenchError(f"{session.name} holds no recording.")
-        file_format(version.recording, order.settings)  # which refuses what it cannot hold
+        file_format(version.recording, options.settings)  # which refuses what it cannot hold
         version = yield from _portion(update(version), 0.2, 0.3)
-        assert order.request
-        request = order.request(version)
+        assert options.request
+        request = options.request(version)
         version = add_step(version, request)
-        if own := request.method.sources:
-            sources = version.mixer_sources(version.steps[-1])
-            aliases = [*(source.name for source in sources), *own, KEPT, REST]
-            order.settings.require_among(stem_names(sources), aliases)
+        sources = version.mixer_sources(version.steps[-1])
+        names = [name for source in sources for name in (*stem_names([source]), source.name)]
+        options.settings.require_among(names, request.method)
         version = yield from _portion(update(version), 0.3, 1)
         self.messages += fit_notes(version.steps[-1:])
         return opened.state.replacing(version), [digest]

@@ -91,6 +91,7 @@ class Export:
         self, recordings: Iterable[Recording], overwrite: bool, inputs: Iterable[Path] = ()
     ) -> None:
         """Refuse now what would fail or do harm later. To `overwrite` is to remove `spare` too."""
+        self._require_current()
         recordings = [self._recording, *self._recording.ingredients(), *recordings]
         self._recording.require_audio()
         size = len(self.paths) * self.format.fewest_bytes
@@ -107,8 +108,7 @@ class Export:
 
     def steps(self) -> Steps[Exported]:
         """Files get their names only when all are whole, so a failure changes nothing."""
-        if step := self._version.next_to_fit:
-            raise WorkbenchError(f"The step “{step.title}” is out of date, so nothing was written.")
+        self._require_current()
         format = self.format
         with explained(f"Cannot write to {self._folder}"), ExitStack() as cleanup:
             for folder in self._folders():
@@ -134,6 +134,10 @@ class Export:
             names = ", ".join(path.name for path in self._spare)
             notices.append(f"Removed what was left of the earlier export: {names}.")
         return Exported(tuple(written), result.gain_db, tuple(self._spare), tuple(notices))
+
+    def _require_current(self) -> None:
+        if step := self._version.next_to_fit:
+            raise WorkbenchError(f"The step “{step.title}” is out of date, so nothing was written.")
 
     def _folders(self) -> list[Path]:
         return list(dict.fromkeys(path.parent for path in self.paths))

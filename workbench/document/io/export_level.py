@@ -19,7 +19,7 @@ from workbench.core.threads import parallel_map
 from workbench.document.io.export_sounds import Sound
 
 if TYPE_CHECKING:
-    from workbench.core.comparing.loudness import Level
+    from workbench.core.comparing.loudness import Loudness
 
 HIGHEST_TRUE_PEAK_DB = -1.0  # as EBU R 128 and the streaming services ask
 _NEGLIGIBLE_DB = 0.05
@@ -28,10 +28,10 @@ Blocks = Iterator[tuple[float, list[Floats]]]
 
 
 @dataclass(frozen=True)
-class Loudness:
-    """Of what an export's files are together, before any gain."""
+class LoudnessTarget:
+    """The loudness of an export's files together, before any gain, and the one that is wanted."""
 
-    level: "Level"
+    level: "Loudness"
     true_peak: float  # the highest of any file, and of their sum
     target: float  # in LUFS
 
@@ -58,10 +58,10 @@ class Loudness:
         ]
 
 
-def measure_loudness(
+def measure_against_target(
     sounds: Sequence[Sound], blocks: Blocks, audio: AudioFormat, target: float
-) -> Steps[Loudness]:
-    from workbench.core.comparing.loudness import measure  # it loads scipy
+) -> Steps[LoudnessTarget]:
+    from workbench.core.comparing.loudness import measure_loudness  # it loads scipy
 
     together = CachedSignal(audio.rate, audio.channels, audio.frames)
     gains = np.sqrt(loudness_weights(audio.channels, audio.layout))
@@ -73,8 +73,8 @@ def measure_loudness(
         together.append(total * gains if audio.channels > 2 else total)
         yield 0.7 * done
     together.complete()
-    level = yield from portion(measure(together), 0.7, 1)
-    return Loudness(level, max(meter.finish() for meter in meters), target)
+    level = yield from portion(measure_loudness(together), 0.7, 1)
+    return LoudnessTarget(level, max(meter.finish() for meter in meters), target)
 
 
 def measure_range(blocks: Blocks) -> Steps[tuple[float, float]]:

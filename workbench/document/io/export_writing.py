@@ -18,7 +18,7 @@ from workbench.document.io.export_format import FileFormat
 from workbench.document.io.export_level import (
     decoded_peak,
     excess_db,
-    measure_loudness,
+    measure_against_target,
     measure_range,
 )
 from workbench.document.io.export_sounds import Sound, blocks_of
@@ -48,7 +48,7 @@ def write_sounds(
     gain_db, loudness, start = 0.0, None, 0.1 if format.is_slow else 0.0
     if settings.loudness is not None:
         start = start or 0.5
-        measuring = measure_loudness(
+        measuring = measure_against_target(
             sounds, blocks_of(sounds, span, audio), audio, settings.loudness
         )
         loudness = yield from portion(measuring, 0, start)
