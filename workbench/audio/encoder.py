@@ -1,5 +1,6 @@
 """Encoding one sound track with FFmpeg."""
 
+import io
 import struct
 from fractions import Fraction
 from typing import Any
@@ -25,7 +26,10 @@ _SAMPLE_FORMATS = {None: "flt", 16: "s16", 24: "s32"}
 
 
 class Encoder:
-    """Adds a track to the container. `start` is the time of its first frame, in frames."""
+    """Adds a track to the container. `start` is the time of its first frame, in frames.
+
+    With a `template` of the same codec, the track states that one's delay instead of the encoder's.
+    """
 
     def __init__(
         self,
@@ -34,6 +38,7 @@ class Encoder:
         audio: AudioFormat,
         start: int = 0,
         layout: str = "",
+        template: av.AudioStream | None = None,
     ) -> None:
         self._container, self._codec, self._rate, self._time = container, codec, audio.rate, start
         self._layout = layout or _layout(codec, audio)
@@ -48,9 +53,16 @@ class Encoder:
             if audio.channels > 2:  # left to itself, FFmpeg mixes up the channels of 5.0 and 6.1
                 is_surround = self._layout in _STANDARD_LAYOUTS[OPUS.encoder]
                 options["mapping_family"] = "1" if is_surround else "255"
-        stream = container.add_stream(codec.encoder, audio.rate, options, **settings)
-        assert isinstance(stream, av.AudioStream)
-        self.stream = stream
+        # PyAV cannot set a track's delay, so the encoder then lives in a file that is not written.
+        self._home = av.open(io.BytesIO(), "w", container.format.name) if template else container
+        coded = self._home.add_stream(codec.encoder, audio.rate, options, **settings)
+        assert isinstance(coded, av.AudioStream)
+        self.stream, self._context = coded, coded.codec_context
+        if template:
+            self._context.open()
+            self.stream = container.add_stream_from_template(template, opaque=True)
+            for name in ("sample_rate", "layout", "extradata", "bit_rate"):
+                setattr(self.stream.codec_context, name, getattr(self._context, name))
 
     def write(self, samples: Floats) -> None:
         bits = self._codec.bits
@@ -60,13 +72,18 @@ class Encoder:
         frame = av.AudioFrame.from_ndarray(data.reshape(1, -1), _SAMPLE_FORMATS[bits], self._layout)
         frame.rate, frame.pts, frame.time_base = self._rate, self._time, Fraction(1, self._rate)
         self._time += len(samples)
-        self._container.mux(self.stream.encode(frame))
+        self._mux(self._context.encode(frame))
 
     def finish(self) -> None:
-        packets = self.stream.encode(None)
+        packets = self._context.encode(None)
         if self._container.format.name == "mp3":
             _gather_padding(packets)
-        self._container.mux(packets)
+        self._mux(packets)
+
+    def _mux(self, packets: list["av.Packet[Any]"]) -> None:
+        for packet in packets:
+            packet.stream = self.stream
+            self._container.mux(packet)
 
 
 def encoder_delay(codec: Codec, audio: AudioFormat) -> int:

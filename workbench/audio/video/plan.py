@@ -11,9 +11,10 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Discard, Stream
 
+from workbench.audio.codecs import OPUS, Codec
 from workbench.audio.decoding.decoder import Decoder
 from workbench.audio.decoding.track_reader import picture_of
-from workbench.audio.video.containers import container_of
+from workbench.audio.video.containers import Container, container_of
 from workbench.audio.video.remuxer import VideoPlan, open_video, remuxing
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.formatting import frequency_text
@@ -38,9 +39,16 @@ def plan_video(
         codec = container.codec_for(old, rate or audio.rate, track.channels)
         written, notices = codec.fitted(track, rate), codec.changes(track, rate)
         written = written._replace(channels=written.channels * len(replaced))
+        marks_delay = container.marks_delay and not _hides_delay(container, old, codec)
+        copied = frozenset([picture.index])
         plan = VideoPlan(
-            path, container, tuple(replaced), codec, written, origin, frozenset([picture.index])
+            path, container, tuple(replaced), codec, written, origin, copied, marks_delay
         )
+        if container.muxer in ("matroska", "webm") and _is_stretched(picture):
+            notices.append(
+                f"{path.name} states an aspect ratio other than its picture's, and that cannot be "
+                "copied. Set it again, with mkvpropedit for example."
+            )
         sounds = [source.streams.audio[number - 1] for number in replaced]
         others = [s for s in source.streams if s not in (picture, *sounds) and not _is_remade(s)]
         if not _works(_keeping(plan, others)):
@@ -70,6 +78,21 @@ def _picture(source: InputContainer, path: Path) -> av.VideoStream:
                 "copied. Export its sound, and join the two in a video editor."
             )
     return picture
+
+
+def _hides_delay(container: Container, old: av.AudioStream, codec: Codec) -> bool:
+    """Many programs heed a delay in Matroska only for Opus, so a track without one stays so."""
+    is_same = old.codec_context.codec.id == av.Codec(codec.encoder, "w").id
+    if container.muxer != "matroska" or codec is OPUS or not (codec.is_lossy and is_same):
+        return False
+    assert isinstance(old.container, InputContainer)
+    return not next(old.container.demux(old)).has_sidedata("skip_samples")
+
+
+def _is_stretched(picture: av.VideoStream) -> bool:
+    """Whether the file gives its pixels another shape than the picture's own data does."""
+    shown, own = picture.sample_aspect_ratio or 1, picture.codec_context.sample_aspect_ratio or 1
+    return abs(shown / own - 1) > 0.01
 
 
 def _is_remade(stream: Stream) -> bool:

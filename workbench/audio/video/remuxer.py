@@ -41,6 +41,7 @@ class VideoPlan:
     audio: AudioFormat  # of the new sound
     origin: float  # the time of its first sample, on the file's clock
     copied: frozenset[int]  # the indices of the streams that are kept
+    marks_delay: bool  # players are told to skip the encoder's delay
 
 
 def open_video(path: Path) -> AbstractContextManager[InputContainer]:
@@ -71,9 +72,9 @@ class Remuxer:
         self._plan, self._output, self._picture = plan, output, picture
         start = plan.origin if is_broadcast(source) else max(plan.origin, 0)
         start *= plan.container.has_timestamps
-        # Where players cannot be told to skip the encoder's delay, it takes the place of the
+        # Where players are not told to skip the encoder's delay, it takes the place of the
         # sound's first milliseconds, as it did in the old track.
-        if not plan.container.marks_delay:
+        if not plan.marks_delay:
             start += encoder_delay(plan.codec, plan.audio) / rate
         self._frame = round(start * rate)  # the time of the next to be encoded
         self._retimer = Retimer([(0, plan.origin - self._frame / rate), *slips], rate)
@@ -103,7 +104,8 @@ class Remuxer:
             audio = audio._replace(channels=1, layout=())
         keeps_layout = plan.codec.is_uncompressed and old.channels == audio.channels
         layout = old.layout.name if keeps_layout else ""
-        encoder = Encoder(self._output, plan.codec, audio, self._frame, layout)
+        template = old if plan.container.marks_delay and not plan.marks_delay else None
+        encoder = Encoder(self._output, plan.codec, audio, self._frame, layout, template)
         _describe(encoder.stream, old)
         for name in old.metadata:
             if name.lower().startswith(STALE_TAGS) and name != "handler_name":
