@@ -9,7 +9,7 @@ from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
-from workbench.methods.method import Job, Takes
+from workbench.methods.method import Family, Job, Takes
 
 PARTS = tones(1)
 
@@ -21,10 +21,18 @@ def jobs(tmp_path, monkeypatch):
 
     def solve(job):
         seen.append(job)
-        return NMF.solve(Job(job.signal, NMF.parameters(components=3)))
+        count = len(job.sources) or 2
+        outcome = yield from NMF.solve(Job(job.signal, NMF.parameters(components=count)))
+        return replace(outcome, owners=tuple(job.sources) or outcome.owners)
 
     free = replace(NMF, solver=solve, takes=frozenset(Takes) - {Takes.NOISE})
-    fixed = replace(free, name="denoise", sources=("Target", "Noise"), takes=frozenset(Takes))
+    fixed = replace(
+        free,
+        name="denoise",
+        family=Family.DENOISING,
+        sources=("Target", "Noise"),
+        takes=frozenset(Takes),
+    )
     for module in ("workbench.methods", "workbench.cli.run"):
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)

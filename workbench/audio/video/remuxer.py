@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
-from workbench.audio.codecs import Codec
+from workbench.audio.codecs import OPUS, Codec
 from workbench.audio.decoding.parts import Part
 from workbench.audio.decoding.track_reader import is_broadcast, open_container, picture_of
 from workbench.audio.encoder import Encoder, encoder_delay
@@ -105,7 +105,9 @@ class Remuxer:
         keeps_layout = plan.codec.is_uncompressed and old.channels == audio.channels
         layout = old.layout.name if keeps_layout else ""
         template = old if plan.container.marks_delay and not plan.marks_delay else None
-        encoder = Encoder(self._output, plan.codec, audio, self._frame, layout, template)
+        # Opus is delayed by 6.5 ms, so its packets would be rounded to the next millisecond.
+        start = self._frame - (plan.codec is OPUS and plan.container.is_matroska)
+        encoder = Encoder(self._output, plan.codec, audio, start, layout, template)
         _describe(encoder.stream, old)
         for name in old.metadata:
             if name.lower().startswith(STALE_TAGS) and name != "handler_name":
