@@ -10,6 +10,7 @@ from workbench.core.errors import WorkbenchError, failure_text
 from workbench.display.view import View
 from workbench.document.document import Document
 from workbench.document.edits.steps import change_step
+from workbench.document.export_settings import ExportSettings
 from workbench.document.recording import Recording
 from workbench.document.source import Source
 from workbench.document.state import SessionState
@@ -63,9 +64,7 @@ class AppState(QObject):
         self._step_id: int | None = None
         self._source_id: int | None = None
         self._decoding: Recording | None = None
-        self._toggled: set[str] = (
-            set()
-        )  # the methods whose pictures the user has folded or unfolded
+        self._toggled: set[str] = set()  # methods whose pictures the user has (un)folded
         self._last_version: Version | None = None
         self._last_step: Step | Move | None = None
         self._last_recording: Recording | None = None
@@ -140,7 +139,7 @@ class AppState(QObject):
 
     @property
     def pictures(self) -> Pictures:
-        if self.is_toggled:
+        if self.is_folded:
             return Pictures()
         if self.preview:
             return self.preview.pictures
@@ -213,6 +212,10 @@ class AppState(QObject):
     def amend(self, version: Version) -> None:
         """Change a version with nothing to undo, as when a fit catches up with an edit."""
         self.document.amend(self.state.replacing(version))
+        self._settle()
+
+    def remember_export(self, settings: ExportSettings) -> None:
+        self.document.amend(replace(self.state, export=settings))
         self._settle()
 
     def retract(self, gesture: Hashable) -> None:

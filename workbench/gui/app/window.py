@@ -58,7 +58,7 @@ class Window(QMainWindow):
             method_panel=MethodPanel(app, fits),
             cost_panel=CostPanel(app),
             steps=StepsPanel(app, fits),
-            sources=SourcesPanel(app, playback),
+            sources=SourcesPanel(app, playback, fits),
             status=StatusBar(app, playback, fits),
             notices=NoticeBar(self, _NOTICES_SHARE),
             live_takes=LiveTakes(self, app),

@@ -91,7 +91,7 @@ class Fits(QObject):
         self._start_needed(paused)
 
     def update(self, version_ids: Collection[int], title: str, then: Callable[[], object]) -> None:
-        """Call `then` once these versions are up to date. `title` names what waits for that."""
+        """Call `then` once these versions are up to date. A `title` names what waits for that."""
         self._wanted.update(version_ids)
         self._waiting.append((title, version_ids, then))
         self._start_needed()
@@ -258,7 +258,10 @@ class Fits(QObject):
         self._wanted.discard(version_id)
         for waiting in [each for each in self._waiting if version_id in each[1]]:
             self._waiting.remove(waiting)
-            self._app.notify(f"{waiting[0]} was stopped, since a step is out of date.", "warning")
+            if waiting[0]:
+                self._app.notify(
+                    f"{waiting[0]} was stopped, since a step is out of date.", "warning"
+                )
         self.changed.emit()
 
     def _announce(self, fitted: Fitted) -> None:

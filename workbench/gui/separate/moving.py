@@ -30,7 +30,9 @@ def install(context: WindowContext) -> None:
         boxes = []
         for move in app.version.steps if app.version else ():
             if isinstance(move, Move) and move.band and (is_wanted or move is app.step):
-                start, stop = (end / view.rate for end in move.span or (0, view.seconds * view.rate))
+                start, stop = (
+                    end / view.rate for end in move.span or (0, view.seconds * view.rate)
+                )
                 boxes.append(Box(None, start, stop, *move.band))
         return boxes
 

@@ -15,6 +15,7 @@ from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.gui.app.state import AppState, required
 from workbench.gui.separate.chips import Chips
+from workbench.gui.separate.fits import Fits
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.stem_handle import StemHandle
 from workbench.gui.viewers.component_mouse import COMPONENTS
@@ -58,7 +59,9 @@ class DropTarget(QFrame):
 
 
 class SourceCard(DropTarget):
-    def __init__(self, app: AppState, playback: MixPlayback, source_id: int, menu: QMenu) -> None:
+    def __init__(
+        self, app: AppState, playback: MixPlayback, fits: Fits, source_id: int, menu: QMenu
+    ) -> None:
         super().__init__("card", self._take_chosen)
         self._app, self._playback, self._id, self._menu = app, playback, source_id, menu
         self._shown: tuple[Source, str, bool] | None = None
@@ -77,7 +80,7 @@ class SourceCard(DropTarget):
         self.gain.valueChanged.connect(
             lambda decibels: self._change("Change gain", gain_db=decibels)
         )
-        self.handle = StemHandle(app, source_id)
+        self.handle = StemHandle(app, fits, source_id)
         help = "Divide further, rename, delete…"
         self._more = button("", help, self._open_menu, "dots-vertical", "flat")
         self._more.setIcon(theme.icon("dots-vertical", "dim"))

@@ -9,6 +9,7 @@ from workbench.document.edits.routing import send
 from workbench.document.edits.sources import add_source
 from workbench.document.source import Source
 from workbench.gui.app.state import AppState, required
+from workbench.gui.separate.fits import Fits
 from workbench.gui.separate.mix_playback import MixPlayback
 from workbench.gui.separate.source_card import DropTarget, SourceCard
 from workbench.gui.widgets.layout import ScrollArea, column, discard, row
@@ -24,9 +25,9 @@ def digits_of(sources: Sequence[Source]) -> dict[int, str]:
 
 
 class SourcesPanel(QWidget):
-    def __init__(self, app: AppState, playback: MixPlayback) -> None:
+    def __init__(self, app: AppState, playback: MixPlayback, fits: Fits) -> None:
         super().__init__()
-        self._app, self._playback = app, playback
+        self._app, self._playback, self._fits = app, playback, fits
         self.cards: dict[int, SourceCard] = {}
         self.menu = QMenu(self)  # the commands for the current source
         self.header = row(label("Sources", "heading"), None, spacing=4)  # features add buttons
@@ -71,7 +72,9 @@ class SourcesPanel(QWidget):
             discard(self.cards.pop(gone))
         for index, track in enumerate(tracks):
             if track.id not in self.cards:
-                self.cards[track.id] = SourceCard(self._app, self._playback, track.id, self.menu)
+                self.cards[track.id] = SourceCard(
+                    self._app, self._playback, self._fits, track.id, self.menu
+                )
             card = self.cards[track.id]
             if self._cards.indexOf(card) != index:
                 self._cards.removeWidget(card)

@@ -155,13 +155,15 @@ def _add_versions(context: WindowContext) -> None:
     add(
         "steps.update",
         "Bring up to date",
-        lambda: fits.update([required(app.version).id], "Updating", lambda: None),
+        lambda: fits.update([required(app.version).id], "", lambda: None),
         enabled=lambda: app.version and app.version.next_to_fit and not fits.is_wanted(app.version),
     )
     add(
         "steps.batch",
         "Apply the steps to many files…",
-        lambda: BatchDialog(context.window, app, required(app.version)).show(),
+        partial(
+            app.attempt, lambda: BatchDialog(context.window, app, required(app.version)).show()
+        ),
         enabled=has_method,
     )
     add(

@@ -76,9 +76,7 @@ class StepsPanel(QWidget):
         app, (version_id, step_id) = self._app, item.data(0, _KEY)
         if app.version is None or app.version.id != version_id:
             # Deferred, since it deletes the rows while Qt is still handling the click.
-            QTimer.singleShot(
-                0, self, lambda: app.state.version(version_id) and app.show(version_id)
-            )
+            QTimer.singleShot(0, self, partial(self._show_version, version_id))
         elif step_id != (app.step and app.step.id):
             app.select_step(step_id)
 
@@ -159,7 +157,9 @@ class StepsPanel(QWidget):
                 if each.key[1]:
                     item.setCheckState(0, Qt.CheckState(2 * each.is_on))
             if app.version:
-                self.tree.setCurrentItem(self._items[app.version.id, app.step.id if app.step else None])
+                self.tree.setCurrentItem(
+                    self._items[app.version.id, app.step.id if app.step else None]
+                )
 
     def _show_progress(self) -> None:
         version = self._app.version
