@@ -1,4 +1,4 @@
-"""Alternatives: versions of one recording that differ in a step, and titles that tell them apart."""
+"""Alternatives: versions of a recording that differ in a step, and titles to tell them apart."""
 
 from dataclasses import replace
 from itertools import takewhile

@@ -174,7 +174,7 @@ def draft_from_folder(
 
 
 def draft_from_entries(entries: Sequence[Entry], options: LineupOptions) -> Steps[Draft]:
-    """A test of one item, with the first entry as reference and the versions' recording as an anchor."""
+    """A test of one item, with the first entry as reference and the recording as an anchor."""
     named = [replace(entries[0], name=REFERENCE)]
     mixture = next((entry.recording for entry in entries if entry.version), None)
     for entry in entries[1:]:

@@ -129,7 +129,7 @@ class Window(QMainWindow):
             self.context.app.settings.maximised = self.isMaximized()
 
     def _make_room(self, unfolded: bool) -> None:
-        """On a small screen the list of jobs or the Advanced settings take the place of the charts."""
+        """On a small screen the jobs or the Advanced settings take the place of the charts."""
         roomy = self.height() > _ROOMY_LINES * self.fontMetrics().height()
         self.context.cost_panel.setVisible(roomy or not unfolded)
         self.context.steps.set_compact(not roomy)

@@ -42,7 +42,7 @@ def install(context: WindowContext) -> None:
         lambda: lineup().compare_alternatives(),
         keys="Ctrl+K",
         icon="compare-horizontal",
-        help="Line up every version of this recording, each with the source most like the chosen one",
+        help="Line up every version of this recording, each with the source most like this one",
         enabled=lambda: (
             app.version and any(v.steps for v in app.state.alternatives(app.version.recording))
         ),

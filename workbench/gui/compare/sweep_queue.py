@@ -1,4 +1,4 @@
-"""The queue of a sweep. Each finished trial is added to the session as an alternative, and to the line-up."""
+"""The queue of a sweep. Each finished trial becomes an alternative, and joins the line-up."""
 
 from collections.abc import Sequence
 from dataclasses import replace

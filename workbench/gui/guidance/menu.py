@@ -32,7 +32,7 @@ _TOOLS = (
 
 
 def guided_step(context: WindowContext, *kinds: Takes) -> Step | None:
-    """The selected step, if it separates and takes any of these hints: by default marks or paint."""
+    """The selected step, if it separates and takes any of these: by default marks or paint."""
     step, wanted = context.app.grouped, set(kinds or (Takes.MARKS, Takes.PAINT))
     return step if step and wanted & step.method.takes else None
 

@@ -54,7 +54,8 @@ class ExportDialog(Dialog):
         self.folder = FolderField(beside, suggestion, "It is made if it does not exist.")
         self.summary = label("", "dim", wrap=True)
         self.summary.setMinimumHeight(3 * self.fontMetrics().height())
-        rows = self.options.rows() | {"Range": self.span, "Folder": self.folder.with_button()}
+        rows = self.options.rows()
+        rows["Range"], rows["Folder"] = self.span, self.folder.with_button()
         self.fill(form_layout(rows), self.summary, None)
         for signal in (self.options.changed, self.span.currentIndexChanged, fits.changed):
             signal.connect(self._summarise)

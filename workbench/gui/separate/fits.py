@@ -103,7 +103,7 @@ class Fits(QObject):
         land: Callable[[Version, T], Version],
         paused: bool = False,
     ) -> None:
-        """Run a task on the selected step's fit, and make `land` of its product an undoable edit."""
+        """Run a task on the selected step's fit. `land` makes an undoable edit of its product."""
         app, version_id, step = (
             self._app,
             required(self._app.version).id,

@@ -55,7 +55,7 @@ class MethodPanel(QWidget):
         self._app, self._fits = app, fits
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.method: Method[Any] | None = None
-        # Features may add to the request for a new step, or by its method's name start it their way.
+        # Features may add to the request for a new step, or start a method in their own way.
         self.amendments: list[Callable[[Request], Request]] = []
         self.starters: dict[str, Callable[[], object]] = {}
         self._forms: dict[str, Form] = {}
