@@ -47,9 +47,9 @@ class Step(BaseStep):
     @property
     def title(self) -> str:
         """A cleaning step is called by its job, and any other by its algorithm."""
-        method = self.method
-        name = method.job if method.family.cleans and not method.for_teaching else method.algorithm
-        return ", ".join(filter(None, (name, self.parameters.brief())))
+        if self.method.family.cleans and not self.method.for_teaching:
+            return self.method.job
+        return ", ".join(filter(None, (self.method.algorithm, self.parameters.brief())))
 
     @property
     def result(self) -> Result | None:

@@ -71,6 +71,9 @@ class JobList(QWidget):
         if is_wanted and recording not in self._found and self._looked_at != id(recording):
             self._looked_at = id(recording)
             self._task.start(_suggest(recording), partial(self._take, recording))
+        elif not is_wanted:  # the user has chosen, and the fit should have the machine
+            self._task.cancel()
+            self._looked_at = 0
         done = [step.method for step in version.steps if isinstance(step, Step)]
         self._offer([each for each in self._found.get(recording, ()) if each.method not in done])
 

@@ -319,7 +319,9 @@ class MethodPanel(QWidget):
         set_visible(task, self.progress, self.pause_button, self.cancel_button, self._status)
         self.run_button.setVisible(task is None)
         self.run_button.setEnabled(app.is_ready)
-        self.run_button.setText((self.plan() if self.can_run() else Plan.ADD).value)
+        plan = self.plan() if self.can_run() else Plan.ADD
+        self.run_button.setText(plan.value)
+        theme.set_style_property(self.run_button, "role", "" if plan is Plan.AGAIN else "primary")
         self.alternative_button.setVisible(self.can_run_as_alternative())
         self.step_button.setEnabled(app.is_ready)
         self.extend_button.setVisible(self.can_extend())

@@ -81,7 +81,7 @@ class SourceCard(DropTarget):
             lambda decibels: self._change("Change gain", gain_db=decibels)
         )
         self.handle = StemHandle(app, fits, source_id)
-        help = "Divide further, rename, delete…"
+        help = "Open into components, divide further, rename…"
         self._more = button("", help, self._open_menu, "dots-vertical", "flat")
         self._more.setIcon(theme.icon("dots-vertical", "dim"))
         self.chips = Chips(app, playback, source_id)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from workbench.document.edits.routing import regroup, send
 from workbench.document.edits.sources import can_remove_source, remove_source
-from workbench.document.edits.steps import send_for_a_span
+from workbench.document.edits.steps import Request, send_for_a_span
 from workbench.document.source import ROOT
 from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
@@ -21,6 +21,7 @@ from workbench.gui.widgets.buttons import action_button, button
 from workbench.gui.widgets.keyboard import key_text
 from workbench.gui.widgets.text import menu_text
 from workbench.methods.factorization.grouping import automatic_owners, cues_for
+from workbench.methods.factorization.nmf import NMF
 from workbench.methods.method import Family
 from workbench.methods.pictures import Factors
 
@@ -62,6 +63,14 @@ def install(context: WindowContext) -> None:
     automatic = commands.submenu("sources.auto_group", "Auto-group", fill, can_group_now)
     commands.add_separator("sources")
     on_card = [
+        commands.add(
+            "sources.open",
+            "Open into components",
+            lambda: context.method_panel.add(Request(NMF, NMF.parameters(sources=1))),
+            keys="Shift+C",
+            help="Take the source apart with NMF, to send some of it to other sources",
+            enabled=lambda: app.source and app.source == app.track,
+        ),
         commands.add(
             "sources.divide",
             "Divide further, or clean…",

@@ -152,6 +152,7 @@ def _add_versions(context: WindowContext) -> None:
         keys="T",
         enabled=lambda: app.version and len(app.state.alternatives(app.version.recording)) > 1,
     )
+    add("steps.notes", "Write notes", context.steps.write_notes, enabled=lambda: app.version)
     add(
         "steps.update",
         "Bring up to date",

@@ -60,6 +60,10 @@ class StepsPanel(QWidget):
             self._compact = compact
             self._refresh()
 
+    def write_notes(self) -> None:
+        self.notes.show()
+        self.notes.setFocus()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
             self._refresh()
@@ -189,8 +193,10 @@ class StepsPanel(QWidget):
         version = self._app.version
         self._show_rows()
         self._reveal()
-        is_wanted = version and (version.notes or self.notes.hasFocus() or not self._compact)
-        self.notes.setVisible(bool(version and is_wanted and (version.steps or version.notes)))
+        has_room = version and version.steps and not self._compact
+        self.notes.setVisible(
+            bool(version and (version.notes or has_room or self.notes.hasFocus()))
+        )
         if version and version.notes != self.notes.toPlainText():
             self.notes.setPlainText(version.notes)
 
