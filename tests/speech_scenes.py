@@ -13,7 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit
 from workbench.methods import method_named
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Example
 
 
@@ -30,7 +30,7 @@ def voice_and_birds(seconds=3, rate=RATE):
 
 
 def denoised(
-    audio, sample, rate=RATE, method="online-plca", example=None, hints=(), span=None, **settings
+    audio, sample, rate=RATE, method="denoise", example=None, hints=(), span=None, **settings
 ):
     method = method_named(method)
     for source, take in ((NOISE, sample), (TARGET, example)):

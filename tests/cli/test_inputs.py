@@ -7,9 +7,10 @@ import pytest
 
 from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
-from workbench.methods.method import Job, Takes
-from workbench.methods.nmf import NMF
+from workbench.methods.method import Family, Job, Takes
 
 PARTS = tones(1)
 
@@ -21,10 +22,18 @@ def jobs(tmp_path, monkeypatch):
 
     def solve(job):
         seen.append(job)
-        return NMF.solve(Job(job.signal, NMF.parameters(components=3)))
+        count = len(job.sources) or 2
+        outcome = yield from NMF.solve(Job(job.signal, NMF.parameters(components=count)))
+        return replace(outcome, owners=tuple(job.sources) or outcome.owners)
 
-    free = replace(NMF, solve=solve, takes=frozenset(Takes) - {Takes.NOISE})
-    fixed = replace(free, name="denoise", sources=("Target", "Noise"), takes=frozenset(Takes))
+    free = replace(NMF, solver=solve, takes=frozenset(Takes) - {Takes.NOISE})
+    fixed = replace(
+        free,
+        name="denoise",
+        family=Family.DENOISING,
+        sources=("Target", "Noise"),
+        takes=frozenset(Takes),
+    )
     for module in ("workbench.methods", "workbench.cli.run"):
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)
@@ -118,11 +127,11 @@ def test_score_pairs_the_files(capsys):
     low, high = json.loads(output.out)
     assert list(low) == ["reference", "estimate", "sdr", "sir", "sar", "si_sdr"]
     assert (low["estimate"], high["estimate"], high["si_sdr"]) == ("estimate.wav", "high.wav", 200)
-    by_channel = [si_sdr(PARTS[0, :, c], estimate[:, c]) for c in range(2)]
-    assert low["si_sdr"] == pytest.approx(np.mean(by_channel), abs=0.01)
+    assert low["si_sdr"] == pytest.approx(si_sdr(PARTS[0], estimate), abs=0.01)
+    assert "bss_eval_images" in output.err
     assert "last 200 samples of estimate.wav" in output.err
     assert main(command) == 0
-    assert "BSS Eval v3" in capsys.readouterr().out
+    assert "BSS Eval v3 (bss_eval_images)" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from tests.live_rig import Ears, HandFeed, until
 from tests.scenes import RATE, decibels, recording_of, si_sdr
@@ -7,22 +8,24 @@ from tests.speech_scenes import voice_and_birds
 from workbench.audio import capture
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document.live.engine import Live
-from workbench.document.live.take import Take, record_noise
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.live.engine import LiveEngine
+from workbench.live.take import Take, record_noise
+from workbench.live.take_file import read_take
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.plca import PlcaParameters
 from workbench.methods.hints import Example
-from workbench.methods.online_plca import OnlinePlcaParameters
-from workbench.methods.plca import PlcaParameters
 
 LENGTH, DELAY = 160 * 256, 768
-SPEECH = OnlinePlcaParameters()
+SPEECH = DenoiseParameters()
 
 
 @pytest.fixture
 def live(monkeypatch):
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 120)  # it is not fed while kernels compile
-    live = Live(HandFeed(), SPEECH)
-    live.speakers = Ears()
+    live = LiveEngine(HandFeed(), SPEECH)
+    live.output = Ears()
     live.start()
     yield live
     live.close()
@@ -34,16 +37,16 @@ def sample(samples, source=NOISE):
 
 def heard(live, samples):
     """What is played for them, with the delay taken out."""
-    live.speakers.blocks.clear()
+    live.output.blocks.clear()
     live.feed.say(np.r_[samples[:LENGTH], np.zeros(DELAY)])
-    until(lambda: len(live.speakers.blocks) == (LENGTH + DELAY) // 256)
-    return np.concatenate(live.speakers.blocks)[DELAY:]
+    until(lambda: len(live.output.blocks) == (LENGTH + DELAY) // 256)
+    return np.concatenate(live.output.blocks)[DELAY:]
 
 
 def test_bypass_has_the_level_and_delay_of_the_result(live):
     voice, birds, noise = (x[:LENGTH] for x in voice_and_birds())
     assert decibels(heard(live, voice) - voice, voice) < -100  # nothing has been learned yet
-    finish(live.teach(SPEECH, sample(noise)))
+    finish(live.learn(SPEECH, sample(noise)))
     cleaned = heard(live, voice + birds)
     assert decibels(cleaned - voice, voice) < -12
     live.listening = "input"
@@ -57,19 +60,19 @@ def test_bypass_has_the_level_and_delay_of_the_result(live):
 def test_relearning_keeps_the_target_atoms_and_a_new_method_starts_afresh(live):
     voice, birds, noise = voice_and_birds()
     published = OnlinePlcaParameters("published")
-    finish(live.teach(published, sample(noise)))
+    finish(live.learn(published, sample(noise)))
     heard(live, voice + birds)
     live.frozen = True
     heard(live, birds)
-    before = live.sight().moment
-    finish(live.teach(published, sample(np.random.default_rng(0).normal(size=RATE))))
+    before = live.snapshot().atoms
+    finish(live.learn(published, sample(np.random.default_rng(0).normal(size=RATE))))
     heard(live, birds)
-    assert np.array_equal(live.sight().moment.target, before.target)
-    assert not np.array_equal(live.sight().moment.noise, before.noise)
+    assert np.array_equal(live.snapshot().atoms.target, before.target)
+    assert not np.array_equal(live.snapshot().atoms.noise, before.noise)
     live.reset()
     heard(live, birds)
-    assert np.array_equal(live.sight().moment.target, before.first)
-    finish(live.teach(PlcaParameters(), sample(noise), sample(voice, TARGET)))
+    assert np.array_equal(live.snapshot().atoms.target, before.initial)
+    finish(live.learn(PlcaParameters(), sample(noise), sample(voice, TARGET)))
     assert si_sdr(voice[:LENGTH], heard(live, voice + birds)) > 10
 
 
@@ -78,7 +81,7 @@ def test_falling_behind_skips_sound_but_not_in_the_take(live):
     live.feed.burst(voice)
     until(lambda: live.notices and live.take.seconds > LENGTH / RATE - 0.001)
     assert "fell behind" in live.notices[0]
-    assert len(live.speakers.blocks) < 80
+    assert len(live.output.blocks) < 80
     assert np.array_equal(live.take.keep().read(0, LENGTH)[:, 0], voice)
 
 
@@ -87,11 +90,11 @@ def test_a_silent_microphone_is_reported_once(live):
     assert [notice[:25] for notice in live.notices] == ["The microphone is silent."]
 
 
-def test_the_take_holds_half_a_minute_unless_recording():
+def test_the_take_holds_half_a_minute_unless_recording(tmp_path):
     take, blocks = Take(1000, 1, 100), np.arange(50_000, dtype=np.float32).reshape(-1, 100, 1)
     for index, block in enumerate(blocks):
         if index == 50:
-            take.begin()
+            take.begin(lambda _: tmp_path / "take.au")
         take.add(block)
     take.write()
     assert np.array_equal(take.keep().read(0, 30_000), blocks.reshape(-1, 1)[20_000:])
@@ -99,7 +102,31 @@ def test_the_take_holds_half_a_minute_unless_recording():
     assert take.end() is None
 
 
+def test_a_take_is_whole_on_disk_while_it_records_wherever_it_is_cut(tmp_path):
+    path, take = tmp_path / "take.au", Take(48000, 2, 100)
+    samples = np.random.default_rng(0).normal(size=(300, 2)).astype(np.float32)
+    take.begin(lambda _: path)
+    for block in np.split(samples, 3):
+        take.add(block)
+    take.write()
+    stored, rate = soundfile.read(path, dtype="float32")
+    assert rate == 48000 and np.array_equal(stored, samples)
+    take.end()
+    path.write_bytes(path.read_bytes()[:-3])
+    recovered = finish(read_take(path, "take"))
+    assert np.array_equal(recovered.read(0, recovered.frames), samples[:-1])
+
+
+def test_recording_goes_on_if_its_copy_cannot_be_written(tmp_path):
+    take = Take(1000, 1, 100)
+    take.begin(lambda _: tmp_path / "no folder" / "take.au")
+    take.add(np.ones((100, 1), np.float32))
+    take.write()
+    assert "Cannot write" in take.notices[0]
+    assert take.end().frames == 100
+
+
 def test_a_replay_goes_round_and_can_be_recorded():
     ramp = np.arange(1000, dtype=np.float32)
-    take = finish(record_noise(capture.Replay(ArraySignal(ramp, 1000), "ramp")))
+    take = finish(record_noise(capture.LoopedFeed(ArraySignal(ramp, 1000), "ramp")))
     assert np.array_equal(take.read(0, 3000)[:, 0], np.tile(ramp, 3))

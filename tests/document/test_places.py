@@ -6,6 +6,7 @@ import soundfile
 
 from tests.scenes import RATE, decibels, recording_of, run_on, write
 from tests.spatial import babble, echoes, pans
+from workbench.audio.metadata import Metadata
 from workbench.cli.main import main
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
@@ -16,11 +17,12 @@ from workbench.document.channels import (
     open_as_channels,
     pick_channels,
 )
-from workbench.document.mixture import Part, mix
-from workbench.document.recording import open_recording
+from workbench.document.io.opening import open_recording
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.document.scores import score_run
 from workbench.document.session.file import open_session, read_manifest, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 A, B = (0.1 * babble(seed, 2).astype(np.float32) for seed in (1, 2))
 
@@ -79,9 +81,9 @@ def test_a_built_scene_is_scored_also_on_some_of_its_channels():
 
 def test_files_join_at_the_highest_rate_and_the_greatest_length():
     left, right = recording_of(A, name="take.L.wav"), recording_of(B[:4000], 8000, "take.R.wav")
-    left.time_reference = 480
+    left.metadata = Metadata(time_reference=480)
     joined = finish(join_channels([left, right]))
-    assert joined.time_reference == 480
+    assert joined.metadata.time_reference == 480
     assert (joined.name, joined.rate, joined.frames) == ("take", RATE, len(A))
     assert np.array_equal(samples(joined)[:, 0], A)
     assert not samples(joined)[8000:, 1].any()
@@ -100,7 +102,7 @@ def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_p
     a, b, room = (finish(open_recording(path)) for path in paths)
     scene = finish(mix("scene", [Part(a, pan=-0.3), Part(b, response=room), Part(a, offset=1)]))
     picked = finish(pick_channels(finish(open_as_channels(paths)), [3, 0]))
-    work, path = Work().adding(scene).adding(picked), tmp_path / "s.workbench"
+    work, path = SessionState().adding(scene).adding(picked), tmp_path / "s.workbench"
     finish(save_session(work, path, embed=embed))
     for old, new in zip(work.recordings, finish(open_session(path)).work.recordings, strict=True):
         assert np.array_equal(samples(old), samples(new))
@@ -108,7 +110,7 @@ def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_p
     assert set(plain) == {"recording", "gain_db", "offset", "start", "stop"}
     for only in (scene, picked):
         with pytest.raises(WorkbenchError):
-            finish(save_session(Work().adding(only), paths[2]))
+            finish(save_session(SessionState().adding(only), paths[2]))
 
 
 def test_the_command_line_joins_files_and_picks_channels(tmp_path, capsys):

@@ -12,14 +12,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMenu, QSlider
 
 from tests.scenes import tones, write
-from workbench.gui.widgets import Choice
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.widgets.inputs import Choice
 from workbench.methods import METHODS
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
-    "Quit", "New session", "Open", "Save", "About", "Light theme", "Large type", "Import",
-    "Export hints", "Export the", "Export repairs", "Give a", "Live", "Colour",
-    "Build a test from folders", "Take a test",
+    "file.quit", "file.new", "file.open", "file.save", "file.share", "help.about",
+    "view.light_theme", "view.large_type", "guide.import", "guide.export", "guide.take",
+    "guide.learn", "repair.export", "repair.example", "sources.colour", "lessons.open",
+    "compare.build_from_folders", "compare.take_test",
 )  # fmt: skip
 KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
 MOST_RUNS = 6
@@ -40,21 +42,21 @@ class RandomUser:
             self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1, self.resize: 1,
             self.close: 0.1,
         }  # fmt: skip
-        self.done, self.start = Counter(), ui.studio.work
+        self.done, self.start = Counter(), ui.app.work
 
     def act(self):
         (habit,) = self.random.choices(list(self.habits), list(self.habits.values()))
-        work = self.ui.studio.work
-        if not work.recordings and not self.ui.studio.tasks.running:
+        work = self.ui.app.work
+        if not work.recordings and not self.ui.app.tasks.running:
             habit = self.open
         elif len(work.runs) + len(work.recordings) > MOST_RUNS:
-            self.ui.commands["Remove from history"].trigger()
+            self.ui.commands["run.remove"].trigger()
         self.done[habit.__name__] += 1
         habit()
         QApplication.processEvents()
         if self._close_dialogs():
             self.ui.until(self._regain_window)
-        self.ui.workspaces.open("Separate")
+        self.ui.workspaces.open(Workspace.SEPARATE)
 
     def _close_dialogs(self):
         shown = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
@@ -67,7 +69,7 @@ class RandomUser:
         return self.ui.top.isActiveWindow()
 
     def open(self):
-        self.ui.filing.open(self.random.choices(self.files, (6, 3, 1)))
+        self.ui.file_controller.open(self.random.choices(self.files, (6, 3, 1)))
 
     def run(self):
         panel = self.ui.method_panel
@@ -96,25 +98,25 @@ class RandomUser:
         self.ui.press(self.random.choice(["Space", "Space", "L", "B"]))
 
     def delete(self):
-        self.ui.commands[self.random.choice(["Delete source", "Remove from history"])].trigger()
+        self.ui.commands[self.random.choice(["sources.delete", "run.remove"])].trigger()
 
     def resize(self):
         self.ui.top.resize(self.random.randint(600, 1500), self.random.randint(400, 900))
 
     def close(self):
         """The session, in the middle of whatever goes on. Its undo must lead back to its start."""
-        ui, document = self.ui, self.ui.studio.document
+        ui, document = self.ui, self.ui.app.document
         if not document.work.recordings:
             return
         if document.has_unsaved_work:
             ui.top.close()  # and Cancel
             ui.until(self._regain_window)
-        busy = not document.has_unsaved_work and ui.studio.tasks.running
+        busy = not document.has_unsaved_work and ui.app.tasks.running
         ui.answers = ["Stop it" if busy else "Don't save"]
-        ui.commands["New session"].trigger()
+        ui.commands["file.new"].trigger()
         ui.answers = []
         ui.until(self._regain_window)
-        assert ui.studio.document is not document
+        assert ui.app.document is not document
         self.undo_all(document)
 
     def undo_all(self, document):
@@ -124,9 +126,7 @@ class RandomUser:
 
     def command(self):
         actions = self.ui.commands.actions
-        self.random.choice(
-            [actions[name] for name in actions if not name.startswith(AVOIDED)]
-        ).trigger()
+        self.random.choice([actions[id] for id in actions if not id.startswith(AVOIDED)]).trigger()
 
     def key(self):
         self.ui.press(self.random.choice(KEYS))
@@ -183,9 +183,9 @@ class RandomUser:
             control.click()
 
     def switch(self):
-        work = self.ui.studio.work
+        work = self.ui.app.work
         if entries := [*work.recordings, *work.runs * 3]:
-            self.ui.studio.show(self.random.choice(entries).id)
+            self.ui.app.show(self.random.choice(entries).id)
 
     def wait(self):
         if self.random.random() < 0.5:

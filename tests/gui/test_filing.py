@@ -7,22 +7,26 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.gui.driver import LEFT, NO_KEY, Driver
-from tests.scenes import decibels, stems_of, tones, write
-from workbench.gui.dialogs.batch_dialog import BatchDialog
-from workbench.gui.dialogs.export_dialog import ExportDialog
-from workbench.gui.dialogs.mixture_dialog import MixtureDialog
-from workbench.gui.features.snapshots import views
+from tests.media import Sound, beep_times, beeps, write_media
+from tests.scenes import decibels, run_on, stems_of, tones, write
+from workbench.core.steps import finish
+from workbench.document import edits
+from workbench.document.session.file import open_session, save_session
+from workbench.gui.app.snapshots import views
+from workbench.gui.separate.batch_dialog import BatchDialog
+from workbench.gui.separate.export_dialog import ExportDialog
+from workbench.gui.separate.mixture_dialog import MixtureDialog
 
 
 def test_every_example_opens_from_the_welcome_screen_and_is_never_saved_over(ui):
     assert ui.top.welcome.isVisible()
-    assert len(ui.top.welcome.tiles) >= 3
-    for tile in ui.top.welcome.tiles:
+    assert len(ui.top.welcome.example_buttons) >= 3
+    for tile in ui.top.welcome.example_buttons:
         tile.click()
         ui.settle()
-        samples = ui.studio.input.read(0, ui.studio.input.frames)
-        assert decibels(stems_of(ui.studio.run).sum(axis=0) - samples, samples) < -100
-        assert ui.studio.document.path is None
+        samples = ui.app.input.read(0, ui.app.input.frames)
+        assert decibels(stems_of(ui.app.run).sum(axis=0) - samples, samples) < -100
+        assert ui.app.document.path is None
     assert not ui.questions
 
 
@@ -35,8 +39,8 @@ def test_dropped_files_open_and_a_bad_one_is_named(ui, tmp_path):
         QApplication.sendEvent(
             ui.top, kind(QPointF(9, 99), Qt.DropAction.CopyAction, data, LEFT, NO_KEY)
         )
-    ui.until(lambda: ui.studio.is_ready)
-    assert ui.studio.input.name == "a.wav"
+    ui.until(lambda: ui.app.is_ready)
+    assert ui.app.input.name == "a.wav"
     assert "notes.txt is not an audio" in ui.notices.texts[0]
 
 
@@ -59,7 +63,7 @@ def test_closing_in_the_middle_of_a_run_stops_it(opened):
     ui = opened
     ui.fill(iterations=10_000)
     ui.click(ui.method_panel.step_button)
-    ui.until(lambda: ui.studio.moment)
+    ui.until(lambda: ui.app.preview)
     task, ui.answers = ui.fits.task, ["Stop it"]
     assert ui.top.close()
     assert task.isFinished()
@@ -74,23 +78,76 @@ def test_a_moved_recording_is_located(opened, tmp_path):
     assert not ui.top.isWindowModified()
     ui.press("Ctrl+N")
     assert ui.top.welcome.isVisible()
-    ui.answers, ui.files = ["Locate…"], [(tmp_path / "tones.wav").rename(tmp_path / "moved.wav")]
+    ui.files = [(tmp_path / "tones.wav").rename(tmp_path / "moved.wav")]
     ui.open(tmp_path / "take.workbench")
-    assert np.array_equal(stems_of(ui.studio.run), before)
+    assert "tones.wav is missing" in ui.notices.texts[-1]
+    assert ui.history.tree.topLevelItem(0).text(1) == "missing"
+    ui.app.edit_run("Rename", edits.change_source(ui.app.run, 0, name="Low"))
+    ui.choose_from("file.locate", "tones.wav")
+    assert np.array_equal(stems_of(ui.app.run), before)
+    assert ui.app.run.sources[0].name == "Low"
 
 
-def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private_home):
+def test_closing_asks_if_the_program_holds_the_only_copy_of_a_recording(opened, tmp_path):
+    ui, original = opened, opened.app.input.read(0, 99)
+    ui.files = [tmp_path / "take.workbench"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    write(tmp_path / "tones.wav", tones(1)[0])
+    ui.answers = ["Save"]
+    ui.top.close()
+    ui.until(lambda: not ui.top.isVisible())
+    assert len(ui.questions) == 1
+    assert "only copy" in ui.questions[0]
+    kept = finish(open_session(tmp_path / "take.workbench")).work.input
+    assert np.array_equal(kept.read(0, 99), original)
+
+
+def test_saving_notices_that_another_window_has_saved_the_session(opened, tmp_path):
+    ui, path = opened, tmp_path / "take.workbench"
+    ui.files = [path, tmp_path / "mine.workbench"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    finish(save_session(ui.app.work.adding(run_on(ui.app.input, components=2)), path))
+    theirs = path.read_bytes()
+    ui.run(components=3)
+    ui.answers = ["Save as…"]
+    ui.press("Ctrl+S")
+    ui.settle()
+    assert path.read_bytes() == theirs
+    assert ui.app.document.path.name == "mine.workbench"
+    ui.press("Ctrl+S")
+    ui.settle()
+    assert len(ui.questions) == 1
+
+
+def test_another_sound_track_can_be_chosen(ui, tmp_path):
+    sounds = (
+        Sound(beeps(2, 0.5), tags={"language": "eng"}),
+        Sound(beeps(2, 1.5), tags={"title": "Boom"}),
+    )
+    ui.open(write_media(tmp_path / "take.mkv", *sounds, picture=2))
+    assert "2 (Boom, mono)" in ui.notices.texts[-1]
+    ui.choose_from("file.tracks", "Boom")
+    assert ui.app.input.name == "take (track 2).mkv"
+    assert beep_times(ui.app.input.read(0, 32000)) == [1.5]
+
+
+def test_work_is_offered_again_after_a_crash(opened, qtbot, monkeypatch, private_home, tmp_path):
     ui = opened
     before = stems_of(ui.run(components=3))
     ui.until(lambda: list(private_home.glob("autosave/*/manifest.json")))
     second = Driver(qtbot, monkeypatch)
-    assert not second.top.recovery.offer()  # the first window is still alive
+    second.top.recovery.offer()
+    assert not ui.questions + second.questions  # the first window is still alive
     ui.top.recovery._lock.unlock()
     ui.answers = second.answers = ["Recover"]
-    assert second.top.recovery.offer()
+    second.top.recovery.offer([tmp_path / "tones.wav", write(tmp_path / "next.wav", tones()[0])])
     second.settle()
-    assert np.array_equal(stems_of(second.studio.run), before)
-    assert second.studio.document.has_unsaved_work
+    assert "Work on tones.wav" in (ui.questions + second.questions)[0]
+    assert np.array_equal(stems_of(second.app.work.runs[0]), before)
+    assert [each.name for each in second.app.work.recordings] == ["tones.wav", "next.wav"]
+    assert second.app.document.has_unsaved_work
     second.close()
 
 
@@ -98,7 +155,7 @@ def test_export_asks_before_replacing(opened, tmp_path):
     ui = opened
     run = ui.run(components=3)
     for questions in (0, 1):
-        ui.commands["Export"].trigger()
+        ui.commands["file.export"].trigger()
         dialog = ui.top.findChildren(ExportDialog)[-1]
         ui.click(dialog.confirm)
         ui.settle()
@@ -112,15 +169,15 @@ def test_export_waits_for_a_fit_under_way_and_writes_its_result(opened, tmp_path
     ui.select(0.5, 2)
     ui.run(components=3)
     ui.click(ui.method_panel.extend_button)
-    ui.commands["Export"].trigger()
+    ui.commands["file.export"].trigger()
     dialog = ui.top.findChild(ExportDialog)
     assert not dialog.confirm.isEnabled()
     ui.settle()
     ui.click(dialog.confirm)
     ui.settle()
     written = soundfile.read(tmp_path / "tones stems/source-1.wav", dtype="f4")[0]
-    assert ui.studio.run.is_whole
-    assert np.array_equal(written, stems_of(ui.studio.run)[0])
+    assert ui.app.run.is_whole
+    assert np.array_equal(written, stems_of(ui.app.run)[0])
 
 
 def test_a_dragged_stem_is_a_file_that_stays(opened, monkeypatch):
@@ -137,7 +194,7 @@ def test_a_dragged_stem_is_a_file_that_stays(opened, monkeypatch):
 
 
 def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
-    ui.commands["Build a mixture"].trigger()
+    ui.commands["file.mixture"].trigger()
     dialog = ui.top.findChild(MixtureDialog)
     dialog.add_files([write(tmp_path / f"{n}.wav", part) for n, part in enumerate(tones()[:2])])
     ui.settle()
@@ -146,7 +203,7 @@ def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
     dialog.snr.setValue(12)
     ui.click(dialog.confirm)
     ui.settle()
-    mixture = ui.studio.recording
+    mixture = ui.app.recording
     assert mixture.seconds == 4
     assert decibels(*(s.read(0, s.frames) for _, s in mixture.references)) == pytest.approx(
         12, abs=0.01
@@ -156,10 +213,10 @@ def test_the_mixture_dialog_builds_at_an_snr(ui, tmp_path):
 def test_every_view_saves_as_a_picture(opened, tmp_path):
     ui = opened
     ui.run(components=3)
-    assert {"Spectrogram", "Dictionary", "Activations", "Cost curve"} < set(views(ui.top.parts))
-    for name in views(ui.top.parts):
+    assert {"Spectrogram", "Dictionary", "Activations", "Cost curve"} < set(views(ui.top.context))
+    for name in views(ui.top.context):
         ui.files = [tmp_path / name]
-        ui.choose_from(ui.submenu("File", "Save a picture of"), name)
+        ui.choose_from("file.pictures", name)
         image = QImage(tmp_path / f"{name}.png")
         assert (
             len(
@@ -177,7 +234,7 @@ def test_the_queue_runs_the_current_settings_on_a_folder(opened, tmp_path):
     ui = opened
     ui.run(components=3, sources=3)
     (tmp_path / "bad.wav").write_text("no sound")
-    ui.commands["Run on many files"].trigger()
+    ui.commands["run.batch"].trigger()
     dialog = ui.top.findChild(BatchDialog)
     dialog.add([tmp_path])
     ui.click(dialog.confirm)

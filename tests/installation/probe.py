@@ -6,8 +6,9 @@ import time
 from PySide6.QtCore import QEventLoop, QTimer
 
 import workbench
-from workbench.gui import theme
-from workbench.gui.application import create_application, show_window
+from workbench.gui.app.application import create_application, show_window
+from workbench.gui.app.workspaces import Workspace
+from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
 
 
@@ -29,28 +30,29 @@ def is_drawn(icon):
 errors = []
 sys.excepthook = lambda *error: (errors.append(error[1]), sys.__excepthook__(*error))
 application, window = create_application(), show_window([])
-studio = window.parts.studio
-studio.tasks.failed.connect(errors.append)
+app = window.context.app
+app.noticed.connect(lambda notice: notice.level == "error" and errors.append(notice.text))
 try:
     assert "site-packages" in workbench.__file__
     assert is_drawn(application.windowIcon())
     assert is_drawn(theme.icon("play"))
-    assert len(window.welcome.tiles) >= 4
-    for tile in window.welcome.tiles:
-        before = studio.run
-        tile.click()
-        until(lambda before=before: studio.run is not before)
-        until(lambda: window.parts.stage.developer.photograph is not None)
-        assert studio.document.path is None
-    lessons = window.parts.workspaces.open("Lessons")
+    assert len(window.welcome.example_buttons) >= 4
+    for button in window.welcome.example_buttons:
+        before = app.run
+        button.click()
+        until(lambda before=before: app.run is not before)
+        until(lambda: window.context.stage.render_thread.image is not None)
+        assert app.document.path is None
+    lessons = window.context.workspaces.open(Workspace.LESSONS)
     for name in NAMES:
-        before = lessons.board
+        before = lessons.output
         lessons.open(name)
-        until(lambda before=before: lessons.board and lessons.board is not before)
+        until(lambda before=before: lessons.output and lessons.output is not before)
         lessons.view.repaint()
     assert not errors, errors
 finally:
     window.shut_down()
 print(
-    f"Python {sys.version.split()[0]}: {len(window.welcome.tiles)} examples, {len(NAMES)} lessons"
+    f"Python {sys.version.split()[0]}: {len(window.welcome.example_buttons)} examples, "
+    f"{len(NAMES)} lessons"
 )

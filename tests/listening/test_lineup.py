@@ -5,6 +5,7 @@ import numpy as np
 import pyloudnorm
 import pytest
 import soxr
+from workbench.document.run import Stem
 
 from tests.listening.material import sound
 from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, tones
@@ -12,11 +13,11 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit
-from workbench.document.mixture import Part, mix
-from workbench.document.run import Stem
+from workbench.document.mixture import mix
+from workbench.document.recording import Part
 from workbench.listening import sweep
 from workbench.listening.entries import Entry, joined, rivals, source_entry
-from workbench.listening.lineup import Treatment, line_up
+from workbench.listening.lineup import LineupOptions, line_up
 from workbench.listening.scores import score_lineup
 from workbench.methods import method_named
 
@@ -26,7 +27,7 @@ def entry(samples, rate=RATE, name="x"):
 
 
 def lined(*entries, **treatment):
-    lineup = finish(line_up(entries, Treatment(**treatment)))
+    lineup = finish(line_up(entries, LineupOptions(**treatment)))
     return lineup, [signal.read(0, signal.frames) for signal in lineup.signals]
 
 
@@ -61,7 +62,7 @@ def test_nothing_clips_and_silence_is_named_and_not_raised():
     clicks[::4000] = 0.5
     lineup, played = lined(*map(entry, (3 * sound(0), clicks, 0 * clicks, 1e-6 * sound(0))))
     assert 0.9 < np.abs(played).max() <= 1 and "no peak clips" in lineup.notes[0]
-    assert [s.doubts for s in lineup.stimuli[2:]] == [
+    assert [s.warnings for s in lineup.stimuli[2:]] == [
         ("silent",),
         ("nearly silent, so not raised",),
     ]
@@ -95,6 +96,16 @@ def test_scores_are_those_of_mir_eval_after_alignment():
     theirs = np.array(mir_eval.separation.bss_eval_sources(np.array([a, b]), estimates))[:3, 0]
     assert [score.sdr, score.sir, score.sar] == pytest.approx(theirs, abs=0.01)
     assert score.si_sdr == pytest.approx(si_sdr(a, estimates[0]), abs=0.01)
+
+
+def test_a_stereo_entry_is_scored_at_the_level_that_it_came_with():
+    true, noise = np.random.default_rng(0).normal(0, 0.05, (2, 16000, 2))
+    estimate, truths = 0.5 * true + 0.1 * noise, [entry(true, name="true")]
+    lineup, _ = lined(truths[0], entry(estimate))
+    assert lineup.stimuli[1].gain_db > 5
+    (score,) = finish(score_lineup(lineup, truths)).values()
+    assert score.sdr == pytest.approx(decibels(true, estimate - true), abs=0.01)
+    assert score.variant == "bss_eval_images"
 
 
 def test_each_run_brings_the_source_that_is_most_like_the_chosen_one():

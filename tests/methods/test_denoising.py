@@ -8,19 +8,20 @@ from tests import corpus
 from tests.core.denoising.test_separators import separator_for
 from tests.scenes import RATE, decibels, recording_of, si_sdr, stems_of, write
 from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
+from workbench import separate
 from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.fitting import refit
+from workbench.document.io.sounds import load_sound, save_sound
 from workbench.document.session.file import open_session, save_session
-from workbench.document.sounds import load_sound, save_sound
-from workbench.document.work import Work
-from workbench.methods.denoising import NOISE, TARGET
+from workbench.document.state import SessionState
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.hints import Example, Mark
-from workbench.methods.learning import Learning
 from workbench.methods.pictures import Strip
 
-WAYS = [{}, {"model": "published"}, {"model": "is"}, {"method": "plca"}]
+WAYS = [{}, {"method": "online-plca"}, {"method": "online-plca", "model": "is"}, {"method": "plca"}]
 
 
 def gain(run, voice):
@@ -45,7 +46,7 @@ def test_an_example_of_the_target_supervises_plca():
 
 def test_a_run_sounds_as_the_stream_does():
     voice, birds, sample = voice_and_birds()
-    live = streamed(separator_for("speech", sample), voice + birds, 480)
+    live = streamed(separator_for("denoise", sample), voice + birds, 480)
     assert decibels(target_of(denoised(voice + birds, sample, reduction=60)) - live, live) < -25
 
 
@@ -138,7 +139,7 @@ def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
 @corpus.needs_corpus
 def test_a_learned_sound_does_as_well_as_its_marks_and_sessions_keep_it(tmp_path):
     def reopened(run):
-        finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+        finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
         return finish(open_session(tmp_path / "a.workbench")).work.runs[0]
 
     speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
@@ -192,13 +193,13 @@ def test_bad_samples_are_refused_plainly(way):
 
 def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample, model="published", reduction=12)
-    learning = run.result.pictures.get(Learning)
+    run = denoised(voice + birds, sample, method="online-plca", reduction=12)
+    learning = run.result.pictures.get(LearningHistory)
     assert len(learning.snapshots) >= 30
-    assert np.array_equal(learning.at(0).target, learning.first)
-    assert learning.at(2.9).target.mean() < learning.first.mean() / 2
+    assert np.array_equal(learning.at(0).target, learning.initial)
+    assert learning.at(2.9).target.mean() < learning.initial.mean() / 2
     trace = learning.trace(0, 3, now=3)
-    assert np.array_equal(trace.learned, trace.gauge >= trace.threshold)
+    assert np.array_equal(trace.learned, trace.noise_distance >= trace.threshold)
     assert trace.buffered.sum() == 60
 
 
@@ -206,8 +207,8 @@ def test_atoms_grow_from_random():
 def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
     voice, birds, sample = voice_and_birds()
     run = denoised(voice + birds, sample, reduction=12, **way)
-    learning = run.result.pictures.get(Learning)
-    finish(save_session(Work().adding(run.input).adding(run), tmp_path / "a.workbench"))
+    learning = run.result.pictures.get(LearningHistory)
+    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
     again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
     assert np.array_equal(stems_of(again), stems_of(run))
     assert np.array_equal(again.result.learning.at(1.5).target, learning.at(1.5).target)
@@ -226,7 +227,7 @@ def test_command_line(tmp_path):
     voice, birds, sample = voice_and_birds()
     path = write(tmp_path / "talk.wav", np.r_[sample, voice + birds])
     flags = ["--noise-span", "0", "3", "--reduction", "12", "--out", str(tmp_path)]
-    assert main(["run", "online-plca", str(path), *flags]) == 0
+    assert main(["run", "denoise", str(path), *flags]) == 0
     target, noise = (soundfile.read(tmp_path / "talk" / f"{n}.wav")[0] for n in ("target", "noise"))
     assert decibels(target[: 2 * RATE], sample[: 2 * RATE]) == pytest.approx(-12, abs=1)
     assert np.allclose(target + noise, soundfile.read(path)[0], atol=1e-6)
@@ -237,3 +238,17 @@ def test_recorded_speech_in_recorded_noise():
     voice = corpus.read("speech/f3080", mono=True)[: 5 * RATE]
     sample, frogs = corpus.read("noise/frogs", mono=True)[: 10 * RATE].reshape(2, -1)
     assert gain(denoised(voice + frogs * voice.std() / frogs.std(), sample), voice) > 8
+
+
+def test_the_names_say_what_runs(tmp_path, capsys):
+    voice, birds, sample = voice_and_birds()
+    learning = denoised(voice + birds, sample, method="online-plca").result.learning
+    assert learning.learned.any() and learning.snapshots.shape[1] == 7
+    assert main(["methods"]) == 0
+    (line,) = (each for each in capsys.readouterr().out.splitlines() if each.startswith("denoise"))
+    assert "trained neural network" in line
+    path = str(write(tmp_path / "voice.wav", voice))
+    assert main(["run", "online-plca", path, "--model", "speech", "--out", str(tmp_path)]) == 2
+    assert "Use denoise" in capsys.readouterr().err
+    with pytest.raises(WorkbenchError, match="Use denoise"):
+        separate(voice, RATE, "online-plca", model="speech")

@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
+from workbench.document.run import Stem
 
+from tests.corpus import needs_corpus, read
 from tests.scenes import decibels, recording_of, run_on, stems_of
 from tests.spatial import RATE, babble, echoes, images_of, in_unison, mse, pans, sometimes_dependent
 from workbench.core import WorkbenchError, threads
 from workbench.core.steps import finish
 from workbench.document.fitting import Request, fit, refit
-from workbench.document.run import Stem
 from workbench.document.session.file import open_session, save_session
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 from workbench.methods import method_named
-from workbench.methods.fitting import panned, room
 from workbench.methods.pictures import Cost, Factors, Strip
-from workbench.methods.scatter import Scatter
+from workbench.methods.unmixing import fit_ica, fit_ilrma
+from workbench.methods.unmixing.pictures import StereoScatter
 
 METHODS = ["ica", "latent-ica", "ilrma"]
 A, B, C = babble(1), babble(2), babble(3)
@@ -60,10 +61,10 @@ def test_neither_level_nor_threads_change_the_result(method, monkeypatch):
 def test_a_session_reopens_to_the_same_samples_and_pictures(method, settings, tmp_path):
     before = run(scene_for(method).sum(axis=0), method, **settings)
     path = tmp_path / "scene.workbench"
-    finish(save_session(Work().adding(before.input).adding(before), path))
+    finish(save_session(SessionState().adding(before.input).adding(before), path))
     after = finish(open_session(path)).work.run
     assert np.array_equal(stems_of(after), stems_of(before))
-    for kind in (Scatter, Strip, Factors, Cost):
+    for kind in (StereoScatter, Strip, Factors, Cost):
         assert len(after.result.pictures.all(kind)) == len(before.result.pictures.all(kind))
     assert after.result.descriptions == before.result.descriptions
 
@@ -75,8 +76,30 @@ def test_a_dc_offset_is_shared_evenly_and_changes_nothing_else(method, tmp_path)
     assert decibels(stems_of(shifted) - offset / 2 - plain, plain) < -30
     assert decibels(stems_of(shifted).sum(axis=0) - x - offset, x + offset) < -110
     path = tmp_path / "scene.workbench"
-    finish(save_session(Work().adding(shifted.input).adding(shifted), path))
+    finish(save_session(SessionState().adding(shifted.input).adding(shifted), path))
     assert np.array_equal(stems_of(finish(open_session(path)).work.run), stems_of(shifted))
+
+
+@pytest.mark.parametrize("method", ["ica", "latent-ica"])
+def test_a_source_keeps_its_own_dc_offset(method):
+    images = 0.05 * np.array([A + 2, 0.7 * B])[:, :, None] * pans(25, 65).T[:, None]
+    stems = stems_of(run(images.sum(axis=0), method))
+    assert decibels(stems[1] - images[1], images[1]) < -30
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_small_dc_offset_does_not_grow(method):
+    x = 0.05 * np.stack([A, B], axis=1) @ pans(42, 48).T
+    offset = np.abs(x).max() * np.array([0.009, -0.009])
+    assert np.abs(stems_of(run(x + offset, method)).mean(axis=1)).max() < 2 * offset[0]
+
+
+@needs_corpus
+@pytest.mark.parametrize("method", ["ica", "latent-ica"])
+def test_a_band_is_not_passed_off_as_two_sources(method):
+    parts = ("drums", "bass", "other", "vocals")
+    x = sum(read(f"songs/bands/rock/{part}", 44100, mono=False) for part in parts)
+    assert "(nmf)" in run(x, method, 44100).notices[0]
 
 
 def test_hiss_is_not_taken_for_something_that_sources_have_in_common():
@@ -110,7 +133,7 @@ def test_unison_shows_on_the_strip_and_in_the_scatter():
     regions = result.result.pictures.get(Strip).regions
     assert all(2.2 < r.start < r.stop < 4.2 or r.start > 6.2 for r in regions)
     assert sum(r.stop - r.start for r in regions) > 2
-    scatter = result.result.pictures.get(Scatter)
+    scatter = result.result.pictures.get(StereoScatter)
     assert sorted(np.degrees(scatter.bearings(-1, 0, 1))) == pytest.approx([-25, 25], abs=0.3)
     across, _ = scatter.folded(0, 1)[scatter.dependent[-1] > 127].T
     assert len(across) > 500
@@ -138,14 +161,14 @@ def test_pictures_come_while_it_runs(method):
         costs = pictures[-1].get(Cost).y
         assert costs[-1] < costs[9] < costs[0]
     else:
-        first, last = (pictures[k].get(Scatter) for k in (0, -1))
+        first, last = (pictures[k].get(StereoScatter) for k in (0, -1))
         assert len(first.stages) == 1 < len(last.stages)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_long_audio_is_learned_from_a_sample(method, monkeypatch):
-    monkeypatch.setattr(panned, "_MOST_VALUES", 1)
-    monkeypatch.setattr(room, "_MOST_CELLS", 1)
+    monkeypatch.setattr(fit_ica, "_MOST_VALUES", 1)
+    monkeypatch.setattr(fit_ilrma, "_MOST_CELLS", 1)
     images = np.concatenate([np.zeros((2, 200_000, 2), "f4"), *[scene_for(method)] * 4], axis=1)
     result = run(images.sum(axis=0), method)
     assert decibels(stems_of(result) - images, images) < (-13 if method == "ilrma" else -40)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from workbench.audio import devices
-from workbench.audio.outlet import Outlet
+from workbench.audio.output_stream import OutputStream
 from workbench.audio.transport import Chunk, Transport
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -41,7 +41,7 @@ class Player:
         self.wake()
         self._feeder.join(2)
 
-    def heard(self) -> tuple[int | None, Mapping[Hashable, float]]:
+    def now_playing(self) -> tuple[int | None, Mapping[Hashable, float]]:
         """The frame that is leaving the speakers, if any, and each track's recent peak."""
         now = time.monotonic()
         recent = [chunk for due, chunk in self._sent.copy() if now - 0.05 < due <= now]
@@ -69,10 +69,11 @@ class Player:
         transport, name = self.transport, self.device
         assert transport.programme
         rate = transport.programme.rate
+        devices.rescan()  # the system may have another default device by now
         with devices.portaudio() as sounddevice:
             device = devices.find_device(sounddevice, "output", name)
             pull = partial(self._pull, rate)
-            output = Outlet(
+            output = OutputStream(
                 sounddevice, device, rate, pull, block=_CHUNK_SECONDS, latency=_LATENCY_SECONDS
             )
             try:
@@ -99,8 +100,8 @@ class Player:
 
     def _pull(self, rate: int, delay: float) -> Floats:
         self._last_pulled, frames = time.monotonic(), round(_CHUNK_SECONDS * rate)
-        programme = self.transport.programme
-        if programme is None or programme.rate != rate:
+        playback = self.transport.programme
+        if playback is None or playback.rate != rate:
             return np.zeros((frames, 2), np.float32)  # until a stream is open at the new rate
         chunk = self.transport.pull(frames)
         self._sent.append((self._last_pulled + delay, chunk))

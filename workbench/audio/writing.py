@@ -1,77 +1,121 @@
-"""Writing audio files."""
+"""Writing audio files. The writers raise OSError if the system refuses."""
 
-import io
 import os
-import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any
 
 import numpy as np
-import soundfile
 
 from workbench.audio.encodings import Encoding
+from workbench.audio.metadata import Marker, Metadata
+from workbench.audio.quantizing import integers
+from workbench.audio.wav_header import wav_header
 from workbench.core.arrays import Floats
+from workbench.core.signal import AudioFormat
 
-_LARGEST_WAV = 2**32 - 2**16
-_SET_BROADCAST_INFO = 0x10F1
+Write = Callable[[Floats], object]  # takes the next block of (frames, channels)
 
-
-class _Destination(io.FileIO):
-    """Remembers why a write failed, which libsndfile does not pass on."""
-
-    failure: OSError | None = None
-
-    def write(self, data: Any) -> int:
-        rest = memoryview(data)
-        try:
-            while rest:
-                rest = rest[super().write(rest) :]
-        except OSError as error:
-            self.failure = error
-        return len(data)
+_MOST_CHAPTERS = 255  # that MP3 and M4A can list
 
 
-class AudioWriter:
-    """Writes blocks of (frames, channels). Raises OSError if the system refuses."""
+@contextmanager
+def synced(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that is on disk once the block is left."""
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
-    def __init__(self, path: Path, encoding: Encoding, rate: int, channels: int, frames: int):
-        self._bits = encoding.bits
-        container = encoding.extension.upper()
-        if container == "WAV" and frames * channels * (self._bits or 32) // 8 > _LARGEST_WAV:
-            container = "RF64"
-        subtype = f"PCM_{self._bits}" if self._bits else "FLOAT"
-        self._destination = _Destination(path, "w+")
-        self._file = soundfile.SoundFile(
-            self._destination, "w", rate, channels, subtype, format=container
-        )
 
-    def set_time_reference(self, samples: int) -> None:
-        """Make it a broadcast WAV that starts so long after midnight. Call it before `write`."""
-        # soundfile has no call for this. The layout is libsndfile's SF_BROADCAST_INFO.
-        info = bytearray(struct.pack("=340xQh514x", samples, 2))
-        handle, buffer = self._file._file, soundfile._ffi.from_buffer(info)
-        soundfile._snd.sf_command(handle, _SET_BROADCAST_INFO, buffer, len(info))
+@contextmanager
+def audio_writer(
+    path: Path, encoding: Encoding, audio: AudioFormat, metadata: Metadata
+) -> Iterator[Write]:
+    """The file is whole and on disk once `audio.frames` are written and the block is left."""
+    writer = _wav_writer if encoding.extension == "wav" else _compressed_writer
+    with synced(path) as file, writer(file, encoding, audio, metadata) as write:
+        yield write
 
-    def write(self, samples: Floats) -> None:
-        if self._bits:
-            # Rounded here, so that samples which came from this depth return to it bit for bit.
-            full_scale = 2 ** (self._bits - 1)
-            steps = np.clip(np.rint(samples * np.float32(full_scale)), -full_scale, full_scale - 1)
-            self._file.write(steps.astype(np.int32) << (32 - self._bits))
+
+@contextmanager
+def _wav_writer(
+    file: IO[bytes], encoding: Encoding, audio: AudioFormat, metadata: Metadata
+) -> Iterator[Write]:
+    bits = encoding.codec.bits
+
+    def write(samples: Floats) -> None:
+        data = integers(samples, bits) if bits else np.asarray(samples, "<f4")
+        if bits == 24:  # the three low bytes of each
+            data = data.view([("low", "V3"), ("high", "V1")])["low"]
+        file.write(np.ascontiguousarray(data).data)
+
+    file.write(wav_header(audio, bits, metadata))
+    yield write
+    file.write(bytes(file.tell() % 2))
+
+
+@contextmanager
+def _compressed_writer(
+    file: IO[bytes], encoding: Encoding, audio: AudioFormat, metadata: Metadata
+) -> Iterator[Write]:
+    import av  # loading FFmpeg would delay the window
+
+    from workbench.audio.encoder import Encoder
+
+    muxer, options = {
+        "mp3": ("mp3", {"id3v2_version": "3"}),  # Windows reads no later tags
+        "m4a": ("ipod", {"movie_timescale": str(audio.rate)}),  # which states the exact length
+    }.get(encoding.extension, (encoding.extension, {}))
+    with av.open(file, "w", format=muxer, container_options=options) as container:
+        encoder = Encoder(container, encoding.codec, audio)
+        container.metadata.update(_tags(metadata))
+        if muxer in ("flac", "opus"):
+            container.metadata.update(_chapter_comments(metadata.markers, audio.rate))
         else:
-            self._file.write(samples)
-        self._check()
+            container.set_chapters(_chapters(metadata.markers, audio))
+        yield encoder.write
+        encoder.finish()
 
-    def _check(self) -> None:
-        if self._destination.failure:
-            raise self._destination.failure
 
-    def __enter__(self) -> Self:
-        return self
+def _tags(metadata: Metadata) -> dict[str, str]:
+    tags = dict(metadata.tags)
+    if metadata.time_reference is not None:
+        tags["time_reference"] = str(metadata.time_reference)
+    if xml := metadata.chunks.get("iXML"):
+        tags["ixml"] = xml.rstrip(b"\0").decode(errors="replace")
+    return tags
 
-    def __exit__(self, error: object, *_: object) -> None:
-        with self._destination:
-            self._file.close()
-            if error is None:
-                self._check()
-                os.fsync(self._destination.fileno())
+
+def _chapter_comments(markers: tuple[Marker, ...], rate: int) -> dict[str, str]:
+    """Markers as Vorbis comments give chapters."""
+    tags: dict[str, str] = {}
+    for number, marker in enumerate(markers[:1000]):
+        minutes, milliseconds = divmod(round(1000 * marker.position / rate), 60_000)
+        time = f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+        tags |= {f"CHAPTER{number:03}": time, f"CHAPTER{number:03}NAME": _title(marker)}
+    return tags
+
+
+def _chapters(markers: tuple[Marker, ...], audio: AudioFormat) -> list[Any]:
+    """Each lasts until the next. They must cover the file, so an untitled one may come first."""
+    titles = {m.position: _title(m) for m in markers if m.position < audio.frames}
+    starts = sorted({0, *titles})[:_MOST_CHAPTERS] if titles else []
+    return [
+        {
+            "id": number,
+            "start": start,
+            "end": end,
+            "time_base": Fraction(1, audio.rate),
+            "metadata": {"title": titles.get(start, "")},
+        }
+        for number, (start, end) in enumerate(
+            zip(starts, [*starts[1:], audio.frames], strict=False)
+        )
+    ]
+
+
+def _title(marker: Marker) -> str:
+    return marker.label.encode(errors="surrogateescape").decode(errors="replace")

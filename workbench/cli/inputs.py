@@ -1,7 +1,6 @@
 """The labels, examples, sounds and noise of `workbench run`, read once for all its files."""
 
 import argparse
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import astuple, replace
@@ -10,13 +9,16 @@ from typing import Any
 
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.document.cast import Cast
-from workbench.document.fitting import Request, fit, span_in_frames
-from workbench.document.labels import NOISE, Hinted, hints_from, read_labels
-from workbench.document.recipe import Cooking, Recipe
-from workbench.document.recording import Recording, open_recording
-from workbench.document.sounds import load_sound
-from workbench.methods.hints import Hint, Mark
+from workbench.document.batch.recipe import Recipe
+from workbench.document.edits.steps import Request, span_in_frames
+from workbench.document.fitting import Updating, apply
+from workbench.document.io.labels import NOISE, hints_from, read_labels
+from workbench.document.io.opening import open_recording
+from workbench.document.io.sounds import load_sound
+from workbench.document.recording import Recording
+from workbench.document.source_assigner import SourceAssigner
+from workbench.document.version import Version
+from workbench.methods.hints import Example, Hint, Mark
 from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
 
@@ -26,8 +28,8 @@ class Inputs:
 
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
-        self._paths = (*options.hints, *options.example, *options.noise)
-        self._cast = cast = Cast(method)
+        self.paths = (*options.hints, *options.example, *options.noise, *options.stem)
+        self._assigner = assigner = SourceAssigner(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         # Of everything that the result depends on, in a form that JSON takes.
         self._fingerprint: list[Any] = [self._spans]
@@ -37,43 +39,59 @@ class Inputs:
                     f"--noise-span must rise from 0 or later, not {start:g} {stop:g}."
                 )
         for path, labels in self._labels:
-            cast.sources, _ = hints_from(labels, path, cast.sources, math.inf, method)
+            assigner.sources, _ = hints_from(labels, path, assigner.sources, math.inf, method)
             self._fingerprint.append([astuple(replace(label, line=0)) for label in labels])
         for name in options.sound:
             sound = load_sound(name, 0)
-            owner = cast.named(NOISE) if Takes.NOISE in method.takes else cast.soloist(sound.name)
-            cast.takes.append(replace(sound, source=owner))
-            digest = hashlib.sha256(sound.atoms.tobytes()).hexdigest()
-            self._fingerprint.append([owner, sound.name, sound.bin_hz, digest])
+            owner = (
+                assigner.named(NOISE)
+                if Takes.NOISE in method.takes
+                else assigner.soloist(sound.name)
+            )
+            assigner.takes.append(replace(sound, source=owner))
+            self._fingerprint.append([owner, sound.name, sound.bin_hz, sound.digest()])
         for path in options.example:
-            self._add_example(path, cast.soloist(path.stem))
+            self._add_example(path, assigner.soloist(path.stem))
+        for path in options.stem:  # which may be silent
+            take = self._open(path, owner := assigner.soloist(path.stem))
+            report_notices(take.notices)
+            assigner.takes.append(Example(owner, take.title, take))
         for path in options.noise:
-            self._add_example(path, cast.named(NOISE))
+            self._add_example(path, assigner.named(NOISE))
 
     def recipe(self, parameters: Parameters, span: Sequence[float] | None) -> Recipe:
-        def apply(recording: Recording) -> Cooking:
-            frames = span_in_frames(recording, *span) if span else None
-            request = Request(self._method, parameters, recording, frames, *self._hinted(recording))
-            return [(yield from fit(request))]
+        def replay(recording: Recording) -> Updating:
+            return apply(Version(recording), self.request(recording, parameters, span))
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
-        stems = len(self._cast.sources) or parameters.stem_count()
+        numbered = (f"source-{number + 1}" for number in range(parameters.stem_count()))
+        stems = tuple([source.name.lower() for source in self._assigner.sources] or numbered)
+        stems += ("rest",) * bool(span and not self._method.family.cleans)
         longest = span[1] - span[0] if span else math.inf
-        return Recipe(apply, lambda: job, self._paths, (parameters,), stems, longest)
+        return Recipe(replay, lambda: job, self.paths, (parameters,), stems, longest)
 
-    def _hinted(self, recording: Recording) -> Hinted:
-        cast = self._cast
-        hints: list[Hint] = list(cast.takes)
+    def request(
+        self, recording: Recording, parameters: Parameters, span: Sequence[float] | None
+    ) -> Request:
+        assigner = self._assigner
+        hints: list[Hint] = list(assigner.takes)
         for path, labels in self._labels:
-            hints += hints_from(labels, path, cast.sources, recording.seconds, self._method)[1]
-        for span in self._spans:
-            start, stop = span_in_frames(recording, *span)
-            hints.append(Mark(cast.named(NOISE), start / recording.rate, stop / recording.rate))
-        return cast.sources, tuple(hints)
+            hints += hints_from(labels, path, assigner.sources, recording.seconds, self._method)[1]
+        for marked in self._spans:
+            start, stop = span_in_frames(recording, *marked)
+            hints.append(Mark(assigner.named(NOISE), start / recording.rate, stop / recording.rate))
+        frames = span_in_frames(recording, *span) if span else None
+        return Request(
+            self._method, parameters, span=frames, hints=tuple(hints), named=assigner.sources
+        )
 
     def _add_example(self, path: Path, owner: int) -> None:
-        take = with_progress(f"{path.name}: opening", open_recording(path))
-        self._cast.add_example(owner, take.title, take)
+        take = self._open(path, owner)
+        self._assigner.add_example(owner, take.title, take)
         report_notices(take.notices)
+
+    def _open(self, path: Path, owner: int) -> Recording:
+        take = with_progress(f"{path.name}: opening", open_recording(path))
         assert take.file
         self._fingerprint.append([owner, take.title, take.file.sha256])
+        return take

@@ -1,18 +1,22 @@
 """Flags that several commands share."""
 
 import argparse
+import glob
 from pathlib import Path
+from typing import Any
 
-from workbench.audio.encodings import ENCODINGS
+
+class Files(argparse.Action):
+    """Paths, with `*` and `?` expanded, which shells on Windows leave to the program."""
+
+    def __call__(self, _: object, options: argparse.Namespace, names: Any, *__: object) -> None:
+        paths = [Path(path) for name in names for path in _expanded(name)]
+        setattr(options, self.dest, [*(getattr(options, self.dest, None) or ()), *paths])
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
-    formats = "; ".join(f"{name}: {encoding.label}" for name, encoding in ENCODINGS.items())
-    parser.add_argument(
-        "--format", choices=ENCODINGS, default="wav", help=f"{formats} (default wav)"
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace existing output")
+def _expanded(name: str) -> list[str]:
+    matches = [] if Path(name).exists() else glob.glob(name.replace("[", "[[]"))  # noqa: PTH207
+    return sorted(matches) or [name]
 
 
 def add_span_option(parser: argparse.ArgumentParser, help: str) -> None:

@@ -6,18 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.cli.channel_options import add_channel_options
-from workbench.cli.export import current_run
+from workbench.cli.export import current_version
+from workbench.cli.export_options import add_export_options, export_changes
 from workbench.cli.input_options import add_input_options
-from workbench.cli.options import add_output_options, add_span_option
+from workbench.cli.options import Files, add_span_option
 from workbench.cli.output import report_error, report_notices, report_result, with_progress
+from workbench.core.errors import WorkbenchError
 from workbench.core.steps import relay
+from workbench.document.session.format import SUFFIX
 from workbench.methods import METHODS, method_named
-from workbench.methods.parameters import Field
+from workbench.methods.parameters import Field, Parameters
 
 if TYPE_CHECKING:
-    from workbench.document.batch import Batch
-    from workbench.document.file_job import FileJob
-    from workbench.document.recipe import Recipe
+    from workbench.document.batch.file_job import BatchOptions, FileJob
+    from workbench.document.batch.queue import Batch
+    from workbench.document.edits.steps import Request
+    from workbench.document.version import Version
 
 RECIPE = "recipe"  # stands in for the method in `run --recipe`
 
@@ -25,6 +29,7 @@ RECIPE = "recipe"  # stands in for the method in `run --recipe`
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "workbench run METHOD FILE... --out DIR\n"
+        "       workbench run METHOD SESSION --out DIR [--on SOURCE]\n"
         "       workbench run --recipe SESSION FILE... --out DIR"
     )
     methods = parser.add_subparsers(
@@ -34,6 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         own = methods.add_parser(method.name, help=method.job, description=method.summary)
         _add_batch_options(own)
         add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
+        own.add_argument(
+            "--on",
+            metavar="SOURCE",
+            help="the source of a SESSION to work on (default: the one last cleaned)",
+        )
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
         for field in method.parameters.fields():
@@ -44,14 +54,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="SESSION",
-        help="replay the settings and learned sounds of the runs that lead to its current one",
+        help="replay its current version's steps, and its export settings",
     )
     _add_batch_options(own)
 
 
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
-    add_output_options(parser)
+    parser.add_argument(
+        "files", action=Files, nargs="+", metavar="FILE", help="a file, a folder or a session"
+    )
+    parser.add_argument(
+        "--recursive", action="store_true", help="read subfolders too, and mirror them under DIR"
+    )
+    add_export_options(parser, "{name}/{source}")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     add_channel_options(parser)
 
@@ -70,14 +85,25 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.document.batch import Batch, audio_files
-    from workbench.document.file_job import Order
+    from workbench.document.batch.queue import Batch
+    from workbench.document.io.audio_files import find_audio
 
-    files = audio_files(options.files)
-    order = Order(
-        _recipe(options), options.out, options.format, options.overwrite, options.channels
+    sessions = [path for path in options.files if path.suffix.lower() == SUFFIX]
+    if sessions and (len(sessions) < len(options.files) or options.method == RECIPE):
+        raise WorkbenchError(
+            f"{sessions[0].name} is a session. Give one method, and sessions only."
+        )
+    found = find_audio(options.files, options.recursive, options.out)
+    report_notices(found.notices)
+    shared = (
+        _recipe_options(options)
+        if options.method == RECIPE
+        else _method_options(options, bool(sessions))
     )
-    batch = Batch(files, order, options.as_channels)
+    shared = replace(
+        shared, overwrite=options.overwrite, channels=options.channels, track=options.track
+    )
+    batch = Batch(found.files, shared, options.as_channels, found.subfolders)
     try:
         _run(batch, options.jobs)
     except KeyboardInterrupt:
@@ -89,17 +115,48 @@ def execute(options: argparse.Namespace) -> int:
     return 0 if not failed else 2 if len(failed) == len(batch.jobs) else 1
 
 
-def _recipe(options: argparse.Namespace) -> "Recipe":
-    from workbench.cli.inputs import Inputs
-    from workbench.document.recipe import recipe_of
+def _recipe_options(options: argparse.Namespace) -> "BatchOptions":
+    from workbench.document.batch.file_job import BatchOptions
+    from workbench.document.batch.recipe import recipe_of
 
-    if options.method == RECIPE:
-        recipe = recipe_of(current_run(options.recipe)[1])
-        return replace(recipe, inputs=(*recipe.inputs, options.recipe))
-    method = method_named(options.method)
-    values = {f.name: getattr(options, f"setting_{f.name}") for f in method.parameters.fields()}
-    parameters = method.parameters(**values)
-    return Inputs(method, options).recipe(parameters, options.span)
+    state, version = current_version(options.recipe)
+    recipe = recipe_of(version, state.export, export_changes(options))
+    report_notices(recipe.notices)
+    return BatchOptions(replace(recipe, inputs=(*recipe.inputs, options.recipe)), options.out)
+
+
+def _method_options(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
+    from workbench.cli.inputs import Inputs
+    from workbench.document.batch.file_job import BatchOptions
+    from workbench.document.export_settings import ExportSettings
+
+    method, changes = method_named(options.method), export_changes(options)
+    export = ExportSettings(**changes) if changes else None
+    if options.on and not on_sessions:
+        raise WorkbenchError("--on names a source of a session, and a file has none yet.")
+    parameters, inputs = _parameters(options), Inputs(method, options)
+    recipe = replace(inputs.recipe(parameters, options.span), export=export)
+    if not on_sessions:
+        if export:
+            export.require_among(recipe.stem_names, method)
+        return BatchOptions(recipe, options.out)
+
+    def request(version: "Version") -> "Request":
+        return replace(
+            inputs.request(version.recording, parameters, options.span),
+            source=version.source_called(options.on).id if options.on else None,
+            channels=tuple(options.channels),
+        )
+
+    job = [recipe.fingerprint(), options.on]
+    return BatchOptions(replace(recipe, fingerprint=lambda: job), options.out, request=request)
+
+
+def _parameters(options: argparse.Namespace) -> Parameters:
+    kind = method_named(options.method).parameters
+    return kind(
+        **{field.name: getattr(options, f"setting_{field.name}") for field in kind.fields()}
+    )
 
 
 def _run(batch: "Batch", at_once: int) -> None:

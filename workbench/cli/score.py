@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench.cli.options import Files
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
 
@@ -18,16 +19,16 @@ _PADDING_SECONDS = 0.15  # what a lossy format may add to a file's end
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+    files: dict[str, Any] = {"nargs": "+", "action": Files, "metavar": "FILE"}
     parser.add_argument("--reference", required=True, help="the true sources", **files)
     parser.add_argument("--estimate", required=True, help="as many stems, in any order", **files)
     parser.add_argument("--json", action="store_true", help="print one object per reference")
 
 
 def execute(options: argparse.Namespace) -> int:
-    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals
+    from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals, variant
     from workbench.core.silence import is_silent
-    from workbench.document.recording import open_recording
+    from workbench.document.io.opening import open_recording
 
     count, paths = len(options.reference), [*options.reference, *options.estimate]
     if len(options.estimate) != count:
@@ -48,7 +49,10 @@ def execute(options: argparse.Namespace) -> int:
         | {name: getattr(score, name) for name in _FIGURES}
         for path, score in zip(options.reference, scores, strict=True)
     ]
-    print(json.dumps(rows, indent=1) if options.json else _table(rows))
+    legend = f"In dB. SDR, SIR and SAR are those of BSS Eval v3 ({variant(signals[0].channels)})."
+    if options.json:
+        report_notices([legend])
+    print(json.dumps(rows, indent=1) if options.json else f"{_table(rows)}\n{legend}")
     return 0
 
 
@@ -87,5 +91,4 @@ def _table(rows: list[dict[str, Any]]) -> str:
     for row in rows:
         names = [f"{row[key]:{width}}" for key, width in widths.items()]
         lines.append(names + [f"{row[name]:7.2f}" for name in _FIGURES])
-    legend = "In dB, averaged over channels. SDR, SIR and SAR are those of BSS Eval v3."
-    return "\n".join([*("  ".join(line) for line in lines), legend])
+    return "\n".join("  ".join(line) for line in lines)

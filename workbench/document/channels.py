@@ -1,37 +1,22 @@
 """A recording whose channels come from others: mono files side by side, or a few of many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
 
+from workbench.audio.layouts import picked_layout
 from workbench.audio.resampling import resampled
-from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CHANNELS
-from workbench.core.signal import Signal
+from workbench.core.signal import PickedChannels
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.recording import Recording, open_recordings
+from workbench.document.io.opening import open_recordings
+from workbench.document.recording import Channel, Recording
 
 _BLOCK = 1 << 17
-
-
-@dataclass(frozen=True)
-class Channel:
-    recording: Recording
-    index: int  # from 0
-
-
-class _Picked(Signal):
-    def __init__(self, whole: Signal, indices: Sequence[int]) -> None:
-        self._whole, self._indices = whole, list(indices)
-        self.rate, self.channels, self.frames = whole.rate, len(indices), whole.frames
-
-    def _read(self, start: int, stop: int) -> Floats:
-        return self._whole.read(start, stop).take(self._indices, axis=1)
 
 
 def join_channels(recordings: Sequence[Recording]) -> Steps[Recording]:
@@ -71,11 +56,11 @@ def assemble(name: str, channels: Sequence[Channel]) -> Steps[Recording]:
         yield 0.5 + 0.5 * stop / frames
     joined.complete()
     joined.picks = tuple(channels)
-    if origins[0].time_reference is not None:
-        joined.time_reference = origins[0].time_reference * rate // origins[0].rate
+    joined.metadata = origins[0].metadata.at_rate(origins[0].rate, rate)
     if len(origins) == 1:
         indices = [channel.index for channel in channels]
-        joined.references = tuple((n, _Picked(s, indices)) for n, s in origins[0].references)
+        joined.layout = picked_layout(origins[0].layout, indices)
+        joined.references = tuple((n, PickedChannels(s, indices)) for n, s in origins[0].references)
     notices = [
         f"{o.name} was resampled from {o.rate} to {rate} Hz." for o in origins if o.rate != rate
     ]
@@ -97,7 +82,9 @@ def channel_names(recording: Recording) -> list[str]:
             else f"{pick.recording.name}, channel {pick.index + 1}"
             for pick in recording.picks
         ]
-    return ["left", "right"] if recording.channels == 2 else [""] * recording.channels
+    if recording.channels == 2:
+        return ["left", "right"]
+    return list(recording.layout) if len(recording.layout) > 2 else [""] * recording.channels
 
 
 def _check(channels: Sequence[Channel]) -> None:

@@ -1,24 +1,22 @@
 """Audio that the user has opened."""
 
-import hashlib
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from workbench.audio.cache import CachedSignal
+from workbench.audio.metadata import Metadata
+from workbench.audio.tracks import Track, default_tracks
 from workbench.core.arrays import Floats
-from workbench.core.errors import WorkbenchError, explained
+from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
-from workbench.core.steps import Steps, portion
-
-if TYPE_CHECKING:
-    from workbench.document.channels import Channel
-    from workbench.document.mixture import Part
 
 # Recordings and runs draw on one series, so an id names any entry of the history.
 new_id = itertools.count(1).__next__
+Stamp = tuple[int, int]  # a file's size and modification time
 
 
 @dataclass(frozen=True)
@@ -27,10 +25,25 @@ class SourceFile:
 
     path: Path
     sha256: str
-    stamp: tuple[int, int]
+    stamp: Stamp | None  # None if a session needs the file and it could not be read
+    tracks: tuple[int, ...] = (1,)  # the numbers of the sound tracks that were read
+    all_tracks: tuple[Track, ...] = ()
+    legacy: bool = False  # it was read as release 0.2.0 did
+    is_replaced: bool = False  # it is not the file that its session was saved with
 
-    def is_unchanged(self) -> bool:
-        return self.path.is_file() and _stamp(self.path) == self.stamp
+    @property
+    def is_missing(self) -> bool:
+        return self.stamp is None
+
+    def has_changed(self) -> bool:
+        """Whether it has been overwritten or removed since it was decoded."""
+        return not self.is_missing and file_stamp(self.path) != self.stamp
+
+    @property
+    def chosen_track(self) -> int | None:
+        """The track that was read, if it is not the one that opens by default."""
+        is_default = not self.all_tracks or self.tracks == default_tracks(self.all_tracks)
+        return None if is_default or self.legacy else self.tracks[0]
 
 
 class Recording(CachedSignal):
@@ -46,7 +59,7 @@ class Recording(CachedSignal):
         self.parts: tuple[Part, ...] = ()  # of a mixture
         self.picks: tuple[Channel, ...] = ()  # where its channels come from, if from others
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
-        self.time_reference: int | None = None  # a broadcast WAV's start, in samples
+        self.metadata = Metadata()
         self.notices: tuple[str, ...] = ()  # what was wrong with the file
 
     @classmethod
@@ -70,55 +83,60 @@ class Recording(CachedSignal):
             yield each
             yield from each.ingredients()
 
+    @property
+    def is_only_copy(self) -> bool:
+        """Whether its audio exists nowhere else."""
+        return self.file.has_changed() if self.file else not (self.parts or self.picks)
 
-def open_recording(
-    path: Path, started: Callable[[Recording], None] | None = None
-) -> Steps[Recording]:
-    """Decode a file. `started` gets the recording as soon as it can be drawn."""
-    from workbench.audio.decoding import Decoder  # loading FFmpeg would delay the window
-
-    with Decoder(path) as decoder, explained(f"Cannot read {path}"):
-        stamp = _stamp(path)
-        recording = Recording(path.name, decoder.rate, decoder.channels, decoder.expected_frames)
-        recording.time_reference = decoder.time_reference
-        if started:
-            started(recording)
-        decoded, audible = 0, False
-        for block in decoder.blocks():
-            recording.append(block)
-            decoded += len(block)
-            audible = audible or bool(block.any())
-            yield 0.85 * decoded / recording.frames
-        if decoded == 0:
-            raise WorkbenchError(f"{path.name} holds no samples.")
-        recording.complete()
-        silence = [] if audible else [f"{path.name} is silent: every sample is zero."]
-        recording.notices = (*decoder.notices(), *silence)
-    digest = yield from portion(file_digest(path), 0.85, 1)
-    recording.file = SourceFile(path.resolve(), digest, stamp)
-    return recording
+    def require_audio(self) -> None:
+        """Refuse to work on silence that stands in for a missing file."""
+        for each in (self, *self.ingredients()):
+            if each.file and each.file.is_missing:
+                raise WorkbenchError(
+                    f"{each.name} is missing. Put it back at {each.file.path} or beside the "
+                    "session, or use File > Locate in the window."
+                )
 
 
-def open_recordings(
-    paths: Sequence[Path], started: Callable[[Recording], None] | None = None
-) -> Steps[list[Recording]]:
-    recordings = []
-    for index, path in enumerate(paths):
-        low, high = index / len(paths), (index + 1) / len(paths)
-        recordings.append((yield from portion(open_recording(path, started), low, high)))
-    return recordings
+@dataclass(frozen=True)
+class Part:
+    """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds.
+
+    With a `pan` or a `response` it is a point in space, so its channels are averaged first.
+    """
+
+    recording: Recording
+    gain_db: float = 0.0
+    offset: float = 0.0
+    start: float = 0.0
+    stop: float | None = None
+    pan: float | None = None  # from -1 (left) to 1 (right), at constant power
+    response: Recording | None = None  # an impulse response, with a channel for each microphone
+
+    @property
+    def seconds(self) -> float:
+        return (
+            min(math.inf if self.stop is None else self.stop, self.recording.seconds) - self.start
+        )
+
+    @property
+    def channels(self) -> int:
+        """How many it has in the mixture."""
+        return 2 if self.pan is not None else (self.response or self.recording).channels
 
 
-def file_digest(path: Path) -> Steps[str]:
-    digest = hashlib.sha256()
-    with explained(f"Cannot read {path}"), path.open("rb") as file:
-        size = path.stat().st_size
-        while chunk := file.read(1 << 23):
-            digest.update(chunk)
-            yield file.tell() / max(size, file.tell())
-    return digest.hexdigest()
+@dataclass(frozen=True)
+class Channel:
+    """One channel of a recording, as a channel of another."""
+
+    recording: Recording
+    index: int  # from 0
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
+def file_stamp(path: Path) -> Stamp | None:
+    """None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
     return status.st_size, status.st_mtime_ns

@@ -1,6 +1,5 @@
-"""Ratings gathered from results files, CSV and folders of them. None is counted twice."""
+"""Gathers ratings from results files, CSV files and folders, and counts each rating once."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,12 +8,13 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.listening.formats import RESULTS_SUFFIX
+from workbench.listening.listener_ids import ListenerIds, plain_spelling
 from workbench.listening.ratings import Rating, read_csv
-from workbench.listening.sitting import read_sitting, results_files
+from workbench.listening.results_file import read_results, results_files
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergedRatings:
     ratings: tuple[Rating, ...]
     files: tuple[Path, ...]
     notes: tuple[str, ...]
@@ -24,22 +24,23 @@ class Merged:
     def left_out(self) -> list[str]:
         return [f"Left out: {reason}" for reason in self.refused.values()]
 
-    def refuse_own(self, path: Path) -> None:
-        """An export never overwrites the answers that it was made from."""
+    def refuse_overwrite(self, path: Path) -> None:
+        """Raise an error if an export to `path` would overwrite one of the files that were read."""
         if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
             raise WorkbenchError(f"{path} is one of the files that were read. Choose another name.")
 
 
-def merge(paths: Sequence[Path]) -> Steps[Merged]:
+def merge(paths: Sequence[Path]) -> Steps[MergedRatings]:
     files, notes, refused = list(_files(paths)), [], {}
     kept: dict[tuple[str, ...], Rating] = {}
+    ids = ListenerIds()
     for index, path in enumerate(files):
         try:
-            ratings, remarks = _read(path)
+            ratings, remarks = _read(path, ids)
         except WorkbenchError as error:
             refused[path] = str(error)
             continue
-        repeats: Counter[bool] = Counter()
+        repeats: Counter[bool] = Counter()  # by whether the repeated rating has the same score
         for rating in ratings:
             names = rating.test, rating.listener, rating.item, rating.condition
             first = kept.setdefault(tuple(name.strip() for name in names), rating)
@@ -56,16 +57,16 @@ def merge(paths: Sequence[Path]) -> Steps[Merged]:
         yield (index + 1) / len(files)
     if len(tests := dict.fromkeys(rating.test for rating in kept.values())) > 1:
         notes.append(f"These are results of {len(tests)} tests, merged: {', '.join(tests)}.")
-    notes += _near_namesakes(rating.item for rating in kept.values())
-    notes += _near_namesakes(rating.condition for rating in kept.values())
-    return Merged(tuple(kept.values()), tuple(files), tuple(notes), refused)
+    notes += _similar_name_notes(rating.item for rating in kept.values())
+    notes += _similar_name_notes(rating.condition for rating in kept.values())
+    return MergedRatings(tuple(kept.values()), tuple(files), tuple(notes), refused)
 
 
-def _near_namesakes(names: Iterable[str]) -> Iterator[str]:
-    """As a spreadsheet's corrections or a slip of the hand make them."""
+def _similar_name_notes(names: Iterable[str]) -> Iterator[str]:
+    """Warn of names that differ only in ways that autocorrect or a typo could explain."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        first = seen.setdefault(plain_spelling(name), name)
         if first != name:
             yield f"“{first}” and “{name}” count as two. If they are one, spell them alike."
 
@@ -79,21 +80,21 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
 
 
-def _read(path: Path) -> tuple[list[Rating], list[str]]:
+def _read(path: Path, ids: ListenerIds) -> tuple[list[Rating], list[str]]:
     with explained(f"Cannot read {path}"), path.open("rb") as file:
         is_json = file.read(1) == b"{"
     if not (is_json or path.suffix.lower() == RESULTS_SUFFIX):
-        return read_csv(path)
-    sitting = read_sitting(path)
-    who = sitting.test, sitting.name, sitting.listener
+        return read_csv(path, ids)
+    results = read_results(path)
+    who = results.test, results.name, results.listener
     ratings = [
-        Rating(*who, sheet.item, condition, score, str(sheet.milliseconds), sheet.comment)
-        for sheet in sitting.sheets
-        for condition, score in zip(sheet.order, sheet.scores, strict=True)
-        if sheet.done and score is not None
+        Rating(*who, rated.item, condition, score, str(rated.milliseconds), rated.comment)
+        for rated in results.sheets
+        for condition, score in zip(rated.order, rated.scores, strict=True)
+        if rated.done and score is not None
     ]
-    if sitting.is_cut:
-        count = f"{sitting.finished} whole item{'s' * (sitting.finished != 1)}"
+    if results.is_cut:
+        count = f"{results.finished} whole item{'s' * (results.finished != 1)}"
         return ratings, [f"{path.name} breaks off after {count}. Copy it again to get the rest."]
-    note = f"{path.name}: unfinished, with {sitting.finished} of {len(sitting.sheets)} items rated."
-    return ratings, [note] if sitting.current else []
+    note = f"{path.name}: unfinished, with {results.finished} of {len(results.sheets)} items rated."
+    return ratings, [note] if results.current else []

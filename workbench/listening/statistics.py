@@ -1,36 +1,27 @@
-"""Screening of listeners, each condition's summary, and paired tests between conditions."""
+"""Statistics of a listening test: a summary of each condition, and paired tests between them."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.comparing.significance import holm, interval_reach, signed_ranks, t_test
+from workbench.core.comparing.significance import confidence_half_width, holm, t_test, wilcoxon
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps
-from workbench.listening.formats import MID_ANCHOR, REFERENCE
 from workbench.listening.ratings import Rating
+from workbench.listening.screening import BY_HAND, Listener, WaivedItem, screen_listeners
 
-_HIGH_SCORE, _TOLERATED_PERCENT = 90, 15
 _MOST_CONDITIONS = 200  # every pair of them is tested
 _Scores = dict[tuple[str, str, str], float]  # of one condition, by listener, test and item
 
 
 @dataclass(frozen=True)
-class Listener:
-    id: str
-    name: str
-    items: int
-    reasons: tuple[str, ...]  # for screening out
-
-
-@dataclass(frozen=True)
 class Summary:
-    """Of all ratings of one condition. One rating alone has no interval."""
+    """Statistics of all ratings of one condition. With only one rating, the interval is None."""
 
     n: int
     mean: float
@@ -49,8 +40,8 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Pair:
-    """`a` is the better. Each listener gives one difference: the mean over the items."""
+class PairedTest:
+    """Tests of `a` against the worse-rated `b`, on each listener's mean difference over items."""
 
     a: str
     b: str
@@ -67,7 +58,8 @@ class Report:
     listeners: tuple[Listener, ...]
     excluded: tuple[str, ...]
     conditions: dict[str, Summary]  # the best first
-    pairs: tuple[Pair, ...]
+    pairs: tuple[PairedTest, ...]
+    waived_items: tuple[WaivedItem, ...]
 
     @property
     def headline(self) -> str:
@@ -79,19 +71,33 @@ class Report:
     def exclusions(self) -> list[str]:
         excluded = set(self.excluded)
         return [
-            f"{f'{each.name} ({each.id[:8]})' if each.name else each.id} is screened out: "
-            f"{' and '.join(each.reasons)}."
+            f"{each.title} is {BY_HAND}."
+            if BY_HAND in each.reasons
+            else f"{each.title} is screened out: {' and '.join(each.reasons)}."
             for each in self.listeners
             if each.id in excluded
         ]
 
+    @property
+    def remarks(self) -> list[str]:
+        """Who is left out and why, and which items screening ignored."""
+        return [*self.exclusions, *(item.text for item in self.waived_items)]
+
 
 def analyse(
-    ratings: Sequence[Rating], screen: bool = True, item: str | None = None
+    ratings: Sequence[Rating],
+    screen: bool = True,
+    item: str | None = None,
+    exclude: Collection[str] = (),
 ) -> Steps[Report]:
-    """Listeners are screened on all items, even if only one is summarised."""
-    listeners = screened(ratings)
-    excluded = tuple(listener.id for listener in listeners if screen and listener.reasons)
+    """Summarise and compare the conditions, on one `item` or all. Screening uses all items.
+
+    Listeners whose ids are in `exclude` are left out, with or without screening.
+    """
+    listeners, waived = screen_listeners(ratings, exclude)
+    excluded = tuple(
+        each.id for each in listeners if each.id in exclude or (screen and each.reasons)
+    )
     counted = {listener.id for listener in listeners}.difference(excluded)
     scores: dict[str, _Scores] = defaultdict(dict)
     for r in ratings:
@@ -104,45 +110,26 @@ def analyse(
         )
     summaries = {name: summary(np.array(list(own.values()), float)) for name, own in scores.items()}
     ranked = sorted(summaries, key=lambda name: (-summaries[name].mean, name))
-    tested, couples = [], list(combinations(ranked, 2))
-    for index, (a, b) in enumerate(couples):
+    tested, named_pairs = [], list(combinations(ranked, 2))
+    for index, (a, b) in enumerate(named_pairs):
         if len(means := _mean_differences(scores[a], scores[b])) > 1:
-            tested.append(
-                (a, b, len(means), float(means.mean()), t_test(means), signed_ranks(means))
-            )
-        yield (index + 1) / len(couples)
-    by_t, by_rank = holm([row[4] for row in tested]), holm([row[5] for row in tested])
-    pairs = tuple(
-        Pair(*row[:5], t, row[5], rank) for row, t, rank in zip(tested, by_t, by_rank, strict=True)
-    )
-    return Report(listeners, excluded, {name: summaries[name] for name in ranked}, pairs)
-
-
-def screened(ratings: Sequence[Rating]) -> tuple[Listener, ...]:
-    grouped = defaultdict(list)
-    for rating in ratings:
-        grouped[rating.listener].append(rating)
-    listeners = []
-    for listener, own in grouped.items():
-        reasons = []
-        for condition, sign, words in (
-            (REFERENCE, -1, f"the hidden reference under {_HIGH_SCORE}"),
-            (MID_ANCHOR, 1, f"the 7 kHz anchor over {_HIGH_SCORE}"),
-        ):
-            wrong = [sign * (r.score - _HIGH_SCORE) > 0 for r in own if r.condition == condition]
-            if 100 * sum(wrong) > _TOLERATED_PERCENT * len(wrong):
-                reasons.append(f"rated {words} on {sum(wrong)} of {len(wrong)} items")
-        items = len({(rating.test, rating.item) for rating in own})
-        listeners.append(Listener(listener, own[0].name, items, tuple(reasons)))
-    return tuple(listeners)
+            t, rank = t_test(means), wilcoxon(means)
+            tested.append(PairedTest(a, b, len(means), float(means.mean()), t, t, rank, rank))
+        yield (index + 1) / len(named_pairs)
+    # Holm's correction needs the p-values of all pairs, so it is filled in afterwards.
+    by_t, by_rank = holm([p.p_t for p in tested]), holm([p.p_wilcoxon for p in tested])
+    corrected = zip(tested, by_t, by_rank, strict=True)
+    pairs = tuple(replace(p, p_t_holm=t, p_wilcoxon_holm=rank) for p, t, rank in corrected)
+    conditions = {name: summaries[name] for name in ranked}
+    return Report(listeners, excluded, conditions, pairs, waived if screen else ())
 
 
 def summary(scores: Floats) -> Summary:
-    """With Student's 95 % interval of the mean, and Tukey's whiskers."""
+    """The interval is Student's at 95 %, and the whiskers are Tukey's, at 1.5 box lengths."""
     mean, (q1, median, q3) = float(scores.mean()), np.percentile(scores, [25, 50, 75]).tolist()
     low = high = None
     if len(scores) > 1:
-        reach = interval_reach(scores)
+        reach = confidence_half_width(scores)
         low, high = mean - reach, mean + reach
     inside = (q1 - 1.5 * (q3 - q1) <= scores) & (scores <= q3 + 1.5 * (q3 - q1))
     whiskers = float(scores[inside].min()), float(scores[inside].max())
@@ -151,7 +138,7 @@ def summary(scores: Floats) -> Summary:
 
 
 def _mean_differences(a: _Scores, b: _Scores) -> Floats:
-    """One for each listener who has rated both on an item."""
+    """Each listener's mean of a - b, over the items on which they rated both."""
     gaps = defaultdict(list)
     for key in a.keys() & b.keys():
         gaps[key[0]].append(a[key] - b[key])

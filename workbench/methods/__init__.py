@@ -1,28 +1,37 @@
-"""The separation methods. A new one is a file here and a line in the list."""
+"""The separation methods. A new one is a file in its family's package and a line in the list."""
 
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.methods.group_nmf import GROUP_NMF
-from workbench.methods.ica import ICA
-from workbench.methods.ilrma import ILRMA
-from workbench.methods.latent_ica import LATENT_ICA
-from workbench.methods.method import Method
-from workbench.methods.nmd import NMD
-from workbench.methods.nmf import NMF
-from workbench.methods.online_plca import ONLINE_PLCA
-from workbench.methods.plca import PLCA
-from workbench.methods.repairs import DECLICK, DECLIP, EXTEND_BAND, FILL_GAPS
-from workbench.methods.spectral_ica import SPECTRAL_ICA
-from workbench.methods.spectral_pca import SPECTRAL_PCA
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.online_plca import ONLINE_PLCA
+from workbench.methods.denoising.plca import PLCA
+from workbench.methods.external.stems import STEMS
+from workbench.methods.factorization.group_nmf import GROUP_NMF
+from workbench.methods.factorization.nmd import NMD
+from workbench.methods.factorization.nmf import NMF
+from workbench.methods.factorization.spectral_ica import SPECTRAL_ICA
+from workbench.methods.factorization.spectral_pca import SPECTRAL_PCA
+from workbench.methods.method import Family, Method
+from workbench.methods.repair.declick import DECLICK
+from workbench.methods.repair.declip import DECLIP
+from workbench.methods.repair.extend_band import EXTEND_BAND
+from workbench.methods.repair.fill_gaps import FILL_GAPS
+from workbench.methods.repair.heal import HEAL
+from workbench.methods.unmixing.ica import ICA
+from workbench.methods.unmixing.ilrma import ILRMA
+from workbench.methods.unmixing.latent_ica import LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
-    ONLINE_PLCA, PLCA,
-    DECLIP, DECLICK, FILL_GAPS, EXTEND_BAND,
+    DENOISE, ONLINE_PLCA, PLCA,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
+    STEMS,
 )  # fmt: skip
+# In the order in which they are best applied.
+REPAIRS = tuple(method for method in METHODS if method.family is Family.REPAIR)
 
 
 def method_named(name: str) -> Method[Any]:

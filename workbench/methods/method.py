@@ -1,8 +1,9 @@
 """The contract between a separation method and the rest of the program."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,9 +17,25 @@ from workbench.methods.pictures import Pictures
 from workbench.methods.result import Result
 
 P = TypeVar("P", bound=Parameters)
+P_co = TypeVar("P_co", bound=Parameters, covariant=True)
 T = TypeVar("T")
 
-REST = -1  # the owner of components that are in no source
+REST = -1  # the owner of components that stay in the source that they came from
+
+
+class Family(Enum):
+    """What kind of job a method does. The rest of the program asks this, and never guesses."""
+
+    FACTORIZATION = "factorization"  # many components, which are grouped into sources
+    UNMIXING = "unmixing"  # one component for each source that the channels hold
+    STEMS = "stems"  # one component for each of the method's named sources
+    DENOISING = "denoising"
+    REPAIR = "repair"
+
+    @property
+    def cleans(self) -> bool:
+        """Whether it has two components: first what is kept, then what is removed."""
+        return self in (Family.DENOISING, Family.REPAIR)
 
 
 class Takes(Enum):
@@ -29,6 +46,7 @@ class Takes(Enum):
     EXAMPLES = "examples"
     SOUNDS = "sounds"
     NOISE = "noise"  # examples and marks of the source named "noise"
+    STEMS = "stems"  # examples that are the sources themselves
 
 
 @dataclass(frozen=True)
@@ -39,16 +57,17 @@ class Previous:
     owners: tuple[int, ...]
     locked: frozenset[int] = frozenset()  # keep their spectra and their source
     placed: frozenset[int] = frozenset()  # put in their source by hand
-    extend: bool = False  # the signal is now the whole of which `result` saw a selection
-    start: float = 0.0  # of that selection, in seconds
+    # The audio has changed, or is longer, since `result`: keep what was learned, and apply it anew.
+    extend: bool = False
+    start: float = 0.0  # where the audio of `result` starts in the new, in seconds
 
 
 @dataclass(frozen=True)
-class Job(Generic[P]):
+class Job(Generic[P_co]):
     """Everything a fit depends on. Times in hints count from the start of `signal`."""
 
     signal: Signal
-    parameters: P
+    parameters: P_co
     sources: Mapping[int, str] = field(default_factory=dict)  # id -> name, of those that exist
     hints: tuple[Hint, ...] = ()
     previous: Previous | None = None
@@ -63,6 +82,8 @@ class Progress:
     fraction: float
     stage: str
     pictures: Callable[[], Pictures] | None = None
+    picture_seconds: float = 0.05  # the least time between two pictures, unless it is paused
+    preparing: bool = False  # a pause waits for the first picture, which is soon to come
 
 
 @dataclass(frozen=True)
@@ -84,17 +105,26 @@ Solving = Generator[Progress, None, Outcome]
 
 @dataclass(frozen=True)
 class Method(Generic[P]):
-    """`solve` imports the core when called: listing methods must load neither numba nor scipy."""
+    """All that is declared about a method. Its module must load neither numba nor scipy."""
 
     name: str  # on the command line and in session files
+    family: Family
     job: str  # what it is for, in plain words
     algorithm: str
     summary: str
     parameters: type[P]
-    solve: Callable[[Job[P]], Solving]
+    solver: Callable[[Job[P]], Iterable[Progress]] | str  # or "module:name", loaded on first use
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     takes: frozenset[Takes] = frozenset()
-    muted: tuple[str, ...] = ()  # of the fixed sources, those that start muted
+    damage: str = ""  # what a repair calls each thing that it finds, such as "click"
+    for_teaching: bool = False  # it is offered to show how it works, not for its results
+    folds_pictures: bool = False  # its job needs none of them, so the window starts without
+    editable: bool = False  # whether its components can be locked, split and merged
+
+    def solve(self, job: Job[P]) -> Solving:
+        """The solver is a generator function, or a class whose `__iter__` is one."""
+        solver: Any = resolve_name(self.solver) if isinstance(self.solver, str) else self.solver
+        return (yield from solver(job))
 
 
 def staged(steps: Steps[T], stage: str, low: float, high: float) -> Generator[Progress, None, T]:

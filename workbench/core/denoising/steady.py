@@ -4,14 +4,14 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.denoising.bands import SPEECH_BANDS
-from workbench.core.kernels import kernel
+from workbench.core.jit.kernels import kernel
 
 _STEADY = 1.35  # a band's RMS over its median, which is 1.2 for Gaussian noise
 _ABOVE = 3.0  # times the noise's mean power
 _MEMORY = 0.995  # per frame
 
 
-class SteadyGuard:
+class SteadyNoiseGuard:
     """Raises the mask while the voice is present, in the bands where the sample was steady.
 
     The noise's power there is taken from what the mask has been removing.

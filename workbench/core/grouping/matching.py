@@ -6,18 +6,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.grouping.profiles import unit_rows
 
 
 def cosines(rows: Floats, others: Floats) -> Floats:
     """The cosine between each row of one matrix and each of the other."""
-    a, b = (x / (np.linalg.norm(x, axis=1, keepdims=True) + 1e-30) for x in (rows, others))
-    return a @ b.T
+    return unit_rows(rows) @ unit_rows(others).T
 
 
-def match_components(likeness: Floats) -> tuple[Integers, dict[int, int]]:
+def match_components(similarity: Floats) -> tuple[Integers, dict[int, int]]:
     """From (new, old) likeness: each new one's nearest old one, and the best one-to-one pairs."""
-    new, old = linear_sum_assignment(likeness**2, maximize=True)
-    return likeness.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
+    new, old = linear_sum_assignment(similarity**2, maximize=True)
+    return similarity.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
 
 
 def match_groups(

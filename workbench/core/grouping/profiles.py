@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
+from workbench.core.sampling import evenly_spaced
 
 _FRAME_SECONDS = 0.0232  # finer activations are pooled to about this
 _MOST_CELLS = 400_000  # components x frames: 7.7 minutes of 20 components
@@ -55,8 +56,8 @@ def profiles_of(
     strengths = np.einsum("kn,kn->k", activations, activations).astype(float)
     pooled = max(min(round(_FRAME_SECONDS / frame_seconds), activations.shape[1]), 1)
     frames = _chosen_frames(activations, powers.sum(axis=1), pooled)
-    played = np.abs(activations[:, frames], dtype=float)
-    for row, envelope in zip(played, envelopes, strict=True):
+    levels = np.abs(activations[:, frames], dtype=float)
+    for row, envelope in zip(levels, envelopes, strict=True):
         row[:] = np.convolve(row, envelope)[: len(row)]
     members = (np.arange(components)[:, None] == owners).astype(float)
     power = (members * strengths) @ powers
@@ -64,7 +65,7 @@ def profiles_of(
     return Profiles(
         unit_rows(np.sqrt(power)),
         frequencies,
-        unit_rows(members @ played.reshape(len(played), -1, pooled).mean(axis=2)),
+        unit_rows(members @ levels.reshape(len(levels), -1, pooled).mean(axis=2)),
         frame_seconds * pooled,
         frames.reshape(-1, pooled).mean(axis=1) * frame_seconds,
         energies / energies.sum(),
@@ -80,5 +81,4 @@ def _chosen_frames(activations: Floats, powers: Floats, pooled: int) -> Integers
     parts = (activations[:, start : start + length] for start in starts.astype(int))
     levels = np.array([powers @ np.einsum("kn,kn->k", part, part) for part in parts])
     audible = starts[levels >= 1e-4 * levels.max()].astype(int)
-    chosen = np.unique(audible[((np.arange(most) + 0.5) * len(audible) / most).astype(int)])
-    return (chosen[:, None] + np.arange(length)).ravel()
+    return (evenly_spaced(audible, most)[:, None] + np.arange(length)).ravel()

@@ -11,6 +11,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.pairing import best_columns
 
+NEGLIGIBLE_OFFSET = 0.01  # of the peak
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -55,7 +57,7 @@ def covariance_of(x: Floats) -> Floats:
 def offset_of(x: Floats) -> Floats:
     """Each channel's DC offset. One too small to matter is zero, so that silence stays silent."""
     means = np.array([channel.mean(dtype=float) for channel in x.T], np.float32)
-    return means * (np.abs(means) > 0.01 * max(x.max(), -x.min()))
+    return means * (np.abs(means) > NEGLIGIBLE_OFFSET * max(x.max(), -x.min()))
 
 
 def whitening(covariance: Floats) -> Floats:
@@ -64,12 +66,12 @@ def whitening(covariance: Floats) -> Floats:
     return (axes / np.sqrt(np.maximum(variances, 1e-12 * variances[-1]))).T[::-1]
 
 
-def matched(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
+def matched_rows(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
     """`matrix` with its rows in the order, and of the signs, of those of `model`."""
-    likeness = model @ covariance @ matrix.T
+    correlations = model @ covariance @ matrix.T
     scales = np.sqrt(np.einsum("ki,ij,kj->k", matrix, covariance, matrix))
-    order = best_columns(np.abs(likeness) / scales)
-    return matrix[order] * np.where(likeness[:, order].diagonal() < 0, -1, 1)[:, None]
+    order = best_columns(np.abs(correlations) / scales)
+    return matrix[order] * np.where(correlations[:, order].diagonal() < 0, -1, 1)[:, None]
 
 
 def has_settled(before: Floats, after: Floats) -> bool:

@@ -1,14 +1,16 @@
 """A copy of unsaved work that outlives a crash."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from workbench.core.errors import explained
 from workbench.core.steps import Steps
-from workbench.document.files import replacing
+from workbench.document.io.files import replacing
 from workbench.document.session.format import MANIFEST
 from workbench.document.session.packing import Numbering, Packed
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 
 class Autosave:
@@ -18,11 +20,10 @@ class Autosave:
         self._folder = folder
         self._numbering = Numbering()
 
-    def save(self, work: Work, session_path: Path | None) -> Steps[None]:
+    def save(self, state: SessionState, extras: Mapping[str, Any] | None = None) -> Steps[None]:
         with explained(f"Cannot autosave to {self._folder}"):
             self._folder.mkdir(exist_ok=True)
-            extras = {"autosave_of": session_path and str(session_path)}
-            packed = Packed(work, self._folder, numbering=self._numbering, extras=extras)
+            packed = Packed(state, self._folder, numbering=self._numbering, extras=extras)
             for name, writer in packed.writers.items():
                 if not (self._folder / name).exists():
                     with replacing(self._folder / name) as file:

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,14 +11,22 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from workbench.audio.folders import cache_folder
+from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps, portion
-from workbench.document.files import check_format, refuse_recordings, replacing, unpacks_in_pieces
+from workbench.document.io.files import (
+    check_format,
+    refuse_recordings,
+    replacing,
+    unpacks_in_pieces,
+)
+from workbench.document.session.autosave import Autosave
 from workbench.document.session.format import FORMAT, MANIFEST, VERSION
+from workbench.document.session.migrations import migrate
+from workbench.document.session.names import require_known_names
 from workbench.document.session.packing import Packed
 from workbench.document.session.unpacking import DAMAGE, Opener, Unpacker
-from workbench.document.work import Work
+from workbench.document.state import SessionState
 
 _LARGEST_MANIFEST = 256 << 20
 # Only silence packs tighter than this, and how much of that a session can hold is known.
@@ -27,17 +36,19 @@ _ALWAYS_UNPACKED = 16 << 20
 
 @dataclass(frozen=True)
 class Opened:
-    work: Work
+    state: SessionState
     notices: tuple[str, ...]
 
 
 def save_session(
-    work: Work, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
+    state: SessionState, path: Path, *, embed: bool = False, extras: Mapping[str, Any] | None = None
 ) -> Steps[None]:
     """An earlier file stays as it is until the new one is whole. `embed` includes the audio."""
     with explained(f"Cannot save {path}"):
-        refuse_recordings([path], work.all_recordings())
-        packed = Packed(work, path.parent, embed=embed, extras=extras)
+        refuse_recordings([path], state.all_recordings())
+        for recording in state.all_recordings() if embed else ():
+            recording.require_audio()
+        packed = Packed(state, path.parent, embed=embed, extras=extras)
         with (
             replacing(path) as file,
             ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
@@ -50,13 +61,23 @@ def save_session(
 
 
 def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps[Opened]:
-    """Open a session file, or a folder that holds the same entries, as autosave writes it."""
+    """Open a session file, or a folder that holds the same entries, as autosave writes it.
+
+    `located` says where recordings have moved to, by their SHA-256.
+    """
     with _entries(path) as opener:
         folder = path if path.is_dir() else path.parent
         manifest = _manifest(path, opener)
         unpacker = Unpacker(manifest, opener, _room(path), folder.resolve(), located or {})
-        work = yield from unpacker.steps()
-    return Opened(work, tuple(unpacker.notices))
+        state = yield from unpacker.steps()
+    return Opened(state, tuple(unpacker.notices))
+
+
+def with_located(state: SessionState, located: Mapping[str, Path]) -> Steps[Opened]:
+    """The state with missing recordings read from new places, and all that depends on them."""
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+        yield from portion(Autosave(Path(folder)).save(state), 0, 0.2)
+        return (yield from portion(open_session(Path(folder), located), 0.2, 1))
 
 
 def read_manifest(path: Path) -> Mapping[str, Any]:
@@ -79,7 +100,7 @@ def _entries(path: Path) -> Iterator[Opener]:
             if not all(map(unpacks_in_pieces, entries)):
                 raise ValueError("it is not packed by deflate")
             size = sum(entry.file_size for entry in entries)
-            if size > shutil.disk_usage(cache_folder()).free:
+            if size > shutil.disk_usage(scratch_folder()).free:
                 raise WorkbenchError(
                     f"{path.name} unpacks to {size / 1e9:.1f} GB, more than the disk has free."
                 )
@@ -103,4 +124,6 @@ def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
         raise ValueError(f"its manifest unpacks to {size / 1e6:,.0f} MB")
     manifest = json.loads(file.read(size), parse_constant=refuse)
     check_format(manifest, path, FORMAT, VERSION)
+    migrate(manifest)
+    require_known_names(manifest, path)
     return manifest

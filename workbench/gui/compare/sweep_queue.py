@@ -1,42 +1,54 @@
-"""The queue of a sweep. Its runs land one by one in the history and in the line-up."""
+"""The queue of a sweep. Each finished trial becomes an alternative, and joins the line-up."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from workbench.core.errors import failure_text
-from workbench.document.fitting import fit
-from workbench.document.run import Run, Stem
-from workbench.gui.compare.bench import Bench
-from workbench.gui.fits import prepare
-from workbench.gui.studio import Studio
-from workbench.gui.tasks import Task
-from workbench.gui.widgets import button, column, label, row
-from workbench.listening.entries import Entry, newcomers
+from workbench.document.alternatives import with_step_replaced
+from workbench.document.fitting import update
+from workbench.document.recording import new_id
+from workbench.document.state import SessionState
+from workbench.document.step import Step
+from workbench.document.version import Version
+from workbench.gui.app.state import AppState
+from workbench.gui.app.tasks import Task, TaskSteps
+from workbench.gui.compare.lineup_model import LineupModel
+from workbench.gui.separate.fits import prepare
+from workbench.gui.widgets.buttons import button
+from workbench.gui.widgets.layout import column, row
+from workbench.gui.widgets.text import label
+from workbench.listening.entries import Entry, newcomers, worked_span
 from workbench.listening.sweep import Trial
-from workbench.methods.method import Progress
 
 _LISTED = 3
 
 
+class _Queued(NamedTuple):
+    trial: Trial
+    version: Version  # of which it makes an alternative
+    step: Step | None  # that it replaces
+
+
 class SweepQueue(QWidget):
-    def __init__(self, bench: Bench, studio: Studio) -> None:
+    def __init__(self, model: LineupModel, app: AppState) -> None:
         super().__init__()
-        self._bench, self._studio = bench, studio
-        self.waiting: list[Trial] = []  # the first is running
+        self._model, self._app = model, app
+        self.waiting: list[_Queued] = []  # the first is running
         self.task: Task | None = None
         self._done = 0
         self._list, self._progress = label("", "dim", wrap=True), QProgressBar(maximum=1000)
-        skip = button("", "Skip this run.", self.skip, "skip-next")
+        skip = button("", "Skip this fit.", self.skip, "skip-next")
         stop = button("", "Stop the sweep (Esc).", self.stop, "close")
         controls = row(self._progress, skip, stop, spacing=4)
         self.setLayout(column(label("Sweep", "heading"), self._list, controls, spacing=4))
-        studio.tasks.polled.connect(self._refresh)
+        app.tasks.polled.connect(self._refresh)
         self.hide()
 
-    def add(self, trials: Sequence[Trial]) -> None:
-        self.waiting += trials
+    def add(self, version: Version, step: Step | None, trials: Sequence[Trial]) -> None:
+        self.waiting += [_Queued(trial, version, step) for trial in trials]
         if self.task is None:
             self._done = 0
             self._next()
@@ -49,38 +61,37 @@ class SweepQueue(QWidget):
         del self.waiting[1:]
         self.skip()
 
-    def _is_wanted(self, trial: Trial) -> bool:
-        """Its input may have left the history."""
-        signal = trial.request.input
-        return bool(
-            self._studio.work.entry(signal.run.id if isinstance(signal, Stem) else signal.id)
-        )
+    def _is_wanted(self, queued: _Queued) -> bool:
+        return queued.version.recording in self._app.state.recordings
 
     def _next(self) -> None:
         self.waiting, self.task = list(filter(self._is_wanted, self.waiting)), None
         if self.waiting:
-            trial, source = self.waiting[0], self._studio.source
-            steps = _steps(trial, self._bench.entries, source.id if source else None)
-            self.task = self._studio.tasks.start("", steps, ended=self._land, failed=lambda _: None)
+            queued, source = self.waiting[0], self._app.source
+            steps = _steps(queued, self._model.entries, source.id if source else None)
+            self.task = self._app.tasks.start("", steps, ended=self._on_done, failed=lambda _: None)
         self._refresh()
 
-    def _land(self) -> None:
-        studio, task, trial = self._studio, self.task, self.waiting.pop(0)
+    def _on_done(self) -> None:
+        app, task, queued = self._app, self.task, self.waiting.pop(0)
+        trial = queued.trial
         assert task
         if task.error:
-            studio.notify(f"{trial.title} was left out. {failure_text(task.error)}", "warning")
-        elif task.completed and not task.cancelled and self._is_wanted(trial):
-            run, entries = task.product
-            work = replace(studio.work.adding(run), current=studio.work.current)
-            studio.edit(f"Run {trial.title}", work)
-            self._bench.add(entries, (run.start_seconds, run.span[1] / run.input.rate))
+            app.notify(f"{trial.title} was left out. {failure_text(task.error)}", "warning")
+        elif task.completed and not task.cancelled and self._is_wanted(queued):
+            version, entries = task.product
+            app.edit(
+                f"Run {trial.title}", replace(app.state.adding(version), current=app.state.current)
+            )
+            (start, stop), rate = worked_span(version), version.recording.rate
+            self._model.add(entries, (start / rate, stop / rate))
         self._done += 1
         self._next()
 
     def _refresh(self) -> None:
         self.setVisible(self.task is not None)
         if self.task:
-            total, titles = self._done + len(self.waiting), [t.title for t in self.waiting]
+            total, titles = self._done + len(self.waiting), [t.trial.title for t in self.waiting]
             more = [f"and {len(titles) - _LISTED} more"] * (len(titles) > _LISTED)
             self._list.setText("\n".join(titles[:_LISTED] + more))
             self._progress.setValue(round(1000 * (self._done + self.task.fraction) / total))
@@ -88,7 +99,10 @@ class SweepQueue(QWidget):
 
 
 def _steps(
-    trial: Trial, present: Sequence[Entry], source_id: int | None
-) -> Generator[float | Progress, None, tuple[Run, list[Entry]]]:
-    run = prepare((yield from fit(trial.request)))
-    return run, newcomers(present, run, source_id, trial.title)
+    queued: _Queued, present: Sequence[Entry], source_id: int | None
+) -> TaskSteps[tuple[Version, list[Entry]]]:
+    copy = replace(queued.version, id=new_id(), name="", notes="")
+    version = yield from update(with_step_replaced(copy, queued.step, queued.trial.request)[0])
+    for fit in SessionState((version,)).fits():
+        prepare(fit)
+    return version, newcomers(present, version, source_id, queued.trial.title)

@@ -1,70 +1,76 @@
-"""What the user has said about the noise: it waits in the document until a run holds it."""
+"""The user's marks and samples of the noise. The version holds them until a step does."""
 
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.signal import Excerpt
-from workbench.document.fitting import Request, default_sources
-from workbench.document.run import Run
-from workbench.gui.parts import Parts
-from workbench.methods import method_named
-from workbench.methods.denoising import NOISE, is_noise_mark
-from workbench.methods.hints import Example, Hint, Mark, Sound
+from workbench.document.edits.steps import Request, set_pending
+from workbench.document.step import Step
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.state import required
+from workbench.gui.guidance.menu import set_hints
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.family import NOISE, noise_marks, samples_of
+from workbench.methods.hints import Example, Exemplar, Hint, Mark
 from workbench.methods.method import Takes
 
 
 class NoiseHints(QObject):
     changed = Signal()
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts.studio)
-        self._parts, self._studio = parts, parts.studio
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.app)
+        self._context, self._app = context, context.app
         self._waiting: tuple[Hint, ...] = ()
-        parts.method_panel.amendments.append(self._amend)
-        parts.method_panel.method_changed.connect(self.changed)
-        parts.studio.changed.connect(self._follow)
+        context.method_panel.amendments.append(self._amend)
+        context.method_panel.method_changed.connect(self.changed)
+        context.app.chosen_changed.connect(self._follow)
 
     @property
     def takes(self) -> frozenset[Takes]:
-        """What the method in the form takes."""
-        return method_named(self._parts.method_panel.methods.value()).takes
+        """The kinds of hint that the method in the form takes."""
+        method = self._context.method_panel.method
+        return method.takes if method else frozenset()
 
     @property
-    def run(self) -> Run | None:
-        """The run on show, if it removed a noise."""
-        run = self._studio.run
-        return run if run and Takes.NOISE in run.method.takes else None
+    def step(self) -> Step | None:
+        """The selected step, if its method takes hints about noise."""
+        step = self._app.step
+        return step if isinstance(step, Step) and Takes.NOISE in step.method.takes else None
 
     @property
     def hints(self) -> tuple[Hint, ...]:
-        if self.run:
-            return self.run.hints
-        return self._studio.work.hints_for(self._studio.input) if self._studio.input else ()
+        """The step's, or else those that wait for one on the selected source."""
+        version, track = self._app.version, self._app.track
+        return (
+            self.step.hints
+            if self.step
+            else version.pending_for(track.id)
+            if version and track
+            else ()
+        )
 
     @property
     def marks(self) -> list[Mark]:
-        return [hint for hint in self.hints if isinstance(hint, Mark) and is_noise_mark(hint)]
+        return noise_marks(self.hints)
 
-    def samples(self) -> tuple[Example | Sound, ...]:
-        """The noise in a form that needs no timeline, for live mode."""
-        signal, samples = self._studio.input, list[Example | Sound]()
-        assert signal
+    def samples(self) -> tuple[Exemplar, ...]:
+        """The marks and samples of the noise, all as samples, for live mode."""
+        signal, samples = required(self._app.recording), list[Exemplar]()
         for mark in self.marks:
             span = round(mark.start * signal.rate), round(mark.stop * signal.rate)
             samples.append(Example(NOISE, "marked", Excerpt(signal, *span)))
-        known = (h for h in self.hints if isinstance(h, Example | Sound) and h.source == NOISE)
-        return (*samples, *known)
+        return (*samples, *samples_of(self.hints, NOISE))
 
     def mark_selection(self) -> None:
-        """Marks that it touches become one with it."""
-        assert self._studio.selection
-        start, stop = self._studio.selection
+        """Mark the selection as noise, merged with the marks that it overlaps."""
+        start, stop = required(self._app.timeline.selection)
         touched = [mark for mark in self.marks if mark.start <= stop and start <= mark.stop]
         for mark in touched:
             start, stop = min(start, mark.start), max(stop, mark.stop)
         self._show_method()
-        self._studio.select(None)
+        self._app.timeline.select(None)
         others = (hint for hint in self.hints if hint not in touched)
         self._set("Mark the noise", (*others, Mark(NOISE, start, stop)))
 
@@ -76,25 +82,24 @@ class NoiseHints(QObject):
 
     def _show_method(self) -> None:
         if Takes.NOISE not in self.takes:
-            self._parts.method_panel.choose_method("online-plca")
+            self._context.method_panel.choose_method(DENOISE.name)
 
     def _follow(self) -> None:
-        """Hints that come into view without a run, as when a session opens, bring their method."""
-        waiting = () if self._studio.run else self.hints
-        if waiting and waiting is not self._waiting:
+        """When noise hints appear without a step, as when a session opens, show their method."""
+        waiting = () if self._app.step else self.hints
+        if waiting and waiting != self._waiting:
             self._show_method()
         self._waiting = waiting
         self.changed.emit()
 
     def _set(self, label: str, hints: tuple[Hint, ...]) -> None:
-        if self.run:
-            self._parts.fits.refit(label, replace(self.run, hints=hints))
-        elif self._studio.input:
-            self._studio.edit(label, self._studio.work.hinting(self._studio.input, hints))
+        app = self._app
+        if self.step:
+            set_hints(self._context, label, self.step, hints)
+        elif app.version and app.track:
+            app.edit_version(label, set_pending(app.version, app.track.id, hints))
 
     def _amend(self, request: Request) -> Request:
-        if Takes.NOISE not in request.method.takes:
-            return request
-        # Muted, so that the first thing heard is the result.
-        sources = self.run.sources if self.run else default_sources(request.method)
-        return replace(request, sources=sources, hints=self.hints)
+        return (
+            replace(request, hints=self.hints) if Takes.NOISE in request.method.takes else request
+        )

@@ -1,39 +1,44 @@
-"""Drawing a box on the spectrogram to have it repaired, and showing those that have been."""
+"""A tool with which to draw a box on the spectrogram."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
-from workbench.gui import theme
-from workbench.gui.review import Review
-from workbench.gui.viewers.looks import Looks
-from workbench.gui.viewers.spectrogram import Spectrogram
+from workbench.gui.viewers.display_options import Tool
+from workbench.gui.viewers.stage import Stage
+from workbench.gui.widgets import theme
 from workbench.methods.hints import Box
-from workbench.methods.repairing import REMOVED
 
-TOOL = "Heal"
-_SMALLEST = 3  # pixels; anything less is a slip of the hand
+_SMALLEST = 3  # pixels; a smaller box is taken for an accident
 
 
 class BoxTool:
-    def __init__(self, spectrogram: Spectrogram, looks: Looks, review: Review) -> None:
-        self._spectrogram, self._looks, self._review = spectrogram, looks, review
+    """`drawn` gets each new box, which has no source. `shown` gives the boxes to outline."""
+
+    def __init__(
+        self,
+        stage: Stage,
+        tool: Tool,
+        drawn: Callable[[Box], object],
+        shown: Callable[[], list[Box]],
+    ) -> None:
+        self._spectrogram, self._display, self._tool = stage.spectrogram, stage.display, tool
+        self._on_drawn, self._shown = drawn, shown
         self._drawn: QRectF | None = None
-        review.changed.connect(spectrogram.update)
+        stage.spectrogram.overlays.append(self)
 
     def draw(self, painter: QPainter) -> None:
-        view, run = self._spectrogram, self._spectrogram.studio.run
         painter.setPen(QPen(theme.colour("text"), 1, Qt.PenStyle.DashLine))
-        for box in run.hints if run and self._review.repairs is not None else ():
-            if isinstance(box, Box):
-                corner = QPointF(view.x_of(box.start), view.y_of(box.high))
-                painter.drawRect(QRectF(corner, QPointF(view.x_of(box.stop), view.y_of(box.low))))
+        for box in self._shown():
+            painter.drawRect(self._spectrogram.rect_of(box))
         if self._drawn is not None:
             painter.setBrush(theme.faded(theme.colour("accent"), 0.2))
             painter.drawRect(self._drawn.normalized())
 
     def handle(self, event: QMouseEvent) -> bool:
         view, kind = self._spectrogram, event.type()
-        if self._looks.now.tool != TOOL:
+        if self._display.choices.tool != self._tool:
             self._drawn = None
             return False
         view.setCursor(Qt.CursorShape.CrossCursor)
@@ -47,6 +52,6 @@ class BoxTool:
             if min(box.width(), box.height()) >= _SMALLEST:
                 times = (float(view.time_at(x)) for x in (box.left(), box.right()))
                 band = (float(view.frequency_at(y)) for y in (box.bottom(), box.top()))
-                self._review.add(Box(REMOVED, *times, *band))
+                self._on_drawn(Box(None, *times, *band))
         view.update()
         return True

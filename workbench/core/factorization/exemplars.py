@@ -1,0 +1,186 @@
+"""Separation by example, with more spectra than a user would want to see as components.
+
+A teacher holds many spectra for each source that was heard alone, each also at neighbouring
+pitches, and works on a coarse spectrogram. The run's few components are then fitted to each
+source's share by the teacher's masks, which loses nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.factorization.constraints import Constraints, HintGrid
+from workbench.core.factorization.convolutive import NmdConfig
+from workbench.core.factorization.descent import Descent
+from workbench.core.factorization.downsampling import LogBands
+from workbench.core.factorization.kernel import Beta
+from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct
+from workbench.core.factorization.nmf import (
+    FLOOR,
+    DescentSolver,
+    Factorization,
+    NmfState,
+    Solver,
+    fit_activations,
+)
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
+from workbench.core.sampling import rows_at
+from workbench.core.steps import Steps, portion
+from workbench.core.threads import serial_blas
+
+_SPECTRA = 16  # learned from each lesson
+_SEMITONES = (-2, -1, 1, 2)
+_COMPRESSION = 0.85  # the power of the magnitudes that the teacher sees
+_SHARPNESS = 1.8  # of its masks, which the students blur again
+_KNEE = 160  # bands are a tenth of a semitone wide
+_EXAMPLE_ITERATIONS = 30
+_ITERATIONS = 16
+_SHARE_WITHOUT_EXAMPLE = 0.8  # of an even part of mixed components, for each source without lessons
+_UNLIKE = 1.0  # nats by which a lesson misses a spectrum that is surely another source's
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingExample:
+    """Frames in which a source sounds alone. Those of a learned sound are in no order."""
+
+    source: int
+    v: Floats
+    ordered: bool = True
+
+
+class ExemplarModel:
+    """Spectrograms and dictionaries come in as magnitudes to the `power`."""
+
+    def __init__(self, bins: int, power: int, sources: int, lags: int) -> None:
+        self._bands, self._power = LogBands(bins, _KNEE), power
+        self._widths = self._bands.widths[:, None].astype(np.float32)
+        self._sources, self._lags = sources, lags
+        self._w: Floats = np.zeros((len(self._widths), 0, lags), np.float32)
+        self._assignment: Integers = np.zeros(0, int)
+        self._fixed: Booleans = np.zeros(0, bool)
+
+    def learn(self, examples: Sequence[TrainingExample], patches: int, seed: int) -> Steps[None]:
+        """Learn spectra from each lesson or, where the model has lags, that many `patches`."""
+        for index, example in enumerate(examples):
+            v = self._coarse(example.v)
+            lags = self._lags if example.ordered else 1
+            count = min(_SPECTRA if lags == 1 else patches, v.shape[1])
+            share = np.linspace(index, index + 1, 3) / len(examples)
+            config = NmdConfig(count, _EXAMPLE_ITERATIONS, seed, starts=1)
+            solver = yield from portion(config.solver(v, [lags]), *share[:2])
+            w = np.atleast_3d((yield from portion(solver.steps(), *share[1:])).w)
+            for semitones in (0, *_SEMITONES) if self._lags == 1 else (0,):
+                self._add(self._transposed(w, semitones), np.full(count, example.source), True)
+
+    def example_errors(self, w: Floats, pure: bool) -> Floats:
+        """(components, sources): 0 where a source's lessons explain a component, rising to 2.
+
+        For a source without lessons it is 1, which about its share of the components exceed.
+        Unless they are `pure`, no lesson explains any closely. Ask before any are adopted.
+        """
+        atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
+        atoms /= atoms.sum(axis=0)
+        with_example = np.unique(self._assignment)
+        errors = np.empty((w.shape[1], len(with_example)))
+        for column, source in enumerate(with_example):
+            known = self._w[:, self._assignment == source].reshape(len(atoms), -1) + 1e-12
+            known /= known.sum(axis=0)
+            model = known @ fit_activations(atoms, known, "kl", 1e-9, 15)
+            errors[:, column] = (atoms * np.log(atoms / (model + 1e-9))).sum(axis=0)
+        errors = np.maximum(errors, 0) + 1e-3
+        least, without_example = errors.min(axis=1), 1 - len(with_example) / self._sources
+        if pure:
+            usual = min(float(np.quantile(least, 1 - without_example)), _UNLIKE)
+        else:
+            usual = float(np.quantile(least, 1 - _SHARE_WITHOUT_EXAMPLE * without_example))
+        example_errors = np.ones((w.shape[1], self._sources))
+        example_errors[:, with_example] = 2 * errors / (errors + usual)
+        return example_errors
+
+    def add_components(self, w: Floats, assignment: Integers, fixed: Booleans) -> None:
+        """Take on components of the run. Unless `fixed`, they go on learning from the mixture."""
+        if len(assignment):
+            coarse = self._coarse(w.reshape(len(w), -1)).reshape(-1, w.shape[1], lags_of(w))
+            self._add(coarse, assignment, fixed)
+
+    def separate(self, v: Floats, hints: HintGrid, adapt: bool) -> Steps[Callable[[int], Floats]]:
+        """Explain `v`. Gives a function that returns any source's share of it."""
+        coarse = self._coarse(v)
+        if hints.paint is not None:
+            middles = self._bands.edges[:-1] + self._bands.widths // 2
+            hints = replace(hints, paint=hints.paint[middles])
+        even = 1 / np.bincount(self._assignment)[self._assignment] / self._sources
+        h = np.outer(even, coarse.sum(axis=0)).astype(np.float32)
+        constraints = Constraints((), hints, self._assignment, self._fixed)
+        spectrogram = TiledSpectrogram(coarse, 1, FLOOR)
+        descent = TiledDescent(spectrogram, atom_rows(self._w), h, Beta.KL, True, constraints)
+        learning = adapt and not self._fixed.all()
+        for iteration in range(_ITERATIONS):
+            with serial_blas():
+                descent.iterate(learn_atoms=learning)
+            yield iteration / _ITERATIONS
+        w = descent.atoms.T.reshape(self._w.shape)
+        if learning:
+            self._w = w / w.sum(axis=(0, 2), keepdims=True)
+        members = np.equal.outer(range(self._sources), self._assignment).astype(np.float32)
+        with serial_blas():
+            levels = np.stack(
+                [reconstruct(w, descent.activations, row, 0, h.shape[1]) for row in members]
+            )
+        levels = (levels + np.float32(1e-20)) * hints.allowed[..., None]
+        masks = (levels / levels.max(axis=0) + np.float32(1e-9)) ** np.float32(_SHARPNESS)
+        masks /= masks.sum(axis=0)
+        return lambda source: v * masks[source].repeat(self._bands.widths, axis=1).T
+
+    def _coarse(self, v: Floats) -> Floats:
+        means = self._bands.pool(v) / self._widths
+        return means ** np.float32(_COMPRESSION / self._power) * self._widths
+
+    def _transposed(self, w: Floats, semitones: float) -> Floats:
+        centres = self._bands.edges[:-1] + (self._bands.widths - 1) / 2
+        rows = np.interp(centres / 2 ** (semitones / 12), centres, range(len(centres)))
+        widths = self._widths[..., None]
+        return rows_at(w / widths, rows) * widths
+
+    def _add(self, w: Floats, assignment: Integers, fixed: Booleans | bool) -> None:
+        w = np.pad(w, ((0, 0), (0, 0), (0, self._lags - w.shape[2]))) + np.float32(1e-12)
+        self._w = np.hstack([self._w, w / w.sum(axis=(0, 2), keepdims=True)], dtype=np.float32)
+        self._assignment = np.hstack([self._assignment, assignment])
+        self._fixed = np.hstack([self._fixed, np.broadcast_to(fixed, len(assignment))])
+
+
+class PerSourceSolver(Solver):
+    """Fits the components of one source after another, each to that source's own spectrogram.
+
+    `descent_for(source)` sets up the fit of one source.
+    """
+
+    def __init__(
+        self,
+        w: Floats,
+        h: Floats,
+        assignment: Integers,
+        descent_for: Callable[[int], Descent],
+        iterations: int,
+    ) -> None:
+        self._assignment, self._descent_for, self._iterations = assignment, descent_for, iterations
+        self._sources = np.unique(assignment).tolist()
+        self.iterations = len(self._sources) * (iterations + 1) - 1
+        self.state = NmfState(0, atom_rows(w), h, 1, h.shape[1], 1, ())
+
+    def steps(self) -> Steps[Factorization]:
+        for source in self._sources:
+            solver = DescentSolver(self._descent_for(source), self._iterations)
+            for _ in solver.steps():
+                yield self._merge_state(solver.state, self._assignment == source)
+        return self.state.factorization()
+
+    def _merge_state(self, part: NmfState, members: Booleans) -> float:
+        atoms, activations = self.state.atoms.copy(), self.state.activations.copy()
+        atoms[members.repeat(len(atoms) // len(members))] = part.atoms
+        activations[members] = part.activations
+        costs = (*self.state.costs, part.costs[-1])
+        self.state = NmfState(len(costs) - 1, atoms, activations, 1, part.frames, 1, costs)
+        return self.state.iteration / self.iterations

@@ -1,0 +1,197 @@
+"""What a denoising step shows: its atoms at the playhead, its frame curve, and its controls."""
+
+from dataclasses import replace
+from typing import cast
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.arrays import Floats
+from workbench.core.formatting import clock_text
+from workbench.document.edits.sources import change_source, solo_only
+from workbench.document.source import PALETTE
+from workbench.document.step import Step
+from workbench.gui.app.context import WindowContext
+from workbench.gui.app.playback import PlaybackController
+from workbench.gui.app.state import AppState, required
+from workbench.gui.denoising import frame_curve
+from workbench.gui.denoising.atoms_view import AtomsView
+from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionSlider
+from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.viewers.time_viewer import TimeViewer
+from workbench.gui.widgets import theme
+from workbench.gui.widgets.layout import column
+from workbench.gui.widgets.text import label
+from workbench.methods.denoising.denoise import DENOISE
+from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.pictures import FrameTrace, LearningHistory
+from workbench.methods.method import Family, Takes
+
+
+def _parameters(step: Step) -> OnlinePlcaParameters:
+    """Every denoising method has `reduction`. Those with a buffer of frames have `threshold`."""
+    return cast(OnlinePlcaParameters, step.parameters)
+
+
+def _colours(app: AppState) -> tuple[str, str]:
+    """The colours of what is kept and what is removed. A running fit has no sources yet."""
+    if app.pictured_step is None:
+        return PALETTE[TARGET], PALETTE[NOISE]
+    return app.source_of(TARGET).colour, app.source_of(NOISE).colour
+
+
+class LearningView(AtomsView):
+    """Hidden for `denoise`, whose result comes from its network and not from its atoms."""
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__()
+        self._app, self._playback = context.app, context.playback
+        self.hide()
+        self._app.pictures_changed.connect(self._refresh)
+        self._playback.moved.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        app = self._app
+        learning = app.pictures.get(LearningHistory)
+        self.setVisible(learning is not None and app.pictured_method is not DENOISE)
+        if learning and not self.isHidden():
+            start, stop = app.pictured_span
+            seconds = min(max(_current_seconds(app, self._playback), start), stop)
+            state = f"as learned by {clock_text(seconds, 1)}"
+            if Takes.EXAMPLES in required(app.pictured_method).takes:
+                state = "learned beforehand"
+            self.show_atoms(learning.at(seconds - start), _colours(app), state)
+
+
+def _current_seconds(app: AppState, playback: PlaybackController) -> float:
+    """The playhead's time or, during a fit, the time that it has reached."""
+    learning = app.pictures.get(LearningHistory)
+    if learning and app.pictured_step is None:
+        return app.pictured_span[0] + len(learning.activation_levels) * float(
+            learning.frame_seconds
+        )
+    return playback.seconds
+
+
+class StepControls(QWidget):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__()
+        self._app, self._playback = context.app, context.playback
+        self.listen, self.reduction = ListenButtons(self._listen_to), ReductionSlider(self._reduce)
+        self.setLayout(column(label("Listen to", "heading"), self.listen, self.reduction, margin=2))
+        self.hide()
+        self._playback.changed.connect(self._refresh)  # this follows every change of the session
+
+    def _refresh(self) -> None:
+        step = self._app.fitted
+        self.setVisible(bool(step and step.method.family is Family.DENOISING))
+        if step and not self.isHidden():
+            self.reduction.show_value(_parameters(step).reduction)
+            gains = required(self._app.version).gains()
+            target, noise = (gains.get(owner, not k) > 0 for k, owner in enumerate(step.owners))
+            if self._playback.hearing is Hearing.ORIGINAL or (target and noise):
+                self.listen.show_choice(ListenTo.INPUT)
+            else:
+                self.listen.show_choice(
+                    ListenTo.TARGET if target else ListenTo.REMOVED if noise else None
+                )
+
+    def _listen_to(self, choice: ListenTo) -> None:
+        if choice != ListenTo.INPUT:
+            noise = self._app.source_of(NOISE).id
+            version = change_source(required(self._app.version), noise, muted=True)
+            version = change_source(version, self._app.source_of(TARGET).id, muted=False)
+            soloed = noise if choice == ListenTo.REMOVED else None
+            self._app.edit_version("Listen", solo_only(version, soloed))
+        self._playback.hear(Hearing.ORIGINAL if choice == ListenTo.INPUT else Hearing.MIX)
+
+    def _reduce(self, decibels: float) -> None:
+        parameters = replace(_parameters(required(self._app.fitted)), reduction=decibels)
+        gesture = self.reduction.slider.gesture
+        self._app.edit_step("Change the reduction", gesture, parameters=parameters)
+
+
+class FrameCurveStrip(TimeViewer):
+    background = "plot"
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.playback, "Threshold curve", frame_curve.HELP)
+        self._app = context.app
+        self._dragged: float | None = None
+        self.restyled()
+        self.hide()
+        self._app.pictures_changed.connect(self._refresh)
+        self.playback.moved.connect(self._follow_buffer)
+
+    def restyled(self) -> None:
+        self.setFixedHeight(frame_curve.height(self.fontMetrics()))
+        super().restyled()
+
+    def _refresh(self) -> None:
+        self.setVisible(self._app.pictures.get(LearningHistory) is not None)
+        self.invalidate()
+
+    def _follow_buffer(self) -> None:
+        if self._threshold() is not None:
+            self.update()
+
+    def _threshold(self) -> float | None:
+        learning, step = self._app.pictures.get(LearningHistory), self._app.pictured_step
+        if not (learning and learning.buffer_frames):
+            return None
+        if step is None:
+            return float(learning.threshold)
+        return _parameters(step).threshold if self._dragged is None else self._dragged
+
+    def _box(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(0, 0, 0, -2)
+
+    def _trace(self) -> tuple[FrameTrace, Floats]:
+        learning, offset = (
+            required(self._app.pictures.get(LearningHistory)),
+            self._app.pictured_span[0],
+        )
+        times = self.timeline.view.times(self.pixels(self.width())) - offset
+        now = _current_seconds(self._app, self.playback) - offset
+        return learning.trace(times[0], times[-1], now), times
+
+    def draw(self, painter: QPainter) -> None:
+        if self._app.pictures.get(LearningHistory):
+            colour = theme.ink(_colours(self._app)[0])
+            frame_curve.draw_curve(painter, self._box(), *self._trace(), colour)
+            painter.fillRect(0, self.height() - 2, self.width(), 2, theme.colour("canvas"))
+
+    def draw_overlay(self, painter: QPainter) -> None:
+        if (threshold := self._threshold()) is not None:
+            frame_curve.draw_threshold(painter, self._box(), *self._trace(), threshold)
+        super().draw_overlay(painter)
+
+    def _is_on_line(self, event: QMouseEvent) -> bool:
+        movable = self._threshold() if self._app.pictured_step else None
+        return frame_curve.is_on_threshold(event.position().y(), self._box(), movable)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._is_on_line(event):
+            self._dragged = self._threshold()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged is not None:
+            self._dragged = frame_curve.threshold_at(event.position().y(), self._box())
+            self.update()
+        elif not event.buttons() and self._is_on_line(event):
+            self.setCursor(Qt.CursorShape.SizeVerCursor)
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        dragged, self._dragged, step = self._dragged, None, self._app.fitted
+        if dragged is None or step is None:
+            super().mouseReleaseEvent(event)
+        elif dragged != self._threshold():
+            parameters = replace(_parameters(step), threshold=dragged)
+            self._app.edit_step("Move the threshold", parameters=parameters)
+            self.update()

@@ -1,0 +1,1 @@
+"""Guiding a separation with marks, paint and examples."""

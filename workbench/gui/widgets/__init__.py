@@ -1,0 +1,1 @@
+"""General widgets and the theme. They do not depend on the session."""

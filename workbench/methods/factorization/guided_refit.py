@@ -1,0 +1,196 @@
+"""Refitting a model under a job's hints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.factorization.assignment import AssignmentProblem, HintedRegions
+from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
+from workbench.core.factorization.descent import Descent
+from workbench.core.factorization.exemplars import ExemplarModel, PerSourceSolver
+from workbench.core.factorization.lags import atom_rows, lags_of
+from workbench.core.factorization.nmf import (
+    DIVERGENCES,
+    DescentSolver,
+    Factorization,
+    Solver,
+    fit_activations,
+)
+from workbench.core.factorization.penalties import Penalty
+from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
+from workbench.core.factorization.zeros import without_zeros, zeroed_where_silent
+from workbench.core.steps import Steps, finish, portion
+from workbench.core.threads import serial_blas
+from workbench.methods.factorization.hint_set import HintSet
+from workbench.methods.training_spectrogram import TrainingSpectrogram
+
+_FREE_ITERATIONS = 4  # these show where components sound before hints restrict them
+_ITERATIONS = 16
+_MARKED_FRAME_WEIGHT = (
+    4.0  # how much more a frame teaches the atoms when a source is known to be absent
+)
+_RESERVED_SHARE = 0.2  # of an even part of the components is kept for a hinted source
+_RESERVED_WITH_EXAMPLES = 0.5  # likewise where components only have to copy a teacher
+
+
+@dataclass(frozen=True)
+class SolverConfig:
+    """How a method descends. `penalties` takes the components' places among the sources."""
+
+    divergence: str
+    floor: float
+    seed: int
+    trusts_blind_fit: bool  # whether the blind fit still counts beside an example
+    penalties: Callable[[Integers], tuple[Penalty, ...]]
+    patch_penalties: tuple[Penalty, ...] = ()  # only while atoms are learned
+
+
+class GuidedRefit:
+    """Holds `w`, `h` on the sample, and each component's place among the guide's sources."""
+
+    def __init__(
+        self,
+        hints: HintSet,
+        training: TrainingSpectrogram,
+        config: SolverConfig,
+        w: Floats,
+        h: Floats,
+        assignment: Integers,
+    ) -> None:
+        self._hints, self._training, self._config = hints, training, config
+        self.w, self.h, self.assignment = w, h, assignment
+        self._grid = hints.at(training.frames)
+        self._locked, self._movable = hints.locked(len(h)), hints.movable(len(h))
+        self._exemplar_model: ExemplarModel | None = None
+        self._keeps_blind_fit = bool(hints.with_example) and config.trusts_blind_fit
+
+    def prepare(
+        self, amplitudes: Floats, distances: Floats, first: bool
+    ) -> Steps[tuple[Solver, int]]:
+        """Move components where the hints say. Gives what refits them, and its iterations.
+
+        On a `first` fit the places are only groups, which have yet to be given to the sources.
+        """
+        v, grid, w = self._training.v, self._grid, self.w
+        model = yield from portion(self._learn_examples(), 0, 0.4)
+        spectrogram = TiledSpectrogram(v, 1, self._config.floor)
+        free = self._descent(
+            UNCONSTRAINED, spectrogram, w, without_zeros(w, self.h, v, self._locked)[1]
+        )
+        for _ in range(_FREE_ITERATIONS):
+            with serial_blas():
+                free.iterate(learn_atoms=False)
+            yield 0.4
+        h = free.activations
+        step = self._training.stft.hop / self._training.signal.rate
+        gathering = HintedRegions.gather(v, w, h, grid, self._training.power, step)
+        regions = yield from portion(gathering, 0.4, 0.5)
+        with serial_blas():
+            example_errors: Floats = np.zeros((len(h), len(grid.allowed)))
+            if model:
+                example_errors = model.example_errors(w, self._config.trusts_blind_fit)
+        problem = AssignmentProblem(regions, amplitudes, distances, example_errors)
+        assignment = problem.sources_for_groups(self.assignment) if first else self.assignment
+        move_limits = self._hints.move_limits(
+            assignment, _RESERVED_WITH_EXAMPLES if model else _RESERVED_SHARE
+        )
+        moving = problem.reassign(assignment, move_limits, conservative=self._keeps_blind_fit)
+        self.assignment = yield from portion(moving, 0.5, 0.5)
+        if model:
+            return (
+                yield from portion(
+                    self._per_source_solver(model, h, regions.confirmed_by_paint(self.assignment)),
+                    0.5,
+                    1,
+                )
+            )
+        frame_weights = np.where(grid.allowed.all(axis=0), 1, _MARKED_FRAME_WEIGHT).astype(
+            np.float32
+        )
+        penalties = self._config.penalties(self.assignment) + self._config.patch_penalties
+        grid = yield from portion(regions.trimmed_paint(grid, w, h, self.assignment), 0.5, 1)
+        constraints = Constraints(penalties, grid, self.assignment, self._locked, frame_weights)
+        descent = self._descent(constraints, spectrogram, *without_zeros(w, h, v, self._locked))
+        return DescentSolver(descent, _ITERATIONS), _ITERATIONS
+
+    def accept(self, fit: Factorization) -> None:
+        """Make what the solver arrived at the model."""
+        fit.w[:, self._locked] = self.w[:, self._locked]  # to the last bit, unlike normalising
+        self.w, self.h = (
+            fit.w,
+            zeroed_where_silent(fit.h, self._grid.allowed[self.assignment], lags_of(fit.w)),
+        )
+
+    def prepare_without_refit(self) -> Steps[None]:
+        """Prepare `activations` without a refit."""
+        if model := (yield from portion(self._learn_examples(), 0, 0.5)):
+            self._add_components(model, np.zeros(len(self.assignment), bool))
+            yield from portion(model.separate(self._training.v, self._grid, True), 0.5, 1)
+
+    def activations(self, v: Floats, first: int, last: int) -> Floats:
+        """H for any frames of the whole, under the hints that fall into them."""
+        config, grid = self._config, self._hints.at(np.arange(first, last))
+        if self._exemplar_model is None:
+            constraints = Constraints(config.penalties(self.assignment), grid, self.assignment)
+            h = fit_activations(v, self.w, config.divergence, config.floor, constraints=constraints)
+        else:
+            share_of = finish(self._exemplar_model.separate(v, grid, False))
+            h = np.empty((len(self.assignment), last - first), np.float32)
+            for source in np.unique(self.assignment).tolist():
+                own = self.assignment == source
+                problem = (
+                    share_of(source),
+                    self.w[:, own],
+                    config.divergence,
+                    config.floor,
+                    _ITERATIONS,
+                )
+                h[own] = fit_activations(
+                    *problem, Constraints(config.penalties(self.assignment[own]))
+                )
+        return zeroed_where_silent(h, grid.allowed[self.assignment], lags_of(self.w))
+
+    def _descent(
+        self, constraints: Constraints, v: TiledSpectrogram, w: Floats, h: Floats
+    ) -> Descent:
+        beta = DIVERGENCES[self._config.divergence]
+        return TiledDescent(v, atom_rows(w), h, beta, True, constraints)
+
+    def _learn_examples(self) -> Steps[ExemplarModel | None]:
+        examples = yield from portion(self._hints.examples(self._training, self._grid), 0, 0.5)
+        if examples:
+            sources, seed = len(self._hints.sources), self._config.seed
+            self._exemplar_model = ExemplarModel(
+                len(self.w), self._training.power, sources, lags_of(self.w)
+            )
+            patches = max(len(self.assignment) // sources, 1)
+            yield from portion(self._exemplar_model.learn(examples, patches, seed), 0.5, 1)
+        return self._exemplar_model
+
+    def _add_components(self, model: ExemplarModel, confirmed: Booleans) -> None:
+        """Examples stand in for their sources' components, except those that the user stands by.
+
+        Beside an example the other sources stop learning, or they would take whatever it lacks.
+        """
+        others = ~np.isin(self.assignment, self._hints.with_example)
+        kept = confirmed | ~self._movable | others
+        fixed = self._locked | (others & self._keeps_blind_fit)
+        model.add_components(self.w[:, kept], self.assignment[kept], fixed[kept])
+
+    def _per_source_solver(
+        self, model: ExemplarModel, h: Floats, confirmed: Booleans
+    ) -> Steps[tuple[Solver, int]]:
+        self._add_components(model, confirmed)
+        share_of = yield from model.separate(self._training.v, self._grid, True)
+
+        def descent_for(source: int) -> Descent:
+            v, own = share_of(source), self.assignment == source
+            penalties = self._config.penalties(self.assignment[own]) + self._config.patch_penalties
+            start = without_zeros(self.w[:, own], h[own], v, self._locked[own], 0.2)
+            constraints = Constraints(penalties, fixed=self._locked[own])
+            return self._descent(constraints, TiledSpectrogram(v, 1, self._config.floor), *start)
+
+        solver = PerSourceSolver(self.w, h, self.assignment, descent_for, _ITERATIONS)
+        return solver, solver.iterations

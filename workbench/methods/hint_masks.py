@@ -1,0 +1,87 @@
+"""Marks and paint, which are shapes in seconds and hertz, laid on a grid of cells."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.core.arrays import Booleans, Floats, Integers
+from workbench.core.repair.runs import spans_of
+from workbench.methods.hints import Mark, Paint
+
+
+class Clash(NamedTuple):
+    start: float
+    stop: float
+    source: int | None  # marked both as sounding and as silent; None if no source is left
+
+
+class ActivityMask:
+    """Who may sound when, by the marks.
+
+    Sources marked as the only one at the same time all sound there. Of two marks that contradict
+    each other the later holds, and marks that leave no source for a span do not count in it.
+    """
+
+    def __init__(
+        self, marks: Iterable[Mark], sources: Sequence[int], seconds: float, margin: float
+    ) -> None:
+        """Silences shrink by `margin` seconds, since windows at their edges reach outside."""
+        marks = [mark for mark in marks if mark.source in sources]
+        extents = np.clip(np.reshape([mark.extent for mark in marks], (-1, 2)), 0, seconds)
+        edges = np.union1d(extents, [0, seconds])
+        states = np.zeros((len(sources), len(edges) - 1), np.int8)  # 1 sounds, -1 is silent
+        contradicted = np.zeros(states.shape, bool)
+        for mark, (first, last) in zip(marks, np.searchsorted(edges, extents), strict=True):
+            row, state = sources.index(mark.source), -1 if mark.silent else 1
+            contradicted[row, first:last] |= states[row, first:last] == -state
+            states[row, first:last] = state
+        silent = np.where((states > 0).any(axis=0), states <= 0, states < 0)
+        nobody = silent.sum(axis=0) == max(len(sources), 1)
+        self.clashes = [
+            Clash(start, stop, source)
+            for source, row in zip([*sources, None], [*contradicted, nobody], strict=True)
+            for start, stop in true_spans(row, edges).tolist()
+        ]
+        silent &= ~nobody
+        self.never = [source for source, row in zip(sources, silent, strict=True) if row.all()]
+        self._silences = []
+        for row in silent:
+            spans = true_spans(row, edges)
+            inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
+            # The audio's ends are no edges.
+            outward = (spans == 0) * -1e9 + (spans == seconds) * 1e9
+            self._silences.append((spans + inward + outward).ravel())
+
+    def allowed(self, times: Floats) -> Booleans:
+        """(sources, times)"""
+        return np.array([np.searchsorted(each, times, "right") % 2 == 0 for each in self._silences])
+
+
+def true_spans(flags: Booleans, edges: Floats) -> Floats:
+    """(runs, 2): where the stretches of true flags start and stop."""
+    return edges[spans_of(flags)]
+
+
+class PaintMask:
+    """Boxes and strokes, later ones over earlier ones."""
+
+    def __init__(self, paint: Iterable[Paint], sources: Sequence[int]) -> None:
+        self._paint = [hint for hint in paint if hint.source is None or hint.source in sources]
+        self._labels = {None: 0} | {source: index + 1 for index, source in enumerate(sources)}
+        self._extents = np.reshape([hint.extent for hint in self._paint], (-1, 2))
+
+    def labels(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
+        """(frequencies, times): each cell's place among the sources from 1, or 0. None if all 0.
+
+        Cells are centred on the rising `times` and `frequencies` and last `step` seconds. A shape
+        that is smaller than a cell still takes one.
+        """
+        starts, stops = self._extents.T
+        near = np.flatnonzero((starts <= times[-1] + step) & (stops >= times[0] - step))
+        if not len(near):
+            return None
+        labels = np.zeros((len(times), len(frequencies)), np.int16)
+        for hint in (self._paint[index] for index in near):
+            hint.draw(labels, self._labels[hint.source], times, step, frequencies)
+        return labels.T if labels.any() else None

@@ -1,0 +1,130 @@
+"""Masks that are shares of a model, and how marks, paint and sharpness shape them."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Floats
+from workbench.core.display.spectra import Spectra
+from workbench.core.signal import Signal
+from workbench.methods.hint_masks import ActivityMask, PaintMask
+from workbench.methods.masked_result import MaskedResult
+from workbench.methods.pictures import Pictures
+from workbench.methods.result import Description, Result, Shaping
+
+_BLEED = 0.05  # what is left of the other sources' levels under a source's paint
+_CLAIM = 0.05  # the share of all levels that goes to the painted source
+_FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
+
+
+class RatioMaskResult(MaskedResult):
+    """Component k has a level Mₖ ≥ 0 in each cell, and its mask is Mₖ / Σ M (a Wiener filter)."""
+
+    @abstractmethod
+    def model(self, weights: Floats, first: int, last: int) -> Floats:
+        """The weighted sum of the components' levels over a range of frames: (frames, bins)."""
+
+    def smoothed(self, frames: float) -> "RatioMaskResult":
+        """With levels that are averaged over this many frames to each side, if it can be."""
+        return self
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        inverse = 1 / (self.model(np.ones_like(weights[0]), first, last) + _FAINTEST)
+        for row in weights:
+            yield (self.model(row, first, last) + _FAINTEST * row.mean()) * inverse
+
+    def shaped(self, shaping: Shaping) -> Result:
+        is_plain = shaping == Shaping(shaping.owners, parameters=shaping.parameters)
+        return self if is_plain else ShapedResult(self, shaping)
+
+
+class ShapedResult(MaskedResult):
+    """Shares each cell out between the sources, and each source's part between its components."""
+
+    def __init__(self, plain: RatioMaskResult, shaping: Shaping) -> None:
+        super().__init__(plain.signal, plain.stft, plain.components)
+        self._plain, self._shaping, self.closes_loops = plain, shaping, plain.closes_loops
+        sources = sorted(set(shaping.owners))
+        self._members = np.equal.outer(sources, shaping.owners)
+        self._step = self.stft.hop / self.signal.rate
+        margin = self.stft.size / 2 / self.signal.rate
+        self._activity = ActivityMask(shaping.marks, sources, self.signal.seconds, margin)
+        self._paint = PaintMask(shaping.paint, sources)
+
+    @cached_property
+    def _smoothed(self) -> RatioMaskResult:
+        frames = self._shaping.smoothing / 1000 / self._step
+        return self._plain.smoothed(frames) if frames > 0 else self._plain
+
+    def _shares(self, levels: Floats, times: Floats, step: float, frequencies: Floats) -> Floats:
+        """Each source's share of each cell, from their positive `levels` (sources, times, rows)."""
+        shares = levels.copy()
+        labels = self._paint.labels(times, step, frequencies)
+        if labels is not None:
+            cells = np.flatnonzero(labels.T > 0)
+            flat, owners = shares.reshape(len(shares), -1), labels.T.ravel()[cells] - 1
+            painted = flat.take(cells, axis=1)
+            claimed = flat[owners, cells] + _CLAIM * painted.sum(axis=0)
+            flat[:, cells] = _BLEED * painted
+            flat[owners, cells] = claimed
+        shares *= self._activity.allowed(times)[..., None]
+        if self._shaping.sharpness != 1:
+            shares /= shares.max(axis=0)
+            np.power(shares, np.float32(self._shaping.sharpness), out=shares, where=shares > 0)
+        shares /= shares.sum(axis=0)
+        return shares
+
+    def _mixed(
+        self, weights: Floats, shares: Floats, levels: Floats, level: Callable[[Floats], Floats]
+    ) -> Floats:
+        """The components' weighted shares. `level` gives the model of any weighted components."""
+        mixed = np.zeros_like(shares[0])
+        for members, whole, share in zip(self._members, levels, shares, strict=True):
+            if np.ptp(weights[members]) > 0:
+                mixed += share * (level(weights * members) / whole)
+            elif weight := weights[members][0]:
+                mixed += share * weight
+        return mixed
+
+    def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        def level(row: Floats) -> Floats:
+            return self._smoothed.model(row, first, last) + _FAINTEST * row.sum()
+
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
+        times = np.arange(first, last) * self._step
+        shares = self._shares(levels, times, self._step, self.stft.frequencies(self.signal.rate))
+        return (self._mixed(row, shares, levels, level) for row in weights)
+
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        def level(row: Floats) -> Floats:
+            plain = self._plain.levels(row[None], times, bands)
+            assert plain is not None
+            return plain[0].T + _FAINTEST * row.sum()
+
+        levels = np.array([level(members.astype(np.float32)) for members in self._members])
+        centres, step = (times[1:] + times[:-1]) / 2, float(times[1] - times[0])
+        shares = self._shares(levels, centres, step, (bands[1:] + bands[:-1]) / 2)
+        shares *= levels.sum(axis=0)
+        return np.stack([self._mixed(row, shares, levels, level).T for row in weights])
+
+    def shaped(self, shaping: Shaping) -> Result:
+        return self._plain.shaped(shaping)
+
+    def _describe(self) -> tuple[Description, ...]:
+        return self._plain.descriptions
+
+    def _draw(self) -> Pictures:
+        return self._plain.pictures
+
+    def spectra(self) -> Mapping[str, Spectra]:
+        return self._plain.spectra()
+
+    def arrays(self) -> dict[str, Array]:
+        raise TypeError("sessions hold the plain result and shape it again")
+
+    @classmethod
+    def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
+        raise TypeError("sessions hold the plain result and shape it again")

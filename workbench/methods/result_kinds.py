@@ -1,0 +1,21 @@
+"""The kinds of result, by their names in session files. Each loads on first use."""
+
+from pkgutil import resolve_name
+
+from workbench.methods.result import Result
+
+RESULT_KINDS = {
+    "masks": "stored_masks:StoredMasks",
+    "stems": "external.given_stems:GivenStems",
+    "factors": "factorization.result:FactorResult",
+    "groups": "factorization.group_result:GroupResult",
+    "signed": "factorization.signed_result:SignedResult",
+    "denoised": "denoising.result:DenoisedResult",
+    "repair": "repair.result:RepairResult",
+    "matrices": "unmixing.matrix_result:MatrixResult",
+    "filters": "unmixing.filter_result:FilterResult",
+}
+
+
+def result_class(kind: str) -> type[Result]:
+    return resolve_name(f"workbench.methods.{RESULT_KINDS[kind]}")
