@@ -6,11 +6,10 @@ PyTorch is no dependency of the project, so use an environment of its own, from 
     python -m tools.song_model gather WORK AUDIO
     python -m tools.song_model train WORK
     python -m tools.song_model export WORK/run/latest.pt resources/song_model.onnx
-    python -m tools.song_model evaluate resources/song_model.onnx SONGS...
 
 WORK needs 20 GB. AUDIO holds the recordings that resources/song_model.txt names: speech/ (a file
 for each reader), singing/ (SONG_TRACK files) and songs/ (a folder for each song, with drums and
-other). Each of SONGS holds a folder of stems for each song. `gather` and `train` go on from where
+other). `gather` and `train` go on from where
 they were stopped.
 """
 
@@ -29,7 +28,6 @@ def main() -> None:
         "gather": ("work", "audio"),
         "train": ("work",),
         "export": ("checkpoint", "model"),
-        "evaluate": ("model",),
     }
     for name, arguments in paths.items():
         command = commands.add_parser(name)
@@ -37,7 +35,6 @@ def main() -> None:
             command.add_argument(argument, type=lambda text: Path(text).resolve())
     commands.choices["train"].add_argument("--steps", type=int, default=STEPS)
     commands.choices["train"].add_argument("--run", default="run", help="its folder in WORK")
-    commands.choices["evaluate"].add_argument("songs", type=Path, nargs="*")
     given = parser.parse_args()
 
     # Each command needs other libraries, and slow ones to load.
@@ -49,14 +46,10 @@ def main() -> None:
         from tools.song_model.training import train
 
         train(given.work, given.work / given.run, given.steps)
-    elif given.command == "export":
+    else:
         from tools.song_model.exporting import export
 
         export(given.checkpoint, given.model)
-    else:
-        from tools.song_model.evaluation import evaluate
-
-        evaluate(given.model, given.songs)
 
 
 main()

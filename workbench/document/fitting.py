@@ -16,7 +16,7 @@ from workbench.document.recording import Recording
 from workbench.document.stem import Stem, recording_of
 from workbench.document.step import Move, Step
 from workbench.document.version import Version
-from workbench.methods.method import Job, Outcome, Previous, Progress
+from workbench.methods.method import Job, Outcome, Previous, Progress, staged
 
 T = TypeVar("T")
 Fitting = Generator[Progress, None, Fitted]
@@ -36,6 +36,7 @@ def update(version: Version) -> Updating:
         share = (1 - done) / sum(isinstance(each, Step) for each in later)
         try:
             fitted = yield from _portion(fit_step(version, step), done, done + share)
+            yield from staged(fitted.fit.result.completion(), "Separating", done, done + share)
         except WorkbenchError as error:
             if len(version.steps) == 1:
                 raise

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+from workbench.core.steps import Steps
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fit import Components, Fit
 from workbench.document.recording import Recording, new_id
@@ -60,6 +61,11 @@ class SessionState:
         own = [s.fit for v in self.versions for s in v.steps if isinstance(s, Step) and s.fit]
         earlier = renderers_of(fit.basis.input for fit in own)
         return list(dict.fromkeys([*(r.fit for r in earlier if isinstance(r, Components)), *own]))
+
+    def completion(self) -> Steps[None]:
+        """Compute what its results have left until it is needed."""
+        for fit in self.fits():
+            yield from fit.result.completion()
 
     def all_recordings(self) -> Iterator[Recording]:
         """Also those that mixtures and hints hold."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.methods.song.song import SONG
 from workbench.core.formatting import frequency_text
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks
@@ -63,7 +64,7 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
     if cutoff and cutoff < min(_DULL_HZ, 0.4 * signal.rate):
         found.append(Suggestion(EXTEND_BAND, f"It ends at {frequency_text(round(cutoff, -2))}"))
     if not is_speech:
-        found.append(Suggestion(NMF, "A start for music and loops"))
+        found.append(Suggestion(SONG, "If it is a song")); found.append(Suggestion(NMF, "If it is a loop, or one instrument"))
     return found
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from workbench.methods.song.song import SONG
 from workbench.core.errors import WorkbenchError
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.online_plca import ONLINE_PLCA
@@ -23,6 +24,7 @@ from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA
 
 METHODS: tuple[Method[Any], ...] = (
+    SONG,
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
     DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,

@@ -1,13 +1,14 @@
 """What every method returns: components that sum to the input, rendered on demand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
+from workbench.core.steps import Steps
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
@@ -83,6 +84,15 @@ class Result(ABC):
                     block = self._render_block(weights, low, high)
                     outputs[:, a - start : b - start] = block[:, a - low : b - low]
         return outputs
+
+    @property
+    def is_complete(self) -> bool:
+        """If not, it computes what is missing where it is read, so that listening starts at once."""
+        return True
+
+    def completion(self, wanted: Callable[[], int] = lambda: 0) -> Steps[None]:
+        """Compute all that is missing, from the frame that is `wanted` on. `arrays` needs this."""
+        yield from ()
 
     @cached_property
     def added_peak(self) -> float:

@@ -23,6 +23,7 @@ class Autosave:
     def save(self, state: SessionState, extras: Mapping[str, Any] | None = None) -> Steps[None]:
         with explained(f"Cannot autosave to {self._folder}"):
             self._folder.mkdir(exist_ok=True)
+            yield from state.completion()
             packed = Packed(state, self._folder, numbering=self._numbering, extras=extras)
             for name, writer in packed.writers.items():
                 if not (self._folder / name).exists():

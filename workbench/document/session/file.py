@@ -48,6 +48,7 @@ def save_session(
         refuse_recordings([path], state.all_recordings())
         for recording in state.all_recordings() if embed else ():
             recording.require_audio()
+        yield from portion(state.completion(), 0, 0)
         packed = Packed(state, path.parent, embed=embed, extras=extras)
         with (
             replacing(path) as file,

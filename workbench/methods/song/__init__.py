@@ -1,0 +1,1 @@
+"""Splitting a song into vocals, drums, bass and other with a trained network."""
