@@ -7,7 +7,6 @@ import pytest
 
 from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
-from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
 from workbench.methods.method import Family, Job, Takes

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPushButton
+from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
 
 from tests.gui.driver import LEFT, NO_KEY, Driver
 from tests.live_rig import Ears, HandFeed
@@ -23,7 +24,6 @@ from workbench.gui.denoising import frame_curve, live_controller, live_window
 from workbench.gui.denoising.controls import ListenTo
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
 from workbench.gui.widgets import theme
 from workbench.live import engine
 from workbench.methods.denoising.family import NOISE, TARGET

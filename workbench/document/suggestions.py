@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from workbench.methods.song.song import SONG
 from workbench.core.formatting import frequency_text
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks
@@ -23,6 +22,7 @@ from workbench.methods.repair.declick import DECLICK
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
+from workbench.methods.song.song import SONG
 
 _EXCERPTS, _EXCERPT_SECONDS = 3, 6
 _FEWEST_CLICKS = 3
@@ -64,7 +64,8 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
     if cutoff and cutoff < min(_DULL_HZ, 0.4 * signal.rate):
         found.append(Suggestion(EXTEND_BAND, f"It ends at {frequency_text(round(cutoff, -2))}"))
     if not is_speech:
-        found.append(Suggestion(SONG, "If it is a song")); found.append(Suggestion(NMF, "If it is a loop, or one instrument"))
+        found.append(Suggestion(SONG, "If it is a song"))
+        found.append(Suggestion(NMF, "If it is a loop, or one instrument"))
     return found
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from workbench.methods.song.song import SONG
 from workbench.core.errors import WorkbenchError
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.online_plca import ONLINE_PLCA
@@ -19,6 +18,7 @@ from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
+from workbench.methods.song.song import SONG
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA

@@ -8,10 +8,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from workbench.core.steps import Steps
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
+from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.parameters import Parameters

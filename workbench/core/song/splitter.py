@@ -1,17 +1,11 @@
 """Runs the song network over a signal, chunk by chunk on a fixed grid."""
 
-from functools import lru_cache
 from typing import Any, Protocol
 
-import numpy as np
-
-from workbench.core.arrays import Complexes, Floats
+from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
-from workbench.core.song import STEMS
 from workbench.core.song.features import (
     mid_and_side,
-    row_of_bins,
-    row_power,
     song_features,
     song_stft,
 )

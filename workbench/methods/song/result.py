@@ -44,7 +44,9 @@ class SongResult(Result):
         """`parts` are the results of the mid and the side, or one for all channels."""
         if masks.cells.shape != _shape_of_masks(signal):
             raise ValueError("the masks do not fit the audio")
-        inputs = [_MidOrSide(signal, 1), _MidOrSide(signal, -1)] if signal.channels == 2 else [signal]
+        inputs = (
+            [_MidOrSide(signal, 1), _MidOrSide(signal, -1)] if signal.channels == 2 else [signal]
+        )
         self._parts = parts or [_Part(each, masks, index) for index, each in enumerate(inputs)]
         self.signal, self.masks = signal, masks
         self.components, self.block = len(STEMS), self._parts[0].block
