@@ -8,14 +8,14 @@ import pytest
 import soundfile
 
 from tests.media import Sound, write_media
-from tests.scenes import RATE, run_on, tones, write
-from workbench.audio.encodings import ENCODINGS
+from tests.scenes import RATE, tones, with_step, write
 from workbench.audio.layouts import stereo_matrix
 from workbench.audio.transport import Transport
 from workbench.core.steps import finish
+from workbench.document.export_settings import ExportSettings
 from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
-from workbench.document.playback import INPUT, input_programme
+from workbench.document.playback import RECORDING, signal_playback
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 
@@ -62,10 +62,12 @@ def master(tmp_path):
 
 def first_stem(path, encoding, embed=False, **options):
     recording = finish(open_recording(path))
-    work = SessionState().adding(recording).adding(run_on(recording, components=2, iterations=2))
-    finish(save_session(work, path.with_suffix(".workbench"), embed=embed))
-    run = finish(open_session(path.with_suffix(".workbench"))).work.run
-    return finish(Export(run, path.parent, ENCODINGS[encoding], **options).steps()).paths[0]
+    state = SessionState().adding(with_step(recording, components=2, iterations=2))
+    finish(save_session(state, path.with_suffix(".workbench"), embed=embed))
+    version = finish(open_session(path.with_suffix(".workbench"))).state.shown
+    return finish(Export(version, path.parent, ExportSettings(encoding), **options).steps()).paths[
+        0
+    ]
 
 
 @pytest.mark.parametrize("embed", [False, True])
@@ -123,7 +125,7 @@ def test_the_speaker_layout_is_kept_and_folded_by_its_names(tmp_path, layout):
         with av.open(str(first_stem(path, encoding))) as container:
             assert container.streams.audio[0].layout.name == layout
     transport = Transport()
-    transport.load(input_programme(finish(open_recording(path))), {INPUT: 1})
+    transport.load(signal_playback(finish(open_recording(path))), {RECORDING: 1})
     transport.playing = transport.prepare()
     left, right = transport.pull(8000).samples.T
     assert left.any()

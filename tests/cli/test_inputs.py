@@ -9,7 +9,7 @@ from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
-from workbench.methods.method import Job, Takes
+from workbench.methods.method import Family, Job, Takes
 
 PARTS = tones(1)
 
@@ -21,11 +21,19 @@ def jobs(tmp_path, monkeypatch):
 
     def solve(job):
         seen.append(job)
-        return NMF.solve(Job(job.signal, NMF.parameters(components=3)))
+        count = len(job.sources) or 2
+        outcome = yield from NMF.solve(Job(job.signal, NMF.parameters(components=count)))
+        return replace(outcome, owners=tuple(job.sources) or outcome.owners)
 
     free = replace(NMF, solver=solve, takes=frozenset(Takes) - {Takes.NOISE})
-    fixed = replace(free, name="denoise", sources=("Target", "Noise"), takes=frozenset(Takes))
-    for module in ("workbench.methods", "workbench.cli.run"):
+    fixed = replace(
+        free,
+        name="denoise",
+        family=Family.DENOISING,
+        sources=("Target", "Noise"),
+        takes=frozenset(Takes),
+    )
+    for module in ("workbench.cli.run", "workbench.methods"):  # the first imports from the second
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)
     for name, samples in {"mix": PARTS.sum(axis=0), "low": PARTS[0], "high": PARTS[2]}.items():

@@ -43,11 +43,39 @@ def write_hours(hours, rate):
         ((100, 2), 768_000, [], "to 384000 Hz"),
         ((100, 2), 48000, ["--components", "257"], "from 1 to 256"),
         ((100, 9), 48000, ["--format", "flac"], "FLAC holds at most 8"),
+        ((100, 2), 48000, ["--format", "opus", "--rate", "44100"], "Opus has no rate of 44100"),
+        ((100, 2), 48000, ["--format", "video"], "take.wav has no picture"),
+        ((100, 2), 48000, ["--loudness", "16"], "from -60 to 0 LUFS"),
+        ((100, 2), 48000, ["--only", "vocals"], "no source 'vocals'"),
     ],
 )
 def test_past_a_limit(capsys, shape, rate, flags, words):
     write("take.wav", np.ones(shape), rate)
     assert words in refusal(capsys, *flags)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("{name}", "makes two files one: out/take.wav. Put {source} in it"),
+        ("../{source}", "must stay inside"),
+        ("a/../../{source}", "must stay inside"),
+        ("C:\\{source}", "must stay inside"),
+        ("/{source}", "must stay inside"),
+        ("{name}/", "needs a name"),
+        ("{stem}", "knows only"),
+        ("{source}?", "names that all systems take"),
+    ],
+)
+def test_a_bad_pattern(capsys, pattern, words):
+    write("take.wav", tones()[0])
+    assert words in refusal(capsys, "--name", pattern).replace(os.sep, "/")
+
+
+def test_a_pattern_under_which_two_jobs_share_files(capsys):
+    files = [str(write(name, tones()[0])) for name in ("a.wav", "b.wav")]
+    assert main(["run", "declick", *files, "--out", "out", "--name", "{source}"]) == 2
+    assert "Put {name} in it" in capsys.readouterr().err
 
 
 def test_too_long(capsys):

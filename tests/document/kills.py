@@ -13,7 +13,7 @@ from pathlib import Path
 
 import soundfile
 
-from tests.scenes import decibels, run_on, stems_of, tones, write
+from tests.scenes import decibels, stems_of, tones, with_step, write
 from workbench.core.steps import finish
 from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
@@ -24,16 +24,16 @@ from workbench.document.state import SessionState
 
 def work_once(folder, autosave, seed):
     recording = finish(open_recording(folder / "take.wav"))
-    run = run_on(recording, components=3, iterations=4, seed=seed)
-    finish(Export(run, folder).steps())
-    work = SessionState().adding(recording).adding(run)
-    finish(save_session(work, folder / "take.workbench", embed=seed % 2 == 0))
-    finish(autosave.save(work, None))
+    version = with_step(recording, components=3, iterations=4, seed=seed)
+    finish(Export(version, folder).steps())
+    state = SessionState().adding(version)
+    finish(save_session(state, folder / "take.workbench", embed=seed % 2 == 0))
+    finish(autosave.save(state, None))
 
 
 def check(folder, samples):
     for path in (folder / "take.workbench", *(m.parent for m in folder.glob("*/manifest.json"))):
-        stems = stems_of(finish(open_session(path)).work.run)
+        stems = stems_of(finish(open_session(path)).state.shown)
         assert decibels(stems.sum(axis=0) - samples, samples) < -100
     for path in folder.glob("*.wav"):
         assert len(soundfile.read(path)[0]) == len(samples), path

@@ -8,51 +8,61 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.scenes import recording_of, run_on, stems_of, tones, write
+from tests.scenes import recording_of, stems_of, tones, with_step, write
 from workbench.audio import writing
 from workbench.audio.encodings import ENCODINGS
 from workbench.audio.metadata import Metadata
 from workbench.core import WorkbenchError
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import finish
-from workbench.document import edits
+from workbench.document.edits.routing import send
+from workbench.document.edits.sources import change_source
+from workbench.document.export_settings import ExportSettings
 from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 
 
-def export(run, folder, encoding="wav", overwrite=False, **options):
-    job = Export(run, folder, ENCODINGS[encoding], **options)
-    job.check([run.recording], overwrite)
+def changed(version, index, **changes):
+    return change_source(version, version.tracks[index].id, **changes)
+
+
+def all_in_one(version):
+    return send(version, version.steps[0].id, {0, 1, 2}, version.tracks[0].id)
+
+
+def export(version, folder, encoding="wav", overwrite=False, span=None, **settings):
+    job = Export(version, folder, ExportSettings(encoding, **settings), span)
+    job.check([version.recording], overwrite)
     exported = finish(job.steps())
     return exported, np.array(
         [soundfile.read(p, dtype="f4", always_2d=True)[0] for p in exported.paths]
     )
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
-def test_stems_are_what_is_rendered_and_ignore_the_faders(run, tmp_path, encoding):
-    faded = edits.change_source(run, 0, gain_db=-20.0, muted=True)
-    exported, stems = export(faded, tmp_path / "out", encoding)
-    bits = ENCODINGS[encoding].bits
+@pytest.mark.parametrize("encoding", ["wav", "wav24", "wav16", "flac", "flac16"])
+def test_stems_are_what_is_rendered_and_ignore_the_faders(version, tmp_path, encoding):
+    faded = changed(version, 0, gain_db=-20.0, muted=True)
+    exported, stems = export(faded, tmp_path / "out", encoding, dither=False)
+    bits = ENCODINGS[encoding].codec.bits
     assert [path.stem for path in exported.paths] == ["source-1", "source-2", "source-3"]
-    assert np.abs(stems - stems_of(run)).max() <= (2.0**-bits if bits else 0)
+    assert np.abs(stems - stems_of(version)).max() <= (2.0**-bits if bits else 0)
     assert soundfile.info(exported.paths[0]).subtype == (f"PCM_{bits}" if bits else "FLOAT")
 
 
-def test_the_remix_of_a_selection_applies_gain_and_mute(run, tmp_path):
-    mixed = edits.change_source(edits.change_source(run, 0, gain_db=-20.0), 1, muted=True)
+def test_the_remix_of_a_selection_applies_gain_and_mute(version, tmp_path):
+    mixed = changed(changed(version, 0, gain_db=-20.0), 1, muted=True)
     _, (remix,) = export(mixed, tmp_path / "out", remix=True, span=(1001, 30002))
-    stems = stems_of(run)[:, 1001:30002]
+    stems = stems_of(version)[:, 1001:30002]
     assert np.allclose(remix, 0.1 * stems[0] + stems[2], atol=1e-6)
 
 
 def test_float_keeps_high_peaks_and_integers_share_one_stated_gain(tmp_path):
-    run = run_on(recording_of(5 * tones().sum(axis=0)), components=3, sources=3)
-    _, floats = export(run, tmp_path / "float")
+    version = with_step(recording_of(5 * tones().sum(axis=0)), components=3, sources=3)
+    _, floats = export(version, tmp_path / "float")
     assert floats.max() == pytest.approx(1.5, abs=0.02)
-    exported, integers = export(run, tmp_path / "int", "wav24")
+    exported, integers = export(version, tmp_path / "int", "wav24")
     assert np.allclose(integers, floats * 10 ** (exported.gain_db / 20), atol=1e-6)
     assert f"{-exported.gain_db:.2f} dB" in exported.notices[0]
 
@@ -60,34 +70,35 @@ def test_float_keeps_high_peaks_and_integers_share_one_stated_gain(tmp_path):
 def test_16_bit_audio_returns_bit_for_bit(tmp_path):
     samples = np.random.default_rng(0).integers(-32768, 32768, (9000, 2)) / 32768
     samples[0] = -1, 32767 / 32768
-    run = run_on(recording_of(samples), components=2, sources=1, iterations=2)
-    assert np.array_equal(export(run, tmp_path, "wav16")[1][0], samples)
+    version = with_step(recording_of(samples), components=2, sources=1, iterations=2)
+    assert np.array_equal(export(version, tmp_path, "wav16")[1][0], samples)
 
 
-def test_awkward_names_become_safe_and_distinct(run, tmp_path):
-    for name in ("a/b", "..", "Ø 絆", "Kick", "kick", "CON", "é" * 120):
-        run = edits.add_source(run, name=name)
-    paths = export(run, tmp_path / "out")[0].paths
-    assert [p.stem for p in paths[3:9]] == ["a_b", "_", "Ø 絆", "Kick", "kick-2", "_CON"]
+def test_awkward_names_become_safe_and_distinct(recording, tmp_path):
+    version = with_step(recording, components=7, sources=7, iterations=2)
+    for index, name in enumerate(("a/b", "..", "Ø 絆", "Kick", "kick", "CON", "é" * 120)):
+        version = changed(version, index, name=name)
+    paths = export(version, tmp_path / "out")[0].paths
+    assert [p.stem for p in paths[:6]] == ["a_b", "_", "Ø 絆", "Kick", "kick-2", "_CON"]
     assert sorted(paths) == sorted((tmp_path / "out").iterdir())
 
 
-def test_nothing_is_overwritten_unasked_and_a_recording_never(run, tmp_path):
+def test_nothing_is_overwritten_unasked_and_a_recording_never(version, tmp_path):
     write(tmp_path / "source-2.wav", np.ones(5))
     with pytest.raises(WorkbenchError, match=r"source-2\.wav exists"):
-        export(run, tmp_path)
+        export(version, tmp_path)
     assert not (tmp_path / "source-1.wav").exists()
     with pytest.raises(WorkbenchError, match="never overwritten"):
-        export(edits.change_source(run, 0, name="tones"), tmp_path, overwrite=True)
+        export(changed(version, 0, name="tones"), tmp_path, overwrite=True)
     with pytest.raises(WorkbenchError, match="Cannot write"):
-        export(run, tmp_path / "tones.wav" / "inside")
+        export(version, tmp_path / "tones.wav" / "inside")
 
 
-def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(run, tmp_path, monkeypatch):
+def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(version, tmp_path, monkeypatch):
     folder = tmp_path / "out"
-    export(run, folder)
+    export(version, folder)
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    steps = Export(edits.move(run, {0, 1, 2}, 0), folder).steps()
+    steps = Export(all_in_one(version), folder).steps()
     next(steps)
     steps.close()
 
@@ -96,7 +107,7 @@ def test_a_full_disk_or_a_cancel_leaves_the_old_files_alone(run, tmp_path, monke
 
     monkeypatch.setattr(os, "fsync", refuse)
     with pytest.raises(WorkbenchError, match="No space left"):
-        export(run, folder, overwrite=True)
+        export(version, folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
@@ -108,11 +119,11 @@ def test_stems_keep_a_broadcast_start_time_also_through_a_shared_session(tmp_pat
         b"RIFF" + struct.pack("<I", len(data) + len(bext) - 8) + data[8:12] + bext + data[12:]
     )
     recording = finish(open_recording(path))
-    work = SessionState().adding(recording).adding(run_on(recording, components=2, iterations=2))
-    finish(save_session(work, tmp_path / "field.workbench", embed=True))
-    run = finish(open_session(tmp_path / "field.workbench")).work.run
-    exported, stems = export(run, tmp_path / "out", encoding, span=(77, 9000))
-    assert np.allclose(stems, stems_of(run)[:, 77:9000], atol=1e-6)
+    state = SessionState().adding(with_step(recording, components=2, iterations=2))
+    finish(save_session(state, tmp_path / "field.workbench", embed=True))
+    version = finish(open_session(tmp_path / "field.workbench")).state.shown
+    exported, stems = export(version, tmp_path / "out", encoding, span=(77, 9000))
+    assert np.allclose(stems, stems_of(version)[:, 77:9000], atol=1e-6)
     written = exported.paths[0].read_bytes()
     assert struct.unpack_from("<Q", written, written.index(b"bext") + 8 + 338) == (start + 77,)
 
@@ -125,9 +136,9 @@ def test_a_wav_past_4_gib_is_rf64(tmp_path):
     assert struct.unpack_from("<QQ", path.read_bytes(), 28) == (2**32, 2**29)
 
 
-def test_a_stem_that_cannot_be_replaced_leaves_all_the_old_ones(run, tmp_path, monkeypatch):
+def test_a_stem_that_cannot_be_replaced_leaves_all_the_old_ones(version, tmp_path, monkeypatch):
     folder, rename = tmp_path / "out", Path.replace
-    export(run, folder)
+    export(version, folder)
     before = {path: path.read_bytes() for path in folder.iterdir()}
 
     def refuse_the_second(source, destination):
@@ -137,19 +148,19 @@ def test_a_stem_that_cannot_be_replaced_leaves_all_the_old_ones(run, tmp_path, m
 
     monkeypatch.setattr(Path, "replace", refuse_the_second)
     with pytest.raises(WorkbenchError, match=r"source-2\.wav, which another program"):
-        export(edits.move(run, {0, 1, 2}, 0), folder, overwrite=True)
+        export(all_in_one(version), folder, overwrite=True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_a_full_export_removes_its_own_spare_stems_and_nothing_else(recording, tmp_path):
     folder = tmp_path / "out"
-    export(run_on(recording, components=5, sources=5, iterations=3), folder)
-    other = run_on(recording_of(tones()[0], name="other.wav"), components=2, iterations=3)
-    export(edits.change_source(other, 0, name="theirs"), folder, only=[0])
+    export(with_step(recording, components=5, sources=5, iterations=3), folder)
+    other = with_step(recording_of(tones()[0], name="other.wav"), components=2, iterations=3)
+    export(changed(other, 0, name="theirs"), folder, only=("theirs",))
     shutil.copy2(folder / "source-3.wav", folder / "copy.wav")
     write(folder / "source-4.wav", tones()[0])  # edited since
-    fewer = run_on(recording, components=2, iterations=3)
-    for part in ({"only": [0]}, {"remix": True}):
+    fewer = with_step(recording, components=2, iterations=3)
+    for part in ({"only": ("source-1",)}, {"remix": True}):
         assert not export(fewer, folder, overwrite=True, **part)[0].removed
     exported, _ = export(fewer, folder, overwrite=True)
     assert [path.stem for path in exported.removed] == ["source-3", "source-5"]

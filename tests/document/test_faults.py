@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.scenes import run_on, tones, write
+from tests.scenes import tones, with_step, write
 from workbench.core import WorkbenchError
-from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
+from workbench.document.recording import Recording
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
@@ -21,25 +21,25 @@ def test_a_kill_at_any_moment_leaves_whole_files(tmp_path):
     assert ended.stdout.startswith("30 kills"), ended.stderr
 
 
-def test_old_drafts_are_swept_and_those_being_written_are_not(run, tmp_path):
+def test_old_drafts_are_swept_and_those_being_written_are_not(version, tmp_path):
     old, fresh = tmp_path / ".workbench-1.partial", tmp_path / ".workbench-2.partial"
     old.touch()
     fresh.touch()
     os.utime(old, (0, 0))
-    finish(Export(run, tmp_path).steps())
+    finish(Export(version, tmp_path).steps())
     assert list(tmp_path.glob(".*")) == [fresh]
 
 
 @pytest.mark.parametrize("method", ["nmf", "spectral-pca"])
 def test_a_job_that_the_memory_cannot_hold_is_refused_before_any_audio_is_read(method):
-    class Unread(Signal):
-        rate, channels, frames = 48000, 2, 12 * 3600 * 48000
-
+    class Unread(Recording):
         def _read(self, start, stop):
             raise AssertionError
 
+    recording = Unread("long.wav", 48000, 2, 0)
+    recording.frames = 12 * 3600 * 48000
     with pytest.raises(WorkbenchError, match="GB of memory"):
-        run_on(Unread(), method, components=256, window=12, overlap=87.5)
+        with_step(recording, method, components=256, window=12, overlap=87.5)
 
 
 def test_audio_that_the_cache_cannot_hold_is_refused_before_decoding(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from workbench.audio.codecs import AAC, AC3, EAC3, OPUS, Codec
+from workbench.audio.codecs import AAC, AC3, EAC3, MP3, OPUS, Codec
 from workbench.audio.layouts import channel_mask
 from workbench.audio.quantizing import integers
 from workbench.core.arrays import Array, Floats
@@ -23,6 +23,7 @@ _STANDARD_LAYOUTS = {
 # For other channels. These have no low-frequency channel, whose treble the encoder would cut.
 _FULL_RANGE_LAYOUTS = {3: "3.0", 4: "4.0", 5: "5.0", 6: "6.0", 7: "7.0", 8: "octagonal"}
 _SAMPLE_FORMATS = {None: "flt", 16: "s16", 24: "s32"}
+_LAME_LOW_RATE, _LAME_GAIN = 160_000, 0.95  # up to this bit rate, LAME lowers its input so
 
 
 class Encoder:
@@ -48,6 +49,8 @@ class Encoder:
             settings["bit_rate"] = _bit_rate(codec, audio)
         elif not codec.encoder.startswith(("pcm_f", "pcm_s")):  # it has both depths
             settings["format"] = _SAMPLE_FORMATS[codec.bits] + "p" * (codec.encoder == "alac")
+        is_lowered = codec.encoder == MP3.encoder and settings["bit_rate"] <= _LAME_LOW_RATE
+        self._gain = 1 / _LAME_GAIN if is_lowered else 1.0
         if codec is OPUS:
             settings["format"] = "flt"
             if audio.channels > 2:  # left to itself, FFmpeg mixes up the channels of 5.0 and 6.1
@@ -66,7 +69,9 @@ class Encoder:
 
     def write(self, samples: Floats) -> None:
         bits = self._codec.bits
-        data: Array = integers(samples, bits) if bits else np.ascontiguousarray(samples, np.float32)
+        data: Array = (
+            integers(samples, bits) if bits else np.multiply(samples, self._gain, order="C")
+        )
         if bits == 24:
             data <<= 8
         frame = av.AudioFrame.from_ndarray(data.reshape(1, -1), _SAMPLE_FORMATS[bits], self._layout)

@@ -54,6 +54,7 @@ class Inputs:
             self._add_example(path, assigner.soloist(path.stem))
         for path in options.stem:  # which may be silent
             take = self._open(path, owner := assigner.soloist(path.stem))
+            report_notices(take.notices)
             assigner.takes.append(Example(owner, take.title, take))
         for path in options.noise:
             self._add_example(path, assigner.named(NOISE))
@@ -65,6 +66,7 @@ class Inputs:
         job = [self._method.name, parameters.values(), span, self._fingerprint]
         numbered = (f"source-{number + 1}" for number in range(parameters.stem_count()))
         stems = tuple([source.name.lower() for source in self._assigner.sources] or numbered)
+        stems += ("rest",) * bool(span and not self._method.family.cleans)
         longest = span[1] - span[0] if span else math.inf
         return Recipe(replay, lambda: job, self.paths, (parameters,), stems, longest)
 
@@ -86,10 +88,10 @@ class Inputs:
     def _add_example(self, path: Path, owner: int) -> None:
         take = self._open(path, owner)
         self._assigner.add_example(owner, take.title, take)
+        report_notices(take.notices)
 
     def _open(self, path: Path, owner: int) -> Recording:
         take = with_progress(f"{path.name}: opening", open_recording(path))
-        report_notices(take.notices)
         assert take.file
         self._fingerprint.append([owner, take.title, take.file.sha256])
         return take

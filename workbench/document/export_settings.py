@@ -101,13 +101,15 @@ class ExportSettings:
 
         return replace(self, only=ids(self.only), without=ids(self.without))
 
-    def require_among(self, names: Sequence[str], method: Method[Any]) -> None:
-        """Before a step's fit: refuse a name that is not in `names`, and that it cannot make."""
+    def require_among(
+        self, names: Sequence[str], method: Method[Any], aliases: Iterable[str] = ()
+    ) -> None:
+        """Before a step's fit: refuse a name that is not given here, and that it cannot make."""
         own = (*method.sources, REST, *(KEPT, REMOVED) * method.family.cleans)
-        keys = {name_key(name) for name in (*names, *own)}
+        keys = {name_key(name) for name in (*names, *aliases, *own)}
         for choice in (each for each in (*self.only, *self.without) if isinstance(each, str)):
             is_numbered = not method.sources and _MADE_BY_FIT.fullmatch(name_key(choice))
             if not (is_numbered or name_key(choice) in keys):
                 raise WorkbenchError(
-                    f"There will be no source {choice!r}. There will be: {', '.join(names)}."
+                    f"There will be no source {choice!r}. Their names are {', '.join(names)}."
                 )

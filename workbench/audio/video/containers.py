@@ -49,6 +49,10 @@ class Container:
     marks_delay: bool = False  # it can tell players to skip an encoder's delay
     has_timestamps: bool = True  # otherwise the sound starts at time 0
 
+    @property
+    def is_matroska(self) -> bool:
+        return self.muxer in ("matroska", "webm")
+
     def codec_for(self, old: av.AudioStream, rate: int, channels: int) -> Codec:
         """That of the old track if it can be. Lossless sound stays lossless."""
         own = _same_codec(old)

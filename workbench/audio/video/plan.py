@@ -44,7 +44,7 @@ def plan_video(
         plan = VideoPlan(
             path, container, tuple(replaced), codec, written, origin, copied, marks_delay
         )
-        if container.muxer in ("matroska", "webm") and _is_stretched(picture):
+        if container.is_matroska and _is_stretched(picture):
             notices.append(
                 f"{path.name} states an aspect ratio other than its picture's, and that cannot be "
                 "copied. Set it again, with mkvpropedit for example."
@@ -83,7 +83,7 @@ def _picture(source: InputContainer, path: Path) -> av.VideoStream:
 def _hides_delay(container: Container, old: av.AudioStream, codec: Codec) -> bool:
     """Many programs heed a delay in Matroska only for Opus, so a track without one stays so."""
     is_same = old.codec_context.codec.id == av.Codec(codec.encoder, "w").id
-    if container.muxer != "matroska" or codec is OPUS or not (codec.is_lossy and is_same):
+    if not container.is_matroska or codec is OPUS or not (codec.is_lossy and is_same):
         return False
     assert isinstance(old.container, InputContainer)
     return not next(old.container.demux(old)).has_sidedata("skip_samples")

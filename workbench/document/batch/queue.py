@@ -14,7 +14,7 @@ from workbench.core.steps import Steps
 from workbench.document.batch.destination import Guard
 from workbench.document.batch.file_job import BatchOptions, FileJob
 from workbench.document.batch.session_job import SessionJob
-from workbench.document.io.export_names import path_key, require_distinct
+from workbench.document.io.export_names import NAME, SOURCE, path_key, require_distinct
 from workbench.document.io.files import safe_name
 
 MOST_AT_ONCE = 64
@@ -48,8 +48,10 @@ class Batch:
                     f"{first.files[0]} and {job.files[0]} would write to the same folder. Rename "
                     "one, or run them separately into different folders."
                 )
-        expected = [path for job in self.jobs for path in job.expected_paths()]
-        require_distinct(expected, options.settings.pattern)
+        expected, pattern = [job.expected_paths() for job in self.jobs], options.settings.pattern
+        for paths in expected:
+            require_distinct(paths, pattern, SOURCE)
+        require_distinct([path for paths in expected for path in paths], pattern, NAME)
 
     def steps(self, at_once: int = 1) -> Steps[None]:
         """Closing it stops the jobs under way, which leave no stems."""

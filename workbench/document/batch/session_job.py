@@ -5,6 +5,7 @@ from workbench.core.steps import Steps, portion, relay
 from workbench.document.batch.file_job import FileJob
 from workbench.document.edits.steps import add_step
 from workbench.document.fitting import Updating, fit_notes, update
+from workbench.document.io.export import Export
 from workbench.document.io.export_format import file_format
 from workbench.document.io.export_names import stem_names
 from workbench.document.io.opening import file_digest
@@ -36,8 +37,10 @@ class SessionJob(FileJob):
         request = options.request(version)
         version = add_step(version, request)
         sources = version.mixer_sources(version.steps[-1])
-        names = [name for source in sources for name in (*stem_names([source]), source.name)]
-        options.settings.require_among(names, request.method)
+        names = list(dict.fromkeys([*stem_names(sources), *options.recipe.stem_names]))
+        options.settings.require_among(names, request.method, (each.name for each in sources))
+        if options.settings.writes_all_stems:  # refuse a pattern that makes two of them one
+            Export(version, self._root, options.settings, name=self._name)
         version = yield from _portion(update(version), 0.3, 1)
         self.messages += fit_notes(version.steps[-1:])
         return opened.state.replacing(version), [digest]

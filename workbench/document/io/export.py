@@ -61,7 +61,7 @@ class Export:
         name = name or safe_name(origin.file.path.stem if origin.file else origin.title)
         suffix = suffix_of(settings, origin.file.path if origin.file else None)
         self.paths = [folder / path_from(pattern, name, each.name, suffix) for each in self._sounds]
-        require_distinct(self.paths, pattern)
+        require_distinct(self.paths, pattern, SOURCE)
         self._is_whole = self._span == (0, version.recording.frames)
         self._log = ExportLog(folder / path_from(pattern, name, SOURCE, suffix), version.recording)
         self._spare: list[Path] = []

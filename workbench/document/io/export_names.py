@@ -51,14 +51,13 @@ def path_from(pattern: str, name: str, source: str, suffix: str) -> Path:
     return Path(*(_filled(part, name, source) for part in (*folders, file + suffix)))
 
 
-def require_distinct(paths: Sequence[Path], pattern: str) -> None:
-    """Also where case does not count, and where one would be the folder of another."""
+def require_distinct(paths: Sequence[Path], pattern: str, field: str) -> None:
+    """Also where case does not count, or one is another's folder. `field` tells them apart."""
     seen: set[str] = set()
     folders = {path_key(folder) for path in paths for folder in path.parents}
     for path in paths:
         if path_key(path) in seen or path_key(path) in folders:
-            missing = [field for field in (SOURCE, NAME) if field not in pattern]
-            remedy = f"Put {' or '.join(missing)} in it" if missing else "Put / between its fields"
+            remedy = "Put / between its fields" if field in pattern else f"Put {field} in it"
             raise WorkbenchError(
                 f"The name pattern “{pattern}” makes two files one: {path}. {remedy}."
             )

@@ -37,6 +37,11 @@ def sounds_of(version: Version, settings: ExportSettings) -> list[Sound]:
                 f"The export is set to write “{version.source(int(chosen)).name}”, which holds no "
                 f"sound. Choose from: {version.track_names}."
             )
+    if set(settings.without) - {source.id for source in version.sources}:
+        raise WorkbenchError(
+            f"The export is set to leave out a source that has gone. There are: "
+            f"{version.track_names}."
+        )
     only = [track for track in tracks if track.id in settings.only]
     others = [track for track in tracks if track.id not in settings.without]
     if not others:
