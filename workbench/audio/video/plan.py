@@ -92,7 +92,7 @@ def _hides_delay(container: Container, old: av.AudioStream, codec: Codec) -> boo
 def _is_stretched(picture: av.VideoStream) -> bool:
     """Whether the file gives its pixels another shape than the picture's own data does."""
     shown, own = picture.sample_aspect_ratio or 1, picture.codec_context.sample_aspect_ratio or 1
-    return abs(shown / own - 1) > 0.01
+    return abs(float(shown) / float(own) - 1) > 0.01
 
 
 def _is_remade(stream: Stream) -> bool:
