@@ -59,25 +59,31 @@ class Driver:
 
     def settle(self):
         """Wait for every job and picture."""
-        self.until(lambda: not self.app.tasks.running and self.stage.render_thread.is_idle)
+
+        def is_idle():
+            busy = self.app.tasks.running or not self.fits.is_idle
+            return not busy and self.stage.render_thread.is_idle
+
+        self.until(is_idle)
         QTest.qWait(20)
-        self.until(lambda: not self.app.tasks.running and self.stage.render_thread.is_idle)
+        self.until(is_idle)
 
     def open(self, *paths):
         self.file_controller.open(list(paths))
         self.settle()
 
     def fill(self, method=None, **settings):
-        if method:
-            self.method_panel.choose_method(method)
+        if method or self.method_panel.method is None:
+            self.method_panel.choose_method(method or "nmf")
         form = self.method_panel.form
         form.show_parameters(type(form.parameters())(**form.parameters().values() | settings))
 
     def run(self, method=None, **settings):
+        """Press Run, which adds a step or changes the selected one. Returns that step."""
         self.fill(method, **settings)
         self.click(self.method_panel.run_button)
         self.settle()
-        return self.app.run
+        return self.app.step
 
     def press(self, *keys):
         """Keys as menus write them: "Ctrl+Z", "Down", "2"."""

@@ -2,43 +2,47 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from workbench.audio.encodings import ENCODINGS
 from workbench.core.errors import WorkbenchError
 from workbench.document.batch.file_job import BatchOptions
 from workbench.document.batch.queue import MOST_AT_ONCE, Batch
-from workbench.document.batch.recipe import chain_of, recipe_of
+from workbench.document.batch.recipe import Recipe, recipe_of
+from workbench.document.export_settings import ExportSettings
 from workbench.document.io.audio_files import find_audio
-from workbench.document.run import Run
+from workbench.document.io.export_names import NAME, SOURCE
+from workbench.document.version import Version
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
+from workbench.gui.separate.export_options import ExportOptions
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.dialog import Dialog
 from workbench.gui.widgets.files import FileDrop, choose_files, choose_folder
 from workbench.gui.widgets.folder_field import FolderField
-from workbench.gui.widgets.inputs import Choice, Number, checkbox
+from workbench.gui.widgets.inputs import Number, checkbox
 from workbench.gui.widgets.keyboard import DELETE_KEYS
 from workbench.gui.widgets.layout import container, form_layout, row, set_enabled
 from workbench.gui.widgets.text import counted, label, tooltip
-from workbench.methods.method import Family
 
 
 class BatchDialog(Dialog):
     """Show it with `show`, so that the window stays usable. Closing it first stops the queue."""
 
-    def __init__(self, parent: QWidget, app: AppState, run: Run) -> None:
-        super().__init__(parent, "Run on many files", "Start")
-        self._app, self._recipe = app, recipe_of(run)
+    def __init__(self, parent: QWidget, app: AppState, version: Version) -> None:
+        about = _about(recipe_of(version))  # first, since it may refuse
+        super().__init__(parent, "Apply the steps to many files", "Start")
+        self._app, self._version = app, version
+        self._subfolders: dict[Path, Path] = {}
         self._files: list[Path] = []
         self._batch: Batch | None = None
         self._task: Task | None = None
         FileDrop(self, self.add)
-        self.resize(900, 560)
+        self.resize(860, 620)
         self.queue = QTreeWidget(columnCount=3)
         self.queue.setHeaderLabels(["File", "State", "Notes"])
         self.queue.setRootIsDecorated(False)
@@ -51,36 +55,37 @@ class BatchDialog(Dialog):
         folder = app.settings.folder
         help = "Each file gets a folder in this one, with its stems and session."
         self.out = FolderField(folder, folder / "stems", help)
-        self.encoding = Choice(
-            {k: each.label for k, each in ENCODINGS.items()},
-            "Float keeps every level. The others lower a file's stems if they pass full scale.",
-        )
+        last = replace(app.state.export or ExportSettings(), shown_names=False)
+        self.options = ExportOptions(self, version, last, f"{NAME}/{SOURCE}")
         cores = min(os.cpu_count() or 1, MOST_AT_ONCE)
         help = f"How many files are processed at once, up to {cores}."
         self.at_once = Number(1, cores, 0, "", help)
         help = "Without this, files that are done are skipped, or fail if the settings differ."
         self.overwrite = checkbox("Overwrite earlier output", help)
-        options = self.encoding, 14, label("Files at once"), self.at_once, 14, self.overwrite
-        form = form_layout({"Write to": self.out.with_button(), "Format": row(*options, None)})
+        at_once = row(self.at_once, 14, self.overwrite, None)
+        more = {"Write to": self.out.with_button(), "Files at once": at_once}
+        form = form_layout(self.options.rows() | more)
+        self.recursive = checkbox("With subfolders", "They are mirrored in the output.", True)
         self._adding = container(
             row(
                 button("Add files…", "Or drop files and folders here.", self._choose_files, "plus"),
                 button("Add a folder…", "Its audio and video files.", self._choose_folder, "plus"),
+                self.recursive,
                 button("Clear", "Empty the queue.", lambda: self._list([])),
                 None,
             )
         )
         self._form = container(form)
         self.message = label("", "dim", wrap=True)
-        about = label(_about(chain_of(run)), wrap=True)
-        self.fill(about, self._adding, self.queue, self._form, self.message)
+        self.fill(label(about, wrap=True), self._adding, self.queue, self._form, self.message)
         app.tasks.polled.connect(self._show_progress)
         self._list([])
 
     def add(self, paths: Iterable[Path]) -> None:
         try:
             if self._task is None:
-                found = find_audio(paths)
+                found = find_audio(paths, self.recursive.isChecked(), self.out.path())
+                self._subfolders |= found.subfolders
                 self._list([*self._files, *found.files])
                 self.message.setText(" ".join([self.message.text(), *found.notices]))
         except WorkbenchError as error:
@@ -108,10 +113,10 @@ class BatchDialog(Dialog):
             self._list(file for index, file in enumerate(self._files) if index not in chosen)
 
     def accept(self) -> None:
-        encoding, overwrite = self.encoding.value(), self.overwrite.isChecked()
-        options = BatchOptions(self._recipe, self.out.path(), encoding, overwrite)
         try:
-            self._batch = Batch(self._files, options)
+            recipe = recipe_of(self._version, self.options.settings())
+            options = BatchOptions(recipe, self.out.path(), self.overwrite.isChecked())
+            self._batch = Batch(self._files, options, subfolders=self._subfolders)
         except WorkbenchError as error:
             self._batch = None  # or its summary would replace the message
             self.message.setText(str(error))
@@ -145,13 +150,9 @@ class BatchDialog(Dialog):
         self.message.setText(self._task.status() if self._task else self._batch.summary())
 
 
-def _about(chain: list[Run]) -> str:
-    steps = ", then ".join(f"“{run.title}”" for run in chain)
-    given, left_out = "settings", list[str]()
-    if any(run.method.family is not Family.REPAIR for run in chain):
-        given += " and learned sounds"
-        left_out += ["groupings made by hand", "marks", "paint"]
-    if any(run.method.family is Family.REPAIR for run in chain):
-        left_out += ["dragged levels", "rejections", "added repairs"]
-    listed = f"{', '.join(left_out[:-1])} and {left_out[-1]}".capitalize()
-    return f"Each file gets the {given} of {steps}. {listed} are left out."
+def _about(recipe: Recipe) -> str:
+    steps = ", then ".join(f"“{title}”" for title in recipe.titles)
+    return (
+        f"Each file goes through {steps}, with the same settings and samples. What was marked, "
+        "drawn or grouped by hand is left out."
+    )
