@@ -7,7 +7,6 @@ import pytest
 
 from tests.scenes import RATE, si_sdr, tones, write
 from workbench.cli.main import main
-from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Example, Mark, Sound
 from workbench.methods.method import Family, Job, Takes
@@ -34,7 +33,7 @@ def jobs(tmp_path, monkeypatch):
         sources=("Target", "Noise"),
         takes=frozenset(Takes),
     )
-    for module in ("workbench.methods", "workbench.cli.run"):
+    for module in ("workbench.cli.run", "workbench.methods"):  # the first imports from the second
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)
     for name, samples in {"mix": PARTS.sum(axis=0), "low": PARTS[0], "high": PARTS[2]}.items():

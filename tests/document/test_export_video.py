@@ -1,4 +1,4 @@
-"""A video with its new sound. PyAV reads it back by its timestamps, as a player does."""
+"""A video with its new sound. PyAV reads it back, and plays each track from its first timestamp."""
 
 from pathlib import Path
 
@@ -29,9 +29,7 @@ def beeps_after_the_picture_starts(path, track=0):
         frames = list(container.decode(audio=track))
         to_float = av.AudioResampler("flt", "mono")
         samples = np.hstack([to_float.resample(frame)[0].to_ndarray()[0] for frame in frames])
-    times = np.hstack([frame.time + np.arange(frame.samples) / frame.rate for frame in frames])
-    rate = frames[0].rate
-    return [times[round(time * rate)] - origin for time in beep_times(samples, rate)]
+    return [frames[0].time + time - origin for time in beep_times(samples, frames[0].rate)]
 
 
 def packets(path, **stream):
