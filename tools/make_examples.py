@@ -1,7 +1,7 @@
 """Rebuild the example sessions: `uv run python -m tools.make_examples [NAME...]`.
 
-The music is synthesised here and now. Each grouping stands for the one that a listener would make:
-a component goes to the instrument that it correlates with best.
+The music is synthesised by this script. Each component is put in the instrument that it correlates
+with best, which stands in for the grouping that a listener would make.
 """
 
 import sys
@@ -29,7 +29,7 @@ SESSIONS = Path(__file__).parents[1] / "sessions"
 
 
 def recording_of(name, samples, rate):
-    """At 16 bits, which halves the session's size."""
+    """A recording rounded to 16 bits, which halves the session's size."""
     return Recording.of(name, np.rint(samples * 32768) / 32768, rate)
 
 

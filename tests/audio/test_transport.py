@@ -61,7 +61,7 @@ def test_no_change_clicks_or_loses_its_place(change):
     before = listen(transport, 7)
     expected = sine(50)[8 * CHUNK : 12 * CHUNK]
     if change == "gain":
-        transport.load(transport.programme, {0: 1})
+        transport.load(transport.playback, {0: 1})
     elif change == "programme":
         transport.load(programme(sine(50)), {0: 1})
     elif change == "seek":

@@ -75,7 +75,7 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     menu = "play.channels"
     for text, heard in [("take 9", [1]), ("take 8", [0, 1])]:
         ui.choose_from(menu, text)
-        played = ui.playback._transport.programme.render(0, 1000)
+        played = ui.playback._transport.playback.render(0, 1000)
         assert np.allclose(played[:3].sum(axis=0), x[:1000, heard], atol=1e-6)
 
     ui.commands["file.choose_channels"].trigger()

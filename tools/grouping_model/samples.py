@@ -16,7 +16,7 @@ _SNARES = "sn_* elec_*snare perc_snap*"
 _OTHER_HITS = "elec_cymbal elec_tick elec_wood elec_fuzz_tom elec_flip perc_snap* glitch_perc*"
 
 
-class Library:
+class SampleLibrary:
     def __init__(self, folder, prompts):
         def named(patterns, prefix=""):
             return [f for p in patterns.split() for f in sorted(folder.glob(f"{prefix}{p}.flac"))]
@@ -42,13 +42,13 @@ class Library:
                     hits[key] = (
                         hit / np.abs(hit).max() * (1 if key in KICKS else rng.uniform(0.1, 0.8))
                     )
-                place = played[round(time * RATE) :][: len(hits[key])]
-                place += event.velocity / 127 * hits[key][: len(place)]
+                target = played[round(time * RATE) :][: len(hits[key])]
+                target += event.velocity / 127 * hits[key][: len(target)]
         return played
 
 
 def passage(rng, paths, seconds):
-    """Of one of the recordings, higher and faster or lower and slower. A short one repeats."""
+    """A random passage of one of the recordings, at a random speed. A short one is repeated."""
     samples, speed = _read(paths[rng.integers(len(paths))]), 2 ** rng.uniform(-0.5, 0.3)
     length = round(seconds * RATE * speed)
     start = rng.integers(max(len(samples) - length, 1))

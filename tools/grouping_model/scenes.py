@@ -11,12 +11,12 @@ from tools.speech_model import shaping
 from tools.speech_model.voices import synthetic_voice
 
 
-def scene(rng, band):
-    """(sources, frames, channels) and their rate, or None where a source came out silent."""
-    kind = rng.choice([_song, _strangers, _kit, _tones], p=[0.24, 0.63, 0.03, 0.1])
+def scene(rng, player):
+    """Random sources (sources, frames, channels) and their rate, or None if one came out silent."""
+    kind = rng.choice([_song, _unrelated_sounds, _kit, _tones], p=[0.24, 0.63, 0.03, 0.1])
     plain = kind is _tones
     seconds = rng.choice([2, 3, 4, 6] if plain else [4, 7, 7, 10, 12, 14, 20])
-    parts = kind(rng, band, seconds)
+    parts = kind(rng, player, seconds)
     if len(parts) < 2 or min(part.std() for part in parts) < 1e-4:
         return None
     if not plain:
@@ -38,31 +38,33 @@ def _count(rng):
     return rng.choice([2, 3, 4], p=[0.78, 0.18, 0.04])
 
 
-def _song(rng, band, seconds):
+def _song(rng, player, seconds):
     """Tracks of one passage, so that they share their beat and their key."""
-    tracks = band.passage(rng, seconds)
+    tracks = player.passage(rng, seconds)
     order = [channel for channel in rng.permutation(list(tracks)) if channel != DRUMS]
     if DRUMS in tracks and rng.random() < 0.65:
         order.insert(0, DRUMS)
     groups = [[channel] for channel in order[: _count(rng)]]
     if groups and groups[0] == [DRUMS] and rng.random() < 0.4:
         groups = [[DRUMS], order[1:5]][: len(order)]
-    return [sum(band.play(rng, tracks[channel], seconds) for channel in group) for group in groups]
+    return [
+        sum(player.play(rng, tracks[channel], seconds) for channel in group) for group in groups
+    ]
 
 
-def _kit(rng, band, seconds):
-    track = band.passage(rng, seconds).get(DRUMS, [])
+def _kit(rng, player, seconds):
+    track = player.passage(rng, seconds).get(DRUMS, [])
     keys = set(notes_of(track))
     drums = keys & KICKS, keys & SNARES, keys - KICKS - SNARES
-    return [band.play(rng, track, seconds, each) for each in drums if each]
+    return [player.play(rng, track, seconds, each) for each in drums if each]
 
 
-def _strangers(rng, band, seconds):
+def _unrelated_sounds(rng, player, seconds):
     """Sounds that were not made to go together. At most one is drums."""
 
     def track(drums):
         while True:
-            tracks = [t for c, t in band.passage(rng, seconds).items() if (c == DRUMS) == drums]
+            tracks = [t for c, t in player.passage(rng, seconds).items() if (c == DRUMS) == drums]
             if tracks:
                 return tracks[rng.integers(len(tracks))]
 
@@ -74,17 +76,17 @@ def _strangers(rng, band, seconds):
         return np.resize(voice, seconds * RATE)[:, None].repeat(2, axis=1)
 
     drummers = (
-        (3, recorded(band.library.loops)),
-        (2.5, lambda: band.library.beat(rng, track(True), seconds)),
-        (2, lambda: band.play(rng, track(True), seconds)),
+        (3, recorded(player.library.loops)),
+        (2.5, lambda: player.library.beat(rng, track(True), seconds)),
+        (2, lambda: player.play(rng, track(True), seconds)),
     )
     others = (
         (2, singer),
-        (3, recorded(band.library.readers)),
-        (0.6, recorded(band.library.noises)),
-        (0.8, recorded(band.library.held)),
-        (3.5, lambda: band.play(rng, track(False), seconds)),
-        (2, lambda: _wavering(rng, band.play(rng, track(False), seconds))),
+        (3, recorded(player.library.readers)),
+        (0.6, recorded(player.library.noises)),
+        (0.8, recorded(player.library.held)),
+        (3.5, lambda: player.play(rng, track(False), seconds)),
+        (2, lambda: _wavering(rng, player.play(rng, track(False), seconds))),
     )
 
     def some(makers, count):
@@ -122,7 +124,7 @@ def _tones(rng, _, seconds):
 
 
 def _wavering(rng, samples):
-    """With the vibrato and the loose time of a player."""
+    """The samples with a player's vibrato and drifting tempo added."""
     frames = np.arange(len(samples))
     vibrato = rng.uniform(0, 15) * np.sin(2 * np.pi * rng.uniform(4.5, 6.5) / RATE * frames)
     drift = rng.uniform(0, 150) * np.sin(2 * np.pi * rng.uniform(0.1, 0.5) / RATE * frames)
@@ -130,7 +132,7 @@ def _wavering(rng, samples):
 
 
 def _equalised(rng, samples):
-    """With its bass or its treble turned up or down."""
+    """The samples with a random low shelf applied."""
     pole = np.exp(-2 * np.pi * 2 ** rng.uniform(6.5, 12) / RATE)
     low = lfilter([1 - pole], [1, -pole], samples, axis=0).astype(np.float32)
     return samples + (2 ** rng.uniform(-2, 2) - 1) * low

@@ -12,7 +12,7 @@ _INSTRUMENTS = 104  # General MIDI's programs up to the sound effects
 _KEPT_CONTROLS = (7, 10, 11, 64)  # volume, pan, expression, pedal
 
 
-class Band:
+class MidiPlayer:
     def __init__(self, sound_font, paths, library):
         self.library = library
         self._synth = tinysoundfont.Synth(samplerate=RATE)
@@ -32,7 +32,7 @@ class Band:
         return {channel: track for channel, track in tracks.items() if len(notes_of(track)) > 3}
 
     def play(self, rng, track, seconds, keys=range(128)):
-        """(frames, 2) of the notes on these `keys`, half of the time on another instrument."""
+        """The notes on these `keys` as (frames, 2), half of the time on a random instrument."""
         synth, channel = self._synth, track[0][1].channel
         drums, own = channel == DRUMS, rng.random() < 0.5
         synth.sounds_off()

@@ -1,4 +1,4 @@
-"""Factorizing known mixtures, and teaching the network which of their components go together."""
+"""Factorizing known mixtures, and training the network on which components share a source."""
 
 from dataclasses import dataclass
 
@@ -21,15 +21,15 @@ _ROUNDS, _PAIRS_IN_A_ROUND = 12, 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class TrainingMixture:
     profiles: Profiles
     positions: np.ndarray | None
-    products: np.ndarray  # (sources, components), of their sounds
+    products: np.ndarray  # (sources, components): the inner products of their audio
     energies: np.ndarray  # (sources,)
 
 
-def case_of(rng, sources, rate):
-    """The mixture factorized, mostly at the default settings."""
+def training_mixture(rng, sources, rate):
+    """Mix the sources and factorize the mix, mostly at the default settings."""
     signal = ArraySignal(sources.sum(axis=0), rate)
     stft = stft_for(rng.choice([46, 93, 186], p=[0.13, 0.83, 0.04]), 75, rate)
     count = max(rng.choice([4, 6, 10, 20, 32], p=[0.04, 0.1, 0.12, 0.68, 0.06]), len(sources))
@@ -44,26 +44,31 @@ def case_of(rng, sources, rate):
     spectra = np.array([every_other.spectra(ArraySignal(s, rate), 0, h.shape[1]) for s in sources])
     cells = (spectra * spectra.sum(axis=0).conj()).real.sum(axis=1)
     products = (h @ (cells / (h.T @ fit.w.T + 1e-20)) * fit.w.T).sum(axis=2)
-    places = positions(profiles, signal) if signal.channels > 1 else None
-    return Case(profiles, places, products.astype(float), cells.sum(axis=(1, 2), dtype=float))
+    stereo = positions(profiles, signal) if signal.channels > 1 else None
+    return TrainingMixture(
+        profiles, stereo, products.astype(float), cells.sum(axis=(1, 2), dtype=float)
+    )
 
 
-def _pairs(case):
-    """Each pair's inputs, whether it is apart, and its weight: most if both are loud and pure."""
-    shares = np.maximum(case.products, 0) + 1e-12
+def _pairs(mixture):
+    """For each pair of components: the inputs, whether their sources differ, and a weight.
+
+    The weight is highest if both are loud and each holds only one source.
+    """
+    shares = np.maximum(mixture.products, 0) + 1e-12
     # A quiet source gains more from a mixed component than a loud one does.
-    owners = (shares / np.sqrt(np.abs(case.energies))[:, None]).argmax(axis=0)
+    owners = (shares / np.sqrt(np.abs(mixture.energies))[:, None]).argmax(axis=0)
     purities = shares.max(axis=0) / shares.sum(axis=0)
-    weights = (case.profiles.energies + 1e-5) ** 0.4 * np.clip(2 * purities - 0.7, 0.1, 1)
+    weights = (mixture.profiles.energies + 1e-5) ** 0.4 * np.clip(2 * purities - 0.7, 0.1, 1)
     others = ~np.eye(len(owners), dtype=bool)
     weights = np.outer(weights, weights)[others]
-    inputs = pair_inputs(case.profiles, case.positions)[others]
+    inputs = pair_inputs(mixture.profiles, mixture.positions)[others]
     return inputs, np.not_equal.outer(owners, owners)[others], weights / weights.sum()
 
 
-def trained(cases, rng):
-    """The arrays of the model."""
-    inputs, apart, weights = map(np.concatenate, zip(*map(_pairs, cases), strict=True))
+def trained(mixtures, rng):
+    """Train the network, and return the arrays of the model file."""
+    inputs, apart, weights = map(np.concatenate, zip(*map(_pairs, mixtures), strict=True))
     model = {"mean": inputs[::7].mean(axis=0), "scale": inputs[::7].std(axis=0)}
     network = MLPClassifier(
         _LAYERS, alpha=0.3, batch_size=1000, learning_rate_init=2e-3, random_state=0

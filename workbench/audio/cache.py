@@ -1,4 +1,4 @@
-"""Arrays on disk. Their files have no name, so they vanish with the program however it ends."""
+"""Arrays cached on disk, in unnamed files that vanish when the program ends, even in a crash."""
 
 import math
 import os
@@ -25,7 +25,7 @@ _tables_lock = threading.Lock()
 
 
 def require_room(size: int, what: str) -> None:
-    """Refuse at once to cache `size` more bytes, if the disk or the cache's limit will not do."""
+    """Raise an error if `size` more bytes would exceed the free disk space or the cache's limit."""
     setting = os.environ.get("WORKBENCH_CACHE_GB", _LIMIT_GB)
     if not setting.replace(".", "", 1).isdecimal():
         raise WorkbenchError(f"WORKBENCH_CACHE_GB must be a number, not {setting!r}.")
@@ -54,7 +54,10 @@ def _close(file: IO[bytes]) -> None:
 
 
 class DiskRows:
-    """A table that grows by rows and is read in spans, from any thread, without being mapped."""
+    """A table on disk that grows by rows.
+
+    Any thread can read spans of it, without memory mapping.
+    """
 
     def __init__(self, width: int, dtype: Any) -> None:
         self._width, self._dtype = width, np.dtype(dtype)
@@ -118,7 +121,7 @@ class CachedSignal(Signal):
 
 
 def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros, mapped from disk if they are many."""
+    """An array of zeros, which is memory-mapped from disk if it is large."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= _FITS_IN_MEMORY:
         return np.zeros(shape, dtype)

@@ -19,12 +19,15 @@ _STALLED_SECONDS = 2.0
 
 
 class Feed(ABC):
-    """Blocks queue up from `start` on, and none is lost while the taker is busy."""
+    """A source of live audio.
+
+    Blocks queue up from `start` on, so none is lost if `read` is late.
+    """
 
     name: str
     rate: int
     channels: int
-    latency = 0.0  # in seconds, from the air to a block's being queued
+    latency = 0.0  # seconds from a sound being made to its block being queued
     overruns = 0
 
     def __init__(self) -> None:
@@ -68,7 +71,7 @@ class Microphone(Feed):
                 block,
                 devices.find_device(sounddevice, "input", self._device)["index"],
                 self.channels,
-                latency=6 * block / self.rate,  # room to wait in; blocks come when they are full
+                latency=6 * block / self.rate,  # a large buffer adds no delay to an input
                 callback=self._receive,
             )
             opening.callback(stream.close)
@@ -84,7 +87,7 @@ class Microphone(Feed):
 
 
 class LoopedFeed(Feed):
-    """A signal, round and round, at the pace of the clock."""
+    """A signal played in a loop, in real time."""
 
     def __init__(self, signal: Signal, name: str) -> None:
         super().__init__()
@@ -102,11 +105,11 @@ class LoopedFeed(Feed):
         while not self._closed.wait(max(due - time.monotonic(), 0)):
             self._blocks.put(self._signal.read(position, position + block))
             position = position + block if position + block < self._signal.frames else 0
-            due = max(due + block / self.rate, time.monotonic() - 1)  # not after a long sleep
+            due = max(due + block / self.rate, time.monotonic() - 1)  # catch up at most 1 s
 
 
 def close_in_background(opened: ExitStack) -> None:
-    """Closing the stream of a device that has gone can block, so nobody waits long for it."""
+    """Close a stream on another thread, since that can block if its device has gone."""
     closer = threading.Thread(target=opened.close, name="closer", daemon=True)
     closer.start()
     closer.join(0.5)

@@ -25,7 +25,7 @@ class Dialect:
 
     @property
     def first_chunk(self) -> int:
-        """Its offset, after the file's own header and type."""
+        """The offset of the first chunk, after the file's own header and type."""
         return self.header_bytes + self.name_bytes
 
 
@@ -42,8 +42,8 @@ _DIALECTS = {
 @dataclass(frozen=True)
 class Chunk:
     name: bytes
-    start: int  # of its content
-    size: int  # of its content, as its header states it
+    start: int  # the offset of its content
+    size: int  # its content's size, as its header states it
     next: int  # where the next chunk starts
     size_field: tuple[int, str]  # where the size is written, and its `struct` format
 
@@ -54,7 +54,7 @@ def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
 
 
 def dialect_at(file: IO[bytes], offset: int) -> Dialect | None:
-    """Of the file that starts there, if it is audio in chunks."""
+    """The dialect of the file that starts at `offset`, or None if it is not chunked audio."""
     header = read_at(file, offset, 12)
     is_audio = header[8:] in (b"WAVE", b"AIFF", b"AIFC") or header.startswith(b"riff.")
     return _DIALECTS.get(header[:4]) if is_audio else None

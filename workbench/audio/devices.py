@@ -1,4 +1,4 @@
-"""Sound devices, kept by name because their order changes. Nothing else needs them to exist."""
+"""Sound devices, identified by name because their order changes. Only listening needs one."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -53,10 +53,11 @@ def rescan() -> None:
 
 
 def device_names(direction: Direction) -> list[str]:
-    """Each device once.
+    """The devices' names, each listed once.
 
-    Windows lists a device under each of its audio systems, with names that MME cuts short and
-    WDM-KS words otherwise, beside two aliases of the default. WASAPI's list has none of that.
+    Windows lists a device under each of its audio systems. MME truncates the names, WDM-KS words
+    them differently, and the default has two aliases. WASAPI's list has none of that, so it is
+    preferred.
     """
     with portaudio() as sounddevice:
         systems = [system["name"] for system in sounddevice.query_hostapis()]

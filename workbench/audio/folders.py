@@ -13,12 +13,12 @@ _NAME = "separation-workbench"
 
 
 def cache_folder() -> Path:
-    """For what can be computed again."""
+    """The folder for what can be computed again."""
     return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
 
 
 def scratch_folder() -> Path:
-    """For audio in unnamed files: the cache or, in a read-only home, the system's own folder."""
+    """The folder for unnamed audio files: the cache or, if that is read-only, the temp folder."""
     with suppress(WorkbenchError):
         if os.access(folder := cache_folder(), os.W_OK):
             return folder
@@ -26,7 +26,7 @@ def scratch_folder() -> Path:
 
 
 def data_folder(name: str) -> Path:
-    """For what must last: settings, autosaves, learned sounds, dragged stems."""
+    """A folder for what must last: settings, autosaves, learned sounds, dragged stems."""
     return _folder(name, platformdirs.user_data_path(_NAME, appauthor=False) / name)
 
 

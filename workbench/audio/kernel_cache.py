@@ -22,7 +22,7 @@ _CHECKSUM_BYTES = 32
 
 
 class KernelCache:
-    """`started` is the time from which on this process may have imported the sources."""
+    """`started` is the earliest time at which this process may have imported the sources."""
 
     def __init__(self, started: float) -> None:
         self._started = started
@@ -48,7 +48,7 @@ class KernelCache:
         return self._folder / _digest(key.encode())
 
     def _sources_are_unchanged(self) -> bool:
-        """After an update under a running program, what it has imported may be of either age."""
+        """False after an update under a running program, whose modules may then be old or new."""
         now = time.time()
         return not any(self._started < path.stat().st_mtime <= now for path in self._sources)
 

@@ -12,17 +12,16 @@ from workbench.audio.output_stream import OutputStream
 from workbench.core.arrays import Floats
 
 _MOST_WAITING = 10  # blocks that may wait
-_OBSERVED_PULLS = (
-    250  # pulls over which the queue must have had blocks to spare before they are dropped
-)
+_OBSERVED_PULLS = 250  # surplus blocks are dropped once they have waited through this many pulls
 _SETTLING_PULLS = 12  # pulls after which the device's buffer has filled
 
 
 class JitterBuffer:
-    """Blocks between two clocks. It drops what has piled up, and fades every break.
+    """A queue of blocks between the input's clock and the output's.
 
-    A pull waits up to `timeout` seconds for a late block, while the device plays what it holds.
-    That spares the delay of a second buffer.
+    It drops blocks that have piled up, and fades at every break. `pull` waits up to `timeout`
+    seconds for a late block, while the device plays what it holds. That avoids the delay of a
+    second buffer.
     """
 
     def __init__(self, block: int, channels: int, timeout: float) -> None:
@@ -31,7 +30,7 @@ class JitterBuffer:
         self._spares: deque[int] = deque(maxlen=_OBSERVED_PULLS)
         self._rise = np.linspace(0, 1, block, dtype=np.float32)[:, None]
         self._last: Floats = np.zeros((block, channels), np.float32)
-        self._pulls_since_break = 0  # pulls since the last break
+        self._pulls_since_break = 0
 
     @property
     def spare(self) -> float:
@@ -45,7 +44,7 @@ class JitterBuffer:
         try:
             samples = self._blocks.get(self._pulls_since_break > _SETTLING_PULLS, self._timeout)
         except Empty:
-            # The last block backwards joins it without a step.
+            # Fade out on the last block reversed, which continues it without a jump.
             tail = self._last[::-1] * (1 - self._rise) * (self._pulls_since_break > 0)
             self.dropouts += self._pulls_since_break > _SETTLING_PULLS
             self._pulls_since_break = 0
@@ -65,7 +64,7 @@ class JitterBuffer:
 class LiveOutput:
     """Takes blocks of any number of channels, and plays the first two.
 
-    The device holds `buffer` seconds, which is what rides out a busy moment.
+    The device buffers `buffer` seconds, which covers moments when the computer is busy.
     """
 
     def __init__(self, device: str | None, rate: int, block: int, buffer: float) -> None:
@@ -81,7 +80,7 @@ class LiveOutput:
                 lambda _: self._jitter_buffer.pull(),
                 block=self._block_seconds,
                 latency=buffer,
-                quality="LQ",  # the long filters hold sound back
+                quality="LQ",  # longer filters would add delay
             )
             self._stream = self._output.stream
             opening.callback(self._stream.close)
@@ -90,7 +89,7 @@ class LiveOutput:
 
     @property
     def latency(self) -> float:
-        """Seconds from `play` to the air, as far as the device tells."""
+        """Seconds from `play` until the sound is heard, as far as the device reports it."""
         return self._latency + (self._jitter_buffer.spare + 0.5) * self._block_seconds
 
     @property

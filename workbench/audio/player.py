@@ -10,24 +10,27 @@ import numpy as np
 
 from workbench.audio import devices
 from workbench.audio.output_stream import OutputStream
-from workbench.audio.transport import Chunk, Transport
+from workbench.audio.transport import OutputBlock, Transport
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 
-_CHUNK_SECONDS = 0.012  # also the length of a cross-fade
+_BLOCK_SECONDS = 0.012  # also the length of a cross-fade
 _LATENCY_SECONDS = 0.07
 _IDLE_SECONDS = 1.5  # the device stays open this long, so that its buffer plays out
 _STALLED_SECONDS = 3.0
 
 
 class Player:
-    """Give orders to `transport`, then call `wake`. Poll `failure` for why playback stopped."""
+    """Plays a `Transport`.
+
+    Change that, then call `wake`. Poll `failure` for why playback stopped.
+    """
 
     def __init__(self, transport: Transport | None = None) -> None:
         self.transport = transport or Transport()
         self.device: str | None = None
         self.failure: str | None = None
-        self._sent: deque[tuple[float, Chunk]] = deque(maxlen=100)  # with the time it is heard
+        self._sent: deque[tuple[float, OutputBlock]] = deque(maxlen=100)  # with its time to play
         self._last_pulled = 0.0
         self._woken, self._closed = threading.Event(), False
         self._feeder = threading.Thread(target=self._feed, name="feeder", daemon=True)
@@ -44,7 +47,7 @@ class Player:
     def now_playing(self) -> tuple[int | None, Mapping[Hashable, float]]:
         """The frame that is leaving the speakers, if any, and each track's recent peak."""
         now = time.monotonic()
-        recent = [chunk for due, chunk in self._sent.copy() if now - 0.05 < due <= now]
+        recent = [block for due, block in self._sent.copy() if now - 0.05 < due <= now]
         if not recent:
             return None, {}
         tracks = recent[-1].peaks
@@ -58,7 +61,7 @@ class Player:
                 elif not self.transport.prepare():
                     self._woken.wait()
                     self._woken.clear()
-            except Exception as error:  # whatever it is, the user must hear why the sound stopped
+            except Exception as error:  # of any kind: the user must be told why the sound stopped
                 if self.transport.playing:
                     self.transport.playing, self.failure = False, str(error)
                 self._woken.wait()
@@ -67,20 +70,20 @@ class Player:
     def _play(self) -> None:
         """Keep one stream fed, until it has been idle for a while or another is needed."""
         transport, name = self.transport, self.device
-        assert transport.programme
-        rate = transport.programme.rate
+        assert transport.playback
+        rate = transport.playback.rate
         devices.rescan()  # the system may have another default device by now
         with devices.portaudio() as sounddevice:
             device = devices.find_device(sounddevice, "output", name)
             pull = partial(self._pull, rate)
             output = OutputStream(
-                sounddevice, device, rate, pull, block=_CHUNK_SECONDS, latency=_LATENCY_SECONDS
+                sounddevice, device, rate, pull, block=_BLOCK_SECONDS, latency=_LATENCY_SECONDS
             )
             try:
                 transport.prepare()
                 output.stream.start()
                 last_played = self._last_pulled = time.monotonic()
-                while not self._closed and (name, rate) == (self.device, transport.programme.rate):
+                while not self._closed and (name, rate) == (self.device, transport.playback.rate):
                     now = time.monotonic()
                     if not output.stream.active or now - self._last_pulled > _STALLED_SECONDS:
                         devices.rescan()
@@ -99,10 +102,10 @@ class Player:
                 output.stream.close()
 
     def _pull(self, rate: int, delay: float) -> Floats:
-        self._last_pulled, frames = time.monotonic(), round(_CHUNK_SECONDS * rate)
-        playback = self.transport.programme
+        self._last_pulled, frames = time.monotonic(), round(_BLOCK_SECONDS * rate)
+        playback = self.transport.playback
         if playback is None or playback.rate != rate:
             return np.zeros((frames, 2), np.float32)  # until a stream is open at the new rate
-        chunk = self.transport.pull(frames)
-        self._sent.append((self._last_pulled + delay, chunk))
-        return chunk.samples
+        block = self.transport.pull(frames)
+        self._sent.append((self._last_pulled + delay, block))
+        return block.samples

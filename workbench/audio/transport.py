@@ -1,4 +1,4 @@
-"""The logic of playback, apart from any device: what is rendered ahead, and what sounds next."""
+"""The logic of playback, independent of any device: rendering ahead, mixing and cross-fades."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class PlaybackSource:
 
 
 class _RenderCache:
-    """A programme with those of its blocks that are rendered, in stereo."""
+    """The blocks of a `PlaybackSource` that have been rendered, in stereo."""
 
     def __init__(self, playback: PlaybackSource) -> None:
         self.playback = playback
@@ -60,8 +60,8 @@ class _Mix(NamedTuple):
     gains: Floats
 
 
-class Chunk(NamedTuple):
-    """What `pull` returns."""
+class OutputBlock(NamedTuple):
+    """One block of mixed output, as `Transport.pull` returns it."""
 
     samples: Floats  # (frames, 2)
     position: int | None  # of its first frame, or None if it is silence
@@ -69,10 +69,10 @@ class Chunk(NamedTuple):
 
 
 class Transport:
-    """Three threads share it: one gives orders, one calls `prepare` and one `pull`.
+    """Decides what plays. One thread controls it, one calls `prepare`, and one calls `pull`.
 
-    They only swap whole values, so `pull` never waits for a lock. Any change of programme, gain
-    or position is one short cross-fade, made once the new sound is ready.
+    They only swap whole values, so `pull` never waits for a lock. Any change of audio, gain or
+    position is one short cross-fade, made once the new sound is rendered.
     """
 
     def __init__(self) -> None:
@@ -82,10 +82,10 @@ class Transport:
         self.looping = False
         self._wanted: _Mix | None = None
         self._sounding: _Mix | None = None
-        self._seek = self._sought = (0,)  # a new tuple for each order, told apart by identity
+        self._seek = self._sought = (0,)  # each seek makes a new tuple, compared by identity
 
     @property
-    def programme(self) -> PlaybackSource | None:
+    def playback(self) -> PlaybackSource | None:
         return self._wanted.rendered.playback if self._wanted else None
 
     @property
@@ -93,15 +93,14 @@ class Transport:
         return self.position if self._seek is self._sought else self._seek[0]
 
     def load(self, playback: PlaybackSource, gains: Mapping[Hashable, float]) -> None:
-        wanted = self._wanted
-        rendered = (
-            wanted.rendered
-            if wanted and wanted.rendered.playback is playback
-            else _RenderCache(playback)
-        )
+        wanted, rendered = self._wanted, self._cache_for(playback)
         vector = np.array([gains.get(track, 0.0) for track in playback.tracks], np.float32)
         if not (wanted and rendered is wanted.rendered and np.array_equal(vector, wanted.gains)):
             self._wanted = _Mix(rendered, vector)
+
+    def _cache_for(self, playback: PlaybackSource) -> _RenderCache:
+        rendered = self._wanted and self._wanted.rendered
+        return rendered if rendered and rendered.playback is playback else _RenderCache(playback)
 
     def seek(self, frame: int) -> None:
         self._seek = (frame,)
@@ -126,7 +125,7 @@ class Transport:
             rendered.render(missing)
         return missing is not None
 
-    def pull(self, frames: int) -> Chunk:
+    def pull(self, frames: int) -> OutputBlock:
         """The next frames. It renders nothing, so it can run in the sound card's callback."""
         wanted, seek, sounding = self._wanted, self._seek, self._sounding
         target = self.position if seek is self._sought else seek[0]
@@ -137,24 +136,24 @@ class Transport:
         if new:
             self._sounding, self._sought = wanted, seek
             samples = self._changeover(old[0].samples if old else None, new[0].samples, target)
-            chunk = new[0]._replace(samples=samples)
+            block = new[0]._replace(samples=samples)
         elif old and self.playing:
-            chunk = old[0]
+            block = old[0]
         else:
             self._sounding = None
             samples = (
                 old[0].samples * (1 - _fade_in(frames)) if old else np.zeros((frames, 2), "f4")
             )
-            return Chunk(samples, None, {})
+            return OutputBlock(samples, None, {})
         played = new or old
         assert played
         _, self.position, ended = played
         if ended:
             self.playing, self._sounding = False, None
-        return chunk
+        return block
 
     def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
-        # From silence at the very start there is nothing to hide, and the attack stays whole.
+        # Playback from the very start needs no fade-in, which would soften the first attack.
         fade = _fade_in(len(new)) if old is not None or position > 0 else np.float32(1)
         before = np.float32(0) if old is None else old
         return before + fade * (new - before)
@@ -179,8 +178,8 @@ class Transport:
             yield position, stop
             frames, position = frames - (stop - position), stop
 
-    def _mixed(self, mix: _Mix, position: int, frames: int) -> tuple[Chunk, int, bool] | None:
-        """The chunk, the position after it and whether playback ends; None if not rendered."""
+    def _mixed(self, mix: _Mix, position: int, frames: int) -> tuple[OutputBlock, int, bool] | None:
+        """The block, the position after it and whether playback ends; None if not rendered."""
         rendered, (start, end) = mix.rendered, self._limits(mix.rendered, position)
         tracks = np.zeros((len(mix.gains), frames, 2), np.float32)
         filled, after = 0, position
@@ -194,40 +193,35 @@ class Transport:
             return None
         tracks *= mix.gains[:, None, None]
         peaks = np.abs(tracks).max(axis=(1, 2)).tolist()
-        chunk = Chunk(
+        block = OutputBlock(
             tracks.sum(axis=0), position, dict(zip(rendered.playback.tracks, peaks, strict=True))
         )
-        return (chunk, start, not self.looping) if after >= end else (chunk, after, False)
+        return (block, start, not self.looping) if after >= end else (block, after, False)
 
     def _close_seam(
         self, rendered: _RenderCache, part: Floats, first: int, start: int, end: int
     ) -> None:
-        """Bend the last milliseconds to meet what follows, which leaves the next attack alone."""
+        """Blend the last milliseconds into what follows, so the next attack stays untouched."""
         seam = max(min(round(_SEAM_SECONDS * rendered.playback.rate), end - start), 1)
         if first + part.shape[1] > end - seam and (self.looping or end < rendered.playback.frames):
             following = rendered.read(start, start + 1) if self.looping else np.float32(0)
             ramp = np.clip((np.arange(part.shape[1]) + first + 1 - end) / seam + 1, 0, 1)
-            part += (following - rendered.read(end - 1, end)) * np.sin(np.pi / 2 * ramp)[
-                :, None
-            ] ** 2
+            jump = following - rendered.read(end - 1, end)
+            part += jump * np.sin(np.pi / 2 * ramp)[:, None] ** 2
 
 
 class SwitchingTransport(Transport):
-    """One track at a time, for comparing them. A switch or a loop's wrap is a raised-cosine fade
-    out and then in, as in ITU-R BS.1534: a cross-fade would tell like tracks from unlike ones.
+    """Plays one track at a time, for comparing them.
 
-    Chunks must hold both fades.
+    A switch, or the wrap of a loop, is a raised-cosine fade out and then in, as in ITU-R BS.1534. A
+    cross-fade would reveal whether two tracks are alike. Each block must be long enough for both
+    fades.
     """
 
     def switch(self, playback: PlaybackSource, track: Hashable) -> None:
-        """It fades even if that track is the one sounding."""
-        wanted = self._wanted
-        rendered = (
-            wanted.rendered
-            if wanted and wanted.rendered.playback is playback
-            else _RenderCache(playback)
-        )
-        self._wanted = _Mix(rendered, np.array([t == track for t in playback.tracks], np.float32))
+        """Switch to a track. It fades even if that track is already playing."""
+        gains = np.array([t == track for t in playback.tracks], np.float32)
+        self._wanted = _Mix(self._cache_for(playback), gains)
 
     def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
         assert self._sounding

@@ -1,4 +1,4 @@
-"""All that stands before the samples of a WAV: its format, and the metadata that it carries on.
+"""The header of a WAV file: its format, and the metadata that it inherits from the input.
 
 No library writes iXML, markers with their texts and a full `bext`, so the chunks are made here.
 """
@@ -30,7 +30,7 @@ _UNKNOWN_LOUDNESS = struct.pack("<5h", *[0x7FFF] * 5)
 
 
 def wav_header(audio: AudioFormat, bits: int | None, metadata: Metadata) -> bytes:
-    """`bits` is None for float. Past 4 GiB the file is RF64."""
+    """All bytes before the samples. `bits` is None for float. Past 4 GiB the file is RF64."""
     data_size = audio.frames * audio.channels * (bits or 32) // 8
     chunks = _format_chunks(audio, bits) + _metadata_chunks(audio, bits or 32, metadata)
     size = 4 + len(chunks) + 8 + data_size + data_size % 2
@@ -94,7 +94,7 @@ def _bext(audio: AudioFormat, bits: int, metadata: Metadata) -> bytes:
 
 
 def _ixml(audio: AudioFormat, bits: int, metadata: Metadata) -> bytes:
-    """With the values that iXML repeats from other chunks brought up to date."""
+    """The iXML chunk, with the values that it repeats from other chunks brought up to date."""
     xml = metadata.chunks["iXML"]
     values = {"AUDIO_BIT_DEPTH": bits, "FILE_SAMPLE_RATE": audio.rate}
     if metadata.time_reference is not None:

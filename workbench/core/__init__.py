@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from workbench.core.unmixing.jade import jade as jade
     from workbench.core.waves.pursuit import locate as locate
 
-# Loaded on first use, so that listing methods and opening the window never wait for numba.
+# Each is imported on first use, so that listing the methods and opening the window never wait for
+# numba to load.
 _MODULE_OF = {
     "group_nmf": "factorization.group_sparse",
     "learn_dictionary": "sparse.learning",

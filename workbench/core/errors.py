@@ -6,12 +6,15 @@ from contextlib import contextmanager
 
 
 class WorkbenchError(Exception):
-    """Names the file or value, the cause and what to do. Shown without a traceback."""
+    """An error for users, shown without a traceback. Its message names the cause and the remedy."""
 
 
 @contextmanager
 def explained(failure: str) -> Iterator[None]:
-    """Turn what the system refuses (a full disk, a read-only folder) into a plain message."""
+    """Turn an OSError (a full disk, a read-only folder) into a `WorkbenchError`.
+
+    The message is `failure`, followed by the system's reason.
+    """
     try:
         yield
     except OSError as error:
@@ -19,7 +22,7 @@ def explained(failure: str) -> Iterator[None]:
 
 
 def failure_text(error: BaseException) -> str:
-    """Plain words for any exception. The traceback of one that nobody foresaw goes to the log."""
+    """A message for users about any exception. Unexpected ones are logged with their traceback."""
     if isinstance(error, WorkbenchError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -2,7 +2,7 @@
 
 
 def clock_text(seconds: float, decimals: int = 3) -> str:
-    """1:02.500, or 1:00:02.500 past the hour."""
+    """A time such as 1:02.500, or 1:00:02.500 from one hour on."""
     minutes, rest = divmod(round(seconds, decimals), 60)
     hours, minutes = divmod(int(minutes), 60)
     tail = f"{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"

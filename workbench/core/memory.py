@@ -1,11 +1,11 @@
-"""Refusing at once a job that the memory will not hold."""
+"""Refusing a job at the start if it will not fit in memory."""
 
 from workbench.core.errors import WorkbenchError
 
 
 def require_memory(size: float, advice: str) -> None:
-    """`size` is in bytes, and `advice` says how to make the job smaller."""
-    import psutil  # listing the methods need not wait for it
+    """Raise an error unless `size` bytes are free. `advice` says how to make the job smaller."""
+    import psutil  # imported here so that listing the methods stays fast
 
     free = psutil.virtual_memory().available
     if size > free:

@@ -1,8 +1,9 @@
-"""Boxes and brush strokes on a spectrogram's grid.
+"""Rasterising boxes and brush strokes onto a spectrogram's grid.
 
-`cells` is (times, frequencies). They are centred on the rising `times` and `hertz`, and last `step`
-seconds. A shape that is smaller than a cell still takes one. A stroke's `points` are (n, 2) in
-seconds and hertz, and its brush's `radii` are in seconds and octaves.
+`cells` is (times, frequencies), and a shape writes its `label` into the cells that it covers. Cells
+are centred on `times` and `hertz`, both ascending, and each lasts `step` seconds. A shape smaller
+than a cell still covers one. A stroke's `points` are (n, 2) in seconds and hertz, and its brush's
+`radii` are in seconds and octaves.
 """
 
 import math
@@ -22,8 +23,8 @@ _SMALLEST_RADIUS = 1e-3
 def paint_box(
     cells: Integers, label: int, times: Floats, step: float, hertz: Floats, span: Pair, band: Pair
 ) -> None:
-    spare = max(step - (span[1] - span[0]), 0) / 2
-    first, last = np.searchsorted(times, [span[0] - spare, span[1] + spare])
+    padding = max(step - (span[1] - span[0]), 0) / 2
+    first, last = np.searchsorted(times, [span[0] - padding, span[1] + padding])
     cells[first:last, _rows(hertz, *sorted(band))] = label
 
 
@@ -39,7 +40,7 @@ def paint_stroke(
     # In units of its radii the brush is a circle of radius one.
     units = np.maximum(radii, [step / 2, _SMALLEST_RADIUS])
     path = np.column_stack([points[:, 0], _octaves(points[:, 1])]) / units
-    # Points much closer than a radius add only time.
+    # Drop points that are much closer together than a radius: they change nothing and cost time.
     travelled = np.cumsum(np.hypot(*np.diff(path, axis=0, prepend=path[:1]).T))
     path = path[[*np.unique(travelled // _POINT_SPACING, return_index=True)[1], -1]]
     x, y = times / units[0], _octaves(hertz) / units[1]
@@ -58,11 +59,14 @@ def paint_stroke(
 
 
 def stroke_as_boxes(points: Floats, radii: Pair) -> Iterator[tuple[float, float, float, float]]:
-    """(start, stop, low, high) along the path. Each grows while the path stays level or upright."""
+    """Approximate a stroke by boxes (start, stop, low, high).
+
+    A box grows for as long as the path stays horizontal or vertical.
+    """
     units = np.maximum(radii, _SMALLEST_RADIUS)
-    turns = np.column_stack([points[:, 0], _octaves(points[:, 1])]) / units
-    path = [turns[0]]
-    for here, there in pairwise(turns):
+    vertices = np.column_stack([points[:, 0], _octaves(points[:, 1])]) / units
+    path = [vertices[0]]
+    for here, there in pairwise(vertices):
         path.extend(np.linspace(here, there, math.ceil(2 * np.abs(there - here).max()) + 1)[1:])
     corners = [(path[0], path[0])]
     for point in path:
@@ -71,7 +75,7 @@ def stroke_as_boxes(points: Floats, radii: Pair) -> Iterator[tuple[float, float,
             corners[-1] = low, high
         else:
             corners.append((point, point))
-    half = math.sqrt(math.pi) / 2  # of the side of a square as large as the brush
+    half = math.sqrt(math.pi) / 2  # half the side of a square with the brush's area
     for low, high in corners:
         start, bottom = ((low - half) * units).tolist()
         stop, top = ((high + half) * units).tolist()
@@ -79,12 +83,12 @@ def stroke_as_boxes(points: Floats, radii: Pair) -> Iterator[tuple[float, float,
 
 
 def _octaves(hertz: Floats) -> Floats:
-    """Above 1 Hz."""
+    """Frequencies as octaves above 1 Hz."""
     return np.log2(np.maximum(hertz, 1.0))
 
 
 def _rows(axis: Floats, low: float, high: float) -> slice:
-    """Those between the two values or, if there are none, the nearest."""
+    """The rows of `axis` between `low` and `high` or, if there are none, the nearest row."""
     first, last = np.searchsorted(axis, low), np.searchsorted(axis, high, "right")
     if first == last and 0 < first < len(axis):
         first -= int(low - axis[first - 1] < axis[first] - high)

@@ -1,4 +1,4 @@
-"""Picking rows out of an array: evenly spaced ones, or between two by interpolation."""
+"""Picking rows of an array: evenly spaced ones, or interpolated ones at fractional indices."""
 
 import numpy as np
 
@@ -6,13 +6,13 @@ from workbench.core.arrays import Array, Floats
 
 
 def evenly_spaced(values: Array, most: int) -> Array:
-    """At most `most` of the values: the middle one of each of so many equal parts."""
+    """At most `most` values: cut `values` into that many equal parts, and take each middle."""
     count = min(most, len(values))
     return values[((np.arange(count) + 0.5) * len(values) / max(count, 1)).astype(int)]
 
 
 def rows_at(rows: Array, positions: Floats) -> Floats:
-    """Rows interpolated linearly at fractional indices. Beyond either end its row is repeated."""
+    """Rows interpolated linearly at fractional indices, which are clamped to the array's ends."""
     positions = np.clip(positions, 0, len(rows) - 1)
     below = positions.astype(int)
     blend = (positions - below).astype(np.float32).reshape(-1, *[1] * (rows.ndim - 1))

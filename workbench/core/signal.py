@@ -30,7 +30,7 @@ class Signal(ABC):
         """The samples of a non-empty span that lies within the signal."""
 
     def read(self, start: int, stop: int) -> Floats:
-        """Any span, from any thread. Callers must not write to the array."""
+        """The samples of any span. Any thread may call this, but must not write to the array."""
         first, last = max(start, 0), min(stop, self.frames)
         if start == first < last == stop:
             return self._read(start, stop)

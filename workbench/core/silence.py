@@ -1,4 +1,4 @@
-"""Whether there is anything to hear."""
+"""Detecting digital silence."""
 
 from workbench.core.signal import Signal
 from workbench.core.threads import spans
@@ -7,5 +7,5 @@ NOTHING_TO_SEPARATE = "This audio is silent, so there is nothing to separate."
 
 
 def is_silent(signal: Signal) -> bool:
-    """Every sample is zero. It stops at the first that is not."""
+    """Whether every sample is zero. Reading stops at the first block that is not silent."""
     return not any(signal.read(*span).any() for span in spans(0, signal.frames, 1 << 18))

@@ -7,12 +7,12 @@ T = TypeVar("T")
 Yielded = TypeVar("Yielded")
 Relayed = TypeVar("Relayed")
 
-# Yields the fraction done after each short step, and returns its product.
+# A job that yields the fraction done after each short step, and returns its result.
 Steps = Generator[float, None, T]
 
 
 def finish(steps: Generator[Any, None, T]) -> T:
-    """Run a job to its end and return its product."""
+    """Run a job to its end and return its result."""
     try:
         while True:
             next(steps)
@@ -34,5 +34,5 @@ def relay(
 
 
 def portion(steps: Steps[T], low: float, high: float) -> Steps[T]:
-    """Report a job as the part of a larger one that runs from `low` to `high`."""
+    """Run a job as part of a larger one: its progress is reported from `low` to `high`."""
     return relay(steps, lambda done: low + (high - low) * done)

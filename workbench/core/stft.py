@@ -11,11 +11,11 @@ from workbench.core.arrays import Complexes, Floats, Integers
 from workbench.core.signal import Signal
 
 _FAST_SIZES = sorted(base << shift for base in (16, 18, 20, 24, 30) for shift in range(2, 17))
-_CACHED_SAMPLES = 1 << 17  # windowed samples transformed at once; more would leave the cache
+_CACHED_SAMPLES = 1 << 17  # samples to transform at once; more would overflow the CPU cache
 
 
 def window_size(milliseconds: float, rate: int) -> int:
-    """The nearest length that has a fast FFT and that hops of an eighth divide."""
+    """The nearest window length, in samples, that has a fast FFT and is a multiple of eight."""
     wanted = milliseconds * rate / 1000
     return min(_FAST_SIZES, key=lambda size: abs(size - wanted))
 
@@ -59,7 +59,7 @@ class Stft:
         return sliding_window_view(np.ascontiguousarray(samples.T), self.size, 1)[:, :: self.hop]
 
     def spectra(self, signal: Signal, first: int, last: int) -> Complexes:
-        """Frames `first` to `last` as `(channels, frames, bins)`, the order that FFTs want."""
+        """The complex spectra of frames `first` to `last`, as `(channels, frames, bins)`."""
         return scipy.fft.rfft(self._segments(signal, first, last) * self.window)
 
     def magnitudes(self, signal: Signal, first: int, last: int) -> Floats:
@@ -70,7 +70,7 @@ class Stft:
         return self._magnitudes(self._segments(signal, first, last))
 
     def magnitudes_at(self, signal: Signal, centres: Integers) -> Floats:
-        """The spectrogram of windows centred on any rising samples, off the grid of hops."""
+        """The spectrogram of windows centred on any ascending sample indices, not only on hops."""
         half = self.size // 2
         samples = signal.read(int(centres[0]) - half, int(centres[-1]) + half)
         windows = sliding_window_view(np.ascontiguousarray(samples.T), self.size, 1)
@@ -87,9 +87,10 @@ class Stft:
         return np.sqrt(power, out=power).T
 
     def samples(self, spectra: Complexes, first: int, start: int, stop: int) -> Floats:
-        """Invert `spectra`, whose first frame is `first`, over a span: `(frames, channels)`.
+        """The inverse STFT by weighted overlap-add: samples `start` to `stop`, (frames, channels).
 
-        It must hold the frames that `frames_touching` names.
+        `spectra` begins at frame `first`, and must hold every frame that `frames_touching` gives
+        for the span.
         """
         segments = scipy.fft.irfft(spectra, self.size)
         segments *= self.window

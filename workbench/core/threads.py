@@ -31,18 +31,19 @@ def _blas_libraries() -> list[Any]:
 
 
 def _set_blas_threads(counts: Sequence[int]) -> list[int]:
-    """Returns the counts from before."""
+    """Set each BLAS library's number of threads, and return the previous numbers."""
     before = [library.get_num_threads() for library in _blas_libraries()]
     for library, count in zip(_blas_libraries(), counts, strict=True):
         library.set_num_threads(count)
-    # Otherwise threadpoolctl would ignore every other thread for as long as this one lives.
+    # threadpoolctl remembers which thread set the limit. Unless that is cleared, it ignores changes
+    # from all other threads for as long as this one lives.
     OpenBLASController.clear_controlling_thread()
     return before
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. The caller's setting returns when the last user leaves."""
+    """Limit BLAS to one thread. The previous limit returns when the last such block ends."""
     global _blas_users, _callers_threads
     with _blas_lock:
         if _blas_users == 0:
@@ -60,8 +61,8 @@ def serial_blas() -> Iterator[None]:
 def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
     """`[function(item) for item in items]`, shared between the pool and the calling thread.
 
-    The caller takes items too and never waits for a helper that has not started, so calls can
-    nest, and a short job is not held up by a long one that fills the pool.
+    The caller processes items too, and never waits for a pool thread that has not started. So calls
+    can nest, and a short job is not held up by a long one that fills the pool.
     """
     products: list[Any] = [None] * len(items)
     indices = iter(range(len(items)))
@@ -83,16 +84,16 @@ def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> 
 def parallel_stream(
     function: Callable[[Item], Product], items: Sequence[Item]
 ) -> Iterator[tuple[float, Item, Product]]:
-    """Map in order: yields (fraction done, item, product).
+    """Map in parallel, and yield (fraction done, item, `function(item)`) in the items' order.
 
-    The pool stays a few items ahead, so it works while the caller handles a product.
+    The pool stays a few items ahead, so it keeps working while the caller handles each result.
     """
     ahead: deque[Future[Product]] = deque()
     try:
         for index, item in enumerate(items):
             for later in items[index + len(ahead) : index + 2 * THREADS]:
                 ahead.append(_pool.submit(function, later))
-            # Rather than wait, the caller takes over what no helper has started.
+            # Rather than wait, the caller processes the items that no pool thread has started.
             for offset in range(len(ahead)):
                 if not ahead[0].done() and ahead[offset].cancel():
                     ahead[offset] = Future()

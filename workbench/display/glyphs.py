@@ -1,4 +1,4 @@
-"""Atoms as glowing shapes: each spectrum stands upright, mirrored about its own spine."""
+"""Drawing atoms as glowing shapes: each spectrum is upright, and mirrored about a centre line."""
 
 import numpy as np
 
@@ -11,33 +11,33 @@ _WIDEST = 0.92  # of a column
 
 
 def on_rows(values: Bytes, frequencies: Floats, bands: Floats) -> Floats:
-    """(frequencies, ...) as 0 to 1 between the edges `bands`, highest first."""
+    """Pool `values` (frequencies, ...) between the edges `bands`: 0 to 1, highest row first."""
     return pool(values, np.interp(bands, frequencies, range(len(frequencies))))[::-1] / 255
 
 
 def shapes(atoms: Bytes, frequencies: Floats, bands: Floats, width: int) -> Floats:
-    """Coverage (rows, atoms, width) from 0 to 1."""
+    """Each atom's shape, as the coverage of its pixels from 0 to 1: (rows, atoms, width)."""
     reach = on_rows(atoms.T, frequencies, bands) ** _CONTRAST * np.float32(_WIDEST * width / 2)
-    spine = np.float32(0.4 if width % 2 else 0.7)  # faint, whether it is one pixel wide or two
-    return np.clip(reach[..., None] + spine - _from_the_spine(width), 0, 1)
+    centre_line = np.float32(0.4 if width % 2 else 0.7)  # equally faint if 1 or 2 pixels wide
+    return np.clip(reach[..., None] + centre_line - _distance_from_centre(width), 0, 1)
 
 
-def _from_the_spine(width: int) -> Floats:
+def _distance_from_centre(width: int) -> Floats:
     return np.abs(np.arange(width, dtype=np.float32) + np.float32(0.5 - width / 2))
 
 
 def lit(bodies: Floats, levels: Bytes) -> Bytes:
-    """An image (rows, atoms x width) for `glow_table`."""
+    """The shapes lit by their activation `levels`: (rows, atoms x width), for `glow_table`."""
     rows, _, width = bodies.shape
     level = np.minimum(levels / np.float32(170), 1)[:, None]
-    core = 1 - 2 * _from_the_spine(width) / np.float32(width)
+    core = 1 - 2 * _distance_from_centre(width) / np.float32(width)
     ink = 0.33 + level * (0.4 + 0.27 * core**3)
     halo = 0.2 * level * core
     return (255 * (halo + bodies * (ink - halo))).astype(np.uint8).reshape(rows, -1)
 
 
 def glow_table(colour: Colour, paper: Colour) -> list[int]:
-    """256 colours as ARGB: from the paper to the colour and on, towards white or black."""
+    """256 ARGB colours: from the background `paper` to `colour`, then towards white or black."""
     extreme = np.full(3, 255 if sum(paper) < 384 else 0)
     stops = np.array([paper, colour, colour + (extreme - colour) * 0.62])
     red, green, blue = (

@@ -1,4 +1,4 @@
-"""A waveform at any zoom: its samples when few are on show, and otherwise their extremes."""
+"""A waveform at any zoom: its samples if few are visible, and otherwise their minima and maxima."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,14 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 
-_CELL = 256  # frames whose extremes are kept
+_CELL = 256  # one minimum and maximum are cached for this many frames
 _TILE = 256 * _CELL
-_DRAWN_AS_A_LINE = 3  # samples to a column, at most
+_DRAWN_AS_A_LINE = 3  # with up to this many samples per column, the samples are drawn
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """Evenly spaced points from `start` to `stop`, in seconds. Samples have `lows is highs`."""
+    """Evenly spaced points from `start` to `stop` seconds. For single samples, `lows is highs`."""
 
     start: float
     stop: float

@@ -12,10 +12,11 @@ Colour = tuple[int, int, int]
 def shade(
     brightness: Floats, levels: Floats | None, colours: Sequence[Colour], paper: Colour
 ) -> Bytes:
-    """RGBX (rows, columns, 4) from a brightness of 0 to 1, tinted by whichever level leads.
+    """RGBX pixels (rows, columns, 4) from a brightness of 0 to 1, tinted by the strongest level.
 
-    Without `levels` (colours, rows, columns), the first colour serves for all. The brightest
-    cells go on past their colour, towards white on dark paper and black on light.
+    Without `levels` (colours, rows, columns), the first colour is used throughout. `paper` is the
+    background. The brightest cells go past their colour, towards white if it is dark and else
+    black.
     """
     palette = np.array(colours, np.float32)
     tints = palette[0][:, None, None]

@@ -1,4 +1,4 @@
-"""Pictures of whole recordings, which fill in step by step and are quick to read at any zoom."""
+"""Spectrograms and waveforms of whole recordings, built in steps and quick to read at any zoom."""
 
 import numpy as np
 
@@ -22,8 +22,11 @@ def decibels(magnitudes: Floats, full_scale: float) -> Floats:
 
 
 class SpectrogramPyramid:
-    """Levels on disk, a byte to a cell. Each takes the maximum of a few frames of the last, so
-    that one click in an hour stays visible."""
+    """A spectrogram at several time resolutions, on disk with one byte per cell.
+
+    Each level takes the maximum of a few frames of the finer one, so one click in an hour stays
+    visible.
+    """
 
     def __init__(self, spectra: Spectra) -> None:
         self.spectra = spectra

@@ -58,7 +58,7 @@ class SpectrogramImage:
 
 
 class SpectrogramRenderer:
-    """Used from one thread. It keeps the pyramids of the last few things that were on show."""
+    """Renders requests, from one thread only. It caches the pyramids of the last few signals."""
 
     def __init__(self, kept: int = 6) -> None:
         self._input_pyramid = lru_cache(kept)(_input_pyramid)
@@ -67,13 +67,14 @@ class SpectrogramRenderer:
         self.waveform = lru_cache(kept)(WaveformPeaks)
 
     def advance(self, scene: RenderRequest) -> bool:
-        """Fill in a little more of what the scene needs. False if nothing could be done."""
+        """Build a little more of the pyramids that it needs. False if nothing could be done."""
         return any([part.advance() for part in self._parts(scene)])  # noqa: C419  (all must step)
 
     def is_complete(self, scene: RenderRequest) -> bool:
         return all(part.is_complete for part in self._parts(scene))
 
     def develop(self, scene: RenderRequest) -> SpectrogramImage:
+        """Render the image from the pyramids as far as they are built."""
         times, bands = scene.view.times(scene.columns), scene.view.bands(scene.rows)
         reference = self._pyramid_of_input(scene)
         if scene.layer:
@@ -121,8 +122,8 @@ class SpectrogramRenderer:
         if window_ms is None:
             size = min(size, window_size(max((view.stop - view.start) * 18, 3), signal.rate))
         stride = max(int(size / 16 / column_samples), 1)  # closer windows would all look alike
-        places = np.arange(-1, columns // stride + 2) * stride
-        centres = np.rint(times[0] * signal.rate + places * column_samples).astype(int)
+        offsets = np.arange(-1, columns // stride + 2) * stride
+        centres = np.rint(times[0] * signal.rate + offsets * column_samples).astype(int)
         stft = Stft(size, size // 2)
         levels = decibels(stft.magnitudes_at(signal, centres).T, stft.full_scale)
         by_column = pool(levels, np.arange(columns + 1) / stride + 1)

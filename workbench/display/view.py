@@ -15,7 +15,7 @@ _FEWEST_SAMPLES = 32
 
 @dataclass(frozen=True)
 class View:
-    """Positions are fractions: across from the left, and up from the bottom."""
+    """The visible range. `across` is a fraction from the left, and `up` one from the bottom."""
 
     seconds: float  # of the whole audio
     rate: int

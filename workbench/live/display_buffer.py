@@ -1,4 +1,4 @@
-"""The pictures of live mode, gathered on the audio thread and made on request."""
+"""The pictures of live mode. The audio thread collects their data, and they are made on request."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class LiveDisplayBuffer:
     def __init__(self, separator: Separator) -> None:
         self._separator, self._tracker = separator, AtomTracker(separator)
         self._initial = self._tracker.shades(separator.initial_atoms)
-        # The input and the target's share of it, written round and round.
+        # A ring buffer of the input's magnitudes and the target's masks.
         self._spectra = np.zeros((2, FRAMES, separator.bands.count), np.float32)
         self._noise_distance, self._learned = np.full(FRAMES, np.nan), np.zeros(FRAMES, bool)
         self._levels: deque[Bytes] = deque(maxlen=3)
@@ -35,7 +35,7 @@ class LiveDisplayBuffer:
         self._latest_atoms = self._tracker.snapshot(), self._tracker.shown
 
     def add(self, frames: BandFrames, output: FrameOutput) -> None:
-        """One frame."""
+        """Add one frame, with the separator's output for it."""
         slot = self._frames % FRAMES
         self._spectra[:, slot] = frames.magnitudes[0], output.masks[0]
         self._noise_distance[slot], self._learned[slot] = (

@@ -32,10 +32,10 @@ from workbench.methods.hints import Exemplar
 
 Samples = Sequence[Exemplar]
 
-# How much of the target and of what is removed each choice plays. All are equally late.
+# The gains of the target and of the removed sound, for each choice of what to listen to.
 LISTENING = {"input": (1, 1), "target": (1, 0), "removed": (0, 1)}
 
-_MOST_BEHIND = 8  # blocks; older ones stay in the take but are not played
+_MOST_BEHIND = 8  # with more blocks waiting, the older ones are recorded but not played
 _SILENT_SECONDS = 3.0
 _SILENT_PEAK = 1e-5
 
@@ -59,10 +59,10 @@ def warm_up(settings: OnlineSettings) -> Steps[None]:
     frames = np.random.default_rng(0).random((4, bands.count))
     noise = yield from learn_noise(settings, frames)
     (yield from make_separator(settings, bands, noise)).separate(BandFrames(frames, frames))
-    _freeze_once()  # so would a full collection of all that numba has just made
+    _freeze_once()  # a full garbage collection of numba's new objects would hold it up too
 
 
-_freeze_once = cache(gc.freeze)  # each further time would keep that moment's garbage for ever
+_freeze_once = cache(gc.freeze)  # freezing again would keep that moment's garbage for ever
 
 
 class LiveEngine:
@@ -150,7 +150,7 @@ class LiveEngine:
         self._commands.append(lambda: self.separator.reset())
 
     def learn(self, settings: Settings, noise: Samples, target: Samples = ()) -> Steps[None]:
-        """Learn, on the caller's thread, and change over between two blocks.
+        """Learn on the caller's thread, then switch to the new model between two blocks.
 
         If only the noise is new, what has been learned about the target stays.
         """
@@ -161,7 +161,7 @@ class LiveEngine:
         if settings.learns_target_first:
             solo = (yield from read_samples("target", bands, target)).frames
         separator = yield from make_separator(settings, bands, noise_model, solo)
-        # If the method has changed, loading its kernels must not fall to the audio thread.
+        # Run it once here, so that a new method's kernels are not loaded on the audio thread.
         separator.separate(BandFrames(*np.zeros((2, 1, bands.count))))
         yield 1
         self.notices.extend(sample.notices)
@@ -188,7 +188,7 @@ class LiveEngine:
                     self._commands.popleft()()
                 for block in blocks:
                     self._process(block)
-        except Exception as error:  # whatever it is, the user must hear why the sound stopped
+        except Exception as error:  # of any kind: the user must be told why the sound stopped
             self.failure = None if self._closed else error
 
     def _fell_behind(self) -> None:
@@ -221,5 +221,5 @@ class LiveEngine:
         if peak > _SILENT_PEAK:
             self._last_sound = self.take.seconds
         elif self.take.seconds > self._last_sound + _SILENT_SECONDS:
-            self._last_sound = np.inf  # said once for each silence
+            self._last_sound = np.inf  # so that each silence is reported once
             self.notices.append(self.silence_notice)

@@ -1,4 +1,4 @@
-"""What has come in lately. Nothing reaches the disk unless the user asks."""
+"""The recent input of live mode. Nothing is written to disk unless the user asks."""
 
 import time
 from collections import deque
@@ -49,7 +49,7 @@ class Take:
         self.notices: list[str] = []
 
     def add(self, samples: Floats) -> None:
-        """For the audio thread, which must not wait for the disk: `write` does that."""
+        """Queue a block. The audio thread calls this and must not wait, so `write` does the I/O."""
         self._recent.append(samples)
         self.seconds += len(samples) / self._rate
         if self.recording:

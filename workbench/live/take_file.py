@@ -1,7 +1,7 @@
-"""The copy of a live take that outlasts a crash.
+"""The copy of a live take that survives a crash.
 
-It is a Sun AU file, whose header may leave the length open. So it is whole wherever it ends, has
-no limit of size, and opens in audio editors too.
+It is a Sun AU file, whose header may leave the length open. So the file is valid wherever it ends,
+has no size limit, and opens in audio editors too.
 """
 
 import struct
@@ -56,7 +56,7 @@ def take_shape(path: Path) -> tuple[int, int, int]:
 
 
 def read_take(path: Path, name: str) -> Steps[Recording]:
-    """A recording without a file, so that a session embeds it and the copy can go."""
+    """Read the take as a recording with no file, so a session embeds it and the copy can go."""
     rate, channels, frames = take_shape(path)
     recording = Recording(name, rate, channels, frames)
     with explained(f"Cannot read {path}"), path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Marks and paint, which are shapes in seconds and hertz, laid on a grid of cells."""
+"""Rasterising marks and paint, which are given in seconds and hertz, onto a grid of cells."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,10 +17,11 @@ class Clash(NamedTuple):
 
 
 class ActivityMask:
-    """Who may sound when, by the marks.
+    """Which sources the marks allow to sound at each time.
 
-    Sources marked as the only one at the same time all sound there. Of two marks that contradict
-    each other the later holds, and marks that leave no source for a span do not count in it.
+    Sources that are marked as the only one at the same time all sound there. If two marks
+    contradict each other, the later one holds. Where the marks would silence every source, they are
+    ignored.
     """
 
     def __init__(
@@ -49,12 +50,12 @@ class ActivityMask:
         for row in silent:
             spans = true_spans(row, edges)
             inward = np.minimum(np.diff(spans) / 4, margin) * [1, -1]
-            # The audio's ends are no edges.
+            # A silence that reaches an end of the audio does not shrink there.
             outward = (spans == 0) * -1e9 + (spans == seconds) * 1e9
             self._silences.append((spans + inward + outward).ravel())
 
     def allowed(self, times: Floats) -> Booleans:
-        """(sources, times)"""
+        """Whether each source may sound at each of the times: (sources, times)."""
         return np.array([np.searchsorted(each, times, "right") % 2 == 0 for each in self._silences])
 
 
@@ -72,10 +73,10 @@ class PaintMask:
         self._extents = np.reshape([hint.extent for hint in self._paint], (-1, 2))
 
     def labels(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
-        """(frequencies, times): each cell's place among the sources from 1, or 0. None if all 0.
+        """(frequencies, times): the painted source's index plus one, or 0. None if all are 0.
 
-        Cells are centred on the rising `times` and `frequencies` and last `step` seconds. A shape
-        that is smaller than a cell still takes one.
+        Cells are centred on the ascending `times` and `frequencies`, and last `step` seconds. A
+        shape smaller than a cell still covers one.
         """
         starts, stops = self._extents.T
         near = np.flatnonzero((starts <= times[-1] + step) & (stops >= times[0] - step))

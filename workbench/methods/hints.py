@@ -23,6 +23,8 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True, eq=False)
 class Hint(ABC):
+    """Something that the user says about one source. `kind` is its name in session files."""
+
     kind: ClassVar[str]
 
     source: int | None  # the id of the source that it is about
@@ -51,7 +53,7 @@ def hints_of(hints: Iterable[Hint], kind: type[Kind]) -> list[Kind]:
 
 @dataclass(frozen=True, eq=False)
 class Shape(Hint):
-    """A hint about a place in one recording: a mark or paint."""
+    """A hint about a part of one recording: a mark or paint."""
 
     @property
     @abstractmethod
@@ -62,16 +64,10 @@ class Shape(Hint):
         return self.extent[0] < signal.seconds and self.extent[1] > 0
 
 
-@dataclass(frozen=True)
-class Mark(Shape):
-    """In this span only the source sounds or, if `silent`, it does not."""
-
-    kind = "mark"
-
-    source: int
+@dataclass(frozen=True, eq=False)
+class _Interval(Shape):
     start: float
     stop: float
-    silent: bool = False
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -79,6 +75,16 @@ class Mark(Shape):
 
     def shifted(self, seconds: float) -> Self:
         return replace(self, start=self.start + seconds, stop=self.stop + seconds)
+
+
+@dataclass(frozen=True)
+class Mark(_Interval):
+    """In this span only the source sounds or, if `silent`, it does not."""
+
+    kind = "mark"
+
+    source: int
+    silent: bool = False
 
     def describe(self, source_name: str) -> str:
         span = f"{clock_text(self.start, 1)} to {clock_text(self.stop, 1)}"
@@ -102,20 +108,13 @@ class Paint(Shape):
 
 
 @dataclass(frozen=True)
-class Box(Paint):
+class Box(_Interval, Paint):
+    """A rectangle from `start` to `stop` seconds and from `low` to `high` hertz."""
+
     kind = "box"
 
-    start: float
-    stop: float
     low: float
     high: float
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        return min(self.start, self.stop), max(self.start, self.stop)
-
-    def shifted(self, seconds: float) -> Self:
-        return replace(self, start=self.start + seconds, stop=self.stop + seconds)
 
     def reaches(self, signal: Signal) -> bool:
         return super().reaches(signal) and min(self.low, self.high) <= signal.rate / 2
@@ -190,13 +189,13 @@ class Example(Exemplar):
 
 @dataclass(frozen=True, eq=False)
 class Sound(Exemplar):
-    """A learned dictionary of the source, as magnitudes whatever the fit that made it."""
+    """A learned dictionary of the source. Its atoms are magnitudes, whichever fit made them."""
 
     kind = "sound"
 
     atoms: Floats  # (bins, atoms), evenly spaced from 0 Hz
     bin_hz: float
-    heard: bool = False  # whether the atoms are spectrogram frames, each at its own level
+    heard: bool = False  # whether the atoms are raw spectrogram frames, each at its own level
 
     def digest(self) -> str:
         return hashlib.sha256(self.atoms.tobytes()).hexdigest()

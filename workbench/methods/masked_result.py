@@ -12,7 +12,7 @@ from workbench.methods.result import Result
 
 _HOPS_IN_A_BLOCK = 32
 _SEAM_SECONDS = 0.01
-_QUIET_END = 8  # an end that is this many times fainter than the start still hides the bend
+_QUIET_RATIO = 8  # the correction shrinks if the end is this many times fainter than the start
 
 
 class MaskedResult(Result):
@@ -36,17 +36,18 @@ class MaskedResult(Result):
         return outputs
 
     def _close_loop(self, outputs: Floats, weights: Floats, start: int, seam: int) -> None:
-        """Bend the outputs' last milliseconds to meet their start as well as the input's do.
+        """Correct the outputs' last milliseconds so that they loop as smoothly as the input does.
 
         Masks treat the two ends differently, so the stems of a seamless loop would click. The
-        bends cancel in the sum, and shrink with the level of the end, so silence stays silent.
+        corrections cancel in the sum, and shrink with the level of the end, so silence stays
+        silent.
         """
         signal, end = self.signal, self.signal.frames
         head, tail = signal.read(0, seam), signal.read(end - seam, end)
         steps = self._masked(weights, 0, 1) - self._masked(weights, end - 1, end)
         steps -= weights.mean(axis=1)[:, None, None] * (head[0] - tail[-1])
-        steps *= np.minimum(_QUIET_END * np.abs(tail).max(0) / (np.abs(head).max(0) + 1e-30), 1)
-        # Where the input itself jumps it is no loop, and each stem would get a part of that jump.
+        steps *= np.minimum(_QUIET_RATIO * np.abs(tail).max(0) / (np.abs(head).max(0) + 1e-30), 1)
+        # If the input itself jumps at the seam, it is not a loop and needs no correction.
         usual = max(np.abs(np.diff(each, axis=0)).max(initial=1e-30) for each in (head, tail))
         steps *= np.clip(2 - np.abs(head[0] - tail[-1]).max() / usual, 0, 1)
         ramp = np.clip((np.arange(outputs.shape[1]) + start + 1 - end) / seam + 1, 0, 1)
@@ -54,7 +55,7 @@ class MaskedResult(Result):
 
     def _masked(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
-        # An even mix of everything is the input itself, so it can be exact.
+        # Equal weights on all components give the input itself, so that is copied exactly.
         even = (weights == weights[:, :1]).all(axis=1)
         for row in np.flatnonzero(even & (weights[:, 0] != 0)):
             outputs[row] = weights[row, 0] * self.signal.read(start, stop)

@@ -24,7 +24,7 @@ REST = -1  # the owner of components that are in no source
 
 
 class Family(Enum):
-    """What kind of job a method does. The rest of the program asks this, and never guesses."""
+    """What kind of job a method does. Other code reads this, and never infers it from names."""
 
     FACTORIZATION = "factorization"  # many components, which are grouped into sources
     UNMIXING = "unmixing"  # one component for each source that the channels hold
@@ -69,19 +69,20 @@ class Job(Generic[P_co]):
     sources: Mapping[int, str] = field(default_factory=dict)  # id -> name, of those that exist
     hints: tuple[Hint, ...] = ()
     previous: Previous | None = None
-    # Makes zeroed arrays for products that grow with the audio; the document's are on disk.
+    # Allocates zeroed arrays for results that grow with the audio. The document's version puts
+    # large ones on disk.
     allocate: Callable[[tuple[int, ...], Any], Array] = np.zeros
 
 
 @dataclass(frozen=True)
 class Progress:
-    """One short step of a fit. `pictures` may be called later and from any thread."""
+    """The report after one short step of a fit. `pictures` may be called later, from any thread."""
 
     fraction: float
     stage: str
     pictures: Callable[[], Pictures] | None = None
     picture_seconds: float = 0.05  # the least time between two pictures, unless it is paused
-    preparing: bool = False  # a pause waits for the first picture, which is soon to come
+    preparing: bool = False  # if so, a pause is put off until the first picture, which comes soon
 
 
 @dataclass(frozen=True)
@@ -118,11 +119,11 @@ class Method(Generic[P]):
     editable: bool = False  # whether its components can be locked, split and merged
 
     def solve(self, job: Job[P]) -> Solving:
-        """The solver is a generator function, or a class whose `__iter__` is one."""
+        """Run the fit. `solver` is a generator function, or a class whose `__iter__` is one."""
         solver: Any = resolve_name(self.solver) if isinstance(self.solver, str) else self.solver
         return (yield from solver(job))
 
 
 def staged(steps: Steps[T], stage: str, low: float, high: float) -> Generator[Progress, None, T]:
-    """Report a job of the core as the named part of a fit that runs from `low` to `high`."""
+    """Run a core job as the named stage of a fit, whose progress goes from `low` to `high`."""
     return relay(steps, lambda done: Progress(low + (high - low) * done, stage))

@@ -23,7 +23,7 @@ class Pictures:
         return next(iter(self.all(kind)), None)
 
     def prepared(self) -> Self:
-        """With the slow part of drawing done, for a worker to call before it hands them over."""
+        """Compute the slow part of drawing now. A worker calls this before it hands them over."""
         for factors in self.all(Factors):
             _ = factors.envelope
         return self
@@ -41,7 +41,7 @@ class Factors:
     activations: Floats  # (atoms, frames)
     frame_seconds: float  # frame n is centred on n * frame_seconds
     owners: Integers  # (atoms,) the component that each atom belongs to
-    from_frames: tuple[int, ...] = ()  # the components whose atoms are frames as they were heard
+    from_frames: tuple[int, ...] = ()  # the components whose atoms are raw spectrogram frames
 
     @cached_property
     def envelope(self) -> Envelope:
@@ -90,7 +90,7 @@ class Cost(Curve):
 class Region:
     start: float
     stop: float
-    component: int | None  # whose colour it takes; None if it is no one source's
+    component: int | None  # gives it its colour; None if it belongs to no single source
     text: str = ""
 
 
@@ -104,12 +104,12 @@ class Strip:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """Small copies of the factors at some of a fit's iterations, one byte to a value."""
+    """Small snapshots of the factors at some of a fit's iterations, with one byte per value."""
 
     iterations: Integers  # (snapshots,)
     atoms: Bytes  # (snapshots, rows, atoms), or with lags
     activations: Bytes  # (snapshots, atoms, columns)
-    peaks: Floats  # (snapshots, atoms) of each atom times its activation
+    peaks: Floats  # (snapshots, atoms): the peak of each atom times that of its activation
     frequencies: Floats
     frame_seconds: Floats  # a scalar
     start: Floats | None = None  # in seconds, where the fit saw only a part of the signal
@@ -118,7 +118,7 @@ class Replay:
 
     @classmethod
     def schedule(cls, iterations: int) -> set[int]:
-        """The iterations to keep: every one at first, where most happens, then ever fewer."""
+        """The iterations to keep: all of the first, where most changes, and then ever fewer."""
         dense = min(iterations, cls.SNAPSHOTS // 2)
         sparse = np.geomspace(max(dense, 1), max(iterations, 1), cls.SNAPSHOTS // 2).round()
         return {*range(dense + 1), *sparse.astype(int).tolist()}
@@ -140,7 +140,7 @@ class Replay:
 
     @classmethod
     def of(cls, snapshots: Mapping[int, Factors]) -> Self:
-        """From shrunk, non-negative factors by iteration."""
+        """Build a replay from `shrunk`, non-negative factors, keyed by iteration."""
         atoms = np.stack([each.atoms for each in snapshots.values()])
         activations = np.stack([each.activations for each in snapshots.values()])
         atom_peaks = atoms.max(axis=(1, *range(3, atoms.ndim)), keepdims=True) + 1e-30
@@ -148,7 +148,7 @@ class Replay:
         last = snapshots[max(snapshots)]
         return cls(
             np.array(list(snapshots)),
-            # The root gives the quiet values their share of the byte.
+            # The square root gives quiet values more of the byte's resolution.
             np.rint(255 * np.sqrt(atoms / atom_peaks)).astype(np.uint8),
             np.rint(255 * np.sqrt(activations / activation_peaks)).astype(np.uint8),
             atom_peaks.reshape(len(atoms), -1) * activation_peaks[..., 0],
@@ -157,7 +157,7 @@ class Replay:
         )
 
     def factors(self, snapshot: int) -> Factors:
-        """One snapshot, with one atom to a component."""
+        """One snapshot as factors, with one atom for each component."""
         peaks = self.peaks[snapshot]
         return Factors(
             np.square(self.atoms[snapshot] / np.float32(255)),
@@ -174,7 +174,10 @@ class Replay:
         return start, start + self.activations.shape[2] * float(self.frame_seconds)
 
     def rearranged(self, origins: Sequence[int]) -> Self:
-        """After a split or a merge, each component has the past of its origin. Twins share it."""
+        """The replay after a split or a merge: each component gets the history of its origin.
+
+        Components with the same origin divide its level between them.
+        """
         own = list(origins)
         peaks = (self.peaks[:, own] / np.bincount(own)[own]).astype(np.float32)
         return replace(

@@ -1,4 +1,4 @@
-"""Masks that are shares of a model, and how marks, paint and sharpness shape them."""
+"""Ratio masks, which are shares of a model, and how marks, paint and sharpness modify them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +16,7 @@ from workbench.methods.pictures import Pictures
 from workbench.methods.result import Description, Result, Shaping
 
 _BLEED = 0.05  # what is left of the other sources' levels under a source's paint
-_CLAIM = 0.05  # the share of all levels that goes to the painted source
+_CLAIM = 0.05  # under paint, the painted source also gets this share of the total level
 _FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 
 
@@ -28,7 +28,7 @@ class RatioMaskResult(MaskedResult):
         """The weighted sum of the components' levels over a range of frames: (frames, bins)."""
 
     def smoothed(self, frames: float) -> "RatioMaskResult":
-        """With levels that are averaged over this many frames to each side, if it can be."""
+        """A copy with levels averaged over `frames` frames to each side, or itself if it cannot."""
         return self
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
@@ -42,7 +42,11 @@ class RatioMaskResult(MaskedResult):
 
 
 class ShapedResult(MaskedResult):
-    """Shares each cell out between the sources, and each source's part between its components."""
+    """A ratio-mask result with `Shaping` applied.
+
+    Each cell is divided between the sources first, and each source's part then between its
+    components.
+    """
 
     def __init__(self, plain: RatioMaskResult, shaping: Shaping) -> None:
         super().__init__(plain.signal, plain.stft, plain.components)
@@ -80,7 +84,7 @@ class ShapedResult(MaskedResult):
     def _mixed(
         self, weights: Floats, shares: Floats, levels: Floats, level: Callable[[Floats], Floats]
     ) -> Floats:
-        """The components' weighted shares. `level` gives the model of any weighted components."""
+        """The weighted sum of the components' masks. `level(weights)` gives their model."""
         mixed = np.zeros_like(shares[0])
         for members, whole, share in zip(self._members, levels, shares, strict=True):
             if np.ptp(weights[members]) > 0:

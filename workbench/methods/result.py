@@ -19,7 +19,7 @@ from workbench.methods.pictures import Factors, Pictures
 
 @dataclass(frozen=True)
 class Description:
-    """What is written beside a component."""
+    """The text beside a component."""
 
     label: str  # a note's name, "percussive", "noise"
     share: float  # of the energy; the shares sum to one
@@ -27,7 +27,10 @@ class Description:
 
 @dataclass(frozen=True)
 class Shaping:
-    """How masks are finished once the grouping is known. It needs no refit."""
+    """What is applied to the masks after the fit, given the grouping.
+
+    Changing it needs no refit.
+    """
 
     owners: tuple[int, ...]
     paint: tuple[Paint, ...] = ()
@@ -83,11 +86,14 @@ class Result(ABC):
 
     @cached_property
     def added_peak(self) -> float:
-        """The highest sample that it makes up, as a repair does. Playback leaves room for it."""
+        """The peak of any samples that it synthesises, as a repair does.
+
+        Playback leaves headroom.
+        """
         return 0.0
 
     def summary(self) -> tuple[str, ...]:
-        """Sentences for a batch's notes, on what the window shows in its pictures."""
+        """Sentences for a batch's notes, which say what the window would show in pictures."""
         return ()
 
     @cached_property
@@ -104,8 +110,8 @@ class Result(ABC):
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
         """Roughly each output's magnitude between `times` and `bands`: (outputs, bands, times).
 
-        Only the proportions count. They colour the spectrogram, so this must be quick at any
-        zoom. None leaves it plain.
+        Only the proportions matter. They colour the spectrogram, so this must be quick at any zoom.
+        None leaves the spectrogram uncoloured.
         """
         factors = self.pictures.get(Factors)
         return factors.levels(weights, times, bands) if factors else None
@@ -119,5 +125,5 @@ class Result(ABC):
         return {}
 
     def shaped(self, shaping: Shaping) -> "Result":
-        """This result with its masks finished. Itself, where that changes nothing."""
+        """This result with `shaping` applied to its masks, or itself if that changes nothing."""
         return self

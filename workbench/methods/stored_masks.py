@@ -19,7 +19,7 @@ _FRAMES_AT_ONCE = 512
 
 
 class StoredMasks(RatioMaskResult):
-    """Each component's mask as it was computed, one byte to a cell: (frames, components, bins)."""
+    """Stores each component's mask, with one byte per cell: (frames, components, bins)."""
 
     kind = "masks"
 
@@ -54,7 +54,7 @@ class StoredMasks(RatioMaskResult):
 def fit_masks(
     job: Job[Parameters], stft: Stft, estimate: Callable[[Floats], Floats], context: int = 0
 ) -> Solving:
-    """Go through the audio stretch by stretch, with `context` more frames on each side.
+    """Compute the masks stretch by stretch, with `context` extra frames on each side.
 
     `estimate` turns magnitudes (bins, frames) into levels (sources, bins, frames), one for each of
     the method's `sources`. A source's mask is its share of their sum.

@@ -1,4 +1,4 @@
-"""The bounded part of a recording that a model learns from, and the way from there to the whole."""
+"""The bounded part of a spectrogram that a model learns from, and applying the model to all."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from workbench.core.threads import parallel_stream, spans
 
 _MOST_CELLS = 20_000_000  # bins x frames to learn from: about 3.7 minutes at the defaults
 _CELLS_IN_A_STRETCH = 400_000
-_FAINT = 1e-3  # stretches that peak below this share of the loudest teach nothing
+_FAINT = 1e-3  # stretches that peak below this share of the loudest are skipped
 
 
 def stft_for(window_ms: float, overlap_percent: float, rate: int) -> Stft:
@@ -26,14 +26,14 @@ def stft_for(window_ms: float, overlap_percent: float, rate: int) -> Stft:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSpectrogram:
-    """Stretches of a spectrogram side by side, as (magnitude / scale) ** power with mean 1."""
+    """Stretches of a spectrogram end to end, as (magnitude / scale) ** power, with mean 1."""
 
     signal: Signal
     stft: Stft
     power: int
     scale: float
     v: Floats  # (bins, sampled frames)
-    frames: Integers  # each column's frame in the whole
+    frames: Integers  # each column's frame number in the whole spectrogram
 
     @property
     def frame_count(self) -> int:
@@ -44,15 +44,15 @@ class TrainingSpectrogram:
         return len(self.frames) == self.frame_count
 
     def on_timeline(self, h: Floats) -> Floats:
-        """Activations of the sampled frames in their places on the whole timeline."""
+        """Spread the sampled frames' activations over all frames, with zeros in between."""
         if self.is_whole:
             return h
-        placed = np.zeros((len(h), self.frame_count), np.float32)
-        placed[:, self.frames] = h
-        return placed
+        all_frames = np.zeros((len(h), self.frame_count), np.float32)
+        all_frames[:, self.frames] = h
+        return all_frames
 
     def read(self, first: int, last: int) -> Floats:
-        """Any frames of the whole, in the units of `v`."""
+        """Any frames of the whole spectrogram, in the units of `v`."""
         v = self.stft.magnitudes(self.signal, first, last)
         v /= np.float32(self.scale)
         return v if self.power == 1 else v**self.power
@@ -85,7 +85,10 @@ def read_training_spectrogram(
     wanted: Sequence[tuple[float, float]] = (),
     cells: int | None = None,
 ) -> Steps[TrainingSpectrogram]:
-    """All of short audio; of long audio, the `wanted` spans (seconds) and others spread evenly."""
+    """Read all of short audio.
+
+    Of long audio, read the `wanted` spans (in seconds) and others that are spread evenly.
+    """
     stretches = _stretches(signal, stft)
     most = max((cells or _MOST_CELLS) // (stft.bins * stretches[0][1]), 2)
     scanned = 0.0
@@ -126,6 +129,8 @@ def choose_stretches(
     most: int,
     wanted: Sequence[tuple[float, float]],
 ) -> Steps[list[tuple[int, int]]]:
+    """Choose `most` stretches: the loudest, some that overlap `wanted`, and audible others."""
+
     def peak(stretch: tuple[int, int]) -> float:
         samples = signal.read(stretch[0] * stft.hop, stretch[1] * stft.hop)
         return float(max(samples.max(), -samples.min()))

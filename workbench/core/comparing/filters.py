@@ -11,7 +11,10 @@ _ATTENUATION_DB = 70.0
 
 
 class Filtered(Signal):
-    """Another signal through an odd number of taps, the middle one at no delay."""
+    """A signal through an FIR filter, by overlap-save.
+
+    The number of taps is odd, and the middle tap has no delay.
+    """
 
     def __init__(self, signal: Signal, taps: Floats) -> None:
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
@@ -29,12 +32,12 @@ class Filtered(Signal):
 
 
 def can_low_pass(rate: int, hz: float) -> bool:
-    """Whether the stop band lies within what the rate can hold."""
+    """Whether the stop band of a low-pass at `hz` begins below the Nyquist frequency."""
     return round(hz * _STOP_BAND) <= rate / 2
 
 
 def low_passed(signal: Signal, hz: float) -> Signal:
-    """Flat up to `hz`, and about 70 dB down from 8/7 of it. A Kaiser design for the rate."""
+    """A Kaiser-window low-pass: flat up to `hz`, and about 70 dB down from 8/7 of `hz`."""
     width = 2 * np.pi * hz * (_STOP_BAND - 1) / signal.rate
     reach = int((_ATTENUATION_DB - 7.95) / (2.285 * width) / 2) + 1
     middle = hz * (1 + _STOP_BAND) / signal.rate

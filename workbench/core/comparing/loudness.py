@@ -18,7 +18,7 @@ _HOPS_PER_BLOCK = 4
 _HOPS_AT_ONCE = 64
 _OFFSET_DB = -0.691
 _ABSOLUTE_GATE = 10 ** ((-70 - _OFFSET_DB) / 10)
-# The standard's shelf and high-pass at 48 kHz, as numerator and denominator.
+# The K-weighting filters at 48 kHz, a shelf and a high-pass, each as (numerator, denominator).
 _STAGES = (
     (
         (1.53512485958697, -2.69169618940638, 1.19839281085285),
@@ -30,13 +30,16 @@ _STAGES = (
 
 @dataclass(frozen=True, eq=False)
 class Loudness:
-    """A signal's weighted power block by block, from which its loudness at any gain follows."""
+    """A signal's K-weighted power in each block, from which its loudness at any gain follows."""
 
     powers: Floats
     peak: float
 
     def lufs(self, gain_db: float = 0.0) -> float:
-        """Minus infinity for silence. Audio wholly under the absolute gate is measured without."""
+        """The integrated loudness after a gain, or minus infinity for silence.
+
+        If all of the audio lies below the absolute gate, that gate is not applied.
+        """
         powers = self.powers * 10 ** (gain_db / 10)
         if not powers.any():
             return -math.inf
@@ -45,7 +48,10 @@ class Loudness:
         return _OFFSET_DB + 10 * math.log10(powers[powers > powers.mean() / 10].mean())
 
     def gain_for(self, lufs: float) -> float:
-        """In dB. A gain moves blocks across the absolute gate, so it is found in a few rounds."""
+        """The gain in dB that gives this loudness.
+
+        It is found by iteration, because a gain moves blocks across the absolute gate.
+        """
         gain_db = 0.0
         for _ in range(6):
             gain_db += lufs - self.lufs(gain_db)
@@ -53,7 +59,7 @@ class Loudness:
 
 
 def measure_loudness(signal: Signal) -> Steps[Loudness]:
-    """A signal shorter than a block counts as one block."""
+    """Measure overlapping 400 ms blocks. A shorter signal counts as one block."""
     weighted = Filtered(signal, _k_weighting(signal.rate))
     hop = round(signal.rate * BLOCK_SECONDS / _HOPS_PER_BLOCK)
 
@@ -75,7 +81,7 @@ def measure_loudness(signal: Signal) -> Steps[Loudness]:
 
 
 def loudest_span(signal: Signal, frames: int) -> Steps[tuple[int, int]]:
-    """The span of that length with the most energy, starting on a tenth of a second."""
+    """The span of `frames` samples with the most energy, searched in steps of 0.1 s."""
     if signal.frames <= frames:
         return 0, signal.frames
     hop, energies = max(signal.rate // 10, 1), [np.zeros(1)]
@@ -90,7 +96,7 @@ def loudest_span(signal: Signal, frames: int) -> Steps[tuple[int, int]]:
 
 @cache
 def _k_weighting(rate: int) -> Floats:
-    """Taps with the response that the standard's filters have at 48 kHz."""
+    """FIR taps that give, at any rate, the response that the standard's filters have at 48 kHz."""
     reach = round(0.06 * rate)
     hz = np.minimum(scipy.fft.rfftfreq(2 * reach + 1, 1 / rate), 24000)
     z = np.exp(2j * np.pi * hz / 48000)

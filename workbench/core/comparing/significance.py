@@ -1,6 +1,6 @@
-"""Student's t, Wilcoxon's (1945) signed ranks and Holm's (1979) correction.
+"""Student's t-test, the Wilcoxon (1945) signed-rank test and Holm's (1979) correction.
 
-The figures are those of scipy.stats, which takes longer to load than a whole report takes to make.
+The results equal those of scipy.stats, which takes longer to import than a report takes to make.
 """
 
 import math
@@ -28,12 +28,15 @@ def t_test(differences: Floats) -> float:
 
 
 def wilcoxon(differences: Floats) -> float:
-    """The two-sided p-value, zeros left out. It is exact for few, and else by the normal law."""
+    """The two-sided p-value, with zero differences dropped.
+
+    It is exact for small samples, and otherwise uses the normal approximation.
+    """
     kept = differences[differences != 0]
     if not len(kept):
         return 1.0
     sizes, indices, ties = np.unique(np.abs(kept), return_inverse=True, return_counts=True)
-    doubled = (2 * ties.cumsum() - ties + 1)[indices]  # mean ranks, which doubled are whole
+    doubled = (2 * ties.cumsum() - ties + 1)[indices]  # twice the mean ranks, which are integers
     smaller = min(doubled[kept > 0].sum(), doubled[kept < 0].sum())
     is_untied = len(sizes) == len(differences)
     if len(differences) > (_MOST_EXACT if is_untied else _MOST_EXACT_WITH_TIES):

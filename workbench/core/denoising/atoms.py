@@ -1,6 +1,7 @@
-"""Dictionaries of whole spectra, and the activations that explain one frame with a dictionary.
+"""Dictionaries of whole spectra, and fitting one frame with such a dictionary.
 
-Here atoms are rows that sum to one, so that each lies together in memory.
+In this package a dictionary is (atoms, bands), the transpose of W, so that each atom is contiguous
+in memory. Each atom sums to one.
 """
 
 import numpy as np
@@ -13,15 +14,17 @@ TINY = np.float32(1e-9)
 
 
 def unit_sum_rows(rows: Floats) -> Floats:
-    """As float32 that sums to one along each row, with no zeros. An empty row becomes flat."""
+    """Scale each row to sum to one, as float32 with no zeros. An all-zero row becomes flat."""
     rows = rows / np.maximum(rows.sum(axis=1, keepdims=True, dtype=float), 1e-300) + TINY
     return np.ascontiguousarray(rows / rows.sum(axis=1, keepdims=True), np.float32)
 
 
 def kl_kmeans(frames: Floats, count: int, seed: int = 0) -> Floats:
-    """Up to `count` typical spectra of `frames` (frames, bands), none of which may be silent.
+    """Up to `count` atoms for `frames` (frames, bands), by k-means with the KL divergence.
 
-    Unlike the parts that NMF finds, whole spectra are hard to assemble into the other source.
+    Each frame v joins the atom w with the largest Σ v log w, and each atom becomes the normalised
+    sum of its frames. No frame may be silent. Such atoms are whole spectra, so the other source is
+    harder to build from them than from the parts that NMF finds.
     """
     sums = frames.sum(axis=1, dtype=float)
     chosen = np.random.default_rng(seed).choice(
@@ -43,7 +46,7 @@ def reconstruct(atoms: Floats, activations: Floats, model: Floats) -> None:
     """model = activations @ atoms, kept above zero."""
     model[:] = TINY
     whole = len(atoms) // 4 * 4
-    for k in range(0, whole, 4):  # four at a time saves three trips through `model`
+    for k in range(0, whole, 4):  # four atoms at a time, for fewer passes over `model`
         a, b, c, d = activations[k], activations[k + 1], activations[k + 2], activations[k + 3]
         for f in range(len(model)):
             model[f] += (
@@ -66,9 +69,14 @@ def dot(a: Floats, b: Floats) -> np.float32:
 def fit_activations(
     v: Floats, atoms: Floats, denominators: Floats, iterations: int, over_relax: bool
 ) -> Floats:
-    """Activations that lower KL(v || model) + sum((costs - 1) * activations). `v` sums to one.
+    """The activations h (atoms,) of one frame `v` (bands,) that sums to one.
 
-    `over_relax` takes steps half as long again, which about halves the iterations needed.
+    With W the atoms and d the `denominators`, it lowers KL(v || W h) + Σ (d - 1) h by the update
+
+        h ← h * W' (v / W h) / d
+
+    So d above 1 is an l1 penalty on an atom. `over_relax` raises the update's factor to the power
+    1.5, which about halves the iterations needed.
     """
     activations = np.full(len(atoms), 1 / len(atoms), np.float32)
     ratio = np.empty_like(v)

@@ -1,4 +1,4 @@
-"""The frames and frequency bands on which noise is told from the target, at any sample rate."""
+"""The frames and frequency bands that the denoisers work on, at any sample rate."""
 
 from functools import cached_property
 
@@ -12,16 +12,18 @@ from workbench.core.stft import Stft
 HOP_SECONDS = 0.016
 SPEECH_BANDS = 256  # they end near 8 kHz
 
-# Windows last 64 ms at every rate, so a bin is about 15.6 Hz wide and these lie alike at all.
+# The first bin of each band. Windows last 64 ms at every sample rate, so a bin is always about 15.6
+# Hz wide and the bands lie at the same frequencies.
 _SPEECH_STARTS = np.r_[0:128, 128:256:2, 256:512:4, np.geomspace(512, 3072, 32).round()]
 _FINE_STARTS = np.r_[0:512, np.geomspace(512, 3072, 160).round()]
 
 
 class Bands:
-    """Single bins where harmonics are resolved, then ever wider groups of them.
+    """Frequency bands: single bins where harmonics are resolved, then ever wider groups of bins.
 
-    A band's magnitude is the root of its power. `fine` keeps every bin up to 8 kHz; otherwise
-    there are at least `SPEECH_BANDS`, of which those past half the rate stay empty.
+    A band's magnitude is the root of its summed power. With `fine`, every bin up to 8 kHz is a
+    band. Otherwise there are at least `SPEECH_BANDS` bands, and those above the Nyquist frequency
+    are empty.
     """
 
     def __init__(self, rate: int, fine: bool = False) -> None:
@@ -42,20 +44,26 @@ class Bands:
         return (self._starts + (self.widths - 1) / 2) * (self.rate / self.stft.size)
 
     def summed(self, values: Array) -> Floats:
-        """(frames, bins) added up to (frames, bands)."""
+        """Sum (frames, bins) into (frames, bands)."""
         sums = np.zeros((len(values), self.count))
         sums[:, : len(self._starts)] = np.add.reduceat(values, self._starts, axis=1)
         return sums
 
     def pooled(self, spectra: Complexes) -> Floats:
-        """(channels, frames, bins) as magnitudes (frames, bands), in float64 to suit any level."""
+        """Turn spectra (channels, frames, bins) into band magnitudes (frames, bands).
+
+        They are float64, so that no level overflows.
+        """
         return np.sqrt(self.summed(np.square(np.abs(spectra), dtype=float).mean(axis=0)))
 
     def magnitudes(self, signal: Signal, first: int, last: int) -> Floats:
         return self.pooled(self.stft.spectra(signal, first, last))
 
     def resampled(self, magnitudes: Floats, bin_hz: float) -> Floats:
-        """Spectra (count, bins) from another grid. Past its top, their last octave goes on."""
+        """Band magnitudes for spectra (count, bins) whose bins are `bin_hz` apart.
+
+        Above their highest bin, the median power of their top octave is used.
+        """
         known = np.arange(magnitudes.shape[1]) * bin_hz
         wanted = self.stft.frequencies(self.rate)
         power = np.square(magnitudes, dtype=float)
@@ -64,9 +72,9 @@ class Bands:
         return np.sqrt(self.summed(np.array(rows)))
 
     def per_bin(self, values: Array) -> Array:
-        """(frames, bands) with each band's value in all of its bins."""
+        """Expand (frames, bands) to (frames, bins), repeating each band's value in its bins."""
         return values[:, : len(self.widths)].repeat(self.widths, axis=1)
 
     def densities(self, magnitudes: Floats) -> Floats:
-        """(count, bands) as magnitudes per bin at `frequencies`, which is how spectra are drawn."""
+        """Turn band magnitudes (count, bands) into magnitudes per bin at `frequencies`, to draw."""
         return magnitudes[:, : len(self.widths)] / np.sqrt(self.widths, dtype=np.float32)

@@ -1,4 +1,13 @@
-"""What the mask network is told about each band of each frame. No cue depends on the level."""
+"""The mask network's input features for each band of each frame. None depends on the input's gain.
+
+With v the band's magnitude, and s and z the dictionary's models of speech and noise, they are:
+
+    0  v against the running level           5  the window's newer half against v
+    1  s against z                           6  v against the noise sample's mean spectrum
+    2  v against s + z                       7  how much the noise sample varies in this band
+    3  v against its slow mean               8  the speech estimate v s / (s + z)
+    4  v against its tracked floor           9  the harmonic pattern of the likeliest pitches
+"""
 
 import numpy as np
 
@@ -11,7 +20,7 @@ from workbench.core.jit.kernels import kernel
 
 FEATURES = 10
 
-_FAINT = 3e-4 / SPEECH_BANDS  # 70 dB under an average band, where nothing matters any more
+_FAINT = 3e-4 / SPEECH_BANDS  # a floor for logarithms, 70 dB below an average band
 _COMB_BANDS = 160  # up to 3 kHz
 _PITCHES = np.geomspace(65, 620, 240)
 
@@ -27,11 +36,13 @@ def _combs() -> Floats:
 
 
 class Features:
+    """Computes the features frame by frame, and keeps the running means that they need."""
+
     def __init__(self, noise_frames: Floats) -> None:
         self._combs = _combs()
         self._salience = np.zeros(len(_PITCHES), np.float32)
         self._history = np.zeros((3, SPEECH_BANDS))  # slow mean, quick mean, floor
-        self._running = np.zeros(2)  # frames heard, the noise model's mean sum
+        self._running = np.zeros(2)  # frames seen so far, and the noise model's mean sum
         self.set_noise(noise_frames)
 
     def set_noise(self, frames: Floats) -> None:
@@ -40,7 +51,7 @@ class Features:
         self._noise = np.stack([unit_sum_rows(frames.mean(axis=0)[None])[0], logs.std(axis=0)])
 
     def of(self, frames: BandFrames, fit: DictionaryFit) -> Floats:
-        """(frames, bands, CUES)"""
+        """The features of the next frames: (frames, bands, FEATURES)."""
         spectra = (
             np.ascontiguousarray(x[:, :SPEECH_BANDS]) for x in (frames.magnitudes, frames.newest)
         )
@@ -98,7 +109,7 @@ def _log(ratio: float) -> np.float32:
 
 @kernel
 def _harmonics(voiced: Floats, combs: Floats, salience: Floats) -> Floats:
-    """The combs of the likeliest pitches, as strong as they fit."""
+    """The sum of the likeliest pitches' combs, scaled by how well they fit. Updates `salience`."""
     voiced -= voiced.mean()
     voiced /= np.sqrt(dot(voiced, voiced)) + np.float32(1e-9)
     for p in range(len(combs)):

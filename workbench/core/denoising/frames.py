@@ -1,4 +1,4 @@
-"""The analysis frames that separators judge."""
+"""The analysis frames that a separator takes."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,12 @@ from workbench.core.signal import Signal
 @dataclass(frozen=True, eq=False)
 class BandFrames:
     magnitudes: Floats  # (frames, bands)
-    # The same of each window's newer half: a glimpse of the next frame that costs no delay.
+    # The magnitudes of each window's newer half: a preview of the next frame that adds no delay.
     newest: Floats
 
 
 def analyse(samples: Floats, bands: Bands) -> tuple[Complexes, BandFrames]:
-    """The spectra (channels, frames, bins) and the frames of every whole window of the samples."""
+    """The spectra (channels, frames, bins) and band magnitudes of each whole window of samples."""
     stft, half = bands.stft, bands.stft.size // 2
     segments = sliding_window_view(np.ascontiguousarray(samples.T), stft.size, 1)[:, :: stft.hop]
     spectra = scipy.fft.rfft(segments * stft.window)
@@ -28,6 +28,6 @@ def analyse(samples: Floats, bands: Bands) -> tuple[Complexes, BandFrames]:
 
 
 def frames_of(signal: Signal, bands: Bands, first: int, last: int) -> BandFrames:
-    """Frame n is centred on sample n * hop, as in `Stft` and in a stream of the same signal."""
+    """Frames `first` to `last`. Frame n is centred on sample n * hop, as in `Stft` and live."""
     half, hop = bands.stft.size // 2, bands.stft.hop
     return analyse(signal.read(first * hop - half, (last - 1) * hop + half), bands)[1]

@@ -1,7 +1,7 @@
-"""The small causal network that turns each frame's cues into a mask.
+"""The small causal LSTM network that turns each frame's features into a mask.
 
-Groups of eight bands share their weights, so that little speech is needed to train them. Each
-group has its own memory, and a second memory sees the whole spectrum.
+Groups of eight bands share their weights, so that little speech is needed to train them. Each group
+has its own LSTM state, and a second LSTM sees a summary of the whole spectrum.
 """
 
 from collections.abc import Mapping
@@ -25,11 +25,11 @@ def _layer(weights: Array, biases: Array) -> Layer:
 
 
 class MaskNetwork:
-    """`arrays` are named as tools/speech_model/training.py names them."""
+    """Runs the network frame by frame. `arrays` are the weights that tools/speech_model writes."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         def linear(*names: str) -> Layer:
-            """Several layers whose outputs add up, as one."""
+            """Join linear layers whose outputs are added into one layer."""
             weights = np.hstack([arrays[f"{name}.weight"] for name in names])
             return _layer(weights, np.sum([arrays[f"{name}.bias"] for name in names], 0, float))
 
@@ -48,12 +48,12 @@ class MaskNetwork:
         )
         self._embedding = arrays["place"].astype(np.float32)
         self._summary = len(arrays["summarise.bias"])
-        # The output and the cell of each memory.
+        # The hidden state and the cell state of each LSTM.
         self._whole = np.zeros((2, 1, self._embedding.shape[1]), np.float32)
         self._group = np.zeros((2, *self._embedding.shape), np.float32)
 
     def masks(self, features: Floats) -> Floats:
-        """(frames, bands, cues) to (frames, bands)."""
+        """The masks (frames, bands) for the next features (frames, bands, FEATURES)."""
         return _run(
             features, self._layers, self._embedding, self._summary, self._whole, self._group
         )
@@ -133,7 +133,7 @@ def _linear(layer: Layer, x: Floats) -> Floats:
 
 @kernel
 def _tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, within 1e-4. Unlike the library's, it vectorises."""
+    """tanh within 1e-4, by Lambert's continued fraction. Unlike `np.tanh`, it vectorises."""
     x = min(max(x, np.float32(-4.97)), np.float32(4.97))
     s = x * x
     numerator = np.float32(135135) + s * (np.float32(17325) + s * (np.float32(378) + s))
@@ -151,7 +151,10 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 @kernel
 def _lstm_step(gates: Floats, state: Floats) -> None:
-    """One step of an LSTM, whose gates are in the order: admit, keep, news, show."""
+    """One step of an LSTM, in place.
+
+    The gates are in PyTorch's order: input, forget, cell, output.
+    """
     width = state.shape[2]
     for row in range(len(gates)):
         output, cell, parts = state[0, row], state[1, row], gates[row].reshape(4, width)

@@ -1,4 +1,15 @@
-"""Online Itakura-Saito NMF (Lefèvre, Bach and Févotte 2011), made to separate as a comparison."""
+"""Online Itakura-Saito NMF (Lefèvre, Bach and Févotte 2011), as a baseline for online PLCA.
+
+The paper only learns dictionaries. To separate, the noise's atoms are frozen here, and only the
+target's atoms W_s learn. For each frame's power v (bands,), with l = W h:
+
+    h ← h * W' (v / l²) / W' (1 / l)        20 times
+    A ← ρ A + W_s² * (v / l²) h_s'
+    B ← ρ B + (1 / l) h_s'
+    W_s ← sqrt(A / B)
+
+ρ is the forgetting factor. The mask is the target's share of l.
+"""
 
 import numpy as np
 
@@ -13,12 +24,12 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.steps import Steps
 
 _ITERATIONS = 20
-_MEMORY = 0.7  # per frame; a long memory does far worse
-_FLOOR = np.float32(1e-8)  # of a frame's power
+_FORGETTING_FACTOR = 0.7  # per frame; values near 1 separate far worse
+_FLOOR = np.float32(1e-8)  # added to each band, as a share of the frame's power
 
 
 def learn_power_atoms(frames: Floats, count: int, seed: int = 0) -> Steps[Floats]:
-    """Atoms of the frames' power, returned as magnitudes like those of the other methods."""
+    """Learn atoms from the frames' power by IS-NMF. They are returned as magnitudes."""
     power = np.square(frames / frames.mean()).T.astype(np.float32)
     fit = yield from NmfSolver(power, min(count, len(frames)), "is", 100, seed).steps()
     return unit_sum_rows(np.sqrt(fit.w.T))
@@ -65,8 +76,8 @@ def _separate(frames: Floats, atoms: Floats, sums: Floats, learn: bool) -> tuple
                     h[k] = max(h[k] * dot(atoms[k], ratio) / dot(atoms[k], inverse), TINY)
         masks[t], activations[t] = target_mask(atoms, h, count), total * h
         for k in range(count if learn else 0):
-            a = _MEMORY * sums[0, k] + atoms[k].astype(np.float64) ** 2 * ratio * h[k]
-            b = _MEMORY * sums[1, k] + inverse * h[k]
+            a = _FORGETTING_FACTOR * sums[0, k] + atoms[k].astype(np.float64) ** 2 * ratio * h[k]
+            b = _FORGETTING_FACTOR * sums[1, k] + inverse * h[k]
             atom = np.sqrt(a / b)
             scale = atom.sum()
             atoms[k] = np.maximum(atom / scale, TINY)

@@ -1,7 +1,19 @@
 """Online semi-supervised PLCA (Duan, Mysore and Smaragdis 2012).
 
-A frame that the noise dictionary cannot explain teaches the target's atoms, which must also go
-on explaining a buffer of the latest such frames.
+The dictionary W = [W_s W_n] has target atoms W_s, which learn, and noise atoms W_n, which are
+frozen. Each magnitude frame v (bands,) is first fitted with W_n alone. If the KL divergence stays
+below a threshold, the frame counts as noise and only its activations h are estimated. Otherwise W_s
+and h minimise
+
+    KL(v || W h) + α / |B| Σ_b KL(v_b || W h_b)
+
+where the buffer B holds the latest frames v_b that passed the threshold, and their activations h_b
+stay fixed. With r = v / W h and r_b = v_b / W h_b, the EM updates are
+
+    h ← h * W' r
+    W_s ← W_s * (r h_s' + α / |B| Σ_b r_b h_sb'), then each atom is scaled to sum to one
+
+With a warm start, they begin from the previous frame's W_s. The mask is W_s h_s / W h.
 """
 
 import numpy as np
@@ -15,11 +27,14 @@ from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separato
 from workbench.core.jit.kernels import embedded_kernel, kernel
 
 _ITERATIONS = 20
-_THRESHOLD_FRAMES = 700  # of the sample, which is plenty for a mean and a spread
+_THRESHOLD_FRAMES = 700  # at most this many frames of the noise sample set the threshold
 
 
 class OnlinePlca(Separator):
-    """`threshold` counts standard deviations above the noise sample's own mean distance."""
+    """Separates frame by frame, and learns the target's atoms as it goes.
+
+    `threshold` is in standard deviations above the noise sample's own mean KL divergence.
+    """
 
     threshold: float
 
@@ -38,7 +53,8 @@ class OnlinePlca(Separator):
         self.alpha, self.threshold, self._warm_start = alpha, threshold, warm_start
         self.initial_atoms = random_atoms(atoms, bands.count, seed)
         self.target_atoms = self.initial_atoms.copy()
-        # Of each buffered frame: itself and its noise at unit sum, its activations, its sum.
+        # For each buffered frame: the frame (scaled to sum to one) and its noise model; its target
+        # activations; and its sum before scaling.
         self._buffer = (
             np.zeros((2, buffer_frames, bands.count), np.float32),
             np.zeros((buffer_frames, atoms), np.float32),
@@ -71,7 +87,7 @@ class OnlinePlca(Separator):
 
 @kernel
 def _distance(v: Floats, noise_atoms: Floats) -> float:
-    """KL(v || its best fit by the noise), for a frame that sums to one."""
+    """The KL divergence from a frame, which sums to one, to its best fit by the noise atoms."""
     h = fit_activations(v, noise_atoms, np.ones(len(noise_atoms), np.float32), _ITERATIONS, False)
     model = np.empty_like(v)
     reconstruct(noise_atoms, h, model)
@@ -103,7 +119,7 @@ def _separate(
         if buffered[t]:
             atoms[:count] = start.copy()
             in_buffer = min(added[0], len(sums))
-            # Loud frames count for more, as they would unscaled.
+            # Weighting by their sums lets loud frames count for more, as they would unscaled.
             weights = np.minimum(alpha / max(in_buffer, 1) * sums[:in_buffer] / total, 1e12)
             h = _learn(v, atoms, spectra, buffered_h, weights.astype(np.float32))
             slot = added[0] % len(sums)
@@ -120,10 +136,10 @@ def _separate(
 def _learn(
     v: Floats, atoms: Floats, spectra: Floats, buffered_h: Floats, weights: Floats
 ) -> Floats:
-    """Improve the target's atoms in place, and return the frame's activations."""
+    """Update the target's atoms in place, and return the frame's activations."""
     count, in_buffer = buffered_h.shape[1], len(weights)
     h = np.full(len(atoms), 1 / len(atoms), np.float32)
-    # Row b is a buffered frame over its model, and the last row is this frame over its own.
+    # Row b is r_b, a buffered frame divided by its model. The last row is r, for this frame.
     ratios, numerator = np.empty((in_buffer + 1, len(v)), np.float32), np.empty_like(v)
     weighted_h = np.empty((count, in_buffer + 1), np.float32)
     weighted_h[:, :in_buffer] = buffered_h[:in_buffer].T * weights

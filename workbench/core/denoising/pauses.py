@@ -7,9 +7,9 @@ from workbench.core.arrays import Booleans, Floats
 from workbench.core.repair.runs import spans_of
 
 _SHORTEST = 6  # frames
-_MARGIN = 3  # frames kept clear of the target on either side
-_FAINT = 0.01  # of the target's mean energy
-_CONSONANTS = 15  # frames: how far from its vowel a word may reach
+_MARGIN = 3  # a pause stays this many frames away from the target
+_FAINT = 0.01  # below this share of its mean energy, the target counts as absent
+_CONSONANT_FRAMES = 15  # how far from its vowel a word may reach
 
 
 def _greatest_within(values: Floats, reach: int) -> Floats:
@@ -17,9 +17,9 @@ def _greatest_within(values: Floats, reach: int) -> Floats:
 
 
 def pauses(energies: Floats, usable: Booleans) -> Booleans:
-    """The usable frames in which the target, whose energy is given, is absent.
+    """Which `usable` frames are pauses, given the target's energy in each frame.
 
-    If it never stops, they are those in which it is weakest: about a twelfth of all.
+    If the target never stops, the frames in which it is weakest are taken: about a twelfth of all.
     """
     nearby = _greatest_within(energies, _MARGIN)
     wanted = min(max(usable.sum() / 12, 3 * _SHORTEST), usable.sum())
@@ -33,11 +33,11 @@ def pauses(energies: Floats, usable: Booleans) -> Booleans:
 
 
 def far_from_vowels(low_energies: Floats, usable: Booleans) -> Booleans:
-    """The usable frames that are far from any vowel, given the energy where a voice's pitch lies.
+    """Which `usable` frames are far from any vowel, given the energy in the range of voice pitch.
 
-    Whatever sounds there, however loud, is not speech.
+    Whatever sounds in those frames is not speech, however loud it is.
     """
-    nearby = _greatest_within(low_energies, _CONSONANTS)
+    nearby = _greatest_within(low_energies, _CONSONANT_FRAMES)
     found = usable & (nearby <= _FAINT * low_energies.mean())
     for first, last in spans_of(found):
         found[first:last] = last - first >= _SHORTEST

@@ -1,6 +1,12 @@
-"""PLCA with a noise dictionary that stays frozen: trained, supervised and semi-supervised.
+"""Probabilistic latent component analysis (PLCA) with a frozen noise dictionary.
 
-Smaragdis, Raj and Shashanka 2007. PLCA is NMF with the Kullback-Leibler divergence.
+Smaragdis, Raj and Shashanka (2007). PLCA is NMF with the Kullback-Leibler divergence: an atom is
+P(f | component), and the EM updates are the multiplicative updates
+
+    H ← H * W' (V / W H)        W ← W * (V / W H) H' / 1 H'        for the free atoms only
+
+In supervised PLCA, the target's atoms are learned from a solo example. In semi-supervised PLCA they
+are learned from the mixture, beside the frozen noise atoms. The mask is the target's share of W H.
 """
 
 import numpy as np
@@ -27,7 +33,10 @@ def random_atoms(count: int, bands: int, seed: int) -> Floats:
 def learn_atoms(
     frames: Floats, count: int, seed: int = 0, beside: Floats | None = None
 ) -> Steps[Floats]:
-    """`count` atoms for magnitudes (frames, bands), or for what those `beside` them leave over."""
+    """Learn `count` atoms (count, bands) from magnitudes (frames, bands).
+
+    Atoms given as `beside` stay frozen, so the new ones learn only what those cannot explain.
+    """
     v = (frames / frames.sum(axis=1).mean()).astype(np.float32)
     atoms = np.vstack([random_atoms(count, v.shape[1], seed), *([] if beside is None else beside)])
     h = random_atoms(len(v), len(atoms), seed + 1) * v.sum(axis=1, keepdims=True)
@@ -38,7 +47,7 @@ def learn_atoms(
 
 
 class SupervisedSeparator(Separator):
-    """Both dictionaries are known, so each frame stands alone."""
+    """Separates with two fixed dictionaries, so each frame is fitted independently."""
 
     def __init__(self, bands: Bands, noise: NoiseModel, target_atoms: Floats) -> None:
         self.bands, self.noise_atoms = bands, noise.atoms

@@ -10,23 +10,24 @@ from workbench.core.denoising.frames import BandFrames
 
 @dataclass(frozen=True, eq=False)
 class FrameOutput:
-    """What a separator made of some frames. Activations are in the units of the magnitudes."""
+    """A separator's output for some frames. Activations are in the units of the magnitudes."""
 
     masks: Floats  # (frames, bands): the target's share
     target_activations: Floats  # (frames, target atoms)
     noise_activations: Floats  # (frames, noise atoms)
-    # Each frame's distance from the noise, in the threshold's units; else the target's share.
+    # (frames,): the distance from the noise, in the threshold's units. A method without a threshold
+    # gives the target's share of the energy instead.
     noise_distance: Floats
     learned: Booleans  # the frames that passed the threshold and went into the buffer
 
 
 class Separator(ABC):
-    """Takes frames in order. Its verdicts do not depend on how many come at a time."""
+    """Turns frames, in order, into masks. The output does not depend on how many come per call."""
 
     bands: Bands
     noise_atoms: Floats  # (atoms, bands), rows that sum to one
-    target_atoms: Floats  # the same as they stand now; they may cover only the lower bands
-    initial_atoms: Floats  # and as they began
+    target_atoms: Floats  # likewise, as learned so far; they may cover only the lower bands
+    initial_atoms: Floats  # the target's atoms before any learning
     frozen = False  # stops the target's atoms from learning
     threshold: float | None = None
     buffer_frames = 0
@@ -36,7 +37,7 @@ class Separator(ABC):
     def separate(self, frames: BandFrames) -> FrameOutput: ...
 
     def set_noise(self, noise: "NoiseModel") -> None:
-        """Change to another noise between frames. It must be of the kind that this one takes."""
+        """Switch to another noise model, which must have been learned for this method."""
         self.noise_atoms = noise.atoms
 
     def reset(self) -> None:

@@ -1,4 +1,9 @@
-"""Speech in changing noise: an adapting speech dictionary, then a small network for the mask."""
+"""Speech in changing noise: an adaptive speech dictionary, then a small network for the mask.
+
+For each frame, `speech_dictionary` fits models of the speech and the noise, `features` describes
+them, and `network` gives the mask up to 8 kHz. `steady` raises that mask in steady noise, and
+`high_band` continues it above 8 kHz.
+"""
 
 from collections.abc import Mapping
 
@@ -17,7 +22,7 @@ from workbench.core.denoising.steady import SteadyNoiseGuard
 
 
 def typical_noise(frames: Floats, seed: int = 0) -> NoiseModel:
-    """The noise as `SpeechSeparator` wants it, from magnitudes (frames, bands)."""
+    """The noise model that `SpeechSeparator` needs, from magnitudes (frames, bands)."""
     return NoiseModel(frames, kl_kmeans(frames, NOISE_ATOMS, seed))
 
 

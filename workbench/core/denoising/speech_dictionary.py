@@ -1,4 +1,13 @@
-"""A speech dictionary that bends to the voice it hears, beside a frozen one of the noise."""
+"""A speech dictionary that adapts to the voice in the recording, beside a frozen noise dictionary.
+
+This is semi-supervised PLCA that starts from shipped speech atoms W0. Each frame v is fitted by
+`fit_activations`, with an l1 penalty on the speech atoms. Then the speech atoms W_s adapt:
+
+    A ← ρ A + η W_s * (v / W h) h_s'
+    W_s ← W0 + A, then each atom is scaled to sum to one
+
+ρ is the forgetting factor. The rate η grows with the frame's level and its share of speech.
+"""
 
 from dataclasses import dataclass
 
@@ -12,13 +21,13 @@ from workbench.core.jit.kernels import kernel
 NOISE_ATOMS = 48
 
 _ITERATIONS = 12
-_MEMORY = np.float32(0.998)  # of what was learned, per frame: about 8 s
+_FORGETTING_FACTOR = np.float32(0.998)  # per frame: a time constant of about 8 s
 _LEVEL_FRAMES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class DictionaryFit:
-    """Each frame's two models, on the scale on which the frame sums to one."""
+    """Each frame's models of speech and noise, for the frame scaled to sum to one."""
 
     speech: Floats  # (frames, bands)
     noise: Floats
@@ -31,7 +40,7 @@ class AdaptiveDictionary:
         self._shipped = unit_sum_rows(speech_atoms)
         self._learned = np.zeros_like(self._shipped)
         self._atoms = self._shipped
-        self._level = np.zeros(2)  # and the number of frames in it
+        self._level = np.zeros(2)  # the running mean level, and the number of frames in it
         self.set_noise(noise_atoms)
 
     @property
@@ -41,7 +50,7 @@ class AdaptiveDictionary:
     def set_noise(self, noise_atoms: Floats) -> None:
         noise = unit_sum_rows(noise_atoms[:, :SPEECH_BANDS])
         self._atoms = np.concatenate([self.speech_atoms, noise])
-        # Speech atoms are charged for their use, the more the more they look like the noise.
+        # The l1 penalty on a speech atom grows with its similarity to the nearest noise atom.
         similarity = np.einsum("kf,jf->kj", np.sqrt(self._shipped), np.sqrt(noise)).max(axis=1)
         self._denominators = np.r_[1.05 + 0.25 * similarity**4, np.ones(len(noise))].astype(
             np.float32
@@ -98,7 +107,7 @@ def _adapt(
         step, total = np.float32(rate * h[k]), np.float32(0)
         for f in range(len(ratio)):
             # The small constant keeps a long decay clear of denormal numbers, which are slow.
-            kept = _MEMORY * learned[k, f] + np.float32(1e-20)
+            kept = _FORGETTING_FACTOR * learned[k, f] + np.float32(1e-20)
             learned[k, f] = kept + step * atoms[k, f] * ratio[f]
             total += shipped[k, f] + learned[k, f]
         for f in range(len(ratio)):

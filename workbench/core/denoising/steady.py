@@ -1,4 +1,4 @@
-"""A safeguard in steady noise: what stands well above a hiss or a hum is not that hiss or hum."""
+"""A safeguard for speech in steady noise: sound well above a hiss or hum is always kept."""
 
 import numpy as np
 
@@ -6,15 +6,15 @@ from workbench.core.arrays import Booleans, Floats
 from workbench.core.denoising.bands import SPEECH_BANDS
 from workbench.core.jit.kernels import kernel
 
-_STEADY = 1.35  # a band's RMS over its median, which is 1.2 for Gaussian noise
-_ABOVE = 3.0  # times the noise's mean power
-_MEMORY = 0.995  # per frame
+_STEADY = 1.35  # a band is steady if its RMS / median is below this; Gaussian noise has 1.2
+_ABOVE = 3.0  # sound is kept where its power exceeds this multiple of the noise's
+_FORGETTING_FACTOR = 0.995  # per frame
 
 
 class SteadyNoiseGuard:
-    """Raises the mask while the voice is present, in the bands where the sample was steady.
+    """Raises the mask during speech, in the bands where the noise sample was steady.
 
-    The noise's power there is taken from what the mask has been removing.
+    The noise's power in each band is estimated from what the mask has been removing.
     """
 
     def __init__(self, noise_frames: Floats) -> None:
@@ -26,7 +26,7 @@ class SteadyNoiseGuard:
         self._steady = np.sqrt(np.square(frames).mean(axis=0)) < _STEADY * np.median(frames, axis=0)
 
     def raise_masks(self, masks: Floats, magnitudes: Floats, shares: Floats) -> None:
-        """In place. `shares` are the target's, of each frame."""
+        """Raise `masks` in place. `shares` is the target's share of each frame's energy."""
         _raise(masks, magnitudes, shares, self._steady, self._removed)
 
 
@@ -39,8 +39,8 @@ def _raise(
         for f in range(SPEECH_BANDS):
             power, weight = frames[t, f] ** 2, (1 - masks[t, f]) ** 2 + 1e-9
             if power > 0:
-                removed[0, f] = _MEMORY * removed[0, f] + weight * power
-                removed[1, f] = _MEMORY * removed[1, f] + weight
+                removed[0, f] = _FORGETTING_FACTOR * removed[0, f] + weight * power
+                removed[1, f] = _FORGETTING_FACTOR * removed[1, f] + weight
                 if steady[f]:
                     clear = 1 - _ABOVE * removed[0, f] / removed[1, f] / power
                     masks[t, f] = max(masks[t, f], presence * clear)

@@ -13,9 +13,9 @@ from workbench.core.denoising.separator import FrameOutput, Separator
 class Denoiser:
     """Streams audio through a separator. The output does not depend on the size of the blocks.
 
-    If they are all multiples of `block`, the delay can be up to a hop shorter. The separator may
-    be swapped between blocks. `latest` holds the frames that the last block completed, and the
-    verdict on them.
+    If every block's length is a multiple of `block`, the delay can be up to a hop shorter. The
+    separator may be swapped between blocks. `latest` holds the frames that the last block
+    completed, and the separator's output for them.
     """
 
     def __init__(self, separator: Separator, channels: int, block: int = 1) -> None:
@@ -49,7 +49,7 @@ class Denoiser:
         return target, delayed[:count] - target
 
     def _add(self, segment: Floats) -> Floats:
-        """Overlap one more frame, and return the samples that no later one will touch."""
+        """Overlap-add one more frame, and return the samples that are now final."""
         hop, overlap = self._stft.hop, self._overlap
         overlap[:-1] += segment
         overlap[-1] += self._stft.window**2

@@ -1,1 +1,1 @@
-"""Arrays reduced to what a screen can show. Nothing here waits for a compiler."""
+"""Reducing arrays to the resolution of a screen. Nothing here uses numba."""

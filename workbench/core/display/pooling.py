@@ -1,4 +1,4 @@
-"""Fitting a series to pixels: peaks survive zooming out, and zooming in interpolates."""
+"""Resampling a series to pixels: max-pooling when zoomed out, interpolation when zoomed in."""
 
 import numpy as np
 
@@ -7,9 +7,9 @@ from workbench.core.sampling import rows_at
 
 
 def pool(values: Array, edges: Floats) -> Floats:
-    """Reduce the first axis to the cells between rising `edges`, given as fractional indices.
+    """Reduce the first axis to the cells between ascending `edges`, given as fractional indices.
 
-    A cell that holds several values takes the one furthest from zero, and a narrower one is
+    A cell that covers several values takes the one furthest from zero, and a narrower cell is
     interpolated. Cells beyond either end are zero.
     """
     count = len(values)
@@ -43,7 +43,7 @@ def _extremes(values: Array, firsts: Array, lasts: Array) -> Array:
 
 
 class Envelope:
-    """Rows of long series, with coarser copies so that any span pools in about equal time."""
+    """Long series (rows, frames) with a pyramid of coarser copies, so any span pools quickly."""
 
     _FACTOR = 4
 
@@ -58,7 +58,7 @@ class Envelope:
         self.signed = bool(series.min() < 0)
 
     def between(self, edges: Floats) -> Floats:
-        """(rows, cells) between evenly spaced fractional indices."""
+        """The series pooled between evenly spaced fractional indices: (rows, cells)."""
         level = 0
         while level + 1 < len(self._levels) and edges[1] - edges[0] >= self._FACTOR ** (level + 1):
             level += 1

@@ -1,17 +1,18 @@
-"""Who sounds when, from grouped activations."""
+"""Detecting when each source is active, from its components' activations."""
 
 import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, uniform_filter1d
 
 from workbench.core.arrays import Booleans, Floats, Integers
 
-_AUDIBLE = 0.02  # the share of the power from which a group counts as sounding
+_AUDIBLE = 0.02  # a group is active while it has more than this share of the power
 
 
 def group_activity(h: Floats, groups: Integers, frame_seconds: float) -> Booleans:
-    """(groups, frames): who sounds when, without gaps or blips of less than a third of a second.
+    """Whether each group is active in each frame: (groups, frames).
 
-    `h` holds powers, and the groups count from 0.
+    `h` holds powers, and `groups` gives each component's group from 0. Gaps shorter than 0.3 s are
+    closed, and bursts shorter than 0.15 s are dropped.
     """
     frames = int(0.3 / frame_seconds) | 1
     powers = np.array([h[groups == group].sum(axis=0) for group in range(groups.max() + 1)], float)

@@ -1,8 +1,17 @@
-"""Which source each component belongs to, in the light of hints.
+"""Assigning components to sources so that they agree with the user's marks and paint.
 
-A hint is taken to say that its sources hold most of the energy in a region, not all of every
-cell. A grouping that already agrees is left alone. Otherwise components move, one at a time, for
-as long as that lowers the sum of what hints object to and of how unlike each source's members are.
+A hint is taken to say that its sources hold most of the energy in a region, not all of it in every
+cell. Hinted cells are cut into regions of half a second by an octave. Components are moved one at a
+time, the best move first, for as long as that lowers
+
+    Σ_r weight_r cost(e_r)                               e_r: the share of region r's energy that
+                                                         comes from sources which its hint excludes
+    + _SPREAD_WEIGHT Σ_s Σ_jk a_j a_k d_jk / Σ_k a_k     over the components j, k of source s
+    + _EXAMPLE_WEIGHT Σ_k a_k error(k, source of k)      the mismatch with the source's examples
+    + _MOVE_COST Σ a_k                                   over the components that have moved
+
+a_k is a component's amplitude, and d_jk how different two components sound. cost(e) is zero up to
+`_TOLERANCE` and quadratic above it, so a grouping that already agrees is left alone.
 """
 
 from dataclasses import dataclass, replace
@@ -19,29 +28,29 @@ from workbench.core.pairing import best_columns
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
-_TOLERANCE = 0.22  # the share of a region's energy that may be another source's
-_AGREED = 0.3  # that share up to which a grouping agrees with paint
-_LEAD = 0.6  # the share of a cell from which a source leads it
-_GROSS_WEIGHT = 1.0  # the further cost of a region that is all another source's
-_ENERGY_EXPONENT = 0.6  # the power of its energy by which a region counts
-_SPREAD_WEIGHT = 5.0  # the weight of keeping alike components together
+# Tuned on the mixtures of tests/benchmarks/guidance.py, apart from its drum loops.
+_TOLERANCE = 0.22  # the share of a region's energy that may come from excluded sources
+_AGREEMENT_LIMIT = 0.3  # below this share, a grouping counts as agreeing with the paint
+_DOMINANT_SHARE = 0.6  # a source dominates a cell if it has more than this share
+_GROSS_WEIGHT = 1.0  # the extra cost of a region that holds only excluded sources
+_ENERGY_EXPONENT = 0.6  # a region's weight is its energy to this power
+_SPREAD_WEIGHT = 5.0  # how strongly similar components are kept together
 _MOVE_COST = 0.2  # the cost of moving all components
-_EXAMPLE_WEIGHT = 20.0  # the weight of what lessons say
-_CONSERVATIVE_WEIGHT = 8.0  # since a take lacks some of its source's notes
-_NEIGHBOUR_WEIGHT = 0.5  # how much the paint around a region counts in it
-_REGION_SECONDS = 0.5  # by one octave
+_EXAMPLE_WEIGHT = 20.0  # how strongly components follow the examples
+_CONSERVATIVE_WEIGHT = 8.0  # lower, since an example lacks some of its source's notes
+_NEIGHBOUR_WEIGHT = 0.5  # how much the neighbouring regions of the same paint count in a region
+_REGION_SECONDS = 0.5  # a region is this long and one octave high
 
 
 @dataclass(frozen=True, eq=False)
 class HintedRegions:
-    """The hinted regions, and what sounds in them."""
+    """The regions that marks and paint cover, and each component's energy in them."""
 
-    shares: Floats  # (regions, components) of the energy
-    excluded: Booleans  # (regions, sources)
+    shares: Floats  # (regions, components): each component's share of the region's energy
+    excluded: Booleans  # (regions, sources): whether the region's hint excludes the source
     weights: Floats  # (regions,)
-    bounds: (
-        Integers  # (regions, 5): paint's label or 0 for marks, bins from and to, frames likewise
-    )
+    # (regions, 5): the paint's label (0 for a mark), the range of bins and the range of frames.
+    bounds: Integers
 
     @classmethod
     def gather(
@@ -72,18 +81,19 @@ class HintedRegions:
         audible = totals > 1e-12 * usual
         found, patterns, totals = found[audible], patterns[audible], totals[audible]
         weights = (totals / usual) ** _ENERGY_EXPONENT
-        # Halfway to letting each kind of hint count alike, however much it covers.
+        # Rescale halfway towards an equal total weight for each pattern of excluded sources, so
+        # that a large hint does not drown a small one.
         kinds = np.unique(patterns, axis=0, return_inverse=True)[1].ravel()
         sums = np.bincount(kinds, weights)
         weights *= np.sqrt(sums.sum() / max(len(sums), 1) / sums[kinds])
         return cls(found / found.sum(axis=1, keepdims=True), patterns, weights, where[audible])
 
     def violations(self) -> Floats:
-        """(components, sources): how much each component sounds where the source is barred."""
+        """(components, sources): each component's weighted energy where the source is excluded."""
         return (self.shares.T * self.weights) @ self.excluded
 
     def confirmed_by_paint(self, assignment: Integers) -> Booleans:
-        """The components that lead a region of their source's paint, and none of another's."""
+        """Which components dominate a region painted for their own source, and no other paint."""
         painted = self.bounds[:, 0] > 0
         leading, wrong = self.shares[painted] > 0.5, self.excluded[painted][:, assignment]
         return np.asarray((leading & ~wrong).any(axis=0) & ~(leading & wrong).any(axis=0))
@@ -91,9 +101,10 @@ class HintedRegions:
     def trimmed_paint(
         self, hints: HintGrid, w: Floats, h: Floats, assignment: Integers
     ) -> Steps[HintGrid]:
-        """The guidance to fit to: where the grouping agrees with paint, only cells that it leads.
+        """The hints for the refit, with less paint in regions where the grouping agrees with it.
 
-        Fitting to the other cells would teach each source what lies of the rest under its paint.
+        There, paint stays only on the cells that its source already dominates. Fitting to the other
+        cells would make the source learn whatever else lies under its paint.
         """
         if hints.paint is None:
             return hints
@@ -101,9 +112,11 @@ class HintedRegions:
             hints.paint.copy("K"),
             (self.shares * self.excluded[:, assignment]).sum(axis=1),
         )
-        agreed = self.bounds[(wrong_shares < _AGREED) & (self.bounds[:, 0] > 0)].tolist()
+        agreed = self.bounds[(wrong_shares < _AGREEMENT_LIMIT) & (self.bounds[:, 0] > 0)].tolist()
         for done, (label, low, high, first, last) in enumerate(agreed):
-            weights = np.where(assignment == label - 1, 1 - _LEAD, -_LEAD).astype(np.float32)
+            weights = np.where(
+                assignment == label - 1, 1 - _DOMINANT_SHARE, -_DOMINANT_SHARE
+            ).astype(np.float32)
             with serial_blas():
                 trailing = reconstruct(w[low:high], h, weights, first, last).T < 0
             cells = paint[low:high, first:last]
@@ -131,9 +144,9 @@ class HintedRegions:
 
 
 def _with_neighbours(energies: Floats, bounds: Integers) -> Floats:
-    """Each region's energies plus some of the same paint's around it.
+    """Each painted region's energies, plus part of those of its neighbours with the same paint.
 
-    Paint speaks of a shape as a whole, and the slivers at its edges often hold something else.
+    Paint is about a shape as a whole, and the slivers at its edges often hold another source.
     """
     pooled = energies.copy()
     columns, rows = (np.unique(bounds[:, axis], return_inverse=True)[1] for axis in (3, 1))
@@ -150,7 +163,7 @@ def _with_neighbours(energies: Floats, bounds: Integers) -> Floats:
 
 
 def _hinted_cells(hints: HintGrid, first: int, last: int) -> list[tuple[int, Booleans, Booleans]]:
-    """For each kind of hint in these frames: its label, its cells and the sources that it bars."""
+    """For each distinct hint in these frames: its label, its cells and the sources it excludes."""
     allowed, regions = hints.allowed[:, first:last].T, []
     if not allowed.all():
         for pattern in np.unique(allowed[~allowed.all(axis=1)], axis=0):
@@ -165,19 +178,22 @@ def _hinted_cells(hints: HintGrid, first: int, last: int) -> list[tuple[int, Boo
 
 @dataclass(frozen=True, eq=False)
 class MoveLimits:
-    """The limits within which hints move components."""
+    """The limits on moving components between sources."""
 
     movable: Booleans  # (components,)
-    can_gain: Booleans  # (sources,) that may gain components
+    can_gain: Booleans  # (sources,): whether the source may gain components
     fewest: Integers  # (sources,) how many components each should end with
 
     def allowed_moves(self, assignment: Integers) -> Booleans:
-        """(components, sources): those that leave no source with too few."""
+        """(components, sources): the moves that leave no source with too few components."""
         counts = np.bincount(assignment, minlength=len(self.fewest))
         return np.outer(self.movable & (counts > self.fewest)[assignment], self.can_gain)
 
     def filling_moves(self, assignment: Integers) -> Booleans:
-        """The moves that serve the neediest source which can still be served, if there is one."""
+        """(components, sources): the moves into the emptiest source that has too few components.
+
+        Sources for which no component can be spared are skipped.
+        """
         counts = np.bincount(assignment, minlength=len(self.fewest))
         short = np.flatnonzero(counts < self.fewest)
         for source in short[np.argsort(counts[short], kind="stable")]:
@@ -198,15 +214,15 @@ class MoveLimits:
 
 @dataclass(frozen=True, eq=False)
 class AssignmentProblem:
-    """All that speaks for or against a grouping."""
+    """The terms of the cost in this module's docstring, and the search that lowers it."""
 
     regions: HintedRegions
     amplitudes: Floats  # (components,) summing to one
     distances: Floats  # (components, components), from 0 to 1
-    example_errors: Floats  # (components, sources): how badly lessons explain a component
+    example_errors: Floats  # (components, sources): the mismatch with a source's examples
 
     def sources_for_groups(self, groups: Integers) -> Integers:
-        """Owners from unnamed groups: each becomes the source that hints object to least."""
+        """Each component's source, after pairing unnamed `groups` with sources by the hints."""
         members = np.equal.outer(range(self.example_errors.shape[1]), groups)
         violations = (
             self.regions.violations()
@@ -217,9 +233,12 @@ class AssignmentProblem:
     def reassign(
         self, start: Integers, limits: MoveLimits, *, conservative: bool
     ) -> Steps[Integers]:
-        """If `conservative`, lessons count for less against groups that are right on the whole."""
+        """Each component's source after the search, which begins at `start`.
+
+        With `conservative`, down-weight examples that contradict a mostly correct grouping.
+        """
         assignment, rows = start.copy(), np.arange(len(start))
-        # Likeness alone moves nothing: the user may have grouped by another cue.
+        # Cancel any gain from similarity alone, since the user may have grouped by another cue.
         fixed_costs = (
             np.maximum(-self._spread_costs(start), 0) + _MOVE_COST * self.amplitudes[:, None]
         )

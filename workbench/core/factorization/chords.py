@@ -1,7 +1,7 @@
-"""Taking apart components that hold another one whole.
+"""Removing one component's spectrum from other spectra that contain all of it.
 
-Of tones that sound as A, A + B, B + C and C, those four spectra fit as well as A, B and C do. The
-cost cannot choose, and no grouping of the four gives B.
+If three tones sound as A, A + B, B + C and C, those four spectra fit the audio as well as A, B and
+C do. The cost cannot tell the two solutions apart, but no grouping of the four gives B alone.
 """
 
 from dataclasses import replace
@@ -10,14 +10,17 @@ import numpy as np
 
 from workbench.core.factorization.nmf import Factorization
 
-_PEAK_SHARE = 0.9  # the share of a spectrum by which it is found in another
-_MOST_BINS = 40  # that the core may have: only narrow peaks recur so exactly
-_SHARES = 0.03, 0.9  # of the holder. Less does no harm, and more is a second copy
-_MOST_CHANGE = 0.01  # of the holder, in the model
+_PEAK_SHARE = 0.9  # a spectrum's peaks are the strongest bins that hold this share of its sum
+_MOST_BINS = 40  # the peaks may cover at most this many bins; only narrow ones recur exactly
+_SHARES = 0.03, 0.9  # the tone's share of the chord: less is harmless, more is a duplicate
+_MOST_CHANGE = 0.01  # the largest error that a subtraction may cause, as a share of the chord
 
 
 def without_chords(fit: Factorization) -> Factorization:
-    """Nearly the same `w @ h`, with what a spectrum holds of a narrow one handed over to that."""
+    """Nearly the same `w @ h`, with each tonal spectrum subtracted from those that contain it.
+
+    The tone's activation gains what they lose.
+    """
     w, h = fit.w.copy(), fit.h.copy()
     for tone in np.argsort(-h.sum(axis=1)):
         bins = np.argsort(-w[:, tone])[:_MOST_BINS]

@@ -1,6 +1,18 @@
-"""Convolutive NMF, or non-negative matrix factor deconvolution (Smaragdis 2004).
+"""Convolutive NMF, or non-negative matrix factor deconvolution (NMD; Smaragdis 2004).
 
-Each component is a patch of several spectra: V ≈ Σ_t W[:, :, t] (H delayed by t frames).
+Each component is a patch of T successive spectra, so W is (bins, components, lags). With right(H,
+t) and left(R, t) for a shift by t frames, it lowers the Kullback-Leibler divergence of
+
+    V ≈ L = Σ_t W_t right(H, t)
+
+With R = V / L, the multiplicative updates are
+
+    W_t ← W_t * R right(H, t)' / 1 right(H, t)'
+    H ← H * Σ_t W_t' left(R, t) / Σ_t W_t' left(1, t)       the joint rule, which always descends
+    H ← H * mean_t [W_t' left(R, t) / W_t' 1]               the published rule, which may not
+
+`TiledDescent` runs them as plain NMF on stacked, delayed copies of H (see `lags`). This module
+chooses the start and the length of the patches.
 """
 
 from collections.abc import Sequence
@@ -38,7 +50,7 @@ MOST_LAGS = 256
 
 _TRIAL_ITERATIONS = 40
 _TRIAL_FRAMES = 900
-_LENGTH_EXPONENT = 0.4  # a patch twice as long must bring the cost below 2 ** -0.4 of what it was
+_LENGTH_EXPONENT = 0.4  # a patch twice as long is chosen only if it lowers the cost by 2 ** -0.4
 _CATCH_UP_ITERATIONS = 6
 
 
@@ -52,7 +64,7 @@ class Deconvolution(Factorization):
 
 @dataclass(frozen=True)
 class NmdConfig:
-    """`updates` is "joint" (with momentum), "plain" (joint, without) or "published"."""
+    """The settings of a fit. `updates` is "joint" (with momentum), "plain" or "published"."""
 
     components: int
     iterations: int
@@ -67,7 +79,10 @@ class NmdConfig:
         return (Reuse(self.reuse, lags),) if reusing else ()
 
     def solver(self, v: Floats, lengths: Sequence[int]) -> Steps[Solver]:
-        """Try starts with patches of each of the `lengths`, and stand ready to fit the best."""
+        """Try several starts for each of the patch `lengths`, and return a solver for the best.
+
+        The trials run on a smaller spectrogram.
+        """
         if max(lengths) == 1:
             accelerated = self.updates == "joint"
             problem = v, self.components, "kl", self.iterations, self.seed
@@ -97,8 +112,10 @@ class NmdConfig:
         return TiledDescent(v, atoms, activations, Beta.KL, self.updates == "joint", constraints)
 
     def _best_trial(self, v: Floats, lengths: Sequence[int]) -> Steps[Factorization]:
-        """Long patches from a random start tend to swallow several sounds, so at each length the
-        best of the shorter ones competes too, with a faint tail added.
+        """The best short fit over all starts and lengths.
+
+        From a random start, a long patch tends to absorb several sounds. So at each length, the
+        best fit of the next shorter length is tried too, with a faint tail added.
         """
         rng, spectrogram = np.random.default_rng(self.seed), TiledSpectrogram(v, 1, FLOOR)
         shortest = min(lengths)
@@ -151,10 +168,10 @@ def nmd(
     updates: str = "joint",
     reuse: float = REUSE,
 ) -> Deconvolution:
-    """Factorize a magnitude spectrogram `v` (bins, frames) into patches that are `lags` long.
+    """Factorize a magnitude spectrogram `v` (bins, frames) into patches of `lags` frames.
 
-    Of several `lags` the one that suits `v` is taken. With one lag this is `nmf`. `updates` is
-    "joint", "plain" (the same without momentum; its cost never rises) or "published".
+    Given several `lags`, it chooses the one that suits `v`. With one lag this is `nmf`. `updates`
+    is "joint", "plain" (the same without momentum; its cost never rises) or "published".
 
     >>> v = np.zeros((3, 40))
     >>> for start in (2, 11, 30):

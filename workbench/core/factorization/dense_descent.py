@@ -1,8 +1,8 @@
-"""The multiplicative updates on a spectrogram as it lies in memory, with BLAS for the products.
+"""The multiplicative updates on an ordinary array, with BLAS for the matrix products.
 
-PLCA and ILRMA use this. ILRMA has a new V at every iteration, so cutting it into tiles would take
-longer than the update; and with the 20 to 40 atoms of PLCA, BLAS is quicker than the tiled kernel
-on a processor without AVX-512.
+PLCA and ILRMA use this in place of `TiledDescent`. ILRMA has a new V at every iteration, so cutting
+it into tiles would take longer than the update. With the 20 to 40 atoms of PLCA, BLAS is quicker
+than the tiled kernel on a processor without AVX-512.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.factorization.descent import TINY, Descent
-from workbench.core.factorization.kernel import Beta, Terms
+from workbench.core.factorization.kernel import Beta, UpdateTerms
 from workbench.core.threads import parallel_map
 
 
@@ -31,26 +31,29 @@ class DenseDescent(Descent):
         stops = np.cumsum([len(v) for v in stretches])
         self._parts = [(v, slice(n - len(v), n)) for v, n in zip(stretches, stops, strict=True)]
 
-    def _activation_terms(self, activations: Floats) -> Terms:
+    def _activation_terms(self, activations: Floats) -> UpdateTerms:
         def terms(part: tuple[Floats, slice]) -> tuple[Floats, Floats]:
             v, frames = part
             return self._terms(v.T, (activations[:, frames].T @ self.atoms).T, self.atoms)
 
         numerators, denominators = zip(*parallel_map(terms, self._parts), strict=True)
         denominator = denominators[0] if self.beta is Beta.KL else np.hstack(denominators)
-        return Terms(np.hstack(numerators), denominator, 0)
+        return UpdateTerms(np.hstack(numerators), denominator, 0)
 
-    def _atom_terms(self, atoms: Floats) -> Terms:
+    def _atom_terms(self, atoms: Floats) -> UpdateTerms:
         def terms(part: tuple[Floats, slice]) -> tuple[Floats, Floats]:
             v, frames = part
             return self._terms(v, self.activations[:, frames].T @ atoms, weighted[:, frames])
 
         weighted = self.activations * self._weights
         numerators, denominators = zip(*parallel_map(terms, self._parts), strict=True)
-        return Terms(np.sum(numerators, 0) + TINY, np.sum(denominators, 0) + TINY, 0)
+        return UpdateTerms(np.sum(numerators, 0) + TINY, np.sum(denominators, 0) + TINY, 0)
 
     def _terms(self, v: Floats, model: Floats, other: Floats) -> tuple[Floats, Floats]:
-        """The `other` factor times V * L^(β-2), and times L^(β-1). Overwrites the `model` L."""
+        """The numerator `other @ (V * L^(β-2))` and the denominator `other @ L^(β-1)`.
+
+        The `model` L is overwritten.
+        """
         if self.beta is Beta.KL:
             return other @ np.divide(v, model, out=model), other.sum(axis=1, keepdims=True)
         inverse = np.divide(1, model, out=model)

@@ -1,8 +1,22 @@
-"""Iterations that lower a β-divergence on one spectrogram.
+"""The iteration that lowers the β-divergence D(V | W H), which every NMF here shares.
 
-Plain: the multiplicative updates of Lee and Seung (2001), with the exponent of Févotte and
-Idier (2011) that guarantees descent. Accelerated: the same with momentum, or for the Euclidean
-cost HALS (Cichocki and Phan 2009) with extrapolation (Ang and Gillis 2019).
+For a cell v with model l, the cost is
+
+    β = 2, Euclidean               (v - l)² / 2
+    β = 1, Kullback-Leibler        v log(v / l) - v + l
+    β = 0, Itakura-Saito           v / l - log(v / l) - 1
+
+With L = W H, the multiplicative updates of Lee and Seung (2001) are
+
+    H ← H * (W' (V * L^(β-2)) / W' L^(β-1))^γ
+    W ← W * ((V * L^(β-2)) H' / L^(β-1) H')^γ
+
+Each is a numerator over a denominator: the negative and the positive part of the gradient. γ is 1/2
+for Itakura-Saito and otherwise 1. That makes each update a majorization-minimization step, so the
+cost never rises (Févotte and Idier 2011).
+
+The accelerated variant uses γ = 1 and adds momentum. For the Euclidean cost it uses hierarchical
+alternating least squares (HALS; Cichocki and Phan 2009) with extrapolation (Ang and Gillis 2019).
 """
 
 from abc import ABC, abstractmethod
@@ -11,11 +25,11 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.kernel import Beta, Terms
+from workbench.core.factorization.kernel import Beta, UpdateTerms
 from workbench.core.jit.kernels import kernel
 
-SMALLEST = np.float32(1e-12)  # a zero never recovers, and denormal numbers are slow
-TINY = np.float32(1e-20)  # added above and below, so that an unused component gives 1 and not 0 / 0
+SMALLEST = np.float32(1e-12)  # the floor of W and H: a zero never recovers, and denormals are slow
+TINY = np.float32(1e-20)  # added to numerator and denominator, so that 0 / 0 becomes 1
 _MAX_MOMENTUM = 0.92
 
 
@@ -31,7 +45,7 @@ class Descent(ABC):
         self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
         self._uses_hals = accelerated and beta is Beta.EUCLIDEAN
         self._takes_root = beta is Beta.IS and not accelerated
-        self._momentum_age = 0  # iterations since the cost last rose
+        self._momentum_age = 0  # grows with each iteration, and halves when the cost rises
         self._cost = np.inf
 
     def iterate(self, learn_atoms: bool = True) -> float:
@@ -55,15 +69,15 @@ class Descent(ABC):
         return self._activation_terms(self.activations).cost
 
     @abstractmethod
-    def _activation_terms(self, activations: Floats) -> Terms:
+    def _activation_terms(self, activations: Floats) -> UpdateTerms:
         """The numerator and denominator that update these activations, with the cost."""
 
     @abstractmethod
-    def _atom_terms(self, atoms: Floats) -> Terms:
+    def _atom_terms(self, atoms: Floats) -> UpdateTerms:
         """The numerator and denominator that update these atoms."""
 
     def _with_momentum(self, now: Floats, before: Floats) -> Floats:
-        """A factor carried further along its last step."""
+        """The factor, extrapolated along its last step."""
         if not self._accelerated or self._momentum_age < 2:
             return now
         momentum = np.float32(
@@ -73,7 +87,7 @@ class Descent(ABC):
             return np.maximum(now + momentum * (now - before), SMALLEST)
         return _extrapolated(now, before, momentum)
 
-    def _updated(self, factor: Floats, terms: Terms, other: Floats) -> Floats:
+    def _updated(self, factor: Floats, terms: UpdateTerms, other: Floats) -> Floats:
         if self._uses_hals:
             return _hals_update(factor, terms.denominator - terms.numerator, other @ other.T)
         return _multiplicative_update(factor, terms.numerator, terms.denominator, self._takes_root)
@@ -95,7 +109,7 @@ def _extrapolated(now: Any, before: Any, momentum: Any) -> Any:
 def _multiplicative_update(factor: Any, numerator: Any, denominator: Any, square_root: bool) -> Any:
     """factor * numerator / denominator, or with the root of that ratio. Overwrites `numerator`.
 
-    `denominator` has either one column, which then serves all, or as many as `factor`.
+    `denominator` has as many columns as `factor`, or a single column that is broadcast.
     """
     for k in range(factor.shape[0]):
         step = numerator[k]
@@ -111,7 +125,10 @@ def _multiplicative_update(factor: Any, numerator: Any, denominator: Any, square
 
 @kernel
 def _hals_update(factor: Any, gradient: Any, gram: Any) -> Any:
-    """Minimise exactly over one component after another, twice: it costs little beside V."""
+    """Minimise the Euclidean cost exactly over one component after another.
+
+    Two sweeps are made, since a sweep is cheap compared with the products that involve V.
+    """
     components, length = factor.shape
     updated = factor.copy()
     change = np.empty(length, np.float32)

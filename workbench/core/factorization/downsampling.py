@@ -1,15 +1,18 @@
-"""Smaller spectrograms, on which trials are cheap."""
+"""Smaller copies of a spectrogram, on which trial fits are cheap."""
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.sampling import evenly_spaced
 
-_FAINT = 1e-3  # passages below this share of the loudest teach nothing
+_FAINT = 1e-3  # passages below this share of the loudest are skipped
 
 
 def choose_frames(v: Floats, most: int, passage: int) -> Integers:
-    """All frames or, of more than `most`, about that many in audible passages spread evenly."""
+    """The indices of about `most` frames, or of all frames if there are no more than that.
+
+    They are evenly spread, audible passages of `passage` frames each.
+    """
     frames = np.arange(v.shape[1])
     if len(frames) <= most:
         return frames
@@ -20,12 +23,14 @@ def choose_frames(v: Floats, most: int, passage: int) -> Integers:
 
 
 class LogBands:
-    """Single bins at the bottom, and from about bin `knee` on bands as wide as 1/knee of their
+    """Roughly logarithmic bands of bins.
+
+    They are single bins up to about bin `knee`; above it, a band's width is 1/`knee` of its
     frequency.
     """
 
     def __init__(self, bins: int, knee: float) -> None:
-        from scipy.sparse import csr_array  # slow to load, and a blind NMF needs no bands
+        from scipy.sparse import csr_array  # slow to import, and NMF without hints never needs it
 
         top = np.log1p(bins / knee)
         edges = np.expm1(np.linspace(0, top, int(np.ceil(max(knee, 20) * top)) + 1)) * knee
@@ -34,9 +39,9 @@ class LogBands:
         self._sums = csr_array((np.ones(bins, np.float32), np.arange(bins), self.edges))
 
     def pool(self, rows: Floats) -> Floats:
-        """The sums of a matrix's rows, band by band."""
+        """Sum (bins, n) into (bands, n)."""
         return self._sums @ rows
 
     def expand(self, rows: Floats) -> Floats:
-        """Each band's row for each of its bins."""
+        """Repeat (bands, ...) to (bins, ...)."""
         return rows.repeat(self.widths, axis=0)

@@ -1,8 +1,9 @@
-"""Separation by example, with more spectra than a user would want to see as components.
+"""Supervised separation from solo examples, with a large dictionary of exemplars.
 
-A teacher holds many spectra for each source that was heard alone, each also at neighbouring
-pitches, and works on a coarse spectrogram. The run's few components are then fitted to each
-source's share by the teacher's masks, which loses nothing.
+An `ExemplarModel` learns many spectra from each source's examples, and adds copies transposed to
+neighbouring pitches. It fits a coarse spectrogram with them by KL-NMF, which gives a mask for each
+source. That dictionary is too large to show as components, so `PerSourceSolver` then fits each
+source's few components to its masked spectrogram.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,20 +31,24 @@ from workbench.core.sampling import rows_at
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
 
-_SPECTRA = 16  # learned from each lesson
+# Tuned on the mixtures of tests/benchmarks/guidance.py, apart from its drum loops.
+_SPECTRA = 16  # learned from each example
 _SEMITONES = (-2, -1, 1, 2)
-_COMPRESSION = 0.85  # the power of the magnitudes that the teacher sees
-_SHARPNESS = 1.8  # of its masks, which the students blur again
+_COMPRESSION = 0.85  # the exemplar model fits magnitudes raised to this power
+_SHARPNESS = 1.8  # the exponent of its masks; the fits for each source soften them again
 _KNEE = 160  # bands are a tenth of a semitone wide
 _EXAMPLE_ITERATIONS = 30
 _ITERATIONS = 16
-_SHARE_WITHOUT_EXAMPLE = 0.8  # of an even part of mixed components, for each source without lessons
-_UNLIKE = 1.0  # nats by which a lesson misses a spectrum that is surely another source's
+_SHARE_WITHOUT_EXAMPLE = 0.8  # see `example_errors`
+_FOREIGN_DIVERGENCE = 1.0  # a spectrum that an example misses by this many nats is another source's
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingExample:
-    """Frames in which a source sounds alone. Those of a learned sound are in no order."""
+    """Frames (bins, frames) in which a source sounds alone.
+
+    A learned sound's frames are not `ordered` in time, so no patches can be learned from them.
+    """
 
     source: int
     v: Floats
@@ -51,7 +56,7 @@ class TrainingExample:
 
 
 class ExemplarModel:
-    """Spectrograms and dictionaries come in as magnitudes to the `power`."""
+    """The large dictionary. Spectrograms and atoms are given to it as magnitude ** `power`."""
 
     def __init__(self, bins: int, power: int, sources: int, lags: int) -> None:
         self._bands, self._power = LogBands(bins, _KNEE), power
@@ -62,7 +67,7 @@ class ExemplarModel:
         self._fixed: Booleans = np.zeros(0, bool)
 
     def learn(self, examples: Sequence[TrainingExample], patches: int, seed: int) -> Steps[None]:
-        """Learn spectra from each lesson or, where the model has lags, that many `patches`."""
+        """Learn spectra from each example or, if the model has lags, `patches` patches."""
         for index, example in enumerate(examples):
             v = self._coarse(example.v)
             lags = self._lags if example.ordered else 1
@@ -75,10 +80,12 @@ class ExemplarModel:
                 self._add(self._transposed(w, semitones), np.full(count, example.source), True)
 
     def example_errors(self, w: Floats, pure: bool) -> Floats:
-        """(components, sources): 0 where a source's lessons explain a component, rising to 2.
+        """(components, sources): how badly a source's examples explain each atom of `w`.
 
-        For a source without lessons it is 1, which about its share of the components exceed.
-        Unless they are `pure`, no lesson explains any closely. Ask before any are adopted.
+        The values run from 0 to 2, and are 1 for a source without examples. They are scaled so that
+        such sources are the best match for about their fair share of the components. If the
+        components are not `pure` but mix sources, no example explains any of them closely, and that
+        share is lowered to `_SHARE_WITHOUT_EXAMPLE` of itself. Call this before `add_components`.
         """
         atoms = self._coarse(np.atleast_3d(w).sum(axis=2)) + 1e-12
         atoms /= atoms.sum(axis=0)
@@ -92,7 +99,7 @@ class ExemplarModel:
         errors = np.maximum(errors, 0) + 1e-3
         least, without_example = errors.min(axis=1), 1 - len(with_example) / self._sources
         if pure:
-            usual = min(float(np.quantile(least, 1 - without_example)), _UNLIKE)
+            usual = min(float(np.quantile(least, 1 - without_example)), _FOREIGN_DIVERGENCE)
         else:
             usual = float(np.quantile(least, 1 - _SHARE_WITHOUT_EXAMPLE * without_example))
         example_errors = np.ones((w.shape[1], self._sources))
@@ -100,13 +107,16 @@ class ExemplarModel:
         return example_errors
 
     def add_components(self, w: Floats, assignment: Integers, fixed: Booleans) -> None:
-        """Take on components of the run. Unless `fixed`, they go on learning from the mixture."""
+        """Add components of the run to the dictionary. Those not `fixed` adapt to the mixture."""
         if len(assignment):
             coarse = self._coarse(w.reshape(len(w), -1)).reshape(-1, w.shape[1], lags_of(w))
             self._add(coarse, assignment, fixed)
 
     def separate(self, v: Floats, hints: HintGrid, adapt: bool) -> Steps[Callable[[int], Floats]]:
-        """Explain `v`. Gives a function that returns any source's share of it."""
+        """Fit `v`, and return a function that gives any source's masked part of it.
+
+        With `adapt`, the atoms that are not fixed are updated too.
+        """
         coarse = self._coarse(v)
         if hints.paint is not None:
             middles = self._bands.edges[:-1] + self._bands.widths // 2

@@ -1,7 +1,19 @@
 """Itakura-Saito NMF with group sparsity (Lefèvre, Bach and Févotte 2011).
 
-Components are dealt into one group per source, and a penalty prefers frames in which few groups
-sound. The start from timbre and the penalty's memory are not in the paper.
+The components are divided into one group for each source. With atoms that sum to one, the sum s[g,
+n] of group g's activations is that source's power in frame n. The fit lowers
+
+    D_IS(V | W H) + λ Σ_g Σ_n log(1 + s[g, n] / a)
+
+which favours frames in which few sources sound. With L = W H and P[k, n] = λ / (a + s[g, n]) for
+the group g of component k, the multiplicative updates are
+
+    H ← H * (W' (V / L²) / (W' (1 / L) + P))^γ
+    W ← W * ((V / L²) H' / ((1 / L) H' + r))^γ        r[k] = Σ_n P[k, n] H[k, n]
+
+`penalties.GroupSparsity` gives P, and `descent` explains γ. λ can be chosen by the
+Kolmogorov-Smirnov statistic. Two things are not in the paper: the start from clusters of timbre,
+and averaging s over time (`memory`).
 """
 
 from dataclasses import dataclass, replace
@@ -34,9 +46,9 @@ from workbench.core.steps import Steps, finish, portion
 from workbench.core.threads import serial_blas
 
 GROUP_STARTS = ("timbre", "published", "permute")
-_STRENGTHS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0, 100.0)  # from which Kolmogorov-Smirnov chooses
+_STRENGTHS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0, 100.0)  # the values of λ that are tried
 
-_NOMINAL_BINS = 257  # strengths are stated for this many bins, since the fit's cost grows with them
+_NOMINAL_BINS = 257  # λ is stated for this many bins, since the divergence grows with the bins
 _PUBLISHED_STARTS = 5
 _TRIAL_ITERATIONS = 50
 _TRIAL_CELLS = 1_500_000
@@ -53,7 +65,10 @@ class GroupFactorization(Factorization):
 
 @dataclass(frozen=True)
 class GroupNmfConfig:
-    """`knee` is a share of an average frame's power, and `memory` is in seconds."""
+    """The settings of a fit.
+
+    `strength` is λ, `knee` is a as a share of an average frame's power, and `memory` is in seconds.
+    """
 
     components: int
     sources: int
@@ -77,7 +92,7 @@ class GroupNmfConfig:
         return GroupSparsity(groups, self.strength * bins / _NOMINAL_BINS, self.knee, frames)
 
     def statistics(self, v: Floats) -> Steps[Floats]:
-        """Two rows: the strengths tried, and Kolmogorov-Smirnov after a short fit with each."""
+        """Two rows: each λ tried, and the Kolmogorov-Smirnov statistic after a short fit."""
         v = v[:, choose_frames(v, _TRIAL_CELLS // len(v), 128)]
         v = v / v.mean()
         spectrogram, statistics = TiledSpectrogram(v, 1, FLOOR), []
@@ -92,12 +107,12 @@ class GroupNmfConfig:
         return np.array([_STRENGTHS, statistics])
 
     def chosen_by(self, statistics: Floats) -> "GroupNmfConfig":
-        """With the strength that did best, if any were tried."""
+        """A copy with the λ that has the lowest statistic, if any were tried."""
         tried, distances = statistics
         return replace(self, strength=float(tried[distances.argmin()])) if len(tried) else self
 
     def solver(self, v: Floats) -> Steps[Solver]:
-        """Choose a start, and stand ready to fit from it."""
+        """Choose a start, and return a solver that fits from it."""
         if self.start == "permute":
             problem = v, self.components, "is", self.iterations, self.seed
             return NmfSolver(*problem, floor=self.floor, penalties=self.penalties)
@@ -120,7 +135,7 @@ class GroupNmfConfig:
         return DescentSolver(self._descent(spectrogram, *best), self.iterations, mean)
 
     def solver_from(self, v: Floats, start: NmfState) -> Solver:
-        """Stand ready to fit from the first state of another plan's solver for `v`."""
+        """A solver for `v` that begins at `start`, the first state of another solver for `v`."""
         mean = mean_of(v)
         spectrogram = TiledSpectrogram(v, 1 / mean, self.floor)
         descent = self._descent(spectrogram, start.atoms, start.activations)
@@ -148,7 +163,10 @@ class GroupNmfConfig:
 
 
 def kolmogorov_smirnov(v: Floats, model: Floats) -> float:
-    """How far the ratios V / model are from the exponential law that Itakura-Saito assumes."""
+    """The Kolmogorov-Smirnov distance of the ratios V / model from an exponential distribution.
+
+    The Itakura-Saito model assumes that they have that distribution, with mean one.
+    """
     step = (v.size // _MOST_RATIOS) | 1
     v, model = v.ravel()[::step], model.ravel()[::step]
     above_floor = model > 100 * FLOOR  # below that the floor decides the ratio
@@ -158,7 +176,10 @@ def kolmogorov_smirnov(v: Floats, model: Floats) -> float:
 
 
 def best_permutation(h: Floats, groups: Integers, seed: int) -> Steps[Integers]:
-    """The `groups` dealt anew so that Σ log(1 + a group's sum of `h`) is lowest, by swapping."""
+    """The permutation of `groups` with the lowest Σ log(1 + a group's sum of `h`).
+
+    This is the paper's baseline, applied after plain IS-NMF. The search swaps pairs of components.
+    """
     rng, attempts, h = np.random.default_rng(seed), [], h.astype(float)
     for attempt in range(_PERMUTATION_STARTS):
         groups, improved = rng.permutation(groups), True

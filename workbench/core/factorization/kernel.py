@@ -17,7 +17,7 @@ from workbench.core.threads import THREADS, parallel_map, spans
 
 TILE = 2 * LANES  # columns of V in a tile
 ROWS = 4  # rows of a tile held in registers at once
-_WORTH_A_THREAD = 2_000_000  # multiplications below which waking a thread costs more than it saves
+_WORTH_A_THREAD = 2_000_000  # with fewer multiplications, waking a thread costs more than it saves
 
 
 class Beta(IntEnum):
@@ -28,8 +28,11 @@ class Beta(IntEnum):
     EUCLIDEAN = 2
 
 
-class Terms(NamedTuple):
-    """With L = A' B + floor, the cost's gradient in B is `push - pull`."""
+class UpdateTerms(NamedTuple):
+    """The terms of a multiplicative update. The cost's gradient is `denominator - numerator`.
+
+    In the comments below, L = A' B + floor, and B is the factor to update.
+    """
 
     numerator: Floats  # A (V * L^(β-2)), (components, columns)
     denominator: Floats  # A L^(β-1), broadcastable to the same shape
@@ -37,7 +40,7 @@ class Terms(NamedTuple):
 
 
 def aligned(shape: tuple[int, ...]) -> Floats:
-    """An empty float32 array on a cache line's boundary, so that no vector straddles two."""
+    """An empty float32 array aligned to a cache line, so that no SIMD vector straddles two."""
     size = int(np.prod(shape))
     spare = np.empty(size + 16, np.float32)
     skip = -spare.ctypes.data % 64 // 4
@@ -50,7 +53,8 @@ class Tiles:
     def __init__(self, matrix: Array, gain: float, floor: float) -> None:
         self.rows, self.columns = matrix.shape
         self.floor = np.float32(floor)
-        # Padding holds the floor and meets zeros in both factors, so it fits exactly.
+        # The padding holds the floor, where both factors are zero. The model fits it exactly, so it
+        # adds nothing to the cost.
         self.values = aligned((-(-self.columns // TILE), -(-self.rows // ROWS) * ROWS, TILE))
         parallel_map(
             lambda tiles: _fill(matrix, np.float32(gain), self.floor, self.values, *tiles),
@@ -68,10 +72,10 @@ class Tiles:
         beta: Beta,
         with_cost: bool = False,
         row_weights: Floats | None = None,
-    ) -> Terms:
-        """`a` is (components, rows) and `b` (components, columns), both contiguous float32.
+    ) -> UpdateTerms:
+        """The terms that update `b` (components, columns), given `a` (components, rows).
 
-        `row_weights` is how much each row counts in the gradient.
+        Both must be contiguous float32. `row_weights` is how much each row counts in the gradient.
         """
         components = len(a)
         weighted = a if row_weights is None else a * row_weights
@@ -94,11 +98,11 @@ class Tiles:
             denominator = weighted.sum(axis=1, keepdims=True)
         elif beta is Beta.EUCLIDEAN:
             denominator = (weighted @ a.T) @ b + self.floor * weighted.sum(axis=1, keepdims=True)
-        return Terms(numerator, denominator, float(costs.sum()))
+        return UpdateTerms(numerator, denominator, float(costs.sum()))
 
 
 def packed_pair(a: Floats, weighted: Floats) -> tuple[Floats, Floats]:
-    """A for the model and A for the gradient, laid out for a kernel."""
+    """Pack A, for the model, and the weighted A, for the gradient, as the kernels read them."""
     packed = _pack(a)
     return packed, packed if weighted is a else _pack(weighted)
 
@@ -137,7 +141,7 @@ def scratch(components: int) -> Any:
 
 @inlined
 def copy_row(source: Any, source_at: int, target: Any, target_at: int, width: int) -> None:
-    """One row of a tile, between flat indices of contiguous arrays."""
+    """Copy one row of a tile between contiguous arrays, at flat indices."""
     if width == TILE:
         store(target, target_at, load(source, source_at))
         store(target, target_at + LANES, load(source, source_at + LANES))
@@ -153,7 +157,7 @@ def _broadcast_rows(packed: Any, at: int) -> Any:
 
 @inlined
 def accumulate(total: Any, row: int, packed: Any, at: int, components: int, x: Any) -> None:
-    """Add A times a block of ROWS x TILE values, given as eight vectors, from `row` on."""
+    """Add A times a ROWS x TILE block `x` (eight vectors) to `total`, from its `row` on."""
     for component in range(components):
         w0, w1, w2, w3 = _broadcast_rows(packed, np.uintp(at + component * ROWS))
         low, high = (row + component) * TILE, (row + component) * TILE + LANES

@@ -1,4 +1,4 @@
-"""A convolutive model is a plain one with a row for every lag of every component."""
+"""Convolutive NMF written as plain NMF, with one row of H for each lag of each component."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def atom_rows(w: Floats) -> Floats:
 
 
 def stack_delays(h: Floats, lags: int) -> Floats:
-    """Each row followed by its delayed copies: (components * lags, frames)."""
+    """H with each row followed by its delayed copies: (components * lags, frames)."""
     if lags == 1:
         return h
     components, frames = h.shape
@@ -26,7 +26,7 @@ def stack_delays(h: Floats, lags: int) -> Floats:
 
 
 def sum_delays(stack: Floats, lags: int) -> Floats:
-    """The adjoint of `stack_delays`: every copy moved back, and the copies added."""
+    """The adjoint of `stack_delays`: shift each copy back, and add the copies of each row."""
     if lags == 1:
         return stack
     frames = stack.shape[1]
@@ -37,7 +37,7 @@ def sum_delays(stack: Floats, lags: int) -> Floats:
 
 
 def reconstruct(w: Floats, h: Floats, weights: Floats, first: int, last: int) -> Floats:
-    """The components' weighted sum over a range of frames: (frames, bins)."""
+    """The model W H for a range of frames, with a weight on each component: (frames, bins)."""
     used, lags = np.flatnonzero(weights), lags_of(w)
     earliest = max(first - lags + 1, 0)
     stack = stack_delays(h[used, earliest:last] * weights[used, None], lags)

@@ -1,4 +1,9 @@
-"""Non-negative matrix factorization (Lee and Seung 2001; Févotte and Idier 2011)."""
+"""Non-negative matrix factorization (NMF; Lee and Seung 2001, Févotte and Idier 2011).
+
+It finds W, H ≥ 0 that lower the β-divergence D(V | W H): Euclidean, Kullback-Leibler or
+Itakura-Saito. `descent` has the multiplicative updates, and `starts` the initialisations. V is
+divided by its mean first, so no constant depends on the audio's level.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -44,7 +49,7 @@ class Factorization:
 
 @dataclass(frozen=True, eq=False)
 class NmfState:
-    """A moment of a fit. It shares the solver's arrays, so taking one is free."""
+    """A snapshot of a fit. It shares the solver's arrays, so taking one copies nothing."""
 
     iteration: int
     atoms: Floats  # (components * lags, bins)
@@ -66,17 +71,17 @@ class NmfState:
 
 
 class Solver(ABC):
-    """Fits step by step; `state` is where it stands."""
+    """Runs a fit step by step. `state` is its latest snapshot."""
 
     state: NmfState
 
     @abstractmethod
     def steps(self) -> Steps[Factorization]:
-        """Sets `state` before each yield."""
+        """Run the fit, setting `state` before each yield."""
 
 
 class DescentSolver(Solver):
-    """Iterates from where a descent stands. `mean` is what its spectrogram was divided by."""
+    """Runs `iterations` of a descent. `mean` is what the descent's spectrogram was divided by."""
 
     def __init__(self, descent: Descent, iterations: int, mean: float = 1) -> None:
         self._descent, self._iterations, self._mean = descent, iterations, mean
@@ -97,8 +102,10 @@ class DescentSolver(Solver):
 
 
 class NmfSolver(Solver):
-    """When accelerated, the first iterations see only every few frames, since the spectra settle
-    just as well on those, and their costs are estimates.
+    """Plain NMF from its initialisation to its end.
+
+    When `accelerated`, the first iterations use only every few frames, since the atoms converge
+    just as well on those. The costs of these iterations are estimates.
     """
 
     def __init__(
@@ -152,16 +159,17 @@ class NmfSolver(Solver):
         iterations = min(self._iterations // 2, _COARSE_ITERATIONS)
         if not self._accelerated or self._penalties or stride < 2 or iterations == 0:
             return 1, 0
-        # A brief sound in silence must not fall between the frames.
+        # Use all frames if the sampled ones would miss a brief sound in silence.
         if not 0.5 < frame_sums[::stride].mean() / frame_sums.mean() < 2:
             return 1, 0
         return stride, iterations
 
     def _coarse_frames(self, stride: int) -> Floats:
-        """One frame for every `stride`."""
+        """One frame for every `stride` frames."""
         if self._beta is not Beta.EUCLIDEAN or stride == 1:
             return self._v[:, ::stride]
-        # A few loud frames decide this cost, and a stride in step with the beat would miss them.
+        # A few loud frames dominate the Euclidean cost, and a stride in step with the beat would
+        # miss them. So the frames are averaged rather than skipped.
         total = self._v[:, ::stride].copy()
         for offset in range(1, stride):
             later = self._v[:, offset::stride]
@@ -196,7 +204,10 @@ def fit_activations(
     iterations: int = 30,
     constraints: Constraints = UNCONSTRAINED,
 ) -> Floats:
-    """H for a fixed dictionary whose components sum to one. `floor` is in the units of `v`."""
+    """Fit H (components, frames) with `w` fixed.
+
+    Atoms sum to one, and `floor` is in `v`'s units.
+    """
     activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
     with serial_blas():
         spectrogram, beta = TiledSpectrogram(v, 1, floor), DIVERGENCES[divergence]
@@ -212,7 +223,7 @@ def mean_of(v: Floats) -> float:
 
 
 def checked_problem(v: ArrayLike, components: int, iterations: int, seed: int) -> Floats:
-    """The matrix, once the arguments that all public factorizations have are found sound."""
+    """Check the arguments that all public factorizations share, and return `v` as float32."""
     require_count("components", components, 1, MAX_COMPONENTS)
     require_count("iterations", iterations, 1, 1_000_000)
     require_count("seed", seed, 0, 2**63 - 1)

@@ -57,14 +57,14 @@ class PaintTiles:
         beta: Beta,
         row_weights: Floats | None = None,
     ) -> float:
-        """Correct in place the `numerator` that `v.terms(a, b)` gave. Returns the added cost."""
+        """Correct, in place, the `numerator` that `v.terms(a, b)` gave. Returns the added cost."""
         a, b = a[self._order], b[self._order]
         factors = *packed_pair(a, a if row_weights is None else a * row_weights), b
         change, costs = np.zeros_like(b), np.zeros(len(self._labels))
         paint = self._labels, self._painted, self._bounds, np.float32(OTHERS_WEIGHT)
         fixed = (v.values, *paint, *factors, v.floor, int(beta), change, costs)
         parallel_map(lambda tiles: _correction(*fixed, *tiles), v.thread_ranges(len(a)))
-        # Where the correction takes back nearly all of a numerator, rounding must not make it
+        # Where the correction cancels nearly all of a numerator, rounding must not make it
         # negative.
         numerator[self._order] = np.maximum(numerator[self._order] + change, 0)
         return float(costs.sum())

@@ -1,7 +1,7 @@
-"""Penalties on the activations.
+"""Penalties on the activations, as terms to add to the multiplicative updates.
 
-Each sees `h`, the activations that go with atoms of unit sum, so moving a factor between W
-and H cannot evade it. All expect a spectrogram of mean one.
+Each gets `h`, the activations for atoms that sum to one, so rescaling W against H cannot evade it.
+All expect a spectrogram whose mean is one.
 """
 
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ import numpy as np
 from workbench.core.arrays import Floats, Integers
 from workbench.core.jit.kernels import exact_kernel, inlined
 
-_QUIET = np.float32(1e-3)  # the level, as a share of the mean, below which frames count alike
+_QUIET = np.float32(1e-3)  # frames below this share of the mean level all get the same strength
 
 
 class PenaltyTerms(NamedTuple):
-    """A penalty's value, and its gradient in the gains as `push - pull`."""
+    """A penalty's value (`cost`), and its gradient in `h` as `denominator - numerator`."""
 
     numerator: Floats | None
     denominator: Floats
@@ -35,7 +35,7 @@ def _level_scaled(strength: float, h: Floats, bins: int, beta: int) -> Floats:
 
 @dataclass(frozen=True)
 class Sparsity:
-    """(Σ √g)² - Σ g in each frame, which is zero when one component sounds alone."""
+    """(Σ √h)² - Σ h over the components of each frame. It is zero when one sounds alone."""
 
     strength: float
 
@@ -48,7 +48,7 @@ class Sparsity:
 
 @dataclass(frozen=True)
 class Smoothness:
-    """The squared steps of √g from each frame to the next."""
+    """Temporal continuity: the squared differences of √h from each frame to the next."""
 
     strength: float
 
@@ -66,17 +66,17 @@ class Smoothness:
 
 
 def activation_penalties(sparsity: float, smoothness: float) -> tuple[Penalty, ...]:
-    """Those of the two that are switched on."""
+    """The sparsity and smoothness penalties, less any whose strength is zero."""
     both = Sparsity(sparsity), Smoothness(smoothness)
     return tuple(penalty for penalty in both if penalty.strength > 0)
 
 
 @dataclass(frozen=True)
 class Reuse:
-    """The sum of the components' RMS gains, each averaged over a patch's length.
+    """The sum of the components' RMS activations, each first averaged over a patch's length.
 
     A hi-hat that always comes with the snare fits as well inside the snare's patch as in its own.
-    This settles the tie for the patch that is played more often.
+    This penalty breaks the tie in favour of the patch that is played more often.
     """
 
     strength: float

@@ -1,4 +1,7 @@
-"""Projected gradient descent on the Itakura-Saito cost, for multiplicative updates to race."""
+"""Projected gradient descent on the Itakura-Saito cost, to compare with multiplicative updates.
+
+H ← max(H - η ∇_H D, 0), and likewise for W. The step η is found by backtracking.
+"""
 
 from collections.abc import Iterator
 
@@ -14,9 +17,9 @@ _MOST_HALVINGS = 60
 
 
 def gradient_costs(v: TiledSpectrogram, atoms: Floats, activations: Floats) -> Iterator[float]:
-    """The cost at the start and after each step in H and in W, without end.
+    """Yield, without end, the cost before each iteration. An iteration updates H, then W.
 
-    Each step is halved until the cost falls, and the next one starts twice as long.
+    A step is halved until the cost falls, and the next one starts twice as long.
     """
     lengths = [1.0, 1.0]
     while True:

@@ -12,22 +12,22 @@ from workbench.core.grouping.matching import cosines
 from workbench.core.steps import Steps, portion
 
 _ITERATIONS = 25
-_MOST_ALIKE = 0.5  # the cosine between two halves' spectrograms up to which they sound different
-_SAME_TIMBRE = 0.9  # the cosine between their spectra from which they do not, whenever they play
-_LEAST_SHARE = 0.03  # of the energy, below which a half is not heard as a part of the sound
+_MOST_ALIKE = 0.5  # two halves sound different if their spectrograms' cosine is below this,
+_SAME_TIMBRE = 0.9  # and their spectra's cosine is below this,
+_LEAST_SHARE = 0.03  # and each has at least this share of the energy
 
 
 def component_share(v: Floats, w: Floats, h: Floats, part: Floats, first: int, last: int) -> Floats:
-    """What the components weighted by `part` get of `v`, which holds frames `first` to `last`."""
+    """`v`, which holds frames `first` to `last`, masked for the components weighted by `part`."""
     whole = reconstruct(w, h, np.ones_like(part), first, last) + np.float32(1e-30)
     return v * (reconstruct(w, h, part, first, last) / whole).T
 
 
 def split_atom(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
-    """Two atoms for the `v` of one component.
+    """Two atoms for `v`, the masked spectrogram of one component.
 
-    The starts set low against high, loud against soft and early against late. Where no fit
-    gives two different sounds, the spectrum is cut in two instead.
+    Three starts are tried: low against high, loud against soft, and early against late. If no fit
+    gives two different sounds, the spectrum is cut in two where half its energy lies below.
     """
     spectrum = (w.astype(float) ** 2).reshape(len(w), -1).sum(axis=1)
     middle = np.abs(np.cumsum(spectrum)[:-1] - spectrum.sum() / 2).argmin()
@@ -49,6 +49,7 @@ def split_atom(v: Floats, w: Floats, h: Floats) -> Steps[Floats]:
 
 
 def refit_part(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
+    """A short KL-NMF of `v`, starting from `w` and `h`."""
     mean = max(float(v.mean()), 1e-20)
     v = v / np.float32(mean) + np.float32(1e-12)
     lift = v.mean(axis=1) * (0.01 * w.mean())
@@ -60,6 +61,7 @@ def refit_part(v: Floats, w: Floats, h: Floats) -> Steps[Factorization]:
 
 
 def _differ(fit: Factorization) -> bool:
+    """Whether the fit's two components sound different."""
     atoms, h = fit.w.swapaxes(0, 1).reshape(2, -1).astype(float), fit.h.astype(float)
     energies = (atoms**2).sum(axis=1) * (h**2).sum(axis=1)
     timbre, timing = cosines(atoms, atoms)[0, 1], cosines(h, h)[0, 1]

@@ -1,4 +1,4 @@
-"""Where a factorization starts. Each returns (atoms, activations), one row per component."""
+"""Initialisations of NMF. Each returns (atoms, activations), with one row for each component."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from workbench.core.arrays import Floats
 
 
 def normalised_start(v: Floats, atoms: Floats, activations: Floats) -> tuple[Floats, Floats]:
-    """A start whose components sum to one, and whose model has the sum of `v`."""
+    """Rescale a start so that each atom sums to one and the model has the same sum as `v`."""
     patches = atoms.reshape(len(activations), -1)
     sums = patches.sum(axis=1, keepdims=True)
     activations = activations * sums

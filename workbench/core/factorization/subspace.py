@@ -6,20 +6,20 @@ from workbench.core.arrays import Floats
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, serial_blas, spans
 
-_SPARE, _SWEEPS = 12, 5  # of the subspace iteration
+_OVERSAMPLING, _SWEEPS = 12, 5  # of the subspace iteration
 _PRODUCTS_AT_ONCE = 100_000_000
-_NO_VARIANCE = 1e-10  # of the strongest direction's: what float32 leaves of nothing
+_NO_VARIANCE = 1e-10  # a variance below this share of the largest is only float32 rounding
 _ICA_ITERATIONS, _ICA_TOLERANCE = 200, 1e-5
 _ICA_FRAMES = 20_000
 
 
 def principal_spectra(v: Floats, components: int, seed: int = 0) -> Steps[Floats]:
-    """The leading eigenvectors of the frames' covariance, as columns, strongest first.
+    """PCA: the leading eigenvectors of the frames' covariance, (bins, components), strongest first.
 
-    Subspace iteration (Halko, Martinsson and Tropp 2011) never forms that matrix.
+    Subspace iteration (Halko, Martinsson and Tropp 2011) finds them without forming that matrix.
     """
     bins, frames = v.shape
-    width = min(components + _SPARE, bins)
+    width = min(components + _OVERSAMPLING, bins)
     mean = v.mean(axis=1, dtype=float).astype(np.float32)
     parts = spans(0, frames, max(_PRODUCTS_AT_ONCE // (bins * width), 1))
     image = np.random.default_rng(seed).standard_normal((bins, width))
@@ -39,10 +39,11 @@ def principal_spectra(v: Floats, components: int, seed: int = 0) -> Steps[Floats
 
 
 def independent_spectra(v: Floats, principal: Floats, seed: int = 0) -> Steps[Floats]:
-    """Spectra in the span of `principal` whose activations are as independent as can be.
+    """ICA: spectra (bins, components) in the span of `principal` with independent activations.
 
-    Symmetric FastICA (Hyvärinen 1999) with the log cosh contrast. Directions in which the frames
-    do not vary are left as they are.
+    This is symmetric FastICA (Hyvärinen 1999) with the log cosh contrast. On whitened activations
+    z, it repeats B ← E[tanh(B z) z'] - diag(E[1 - tanh²(B z)]) B, and makes B orthogonal each time.
+    Directions in which the frames do not vary are left as they are.
     """
     with serial_blas():
         scores = principal.T.astype(np.float32) @ v[:, :: -(-v.shape[1] // _ICA_FRAMES)]

@@ -1,4 +1,4 @@
-"""The multiplicative updates for patches, and under penalties and hints."""
+"""The multiplicative updates on the tiled kernel, with support for lags, penalties and hints."""
 
 from functools import cached_property
 
@@ -7,14 +7,14 @@ import numpy as np
 from workbench.core.arrays import Floats, Integers
 from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
 from workbench.core.factorization.descent import TINY, Descent
-from workbench.core.factorization.kernel import Beta, Terms, Tiles
+from workbench.core.factorization.kernel import Beta, Tiles, UpdateTerms
 from workbench.core.factorization.lags import stack_delays, sum_delays
 from workbench.core.factorization.paint import PaintTiles
 from workbench.core.factorization.penalties import PenaltyTerms
 
 
 class TiledSpectrogram:
-    """`v * gain + floor`, ready for the kernel in both directions."""
+    """`v * gain + floor`, tiled by frames for the update of H and by bins for that of W."""
 
     def __init__(self, v: Floats, gain: float, floor: float) -> None:
         self._v, self._gain, self._floor = v, gain, floor
@@ -26,6 +26,13 @@ class TiledSpectrogram:
 
 
 class TiledDescent(Descent):
+    """The updates of `Descent`, with each of the `Constraints` applied to their terms.
+
+    A mark holds a source's activations at zero, and paint corrects the numerators (see `paint`). A
+    penalty adds its gradient. A fixed atom's ratio is set to one. `atoms` has a row for each lag of
+    each component.
+    """
+
     def __init__(
         self,
         v: TiledSpectrogram,
@@ -38,10 +45,8 @@ class TiledDescent(Descent):
         super().__init__(atoms, activations, beta, accelerated)
         self._v, self._constraints, self._lags = v, constraints, len(atoms) // len(activations)
         free = not constraints.penalties and constraints.hints is None and constraints.fixed is None
-        self._uses_hals &= free and self._lags == 1  # HALS knows no constraints or lags
-        self._penalty_terms: list[
-            PenaltyTerms
-        ] = []  # as the iteration began; they serve both of its steps
+        self._uses_hals &= free and self._lags == 1  # HALS cannot handle constraints or lags
+        self._penalty_terms: list[PenaltyTerms] = []  # computed for H, then reused for W
         self._allowed: Floats | None = None
         self._paint: Integers | None = None
         hints, assignment = constraints.hints, constraints.assignment
@@ -61,13 +66,13 @@ class TiledDescent(Descent):
     def _where_allowed(self, stack: Floats) -> Floats:
         return stack if self._allowed is None else stack * self._allowed
 
-    def _activation_terms(self, activations: Floats) -> Terms:
+    def _activation_terms(self, activations: Floats) -> UpdateTerms:
         stack, tiles = self._where_allowed(stack_delays(activations, self._lags)), self._v.by_frames
         numerator, denominator, cost = tiles.terms(self.atoms, stack, self.beta, with_cost=True)
         if self._paint_by_frames:
             cost += self._paint_by_frames.add_to(numerator, tiles, self.atoms, stack, self.beta)
         if self._constraints.averaged:
-            # Every lag gets an equal vote, whatever its weight in the patch.
+            # The published NMD rule: every lag counts equally, whatever its weight in the patch.
             mean = denominator.reshape(-1, self._lags).mean(axis=1).repeat(self._lags)[:, None]
             numerator, denominator = numerator * (mean / denominator), mean
         if self._lags > 1 or self._allowed is not None:
@@ -88,9 +93,9 @@ class TiledDescent(Descent):
                 cost, denominator = cost + penalty.cost, denominator + penalty.denominator * sums
                 if penalty.numerator is not None:
                     numerator += penalty.numerator * sums
-        return Terms(numerator, denominator, cost)
+        return UpdateTerms(numerator, denominator, cost)
 
-    def _atom_terms(self, atoms: Floats) -> Terms:
+    def _atom_terms(self, atoms: Floats) -> UpdateTerms:
         stack, tiles = (
             self._where_allowed(stack_delays(self.activations, self._lags)),
             self._v.by_bins,
@@ -109,4 +114,4 @@ class TiledDescent(Descent):
             denominator += TINY
         if fixed is not None:
             numerator[fixed.repeat(self._lags)] = denominator[fixed.repeat(self._lags)] = 1
-        return Terms(numerator, denominator, 0)
+        return UpdateTerms(numerator, denominator, 0)

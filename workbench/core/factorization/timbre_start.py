@@ -1,4 +1,4 @@
-"""A start for grouped components, from clustering the frames by how they sound."""
+"""An initialisation for group-sparse NMF, from k-means clustering of the frames' MFCCs."""
 
 import numpy as np
 from scipy.fft import dct
@@ -10,13 +10,13 @@ from workbench.core.grouping.kmeans import weighted_kmeans
 
 _BANDS = 40
 _POINTS = 300  # frames that are clustered; the others join the nearest
-_OUTSIDE = 0.01  # how loud a group starts in the other clusters
+_OUTSIDE = 0.01  # a group's initial activation outside its own cluster, relative to inside
 
 
 def timbre_start(
     v: Floats, groups: Integers, rng: np.random.Generator, frame_seconds: float, top_hz: float
 ) -> tuple[Floats, Floats]:
-    """Each group starts with the spectrum of one cluster of frames, and loud only in those."""
+    """Start each group with the mean spectrum of one cluster of frames, active mainly in those."""
     clusters = _clusters(v, int(groups.max()) + 1, rng, frame_seconds, top_hz)
     members = np.equal.outer(groups, clusters)
     atoms, activations = shaped_start(v, len(groups), rng)
@@ -35,7 +35,7 @@ def _clusters(
     bands = np.maximum(1 - np.abs(mels - edges[1:-1, None]) / edges[1], 0).astype(np.float32) @ v
     cepstra = dct(np.log(bands / (bands.mean() + 1e-12) + 1e-6), axis=0, norm="ortho")[1:14]
     points = uniform_filter1d(cepstra.astype(float), max(round(1 / frame_seconds), 1)).T
-    # Silence is no source, so it must not win a cluster.
+    # Silent frames get little weight, so that they do not form a cluster.
     weights = np.minimum(v.mean(axis=0) / (1e-3 * v.mean()), 1) + 1e-9
     some = np.unique(np.linspace(0, len(points) - 1, max(_POINTS, count)).astype(int))
     labels = weighted_kmeans(points[some], weights[some], count, int(rng.integers(2**31)), 8)

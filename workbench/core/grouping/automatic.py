@@ -1,4 +1,4 @@
-"""Grouping components into sources by how they sound, how they move and where they stand."""
+"""Clustering components into sources by their timbre, rhythm, pitch or stereo position."""
 
 from collections.abc import Callable, Collection, Mapping
 
@@ -9,7 +9,7 @@ from workbench.core.grouping import measures, traits
 from workbench.core.grouping.kmeans import weighted_kmeans
 from workbench.core.grouping.profiles import Profiles
 
-# Traits and measures, each with its weight.
+# How one cue is computed: traits and measures, each with its weight.
 Blend = Mapping[Callable[[Profiles], Floats], float]
 
 BLENDS: Mapping[str, Blend] = {
@@ -18,29 +18,31 @@ BLENDS: Mapping[str, Blend] = {
     "percussive": {measures.sustain: 4, measures.attack: 1, measures.tonality: 2},
     "pitch": {measures.centroid: 1.5},
 }
-_MIDPOINT = 3.65  # the difference at which two components count as half apart
+_MIDPOINT = 3.65  # the summed difference that maps to a distance of 0.5
 
 
 def blended_distances(profiles: Profiles, blend: Blend) -> Floats:
-    """For each pair of components, how unlike they are, from 0 to 1."""
+    """The distance between each pair of components, from 0 to 1: (components, components)."""
     weights = profiles.weights
     difference = np.zeros((len(weights), len(weights)))
     for cue, weight in blend.items():
         values = cue(profiles)
         distances = values if values.ndim == 2 else traits.squared_distances(values)
-        # Halfway between a fixed scale and this recording's own, which separates best.
+        # Dividing by the root of the mean distance is halfway between a fixed scale and this
+        # recording's own, which separated best.
         difference += weight * distances / np.sqrt(weights @ distances @ weights + 1e-4)
-    # A pair that is far apart anyway counts no more for being further: an odd component does not
-    # get a source to itself.
+    # The sigmoid saturates large distances, so that an outlier does not get a source to itself.
     return (1 - np.eye(len(weights))) / (1 + np.exp(_MIDPOINT - difference))
 
 
 def group_by_distance(
     profiles: Profiles, distances: Floats, sources: int, *, single_cue: bool
 ) -> Integers:
-    """The source of each component from squared distances, with source 0 the loudest.
+    """Each component's source, from squared distances. Source 0 is the loudest.
 
-    On a single cue faint components are extremes, so there they count only by their energy.
+    Classical multidimensional scaling turns the distances into points, which weighted k-means
+    clusters. On a `single_cue`, faint components tend to be outliers, so they are weighted by their
+    energy.
     """
     weights = profiles.energies if single_cue else profiles.weights
     centred = distances - distances.mean(axis=0)
@@ -52,18 +54,19 @@ def group_by_distance(
 def join_nearest_placed(
     profiles: Profiles, distances: Floats, owners: Integers, placed: Collection[int]
 ) -> Integers:
-    """Each component that is not placed goes to the source of the nearest that is.
+    """Each component's source, after each has joined the nearest one that was `placed` by hand.
 
-    While all placed ones are in one source, each other source is led by its most typical member.
+    If all placed components are in one source, each other source's most typical member counts as
+    placed too, so that no source is emptied.
     """
-    leaders = sorted(placed)
-    if len(taken := set(owners[leaders].tolist())) < 2:
+    anchors = sorted(placed)
+    if len(taken := set(owners[anchors].tolist())) < 2:
         weights = profiles.weights
         for owner in sorted(set(owners.tolist()) - taken):
             members = np.flatnonzero(owners == owner)
-            leaders.append(
+            anchors.append(
                 int(members[(distances[members][:, members] @ weights[members]).argmin()])
             )
-    followed = owners[leaders][distances[:, leaders].argmin(axis=1)]
-    followed[leaders] = owners[leaders]
+    followed = owners[anchors][distances[:, anchors].argmin(axis=1)]
+    followed[anchors] = owners[anchors]
     return followed

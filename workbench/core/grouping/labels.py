@@ -7,7 +7,7 @@ from workbench.core.grouping.measures import running_medians, sustain
 from workbench.core.grouping.profiles import Profiles
 from workbench.core.pitch import note_name
 
-_DEAD = 1e-12  # of the energy
+_SILENT_SHARE = 1e-12  # a component with less than this share of the energy is silent
 _PEAKS = 16
 _LOWEST_HZ, _HIGHEST_HZ = 27.0, 4500.0  # a little more than a piano's range
 _LOW_HZ, _HIGH_HZ = 150.0, 4000.0
@@ -18,7 +18,7 @@ def component_labels(profiles: Profiles) -> list[str]:
     rows = zip(profiles.spectra, floors, sustain(profiles), profiles.energies, strict=True)
     return [
         _label(spectrum, floor, profiles.frequencies, sustained)
-        if energy > _DEAD and spectrum.any()
+        if energy > _SILENT_SHARE and spectrum.any()
         else "silent"
         for spectrum, floor, sustained, energy in rows
     ]
@@ -30,12 +30,12 @@ def _label(spectrum: Floats, floor: Floats, frequencies: Floats, sustained: floa
     low, is_hit = middle < _LOW_HZ, sustained < 0.5
     if tonal > 0.5:
         pitch, partials = _fundamental(hertz, heights, float(frequencies[1] - frequencies[0]))
-        # A drum rings at one frequency too, but with noise around it in place of overtones.
+        # A drum rings at one frequency too, but it has noise where a note has overtones.
         noisy = heights.sum() < 0.17 * spectrum.sum()
         if not (is_hit and partials < 3 and (low or noisy)):
             return note_name(pitch) if pitch else "tonal"
     elif not low:
-        is_hit = sustained < 0.2  # steady noise flickers, so it takes more to count as a hit
+        is_hit = sustained < 0.2  # steady noise fluctuates, so the bar for a hit is higher
     if low:
         return "low thump" if is_hit else "rumble"
     if middle > _HIGH_HZ:
@@ -44,7 +44,7 @@ def _label(spectrum: Floats, floor: Floats, frequencies: Floats, sustained: floa
 
 
 def _partials(spectrum: Floats, floor: Floats, frequencies: Floats) -> tuple[Floats, Floats, float]:
-    """The strongest narrow peaks, in Hz and their heights, and their share of the energy."""
+    """The frequencies and heights of the strongest narrow peaks, and their share of the energy."""
     inner = spectrum[1:-1]
     tops = (inner > spectrum[:-2]) & (inner >= spectrum[2:]) & (inner > 3 * floor[1:-1])
     peaks = np.flatnonzero(tops & (inner > 0.03 * spectrum.max())) + 1
@@ -58,7 +58,7 @@ def _partials(spectrum: Floats, floor: Floats, frequencies: Floats) -> tuple[Flo
 
 
 def _fundamental(hertz: Floats, heights: Floats, bin_hz: float) -> tuple[float | None, int]:
-    """The pitch whose harmonics best explain the peaks, if any does, and how many it explains."""
+    """The pitch whose harmonics best explain the peaks, or None; and how many peaks it explains."""
     pitches = (hertz[:4, None] / np.arange(1, 7)).ravel()
     pitches = pitches[(pitches > max(_LOWEST_HZ, 2.5 * bin_hz)) & (pitches < _HIGHEST_HZ)]
     if not len(pitches):

@@ -1,4 +1,4 @@
-"""Finding the same sound again in another factorization or another grouping."""
+"""Matching the components or groups of one factorization with those of another."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def cosines(rows: Floats, others: Floats) -> Floats:
 
 
 def match_components(similarity: Floats) -> tuple[Integers, dict[int, int]]:
-    """From (new, old) likeness: each new one's nearest old one, and the best one-to-one pairs."""
+    """From similarities (new, old): each new component's nearest old one, and the best pairing."""
     new, old = linear_sum_assignment(similarity**2, maximize=True)
     return similarity.argmax(axis=1), dict(zip(new.tolist(), old.tolist(), strict=True))
 

@@ -1,7 +1,8 @@
-"""The small network that judges whether two components are of different sources.
+"""The small network that estimates whether two components belong to different sources.
 
-Fixed weights for each cue cannot say that a kick and a hi-hat belong together though they differ
-in everything, or that a tone and its click do. tools/grouping_model trains it.
+It is a multilayer perceptron with two hidden layers, which tools/grouping_model trains. Fixed
+weights on the cues could not say that a kick and a hi-hat belong together although they differ in
+everything, or that a tone and its click do.
 """
 
 from collections.abc import Mapping
@@ -22,14 +23,14 @@ _TRAITS = (
     traits.onset_pattern, traits.level_pattern, traits.activity, traits.levels, traits.soft_levels,
     traits.starts, traits.handover,
 )  # fmt: skip
-_POSITION_WEIGHT = 0.05  # its own say, which settles what to join when everything is surely apart
-_MOST_DEVIATIONS = 5  # beyond them an input is like nothing that was trained on
+_POSITION_WEIGHT = 0.05  # position's direct weight; it breaks ties when all pairs are surely apart
+_MOST_DEVIATIONS = 5  # inputs are clipped here, since training saw nothing further out
 
 
 def pair_inputs(profiles: Profiles, positions: Floats | None) -> Floats:
-    """(components, components, inputs): what each of a pair is like, and how they differ.
+    """The network's inputs (components, components, inputs): each pair's features and distances.
 
-    Most come twice: as they are, and against what is usual in this recording.
+    Most appear twice: as they are, and relative to their mean over this recording.
     """
     weights = profiles.weights
     columns = []
@@ -37,7 +38,7 @@ def pair_inputs(profiles: Profiles, positions: Floats | None) -> Floats:
         distances = trait(profiles)
         columns += [distances, distances - weights @ distances @ weights]
     channels = np.zeros((len(weights), 1)) if positions is None else positions
-    for points in (channels, channels[:, : (channels.shape[1] + 2) // 3]):  # and by levels alone
+    for points in (channels, channels[:, : (channels.shape[1] + 2) // 3]):  # all, then levels only
         columns += [
             np.log(traits.squared_distances(points) + 0.01),
             _position_distances(points, weights),
@@ -49,9 +50,9 @@ def pair_inputs(profiles: Profiles, positions: Floats | None) -> Floats:
 
 
 def _position_distances(positions: Floats, weights: Floats) -> Floats:
-    """How far apart each pair stands, from 0 to 1."""
+    """The distance between each pair's positions, scaled to lie between 0 and 1."""
     distances = traits.squared_distances(positions)
-    usual = weights @ distances @ weights + 0.003  # less than that is mostly chance
+    usual = weights @ distances @ weights + 0.003  # smaller distances are mostly chance
     return np.tanh(distances / usual / 2)
 
 
@@ -62,7 +63,7 @@ def standardised(inputs: Floats, model: Mapping[str, Array]) -> Floats:
 def different_source_probabilities(
     profiles: Profiles, positions: Floats | None, model: Mapping[str, Array]
 ) -> Floats:
-    """For each pair of components, the chance that they are of different sources."""
+    """For each pair of components, the probability that they belong to different sources."""
     inputs = pair_inputs(profiles, positions)
     values = standardised(inputs, model).reshape(-1, inputs.shape[2])
     for layer in "12":

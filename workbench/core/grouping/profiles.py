@@ -1,4 +1,4 @@
-"""Each component as one spectrum and one activation of bounded length, whatever its atoms."""
+"""A summary of each component as one spectrum and one activation of bounded length."""
 
 from dataclasses import dataclass
 
@@ -14,18 +14,25 @@ _STRETCH = 1000  # frames
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Rows are non-negative and of unit length, or zero for a dead component."""
+    """The components' summaries.
+
+    Each row is non-negative and has unit norm, or is zero if silent.
+    """
 
     spectra: Floats  # (components, rows)
     frequencies: Floats
-    activations: Floats  # (components, frames); of long audio, stretches side by side
+    activations: Floats  # (components, frames); for long audio, excerpts joined end to end
     frame_seconds: float
     times: Floats  # (frames,) in seconds
     energies: Floats  # (components,) which sum to one
 
     @property
     def weights(self) -> Floats:
-        """How much each counts. By energy a loud source is cut in two; evenly, hiss gets one."""
+        """Each component's weight in clustering: the cube root of its energy, scaled to sum to one.
+
+        Weighting by energy would split a loud source in two, and equal weights would give hiss a
+        source.
+        """
         weights = np.cbrt(self.energies)
         return weights / weights.sum()
 
@@ -35,10 +42,13 @@ def unit_rows(rows: Floats) -> Floats:
 
 
 def centred(rows: Floats) -> Floats:
-    """Rows whose products are correlations. A steady row has none, whatever its rounding."""
-    swings = rows - rows.mean(axis=1, keepdims=True)
+    """Rows with zero mean and unit norm, whose dot products are correlations.
+
+    A constant row becomes nearly zero, rather than its rounding errors being scaled up.
+    """
+    deviations = rows - rows.mean(axis=1, keepdims=True)
     floor = 1e-3 * np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30
-    return swings / np.maximum(np.linalg.norm(swings, axis=1, keepdims=True), floor)
+    return deviations / np.maximum(np.linalg.norm(deviations, axis=1, keepdims=True), floor)
 
 
 def profiles_of(
@@ -73,7 +83,7 @@ def profiles_of(
 
 
 def _chosen_frames(activations: Floats, powers: Floats, pooled: int) -> Integers:
-    """All of short audio. Of long audio, stretches spread evenly over those that are not faint."""
+    """The frames to use: all of short audio, or evenly spread, audible stretches of long audio."""
     length, most = _STRETCH * pooled, max(_MOST_CELLS // (len(activations) * _STRETCH), 2)
     if activations.shape[1] <= most * length:
         return np.arange(activations.shape[1] // pooled * pooled)

@@ -1,4 +1,4 @@
-"""Ways in which two components differ. Each gives a matrix of squared distances."""
+"""Distances between pairs of components. Each trait gives (components, components), squared."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -7,7 +7,7 @@ from workbench.core.arrays import Floats
 from workbench.core.grouping import measures
 from workbench.core.grouping.profiles import Profiles, centred, unit_rows
 
-_PARTIALS_HZ = 5000  # up to which single partials stand out
+_PARTIALS_HZ = 5000  # single partials stand out up to this frequency
 
 
 def squared_distances(points: Floats) -> Floats:
@@ -18,12 +18,12 @@ def squared_distances(points: Floats) -> Floats:
 
 
 def envelope(profiles: Profiles) -> Floats:
-    """The outline of the spectrum."""
+    """Compares the spectral envelopes."""
     return squared_distances(measures.cepstra(profiles)[:, 1:])
 
 
 def partials(profiles: Profiles) -> Floats:
-    """The pattern of the spectrum at the best of all transpositions within an octave."""
+    """Compares the patterns of partials, at the best transposition within an octave."""
     edges = 55 * 2 ** (np.arange(170) / 24)
     below = [np.interp(edges, profiles.frequencies, x) for x in np.cumsum(profiles.spectra**2, 1)]
     patterns = centred(np.maximum(np.diff(below), 0) ** 0.25).astype(np.float32)
@@ -34,37 +34,37 @@ def partials(profiles: Profiles) -> Floats:
 
 
 def spectrum(profiles: Profiles) -> Floats:
-    """The spectrum, bin by bin."""
+    """Compares the spectra bin by bin."""
     return squared_distances(profiles.spectra)
 
 
 def blurred_spectrum(profiles: Profiles) -> Floats:
-    """The spectrum blurred, so that a tone meets the splatter of its own start and end."""
+    """Compares blurred spectra, so that a tone matches the splatter of its own start and end."""
     return squared_distances(unit_rows(gaussian_filter1d(profiles.spectra, 2)))
 
 
 def peaks(profiles: Profiles) -> Floats:
-    """Where the partials lie, whatever their outline."""
+    """Compares where the partials lie, whatever the envelope."""
     roots = np.sqrt(profiles.spectra[:, profiles.frequencies < _PARTIALS_HZ])
     return squared_distances(centred(roots - gaussian_filter1d(roots, 6)))
 
 
 def onset_pattern(profiles: Profiles) -> Floats:
-    """The intervals at which it starts again. Parts of one source share them, played in turn."""
+    """Compares the intervals between onsets, which even alternating parts of a source share."""
     return squared_distances(
         centred(measures.autocorrelation(measures.onsets(profiles), profiles, 0.07))
     )
 
 
 def level_pattern(profiles: Profiles) -> Floats:
-    """How long it holds and after what time it returns."""
+    """Compares the activations' autocorrelations: how long each lasts and when it returns."""
     return squared_distances(
         centred(measures.autocorrelation(profiles.activations, profiles, 0.02))
     )
 
 
 def activity(profiles: Profiles) -> Floats:
-    """In which passages it plays."""
+    """Compares the passages in which the components play."""
     step = max(min(round(0.1 / profiles.frame_seconds), profiles.activations.shape[1]), 1)
     frames = profiles.activations.shape[1] // step * step
     coarse = profiles.activations[:, :frames].reshape(len(profiles.energies), -1, step).mean(axis=2)
@@ -72,22 +72,22 @@ def activity(profiles: Profiles) -> Floats:
 
 
 def levels(profiles: Profiles) -> Floats:
-    """At which moments it is loud."""
+    """Compares the moments at which they are loud."""
     return squared_distances(centred(profiles.activations))
 
 
 def soft_levels(profiles: Profiles) -> Floats:
-    """At which moments it sounds at all."""
+    """Compares the moments at which they sound at all."""
     return squared_distances(centred(np.sqrt(profiles.activations)))
 
 
 def starts(profiles: Profiles) -> Floats:
-    """At which moments it starts."""
+    """Compares the moments of their onsets."""
     return squared_distances(centred(gaussian_filter1d(measures.onsets(profiles), 1)))
 
 
 def handover(profiles: Profiles) -> Floats:
-    """Whether one starts as the other ends, like the notes of a tune."""
+    """Is small where one component starts as the other ends, like the notes of a tune."""
     ends = centred(np.maximum(-measures.changes(np.sqrt(profiles.activations)), 0))
     links = gaussian_filter1d(centred(measures.onsets(profiles)), 1.5) @ ends.T
     return 1 - np.maximum(links, links.T)

@@ -1,14 +1,14 @@
-"""What the rest of the program shares with the compiler, without having to load numba."""
+"""State that the rest of the program shares with the compiler, without importing numba."""
 
 from collections.abc import Callable
 from typing import Protocol
 
 NOTICE = "Compiling, only this once"
-under_way = 0  # compilations, which nest; progress bars show NOTICE meanwhile
+under_way = 0  # the number of running compilations; progress bars show NOTICE meanwhile
 
 
 class Storage(Protocol):
-    """Keeps machine code for as long as the core's sources stay the same. It never raises."""
+    """Stores machine code for as long as the core's sources stay the same. It never raises."""
 
     def read(self, key: str) -> bytes | None: ...
 

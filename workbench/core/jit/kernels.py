@@ -1,4 +1,4 @@
-"""How loops are compiled: cached on disk, and free of the interpreter's lock."""
+"""The decorators that compile loops with numba. Kernels are cached on disk and release the GIL."""
 
 import pickle
 import sys
@@ -16,10 +16,10 @@ _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
 
 class _Cache(caching.NullCache):
-    """Takes the place of numba's cache, for one kernel.
+    """Replaces numba's disk cache, for one kernel.
 
-    numba's own notices changes to the kernel's file only, raises if its files are damaged or
-    cannot be written, and can be moved only for all of its users in the process.
+    numba's own cache only notices changes to the kernel's file, raises if its files are damaged or
+    cannot be written, and can only be moved for the whole process.
     """
 
     def __init__(self, name: str) -> None:
@@ -31,7 +31,8 @@ class _Cache(caching.NullCache):
         return compiler.CompileResult._rebuild(context, *pickle.loads(stored)) if stored else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not compiled.library.has_dynamic_globals:  # addresses that hold in this process only
+        # Such addresses are valid only in this process.
+        if not compiled.library.has_dynamic_globals:
             key = self._key(signature, compiled.codegen)
             compiling.storage().write(key, serialize.dumps(compiled._reduce()))
 
@@ -42,7 +43,8 @@ class _Cache(caching.NullCache):
 def _compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        # The storage watches the core's sources, which tell nothing of other code or of closures.
+        # The storage notices changes to the core's sources only, so other code and closures are not
+        # cached.
         if function.__module__.startswith("workbench.core.") and not function.__closure__:
             dispatcher._cache = _Cache(f"{function.__module__}.{function.__qualname__}")
         return dispatcher
@@ -51,9 +53,9 @@ def _compiler(**options: Any) -> Callable[[Any], Any]:
 
 
 kernel = _compiler(fastmath=True)
-exact_kernel = _compiler()  # keeps the order of its sums, and handles NaN and infinity
-# Compiled into each kernel that calls it. Left apart, it rounds one way when newly compiled and
-# another when loaded, and a method that feeds on its own results lets that difference grow.
+exact_kernel = _compiler()  # without fastmath: it keeps the order of sums, NaN and infinity
+# A kernel that is inlined into its callers. A separate one rounds differently when newly compiled
+# and when loaded from the cache, and an online method amplifies that difference.
 embedded_kernel = _compiler(fastmath=True, forceinline=True)
 inlined = numba.njit(inline="always")
 

@@ -1,6 +1,7 @@
-"""A vector of float32 lanes for numba kernels, which LLVM lowers to what the processor has.
+"""SIMD vectors of float32 for numba kernels. LLVM maps them to the processor's instructions.
 
-numba's own vectoriser will not keep a block of accumulators in registers; these do.
+numba's own vectoriser will not keep a block of accumulators in registers, but these vectors stay
+there.
 """
 
 import operator
@@ -36,7 +37,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _require_floats(array: Any) -> None:
-    """Any other array's bytes would be taken for float32 values side by side."""
+    """Refuse any other array, whose bytes would be misread as contiguous float32 values."""
     if not (isinstance(array, types.Array) and (array.dtype, array.layout) == (types.float32, "C")):
         raise errors.TypingError(f"vectors need a C-contiguous float32 array, not {array}")
 

@@ -1,11 +1,15 @@
-"""Autoregressive models: each sample is predicted from those before it. All in float64."""
+"""Autoregressive (AR) models, in which each sample is predicted from those before it.
+
+A model is a prediction-error filter a = (1, a1, ... a_order), and its residual is a convolved with
+the signal. Everything is float64.
+"""
 
 import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.jit.kernels import kernel
 
-_DEEPEST = 1e-12  # of the signal's energy; to predict more closely would model rounding errors
+_RELATIVE_FLOOR = 1e-12  # of the signal's energy; a closer prediction would model rounding errors
 
 
 @kernel
@@ -14,7 +18,7 @@ def burg(x: Floats, order: int) -> Floats:
     a = np.zeros(order + 1)
     a[0] = 1
     forward, backward = x.copy(), x.copy()
-    floor = _DEEPEST * dot(x, x) + 1e-300
+    floor = _RELATIVE_FLOOR * dot(x, x) + 1e-300
     cross, energy = _sums(forward[1:], backward[:-1])
     for m in range(1, min(order, len(x) - 1) + 1):
         reflection = -2 * cross / (energy + floor)
@@ -38,7 +42,7 @@ def _sums(f: Floats, b: Floats) -> tuple[float, float]:
 
 @kernel
 def dot(a: Floats, b: Floats) -> float:
-    """Over the length of `a`."""
+    """The inner product over the length of `a`. `b` may be longer."""
     total = 0.0
     for n in range(len(a)):
         total += a[n] * b[n]
@@ -58,7 +62,7 @@ def correlate(x: Floats, taps: Floats) -> Floats:
 
 @kernel
 def errors(x: Floats, a: Floats) -> Floats:
-    """What the model fails to predict, for each sample from `len(a) - 1` on."""
+    """The AR residual, or prediction error, for each sample from `len(a) - 1` on."""
     return correlate(x, a[::-1].copy())
 
 
@@ -73,39 +77,40 @@ def extrapolate(x: Floats, a: Floats, count: int) -> Floats:
 
 
 @kernel
-def misfit(a: Floats, slopes: Floats) -> tuple[Floats, Floats]:
-    """What to take from consecutive samples so that the squared errors are least.
+def misfit(a: Floats, gradient: Floats) -> tuple[Floats, Floats]:
+    """What to subtract from consecutive samples to minimise the residual's energy.
 
-    `slopes` is the errors correlated with `a` at those samples. Also returns, for each n, what
-    freeing only the first n + 1 samples would save. Levinson's recursion gives both.
+    `gradient` is the residual correlated with `a` at those samples. The normal equations are
+    Toeplitz, and Levinson's recursion solves them. It also returns, for each n, how much energy
+    would be saved by changing only the first n + 1 samples.
     """
-    count = len(slopes)
+    count = len(gradient)
     lags = np.zeros(count + 1)  # the filter's autocorrelation, last lag first
     for lag in range(min(count + 1, len(a))):
         lags[count - lag] = dot(a[lag:], a)
-    power = lags[count] * (1 + _DEEPEST)
+    power = lags[count] * (1 + _RELATIVE_FLOOR)
     solution, savings = np.zeros(count), np.zeros(count)
     forward, mirrored = np.zeros(count + 1), np.zeros(count + 1)
     forward[0] = mirrored[count] = 1
     saved = 0.0
     for n in range(count):
-        surprise = slopes[n] - dot(solution[:n], lags[count - n :])
-        saved += surprise * surprise / power
+        innovation = gradient[n] - dot(solution[:n], lags[count - n :])
+        saved += innovation * innovation / power
         savings[n] = saved
-        step, backward = surprise / power, mirrored[count - n :]
+        step, backward = innovation / power, mirrored[count - n :]
         for k in range(n + 1):
             solution[k] += step * backward[k]
         reflection = -dot(forward[: n + 1], lags[count - n - 1 :]) / power
         b = mirrored[count - n - 1 :]
         for k in range(n + 2):
             forward[k], b[k] = forward[k] + reflection * b[k], b[k] + reflection * forward[k]
-        power *= max(1 - reflection * reflection, _DEEPEST)
+        power *= max(1 - reflection * reflection, _RELATIVE_FLOOR)
     return solution, savings
 
 
 @kernel
 def interpolate(x: Floats, a: Floats, start: int, stop: int) -> None:
-    """Make a span as predictable as it can be. It needs the model's order of samples each side."""
+    """Least-squares AR interpolation of a span, in place. It needs `order` samples on each side."""
     order = len(a) - 1
-    slopes = correlate(errors(x[start - order : stop + order], a), a)
-    x[start:stop] -= misfit(a, slopes)[0]
+    gradient = correlate(errors(x[start - order : stop + order], a), a)
+    x[start:stop] -= misfit(a, gradient)[0]

@@ -1,9 +1,9 @@
-"""Rebuilding a missing top band. What is added is plausible, not recovered.
+"""Bandwidth extension: rebuilding a missing top band. What is added is plausible, not recovered.
 
 Its fine structure is a shifted, whitened copy of the top octave that survives. Its envelope
-continues the spectrum's slope or, given examples, comes from an NMF dictionary whose activations
-are fitted on the surviving bands alone (Bansal, Raj and Smaragdis 2005). It ends below 20 kHz,
-and dips for a moment wherever it would take the audio past its own peak.
+continues the spectrum's slope. Given examples, the envelope comes instead from an NMF dictionary
+whose activations are fitted on the surviving bands alone (Bansal, Raj and Smaragdis 2005). The band
+ends below 20 kHz, and is ducked wherever it would take the audio past its own peak.
 """
 
 from collections.abc import Sequence
@@ -27,13 +27,13 @@ TOP, _TOP_FADE = 19_500.0, 1000.0  # in Hz: where the band has ended, and over h
 _DUCKING_SECONDS = 0.002
 _HIGHEST_CUTOFF = 17_000.0  # above it next to nothing audible is missing
 _CLIFF_DB = 24.0
-_STUDIED_FRAMES = 2400
+_SAMPLED_FRAMES = 2400
 _FRAMES_AT_ONCE = 200
 _KNOWN_BANDS, _NEW_BANDS = 48, 24
 _ATOMS = 40
-_ROOT = 0.5  # of the magnitudes that are factorized, so that faint bands count too
-_CAUTION = 0.85  # a band that is too loud is worse than one that is too faint
-_SLOPES = (-3.0, -0.8)  # the range of the power of frequency by which magnitudes may fall
+_COMPRESSION = 0.5  # magnitudes are factorized at this power, so that faint bands count too
+_SAFETY_GAIN = 0.85  # a band that is too loud is worse than one that is too faint
+_SLOPES = (-3.0, -0.8)  # the range of p, where magnitudes fall as frequency ** p
 
 
 def analysis(rate: int) -> Stft:
@@ -46,14 +46,14 @@ class Band:
     cutoff: float  # in Hz
     envelope: Floats  # (frames, bands): the magnitudes wanted between `edges`
     # (channels,): the input's peaks, which the band may not raise. Bands that 0.2.0 stored have
-    # none; to sound as they did, they are not limited, turned in phase or ended at `TOP`.
+    # none. So that they sound as they did, they are not ducked, phase-rotated or ended at `TOP`.
     peaks: Floats | None = None
 
     def edges(self, rate: int) -> Floats:
         return np.geomspace(self.cutoff, rate / 2, self.envelope.shape[1] + 1)
 
     def added(self, signal: Signal, start: int, stop: int) -> Floats:
-        """What a span gains: (frames, channels)."""
+        """The samples (frames, channels) that the band adds to a span."""
         if self.peaks is None:
             return self._synthesized(signal, start, stop)
         reach = round(_DUCKING_SECONDS * signal.rate)
@@ -74,8 +74,8 @@ class Band:
         magnitudes = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
         edges = np.log(self.edges(signal.rate))
         centres, count = (edges[1:] + edges[:-1]) / 2, len(edges) - 1
-        place = np.interp(np.log(stft.frequencies(signal.rate)[cut:]), centres, range(count))
-        below, blend = np.minimum(place.astype(int), count - 2), place.astype(np.float32)
+        band_index = np.interp(np.log(stft.frequencies(signal.rate)[cut:]), centres, range(count))
+        below, blend = np.minimum(band_index.astype(int), count - 2), band_index.astype(np.float32)
         blend -= below
         envelope = self.envelope[first:last]
         wanted = envelope[:, below] * (1 - blend) + envelope[:, below + 1] * blend
@@ -111,14 +111,14 @@ def _ducking(samples: Floats, band: Floats, peaks: Floats, reach: int) -> Floats
 
 
 def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:
-    """A bounded sample of the frames in spans of a signal: (bins, frames)."""
+    """The magnitudes (bins, frames) of a bounded number of frames from spans of a signal."""
     stft = analysis(signal.rate)
     pieces = []
     for start, stop in stretches:
         # Frames that hang over an end see a click there, which has every frequency.
         margin = 2 if stop - start > 2 * stft.size else 0
         pieces += spans(-(-start // stft.hop) + margin, stop // stft.hop + 1 - margin, 50)
-    pieces = pieces[:: -(-len(pieces) * 50 // _STUDIED_FRAMES) or 1]
+    pieces = pieces[:: -(-len(pieces) * 50 // _SAMPLED_FRAMES) or 1]
     parts: list[Floats] = [np.zeros((stft.bins, 0), np.float32)]
     for done, _, part in parallel_stream(lambda piece: stft.magnitudes(signal, *piece), pieces):
         parts.append(part)
@@ -127,7 +127,7 @@ def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]
 
 
 def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
-    """Where the long-term spectrum of `studied` frames falls off a cliff, if it does."""
+    """The frequency at which the long-term spectrum of `studied` frames drops steeply, if any."""
     power = np.square(magnitudes[:, magnitudes.any(axis=0)], dtype=float)
     if power.shape[1] == 0:
         return None
@@ -142,7 +142,7 @@ def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
     beyond = np.maximum.accumulate(level[::-1])[::-1]
     under = np.array([np.median(level[k * 3 // 4 : k]) for k in bins])
     reach = np.minimum(bins * 5 // 4, (bins + 3 * len(level)) // 4)
-    # The skirt of a lone tone is no cliff: it falls on both sides.
+    # The skirt of a lone tone is not a cut-off, since it falls on both sides.
     lower = np.array([np.median(level[k // 4 : k // 2]) for k in bins])
     intact = np.flatnonzero((level[bins] > under - 6) & (lower > under - 15))
     # The cliff's edge is the last bin that is level with those below it.
@@ -166,8 +166,8 @@ class Extension:
         self._dictionary: Floats | None = None
 
     @cached_property
-    def _fall(self) -> Floats:
-        """Each new band against the mean of the top ones, if the slope goes on."""
+    def _rolloff(self) -> Floats:
+        """Each new band's level relative to the top known bands, if the slope continues."""
         known, new = (np.log(edges[1:] * edges[:-1]) / 2 for edges in (self._known, self._new))
         audible = self._own[:, self._own.all(axis=0)]
         slope = _SLOPES[0]
@@ -186,8 +186,8 @@ class Extension:
                 known, new = (_pooled(magnitudes, e, rate) for e in (self._known, self._new))
                 # Where the example ends too, the slope takes over.
                 last = max(int(np.searchsorted(self._new[1:], 1.001 * reach)) - 1, 0)
-                new[last:] = new[last] * (self._fall[last:] / self._fall[last])[:, None]
-                columns.append((np.vstack([known, new]) / known.mean()) ** _ROOT)
+                new[last:] = new[last] * (self._rolloff[last:] / self._rolloff[last])[:, None]
+                columns.append((np.vstack([known, new]) / known.mean()) ** _COMPRESSION)
         if not columns:
             return False
         v = np.hstack(columns)
@@ -218,15 +218,15 @@ class Extension:
             return np.exp(np.log(bands[self._top] + 1e-30).mean(axis=0))
 
         if self._dictionary is None or not known.any():
-            return _CAUTION * self._fall[:, None] * top(known)
-        v = known**_ROOT / self._scales[:_KNOWN_BANDS]
+            return _SAFETY_GAIN * self._rolloff[:, None] * top(known)
+        v = known**_COMPRESSION / self._scales[:_KNOWN_BANDS]
         v /= v.mean(axis=0) + 1e-30
         atoms = self._dictionary / (self._dictionary[:_KNOWN_BANDS].sum(axis=0) + 1e-12)
         activations = fit_activations(v + 1e-6, atoms[:_KNOWN_BANDS], "kl", 1e-6)
-        model = (atoms @ activations * self._scales) ** (1 / _ROOT)
-        # The level is set where the two meet, whatever differs in tone further down.
+        model = (atoms @ activations * self._scales) ** (1 / _COMPRESSION)
+        # Match the level at the cut-off, however the timbre differs further down.
         predicted = model[_KNOWN_BANDS:] * (top(known) / top(model[:_KNOWN_BANDS]))
-        return np.minimum(_CAUTION * predicted, 2 * known.max(axis=0))
+        return np.minimum(_SAFETY_GAIN * predicted, 2 * known.max(axis=0))
 
 
 def _pooled(magnitudes: Floats, edges: Floats, rate: int) -> Floats:

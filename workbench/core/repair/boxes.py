@@ -1,7 +1,8 @@
 """Repairing a rectangle of the spectrogram, such as a cough over a held note.
 
-A dictionary is learned from the audio on either side, and its activations are fitted to the bins
-above and below the box. Inside it, whatever exceeds that model is taken away; a hole is filled.
+A KL-NMF dictionary is learned from the audio before and after the box, and its activations are
+fitted to the bins above and below it. Inside the box, cells that exceed this model are turned down
+to it. If the box is nearly empty, it is filled from the model.
 """
 
 import numpy as np
@@ -18,14 +19,14 @@ CONTEXT_SECONDS = 2.0
 LONGEST_SECONDS = 10.0
 _ATOMS = 16
 _FADE_SECONDS = 0.002
-_HOLE = 0.3  # a box with less than this share of the model's magnitude is empty, not disturbed
+_HOLE = 0.3  # a box with less than this share of the model's magnitude counts as empty
 _TRUSTED = 1.5  # cells within this factor of the model are the wanted sound, and stay as they are
 
 
 def fill_box(
     samples: Floats, rate: int, start: int, stop: int, low: float, high: float
 ) -> Steps[Floats]:
-    """The frames `start` to `stop` of `samples` (frames, channels), repaired between two Hz."""
+    """Frames `start` to `stop` of `samples`, repaired from `low` to `high` Hz, on all channels."""
     size = window_size(64, rate)
     stft, signal = Stft(size, size // 4), ArraySignal(samples, rate)
     first, last = stft.frames_touching(start, stop, len(samples))
@@ -59,19 +60,20 @@ def fill_box(
 
 
 def _modelled(v: Floats, w: Floats, inside: Booleans, first: int, last: int) -> Floats:
-    """The frames `first` to `last` as the bins outside the box, and the frames beside it, tell."""
+    """The model of frames `first` to `last`, from the bins and frames around the box."""
     sides = v[:, [frame for frame in (first - 1, last) if 0 <= frame < v.shape[1]]]
     rising = np.linspace(0, 1, last - first, dtype=np.float32)
-    bridge = sides[:, :1] * (1 - rising) + sides[:, -1:] * rising
-    # The bridge counts for little, but settles the atoms of which nothing shows outside the box.
+    interpolated = sides[:, :1] * (1 - rising) + sides[:, -1:] * rising
+    # Inside the box, the frames beside it are interpolated. They get little weight, but they
+    # determine the atoms that have no energy outside the box.
     weights = np.where(inside, 0.1, 1).astype(np.float32)[:, None]
-    evidence = weights * np.where(inside[:, None], bridge, v[:, first:last])
+    observed = weights * np.where(inside[:, None], interpolated, v[:, first:last])
     sums = (weights * w).sum(axis=0)
-    return w / sums @ fit_activations(evidence + FLOOR, weights * w / sums, "kl", FLOOR)
+    return w / sums @ fit_activations(observed + FLOOR, weights * w / sums, "kl", FLOOR)
 
 
 def _continued(two: Complexes, count: int) -> Complexes:
-    """Unit phases for `count` frames, which go on turning as they did over `two` frames."""
+    """Unit phasors for `count` frames, which keep advancing as they did between `two` frames."""
     phase = np.angle(two[:, 1:])
     turn = phase - np.angle(two[:, :1])
     return np.exp(1j * (phase + turn * np.arange(1, count + 1)[:, None]))

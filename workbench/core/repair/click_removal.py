@@ -1,7 +1,12 @@
-"""Taking clicks out of the samples that they were added to (Godsill and Rayner 1998).
+"""Subtracting clicks from the samples that they were added to (Godsill and Rayner 1998).
 
-A click is not a hole: where it is faint beside the audio, as in its tail, the samples still say
-more than a prediction does. So it is estimated as noise whose level varies along the span.
+Where a click is faint compared with the audio, as in its tail, the damaged samples still say more
+than a prediction does. So the click c is modelled as Gaussian noise whose power p varies along the
+span. With A the AR model's filter, σ² its residual variance and d the damaged samples, c minimises
+
+    |A (d - c)|² / σ² + Σ c² / p
+
+p is then estimated again from c², for a few rounds.
 """
 
 import numpy as np
@@ -19,12 +24,12 @@ _CONTEXT_PER_ORDER = 4
 _LEAST_CONTEXT = 128
 _LONGEST = 512  # samples solved for at once
 _CLICKS_IN_A_STEP = 16
-_NEAR = 16  # samples on either side whose errors say how predictable the audio is
-_DOUBT = 3.0  # errors are this much more powerful than those of a fit to the same samples
+_NEAR = 16  # the residual variance is measured on this many samples at each side
+_VARIANCE_INFLATION = 3.0  # a fit to the same samples underestimates the variance by this factor
 _ROUNDS = 3
-_SMOOTHING = 0.78  # of a click's power, from sample to sample
-_LULL = 12  # samples without a click that part two clicks in one span
-_ONSET, _TAIL = 6.0, 3.0  # deviations below which a click has not begun, and is over
+_SMOOTHING = 0.78  # the decay, per sample, of the window that smooths a click's power
+_GAP_SAMPLES = 12  # this many quiet samples separate two clicks in one span
+_ONSET, _TAIL = 6.0, 3.0  # a click starts and ends at these multiples of the residual's deviation
 
 
 def remove_clicks(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
@@ -57,32 +62,32 @@ def _draw_line(x: Floats) -> None:
 
 @kernel
 def _remove(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> None:
-    """Improve the guess in `x` at what the samples `damaged`, from `start` on, should be."""
+    """Improve `x`'s estimate of the clean samples under `damaged`, which begins at `start`."""
     stop, reach = start + len(damaged), max(_CONTEXT_PER_ORDER * order, _LEAST_CONTEXT)
     first = max(start - reach, 0)
     a = burg(x[first : stop + reach], order)
     interpolate(x, a, start, stop)
-    left = errors(x[max(start - order - _NEAR, 0) : stop + _NEAR], a)
-    variance = dot(left, left) / (2 * _NEAR)
-    click = _likeliest(damaged - x[start:stop], a, _DOUBT * variance)
+    residual = errors(x[max(start - order - _NEAR, 0) : stop + _NEAR], a)
+    variance = dot(residual, residual) / (2 * _NEAR)
+    click = _estimate_click(damaged - x[start:stop], a, _VARIANCE_INFLATION * variance)
     if trim:
         _trim(click, _ONSET * np.sqrt(variance))
         _trim(click[::-1], _TAIL * np.sqrt(variance))
-        _clear_lulls(click, _TAIL * np.sqrt(variance))
+        _clear_gaps(click, _TAIL * np.sqrt(variance))
     limit = LOUDEST * max(np.abs(x[first:start]).max(), np.abs(x[stop : stop + reach]).max())
     x[start:stop] = np.clip(damaged - click, -limit, limit)
 
 
 @kernel
-def _likeliest(excess: Floats, a: Floats, variance: float) -> Floats:
-    """The click's part of the `excess` over a prediction. The rest is the prediction's fault."""
+def _estimate_click(excess: Floats, a: Floats, variance: float) -> Floats:
+    """The click's part of `excess`, the samples minus their interpolation. The rest is AR error."""
     count = len(excess)
     lags = np.array([dot(a[lag:], a) for lag in range(count)])
-    stiffness = np.array([[lags[abs(i - j)] for j in range(count)] for i in range(count)])
-    slopes, click = stiffness @ excess, excess
+    precision = np.array([[lags[abs(i - j)] for j in range(count)] for i in range(count)])
+    gradient, click = precision @ excess, excess
     for _ in range(_ROUNDS):
         power = _smoothed(click * click) + 1e-12 * variance + 1e-300
-        click = np.linalg.solve(stiffness + np.diag(variance / power), slopes)
+        click = np.linalg.solve(precision + np.diag(variance / power), gradient)
     return click
 
 
@@ -109,11 +114,11 @@ def _trim(click: Floats, level: float) -> None:
 
 
 @kernel
-def _clear_lulls(click: Floats, level: float) -> None:
+def _clear_gaps(click: Floats, level: float) -> None:
     """Clear the long stretches that stay below `level`."""
     start = 0
     for n in range(len(click)):
         if abs(click[n]) >= level:
-            if n - start >= _LULL:
+            if n - start >= _GAP_SAMPLES:
                 click[start:n] = 0
             start = n + 1

@@ -1,8 +1,10 @@
-"""Finding clicks: short spans without which the audio is far more predictable.
+"""Detecting clicks: short spans without which the audio is far more predictable.
 
-After Vaseghi and Rayner (1990). A click spoils the model that should reveal it, so the model is
-fitted again without what was found. Each span gets the length that pays best, and counts only
-if the audio around it is calm once it is gone, which a drum hit or a pulse of the voice is not.
+After Vaseghi and Rayner (1990). A span is a candidate where the residual of an autoregressive (AR)
+model is many deviations high. A click distorts that model, so it is fitted again with the
+candidates interpolated. Each span gets the length that lowers the residual most, less a penalty for
+each sample. It counts as a click only if the residual around it is quiet once it is gone, which is
+not so for a drum hit or a glottal pulse.
 """
 
 import numpy as np
@@ -21,15 +23,15 @@ _BLOCK_SECONDS = 0.046
 _BLOCKS_AT_ONCE = 32
 _LONGEST_SECONDS = 0.002
 _CALM_SECONDS = 0.003
-_CALM_AT_44K = 132  # so that a click counts as no longer for being sampled faster
-_PERIOD_SECONDS = 0.015  # of the lowest voices
-_CELL = 16  # samples over which the errors' level is taken
+_CALM_AT_44K = 132  # `_CALM_SECONDS` at 44.1 kHz; lengths at higher rates are scaled to it
+_PERIOD_SECONDS = 0.015  # the pitch period of the lowest voices
+_CELL = 16  # the residual's level is measured in cells of this many samples
 _ROUNDS = 4
-_THRESHOLD = 1.35  # of `_evidence`, at the middle sensitivity
-_SUSPECT = 6.0  # deviations at which a span is tried
-_PRICE = 8.0  # variances that each sample of a span must save
+_THRESHOLD = 1.35  # of `_click_score`, at the middle sensitivity
+_CANDIDATE_DEVIATIONS = 6.0  # a residual of this many deviations makes a candidate
+_PENALTY = 8.0  # each sample of a span must lower the residual by this many variances
 _MOST_IN_A_BLOCK = 24
-_FLOOR = 5e-4  # of the local level; any more and the faint tails of clicks are missed
+_FLOOR = 5e-4  # dither for the search, relative to the local level; more hides clicks' tails
 
 
 def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
@@ -38,7 +40,7 @@ def find_clicks(signal: Signal, sensitivity: float) -> Steps[Integers]:
 
 
 def clicks_and_lookalikes(signal: Signal, sensitivity: float) -> Steps[tuple[Integers, Integers]]:
-    """Also the runs that stand out as clicks do, but belong to the sound."""
+    """The runs of clicks, and the runs that look like clicks but belong to the sound."""
     threshold = _THRESHOLD * 4 ** (1 - sensitivity / 50)
     block = max(round(_BLOCK_SECONDS * signal.rate), 1024)
     longest = max(round(_LONGEST_SECONDS * signal.rate), 56)
@@ -106,27 +108,27 @@ def _scan(
         first, last = max(low - longest - 2 * _ORDER, 0), min(high + longest + calm, len(x))
         if last - first < 8 * _ORDER:
             continue
-        suspects, a, clean = _suspects(x[first:last], longest)
-        for begin, end in suspects + first:
+        candidates, a, clean = _candidates(x[first:last], longest)
+        for begin, end in candidates + first:
             # A click on the border may start a sample earlier or later for the next block.
             if low - 4 <= begin < high + 4:
                 filled = clean[begin - first - _ORDER : end - first + _ORDER]
-                sureness = _evidence(x, begin, end, filled, a, calm, period) / threshold
-                if sureness > click_lookalikes.LEAST_SURENESS:
+                confidence = _click_score(x, begin, end, filled, a, calm, period) / threshold
+                if confidence > click_lookalikes.LEAST_SURENESS:
                     guess = filled[_ORDER:-_ORDER]
                     verdict = click_lookalikes.verdict(
-                        x, begin, end, guess, sureness, longest, reach
+                        x, begin, end, guess, confidence, longest, reach
                     )
                     clicks[count] = begin, end, verdict
-                    count += verdict != click_lookalikes.FAINT or sureness > 1
+                    count += verdict != click_lookalikes.FAINT or confidence > 1
     return clicks[:count].copy()
 
 
 @kernel
-def _evidence(
+def _click_score(
     x: Floats, begin: int, end: int, filled: Floats, a: Floats, calm: int, period: int
 ) -> float:
-    """How much a span is like a click: sudden, brief, loud, alone, and with nothing in its wake."""
+    """How much a span is like a click: sudden, brief, loud, isolated and without ringing."""
     before = np.abs(errors(x[max(begin - period - _ORDER, 0) : begin], a))
     within = errors(x[begin - _ORDER : end + _ORDER], a)
     peak = np.abs(within).max()
@@ -137,29 +139,29 @@ def _evidence(
         return 0.0  # one edge of a periodic wave
     tiny = 1e-9 * peak
     # A step, or a pulse that rings on, is no click: however it is filled, large errors stay.
-    relief = _rms(within) / max(_rms(errors(filled, a)), _typical(after[:calm]), tiny)
+    residual_ratio = _rms(within) / max(_rms(errors(filled, a)), _typical(after[:calm]), tiny)
     height = np.abs(x[begin:end] - filled[_ORDER:-_ORDER]).max()
     loudness = height / (_rms(x[end : end + period]) + tiny)
     rise = max(_typical(after) / (_typical(before) + tiny), 1)
     repeats = min(_peaks_above(before, peak / 3, calm) + _peaks_above(after, peak / 3, calm), 2)
     length = (end - begin) * min(_CALM_AT_44K / calm, 1)
-    return relief**1.4 * loudness**0.4 / ((rise * length) ** 0.65 * 1.4**repeats)
+    return residual_ratio**1.4 * loudness**0.4 / ((rise * length) ** 0.65 * 1.4**repeats)
 
 
 @kernel
-def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
-    """The spans that stand out, the model of the rest, and `x` with them filled."""
+def _candidates(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
+    """The candidate spans, the AR model of the rest, and `x` with the candidates interpolated."""
     found = np.empty((_MOST_IN_A_BLOCK, 2), np.int64)
     clean, count, earlier = x, 0, 0.0
     for attempt in range(_ROUNDS):
         a = burg(clean, _ORDER)
-        left = errors(x, a)
-        deviation = max(_typical(left), 1e-7 * _rms(x))
+        residual = errors(x, a)
+        deviation = max(_typical(residual), 1e-7 * _rms(x))
         clean, count, n = x.copy(), 0, 0
-        while n < len(left) - _ORDER - 1 and count < len(found):
-            if abs(left[n]) > _SUSPECT * deviation:
+        while n < len(residual) - _ORDER - 1 and count < len(found):
+            if abs(residual[n]) > _CANDIDATE_DEVIATIONS * deviation:
                 floor = found[count - 1, 1] - _ORDER if count else 0
-                begin, end = _remove(clean, left, a, n, floor, longest, _PRICE * deviation**2)
+                begin, end = _remove(clean, residual, a, n, floor, longest, _PENALTY * deviation**2)
                 found[count] = begin + _ORDER, end + _ORDER
                 count += 1
                 n = max(n, end - 1)
@@ -172,27 +174,27 @@ def _suspects(x: Floats, longest: int) -> tuple[Integers, Floats, Floats]:
 
 @kernel
 def _remove(
-    clean: Floats, left: Floats, a: Floats, onset: int, floor: int, longest: int, price: float
+    clean: Floats, residual: Floats, a: Floats, onset: int, floor: int, longest: int, penalty: float
 ) -> tuple[int, int]:
-    """Fill the span around `onset` that pays best, in `clean` and in its errors `left`."""
+    """Interpolate the best span around `onset` in `clean` and `residual`, and return that span."""
     first = max(onset - longest // 8, floor)
-    last = min(onset + longest, len(left) - _ORDER)
-    slopes = correlate(left[first : last + _ORDER], a)
-    end = first + _best_length(a, slopes, price, onset - first + 1)
-    begin = end - _best_length(a, slopes[: end - first][::-1].copy(), price, 1)
-    click = misfit(a, slopes[begin - first : end - first])[0]
+    last = min(onset + longest, len(residual) - _ORDER)
+    gradient = correlate(residual[first : last + _ORDER], a)
+    end = first + _best_length(a, gradient, penalty, onset - first + 1)
+    begin = end - _best_length(a, gradient[: end - first][::-1].copy(), penalty, 1)
+    click = misfit(a, gradient[begin - first : end - first])[0]
     for n in range(len(click)):
         clean[_ORDER + begin + n] -= click[n]
-        touched = left[begin + n :]
+        touched = residual[begin + n :]
         for k in range(len(a)):
             touched[k] -= click[n] * a[k]
     return begin, end
 
 
 @kernel
-def _best_length(a: Floats, slopes: Floats, price: float, least: int) -> int:
-    profits = misfit(a, slopes)[1] - price * np.arange(len(slopes))
-    return least + int(np.argmax(profits[least - 1 :]))
+def _best_length(a: Floats, gradient: Floats, penalty: float, least: int) -> int:
+    net_savings = misfit(a, gradient)[1] - penalty * np.arange(len(gradient))
+    return least + int(np.argmax(net_savings[least - 1 :]))
 
 
 @kernel
@@ -201,9 +203,9 @@ def _rms(x: Floats) -> float:
 
 
 @kernel
-def _typical(left: Floats) -> float:
-    """The median level of the errors, which clicks do not move."""
-    return np.median(np.array([_rms(left[n : n + _CELL]) for n in range(0, len(left), _CELL)]))
+def _typical(x: Floats) -> float:
+    """The median level of a residual, which clicks do not move."""
+    return np.median(np.array([_rms(x[n : n + _CELL]) for n in range(0, len(x), _CELL)]))
 
 
 @kernel

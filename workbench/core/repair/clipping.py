@@ -28,19 +28,22 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
 
-HOPELESS = 0.96  # the `severity` of a square wave, or as good as one
+HOPELESS = 0.96  # from this `severity` on, the audio is as good as a square wave
 BINS = 402
 _SAMPLES_AT_ONCE = 1 << 19
-_COUNTED_CELLS = 768  # of each kind, over all channels
+# The histogram reads about this many loud, clipped and evenly spread cells each.
+_COUNTED_CELLS = 768
 _NEAR_THE_TOP = 0.97
 _STRAIGHT = 0.1  # the most by which the slopes along a ramp differ
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """What the search for clipping found. A cell is a short stretch of `cell_size` samples."""
+
     tops: Floats  # (channels, 2, cells): minus the lowest, and the highest sample of each cell
     clipped: list[Passage]
-    waveforms: list[Passage]  # whose flat tops are their own
+    waveforms: list[Passage]  # passages whose flat tops belong to the waveform, as in a square wave
 
     @property
     def peak(self) -> float:
@@ -54,7 +57,10 @@ def survey(signal: Signal) -> Steps[Survey]:
 
 
 def histogram(signal: Signal, surveyed: Survey) -> Steps[Integers]:
-    """(channels, BINS) from -peak to peak. Of long audio, mostly its loud and clipped parts."""
+    """Counts of sample values (channels, BINS), from -peak to peak.
+
+    Of long audio, mostly the loud and the clipped parts are counted.
+    """
     size, most = cell_size(signal.rate), max(_COUNTED_CELLS // signal.channels, 64)
     counts = np.zeros((signal.channels, BINS), np.int64)
     for channel, tops in enumerate(surveyed.tops):
@@ -74,9 +80,9 @@ def histogram(signal: Signal, surveyed: Survey) -> Steps[Integers]:
 def at_level(
     signal: Signal, surveyed: Survey, counts: Integers, channel: int, value: float
 ) -> Passage:
-    """A whole channel, as clipped at and beyond a value. `counts` is the `histogram`."""
+    """A whole channel as one passage that is clipped at `value`. `counts` is the `histogram`."""
     side, level = int(value > 0), float(np.float32(abs(value)))
-    # What lies far beyond most of those samples is a click.
+    # A sample far beyond most of the clipped ones is a click, so it lies above the ceiling.
     edges = np.linspace(-surveyed.peak, surveyed.peak, BINS + 1)[1:]
     beyond = np.cumsum(counts[channel, :: SIGNS[side]] * (edges >= level))
     usual = max(edges[beyond.searchsorted(beyond[-1] / 2)], level)
@@ -89,10 +95,10 @@ def at_level(
 def clipped_runs(
     signal: Signal, passages: Sequence[Passage], tops: Floats | None = None
 ) -> Steps[tuple[Integers, Patches]]:
-    """The clipped samples, and patches that take the clicks on them down to the level.
+    """The runs of clipped samples, and patches that lower any clicks on them to the clip level.
 
-    Without those, a peak would be rebuilt to the height of its click. With the signal's `tops`,
-    only cells that reach a level are read.
+    Without the patches, a peak would be rebuilt to the height of its click. If the signal's `tops`
+    are given, only cells that reach a clip level are read.
     """
     size = cell_size(signal.rate)
     tables: dict[tuple[int, int], list[Floats]] = {}

@@ -1,7 +1,7 @@
-"""Finding dropouts: sudden silences where live audio stops dead and then goes on.
+"""Detecting dropouts: sudden silences where the audio stops dead and then continues.
 
-Those that a gate or the playing made are told apart by their company: they have quiet edges and
-long pauses near them, or come in a rhythm, or lie between different sounds.
+Silences from a noise gate or from rests in the music are told apart by their context. They have
+quiet edges and long pauses nearby, or come in a rhythm, or lie between different sounds.
 """
 
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ _FEWEST_SAMPLES = 16
 _SAMPLES_AT_ONCE = 1 << 20
 
 # Tuned on the tuning half of tests/benchmarks/repair_cases.py.
-_COMPANY_SECONDS = 3.0
-_MOST_COMPANY = 50  # silences on either side
+_NEIGHBOURHOOD_SECONDS = 3.0
+_MOST_NEIGHBOURS = 50  # silences on either side
 _PAUSE_SECONDS = 0.06
-_REST_SECONDS = 0.015  # no shorter silence is played in a rhythm
-_RHYTHMIC_SHARE, _IRREGULAR_SHARE = 0.14, 0.3  # of the time, that rests take
-_OTHER_SOUND = 0.35  # the distance between spectra from which a sound does not go on
+_REST_SECONDS = 0.015  # a shorter silence is never a musical rest
+_RHYTHMIC_SHARE, _IRREGULAR_SHARE = 0.14, 0.3  # the share of the time that rests must take
+_OTHER_SOUND = 0.35  # above this spectral distance, the two sides are different sounds
 
 
 class _Cause(Enum):
@@ -82,14 +82,14 @@ def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Dropouts]:
 
 
 def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Steps[list[_Cause]]:
-    """`powers` are those of the channel's frames, which are `frame` samples long."""
-    starts, reach = np.array([s.start for s in found]), round(_COMPANY_SECONDS * rate)
+    """The cause of each silence. `powers` are those of the channel's frames of `frame` samples."""
+    starts, reach = np.array([s.start for s in found]), round(_NEIGHBOURHOOD_SECONDS * rate)
     sizes = np.log([s.stop - s.start for s in found])
-    company, causes = [], []
+    neighbours, causes = [], []
     for index, silence in enumerate(found):
         first, last = starts.searchsorted((silence.start - reach, silence.stop + reach)).tolist()
-        near = np.arange(max(first, index - _MOST_COMPANY), min(last, index + _MOST_COMPANY))
-        company.append(near)
+        near = np.arange(max(first, index - _MOST_NEIGHBOURS), min(last, index + _MOST_NEIGHBOURS))
+        neighbours.append(near)
         alike = [found[k] for k in near[np.abs(sizes[near] - sizes[index]) < 0.3]]
         around = powers[max(silence.start - reach, 0) // frame : (silence.stop + reach) // frame]
         causes.append(_cause(silence, alike, around, rate / frame, rate))
@@ -98,7 +98,7 @@ def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Step
     played = np.array([cause == _Cause.PLAYING for cause in causes])
     lost = np.array([cause == _Cause.DROPOUT for cause in causes])
     for index in np.flatnonzero(lost).tolist():
-        near, silence = company[index], found[index]
+        near, silence = neighbours[index], found[index]
         rivals = near[sizes[near] < sizes[index] + 1]
         if played[rivals].sum() > max(lost[near].sum() * (1 if silence.drawn else 1.5) - 1, 0.5):
             causes[index] = _Cause.PLAYING
@@ -108,7 +108,10 @@ def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Step
 def _cause(
     silence: Silence, alike: list[Silence], around: Floats, frame_rate: float, rate: int
 ) -> _Cause:
-    """Judged by the silences of its length nearby, itself included, and the frames `around` it."""
+    """One silence's cause, from nearby silences of its length and the frame powers `around` it.
+
+    `alike` includes the silence itself.
+    """
     seconds = (silence.stop - silence.start) / rate
     if not silence.cut:
         return _Cause.PLAYING if seconds >= _REST_SECONDS else _Cause.GATE

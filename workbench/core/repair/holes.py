@@ -1,4 +1,9 @@
-"""Filling samples of which nothing is known (Janssen, Veldhuis and Vries 1986)."""
+"""Filling missing samples by autoregressive interpolation (Janssen, Veldhuis and Vries 1986).
+
+The first estimate extrapolates from both sides and cross-fades. Janssen's iteration then alternates
+between fitting an AR model across the hole, by Burg's method, and choosing the missing samples that
+minimise the energy of its residual.
+"""
 
 import numpy as np
 
@@ -14,7 +19,7 @@ _HIGHEST_ORDER = 3000
 _ORDER_PER_SAMPLE = 6
 _CONTEXT_PER_ORDER = 4
 _ROUNDS = 3
-LOUDEST = 1.5  # against the peak around the hole
+LOUDEST = 1.5  # filled samples are limited to this multiple of the peak around the hole
 
 
 def fill_holes(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
@@ -27,7 +32,7 @@ def fill_holes(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
         limits = [start for start, _ in holes[1:]] + [len(x)]
         # Every hole gets a first guess before any is refined, since they are each other's context.
         for (start, stop), limit in zip(holes, limits, strict=True):
-            _bridge(x[:limit], start, stop, _order(stop - start, rate))
+            _extrapolate_inwards(x[:limit], start, stop, _order(stop - start, rate))
             yield done / len(runs)
         for start, stop in holes:
             for _ in range(_ROUNDS if stop - start > rate // 400 else 1):
@@ -52,7 +57,7 @@ def _ceiling(before: Floats, after: Floats) -> float:
     return LOUDEST * max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
 
 
-def _bridge(x: Floats, start: int, stop: int, order: int) -> None:
+def _extrapolate_inwards(x: Floats, start: int, stop: int, order: int) -> None:
     """Predict from each side and cross-fade; a side that is short counts for less."""
     before, after = _sides(x, start, stop, order)
     count = stop - start
@@ -68,7 +73,7 @@ def _bridge(x: Floats, start: int, stop: int, order: int) -> None:
 
 
 def _refine(x: Floats, start: int, stop: int, order: int) -> None:
-    """Fit one model across the hole and solve for its samples, unless that gives a burst."""
+    """One of Janssen's iterations. Its result is dropped if it is far louder than its context."""
     before, after = _sides(x, start, stop, order)
     room = min(len(before), len(after))
     if room < order // 8 or room == 0:

@@ -1,7 +1,9 @@
-"""Declipping by constrained orthogonal matching pursuit, as published.
+"""Declipping by constrained orthogonal matching pursuit (OMP), as published.
 
-Adler, Emiya, Jafari, Elad, Gribonval and Plumbley, "Audio Inpainting" (2012): frames of 64 ms
-that overlap by 75%, a twice-redundant Gabor dictionary, and a refit under the clipping constraints.
+Adler, Emiya, Jafari, Elad, Gribonval and Plumbley, "Audio Inpainting" (2012). Frames are 64 ms long
+and overlap by 75%. In each, OMP picks atoms D of a twice-redundant Gabor dictionary on the reliable
+samples. Their weights z then minimise |y - D z|² on those samples, subject to D z lying at or
+beyond the clip level on the clipped ones.
 """
 
 import numpy as np
@@ -61,9 +63,9 @@ def restore_frame(y: Floats, clipped: Booleans, constrained: bool = True) -> Flo
     scale = levels.max()
     system = np.vstack([rows, (levels - weights @ rows) / scale])
     target = np.r_[np.zeros(len(rows)), 1]
-    left = system @ nnls(system, target, maxiter=30 * system.shape[1])[0] - target
-    if left[-1] < -1e-9:  # else no mix of these atoms meets them
-        weights = weights - scale * left[:-1] / left[-1]
+    residual = system @ nnls(system, target, maxiter=30 * system.shape[1])[0] - target
+    if residual[-1] < -1e-9:  # else no mix of these atoms meets them
+        weights = weights - scale * residual[:-1] / residual[-1]
     restored = y.copy()
     restored[clipped] = signs * np.clip(weights @ rows, levels, _HIGHEST * levels)
     return restored

@@ -1,4 +1,7 @@
-"""Repaired samples, and the way from a table of damage to them. Time grows with the damage."""
+"""Patches of repaired samples, and filling a table of damaged runs passage by passage.
+
+The time taken grows with the amount of damage, not with the length of the audio.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -63,7 +66,7 @@ class Patches:
         return runs
 
     def places(self, indices: Integers, parts: Integers) -> Integers:
-        """Where in `values` the samples lie of `parts` of the runs with these indices."""
+        """The indices into `values` of `parts`, which are parts of the runs at `indices`."""
         firsts = self.offsets[indices] + parts[:, START] - self.runs[indices, START]
         return counted_from(firsts, lengths(parts))
 
@@ -125,14 +128,14 @@ def fill(
             filled = filled[:, pair : pair + 2]
         else:
             filled = yield from filler(samples[:, pair : pair + 2], near)
-        places, counts = samples_of(runs[own] - origin), lengths(runs[own])
-        values = filled[places]
+        positions, counts = samples_of(runs[own] - origin), lengths(runs[own])
+        values = filled[positions]
         patches.values[counted_from(patches.offsets[own], counts)] = values
-        differs = values != samples[:, pair : pair + 2][places]
+        differs = values != samples[:, pair : pair + 2][positions]
         changed[own] = np.logical_or.reduceat(differs, np.cumsum(counts) - counts)
 
     passages = list(_passages(runs, context, _PASSAGE_SECONDS * signal.rate))
-    yield from _side_by_side([fill_passage(own) for own in passages])
+    yield from _run_in_parallel([fill_passage(own) for own in passages])
     return patches if changed.all() else _only(patches, changed, allocate)
 
 
@@ -160,15 +163,15 @@ def joined(parts: Sequence[Patches], allocate: Allocate) -> Patches:
     ranks = np.split(np.argsort(order), np.cumsum([len(part.runs) for part in parts]))
     for part, own in zip(parts, ranks, strict=False):
         for first, last in spans(0, len(part.values), _VALUES_AT_ONCE):
-            places = np.arange(first, last)
-            indices = part.offsets.searchsorted(places, "right") - 1
-            moved = places + whole.offsets[own[indices]] - part.offsets[indices]
+            positions = np.arange(first, last)
+            indices = part.offsets.searchsorted(positions, "right") - 1
+            moved = positions + whole.offsets[own[indices]] - part.offsets[indices]
             whole.values[moved] = part.values[first:last]
     return whole
 
 
 def _passages(runs: Integers, context: int, longest: int) -> Iterator[Integers]:
-    """The indices of runs that are filled together."""
+    """Yield, for each passage, the indices of the runs that are filled together."""
     for pair in np.unique(runs[:, CHANNEL] // 2):
         indices = np.flatnonzero(runs[:, CHANNEL] // 2 == pair)
         for group in np.split(indices, group_starts(runs[indices], 2 * context)[1:]):
@@ -176,7 +179,7 @@ def _passages(runs: Integers, context: int, longest: int) -> Iterator[Integers]:
             yield from np.split(group, np.flatnonzero(np.diff(pieces)) + 1)
 
 
-def _side_by_side(jobs: Sequence[Steps[None]]) -> Steps[None]:
+def _run_in_parallel(jobs: Sequence[Steps[None]]) -> Steps[None]:
     """Step as many jobs at once as there are threads."""
     running: list[Steps[None]] = []
     begun = 0

@@ -1,4 +1,4 @@
-"""Runs of samples: the form in which damage passes from finding to filling.
+"""Runs of consecutive samples. Detection gives damage in this form, and filling takes it.
 
 A table of runs is int64 `(runs, 3)`: start, stop and channel, in order of start.
 """
@@ -12,7 +12,7 @@ NO_RUNS: Integers = np.zeros((0, 3), np.int64)
 
 
 def spans_of(mask: Booleans) -> Integers:
-    """The (start, stop) of each stretch of a series that is true."""
+    """The (start, stop) of each stretch of True in `mask`: (spans, 2)."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
@@ -83,7 +83,7 @@ def touching_in_channel(runs: Integers, others: Integers) -> Booleans:
 
 
 def readable(samples: Floats) -> Floats:
-    """Contiguous and read-only, so that a kernel is compiled once for signals of every kind."""
+    """A contiguous, read-only view, so that numba compiles a kernel once for every signal."""
     view = np.ascontiguousarray(samples).view()
     view.flags.writeable = False
     return view

@@ -1,8 +1,13 @@
-"""Filling clipped samples by social shrinkage (Siedenburg, Kowalski and Dörfler 2014).
+"""Declipping by social shrinkage (Siedenburg, Kowalski and Dörfler 2014).
 
-Each iteration takes the faint part of a spectrogram away and puts the known samples back, under
-a falling threshold. Three things are added to the published method: the windows change in size
-and position at every iteration; part of the misfit is fed back, as in ADMM; and a logarithmic
+Each iteration shrinks the STFT Z of the estimate by the empirical Wiener gain,
+
+    Z ← Z * max(1 - λ² / |Z|², 0)
+
+inverts it, restores the reliable samples, and keeps the clipped ones beyond the clip level. The
+threshold λ falls geometrically, and the iteration has momentum. The published method averages |Z|²
+over neighbouring coefficients, and this one does not. It adds three things. The windows change in
+size and position at every iteration. Part of the residual is fed back, as in ADMM. A logarithmic
 barrier leads samples to their expected value beyond the level rather than to the nearest one.
 """
 
@@ -33,21 +38,23 @@ from workbench.core.threads import spans
 CONTEXT_SECONDS = 0.4  # the longest window
 _WINDOWS_MS = 5.805 * 2.0 ** np.arange(7)
 _LOOSE_SECONDS = 0.03
-_BATCH = 1 << 16  # windowed samples transformed at once; more would leave the cache
+_BATCH = 1 << 16  # samples to transform at once; more would overflow the CPU cache
 _SAMPLES_IN_A_STEP = 4_000_000
 _GOLDEN = 0.618034
 
-# By `severity`. Thresholds are in clip levels.
+# Schedules, interpolated by `severity` and tuned on excerpts of the recordings in
+# tests/benchmarks/repairs.py. Thresholds are in clip levels, and the momentum is 1 - damping.
 _SEVERITY = (0.05, 0.17, 0.45, 0.65, 0.88)
-_FRICTION = (0.08, 0.08, 0.08, 0.042, 0.025)
-_BRAKE = (5.0, 3.7, 0, 0, 0)  # more friction at first, or the barrier throws light clipping too far
+_DAMPING = (0.08, 0.08, 0.08, 0.042, 0.025)
+# Extra damping at first, or the barrier makes light clipping overshoot.
+_EARLY_DAMPING = (5.0, 3.7, 0, 0, 0)
 _FEEDBACK = (0.7, 0.72, 0.75, 0.63, 0.62)
 _FIRST_THRESHOLD = (0.2, 0.3, 1.2, 1.8, 4.5)
 _LAST_THRESHOLD = (0.0015, 0.0018, 0.005, 0.02, 0.05)
-_BARRIER = (0.6, 0.6, 0.8, 1.3, 2.0)  # for each coefficient that is kept
+_BARRIER = (0.6, 0.6, 0.8, 1.3, 2.0)  # its strength for each coefficient that is kept
 _FEW = (300, 300, 300, 150, 1)  # coefficients: a frame with fewer is a pure tone, and needs less
-_DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # below which a spectrum says nothing about windows
-_TOLERANCE = (1, 0.85, 0, 0, 0)  # the share of an effort's that holds
+_DISTORTION = (0.06, 0.1, 0.2, 0.5, 0.5)  # the noise floor in the choice of window
+_TOLERANCE = (1, 0.85, 0, 0, 0)  # scales `Effort.tolerance`
 _STRONGEST_BARRIER = 4.0
 
 
@@ -74,11 +81,11 @@ def fill_clipped(samples: Floats, runs: Integers, rate: int, effort: Effort) -> 
     costs = passage.costs(sizes)
     best = int(costs.argmin())
     acceptable = costs[best] * (1 + effort.tolerance * passage.scheduled(_TOLERANCE))
-    rivals = (np.flatnonzero(costs < acceptable) - best).tolist()
+    good_steps = (np.flatnonzero(costs < acceptable) - best).tolist()
     estimates = []
     for index, octaves in enumerate(effort.octaves):
         # Where no window fits much better than another, as in a dense mix, all take turns.
-        steps = [*octaves, *rivals]
+        steps = [*octaves, *good_steps]
         chosen = sorted({sizes[min(max(best + step, 0), len(sizes) - 1)] for step in steps})
         for done in passage.iterate(chosen, effort.iterations):
             yield (index + done) / len(effort.octaves)
@@ -105,10 +112,10 @@ class _Passage:
         ends = ends[touching(ends, merged(runs) + np.array([-room, room]) // 2)]
         runs = in_order([runs, *(on_channel(ends, channel) for channel in range(samples.shape[1]))])
         frames, channels = samples_of(runs, -room)
-        self._places = channels * self._known.shape[1] + frames
+        self._flat_indices = channels * self._known.shape[1] + frames
         self._spans = merged(runs) + room
-        self.clipped = self._known.ravel()[self._places] != 0
-        # Neighbours in a run say much the same, so they share one barrier between them.
+        self.clipped = self._known.ravel()[self._flat_indices] != 0
+        # Neighbouring samples in a run are strongly correlated, so they share one barrier.
         self._lengths, self._middles = lengths(runs), runs[:, START] + lengths(runs) / 2 + room
         self._shares = self._lengths**-0.8 * ((runs[:, START] >= 0) & (runs[:, STOP] <= end))
         self._shares_before = np.r_[0, np.cumsum(self._shares * self._lengths)]
@@ -140,25 +147,25 @@ class _Passage:
 
     def iterate(self, sizes: list[int], iterations: tuple[int, int]) -> Steps[None]:
         count = round(np.interp(self._severity, (_SEVERITY[0], _SEVERITY[-1]), iterations))
-        # A short descent needs more friction to come to rest, and cannot go as deep.
-        haste = max(120 / count, 1)
-        friction, feedback = self.scheduled(_FRICTION) * haste**0.8, self.scheduled(_FEEDBACK)
+        # With few iterations, more damping is needed to converge, and λ cannot fall as far.
+        shortness = max(120 / count, 1)
+        damping, feedback = self.scheduled(_DAMPING) * shortness**0.8, self.scheduled(_FEEDBACK)
         first = self.scheduled(_FIRST_THRESHOLD)
-        last = self.scheduled(_LAST_THRESHOLD) * haste**2 * min(250 / count, 1) ** 0.5
-        brake = self.scheduled(_BRAKE) / haste**2
+        last = self.scheduled(_LAST_THRESHOLD) * shortness**2 * min(250 / count, 1) ** 0.5
+        early_damping = self.scheduled(_EARLY_DAMPING) / shortness**2
         guess, faint = self._known.copy(), np.zeros_like(self._known)
-        self.excess = np.zeros(len(self._places), np.float32)
+        self.excess = np.zeros(len(self._flat_indices), np.float32)
         change, work = np.zeros_like(self.excess), 0
         for index, threshold in enumerate(np.geomspace(first, last, count)):
             turn, which = divmod(index, len(sizes))
             size = sizes[which]
-            momentum = 1 - friction * (1 + brake * max(1 - 2 * index / count, 0))
+            momentum = 1 - damping * (1 + early_damping * max(1 - 2 * index / count, 0))
             starts = _frames_touching(self._spans, size, int(turn * _GOLDEN % 1 * size / 2))
             kept = self._shrink(guess, starts, size, threshold, faint)
-            barriers = threshold**2 / haste * self._barriers(starts, size, kept)
+            barriers = threshold**2 / shortness * self._barriers(starts, size, kept)
             _update(
-                self._known.ravel(), guess.ravel(), faint.ravel(), self._places, self._lengths,
-                barriers, self.excess, change, momentum, feedback,
+                self._known.ravel(), guess.ravel(), faint.ravel(), self._flat_indices,
+                self._lengths, barriers, self.excess, change, momentum, feedback,
             )  # fmt: skip
             work += len(starts) * size * len(guess) + guess.size // 4
             if work > _SAMPLES_IN_A_STEP:
@@ -168,7 +175,7 @@ class _Passage:
     def _shrink(
         self, guess: Floats, starts: Integers, size: int, threshold: float, faint: Floats
     ) -> Floats:
-        """Add what shrinkage takes away to `faint`. Returns how much of each frame it keeps."""
+        """Add what shrinkage removes to `faint`. Returns the sum of each frame's gains."""
         analysis, synthesis, energy = _windows(size)
         kept = np.empty(len(starts), np.float32)
         for batch in spans(0, len(starts), max(_BATCH // (size * len(guess)), 1)):
@@ -181,11 +188,15 @@ class _Passage:
         return kept
 
     def _barriers(self, starts: Integers, size: int, kept: Floats) -> Floats:
-        """Each run's barrier. More than the kept coefficients resist would inflate a pure tone."""
+        """The strength of each run's barrier.
+
+        It is limited by the number of coefficients that are kept, since a stronger one would
+        inflate a pure tone.
+        """
         first, last = np.searchsorted(self._starts, (starts, starts + size))
-        pushing = self._shares_before[last] - self._shares_before[first] + 1
-        resisting = kept * kept / (kept + self.scheduled(_FEW))
-        strength = np.minimum(self.scheduled(_BARRIER) * resisting / pushing, _STRONGEST_BARRIER)
+        barriers = self._shares_before[last] - self._shares_before[first] + 1
+        support = kept * kept / (kept + self.scheduled(_FEW))
+        strength = np.minimum(self.scheduled(_BARRIER) * support / barriers, _STRONGEST_BARRIER)
         return self._shares * np.interp(self._middles, starts + size / 2, strength)
 
 
@@ -242,7 +253,7 @@ def _scatter(
 
 @kernel
 def _keep_faint(frames: Floats, threshold: np.float32, kept: Floats) -> None:
-    """What the empirical Wiener gain, 1 - threshold / power, leaves behind; and the gains' sums."""
+    """Scale `frames` to what the empirical Wiener gain removes, and sum the gains into `kept`."""
     for frame in range(len(frames)):
         pairs, total = frames[frame], np.float32(0)
         for n in range(len(pairs) // 2):
@@ -259,7 +270,7 @@ def _update(
     known: Floats,
     guess: Floats,
     faint: Floats,
-    places: Integers,
+    flat_indices: Integers,
     counts: Integers,
     barriers: Floats,
     excess: Floats,
@@ -271,14 +282,14 @@ def _update(
     first = 0
     for run, count in enumerate(counts):
         for k in range(first, first + count):
-            place = places[k]
-            free = excess[k] + momentum * change[k] - faint[place]
-            bounded = (free + np.copysign(np.sqrt(free * free + barriers[run]), known[place])) / 2
-            if known[place] == 0:
+            at = flat_indices[k]
+            free = excess[k] + momentum * change[k] - faint[at]
+            bounded = (free + np.copysign(np.sqrt(free * free + barriers[run]), known[at])) / 2
+            if known[at] == 0:
                 bounded = free
             change[k] = bounded - excess[k]
             excess[k] = bounded
-            faint[place] = bounded - free + (bounded + momentum * change[k]) / feedback
+            faint[at] = bounded - free + (bounded + momentum * change[k]) / feedback
         first += count
     for n in range(len(known)):
         guess[n] = known[n] + np.float32(feedback) * faint[n]

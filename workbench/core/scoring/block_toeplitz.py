@@ -18,15 +18,15 @@ from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas
 
 _ROUNDING = 2e-15  # the share of a signal's energy that rounding to float32 can add
-# Pure tones and delayed copies make T singular. The least of these shares of a signal's energy that
-# makes it positive definite is added to its diagonal.
+# Pure tones and delayed copies make T singular. These ridges, as shares of a signal's energy, are
+# added to its diagonal in turn until it is positive definite.
 _RIDGES = (0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-6)
-_MOST_FOR_CHOLESKY = 2  # signals; up to here LAPACK on the whole of T is quicker
+_MOST_FOR_CHOLESKY = 2  # for up to this many signals, LAPACK on the whole of T is quicker
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Of each target on the delayed signals. D holds their inner products."""
+    """The projection of each target on the delayed signals. D holds their inner products."""
 
     coordinates: Floats  # L⁻¹D, in an orthonormal basis: (targets, delays * signals)
     filters: Floats | None  # T⁻¹D: (targets, signals, delays)
@@ -35,8 +35,11 @@ class Projection:
 def project_on_delays(
     correlations: Floats, targets: Floats, with_filters: bool = False
 ) -> Steps[Projection]:
-    """`correlations[i, j, t]` is signal i, delayed by t, times signal j, and `targets[i, e, t]` is
-    the same times target e."""
+    """Project each target on the span of the signals' delayed copies.
+
+    `correlations[i, j, t]` is the inner product of signal i, delayed by t, with signal j.
+    `targets[i, e, t]` is the same with target e.
+    """
     axes, energies = _independent_axes(correlations[:, :, 0])
     count, delays = len(energies), correlations.shape[2]
     correlations = np.einsum("ijt,jk->ikt", correlations, axes, optimize=True)
@@ -85,9 +88,9 @@ def _cholesky(column: Floats, products: Floats) -> tuple[Floats, Floats]:
 
 
 def _schur(column: Floats, products: Floats, with_filters: bool) -> Steps[tuple[Floats, Floats]]:
-    """As `_cholesky`. The filters double the time, and are left at zero unless they are wanted."""
+    """Like `_cholesky`. The filters double the time, so they are zero unless `with_filters`."""
     count, size = column.shape
-    left, coordinates, filters = products.copy(), np.empty_like(products), np.zeros_like(products)
+    rest, coordinates, filters = (products.copy(), np.empty_like(products), np.zeros_like(products))
     with serial_blas():
         whitening = np.linalg.inv(np.linalg.cholesky(column[:, :count]))
         # The normalised backward and forward prediction errors: first their products with the
@@ -97,13 +100,13 @@ def _schur(column: Floats, products: Floats, with_filters: bool) -> Steps[tuple[
         zeros = np.zeros((count, count))
         for done in range(0, size, count):
             pivot = backward[:, :count].T
-            step = np.linalg.solve(pivot, left[:, done : done + count].T).T
+            step = np.linalg.solve(pivot, rest[:, done : done + count].T).T
             coordinates[:, done : done + count] = step
             if with_filters:
                 filters[:, : done + count] += step @ backward_taps
             if done + count == size:
                 break
-            left[:, done + count :] -= np.dot(step, backward[:, count:])
+            rest[:, done + count :] -= np.dot(step, backward[:, count:])
             rotation = _Rotation(np.linalg.solve(pivot, forward[:, count : 2 * count].T))
             backward, forward = rotation.applied(backward[:, :-count], forward[:, count:])
             if with_filters:
@@ -116,7 +119,7 @@ def _schur(column: Floats, products: Floats, with_filters: bool) -> Steps[tuple[
 
 
 class _Rotation:
-    """The hyperbolic rotation that takes the correlation `reflection` out of two sets of rows."""
+    """The hyperbolic rotation that removes the correlation `reflection` from two sets of rows."""
 
     def __init__(self, reflection: Floats) -> None:
         self._left, values, self._right = np.linalg.svd(reflection)

@@ -34,12 +34,12 @@ from workbench.core.steps import Steps, finish, portion
 
 MOST_REFERENCES = 12
 _MOST_ROWS = 72  # references times channels; the time grows with the cube of this
-_CANCELLED = 1e-9  # a difference of energies below this share has lost the digits that count
+_CANCELLED = 1e-9  # a difference of energies below this share is lost to rounding
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One reference's estimate, by its index, and how good that is in dB."""
+    """For one reference: the index of the estimate paired with it, and its scores in dB."""
 
     estimate: int
     sdr: float
@@ -50,7 +50,7 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class Projections:
-    """Scores any weighted sum of the estimates at once, since projecting is linear."""
+    """Inner products from which any weighted sum of the estimates is scored, without more audio."""
 
     correlations: Correlations
     own: Floats  # (references, estimates, estimates): inner products of the projections Pŝ
@@ -61,7 +61,7 @@ class Projections:
         return self.correlations.products
 
     def energies(self, weights: Floats) -> Floats:
-        """(4, 2, references, sums): what SDR, SIR, SAR and SI-SDR want, and the rest."""
+        """(4, 2, references, sums): the numerator and denominator of SDR, SIR, SAR and SI-SDR."""
         products = self.products
         total, own, joint = (
             ((weights @ gram) * weights).sum(axis=-1)
@@ -81,14 +81,14 @@ class Projections:
 
 
 def variant(channels: int) -> str:
-    """The function of BSS Eval v3 whose SDR, SIR and SAR audio of so many channels gets."""
+    """The name of the BSS Eval v3 function that is used for this number of channels."""
     return "bss_eval_sources" if channels == 1 else "bss_eval_images"
 
 
 def project(
     references: Reader, estimates: Reader, frames: int, block: int = 1
 ) -> Steps[Projections]:
-    """Estimates are read once, in multiples of `block`."""
+    """Project the estimates on the references. Each is read once, in multiples of `block`."""
     count, _, channels = references(0, 1).shape
     if count > MOST_REFERENCES:
         raise WorkbenchError(f"At most {MOST_REFERENCES} references can be scored, not {count}.")
@@ -114,7 +114,7 @@ def reader(signals: Sequence[Signal]) -> Reader:
 
 
 def score_signals(references: Sequence[Signal], estimates: Sequence[Signal]) -> Steps[list[Scores]]:
-    """For signals of one shape. They are paired for the best mean SIR, as BSS Eval has it."""
+    """Score signals of one shape. As in BSS Eval, they are paired for the best mean SIR."""
     steps = project(reader(references), reader(estimates), references[0].frames)
     projections = yield from portion(steps, 0, 0.95)
     energies = projections.energies(np.eye(len(estimates)))
@@ -130,8 +130,9 @@ def score_signals(references: Sequence[Signal], estimates: Sequence[Signal]) -> 
 
 
 def score(references: ArrayLike, estimates: ArrayLike) -> list[Scores]:
-    """Score arrays (sources, frames) or (sources, frames, channels), as float32, by reference.
+    """Score estimates against references, and return one `Scores` for each reference.
 
+    Both are arrays (sources, frames) or (sources, frames, channels), and are converted to float32.
     Mono is scored as by `bss_eval_sources`, and more channels as by `bss_eval_images`.
     """
     wanted, given = np.asarray(references), np.asarray(estimates)
@@ -159,7 +160,7 @@ def _projected(
     estimates: Sequence[int],
     with_filters: bool = False,
 ) -> Steps[Projection]:
-    """Each channel of these estimates on the delays of all channels of these references."""
+    """Project each channel of these estimates on the delayed channels of these references."""
     rows = np.arange(correlations.lagged.shape[1]).reshape(-1, correlations.channels)
     basis, targets = rows[references].ravel(), rows[correlations.references :][estimates].ravel()
     lagged = correlations.lagged[basis]
@@ -172,7 +173,10 @@ def _residuals(
     estimates: Sequence[Signal],
     pairs: dict[int, int],
 ) -> Steps[Floats]:
-    """(4, pairs): each score's unwanted energy from the samples, for nearly exact estimates."""
+    """(4, pairs): each score's denominator, computed from the samples themselves.
+
+    Nearly exact estimates need this, because a difference of energies would be lost to rounding.
+    """
 
     def filters(chosen: Sequence[int], targets: Sequence[int]) -> Steps[Floats]:
         projection = yield from portion(_projected(correlations, chosen, targets, True), 0, 0)
@@ -200,7 +204,7 @@ def _residuals(
 
 
 def _filtered(past: Floats, filters: Floats) -> Floats:
-    """Rows that start TAPS - 1 samples early, through filters (outputs, rows, TAPS)."""
+    """Filter rows that start TAPS - 1 samples early by `filters` (outputs, rows, TAPS)."""
     size = scipy.fft.next_fast_len(past.shape[1], real=True)
     spectra = np.einsum("rf,orf->of", scipy.fft.rfft(past, size), scipy.fft.rfft(filters, size))
     return scipy.fft.irfft(spectra, size)[:, TAPS - 1 : past.shape[1]]

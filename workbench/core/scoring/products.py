@@ -11,20 +11,20 @@ from workbench.core.arrays import Complexes, Floats
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, serial_blas, spans
 
-# Gives (signals, frames, channels) for any span, silent outside the signals.
+# A function that reads any span as (signals, frames, channels), with zeros outside the signals.
 Reader = Callable[[int, int], Floats]
 
-TAPS = 512  # of the distortion filters that BSS Eval v3 allows
+TAPS = 512  # the length of the distortion filters that BSS Eval v3 allows
 _FFT = 4096
 _HOP = _FFT - TAPS + 1
 _SAMPLES_AT_ONCE = 1 << 19  # over all signals and channels
-_FEWEST_BLOCKS = 4  # in a piece; with fewer, adding up its cross spectra is most of the work
+_FEWEST_BLOCKS = 4  # in each piece; with fewer, adding up the cross spectra dominates the time
 _BINS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
 class Products:
-    """Of whole signals, summed over their channels."""
+    """Inner products of whole signals, summed over their channels."""
 
     energies: Floats  # (references,)
     shared: Floats  # (references, estimates)
@@ -32,14 +32,14 @@ class Products:
 
     @classmethod
     def split(cls, gram: Floats, references: int) -> "Products":
-        """From the Gram matrix of the references followed by the estimates."""
+        """Split the Gram matrix of the references followed by the estimates."""
         rows = gram[:references]
         return cls(rows.diagonal(), rows[:, references:], gram[references:, references:])
 
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
-    """`lagged[i, j, t]` is row i, delayed by t, times row j.
+    """`lagged[i, j, t]` is the inner product of row i, delayed by t, with row j.
 
     A row is one channel of one signal. The references' rows come first, and i is one of those.
     """
@@ -57,14 +57,14 @@ class Correlations:
 
 
 def pieces(frames: int, rows: int, block: int = 1, shortest: int = _HOP) -> list[tuple[int, int]]:
-    """Spans that are quick to work on, in whole blocks."""
+    """Cut `frames` into spans of a bounded number of samples, in multiples of `block`."""
     return spans(0, frames, max(max(_SAMPLES_AT_ONCE // rows, shortest) // block, 1) * block)
 
 
 def inner_products(
     references: Reader, estimates: Reader, frames: int, block: int = 1
 ) -> Steps[Products]:
-    """Estimates are read once, in multiples of `block`."""
+    """The products without delays. Each estimate is read once, in multiples of `block`."""
     count, _, channels = references(0, 1).shape
     signals = count + len(estimates(0, 1))
 
@@ -82,7 +82,7 @@ def inner_products(
 def correlate(
     references: Reader, estimates: Reader, frames: int, block: int = 1
 ) -> Steps[Correlations]:
-    """By overlap-save. Estimates are read once, in multiples of `block`."""
+    """The correlations, by overlap-save. Each estimate is read once, in multiples of `block`."""
     count, _, channels = references(0, 1).shape
     signals = count + len(estimates(0, 1))
 
@@ -116,7 +116,7 @@ def _gram(signals: Floats) -> Floats:
 
 
 def _block_spectra(rows: Floats, length: int) -> Complexes:
-    """(bins, rows, blocks), of blocks of `length` samples that start _HOP apart."""
+    """The spectra (bins, rows, blocks) of blocks of `length` samples that start _HOP apart."""
     blocks = -(-(rows.shape[1] - (length - _HOP)) // _HOP)
     padded = np.pad(rows, ((0, 0), (0, (blocks - 1) * _HOP + length - rows.shape[1])))
     spectra = scipy.fft.rfft(sliding_window_view(padded, length, 1)[:, ::_HOP], _FFT)

@@ -1,6 +1,8 @@
-"""Scale-invariant SDR (Le Roux et al. 2019), and the pairing and grouping that raise it most.
+"""Scale-invariant SDR (SI-SDR; Le Roux et al. 2019), and the pairing and grouping that maximise it.
 
-All of it works on inner products, which add up block by block over audio of any length.
+    SI-SDR = |α s|² / |ŝ - α s|², with α = <ŝ, s> / |s|², for a reference s and an estimate ŝ
+
+Everything here needs only inner products, which add up block by block over audio of any length.
 """
 
 import numpy as np
@@ -12,19 +14,19 @@ _TINY = 1e-300
 
 
 def ratio_db(wanted: Floats, unwanted: Floats) -> Floats:
-    """The ratio of two energies, capped. Nothing wanted is the worst, whatever else there is."""
+    """The ratio of two energies in dB, within ±CAP_DB. If `wanted` is zero it is -CAP_DB."""
     ratio = np.log10(np.maximum(wanted, _TINY)) - np.log10(np.maximum(unwanted, _TINY))
     return np.where(wanted > 0, np.clip(10 * ratio, -CAP_DB, CAP_DB), -CAP_DB)
 
 
 def si_sdr_of(products: Floats, reference_energy: Floats, estimate_energy: Floats) -> Floats:
-    """From the inner products of references with estimates, and the energy of each."""
+    """SI-SDR in dB, from the inner products of references with estimates and their energies."""
     target = products**2 / np.maximum(reference_energy, _TINY)
     return ratio_db(target, estimate_energy - target)
 
 
 def best_pairs(scores: Floats) -> dict[int, int]:
-    """From (references, estimates) scores: the estimate of each reference that gets one."""
+    """The pairs {reference: estimate} with the best total of `scores` (references, estimates)."""
     favourites = scores.argmax(axis=1).tolist()
     if len(set(favourites)) == len(favourites):
         return dict(enumerate(favourites))
@@ -35,11 +37,11 @@ def best_pairs(scores: Floats) -> dict[int, int]:
 
 
 def best_owners(gram: Floats, products: Floats, energies: Floats) -> Integers:
-    """The reference for each component that gives the highest mean SI-SDR.
+    """Oracle grouping: the reference for each component that gives the highest mean SI-SDR.
 
     `gram` is (components, components), `products` (references, components) and `energies`
-    (references,). Each component starts with the reference that it is most like, and the best
-    single move is made until none helps.
+    (references,). Each component starts with its most similar reference, and the best single move
+    is made until none helps.
     """
     energies, own = energies[:, None], gram.diagonal()
     owners = (products**2 / np.maximum(energies, _TINY)).argmax(axis=0)

@@ -1,1 +1,1 @@
-"""Sparse models: coding with a dictionary, learning one, and when that can succeed."""
+"""Sparse models: sparse coding, dictionary learning, and when a dictionary is identifiable."""

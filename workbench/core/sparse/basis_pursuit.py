@@ -1,6 +1,9 @@
-"""Recovering a signal from a few measurements by linear programming.
+"""Basis pursuit: recovering a signal x from a few measurements y = M x by linear programming.
 
-Synthesis and analysis priors as compared by Nam, Davies, Elad and Gribonval (2013).
+Nam, Davies, Elad and Gribonval (2013) compare the two priors:
+
+    synthesis (sparse)      minimise |z|₁ subject to M D z = y, then x = D z
+    analysis (cosparse)     minimise |Ω x|₁ subject to M x = y
 """
 
 import numpy as np
@@ -11,12 +14,15 @@ from workbench.core.arrays import Floats
 
 
 def by_synthesis(measurement: Floats, y: Floats, dictionary: Floats) -> Floats:
-    """D z for the z of least l1 norm that gives the measurements."""
+    """x (samples,) by the synthesis prior. M is (measurements, samples), D (samples, atoms)."""
     return dictionary @ _least_l1(measurement @ dictionary, y)
 
 
 def by_analysis(measurement: Floats, y: Floats, operator: Floats) -> Floats:
-    """The x that gives the measurements with the least l1 norm of Ω x. Ω has full column rank."""
+    """x (samples,) by the analysis prior.
+
+    The `operator` Ω is (rows, samples), of full column rank.
+    """
     inverse, outside = np.linalg.pinv(operator), null_space(operator.T).T
     # It is synthesis with the pseudo-inverse, for coefficients that stay in the range of Ω.
     system = np.vstack([measurement @ inverse, outside])

@@ -1,4 +1,4 @@
-"""Sparse codes for a dictionary of unit atoms.
+"""Sparse coding, x ≈ D z, with a dictionary D of unit-norm atoms.
 
 Signals are (samples, count), dictionaries (samples, atoms) and codes (atoms, count).
 """
@@ -16,7 +16,11 @@ _NO_ROWS = np.zeros((0, 0), np.float32)
 
 
 def omp(x: Floats, dictionary: Floats, sparsity: int) -> Floats:
-    """Orthogonal matching pursuit (Pati, Rezaiifar and Krishnaprasad 1993), at most `sparsity`."""
+    """Orthogonal matching pursuit (OMP; Pati, Rezaiifar and Krishnaprasad 1993).
+
+    Up to `sparsity` times, it adds the atom that is most correlated with the residual, and refits
+    all chosen atoms by least squares.
+    """
     atoms = dictionary.astype(np.float32, copy=False)
     with serial_blas():
         correlations, gram = x.T.astype(np.float32, copy=False) @ atoms, atoms.T @ atoms
@@ -26,7 +30,7 @@ def omp(x: Floats, dictionary: Floats, sparsity: int) -> Floats:
 
 
 def masked_omp(x: Floats, known: Booleans, dictionary: Floats, sparsity: int) -> Floats:
-    """The same from each signal's known samples alone, on which the atoms are scaled anew."""
+    """OMP on each signal's `known` samples only. The atoms are renormalised on those samples."""
     atoms, mask = np.ascontiguousarray(dictionary, np.float32), known.T.astype(np.float32, "C")
     with serial_blas():
         scales = 1 / np.sqrt(mask @ atoms**2 + np.float32(1e-12))
@@ -39,7 +43,8 @@ def masked_omp(x: Floats, known: Booleans, dictionary: Floats, sparsity: int) ->
 def lasso_sweeps(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -> None:
     """A few sweeps of coordinate descent on |x - D z|² / 2 + penalty |z|₁, in place.
 
-    `codes` is float32 in Fortran order, as `omp` returns it.
+    Each coefficient in turn is set by soft thresholding. `codes` is float32 in Fortran order, as
+    `omp` returns it.
     """
     with serial_blas():
         _sweep(x.T @ dictionary, dictionary.T @ dictionary, codes.T, np.float32(penalty))
@@ -47,7 +52,10 @@ def lasso_sweeps(x: Floats, dictionary: Floats, codes: Floats, penalty: float) -
 
 @inlined
 def list_used(code: Any, active: Any) -> int:
-    """Write the indices of a code's atoms into `active`, without a branch. Returns their count."""
+    """Write the indices of a code's non-zeros into `active`, without a branch.
+
+    Returns their count.
+    """
     used = 0
     for k in range(len(code)):
         active[used] = k
@@ -66,8 +74,8 @@ def _sweep(correlations: Any, gram: Any, codes: Any, penalty: Any) -> None:
             weight = z[k]
             for other in range(count):
                 c[other] -= weight * gram[k, other]
-        # Only atoms in use, or pulled harder than the penalty, can move. Listing them first
-        # spares a branch that the processor cannot predict.
+        # Only an atom that is in use, or whose correlation exceeds the penalty, can change. Listing
+        # those first avoids a branch that the processor cannot predict.
         for sweep in range(_SWEEPS):
             if sweep % 3 == 0:
                 used = 0
@@ -98,13 +106,13 @@ def _masked_omp(
                 for k in range(atoms.shape[1]):
                     rows[used, k] = atoms[sample, k] * scales[n, k]
                 used += 1
-        most = min(sparsity, used // 2)  # any more would fit the known samples and little else
+        most = min(sparsity, used // 2)  # more atoms would overfit the known samples
         _omp(correlations[n : n + 1], no_gram, rows[:used], most, codes[n : n + 1])
 
 
 @kernel
 def _omp(correlations: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> None:
-    """Without a `gram`, the few columns of it that are needed come from the dictionary's `rows`."""
+    """OMP by Gram-Schmidt. If `gram` is empty, its needed columns are computed from `rows`."""
     count = correlations.shape[1]
     basis, weights = np.empty((sparsity, count), np.float32), np.empty(sparsity, np.float32)
     chosen = np.empty(sparsity, np.int64)
@@ -127,7 +135,7 @@ def _omp(correlations: Any, gram: Any, rows: Any, sparsity: int, codes: Any) -> 
                 weight = basis[earlier, best]
                 for k in range(count):
                     q[k] -= weight * basis[earlier, k]
-            if q[best] < 1e-5 or top <= 1e-6 * first:  # nothing new, or nothing left
+            if q[best] < 1e-5 or top <= 1e-6 * first:  # a dependent atom, or no residual left
                 break
             scale = np.float32(1) / np.sqrt(q[best])
             weight = c[best] * scale

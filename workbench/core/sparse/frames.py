@@ -14,14 +14,14 @@ _HOP = 32
 
 
 def dct_atoms(count: int) -> Floats:
-    """The overcomplete cosine dictionary, which learning has to beat."""
+    """The overcomplete DCT dictionary (SIZE, count): the baseline for learned ones."""
     return unit_columns(
         np.cos(np.pi * np.outer(np.arange(SIZE) + 0.5, np.arange(count) + 0.5) / count)
     )
 
 
 def training_frames(samples: Floats, count: int, seed: int = 0) -> Floats:
-    """Up to `count` frames (SIZE, frames) from the audible parts, scaled alike."""
+    """Up to `count` frames (SIZE, frames) from the audible parts, each with unit norm."""
     energies = np.cumsum(np.square(samples, dtype=float))
     energies = energies[SIZE:] - energies[:-SIZE]
     if len(energies) < 16 * SIZE:

@@ -30,9 +30,12 @@ def local_minima(costs: Floats) -> Booleans:
 
 
 def is_identifiable(codes: Floats, cosine: float | Floats) -> Booleans:
-    """Whether the true atoms are a strict local minimum, for codes (..., 2, signals).
+    """Local identifiability: whether the true atoms are a strict local minimum of the criterion.
 
-    Signals that lie exactly on an atom must hold it against the pull of all the others.
+    `codes` is (..., 2, signals), and `cosine` is that of the angle between the atoms. For both
+    atoms k, with j the other one, it requires
+
+        |Σ z_k sign(z_j) - cosine Σ |z_k|| < Σ |z_k| over the signals with z_j = 0
     """
     others, sizes = codes[..., ::-1, :], np.abs(codes)
     cosines = np.asarray(cosine)[..., None]

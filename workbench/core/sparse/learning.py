@@ -1,8 +1,14 @@
-"""Learning a dictionary by the l1 criterion (Gribonval, Jenatton and Bach 2012).
+"""Dictionary learning by the l1 criterion (Gribonval, Jenatton and Bach 2012).
 
-    minimise |X - D Z|² / 2 + λ |Z|₁ over codes Z and unit atoms D
+    minimise |X - D Z|² / 2 + λ |Z|₁ over codes Z and unit-norm atoms D
 
-The l1 iterations find the atoms, and a few with matching pursuit then remove the penalty's bias.
+X is (samples, signals), D (samples, atoms) and Z (atoms, signals). Each iteration updates Z by
+coordinate descent (the lasso). Then, with A = Z Z' and B = X Z', each atom in turn becomes
+
+    d_k ← u / |u|, where u = B[:, k] - Σ_{j≠k} d_j A[j, k]
+
+The l1 iterations find the atoms. A few last ones use orthogonal matching pursuit for Z, which
+removes the penalty's bias.
 """
 
 from collections.abc import Iterator
@@ -20,11 +26,12 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.sparse.coding import lasso_sweeps, list_used, omp
 from workbench.core.threads import serial_blas
 
-FINISH = 5
+FINISH = 5  # iterations with orthogonal matching pursuit
 _REPLACE_EVERY = 5
-_UNUSED, _TWINS = 0.25, 0.95  # of the median atom's energy; a cosine
-_MISFIT = 20  # times the median squared residual
-_FOUND = 0.99
+_UNUSED = 0.25  # an atom is unused if its codes have less than this share of the median energy
+_DUPLICATE_COSINE = 0.95
+_OUTLIER = 20  # a signal is an outlier above this multiple of the median squared residual
+_FOUND = 0.99  # the cosine above which an atom counts as recovered
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +78,7 @@ def learning_steps(
     finish: int = 0,
     replacing: bool = True,
 ) -> Iterator[LearnedDictionary]:
-    """The start, `iterations` with l1, and `finish` with `sparsity` atoms to a signal.
+    """Yield the start, then `iterations` l1 steps, then `finish` OMP steps with `sparsity` atoms.
 
     Each state has its own atoms, but later steps overwrite its codes.
     """
@@ -84,7 +91,8 @@ def learning_steps(
         else:
             codes = omp(x, atoms, sparsity)
         atoms = atoms.copy("F")
-        # Not at once: a signal may fit badly because its atom has yet to settle.
+        # Outliers are dropped only late, since at first a signal may fit badly because its atom has
+        # not converged.
         trusted = _well_fitted(x, atoms, codes) if iterations and step > iterations + 2 else codes
         usage = _update_atoms(x.T, trusted.T, atoms.T)
         if replacing and step % _REPLACE_EVERY == 0 and step <= iterations - _REPLACE_EVERY:
@@ -94,17 +102,17 @@ def learning_steps(
 
 
 def _well_fitted(x: Floats, atoms: Floats, codes: Floats) -> Floats:
-    """The codes, less those of outliers and of signals for which the pursuit chose wrongly."""
+    """The codes, with zeros for outliers and for signals whose pursuit chose the wrong atoms."""
     with serial_blas():
         errors = np.square(x - atoms @ codes).sum(axis=0)
-    return np.asfortranarray(codes * (errors <= _MISFIT * np.median(errors)))
+    return np.asfortranarray(codes * (errors <= _OUTLIER * np.median(errors)))
 
 
 def _replace_bad_atoms(x: Floats, atoms: Floats, codes: Floats, usage: Floats) -> None:
-    """An atom that is idle, or the lesser of twins, starts again on what is fitted worst."""
-    twins = np.abs(atoms.T @ atoms) > _TWINS
+    """Replace unused atoms, and the less used of two duplicates, by the largest residuals."""
+    copies = np.abs(atoms.T @ atoms) > _DUPLICATE_COSINE
     ranks = usage.argsort().argsort()
-    bad = (usage <= _UNUSED * np.median(usage)) | (twins & (ranks > ranks[:, None])).any(axis=1)
+    bad = (usage <= _UNUSED * np.median(usage)) | (copies & (ranks > ranks[:, None])).any(axis=1)
     if bad.any():
         residuals = x - atoms @ codes
         errors = np.square(residuals).sum(axis=0)
@@ -115,7 +123,10 @@ def _replace_bad_atoms(x: Floats, atoms: Floats, codes: Floats, usage: Floats) -
 
 @kernel
 def _update_atoms(x: Any, codes: Any, atoms: Any) -> Any:
-    """The best direction for each atom in turn, all as rows. Returns their codes' energies."""
+    """Update each atom in turn, in place.
+
+    All arrays are transposed. Returns the codes' energies.
+    """
     count, samples = atoms.shape
     a, b = np.zeros((count, count), np.float32), np.zeros((count, samples), np.float32)
     active = np.empty(count, np.uint64)
@@ -148,10 +159,11 @@ def learn_dictionary(
     iterations: int = 40,
     seed: int = 0,
 ) -> LearnedDictionary:
-    """Learn `atoms` unit atoms in which the columns of `x` (samples, signals) are sparse.
+    """Learn `atoms` unit-norm atoms in which the columns of `x` (samples, signals) are sparse.
 
-    `penalty` is λ as a share of the signals' RMS norm. With the `sparsity`, the number of atoms
-    in a signal, it finishes by matching pursuit, which is several times as accurate.
+    `penalty` is λ as a share of the signals' RMS norm. If `sparsity`, the number of atoms in a
+    signal, is given, the fit ends with orthogonal matching pursuit, which is several times as
+    accurate.
     """
     signals = np.asarray(x)
     if signals.ndim != 2 or signals.size == 0 or signals.dtype.kind not in "iuf":

@@ -1,4 +1,4 @@
-"""Signals made from a known dictionary, to see whether it is found again."""
+"""Signals made from a known dictionary, to test whether learning recovers it."""
 
 import numpy as np
 from scipy.linalg import hadamard
@@ -10,7 +10,7 @@ KINDS = {"hadamard-dirac": "Hadamard and Dirac", "gaussian": "Random", "hadamard
 
 
 def planted_atoms(kind: str, samples: int, seed: int = 0) -> Floats:
-    """Twice as many atoms as samples, but for plain Hadamard. `samples` is a power of two."""
+    """2 * `samples` atoms, or `samples` of them for "hadamard". `samples` is a power of two."""
     if kind == "gaussian":
         return unit_columns(np.random.default_rng(seed).standard_normal((samples, 2 * samples)))
     waves = unit_columns(hadamard(samples).astype(float))
@@ -20,8 +20,10 @@ def planted_atoms(kind: str, samples: int, seed: int = 0) -> Floats:
 def planted_signals(
     atoms: Floats, count: int, sparsity: int, noise: float, seed: int, outliers: float = 0
 ) -> Floats:
-    """Each is `sparsity` atoms of size about 1, plus noise. A share are outliers: noise alone,
-    three times as large as a signal."""
+    """Signals (samples, count), each made of `sparsity` atoms with weights near ±1, plus noise.
+
+    A share `outliers` of them is pure noise, three times as large as a signal.
+    """
     rng = np.random.default_rng([seed, 1])
     used = rng.random((count, atoms.shape[1])).argpartition(sparsity)[:, :sparsity]
     sizes = rng.uniform(0.5, 1.5, used.shape) * rng.choice([-1, 1], used.shape)

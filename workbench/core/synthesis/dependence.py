@@ -8,7 +8,11 @@ from workbench.core.arrays import Booleans, Floats
 def sometimes_dependent(
     kind: str, p: float, seed: int, samples: int = 2000, markov: bool = False
 ) -> tuple[Floats, Floats, Booleans]:
-    """Ridge or cross: the sources, their random mix, and where they are independent."""
+    """Two sources, a random mix of them, and the samples at which they are independent.
+
+    They are independent with probability `p`. Otherwise they lie along one diagonal (`kind`
+    "ridge") or along both ("cross").
+    """
     rng = np.random.default_rng(seed)
     while np.linalg.cond(mixing := rng.standard_normal((2, 2))) >= 10:
         pass
@@ -26,6 +30,6 @@ def sometimes_dependent(
 
 
 def mse(sources: Floats, found: Floats) -> float:
-    """Between matched signals of unit variance. A miss of 45 degrees is 0.59."""
+    """The mean squared error between matched unit-variance signals. A 45° miss gives 0.59."""
     likeness = np.abs(np.corrcoef(sources.T, found.T)[:2, 2:])
     return 2 - max(np.trace(likeness), np.trace(likeness[::-1]))

@@ -32,7 +32,7 @@ def piano(note: int, seconds: float, force: float, rate: int, rng: np.random.Gen
 def plucked(
     note: int, seconds: float, force: float, rate: int, rng: np.random.Generator, bright: float = 1
 ) -> Floats:
-    """A string with a body: a guitar or, low and less `bright`, a bass."""
+    """A plucked string with body resonances: a guitar or, if low and less `bright`, a bass."""
     t, order = _times(seconds + 0.15, rate), np.arange(1, 60)
     partials = order * hertz(note) * np.sqrt(1 + 3e-5 * order**2)
     levels = (

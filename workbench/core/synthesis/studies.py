@@ -1,4 +1,4 @@
-"""Short mono studies in which the truth is known, each as its parts by name."""
+"""Short mono test signals for the lessons, each given as its true sources by name."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -15,11 +15,11 @@ _CHORDS = ((0, 1, 2, 3), (0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))
 
 
 def placed(events: Iterable[tuple[float, Floats]], seconds: float) -> Floats:
-    """Sounds at their times, cut off at the end."""
+    """Mix (time, sound) events into a track that is cut off after `seconds`."""
     track = np.zeros(round(seconds * RATE), np.float32)
     for time, sound in events:
-        room = track[round(time * RATE) :][: len(sound)]
-        room += sound[: len(room)]
+        target = track[round(time * RATE) :][: len(sound)]
+        target += sound[: len(target)]
     return track
 
 
@@ -64,7 +64,7 @@ def sweeps() -> dict[str, Floats]:
 
 @cache
 def tune(instrument: str, seconds: float = 4.0) -> Floats:
-    """A line of a few notes for "piano", "guitar" or "reed", at one level."""
+    """A melody of a few notes for "piano", "guitar" or "reed", at a fixed RMS level."""
     rng = np.random.default_rng(4)
     play, notes, step = {
         "piano": (piano, (48, 55, 60, 64), 0.4),

@@ -1,4 +1,4 @@
-"""The state of AuxIVA and ILRMA in a run of bins that is small enough to stay in the cache."""
+"""The state of AuxIVA and ILRMA for a block of bins that is small enough for the CPU cache."""
 
 import numpy as np
 
@@ -9,14 +9,18 @@ from workbench.core.unmixing.projection import iterative_projection, output_powe
 
 TINY = np.float32(1e-9)
 _NOISE = 1e-5  # the sensor noise that is assumed, as a share of each bin's power
-# Each cell's own power gets this say in its weight, as under Student's t (Mogami et al. 2017).
+# The share of a cell's own power in the variance that weights it. This makes the source model
+# heavy-tailed, like Student's t (Mogami et al. 2017).
 _OWN_POWER_WEIGHT = np.float32(0.1)
-_COST_STRIDE = 8  # the cost is only drawn, so it is estimated from every few bins
-_MOST_GAIN = 4.0  # of the images' summed power over the mixture's
+_COST_STRIDE = 8  # the cost is only shown in a chart, so it is estimated from every few bins
+_MOST_GAIN = 4.0  # the images' summed power may be at most this multiple of the mixture's
 
 
 class BinBlock:
-    """Its steps return what the bands must pool. Spectra come scaled to a mean power of one."""
+    """The outputs and unmixing matrices of some bins, from spectra scaled to a mean power of one.
+
+    Its methods return partial sums, which `IlrmaSolver` adds up over the blocks.
+    """
 
     def __init__(self, spectra: Complexes, bins: slice) -> None:
         self.bins, (channels, frames, count) = bins, spectra.shape
@@ -29,8 +33,9 @@ class BinBlock:
         self._noise = _NOISE * self._mixture / channels + float(TINY)
         self.power = np.empty((channels, count, frames), np.float32)
         output_power(self._y, self.unmixing, self._noise, self.power)
-        # Steady noise, as above the top of the voices, says nothing of who sounds when. Its log
-        # power strays from its mean by about one, and a click hardly changes that.
+        # Bins of steady noise, such as those above the voices, say nothing about which source is
+        # active, so they get little weight. Their log power deviates from its mean by about one,
+        # and a click hardly changes that.
         logs = np.log(self.power)
         spread = np.abs(logs - logs.mean(axis=2, keepdims=True)).mean(axis=(0, 2))
         self.bin_weights: Floats = np.clip(2 * (spread - 1), 0.01, 1)
@@ -44,6 +49,7 @@ class BinBlock:
         output_power(self._y, self.unmixing, self._noise, self.power)
 
     def project_by_model(self, atoms: Floats, activations: Floats) -> float:
+        """ILRMA's update of the unmixing matrices, weighted by the NMF model. Returns the cost."""
         atoms = atoms[..., self.bins].mT
         scales = atoms.sum(axis=2, keepdims=True)
         weights = (atoms * (1 / _OWN_POWER_WEIGHT - 1)) @ activations
@@ -53,6 +59,7 @@ class BinBlock:
         return self._cost(atoms[:, ::_COST_STRIDE] @ activations)
 
     def project_by_frame_power(self, frame_power: Floats) -> float:
+        """AuxIVA's update of the unmixing matrices, weighted by frame power. Returns the cost."""
         self._project(1 / frame_power)
         gains = (self.power[:, ::_COST_STRIDE] / frame_power).mean(axis=2, keepdims=True)
         return self._cost(gains * frame_power)
@@ -63,7 +70,7 @@ class BinBlock:
         return _COST_STRIDE * (fit - 2 * np.linalg.slogdet(unmixing)[1].sum())
 
     def mixing(self) -> Complexes:
-        """(bins, channels, sources). It is turned down where the images would burst."""
+        """The mixing matrices (bins, channels, sources), scaled down where images would blow up."""
         mixing = np.linalg.inv(self.unmixing)
         images = (image_gains(mixing) * self.power.mean(axis=2)).sum(axis=0)
         limit = _MOST_GAIN * (self._mixture + len(self.power) * self._noise)
@@ -73,7 +80,7 @@ class BinBlock:
         return dominance(self.power * image_gains(mixing).astype(np.float32)[:, :, None])
 
     def reorder(self, order: Integers) -> None:
-        """Give each bin's outputs their places. Returns the bins that changed."""
+        """Permute each bin's outputs by `order` (bins, sources)."""
         moved = np.flatnonzero((order != np.arange(order.shape[1])).any(axis=1))
         for array in (self._y, self.unmixing, self.power.transpose(1, 0, 2)):
             array[moved] = array[moved[:, None], order[moved]]

@@ -1,4 +1,4 @@
-"""Whether one matrix has unmixed a recording, judged by what its outputs still have in common."""
+"""Testing whether one matrix has unmixed a recording, by the coherence between its outputs."""
 
 from dataclasses import dataclass
 
@@ -18,8 +18,8 @@ _TOP_HZ = 6000
 class ResidualCoherence:
     """Squared coherence between outputs, from 0 to 1."""
 
-    in_phase: float  # a unison, or more sources than channels
-    out_of_phase: float  # delays or reverberation, which no real matrix can undo
+    in_phase: float  # a sign of unison, or of more sources than channels
+    out_of_phase: float  # a sign of delays or reverberation, which no real matrix can undo
 
     # Independent panned speech and music stay under 0.03 and 0.005.
     @property
@@ -32,7 +32,7 @@ class ResidualCoherence:
 
 
 def residual_coherence(x: Floats, matrix: Floats, rate: int) -> ResidualCoherence:
-    """For the worst pair of outputs, over patches of a second by 125 Hz."""
+    """The coherence of the worst pair of outputs, averaged over patches of 1 s by 125 Hz."""
     size = window_size(_WINDOW_MS, rate)
     length = size * _WINDOWS_IN_A_PATCH
     if len(x) < length:
@@ -47,7 +47,7 @@ def residual_coherence(x: Floats, matrix: Floats, rate: int) -> ResidualCoherenc
     # (stretches, bands, sources, cells)
     cells = spectra.reshape(*spectra.shape[:3], -1, _BINS_IN_A_PATCH).transpose(0, 3, 1, 2, 4)
     cells = cells.reshape(*cells.shape[:3], -1)
-    # Evening out the cells keeps one shared partial from speaking for its whole patch.
+    # Normalising the cells keeps one shared partial from dominating its patch.
     power = np.square(np.abs(cells)).sum(axis=2, keepdims=True)
     typical = power.mean(axis=3, keepdims=True)
     cells = cells / np.sqrt(power + 0.3 * typical + 1e-30)
@@ -55,8 +55,8 @@ def residual_coherence(x: Floats, matrix: Floats, rate: int) -> ResidualCoherenc
     own = np.einsum("...kk->...k", shared).real + 0.01 * cells.shape[3]
     coherence = shared / np.sqrt(own[..., None] * own[..., None, :])
     levels = typical[..., 0, 0].astype(float) + 1e-30
-    # Unmixing turns the channels' hiss into a sound that the outputs share, in phase. So there
-    # loud patches count most, and those at the floor not at all.
+    # Unmixing turns the channels' hiss into a sound that the outputs share in phase. So for the
+    # in-phase part, loud patches count most and those at the noise floor not at all.
     above_hiss = levels > min(3 * np.percentile(levels, 10), 0.2 * levels.max())
     related = coherence.real * above_hiss[..., None, None]
     pairs = np.triu_indices(len(matrix), 1)

@@ -1,4 +1,4 @@
-"""What the instantaneous solvers yield and return, and the checks on what they are given."""
+"""What the solvers for instantaneous mixtures share: their results, helpers and input checks."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -11,19 +11,21 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_UNMIXED_CHANNELS
 from workbench.core.pairing import best_columns
 
-NEGLIGIBLE_OFFSET = 0.01  # of the peak
+NEGLIGIBLE_OFFSET = 0.01  # a DC offset below this share of the peak is ignored
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """One moment of a fit."""
+    """The unmixing matrix at one step of a fit."""
 
     stage: str
     matrix: Floats  # (sources, channels)
-    independent: Floats | None = None  # each sample's or frame's chance of being so
+    # For each sample or frame, the probability that the sources are independent.
+    independent: Floats | None = None
 
 
-# Yields the fraction done with the estimates so far, and returns those that led to the result.
+# A fit that yields (fraction done, estimates so far), and returns the estimates that led to its
+# result.
 Estimating = Generator[tuple[float, tuple[Estimate, ...]], None, tuple[Estimate, ...]]
 
 
@@ -42,7 +44,7 @@ class Unmixing:
         return self.history[-1].independent
 
     def images(self, x: ArrayLike) -> Floats:
-        """Each source on all channels: (sources, frames, channels). They sum to `x`."""
+        """Projection back: each source's image (sources, frames, channels). They sum to `x`."""
         sources = self.matrix @ np.asarray(x).T
         return sources[:, :, None] * np.linalg.inv(self.matrix).T[:, None]
 
@@ -67,7 +69,7 @@ def whitening(covariance: Floats) -> Floats:
 
 
 def matched_rows(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
-    """`matrix` with its rows in the order, and of the signs, of those of `model`."""
+    """`matrix` with its rows permuted and negated to match the rows of `model`."""
     correlations = model @ covariance @ matrix.T
     scales = np.sqrt(np.einsum("ki,ij,kj->k", matrix, covariance, matrix))
     order = best_columns(np.abs(correlations) / scales)
@@ -75,7 +77,7 @@ def matched_rows(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
 
 
 def has_settled(before: Floats, after: Floats) -> bool:
-    """Whether a step moved less than -70 dB of any output into another."""
+    """Whether the fit has converged: the last step moved under -70 dB of any output to another."""
     change = np.abs(after @ np.linalg.inv(before))
     return bool((change.sum(axis=1) < 1.0003 * change.diagonal()).all())
 

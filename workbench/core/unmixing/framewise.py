@@ -1,7 +1,14 @@
-"""ICE with the hidden state on frames, for two panned sources that sometimes play in unison.
+"""Frame-wise ICE, for two panned sources that sometimes play in unison.
 
-A unison adds a phantom direction between the true ones, on which plain ICA locks. Here a frame
-in which the outputs stay correlated counts as dependent, and is left out of the estimate.
+A unison adds a phantom direction between the true ones, and plain ICA locks on to it. This extends
+iterative conditional estimation (see `ice`) with a hidden state for each frame, and alternates:
+
+    1. With y = atanh(the outputs' correlation in a frame), the density of y is normal for
+       independent sources and uniform for dependent ones. Forward-backward gives the
+       probability q that each frame is independent.
+    2. The unmixing matrix takes a few `decorrelation_step`s, with q as the frames' weights.
+
+It starts from a search over all pairs of directions.
 """
 
 import math
@@ -29,9 +36,9 @@ from workbench.core.unmixing.nonstationarity import (
 )
 
 LEAST_FRAMES = 16
-_SPREAD = 0.2  # of atanh(correlation) between independent outputs
+_SPREAD = 0.2  # the standard deviation of y between independent outputs
 _LOG_NORMAL = -math.log(_SPREAD * math.sqrt(2 * math.pi))
-_LOG_UNIFORM = -math.log(7.6)  # between dependent ones it lies anywhere within atanh(±0.999)
+_LOG_UNIFORM = -math.log(7.6)  # between dependent ones, y lies anywhere within atanh(±0.999)
 _MASKED = 1e-3  # a leak this far below a frame's power is no sign of dependence
 _DIRECTIONS = 60
 _SEARCHED_FRAMES = 400
@@ -39,7 +46,7 @@ _SWEEPS = 3
 
 
 def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Estimating:
-    """From the frames' covariances (frames, 2, 2)."""
+    """Run the fit on the frames' covariances (frames, 2, 2)."""
     with serial_blas():
         white = whitening(covariances.mean(axis=0))
         active = _active(covariances)
@@ -62,7 +69,7 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
 
 
 def frame_states(matrix: Floats, covariances: Floats, prior: StatePrior) -> StatePosterior:
-    """Whether the two outputs of `matrix` are independent in each frame."""
+    """The posterior of whether the two outputs of `matrix` are independent in each frame."""
     first, second = variances_of(matrix, covariances)
     scale = first.mean() * second.mean()
     first, second = first / first.mean(), second / second.mean()
@@ -87,7 +94,8 @@ def _log_independent(correlations: Floats) -> Floats:
 def _best_directions(white: Floats) -> Floats:
     """The pair of directions that leaves the most frames uncorrelated, in whitened space.
 
-    Only frames in which two things sound take part: a unison has one direction, as a solo has.
+    Only full-rank frames, in which two things sound, are used. A unison has one direction, like a
+    solo.
     """
     power = white[:, 0, 0] + white[:, 1, 1]
     rank_measure = (white[:, 0, 0] * white[:, 1, 1] - white[:, 0, 1] ** 2) / power**2
@@ -96,7 +104,7 @@ def _best_directions(white: Floats) -> Floats:
     )
     full = full[:: -(-len(full) // _SEARCHED_FRAMES)]
     frames = white[full] / power[full, None, None] + 1e-4 * np.eye(2)
-    # Noise gives a quiet unison some breadth, so the broadest frames count most.
+    # Noise makes a quiet unison look full-rank, so the best-conditioned frames count most.
     weights = np.clip(
         rank_measure[full] / (np.percentile(rank_measure, 90) + 1e-12), 1e-3, 1
     ).astype(np.float32)
@@ -117,7 +125,7 @@ def _best_directions(white: Floats) -> Floats:
 def framewise_ice(
     x: ArrayLike, frame: int = 512, *, markov: bool = True, iterations: int = 10
 ) -> Unmixing:
-    """Unmix two panned sources in `x` (samples, 2). A `frame`, in samples, of about 30 ms suits.
+    """Unmix two panned sources in `x` (samples, 2). `frame` is in samples; about 30 ms works well.
 
     The result's `independent` has a value for each frame.
     """

@@ -1,4 +1,4 @@
-"""A hidden state of two values, 0 for independent sources and 1 for dependent ones."""
+"""A hidden Markov model with two states: 0 for independent sources and 1 for dependent ones."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,9 +11,9 @@ from workbench.core.jit.kernels import exact_kernel
 
 @dataclass(frozen=True, eq=False)
 class StatePrior:
-    """The state's prior. An i.i.d. state is a Markov chain whose rows are alike."""
+    """The state's prior. An i.i.d. state is a Markov chain whose transition rows are equal."""
 
-    share: float  # of state 0
+    share: float  # the probability of state 0
     transitions: Floats  # (from, to)
     markov: bool
 
@@ -24,7 +24,7 @@ class StatePrior:
 
 
 class StatePosterior:
-    """The state given the log densities (steps, 2) of what was seen, by forward-backward."""
+    """The state's posterior by forward-backward, from each state's log density (steps, 2)."""
 
     def __init__(self, prior: StatePrior, log_densities: Floats) -> None:
         peaks = np.maximum(log_densities[:, 0], log_densities[:, 1])
@@ -43,8 +43,8 @@ class StatePosterior:
 
     def draw(self, generator: np.random.Generator) -> Booleans:
         """One path from the posterior: true where the sources are independent."""
-        chances = generator.random(len(self._backward))
-        return _draw(self.independent[0], self._backward, self._prior.transitions, chances)
+        uniforms = generator.random(len(self._backward))
+        return _draw(self.independent[0], self._backward, self._prior.transitions, uniforms)
 
 
 @exact_kernel
@@ -73,11 +73,11 @@ def _forward_backward(densities: Any, share: float, p: Any) -> Any:
 
 
 @exact_kernel
-def _draw(first: float, backward: Any, p: Any, chances: Any) -> Any:
+def _draw(first: float, backward: Any, p: Any, uniforms: Any) -> Any:
     independent = np.empty(len(backward), np.bool_)
-    independent[0] = chances[0] < first
+    independent[0] = uniforms[0] < first
     for t in range(1, len(backward)):
         state = 0 if independent[t - 1] else 1
         a, b = p[state, 0] * backward[t, 0], p[state, 1] * backward[t, 1]
-        independent[t] = chances[t] * (a + b) < a
+        independent[t] = uniforms[t] * (a + b) < a
     return independent

@@ -1,7 +1,15 @@
 """ICA of two sources that are independent only part of the time, sample by sample.
 
-Iterative conditional estimation after Rafi, Castella and Pieczynski (2011). The densities are
-reconstructed from their talk. Dependent samples are taken to lie along the diagonals.
+This is iterative conditional estimation (ICE), after Rafi, Castella and Pieczynski (2011). A latent
+variable r(t), i.i.d. or a Markov chain, says whether the sources are independent at sample t.
+Starting from JADE's unmixing matrix B (2, 2), each iteration does this:
+
+    1. From s = B x, compute the posterior q(t) that the sources are independent.
+    2. Re-estimate the prior of r from q.
+    3. Draw r from the posterior, and set B to JADE of the independent samples.
+
+The refined variant draws nothing, and gives q to JADE as weights. The densities are reconstructed
+from the authors' talk: dependent samples are taken to lie along the diagonals.
 """
 
 import math
@@ -26,9 +34,9 @@ from workbench.core.unmixing.estimate import (
 from workbench.core.unmixing.hidden_state import StatePosterior, StatePrior
 from workbench.core.unmixing.jade import jade_matrix
 
-_RATE = 5.0  # of the Laplace density across a diagonal
-_VARIANCE = 2 - 2 / _RATE**2  # of the normal density along it
-_LOG_RIDGE = math.log(_RATE / 2) - math.log(2 * math.pi * _VARIANCE) / 2
+_LAPLACE_RATE = 5.0  # of the Laplace density across a diagonal
+_VARIANCE = 2 - 2 / _LAPLACE_RATE**2  # of the normal density along it
+_LOG_RIDGE = math.log(_LAPLACE_RATE / 2) - math.log(2 * math.pi * _VARIANCE) / 2
 # The refined model's independent sources are flat: exp(-|s / width|^6), of unit variance.
 _WIDTH = math.sqrt(math.gamma(1 / 6) / math.gamma(1 / 2))
 _LOG_FLAT = 2 * math.log(3 / (_WIDTH * math.gamma(1 / 6)))
@@ -56,7 +64,10 @@ def ice_steps(x: Floats, *, markov: bool, refined: bool, iterations: int, seed: 
 def _iterate(
     x: Floats, matrix: Floats, markov: bool, generator: np.random.Generator | None
 ) -> Generator[tuple[Estimate, float], None, None]:
-    """Estimates with their likelihood, without end. A `generator` draws states, as published."""
+    """Yield (estimate, likelihood) without end.
+
+    With a `generator`, states are drawn as published.
+    """
     prior, rising, step = StatePrior.starting(markov, 0.9), 0.5, 0
     with serial_blas():
         covariance = covariance_of(x)
@@ -77,10 +88,10 @@ def _iterate(
 
 
 def _log_densities(s: Floats, rising: float, *, flat: bool) -> tuple[Floats, Floats]:
-    """Under each state (samples, 2), and the rising diagonal's share of the dependent one."""
+    """Each state's log density (samples, 2), and the rising diagonal's share of state 1's."""
     u, v = (s[0] + s[1]) / math.sqrt(2), (s[0] - s[1]) / math.sqrt(2)
-    up = math.log(rising) - u * u / (2 * _VARIANCE) - _RATE * np.abs(v)
-    down = math.log(1 - rising) - v * v / (2 * _VARIANCE) - _RATE * np.abs(u)
+    up = math.log(rising) - u * u / (2 * _VARIANCE) - _LAPLACE_RATE * np.abs(v)
+    down = math.log(1 - rising) - v * v / (2 * _VARIANCE) - _LAPLACE_RATE * np.abs(u)
     dependent = np.logaddexp(up, down)
     squares = s * s
     if flat:
@@ -95,7 +106,10 @@ def _rotation(angle: float) -> Floats:
 
 
 def _starts(x: Floats, plain: Floats) -> list[Floats]:
-    """JADE, which often takes the diagonals for the axes; that turned; the densest line turned."""
+    """Three starts: JADE's matrix, that matrix rotated by 45°, and one from the densest direction.
+
+    JADE often mistakes the diagonals for the axes, which the rotation corrects.
+    """
     white = whitening(covariance_of(x))
     z = white @ x.T
     angles = np.arctan2(z[1], z[0]) % np.pi
@@ -110,9 +124,9 @@ def ice(
 ) -> Unmixing:
     """Unmix `x` (samples, 2), whose sources are dependent at some unknown samples.
 
-    `markov` lets the hidden state persist. As published (`refined=False`) the states are drawn
-    at random, by `seed`. Refined, they weigh the samples, and the best of three starts is kept.
-    For audio use `framewise_ice`.
+    `markov` lets the hidden state persist. As published (`refined=False`), the states are drawn at
+    random from `seed`. The refined variant weights the samples by their posterior, and keeps the
+    best of three starts. For audio use `framewise_ice`.
     """
     require_count("iterations", iterations, 1, 1_000_000)
     require_count("seed", seed, 0, 2**63 - 1)

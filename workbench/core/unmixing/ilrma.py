@@ -1,8 +1,16 @@
-"""Unmixing a room, with one matrix for each frequency.
+"""Unmixing microphones in a room: AuxIVA (Ono 2011) and ILRMA (Kitamura et al. 2016).
 
-AuxIVA (Ono 2011) ties the frequencies together by each source's loudness, and ILRMA (Kitamura et
-al. 2016) goes on with an NMF of each source's power. Both can settle with the sources swapped in
-a band, so the order is mended every few iterations.
+Each frequency f has its own unmixing matrix, y[f, n] = W[f] x[f, n]. With a variance r[k, f, n] for
+each source k in each of the N frames, both methods lower
+
+    Σ_kfn (|y|² / r + log r) - 2 N Σ_f log |det W[f]|
+
+In independent vector analysis (AuxIVA), r follows the source's power in the frame, summed over the
+frequencies. In independent low-rank matrix analysis (ILRMA), r is an Itakura-Saito NMF of the
+source's power |y|². W is updated by iterative projection (see `projection`), with weights 1 / r.
+
+ILRMA starts from AuxIVA's result. Both can converge with the sources swapped in some bands, so
+`permutation` realigns them every few iterations.
 """
 
 from collections.abc import Callable
@@ -38,7 +46,7 @@ _WARM_UP = 10  # steps of the NMF alone
 
 @dataclass(frozen=True, eq=False)
 class IlrmaState:
-    """A moment of a fit. Taking one copies only the unmixing matrices."""
+    """A snapshot of a fit. Taking one copies only the unmixing matrices."""
 
     stage: str
     costs: tuple[float, ...]
@@ -55,7 +63,7 @@ class IlrmaState:
 
 
 class IlrmaSolver:
-    """Fits `spectra` (channels, frames, bins) step by step. No `atoms` means AuxIVA alone."""
+    """Fits `spectra` (channels, frames, bins) step by step. With `atoms` 0 it runs only AuxIVA."""
 
     def __init__(self, spectra: Complexes, atoms: int, iterations: int, seed: int) -> None:
         self._spectra, self._atoms, self._iterations, self._seed = spectra, atoms, iterations, seed
@@ -128,10 +136,10 @@ class IlrmaSolver:
             self._update_nmf(atoms, activations)
             means = activations.mean(axis=2, keepdims=True) + TINY
             activations, atoms = activations / means, atoms * means
-            placed = np.zeros((self._sources, self._atoms, len(self._audible)), np.float32)
-            placed[:, :, self._audible] = activations
+            all_frames = np.zeros((self._sources, self._atoms, len(self._audible)), np.float32)
+            all_frames[:, :, self._audible] = activations
             self._done = start + (1 - start) * (iteration + _WARM_UP) / (total + _WARM_UP)
-            self.state = IlrmaState(stage, self._costs, self._unmixing(), atoms.copy(), placed)
+            self.state = IlrmaState(stage, self._costs, self._unmixing(), atoms.copy(), all_frames)
             yield self._done
 
     def _update_unmixing(self, project: Callable[..., float], *model: Floats) -> Steps[None]:
@@ -181,9 +189,9 @@ class IlrmaSolver:
 
 
 def _audible_frames(powers: Floats) -> Booleans:
-    """The frames that are no pause.
+    """Which frames are not pauses.
 
-    The model weighs quiet frames most, so it would unmix the room's hiss instead of the sources.
+    The model gives quiet frames the most weight, so with pauses it would unmix the room's hiss.
     """
     present = np.sort(powers[powers > 0])
     hiss, loud = np.percentile(present, [5, 95])
@@ -194,10 +202,10 @@ def _audible_frames(powers: Floats) -> Booleans:
 def ilrma(
     x: ArrayLike, window: int = 6144, *, atoms: int = 8, iterations: int = 30, seed: int = 0
 ) -> Floats:
-    """The images (sources, frames, channels) of as many sources as `x` (frames, channels) has
-    microphones, loudest first. They sum to `x`.
+    """Unmix `x` (frames, channels) into one source for each microphone.
 
-    `window`, in samples, should be about as long as the reverberation. `atoms=0` gives AuxIVA.
+    Returns their images (sources, frames, channels), loudest first, which sum to `x`. `window`, in
+    samples, should be about as long as the reverberation. `atoms=0` gives AuxIVA.
     """
     require_count("window", window, 16, 1 << 20)
     require_count("atoms", atoms, 0, 256)

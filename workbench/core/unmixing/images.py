@@ -1,4 +1,4 @@
-"""Sources' images on the channels, from unmixing and mixing matrices."""
+"""Projection back: each source's image on the channels, from unmixing and mixing matrices."""
 
 from dataclasses import dataclass
 
@@ -39,5 +39,5 @@ def filtered(matrices: Complexes, spectra: Complexes) -> Complexes:
 
 
 def image_gains(mixing: Complexes) -> Floats:
-    """The power of each source's image over that of its output: (sources, bins)."""
+    """The ratio of each source's image power to its output power: (sources, bins)."""
     return np.square(np.abs(mixing)).sum(axis=1).T

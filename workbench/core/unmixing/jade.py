@@ -1,4 +1,12 @@
-"""JADE: ICA by joint diagonalization of fourth-order cumulants (Cardoso and Souloumiac 1993)."""
+"""JADE: ICA by joint diagonalization of fourth-order cumulants (Cardoso and Souloumiac 1993).
+
+The channels are whitened, z = W x, and each pair i ≤ j gives a cumulant matrix
+
+    Q_ij = E[z_i z_j z z'] - δ_ij I - e_i e_j' - e_j e_i'
+
+Sweeps of Givens rotations find the orthogonal U that makes all U Q_ij U' as diagonal as possible.
+The unmixing matrix is U W, (sources, channels).
+"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -35,7 +43,7 @@ def jade_matrix(x: Floats, weights: Floats | None = None) -> Floats:
 
 
 def jade_steps(x: Floats, frame: int = 0) -> Estimating:
-    """With a `frame`, in samples, sources whose loudness changes are then refined by it."""
+    """Run JADE step by step. With a `frame`, in samples, `nonstationarity` then refines it."""
     with serial_blas():
         white, *rotated = _sweeps(x, None)
     history = [Estimate("The channels", np.eye(x.shape[1])), Estimate("Whitened", white)]
@@ -61,7 +69,7 @@ def jade_steps(x: Floats, frame: int = 0) -> Estimating:
 
 
 def _sweeps(x: Floats, weights: Floats | None) -> Iterator[Floats]:
-    """The whitening matrix, and the unmixing matrix after each sweep that turns it."""
+    """Yield the whitening matrix, then the unmixing matrix after each sweep that rotates it."""
     white, cumulants = _cumulants(x, weights)
     matrix = white
     yield matrix

@@ -1,6 +1,11 @@
 """Unmixing by changes of loudness: Gaussian sources with a variance for each frame.
 
-After Pham and Cardoso (2001), solved by pairwise iterative projection.
+After Pham and Cardoso (2001). With C_n the channels' covariance in frame n, and b_k a row of the
+unmixing matrix B, it lowers
+
+    mean_n Σ_k log(b_k C_n b_k') - 2 log |det B|
+
+by pairwise iterative projection, which leaves the outputs uncorrelated in every frame.
 """
 
 from collections.abc import Iterable
@@ -11,7 +16,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.unmixing.estimate import whitening
 
-_FLOOR = 1e-3  # of a source's mean variance: quieter frames weigh no more
+_FLOOR = 1e-3  # added to each variance as a share of its mean, to bound quiet frames' weights
 _LEAST_FRAMES = 30
 
 

@@ -1,8 +1,8 @@
-"""Putting the sources in one order at every frequency.
+"""Solving the permutation problem: putting the sources in the same order at every frequency.
 
-A source is known by when it dominates (Sawada, Araki and Makino 2011), and by its delays and
-levels between the channels. Neighbouring bins settle single ones. Whole bands, such as the hiss of
-an "s", can rise and fall unlike the rest of a voice, and are settled by where they come from.
+A source is recognised by when it dominates (Sawada, Araki and Makino 2011), and by its delays and
+levels between the channels. A single bin is aligned with its neighbours. A whole band, such as the
+hiss of an "s", can rise and fall unlike the rest of a voice, so it is aligned by its direction.
 """
 
 from itertools import combinations
@@ -17,28 +17,32 @@ from workbench.core.threads import serial_blas
 
 GROUP = 16  # bins; a neighbourhood is three groups
 _ROUNDS = 3
-# The say of each cue, where the correlation with the whole spectrum has one.
+# The weight of each cue, relative to the correlation with the whole spectrum.
 _POSITION_WEIGHT, _GROUP_POSITION_WEIGHT, _CONTINUITY_WEIGHT = 0.6, 3.0, 2.0
 
 
 def dominance(images: Floats) -> Floats:
-    """From the images' power (sources, bins, frames): unit series (bins, sources, frames)."""
+    """Each source's share of the power over time, centred and with unit norm.
+
+    `images` is the images' power (sources, bins, frames). The result is (bins, sources, frames).
+    """
     shares = images / images.sum(axis=0)
     return _unit(shares - shares.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
 
 
 def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -> Steps[Integers]:
-    """For each bin, the output that belongs in each place: (bins, sources).
+    """For each bin, the index of the output that belongs to each source: (bins, sources).
 
-    `series` is `dominance`, with zeros after it up to a whole GROUP. `mixing` is (bins, channels,
-    sources), and `bin_weights` (bins,) is how much each bin may tell the others.
+    `series` is `dominance`, padded with zeros to a multiple of GROUP bins. `mixing` is (bins,
+    channels, sources), and `bin_weights` (bins,) is how much each bin counts as a model for the
+    others.
     """
     bins, _, sources = mixing.shape
     grouped = series.reshape(-1, GROUP * sources, series.shape[2])
     with serial_blas():
         position_scores = _position_scores(mixing, bin_weights)
     order: Integers = np.tile(np.arange(sources), (bins, 1))
-    one_hot = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, place)
+    one_hot = np.zeros((len(series), sources, sources), np.float32)  # (bin, output, source)
     for done in range(_ROUNDS):
         yield done / _ROUNDS
         with serial_blas():
@@ -61,7 +65,7 @@ def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -
 
 
 def _group_order(sums: Floats, position_scores: Floats) -> Integers:
-    """For each group, the present place of what belongs in each: (groups, sources)."""
+    """The permutation of each group of bins: (groups, sources)."""
     groups, sources, _ = sums.shape
     fits = sums @ _unit(sums.sum(axis=0)).T / GROUP + _GROUP_POSITION_WEIGHT * position_scores
     links = _unit(sums[:-1]) @ _unit(sums[1:]).transpose(0, 2, 1)
@@ -77,8 +81,11 @@ def _group_order(sums: Floats, position_scores: Floats) -> Integers:
 
 
 def _best_runs(gains: list[float], costs: list[float]) -> list[bool]:
-    """Which to take for the most gain, at a cost wherever taken and left meet (Viterbi)."""
-    leads = gains[:1]  # of taking each over leaving it, given the best choices before
+    """Which items to take for the greatest total gain, by the Viterbi algorithm.
+
+    `costs[i]` is paid if just one of the items i and i + 1 is taken.
+    """
+    leads = gains[:1]  # the advantage of taking each item, given the best earlier choices
     for gain, cost in zip(gains[1:], costs, strict=True):
         leads.append(gain + max(leads[-1], -cost) - max(leads[-1] - cost, 0))
     taken = [leads[-1] > 0]
@@ -94,7 +101,8 @@ def _unit(series: Floats) -> Floats:
 def _position_scores(mixing: Complexes, bin_weights: Floats) -> Floats:
     """How well each output fits each position found in the room: (bins, outputs, positions).
 
-    The positions are found one by one and whatever the order, so a swapped band cannot mislead.
+    The positions are found one by one, ignoring the outputs' order, so a swapped band cannot
+    mislead.
     """
     bins, _, sources = mixing.shape
     rows, length = np.arange(bins), scipy.fft.next_fast_len(8 * bins, real=True)
@@ -103,7 +111,7 @@ def _position_scores(mixing: Complexes, bin_weights: Floats) -> Floats:
     phases /= np.abs(phases) + 1e-300
 
     def fit(own: Complexes) -> Floats:
-        """To the delays that best explain the first pairs' phases `own` (bins, pairs)."""
+        """Each output's fit to the delays that best explain the phases `own` (bins, pairs)."""
         delays = scipy.fft.irfft((own.T * bin_weights).astype(np.complex64), length).argmax(axis=1)
         steering = np.exp(2j * np.pi / length * np.outer(rows, delays))
         return np.einsum("fpk,fp->fk", phases[:, : len(delays)], steering).real / (2 * len(delays))

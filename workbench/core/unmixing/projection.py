@@ -1,8 +1,12 @@
-"""The spatial step of AuxIVA and ILRMA: pairwise iterative projection (Ono 2012, 2018).
+"""The spatial step of AuxIVA and ILRMA: pairwise iterative projection (IP2; Ono 2012, 2018).
 
-The outputs `y` are (bins, sources, 2, frames), real parts before imaginary ones, and they move
-with the unmixing matrices `w`, so that no covariance is ever badly conditioned. Each bin is taken
-to carry white sensor noise of power `noise`, which bounds the filters and gives silence a cost.
+For each pair of outputs a and b, it forms the weighted covariances V_k = mean_n weight_k y y^H for
+k = a, b. The pair is then replaced by the generalised eigenvectors of (V_a, V_b), each scaled to
+unit weighted power.
+
+The outputs `y` are (bins, sources, 2, frames), real parts before imaginary ones. They are updated
+together with the unmixing matrices `w`, so no covariance is ever badly conditioned. Each bin is
+assumed to carry white sensor noise of power `noise`, which bounds the filters even in silence.
 """
 
 from typing import Any
@@ -14,7 +18,7 @@ from workbench.core.jit.kernels import inlined, kernel
 
 @kernel
 def output_power(y: Any, w: Any, noise: Any, power: Any) -> None:
-    """Fill `power` (sources, bins, frames) with that of the outputs."""
+    """Fill `power` (sources, bins, frames) with the outputs' power, sensor noise included."""
     for f in range(len(y)):
         for k in range(y.shape[1]):
             floor = np.float32(noise[f] * _dot(w[f, k], w[f, k]).real)

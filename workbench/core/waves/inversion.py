@@ -1,8 +1,12 @@
-"""From the microphones back to what was emitted: at known cells, or by the convex criterion.
+"""The inverse problem: recovering what was emitted from what the microphones recorded.
 
-The criterion is the group-sparse analysis model of Nam and Gribonval (2012): of all fields that
-agree with the microphones, take the one with the least Σ w_r |Ω p (r, :)|. The weights w are not
-in the paper; without them, cells that are heard loudly explain everything.
+`recover_signals` does so for known cells, by least squares. `cosparse_steps` also finds the cells,
+by the group-sparse analysis (cosparse) model of Nam and Gribonval (2012):
+
+    minimise Σ_r w_r |(Ω p)(r, :)|₂ over the field p, subject to M p = y
+
+Ω is the wave operator, M picks the microphones' cells, and r runs over all cells. The weights w are
+not in the paper. Without them, the cells that reach the microphones loudly explain everything.
 """
 
 from collections.abc import Generator, Sequence
@@ -18,21 +22,24 @@ from workbench.core.threads import serial_blas, spans
 from workbench.core.waves.plate import Cell, Plate
 from workbench.core.waves.scenes import in_band
 
-_THRESHOLD = 1.5  # times the largest cell of the first estimate
+_THRESHOLD = 1.5  # the shrinkage threshold, relative to the first estimate's largest cell
 _FADE = 3  # late echoes count less in a cell's weight, by exp(-3) at the end
-_CLEARED = 4  # cells around a peak
+_CLEARED = 4  # peaks must be more than this many cells apart
 _ROWS_AT_ONCE = 128
 
 
 def ridge_for(snr_db: float) -> float:
-    """How little to trust the microphones, as a share of the system's mean diagonal."""
+    """The Tikhonov regularisation for this SNR, as a share of the system's mean diagonal."""
     return max(10 ** (-snr_db / 10), 1e-6)
 
 
 def recover_signals(
     plate: Plate, microphones: Sequence[Cell], y: Floats, cells: Sequence[Cell], ridge: float
 ) -> Floats:
-    """The signals (steps, cells) that best explain `y`. Their ends have not been heard yet."""
+    """The signals (steps, cells) that best explain `y` (steps, microphones).
+
+    Their last steps are unreliable, since those have not reached the microphones yet.
+    """
     steps, count = len(y), len(cells)
     responses = np.array([plate.responses(cell, steps, microphones) for cell in cells], float)
     spectra = scipy.fft.rfft(responses, 2 * steps, axis=1)
@@ -50,7 +57,11 @@ def recover_signals(
 def cosparse_steps(
     plate: Plate, microphones: Sequence[Cell], y: Floats, ridge: float, iterations: int = 120
 ) -> Generator[Floats | None, None, None]:
-    """ADMM. Yields None while it sets up, then each iteration's strength of every cell."""
+    """Solve the convex problem by ADMM, for `y` (steps, microphones).
+
+    It yields None while it sets up, then each iteration's map (rows, columns) of the cells'
+    strengths.
+    """
     steps = len(y)
     responses = np.empty((len(microphones), steps, plate.free.size), np.float32)
     band = in_band(steps)
@@ -119,7 +130,7 @@ def _factored(rows: Floats, steps: int, ridge: float) -> Generator[None, None, F
 
 @exact_kernel
 def _accumulate(gram: Any, steps: int, ridge: float) -> None:
-    """Turn products of responses into those of their convolutions, and load the diagonal."""
+    """Turn products of responses into the Gram matrix of their convolutions, and add the ridge."""
     for i in range(len(gram)):
         if i % steps:
             for first in range(0, len(gram), steps):
@@ -145,7 +156,7 @@ def _add_back(sparse: Any, back: Any, inverse_weights: Any) -> Any:
 
 @kernel
 def _shrink(sparse: Any, drive: Any, kept: Any, inverse_weights: Any) -> None:
-    """Shrink X to V in place. The next drive is V less the dual variable, X - V."""
+    """Group soft thresholding of X to V, in place. The next drive is V less the dual, X - V."""
     for t in range(len(sparse)):
         row, out = sparse[t], drive[t]
         for r in range(len(row)):

@@ -1,9 +1,10 @@
-"""Sound on a grid of cells with rigid walls, by finite differences.
+"""The 2-D wave equation on a grid of cells with rigid walls, by finite differences.
 
     (1 + g) p[t] = 2 p[t-1] - (1 - g) p[t-2] + C² L p[t-1] + z[t]
 
-L sums the differences to a cell's free neighbours. It is symmetric, so a source and a microphone
-can change places. Signals are (steps, cells) and fields (steps, rows, columns).
+p is the pressure, z the sources' drive, g the damping and C the Courant number. The Laplacian L
+sums the differences to a cell's free neighbours. It is symmetric, so a source and a microphone can
+be swapped (reciprocity). Signals are (steps, cells) and fields (steps, rows, columns).
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ Cell = tuple[int, int]  # row and column
 
 COURANT = 0.7
 DAMPING = 0.002
-# With these sizes the numbers describe air.
+# These give the simulation the physical units of air.
 CELL_METRES, SOUND_SPEED = 0.05, 343.0
 STEP_SECONDS = COURANT * CELL_METRES / SOUND_SPEED
 
@@ -31,7 +32,7 @@ class Plate:
     """`free` marks the cells that are not wall. `courant` is the speed in cells per step."""
 
     def __init__(self, free: Booleans, courant: float = COURANT) -> None:
-        require_number("courant", courant, 0.01, 0.5**0.5)  # any faster, and the scheme blows up
+        require_number("courant", courant, 0.01, 0.5**0.5)  # the CFL condition for stability
         self.free, self.courant = np.array(free, bool), courant
         if self.free.ndim != 2 or self.free.size == 0:
             raise WorkbenchError(f"free must be (rows, columns), not of shape {self.free.shape}.")
@@ -53,7 +54,7 @@ class Plate:
 
     @cached_property
     def rooms(self) -> Integers:
-        """Cells with the same number hear each other. Walls are 0."""
+        """A number for each connected region of free cells, and 0 for walls."""
         return label(self.free)[0]
 
     def indices(self, cells: Sequence[Cell]) -> Integers:
@@ -65,7 +66,7 @@ class Plate:
     def record(
         self, sources: Sequence[Cell] | None, signals: Floats, microphones: Sequence[Cell] | None
     ) -> Floats:
-        """What the microphones hear of the sources, from rest. None stands for every cell."""
+        """Simulate from rest, and return (steps, microphones). None stands for every cell."""
         inputs, outputs = (
             np.arange(self.free.size) if cells is None else self.indices(cells)
             for cells in (sources, microphones)
@@ -80,11 +81,11 @@ class Plate:
         return self.record(sources, signals, None).reshape(len(signals), *self.shape)
 
     def responses(self, cell: Cell, steps: int, at: Sequence[Cell] | None = None) -> Floats:
-        """The impulse responses between one cell and others, which hold in both directions."""
+        """The impulse responses (steps, cells) between one cell and others, in either direction."""
         return self.record([cell], np.eye(steps, 1, dtype=np.float32), at)
 
     def analysis(self, field: Floats) -> Floats:
-        """Ω p: the drive that a field needs. It is zero wherever the wave equation holds."""
+        """The analysis operator Ω: the drive that a field needs. It is zero away from sources."""
         past = np.pad(field, ((2, 0), (1, 1), (1, 1)))
         last, before = past[1:-1], past[:-2, 1:-1, 1:-1]
         own = last[:, 1:-1, 1:-1]

@@ -1,8 +1,13 @@
-"""Finding sources by greedy block pursuit on the room's own responses.
+"""Locating sources by greedy block pursuit on the room's impulse responses.
 
-The model is that of Nam and Gribonval (2012). A record that stops while the room still rings is
-not periodic, so the z-transform is taken just outside the unit circle, where causal convolution
-is a product again.
+The model is that of Nam and Gribonval (2012). At each frequency, let h(r) be cell r's response at
+the microphones, Q an orthonormal basis of the chosen cells' responses, and e the residual of the
+recording. The next cell is the one that lowers the residual energy most:
+
+    score(r) = Σ |h(r)' e|² / (1 - |Q' h(r)|²), summed over the frequencies
+
+A recording that stops while the room still rings is not periodic. So the z-transform is taken just
+outside the unit circle, where causal convolution is a product again.
 """
 
 from collections.abc import Sequence
@@ -24,7 +29,8 @@ from workbench.core.waves.plate import DAMPING, Cell, Plate
 _BAND = (0.005, 0.08)  # cycles per step
 _FEWEST_STEPS = 64
 _MOST_PASSES = 10
-_WORTH_A_SOURCE = 0.35  # a real source leaves less than this share of what any cell would
+# A true source leaves under this share of the residual that any cell would.
+_NEW_SOURCE_RATIO = 0.35
 _BLOCK = 512  # cells that are scored at once, within the fastest cache
 
 
@@ -44,26 +50,30 @@ class Pursuit:
         _normalise(self._table)  # (frequencies, real and imaginary, microphones, cells)
 
     def locate(self, y: Floats, sources: int | None, speed: float = 1) -> Located:
-        """`sources` is their number, if known. `speed` is the true speed over the plate's."""
+        """Find the sources.
+
+        `sources` is their number, if known. `speed` is the true speed of sound divided by the
+        plate's.
+        """
         with serial_blas():
             spectra = _transform(self._steps, speed) @ y
         spectra /= np.linalg.norm(spectra) + 1e-300
         chosen: list[int] = []
-        best, left, maps = chosen, 1.0, []
+        best, rest, maps = chosen, 1.0, []
         for _ in range(sources or max(y.shape[1] - 1, 1)):
             maps.append(self._scores(spectra, chosen))
             chosen = [*chosen, int(maps[-1].argmax())]
             if sources in (None, len(chosen)):
                 chosen = self._swapped(spectra, chosen)
-            before, left = left, float(np.linalg.norm(self._projected(spectra, chosen)[1]) ** 2)
+            before, rest = (rest, float(np.linalg.norm(self._projected(spectra, chosen)[1]) ** 2))
             spare = y.shape[1] - len(chosen)
-            if sources or not best or left < _WORTH_A_SOURCE * before * spare / (spare + 1):
-                best, residual = chosen, left
+            if sources or not best or rest < _NEW_SOURCE_RATIO * before * spare / (spare + 1):
+                best, residual = chosen, rest
         cells = tuple(divmod(index, self._plate.shape[1]) for index in best)
         return Located(cells, residual, np.reshape(maps[: len(best)], (-1, *self._plate.shape)))
 
     def search_speed(self, y: Floats, sources: int) -> Steps[dict[float, Located]]:
-        """What is found at each trial speed, within 7 % of the plate's. It needs no simulation."""
+        """Locate at trial speeds within 7 % of the plate's. This needs no new simulation."""
         trials: dict[float, Located] = {}
         for percents in (np.arange(-6, 7), np.array([-0.75, -0.5, -0.25, 0.25, 0.5, 0.75])):
             centre = min(trials, key=lambda speed: trials[speed].residual, default=1)
@@ -73,7 +83,7 @@ class Pursuit:
         return dict(sorted(trials.items()))
 
     def _swapped(self, spectra: Complexes, chosen: list[int]) -> list[int]:
-        """Choose each cell again beside the others, since early choices were made without them."""
+        """Choose each cell again given the others, since early choices were made without them."""
         settled = 1
         for _ in range(_MOST_PASSES * len(chosen)):
             if settled >= len(chosen):
@@ -84,7 +94,7 @@ class Pursuit:
         return chosen
 
     def _projected(self, spectra: Complexes, chosen: list[int]) -> tuple[Complexes, Complexes]:
-        """A basis of the chosen cells' responses, and what it leaves of the spectra."""
+        """An orthonormal basis Q of the chosen cells' responses, and the residual e."""
         real, imaginary = self._table[..., chosen].astype(float).swapaxes(0, 1)
         basis = np.linalg.qr(real + 1j * imaginary).Q
         return basis, spectra[..., None] - basis @ (basis.conj().mT @ spectra[..., None])
@@ -95,14 +105,20 @@ class Pursuit:
 
 
 def _points(steps: int) -> Complexes:
-    """Further out amplifies noise, and further in leaves more of the cut-off tail."""
+    """The points z at which the transform is taken.
+
+    A larger radius amplifies noise, and a smaller one leaves more error from the truncated tail.
+    """
     k = np.arange(np.ceil(_BAND[0] * steps), int(_BAND[1] * steps) + 1)
     return np.exp((np.interp(steps, (512, 1024), (3.2, 5)) + 2j * np.pi * k) / steps)
 
 
 @lru_cache(48)
 def _transform(steps: int, speed: float) -> Complexes:
-    """A faster medium has at each point the response that the plate has at a lower one."""
+    """The z-transform as a matrix (frequencies, steps), for a relative `speed` of sound.
+
+    A faster medium has the plate's responses at shifted points z, so only the points need to move.
+    """
     u, gain, loss = _points(steps), 1 + DAMPING, 1 - DAMPING
     b = 2 + speed**2 * (gain * u - 2 + loss / u)
     root = np.sqrt(b * b - 4 * gain * loss)

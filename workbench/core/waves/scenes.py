@@ -1,4 +1,4 @@
-"""Rooms, places and signals for the simulated laboratory."""
+"""Rooms, positions and signals for the simulations of the wave equation."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.waves.plate import Cell, Plate
 
 SIDE = 77
-BAND = (0.01, 0.07)  # cycles per step: no DC, which piles up, and ten cells or more to a wave
+BAND = (0.01, 0.07)  # in cycles per step: no DC, which accumulates, and 10+ cells per wave
 WALL_COLUMNS = slice(37, 40)
 _FADE_STEPS = 50
 _APART = 5

@@ -1,4 +1,4 @@
-"""Steered response power with the phase transform (DiBiase 2000). It knows nothing of walls."""
+"""SRP-PHAT: steered response power with the phase transform (DiBiase 2000). It ignores walls."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -14,7 +14,7 @@ _OVERSAMPLING = 4
 
 
 def srp_phat(plate: Plate, microphones: Sequence[Cell], y: Floats) -> Floats:
-    """For each cell, the microphones' mean correlation at its straight-line delays."""
+    """A map (rows, columns) of the microphone pairs' mean GCC-PHAT at each cell's direct delays."""
     size, (rows, columns) = 2 * len(y), np.indices(plate.shape, np.float32)
     spectra, band = scipy.fft.rfft(y.T, size), in_band(size)
     phases = spectra / (np.abs(spectra) + 1e-30) * band

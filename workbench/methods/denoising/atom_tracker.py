@@ -6,27 +6,30 @@ from workbench.core.arrays import Bytes, Floats, Integers
 from workbench.core.denoising.separator import FrameOutput, Separator
 from workbench.methods.denoising.pictures import RANGE_DB
 
-_ALL_FIT = 64  # more target atoms than this are shown by the dozen
+_ALL_FIT = 64  # with more target atoms than this, only the twelve most active are shown
 _ACTIVITY_SECONDS = 1.5
 _PEAK_SECONDS = 2.0
-_DIMMEST = 0.25  # a side that is weaker than this share of the other is not lit in full
-_HYSTERESIS = 1.5  # a shown atom keeps its place until another is this much more active
+_DIMMEST = 0.25  # a source below this share of the other's level is drawn dimmer
+_HYSTERESIS = 1.5  # a shown atom stays until another is this many times as active
 
 
 class AtomTracker:
+    """Chooses which of the target's atoms to show, and scales atoms and activations to bytes."""
+
     def __init__(self, separator: Separator) -> None:
         self._separator, count = separator, len(separator.target_atoms)
         self.shown: Integers = np.arange(count if count <= _ALL_FIT else 12)
         self._activity, self._peaks = np.zeros(count), np.zeros(2)
 
     def shades(self, atoms: Floats) -> Bytes:
+        """The atoms on a decibel scale, from 0 at `RANGE_DB` below each one's peak to 255 at it."""
         bands = self._separator.bands
         spectra = bands.densities(np.pad(atoms, ((0, 0), (0, bands.count - atoms.shape[1]))))
         decibels = 20 * np.log10(spectra / spectra.max(axis=1, keepdims=True) + 1e-9)
         return np.clip(255 + decibels * (255 / RANGE_DB), 0, 255).astype(np.uint8)
 
     def snapshot(self) -> Bytes:
-        """The target's most active atoms. Those that stay in `shown` keep their places."""
+        """The target's most active atoms. One that stays in `shown` keeps its position there."""
         scores = self._activity.copy()
         scores[self.shown] = scores[self.shown] * _HYSTERESIS + 1e-300
         best, shown = np.argsort(-scores)[: len(self.shown)].tolist(), self.shown.tolist()
@@ -35,7 +38,7 @@ class AtomTracker:
         return self.shades(self._separator.target_atoms[self.shown])
 
     def activation_levels(self, output: FrameOutput) -> Bytes:
-        """(frames, shown atoms + noise atoms), each side against its strongest of late."""
+        """(frames, shown atoms + noise atoms), relative to each source's recent peak activation."""
         seconds = len(output.masks) * self._separator.bands.frame_seconds
         self._activity *= np.exp(-seconds / _ACTIVITY_SECONDS)
         self._activity += output.target_activations.sum(axis=0)

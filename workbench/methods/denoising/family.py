@@ -14,20 +14,21 @@ TAKES = frozenset({Takes.NOISE, Takes.SOUNDS})
 
 
 class DenoisingParameters(Parameters):
-    """What the settings of all denoising methods have.
+    """The settings that every denoising method has.
 
-    It is no dataclass, so each method declares these fields where its form should show them.
+    This is not a dataclass, so each method declares the fields in the order that its form shows
+    them.
     """
 
     for_speech: ClassVar[bool] = False  # it keeps speech only, and works on the speech bands
-    learns_target_first: ClassVar[bool] = False  # and not frame by frame, while it separates
+    learns_target_first: ClassVar[bool] = False  # rather than frame by frame while it separates
 
     reduction: float
     seed: int
 
 
 def noise_marks(hints: Iterable[Hint]) -> list[Mark]:
-    """Where only the noise sounds or, which is the same, the target does not."""
+    """The marks that say that only the noise sounds, or that the target is silent."""
     return [m for m in hints_of(hints, Mark) if m.source == (TARGET if m.silent else NOISE)]
 
 

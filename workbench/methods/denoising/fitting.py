@@ -19,7 +19,7 @@ from workbench.methods.denoising.atom_tracker import AtomTracker
 from workbench.methods.denoising.family import NOISE, TARGET, noise_marks, samples_of
 from workbench.methods.denoising.noise_sample import (
     SampleFrames,
-    Span,
+    TimeSpan,
     frames_in,
     kept_frames,
     read_samples,
@@ -44,7 +44,7 @@ _PICTURE_SECONDS = 1.0  # twenty pictures a second would double the time of a ru
 
 
 def solve(job: Job[Settings]) -> Solving:
-    prepared = min(20 / (job.signal.seconds + 20), 0.5)  # the share of the work before the pass
+    prepared = min(20 / (job.signal.seconds + 20), 0.5)  # learning's share of the progress bar
     preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
     separator, sample, proposed = yield from preparing
     result = yield from _separate(job, separator, proposed, kept_frames(sample.frames), prepared)
@@ -53,7 +53,7 @@ def solve(job: Job[Settings]) -> Solving:
 
 def _prepare(
     job: Job[Settings], end: float
-) -> Generator[Progress, None, tuple[Separator, SampleFrames, list[Span]]]:
+) -> Generator[Progress, None, tuple[Separator, SampleFrames, list[TimeSpan]]]:
     """The separator, the noise's frames with all notices, and the spans that were proposed."""
     settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
     sample, proposed = yield from _noise_frames(job, bands, 0.6 * end)
@@ -86,11 +86,11 @@ def _whole(signal: Signal) -> tuple[Signal, float]:
 
 def _noise_frames(
     job: Job[Settings], bands: Bands, end: float
-) -> Generator[Progress, None, tuple[SampleFrames, list[Span]]]:
-    """The noise's frames, and the spans that had to be proposed for want of hints."""
+) -> Generator[Progress, None, tuple[SampleFrames, list[TimeSpan]]]:
+    """The noise's frames, and the spans that were proposed if no hint gave the noise."""
     samples, previous = samples_of(job.hints, NOISE), job.previous
     marks = [mark.extent for mark in noise_marks(job.hints)]
-    proposed: list[Span] = []
+    proposed: list[TimeSpan] = []
     whole, offset = _whole(job.signal)
     speech = job.parameters.for_speech
     if not samples and not marks:
@@ -125,9 +125,9 @@ def _target_frames(job: Job[Settings], bands: Bands) -> Steps[SampleFrames]:
 
 
 def _separate(
-    job: Job[Settings], separator: Separator, proposed: list[Span], sample: Floats, begin: float
+    job: Job[Settings], separator: Separator, proposed: list[TimeSpan], sample: Floats, begin: float
 ) -> Generator[Progress, None, DenoisedResult]:
-    """The pass over the frames, which is the part of the fit from `begin` on."""
+    """Separate all frames in order. Its progress runs from `begin` to 1."""
     bands, tracker = separator.bands, AtomTracker(separator)
     count = bands.stft.frame_count(job.signal.frames)
     step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))

@@ -13,10 +13,10 @@ from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.methods.hints import Example, Exemplar, Sound, hints_of
 
-Span = tuple[float, float]
+TimeSpan = tuple[float, float]  # start and stop in seconds
 
 SHORTEST_SECONDS = 0.2
-KEPT_FRAMES = 128  # of the noise, from which it can be saved as a learned sound
+KEPT_FRAMES = 128  # frames of the noise that a result keeps, to save it as a learned sound
 _ENOUGH_SECONDS = 1.0
 _MOST_FRAMES = 2400  # from one signal: about 40 s
 _PIECE = 24  # frames read together
@@ -24,17 +24,17 @@ _SILENT = 1e-5  # of the loudest frame
 
 
 class SampleFrames(NamedTuple):
-    frames: Floats  # (frames, bands), none silent; each origin has been brought to one level
+    frames: Floats  # (frames, bands), none silent; each sample is scaled to the same level
     notices: tuple[str, ...] = ()
 
 
-def frames_in(signal: Signal, within: Sequence[Span], bands: Bands) -> Steps[Floats]:
-    """The audible frames centred in the spans, or an even choice of them, on `bands`."""
+def frames_in(signal: Signal, within: Sequence[TimeSpan], bands: Bands) -> Steps[Floats]:
+    """The audible frames (frames, bands) in the spans, or an evenly spread subset of them."""
     stft = Bands(signal.rate).stft
     frame_rate, count = signal.rate / stft.hop, stft.frame_count(signal.frames)
     ranges = [(max(round(a * frame_rate), 0), min(round(b * frame_rate), count)) for a, b in within]
     pieces = [piece for first, last in ranges for piece in spans(first, last, _PIECE)]
-    # Pieces that turn out silent are made up for, so a brief sound in a long silence is found.
+    # Silent pieces do not count towards the limit, so a brief sound in a long silence is found.
     stride = max(-(-sum(last - first for first, last in pieces) // _MOST_FRAMES), 1)
     order = sorted(range(len(pieces)), key=lambda index: index % stride)
     parts: list[Floats] = [np.zeros((0, bands.count))]
@@ -57,10 +57,10 @@ def read_samples(
     what: str,
     bands: Bands,
     hints: Sequence[Exemplar],
-    marked: tuple[Signal, Sequence[Span]] | None = None,
+    marked: tuple[Signal, Sequence[TimeSpan]] | None = None,
 ) -> Steps[SampleFrames]:
-    """Everything known of one source. `what` names it in messages: "noise" or "target"."""
-    takes: list[tuple[str, Signal, Sequence[Span]]] = [
+    """The frames of all samples of one source. `what` is "noise" or "target", for messages."""
+    takes: list[tuple[str, Signal, Sequence[TimeSpan]]] = [
         (f"The {what} sample {hint.name}", hint.signal, [(0, hint.signal.seconds)])
         for hint in hints_of(hints, Example)
     ]
@@ -92,12 +92,12 @@ def read_samples(
 
 
 def kept_frames(frames: Floats) -> Floats:
-    """An even choice of the frames."""
+    """At most `KEPT_FRAMES` of the frames, evenly spread."""
     chosen = np.linspace(0, len(frames) - 1, min(len(frames), KEPT_FRAMES))
     return frames[chosen.round().astype(int)].astype(np.float32)
 
 
-def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames: int) -> None:
+def _check(name: str, what: str, signal: Signal, within: Sequence[TimeSpan], frames: int) -> None:
     if frames:
         return
     seconds = sum(max(min(stop, signal.seconds) - max(start, 0), 0) for start, stop in within)
@@ -113,7 +113,7 @@ def _check(name: str, what: str, signal: Signal, within: Sequence[Span], frames:
 
 
 def _frames_of_sound(sound: Sound, bands: Bands) -> Floats:
-    """A learned sound's own frames, or else a few of its atoms at a time, as rough as real ones."""
+    """A learned sound as frames: its own, or random mixes of its atoms that vary as noise does."""
     spectra, count = sound.atoms.T, sound.atoms.shape[1]
     if sound.heard:
         spectra = np.resize(spectra, (max(count, KEPT_FRAMES), len(sound.atoms)))

@@ -13,7 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.methods.denoising.noise_sample import SHORTEST_SECONDS, Span
+from workbench.methods.denoising.noise_sample import SHORTEST_SECONDS, TimeSpan
 from workbench.methods.denoising.separators import speech_model
 
 _STRETCH = 500  # frames: 8 s
@@ -23,12 +23,12 @@ _ROUNDS = 2
 _PITCH_BANDS = 80  # up to 1.25 kHz, past the highest note of a soprano
 
 
-def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
-    """The quietest spans or, for `speech`, those without it, however loud the noise is in them.
+def propose_spans(signal: Signal, speech: bool) -> Steps[list[TimeSpan]]:
+    """The quietest spans or, for `speech`, the spans without speech, however loud their noise.
 
-    The quietest give a first idea of the noise. With that the speech can be found, and its
-    pauses give a better one. A loud noise that the first idea lacked may pass for speech, but
-    gives itself away if it has no vowels.
+    The quietest spans give a first noise model. With it the speech can be found, and the pauses in
+    the speech give a better model. A loud noise that the first model lacked may be mistaken for
+    speech, so sound that is far from any vowel counts as noise too.
     """
     bands = Bands(signal.rate)
     indices, magnitudes, newest = yield from portion(_sample(signal, bands), 0, 0.2)
@@ -59,7 +59,7 @@ def propose_spans(signal: Signal, speech: bool) -> Steps[list[Span]]:
 
 
 def _sample(signal: Signal, bands: Bands) -> Steps[list[Floats]]:
-    """The numbers and both magnitudes of the frames in audible stretches, spread evenly."""
+    """Frame numbers, magnitudes and `newest` magnitudes for evenly spread, audible stretches."""
     stretches = spans(0, bands.stft.frame_count(signal.frames), _STRETCH)
     parts = []
     for group in np.array_split(np.array(stretches), min(len(stretches), _MOST_STRETCHES)):

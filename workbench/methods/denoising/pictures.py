@@ -20,7 +20,7 @@ def _stored_key(field: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class AtomSnapshot:
-    """The dictionaries at one instant. Lights run from 0, unused, to 255."""
+    """The dictionaries at one instant. Levels run from 0, for an unused atom, to 255."""
 
     frequencies: Floats  # (rows,)
     target: Bytes  # (shown atoms, rows)
@@ -33,13 +33,11 @@ class AtomSnapshot:
 
 @dataclass(frozen=True, eq=False)
 class FrameTrace:
-    """The frames of a stretch of time, with what the method made of each."""
+    """For each frame of a span: its distance from the noise, and whether it was learned from."""
 
     start: float  # the time of the first frame
     frame_seconds: float
-    noise_distance: (
-        Floats  # in the units of the Threshold setting if there is one; else the target's share
-    )
+    noise_distance: Floats  # see `FrameOutput`
     threshold: float | None
     learned: Booleans
     buffered: Booleans  # those of the learned frames that the buffer holds now
@@ -85,17 +83,16 @@ class LearningHistory:
         frame = self.frame_at(seconds)
         snapshot = frame // int(self.step)
         shown = self.shown[snapshot]
-        activation_levels = self.activation_levels[max(frame - 2, 0) : frame + 1].max(
-            axis=0
-        )  # a screen is slower
+        # The screen refreshes more slowly than frames pass, so show the peak of the last three.
+        levels = self.activation_levels[max(frame - 2, 0) : frame + 1].max(axis=0)
         return AtomSnapshot(
             self.frequencies,
             self.snapshots[snapshot],
             self.initial[shown],
             shown,
             self.noise,
-            activation_levels[: len(shown)],
-            activation_levels[len(shown) :],
+            levels[: len(shown)],
+            levels[len(shown) :],
         )
 
     def trace(self, start: float, stop: float, now: float) -> FrameTrace:

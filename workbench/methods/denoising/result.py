@@ -1,4 +1,4 @@
-"""The result of removing a noise: the target's mask, one byte to a band."""
+"""The result of removing a noise: the target's mask, with one byte for each band of each frame."""
 
 from collections.abc import Iterator, Mapping
 from copy import copy
@@ -19,7 +19,7 @@ from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures, Region, Strip
 from workbench.methods.result import Description, Result, Shaping
 
-_PROBES = 4  # frames that decide the colour of a column, however many it spans
+_PROBES = 4  # frames sampled for the colour of each column, however many it spans
 
 
 class DenoisedResult(MaskedResult):
@@ -56,7 +56,7 @@ class DenoisedResult(MaskedResult):
         return shaped
 
     def _weighted(self, row: Floats, mask: Array) -> Floats:
-        """What one row of weights lets through where the stored mask is `mask`."""
+        """The mask for one row of weights, from the stored `mask` and the reduction."""
         removed = (255 - mask) * np.float32((1 - self._kept) / 255)
         return row[TARGET] + (row[NOISE] - row[TARGET]) * removed
 

@@ -1,4 +1,4 @@
-"""From a method's settings and samples of the sources to a separator, for files and live."""
+"""Building a separator from a method's settings and samples of the sources, for files and live."""
 
 from collections.abc import Mapping
 from importlib.resources import files
@@ -39,7 +39,7 @@ def learn_noise(settings: Settings, frames: Floats) -> Steps[NoiseModel]:
         on_power = isinstance(settings, OnlinePlcaParameters) and settings.model == "is"
         learn = learn_power_atoms if on_power else learn_atoms
         atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
-    # From low to high, which is how they are drawn.
+    # Sort the atoms from low to high frequency, which is how they are drawn.
     heights = np.average(np.indices(atoms.shape)[1], axis=1, weights=atoms**2)
     return NoiseModel(frames, atoms[np.argsort(heights)])
 

@@ -1,4 +1,4 @@
-"""The words beside each component of a result that has atoms."""
+"""The label beside each component of a result that has atoms."""
 
 from workbench.core.arrays import Floats
 from workbench.core.grouping.labels import component_labels

@@ -16,14 +16,14 @@ PASSAGE = 32  # frames that stay together, so that patches can be learned from t
 
 
 def example_frames(hint: Exemplar, training: TrainingSpectrogram) -> Steps[Floats]:
-    """(bins, frames) in the sample's units, with a mean of one."""
+    """The example as (bins, frames) on the training spectrogram's grid, with a mean of one."""
     if isinstance(hint, Sound):
         magnitudes, bin_hz = np.abs(hint.atoms), hint.bin_hz
         if not (np.isfinite(magnitudes).all() and magnitudes.any()):
             raise WorkbenchError(f"The learned sound {hint.name!r} is empty. Learn it again.")
     else:
         assert isinstance(hint, Example)
-        # As long a window in seconds makes partials as wide in hertz.
+        # A window of the same duration makes the partials equally wide in hertz.
         hop = max(round(training.stft.hop * hint.signal.rate / training.signal.rate), 1)
         stft = Stft(hop * (training.stft.size // training.stft.hop), hop)
         try:
@@ -52,7 +52,7 @@ def _silence_error(hint: Exemplar) -> WorkbenchError:
 
 
 def _regridded(v: Floats, step: float, bins: int) -> Floats:
-    """Rows `step` apart, as many of the `bins` as the example reaches."""
+    """Resample the rows `step` apart, giving as many of the `bins` as the example covers."""
     reach = min(int((len(v) - 1) / step + 1e-6) + 1, bins)
     if step == 1:
         return v[:reach]
@@ -62,7 +62,10 @@ def _regridded(v: Floats, step: float, bins: int) -> Floats:
 
 
 def _extended_upwards(v: Floats, spectrum: Floats) -> Floats:
-    """Above its own top, an example takes the share of the mixture that it has just below."""
+    """Fill the bins above an example's bandwidth with the mixture's mean `spectrum`.
+
+    It is scaled by the example's share of the mixture in the octave below.
+    """
     top = max(len(v) * 9 // 10, 1)  # resamplers and converters roll the last tenth off
     octave = slice(top // 2, top)
     share = v[octave].sum(axis=0) / (spectrum[octave].sum() + 1e-3 * spectrum[top:].sum() + 1e-9)

@@ -13,7 +13,7 @@ _BYTES_PER_ACTIVATION = 32  # with the copies for pictures, labels and grouping
 
 
 def with_default(name: str, default: object) -> Any:
-    """One of the shared settings, for a method that needs another default."""
+    """One of the shared settings, with a different default."""
     details = NonNegativeParameters.__dataclass_fields__[name].metadata
     return parameter(default, **details)
 
@@ -62,7 +62,7 @@ class FactorizingParameters(Parameters):
         return str(self.components)
 
     def notices(self) -> tuple[str, ...]:
-        """What a first fit cannot give as asked."""
+        """Messages about settings that a first fit cannot follow."""
         if self.sources <= self.components:
             return ()
         return (
@@ -81,7 +81,7 @@ class FactorizingParameters(Parameters):
 
 @dataclass(frozen=True)
 class NonNegativeParameters(FactorizingParameters):
-    """What the factorizations that descend a cost have besides."""
+    """The further settings of NMF and its relatives."""
 
     iterations: int = parameter(
         120, "Iterations", "How many times the model is improved.", low=1, high=10_000

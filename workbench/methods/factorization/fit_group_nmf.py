@@ -14,7 +14,7 @@ from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 
 class GroupFitting(FactorFitting[GroupNmfParameters]):
-    _trusts_blind_fit = False  # its components hold whole passages, whatever sounds in them
+    _trusts_blind_fit = False  # its components model whole passages, so they mix the sources
 
     def __init__(self, job: Job[GroupNmfParameters]) -> None:
         super().__init__(job, "is")

@@ -15,7 +15,7 @@ from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 
 class FitLog:
-    """Follows one solver after another, and counts their iterations on."""
+    """Records the solvers of one fit in turn, and numbers their iterations consecutively."""
 
     def __init__(self) -> None:
         self.costs: tuple[float, ...] = ()
@@ -35,7 +35,7 @@ class FitLog:
         *,
         brief: bool = False,
     ) -> Generator[Progress, None, Factorization]:
-        """Run it as the part of a fit from `low` to `high`. If `brief`, few snapshots are kept."""
+        """Run a solver as the part of the fit from `low` to `high`. `brief` keeps few snapshots."""
         earlier = self.costs
         before, total = len(earlier), len(earlier) + iterations
         schedule = {0, 1, 3, 9, iterations} if brief else Replay.schedule(iterations)
@@ -47,7 +47,7 @@ class FitLog:
 
         def pictures(state: NmfState) -> Pictures:
             cost = Cost.of(np.array(earlier + state.costs))
-            if state.stride > 1:  # from some of the frames, and corrected once all are seen
+            if state.stride > 1:  # the cost is estimated from only some of the frames
                 cost = replace(cost, title="estimated cost")
             return Pictures(factors(state), cost)
 

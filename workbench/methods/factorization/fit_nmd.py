@@ -8,7 +8,7 @@ from workbench.methods.factorization.nmd import NmdParameters
 from workbench.methods.method import staged
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
-_LENGTHS_MS = (46, 93, 186, 420)  # to choose from: a click to a long drum hit or a syllable
+_LENGTHS_MS = (46, 93, 186, 420)  # the lengths tried: from a click to a drum hit or a syllable
 _MOST_ROWS = 2048  # components x lags; with more, one iteration takes seconds
 
 
@@ -28,7 +28,7 @@ class NmdFitting(FactorFitting[NmdParameters]):
         most = min(_MOST_ROWS // settings.components, MOST_LAGS)
         frames = self.stft.frame_count(self.job.signal.frames)
         if not settings.length:
-            # Patches that can hold all of the audio between them would only copy it.
+            # Patches that together could hold all of the audio would only copy it.
             most = min(most, max(frames // (2 * settings.components), 1))
             return sorted({min(max(round(ms / frame_ms), 1), most) for ms in _LENGTHS_MS})
         lags = min(max(round(settings.length / frame_ms), 1), frames)

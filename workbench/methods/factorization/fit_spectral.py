@@ -1,4 +1,4 @@
-"""PCA and ICA on audio: learn spectra on a sample, project the whole on them, group."""
+"""PCA and ICA on audio: learn spectra from part of it, project all of it on them, and group."""
 
 from functools import partial
 

@@ -1,4 +1,10 @@
-"""What the non-negative factorizations do alike: learn on a sample, follow hints, extend, group."""
+"""The fit that NMF, convolutive NMF and group-sparse NMF share.
+
+1. Read a bounded training spectrogram.
+2. Fit it without hints (the blind fit), or resume from the previous result.
+3. If there are hints, refit under them (see `guided_refit`). Otherwise group automatically.
+4. If the audio is longer than the training spectrogram, fit activations for all of it.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
@@ -30,16 +36,16 @@ from workbench.methods.training_spectrogram import (
 
 P = TypeVar("P", bound=NonNegativeParameters)
 
-# A blind fit, and each component's group where the method finds that itself.
+# A fit without hints. It returns the factors, and their groups if the method finds those itself.
 BlindFit = Generator[Progress, None, tuple[Factorization, Integers | None]]
 
-IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on what nobody hears
+IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on inaudible cells
 _CONTEXT = 32  # frames
 _NEW_COMPONENTS = 4  # for a hinted source that can be given none of the existing ones
 
 
 class FactorFitting(ABC, Generic[P]):
-    """One job. Hints given before any fit are treated as if they came after a blind one."""
+    """Runs one job. A subclass gives the blind fit, and may add penalties."""
 
     _trusts_blind_fit = True
 
@@ -54,11 +60,11 @@ class FactorFitting(ABC, Generic[P]):
         """The blind fit, as the part of the job from `low` to `high`."""
 
     def _penalties(self, assignment: Integers | None) -> tuple[Penalty, ...]:
-        """`assignment` tells the components' sources apart, once they have any."""
+        """The penalties on H. `assignment` is each component's source, once that is known."""
         return activation_penalties(self.settings.sparsity, self.settings.smoothness)
 
     def _patch_penalties(self, lags: int) -> tuple[Penalty, ...]:
-        """Those that hold only while atoms are learned."""
+        """The penalties that apply only while atoms are learned."""
         return ()
 
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
@@ -163,7 +169,8 @@ class FactorFitting(ABC, Generic[P]):
 
     def _outcome(self, result: FactorResult, owners: tuple[int, ...]) -> Outcome:
         if self.power == 2 and not (self.job.previous or self.hints.sources):
-            # Loudest first, which a model of powers cannot tell.
+            # Number the sources loudest first by their masked energy, since an Itakura-Saito model
+            # is a poor guide to loudness.
             groups, assignment = np.unique(owners, return_inverse=True)
             energies = result.energies(np.equal.outer(groups, owners).astype(np.float32))
             owners = tuple(np.argsort(np.argsort(-energies))[assignment].tolist())
@@ -173,7 +180,7 @@ class FactorFitting(ABC, Generic[P]):
     def _resumed(
         self, training: TrainingSpectrogram, earlier: FactorResult, assignment: Integers
     ) -> tuple[Floats, Floats, Integers]:
-        """Where the run stood, with new components for hinted sources that can get no others."""
+        """The previous W, H and assignment, with new components for hinted sources if needed."""
         w, h = earlier.w, earlier.h[:, training.frames]
         h *= np.float32((earlier.scale / training.scale) ** self.power)
         added = np.tile(
@@ -187,7 +194,7 @@ class FactorFitting(ABC, Generic[P]):
 
 
 def _amplitudes_and_distances(result: FactorResult, components: int) -> tuple[Floats, Floats]:
-    """Each component's weight, and how unlike each other one it is. New ones weigh nothing."""
+    """Each component's amplitude, and the distances between them. New ones get about zero."""
     new = (0, components - result.components)
     amplitudes = np.pad(np.sqrt([each.share for each in result.descriptions]), new) + 1e-6
     return amplitudes / amplitudes.sum(), np.pad(component_distances(result), new)

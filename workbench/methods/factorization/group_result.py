@@ -52,7 +52,7 @@ class GroupResult(FactorResult):
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         result = super().from_arrays(signal, arrays)
         result.groups, result.statistics = arrays["groups"], arrays["statistics"]
-        dealt = result.groups.shape == (result.components,) and result.groups.min() == 0
-        if not dealt or result.statistics.shape[:-1] != (2,):
+        groups_fit = result.groups.shape == (result.components,) and result.groups.min() == 0
+        if not groups_fit or result.statistics.shape[:-1] != (2,):
             raise ValueError("the groups do not fit the factors")
         return result

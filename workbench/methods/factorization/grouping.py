@@ -1,4 +1,4 @@
-"""Groupings of any result that has atoms to judge by. scipy loads only once one is asked for."""
+"""Automatic grouping of any result that has atoms. scipy is imported only on first use."""
 
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
@@ -14,7 +14,7 @@ from workbench.core.threads import serial_blas
 from workbench.methods.pictures import Factors
 from workbench.methods.result import Result
 
-# The ways to group, by name, with the words for each. The first is the default.
+# The cues to group by, each with its label. The first is the default.
 CUES: Mapping[str, str] = {
     "overall": "Overall likeness",
     "timbre": "Timbre",
@@ -36,7 +36,7 @@ def cues_for(result: Result) -> dict[str, str]:
 
 
 def automatic_owners(result: Result, sources: int, cue: str = "overall") -> tuple[int, ...]:
-    """For each component a source from 0, loudest first. No `sources` means one each."""
+    """Each component's source, from 0 and loudest first. `sources` 0 gives each its own."""
     from workbench.core.grouping.automatic import group_by_distance
 
     with serial_blas():
@@ -49,7 +49,7 @@ def automatic_owners(result: Result, sources: int, cue: str = "overall") -> tupl
 def follow_placed(
     result: Result, owners: Sequence[int], placed: Collection[int]
 ) -> tuple[int, ...]:
-    """The owners after each component that is not placed has joined its nearest placed one."""
+    """Each component's source, after each has joined the nearest one that was `placed` by hand."""
     from workbench.core.grouping.automatic import join_nearest_placed
 
     if not placed or not cues_for(result):
@@ -61,7 +61,7 @@ def follow_placed(
 
 
 def component_distances(result: Result) -> Floats:
-    """For each pair of components, roughly the chance that they are of different sources."""
+    """For each pair of components, roughly the probability that their sources differ."""
     with serial_blas():
         return _distances(result, "overall")[1]
 

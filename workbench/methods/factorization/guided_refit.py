@@ -1,4 +1,24 @@
-"""Refitting a model under a job's hints."""
+"""The guided fit: user-guided separation by refitting W and H under a job's hints.
+
+First, components move between sources until they agree with the hints (see
+`core.factorization.assignment` for that cost). Then, with L = W H, the refit lowers
+
+    D(V | L) + Σ V log(L / M) + penalties(H)
+
+    subject to  H[k, n] = 0 wherever a mark silences the source of component k
+                W[:, k] staying as it is for each locked component k
+
+D is the method's β-divergence. The second term is the paint, after Bryan and Mysore (2013): M is L
+with the other sources turned down in each painted cell. It is exact for Kullback-Leibler and a
+heuristic otherwise (see `core.factorization.paint`). In the update of W, frames in which a mark
+silences some source count `_MARKED_FRAME_WEIGHT` times.
+
+With examples, learned sounds or marked solos, the refit has two stages instead. An `ExemplarModel`
+is fitted under the same marks and paint, and gives a mask m_s for each source s. Then each source's
+own components lower D(m_s * V | W_s H_s) + penalties(H_s).
+
+V is (bins, frames), W (bins, components) or (bins, components, lags), and H (components, frames).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,29 +46,29 @@ from workbench.core.threads import serial_blas
 from workbench.methods.factorization.hint_set import HintSet
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
-_FREE_ITERATIONS = 4  # these show where components sound before hints restrict them
+# Tuned on the mixtures of tests/benchmarks/guidance.py, apart from its drum loops.
+_FREE_ITERATIONS = 4  # without hints, to see where each component would sound
 _ITERATIONS = 16
-_MARKED_FRAME_WEIGHT = (
-    4.0  # how much more a frame teaches the atoms when a source is known to be absent
-)
-_RESERVED_SHARE = 0.2  # of an even part of the components is kept for a hinted source
-_RESERVED_WITH_EXAMPLES = 0.5  # likewise where components only have to copy a teacher
+_MARKED_FRAME_WEIGHT = 4.0
+_RESERVED_SHARE = 0.2  # a hinted source gets at least this share of components / sources
+# The same with examples, where components only copy the exemplar model.
+_RESERVED_WITH_EXAMPLES = 0.5
 
 
 @dataclass(frozen=True)
 class SolverConfig:
-    """How a method descends. `penalties` takes the components' places among the sources."""
+    """A method's cost and seed. `penalties` is called with each component's source index."""
 
     divergence: str
     floor: float
     seed: int
-    trusts_blind_fit: bool  # whether the blind fit still counts beside an example
+    trusts_blind_fit: bool  # whether the blind fit's atoms are still used when there are examples
     penalties: Callable[[Integers], tuple[Penalty, ...]]
     patch_penalties: tuple[Penalty, ...] = ()  # only while atoms are learned
 
 
 class GuidedRefit:
-    """Holds `w`, `h` on the sample, and each component's place among the guide's sources."""
+    """Holds `w`, `h` for the training frames, and each component's index in `hints.sources`."""
 
     def __init__(
         self,
@@ -69,9 +89,10 @@ class GuidedRefit:
     def prepare(
         self, amplitudes: Floats, distances: Floats, first: bool
     ) -> Steps[tuple[Solver, int]]:
-        """Move components where the hints say. Gives what refits them, and its iterations.
+        """Move components as the hints say. Returns the refit's solver and its iterations.
 
-        On a `first` fit the places are only groups, which have yet to be given to the sources.
+        On a `first` fit, `assignment` holds unnamed groups, which are first paired with the
+        sources.
         """
         v, grid, w = self._training.v, self._grid, self.w
         model = yield from portion(self._learn_examples(), 0, 0.4)
@@ -116,21 +137,21 @@ class GuidedRefit:
         return DescentSolver(descent, _ITERATIONS), _ITERATIONS
 
     def accept(self, fit: Factorization) -> None:
-        """Make what the solver arrived at the model."""
-        fit.w[:, self._locked] = self.w[:, self._locked]  # to the last bit, unlike normalising
+        """Take the solver's result as the model."""
+        fit.w[:, self._locked] = self.w[:, self._locked]  # exactly, since normalising rounds them
         self.w, self.h = (
             fit.w,
             zeroed_where_silent(fit.h, self._grid.allowed[self.assignment], lags_of(fit.w)),
         )
 
     def prepare_without_refit(self) -> Steps[None]:
-        """Prepare `activations` without a refit."""
+        """Learn the examples, so that `activations` can be called with W unchanged."""
         if model := (yield from portion(self._learn_examples(), 0, 0.5)):
             self._add_components(model, np.zeros(len(self.assignment), bool))
             yield from portion(model.separate(self._training.v, self._grid, True), 0.5, 1)
 
     def activations(self, v: Floats, first: int, last: int) -> Floats:
-        """H for any frames of the whole, under the hints that fall into them."""
+        """H for `v`, which is frames `first` to `last` of the audio, under the hints there."""
         config, grid = self._config, self._hints.at(np.arange(first, last))
         if self._exemplar_model is None:
             constraints = Constraints(config.penalties(self.assignment), grid, self.assignment)
@@ -170,9 +191,11 @@ class GuidedRefit:
         return self._exemplar_model
 
     def _add_components(self, model: ExemplarModel, confirmed: Booleans) -> None:
-        """Examples stand in for their sources' components, except those that the user stands by.
+        """Add to the exemplar model the run's components that no example replaces.
 
-        Beside an example the other sources stop learning, or they would take whatever it lacks.
+        Those are the components of sources without an example, and those that the user has locked,
+        placed or `confirmed` by paint. If the blind fit is trusted, the sources without an example
+        stop learning. Otherwise they would take whatever notes the examples lack.
         """
         others = ~np.isin(self.assignment, self._hints.with_example)
         kept = confirmed | ~self._movable | others

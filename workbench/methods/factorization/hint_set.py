@@ -1,4 +1,4 @@
-"""A job's hints, sorted out for a factorization: its sources, and what is known about each."""
+"""A job's hints, organised for a factorization: its sources, and what is known about each."""
 
 from functools import cached_property
 
@@ -20,12 +20,12 @@ from workbench.methods.method import REST, Job
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 _SOLO_SECONDS = 1.0
-_AUDIBLE = 1e-3  # of the mean level
+_AUDIBLE = 1e-3  # frames below this share of the mean level are not learned from
 _MOST_NOTICES = 5
 
 
 class HintSet:
-    """Sources are known to the core by their place in `sources`, which holds their ids."""
+    """`sources` holds the sources' ids. The core refers to a source by its index in that list."""
 
     def __init__(self, job: Job[NonNegativeParameters], stft: Stft) -> None:
         self._job, self._stft = job, stft
@@ -35,7 +35,7 @@ class HintSet:
         self.names: dict[int, str] = {}
         if job.previous:
             if self.hints and len(self._hinted.union(job.previous.owners)) == 1:
-                self._hinted |= set(job.sources)  # what a lone source is not must go somewhere
+                self._hinted |= set(job.sources)  # a single source needs another to give sound to
             self.sources = sorted(self._hinted.union(job.previous.owners))
         else:
             self.sources = self._first_sources()
@@ -64,12 +64,12 @@ class HintSet:
 
     @property
     def spans(self) -> list[tuple[float, float]]:
-        """The seconds that marks and paint speak of."""
+        """The spans, in seconds, that marks and paint cover."""
         return [hint.extent for hint in hints_of(self.hints, Shape) if hint.source is not None]
 
     @property
     def with_example(self) -> list[int]:
-        """The places of the sources that have an example or a learned sound."""
+        """The indices of the sources that have an example or a learned sound."""
         return [self.sources.index(hint.source) for hint in self._exemplars]
 
     @cached_property
@@ -105,7 +105,7 @@ class HintSet:
         return tuple(self.sources[index] for index in assignment)
 
     def at(self, frames: Integers) -> HintGrid:
-        """Marks and paint on these rising frames."""
+        """The marks and paint on these frames, whose numbers must ascend."""
         rate = self._job.signal.rate
         step = self._stft.hop / rate
         paint = self._paint.labels(frames * step, step, self._stft.frequencies(rate))
@@ -114,10 +114,10 @@ class HintSet:
     def examples(
         self, training: TrainingSpectrogram, grid: HintGrid
     ) -> Steps[list[TrainingExample]]:
-        """The examples, and the marked solos that are long enough to stand for their source.
+        """The examples, and the marked solos that are long enough to represent their source.
 
-        Marks alone make lessons only if every source has one: what the run has learned of the
-        others is then worth more.
+        Without a given example, solos are used only if every source has one. Otherwise what the run
+        has already learned about the other sources is worth more.
         """
         examples = []
         for index, hint in enumerate(self._exemplars):
@@ -138,7 +138,7 @@ class HintSet:
         return examples
 
     def move_limits(self, assignment: Integers, share: float) -> MoveLimits:
-        """A hinted source gets that `share` of an even part, and no other source is emptied."""
+        """Give each hinted source `share` of components / sources, and empty no other source."""
         fair = max(int(share * len(assignment) / len(self.sources)), 1)
         hinted, real = np.isin(self.sources, list(self._hinted)), np.not_equal(self.sources, REST)
         least = np.where(hinted | (self._job.previous is None), fair, real)

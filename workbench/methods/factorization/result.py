@@ -17,18 +17,18 @@ from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description
 
-_PROBES, _PROBED_FRAMES = 3000, 8  # stretches, shared between the outputs, and their length
+_PROBES, _PROBED_FRAMES = 3000, 8  # for `energies`: stretches over all outputs, and their length
 
 
 def factor_pictures(w: Floats, h: Floats, power: int, stft: Stft, rate: int) -> Factors:
-    """W and H as magnitudes, with one atom to a component."""
+    """W and H as magnitudes, with one atom for each component."""
     if power != 1:
         w, h = w ** np.float32(1 / power), h ** np.float32(1 / power)
     return Factors(w, stft.frequencies(rate), h, stft.hop / rate, np.arange(len(h)))
 
 
 class FactorResult(RatioMaskResult):
-    """W H approximates (magnitude / scale) ** power, so that no level overflows it.
+    """W H approximates (magnitude / scale) ** power. The scale keeps any level from overflowing.
 
     W is (bins, components), or (bins, components, lags) where each component is a patch.
     """
@@ -64,7 +64,7 @@ class FactorResult(RatioMaskResult):
         return self.with_factors(self.w, h, range(self.components))
 
     def _describe(self) -> tuple[Description, ...]:
-        if self.power == 2:  # Itakura-Saito hardly minds overshooting, so its model is no guide
+        if self.power == 2:  # Itakura-Saito barely penalises overshoot, so W H overstates energy
             return describe_components(
                 self, self.energies(np.eye(self.components, dtype=np.float32))
             )
@@ -74,7 +74,7 @@ class FactorResult(RatioMaskResult):
         )
 
     def energies(self, weights: Floats) -> Floats:
-        """What each row of weights renders, in a sample of stretches with the loudest in it."""
+        """The energy of each row of weights, estimated from stretches that include the loudest."""
         frames, energies = self.h.shape[1], np.full(len(weights), 1e-30)
         stretches = spans(0, frames, _PROBED_FRAMES)
         loudest = int(self.h.sum(axis=0).argmax()) // _PROBED_FRAMES
@@ -88,7 +88,7 @@ class FactorResult(RatioMaskResult):
         return energies
 
     def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
-        """The result of an edit, whose components each come from one of these: the `origins`."""
+        """This result with new factors. `origins` is the old component of each new one."""
         replay = self.replay and self.replay.rearranged(origins)
         return FactorResult(
             self.signal, self.stft, w, h,
@@ -101,8 +101,8 @@ class FactorResult(RatioMaskResult):
 
     def spectra(self) -> Mapping[str, Spectra]:
         def model(first: int, last: int) -> Floats:
-            reconstruct = self.model(np.ones(self.components, np.float32), first, last).T
-            return self.scale * np.abs(reconstruct) ** (1 / self.power)
+            levels = self.model(np.ones(self.components, np.float32), first, last).T
+            return self.scale * np.abs(levels) ** (1 / self.power)
 
         def residual(first: int, last: int) -> Floats:
             return np.abs(self.stft.magnitudes(self.signal, first, last) - model(first, last))

@@ -15,11 +15,11 @@ from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures
 from workbench.methods.result import Description
 
-_LEAST = np.float32(1e-9)  # of any component, so that masks sum to one where all are negative
+_LEAST = np.float32(1e-9)  # each component's floor, so that masks sum to one where all are negative
 
 
 def _by_sign(factor: Floats, axis: int) -> Floats:
-    """Both signs' parts side by side. Multiplied, those of w and h give max(w h, 0)."""
+    """A factor's positive and negative parts, joined. Those of w and h multiply to max(w h, 0)."""
     return np.maximum(np.concatenate([factor, -factor], axis), 0)
 
 

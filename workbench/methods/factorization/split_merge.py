@@ -23,7 +23,7 @@ _PASSAGE = 64
 
 
 def split_component(result: FactorResult, component: int) -> Editing:
-    """One half takes the component's place, and the weaker one is appended."""
+    """Split a component in two. The stronger half takes its index, and the other is appended."""
     if result.components >= MAX_COMPONENTS:
         raise WorkbenchError(f"A run holds at most {MAX_COMPONENTS} components. Merge some first.")
     part = _ComponentShare(result, [component])
@@ -38,7 +38,7 @@ def split_component(result: FactorResult, component: int) -> Editing:
 
 
 def merge_components(result: FactorResult, components: Sequence[int]) -> Editing:
-    """The merged component takes the place of the first, and the others' places close up."""
+    """Merge components into the first one given. The others are removed, so later indices shift."""
     part = _ComponentShare(result, components)
     v, h = yield from part.training_frames()
     blend = np.average(result.w[:, components], 1, h.sum(axis=1) + 1e-30, keepdims=True)
@@ -52,7 +52,7 @@ def merge_components(result: FactorResult, components: Sequence[int]) -> Editing
 
 
 class _ComponentShare:
-    """What some components get of the spectrogram."""
+    """The spectrogram masked for some of the components."""
 
     def __init__(self, result: FactorResult, components: Sequence[int]) -> None:
         self._result, self._components = result, list(components)

@@ -1,4 +1,4 @@
-"""The result of unmixing a room: a matrix each way at every frequency."""
+"""The result of unmixing a room: an unmixing and a mixing matrix for every frequency."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
@@ -16,7 +16,7 @@ _HOPS_IN_A_BLOCK = 12
 
 
 def source_factors(atoms: Floats, activations: Floats, stft: Stft, rate: int) -> Factors:
-    """From a model of each source's power: (sources, bins, atoms) and (sources, atoms, frames)."""
+    """Factors to draw, from power models (sources, bins, atoms) and (sources, atoms, frames)."""
     sources, _, count = atoms.shape
     sums = atoms.sum(axis=1, keepdims=True) + np.float32(1e-30)
     return Factors(

@@ -36,7 +36,7 @@ _MOST_VALUES = 2_000_000  # frames x channels to learn from
 _LEAST_SAMPLES = 1000
 _MOST_STATES = 20_000  # samples that the sample-wise models see
 _SHORTEST_SPAN = 3  # frames; shorter runs of either state are left off the strip
-_FAINT = 1e-5  # of the energy
+_FAINT = 1e-5  # a source with less than this share of the energy is almost silent
 
 
 def solve_ica(job: Job[IcaParameters]) -> Solving:
@@ -64,7 +64,7 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
         _read_training(signal, name, frame, least, 2), "Analysing", 0, 0.25
     )
     step = frame if by_frames else -(-signal.frames // _MOST_STATES)
-    # A state for all of the timeline, so the whole is read, a few numbers to each frame.
+    # The hidden state covers the whole timeline, so all of the audio is read and summarised.
     summary = _summary(signal, training, step, by_frames)
     observations = yield from staged(summary, "Analysing", 0.25, 0.5)
     if by_frames:
@@ -106,7 +106,7 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
 
 
 def _after_jade(steps: Estimating, training: TrainingChannels) -> Estimating:
-    """With plain ICA as the first step, to show what the hidden state changes."""
+    """Prepend plain ICA's estimate to the steps, to show what the hidden state changes."""
     with serial_blas():
         plain = Estimate(
             "Plain ICA", jade_matrix(training.x[:: len(training.x) // _MOST_STATES + 1])
@@ -165,7 +165,7 @@ def _with_pictures(
 
 
 def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signal) -> Floats:
-    """(spans, 2) in seconds, where most of a few frames together are dependent."""
+    """The spans (spans, 2), in seconds, in which most frames are dependent."""
     if estimate.independent is None:
         return np.zeros((0, 2))
     width = min(max(frame // step, 1) * (2 * _SHORTEST_SPAN - 1), len(estimate.independent))
@@ -177,7 +177,7 @@ def _dependent_spans(estimate: Estimate, *, step: int, frame: int, signal: Signa
 def _is_still_mixed(
     training: TrainingChannels, matrix: Floats, dependent: Floats, rate: int
 ) -> bool:
-    """Judged outside the `dependent` spans, in which the outputs are expected to be alike."""
+    """Whether the outputs are coherent outside the `dependent` spans, where they should not be."""
     seconds = np.concatenate([np.arange(*stretch) for stretch in training.stretches]) / rate
     is_outside = np.searchsorted(dependent.ravel(), seconds, "right") % 2 == 0
     with serial_blas():
@@ -187,14 +187,14 @@ def _is_still_mixed(
 def _advice(training: TrainingChannels, matrix: Floats, rate: int, *, latent: bool) -> list[str]:
     """What to use instead, if the outputs are still mixtures."""
     with serial_blas():
-        left = residual_coherence(training.x, matrix, rate)
-    if left.delayed:
+        coherence = residual_coherence(training.x, matrix, rate)
+    if coherence.delayed:
         return [
             "The channels differ by delays or reverberation, which ICA cannot undo, so each source "
             "still holds the others. For microphones in a room use Unmix a room (ilrma), and for "
             "a finished mix Find repeating sounds (nmf)."
         ]
-    if left.related and not latent:
+    if coherence.related and not latent:
         unison = "If two play in unison at times, use Unmix despite unison (latent-ica). "
         return [
             "The sources found still have much in common. "
@@ -219,7 +219,7 @@ def _outcome(
     )
     owners, earlier = tuple(range(len(matrix))), job.previous and job.previous.result
     if job.previous and isinstance(earlier, MatrixResult) and earlier.components == len(matrix):
-        # Each source keeps its place, though another may be the loudest in the whole.
+        # Keep the sources' order, although another may be the loudest in the whole audio.
         kept = matched_rows(matrix, earlier.unmixing @ training.expansion, training.covariance)
         order = np.abs(kept @ np.linalg.inv(matrix)).argmax(axis=1)
         scatter = replace(scatter, directions=scatter.directions[:, :, order])
@@ -240,8 +240,8 @@ def _outcome(
 def _shared_offset(training: TrainingChannels, unmixing: Floats, mixing: Floats) -> Floats | None:
     """The DC offset for the stems to share evenly, or None if the matrices can divide it.
 
-    An offset that came with a source goes back to that source. A converter's lies in no source's
-    direction, and the matrices would make large offsets of opposite signs of it.
+    An offset that came with a source goes back to that source. A converter's offset lies in no
+    source's direction, and the matrices would turn it into large offsets of opposite signs.
     """
     offset = training.offset + training.peak * training.expansion @ training.x.mean(
         axis=0, dtype=float

@@ -1,4 +1,4 @@
-"""ILRMA on audio: learn the filters on a sample, then follow its spectra through the whole."""
+"""ILRMA on audio: learn the filters from part of it, then fit activations for all of it."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -31,7 +31,7 @@ from workbench.methods.unmixing.training_channels import (
 _MOST_CELLS = 10_000_000  # channels x bins x frames to learn from: 50 s of 48 kHz stereo
 _HOPS_IN_A_STRETCH = 48
 _LEAST_SECONDS = 0.5  # for each channel
-_WINDOWS = 6  # that must fit into the sound end to end, for each channel
+_WINDOWS = 6  # this many windows for each channel must fit into the audio end to end
 _ACTIVATION_ITERATIONS = 8
 
 
@@ -94,9 +94,9 @@ def _learn(
         if model := state.model():
             columns = np.concatenate([np.arange(a, b, stft.hop) for a, b in training.stretches])
             columns = columns[:frames] // stft.hop
-            placed = np.zeros((*model[1].shape[:2], stft.frame_count(signal.frames)), np.float32)
-            placed[:, :, columns] = model[1][:, :, : len(columns)]
-            factors = source_factors(model[0], placed, stft, signal.rate)
+            full_h = np.zeros((*model[1].shape[:2], stft.frame_count(signal.frames)), np.float32)
+            full_h[:, :, columns] = model[1][:, :, : len(columns)]
+            factors = source_factors(model[0], full_h, stft, signal.rate)
         return Pictures(factors, Cost.of(state.costs) if state.costs else None)
 
     def report(done: float) -> Progress:
@@ -107,7 +107,7 @@ def _learn(
 
 
 def _with_activations(filters: Filters, signal: Signal, stft: Stft) -> Steps[Filters]:
-    """With activations for every frame of `signal`. They are only drawn, so this is rough."""
+    """The filters with activations for every frame of `signal`. These are only for drawing."""
     if filters.atoms is None:
         return filters
     atoms = filters.atoms / (filters.atoms.sum(axis=1, keepdims=True) + np.float32(1e-30))
@@ -142,5 +142,5 @@ def _is_panned(training: TrainingChannels, rate: int) -> bool:
         return False
     matrix = finish(jade_steps(x, round(0.032 * rate)))[-1].matrix
     with serial_blas():
-        left = residual_coherence(x, matrix, rate)
-    return not left.related and left.out_of_phase < 0.004
+        coherence = residual_coherence(x, matrix, rate)
+    return not coherence.related and coherence.out_of_phase < 0.004

@@ -1,4 +1,4 @@
-"""The result of instantaneous unmixing: one matrix each way."""
+"""The result of instantaneous unmixing: one unmixing matrix and one mixing matrix."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Self

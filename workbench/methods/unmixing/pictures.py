@@ -16,7 +16,7 @@ class StereoScatter:
     points: Floats  # (points, channels), mostly within a radius of one
     stages: tuple[str, ...]  # a name for each step
     directions: Floats  # (steps, channels, components), each of unit length
-    # (steps, points): from 0 to 255 for a point that was surely dependent. Not without a state.
+    # (steps, points): the probability of dependence, from 0 to 255. None without a hidden state.
     dependent: Bytes | None = None
 
     def nearest(self, step: int) -> Array:
@@ -28,7 +28,7 @@ class StereoScatter:
         return _upright(self.points[:, first], self.points[:, second])
 
     def bearings(self, step: int, first: int, second: int) -> Floats:
-        """Each component's angle there, clockwise from straight up: the second channel is π/4."""
+        """Each component's angle in that view, clockwise from up. The second channel is at π/4."""
         across, up = _upright(self.directions[step, first], self.directions[step, second]).T
         return np.arctan2(across, up)
 
@@ -53,13 +53,13 @@ class StereoScatter:
 
 
 def pan_text(pan: float) -> str:
-    """A place from -1 to 1 in words."""
+    """A pan position from -1 to 1, in words."""
     percent = round(100 * pan)
     return f"{abs(percent)}% {'left' if percent < 0 else 'right'}" if percent else "centre"
 
 
 def position_text(gains: Floats) -> str:
-    """Where a source with these gains on the channels stands."""
+    """The position of a source with these gains on the channels, in words."""
     if len(gains) > 2:
         return f"mostly channel {np.abs(gains).argmax() + 1}"
     pan = float(np.arctan2(abs(gains[1]), abs(gains[0]))) * 4 / np.pi - 1

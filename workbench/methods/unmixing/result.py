@@ -13,7 +13,7 @@ from workbench.core.stft import Stft
 from workbench.core.unmixing.images import filtered, image_filters, image_gains
 from workbench.methods.result import Description, Result
 
-_MOST_SAMPLES = 4_000_000  # that are transformed to colour one view
+_MOST_SAMPLES = 4_000_000  # the most samples to transform for colouring one view
 
 
 class WithoutOffset(Signal):
@@ -31,7 +31,7 @@ class WithoutOffset(Signal):
 class UnmixedResult(Result):
     """`unmixing` is (..., sources, channels) and `mixing` (..., channels, sources).
 
-    The channels' DC `offset` is no source's, so all share it evenly.
+    The channels' DC `offset` belongs to no source, so all sources share it evenly.
     """
 
     def __init__(
@@ -59,7 +59,7 @@ class UnmixedResult(Result):
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
-        # An even mix of everything is the input itself, so it can be exact.
+        # Equal weights on all components give the input itself, so that is copied exactly.
         even = (weights == weights[:, :1]).all(axis=1)
         if (whole := even & (weights[:, 0] != 0)).any():
             outputs[whole] = weights[whole, :1, None] * self.signal.read(start, stop)

@@ -18,7 +18,7 @@ _POINTS, _WINDOWS, _STEPS = 4000, 120, 70
 @dataclass(frozen=True, eq=False)
 class ScatterPoints:
     values: Floats  # (points, kept channels)
-    frames: Integers  # where each lies in the whole
+    frames: Integers  # each point's sample index in the whole audio
 
     @classmethod
     def of_samples(cls, x: Floats, frames: Integers) -> Self:
@@ -27,9 +27,9 @@ class ScatterPoints:
 
     @classmethod
     def of_partials(cls, training: TrainingChannels, size: int) -> Self:
-        """The strongest cosine coefficients of windows of `size`.
+        """Points from the strongest DCT coefficients of windows of `size` samples.
 
-        They mix as samples do, but most belong to one source, so its line stands out.
+        They are mixed as the samples are, but most belong to one source, so its line stands out.
         """
         windows = training.x[: len(training.x) // size * size].reshape(
             -1, size, training.x.shape[1]
@@ -47,7 +47,7 @@ class ScatterPoints:
         ends = np.cumsum(stops - starts)
         middles = chosen * size + size // 2
         frames = middles + (stops - ends)[np.searchsorted(ends, middles, side="right")]
-        # The root of each one's length lets the quiet show beside the loud.
+        # Shrinking each point's length to its square root lets quiet points show beside loud ones.
         return cls(
             values / np.sqrt(np.linalg.norm(values, axis=1, keepdims=True) + 1e-30),
             frames.repeat(count),
@@ -64,7 +64,7 @@ def loudest_first(history: Sequence[Estimate], training: TrainingChannels) -> li
 
 
 def image_energies(matrix: Floats, training: TrainingChannels) -> Floats:
-    """Of each source's image."""
+    """The energy of each source's image."""
     variances = np.einsum("ki,ij,kj->k", matrix, training.covariance, matrix)
     return variances * np.square(training.expansion @ np.linalg.inv(matrix)).sum(axis=0)
 
@@ -72,7 +72,7 @@ def image_energies(matrix: Floats, training: TrainingChannels) -> Floats:
 def scatter_of(
     points: ScatterPoints, training: TrainingChannels, history: Sequence[Estimate], step: int
 ) -> StereoScatter:
-    """The estimates' hidden states lie `step` frames apart."""
+    """The scatter with each estimate's directions. Hidden states lie `step` samples apart."""
     if len(history) > _STEPS:
         history = [*history[: _STEPS - 1], history[-1]]
     directions = training.expansion @ np.linalg.inv(loudest_first(history, training))

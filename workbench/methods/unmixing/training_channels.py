@@ -15,18 +15,18 @@ from workbench.core.threads import serial_blas, spans
 from workbench.core.unmixing.estimate import covariance_of, offset_of
 from workbench.methods.training_spectrogram import choose_stretches
 
-_SILENT = 1e-10  # of the loudest channel's power
-_COPY = 1e-6  # of a channel's power, left once the channels before it have explained what they can
-_BLOCK = 64  # samples, by which the audible length is counted
+_SILENT = 1e-10  # a channel is silent below this share of the loudest one's power
+_COPY = 1e-6  # a channel is a copy if the earlier ones explain all but this share of it
+_BLOCK = 64  # the audible length is counted in blocks of this many samples
 _ONE_CHANNEL = "For one channel use Find repeating sounds (nmf)."
 _CHOOSE = "with File > Choose channels, or --channels on the command line"
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingChannels:
-    """Stretches end to end, of the channels that carry something of their own.
+    """Stretches of the audio joined end to end, without the silent and the duplicate channels.
 
-    They are less their offset, and peak at one.
+    Their DC offset is removed, and they are scaled to a peak of one.
     """
 
     x: Floats  # (frames, kept channels)
@@ -40,7 +40,7 @@ class TrainingChannels:
     notices: tuple[str, ...]
 
     def widened(self, unmixing: Array, mixing: Array) -> tuple[Array, Array]:
-        """Matrices between the kept channels and the sources, for all the channels."""
+        """Extend matrices that were fitted on the kept channels to all channels."""
         return unmixing @ np.eye(len(self.expansion))[self.kept], self.expansion @ mixing
 
 
@@ -61,8 +61,11 @@ def read_training_channels(
     most: int,
     limit: int = MAX_UNMIXED_CHANNELS,
 ) -> Steps[TrainingChannels]:
-    """At most `most` stretches of `stretch` frames, with `least` frames of sound and at most
-    `limit` channels to keep."""
+    """Read at most `most` stretches of `stretch` frames.
+
+    It raises an error unless they hold `least` frames of sound and from two to `limit` usable
+    channels.
+    """
     if signal.channels == 1:
         raise WorkbenchError(
             f"This audio is mono, and {method} needs two or more channels that hear the sources "
@@ -121,17 +124,17 @@ def read_training_channels(
 
 
 def _distinct(covariance: Floats) -> tuple[list[int], list[str]]:
-    """The channels that are neither silent nor a mix of earlier ones, and what ails the rest."""
-    powers, left = covariance.diagonal(), covariance.copy()
+    """The channels that are neither silent nor a mix of earlier ones, and why the rest are not."""
+    powers, residual = covariance.diagonal(), covariance.copy()
     kept, silent, copies = [], [], []
     for channel, power in enumerate(powers):
         if power <= _SILENT * powers.max() + 1e-14:
             silent.append(channel)
-        elif left[channel, channel] < _COPY * power:
+        elif residual[channel, channel] < _COPY * power:
             copies.append(channel)
         else:
             kept.append(channel)
-            left -= np.outer(left[channel], left[channel]) / left[channel, channel]
+            residual -= np.outer(residual[channel], residual[channel]) / residual[channel, channel]
     copy = f"identical to channel {kept[0] + 1} but for level" if len(kept) == 1 else ""
     faults = ((silent, "silent"), (copies, copy or "only a mix of the others"))
     return kept, [f"{_listed(channels)} {fault}" for channels, fault in faults if channels]
