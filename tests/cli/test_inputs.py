@@ -33,7 +33,7 @@ def jobs(tmp_path, monkeypatch):
         sources=("Target", "Noise"),
         takes=frozenset(Takes),
     )
-    for module in ("workbench.methods", "workbench.cli.run"):
+    for module in ("workbench.cli.run", "workbench.methods"):  # the first imports from the second
         monkeypatch.setattr(f"{module}.METHODS", (free, fixed))
     monkeypatch.chdir(tmp_path)
     for name, samples in {"mix": PARTS.sum(axis=0), "low": PARTS[0], "high": PARTS[2]}.items():
