@@ -15,6 +15,7 @@ from tests.scenes import (
     tones,
     updated,
     with_step,
+    write,
 )
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
@@ -33,6 +34,7 @@ from workbench.document.edits.steps import (
 from workbench.document.fitting import fit_step
 from workbench.document.flow import Status
 from workbench.document.io.export import Export
+from workbench.document.io.opening import open_recording
 from workbench.document.landing import with_fit
 from workbench.document.mixdown import Remix
 from workbench.document.session.file import open_session, save_session
@@ -336,3 +338,16 @@ def test_any_edits_keep_the_sum_and_survive_saving(seed, tmp_path):
             assert [track.name for track in again.tracks] == [
                 track.name for track in version.tracks
             ]
+
+
+def test_steps_on_a_file_that_was_replaced_are_out_of_date_until_they_are_refitted(tmp_path):
+    path, session = write(tmp_path / "take.wav", tones().sum(axis=0)), tmp_path / "take.workbench"
+    version = with_step(finish(open_recording(path)), components=3, iterations=5)
+    finish(save_session(SessionState().adding(version), session))
+    write(path, tones().sum(axis=0)[::-1])
+    for _ in range(2):  # also once it has been saved with the new file
+        state = finish(open_session(session)).state
+        assert state.shown.next_to_fit
+        finish(save_session(state, session))
+    finish(save_session(state.replacing(updated(state.shown)), session))
+    assert finish(open_session(session)).state.shown.next_to_fit is None

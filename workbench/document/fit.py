@@ -28,6 +28,7 @@ class Basis:
     span: Span
     channels: tuple[int, ...]  # none means all
     hints: tuple[Hint, ...]  # in the recording's time
+    is_of_lost_audio: bool = False  # the recording's file has been replaced since
 
     @property
     def is_whole(self) -> bool:
@@ -50,6 +51,8 @@ class Basis:
         )
 
     def has_audio_of(self, other: "Basis") -> bool:
+        if self.is_of_lost_audio or other.is_of_lost_audio:
+            return False
         return self.span == other.span and same_within(self.input, other.input, self.span)
 
     def matches(self, other: "Basis") -> bool:

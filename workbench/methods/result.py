@@ -43,7 +43,7 @@ class Shaping:
 class Result(ABC):
     """Immutable, and safe to use from several threads. It holds a model, never stems."""
 
-    kind: ClassVar[str]  # its name in session files; see `results.RESULT_KINDS`
+    kind: ClassVar[str]  # its name in session files; see `result_kinds.RESULT_KINDS`
 
     signal: Signal
     components: int

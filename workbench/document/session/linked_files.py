@@ -52,7 +52,7 @@ def _check(recording: Recording, audio: AudioFormat, file: SourceFile) -> list[s
     if not is_same_file:
         recording.file = replace(recording.file, is_replaced=True)
         notices.append(
-            f"{recording.name} has changed since the session was saved, so its runs may no "
-            "longer fit."
+            f"{recording.name} has changed since the session was saved, so its steps are out "
+            "of date."
         )
     return notices

@@ -180,6 +180,7 @@ class Packed:
             **self._reference(fit.result),
             "notices": fit.notices,
             "seconds": fit.seconds,
+            "of_lost_audio": fit.basis.is_of_lost_audio,
         }
 
     def _settings(self, holder: Basis | Step) -> dict[str, Any]:

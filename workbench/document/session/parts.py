@@ -98,7 +98,9 @@ class PartsReader:
 
     def _fit(self, row: Row) -> Fit:
         audio = self._audio(row["input"])
-        basis = Basis(input=audio, **self._settings(row, recording_of(audio)))
+        recording = recording_of(audio)
+        is_lost = bool(row.get("of_lost_audio") or (recording.file and recording.file.is_replaced))
+        basis = Basis(input=audio, is_of_lost_audio=is_lost, **self._settings(row, recording))
         notices = tuple(map(str, row["notices"]))
         return Fit(basis, self._result(row["result"], basis), notices, float(row["seconds"]))
 
