@@ -4,10 +4,13 @@ import numpy as np
 import soundfile
 
 from workbench.core.steps import finish
-from workbench.document.edits.steps import Request
-from workbench.document.fitting import apply, update
+from workbench.document.edits.steps import Request, change_step
+from workbench.document.fitting import apply, fit_step, update
 from workbench.document.io.export_names import stem_names
+from workbench.document.landing import with_fit
 from workbench.document.recording import Recording
+from workbench.document.session.file import open_session, save_session
+from workbench.document.state import SessionState
 from workbench.document.stem import render
 from workbench.document.version import Version
 from workbench.methods import method_named
@@ -47,6 +50,38 @@ def with_step(start, method="nmf", on=None, span=None, channels=(), hints=(), na
 
 def updated(version):
     return finish(update(version))
+
+
+def last_step(version):
+    return version.steps[-1]
+
+
+def result_of(version):
+    return last_step(version).result
+
+
+def notices_of(version):
+    return last_step(version).fit.notices
+
+
+def changed(version, **changes):
+    """With other fields in its last step, and no new fit."""
+    return change_step(version, last_step(version).id, **changes)
+
+
+def refitted(version, **changes):
+    """As `changed`, and then that step is fitted again, whether or not it needs it."""
+    version = changed(version, **changes)
+    return with_fit(version, finish(fit_step(version, last_step(version))))
+
+
+def reopened(version, folder):
+    finish(save_session(SessionState().adding(version), folder / "a.workbench"))
+    return finish(open_session(folder / "a.workbench")).state.shown
+
+
+def whole(signal):
+    return signal.read(0, signal.frames)
 
 
 def stems_of(version):

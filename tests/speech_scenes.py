@@ -1,18 +1,15 @@
-"""Synthetic speech in synthetic noise, and runs that remove the noise."""
+"""Synthetic speech in synthetic noise, and steps that remove the noise."""
 
 from functools import cache
 
 import numpy as np
 import soxr
 
-from tests.scenes import RATE, recording_of
+from tests.scenes import RATE, last_step, recording_of, whole, with_step
 from tools.speech_model.shaping import unit
 from tools.speech_model.voices import synthetic_voice
 from workbench.core.denoising.stream import Denoiser
 from workbench.core.signal import Signal
-from workbench.core.steps import finish
-from workbench.document.fitting import Request, fit
-from workbench.methods import method_named
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Example
 
@@ -32,16 +29,16 @@ def voice_and_birds(seconds=3, rate=RATE):
 def denoised(
     audio, sample, rate=RATE, method="denoise", example=None, hints=(), span=None, **settings
 ):
-    method = method_named(method)
     for source, take in ((NOISE, sample), (TARGET, example)):
         if take is not None:
             hints = (*hints, Example(source, "sample", recording_of(take, rate)))
     signal = audio if isinstance(audio, Signal) else recording_of(audio, rate)
-    return finish(fit(Request(method, method.parameters(**settings), signal, span, hints=hints)))
+    return with_step(signal, method, span=span, hints=hints, **settings)
 
 
-def target_of(run):
-    return run.render(run.weights([TARGET]), 0, run.input.frames)[0]
+def target_of(version):
+    """What its last step kept."""
+    return whole(version.stem(last_step(version).source))
 
 
 def streamed(separator, audio, block):

@@ -113,6 +113,7 @@ def test_sessions_on_files_that_are_now_decoded_differently_keep_their_sound(tmp
 
 
 def test_a_band_that_was_added_before_bands_were_limited_sounds_as_it_did():
-    band, boxes = opened_and_sounding_as_it_did("session-2-band").runs
+    _, versions = opened_and_sounding_as_it_did("session-2-band")
+    band, boxes = (version.steps[-1] for version in versions)
     assert band.result.layers.found.band.peaks is None
     assert len(boxes.result.layers.boxes) == 1

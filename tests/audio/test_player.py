@@ -10,7 +10,7 @@ import pytest
 from workbench.audio import devices
 from workbench.audio.player import Player
 from workbench.core.signal import ArraySignal
-from workbench.document.playback import INPUT, input_programme
+from workbench.document.playback import RECORDING, signal_playback
 
 
 class Card:
@@ -79,7 +79,7 @@ def until(condition):
 
 def play(player, rate=44100):
     tone = ArraySignal(0.5 * np.sin(2 * np.pi * 1000 * np.arange(rate) / rate), rate)
-    player.transport.load(input_programme(tone), {INPUT: 1})
+    player.transport.load(signal_playback(tone), {RECORDING: 1})
     player.transport.playing = True
     player.wake()
 

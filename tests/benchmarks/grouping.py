@@ -17,15 +17,15 @@ from tests.benchmarks import mixtures
 from tests.benchmarks.mixtures import mean_si_sdr, oracle_owners
 from tests.benchmarks.report import best_times, report
 from tests.corpus import CORPUS, music, read
-from tests.scenes import recording_of, run_on
+from tests.scenes import last_step, recording_of, with_step
 from workbench.core import score
 from workbench.core.scoring.bss_eval import score_signals
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
-from workbench.document.edits import move
+from workbench.document.edits.routing import send
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
-from workbench.document.scores import score_run
+from workbench.document.scores import score_version
 from workbench.methods import method_named
 from workbench.methods.factorization.grouping import automatic_owners, cues_for
 from workbench.methods.method import Job
@@ -151,10 +151,15 @@ def scoring():
     report("scoring four stereo sources of 10 s, CPU time", figures, "5x, 0.01 dB")
 
     parts = [Part(recording_of(source, 44100)) for source in mixture.sources]
-    run = run_on(finish(mix("song", parts)))
-    moved = move(run, [0], 1 - run.owners[0])
-    first, later = best_times(*(lambda r=r: finish(score_run(r)) for r in (run, moved)), rounds=1)
-    report("a run's scores, 25 s of stereo", f"{first:.2f} s, then {1000 * later:.1f} ms a move")
+    version = with_step(finish(mix("song", parts)))
+    step = last_step(version)
+    moved = send(version, step.id, [0], next(o for o in step.owners if o != step.owners[0]))
+    first, later = best_times(
+        *(lambda r=r: finish(score_version(r)) for r in (version, moved)), rounds=1
+    )
+    report(
+        "a version's scores, 25 s of stereo", f"{first:.2f} s, then {1000 * later:.1f} ms a move"
+    )
 
     signals = [_Looped(samples, 600 * 48000) for samples in (*mixture.sources, *stems)]
     tracemalloc.start()

@@ -16,7 +16,7 @@ import numpy as np
 from tests.benchmarks import hinted, mixtures, objects
 from tests.benchmarks.report import best_times, report
 from tests.corpus import music, read
-from tests.scenes import recording_of, run_on
+from tests.scenes import recording_of, refitted, with_step
 from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.penalties import GroupSparsity, Reuse
@@ -24,7 +24,7 @@ from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectr
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
 from workbench.core.threads import serial_blas
-from workbench.document.fitting import refit
+from workbench.document.mixdown import render_tracks
 from workbench.methods import method_named
 from workbench.methods.hints import Box, Example, Mark, Stroke
 from workbench.methods.method import Job
@@ -110,13 +110,14 @@ def speed():
         "a 25 s example": (Example(0, "take", ArraySignal(take, 44100)),),
     }
     for method in ("nmf", "group-nmf", "nmd"):
-        run = run_on(recording, method)
-        report(f"{method}, first fit of 30 s of stereo", f"{run.seconds:.2f} s")
+        version = with_step(recording, method)
+        report(f"{method}, first fit of 30 s of stereo", f"{version.fit_seconds:.2f} s")
         for what, given in cases.items():
 
-            def hear(run=run, given=given):
-                after = finish(refit(replace(run, hints=given)))
-                after.render(after.weights([0, 1]), 44100 * 4, 44100 * 4 + 8192)
+            def hear(version=version, given=given):
+                own = (replace(hint, source=version.tracks[hint.source].id) for hint in given)
+                after = refitted(version, hints=tuple(own))
+                render_tracks(after, after.tracks, 44100 * 4, 44100 * 4 + 8192)
 
             report(f"{method}, from {what} to sound", f"{best_times(hear)[0]:.2f} s", "0.5 s")
     for bins, frames, components in ((2049, 1292, 10), (257, 626, 10)):

@@ -25,10 +25,13 @@ from tests.benchmarks.report import best_times, report, run_sections
 from tests.e2e.desktop import on_desktop
 from workbench import separate
 from workbench.methods import METHODS
+from workbench.methods.external.stems import STEMS
 
 logging.disable()  # the methods' notes
 
-NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [method.name for method in METHODS]
+NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [
+    method.name for method in METHODS if method is not STEMS
+]
 
 
 def write_damaged(path, seconds, rate, channels, dull=False):

@@ -15,7 +15,7 @@ from sklearn.decomposition import NMF
 
 from tests import corpus
 from tests.benchmarks.report import best_times, report, run_sections
-from tests.scenes import decibels, recording_of, run_on, stems_of
+from tests.scenes import decibels, recording_of, stems_of, with_step
 from workbench import core
 from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.signal import ArraySignal
@@ -81,7 +81,9 @@ def iteration():
 
 def exactness():
     samples = corpus.music(180)
-    error = decibels(stems_of(run_on(recording_of(samples, 44100))).sum(axis=0) - samples, samples)
+    error = decibels(
+        stems_of(with_step(recording_of(samples, 44100))).sum(axis=0) - samples, samples
+    )
     report("stems summed, less the input", f"{error:.0f} dB", "-100 dB")
 
 

@@ -22,7 +22,7 @@ from tests import corpus
 from tests.benchmarks import damage
 from tests.benchmarks.damage import repaired
 from tests.benchmarks.report import report
-from tests.scenes import recording_of, run_on
+from tests.scenes import recording_of, result_of, with_step
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.io.opening import open_recording
@@ -184,7 +184,7 @@ def hour():
         return loud.clip(-0.5, 0.5)
 
     for method in ("declip", "declick"):  # loads the kernels
-        run_on(recording_of(with_a_peak(0)[:48000], 48000), method)
+        with_step(recording_of(with_a_peak(0)[:48000], 48000), method)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "hour.wav"
         with soundfile.SoundFile(path, "w", 48000, 2, "PCM_16") as file:
@@ -195,7 +195,7 @@ def hour():
         report("opening an hour of 16-bit WAV", f"{cpu_seconds() - began:.1f} s")
     for method in ("declip", "declick", "fill-gaps"):
         began = cpu_seconds()
-        count = len(run_on(recording, method).result.repairs)
+        count = len(result_of(with_step(recording, method)).repairs)
         report(f"{method} on it", f"{cpu_seconds() - began:.1f} s for {count} repairs")
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     report("peak memory", f"{peak_bytes / 1e9:.2f} GB", "1.5 GB")

@@ -18,7 +18,7 @@ from sklearn.decomposition import FastICA
 from tests import spatial
 from tests.benchmarks.report import best_times, report
 from tests.corpus import CORPUS, read
-from tests.scenes import recording_of, run_on, stems_of
+from tests.scenes import recording_of, result_of, stems_of, with_step
 from tests.spatial import RATE
 from workbench import core
 from workbench.document.recording import Recording
@@ -54,7 +54,7 @@ def picard(x, **settings):
 
 
 def ours(method, x, rate=RATE):
-    return run_on(recording_of(x, rate), method).result.unmixing
+    return result_of(with_step(recording_of(x, rate), method)).unmixing
 
 
 def ice():
@@ -138,7 +138,7 @@ def peer_ilrma(x, window=4096):
 
 
 def our_room(x, **settings):
-    return stems_of(run_on(recording_of(x), "ilrma", **settings))[:, :, 0]
+    return stems_of(with_step(recording_of(x), "ilrma", **settings))[:, :, 0]
 
 
 def rooms():
@@ -191,8 +191,8 @@ def speed():
         jobs = {
             "core.jade": lambda x=x: core.jade(x, frame=512),
             "core.framewise_ice": lambda x=x: core.framewise_ice(x),
-            "a whole ica run": lambda r=recording: run_on(r, "ica"),
-            "a whole latent-ica run": lambda r=recording: run_on(r, "latent-ica"),
+            "a whole ica run": lambda r=recording: with_step(r, "ica"),
+            "a whole latent-ica run": lambda r=recording: with_step(r, "latent-ica"),
         }
         peer, *times = best_times(lambda x=x: fastica(x), *jobs.values(), rounds=5)
         for name, own in zip(jobs, times, strict=True):
@@ -213,7 +213,7 @@ def hour():
     recording.complete()
     for method in ("ica", "latent-ica", "ilrma"):
         began = time.process_time()
-        run_on(recording, method)
+        with_step(recording, method)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         figures = f"{time.process_time() - began:.1f} s of CPU, peak so far {peak:.2f} GB"
         report(f"{method}, an hour of 48 kHz stereo", figures, "1.5 GB")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.scenes import recording_of
+from tests.scenes import recording_of, result_of
 from workbench.display.spectrogram import RenderRequest, SpectrogramRenderer
 from workbench.display.view import View
 
@@ -40,9 +40,9 @@ def test_a_tone_lies_at_its_frequency_and_reads_its_level(log, stop):
     assert column.max() == pytest.approx(-20, abs=1.5)
 
 
-def test_the_model_is_level_with_the_input_and_the_residual_far_below(recording, run):
+def test_the_model_is_level_with_the_input_and_the_residual_far_below(recording, version):
     model, residual = (
-        photograph(recording, 0, 3, layer=(run.result, name, 0))[0].decibels[:, :350].max()
+        photograph(recording, 0, 3, layer=(result_of(version), name, 0))[0].decibels[:, :350].max()
         for name in ("Model", "Residual")
     )
     assert model == pytest.approx(photograph(recording, 0, 3)[0].decibels.max(), abs=2)

@@ -1,13 +1,18 @@
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 import pytest
 
-from tests.scenes import recording_of, run_on, tones
+from tests.scenes import changed, last_step, recording_of, tones, with_step
 from workbench.core import WorkbenchError
-from workbench.document.edits import change_source
-from workbench.document.fitting import default_sources
+from workbench.document.edits.sources import change_source
 from workbench.document.io.label_file import OPEN_TOP
-from workbench.document.io.labels import read_hints, read_labels, write_hints, write_regions
+from workbench.document.io.labels import (
+    method_sources,
+    read_hints,
+    read_labels,
+    write_hints,
+    write_regions,
+)
 from workbench.methods import method_named
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.hints import Box, Mark, Stroke
@@ -22,7 +27,7 @@ def path(tmp_path):
 
 def hints_in(path, text, method=None, encoding="utf-8"):
     path.write_bytes(text.encode(encoding))
-    sources, hints = read_hints(path, default_sources(method or NMF), 100, method)
+    sources, hints = read_hints(path, method_sources(method or NMF), 100, method)
     return [source.name for source in sources], list(hints)
 
 
@@ -142,12 +147,14 @@ def test_methods_with_fixed_sources(path):
 
 
 def test_hints_come_back_and_strokes_become_boxes_along_their_path(path):
-    run = change_source(run_on(recording_of(tones().sum(axis=0)), components=2), 0, name="not me")
-    hints = Mark(0, 0.5, 1), Mark(1, 1, 2, True), Box(None, 0, 1, 0, OPEN_TOP), Box(1, 1, 2, 50, 99)
-    stroke = Stroke(0, ((0.5, 200), (2.5, 3200)), 0.1, 0.2)
-    write_hints(path, replace(run, hints=(*hints, stroke)))
-    sources, found = read_hints(path, run.sources, 3)
-    assert (sources, found[:4]) == (run.sources, hints)
+    version = with_step(recording_of(tones().sum(axis=0)), components=2)
+    a, b = (track.id for track in version.tracks)
+    hints = Mark(a, 0.5, 1), Mark(b, 1, 2, True), Box(None, 0, 1, 0, OPEN_TOP), Box(b, 1, 2, 50, 99)
+    stroke = Stroke(a, ((0.5, 200), (2.5, 3200)), 0.1, 0.2)
+    version = changed(change_source(version, a, name="not me"), hints=(*hints, stroke))
+    write_hints(path, version, last_step(version))
+    sources, found = read_hints(path, version.tracks, 3)
+    assert (sources, found[:4]) == (version.tracks, hints)
 
     def covered(time, hz):
         return any(b.start <= time <= b.stop and b.low <= hz <= b.high for b in found[4:])

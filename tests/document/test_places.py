@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.scenes import RATE, decibels, recording_of, run_on, write
+from tests.scenes import RATE, decibels, recording_of, with_step, write
 from tests.spatial import babble, echoes, pans
 from workbench.audio.metadata import Metadata
 from workbench.cli.main import main
@@ -20,9 +20,10 @@ from workbench.document.channels import (
 from workbench.document.io.opening import open_recording
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
-from workbench.document.scores import score_run
+from workbench.document.scores import score_version
 from workbench.document.session.file import open_session, read_manifest, save_session
 from workbench.document.state import SessionState
+from workbench.document.version import Version
 
 A, B = (0.1 * babble(seed, 2).astype(np.float32) for seed in (1, 2))
 
@@ -74,7 +75,7 @@ def test_a_built_scene_is_scored_also_on_some_of_its_channels():
         for voice, name, gain in zip((A, B), "ab", gains, strict=True)
     ]
     picked = finish(pick_channels(finish(mix("m", parts)), [2, 0]))
-    scores = finish(score_run(run_on(picked, "ica"))).values()
+    scores = finish(score_version(with_step(picked, "ica"))).values()
     assert {score.reference for score in scores} == {"a", "b"}
     assert min(score.si_sdr for score in scores) > 35
 
@@ -102,15 +103,15 @@ def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_p
     a, b, room = (finish(open_recording(path)) for path in paths)
     scene = finish(mix("scene", [Part(a, pan=-0.3), Part(b, response=room), Part(a, offset=1)]))
     picked = finish(pick_channels(finish(open_as_channels(paths)), [3, 0]))
-    work, path = SessionState().adding(scene).adding(picked), tmp_path / "s.workbench"
-    finish(save_session(work, path, embed=embed))
-    for old, new in zip(work.recordings, finish(open_session(path)).work.recordings, strict=True):
+    state, path = SessionState((Version(scene), Version(picked))), tmp_path / "s.workbench"
+    finish(save_session(state, path, embed=embed))
+    for old, new in zip(state.recordings, finish(open_session(path)).state.recordings, strict=True):
         assert np.array_equal(samples(old), samples(new))
     plain = next(row for row in read_manifest(path)["recordings"] if "parts" in row)["parts"][2]
     assert set(plain) == {"recording", "gain_db", "offset", "start", "stop"}
     for only in (scene, picked):
         with pytest.raises(WorkbenchError):
-            finish(save_session(SessionState().adding(only), paths[2]))
+            finish(save_session(SessionState().adding(Version(only)), paths[2]))
 
 
 def test_the_command_line_joins_files_and_picks_channels(tmp_path, capsys):

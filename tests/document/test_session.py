@@ -6,45 +6,72 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pytest
-from workbench.document.run import Stem
 
-from tests.scenes import RATE, recording_of, run_on, stems_of, tones, write
+from tests.scenes import (
+    RATE,
+    last_step,
+    recording_of,
+    reopened,
+    result_of,
+    stems_of,
+    tones,
+    with_step,
+    write,
+)
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
-from workbench.document import edits
+from workbench.document.edits.routing import send
+from workbench.document.edits.sources import change_source
 from workbench.document.io.export import Export
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session, with_located
 from workbench.document.state import SessionState
+from workbench.document.version import Version
 
 
 @pytest.fixture
-def work(recording, run):
-    """A parent that has been regrouped since its child was fitted, and a run on a mixture."""
-    child = run_on(Stem(run, 0), span=(4000, 40000), components=2, iterations=5)
-    parent = edits.change_source(edits.move(run, {0, 1, 2}, 1), 1, name="=Ø 絆", gain_db=-3.0)
+def state(recording, version):
+    """Two steps, of which the second is out of date, and a version of a mixture."""
+    first, (one, two, _) = last_step(version), version.tracks
+    version = with_step(version, on="source-1", span=(4000, 40000), components=2, iterations=5)
+    version = send(version, first.id, first.members(two.id), one.id)
+    version = replace(
+        change_source(version, one.id, name="=Ø 絆", gain_db=-3.0), notes="Two\nlines"
+    )
     mixture = finish(mix("Echo", [Part(recording), Part(recording, -6, 0.25, 0.5, 2.0)]))
-    runs = replace(parent, notes="Two\nlines"), child, run_on(mixture, components=2, iterations=5)
-    return SessionState((recording, mixture), runs, child.id)
+    return SessionState((with_step(mixture, components=2, iterations=5), version), version.id)
 
 
 @pytest.fixture
-def saved(work, tmp_path):
-    finish(save_session(work, tmp_path / "take.workbench"))
+def saved(state, tmp_path):
+    finish(save_session(state, tmp_path / "take.workbench"))
     return tmp_path / "take.workbench"
 
 
-def assert_same(opened, work):
-    assert [r.name for r in opened.recordings] == [r.name for r in work.recordings]
-    assert opened.run is opened.runs[1]
-    assert opened.is_out_of_date(opened.run)
-    assert len(opened.recordings[1].references) == 2
-    for new, old in zip(opened.runs, work.runs, strict=True):
-        for name in ("sources", "owners", "numbers", "parameters", "notes", "span", "placed"):
-            assert getattr(new, name) == getattr(old, name)
+def assert_same(opened, state):
+    assert [r.name for r in opened.recordings] == [r.name for r in state.recordings]
+    assert opened.shown is opened.versions[1]
+    assert opened.shown.next_to_fit is opened.shown.steps[1]
+    assert len(opened.recordings[0].references) == 2
+    for new, old in zip(opened.versions, state.versions, strict=True):
+        assert new.notes == old.notes
+        assert [replace(s, step=0) for s in new.sources] == [
+            replace(s, step=0) for s in old.sources
+        ]
+        assert [replace(s, id=0, fit=None) for s in new.steps] == [
+            replace(s, id=0, fit=None) for s in old.steps
+        ]
         assert np.array_equal(stems_of(new), stems_of(old))
+
+
+def row(manifest, kind):
+    return next(part for part in manifest["parts"] if part["type"] == kind)
+
+
+def first_step(manifest):
+    return row(manifest, "version")["steps"][0]
 
 
 def rewritten(path, change, packing=ZIP_STORED):
@@ -58,57 +85,58 @@ def rewritten(path, change, packing=ZIP_STORED):
     return path
 
 
-def test_a_session_reopens_to_the_same_samples_after_its_folder_moves(work, saved, tmp_path):
+def test_a_session_reopens_to_the_same_samples_after_its_folder_moves(state, saved, tmp_path):
     moved = tmp_path.rename(tmp_path.with_name(tmp_path.name + "-moved"))
     opened = finish(open_session(moved / saved.name))
-    assert_same(opened.work, work)
+    assert_same(opened.state, state)
     assert not opened.notices
 
 
 @pytest.mark.parametrize("embed", [True, False])
-def test_audio_is_embedded_for_sharing_or_if_its_file_has_gone(work, tmp_path, embed):
+def test_audio_is_embedded_for_sharing_or_if_its_file_has_gone(state, tmp_path, embed):
     if not embed:
         (tmp_path / "tones.wav").unlink()
-    finish(save_session(work, tmp_path / "shared.workbench", embed=embed))
+    finish(save_session(state, tmp_path / "shared.workbench", embed=embed))
     (tmp_path / "tones.wav").unlink(missing_ok=True)
-    assert_same(finish(open_session(tmp_path / "shared.workbench")).work, work)
+    assert_same(finish(open_session(tmp_path / "shared.workbench")).state, state)
 
 
 def test_a_session_opens_and_saves_without_a_recording_which_is_located_later(
-    work, saved, tmp_path
+    state, saved, tmp_path
 ):
     elsewhere = (tmp_path / "tones.wav").rename(tmp_path / "renamed.wav")
-    partial = finish(open_session(saved)).work
+    partial = finish(open_session(saved)).state
     finish(save_session(partial, saved))
-    partial = finish(open_session(saved)).work
+    partial = finish(open_session(saved)).state
     (missing,) = partial.missing_recordings()
-    assert len(partial.runs) == len(work.runs)
+    assert len(partial.versions) == len(state.versions)
     with pytest.raises(WorkbenchError, match=r"tones\.wav is missing"):
-        Export(partial.runs[0], tmp_path / "out").check([], overwrite=False)
+        Export(partial.versions[0], tmp_path / "out").check([], overwrite=False)
     with pytest.raises(WorkbenchError, match=r"tones\.wav is missing"):
-        run_on(missing)
-    assert_same(finish(with_located(partial, {missing.file.sha256: elsewhere})).work, work)
+        with_step(missing)
+    assert_same(finish(with_located(partial, {missing.file.sha256: elsewhere})).state, state)
 
 
 def test_a_changed_recording_is_noticed(saved, tmp_path):
     write(tmp_path / "tones.wav", tones()[0])
     assert "has changed" in finish(open_session(saved)).notices[0]
     write(tmp_path / "tones.wav", tones(1)[0])
-    (missing,) = finish(open_session(saved)).work.missing_recordings()
+    (missing,) = finish(open_session(saved)).state.missing_recordings()
     assert "another length" in missing.notices[0]
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda run: run["parameters"].update(magic=3), "the setting 'magic' of nmf"),
-        (lambda run: run["parameters"].update(divergence="new"), "the choice 'new'"),
-        (lambda run: run.update(method="new"), "the method 'new'"),
+        (lambda row: row["parameters"].update(magic=3), "the setting 'magic' of nmf"),
+        (lambda row: row["parameters"].update(divergence="new"), "the choice 'new'"),
+        (lambda row: row.update(method="new"), "the method 'new'"),
     ],
 )
-def test_what_this_version_lacks_is_named_and_not_called_damage(saved, change, words):
+@pytest.mark.parametrize("holder", [first_step, lambda manifest: row(manifest, "fit")])
+def test_what_this_version_lacks_is_named_and_not_called_damage(saved, holder, change, words):
     with pytest.raises(WorkbenchError, match=words) as refusal:
-        finish(open_session(rewritten(saved, lambda manifest, _: change(manifest["runs"][0]))))
+        finish(open_session(rewritten(saved, lambda manifest, _: change(holder(manifest)))))
     assert "damaged" not in str(refusal.value)
 
 
@@ -120,10 +148,13 @@ def test_a_newer_format_is_refused(saved):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda manifest, _: manifest.pop("runs"),
-        lambda manifest, _: manifest["runs"][0].update(owners=[0]),
-        lambda manifest, _: manifest["runs"][0].update(span=[0, 10**12]),
-        lambda manifest, _: manifest["runs"][0]["sources"][0].update(gain_db=float("nan")),
+        lambda manifest, _: manifest.pop("parts"),
+        lambda manifest, _: first_step(manifest).update(owners=[0]),
+        lambda manifest, _: first_step(manifest).update(span=[0, 10**12]),
+        lambda manifest, _: row(manifest, "version")["sources"][0].update(gain_db=float("nan")),
+        lambda manifest, _: first_step(manifest).update(channels=[7]),
+        lambda manifest, _: first_step(manifest).update(fit={"recording": 0}),
+        lambda manifest, _: row(manifest, "stem")["terms"][0][1].pop(),
         lambda manifest, _: manifest["results"][0]["arrays"].update(w="../tones.wav"),
         lambda manifest, _: manifest["results"][0]["arrays"].update(w="0-h.npy"),
         lambda _, entries: entries.update({"0-w.npy": entries["0-w.npy"][:500]}),
@@ -178,14 +209,12 @@ def test_the_largest_and_emptiest_results_are_not_taken_for_huge_claims(tmp_path
     samples = np.zeros(60 * 8000)
     samples[:800] = tones(0.1, 8000)[0, :, 0]
     recording = recording_of(samples, 8000)
-    run = run_on(recording, components=256, window=2, overlap=87.5, iterations=1, sources=1)
-    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "empty.workbench"))
-    reopened = finish(open_session(tmp_path / "empty.workbench")).work.run
-    assert run.result.h.nbytes > 50e6
-    assert np.array_equal(reopened.result.h, run.result.h)
+    version = with_step(recording, components=256, window=2, overlap=87.5, iterations=1, sources=1)
+    assert result_of(version).h.nbytes > 50e6
+    assert np.array_equal(result_of(reopened(version, tmp_path)).h, result_of(version).h)
 
 
-def test_damaged_bytes_never_open_as_other_work(work, saved):
+def test_damaged_bytes_never_open_as_other_work(state, saved):
     data, rng = saved.read_bytes(), np.random.default_rng(0)
     for at in rng.integers(len(data), size=24):
         saved.write_bytes(
@@ -195,21 +224,21 @@ def test_damaged_bytes_never_open_as_other_work(work, saved):
             opened = finish(open_session(saved))
         except WorkbenchError:
             continue
-        assert_same(opened.work, work)
+        assert_same(opened.state, state)
 
 
-def test_an_interrupted_save_keeps_the_earlier_file(work, saved):
-    before, steps = saved.read_bytes(), save_session(work, saved, embed=True)
+def test_an_interrupted_save_keeps_the_earlier_file(state, saved):
+    before, steps = saved.read_bytes(), save_session(state, saved, embed=True)
     next(steps)
     steps.close()
     assert saved.read_bytes() == before
     assert not list(saved.parent.glob(".*"))
 
 
-def test_autosave_writes_each_array_once(work, tmp_path):
+def test_autosave_writes_each_array_once(state, tmp_path):
     autosave, folder = Autosave(tmp_path / "auto"), tmp_path / "auto"
-    finish(autosave.save(work, None))
-    assert not list(autosave.save(work.replacing(replace(work.runs[0])), None))
-    assert_same(finish(open_session(folder)).work, work)
-    finish(autosave.save(work.removing(work.runs[0].id).removing(work.runs[2].id), None))
+    finish(autosave.save(state, None))
+    assert not list(autosave.save(state.replacing(replace(state.versions[0])), None))
+    assert_same(finish(open_session(folder)).state, state)
+    finish(autosave.save(SessionState((Version(state.shown.recording),)), None))
     assert [path.name for path in folder.iterdir()] == ["manifest.json"]

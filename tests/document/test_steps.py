@@ -9,11 +9,13 @@ from tests.scenes import (
     RATE,
     decibels,
     recording_of,
+    reopened,
     si_sdr,
     stems_by_name,
     stems_of,
     tones,
     updated,
+    whole,
     with_step,
 )
 from workbench.core import WorkbenchError
@@ -35,8 +37,6 @@ from workbench.document.flow import Status
 from workbench.document.io.export import Export
 from workbench.document.landing import with_fit
 from workbench.document.mixdown import Remix
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
 from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.methods import method_named
@@ -46,19 +46,10 @@ from workbench.methods.hints import Box, Mark
 QUICK = {"components": 3, "iterations": 10}
 
 
-def whole(signal):
-    return signal.read(0, signal.frames)
-
-
 def sum_error(version):
     return decibels(
         stems_of(version).sum(axis=0) - whole(version.recording), whole(version.recording)
     )
-
-
-def reopened(version, tmp_path):
-    finish(save_session(SessionState().adding(version), tmp_path / "a.workbench"))
-    return finish(open_session(tmp_path / "a.workbench")).state.shown
 
 
 def statuses(version):

@@ -38,9 +38,9 @@ try:
     assert is_drawn(theme.icon("play"))
     assert len(window.welcome.example_buttons) >= 4
     for button in window.welcome.example_buttons:
-        before = app.run
+        before = app.version
         button.click()
-        until(lambda before=before: app.run is not before)
+        until(lambda before=before: app.version is not before)
         until(lambda: window.context.stage.render_thread.image is not None)
         assert app.document.path is None
     lessons = window.context.workspaces.open(Workspace.LESSONS)

@@ -94,13 +94,14 @@ def test_a_recording_with_nothing_in_it_is_refused(samples, words):
         "inpainting/band",
     ],
 )
-def test_audio_goes_to_separate_with_its_runs(page):
+def test_audio_goes_to_separate_with_its_fits(page):
     name, key = page.split("/")
     template = next(
         b.template for b in lesson_named(name).experiment(key).outputs() if b and b.template
     )
-    recording, runs = finish(open_template(template))
+    versions = finish(open_template(template))
+    recording, steps = versions[0].recording, [step for each in versions for step in each.steps]
     expected = np.sum(list(template.parts.values()), axis=0).reshape(recording.frames, -1)
     assert np.allclose(recording.read(0, recording.frames), expected, atol=1e-6)
-    assert all(sum(about.share > 0 for about in run.result.descriptions) > 1 for run in runs)
-    assert [run.method.name for run in runs] == [method for method, _ in template.runs]
+    assert all(sum(about.share > 0 for about in step.result.descriptions) > 1 for step in steps)
+    assert [step.method.name for step in steps] == [method for method, _ in template.runs]

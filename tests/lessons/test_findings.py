@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.scenes import last_step, result_of, stems_of, whole
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.core.synthesis.dependence import sometimes_dependent
@@ -45,7 +46,7 @@ def test_every_fit_finds_the_notes_but_euclid_misses_the_hammer():
 
 def test_the_three_fits_share_their_start():
     template = output("piano-notes", "fits", iteration=0).template
-    first, *others = (run.result for run in finish(open_template(template))[1])
+    first, *others = map(result_of, finish(open_template(template)))
     for other in others:  # each has its own order of components, and its own level
         assert np.allclose(np.sort(other.w), np.sort(first.w))
         assert np.allclose(
@@ -209,22 +210,23 @@ def test_each_programme_recovers_its_own_kind():
 @pytest.mark.parametrize("iteration", [0, 20, 300])
 def test_separate_gets_the_very_fits_on_show(iteration):
     shown = output("piano-notes", "fits", iteration=iteration)
-    recording, runs = finish(open_template(shown.template))
+    versions = finish(open_template(shown.template))
     figures = list(figures_in(shown.layout))
-    for run, w, h, cost in zip(runs, figures[::3], figures[1::3], figures[2::3], strict=True):
-        result, lanes = run.result, h.layers[0]
+    for version, w, h, cost in zip(
+        versions, figures[::3], figures[1::3], figures[2::3], strict=True
+    ):
+        result, lanes = result_of(version), h.layers[0]
         assert np.allclose(peak_normalised(result.h ** (1 / result.power)), lanes.values)
         assert np.allclose(
             peak_normalised(piano().on_frequency_axis(result.w).T ** (1 / result.power)),
             w.layers[0].values,
         )
         assert np.allclose(result.costs / result.costs[0], cost.layers[0].y[: iteration + 1])
-        sources = [run.source(owner) for owner in run.owners]
+        sources = [version.source(owner) for owner in last_step(version).owners]
         assert [s.name for s in sources] == ["Rest" if "spare" in n else n for n in lanes.names]
         assert [s.colour for s in sources[:4]] == [PALETTE[c] for c in lanes.colours[:4]]
-        stems = run.render(run.weights([s.id for s in run.tracks]), 0, recording.frames)
-        assert np.allclose(stems.sum(axis=0), recording.read(0, recording.frames), atol=1e-5)
-    assert [(s.name, s.colour) for s in runs[2].sources[4:]] == [("hammer", PALETTE[6])]
+        assert np.allclose(stems_of(version).sum(axis=0), whole(version.recording), atol=1e-5)
+    assert [(s.name, s.colour) for s in versions[2].tracks[4:5]] == [("hammer", PALETTE[6])]
 
 
 def test_a_lone_partial_is_no_hammer_and_the_lost_note_is_named():

@@ -5,14 +5,24 @@ import numpy as np
 import pyloudnorm
 import pytest
 import soxr
-from workbench.document.run import Stem
 
 from tests.listening.material import sound
-from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, tones
+from tests.scenes import (
+    RATE,
+    changed,
+    decibels,
+    last_step,
+    recording_of,
+    si_sdr,
+    tones,
+    updated,
+    with_step,
+)
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document.fitting import Request, fit
+from workbench.document.alternatives import with_step_replaced
+from workbench.document.edits.steps import Request
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
 from workbench.listening import sweep
@@ -108,16 +118,18 @@ def test_a_stereo_entry_is_scored_at_the_level_that_it_came_with():
     assert score.variant == "bss_eval_images"
 
 
-def test_each_run_brings_the_source_that_is_most_like_the_chosen_one():
+def test_each_version_brings_the_source_that_is_most_like_the_chosen_one():
     parts = [Part(recording_of(tone, name=f"{i}.wav")) for i, tone in enumerate(tones())]
     mixture = finish(mix("m", parts))
-    one = run_on(mixture, components=3, sources=0)
-    other = replace(one, id=-5, owners=one.owners[1:] + one.owners[:1])
+    one = with_step(mixture, components=3, sources=0)
+    other = replace(
+        changed(one, owners=last_step(one).owners[1:] + last_step(one).owners[:1]), id=-5
+    )
     for track in one.tracks:
-        found = finish(rivals(Stem(one, track.id), [(one, "one"), (other, "other")]))
+        found = finish(rivals(one, track.id, [(one, "one"), (other, "other")]))
         truth, *stems = (each.signal.read(0, mixture.frames) for each in found)
         assert found[0].is_truth and all(decibels(s - truth, truth) < -15 for s in stems)
-    twice = joined([source_entry(one, 0)], [source_entry(one, 0), source_entry(other, 0)])
+    twice = joined([source_entry(one, 1)], [source_entry(one, 1), source_entry(other, 1)])
     assert [e.name[-12:] for e in twice] == [twice[0].name[-12:], twice[0].name[-8:] + " (2)"]
 
 
@@ -133,12 +145,12 @@ def test_the_values_of_a_sweep():
             sweep.parse_values(count, bad)
 
 
-def test_a_run_of_a_sweep_does_not_collapse_into_one_source_of_its_model():
-    model = run_on(recording_of(tones().sum(axis=0)), components=3, sources=2)
-    other = next(source.id for source in model.sources if source.id != model.owners[0])
-    base = Request(model.method, model.parameters, model.input, like=model)
-    field = next(field for field in model.parameters.fields() if field.name == "components")
+def test_a_trial_of_a_sweep_does_not_collapse_into_one_source_of_its_model():
+    model = with_step(recording_of(tones().sum(axis=0)), components=3, sources=2)
+    step, (one, two) = last_step(model), model.tracks
+    field = next(field for field in step.parameters.fields() if field.name == "components")
+    (trial,) = sweep.over_setting(Request(step.method, step.parameters), field, [2])
     for lone in range(3):  # one of the three is nearest to neither of two components
-        owners = tuple(other if k == lone else model.owners[0] for k in range(3))
-        (trial,) = sweep.over_setting(replace(base, like=replace(model, owners=owners)), field, [2])
-        assert len(set(finish(fit(trial.request)).owners)) == 2
+        grouped = changed(model, owners=tuple((two if k == lone else one).id for k in range(3)))
+        version, _ = with_step_replaced(grouped, step, trial.request)
+        assert len(updated(version).tracks) == 2

@@ -3,7 +3,7 @@ import pytest
 
 from tests.benchmarks import mixtures
 from tests.corpus import needs_corpus, read
-from tests.scenes import RATE, recording_of, run_on, si_sdr, stems_of, tones
+from tests.scenes import RATE, recording_of, result_of, si_sdr, stems_of, tones, with_step
 from workbench.core import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.methods.factorization.component_labels import describe_components
@@ -84,15 +84,15 @@ def test_like_sounds_part_by_their_position(cue):
         for k, hz in enumerate((400, 500, 630, 800))
     ]
     left, right = np.outer(notes[0] + notes[3], [1, 0.4]), np.outer(notes[1] + notes[2], [0.4, 1])
-    result = run_on(recording_of(left + right), components=4).result
+    result = result_of(with_step(recording_of(left + right), components=4))
     stems = mixtures.grouped(result, automatic_owners(result, 2, cue), 2)
     assert max(si_sdr(left, stem) for stem in stems) > 20
 
 
 @pytest.mark.parametrize("components", [3, 8, 20])
 def test_three_tones_get_a_source_each(components):
-    run = run_on(recording_of(tones().sum(axis=0)), components=components, sources=3)
-    assert mixtures.si_sdrs(tones(), stems_of(run)).min() > 15
+    version = with_step(recording_of(tones().sum(axis=0)), components=components, sources=3)
+    assert mixtures.si_sdrs(tones(), stems_of(version)).min() > 15
 
 
 def test_mono_has_no_stereo_cue():
@@ -131,21 +131,21 @@ def test_labels():
 def test_recorded_notes_and_drums_are_labelled():
     names = {"notes/guitar_E2": "E2", "notes/piano_Gb4": "F♯4", "drums/colombo/kick": "low thump"}
     for name, label in names.items():
-        run = run_on(recording_of(read(name), 44100), components=1)
-        assert run.result.descriptions[0].label == label
+        version = with_step(recording_of(read(name), 44100), components=1)
+        assert result_of(version).descriptions[0].label == label
 
 
 @needs_corpus
 def test_loud_drums_stay_whole_under_a_voice():
     song = mixtures.held_out_stereo()["lithium drums+vocals"]
-    run = run_on(recording_of(song.sources.sum(axis=0), song.rate))
-    assert mixtures.si_sdrs(song.sources, stems_of(run)).mean() > 6
+    version = with_step(recording_of(song.sources.sum(axis=0), song.rate))
+    assert mixtures.si_sdrs(song.sources, stems_of(version)).mean() > 6
 
 
 @needs_corpus
 def test_recorded_mixtures_are_separated_by_default():
     figures = []
     for mixture in mixtures.table(mixtures.PAIRS).values():
-        run = run_on(recording_of(mixture.sources.sum(axis=0), mixture.rate))
-        figures.append(mixtures.si_sdrs(mixture.sources, stems_of(run)).mean())
+        version = with_step(recording_of(mixture.sources.sum(axis=0), mixture.rate))
+        figures.append(mixtures.si_sdrs(mixture.sources, stems_of(version)).mean())
     assert np.mean(figures) > 3.5

@@ -6,16 +6,25 @@ import soundfile
 
 from tests import corpus
 from tests.core.denoising.test_separators import separator_for
-from tests.scenes import RATE, decibels, recording_of, si_sdr, stems_of, write
+from tests.scenes import (
+    RATE,
+    changed,
+    decibels,
+    last_step,
+    notices_of,
+    recording_of,
+    refitted,
+    reopened,
+    result_of,
+    si_sdr,
+    stems_of,
+    write,
+)
 from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
 from workbench import separate
 from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
-from workbench.core.steps import finish
-from workbench.document.fitting import refit
 from workbench.document.io.sounds import load_sound, save_sound
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.hints import Example, Mark
@@ -24,16 +33,20 @@ from workbench.methods.pictures import Strip
 WAYS = [{}, {"method": "online-plca"}, {"method": "online-plca", "model": "is"}, {"method": "plca"}]
 
 
-def gain(run, voice):
-    return si_sdr(voice, target_of(run)) - si_sdr(voice, run.input.read(0, len(voice)))
+def save_noise(step):
+    save_sound("birds", step, step.owners[NOISE])
+
+
+def gain(version, voice):
+    return si_sdr(voice, target_of(version)) - si_sdr(voice, version.recording.read(0, len(voice)))
 
 
 @pytest.mark.parametrize(("way", "least"), list(zip(WAYS, (12, 6, 0, 6), strict=True)))
 def test_birds_are_removed_and_stems_sum_to_the_input(way, least):
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample, **way)
-    assert gain(run, voice) > least
-    assert decibels(stems_of(run).sum(axis=0)[:, 0] - (voice + birds), voice + birds) < -100
+    version = denoised(voice + birds, sample, **way)
+    assert gain(version, voice) > least
+    assert decibels(stems_of(version).sum(axis=0)[:, 0] - (voice + birds), voice + birds) < -100
 
 
 def test_an_example_of_the_target_supervises_plca():
@@ -44,7 +57,7 @@ def test_an_example_of_the_target_supervises_plca():
     assert gain(right, voice) > 10 > gain(wrong, voice)
 
 
-def test_a_run_sounds_as_the_stream_does():
+def test_a_step_sounds_as_the_stream_does():
     voice, birds, sample = voice_and_birds()
     live = streamed(separator_for("denoise", sample), voice + birds, 480)
     assert decibels(target_of(denoised(voice + birds, sample, reduction=60)) - live, live) < -25
@@ -97,9 +110,9 @@ def test_faint_air_under_pink_noise_keeps_its_level():
 
 def test_the_reduction_needs_no_refit_and_leaves_steady_room_tone():
     _, birds, sample = voice_and_birds()
-    run = denoised(birds, sample)
-    gentle = replace(run, parameters=replace(run.parameters, reduction=12))
-    assert not gentle.sounds_like(run)
+    version = denoised(birds, sample)
+    gentle = changed(version, parameters=replace(last_step(version).parameters, reduction=12))
+    assert gentle.next_to_fit is None
     for kept, heard in zip(target_of(gentle).reshape(6, -1), birds.reshape(6, -1), strict=True):
         assert decibels(kept, heard) == pytest.approx(-12, abs=1.5)
 
@@ -110,21 +123,21 @@ def test_a_preview_learns_from_marks_outside_it():
     preview = denoised(audio, None, hints=hints, span=(3 * RATE, 6 * RATE))
     assert np.array_equal(target_of(preview)[: 3 * RATE, 0], sample)
     assert si_sdr(voice, target_of(preview)[3 * RATE :]) > 12
-    whole = finish(refit(preview, extend=True))
-    assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
+    extended = refitted(preview, span=None)
+    assert np.array_equal(result_of(extended).learning.noise, result_of(preview).learning.noise)
 
 
 def test_spans_are_proposed_where_nobody_speaks_and_kept_for_the_whole():
     voice, birds, sample = voice_and_birds()
     speech = np.r_[voice, voice, 0 * voice]
     preview = denoised(speech + np.r_[birds, birds, sample], None, span=(3 * RATE, 9 * RATE))
-    whole = finish(refit(preview, extend=True))
-    regions = whole.result.pictures.get(Strip).regions
+    extended = refitted(preview, span=None)
+    regions = result_of(extended).pictures.get(Strip).regions
     inside = np.concatenate([speech[round(r.start * RATE) : round(r.stop * RATE)] for r in regions])
     assert len(inside) > 2 * RATE
     assert inside.std() < 0.05 * voice.std()
-    assert "No noise was marked" in preview.notices[0]
-    assert np.array_equal(whole.result.learning.noise, preview.result.learning.noise)
+    assert "No noise was marked" in notices_of(preview)[0]
+    assert np.array_equal(result_of(extended).learning.noise, result_of(preview).learning.noise)
 
 
 @corpus.needs_corpus
@@ -138,38 +151,36 @@ def test_loud_song_that_the_quiet_spans_lack_is_proposed_too():
 
 @corpus.needs_corpus
 def test_a_learned_sound_does_as_well_as_its_marks_and_sessions_keep_it(tmp_path):
-    def reopened(run):
-        finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-        return finish(open_session(tmp_path / "a.workbench")).work.runs[0]
-
     speech = np.r_[np.zeros(5 * RATE), corpus.read("speech/f3080", mono=True)[: 10 * RATE]]
     birds = corpus.read("noise/birds", mono=True)[: len(speech)]
     mixture = speech + birds * 0.7 * speech.std() / birds.std()
     marked = denoised(mixture, None, hints=(Mark(NOISE, 0, 4.5),))
-    save_sound("birds", reopened(marked), NOISE)
-    run = denoised(mixture, None, hints=(load_sound("birds", NOISE),))
-    assert gain(run, speech) > gain(marked, speech) - 0.7
-    assert reopened(run).hints[0].heard is True
+    save_noise(last_step(reopened(marked, tmp_path)))
+    version = denoised(mixture, None, hints=(load_sound("birds", NOISE),))
+    assert gain(version, speech) > gain(marked, speech) - 0.7
+    assert last_step(reopened(version, tmp_path)).hints[0].heard is True
 
 
 def test_a_result_saved_without_frames_of_the_noise_still_gives_a_sound():
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample)
-    arrays = {name: array for name, array in run.result.arrays().items() if name != "sample"}
-    older = run.result.from_arrays(run.result.signal, arrays)
-    save_sound("birds", replace(run, result=older), NOISE)
+    version = denoised(voice + birds, sample)
+    arrays = {
+        name: array for name, array in result_of(version).arrays().items() if name != "sample"
+    }
+    older = result_of(version).from_arrays(result_of(version).signal, arrays)
+    save_noise(replace(last_step(version), fit=replace(last_step(version).fit, result=older)))
     assert gain(denoised(voice + birds, None, hints=(load_sound("birds", NOISE),)), voice) > 10
 
 
 def test_the_noise_may_be_a_learned_sound_or_at_another_rate():
     voice, birds, _ = voice_and_birds(rate=44100)
     sample = voice_and_birds()[2]
-    save_sound("birds", denoised(sample, sample), NOISE)
+    save_noise(last_step(denoised(sample, sample)))
     sound = load_sound("birds", NOISE)
     for hint in (sound, Example(NOISE, "birds.wav", recording_of(sample))):
-        run = denoised(voice + birds, None, 44100, hints=(hint,))
-        assert gain(run, voice) > 10
-    assert "birds.wav is at 16000 Hz" in run.notices[0]
+        version = denoised(voice + birds, None, 44100, hints=(hint,))
+        assert gain(version, voice) > 10
+    assert "birds.wav is at 16000 Hz" in notices_of(version)[0]
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -188,13 +199,13 @@ def test_bad_samples_are_refused_plainly(way):
             denoised(audio, noise, hints=hints, **way)
     tiny = denoised(birds[:100], sample[:6000], **way)
     assert np.isfinite(stems_of(tiny)).all()
-    assert "only 0.4 s" in tiny.notices[0]
+    assert "only 0.4 s" in notices_of(tiny)[0]
 
 
 def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample, method="online-plca", reduction=12)
-    learning = run.result.pictures.get(LearningHistory)
+    version = denoised(voice + birds, sample, method="online-plca", reduction=12)
+    learning = result_of(version).pictures.get(LearningHistory)
     assert len(learning.snapshots) >= 30
     assert np.array_equal(learning.at(0).target, learning.initial)
     assert learning.at(2.9).target.mean() < learning.initial.mean() / 2
@@ -206,17 +217,17 @@ def test_atoms_grow_from_random():
 @pytest.mark.parametrize("way", WAYS)
 def test_a_session_keeps_the_sound_and_the_pictures(way, tmp_path):
     voice, birds, sample = voice_and_birds()
-    run = denoised(voice + birds, sample, reduction=12, **way)
-    learning = run.result.pictures.get(LearningHistory)
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    again = finish(open_session(tmp_path / "a.workbench")).work.runs[0]
-    assert np.array_equal(stems_of(again), stems_of(run))
-    assert np.array_equal(again.result.learning.at(1.5).target, learning.at(1.5).target)
+    version = denoised(voice + birds, sample, reduction=12, **way)
+    learning = result_of(version).pictures.get(LearningHistory)
+    again = reopened(version, tmp_path)
+    assert np.array_equal(stems_of(again), stems_of(version))
+    assert np.array_equal(result_of(again).learning.at(1.5).target, learning.at(1.5).target)
 
 
 def test_levels_colour_each_source_where_it_is():
     voice, birds, sample = voice_and_birds()
-    result = denoised(np.r_[voice, birds], sample).heard
+    (components,) = denoised(np.r_[voice, birds], sample).flow.components.values()
+    result = components.result
     levels = result.levels(np.eye(2), np.linspace(0, 6, 41), np.geomspace(150, 4000, 9))
     assert levels.shape == (2, 8, 40)
     assert levels[TARGET, :4, :20].mean() > 0.7
@@ -242,7 +253,7 @@ def test_recorded_speech_in_recorded_noise():
 
 def test_the_names_say_what_runs(tmp_path, capsys):
     voice, birds, sample = voice_and_birds()
-    learning = denoised(voice + birds, sample, method="online-plca").result.learning
+    learning = result_of(denoised(voice + birds, sample, method="online-plca")).learning
     assert learning.learned.any() and learning.snapshots.shape[1] == 7
     assert main(["methods"]) == 0
     (line,) = (each for each in capsys.readouterr().out.splitlines() if each.startswith("denoise"))

@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 
-from tests.scenes import decibels, recording_of, run_on, stems_of, tones
+from tests.scenes import decibels, recording_of, reopened, stems_of, tones, with_step
 from workbench.core import WorkbenchError
-from workbench.core.steps import finish
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
 from workbench.methods import METHODS
+from workbench.methods.external.stems import STEMS
 
 
 def scene(name):
@@ -25,17 +23,14 @@ def scene(name):
 
 
 @pytest.mark.parametrize("name", ["clipped on one side", "with digital silence", "of 100 samples"])
-@pytest.mark.parametrize("method", [method.name for method in METHODS])
+@pytest.mark.parametrize("method", [method.name for method in METHODS if method is not STEMS])
 def test_stems_sum_to_the_input_and_come_back_from_a_session(method, name, tmp_path):
     recording = scene(name)
     try:
-        run = run_on(recording, method)
+        version = with_step(recording, method)
     except WorkbenchError:
         assert name == "of 100 samples"  # a refusal that names the limit will do
         return
-    stems, samples = stems_of(run), recording.read(0, recording.frames)
+    stems, samples = stems_of(version), recording.read(0, recording.frames)
     assert decibels(stems.sum(axis=0) - samples, samples) < -100
-    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "run.workbench"))
-    assert np.array_equal(
-        stems_of(finish(open_session(tmp_path / "run.workbench")).work.run), stems
-    )
+    assert np.array_equal(stems_of(reopened(version, tmp_path)), stems)

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 from tests.corpus import needs_corpus, read
-from tests.scenes import RATE, decibels, recording_of, run_on, stems_of, tones
+from tests.scenes import (
+    RATE,
+    decibels,
+    last_step,
+    recording_of,
+    result_of,
+    stems_of,
+    tones,
+    with_step,
+)
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization import kernel
 from workbench.core.signal import ArraySignal
@@ -73,9 +82,9 @@ def test_odd_audio_sums_back(name, hints, audio, rate):
 def test_the_penalties_do_what_they_say(divergence):
     def activations(**settings):
         recording = recording_of(NOISE[: 2 * RATE])
-        return run_on(
-            recording, components=6, divergence=divergence, iterations=30, **settings
-        ).result.h
+        return result_of(
+            with_step(recording, components=6, divergence=divergence, iterations=30, **settings)
+        ).h
 
     def lead(h):
         return (h.max(axis=0) / h.sum(axis=0)).mean()
@@ -91,13 +100,15 @@ def test_the_penalties_do_what_they_say(divergence):
 def test_the_strip_shows_who_sounds_when_and_the_curve_the_chosen_penalty():
     dull = np.convolve(NOISE[:, 0], np.hanning(12), "same")
     audio = np.where(np.arange(6 * RATE) < 3 * RATE, dull, np.diff(NOISE[:, 0], prepend=0))
-    run = run_on(recording_of(audio), "group-nmf", components=4)
-    regions = run.result.pictures.get(Strip).regions
-    assert [run.owners[region.component] for region in regions] == [0, 1]
+    version = with_step(recording_of(audio), "group-nmf", components=4)
+    regions = result_of(version).pictures.get(Strip).regions
+    assert [version.source_of(last_step(version), r.component) for r in regions] == [
+        *version.tracks
+    ]
     np.testing.assert_allclose([(r.start, r.stop) for r in regions], [(0, 3), (3, 6)], atol=0.3)
-    assert decibels(stems_of(run)[0, 4 * RATE :], audio[4 * RATE :]) < -30
-    assert len(run.result.pictures.all(Curve)) == 1
-    chosen = run_on(run.input, "group-nmf", components=4, choose_penalty=True).result
+    assert decibels(stems_of(version)[0, 4 * RATE :], audio[4 * RATE :]) < -30
+    assert len(result_of(version).pictures.all(Curve)) == 1
+    chosen = result_of(with_step(version.recording, "group-nmf", components=4, choose_penalty=True))
     curve = chosen.pictures.all(Curve)[1]
     assert curve.y.min() < 0.05 < curve.y[-1]
 
@@ -115,8 +126,12 @@ def test_itakura_saito_shares_and_order_are_those_of_the_stems(method, settings)
     talk = np.zeros(160_000, np.float32)
     talk[:96_000] = read("speech/f3080", mono=True)[:96_000]
     talk[64_000:] += read("speech/m2033", mono=True)[:96_000]
-    run = run_on(recording_of(talk), method, **settings)
-    first, second = (np.square(stem).sum() for stem in stems_of(run))
+    version = with_step(recording_of(talk), method, **settings)
+    first, second = (np.square(stem).sum() for stem in stems_of(version))
     assert first > second
-    parts = np.square(run.result.render(np.eye(len(run.owners)), 0, len(talk))).sum(axis=(1, 2))
-    assert np.allclose([d.share for d in run.result.descriptions], parts / parts.sum(), atol=0.06)
+    parts = np.square(
+        result_of(version).render(np.eye(len(last_step(version).owners)), 0, len(talk))
+    ).sum(axis=(1, 2))
+    assert np.allclose(
+        [d.share for d in result_of(version).descriptions], parts / parts.sum(), atol=0.06
+    )

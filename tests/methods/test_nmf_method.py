@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.signal.windows import tukey
 
-from tests.scenes import RATE, decibels, recording_of, run_on, si_sdr, stems_of, tones
+from tests.scenes import RATE, decibels, recording_of, result_of, si_sdr, stems_of, tones, with_step
 from workbench.core import WorkbenchError
 from workbench.methods import method_named, training_spectrogram
 
@@ -14,7 +14,7 @@ from workbench.methods import method_named, training_spectrogram
 def test_three_tones_come_apart_and_sum_to_the_input(divergence):
     parts = tones() * tukey(3 * RATE, 0.1)[:, None]  # a cut-off end would be a fourth sound
     stems = stems_of(
-        run_on(recording_of(parts.sum(axis=0)), components=3, sources=3, divergence=divergence)
+        with_step(recording_of(parts.sum(axis=0)), components=3, sources=3, divergence=divergence)
     )
     assert decibels(stems.sum(axis=0) - parts.sum(axis=0), parts) < -100
     for stem, part in zip(stems, parts, strict=True):  # both are loudest first
@@ -28,9 +28,9 @@ def test_rendering_is_linear_and_ignores_where_spans_are_cut(seed):
     noise = rng.standard_normal((frames, channels)) * 10 ** rng.uniform(-7, 3)
     noise[frames // 3 : frames // 2] = 0
     overlap = float(rng.choice([50, 75, 87.5]))
-    result = run_on(
-        recording_of(noise, 8000), components=3, window=8, overlap=overlap, iterations=5
-    ).result
+    result = result_of(
+        with_step(recording_of(noise, 8000), components=3, window=8, overlap=overlap, iterations=5)
+    )
     weights, cut = rng.standard_normal((2, 3)), int(rng.integers(frames))
     whole = result.render(weights, 0, frames)
     pieces = [result.render(weights, 0, cut), result.render(weights, cut, frames)]
@@ -46,26 +46,28 @@ def test_the_stems_of_a_seamless_loop_are_seamless():
         np.sin(2 * np.pi * (hz * t + hz / 7)) * (1.2 + np.cos(np.pi * n * t))
         for n, hz in enumerate((50, 61, 83), 1)
     )
-    stems = stems_of(run_on(recording_of(loop / 8), components=8, sources=0))
+    stems = stems_of(with_step(recording_of(loop / 8), components=8, sources=0))
     assert np.abs(stems[:, 0] - stems[:, -1]).max() <= abs(loop[0] - loop[-1]) / 8
 
 
 def test_a_clip_that_starts_in_mid_note_keeps_its_stems_ends():
     t = np.arange(2 * RATE) / RATE
     kick, hiss = 0.4 * np.cos(400 * t) * np.exp(-20 * (t % 0.5)), 0.04 * np.sin(9000 * t)
-    stems = stems_of(run_on(recording_of(kick + hiss), components=4))
+    stems = stems_of(with_step(recording_of(kick + hiss), components=4))
     assert np.abs(stems[:, -200:]).max() < 0.06
 
 
 def test_the_level_does_not_change_the_stems():
     mix = tones().sum(axis=0)
-    loud, quiet = (stems_of(run_on(recording_of(mix * gain), components=3)) for gain in (1, 1e-4))
+    loud, quiet = (
+        stems_of(with_step(recording_of(mix * gain), components=3)) for gain in (1, 1e-4)
+    )
     assert decibels(quiet * 1e4 - loud, loud) < -50
 
 
 def test_digital_silence_stays_silent():
     mix = np.concatenate([tones(1).sum(axis=0), np.zeros((RATE, 2)), tones(1).sum(axis=0)])
-    stems = stems_of(run_on(recording_of(mix), components=4, divergence="is"))
+    stems = stems_of(with_step(recording_of(mix), components=4, divergence="is"))
     assert np.isfinite(stems).all()
     assert not stems[:, RATE + 2000 : 2 * RATE - 2000].any()
 
@@ -75,7 +77,7 @@ def test_long_audio_learns_on_a_sample_that_finds_the_sound(monkeypatch):
     monkeypatch.setattr(training_spectrogram, "_CELLS_IN_A_STRETCH", 25_000)
     parts = np.zeros((3, 40 * RATE, 2), np.float32)
     parts[:, 17 * RATE : 25 * RATE] = tones(8)
-    stems = stems_of(run_on(recording_of(parts.sum(axis=0)), components=3, sources=3))
+    stems = stems_of(with_step(recording_of(parts.sum(axis=0)), components=3, sources=3))
     assert min(map(si_sdr, parts, stems)) > 25
 
 
@@ -91,7 +93,7 @@ def test_long_audio_learns_on_a_sample_that_finds_the_sound(monkeypatch):
 )
 def test_refusals_name_the_limit(samples, settings, words):
     with pytest.raises(WorkbenchError, match=words):
-        run_on(recording_of(samples), **settings)
+        with_step(recording_of(samples), **settings)
 
 
 def test_an_unknown_method_lists_the_known_ones():

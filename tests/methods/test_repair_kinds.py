@@ -9,12 +9,17 @@ import soxr
 
 from tests.benchmarks import sounds
 from tests.benchmarks.damage import chord, clicked, low_passed, repaired, sdr
-from tests.scenes import recording_of, run_on, stems_of
-from workbench.core.steps import finish
-from workbench.document import repair_review as edits
-from workbench.document.fitting import refit
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
+from tests.scenes import (
+    last_step,
+    notices_of,
+    recording_of,
+    refitted,
+    reopened,
+    result_of,
+    stems_of,
+    with_step,
+)
+from workbench.document.repair_review import with_level
 from workbench.methods.hints import Mark
 from workbench.methods.repair.family import RESTORED
 from workbench.methods.repair.pictures import ClipHistogram
@@ -73,21 +78,23 @@ def test_clipping_is_repaired_behind_a_low_cut(rate, hertz, order):
     clean, tilted = (
         sounds.low_cut(x, rate, hertz, order) for x in (clean, clean.clip(-0.25, 0.25))
     )
-    run = run_on(recording_of(sounds.quantized(tilted), rate), "declip", quality="fast")
-    assert sdr(clean, stems_of(run)[RESTORED, :, 0]) > sdr(clean, tilted) + 15
-    assert run.result.pictures.get(ClipHistogram).low_cuts == [pytest.approx(hertz, rel=0.05)]
-    assert "before a low cut at" in run.result.summary()[0]
+    version = with_step(recording_of(sounds.quantized(tilted), rate), "declip", quality="fast")
+    assert sdr(clean, stems_of(version)[RESTORED, :, 0]) > sdr(clean, tilted) + 15
+    assert result_of(version).pictures.get(ClipHistogram).low_cuts == [
+        pytest.approx(hertz, rel=0.05)
+    ]
+    assert "before a low cut at" in result_of(version).summary()[0]
 
 
 def test_several_levels_are_told_and_saved_and_one_can_be_set_in_their_place(tmp_path):
-    run = run_on(recording_of(np.r_[CLIPPED, 2 * CLIPPED]), "declip", quality="fast")
-    assert "Clip levels: -0.25 to -0.5 and +0.25 to +0.5." in run.result.summary()[0]
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    run = finish(open_session(tmp_path / "a.workbench")).work.run
-    first, second = run.result.pictures.get(ClipHistogram).own_lines(0, 1)
+    version = with_step(recording_of(np.r_[CLIPPED, 2 * CLIPPED]), "declip", quality="fast")
+    assert "Clip levels: -0.25 to -0.5 and +0.25 to +0.5." in result_of(version).summary()[0]
+    version = reopened(version, tmp_path)
+    first, second = result_of(version).pictures.get(ClipHistogram).own_lines(0, 1)
     assert (first[4], second[4]) == (0.25, 0.5)
     assert first[1] - 256 <= len(CLIPPED) <= second[0] + 256
-    histogram = finish(refit(edits.with_level(run, 0, 1, 0.5))).result.pictures.get(ClipHistogram)
+    hints = with_level(last_step(version), 0, 1, 0.5)
+    histogram = result_of(refitted(version, hints=hints)).pictures.get(ClipHistogram)
     assert (histogram.extent(0, 0), histogram.extent(0, 1)) == ((-0.25, -0.5), (0.5,))
 
 
@@ -175,11 +182,10 @@ def test_good_samples_between_two_clicks_are_kept():
     [("declip", "trapezoid"), ("declick", "saw bass"), ("fill-gaps", "rhythmic gate")],
 )
 def test_what_is_seen_and_left_is_not_called_nothing_even_after_reopening(method, name, tmp_path):
-    run = run_on(recording_of(LOOKALIKES[name](), 44100), method)
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
-    for each in (run, finish(refit(edits.with_hint(reopened, Mark(RESTORED, 0.1, 0.2))))):
-        (notice,) = each.notices
+    version = with_step(recording_of(LOOKALIKES[name](), 44100), method)
+    again = reopened(version, tmp_path)
+    for each in (version, refitted(again, hints=(Mark(RESTORED, 0.1, 0.2),))):
+        (notice,) = notices_of(each)
         assert "stayed unchanged" in notice
 
 
@@ -195,7 +201,11 @@ def test_the_added_band_raises_no_peak_and_ends_below_20_khz(rate):
 
 
 def test_results_without_the_newer_arrays_still_open():
-    run = run_on(recording_of(CLIPPED), "declip", quality="fast")
-    arrays = {name: array for name, array in run.result.arrays().items() if name != "clip_lines"}
-    histogram = RepairResult.from_arrays(run.result.signal, arrays).pictures.get(ClipHistogram)
+    version = with_step(recording_of(CLIPPED), "declip", quality="fast")
+    arrays = {
+        name: array for name, array in result_of(version).arrays().items() if name != "clip_lines"
+    }
+    histogram = RepairResult.from_arrays(result_of(version).signal, arrays).pictures.get(
+        ClipHistogram
+    )
     assert histogram.own_lines(0, 1).tolist() == [[0, len(CLIPPED), 0, 1, 0.25, 0.25, 0]]

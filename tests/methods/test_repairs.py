@@ -4,7 +4,19 @@ import scipy.signal
 import soundfile
 
 from tests.benchmarks.damage import band_distance, chord, clicked, low_passed, repaired, sdr
-from tests.scenes import decibels, recording_of, run_on, stems_of, write
+from tests.scenes import (
+    decibels,
+    last_step,
+    notices_of,
+    recording_of,
+    refitted,
+    reopened,
+    result_of,
+    stems_of,
+    whole,
+    with_step,
+    write,
+)
 from workbench.cli.main import main
 from workbench.core import threads
 from workbench.core.errors import WorkbenchError
@@ -12,11 +24,10 @@ from workbench.core.repair import patches
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.display.outlines import Outliner
-from workbench.document import repair_review as edits
-from workbench.document.fitting import refit
 from workbench.document.io.labels import read_labels
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
+from workbench.document.mixdown import Remix
+from workbench.document.repair_review import toggled, with_level, write_repairs
+from workbench.document.source import ROOT
 from workbench.methods.hints import Box, Example, Mark
 from workbench.methods.repair.family import REMOVED, RESTORED
 from workbench.methods.repair.pictures import ClipHistogram, State
@@ -38,8 +49,8 @@ def damaged(method, clean=CLEAN, rate=RATE):
     return np.column_stack([low_passed(x, rate, 2500) for x in clean.T])
 
 
-def changed_by(run):
-    return stems_of(run)[REMOVED].any(axis=1)
+def changed_by(version):
+    return stems_of(version)[REMOVED].any(axis=1)
 
 
 @METHODS
@@ -48,10 +59,10 @@ def test_stems_sum_and_all_outside_the_repairs_is_exact_also_after_reopening(
     method, span, tmp_path
 ):
     samples = damaged(method)
-    run = run_on(recording_of(samples), method, span)
-    restored, removed = stems_of(run)
+    version = with_step(recording_of(samples), method, span=span)
+    restored, removed = stems_of(version)
     outside = np.ones(len(samples), bool)
-    for start, stop in run.result.repairs.spans + run.span[0]:
+    for start, stop in result_of(version).repairs.spans + (span[0] if span else 0):
         outside[start:stop] = False
     assert removed.any()
     assert decibels(restored + removed - samples, samples) < -120
@@ -59,12 +70,11 @@ def test_stems_sum_and_all_outside_the_repairs_is_exact_also_after_reopening(
     assert not removed[outside].any()
     if method in ("declip", "fill-gaps"):
         assert (restored == samples)[samples == CLEAN].all()
-    assert run.gains() == {RESTORED: 1, REMOVED: 0}
-    np.testing.assert_array_equal(run.render(run.weights([0]), 3207, 9001)[0], restored[3207:9001])
+    assert list(version.gains().values()) == [1, 0]
+    np.testing.assert_array_equal(version.stem(ROOT).read(3207, 9001), restored[3207:9001])
 
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
-    np.testing.assert_array_equal(stems_of(reopened), [restored, removed])
+    again = reopened(version, tmp_path)
+    np.testing.assert_array_equal(stems_of(again), [restored, removed])
 
 
 @METHODS
@@ -76,9 +86,12 @@ def test_stems_sum_and_all_outside_the_repairs_is_exact_also_after_reopening(
 def test_what_needs_no_repair_comes_back_identical_with_a_notice(method, samples):
     if method == "extend-band" and samples is CLEAN:  # which has little but its partials
         samples = CLEAN + 0.02 * np.random.default_rng(0).standard_normal(CLEAN.shape, np.float32)
-    run = run_on(recording_of(samples), method)
-    np.testing.assert_array_equal(stems_of(run)[RESTORED], samples)
-    assert run.notices[0].startswith("Nothing found") or "stayed unchanged" in run.notices[0]
+    version = with_step(recording_of(samples), method)
+    np.testing.assert_array_equal(stems_of(version)[RESTORED], samples)
+    assert (
+        notices_of(version)[0].startswith("Nothing found")
+        or "stayed unchanged" in notices_of(version)[0]
+    )
 
 
 @METHODS
@@ -103,9 +116,9 @@ def test_other_rates(method, rate):
 def test_a_square_wave_and_nearly_total_clipping_are_left_with_a_message():
     square = 0.5 * scipy.signal.square(2 * np.pi * 220 * np.arange(RATE) / RATE)
     for samples in (square, CLEAN.clip(-0.004, 0.004)):
-        run = run_on(recording_of(samples), "declip")
-        assert "nearly every sample is clipped" in run.notices[0]
-        assert not changed_by(run).any()
+        version = with_step(recording_of(samples), "declip")
+        assert "nearly every sample is clipped" in notices_of(version)[0]
+        assert not changed_by(version).any()
 
 
 @pytest.mark.parametrize("method", ["declick", "fill-gaps", "extend-band"])
@@ -118,48 +131,47 @@ def test_the_edges_of_a_synthetic_wave_are_no_damage(method, wave):
 def test_a_hole_that_is_too_long_is_left_with_a_message():
     samples = CLEAN.copy()
     samples[5000:13000] = 0
-    run = run_on(recording_of(samples), "fill-gaps")
-    assert "too long to fill" in run.notices[0]
-    assert "500 ms" in run.notices[0]
-    assert "at 0:00.312" in run.notices[0]
-    assert not changed_by(run).any()
+    version = with_step(recording_of(samples), "fill-gaps")
+    assert "too long to fill" in notices_of(version)[0]
+    assert "500 ms" in notices_of(version)[0]
+    assert "at 0:00.312" in notices_of(version)[0]
+    assert not changed_by(version).any()
 
 
 def test_rejecting_adding_and_taking_back_touch_nothing_else(tmp_path):
-    run = run_on(recording_of(damaged("declick")), "declick", (1000, 23000))
-    before, (start, stop) = stems_of(run), run.result.repairs.spans[2] + 1000
-    rejected = finish(refit(edits.toggled(run, 2)))
-    assert rejected.result.layers.found is run.result.layers.found
-    assert rejected.result.repairs.states[2] == State.REJECTED
+    version = with_step(recording_of(damaged("declick")), "declick", span=(1000, 23000))
+    before, (start, stop) = stems_of(version), result_of(version).repairs.spans[2] + 1000
+    rejected = refitted(version, hints=toggled(last_step(version), 2))
+    assert result_of(rejected).layers.found is result_of(version).layers.found
+    assert result_of(rejected).repairs.states[2] == State.REJECTED
     assert not changed_by(rejected)[start:stop].any()
     differing = np.flatnonzero((stems_of(rejected) != before).any(axis=(0, 2)))
     assert start <= differing.min() <= differing.max() < stop
 
-    added = finish(refit(edits.with_hint(rejected, Mark(REMOVED, 0.1, 0.102))))
-    added = finish(refit(edits.with_hint(added, Box(REMOVED, 1.0, 1.1, 2000, 4000))))
+    added = rejected
+    for hint in (Mark(REMOVED, 0.1, 0.102), Box(REMOVED, 1.0, 1.1, 2000, 4000)):
+        added = refitted(added, hints=(*last_step(added).hints, hint))
     assert changed_by(added)[1600:1632].all()
-    count = edits.write_repairs(tmp_path / "list.txt", added)
+    count = write_repairs(tmp_path / "list.txt", last_step(added))
     labels = read_labels(tmp_path / "list.txt")
-    assert len(labels) == count == len(run.result.repairs) + 1
+    assert len(labels) == count == len(result_of(version).repairs) + 1
     assert [(x.start, x.stop, x.band) for x in labels if x.band] == [(1.0, 1.1, (2000, 4000))]
 
-    while others := np.flatnonzero(added.result.repairs.states != State.FOUND).tolist():
-        added = finish(refit(edits.toggled(added, others[0])))
+    while others := np.flatnonzero(result_of(added).repairs.states != State.FOUND).tolist():
+        added = refitted(added, hints=toggled(last_step(added), others[0]))
     np.testing.assert_array_equal(stems_of(added), before)
-    with pytest.raises(WorkbenchError, match="covers only"):
-        edits.with_hint(run, Mark(REMOVED, 0, 0.01))
 
 
 def test_a_set_level_is_used_and_saved(tmp_path):
     samples = damaged("declip")
-    run = finish(refit(edits.with_level(run_on(recording_of(samples), "declip"), 1, 1, 2.0)))
-    restored = stems_of(run)[RESTORED]
+    version = with_step(recording_of(samples), "declip")
+    version = refitted(version, hints=with_level(last_step(version), 1, 1, 2.0))
+    restored = stems_of(version)[RESTORED]
     assert restored[:, 1].max() == samples.max() < restored[:, 0].max()
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
-    assert reopened.hints == run.hints
-    automatic = finish(refit(edits.with_level(reopened, 1, 1, None)))
-    assert automatic.result.pictures.get(ClipHistogram).levels[1, 1] == samples.max()
+    again = reopened(version, tmp_path)
+    assert last_step(again).hints == last_step(version).hints
+    automatic = refitted(again, hints=with_level(last_step(again), 1, 1, None))
+    assert result_of(automatic).pictures.get(ClipHistogram).levels[1, 1] == samples.max()
 
 
 def test_a_marked_span_is_declipped_at_its_own_level():
@@ -192,10 +204,10 @@ def test_the_band_is_closer_than_none_and_closer_again_with_an_example_or_an_int
 
 def test_repairs_chain_with_each_other_and_with_separation():
     samples = damaged("fill-gaps", damaged("declip"))
-    declipped = run_on(recording_of(samples), "declip")
-    filled = run_on(edits.restored_stem(declipped), "fill-gaps")
-    separated = run_on(edits.restored_stem(filled), "nmf", components=2, iterations=3)
-    assert sdr(CLEAN, stems_of(separated).sum(axis=0)) > sdr(CLEAN, samples) + 8
+    declipped = with_step(recording_of(samples), "declip")
+    filled = with_step(declipped, "fill-gaps")
+    separated = with_step(filled, "nmf", components=2, iterations=3)
+    assert sdr(CLEAN, whole(Remix(separated))) > sdr(CLEAN, samples) + 8
 
 
 def test_the_command_line_keeps_restored_peaks_and_good_samples(tmp_path):
@@ -234,9 +246,12 @@ def test_declipping_makes_no_click_louder():
 
 
 def test_peaks_far_past_full_scale_come_with_their_figure():
-    run = run_on(recording_of((10 * CLEAN).clip(-1, 1)), "declip")
-    assert f"{np.abs(stems_of(run)[RESTORED]).max():.1f} times full scale" in run.notices[0]
-    assert not run_on(recording_of((2 * CLEAN).clip(-1, 1)), "declip").notices
+    version = with_step(recording_of((10 * CLEAN).clip(-1, 1)), "declip")
+    assert (
+        f"{np.abs(stems_of(version)[RESTORED]).max():.1f} times full scale"
+        in notices_of(version)[0]
+    )
+    assert not notices_of(with_step(recording_of((2 * CLEAN).clip(-1, 1)), "declip"))
 
 
 @pytest.mark.parametrize(("rate", "advice"), [(8000, "resample"), (48000, "does not end early")])
@@ -247,7 +262,7 @@ def test_a_full_band_at_a_low_rate_must_be_resampled_first(rate, advice, tmp_pat
     assert advice in capsys.readouterr().err
 
 
-def test_the_command_line_counts_repairs_and_gives_levels_but_the_run_has_no_notice(
+def test_the_command_line_counts_repairs_and_gives_levels_but_the_step_has_no_notice(
     tmp_path, capsys
 ):
     def said(method, samples):
@@ -256,7 +271,7 @@ def test_the_command_line_counts_repairs_and_gives_levels_but_the_run_has_no_not
         return capsys.readouterr().err
 
     assert "side.wav: Made 1 repair." in said("fill-gaps", damaged("fill-gaps"))
-    assert not run_on(recording_of(damaged("fill-gaps")), "fill-gaps").notices
+    assert not notices_of(with_step(recording_of(damaged("fill-gaps")), "fill-gaps"))
     assert "Clip levels: -0.5 and +0.6." in said("declip", damaged("declip"))
     uneven = CLEAN.clip([-1, -1], [0.6, 1]).astype(np.float32)
     assert "+0.6 in channel 1; none in channel 2." in said("declip", uneven)

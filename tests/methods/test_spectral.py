@@ -2,14 +2,23 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from tests.scenes import RATE, decibels, recording_of, run_on, stems_of, tones
+from tests.scenes import (
+    RATE,
+    decibels,
+    last_step,
+    recording_of,
+    refitted,
+    reopened,
+    result_of,
+    stems_of,
+    tones,
+    whole,
+    with_step,
+)
 from workbench.core import WorkbenchError
 from workbench.core.factorization.subspace import independent_spectra, principal_spectra
 from workbench.core.grouping.matching import cosines
 from workbench.core.steps import finish
-from workbench.document.fitting import refit
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
 from workbench.methods import training_spectrogram
 from workbench.methods.pictures import Factors
 
@@ -29,7 +38,7 @@ def test_pca_agrees_with_scikit_learn_and_ica_finds_the_true_spectra():
 
 @METHODS
 def test_masks_are_shares_of_the_clipped_parts(method):
-    result = run_on(recording_of(tones(1).sum(axis=0)), method, components=4).result
+    result = result_of(with_step(recording_of(tones(1).sum(axis=0)), method, components=4))
     factors = result.pictures.get(Factors)
     assert max(factors.atoms.min(), factors.activations.min()) < 0
     parts = np.maximum(np.einsum("fk,kn->knf", factors.atoms, factors.activations), 0) + 1e-9
@@ -48,10 +57,10 @@ def test_masks_are_shares_of_the_clipped_parts(method):
     ],
 )
 def test_stems_sum_to_the_input(method, samples, components):
-    run = run_on(recording_of(samples), method, components=components)
-    whole = run.input.read(0, len(samples))
-    assert decibels(stems_of(run).sum(axis=0) - whole, whole) < -100
-    assert sum(each.share for each in run.result.descriptions) == pytest.approx(1)
+    version = with_step(recording_of(samples), method, components=components)
+    audio = whole(version.recording)
+    assert decibels(stems_of(version).sum(axis=0) - audio, audio) < -100
+    assert sum(each.share for each in result_of(version).descriptions) == pytest.approx(1)
 
 
 @METHODS
@@ -59,15 +68,15 @@ def test_a_selection_extends_to_long_audio_and_reopens(method, tmp_path, monkeyp
     monkeypatch.setattr(training_spectrogram, "_MOST_CELLS", 50_000)
     monkeypatch.setattr(training_spectrogram, "_CELLS_IN_A_STRETCH", 25_000)
     recording = recording_of(tones().sum(axis=0))
-    part = run_on(recording, method, span=(0, RATE), components=3)
-    run = finish(refit(part, extend=True))
-    assert run.owners == part.owners
-    assert decibels(stems_of(run)[:, :8000] - stems_of(part)[:2, :8000], tones()[:, :8000]) < -60
-    finish(save_session(SessionState().adding(recording).adding(run), tmp_path / "a.workbench"))
-    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
-    np.testing.assert_array_equal(stems_of(reopened), stems_of(run))
+    part = with_step(recording, method, span=(0, RATE), components=3)
+    version = refitted(part, span=None)
+    assert last_step(version).owners == last_step(part).owners
+    assert (
+        decibels(stems_of(version)[:, :8000] - stems_of(part)[:2, :8000], tones()[:, :8000]) < -60
+    )
+    np.testing.assert_array_equal(stems_of(reopened(version, tmp_path)), stems_of(version))
 
 
 def test_too_many_components_are_refused():
     with pytest.raises(WorkbenchError, match="at most 33"):
-        run_on(recording_of(tones(1)[0]), "spectral-pca", components=40, window=2.0)
+        with_step(recording_of(tones(1)[0]), "spectral-pca", components=40, window=2.0)
