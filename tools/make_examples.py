@@ -13,16 +13,16 @@ import numpy as np
 from tools.speech_model.voices import synthetic_voice
 from workbench.core.steps import finish
 from workbench.core.synthesis import pieces
-from workbench.document.fitting import Request, fit
+from workbench.document.edits.sources import change_source
+from workbench.document.edits.steps import Request, change_step
+from workbench.document.fitting import apply, update
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import Part, Recording, new_id
 from workbench.document.session.file import save_session
-from workbench.document.source import new_source
 from workbench.document.state import SessionState
+from workbench.document.version import Version
 from workbench.methods import method_named
-from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE
-from workbench.methods.denoising.online_plca import ONLINE_PLCA
 from workbench.methods.hints import Mark
 
 SESSIONS = Path(__file__).parents[1] / "sessions"
@@ -33,24 +33,31 @@ def recording_of(name, samples, rate):
     return Recording.of(name, np.rint(samples * 32768) / 32768, rate)
 
 
-def run_on(recording, method="nmf", like=None, **settings):
+def fitted(recording, method="nmf", hints=(), **settings):
     method = method_named(method)
-    return finish(fit(Request(method, method.parameters(**settings), recording, like=like)))
+    request = Request(method, method.parameters(**settings), hints=hints)
+    return finish(apply(Version(recording), request))
 
 
-def grouped_by(run, stems, notes):
-    count = len(run.owners)
-    components = run.render(np.eye(count, count + 1), 0, run.input.frames).reshape(count, -1)
+def alternative(version, notes, **settings):
+    """A copy whose step has other settings. Its components take after the old ones."""
+    (step,) = version.steps
+    version = change_step(version, step.id, parameters=replace(step.parameters, **settings))
+    return replace(finish(update(version)), id=new_id(), notes=notes)
+
+
+def grouped_by(version, stems, notes):
+    (step,) = version.steps
+    count = step.result.components
+    components = step.result.render(np.eye(count), 0, version.recording.frames).reshape(count, -1)
     references = np.array([stem.ravel() / np.linalg.norm(stem) for stem in stems.values()])
-    owners = (components @ references.T).argmax(axis=1)
-    sources = []
-    for name in stems:
-        sources.append(new_source(sources, name))
-    order = np.lexsort((-np.linalg.norm(components, axis=1), owners))
+    groups = (components @ references.T).argmax(axis=1)
+    for track, name in zip(version.tracks, stems, strict=True):
+        version = change_source(version, track.id, name=name)
+    order = np.lexsort((-np.linalg.norm(components, axis=1), groups))
+    owners = tuple(version.tracks[group].id for group in groups)
     numbers = tuple((np.argsort(order) + 1).tolist())
-    return replace(
-        run, sources=tuple(sources), owners=tuple(owners.tolist()), numbers=numbers, notes=notes
-    )
+    return replace(change_step(version, step.id, owners=owners, numbers=numbers), notes=notes)
 
 
 def groove():
@@ -61,35 +68,36 @@ def groove():
         "Kick and snare": parts["Kick"] + parts["Snare"],
         "Hi-hat": parts["Hi-hat"],
     }
-    run = run_on(recording, components=10, sources=3, window=46)
+    version = fitted(recording, components=10, sources=3, window=46)
     notes = "Press L and Space to loop, then ↓ to hear each component."
     about = "Piano over drums, in three sources. Hear each part, regroup, export."
-    return SessionState().adding(recording).adding(grouped_by(run, stems, notes)), "Groove", about
+    return SessionState().adding(grouped_by(version, stems, notes)), "Groove", about
 
 
 def piano():
     stems = pieces.piano_chords()
     recording = recording_of("Piano chords", sum(stems.values()), 22050)
     settings = {"components": 6, "sources": 4, "window": 46, "iterations": 300, "seed": 1}
-    first = grouped_by(run_on(recording, **settings), stems, "Four notes, never played alone.")
-    work = SessionState().adding(recording).adding(first)
+    first = grouped_by(fitted(recording, **settings), stems, "Four notes, never played alone.")
+    state = SessionState().adding(first)
     for divergence, notes in (
         ("euclidean", "Euclid spends the spare components on the loud notes."),
         ("is", "Itakura-Saito spends one on the hammers, quiet as they are."),
     ):
-        duplicate = run_on(recording, like=first, divergence=divergence, **settings)
-        work = work.adding(replace(duplicate, notes=notes))
+        state = state.adding(alternative(first, notes, divergence=divergence))
     about = "NMF finds four notes that never play alone. Compare three fits, and replay them."
-    return replace(work, current=first.id), "Piano chords", about
+    return replace(state, current=first.id), "Piano chords", about
 
 
 def duet():
     stems = pieces.duet()
     parts = [Part(recording_of(name, stem, 32000)) for name, stem in stems.items()]
     mixture = finish(mix("Guitar and bass", parts))
-    run = replace(run_on(mixture, components=16), notes="Grouped automatically. Can you do better?")
+    version = replace(
+        fitted(mixture, components=16), notes="Grouped automatically. Can you do better?"
+    )
     about = "A mixture with references. Guide it and watch the scores move."
-    return SessionState().adding(mixture).adding(run), "Guitar and bass", about
+    return SessionState().adding(version), "Guitar and bass", about
 
 
 def learning():
@@ -107,19 +115,18 @@ def learning():
         noise += np.sin(phase) * np.maximum(np.sin(2 * np.pi * pace * t + hz), 0) ** 2
     recording = recording_of("Synthetic voice in birds", 0.07 * (voice + noise)[:, None], rate)
     marks = (Mark(NOISE, 0.1, 3.9),)
-    work = SessionState().adding(recording)
-    for method, parameters, notes in (
-        (DENOISE, DENOISE.parameters(), "A neural network, trained beforehand, to compare with."),
+    state = SessionState()
+    for method, settings, notes in (
+        ("denoise", {}, "A neural network, trained beforehand, to compare with."),
         (
-            ONLINE_PLCA,
-            ONLINE_PLCA.parameters(threshold=4),
+            "online-plca",
+            {"threshold": 4},
             "A synthetic voice. Press Space and watch the atoms grow into harmonics.",
         ),
     ):
-        run = finish(fit(Request(method, parameters, recording, hints=marks)))
-        work = work.adding(replace(run, notes=notes))
+        state = state.adding(replace(fitted(recording, method, marks, **settings), notes=notes))
     about = "Online PLCA removes birds from a synthetic voice, as atoms grow into its harmonics."
-    return work, "Watch it learn", about
+    return state, "Watch it learn", about
 
 
 EXAMPLES = {
@@ -131,6 +138,6 @@ EXAMPLES = {
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or EXAMPLES:
-        work, title, about = EXAMPLES[name]()
+        state, title, about = EXAMPLES[name]()
         extras = {"example": {"title": title, "about": about}}
-        finish(save_session(work, SESSIONS / f"{name}.workbench", extras=extras))
+        finish(save_session(state, SESSIONS / f"{name}.workbench", extras=extras))

@@ -62,7 +62,7 @@ def test_steady_noise_is_split_into_low_and_high():
 def test_a_merge_keeps_the_others_and_their_marks(method):
     version = with_step(recording_of(TONES.sum(axis=0)), method, components=4, **METHODS[method])
     version = changed(version, locked=frozenset([3]), placed=frozenset([1, 3]))
-    strong, weak = sorted([0, 2], key=lambda k: -version.result.descriptions[k].share)
+    strong, weak = sorted([0, 2], key=lambda k: -result_of(version).descriptions[k].share)
     merged = merge(version, [0, 2])
     kept = [k for k in range(4) if k != weak]
     assert last_step(merged).numbers == tuple(last_step(version).numbers[k] for k in kept)

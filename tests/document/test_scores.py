@@ -61,8 +61,8 @@ def test_a_selection_is_scored_where_it_was_separated(mixture):
     version = with_step(mixture, span=(RATE // 4, RATE), components=3, sources=3)
     found = finish(score_version(version))
     assert set(found) == {track.id for track in version.tracks if not track.is_rest}
-    stems = result_of(version).render(np.eye(3), 0, RATE * 3 // 4)
-    wanted = sorted(each.si_sdr for each in score(PARTS[:, RATE // 4 : RATE], stems))
+    stems = result_of(version).render(np.eye(3), 160, RATE * 3 // 4 - 160)  # less the seams
+    wanted = sorted(each.si_sdr for each in score(PARTS[:, RATE // 4 + 160 : RATE - 160], stems))
     assert sorted(each.si_sdr for each in found.values()) == pytest.approx(wanted, abs=0.01)
 
 

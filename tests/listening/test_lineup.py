@@ -22,6 +22,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document.alternatives import with_step_replaced
+from workbench.document.edits.sources import change_source
 from workbench.document.edits.steps import Request
 from workbench.document.mixture import mix
 from workbench.document.recording import Part
@@ -129,6 +130,7 @@ def test_each_version_brings_the_source_that_is_most_like_the_chosen_one():
         found = finish(rivals(one, track.id, [(one, "one"), (other, "other")]))
         truth, *stems = (each.signal.read(0, mixture.frames) for each in found)
         assert found[0].is_truth and all(decibels(s - truth, truth) < -15 for s in stems)
+    one, other = (change_source(each, 1, name="Low tone") for each in (one, other))
     twice = joined([source_entry(one, 1)], [source_entry(one, 1), source_entry(other, 1)])
     assert [e.name[-12:] for e in twice] == [twice[0].name[-12:], twice[0].name[-8:] + " (2)"]
 

@@ -1,7 +1,10 @@
 """All that Python programs may use. `workbench` gives the same names. See docs/python.md."""
 
+from workbench.api.denoiser import Denoiser
 from workbench.api.one_call import separate
-from workbench.api.session import Session, Step
+from workbench.api.session import Session
+from workbench.api.step import Step
 from workbench.core.errors import WorkbenchError
+from workbench.core.scoring.bss_eval import score
 
-__all__ = ["Session", "Step", "WorkbenchError", "separate"]
+__all__ = ["Denoiser", "Session", "Step", "WorkbenchError", "score", "separate"]

@@ -1,6 +1,7 @@
 """Checking what a program passes in, and making recordings and requests of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from workbench.core.steps import finish
 from workbench.document.edits.steps import Request
 from workbench.document.io.labels import NOISE
 from workbench.document.io.opening import open_recording
+from workbench.document.io.sounds import load_sound
 from workbench.document.recording import Recording
 from workbench.document.source_assigner import SourceAssigner
 from workbench.methods.hints import Example
@@ -55,9 +57,12 @@ def request_from(
     examples: Mapping[str, AudioLike] | None,
     noise: AudioLike | None,
     stems: Mapping[str, AudioLike] | None,
+    sounds: Sequence[str],
 ) -> Request:
     if examples and Takes.EXAMPLES not in method.takes:
         raise WorkbenchError(f"{method.name} takes no examples.")
+    if sounds and Takes.SOUNDS not in method.takes:
+        raise WorkbenchError(f"{method.name} takes no learned sounds.")
     if stems and Takes.STEMS not in method.takes:
         raise WorkbenchError(f"{method.name} takes no stems.")
     if noise is not None and Takes.NOISE not in method.takes:
@@ -71,6 +76,11 @@ def request_from(
     for name, take in (stems or {}).items():
         recording = recording_from(f"stems[{name!r}]", take, rate)
         assigner.takes.append(Example(assigner.soloist(name), name, recording))
+    for name in (sounds,) if isinstance(sounds, str) else sounds:
+        sound = load_sound(name, 0)
+        is_noise = Takes.NOISE in method.takes
+        owner = assigner.named(NOISE) if is_noise else assigner.soloist(sound.name)
+        assigner.takes.append(replace(sound, source=owner))
     if noise is not None:
         assigner.add_example(assigner.named(NOISE), NOISE, recording_from("noise", noise, rate))
     return Request(method, parameters, hints=tuple(assigner.takes), named=assigner.sources)

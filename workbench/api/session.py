@@ -10,19 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.api.inputs import AudioLike, FilePath, parameters_from, recording_from, request_from
+from workbench.api.step import Step
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.memory import require_memory
 from workbench.core.steps import finish
-from workbench.document import step as steps
-from workbench.document.edits.routing import send
-from workbench.document.edits.sources import add_source
 from workbench.document.edits.steps import (
     add_step,
-    change_step,
-    is_called,
-    remove_step,
-    send_for_a_span,
     span_in_frames,
 )
 from workbench.document.export_settings import ExportSettings
@@ -30,9 +24,12 @@ from workbench.document.fitting import update
 from workbench.document.io.export import Export
 from workbench.document.io.export_names import stem_names
 from workbench.document.io.opening import open_recording
+from workbench.document.io.sounds import save_sound, step_to_learn_from
 from workbench.document.mixdown import rendered
+from workbench.document.scores import Score, score_version
 from workbench.document.session.file import open_session, save_session
 from workbench.document.session.format import SUFFIX
+from workbench.document.source import Source
 from workbench.document.state import SessionState
 from workbench.document.version import Version
 from workbench.methods import method_named
@@ -79,6 +76,11 @@ class Session:
         self._state = self._state.replacing(version)
         _report(text for fit in self._state.fits() if fit not in before for text in fit.notices)
 
+    def _track(self, name: str) -> Source:
+        """By its name in `sources`, or in the window."""
+        files = dict(zip(self.sources, self._version.tracks, strict=True))
+        return files.get(name) or self._version.source_called(name)
+
     @property
     def rate(self) -> int:
         return self._version.recording.rate
@@ -89,7 +91,7 @@ class Session:
         return stem_names(self._version.tracks)
 
     @property
-    def steps(self) -> list["Step"]:
+    def steps(self) -> list[Step]:
         return [Step(self, step.id) for step in self._version.steps]
 
     def add(
@@ -102,17 +104,19 @@ class Session:
         examples: Mapping[str, AudioLike] | None = None,
         noise: AudioLike | None = None,
         stems: Mapping[str, AudioLike] | None = None,
+        sounds: Sequence[str] = (),
         **settings: Any,
-    ) -> "Step":
+    ) -> Step:
         """Apply a method to the source `on`, or to the one that was last cleaned."""
         chosen = method_named(method)
         request = request_from(
-            chosen, parameters_from(chosen, settings), self.rate, examples, noise, stems
+            chosen, parameters_from(chosen, settings), self.rate, examples, noise, stems, sounds
         )
-        version = finish(update(self._version))
+        self._commit(self._version)
+        version = self._version
         request = replace(
             request,
-            source=version.source_called(on).id if on else None,
+            source=self._track(on).id if on else None,
             span=span and span_in_frames(version.recording, *span),
             channels=tuple(channels),
         )
@@ -161,73 +165,25 @@ class Session:
         _report(exported.notices)
         return list(exported.paths)
 
+    def scores(self) -> dict[str, Score]:
+        """Each source's score, if the recording was mixed in the program. Otherwise none."""
+        self._commit(self._version)
+        scores = finish(score_version(self._version))
+        tracks = zip(self.sources, self._version.tracks, strict=True)
+        return {name: scores[track.id] for name, track in tracks if track.id in scores}
+
+    def save_sound(self, name: str, source: str) -> None:
+        """Keep a source's spectra as a learned sound, in place of any of that name."""
+        self._commit(self._version)
+        source_id = self._track(source).id
+        step = step_to_learn_from(self._version, source_id)
+        if step is None:
+            raise WorkbenchError(f"No step has learned spectra of {source} that could be saved.")
+        save_sound(name, step, source_id)
+
     def save(self, path: FilePath, *, embed: bool = False) -> None:
         """`embed` puts the audio in the file, for sharing."""
         finish(save_session(self._state, Path(path), embed=embed))
-
-
-class Step:
-    """One step of a session, as it is now. Components count from 0, like the columns of `w`."""
-
-    def __init__(self, session: Session, step_id: int) -> None:
-        self._session, self._id = session, step_id
-
-    @property
-    def _step(self) -> steps.Step:
-        step = self._session._version.step(self._id)
-        if not isinstance(step, steps.Step):
-            raise WorkbenchError("This step is a move, or has been removed.")
-        return step
-
-    def _array(self, name: str) -> Floats:
-        step = self._step
-        arrays = step.result.arrays() if step.result else {}
-        if name not in arrays:
-            raise WorkbenchError(f"A step of {step.method.name} has no {name}.")
-        return arrays[name].copy()
-
-    @property
-    def w(self) -> Floats:
-        """The dictionary: (bins, components), or (bins, components, lags) for `nmd`."""
-        return self._array("w")
-
-    @property
-    def h(self) -> Floats:
-        """The activations: (components, frames)."""
-        return self._array("h")
-
-    @property
-    def costs(self) -> Floats:
-        """The cost before the first iteration and after each."""
-        return self._array("costs")
-
-    def send(
-        self, components: Iterable[int], to: str, span: tuple[float, float] | None = None
-    ) -> None:
-        """Send components to a source, which is made if there is none of that name."""
-        version, chosen, count = self._session._version, set(components), len(self._step.owners)
-        if strangers := chosen - set(range(count)):
-            raise WorkbenchError(
-                f"There is no component {strangers.pop()}. They are 0 to {count - 1}."
-            )
-        known = next((s for s in version.mixer_sources(self._step) if is_called(s, to)), None)
-        version, source = (version, known.id) if known else add_source(version, to)
-        if span:
-            frames = span_in_frames(version.recording, *span)
-            self._session._commit(send_for_a_span(version, self._id, chosen, source, frames))
-        else:
-            self._session._commit(send(version, self._id, chosen, source))
-
-    def change(self, **settings: Any) -> None:
-        """Give it other settings. Later steps follow."""
-        parameters = parameters_from(self._step.method, self._step.parameters.values() | settings)
-        self._session._commit(change_step(self._session._version, self._id, parameters=parameters))
-
-    def bypass(self, bypassed: bool = True) -> None:
-        self._session._commit(change_step(self._session._version, self._id, bypassed=bypassed))
-
-    def remove(self) -> None:
-        self._session._commit(remove_step(self._session._version, self._id))
 
 
 def _report(notices: Iterable[str]) -> None:

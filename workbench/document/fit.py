@@ -110,6 +110,13 @@ class Components(Renderer):
         return (levels[added] - levels[taken]) / levels[whole]
 
 
+def between_seams(span: Span, audio: Signal) -> Span:
+    """The part of a span in which nothing fades. All of it, if it is too short to have one."""
+    seam = round(_SEAM_SECONDS * audio.rate)
+    start, stop = span[0] + seam * (span[0] > 0), span[1] - seam * (span[1] < audio.frames)
+    return (start, stop) if start < stop else span
+
+
 def confined(
     outputs: Floats, audio: Signal, span: Span, channels: tuple[int, ...], start: int
 ) -> Floats:

@@ -16,7 +16,7 @@ from workbench.core.steps import Steps
 from workbench.document.edits.routing import regroup
 from workbench.document.edits.sources import change_source
 from workbench.document.edits.steps import change_step, fitted_step
-from workbench.document.fit import Fit
+from workbench.document.fit import Fit, between_seams
 from workbench.document.recording import Recording
 from workbench.document.source_names import name_key, unused
 from workbench.document.stem import Span, block_of, recording_of, render
@@ -57,7 +57,8 @@ def score_version(version: Version) -> Steps[dict[int, Score]]:
         projections = yield from _table(lone.fit)
         weights = np.equal.outer(ids, flow.owners[step_id]).astype(float)
     else:
-        span, stems = lone.span if lone else (0, recording.frames), [version.stem(i) for i in ids]
+        span = between_seams(lone.span, recording) if lone else (0, recording.frames)
+        stems = [version.stem(i) for i in ids]
         projections = yield from project(
             _references(recording, span),
             lambda start, stop: render(stems, span[0] + start, span[0] + stop),
@@ -139,7 +140,8 @@ def _table(fit: Fit) -> Steps[Projections]:
 
 def _readers(fit: Fit) -> tuple[Reader, Reader, int, int]:
     """The references, the components, their length and the block to render."""
-    components, (first, last) = fit.components(None), fit.basis.span
+    components = fit.components(None)
+    first, last = between_seams(fit.basis.span, fit.basis.input)  # a fade is no fault of the fit
     each = np.eye(fit.result.components, fit.result.components + 1, dtype=np.float32)
 
     def estimates(start: int, stop: int) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+
 from workbench.core.formatting import frequency_text
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks
@@ -42,7 +43,7 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
         levels = [abs(level) for p in passages if not p.low_cut for level in np.ravel(p.levels)]
         reason = "It looks clipped"
         if levels and 0 < max(levels) < 1.5 * min(levels):
-            reason += f" at {round(20 * math.log10(min(levels)), 1) + 0:.1f} dBFS".replace("-", "−")
+            reason += f" at {round(20 * math.log10(max(levels)), 1) + 0:.1f} dBFS".replace("-", "−")
         found.append(Suggestion(DECLIP, reason))
 
     spans, clicks, dropouts = _excerpts(signal), 0, 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_SOURCES
 from workbench.core.steps import Steps, portion
@@ -38,9 +39,7 @@ def open_stems(folder: Path, shown: Recording | None = None) -> Steps[Version]:
             f"{len(files)}."
         )
     stems = yield from portion(open_recordings(files), 0, 0.8)
-    widest = max(stems, key=lambda stem: stem.channels)
-    for stem in stems:
-        require_fit(stem.name, stem, widest, widest.name)
+    _require_alike(stems)
     whole = _mix_among(stems, shown)
     if whole is None:
         steps = mix(folder.resolve().name or "Stems", [Part(stem) for stem in stems])
@@ -54,6 +53,14 @@ def stems_request(stems: Sequence[Recording]) -> Request:
     hints = tuple(Example(index, name, stems[index]) for index, name in names)
     named = tuple(Source(hint.source, hint.name) for hint in hints)
     return Request(STEMS, STEMS.parameters(), hints=hints, named=named)
+
+
+def _require_alike(stems: Sequence[Recording]) -> None:
+    """The error names a file that differs from most of the others."""
+    shapes = [(stem.rate, stem.frames) for stem in stems]
+    model = max(stems, key=lambda stem: (stem.channels, shapes.count((stem.rate, stem.frames))))
+    for stem in stems:
+        require_fit(stem.name, stem, model, model.name)
 
 
 def _short_names(recordings: Sequence[Recording]) -> list[str]:
