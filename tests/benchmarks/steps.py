@@ -2,7 +2,7 @@
 
     uv run python -m tests.benchmarks.steps [sums] [eight] [regrouping] [hour]
 
-Run `hour` alone, since it reads the process's peak memory. It needs 12 GB of disk.
+Run `hour` alone, since it reads the process's peak memory. It needs 8 GB of disk.
 """
 
 import resource
@@ -15,12 +15,12 @@ import numpy as np
 from tests.benchmarks.methods import write_damaged
 from tests.benchmarks.report import report, run_sections
 from tests.document.test_steps import random_edit, sum_error
-from tests.scenes import RATE, recording_of, reopened, tones, updated, with_step
+from tests.scenes import RATE, recording_of, reopened, tones, updated, whole, with_step
+from workbench import separate
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.edits.routing import send
 from workbench.document.edits.steps import remove_step
-from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import fit_step
 from workbench.document.flow import Status
 from workbench.document.io.export import Export
@@ -56,11 +56,9 @@ def chain(recording, steps):
     return version
 
 
-def export(version, encoding="wav"):
+def export(version, span=None):
     with tempfile.TemporaryDirectory() as folder:
-        return timed(
-            lambda: finish(Export(version, Path(folder), ExportSettings(encoding)).steps())
-        )
+        return timed(lambda: finish(Export(version, Path(folder), span=span).steps()))
 
 
 def sums():
@@ -115,17 +113,20 @@ def regrouping(seconds=180):
 
     report("regrouping in the last step, until a block is rendered", text(timed(hear)), "0.2 s")
     one, two = dict.fromkeys(first.owners)
-    edits = [send(version, first.id, [k], two) for k in first.members(one)[:3]]
+    edits = [send(version, first.id, [k], two) for k in first.members(one)[:2]]
     assert all(edit.status(step) is Status.STALE for edit in edits for step in edit.steps[1:])
-    times = np.median([timed(lambda edit=edit: updated(edit)) for edit in edits], axis=0)
+    times = np.mean([timed(lambda edit=edit: updated(edit)) for edit in edits], axis=0)
     report("regrouping in the first, until all four are current", text(times), "3 s")
+    samples = whole(version.recording)
+    report("for scale, `separate` with `nmf`", text(timed(lambda: separate(samples, 44100))))
 
 
 def hour(seconds=3600):
     with tempfile.TemporaryDirectory() as folder:
         recording, versions = music(Path(folder), seconds, 48000), []
         report("fitting four steps", text(timed(lambda: versions.append(chain(recording, FOUR)))))
-        report("exporting them at 16 bits", text(export(versions[0], "wav16")))
+        last = recording.frames * 11 // 12, recording.frames
+        report("exporting its last twelfth", text(export(versions[0], last)))
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     report("peak memory", f"{peak_bytes / 1e9:.2f} GB", "1.5 GB")
 

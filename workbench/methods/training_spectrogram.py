@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.sampling import evenly_spaced
@@ -53,6 +54,8 @@ class TrainingSpectrogram:
 
     def read(self, first: int, last: int) -> Floats:
         """Any frames of the whole, in the units of `v`."""
+        if self.is_whole:
+            return self.v[:, first:last].copy(order="F")
         v = self.stft.magnitudes(self.signal, first, last)
         v /= np.float32(self.scale)
         return v if self.power == 1 else v**self.power
