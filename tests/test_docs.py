@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.scenes import tones, write
 from tools.make_settings_page import PAGE, page
+from workbench import api
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -33,18 +35,28 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(path):
     assert path == PAGES[0] or path.relative_to(ROOT).as_posix() in PAGES[0].read_text("utf-8")
 
 
-def test_every_name_that_the_manual_imports_exists():
-    code = "".join(example for path in PAGES for example in examples(path))
-    names = {}
-    exec("\n".join(re.findall(r"^from workbench.*", code, re.M)), names)
-    assert {"separate", "nmf", "DECLIP", "Denoiser"} < set(names)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_the_manual_imports_only_public_names(path):
+    if path.name != "architecture.md":  # which is about the inner modules
+        imports = re.findall(r"^(?:from|import) (workbench\S*)(.*)", "".join(examples(path)), re.M)
+        assert {module for module, _ in imports} <= {"workbench", "workbench.core"}
+        exec("\n".join(f"from {module}{names}" for module, names in imports if names), {})
 
 
-def test_the_python_examples_run():
-    names = {}
-    exec("".join(examples(ROOT / "docs/scripting.md")), names)
-    assert sum(names["stems"].values()) == pytest.approx(names["samples"], abs=1e-5)
-    assert names["model"].shape == names["v"].shape
+def test_the_python_page_gives_every_public_name():
+    text = (ROOT / "docs/python.md").read_text("utf-8")
+    members = (name for kind in (api.Session, api.Step, api.Denoiser) for name in vars(kind))
+    for name in (*api.__all__, *members):
+        assert name.startswith("_") or re.search(rf"[`.]{name}[`(]", text), name
+
+
+@pytest.mark.parametrize("name", ["python", "guidance", "grouping"])
+def test_the_python_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("song.wav", tones(8, 8000).sum(axis=0), 8000)
+    code = "".join(examples(ROOT / f"docs/{name}.md"))
+    assert code
+    exec(code, {})
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.scenes import decibels, stems_by_name, stems_of
+from tests.scenes import decibels, reopened, stems_by_name, stems_of, updated, whole
 from workbench.audio.folders import data_folder
 from workbench.core.steps import finish
 from workbench.document.batch.recipe import recipe_of
+from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import fit_step
 from workbench.document.io import sounds
 from workbench.document.landing import with_fit
@@ -18,7 +19,7 @@ from workbench.document.session.file import open_session, save_session
 from workbench.document.source import ROOT
 from workbench.listening.archive import open_test
 from workbench.listening.merging import merge
-from workbench.methods.hints import HINT_KINDS
+from workbench.methods.hints import HINT_KINDS, Mark
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -78,6 +79,32 @@ def test_a_run_of_the_speech_model_becomes_denoise_and_refits_and_replays_alike(
     refitted = with_fit(version, finish(fit_step(version, step)))
     for again in (refitted, finish(recipe_of(version).apply(version.recording))):
         assert decibels(stems_of(again) - then, then) < -50  # other processors round otherwise
+
+
+def test_a_session_of_format_3_opens_whole(tmp_path):
+    state = finish(open_session(SAMPLES / "session-3.workbench")).state
+    first, regrouped, given = state.versions
+    with np.load(SAMPLES / "session-3.npz") as excerpts:  # every 37th frame of stems and remix
+        for version, then in zip(state.versions, excerpts.values(), strict=True):
+            for each in (version, reopened(version, tmp_path)):
+                now = np.array([*stems_of(each), whole(Remix(each))])[:, ::37]
+                assert decibels(now - then, then) < -80
+    statuses = [regrouped.status(step).value for step in regrouped.steps]
+    assert statuses == [*["current"] * 4, "bypassed", "stale"]
+    assert first.next_to_fit is given.next_to_fit is updated(regrouped).next_to_fit is None
+    assert (state.shown, first.notes, regrouped.name) == (first, "Two\nlines", "Regrouped")
+    assert first.steps[1].fit is regrouped.steps[1].fit
+    declick, nmf, components, box, _, last = first.steps
+    assert (declick.channels, last.span, box.band) == ((1,), (2000, 11000), (2500, 3500))
+    assert (components.of_step, nmf.sharpness, len(nmf.hints)) == (nmf.id, 2, 2)
+    assert list(stems_by_name(first)) == ["Tief ü", "source-3", "source-4", "source-2", "removed"]
+    assert list(stems_by_name(given)) == ["low", "mid", "rest"]
+    low = first.tracks[0]
+    assert (low.gain_db, low.gain_spans) == (-3, ((5000, 9000, -12),))
+    assert first.pending_for(low.id) == (Mark(1, 0.1, 0.4),)
+    assert state.export == ExportSettings(
+        "flac16", only=(low.id,), pattern="{name} {source}", rate=16000, loudness=-23, dither=False
+    )
 
 
 def test_a_learned_sound_opens():
