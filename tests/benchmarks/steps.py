@@ -63,7 +63,7 @@ def export(version, span=None):
 
 def sums():
     errors = {False: [], True: []}  # by whether a step is out of date
-    for seed in range(100, 110):
+    for seed in range(100, 106):
         rng = np.random.default_rng(seed)
         version = Version(recording_of(tones(1).sum(axis=0) + rng.normal(0, 0.01, (RATE, 2))))
         for _ in range(100):

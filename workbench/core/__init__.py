@@ -16,12 +16,18 @@ if TYPE_CHECKING:
     from workbench.core.unmixing.ilrma import ilrma as ilrma
     from workbench.core.unmixing.jade import jade as jade
     from workbench.core.waves.pursuit import locate as locate
+    from workbench.core.waves.scenes import noises as noises
+    from workbench.core.waves.scenes import odd_room as odd_room
+    from workbench.core.waves.scenes import random_scene as random_scene
 
 # Loaded on first use, so that listing methods and opening the window never wait for numba.
 _MODULE_OF = {
     "group_nmf": "factorization.group_sparse",
     "learn_dictionary": "sparse.learning",
     "locate": "waves.pursuit",
+    "noises": "waves.scenes",
+    "odd_room": "waves.scenes",
+    "random_scene": "waves.scenes",
     "nmd": "factorization.convolutive",
     "nmf": "factorization.nmf",
     "jade": "unmixing.jade",
