@@ -5,7 +5,6 @@ import pytest
 import soundfile
 
 import workbench
-
 from tests.scenes import RATE, decibels, recording_of, si_sdr, tones, write
 from tests.speech_scenes import voice_and_birds
 from workbench import Denoiser, Session, WorkbenchError

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-
 from tests import corpus
 from tests.benchmarks.damage import chord, clicked, low_passed
 from tests.scenes import RATE

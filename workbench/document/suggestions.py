@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-
 from workbench.core.formatting import frequency_text
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-
 from workbench.core.arrays import Floats, Integers
 from workbench.core.errors import WorkbenchError
 from workbench.core.sampling import evenly_spaced

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_SOURCES
 from workbench.core.steps import Steps, portion
