@@ -53,6 +53,8 @@ class TrainingSpectrogram:
 
     def read(self, first: int, last: int) -> Floats:
         """Any frames of the whole spectrogram, in the units of `v`."""
+        if self.is_whole:
+            return self.v[:, first:last].copy(order="F")
         v = self.stft.magnitudes(self.signal, first, last)
         v /= np.float32(self.scale)
         return v if self.power == 1 else v**self.power
