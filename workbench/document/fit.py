@@ -38,6 +38,11 @@ class Basis:
     def start_seconds(self) -> float:
         return self.span[0] / self.input.rate
 
+    @property
+    def own_hints(self) -> tuple[Hint, ...]:
+        """In the time of the part that the method sees."""
+        return tuple(hint.shifted(-self.start_seconds) for hint in self.hints)
+
     def signal(self) -> Signal:
         """The part of the input that the method sees."""
         picked = PickedChannels(self.input, self.channels) if self.channels else self.input

@@ -59,14 +59,14 @@ def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
             recording_of(signal).require_audio()
     basis.parameters.require_memory_for((basis.span[1] - basis.span[0]) / basis.input.rate)
     old = step.fit
+    owners = (0, 1) if step.method.family.cleans else version.flow.owners.get(step.id, step.owners)
     if old is None or afresh or not basis.has_settings_of(old.basis):
         names = _source_names(version, step, is_first=True)
-        fit, outcome = yield from _solve(basis, names, None)
+        fit, outcome = yield from _solve(basis, names, None, owners if step.method.sources else ())
         return Fitted(step, fit, outcome, frozenset(names), inheritance(fit, old) if old else None)
 
     names = _source_names(version, step, is_first=False)
-    owners = (0, 1) if step.method.family.cleans else version.flow.owners[step.id]
-    previous = Previous(old.result, owners, step.locked, step.placed)
+    previous = Previous(old.result, owners, step.locked, step.placed, hints=old.basis.own_hints)
     has_new_audio, has_new_hints = not basis.has_audio_of(old.basis), basis.hints != old.basis.hints
     # A cleaning method follows new audio and new hints in one pass.
     needs_two = has_new_audio and has_new_hints and not step.method.family.cleans
@@ -102,10 +102,9 @@ def _source_names(version: Version, step: Step, is_first: bool) -> dict[int, str
 
 
 def _solve(
-    basis: Basis, names: dict[int, str], previous: Previous | None
+    basis: Basis, names: dict[int, str], previous: Previous | None, owners: tuple[int, ...] = ()
 ) -> Generator[Progress, None, tuple[Fit, Outcome]]:
-    hints = tuple(hint.shifted(-basis.start_seconds) for hint in basis.hints)
-    job = Job(basis.signal(), basis.parameters, names, hints, previous, allocate)
+    job = Job(basis.signal(), basis.parameters, names, basis.own_hints, previous, allocate, owners)
     steps, seconds = basis.method.solve(job), 0.0  # of work, which leaves out pauses
     while True:
         began = time.perf_counter()

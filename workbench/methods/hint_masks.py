@@ -68,12 +68,14 @@ class PaintMask:
     """Boxes and strokes, later ones over earlier ones."""
 
     def __init__(self, paint: Iterable[Paint], sources: Sequence[int]) -> None:
-        self._paint = [hint for hint in paint if hint.source is None or hint.source in sources]
-        self._labels = {None: 0} | {source: index + 1 for index, source in enumerate(sources)}
-        self._extents = np.reshape([hint.extent for hint in self._paint], (-1, 2))
+        self.hints = [hint for hint in paint if hint.source is None or hint.source in sources]
+        labels = {None: 0} | {source: index + 1 for index, source in enumerate(sources)}
+        # For each of the `numbers`, the painted source's index plus one, or 0.
+        self.label_of = np.array([0, *(labels[hint.source] for hint in self.hints)], np.int16)
+        self._extents = np.reshape([hint.extent for hint in self.hints], (-1, 2))
 
-    def labels(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
-        """(frequencies, times): the painted source's index plus one, or 0. None if all are 0.
+    def numbers(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
+        """(times, frequencies): the topmost hint's index plus one, or 0. None if none is near.
 
         Cells are centred on the ascending `times` and `frequencies`, and last `step` seconds. A
         shape smaller than a cell still covers one.
@@ -82,7 +84,15 @@ class PaintMask:
         near = np.flatnonzero((starts <= times[-1] + step) & (stops >= times[0] - step))
         if not len(near):
             return None
-        labels = np.zeros((len(times), len(frequencies)), np.int16)
-        for hint in (self._paint[index] for index in near):
-            hint.draw(labels, self._labels[hint.source], times, step, frequencies)
+        numbers = np.zeros((len(times), len(frequencies)), np.int32)
+        for index in near.tolist():
+            self.hints[index].draw(numbers, index + 1, times, step, frequencies)
+        return numbers
+
+    def labels(self, times: Floats, step: float, frequencies: Floats) -> Integers | None:
+        """(frequencies, times): the painted source's index plus one, or 0. None if all are 0."""
+        numbers = self.numbers(times, step, frequencies)
+        if numbers is None:
+            return None
+        labels = self.label_of[numbers]
         return labels.T if labels.any() else None

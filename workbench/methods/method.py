@@ -60,6 +60,7 @@ class Previous:
     # The audio has changed, or is longer, since `result`: keep what was learned, and apply it anew.
     extend: bool = False
     start: float = 0.0  # where the audio of `result` starts in the new, in seconds
+    hints: tuple[Hint, ...] = ()  # that `result` was fitted with
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,12 @@ class Job(Generic[P_co]):
     # Allocates zeroed arrays for results that grow with the audio. The document's version puts
     # large ones on disk.
     allocate: Callable[[tuple[int, ...], Any], Array] = np.zeros
+    # For a first fit by a method with sources of its own: the id that hints use for each of them.
+    owners: tuple[int, ...] = ()
+
+    def owners_of(self, components: int) -> tuple[int, ...]:
+        """Where the components of a method with sources of its own go."""
+        return self.previous.owners if self.previous else self.owners or tuple(range(components))
 
 
 @dataclass(frozen=True)

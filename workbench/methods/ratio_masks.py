@@ -1,8 +1,9 @@
-"""Ratio masks, which are shares of a model, and how marks, paint and sharpness modify them."""
+"""Ratio masks, which are shares of a model, and how hints and sharpness modify them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from copy import copy
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -10,22 +11,48 @@ import numpy as np
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
+from workbench.methods.correction.stored import Correction
 from workbench.methods.hint_masks import ActivityMask, PaintMask
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Pictures
 from workbench.methods.result import Description, Result, Shaping
 
 _BLEED = 0.05  # what is left of the other sources' levels under a source's paint
-_CLAIM = 0.05  # under paint, the painted source also gets this share of the total level
+# Under paint, the painted source also gets a share of the total level. A result without a correction
+# has not been fitted to its paint yet, or was fitted by 0.2.0, whose factors followed the paint.
+_CLAIM, _CLAIM_WITH_CORRECTION = 0.05, 1.0
 _FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 
 
 class RatioMaskResult(MaskedResult):
     """Component k has a level Mₖ ≥ 0 in each cell, and its mask is Mₖ / Σ M (a Wiener filter)."""
 
+    correction: Correction | None = None  # like marks and paint, it is heard only when `shaped`
+
     @abstractmethod
     def model(self, weights: Floats, first: int, last: int) -> Floats:
         """The weighted sum of the components' levels over a range of frames: (frames, bins)."""
+
+    def corrected_model(self, first: int, last: int) -> Callable[[Floats], Floats]:
+        """`model` for these frames as a function of the weights, with any correction's gains."""
+        plain = partial(self.model, first=first, last=last)
+        if self.correction is None:
+            return plain
+        return self.correction.applied(plain, np.arange(first, last), np.arange(self.stft.bins))
+
+    def with_correction(self, correction: Correction | None) -> Self:
+        if correction is self.correction:
+            return self
+        result = copy(self)
+        result.correction = correction
+        return result
+
+    def with_stored_correction(self, arrays: Mapping[str, Array]) -> Self:
+        frames = self.stft.frame_count(self.signal.frames)
+        return self.with_correction(Correction.from_arrays(arrays, self.components, frames))
+
+    def correction_arrays(self) -> dict[str, Array]:
+        return self.correction.arrays() if self.correction else {}
 
     def smoothed(self, frames: float) -> "RatioMaskResult":
         """A copy with levels averaged over `frames` frames to each side, or itself if it cannot."""
@@ -38,11 +65,11 @@ class RatioMaskResult(MaskedResult):
 
     def shaped(self, shaping: Shaping) -> Result:
         is_plain = shaping == Shaping(shaping.owners, parameters=shaping.parameters)
-        return self if is_plain else ShapedResult(self, shaping)
+        return self if is_plain and not self.correction else ShapedResult(self, shaping)
 
 
 class ShapedResult(MaskedResult):
-    """A ratio-mask result with `Shaping` applied.
+    """A ratio-mask result with its correction and `Shaping` applied.
 
     Each cell is divided between the sources first, and each source's part then between its
     components.
@@ -57,6 +84,12 @@ class ShapedResult(MaskedResult):
         margin = self.stft.size / 2 / self.signal.rate
         self._activity = ActivityMask(shaping.marks, sources, self.signal.seconds, margin)
         self._paint = PaintMask(shaping.paint, sources)
+        # The claim and the bleed (2, hints + 1) of each of the paint's numbers.
+        correction, paint = plain.correction, self._paint.hints
+        in_full = _CLAIM_WITH_CORRECTION if correction else _CLAIM, _BLEED
+        softened = correction.softened(paint) if correction else [None] * len(paint)
+        strengths = [in_full, *(in_full if left is None else (0, left) for left in softened)]
+        self._strengths = np.array(strengths, np.float32).T
 
     @cached_property
     def _smoothed(self) -> RatioMaskResult:
@@ -66,13 +99,15 @@ class ShapedResult(MaskedResult):
     def _shares(self, levels: Floats, times: Floats, step: float, frequencies: Floats) -> Floats:
         """Each source's share of each cell, from their positive `levels` (sources, times, rows)."""
         shares = levels.copy()
-        labels = self._paint.labels(times, step, frequencies)
-        if labels is not None:
-            cells = np.flatnonzero(labels.T > 0)
-            flat, owners = shares.reshape(len(shares), -1), labels.T.ravel()[cells] - 1
+        numbers = self._paint.numbers(times, step, frequencies)
+        if numbers is not None:
+            labels = self._paint.label_of[numbers].ravel()
+            cells = np.flatnonzero(labels)
+            flat, owners = shares.reshape(len(shares), -1), labels[cells] - 1
+            claims, bleeds = self._strengths.take(numbers.ravel()[cells], axis=1)
             painted = flat.take(cells, axis=1)
-            claimed = flat[owners, cells] + _CLAIM * painted.sum(axis=0)
-            flat[:, cells] = _BLEED * painted
+            claimed = flat[owners, cells] + claims * painted.sum(axis=0)
+            flat[:, cells] = bleeds * painted
             flat[owners, cells] = claimed
         shares *= self._activity.allowed(times)[..., None]
         if self._shaping.sharpness != 1:
@@ -94,8 +129,10 @@ class ShapedResult(MaskedResult):
         return mixed
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
+        model = self._smoothed.corrected_model(first, last)
+
         def level(row: Floats) -> Floats:
-            return self._smoothed.model(row, first, last) + _FAINTEST * row.sum()
+            return model(row) + _FAINTEST * row.sum()
 
         levels = np.array([level(members.astype(np.float32)) for members in self._members])
         times = np.arange(first, last) * self._step
@@ -103,14 +140,24 @@ class ShapedResult(MaskedResult):
         return (self._mixed(row, shares, levels, level) for row in weights)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        centres, step = (times[1:] + times[:-1]) / 2, float(times[1] - times[0])
+        hertz = (bands[1:] + bands[:-1]) / 2
+
+        def plain(row: Floats) -> Floats:
+            known = self._plain.levels(row[None], times, bands)
+            assert known is not None
+            return known[0].T
+
+        model: Callable[[Floats], Floats] = plain
+        if correction := self._plain.correction:
+            frames, bins = centres / self._step, hertz * self.stft.size / self.signal.rate
+            model = correction.applied(plain, *(np.rint(x).astype(int) for x in (frames, bins)))
+
         def level(row: Floats) -> Floats:
-            plain = self._plain.levels(row[None], times, bands)
-            assert plain is not None
-            return plain[0].T + _FAINTEST * row.sum()
+            return model(row) + _FAINTEST * row.sum()
 
         levels = np.array([level(members.astype(np.float32)) for members in self._members])
-        centres, step = (times[1:] + times[:-1]) / 2, float(times[1] - times[0])
-        shares = self._shares(levels, centres, step, (bands[1:] + bands[:-1]) / 2)
+        shares = self._shares(levels, centres, step, hertz)
         shares *= levels.sum(axis=0)
         return np.stack([self._mixed(row, shares, levels, level).T for row in weights])
 

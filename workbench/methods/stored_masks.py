@@ -8,9 +8,11 @@ import numpy as np
 from workbench.core.arrays import Array, Bytes, Floats
 from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
+from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.core.threads import parallel_stream, spans
-from workbench.methods.method import Job, Outcome, Progress, Solving
+from workbench.methods.correction.learning import STAGE, learn_correction
+from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.parameters import Parameters
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description
@@ -44,11 +46,17 @@ class StoredMasks(RatioMaskResult):
 
     def arrays(self) -> dict[str, Array]:
         stft = np.array([self.stft.size, self.stft.hop])
-        return {"masks": self.masks, "energies": self.energies, "stft": stft}
+        return {
+            "masks": self.masks,
+            "energies": self.energies,
+            "stft": stft,
+            **self.correction_arrays(),
+        }
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
-        return cls(signal, Stft(*arrays["stft"].tolist()), arrays["masks"], arrays["energies"])
+        result = cls(signal, Stft(*arrays["stft"].tolist()), arrays["masks"], arrays["energies"])
+        return result.with_stored_correction(arrays)
 
 
 def fit_masks(
@@ -59,9 +67,23 @@ def fit_masks(
     `estimate` turns magnitudes (bins, frames) into levels (sources, bins, frames), one for each of
     the method's `sources`. A source's mask is its share of their sum.
     """
-    previous, frames = job.previous, stft.frame_count(job.signal.frames)
-    if previous and not previous.extend:  # hints only shape the masks
-        return Outcome(previous.result, previous.owners)
+    previous, computed = job.previous, 0.5 if job.hints else 1.0
+    if previous and not previous.extend:
+        assert isinstance(previous.result, StoredMasks)
+        result = previous.result.with_correction(None)
+    else:
+        result = yield from staged(
+            _computed(job, stft, estimate, context), "Separating", 0, computed
+        )
+    owners = job.owners_of(result.components)
+    correction = yield from staged(learn_correction(job, result, owners), STAGE, computed, 1)
+    return Outcome(result.with_correction(correction), owners)
+
+
+def _computed(
+    job: Job[Parameters], stft: Stft, estimate: Callable[[Floats], Floats], context: int
+) -> Steps[StoredMasks]:
+    frames = stft.frame_count(job.signal.frames)
 
     def masks_of(span: tuple[int, int]) -> tuple[Floats, Floats]:
         first, last = max(span[0] - context, 0), min(span[1] + context, frames)
@@ -78,6 +100,5 @@ def fit_masks(
     ):
         masks[slice(*span)] = np.rint(255 * shares.transpose(2, 0, 1))
         energies += energy
-        yield Progress(done, "Separating")
-    result = StoredMasks(job.signal, stft, masks, energies)
-    return Outcome(result, previous.owners if previous else tuple(range(count)))
+        yield done
+    return StoredMasks(job.signal, stft, masks, energies)

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from workbench.core.factorization.constraints import Constraints, HintGrid
+from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.paint import OTHERS_WEIGHT
 from workbench.core.factorization.penalties import GroupSparsity, Reuse, Smoothness, Sparsity
 from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 
@@ -54,34 +53,28 @@ def test_convolutive_updates(averaged):
 
 
 @pytest.mark.parametrize("beta", list(Beta))
-def test_paint_marks_emphasis_and_fixed_atoms(beta):
+def test_marks_emphasis_and_fixed_atoms(beta):
     v, atoms, h = problem()
     rng = np.random.default_rng(1)
-    paint = rng.integers(0, 4, v.shape).astype(np.int16)
-    paint[8:20] = paint[:, 32:64] = 0
     allowed = np.ones((3, FRAMES), bool)
     allowed[1, 10:30] = False
     emphasis, fixed = rng.uniform(1, 5, FRAMES).astype(np.float32), np.arange(5) == 2
-    constraints = Constraints((), HintGrid(allowed, paint), OWNERS, fixed, emphasis)
+    constraints = Constraints((), allowed[OWNERS], fixed, emphasis)
     fit = descent(constraints, v, atoms, h, beta)
     fit.iterate()
 
-    weights = np.where((paint == 0) | (paint == OWNERS[:, None, None] + 1), 1, OTHERS_WEIGHT)
     gate, exponent = allowed[OWNERS], 0.5 if beta is Beta.IS else 1
 
     def terms(h):
-        parts = atoms[:, :, None].astype(float) * (h * gate)[:, None]
-        model, weighted = parts.sum(axis=0) + FLOOR, (weights * parts).sum(axis=0) + FLOOR
-        return weights * (v + FLOOR) * model ** (beta - 1.0) / weighted, model ** (beta - 1.0)
+        model = atoms.T.astype(float) @ (h * gate) + FLOOR
+        return (v + FLOOR) * model ** (beta - 2.0), model ** (beta - 1.0)
 
     numerator, denominator = terms(h)
-    expected = (
-        h * gate * (np.einsum("kf,kfn->kn", atoms, numerator) / (atoms @ denominator)) ** exponent
-    )
+    expected = h * gate * (atoms @ numerator / (atoms @ denominator)) ** exponent
     np.testing.assert_allclose(fit.activations, expected, rtol=1e-3, atol=1e-6)
     numerator, denominator = terms(expected)
     counted = expected * emphasis
-    step = (np.einsum("kn,kfn->kf", counted, numerator) / (counted @ denominator.T)) ** exponent
+    step = (counted @ numerator.T / (counted @ denominator.T)) ** exponent
     np.testing.assert_allclose(fit.atoms, atoms * np.where(fixed[:, None], 1, step), rtol=1e-3)
 
 
@@ -104,15 +97,13 @@ def test_a_penalty_s_slope_is_the_gradient_of_its_cost(penalty):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("kind", ["groups", "remembering groups", "patches", "paint"])
+@pytest.mark.parametrize("kind", ["groups", "remembering groups", "patches"])
 def test_plain_updates_never_raise_the_cost(kind, seed):
     v, atoms, h = problem(3 if kind == "patches" else 1, seed)
-    paint = np.random.default_rng(seed).integers(0, 4, v.shape).astype(np.int16)
     constraints, beta = {
         "groups": (Constraints((GroupSparsity(OWNERS, 10, 0.01),)), Beta.IS),
         "remembering groups": (Constraints((GroupSparsity(OWNERS, 10, 0.01, 9),)), Beta.IS),
         "patches": (Constraints(), Beta.KL),
-        "paint": (Constraints((), HintGrid(np.ones((3, FRAMES), bool), paint), OWNERS), Beta.KL),
     }[kind]
     fit = descent(constraints, v**4, atoms, h, beta)
     costs = np.array([fit.iterate() for _ in range(40)])

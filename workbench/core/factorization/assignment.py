@@ -14,7 +14,7 @@ a_k is a component's amplitude, and d_jk how different two components sound. cos
 `_TOLERANCE` and quadratic above it, so a grouping that already agrees is left alone.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -22,16 +22,13 @@ import numpy as np
 from scipy.ndimage import convolve
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.constraints import HintGrid
-from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct, stack_delays
+from workbench.core.factorization.lags import atom_rows, lags_of, stack_delays
 from workbench.core.pairing import best_columns
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
 
 # Tuned on the mixtures of tests/benchmarks/guidance.py, apart from its drum loops.
 _TOLERANCE = 0.22  # the share of a region's energy that may come from excluded sources
-_AGREEMENT_LIMIT = 0.3  # below this share, a grouping counts as agreeing with the paint
-_DOMINANT_SHARE = 0.6  # a source dominates a cell if it has more than this share
 _GROSS_WEIGHT = 1.0  # the extra cost of a region that holds only excluded sources
 _ENERGY_EXPONENT = 0.6  # a region's weight is its energy to this power
 _SPREAD_WEIGHT = 5.0  # how strongly similar components are kept together
@@ -39,7 +36,16 @@ _MOVE_COST = 0.2  # the cost of moving all components
 _EXAMPLE_WEIGHT = 20.0  # how strongly components follow the examples
 _CONSERVATIVE_WEIGHT = 8.0  # lower, since an example lacks some of its source's notes
 _NEIGHBOUR_WEIGHT = 0.5  # how much the neighbouring regions of the same paint count in a region
+_SIZE_EXPONENT = 0.3  # see `HintedRegions.violations`
 _REGION_SECONDS = 0.5  # a region is this long and one octave high
+
+
+@dataclass(frozen=True, eq=False)
+class HintGrid:
+    """Marks and paint on a spectrogram's grid. Sources are numbered from 0."""
+
+    allowed: Booleans  # (sources, frames): whether a source may sound
+    paint: Integers | None = None  # (bins, frames): a cell's source plus one, or 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,42 +94,20 @@ class HintedRegions:
         weights *= np.sqrt(sums.sum() / max(len(sums), 1) / sums[kinds])
         return cls(found / found.sum(axis=1, keepdims=True), patterns, weights, where[audible])
 
-    def violations(self) -> Floats:
-        """(components, sources): each component's weighted energy where the source is excluded."""
-        return (self.shares.T * self.weights) @ self.excluded
+    def violations(self, sizes: Floats) -> Floats:
+        """(components, sources): each component's weighted energy where the source is excluded.
+
+        `sizes` is the energy of each component's group. A loud group has some share of every
+        region, even of a quiet source's solo, so it counts for less.
+        """
+        shares = self.shares / sizes**_SIZE_EXPONENT
+        return (shares.T / shares.sum(axis=1) * self.weights) @ self.excluded
 
     def confirmed_by_paint(self, assignment: Integers) -> Booleans:
         """Which components dominate a region painted for their own source, and no other paint."""
         painted = self.bounds[:, 0] > 0
         leading, wrong = self.shares[painted] > 0.5, self.excluded[painted][:, assignment]
         return np.asarray((leading & ~wrong).any(axis=0) & ~(leading & wrong).any(axis=0))
-
-    def trimmed_paint(
-        self, hints: HintGrid, w: Floats, h: Floats, assignment: Integers
-    ) -> Steps[HintGrid]:
-        """The hints for the refit, with less paint in regions where the grouping agrees with it.
-
-        There, paint stays only on the cells that its source already dominates. Fitting to the other
-        cells would make the source learn whatever else lies under its paint.
-        """
-        if hints.paint is None:
-            return hints
-        paint, wrong_shares = (
-            hints.paint.copy("K"),
-            (self.shares * self.excluded[:, assignment]).sum(axis=1),
-        )
-        agreed = self.bounds[(wrong_shares < _AGREEMENT_LIMIT) & (self.bounds[:, 0] > 0)].tolist()
-        for done, (label, low, high, first, last) in enumerate(agreed):
-            weights = np.where(
-                assignment == label - 1, 1 - _DOMINANT_SHARE, -_DOMINANT_SHARE
-            ).astype(np.float32)
-            with serial_blas():
-                trailing = reconstruct(w[low:high], h, weights, first, last).T < 0
-            cells = paint[low:high, first:last]
-            cells[(cells == label) & trailing] = 0
-            if done % 100 == 0:
-                yield done / len(agreed)
-        return replace(hints, paint=paint)
 
     def move_costs(self, assignment: Integers) -> Floats:
         """(components, sources): what each single move would add to the regions' cost."""
@@ -225,7 +209,7 @@ class AssignmentProblem:
         """Each component's source, after pairing unnamed `groups` with sources by the hints."""
         members = np.equal.outer(range(self.example_errors.shape[1]), groups)
         violations = (
-            self.regions.violations()
+            self.regions.violations((members @ self.amplitudes**2)[groups])
             + _EXAMPLE_WEIGHT * self.amplitudes[:, None] * self.example_errors
         )
         return best_columns(1e-9 * np.eye(len(members)) - members @ violations)[groups]

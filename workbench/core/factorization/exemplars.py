@@ -7,12 +7,12 @@ source's few components to its masked spectrogram.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.factorization.constraints import Constraints, HintGrid
+from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.convolutive import NmdConfig
 from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.downsampling import LogBands
@@ -112,18 +112,16 @@ class ExemplarModel:
             coarse = self._coarse(w.reshape(len(w), -1)).reshape(-1, w.shape[1], lags_of(w))
             self._add(coarse, assignment, fixed)
 
-    def separate(self, v: Floats, hints: HintGrid, adapt: bool) -> Steps[Callable[[int], Floats]]:
+    def separate(self, v: Floats, allowed: Booleans, adapt: bool) -> Steps[Callable[[int], Floats]]:
         """Fit `v`, and return a function that gives any source's masked part of it.
 
-        With `adapt`, the atoms that are not fixed are updated too.
+        `allowed` (sources, frames) says who may sound when. With `adapt`, the atoms that are not
+        fixed are updated too.
         """
         coarse = self._coarse(v)
-        if hints.paint is not None:
-            middles = self._bands.edges[:-1] + self._bands.widths // 2
-            hints = replace(hints, paint=hints.paint[middles])
         even = 1 / np.bincount(self._assignment)[self._assignment] / self._sources
         h = np.outer(even, coarse.sum(axis=0)).astype(np.float32)
-        constraints = Constraints((), hints, self._assignment, self._fixed)
+        constraints = Constraints((), allowed[self._assignment], self._fixed)
         spectrogram = TiledSpectrogram(coarse, 1, FLOOR)
         descent = TiledDescent(spectrogram, atom_rows(self._w), h, Beta.KL, True, constraints)
         learning = adapt and not self._fixed.all()
@@ -139,7 +137,7 @@ class ExemplarModel:
             levels = np.stack(
                 [reconstruct(w, descent.activations, row, 0, h.shape[1]) for row in members]
             )
-        levels = (levels + np.float32(1e-20)) * hints.allowed[..., None]
+        levels = (levels + np.float32(1e-20)) * allowed[..., None]
         masks = (levels / levels.max(axis=0) + np.float32(1e-9)) ** np.float32(_SHARPNESS)
         masks /= masks.sum(axis=0)
         return lambda source: v * masks[source].repeat(self._bands.widths, axis=1).T

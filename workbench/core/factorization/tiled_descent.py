@@ -4,12 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Floats
 from workbench.core.factorization.constraints import UNCONSTRAINED, Constraints
 from workbench.core.factorization.descent import TINY, Descent
 from workbench.core.factorization.kernel import Beta, Tiles, UpdateTerms
 from workbench.core.factorization.lags import stack_delays, sum_delays
-from workbench.core.factorization.paint import PaintTiles
 from workbench.core.factorization.penalties import PenaltyTerms
 
 
@@ -28,9 +27,8 @@ class TiledSpectrogram:
 class TiledDescent(Descent):
     """The updates of `Descent`, with each of the `Constraints` applied to their terms.
 
-    A mark holds a source's activations at zero, and paint corrects the numerators (see `paint`). A
-    penalty adds its gradient. A fixed atom's ratio is set to one. `atoms` has a row for each lag of
-    each component.
+    A mark holds a source's activations at zero. A penalty adds its gradient. A fixed atom's ratio is
+    set to one. `atoms` has a row for each lag of each component.
     """
 
     def __init__(
@@ -44,24 +42,13 @@ class TiledDescent(Descent):
     ) -> None:
         super().__init__(atoms, activations, beta, accelerated)
         self._v, self._constraints, self._lags = v, constraints, len(atoms) // len(activations)
-        free = not constraints.penalties and constraints.hints is None and constraints.fixed is None
+        allowed = constraints.allowed
+        free = not constraints.penalties and allowed is None and constraints.fixed is None
         self._uses_hals &= free and self._lags == 1  # HALS cannot handle constraints or lags
         self._penalty_terms: list[PenaltyTerms] = []  # computed for H, then reused for W
         self._allowed: Floats | None = None
-        self._paint: Integers | None = None
-        hints, assignment = constraints.hints, constraints.assignment
-        if hints and assignment is not None:
-            self._assignment, self._paint = assignment.repeat(self._lags), hints.paint
-            if not hints.allowed.all():
-                self._allowed = hints.allowed[self._assignment].astype(np.float32)
-
-    @cached_property
-    def _paint_by_frames(self) -> PaintTiles | None:
-        return None if self._paint is None else PaintTiles(self._paint, self._assignment)
-
-    @cached_property
-    def _paint_by_bins(self) -> PaintTiles | None:
-        return None if self._paint is None else PaintTiles(self._paint.T, self._assignment)
+        if allowed is not None and not allowed.all():
+            self._allowed = allowed.repeat(self._lags, axis=0).astype(np.float32)
 
     def _where_allowed(self, stack: Floats) -> Floats:
         return stack if self._allowed is None else stack * self._allowed
@@ -69,8 +56,6 @@ class TiledDescent(Descent):
     def _activation_terms(self, activations: Floats) -> UpdateTerms:
         stack, tiles = self._where_allowed(stack_delays(activations, self._lags)), self._v.by_frames
         numerator, denominator, cost = tiles.terms(self.atoms, stack, self.beta, with_cost=True)
-        if self._paint_by_frames:
-            cost += self._paint_by_frames.add_to(numerator, tiles, self.atoms, stack, self.beta)
         if self._constraints.averaged:
             # The published NMD rule: every lag counts equally, whatever its weight in the patch.
             mean = denominator.reshape(-1, self._lags).mean(axis=1).repeat(self._lags)[:, None]
@@ -102,8 +87,6 @@ class TiledDescent(Descent):
         )
         frame_weights, fixed = self._constraints.frame_weights, self._constraints.fixed
         numerator, denominator, _ = tiles.terms(stack, atoms, self.beta, row_weights=frame_weights)
-        if self._paint_by_bins:
-            self._paint_by_bins.add_to(numerator, tiles, stack, atoms, self.beta, frame_weights)
         weighted = self.activations if frame_weights is None else self.activations * frame_weights
         for penalty in self._penalty_terms:
             denominator += np.vecdot(penalty.denominator, weighted).repeat(self._lags)[:, None]

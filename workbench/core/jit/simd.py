@@ -96,17 +96,6 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def equal(_: Any, a: Any, b: Any) -> Any:
-    """One in the lanes where a equals b, and zero in the others."""
-
-    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        same = builder.fcmp_ordered("==", *args)
-        return builder.select(same, _FLOATS([1] * LANES), _FLOATS([0] * LANES))
-
-    return _vector(_vector, _vector), build
-
-
-@intrinsic
 def log(_: Any, value: Any) -> Any:
     """The natural logarithm of positive normal numbers, to float32 precision."""
 

@@ -2,8 +2,10 @@
 
 1. Read a bounded training spectrogram.
 2. Fit it without hints (the blind fit), or resume from the previous result.
-3. If there are hints, refit under them (see `guided_refit`). Otherwise group automatically.
+3. If there are hints, regroup and refit under them (see `guided_refit`). Otherwise group
+   automatically.
 4. If the audio is longer than the training spectrogram, fit activations for all of it.
+5. If there are hints, correct the masks (see `methods.correction.learning`).
 """
 
 from abc import ABC, abstractmethod
@@ -21,6 +23,8 @@ from workbench.core.factorization.lags import lags_of
 from workbench.core.factorization.nmf import FLOOR, Factorization, fit_activations
 from workbench.core.factorization.penalties import Penalty, activation_penalties
 from workbench.core.limits import MAX_COMPONENTS
+from workbench.methods.correction.learning import STAGE
+from workbench.methods.factorization.correcting import corrected
 from workbench.methods.factorization.family import NonNegativeParameters
 from workbench.methods.factorization.fit_log import FitLog
 from workbench.methods.factorization.grouping import automatic_owners, component_distances
@@ -54,6 +58,7 @@ class FactorFitting(ABC, Generic[P]):
         self.power, self.floor = (2, IS_FLOOR) if divergence == "is" else (1, FLOOR)
         self.stft = stft_for(self.settings.window, self.settings.overlap, job.signal.rate)
         self.hints, self.log = HintSet(job, self.stft), FitLog()
+        self._fitted = 0.5 if job.hints else 1.0  # the progress at which the correction starts
 
     @abstractmethod
     def _learn(self, training: TrainingSpectrogram, low: float, high: float) -> BlindFit:
@@ -81,7 +86,8 @@ class FactorFitting(ABC, Generic[P]):
         steps = read_training_spectrogram(job.signal, self.stft, self.power, hints.spans)
         training = yield from staged(steps, "Analysing", 0, 0.1)
         # Extending costs about a quarter as much per frame as learning does.
-        learned = 0.1 + 0.9 / (1 + (0 if training.is_whole else frames / len(training.frames) / 4))
+        extending = 0 if training.is_whole else frames / len(training.frames) / 4
+        learned = 0.1 + (self._fitted - 0.1) / (1 + extending)
 
         if previous and previous.extend:
             return (yield from self._apply_to_whole(training, previous))
@@ -103,14 +109,37 @@ class FactorFitting(ABC, Generic[P]):
         preparing = refit.prepare(
             *_amplitudes_and_distances(earlier, len(h)), first=previous is None
         )
-        solver, iterations = yield from staged(preparing, "Following the hints", blind, middle)
-        refit.accept(
-            (yield from self.log.run(solver, training, iterations, middle, learned, brief=True))
-        )
-        w, h = refit.w, refit.h
-        if not training.is_whole:
-            h = yield from self._fit_all_frames(training, w, refit.activations, learned)
-        return self._outcome(self._result(training, w, h), hints.ids_of(refit.assignment))
+        solving = yield from staged(preparing, STAGE, blind, middle)
+        if solving:
+            solver, iterations = solving
+            running = self.log.run(solver, training, iterations, middle, learned, brief=True)
+            refit.accept((yield from running))
+        if previous and not solving:
+            origins = [*range(earlier.components), *[0] * (len(h) - earlier.components)]
+            h = np.pad(earlier.h, ((0, len(h) - earlier.components), (0, 0)))
+            result = earlier.with_correction(None).with_factors(w, h, origins)
+        else:
+            w, h = refit.w, refit.h
+            if not training.is_whole:
+                h = yield from self._fit_all_frames(training, w, refit.activations, learned)
+            result = self._result(training, w, h)
+        # What was heard before is a fallback only while all of its hints still hold.
+        is_fallback = bool(solving) and not hints.has_lost_some
+        if not (previous or training.is_whole):  # the blind fit covers only the training frames
+            earlier, is_fallback = result, False
+        owners = hints.ids_of(refit.assignment)
+        return (yield from self._corrected(training, result, owners, earlier, is_fallback))
+
+    def _corrected(
+        self,
+        training: TrainingSpectrogram,
+        result: FactorResult,
+        owners: tuple[int, ...],
+        earlier: FactorResult,
+        is_refitted: bool,
+    ) -> Solving:
+        steps = corrected(self.job, training, result, owners, earlier, is_refitted)
+        return self._outcome((yield from staged(steps, STAGE, self._fitted, 1)), owners)
 
     def _unguided(
         self, training: TrainingSpectrogram, fit: Factorization, groups: Integers | None, low: float
@@ -131,14 +160,14 @@ class FactorFitting(ABC, Generic[P]):
         earlier = _factors_of(previous)
         assignment = self.hints.indices_of(previous.owners)
         refit = self._guided_refit(training, earlier.w, earlier.h[:, :0], assignment)
-        yield from staged(refit.prepare_without_refit(), "Following the hints", 0.1, 0.2)
+        yield from staged(refit.prepare_without_refit(), STAGE, 0.1, 0.2)
         h = yield from self._fit_all_frames(training, earlier.w, refit.activations, 0.2)
         result = FactorResult(
             training.signal, self.stft, earlier.w, h, power=self.power, scale=training.scale,
             costs=earlier.costs,
             replay=earlier.replay and replace(earlier.replay, start=np.array(previous.start)),
         )  # fmt: skip
-        return self._outcome(result, previous.owners)
+        return (yield from self._corrected(training, result, previous.owners, result, False))
 
     def _guided_refit(
         self, training: TrainingSpectrogram, w: Floats, h: Floats, assignment: Integers
@@ -159,7 +188,7 @@ class FactorFitting(ABC, Generic[P]):
         # Patches and penalties tie frames to their neighbours.
         context = 2 * (lags_of(w) - 1) + _CONTEXT * bool(self._penalties(np.zeros(1, int)))
         steps = training.fit_all_frames(fit, w.shape[1], context)
-        return staged(steps, "Applying to the whole", low, 1)
+        return staged(steps, "Applying to the whole", low, self._fitted)
 
     def _result(self, training: TrainingSpectrogram, w: Floats, h: Floats) -> FactorResult:
         return FactorResult(
@@ -183,9 +212,9 @@ class FactorFitting(ABC, Generic[P]):
         """The previous W, H and assignment, with new components for hinted sources if needed."""
         w, h = earlier.w, earlier.h[:, training.frames]
         h *= np.float32((earlier.scale / training.scale) ** self.power)
-        added = np.tile(
-            self.hints.move_limits(assignment, 0).empty_sources(assignment), _NEW_COMPONENTS
-        )
+        # With paint alone, one silent component is enough to receive what is painted.
+        count = _NEW_COMPONENTS if self.hints.changes_spectra else 1
+        added = np.tile(self.hints.move_limits(assignment, 0).empty_sources(assignment), count)
         added = added[: MAX_COMPONENTS - len(h)]
         rng = np.random.default_rng(self.settings.seed)
         new = w.mean(axis=1, keepdims=True) * rng.uniform(0.5, 1.5, w[:, [0] * len(added)].shape)

@@ -22,7 +22,7 @@ class GroupResult(FactorResult):
     @classmethod
     def of(cls, plain: FactorResult, groups: Integers, statistics: Floats) -> Self:
         arrays = {**plain.arrays(), "groups": groups, "statistics": statistics}
-        return cls.from_arrays(plain.signal, arrays)
+        return cls.from_arrays(plain.signal, arrays).with_correction(plain.correction)
 
     def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> FactorResult:
         groups = np.unique(self.groups[list(origins)], return_inverse=True)[1]

@@ -1,21 +1,21 @@
-"""The guided fit: user-guided separation by refitting W and H under a job's hints.
+"""The guided fit: regrouping the components as a job's hints say, and refitting W and H.
 
 First, components move between sources until they agree with the hints (see
-`core.factorization.assignment` for that cost). Then, with L = W H, the refit lowers
+`core.factorization.assignment` for that cost). Paint does no more than that to the factors: a rough
+box holds other sources too, and spectra that are fitted to it learn them. With marks, the refit
+then lowers
 
-    D(V | L) + Σ V log(L / M) + penalties(H)
+    D(V | W H) + penalties(H)
 
     subject to  H[k, n] = 0 wherever a mark silences the source of component k
                 W[:, k] staying as it is for each locked component k
 
-D is the method's β-divergence. The second term is the paint, after Bryan and Mysore (2013): M is L
-with the other sources turned down in each painted cell. It is exact for Kullback-Leibler and a
-heuristic otherwise (see `core.factorization.paint`). In the update of W, frames in which a mark
-silences some source count `_MARKED_FRAME_WEIGHT` times.
+D is the method's β-divergence. In the update of W, frames in which a mark silences some source
+count `_MARKED_FRAME_WEIGHT` times.
 
 With examples, learned sounds or marked solos, the refit has two stages instead. An `ExemplarModel`
-is fitted under the same marks and paint, and gives a mask m_s for each source s. Then each source's
-own components lower D(m_s * V | W_s H_s) + penalties(H_s).
+is fitted under the same marks, and gives a mask m_s for each source s. Then each source's own
+components lower D(m_s * V | W_s H_s) + penalties(H_s).
 
 V is (bins, frames), W (bins, components) or (bins, components, lags), and H (components, frames).
 """
@@ -88,8 +88,8 @@ class GuidedRefit:
 
     def prepare(
         self, amplitudes: Floats, distances: Floats, first: bool
-    ) -> Steps[tuple[Solver, int]]:
-        """Move components as the hints say. Returns the refit's solver and its iterations.
+    ) -> Steps[tuple[Solver, int] | None]:
+        """Move components as the hints say. Returns any refit's solver and its iterations.
 
         On a `first` fit, `assignment` holds unnamed groups, which are first paired with the
         sources.
@@ -119,6 +119,8 @@ class GuidedRefit:
         )
         moving = problem.reassign(assignment, move_limits, conservative=self._keeps_blind_fit)
         self.assignment = yield from portion(moving, 0.5, 0.5)
+        if not self._hints.changes_spectra:
+            return None
         if model:
             return (
                 yield from portion(
@@ -131,8 +133,9 @@ class GuidedRefit:
             np.float32
         )
         penalties = self._config.penalties(self.assignment) + self._config.patch_penalties
-        grid = yield from portion(regions.trimmed_paint(grid, w, h, self.assignment), 0.5, 1)
-        constraints = Constraints(penalties, grid, self.assignment, self._locked, frame_weights)
+        constraints = Constraints(
+            penalties, grid.allowed[self.assignment], self._locked, frame_weights
+        )
         descent = self._descent(constraints, spectrogram, *without_zeros(w, h, v, self._locked))
         return DescentSolver(descent, _ITERATIONS), _ITERATIONS
 
@@ -148,16 +151,16 @@ class GuidedRefit:
         """Learn the examples, so that `activations` can be called with W unchanged."""
         if model := (yield from portion(self._learn_examples(), 0, 0.5)):
             self._add_components(model, np.zeros(len(self.assignment), bool))
-            yield from portion(model.separate(self._training.v, self._grid, True), 0.5, 1)
+            yield from portion(model.separate(self._training.v, self._grid.allowed, True), 0.5, 1)
 
     def activations(self, v: Floats, first: int, last: int) -> Floats:
         """H for `v`, which is frames `first` to `last` of the audio, under the hints there."""
-        config, grid = self._config, self._hints.at(np.arange(first, last))
+        config, allowed = self._config, self._hints.at(np.arange(first, last)).allowed
         if self._exemplar_model is None:
-            constraints = Constraints(config.penalties(self.assignment), grid, self.assignment)
+            constraints = Constraints(config.penalties(self.assignment), allowed[self.assignment])
             h = fit_activations(v, self.w, config.divergence, config.floor, constraints=constraints)
         else:
-            share_of = finish(self._exemplar_model.separate(v, grid, False))
+            share_of = finish(self._exemplar_model.separate(v, allowed, False))
             h = np.empty((len(self.assignment), last - first), np.float32)
             for source in np.unique(self.assignment).tolist():
                 own = self.assignment == source
@@ -171,7 +174,7 @@ class GuidedRefit:
                 h[own] = fit_activations(
                     *problem, Constraints(config.penalties(self.assignment[own]))
                 )
-        return zeroed_where_silent(h, grid.allowed[self.assignment], lags_of(self.w))
+        return zeroed_where_silent(h, allowed[self.assignment], lags_of(self.w))
 
     def _descent(
         self, constraints: Constraints, v: TiledSpectrogram, w: Floats, h: Floats
@@ -206,7 +209,7 @@ class GuidedRefit:
         self, model: ExemplarModel, h: Floats, confirmed: Booleans
     ) -> Steps[tuple[Solver, int]]:
         self._add_components(model, confirmed)
-        share_of = yield from model.separate(self._training.v, self._grid, True)
+        share_of = yield from model.separate(self._training.v, self._grid.allowed, True)
 
         def descent_for(source: int) -> Descent:
             v, own = share_of(source), self.assignment == source

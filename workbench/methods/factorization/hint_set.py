@@ -6,8 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Booleans, Integers
 from workbench.core.errors import WorkbenchError
-from workbench.core.factorization.assignment import MoveLimits
-from workbench.core.factorization.constraints import HintGrid
+from workbench.core.factorization.assignment import HintGrid, MoveLimits
 from workbench.core.factorization.downsampling import choose_frames
 from workbench.core.factorization.exemplars import TrainingExample
 from workbench.core.steps import Steps, portion
@@ -66,6 +65,18 @@ class HintSet:
     def spans(self) -> list[tuple[float, float]]:
         """The spans, in seconds, that marks and paint cover."""
         return [hint.extent for hint in hints_of(self.hints, Shape) if hint.source is not None]
+
+    @property
+    def changes_spectra(self) -> bool:
+        """Whether the factors must be refitted. Paint only regroups them and corrects the masks."""
+        earlier = self._job.previous.hints if self._job.previous else ()
+        return any(not isinstance(hint, Paint) for hint in (*self.hints, *earlier))
+
+    @property
+    def has_lost_some(self) -> bool:
+        """Whether a hint has been removed since the previous fit."""
+        previous = self._job.previous
+        return bool(previous and not set(previous.hints) <= set(self._job.hints))
 
     @property
     def with_example(self) -> list[int]:

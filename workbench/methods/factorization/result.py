@@ -90,10 +90,11 @@ class FactorResult(RatioMaskResult):
     def with_factors(self, w: Floats, h: Floats, origins: Sequence[int]) -> "FactorResult":
         """This result with new factors. `origins` is the old component of each new one."""
         replay = self.replay and self.replay.rearranged(origins)
-        return FactorResult(
+        result = FactorResult(
             self.signal, self.stft, w, h,
             power=self.power, scale=self.scale, costs=self.costs, replay=replay,
         )  # fmt: skip
+        return result.with_correction(self.correction and self.correction.rearranged(origins))
 
     def _draw(self) -> Pictures:
         factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)
@@ -121,6 +122,7 @@ class FactorResult(RatioMaskResult):
             "scale": np.array(self.scale),
             "costs": self.costs,
             **(self.replay.arrays() if self.replay else {}),
+            **self.correction_arrays(),
         }
 
     @classmethod
@@ -134,4 +136,4 @@ class FactorResult(RatioMaskResult):
             scale=float(arrays["scale"]),
             costs=arrays["costs"],
             replay=Replay.from_arrays(arrays),
-        )
+        ).with_stored_correction(arrays)

@@ -12,7 +12,8 @@ from workbench.core.song import STEMS
 from workbench.core.song.features import ROW_EDGES, ROWS, row_of_bins, song_stft
 from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps
-from workbench.methods.method import Job, Outcome, Progress, Solving
+from workbench.methods.correction.learning import STAGE, learn_correction
+from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.networks import load_network
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description, Result, Shaping
@@ -21,15 +22,25 @@ from workbench.methods.song.song import SongParameters
 
 
 def solve(job: Job[SongParameters]) -> Solving:
-    """Returns at once, since the network runs where the result is first read."""
-    previous, signal = job.previous, job.signal
-    if previous and not previous.extend:  # hints only shape the masks
-        return Outcome(previous.result, previous.owners)
-    yield Progress(0, "Loading the network")
-    splitter = SongSplitter(signal, load_network("song_model"))
-    masks = SongMasks(job.allocate(_shape_of_masks(signal), np.uint8), splitter)
-    owners = previous.owners if previous else tuple(range(len(STEMS)))
-    return Outcome(SongResult(signal, masks), owners)
+    """Without hints it returns at once, since the network runs where the result is first read."""
+    previous, signal, owners = job.previous, job.signal, job.owners_of(len(STEMS))
+    if previous and not previous.extend:
+        assert isinstance(previous.result, SongResult)
+        masks = previous.result.masks
+    else:
+        yield Progress(0, "Loading the network")
+        splitter = SongSplitter(signal, load_network("song_model"))
+        masks = SongMasks(job.allocate(_shape_of_masks(signal), np.uint8), splitter)
+    parts = _parts_of(signal, masks)
+    correction = yield from staged(learn_correction(job, parts[0], owners, masks), STAGE, 0, 1)
+    parts = [part.with_correction(correction) for part in parts]
+    return Outcome(SongResult(signal, masks, parts), owners)
+
+
+def _parts_of(signal: Signal, masks: SongMasks) -> list["_Part"]:
+    """The results of the mid and the side, or one for all channels."""
+    inputs = [_MidOrSide(signal, 1), _MidOrSide(signal, -1)] if signal.channels == 2 else [signal]
+    return [_Part(each, masks, index) for index, each in enumerate(inputs)]
 
 
 def _shape_of_masks(signal: Signal) -> tuple[int, ...]:
@@ -40,15 +51,10 @@ def _shape_of_masks(signal: Signal) -> tuple[int, ...]:
 class SongResult(Result):
     kind = "song"
 
-    def __init__(self, signal: Signal, masks: SongMasks, parts: Sequence[Result] = ()) -> None:
-        """`parts` are the results of the mid and the side, or one for all channels."""
+    def __init__(self, signal: Signal, masks: SongMasks, parts: Sequence[Result]) -> None:
         if masks.cells.shape != _shape_of_masks(signal):
             raise ValueError("the masks do not fit the audio")
-        inputs = (
-            [_MidOrSide(signal, 1), _MidOrSide(signal, -1)] if signal.channels == 2 else [signal]
-        )
-        self._parts = parts or [_Part(each, masks, index) for index, each in enumerate(inputs)]
-        self.signal, self.masks = signal, masks
+        self.signal, self.masks, self._parts = signal, masks, parts
         self.components, self.block = len(STEMS), self._parts[0].block
 
     @property
@@ -77,11 +83,14 @@ class SongResult(Result):
         return self._parts[0].descriptions
 
     def arrays(self) -> dict[str, Array]:
-        return {"masks": self.masks.cells}
+        assert isinstance(self._parts[0], _Part)
+        return {"masks": self.masks.cells, **self._parts[0].correction_arrays()}
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
-        return cls(signal, SongMasks(arrays["masks"]))
+        masks = SongMasks(arrays["masks"])
+        parts = [part.with_stored_correction(arrays) for part in _parts_of(signal, masks)]
+        return cls(signal, masks, parts)
 
 
 class _MidOrSide(Signal):

@@ -1,0 +1,1 @@
+"""The mathematics of correcting masks from hints. `methods.correction.learning` combines it."""
