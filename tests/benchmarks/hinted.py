@@ -23,7 +23,7 @@ def solved(mixture, hints=(), method="nmf", previous=None, **settings):
     return finish(method.solve(Job(mixture.signal, parameters, names, tuple(hints), previous)))
 
 
-def _stems(mixture, outcome, hints):
+def stems(mixture, outcome, hints):
     paint = tuple(hint for hint in hints if isinstance(hint, Paint))
     marks = tuple(hint for hint in hints if isinstance(hint, Mark))
     heard = outcome.result.shaped(Shaping(outcome.owners, paint, marks=marks))
@@ -32,8 +32,8 @@ def _stems(mixture, outcome, hints):
 
 def score(mixture, outcome, hints=(), start=0):
     """Mean SI-SDR from sample `start` on. Hinted sources must come out under their own names."""
-    stems = _stems(mixture, outcome, hints)
-    return float(si_sdrs(mixture.sources[:, start:], stems[:, start:], not hints).mean())
+    heard = stems(mixture, outcome, hints)
+    return float(si_sdrs(mixture.sources[:, start:], heard[:, start:], not hints).mean())
 
 
 def _tile_energies(mixture, frames):
@@ -74,15 +74,19 @@ def ten_boxes(mixture, seed=0):
     """Sources take turns to get a box, 1 s by two octaves, around a loud place that they lead.
 
     Each is drawn from the five plainest that are left, and its edges are off by up to 50 ms and
-    a sixth of an octave.
+    a sixth of an octave. A source that has 60% of the energy in no such place loses its turn.
     """
     energies, drawn = _box_energies(mixture)
     total = energies.sum(axis=0) + 1e-30
     plainness = (energies / total) ** 8 * np.log1p(100 * total / total.mean())
     rng, boxes = np.random.default_rng(seed), []
-    for turn in range(10):
+    plainness *= energies > 0.6 * total
+    for turn in range(10 * len(energies)):
         source = turn % len(energies)
-        best = rng.choice(np.argsort(-plainness[source], axis=None)[:5])
+        if len(boxes) == 10 or not plainness[source].any():
+            continue
+        ranked = np.argsort(-plainness[source], axis=None)[: np.count_nonzero(plainness[source])]
+        best = rng.choice(ranked[:5])
         f, n = np.unravel_index(best, total.shape)
         plainness[:, max(f - 1, 0) : f + 2, max(n - 1, 0) : n + 2] = 0
         boxes.append(drawn(source, (f, n), rng))
@@ -97,12 +101,12 @@ def corrected(mixture, seed=0):
     energies, drawn = _box_energies(mixture)
     open_places = energies > 0.8 * energies.sum(axis=0)
     outcome, rng, boxes = solved(mixture), np.random.default_rng(seed), []
-    stems = _stems(mixture, outcome, ())
-    orders = np.array(list(permutations(range(len(stems)))))
-    order = max(orders, key=lambda order: si_sdrs(mixture.sources[order], stems, False).mean())
+    blind = stems(mixture, outcome, ())
+    orders = np.array(list(permutations(range(len(blind)))))
+    order = max(orders, key=lambda order: si_sdrs(mixture.sources[order], blind, False).mean())
     outcome = replace(outcome, owners=tuple(order[list(outcome.owners)].tolist()))
     for _ in range(10):
-        heard = _box_energies(Mixture(_stems(mixture, outcome, boxes), mixture.rate))[0]
+        heard = _box_energies(Mixture(stems(mixture, outcome, boxes), mixture.rate))[0]
         missing = np.maximum(np.sqrt(energies) - np.sqrt(heard), 0) * open_places
         if missing.any():
             source, *place = np.unravel_index(missing.argmax(), missing.shape)

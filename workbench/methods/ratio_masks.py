@@ -18,8 +18,8 @@ from workbench.methods.pictures import Pictures
 from workbench.methods.result import Description, Result, Shaping
 
 _BLEED = 0.05  # what is left of the other sources' levels under a source's paint
-# Under paint, the painted source also gets a share of the total level. A result without a correction
-# has not been fitted to its paint yet, or was fitted by 0.2.0, whose factors followed the paint.
+# Under paint, the painted source also gets a share of the total level. A result without a
+# correction has not been fitted to hints yet, or by 0.2.0, whose factors followed the paint.
 _CLAIM, _CLAIM_WITH_CORRECTION = 0.05, 1.0
 _FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model is silent
 

@@ -19,7 +19,7 @@ from scipy.special import softmax
 
 from workbench.core.arrays import Booleans, Floats, Integers
 
-# Tuned on the development mixtures of tests/benchmarks/guidance.py.
+# Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
 _RARITY = 0.7
 _LEAST_SHARE = 0.05
 _LEAST_RARITY = 0.01
@@ -34,6 +34,10 @@ class Regions:
     allowed: Booleans  # (regions, sources)
     is_painted: Booleans  # (regions,): the others cover all frequencies
     weights: Floats  # (regions,)
+
+    def wrong_shares(self, energies: Floats) -> Floats:
+        """The share of each region's `energies` (sources, regions) that its hint excludes."""
+        return (_shares(energies) * ~self.allowed.T).sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from scipy.special import softmax
 from workbench.core.arrays import Floats
 from workbench.core.correction.agreement import Regions
 
-# Tuned on the development mixtures of tests/benchmarks/guidance.py.
+# Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
 _WANTED_IN_PAINT = 0.7
 _WANTED_IN_MARKS = 0.9
 _ANCHOR = 0.1

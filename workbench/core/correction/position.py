@@ -15,7 +15,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 
-# Tuned on the development mixtures of tests/benchmarks/guidance.py.
+# Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
 _BAND_EDGES = (250, 1000, 4000)  # in hertz
 _ANGLES = 9
 _PSEUDO_COUNT = 0.002  # of all cells, added to each count

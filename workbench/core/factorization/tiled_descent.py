@@ -27,8 +27,8 @@ class TiledSpectrogram:
 class TiledDescent(Descent):
     """The updates of `Descent`, with each of the `Constraints` applied to their terms.
 
-    A mark holds a source's activations at zero. A penalty adds its gradient. A fixed atom's ratio is
-    set to one. `atoms` has a row for each lag of each component.
+    A mark holds a source's activations at zero. A penalty adds its gradient. A fixed atom's ratio
+    is set to one. `atoms` has a row for each lag of each component.
     """
 
     def __init__(

@@ -24,6 +24,11 @@ class Parts:
     members: Booleans
 
 
+def members_of(groups: Sequence[int] | Integers) -> Booleans:
+    """(groups, components), from each component's group."""
+    return np.equal.outer(range(max(groups) + 1), groups)
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """The last axis of each array counts cells. Those that do not apply have no rows."""

@@ -12,7 +12,7 @@ from workbench.core.correction.agreement import Regions
 from workbench.core.sampling import evenly_spaced
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream
-from workbench.methods.correction.cells import CellReader, Cells
+from workbench.methods.correction.cells import CellReader, Cells, members_of
 from workbench.methods.hint_masks import ActivityMask, PaintMask
 from workbench.methods.hints import Hint, Mark, Paint, Shape, hints_of
 
@@ -60,7 +60,7 @@ def gather(
     margin = reader.stft.size / 2 / signal.rate
     activity = ActivityMask(hints_of(hints, Mark), sources, signal.seconds, margin)
     paint = PaintMask(hints_of(hints, Paint), sources)
-    members = np.equal.outer(range(groups.max() + 1), groups)
+    members = members_of(groups)
 
     starts, stops = np.array(reader.chunks).T * step
     chosen = np.isin(range(len(starts)), evenly_spaced(np.arange(len(starts)), _EVEN_CHUNKS))

@@ -8,7 +8,6 @@ import numpy as np
 
 from workbench.core.arrays import Array, Floats, Integers
 from workbench.methods.hints import Box, Paint
-from workbench.methods.song.masks import SongMasks
 
 Model = Callable[[Floats], Floats]
 
@@ -30,8 +29,7 @@ class Correction:
     # (boxes, 6): the source, start, stop, low and high of each box that its source already leads,
     # and what the box leaves of the other sources' levels.
     boxes: Floats
-    # The song network's masks, so that the next refit need not compute them again. Never stored.
-    stems: SongMasks | None = None
+    reusable: object = None  # what the method has computed for it and can use again; never stored
 
     def applied(self, plain: Model, frames: Integers, bins: Integers) -> Model:
         """`plain`, which gives the levels (frames, bins) of weighted components, with the gains."""

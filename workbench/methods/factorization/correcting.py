@@ -1,5 +1,8 @@
 """Giving a factorization its correction, for which the song network is a second opinion."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from workbench.core.arrays import Floats
@@ -11,7 +14,9 @@ from workbench.core.song.features import ROWS, mid_and_side, row_power
 from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
-from workbench.methods.correction.learning import Alternatives, Take, learn_correction
+from workbench.methods.correction.blending import Alternatives, Take
+from workbench.methods.correction.cells import Parts, members_of
+from workbench.methods.correction.learning import learn_correction
 from workbench.methods.factorization.example_frames import example_frames
 from workbench.methods.factorization.family import NonNegativeParameters
 from workbench.methods.factorization.grouping import automatic_owners
@@ -26,40 +31,49 @@ _FRAMES_OF_A_TAKE = 256
 _CHUNKS_OF_A_TAKE = 2
 
 
+class _WithoutHints(NamedTuple):
+    """What refits need again, unchanged by the hints so far."""
+
+    result: FactorResult
+    stems: SongMasks
+
+
 def corrected(
     job: Job[NonNegativeParameters],
     training: TrainingSpectrogram,
     result: FactorResult,
     owners: tuple[int, ...],
     earlier: FactorResult,
-    is_refitted: bool,
+    is_fallback: bool,
 ) -> Steps[FactorResult]:
-    """`result` with the correction that the job's hints lead to. The fit started from `earlier`."""
+    """`result` with the correction that the job's hints lead to.
+
+    The fit started from `earlier`, which `is_fallback` if its masks may be blended in.
+    """
     previous, takes = job.previous, []
     if len(set(owners)) == 1 or not job.hints:
         return result
+    blind, stems = reusable = _without_hints(job, earlier)
+    members = members_of(automatic_owners(blind, min(len(set(owners)), len(STEMS))))
     for example in hints_of(job.hints, Example):
         v = yield from portion(example_frames(example, training), 0, 0)
         in_stems = yield from portion(_energies_in_stems(example.signal), 0, 0)
-        takes.append(Take(example.source, _energies_in_components(v, earlier), in_stems))
-    blind_groups = automatic_owners(earlier, min(len(set(owners)), len(STEMS)))
-    correction = yield from learn_correction(
-        job,
-        result,
-        owners,
-        _stems_of(job, earlier),
-        Alternatives(earlier, is_refitted, blind_groups, takes),
-        previous.placed | previous.locked if previous else (),
+        in_earlier, in_blind = (_energies_in_components(v, each) for each in (earlier, blind))
+        takes.append(Take(example.source, in_earlier, members @ in_blind, in_stems))
+    alternatives = Alternatives(
+        Parts(blind, members), earlier if is_fallback else None, earlier is blind, takes
     )
-    return result.with_correction(correction)
+    placed = previous.placed | previous.locked if previous else ()
+    correction = yield from learn_correction(job, result, owners, stems, alternatives, placed)
+    return result.with_correction(correction and replace(correction, reusable=reusable))
 
 
-def _stems_of(job: Job[NonNegativeParameters], earlier: FactorResult) -> SongMasks:
-    if earlier.correction and earlier.correction.stems:
-        return earlier.correction.stems
+def _without_hints(job: Job[NonNegativeParameters], earlier: FactorResult) -> _WithoutHints:
+    if earlier.correction and isinstance(earlier.correction.reusable, _WithoutHints):
+        return earlier.correction.reusable
     splitter = SongSplitter(job.signal, load_network("song_model"))
-    mid_only = splitter.frame_count, 1, len(STEMS), ROWS
-    return SongMasks(job.allocate(mid_only, np.uint8), splitter)
+    cells = job.allocate((splitter.frame_count, 1, len(STEMS), ROWS), np.uint8)  # the mid's only
+    return _WithoutHints(earlier.with_correction(None), SongMasks(cells, splitter))
 
 
 def _energies_in_stems(take: Signal) -> Steps[Floats]:

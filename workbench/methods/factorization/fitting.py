@@ -136,9 +136,9 @@ class FactorFitting(ABC, Generic[P]):
         result: FactorResult,
         owners: tuple[int, ...],
         earlier: FactorResult,
-        is_refitted: bool,
+        is_fallback: bool,
     ) -> Solving:
-        steps = corrected(self.job, training, result, owners, earlier, is_refitted)
+        steps = corrected(self.job, training, result, owners, earlier, is_fallback)
         return self._outcome((yield from staged(steps, STAGE, self._fitted, 1)), owners)
 
     def _unguided(
