@@ -33,9 +33,9 @@ STAGE = "Following the hints"
 _MOST_SOURCES = 8  # that get gains of their own; any others share one
 
 # Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
-_LEADING = 0.3  # a box whose source has this share of it is softened,
-_WANTED_IN_A_BOX = 0.75  # so that it brings the source up to this share,
-_SOFTEST = 0.5  # and leaves at most this much of the other sources
+_LEADING = 0.55  # a box whose source has this share of it is softened,
+_WANTED_IN_A_BOX = 0.8  # so that it brings the source up to this share,
+_SOFTEST = 0.4  # and leaves at most this much of the other sources
 
 
 @dataclass(frozen=True, eq=False)
