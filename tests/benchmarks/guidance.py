@@ -1,9 +1,10 @@
 """Guided, convolutive and group-sparse factorization against their targets.
 
-    python -m tests.benchmarks.guidance [hints groups patches speed peer memory]
+    python -m tests.benchmarks.guidance [songs development hints groups patches speed peer memory]
 
 `peer` needs torchnmf: `uv run --with torchnmf --with torch python -m tests.benchmarks.guidance`.
-Quality is mean SI-SDR in dB with default settings.
+Quality is in dB with default settings: plain SDR for `songs` and `development`, else mean SI-SDR.
+Tune on `development`, never on `songs`.
 """
 
 import resource
@@ -13,10 +14,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.benchmarks import hinted, mixtures, objects
+from tests.benchmarks import hinted, hinted_songs, mixtures, objects
 from tests.benchmarks.report import best_times, report
 from tests.corpus import music, read
-from tests.scenes import recording_of, refitted, with_step
+from tests.scenes import last_step, recording_of, refitted, with_step
+from workbench.audio.cache import allocate
 from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.penalties import GroupSparsity, Reuse
@@ -24,9 +26,8 @@ from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectr
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
 from workbench.core.threads import serial_blas
-from workbench.document.mixdown import render_tracks
 from workbench.methods import method_named
-from workbench.methods.hints import Box, Example, Mark, Stroke
+from workbench.methods.hints import Box, Example, Mark
 from workbench.methods.method import Job
 
 
@@ -34,16 +35,21 @@ def _blind(mixture, method="nmf", **settings):
     return hinted.score(mixture, hinted.solved(mixture, (), method, **settings))
 
 
+def _gains(sets):
+    hinted_songs.report_gains(sets, "nmf")
+    hinted_songs.report_gains(sets, "song", ["ten boxes", "a silent mark", "a solo mark"])
+
+
+def songs():
+    _gains(hinted_songs.held_out())
+
+
+def development():
+    _gains(hinted_songs.development())
+
+
 def hints():
-    sets = {
-        "A-H": mixtures.table(mixtures.PAIRS),
-        "others": mixtures.held_out(),
-        "loops": mixtures.loops(),
-        "as released": {
-            name: mixtures.mixture(files, 44100, mono=False, level=False, seconds=10)
-            for name, files in mixtures.HELD_OUT_SONGS.items()
-        },
-    }
+    sets = {"pairs": mixtures.table(mixtures.PAIRS), "others": mixtures.held_out()}
 
     def given(make, **options):
         return lambda mixture: hinted.guided_score(*make(mixture, **options))
@@ -100,26 +106,24 @@ def _noise(bins, frames):
 
 
 def speed():
-    recording, take = recording_of(music(30), 44100), read("stems/francium/vocals")
-    path = tuple((2 + t / 20, 300 + 10 * t) for t in range(100))
-    cases = {
-        "a box": (Box(0, 3, 5, 200, 2000),),
-        "a stroke": (Stroke(1, path, 0.1, 0.3),),
-        "a mark": (Mark(0, 3, 6, silent=True),),
-        "a solo of each source": (Mark(0, 3, 6), Mark(1, 26, 29)),
-        "a 25 s example": (Example(0, "take", ArraySignal(take, 44100)),),
+    recording, take = recording_of(music(180), 44100), read("stems/francium/vocals")
+    hints = {
+        "the first box": Box(0, 3, 5, 200, 2000),
+        "a further box": Box(1, 100, 101, 50, 200),
+        "a further mark": Mark(0, 30, 35, silent=True),
+        "a further example of 25 s": Example(0, "take", ArraySignal(take, 44100)),
     }
-    for method in ("nmf", "group-nmf", "nmd"):
+    for method in ("nmf", "song"):
         version = with_step(recording, method)
-        report(f"{method}, first fit of 30 s of stereo", f"{version.fit_seconds:.2f} s")
-        for what, given in cases.items():
-
-            def hear(version=version, given=given):
-                own = (replace(hint, source=version.tracks[hint.source].id) for hint in given)
-                after = refitted(version, hints=tuple(own))
-                render_tracks(after, after.tracks, 44100 * 4, 44100 * 4 + 8192)
-
-            report(f"{method}, from {what} to sound", f"{best_times(hear)[0]:.2f} s", "0.5 s")
+        for what, hint in list(hints.items())[: 3 if method == "song" else 4]:
+            given = (
+                *last_step(version).hints,
+                replace(hint, source=version.tracks[hint.source].id),
+            )
+            began = time.process_time()
+            version = refitted(version, hints=given)
+            seconds = time.process_time() - began
+            report(f"{method}, {what} on 3 min of stereo", f"{seconds:.1f} s of CPU time")
     for bins, frames, components in ((2049, 1292, 10), (257, 626, 10)):
         v, penalty = _noise(bins, frames), GroupSparsity(np.arange(components) % 2, 2, 0.003, 43)
         jobs = (_iterating(v, components, 1, Beta.IS, each) for each in ((), (penalty,)))
@@ -155,13 +159,16 @@ def memory():
     take = Example(1, "take", ArraySignal(read("stems/francium/vocals"), 44100))
     given = Box(0, 100, 130, 0, 2000), Mark(1, 3000, 3010, silent=True), take
     began = time.perf_counter()
-    finish(method.solve(Job(signal, method.parameters(), {0: "a", 1: "b"}, given)))
+    finish(method.solve(Job(signal, method.parameters(), {0: "a", 1: "b"}, given, None, allocate)))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     took = f"{time.perf_counter() - began:.0f} s, {peak:.2f} GB"
     report("an hour of 48 kHz stereo with a box, a mark and an example", took, "1.5 GB")
 
 
-SECTIONS = {each.__name__: each for each in (hints, groups, patches, speed, peer, memory)}
+SECTIONS = {
+    each.__name__: each
+    for each in (songs, development, hints, groups, patches, speed, peer, memory)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:
