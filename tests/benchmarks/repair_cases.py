@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.repair_cases [clean] [clipping] [dropouts] [clicks] [--tuning]
 
-Each kind's cases alternate between a tuning half and a held-out half; the latter is the default.
+The thresholds were tuned on the cases from seeds 0 (`--tuning`) and 1. The default is other seeds,
+which give new synthesizer patches, excerpts and damage, but no new recordings.
 """
 
 import sys
@@ -48,13 +49,13 @@ def excerpt(seed, rate, seconds=4, kind=None):
     return 0.9 * x / np.abs(x).max()
 
 
-def clean_cases(half):
+def clean_cases(first):
     """Kind, description, samples and rate."""
-    for seed in range(half, 440, 2):
+    for seed in range(first, first + 440, 2):
         yield "synthesizers", *sounds.synthesizer(seed)
-    for seed in range(half, 48, 2):
+    for seed in range(first, first + 48, 2):
         rng = np.random.default_rng([4, seed])
-        yield "chiptunes", seed, sounds.chiptune(seed // 2 + 100 * half), RATE
+        yield "chiptunes", seed, sounds.chiptune(seed // 2 + 100 * (first % 2)), RATE
         yield "drum machines", seed, sounds.drum_machine(seed), RATE
         rate = int(rng.choice([16000, 48000]))
         gate = [rng.choice(c) for c in ((8, 14, 20, 28), (0.004, 0.01, 0.03), (0, 0.02, 0.08))]
@@ -78,17 +79,19 @@ def clean_cases(half):
         for at in cuts:
             x[max(at - rng.integers(400, 2000), 0) : at + rng.integers(400, 2000)] = 0
         yield "edited pauses", seed, x, 16000
-    for index in range(half, 16, 2):
+    for index in range(first % 2, 16, 2):
         yield "corpus files", f"mix {index}", song(index), RATE
     folders = "solo speech noise notes drums/* stems/* songs/*/* pairs/* rooms/office_*"
-    for name in [name for folder in folders.split() for name in names(f"{folder}/*")][half::2]:
+    for name in [name for folder in folders.split() for name in names(f"{folder}/*")][
+        first % 2 :: 2
+    ]:
         samples, rate = corpus.soundfile.read(corpus.CORPUS / f"{name}.flac")
         yield "corpus files", name, samples, rate
 
 
-def clipping_cases(half):
+def clipping_cases(first):
     """Kind, description, clean and damaged samples, rate, and the plain case to compare with."""
-    for seed in range(half, 48, 2):
+    for seed in range(first, first + 48, 2):
         rng = np.random.default_rng([5, seed])
         rate = int(rng.choice([16000, 44100, 48000, 96000], p=(0.35, 0.3, 0.2, 0.15)))
         s, share = excerpt(seed, rate, 3), rng.choice([0.01, 0.03, 0.1])
@@ -127,8 +130,8 @@ def clipping_cases(half):
             yield "MP3, beside louder sound", words, beside(s), beside(plain[1]), rate, plain
 
 
-def dropout_cases(half):
-    for seed in range(half, 56, 2):
+def dropout_cases(first):
+    for seed in range(first, first + 56, 2):
         rng = np.random.default_rng([6, seed])
         rate = 16000 if seed % 12 < 2 else int(rng.choice([44100, 48000]))
         s, milliseconds = excerpt(seed, rate, 3), (6, 2, 12, 3, 20, 6, 40)[seed // 2 % 7]
@@ -158,7 +161,7 @@ def dropout_cases(half):
             own = other if kind == "resampling" else rate
             detail = f"{words} {hertz} Hz order {order}" if kind == "low cut" else words
             yield kind, detail, s if lossy else change(s), change(holed), own, (s, holed, rate)
-    for seed in range(half, 66, 2):
+    for seed in range(first, first + 66, 2):
         words, s, rate = sounds.synthesizer(seed)
         holed, level = s.copy(), scipy.ndimage.minimum_filter1d(_level(s, rate), rate // 25)
         at = np.random.default_rng(seed).choice(np.flatnonzero(level > 0.5 * level.max()))
@@ -166,14 +169,14 @@ def dropout_cases(half):
         yield "in a synthesizer", words, s, holed, rate, None
 
 
-def click_cases(half):
-    for seed in range(half, 110, 2):
+def click_cases(first):
+    for seed in range(first, first + 110, 2):
         words, s, rate = sounds.synthesizer(seed)
         yield "in a synthesizer", words, s, damage.clicked(s, rate, seed), rate, None
-    for seed in range(half, 48, 2):
+    for seed in range(first, first + 48, 2):
         s = excerpt(seed, RATE, 3)
         yield "bumps and impulses", seed, s, damage.popped(s, RATE, seed), RATE, None
-    for seed in range(half, 24, 2):
+    for seed in range(first, first + 24, 2):
         s = sounds.gated(excerpt(seed, 16000, 6, 0), 16000, 20, hold=0.05)
         yield "in gated speech", seed, s, damage.clicked(s, 16000, seed), 16000, None
 
@@ -187,9 +190,9 @@ def gain(method, clean, damaged, rate):
     return sdr(clean, repaired(method, damaged, rate)) - sdr(clean, damaged)
 
 
-def clean(half):
+def clean(first):
     kept = defaultdict(list)
-    for kind, _, samples, rate in clean_cases(half):
+    for kind, _, samples, rate in clean_cases(first):
         samples = samples.astype(np.float32)
         for method in ("declip", "declick", "fill-gaps"):
             kept[kind, method].append(sdr(samples, repaired(method, samples, rate)))
@@ -199,11 +202,18 @@ def clean(half):
         report(f"{method}, {kind}", measured, "all over 40 dB")
 
 
-def gains(method, cases, half):
-    found = defaultdict(list)
-    for kind, _, clean, damaged, rate, plain in cases(half):
-        beside = gain(method, *(*plain, rate)[:3]) if plain else np.nan
-        found[kind].append((gain(method, clean, damaged, rate), beside))
+def gains(method, cases, first):
+    found, known = defaultdict(list), {}
+
+    def gain_once(clean, damaged, rate):
+        key = hash(clean.tobytes()), hash(damaged.tobytes())
+        if key not in known:
+            known[key] = gain(method, clean, damaged, rate)
+        return known[key]
+
+    for kind, _, clean, damaged, rate, plain in cases(first):
+        beside = gain_once(*(*plain, rate)[:3]) if plain else np.nan
+        found[kind].append((gain_once(clean, damaged, rate), beside))
     for kind, pairs in found.items():
         own, plain = np.mean(pairs, axis=0)
         measured = f"{own:.1f} dB, least {min(pairs)[0]:.1f} dB, in {len(pairs)} cases"
@@ -220,4 +230,4 @@ if __name__ == "__main__":
         "clicks": partial(gains, "declick", click_cases),
     }
     for name in [word for word in sys.argv[1:] if word != "--tuning"] or sections:
-        sections[name](0 if "--tuning" in sys.argv else 1)
+        sections[name](0 if "--tuning" in sys.argv else 1009)

@@ -7,9 +7,12 @@ import pytest
 import scipy.signal
 import soxr
 
+from tests import corpus
 from tests.benchmarks import sounds
 from tests.benchmarks.damage import chord, clicked, low_passed, repaired, sdr
 from tests.scenes import recording_of, run_on, stems_of
+from workbench.core.repair.dropouts import find_dropouts
+from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.document import repair_review as edits
 from workbench.document.fitting import refit
@@ -120,6 +123,23 @@ def test_dropouts_are_filled_after_other_processing(change, loss):
     assert gain(filled, change(clean), change(holed), 44100) > max(exact - loss, 15)
 
 
+@pytest.mark.parametrize("stored", [np.asarray, sounds.dithered])
+@pytest.mark.parametrize("holes", [[(0.96, 0.08)], [(0.3, 0.12), (0.96, 0.08), (2.2, 0.1)]])
+def test_long_dropouts_are_found_also_where_the_note_changes(holes, stored):
+    samples = np.r_[LOUDER, chord(1, 3 * RATE // 2, 1)[:, 0], LOUDER]
+    spans = np.round(np.cumsum(holes, axis=1) * RATE).astype(int)
+    for start, stop in spans:
+        samples[start:stop] = 0
+    found = finish(find_dropouts(ArraySignal(stored(samples), RATE), 0.0005))
+    np.testing.assert_allclose(np.r_[found.exact, found.blurred][:, :2], spans, atol=RATE // 400)
+
+
+@corpus.needs_corpus
+def test_the_hush_before_a_plosive_is_no_dropout():
+    samples = corpus.read("pairs/p232_012/clean")
+    np.testing.assert_array_equal(repaired("fill-gaps", samples, RATE), samples)
+
+
 def spoken():
     """Syllables of a buzzing voice over room noise."""
     rng, t = np.random.default_rng(0), np.arange(3 * RATE) / RATE
@@ -139,6 +159,11 @@ LOOKALIKES = {
     "filtered square": lambda: scipy.signal.lfilter([0.2], [1, -0.8], melody("square", 82)),
     "square behind a low cut": lambda: sounds.low_cut(melody("square", 110), 44100, 40, 1),
     "staccato": lambda: melody("triangle", 440, fade=0, beat=0.125, held=0.93),
+    "bass with long rests": lambda: sounds.synthesizer(339)[1],
+    "squares in unison": lambda: sum(
+        melody("square", hertz, drawing="additive", held=0.93, steps=steps) / 2
+        for hertz, steps in ((674, (7, 2, 9, 4)), (678, (0, 3, 5, 7)))
+    ),
     "chiptune": lambda: sounds.chiptune(4)[:66150],
     "drum machine": lambda: sounds.drum_machine(2)[:66150],
     "rhythmic gate": lambda: sounds.chopped(chord(1, 44100, 1)[:, 0], 44100, 0.125, 0.7),

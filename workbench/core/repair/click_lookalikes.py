@@ -1,7 +1,7 @@
 """Telling a click from the sound's own sudden events, which a model predicts no better.
 
 Those are the start or end of a sound, the edges of a synthesizer's wave, and pulses that come
-again a period later. The thresholds were tuned on the tuning half of
+again a period later. The thresholds were tuned on the tuning cases of
 tests/benchmarks/repair_cases.py, with clicks of noise, impulses, bumps and decays as the true ones.
 """
 

@@ -17,7 +17,7 @@ from workbench.core.repair.runs import merged, spans_of, touching, without
 
 FOOT, LAST_FOOT, HEIGHT, THICKNESS = range(2, 6)  # columns, after the start and the stop
 
-# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+# Tuned on the tuning cases of tests/benchmarks/repair_cases.py.
 _ENOUGH_EVIDENCE = 12  # for a passage; a peak of natural sound rarely reaches 4
 _FOLLOWED_CELLS = 16  # the longest gap across which a changing level is interpolated
 _LINKED_CELLS = 150  # the longest gap within a passage whose level changes

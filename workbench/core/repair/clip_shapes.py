@@ -12,15 +12,16 @@ import numpy as np
 from workbench.core.arrays import Floats, Integers
 from workbench.core.jit.kernels import kernel
 
-# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+# Tuned on the tuning cases of tests/benchmarks/repair_cases.py.
 _ROUNDEST_CORNER = 0.15  # the step at a top's edge, against the largest nearby
 _FEWEST_BETWEEN = 0.03  # the share of samples that lie between the two extremes
 _MOST_IDLE = 0.12  # the share of those that stand still
 _MOST_ALIKE = 0.7  # the share of tops that take the same share of their period
 _FEWEST_BETWEEN_SMEARED = 0.5  # with fewer, the smear is the ripple on a square wave
+_MOST_RIPPLING = 0.45  # the share of those that only ripple, as on a band-limited staircase
 _FLATTEST_PEAK = 7.0  # a top's width times the slope at its edge, over its height; 4 if round
 
-_WIDTH, _PERIOD, _ENTRY, _EXIT, _FLATNESS, _IDLE, _BETWEEN, _AROUND = range(8)
+_WIDTH, _PERIOD, _ENTRY, _EXIT, _FLATNESS, _IDLE, _RIPPLING, _BETWEEN, _AROUND = range(9)
 
 
 def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> bool:
@@ -29,11 +30,13 @@ def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> boo
     if not len(tops):
         return True
     wider = np.median(tops[tops[:, _WIDTH] >= np.median(tops[:, _WIDTH])], axis=0)
-    idle, between, around = tops[:, _IDLE:].sum(axis=0)
+    idle, rippling, between, around = tops[:, _IDLE:].sum(axis=0)
     if min(wider[_ENTRY], wider[_EXIT]) < _ROUNDEST_CORNER:
         return True
     fewest = _FEWEST_BETWEEN_SMEARED if smeared else _FEWEST_BETWEEN
     if between < fewest * around or idle > _MOST_IDLE * between:
+        return True
+    if smeared and rippling > _MOST_RIPPLING * between:
         return True
     if wider[_WIDTH] >= 4 and wider[_FLATNESS] < _FLATTEST_PEAK:
         return True
@@ -68,7 +71,7 @@ def _is_test_tone(pieces: Sequence[tuple[Floats, Integers]], periods: Floats) ->
 @kernel
 def _described(x: Floats, spans: Integers) -> Floats:
     """A row for each top that lies well inside `x`."""
-    rows, count, steps = np.zeros((len(spans), 8)), 0, np.abs(x[1:] - x[:-1])
+    rows, count, steps = np.zeros((len(spans), 9)), 0, np.abs(x[1:] - x[:-1])
     for k, (start, stop) in enumerate(spans):
         if start < 6 or stop > len(x) - 7:
             continue
@@ -90,6 +93,7 @@ def _described(x: Floats, spans: Integers) -> Floats:
         for n in range(max(start - 3 * reach - 20, 0), min(stop + 3 * reach + 20, len(steps))):
             between = abs(x[n] - middle) < 0.42 * extent
             row[_IDLE] += between and steps[n] < 0.015 * min(entry, leaving)
+            row[_RIPPLING] += between and steps[n] < 0.15 * min(entry, leaving)
             row[_BETWEEN] += between
             row[_AROUND] += 1
     return rows[:count]

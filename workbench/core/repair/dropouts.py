@@ -21,18 +21,22 @@ LONGEST_SECONDS = 1.0  # anything longer is a pause
 _FEWEST_SAMPLES = 16
 _SAMPLES_AT_ONCE = 1 << 20
 
-# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+# Tuned on the tuning cases of tests/benchmarks/repair_cases.py.
 _COMPANY_SECONDS = 3.0
 _MOST_COMPANY = 50  # silences on either side
 _PAUSE_SECONDS = 0.06
 _REST_SECONDS = 0.015  # no shorter silence is played in a rhythm
 _RHYTHMIC_SHARE, _IRREGULAR_SHARE = 0.14, 0.3  # of the time, that rests take
 _OTHER_SOUND = 0.35  # the distance between spectra from which a sound does not go on
+_ALIKE = 1.35  # the ratio up to which two silences are of one length
+_EMPTY = 3e-4  # the power inside a silence against that at its edges, under which no sound is left
+_CLOSURE_SECONDS = 0.045  # a longer dip that is not empty is natural, as before a plosive
+_LOUDEST_EDIT = 0.12  # the power at an edited pause's edge, against that of loud sound nearby
 
 
 class _Cause(Enum):
     DROPOUT = auto()
-    GATE = auto()  # or an edit, where the sound was quiet
+    GATE = auto()  # or an edit where the sound was quiet, or a natural pause
     PLAYING = auto()
 
 
@@ -60,7 +64,7 @@ def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Dropouts]:
             held = silences.held(samples[:, channel], low[channel], stride, shortest)
             dips = silences.dips(cells[channel], longest // cell)
             own = described(samples[:, channel], first, held, dips, cell, rate)
-            own = [s for s in own if shortest <= s.stop - s.start <= longest]
+            own = [s for s in own if shortest <= s.length <= longest]
             found.append([s for s in own if piece[0] <= s.start < piece[1]])
         return found, frames[:, (piece[0] - first) // frame : (piece[1] - first) // frame]
 
@@ -84,15 +88,14 @@ def find_dropouts(signal: Signal, shortest_seconds: float) -> Steps[Dropouts]:
 def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Steps[list[_Cause]]:
     """`powers` are those of the channel's frames, which are `frame` samples long."""
     starts, reach = np.array([s.start for s in found]), round(_COMPANY_SECONDS * rate)
-    sizes = np.log([s.stop - s.start for s in found])
+    sizes = np.log([s.length for s in found])
     company, causes = [], []
     for index, silence in enumerate(found):
         first, last = starts.searchsorted((silence.start - reach, silence.stop + reach)).tolist()
         near = np.arange(max(first, index - _MOST_COMPANY), min(last, index + _MOST_COMPANY))
         company.append(near)
-        alike = [found[k] for k in near[np.abs(sizes[near] - sizes[index]) < 0.3]]
         around = powers[max(silence.start - reach, 0) // frame : (silence.stop + reach) // frame]
-        causes.append(_cause(silence, alike, around, rate / frame, rate))
+        causes.append(_cause(silence, [found[k] for k in near], around, rate / frame, rate))
         yield index / len(found)
     # A tune's rests do not all look like rests, but most do.
     played = np.array([cause == _Cause.PLAYING for cause in causes])
@@ -106,47 +109,84 @@ def _causes(found: list[Silence], powers: Floats, frame: int, rate: int) -> Step
 
 
 def _cause(
-    silence: Silence, alike: list[Silence], around: Floats, frame_rate: float, rate: int
+    silence: Silence, near: list[Silence], around: Floats, frame_rate: float, rate: int
 ) -> _Cause:
-    """Judged by the silences of its length nearby, itself included, and the frames `around` it."""
-    seconds = (silence.stop - silence.start) / rate
+    """Judged by the silences `near` it, itself included, and the frames `around` it."""
+    seconds = silence.length / rate
     if not silence.cut:
         return _Cause.PLAYING if seconds >= _REST_SECONDS else _Cause.GATE
+    if seconds >= _CLOSURE_SECONDS and not _is_empty(silence):
+        return _Cause.GATE
+    alike = [s for s in near if 1 / _ALIKE < s.length / silence.length < _ALIKE]
     pauses = 0
     if around.any():
         loud = np.quantile(around[around > 0], 0.9)
+        if silence.level < 0.002 * loud and seconds > _PAUSE_SECONDS / 2:
+            return _Cause.GATE
         dead = around <= np.clip(4 * silence.floor, 1e-9 * loud, 1e-3 * loud)
-        pauses = int(np.count_nonzero(lengths(spans_of(dead)) >= _PAUSE_SECONDS * frame_rate))
+        stops = lengths(spans_of(dead)) / frame_rate
+        pauses = int(np.count_nonzero(stops >= _PAUSE_SECONDS))
+        rare = dead.mean() < _RHYTHMIC_SHARE and not _are_regular(alike)
+        if rare and _are_accidents(near, pauses, loud, rate):
+            return _Cause.DROPOUT
         # A gate leaves no sound that is much quieter than where it closes.
         share = min(0.3 + 0.05 * pauses, 0.6)
-        quiet = min(np.quantile(around[~dead], share), 0.6 * share * loud) if pauses else 0
-        if silence.level < max(quiet, 0.002 * loud * (seconds > _PAUSE_SECONDS / 2)):
+        if pauses and silence.level < min(np.quantile(around[~dead], share), 0.6 * share * loud):
             return _Cause.GATE
+        # Rests whose edges are not sharp are missing from `alike`, but show in the frames.
+        rests = stops[np.abs(stops - seconds) < 0.3 * seconds + 1 / frame_rate]
+        crowded = len(rests) > 2 and rests.sum() > _IRREGULAR_SHARE * len(around) / frame_rate
+        if crowded and seconds >= _PAUSE_SECONDS / 2:
+            return _Cause.PLAYING
     if seconds > holes.LONGEST_SECONDS and pauses <= 1:  # it will be reported, and not filled
         return _Cause.DROPOUT
+    played = _divides_notes(silence, seconds, pauses, alike) or _are_rests(alike, seconds, rate)
+    return _Cause.PLAYING if played else _Cause.DROPOUT
+
+
+def _is_empty(silence: Silence) -> bool:
+    return silence.floor < _EMPTY * silence.level
+
+
+def _are_accidents(near: list[Silence], pauses: int, loud: float, rate: int) -> bool:
+    """Whether all the silences here stop natural sound dead, and are the only `pauses`.
+
+    A gate or a player also lets some sounds fade, and an editor cuts only where it is quiet.
+    """
+    sharp = all(s.cut and not s.drawn and _is_empty(s) for s in near)
+    levels = [s.level for s in near if s.length >= _PAUSE_SECONDS * rate]
+    return sharp and pauses <= len(levels) and max(levels, default=loud) > _LOUDEST_EDIT * loud
+
+
+def _divides_notes(silence: Silence, seconds: float, pauses: int, alike: list[Silence]) -> bool:
+    """Whether another sound begins after it. The shorter it is, the more evidence that takes."""
     other_sound = silence.changed or silence.distance > _OTHER_SOUND
     if silence.distance > 1.5 * _OTHER_SOUND and seconds >= _PAUSE_SECONDS / 2:
-        return _Cause.PLAYING
+        return True
     if other_sound and (seconds >= _PAUSE_SECONDS or (pauses > 2 and seconds > _REST_SECONDS / 2)):
-        return _Cause.PLAYING
-    if silence.drawn and (
-        other_sound if seconds >= _REST_SECONDS else silence.changed and alike[1:]
-    ):
-        return _Cause.PLAYING
-    return _Cause.PLAYING if _are_rests(alike, seconds, rate) else _Cause.DROPOUT
+        return True
+    return silence.drawn and (
+        other_sound if seconds >= _REST_SECONDS else silence.changed and len(alike) > 1
+    )
+
+
+def _are_regular(alike: list[Silence]) -> bool:
+    if len(alike) < 3:
+        return False
+    spacings = np.diff([silence.start for silence in alike])
+    usual = np.median(spacings)
+    return bool(np.mean(np.abs(spacings - usual) < 0.03 * usual) >= 0.6)
 
 
 def _are_rests(alike: list[Silence], seconds: float, rate: int) -> bool:
     if len(alike) < 3:
         return False
-    spacings = np.diff([silence.start for silence in alike]) / rate
-    usual = np.median(spacings)
-    regular = np.mean(np.abs(spacings - usual) < 0.03 * usual) >= 0.6
+    spacings, regular = np.diff([silence.start for silence in alike]) / rate, _are_regular(alike)
     changes = np.mean([silence.changed or not silence.cut for silence in alike])
     if len(alike) > 3 and changes >= (0.6 if regular else 0.85):
         return True
     share = (
-        seconds / usual / _RHYTHMIC_SHARE
+        seconds / np.median(spacings) / _RHYTHMIC_SHARE
         if regular
         else seconds / spacings.mean() / _IRREGULAR_SHARE
     )

@@ -10,7 +10,7 @@ from workbench.core.repair.autoregression import burg, errors
 from workbench.core.repair.runs import lengths, touching
 from workbench.core.repair.silences import CELL
 
-# Tuned on the tuning half of tests/benchmarks/repair_cases.py.
+# Tuned on the tuning cases of tests/benchmarks/repair_cases.py.
 _EDGE_SECONDS, _LEVEL_SECONDS, _AROUND_SECONDS = 0.001, 0.012, 0.04
 _RINGING_SECONDS = 0.002  # how far a filter may have spread a dropout
 _FADED = 0.15  # an edge's level against that of the sound beside it
@@ -29,6 +29,10 @@ class Silence:
     distance: float  # between the spectra on its two sides, from 0 to 1
     changed: bool  # whether another sound seems to begin after it
     drawn: bool  # whether the sound is as steady or as straight-sided as an oscillator's
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
 
 
 def described(

@@ -16,7 +16,7 @@ FRAME_CELLS = 18  # about 10 ms
 _AVERAGED_AT_ONCE = 256
 _OFFSET_CELLS = 512  # over which the DC offset is taken
 
-# Lengths are in cells and contrasts in power. Tuned on the tuning half of
+# Lengths are in cells and contrasts in power. Tuned on the tuning cases of
 # tests/benchmarks/repair_cases.py.
 _LEVEL_CELLS = 16  # before a dip, against which it is one
 _DEPTHS = (0.12, 0.02, 1e-3)  # shares of that level, under which a dip lasts
