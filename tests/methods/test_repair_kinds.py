@@ -135,9 +135,11 @@ def test_long_dropouts_are_found_also_where_the_note_changes(holes, stored):
 
 
 @corpus.needs_corpus
-def test_the_hush_before_a_plosive_is_no_dropout():
-    samples = corpus.read("pairs/p232_012/clean")
-    np.testing.assert_array_equal(repaired("fill-gaps", samples, RATE), samples)
+def test_the_hush_before_a_plosive_or_between_two_songs_is_no_dropout():
+    first, second = (corpus.song(name).mean(axis=1) for name in ("chaos_god", "falcon69"))
+    songs = np.r_[first[-88200:], second[:88200]]
+    for samples, rate in ((corpus.read("pairs/p232_012/clean"), RATE), (songs, 44100)):
+        np.testing.assert_array_equal(repaired("fill-gaps", samples, rate), samples)
 
 
 def spoken():

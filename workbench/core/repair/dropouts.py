@@ -120,7 +120,7 @@ def _cause(
     alike = [s for s in near if 1 / _ALIKE < s.length / silence.length < _ALIKE]
     pauses = 0
     if around.any():
-        loud = np.quantile(around[around > 0], 0.9)
+        loud = float(np.quantile(around[around > 0], 0.9))
         if silence.level < 0.002 * loud and seconds > _PAUSE_SECONDS / 2:
             return _Cause.GATE
         dead = around <= np.clip(4 * silence.floor, 1e-9 * loud, 1e-3 * loud)
@@ -148,12 +148,17 @@ def _is_empty(silence: Silence) -> bool:
     return silence.floor < _EMPTY * silence.level
 
 
+def _is_join(silence: Silence) -> bool:
+    """Whether digital silence fades into quite another sound, as between two tracks."""
+    return not silence.exact and silence.floor == 0 and silence.distance > 1.5 * _OTHER_SOUND
+
+
 def _are_accidents(near: list[Silence], pauses: int, loud: float, rate: int) -> bool:
     """Whether all the silences here stop natural sound dead, and are the only `pauses`.
 
     A gate or a player also lets some sounds fade, and an editor cuts only where it is quiet.
     """
-    sharp = all(s.cut and not s.drawn and _is_empty(s) for s in near)
+    sharp = all(s.cut and not s.drawn and _is_empty(s) and not _is_join(s) for s in near)
     levels = [s.level for s in near if s.length >= _PAUSE_SECONDS * rate]
     return sharp and pauses <= len(levels) and max(levels, default=loud) > _LOUDEST_EDIT * loud
 
