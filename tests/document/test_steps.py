@@ -39,6 +39,8 @@ from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
 from workbench.document.landing import with_fit
 from workbench.document.mixdown import Remix
+from workbench.document.session.file import open_session, save_session
+from workbench.document.state import SessionState
 from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.methods import method_named
