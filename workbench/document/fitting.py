@@ -97,6 +97,8 @@ def _source_names(version: Version, step: Step, is_first: bool) -> dict[int, str
     if ids or not is_first:
         ids.update(version.flow.owners.get(step.id, step.owners))
         ids.update([step.source] if version.keeps_components(step) else [])
+    if len(ids) == 1 and step.hints and not is_first:  # what a lone source is not needs a place
+        ids.update(s.id for s in version.mixer_sources(step) if s.id not in version.flow.stems)
     return {source_id: version.source(source_id).name for source_id in sorted(ids)}
 
 

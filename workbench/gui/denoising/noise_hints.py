@@ -22,7 +22,7 @@ class NoiseHints(QObject):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context.app)
         self._context, self._app = context, context.app
-        self._waiting: tuple[Hint, ...] = ()
+        self._waiting: object = None
         context.method_panel.amendments.append(self._amend)
         context.method_panel.method_changed.connect(self.changed)
         context.app.chosen_changed.connect(self._follow)
@@ -86,8 +86,9 @@ class NoiseHints(QObject):
 
     def _follow(self) -> None:
         """When noise hints appear without a step, as when a session opens, show their method."""
-        waiting = () if self._app.step else self.hints
-        if waiting and waiting != self._waiting:
+        hints = () if self._app.step else self.hints
+        waiting = self._app.recording, hints
+        if hints and waiting != self._waiting:
             self._show_method()
         self._waiting = waiting
         self.changed.emit()

@@ -172,10 +172,10 @@ class Fits(QObject):
                     self._wanted.remove(version.id)
         ready = [each for each in self._waiting if self._wanted.isdisjoint(each[1])]
         self._waiting = [each for each in self._waiting if each not in ready]
+        self.changed.emit()  # first, so that it does not undo what they show
         for _, version_ids, then in ready:
             if all(map(state.version, version_ids)):
                 then()
-        self.changed.emit()
 
     def _fit(self, version: Version, step: Step, paused: bool) -> None:
         app, basis = self._app, step.basis(version.flow.inputs[step.id])

@@ -140,9 +140,9 @@ class MethodPanel(QWidget):
         if method:
             self.methods.set_value(name)
             self._summary.setText(method.summary)
+        self._show_target()
         if step := self.edited:
             self.form.show_parameters(step.parameters)
-        self._show_target()
         self.method_changed.emit()
         self.fit_height()
 
@@ -167,6 +167,10 @@ class MethodPanel(QWidget):
         self._settings.updateGeometry()
         is_long = self.method is None or self.form.fold.isChecked()
         self.unfolded.emit(is_long and self._fits.task is None)
+        # Qt would pass the new height outwards only one level in each turn of the event loop.
+        for widget in (self, self.parentWidget()):
+            if widget and (layout := widget.layout()):
+                layout.activate()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_height()
