@@ -21,10 +21,11 @@ from tests.benchmarks.window import seconds_until, window
 from tests.e2e.desktop import RATE, Speakers, on_desktop, wait
 from tests.e2e.switches import DIP, explain
 from tests.listening.material import items_in, panel
-from tests.scenes import recording_of, run_on, write
+from tests.scenes import recording_of, with_step, write
 from workbench.core.comparing.loudness import measure_loudness
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
+from workbench.document.state import SessionState
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import line_up
 from workbench.listening.ratings import write_csv
@@ -113,7 +114,7 @@ def switching():
     with window() as context:
         page = context.workspaces.open("Compare")
         page.take_dropped(paths)
-        seconds_until(lambda: page.bench.lineup and page.lineup.wall.is_developed)
+        seconds_until(lambda: page.model.lineup and page.lineup.spectrograms.is_rendered)
         speakers, pressed, tracks = Speakers(), [], [0, 0, 1, 1, 2, 2, 0, 2, 1] * 3 + [0]
         for index, track in enumerate(tracks):
             pressed.append(speakers.frames)
@@ -121,7 +122,7 @@ def switching():
             wait(0.4 if index else 1.5)
         QTest.keyClick(context.window, " ")
         wait(0.3)
-        middles, error = explain(speakers.stop(), page.bench.signals, tracks)
+        middles, error = explain(speakers.stop(), page.model.signals, tracks)
     report(f"{len(middles)} switches: largest error against the ideal sound", f"{error:.0e}", "0")
     delays = 1000 * (middles + DIP - pressed[1:]) / RATE
     same = np.array([a == b for a, b in itertools.pairwise(tracks)])
@@ -132,26 +133,22 @@ def switching():
 
 def first_sound():
     with window() as context:
-        recording, work = (
-            recording_of(corpus.song("francium")[: 12 * RATE], RATE),
-            context.app.work,
-        )
-        work = work.adding(recording)
+        recording, state = recording_of(corpus.song("francium")[: 12 * RATE], RATE), SessionState()
         for seed in range(12):
-            work = work.adding(run_on(recording, seed=seed, iterations=10))
-        context.app.edit("Runs", work)
+            state = state.adding(with_step(recording, seed=seed, iterations=10))
+        context.app.edit("Alternatives", state)
         wait(1)
         speakers = Speakers()
         asked = speakers.frames
-        context.commands["compare.all_runs"].trigger()
+        context.commands["compare.alternatives"].trigger()
         page = context.workspaces.open("Compare")
-        seconds_until(lambda: page.bench.lineup)
+        seconds_until(lambda: page.model.lineup)
         QTest.keyClick(context.window, "2")
-        seconds_until(lambda: page.lineup.wall.is_developed)
+        seconds_until(lambda: page.lineup.spectrograms.is_rendered)
         drawn = speakers.frames
         wait(0.5)
         heard = np.flatnonzero(speakers.stop().any(axis=1))[0]
-    report("12 runs of 12 s: from the history to sound", f"{(heard - asked) / RATE:.2f} s", "2 s")
+    report("12 alternatives of 12 s: Compare to sound", f"{(heard - asked) / RATE:.2f} s", "2 s")
     report("and to all 13 spectrograms", f"{(drawn - asked) / RATE:.2f} s")
 
 

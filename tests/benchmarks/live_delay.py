@@ -40,7 +40,7 @@ def _running(stack, command, **options):
 
 
 def _go_live(window, buffer):
-    window.context.commands["run.live"].trigger()
+    window.context.commands["file.live"].trigger()
     live = window.findChild(LiveWindow)
     live.panel.start.click()
     while not live.controller.running:

@@ -24,18 +24,18 @@ def measure(method, path, folder):
         wait(0.5)
         with stalls() as gaps:
             context.method_panel.run()
-            figures["run"] = seconds_until(lambda: app.run or failures)
+            figures["run"] = seconds_until(lambda: app.fitted or failures)
             wait(1)
         figures["stall"] = max(gaps)
         assert not failures, failures
-        assert app.run.is_whole
-        middle = app.input.seconds / 2
+        assert app.fitted.fit.basis.is_whole
+        middle = app.recording.seconds / 2
         context.playback.seek(middle)
         context.playback.set_playing(True)
         figures["frame"] = pan_and_zoom(context)
         assert context.playback.seconds > middle + 1
         context.playback.set_playing(False)
-        task = app.tasks.start("Exporting", Export(app.run, folder).steps())
+        task = app.tasks.start("Exporting", Export(app.version, folder).steps())
         figures["export"] = seconds_until(task.isFinished)
         assert task.completed
     return figures | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6}

@@ -44,8 +44,8 @@ def click(widget, point=None):
     xdotool(*pointer_at(widget, point), "click", 1)
 
 
-def drag(source, point, target):
-    (_, x0, y0), (_, x1, y1) = pointer_at(source, point), pointer_at(target)
+def drag(source, point, target, end=None):
+    (_, x0, y0), (_, x1, y1) = pointer_at(source, point), pointer_at(target, end)
     path = [
         ("mousemove", x0 + (x1 - x0) * n // 6, y0 + (y1 - y0) * n // 6, "sleep", 0.04)
         for n in range(1, 7)

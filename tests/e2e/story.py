@@ -5,6 +5,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 import soundfile
+from PySide6.QtCore import QPoint
 
 from tests import corpus
 from tests.e2e.desktop import RATE, Speakers, click, drag, identify, wait, xdotool
@@ -18,27 +19,28 @@ from workbench.gui.separate.export_dialog import ExportDialog
 def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  # noqa: F811
     mix = corpus.song(music) if music == "francium" else np.tile(sum(groove().values()), (3, 1))
     ui.open(write(tmp_path / "mix.wav", mix, RATE))
+    click(ui.method_panel.jobs.buttons["nmf"])
     click(ui.method_panel.run_button)
-    ui.until(lambda: ui.app.run)
+    ui.until(lambda: ui.app.fitted)
     ui.settle()
-    run, cards = ui.app.run, ui.sources.cards
-    assert run.parameters.updates == "accelerated"
-    expected = {"mix": mix, "solo": stems_of(run)[0]}
+    cards = ui.card(0), ui.card(1)
+    assert ui.app.step.parameters.updates == "accelerated"
+    expected = {"mix": mix, "solo": ui.stems()[0]}
 
     speakers = Speakers()
     xdotool("key", "space")
     wait(1)
     click(cards[0].solo)
     wait(0.7)
-    strongest, other = run.members(0)[0], run.members(1)[0]
+    strongest, other = ui.members(0)[0], ui.members(1)[0]
     drag(cards[1].chips, cards[1].chips.boxes()[other].center().toPoint(), cards[0])
-    dragged = ui.app.run
-    assert dragged.owners[other] == 0
+    dragged = ui.app.version
+    assert other in ui.members(0)
     wait(0.7)
     click(cards[0].chips, cards[0].chips.boxes()[strongest].center().toPoint())
     xdotool("key", "2")
-    keyed = ui.app.run
-    assert keyed.owners[strongest] == 1
+    keyed = ui.app.version
+    assert strongest in ui.members(1)
     wait(0.7)
     assert cards[0].fader.level_db > -60 == cards[1].fader.level_db
     xdotool("key", "b")
@@ -56,9 +58,8 @@ def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  #
     wait(0.3)
     click(ui.top.findChild(ExportDialog).confirm)
     ui.until(lambda: any("Exported" in text for text in ui.said))
-    stems = np.array(
-        [soundfile.read(p, dtype="f4")[0] for p in sorted(tmp_path.glob("mix stems/*"))]
-    )
+    paths = (tmp_path / f"mix stems/{name}.wav" for name in ui.names())
+    stems = np.array([soundfile.read(path, dtype="f4")[0] for path in paths])
     assert np.array_equal(stems, stems_of(keyed))
     assert decibels(stems.sum(axis=0) - mix, mix) < -100
 
@@ -67,7 +68,17 @@ def test_separate_regroup_by_ear_export_save_and_reopen(ui, tmp_path, music):  #
     xdotool("key", "ctrl+s")
     ui.until(lambda: ui.app.document.path)
     xdotool("key", "ctrl+n")
-    assert ui.app.run is None
+    assert ui.app.version is None
     ui.open(tmp_path / "mix.workbench")
-    assert ui.app.run.sources == keyed.sources
-    assert np.array_equal(stems_of(ui.app.run), stems)
+    assert [(s.name, s.colour, s.solo) for s in ui.app.sources] == [
+        (s.name, s.colour, s.solo) for s in keyed.tracks
+    ]
+    assert np.array_equal(ui.stems(), stems)
+
+    ui.add_step("declick")
+    ui.focus()
+    tree, order = ui.steps.tree, [step.id for step in ui.app.version.steps]
+    first, second = map(tree.visualItemRect, ui.rows())
+    drag(tree.viewport(), second.center(), tree.viewport(), QPoint(90, first.top()))
+    ui.settle()
+    assert [step.id for step in ui.app.version.steps] == order[::-1] and len(ui.rows()) == 2

@@ -6,57 +6,107 @@ QT_QPA_PLATFORM=offscreen WORKBENCH_ACTIONS=5000 uv run pytest -s tests/gui/test
 import random
 from collections import Counter
 
+import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMenu, QSlider
 
-from tests.scenes import tones, write
+from tests.scenes import decibels, stems_of, tones, write
+from workbench.document.flow import Status
+from workbench.document.step import Step
 from workbench.gui.app.workspaces import Workspace
+from workbench.gui.separate.span_gains import SpanGainDialog
 from workbench.gui.widgets.inputs import Choice
 from workbench.methods import METHODS
+from workbench.methods.external.stems import STEMS
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
     "file.quit", "file.new", "file.open", "file.save", "file.share", "help.about",
     "view.light_theme", "view.large_type", "guide.import", "guide.export", "guide.take",
     "guide.learn", "repair.export", "repair.example", "sources.colour", "lessons.open",
-    "compare.build_from_folders", "compare.take_test",
+    "compare.build_from_folders", "compare.take_test", "file.stems",
 )  # fmt: skip
-KEYS = ("Up", "Down", "0", "1", "2", "3", "9", "Esc", "Space", "Ctrl+Z", "Ctrl+Shift+Z", "Home")
-MOST_RUNS = 6
+KEYS = (
+    "Up", "Down", "0", "1", "2", "3", "9", "Alt+1", "Alt+2", "Alt+0", "Esc", "Space", "Ctrl+Z",
+    "Ctrl+Shift+Z", "Home",
+)  # fmt: skip
+MOST_VERSIONS, MOST_STEPS = 4, 5
 
 
 class RandomUser:
     def __init__(self, ui, folder, seed, methods=None):
         self.ui, self.random = ui, random.Random(seed)
-        self.methods = methods or [method.name for method in METHODS]
+        self.methods = methods or [method.name for method in METHODS if method is not STEMS]
         self.files = [
             write(folder / "stereo.wav", tones(1.5).sum(axis=0)),
             write(folder / "mono.wav", tones(0.7, 8000).sum(axis=0)[:, 0].clip(-0.3, 0.3), 8000),
             write(folder / "short.wav", tones(0.01).sum(axis=0)),
         ]
+        self.stems = folder / "stems"
+        self.stems.mkdir()
+        for number, tone in enumerate(tones(0.7)):
+            write(self.stems / f"tone {number}.wav", tone)
         self.habits = {
-            self.open: 1, self.run: 5, self.command: 12, self.key: 12, self.click: 8, self.drag: 8,
-            self.wheel: 4, self.control: 8, self.switch: 4, self.wait: 8, self.cancel: 2,
-            self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1, self.resize: 1,
-            self.close: 0.1,
+            self.open: 0.7, self.run: 7, self.command: 12, self.key: 10, self.click: 6,
+            self.drag: 6, self.wheel: 3, self.control: 8, self.switch: 3, self.wait: 9,
+            self.cancel: 2, self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1,
+            self.resize: 1, self.close: 0.1, self.edit_steps: 8, self.pick_step: 5, self.move: 3,
+            self.send: 4, self.gain: 2, self.interrupt: 3,
         }  # fmt: skip
-        self.done, self.start = Counter(), ui.app.work
+        self.done, self.start = Counter(), ui.app.state
+        self._summed = self._verified = ()
 
     def act(self):
         (habit,) = self.random.choices(list(self.habits), list(self.habits.values()))
-        work = self.ui.app.work
-        if not work.recordings and not self.ui.app.tasks.running:
+        app = self.ui.app
+        if not app.state.versions and not app.tasks.running:
             habit = self.open
-        elif len(work.runs) + len(work.recordings) > MOST_RUNS:
-            self.ui.commands["run.remove"].trigger()
+        elif len(app.state.versions) > MOST_VERSIONS:
+            self.ui.commands["steps.remove"].trigger()
+        elif app.version and len(app.version.steps) > MOST_STEPS:
+            self.pick_step()
+            self.ui.commands["steps.delete"].trigger()
         self.done[habit.__name__] += 1
         habit()
+        self.check_sums()
         QApplication.processEvents()
         if self._close_dialogs():
             self.ui.until(self._regain_window)
         self.ui.workspaces.open(Workspace.SEPARATE)
+        self.check_sums()
+        if app.version and self.ui.fits.is_idle:
+            self.check_steps()
+
+    def check_sums(self):
+        """Whatever is being refitted. A version is immutable, so each is checked once."""
+        versions = self.ui.app.state.versions
+        for version in versions:
+            if not any(version is each for each in self._summed):
+                samples = whole(version.recording)
+                assert decibels(stems_of(version).sum(axis=0) - samples, samples) < -100
+                self.done["sums checked"] += 1
+        self._summed = versions
+
+    def check_steps(self):
+        """By their samples and values. Only a step that says so may disagree with its fit."""
+        version = self.ui.app.version
+        for step, remark in zip(version.steps, self.ui.remarks(), strict=True):
+            if version.status(step) in (Status.STALE, Status.UNFITTED):
+                assert remark in ("out of date", "failed")
+            elif version.status(step) is Status.CURRENT and isinstance(step, Step):
+                basis, span = step.fit.basis, step.span or (0, version.recording.frames)
+                assert (basis.span, basis.channels) == (span, step.channels)
+                assert (basis.source, basis.hints) == (step.source, step.hints)
+                for field in step.parameters.fields():
+                    fitted, shown = (getattr(x.parameters, field.name) for x in (basis, step))
+                    assert field.instant or fitted == shown
+                if version is not self._verified:
+                    given = version.flow.inputs[step.id].read(*span)
+                    assert np.allclose(basis.input.read(*span), given, atol=1e-6)
+                    self.done["steps checked"] += 1
+        self._verified = version
 
     def _close_dialogs(self):
         shown = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
@@ -69,15 +119,95 @@ class RandomUser:
         return self.ui.top.isActiveWindow()
 
     def open(self):
-        self.ui.file_controller.open(self.random.choices(self.files, (6, 3, 1)))
+        self.ui.file_controller.open(self.random.choices([*self.files, self.stems], (6, 3, 1, 2)))
 
     def run(self):
         panel = self.ui.method_panel
-        panel.choose_method(self.random.choice([self.methods[0], *self.methods]))
+        if not (panel.edited and panel.method.name in self.methods and self.random.random() < 0.3):
+            if self.random.random() < 0.5:
+                self.ui.commands["steps.add"].trigger()
+            panel.choose_method(self.random.choice(["nmf"] * 4 + self.methods))
+        if panel.source.count():
+            self._choose_any(panel.source)
+        if self.random.random() < 0.2:
+            self._trigger_any(panel.channels.menu)
         small = {"components": self.random.randint(1, 6), "sources": self.random.randint(0, 3)}
         small |= {"iterations": 8}
         self.ui.fill(**{name: small[name] for name in panel.form.editors if name in small})
-        panel.run(paused=self.random.random() < 0.1)
+        if self.random.random() < 0.15:
+            self.ui.commands["steps.alternative"].trigger()
+        else:
+            panel.run(paused=self.random.random() < 0.1)
+
+    def _choose_any(self, choice):
+        choice.setCurrentIndex(self.random.randrange(choice.count()))
+        choice.activated.emit(choice.currentIndex())
+
+    def _trigger_any(self, menu):
+        menu.aboutToShow.emit()
+        if actions := [each for each in menu.actions() if each.isEnabled() and each.text()]:
+            action = self.random.choice(actions)
+            self._trigger_any(action.menu()) if action.menu() else action.trigger()
+
+    def _choose_from(self, id):
+        if self.ui.commands.menus[id].isEnabled():
+            self._trigger_any(self.ui.commands.menus[id])
+
+    def _select_time(self):
+        spectrogram = self.ui.stage.spectrogram
+        self.ui.commands["view.select"].trigger()
+        self.ui.drag(spectrogram, self._point(spectrogram), self._point(spectrogram))
+
+    def pick_step(self):
+        """On its tick, one time in four."""
+        if rows := self.ui.rows():
+            tree = self.ui.steps.tree
+            box = tree.visualItemRect(self.random.choice(rows))
+            x = box.left() + self.random.choice([10, 60, 60, 60])
+            self.ui.click(tree.viewport(), QPoint(x, box.center().y()))
+
+    def edit_steps(self):
+        actions = self.ui.commands.actions
+        ids = [id for id in actions if id.startswith("steps.") and actions[id].isEnabled()]
+        if ids:
+            actions[self.random.choice(ids)].trigger()
+
+    def interrupt(self):
+        """Cancel the refits that an edit sets off."""
+        self.pick_step()
+        self.random.choice([self.edit_steps, self.send])()
+        self.ui.until(lambda: self.ui.app.tasks.running or self.ui.fits.is_idle)
+        self.done["refits cancelled"] += self.ui.status.job() is not None
+        self.ui.status.cancel_job()
+
+    def move(self):
+        """A drawn box, or else a selection."""
+        if self.random.random() < 0.5:
+            self.ui.commands["sources.cut"].trigger()
+            spectrogram = self.ui.stage.spectrogram
+            self.ui.drag(spectrogram, self._point(spectrogram), self._point(spectrogram))
+            if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+                self._trigger_any(menu)
+            self.ui.commands["view.select"].trigger()
+        else:
+            self._select_time()
+            self._choose_from("sources.move")
+
+    def send(self):
+        self.ui.commands["play.next"].trigger()
+        if self.random.random() < 0.5:
+            self._select_time()
+            self._choose_from("sources.send_here")
+        else:
+            self._choose_from("sources.send")
+
+    def gain(self):
+        self._select_time()
+        self.ui.commands["sources.gain"].trigger()
+        for dialog in self.ui.top.findChildren(SpanGainDialog):
+            if dialog.isVisible():
+                dialog.gain.setValue(self.random.randint(-60, 12))
+                dialog.accept()
 
     def cancel(self):
         self.run()
@@ -95,10 +225,10 @@ class RandomUser:
             self.ui.press(self.random.choice(["Ctrl+Z", "Ctrl+Shift+Z"]))
 
     def play(self):
-        self.ui.press(self.random.choice(["Space", "Space", "L", "B"]))
+        self.ui.press(self.random.choice(["Space", "Space", "L", "B", "Shift+B", "U"]))
 
     def delete(self):
-        self.ui.commands[self.random.choice(["sources.delete", "run.remove"])].trigger()
+        self.ui.commands[self.random.choice(["sources.delete", "steps.delete"])].trigger()
 
     def resize(self):
         self.ui.top.resize(self.random.randint(600, 1500), self.random.randint(400, 900))
@@ -106,7 +236,7 @@ class RandomUser:
     def close(self):
         """The session, in the middle of whatever goes on. Its undo must lead back to its start."""
         ui, document = self.ui, self.ui.app.document
-        if not document.work.recordings:
+        if not document.state.recordings:
             return
         if document.has_unsaved_work:
             ui.top.close()  # and Cancel
@@ -122,7 +252,7 @@ class RandomUser:
     def undo_all(self, document):
         while document.undo_label:
             document.undo()
-        assert document.work == self.start
+        assert document.state.versions == self.start.versions
 
     def command(self):
         actions = self.ui.commands.actions
@@ -177,19 +307,29 @@ class RandomUser:
         if isinstance(control, QSlider):
             control.setValue(self.random.randint(control.minimum(), control.maximum()))
         elif isinstance(control, Choice):
-            control.setCurrentIndex(self.random.randrange(control.count()))
-            control.activated.emit(control.currentIndex())
+            self._choose_any(control)
         elif control:
             control.click()
 
     def switch(self):
-        work = self.ui.app.work
-        if entries := [*work.recordings, *work.runs * 3]:
-            self.ui.app.show(self.random.choice(entries).id)
+        if versions := self.ui.app.state.versions:
+            self.ui.app.show(self.random.choice(versions).id)
 
     def wait(self):
         if self.random.random() < 0.5:
             QTest.qWait(10)
         else:
-            self.ui.fits.pause(False)
-            self.ui.until(lambda: not self.ui.fits.task)
+            self.finish_fits()
+
+    def finish_fits(self):
+        def is_idle():
+            self.check_sums()
+            for task in self.ui.app.tasks.running:
+                task.pause(False)
+            return self.ui.fits.is_idle
+
+        self.ui.until(is_idle)
+
+
+def whole(signal):
+    return signal.read(0, signal.frames)

@@ -57,7 +57,7 @@ def mixed(ui):
     hiss = 0.01 * np.random.default_rng(0).standard_normal((16000, 2))
     sounds = (tones(1).sum(axis=0).clip(-0.2, 0.2), hiss)
     context = [Part(recording_of(sound, name=f"{i}.wav")) for i, sound in enumerate(sounds)]
-    ui.app.edit("Mix", ui.app.work.adding(finish(mix("tones", context))))
+    ui.add(finish(mix("tones", context)))
     return ui
 
 
@@ -116,7 +116,8 @@ def test_the_welcome_screen_and_a_notice(ui):
 
 
 def test_every_form_and_every_kind_of_result(mixed):
-    ui, found = mixed, set()
+    ui = mixed
+    found = faults(ui.top)  # the jobs
     for method in METHODS:
         ui.fill(method.name)
         ui.method_panel.form.fold.setChecked(True)
@@ -129,20 +130,24 @@ def test_every_form_and_every_kind_of_result(mixed):
     for name in ONE_OF_EACH_RESULT:
         assert ui.run(name).method.name == name, ui.said
         found |= faults(ui.top)
+        ui.commands["steps.delete"].trigger()
     assert not found
 
 
 def test_the_dialogs_and_the_live_window(mixed):
     ui, found = mixed, set()
     ui.run(components=3, iterations=5)
-    for name in ("file.export", "run.batch", "file.choose_channels", "compare.sweep"):
+    ui.select(0.2, 0.6)
+    for name in (
+        "file.export", "steps.batch", "sources.gain", "file.choose_channels", "compare.sweep",
+    ):  # fmt: skip
         ui.workspaces.open(Workspace.SEPARATE)
         ui.commands[name].trigger()
         found |= dialog_faults(ui)
     ui.workspaces.open(Workspace.SEPARATE)
-    MixtureDialog(ui.top, ui.app, ui.app.work.recordings).open()
+    MixtureDialog(ui.top, ui.app, ui.app.state.recordings).open()
     found |= dialog_faults(ui)
-    ui.commands["run.live"].trigger()
+    ui.commands["file.live"].trigger()
     assert not found | faults(ui.top.findChild(LiveWindow))
 
 
@@ -156,7 +161,7 @@ def test_every_page_of_compare(mixed, tmp_path):
     ui.run(components=3, iterations=5)
     page = ui.workspaces.open(Workspace.COMPARE)
     look()
-    ui.commands["compare.all_runs"].trigger()
+    ui.commands["compare.alternatives"].trigger()
     look()
     page.start_abx()
     look()
@@ -195,7 +200,7 @@ def listed_keys(ui):
 
 
 def test_help_lists_every_key_of_the_menus_and_the_live_window(ui):
-    ui.commands["run.live"].trigger()
+    ui.commands["file.live"].trigger()
     keys = [key for action in ui.commands.actions.values() for key in action.shortcuts()]
     keys += [shortcut.key() for shortcut in ui.top.findChildren(QShortcut)]
     assert len(keys) > 50
@@ -214,7 +219,9 @@ def test_tab_goes_in_reading_order(opened):
     ui.run("nmd", components=2, iterations=2)
     panel.methods.setFocus()
     shown = [editor for editor in panel.form.editors.values() if editor.isVisible()]
-    for expected in (*shown, panel.form.fold, panel.run_button, panel.step_button):
+    target = panel.source, panel.channels.findChild(QAbstractButton)
+    buttons = panel.run_button, panel.alternative_button, panel.step_button
+    for expected in (*shown, panel.form.fold, *target, *buttons):
         ui.press("Tab")
         assert QApplication.focusWidget() is expected
 
@@ -226,13 +233,15 @@ def test_opening_another_file_leaves_the_keys_with_the_stage(opened, tmp_path):
 
 def test_enter_presses_the_button_that_has_the_focus(opened):
     ui = opened
+    ui.method_panel.jobs.buttons["nmf"].setFocus()
+    ui.press("Return")
     ui.method_panel.form.fold.setFocus()
     ui.press("Return")
     assert ui.method_panel.form.fold.isChecked()
     ui.method_panel.run_button.setFocus()
     ui.press("Return")
     ui.settle()
-    assert ui.app.run
+    assert ui.app.fitted
 
 
 def test_large_type_fits_a_projector(mixed):
@@ -242,6 +251,7 @@ def test_large_type_fits_a_projector(mixed):
         for name in ONE_OF_EACH_RESULT:
             ui.run(name)
             assert (name, ui.top.width(), ui.top.height()) == (name, 1280, 720)
+            ui.commands["steps.delete"].trigger()
         for name in ui.workspaces.tabs:
             ui.workspaces.open(name)
             QTest.qWait(10)

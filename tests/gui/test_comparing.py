@@ -42,7 +42,7 @@ def no_sound(monkeypatch):
 @pytest.fixture
 def mixed(ui):
     context = [Part(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())]
-    ui.app.edit("Mix", ui.app.work.adding(finish(mix("tones", context))))
+    ui.add(finish(mix("tones", context)))
     return ui
 
 
@@ -53,17 +53,22 @@ def compare(ui):
     return page
 
 
+def first_steps(ui):
+    return [version.steps[0] for version in ui.app.state.versions if version.steps]
+
+
 def names(page):
     return [card.name.text() for card in page.lineup.panel.cards]
 
 
-def test_from_the_history_to_scores_the_difference_and_abx(mixed):
+def test_from_alternatives_to_scores_the_difference_and_abx(mixed):
     ui = mixed
-    for components in (3, 6):
-        ui.run(components=components, sources=3, iterations=20)
+    ui.run(components=3, sources=3, iterations=20)
+    ui.press("Ctrl+D")
+    ui.run(components=6)
     ui.said.clear()
-    assert ui.commands["compare.all_runs"] in ui.history.tree.actions()
-    ui.commands["compare.all_runs"].trigger()
+    assert ui.commands["compare.alternatives"] in ui.steps.tree.actions()
+    ui.commands["compare.alternatives"].trigger()
     page = compare(ui)
     model, scores = page.model, page.lineup.scores
     assert names(page)[0].startswith("tone") and len(names(page)) == 3
@@ -94,7 +99,7 @@ def test_from_the_history_to_scores_the_difference_and_abx(mixed):
     assert ui.top.windowTitle().startswith("tones") and not ui.said
 
 
-def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_path):
+def test_a_sweep_fills_the_lineup_with_alternatives_and_becomes_a_test(mixed, tmp_path):
     ui = mixed
     ui.fill(iterations=10)
     ui.commands["compare.sweep"].trigger()
@@ -104,7 +109,7 @@ def test_a_sweep_fills_the_lineup_and_the_history_and_becomes_a_test(mixed, tmp_
     dialog.values.setText("2 to 4 by 1")
     ui.click(dialog.confirm)
     page = compare(ui)
-    assert [run.parameters.components for run in ui.app.work.runs] == [2, 3, 4]
+    assert [step.parameters.components for step in first_steps(ui)] == [2, 3, 4]
     assert [name[:17] for name in names(page)[1:]] == [f"NMF, components {k}" for k in (2, 3, 4)]
     ui.press("3", "Backspace")
     ui.settle()
@@ -127,11 +132,11 @@ def test_several_methods_and_stopping_the_queue(opened):
     trials = dialog.trials()
     ui.click(dialog.confirm)
     page = compare(ui)
-    assert [run.method.name for run in ui.app.work.runs] == ["nmf", "spectral-pca"]
-    page.lineup.queue.add(trials)
+    assert [step.method.name for step in first_steps(ui)] == ["nmf", "spectral-pca"]
+    page.lineup.queue.add(ui.app.version, None, trials)
     ui.press("Esc")
     ui.settle()
-    assert len(ui.app.work.runs) == 2 and len(names(page)) == 3
+    assert len(first_steps(ui)) == 2 and len(names(page)) == 3
 
 
 def test_sources_and_outside_files_with_bad_ones_among_them(opened, tmp_path):
@@ -320,11 +325,13 @@ def test_results_are_merged_shown_and_exported(ui, tmp_path):
 
 def test_a_reference_that_comes_later_picks_the_source_unless_the_user_has(opened, tmp_path):
     ui = opened
-    for seed in (0, 1):
-        ui.run(components=3, sources=0, seed=seed)
-    ui.commands["compare.all_runs"].trigger()
+    ui.run(components=3, sources=0)
+    first = ui.names()[0]
+    ui.press("Ctrl+D")
+    ui.run(seed=1)
+    ui.commands["compare.alternatives"].trigger()
     page = compare(ui)
-    ui.choose_from(page.lineup.panel.cards[1].menu().actions()[1].menu(), "Source 1")
+    ui.choose_from(page.lineup.panel.cards[1].menu().actions()[1].menu(), first)
     chosen = page.model.entries[1].signal
     heard = chosen.read(0, chosen.frames)
     wanted = min(tones(), key=lambda tone: abs((tone * heard).sum()))
@@ -333,7 +340,8 @@ def test_a_reference_that_comes_later_picks_the_source_unless_the_user_has(opene
     ui.settle()
     assert page.model.entries[2].signal is chosen
     assert page.model.scores[2].si_sdr < 0 < page.model.scores[3].si_sdr
-    assert names(page)[3].endswith(page.model.entries[3].signal.name)
+    picked = page.model.entries[3]
+    assert names(page)[3].endswith(picked.version.source(picked.source_id).name)
 
 
 def unhelpful(top):

@@ -39,7 +39,7 @@ def test_a_random_user_breaks_nothing_in_compare(ui, tmp_path):
             pick(pick(cards).menu().actions()).trigger()
 
     user._place = place
-    names = "compare.all_runs", "compare.add", "compare.add_source"
+    names = "compare.alternatives", "compare.add", "compare.add_source"
     habits = [
         *[lambda: ui.press(pick(KEYS))] * 6, user.click, user.drag, user.wheel, user.switch,
         user.wait, ui.settle, from_a_card, page.lineup.panel.align.click,

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QPushButton
 from tests.gui.driver import LEFT, NO_KEY, Driver
 from tests.live_rig import Ears, HandFeed
 from tests.scenes import RATE, decibels, si_sdr, write
-from tests.speech_scenes import target_of, voice_and_birds
+from tests.speech_scenes import voice_and_birds
 from workbench.audio import capture, devices
 from workbench.audio.folders import data_folder
 from workbench.core.errors import WorkbenchError
@@ -23,10 +23,10 @@ from workbench.gui.denoising import frame_curve, live_controller, live_window
 from workbench.gui.denoising.controls import ListenTo
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
-from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView, RunControls
+from workbench.gui.denoising.step_views import FrameCurveStrip, LearningView, StepControls
+from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.widgets import theme
 from workbench.live import engine
-from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.denoising.plca import PlcaParameters
 
@@ -48,25 +48,25 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     ui.select(3.2, 5.5)
     preview = ui.run()
     assert len(preview.hints) == 1
-    assert preview.gains() == {TARGET: 1, NOISE: 0}
+    assert ui.gains() == [1, 0] and ui.names() == ["Cleaned", "Removed"]
 
-    controls = ui.top.findChild(RunControls)
+    controls = ui.top.findChild(StepControls)
     controls.reduction.slider.setValue(12)
-    assert ui.app.run.result is preview.result
+    assert ui.app.step.result is preview.result
     assert ui.method_panel.form.parameters().reduction == 12
     ui.click(controls.listen.buttons[ListenTo.REMOVED])
-    assert ui.app.run.gains() == {TARGET: 0, NOISE: 1}
+    assert ui.gains() == [0, 1]
     ui.click(controls.listen.buttons[ListenTo.INPUT])
-    assert ui.playback.hearing_input
+    assert ui.playback.hearing is Hearing.ORIGINAL
 
     ui.click(ui.method_panel.extend_button)
     ui.settle()
-    target = target_of(ui.app.run)
+    target = ui.stems()[0]
     assert decibels(target[: 3 * RATE], sample) == pytest.approx(-12, abs=1.5)
     assert si_sdr(voice, target[3 * RATE :]) > 8
 
 
-def test_marks_made_before_a_run_are_undone_saved_and_reopened(ui, interview, tmp_path):
+def test_marks_made_before_a_step_are_undone_saved_and_reopened(ui, interview, tmp_path):
     strip = ui.top.findChild(MarkStrip)
     ui.select(0.1, 2.8)
     ui.press("Shift+N", "Ctrl+Z")
@@ -83,8 +83,7 @@ def test_marks_made_before_a_run_are_undone_saved_and_reopened(ui, interview, tm
     assert not ui.top.isWindowModified()
     (mark,) = ui.run().hints
     assert (mark.start, mark.stop) == pytest.approx((0.1, 2.8), abs=0.02)
-    ui.app.edit("Remove", ui.app.work.removing(ui.app.input.id))
-    assert ui.app.work.waiting == ()
+    assert ui.app.version.pending == ()
 
 
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
@@ -96,15 +95,16 @@ def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
     ui.choose_from(menu, "A file")
     assert "hush.wav is silent" in ui.said[-1]
-    assert ui.app.run is first
+    assert ui.app.step is first
     ui.files.append(write(tmp_path / "birds.wav", voice_and_birds()[2]))
     ui.choose_from(menu, "A file")
-    assert not len(ui.app.run.result.proposed)
+    assert not len(ui.app.step.result.proposed)
 
 
 def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(ui):
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
-    view, strip, run = ui.top.findChild(LearningView), ui.top.findChild(FrameCurveStrip), ui.app.run
+    view, strip = ui.top.findChild(LearningView), ui.top.findChild(FrameCurveStrip)
+    step = ui.app.step
     assert ui.stage.spectrogram.height() > view.height() > 180
     assert np.array_equal(view.moment.target, view.moment.initial)
     before = view.grab().toImage()
@@ -113,16 +113,16 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     assert view.moment.target.mean() < view.moment.initial.mean() / 2
     assert view.grab().toImage() != before
 
-    box, threshold = strip._box(), run.parameters.threshold
+    box, threshold = strip._box(), step.parameters.threshold
     line = next(y for y in range(99) if frame_curve.is_on_threshold(y, box, threshold)) + 4
     ui.drag(strip, QPoint(100, line), QPoint(100, line + 14))
     ui.settle()
-    assert ui.method_panel.form.parameters().threshold == ui.app.run.parameters.threshold < 2
-    assert ui.app.run.result.learning.learned.sum() > run.result.learning.learned.sum()
+    assert ui.method_panel.form.parameters().threshold == ui.app.step.parameters.threshold < 2
+    assert ui.app.step.result.learning.learned.sum() > step.result.learning.learned.sum()
 
     QTest.mouseDClick(ui.top.findChild(MarkStrip), LEFT, NO_KEY, QPoint(60, 5))
     ui.settle()
-    assert ui.app.run.hints == ()
+    assert ui.app.step.hints == ()
 
 
 def shown_words(widget):
@@ -132,12 +132,12 @@ def shown_words(widget):
 def test_denoise_says_that_it_is_a_network_and_has_one_reduction(ui, interview):
     ui.select(0.1, 2.8)
     ui.press("Shift+N")
-    assert ui.run().title == "Neural network"
+    assert ui.run().method.algorithm == "Neural network"
     assert any("trained neural network" in words for words in shown_words(ui.method_panel))
     assert not ui.top.findChild(LearningView).isVisible()
     ui.method_panel.form.fold.setChecked(True)
     assert shown_words(ui.top).count("Reduction") == 1
-    ui.top.findChild(RunControls).reduction.slider.setValue(9)
+    ui.top.findChild(StepControls).reduction.slider.setValue(9)
     assert ui.run().parameters.reduction == 9
 
 
@@ -157,18 +157,19 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
     assert not np.array_equal(seen[0].target, seen[-1].target)
     ui.click(ui.method_panel.pause_button)
     ui.settle()
-    assert np.array_equal(ui.app.run.result.learning.snapshots[7], seen[-1].target)
+    assert np.array_equal(ui.app.step.result.learning.snapshots[7], seen[-1].target)
 
 
 def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(opened):
     ui, panes = opened, opened.stage.panes
-    first, usual = ui.run("nmf", iterations=2), ui.stage.activations.height()
+    ui.run("nmf", iterations=2)
+    first, usual = ui.app.version, ui.stage.activations.height()
     assert usual > 0.35 * panes.height()
     ui.run("declick")
-    ui.app.load(Document(ui.app.work))
+    ui.app.load(Document(ui.app.state))
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
     panes.moveSplitter(panes.height() // 2, panes.indexOf(ui.top.findChild(LearningView)))
-    ui.app.load(Document(SessionState().adding(first.recording).adding(first)))
+    ui.app.load(Document(SessionState().adding(first)))
     ui.settle()
     assert ui.stage.activations.height() == pytest.approx(usual, abs=2)
 
@@ -179,7 +180,7 @@ def live(ui, monkeypatch):
     monkeypatch.setattr(live_controller, "Microphone", HandFeed)
     monkeypatch.setattr(engine, "LiveOutput", Ears)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 30)
-    ui.commands["run.live"].trigger()
+    ui.commands["file.live"].trigger()
     return ui.top.findChild(live_window.LiveWindow)
 
 
@@ -198,7 +199,7 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     ears = live.controller.engine.output
     feed.say(voice + birds)
     assert decibels(np.concatenate(ears.blocks.copy()), voice) == pytest.approx(0, abs=1)
-    assert ui.app.work.recordings == ()
+    assert not ui.app.state.versions
 
     ui.click(live.panel.record)
     monkeypatch.setattr(capture, "_STALLED_SECONDS", 0.3)
@@ -208,11 +209,11 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     assert not any(offer.isVisible() for offer in live.notices.findChildren(QPushButton))
     assert feed.closed
     assert not ears.is_alive
-    assert ui.app.input.seconds == pytest.approx(1, abs=0.1)
+    assert ui.app.recording.seconds == pytest.approx(1, abs=0.1)
     ui.click(live.panel.keep)
-    assert ui.app.input.seconds > 7
-    finish(save_session(ui.app.work, tmp_path / "takes.workbench"))
-    ui.app.load(Document(finish(open_session(tmp_path / "takes.workbench")).work))
+    assert ui.app.recording.seconds > 7
+    finish(save_session(ui.app.state, tmp_path / "takes.workbench"))
+    ui.app.load(Document(finish(open_session(tmp_path / "takes.workbench")).state))
     assert ui.run().hints[0].name == "from the input"
 
 
@@ -271,7 +272,7 @@ def test_quitting_asks_about_a_recording_under_way(ui, live):
     live.controller.engine.feed.say(voice_and_birds()[0][:RATE])
     ui.top.close()
     assert len(ui.questions) == 1
-    assert ui.app.input.seconds == pytest.approx(1, abs=0.1)
+    assert ui.app.recording.seconds == pytest.approx(1, abs=0.1)
 
 
 def test_live_mode_offers_the_network_first_and_shows_atoms_only_where_they_learn(ui, live):
@@ -326,7 +327,7 @@ def test_a_take_is_offered_after_a_crash_but_not_while_its_window_lives(
         start_offering(second, "Cancel")
         start_offering(second, "Recover")
         assert len(second.questions) == 2
-        take = second.app.input
+        take = second.app.recording
         assert np.array_equal(take.read(0, take.frames)[:, 0], recording)
         assert left.exists()
         second.files.append(tmp_path / "take.workbench")
@@ -400,7 +401,7 @@ def test_the_main_window_shows_an_open_microphone_in_any_workspace(ui, live):
     ui.until(lambda: live.controller.running)
     ui.workspaces.open(Workspace.COMPARE)
     ui.focus()
-    assert ui.commands["run.live"].isEnabled()
+    assert ui.commands["file.live"].isEnabled()
     assert live.indicator.isVisible() and live.indicator.window() is ui.top
     assert live.indicator.back.text() == "Microphone is on"
     ui.click(live.indicator.back)

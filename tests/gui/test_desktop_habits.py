@@ -86,7 +86,7 @@ def mac_keys(qapp):
 
 def test_keys_are_named_as_the_system_names_them(mac_keys, ui):
     assert [key_text(k) for k in ("Ctrl", "Ctrl+R", "Ctrl+wheel")] == ["⌘", "⌘+R", "⌘+wheel"]
-    for command in ("run.live", "help.keys"):
+    for command in ("file.live", "help.keys"):
         ui.commands[command].trigger()
     texts = [widget.toolTip() for widget in ui.top.findChildren(QWidget)]
     texts += [label.text() for label in ui.top.findChildren(QLabel)]

@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+from workbench.document.edits.sources import change_source
 from workbench.gui.separate.batch_dialog import BatchDialog
 from workbench.gui.separate.export_dialog import ExportDialog
 
@@ -21,21 +22,22 @@ def test_a_typed_path_that_passes_through_the_folder_on_show_is_taken_whole(ui, 
 
 def test_one_source_is_exported_alone(opened, tmp_path):
     ui = opened
-    run = ui.run(components=3)
+    ui.run(components=3)
+    ui.app.edit_version("Rename", change_source(ui.app.version, ui.app.sources[1].id, name="Hum"))
     ui.commands["file.export"].trigger()
     dialog = ui.top.findChild(ExportDialog)
-    dialog.content.set_value(run.sources[1].id)
-    assert dialog.summary.text().endswith(f"at {run.input.rate / 1000:g} kHz.")
+    ui.pick(dialog.options.content, "Only “Hum”")
+    assert dialog.summary.text().startswith("Writes Hum.wav: 0:03")
     ui.click(dialog.confirm)
     ui.settle()
     (path,) = (tmp_path / "tones stems").iterdir()
-    assert (path.name, soundfile.info(path).frames) == ("source-2.wav", run.input.frames)
+    assert (path.name, soundfile.info(path).frames) == ("Hum.wav", ui.app.recording.frames)
 
 
 def test_delete_takes_a_file_out_of_the_queue(opened, tmp_path):
     ui = opened
     ui.run(components=3)
-    ui.commands["run.batch"].trigger()
+    ui.commands["steps.batch"].trigger()
     dialog = ui.top.findChild(BatchDialog)
     ui.until(dialog.isActiveWindow)
     dialog.add([tmp_path / "a.wav", tmp_path / "b.wav"])

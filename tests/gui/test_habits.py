@@ -8,7 +8,7 @@ from tests.scenes import tones, write
 from workbench.gui.app.snapshots import views
 from workbench.gui.app.welcome import EXAMPLES_FOLDER
 from workbench.gui.widgets.dialog import ask
-from workbench.methods import METHODS
+from workbench.methods.factorization.nmf import NMF
 from workbench.methods.pictures import Cost
 
 PIANO = EXAMPLES_FOLDER / "2-piano-chords.workbench"
@@ -19,15 +19,15 @@ def test_a_new_session_starts_from_the_defaults(ui, tmp_path):
     ui.press("L", "2")
     ui.press("Ctrl+N")
     ui.open(write(tmp_path / "tones.wav", tones().sum(axis=0)))
-    run = ui.run()
-    assert run.parameters.values() == METHODS[0].parameters().values()
+    assert ui.run("nmf").parameters == NMF.parameters()
     assert not ui.playback.looping
-    assert ui.app.source == run.sources[0]
+    assert ui.app.source == ui.app.sources[0]
 
 
 @pytest.mark.parametrize(("ending", "value"), [("Return", 12), ("Esc", 20), ("click", 12)])
 def test_a_number_field_gives_the_keys_back(opened, ending, value):
     ui = opened
+    ui.fill("nmf")
     field = ui.method_panel.form.editors["components"]
     ui.click(field)
     ui.press("Ctrl+A", "1", "2")

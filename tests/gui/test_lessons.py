@@ -69,8 +69,8 @@ def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
     assert ui.workspaces.current == Workspace.SEPARATE
     ui.file_controller.save_to(tmp_path / "lecture.workbench")
     ui.settle()
-    runs = finish(open_session(tmp_path / "lecture.workbench", {})).work.runs
-    assert [run.parameters.divergence for run in runs] == ["euclidean", "kl", "is"]
+    versions = finish(open_session(tmp_path / "lecture.workbench", {})).state.versions
+    assert [each.steps[0].parameters.divergence for each in versions] == ["euclidean", "kl", "is"]
 
 
 def test_the_plate_follows_the_pointer(ui, lessons):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF
 
 from tests.methods.test_new_method import scene  # noqa: F401
 from tests.scenes import RATE, decibels, si_sdr, stems_of
+from workbench.gui.guidance.hint_overlay import HintOverlay
 from workbench.gui.separate.export_dialog import ExportDialog
 from workbench.gui.widgets import theme
 from workbench.methods.hints import Box, Mark
@@ -24,24 +25,24 @@ def separated(scene, ui, tmp_path):  # noqa: F811
 
 def level(ui, source, start, stop):
     ui.settle()
-    return np.abs(stems_of(ui.app.run)[source, round(start * RATE) : round(stop * RATE)]).max()
+    return np.abs(ui.stems()[source, round(start * RATE) : round(stop * RATE)]).max()
 
 
 def test_its_form_mixer_and_colours(separated, scene):  # noqa: F811
-    ui, run = separated, separated.app.run
-    assert list(ui.method_panel.form.editors) == ["width"] and run.parameters.width == 21
-    assert [card.name.text() for card in ui.sources.cards.values()] == ["Harmonic", "Percussive"]
-    assert run.gains() == {HARMONIC: 1, PERCUSSIVE: 1}
-    assert si_sdr(scene[1][1000:RATE], stems_of(run)[PERCUSSIVE, 1000:RATE, 0]) > 10
+    ui = separated
+    assert list(ui.method_panel.form.editors) == ["width"] and ui.app.step.parameters.width == 21
+    assert ui.names() == ["Harmonic", "Percussive"]
+    assert ui.gains() == [1, 1]
+    assert si_sdr(scene[1][1000:RATE], ui.stems()[PERCUSSIVE, 1000:RATE, 0]) > 10
     image = ui.stage.spectrogram.picture().toImage()
-    for source, spot in zip(run.sources, ((1.5, TONE_HZ), (1.375, 4000)), strict=True):
+    for source, spot in zip(ui.app.sources, ((1.5, TONE_HZ), (1.375, 4000)), strict=True):
         assert abs(image.pixelColor(ui.spot(*spot)).hue() - theme.ink(source.colour).hue()) < 12
-    ui.click(ui.sources.cards[PERCUSSIVE].solo)
-    assert ui.app.run.gains() == {HARMONIC: 0, PERCUSSIVE: 1}
+    ui.click(ui.card(PERCUSSIVE).solo)
+    assert ui.gains() == [0, 1]
     ui.press("Down")
     assert ui.playback.auditioned == {HARMONIC}
     declared = "guide.only", "guide.paint", "guide.import"
-    others = "guide.take", "guide.use_sound", "guide.lock", "sources.auto_group", "repair.then"
+    others = "guide.take", "guide.use_sound", "guide.lock", "sources.auto_group"
     assert all(action.isEnabled() for action in ui.commands.some(*declared))
     assert not any(action.isEnabled() for action in ui.commands.some(*others))
 
@@ -56,10 +57,10 @@ def test_marks_paint_and_labels_reach_the_export_and_the_session(separated, scen
     ui.press("X")
     ui.drag(ui.stage.spectrogram, ui.spot(1.2, 2 * TONE_HZ), ui.spot(1.8, TONE_HZ / 2))
     assert level(ui, PERCUSSIVE, 1.45, 1.55) > 0.04  # of the tone's 0.1
-    mark, box = ui.app.run.hints
+    mark, box = ui.app.step.hints
     assert (type(mark), type(box)) == (Mark, Box)
     spots = (0.5, 100), (1.5, TONE_HZ), (1.5, 100)
-    overlay = ui.stage.spectrogram.overlays[0]
+    (overlay,) = (each for each in ui.stage.spectrogram.overlays if isinstance(each, HintOverlay))
     assert [overlay.hint_at(QPointF(ui.spot(*spot))) for spot in spots] == [mark, box, None]
 
     (tmp_path / "labels.txt").write_text("2\t3\tnot harmonic\n")
@@ -67,8 +68,8 @@ def test_marks_paint_and_labels_reach_the_export_and_the_session(separated, scen
     ui.commands["guide.import"].trigger()
     assert level(ui, HARMONIC, 2.1, 2.9) < 1e-6
 
-    again = ui.run(width=15)
-    assert len(again.hints) == 3 and len(ui.app.work.runs) == 2
+    assert len(ui.run(width=15).hints) == 3
+    again = ui.app.version
     ui.commands["file.export"].trigger()
     ui.click(ui.top.findChild(ExportDialog).confirm)
     ui.settle()
@@ -82,4 +83,4 @@ def test_marks_paint_and_labels_reach_the_export_and_the_session(separated, scen
     ui.commands["file.new"].trigger()
     ui.open(tmp_path / "a.workbench")
     assert ui.method_panel.form.parameters().width == 15
-    assert np.array_equal(stems_of(ui.app.run), stems_of(again))
+    assert np.array_equal(ui.stems(), stems_of(again))

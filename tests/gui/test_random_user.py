@@ -9,7 +9,7 @@ from PySide6.QtGui import QDrag
 from PySide6.QtWidgets import QApplication
 
 from tests.gui.random_user import RandomUser
-from tests.scenes import decibels, stems_of
+from tests.scenes import stems_of
 from workbench.core.steps import finish
 from workbench.document.session.file import open_session, save_session
 
@@ -35,15 +35,14 @@ def test_a_random_user_breaks_nothing_and_undo_returns_to_the_start(
         if done % 500 == 0:
             print(f"{done} actions: {footprint()}")
     print(dict(user.done))
-    ui.fits.cancel()
+    user.finish_fits()
     ui.settle()
     assert not [text for text in ui.said if "Something went wrong" in text]
-    finish(save_session(ui.app.work, tmp_path / "all.workbench"))
-    reopened = finish(open_session(tmp_path / "all.workbench")).work
-    for run, again in zip(ui.app.work.runs, reopened.runs, strict=True):
-        assert np.array_equal(stems_of(run), stems_of(again))
-        samples = run.input.read(0, run.input.frames)
-        assert not samples.any() or decibels(stems_of(run).sum(axis=0) - samples, samples) < -100
+    finish(save_session(ui.app.state, tmp_path / "all.workbench"))
+    reopened = finish(open_session(tmp_path / "all.workbench")).state
+    for version, again in zip(ui.app.state.versions, reopened.versions, strict=True):
+        assert np.array_equal(stems_of(version), stems_of(again))
+        assert list(version.flow.statuses.values()) == list(again.flow.statuses.values())
     assert not [record.message for record in qtlog.records if "QPainter" in record.message]
     user.undo_all(ui.app.document)
 
@@ -52,7 +51,7 @@ def test_a_closed_session_gives_back_its_audio_and_results(opened, tmp_path):
     ui = opened
     ui.run(components=3, iterations=5)
     ui.press("Down", "Esc")
-    kept = [weakref.ref(each) for each in (ui.app.recording, ui.app.run.result)]
+    kept = [weakref.ref(each) for each in (ui.app.recording, ui.app.step.result)]
     ui.answers = ["Don't save"]
     ui.commands["file.new"].trigger()
     ui.focus()

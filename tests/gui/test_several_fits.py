@@ -1,58 +1,57 @@
 """Starting a fit while another is under way."""
 
-from dataclasses import replace
 
-import pytest
-from PySide6.QtWidgets import QPushButton
-
-from workbench.document.fitting import Request
-from workbench.gui.separate import fits
-from workbench.methods.factorization.nmf import NMF
-from workbench.methods.hints import Mark
-
-
-def test_a_fit_goes_on_when_another_starts_and_lands_without_taking_the_stage(opened):
+def test_a_fit_goes_on_when_another_starts_and_lands_without_taking_the_stage(opened, tmp_path):
     ui = opened
     ui.fill("nmf", components=3, iterations=5)
     ui.press(".")  # paused, so it lasts as long as the test needs
     ui.until(lambda: ui.app.preview)
     first = ui.fits.task
-    ui.fits.start(Request(NMF, NMF.parameters(components=2, iterations=2), ui.app.input))
+    ui.file_controller.open([tmp_path / "tones.wav"])
+    ui.until(lambda: len(ui.app.state.versions) == 2)
     assert ui.status.job() is first
-    ui.until(lambda: ui.app.run)
-    assert ui.fits.task is first
-    ui.click(ui.method_panel.pause_button)
+    ui.fill("nmf", components=2, iterations=2)
+    ui.click(ui.method_panel.run_button)
+    ui.until(lambda: ui.app.fitted)
+    assert ui.steps.tree.topLevelItem(0).text(1) == "fitting"
+    first.pause(False)
     ui.settle()
-    assert [run.parameters.components for run in ui.app.work.runs] == [2, 3]
-    assert ui.app.run.parameters.components == 2
-    ui.click(ui.notices.findChild(QPushButton))
-    assert ui.app.run.parameters.components == 3
+    assert [len(version.steps[0].owners) for version in ui.app.state.versions] == [3, 2]
+    assert ui.app.step.parameters.components == 2
+    ui.click_row(ui.steps.tree.topLevelItem(0))
+    ui.until(lambda: ui.app.step.parameters.components == 3)
     assert not ui.questions
 
 
-@pytest.mark.parametrize("answer", ["Cancel", "Stop it"])
-def test_a_long_change_of_the_same_run_is_stopped_only_if_the_user_agrees(
-    opened, monkeypatch, answer
-):
+def mark(ui, place, start, stop):
+    ui.select(start, stop)
+    ui.press(str(place + 1), "O")
+
+
+def test_a_hint_during_a_change_of_the_same_step_loses_neither(opened, gate):
     ui = opened
-    monkeypatch.setattr(fits, "_LONG_SECONDS", -1)
     ui.select(0.2, 1)
-    run = ui.run("nmf", components=2, iterations=2)
+    ui.run("nmf", components=2, iterations=2)
+    gate.clear()
     ui.click(ui.method_panel.extend_button)
-    ui.answers.append(answer)
-    ui.fits.refit("Mark", replace(run, hints=(Mark(0, 0.3, 0.5),)))
+    ui.until(ui.status.job)
+    mark(ui, 0, 0.3, 0.5)
+    gate.set()
     ui.settle()
-    assert ui.questions[0].startswith("Stop “Apply to whole”?")
-    kept = answer == "Cancel"
-    assert (ui.app.run.is_whole, not ui.app.run.hints) == (kept, kept)
+    basis = ui.app.step.fit.basis
+    assert basis.is_whole and len(basis.hints) == 1
+    assert not ui.questions
 
 
-def test_a_further_hint_restarts_the_refit_with_both(opened, monkeypatch):
+def test_a_further_hint_restarts_the_refit_with_both(opened, gate):
     ui = opened
-    monkeypatch.setattr(fits, "_LONG_SECONDS", -1)
     first = ui.run("nmf", components=2, iterations=2)
-    for mark in (Mark(0, 0.3, 0.5), Mark(1, 0.7, 0.9)):
-        ui.fits.refit("Mark", replace(ui.app.run, hints=(*ui.app.run.hints, mark)))
+    gate.clear()
+    mark(ui, 0, 0.3, 0.5)
+    refit = ui.fits.task_of(ui.app.version, first)
+    mark(ui, 1, 0.7, 0.9)
+    assert refit.cancelled
+    gate.set()
     ui.settle()
-    assert len(ui.app.run.hints) == 2 and ui.app.run.result is not first.result
+    assert len(ui.app.step.fit.basis.hints) == 2 and ui.app.step.result is not first.result
     assert not ui.questions

@@ -51,7 +51,9 @@ def test_unison_gets_a_strip_and_points_of_its_own(ui, panel, tmp_path):
     assert "latent-ica" in ui.said[-1]
     assert not ui.top.findChild(Strips).isVisible()
     assert "Dependent" not in panel.key.text()
-    ui.run("latent-ica")
+    ui.fill("latent-ica")
+    ui.click(ui.method_panel.alternative_button)
+    ui.settle()
     assert ui.top.findChild(Strips).isVisible()
     assert "Dependent" in panel.key.text()
     ui.until(lambda: points_at(panel, -25, 25))
@@ -68,8 +70,9 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     ui.commands["file.open_channels"].trigger()
     ui.settle()
     x = np.stack([mics[8], mics[9], mics[10]], axis=1)
-    assert np.allclose(ui.app.input.read(0, len(A)), x)
-    assert len(ui.run("ica").sources) == 3
+    assert np.allclose(ui.app.recording.read(0, len(A)), x)
+    ui.run("ica")
+    assert len(ui.app.sources) == 3
     assert panel.pair.count() == 3
 
     menu = "play.channels"
@@ -83,8 +86,8 @@ def test_mono_files_become_channels_to_hear_and_to_choose_from(ui, panel, tmp_pa
     assert [box.isChecked() for box in dialog.boxes] == [True, True, False]
     ui.click(dialog.confirm)
     ui.settle()
-    assert ui.app.input.name == "take, channels 1, 2"
-    assert np.allclose(ui.app.input.read(0, len(A)), x[:, :2])
+    assert ui.app.recording.name == "take, channels 1, 2"
+    assert np.allclose(ui.app.recording.read(0, len(A)), x[:, :2])
     assert not ui.playback.channels
 
 
@@ -127,6 +130,7 @@ def test_a_room_is_built_and_unmixed_with_its_spectra_on_show(ui, panel, builder
     ui.settle()
     ui.run("ica")
     assert "(ilrma)" in ui.said[-1]
+    ui.commands["edit.undo"].trigger()
     ui.run("ilrma", window=64, spectra=3)
     assert ui.stage.dictionary.isVisible()
     assert not panel.isVisible()
