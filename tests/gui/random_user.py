@@ -53,7 +53,7 @@ class RandomUser:
             self.drag: 6, self.wheel: 3, self.control: 8, self.switch: 3, self.wait: 9,
             self.cancel: 2, self.paint: 3, self.undo: 3, self.play: 2, self.delete: 1,
             self.resize: 1, self.close: 0.1, self.edit_steps: 8, self.pick_step: 5, self.move: 3,
-            self.send: 4, self.gain: 2, self.interrupt: 3,
+            self.send: 4, self.gain: 2, self.interrupt: 4,
         }  # fmt: skip
         self.done, self.start = Counter(), ui.app.state
         self._summed = self._verified = ()
@@ -63,6 +63,10 @@ class RandomUser:
         app = self.ui.app
         if not app.state.versions and not app.tasks.running:
             habit = self.open
+        elif app.version is None and self.random.random() < 0.5:
+            self.ui.until(lambda: app.version or not app.tasks.running or self.ui.fits.task)
+        elif app.version and len(app.version.steps) < 2 and self.random.random() < 0.5:
+            habit = self.build  # or most of its time would go on versions without steps
         elif len(app.state.versions) > MOST_VERSIONS:
             self.ui.commands["steps.remove"].trigger()
         elif app.version and len(app.version.steps) > MOST_STEPS:
@@ -139,6 +143,10 @@ class RandomUser:
         else:
             panel.run(paused=self.random.random() < 0.1)
 
+    def build(self):
+        self.run()
+        self.finish_fits()
+
     def _choose_any(self, choice):
         choice.setCurrentIndex(self.random.randrange(choice.count()))
         choice.activated.emit(choice.currentIndex())
@@ -169,16 +177,24 @@ class RandomUser:
     def edit_steps(self):
         actions = self.ui.commands.actions
         ids = [id for id in actions if id.startswith("steps.") and actions[id].isEnabled()]
+        weights = [0.2 if id in ("steps.remove", "steps.batch") else 1 for id in ids]
         if ids:
-            actions[self.random.choice(ids)].trigger()
+            actions[self.random.choices(ids, weights)[0]].trigger()
 
     def interrupt(self):
         """Cancel the refits that an edit sets off."""
-        self.pick_step()
-        self.random.choice([self.edit_steps, self.send])()
-        self.ui.until(lambda: self.ui.app.tasks.running or self.ui.fits.is_idle)
-        self.done["refits cancelled"] += self.ui.status.job() is not None
+        if rows := self.ui.rows():
+            self.ui.click_row(rows[0])
+        bypass = self.ui.commands["steps.bypass"].trigger
+        self.random.choice([self.edit_steps, self.send, bypass, self.limit, self.limit])()
+        if version := self.ui.app.version:  # at once, since small refits are over in no time
+            self.ui.fits.update([version.id], "", lambda: None)
+        self.done["refits cancelled"] += self.ui.fits.is_refit(self.ui.status.job())
         self.ui.status.cancel_job()
+
+    def limit(self):
+        self._select_time()
+        self.ui.commands["steps.limit"].trigger()
 
     def move(self):
         """A drawn box, or else a selection."""

@@ -131,3 +131,10 @@ def test_64_components_fit_1280_by_720_by_scrolling_sorting_and_collapsing(ui):
     assert shares == sorted(shares, reverse=True)
     ui.click(ui.stage.bar.collapse)
     assert {lane.label for lane, _ in rows()} == set(ui.names())
+
+
+def test_a_source_may_go_while_its_name_is_being_typed(separated):
+    ui = separated
+    ui.press("F2", "A")
+    ui.commands["edit.undo"].trigger()
+    assert ui.names() == ["tones"] and ui.app.document.redo_label

@@ -134,7 +134,9 @@ class SourceCard(DropTarget):
             self._change("Recolour source", colour=colour.name())
 
     def _change(self, label: str, gesture: Hashable = None, **changes: Any) -> None:
-        if version := self._app.version:
+        # A card that goes while it is being typed in loses the focus, which ends up here.
+        if any(source.id == self._id for source in self._app.sources):
+            version = required(self._app.version)
             self._app.edit_version(label, change_source(version, self._id, **changes), gesture)
 
     def _take_chosen(self) -> None:
