@@ -17,7 +17,7 @@ from workbench.gui.separate import job_list
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEY = Qt.KeyboardModifier.NoModifier
-PATIENCE_MS = 60_000  # the first fit on a new machine compiles its kernels
+PATIENCE_MS = 120_000  # the first fit on a new machine compiles its kernels
 
 
 class Driver:

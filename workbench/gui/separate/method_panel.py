@@ -168,8 +168,8 @@ class MethodPanel(QWidget):
         is_long = self.method is None or self.form.fold.isChecked()
         self.unfolded.emit(is_long and self._fits.task is None)
         # Qt would pass the new height outwards only one level in each turn of the event loop.
-        for widget in (self, self.parentWidget()):
-            if widget and (layout := widget.layout()):
+        for outer in (self, self.parentWidget()):
+            if outer and (layout := outer.layout()):
                 layout.activate()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
