@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPushButton
-from workbench.gui.denoising.run_views import FrameCurveStrip, LearningView
 
 from tests.gui.driver import LEFT, NO_KEY, Driver
 from tests.live_rig import Ears, HandFeed
