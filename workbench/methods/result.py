@@ -90,7 +90,7 @@ class Result(ABC):
 
     @property
     def is_complete(self) -> bool:
-        """If not, it computes what is missing where it is read, so that listening starts at once."""
+        """If not, it computes what is missing where it is read, so listening starts at once."""
         return True
 
     def completion(self, wanted: Callable[[], int] = lambda: 0) -> Steps[None]:

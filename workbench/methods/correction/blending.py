@@ -111,7 +111,8 @@ def choose_blend(
     network = Division(regions, in_stems, evidence.stem_tiles)
     grouping, agreement = network.likely_grouping(anywhere.present @ anywhere.stems.T)
     lead = agreement - Division(regions, in_blind, evidence.blind_tiles).best_agreement()
-    weight = _MOST_NETWORK * expit(_TRUST * lead + (_BIAS_WITH_EXAMPLES if takes else _BIAS))
+    bias = _BIAS_WITH_EXAMPLES if takes else _BIAS
+    weight = _MOST_NETWORK * float(expit(_TRUST * lead + bias))
     # Spectra that were fitted to a mark or an example explain it whether they are right or not.
     is_fair = regions.is_painted | bool(alternatives.is_first and alternatives.earlier)
     if is_fair.any():
@@ -119,5 +120,5 @@ def choose_blend(
             regions.weights[is_fair] @ each[is_fair] ** 2 + 1e-6
             for each in (errors, regions.wrong_shares(grouping @ in_stems))
         )
-        weight = min(weight, _LIMIT * ours / theirs)
-    return replace(blend, network_weight=float(weight), stem_grouping=grouping)
+        weight = min(weight, _LIMIT * float(ours / theirs))
+    return replace(blend, network_weight=weight, stem_grouping=grouping)

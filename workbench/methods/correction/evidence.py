@@ -42,11 +42,19 @@ class Evidence:
         return (self.pooling @ shares.T).T
 
 
-class _Draw(NamedTuple):
-    """Cells from the part of one region that lies in one chunk."""
+class _Place(NamedTuple):
+    """The part of one region that lies in one chunk."""
 
     key: tuple[int, ...]  # the paint's index, or a mark's first frame and pattern
     allowed: Booleans  # (sources,)
+    indices: Integers  # of its cells
+
+
+class _Draw(NamedTuple):
+    """A sample of a place's cells."""
+
+    key: tuple[int, ...]
+    allowed: Booleans  # (groups,)
     cells: Cells
     energies: Floats  # that each cell stands for
     mean_power: float
@@ -74,7 +82,7 @@ def gather(
         widths = np.tile(np.diff(reader.row_edges), len(times))
         odds, rng = widths * (cells.power / widths) ** _COMPRESSION, np.random.default_rng(chunk[0])
         places = _hinted_places(activity, paint, times, step, reader.hertz, len(sources))
-        places = [each for each in places if odds[each[2]].any() and not (members @ each[1]).all()]
+        places = [p for p in places if odds[p.indices].any() and not (members @ p.allowed).all()]
         count = np.clip(_HINTED_CELLS // len(chunks) // max(len(places), 1), 16, _CELLS_IN_A_REGION)
         draws = []
         for key, allowed, indices in places:
@@ -120,20 +128,20 @@ def gather(
 
 def _hinted_places(
     activity: ActivityMask, paint: PaintMask, times: Floats, step: float, hertz: Floats, count: int
-) -> list[tuple[tuple[int, ...], Booleans, Integers]]:
-    """Each region's key, which of the `count` sources it allows, and the indices of its cells."""
-    places = []
+) -> list[_Place]:
+    """The regions in these frames, for `count` sources."""
+    places: list[_Place] = []
     allowed = activity.allowed(times).T
     for pattern in np.unique(allowed[~allowed.all(axis=1)], axis=0):
         frames = (allowed == pattern).all(axis=1)
         key = round(times[0] / step), *pattern.tolist()
-        places.append((key, pattern, np.flatnonzero(frames.repeat(len(hertz)))))
+        places.append(_Place(key, pattern, np.flatnonzero(frames.repeat(len(hertz)))))
     numbers = paint.numbers(times, step, hertz)
     if numbers is not None:
         numbers[~allowed.all(axis=1)] = 0  # a mark holds over paint
         for number in np.unique(numbers[paint.label_of[numbers] > 0]).tolist():
             pattern = np.arange(count) == paint.label_of[number] - 1
-            places.append(((number - 1,), pattern, np.flatnonzero(numbers == number)))
+            places.append(_Place((number - 1,), pattern, np.flatnonzero(numbers == number)))
     return places
 
 

@@ -105,7 +105,7 @@ def _reader(
     earlier = blind = None
     if alternatives:
         blind, result = alternatives.blind, alternatives.earlier
-        earlier = result and Parts(result, present.members[:, : result.components])
+        earlier = Parts(result, present.members[:, : result.components]) if result else None
     is_placed = np.isin(range(present.result.components), list(placed))
     return CellReader(job.signal, present, is_placed, earlier, blind, stems)
 

@@ -49,6 +49,9 @@ class Correction:
         known = {tuple(row[:5]): row[5] for row in self.boxes.tolist()}
         return [known.get(box_key(hint)) if isinstance(hint, Box) else None for hint in paint]
 
+    def unsoftened(self) -> Self:
+        return replace(self, boxes=self.boxes[:0])
+
     def rearranged(self, origins: Sequence[int]) -> Self:
         """For new components, each of which takes after an old one."""
         return replace(self, groups=self.groups[list(origins)])

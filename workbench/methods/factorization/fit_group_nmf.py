@@ -62,4 +62,6 @@ class GroupFitting(FactorFitting[GroupNmfParameters]):
 
     def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
         groups = np.unique(owners, return_inverse=True)[1]
+        # Regrouping cannot undo the mixing within components, so boxes must hold in full.
+        result = result.with_correction(result.correction and result.correction.unsoftened())
         return GroupResult.of(result, groups, self._statistics)

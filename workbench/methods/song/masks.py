@@ -12,7 +12,7 @@ from workbench.core.threads import THREADS, parallel_map
 
 
 class SongMasks:
-    """`cells` is (frames, 1 or mid and side, stems, rows), from 0 to 255.
+    """`cells` is (frames, the mid and perhaps the side, stems, rows), from 0 to 255.
 
     Without a `splitter` they are all there, as after opening a session.
     """
