@@ -113,8 +113,10 @@ def choose_blend(
     lead = agreement - Division(regions, in_blind, evidence.blind_tiles).best_agreement()
     bias = _BIAS_WITH_EXAMPLES if takes else _BIAS
     weight = _MOST_NETWORK * float(expit(_TRUST * lead + bias))
-    # Spectra that were fitted to a mark or an example explain it whether they are right or not.
-    is_fair = regions.is_painted | bool(alternatives.is_first and alternatives.earlier)
+    # Spectra that were fitted to a mark or an example explain it whether they are right or not,
+    # and so does a source that holds nearly everything, unless another hint speaks against it.
+    is_unfitted = alternatives.is_first and alternatives.earlier is not None
+    is_fair = regions.is_painted | (is_unfitted and len(np.unique(regions.allowed, axis=0)) > 1)
     if is_fair.any():
         ours, theirs = (
             regions.weights[is_fair] @ each[is_fair] ** 2 + 1e-6
