@@ -9,11 +9,13 @@ from tests.scenes import (
     RATE,
     decibels,
     recording_of,
+    reopened,
     si_sdr,
     stems_by_name,
     stems_of,
     tones,
     updated,
+    whole,
     with_step,
     write,
 )
@@ -48,19 +50,10 @@ from workbench.methods.hints import Box, Mark
 QUICK = {"components": 3, "iterations": 10}
 
 
-def whole(signal):
-    return signal.read(0, signal.frames)
-
-
 def sum_error(version):
     return decibels(
         stems_of(version).sum(axis=0) - whole(version.recording), whole(version.recording)
     )
-
-
-def reopened(version, tmp_path):
-    finish(save_session(SessionState().adding(version), tmp_path / "a.workbench"))
-    return finish(open_session(tmp_path / "a.workbench")).state.shown
 
 
 def statuses(version):

@@ -7,14 +7,23 @@ import pytest
 import scipy.signal
 import soxr
 
+from tests import corpus
 from tests.benchmarks import sounds
 from tests.benchmarks.damage import chord, clicked, low_passed, repaired, sdr
-from tests.scenes import recording_of, run_on, stems_of
+from tests.scenes import (
+    last_step,
+    notices_of,
+    recording_of,
+    refitted,
+    reopened,
+    result_of,
+    stems_of,
+    with_step,
+)
+from workbench.core.repair.dropouts import find_dropouts
+from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
-from workbench.document import repair_review as edits
-from workbench.document.fitting import refit
-from workbench.document.session.file import open_session, save_session
-from workbench.document.state import SessionState
+from workbench.document.repair_review import with_level
 from workbench.methods.hints import Mark
 from workbench.methods.repair.family import RESTORED
 from workbench.methods.repair.pictures import ClipHistogram
@@ -73,21 +82,23 @@ def test_clipping_is_repaired_behind_a_low_cut(rate, hertz, order):
     clean, tilted = (
         sounds.low_cut(x, rate, hertz, order) for x in (clean, clean.clip(-0.25, 0.25))
     )
-    run = run_on(recording_of(sounds.quantized(tilted), rate), "declip", quality="fast")
-    assert sdr(clean, stems_of(run)[RESTORED, :, 0]) > sdr(clean, tilted) + 15
-    assert run.result.pictures.get(ClipHistogram).low_cuts == [pytest.approx(hertz, rel=0.05)]
-    assert "before a low cut at" in run.result.summary()[0]
+    version = with_step(recording_of(sounds.quantized(tilted), rate), "declip", quality="fast")
+    assert sdr(clean, stems_of(version)[RESTORED, :, 0]) > sdr(clean, tilted) + 15
+    assert result_of(version).pictures.get(ClipHistogram).low_cuts == [
+        pytest.approx(hertz, rel=0.05)
+    ]
+    assert "before a low cut at" in result_of(version).summary()[0]
 
 
 def test_several_levels_are_told_and_saved_and_one_can_be_set_in_their_place(tmp_path):
-    run = run_on(recording_of(np.r_[CLIPPED, 2 * CLIPPED]), "declip", quality="fast")
-    assert "Clip levels: -0.25 to -0.5 and +0.25 to +0.5." in run.result.summary()[0]
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    run = finish(open_session(tmp_path / "a.workbench")).work.run
-    first, second = run.result.pictures.get(ClipHistogram).own_lines(0, 1)
+    version = with_step(recording_of(np.r_[CLIPPED, 2 * CLIPPED]), "declip", quality="fast")
+    assert "Clip levels: -0.25 to -0.5 and +0.25 to +0.5." in result_of(version).summary()[0]
+    version = reopened(version, tmp_path)
+    first, second = result_of(version).pictures.get(ClipHistogram).own_lines(0, 1)
     assert (first[4], second[4]) == (0.25, 0.5)
     assert first[1] - 256 <= len(CLIPPED) <= second[0] + 256
-    histogram = finish(refit(edits.with_level(run, 0, 1, 0.5))).result.pictures.get(ClipHistogram)
+    hints = with_level(last_step(version), 0, 1, 0.5)
+    histogram = result_of(refitted(version, hints=hints)).pictures.get(ClipHistogram)
     assert (histogram.extent(0, 0), histogram.extent(0, 1)) == ((-0.25, -0.5), (0.5,))
 
 
@@ -120,6 +131,25 @@ def test_dropouts_are_filled_after_other_processing(change, loss):
     assert gain(filled, change(clean), change(holed), 44100) > max(exact - loss, 15)
 
 
+@pytest.mark.parametrize("stored", [np.asarray, sounds.dithered])
+@pytest.mark.parametrize("holes", [[(0.96, 0.08)], [(0.3, 0.12), (0.96, 0.08), (2.2, 0.1)]])
+def test_long_dropouts_are_found_also_where_the_note_changes(holes, stored):
+    samples = np.r_[LOUDER, chord(1, 3 * RATE // 2, 1)[:, 0], LOUDER]
+    spans = np.round(np.cumsum(holes, axis=1) * RATE).astype(int)
+    for start, stop in spans:
+        samples[start:stop] = 0
+    found = finish(find_dropouts(ArraySignal(stored(samples), RATE), 0.0005))
+    np.testing.assert_allclose(np.r_[found.exact, found.blurred][:, :2], spans, atol=RATE // 400)
+
+
+@corpus.needs_corpus
+def test_the_hush_before_a_plosive_or_between_two_songs_is_no_dropout():
+    first, second = (corpus.song(name).mean(axis=1) for name in ("chaos_god", "falcon69"))
+    songs = np.r_[first[-88200:], second[:88200]]
+    for samples, rate in ((corpus.read("pairs/p232_012/clean"), RATE), (songs, 44100)):
+        np.testing.assert_array_equal(repaired("fill-gaps", samples, rate), samples)
+
+
 def spoken():
     """Syllables of a buzzing voice over room noise."""
     rng, t = np.random.default_rng(0), np.arange(3 * RATE) / RATE
@@ -139,6 +169,11 @@ LOOKALIKES = {
     "filtered square": lambda: scipy.signal.lfilter([0.2], [1, -0.8], melody("square", 82)),
     "square behind a low cut": lambda: sounds.low_cut(melody("square", 110), 44100, 40, 1),
     "staccato": lambda: melody("triangle", 440, fade=0, beat=0.125, held=0.93),
+    "bass with long rests": lambda: sounds.synthesizer(339)[1],
+    "squares in unison": lambda: sum(
+        melody("square", hertz, drawing="additive", held=0.93, steps=steps) / 2
+        for hertz, steps in ((674, (7, 2, 9, 4)), (678, (0, 3, 5, 7)))
+    ),
     "chiptune": lambda: sounds.chiptune(4)[:66150],
     "drum machine": lambda: sounds.drum_machine(2)[:66150],
     "rhythmic gate": lambda: sounds.chopped(chord(1, 44100, 1)[:, 0], 44100, 0.125, 0.7),
@@ -175,11 +210,10 @@ def test_good_samples_between_two_clicks_are_kept():
     [("declip", "trapezoid"), ("declick", "saw bass"), ("fill-gaps", "rhythmic gate")],
 )
 def test_what_is_seen_and_left_is_not_called_nothing_even_after_reopening(method, name, tmp_path):
-    run = run_on(recording_of(LOOKALIKES[name](), 44100), method)
-    finish(save_session(SessionState().adding(run.input).adding(run), tmp_path / "a.workbench"))
-    reopened = finish(open_session(tmp_path / "a.workbench")).work.run
-    for each in (run, finish(refit(edits.with_hint(reopened, Mark(RESTORED, 0.1, 0.2))))):
-        (notice,) = each.notices
+    version = with_step(recording_of(LOOKALIKES[name](), 44100), method)
+    again = reopened(version, tmp_path)
+    for each in (version, refitted(again, hints=(Mark(RESTORED, 0.1, 0.2),))):
+        (notice,) = notices_of(each)
         assert "stayed unchanged" in notice
 
 
@@ -195,7 +229,11 @@ def test_the_added_band_raises_no_peak_and_ends_below_20_khz(rate):
 
 
 def test_results_without_the_newer_arrays_still_open():
-    run = run_on(recording_of(CLIPPED), "declip", quality="fast")
-    arrays = {name: array for name, array in run.result.arrays().items() if name != "clip_lines"}
-    histogram = RepairResult.from_arrays(run.result.signal, arrays).pictures.get(ClipHistogram)
+    version = with_step(recording_of(CLIPPED), "declip", quality="fast")
+    arrays = {
+        name: array for name, array in result_of(version).arrays().items() if name != "clip_lines"
+    }
+    histogram = RepairResult.from_arrays(result_of(version).signal, arrays).pictures.get(
+        ClipHistogram
+    )
     assert histogram.own_lines(0, 1).tolist() == [[0, len(CLIPPED), 0, 1, 0.25, 0.25, 0]]

@@ -43,7 +43,7 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
         levels = [abs(level) for p in passages if not p.low_cut for level in np.ravel(p.levels)]
         reason = "It looks clipped"
         if levels and 0 < max(levels) < 1.5 * min(levels):
-            reason += f" at {round(20 * math.log10(min(levels)), 1) + 0:.1f} dBFS".replace("-", "−")
+            reason += f" at {round(20 * math.log10(max(levels)), 1) + 0:.1f} dBFS".replace("-", "−")
         found.append(Suggestion(DECLIP, reason))
 
     spans, clicks, dropouts = _excerpts(signal), 0, 0
