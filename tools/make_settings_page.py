@@ -10,13 +10,15 @@ PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 def value_text(value):
     if isinstance(value, bool):
         return "on" if value else "off"
-    return value if isinstance(value, str) else f"{value:.10g}"
+    return value or "none" if isinstance(value, str) else f"{value:.10g}"
 
 
 def row(field):
     flag = "--" + field.name.replace("_", "-")
     if field.choices:
         values = ", ".join(f"`{value_text(choice)}`" for choice in field.choices)
+    elif field.is_text:
+        values = "a folder" if field.is_folder else "a name"
     elif isinstance(field.default, bool):
         values = f"off with `--no{flag[1:]}`"
     else:

@@ -73,11 +73,15 @@ class Session:
         assert self._state.shown
         return self._state.shown
 
-    def _commit(self, version: Version) -> None:
-        """Make it the present, with all its steps up to date."""
-        before, version = self._state.fits(), finish(update(version))
+    def _commit(self, version: Version, *asked: int) -> None:
+        """Make it the present, with its steps up to date. Outside commands run only if `asked`."""
+        before, version = self._state.fits(), finish(update(version, asked))
         self._state = self._state.replacing(version)
         _report(text for fit in self._state.fits() if fit not in before for text in fit.notices)
+
+    def _bring_up_to_date(self) -> None:
+        self._commit(self._version)
+        self._version.require_commands_run("Call its `update`.")
 
     @property
     def rate(self) -> int:
@@ -116,12 +120,13 @@ class Session:
             span=span and span_in_frames(version.recording, *span),
             channels=tuple(channels),
         )
-        self._commit(add_step(version, request))
+        version = add_step(version, request)
+        self._commit(version, version.steps[-1].id)
         return self.steps[-1]
 
     def stems(self) -> dict[str, Floats]:
         """Each source as float32 (frames, channels), by name. They sum to the recording."""
-        self._commit(self._version)
+        self._bring_up_to_date()
         version, recording = self._version, self._version.recording
         recording.require_audio()
         shape = len(version.tracks), recording.frames, recording.channels
@@ -153,7 +158,7 @@ class Session:
         chosen, left_out = ((s,) if isinstance(s, str) else tuple(s) for s in (only, without))
         settings = ExportSettings(format, remix, chosen, left_out, name, rate, loudness, dither)
         frames = span and span_in_frames(self._version.recording, *span)
-        self._commit(self._version)
+        self._bring_up_to_date()
         export = Export(self._version, Path(folder), settings, frames)
         export.check(self._state.all_recordings(), overwrite)
         exported = finish(export.steps())
@@ -221,7 +226,12 @@ class Step:
     def change(self, **settings: Any) -> None:
         """Give it other settings. Later steps follow."""
         parameters = parameters_from(self._step.method, self._step.parameters.values() | settings)
-        self._session._commit(change_step(self._session._version, self._id, parameters=parameters))
+        version = change_step(self._session._version, self._id, parameters=parameters)
+        self._session._commit(version, self._id)
+
+    def update(self) -> None:
+        """Run its outside command again, if it is out of date. Other steps follow by themselves."""
+        self._session._commit(self._session._version, self._id)
 
     def bypass(self, bypassed: bool = True) -> None:
         self._session._commit(change_step(self._session._version, self._id, bypassed=bypassed))

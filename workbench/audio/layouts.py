@@ -57,6 +57,19 @@ def loudness_weights(channels: int, layout: tuple[str, ...] = ()) -> Floats:
     return np.array(weights or [1] * channels, np.float32)
 
 
+def speaker_pairs(channels: int, layout: tuple[str, ...] = ()) -> list[list[int]]:
+    """The channels in order, with each left speaker's together with its right one's."""
+    speakers = layout if len(layout) == channels else _USUAL_LAYOUTS.get(channels, "").split()
+    speakers = speakers or ["L", "R"] * channels
+    groups = [[0]]
+    for index in range(1, channels):
+        if "L".join(speakers[index].rsplit("R", 1)) == speakers[index - 1] != speakers[index]:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    return groups
+
+
 def picked_layout(layout: tuple[str, ...], indices: Sequence[int]) -> tuple[str, ...]:
     """Of some of the channels. One or two of them are plain mono or stereo."""
     return tuple(layout[index] for index in indices) if layout and len(indices) > 2 else ()

@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", type=Path, metavar="SESSION")
     add_export_options(parser, "{source}")
     add_span_option(parser, "write only this part, in seconds")
+    parser.add_argument(
+        "--run-commands", action="store_true", help="run the outside commands that are out of date"
+    )
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -31,9 +34,11 @@ def execute(options: argparse.Namespace) -> int:
     settings = ExportSettings(**export_changes(options))
     state, version = current_version(options.session)
     span = options.span and span_in_frames(version.recording, *options.span)
-    if version.next_to_fit:
+    asked = [step.id for step in version.steps if options.run_commands]
+    if version.first_due(asked):
         file_format(version.recording, settings, span)  # which refuses what it cannot hold
-        version = with_progress("Bringing the steps up to date", update(version))
+        version = with_progress("Bringing the steps up to date", update(version, asked))
+    version.require_commands_run("Add --run-commands.")
     export = Export(version, options.out, settings, span, safe_name(options.session.stem))
     export.check(state.all_recordings(), options.overwrite, [options.session])
     exported = with_progress("Exporting", export.steps())

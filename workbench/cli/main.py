@@ -25,6 +25,7 @@ _COMMANDS = {
     "export": ("export", "write the stems of a session's current version"),
     "score": ("score", "score stems against their references"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
+    "commands": ("commands", "list, add and delete outside separators"),
     "test": ("listening", "build a listening test, or report on its results"),
     "lesson": ("lesson", "list the lessons, or write one's figures and results"),
 }

@@ -1,6 +1,7 @@
 """Separate files: each gets a folder with its stems and its session."""
 
 import argparse
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,15 +74,24 @@ def _add_batch_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
     default = f"{field.default:g}" if isinstance(field.default, float) else field.default
+    default = field.words(default) if field.is_text else default
     help = f"{field.help} (default {default} {field.unit}".rstrip().replace("%", "%%") + ")"
     shared = {"dest": f"setting_{field.name}", "default": field.default, "help": help}
     flag = "--" + field.name.replace("_", "-")
     if isinstance(field.default, bool):
         group.add_argument(flag, action=argparse.BooleanOptionalAction, **shared)
+    elif field.is_folder:
+        group.add_argument(flag, type=_full_path, metavar="DIR", **shared)
+    elif field.is_text:
+        group.add_argument(flag, metavar="NAME", **shared)
     else:
         choices = "|".join(str(choice).removesuffix(".0") for choice in field.choices or ())
         metavar = choices or field.unit.upper().replace("%", "PERCENT") or "N"
         group.add_argument(flag, type=type(field.default), metavar=metavar, **shared)
+
+
+def _full_path(text: str) -> str:
+    return text and os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -109,7 +109,8 @@ class ExportSettings:
         keys = {name_key(name) for name in (*names, *aliases, *own)}
         for choice in (each for each in (*self.only, *self.without) if isinstance(each, str)):
             is_numbered = not method.sources and _MADE_BY_FIT.fullmatch(name_key(choice))
-            if not (is_numbered or name_key(choice) in keys):
+            is_further = re.fullmatch(method.further_sources, name_key(choice))
+            if not (is_numbered or is_further or name_key(choice) in keys):
                 raise WorkbenchError(
                     f"There will be no source {choice!r}. Their names are {', '.join(names)}."
                 )

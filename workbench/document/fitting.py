@@ -1,13 +1,14 @@
 """Fitting a version's steps. The slow part reads the version, and changes nothing."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
 from workbench.audio.cache import allocate
 from workbench.core.errors import WorkbenchError
-from workbench.core.steps import relay
+from workbench.core.steps import Steps, relay
 from workbench.document.edits.steps import Request, add_step
 from workbench.document.fit import Basis, Fit
 from workbench.document.inheritance import inheritance
@@ -16,6 +17,7 @@ from workbench.document.recording import Recording
 from workbench.document.stem import Stem, recording_of
 from workbench.document.step import Move, Step
 from workbench.document.version import Version
+from workbench.methods.external.calls import Call, Reply
 from workbench.methods.method import Job, Outcome, Previous, Progress, staged
 
 T = TypeVar("T")
@@ -25,13 +27,17 @@ Updating = Generator[Progress, None, Version]
 
 def apply(version: Version, request: Request) -> Updating:
     """The version with one more step, and all its steps up to date."""
-    return update(add_step(version, request))
+    version = add_step(version, request)
+    return update(version, asked=[version.steps[-1].id])
 
 
-def update(version: Version) -> Updating:
-    """Fit, in order, each step that has no fit or is out of date."""
+def update(version: Version, asked: Collection[int] = ()) -> Updating:
+    """Fit, in order, each step that has no fit or is out of date.
+
+    Outside commands are run only for the steps whose ids are in `asked`.
+    """
     done = 0.0
-    while step := version.next_to_fit:
+    while step := version.first_due(asked):
         later = version.steps[version.steps.index(step) :]
         share = (1 - done) / sum(isinstance(each, Step) for each in later)
         try:
@@ -105,18 +111,25 @@ def _solve(
     basis: Basis, names: dict[int, str], previous: Previous | None
 ) -> Generator[Progress, None, tuple[Fit, Outcome]]:
     hints = tuple(hint.shifted(-basis.start_seconds) for hint in basis.hints)
-    job = Job(basis.signal(), basis.parameters, names, hints, previous, allocate)
+    job = Job(basis.signal(), basis.parameters, names, hints, previous, allocate, _run_command)
     steps, seconds = basis.method.solve(job), 0.0  # of work, which leaves out pauses
-    while True:
-        began = time.perf_counter()
-        try:
-            progress = next(steps)
-        except StopIteration as end:
-            outcome: Outcome = end.value
+    with closing(steps):  # at once on cancelling, since it may have a process to kill
+        while True:
+            began = time.perf_counter()
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                outcome: Outcome = end.value
+                seconds += time.perf_counter() - began
+                return Fit(basis, outcome.result, outcome.notices, seconds), outcome
             seconds += time.perf_counter() - began
-            return Fit(basis, outcome.result, outcome.notices, seconds), outcome
-        seconds += time.perf_counter() - began
-        yield progress
+            yield progress
+
+
+def _run_command(call: Call) -> Steps[Reply]:
+    from workbench.document.outside.running import run_command  # it loads scipy
+
+    return run_command(call)
 
 
 def _portion(

@@ -5,7 +5,7 @@ from itertools import count
 
 from workbench.document.edits.routing import regroup
 from workbench.document.edits.sources import add_source, without_spare_sources
-from workbench.document.edits.steps import change_step
+from workbench.document.edits.steps import change_step, is_called
 from workbench.document.fit import Fit
 from workbench.document.inheritance import Inheritance
 from workbench.document.step import Step
@@ -28,6 +28,8 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
     step = version.step(fitted.step.id)
     if not isinstance(step, Step) or step.fit is not fitted.step.fit:
         return version
+    if step.method.is_outside:
+        return _with_named(version, step, fitted.fit)
     components = fitted.fit.result.components
     if step.method.sources:  # each component is one of the method's own sources
         return change_step(
@@ -53,6 +55,31 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
         placed=frozenset(),
     )
     return without_spare_sources(version, step.id)
+
+
+def _with_named(version: Version, step: Step, fit: Fit) -> Version:
+    """Each of a command's stems goes where its namesake went, or else to a source of its name."""
+    names, old = fit.result.names, step.result.names if step.result else step.method.sources
+    sources = {"": step.source} | dict(zip(old, step.owners, strict=True))
+    spare = [s for s in version.sources if s.step == step.id and s.id not in step.owners]
+    sources = {name: s.id for s in spare for name in names if is_called(s, name)} | sources
+    # A recipe brings its sources with it, in their order, and the user may have renamed them.
+    renamed = [s.id for s in spare if s.id not in sources.values() and step.fit is None]
+    for name in (name for name in names if name not in sources):
+        if renamed:
+            sources[name] = renamed.pop(0)
+        else:
+            stem_name = name.lower().replace(" ", "-")
+            version, sources[name] = add_source(version, name, stem_name=stem_name, step=step)
+    version = change_step(
+        version,
+        step.id,
+        fit=fit,
+        owners=tuple(sources[name] for name in names),
+        numbers=tuple(range(1, len(names) + 1)),
+        placed=frozenset(names.index(old[k]) for k in step.placed if old[k] in names),
+    )
+    return version if step.method.sources else without_spare_sources(version, step.id)
 
 
 def _routed(version: Version, step: Step, fitted: Fitted) -> tuple[Version, tuple[int, ...]]:

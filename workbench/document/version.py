@@ -1,5 +1,6 @@
 """A recording and the steps that divide it. Its sources always sum to the recording."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -105,11 +106,28 @@ class Version:
 
     @property
     def next_to_fit(self) -> Step | None:
-        """The first step that has no fit or is out of date. Later ones depend on it."""
+        """The first step that can be brought up to date without the user asking for it."""
+        return self.first_due(())
+
+    def first_due(self, asked: Collection[int]) -> Step | None:
+        """The first step that has no fit or is out of date. Later ones depend on it.
+
+        An outside command is passed over, unless its step's id is among those `asked` for.
+        """
+        return next((s for s in self._due if not s.method.is_outside or s.id in asked), None)
+
+    @property
+    def _due(self) -> list[Step]:
         waiting = (Status.UNFITTED, Status.STALE)
-        return next(
-            (s for s in self.steps if isinstance(s, Step) and self.status(s) in waiting), None
-        )
+        return [s for s in self.steps if isinstance(s, Step) and self.status(s) in waiting]
+
+    def require_commands_run(self, remedy: str = "Select it and press Update.") -> None:
+        """Refuse to give out sound while an outside command's step is out of date."""
+        if step := next((s for s in self._due if s.method.is_outside), None):
+            raise WorkbenchError(
+                f"Step {self.place_of(step.id) + 1} ({step.title}) is out of date, and an outside "
+                f"command runs only when you ask. {remedy}"
+            )
 
     def keeps_components(self, step: Step) -> bool:
         """Whether a step that makes one source leaves its components in the one that it took.

@@ -6,6 +6,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.online_plca import ONLINE_PLCA
 from workbench.methods.denoising.plca import PLCA
+from workbench.methods.external.commands import COMMAND, DEMUCS
 from workbench.methods.external.stems import STEMS
 from workbench.methods.factorization.group_nmf import GROUP_NMF
 from workbench.methods.factorization.nmd import NMD
@@ -30,7 +31,7 @@ METHODS: tuple[Method[Any], ...] = (
     DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
-    STEMS,
+    DEMUCS, COMMAND, STEMS,
 )  # fmt: skip
 # In the order in which they are best applied.
 REPAIRS = tuple(method for method in METHODS if method.family is Family.REPAIR)

@@ -11,6 +11,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
+from workbench.methods.external.calls import RunCommand
 from workbench.methods.hints import Hint
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Pictures
@@ -74,6 +75,7 @@ class Job(Generic[P_co]):
     # Allocates zeroed arrays for results that grow with the audio. The document's version puts
     # large ones on disk.
     allocate: Callable[[tuple[int, ...], Any], Array] = np.zeros
+    run_command: RunCommand | None = None  # for outside separators, as methods start no processes
 
 
 @dataclass(frozen=True)
@@ -116,11 +118,13 @@ class Method(Generic[P]):
     parameters: type[P]
     solver: Callable[[Job[P]], Iterable[Progress]] | str  # or "module:name", loaded on first use
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
+    further_sources: str = ""  # a regular expression for the other names that a fit may give
     takes: frozenset[Takes] = frozenset()
     damage: str = ""  # what a repair calls each thing that it finds, such as "click"
     for_teaching: bool = False  # it is offered to show how it works, not for its results
     folds_pictures: bool = False  # its job needs none of them, so the window starts without
     editable: bool = False  # whether its components can be locked, split and merged
+    is_outside: bool = False  # it runs another program, so it is fitted only when the user asks
 
     def solve(self, job: Job[P]) -> Solving:
         """Run the fit. `solver` is a generator function, or a class whose `__iter__` is one."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -12,7 +13,7 @@ from workbench.core.errors import WorkbenchError
 
 @dataclass(frozen=True)
 class Field:
-    """One setting. Its type is that of its default: bool, int, float, or str with choices."""
+    """One setting. Its type is that of its default: bool, int, float or str."""
 
     name: str
     default: Any
@@ -24,6 +25,11 @@ class Field:
     choices: Mapping[Any, str] | None = None  # value -> the words for it
     basic: bool = False  # on the form's face rather than under Advanced
     instant: bool = False  # it acts without a new fit, so its control stands beside the result
+    is_folder: bool = False  # its text is a folder's path
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.default, str) and self.choices is None
 
     def checked(self, value: Any) -> Any:
         """The value as the field's own type, or an error that says what would do."""
@@ -32,6 +38,11 @@ class Field:
             if value in list(self.choices):
                 return kind(value)
             wanted = "one of " + ", ".join(str(choice) for choice in self.choices)
+        elif self.is_text:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            if isinstance(text, str) and "\0" not in text:
+                return text.strip()
+            wanted = "text"
         elif kind is bool:
             if isinstance(value, bool):
                 return value
@@ -48,6 +59,8 @@ class Field:
         """The value as people read it."""
         if self.choices is not None:
             return self.choices[value]
+        if self.is_text:
+            return value or "none"
         if isinstance(value, bool):
             return "on" if value else "off"
         return f"{value:.10g} {self.unit}".rstrip()

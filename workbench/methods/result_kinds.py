@@ -7,6 +7,7 @@ from workbench.methods.result import Result
 RESULT_KINDS = {
     "masks": "stored_masks:StoredMasks",
     "stems": "external.given_stems:GivenStems",
+    "stored stems": "external.stored_stems:StoredStems",
     "song": "song.result:SongResult",
     "factors": "factorization.result:FactorResult",
     "groups": "factorization.group_result:GroupResult",

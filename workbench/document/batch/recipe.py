@@ -94,7 +94,8 @@ def _replay(template: Version, original: Version, recording: Recording) -> Updat
                 f"The recipe works on channel {max(step.channels) + 1}, and this file has "
                 f"{recording.channels}."
             )
-    version = yield from update(Version(recording, template.steps, template.sources))
+    asked = [step.id for step in template.steps]  # to start a recipe is to ask for its commands
+    version = yield from update(Version(recording, template.steps, template.sources), asked)
     for step in version.steps:
         if step.id not in version.flow.inputs:
             raise WorkbenchError(

@@ -33,6 +33,7 @@ class SessionJob(FileJob):
             raise WorkbenchError(f"{session.name} holds no recording.")
         file_format(version.recording, options.settings)  # which refuses what it cannot hold
         version = yield from _portion(update(version), 0.2, 0.3)
+        version.require_commands_run("Open the session, select the step and press Update.")
         assert options.request
         request = options.request(version)
         version = add_step(version, request)
@@ -41,7 +42,7 @@ class SessionJob(FileJob):
         options.settings.require_among(names, request.method, (each.name for each in sources))
         if options.settings.writes_all_stems:  # refuse a pattern that makes two of them one
             Export(version, self._root, options.settings, name=self._name)
-        version = yield from _portion(update(version), 0.3, 1)
+        version = yield from _portion(update(version, [version.steps[-1].id]), 0.3, 1)
         self.messages += fit_notes(version.steps[-1:])
         return opened.state.replacing(version), [digest]
 

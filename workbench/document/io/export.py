@@ -136,6 +136,7 @@ class Export:
         return Exported(tuple(written), result.gain_db, tuple(self._spare), tuple(notices))
 
     def _require_current(self) -> None:
+        self._version.require_commands_run()
         if step := self._version.next_to_fit:
             raise WorkbenchError(f"The step “{step.title}” is out of date, so nothing was written.")
 

@@ -10,6 +10,7 @@ from workbench.gui.repair import menu as repair_menu
 from workbench.gui.separate import (
     component_menu,
     moving,
+    outside,
     scoring,
     sound_quality,
     sources_menu,
@@ -29,6 +30,7 @@ FEATURES = (
     moving.install,
     span_gains.install,
     stems.install,
+    outside.install,
     guidance_menu.install,
     component_menu.install,
     examples.install,

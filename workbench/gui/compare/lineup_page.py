@@ -156,7 +156,7 @@ class LineupPage(QSplitter):
             self._refresh()
 
         base = Request(NMF, NMF.parameters(), required(self._app.track).id, span)
-        if panel.method and panel.method.parameters.fields():
+        if panel.method and panel.method.parameters.fields() and not panel.method.is_outside:
             base = panel.request()
         else:
             step = None

@@ -24,7 +24,7 @@ from workbench.listening import sweep
 from workbench.methods import METHODS, method_named
 from workbench.methods.parameters import Field
 
-_SWEPT = [method for method in METHODS if method.parameters.fields()]
+_SWEPT = [method for method in METHODS if method.parameters.fields() and not method.is_outside]
 
 
 class SweepDialog(Dialog):

@@ -103,6 +103,7 @@ def _steps(
 ) -> TaskSteps[tuple[Version, list[Entry]]]:
     copy = replace(queued.version, id=new_id(), name="", notes="")
     version = yield from update(with_step_replaced(copy, queued.step, queued.trial.request)[0])
+    version.require_commands_run("Bypass it for the sweep, or press its Update first.")
     for fit in SessionState((version,)).fits():
         prepare(fit)
     return version, newcomers(present, version, source_id, queued.trial.title)

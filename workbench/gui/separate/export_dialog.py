@@ -74,6 +74,7 @@ class ExportDialog(Dialog):
     def _summarise(self) -> None:
         version, rate = self._version, self._version.recording.rate
         try:
+            version.require_commands_run()
             export = self._export()
             notices = export.format.notices
         except WorkbenchError as error:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from workbench.core.errors import failure_text
+from workbench.core.errors import WorkbenchError, failure_text
 from workbench.document.edits.steps import remove_step
 from workbench.document.fit import Basis, Fit
 from workbench.document.fitting import Fitting, fit_step
@@ -34,7 +34,8 @@ class Fits(QObject):
     """Each version has at most one task.
 
     Any edit of a version's steps makes it wanted, and a wanted version is fitted until it is up to
-    date, or the user cancels, or a fit fails. So opening a session never refits.
+    date, or the user cancels, or a fit fails. So opening a session never refits. An outside
+    command is run once for each `request`, and never otherwise.
     """
 
     changed = Signal()
@@ -44,10 +45,11 @@ class Fits(QObject):
     def __init__(self, app: AppState) -> None:
         super().__init__(app)
         self._app = app
-        # These three are by version id.
+        # These four are by version id.
         self._running: dict[int, _Running] = {}
         self._steps: dict[int, tuple[Step | Move, ...]] = {}  # as last seen
         self._wanted: set[int] = set()
+        self._asked: dict[int, set[int]] = {}  # the ids of requested steps that have yet to start
         self._waiting: list[tuple[str, Collection[int], Callable[[], object]]] = []
         self._gestures: dict[int, Hashable] = {}  # by step id: the last edit that asked for its fit
         self.failures: dict[tuple[int, int], str] = {}  # by the ids of version and step
@@ -73,6 +75,9 @@ class Fits(QObject):
     def is_wanted(self, version: Version) -> bool:
         return version.id in self._wanted
 
+    def needs_asking(self, version: Version, step: Step) -> bool:
+        return step.method.is_outside and step.id not in self._asked.get(version.id, ())
+
     def task_of(self, version: Version, step: Step | Move) -> Task | None:
         running = self._running.get(version.id)
         return running.task if running and running.step.id == step.id else None
@@ -88,6 +93,7 @@ class Fits(QObject):
         edited = state.replacing(version) if state.version(version.id) else state.adding(version)
         self._app.edit(label, edited, gesture)
         self._wanted.add(version.id)
+        self._asked.setdefault(version.id, set()).add(step_id)
         self._start_needed(paused)
 
     def update(self, version_ids: Collection[int], title: str, then: Callable[[], object]) -> None:
@@ -139,12 +145,14 @@ class Fits(QObject):
 
     def _forget_session(self) -> None:
         self._running, self._wanted, self._waiting, self.failures = {}, set(), [], {}
+        self._asked = {}
         self._steps = {version.id: version.steps for version in self._app.state.versions}
 
     def _follow_edits(self) -> None:
         before, self._steps = self._steps, {v.id: v.steps for v in self._app.state.versions}
         edited = {key for key, steps in self._steps.items() if steps != before.get(key)}
         self._wanted = (self._wanted | edited) & self._steps.keys()
+        self._asked = {key: ids for key, ids in self._asked.items() if key in self._wanted}
         self.failures = {key: text for key, text in self.failures.items() if key[0] not in edited}
         for version_id, running in list(self._running.items()):
             if not self._is_still_needed(version_id, running):
@@ -159,23 +167,37 @@ class Fits(QObject):
             return False
         if running.basis is None:
             return True
-        is_next = step is version.next_to_fit
+        is_next = step is version.first_due([step.id])
         return is_next and step.basis(version.flow.inputs[step.id]).matches(running.basis)
 
     def _start_needed(self, paused: bool = False) -> None:
         state = self._app.state
         for version in state.versions:
             if version.id in self._wanted and version.id not in self._running:
-                if step := version.next_to_fit:
+                asked = self._asked.get(version.id, set())
+                if step := version.first_due(asked):
+                    asked.discard(step.id)
                     self._fit(version, step, paused and version is state.shown)
                 else:
                     self._wanted.remove(version.id)
+                    asked.clear()
         ready = [each for each in self._waiting if self._wanted.isdisjoint(each[1])]
         self._waiting = [each for each in self._waiting if each not in ready]
-        for _, version_ids, then in ready:
-            if all(map(state.version, version_ids)):
+        for title, version_ids, then in ready:
+            if all(map(state.version, version_ids)) and self._have_run(version_ids, title):
                 then()
         self.changed.emit()
+
+    def _have_run(self, version_ids: Collection[int], title: str) -> bool:
+        """Whether their outside commands are up to date. If not, it says so."""
+        try:
+            for version_id in version_ids:
+                required(self._app.state.version(version_id)).require_commands_run()
+        except WorkbenchError as error:
+            if title:
+                self._app.notify(f"{title} was stopped. {error}", "warning")
+            return False
+        return True
 
     def _fit(self, version: Version, step: Step, paused: bool) -> None:
         app, basis = self._app, step.basis(version.flow.inputs[step.id])
@@ -190,7 +212,8 @@ class Fits(QObject):
 
         title = "Starting" if is_afresh else f"Updating step {version.place_of(step.id) + 1}"
         steps, failed = _prepared(fit_step(version, step)), partial(self._fail, version.id, step)
-        self._begin(version.id, title, steps, on_done, failed, (step, basis, is_afresh), paused)
+        is_watched = is_afresh or step.method.is_outside
+        self._begin(version.id, title, steps, on_done, failed, (step, basis, is_watched), paused)
 
     def _begin(
         self,
@@ -256,6 +279,7 @@ class Fits(QObject):
 
     def _halt(self, version_id: int) -> None:
         self._wanted.discard(version_id)
+        self._asked.pop(version_id, None)
         for waiting in [each for each in self._waiting if version_id in each[1]]:
             self._waiting.remove(waiting)
             if waiting[0]:

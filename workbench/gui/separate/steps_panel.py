@@ -134,6 +134,8 @@ class StepsPanel(QWidget):
         if status is Status.INACTIVE:
             return "inactive", "What it works on is not there at this point.", True
         if status in (Status.STALE, Status.UNFITTED):
+            if isinstance(step, Step) and self._fits.needs_asking(version, step):
+                return "out of date", "An outside command runs only when you press Update.", True
             if self._fits.is_wanted(version):
                 return "waiting", "It follows as soon as the earlier steps are up to date.", False
             return "out of date", "It plays its last result. Press Update, or export.", True

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal, SignalInstance
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
-from workbench.gui.widgets.inputs import Choice, Number, checkbox
+from workbench.gui.widgets.inputs import Choice, Number, checkbox, line_edit
 from workbench.gui.widgets.layout import column, container, grid
 from workbench.gui.widgets.text import label
 from workbench.methods.parameters import Field, Parameters
 
 _LABEL_WIDTH = 80
+_Editor = Choice | Number | QCheckBox | QLineEdit
 
 
 class Form(QWidget):
@@ -66,6 +67,8 @@ class Form(QWidget):
                 editor.setChecked(value)
             elif isinstance(editor, Choice):
                 editor.set_value(value)
+            elif isinstance(editor, QLineEdit):
+                editor.setText(value)
             else:
                 editor.setValue(value)
 
@@ -89,7 +92,9 @@ class Form(QWidget):
         self.resized.emit()
 
 
-def _editor(field: Field) -> Choice | Number | QCheckBox:
+def _editor(field: Field) -> _Editor:
+    if field.is_text:
+        return line_edit("", field.help)
     if field.choices:
         return Choice(field.choices, field.help, min_characters=6)
     if isinstance(field.default, bool):
@@ -103,11 +108,15 @@ def _editor(field: Field) -> Choice | Number | QCheckBox:
     return number
 
 
-def _value(editor: Choice | Number | QCheckBox) -> Any:
+def _value(editor: _Editor) -> Any:
+    if isinstance(editor, QLineEdit):
+        return editor.text()
     return editor.isChecked() if isinstance(editor, QCheckBox) else editor.value()
 
 
-def _change_of(editor: Choice | Number | QCheckBox) -> SignalInstance:
+def _change_of(editor: _Editor) -> SignalInstance:
+    if isinstance(editor, QLineEdit):
+        return editor.textChanged
     if isinstance(editor, Number):
         return editor.valueChanged
     return editor.toggled if isinstance(editor, QCheckBox) else editor.currentIndexChanged

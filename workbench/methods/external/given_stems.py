@@ -10,16 +10,17 @@ from workbench.core.display.pooling import pool
 from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
 from workbench.core.signal import Excerpt, Signal
+from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
 from workbench.core.threads import parallel_stream, spans
 from workbench.methods.external.stems import StemsParameters
 from workbench.methods.hints import Example, Hint, hints_of
-from workbench.methods.method import REST, Job, Outcome, Progress, Solving
+from workbench.methods.method import REST, Job, Outcome, Solving, staged
 from workbench.methods.result import Description, Result
 
 _BLOCK = 1 << 15
 _ROUNDING = 1e-12  # a remainder with less of the energy is only the rounding of a sum
-_PADDING_SECONDS = 0.1  # lossy coding lengthens a file by up to this
+PADDING_SECONDS = 0.1  # lossy coding lengthens a file by up to this
 _PICTURE_COLUMNS = 600
 
 
@@ -78,16 +79,8 @@ def solve(job: Job[StemsParameters]) -> Solving:
     for file in files:
         require_fit(file.name, file.signal, whole)
     stems = _stems_for(signal, files)
-    result, energies = GivenStems(signal, stems, np.ones(len(stems) + 1)), np.zeros(len(stems) + 1)
-
-    def measure(span: tuple[int, int]) -> Floats:
-        parts = result.render(np.eye(len(energies), dtype=np.float32), *span)
-        return np.einsum("kfc,kfc->k", parts, parts)
-
-    for done, _, own in parallel_stream(measure, spans(0, signal.frames, 4 * _BLOCK)):
-        energies += own
-        yield Progress(done, "Checking the sum")
-    count = len(stems) + bool(energies[-1] > _ROUNDING * energies.sum())
+    energies = yield from staged(measure_energies(signal, stems), "Checking the sum", 0, 1)
+    count = len(stems) + has_remainder(energies)
     owners = [*(file.source for file in files), REST]
     if job.previous and isinstance(job.previous.result, GivenStems):
         # Stems stay where the user has sent them.
@@ -96,11 +89,29 @@ def solve(job: Job[StemsParameters]) -> Solving:
     return Outcome(GivenStems(signal, stems, energies[:count]), tuple(owners[:count]))
 
 
+def measure_energies(signal: Signal, stems: Sequence[Signal]) -> Steps[Floats]:
+    """Of each stem, and lastly of the remainder."""
+    result, energies = GivenStems(signal, stems, np.ones(len(stems) + 1)), np.zeros(len(stems) + 1)
+
+    def measure(span: tuple[int, int]) -> Floats:
+        parts = result.render(np.eye(len(energies), dtype=np.float32), *span)
+        return np.einsum("kfc,kfc->k", parts, parts)
+
+    for done, _, own in parallel_stream(measure, spans(0, signal.frames, 4 * _BLOCK)):
+        energies += own
+        yield done
+    return energies
+
+
+def has_remainder(energies: Floats) -> bool:
+    return bool(energies[-1] > _ROUNDING * energies.sum())
+
+
 def require_fit(name: str, stem: Signal, mix: Signal, mix_name: str = "their mix") -> None:
     """A mono stem goes to every channel."""
     if stem.rate != mix.rate:
         fault = f"is at {stem.rate} Hz, not {mix.rate} Hz"
-    elif abs(stem.seconds - mix.seconds) > _PADDING_SECONDS:
+    elif abs(stem.seconds - mix.seconds) > PADDING_SECONDS:
         fault = f"lasts {clock_text(stem.seconds)}, not {clock_text(mix.seconds)}"
     elif stem.channels not in (1, mix.channels):
         fault = f"has {stem.channels} channels, not {mix.channels}"

@@ -1,0 +1,1 @@
+"""Running outside separators: the user's commands, their processes, and their files."""
