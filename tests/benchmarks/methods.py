@@ -28,7 +28,9 @@ from workbench.methods import METHODS
 
 logging.disable()  # the methods' notes
 
-NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [method.name for method in METHODS]
+NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [
+    m.name for m in METHODS if not m.is_outside
+]
 
 
 def write_damaged(path, seconds, rate, channels, dull=False):

@@ -42,7 +42,7 @@ class Shaping:
 
 
 class Result(ABC):
-    """Immutable, and safe to use from several threads. It holds a model, never stems."""
+    """Immutable, and safe to use from several threads. It holds a model, not stems, if it can."""
 
     kind: ClassVar[str]  # its name in session files; see `result_kinds.RESULT_KINDS`
 

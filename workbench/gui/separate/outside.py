@@ -14,7 +14,7 @@ from workbench.gui.widgets.buttons import action_button, button
 from workbench.gui.widgets.dialog import Dialog, ask
 from workbench.gui.widgets.inputs import line_edit
 from workbench.gui.widgets.layout import column, form_layout, row
-from workbench.gui.widgets.text import label, menu_text, show_text, tooltip
+from workbench.gui.widgets.text import label, menu_text, tooltip
 from workbench.methods.external.commands import COMMAND
 
 _EXPLANATION = (
@@ -40,6 +40,7 @@ class CommandsDialog(Dialog):
         self.new = button("New", "Add another command.", self._begin_new, wide=True)
         self.delete = button("Delete", "Delete the chosen command.", self._delete, wide=True)
         self.problem = label("", "warning", wrap=True)
+        self.problem.setMinimumHeight(2 * self.fontMetrics().height())
         self.cancel.setText("Close")
         listing = row(self.names, column(self.new, self.delete, None))
         listing.setStretch(0, 1)
@@ -59,7 +60,7 @@ class CommandsDialog(Dialog):
         self.name.setText(name)
         self.line.setText(commands.joined(self._known.get(name, ())))
         self.delete.setEnabled(bool(name))
-        show_text(self.problem, "")
+        self.problem.setText("")
 
     def _delete(self) -> None:
         name = self._chosen
@@ -67,7 +68,7 @@ class CommandsDialog(Dialog):
             try:
                 commands.delete_command(name)
             except WorkbenchError as error:
-                show_text(self.problem, str(error))
+                self.problem.setText(str(error))
                 return
             self.names.takeItem(self.names.currentRow())
             self._begin_new()
@@ -81,7 +82,7 @@ class CommandsDialog(Dialog):
             if self._chosen and not taken:  # it was renamed
                 commands.delete_command(self._chosen)
         except WorkbenchError as error:
-            show_text(self.problem, str(error))
+            self.problem.setText(str(error))
             return
         self._saved(commands.saved_name(name) or name)
         super().accept()
