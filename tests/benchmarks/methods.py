@@ -25,12 +25,11 @@ from tests.benchmarks.report import best_times, report, run_sections
 from tests.e2e.desktop import on_desktop
 from workbench import separate
 from workbench.methods import METHODS
-from workbench.methods.external.stems import STEMS
 
 logging.disable()  # the methods' notes
 
 NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [
-    method.name for method in METHODS if method is not STEMS
+    m.name for m in METHODS if not m.is_outside and m.name != "stems"
 ]
 
 

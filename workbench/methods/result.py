@@ -42,13 +42,14 @@ class Shaping:
 
 
 class Result(ABC):
-    """Immutable, and safe to use from several threads. It holds a model, never stems."""
+    """Immutable, and safe to use from several threads. It holds a model, not stems, if it can."""
 
     kind: ClassVar[str]  # its name in session files; see `result_kinds.RESULT_KINDS`
 
     signal: Signal
     components: int
     block: int  # frames rendered at once
+    names: tuple[str, ...] = ()  # of the components, if an outside command has named them
 
     @abstractmethod
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
@@ -90,7 +91,7 @@ class Result(ABC):
 
     @property
     def is_complete(self) -> bool:
-        """If not, it computes what is missing where it is read, so that listening starts at once."""
+        """If not, it computes what is missing where it is read, so listening starts at once."""
         return True
 
     def completion(self, wanted: Callable[[], int] = lambda: 0) -> Steps[None]:
