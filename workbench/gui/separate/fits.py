@@ -183,10 +183,10 @@ class Fits(QObject):
                     asked.clear()
         ready = [each for each in self._waiting if self._wanted.isdisjoint(each[1])]
         self._waiting = [each for each in self._waiting if each not in ready]
+        self.changed.emit()  # first, so that it does not undo what they show
         for title, version_ids, then in ready:
             if all(map(state.version, version_ids)) and self._have_run(version_ids, title):
                 then()
-        self.changed.emit()
 
     def _have_run(self, version_ids: Collection[int], title: str) -> bool:
         """Whether their outside commands are up to date. If not, it says so."""
