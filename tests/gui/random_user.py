@@ -38,7 +38,7 @@ MOST_VERSIONS, MOST_STEPS = 4, 5
 class RandomUser:
     def __init__(self, ui, folder, seed, methods=None):
         self.ui, self.random = ui, random.Random(seed)
-        self.methods = methods or [method.name for method in METHODS if method is not STEMS]
+        self.methods = methods or [m.name for m in METHODS if m is not STEMS and not m.is_outside]
         self.files = [
             write(folder / "stereo.wav", tones(1.5).sum(axis=0)),
             write(folder / "mono.wav", tones(0.7, 8000).sum(axis=0)[:, 0].clip(-0.3, 0.3), 8000),

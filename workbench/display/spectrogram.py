@@ -51,7 +51,7 @@ class RenderRequest:
 
 @dataclass(frozen=True, eq=False)
 class SpectrogramImage:
-    scene: RenderRequest
+    request: RenderRequest
     pixels: Bytes  # RGBX, top row first
     decibels: Floats  # bottom row first
 
@@ -65,47 +65,55 @@ class SpectrogramRenderer:
         self._input_levels = lru_cache(2)(self._input_levels_uncached)
         self.waveform = lru_cache(kept)(WaveformPeaks)
 
-    def advance(self, scene: RenderRequest) -> bool:
+    def advance(self, request: RenderRequest) -> bool:
         """Build a little more of the pyramids that it needs. False if nothing could be done."""
-        return any([part.advance() for part in self._parts(scene)])  # noqa: C419  (all must step)
+        return any([part.advance() for part in self._parts(request)])  # noqa: C419  (all must step)
 
-    def is_complete(self, scene: RenderRequest) -> bool:
-        return all(part.is_complete for part in self._parts(scene))
+    def is_complete(self, request: RenderRequest) -> bool:
+        return all(part.is_complete for part in self._parts(request))
 
-    def develop(self, scene: RenderRequest) -> SpectrogramImage:
+    def render(self, request: RenderRequest) -> SpectrogramImage:
         """Render the image from the pyramids as far as they are built."""
-        times, bands = scene.view.times(scene.columns), scene.view.bands(scene.rows)
-        reference = self._pyramid_of_input(scene)
-        if scene.layer:
-            pyramid = self._layer_pyramid(*scene.layer[:2])
-            levels = _in_bands(pyramid.between(times - scene.layer[2]), bands, scene.signal.rate)
+        times, bands = request.view.times(request.columns), request.view.bands(request.rows)
+        reference = self._pyramid_of_input(request)
+        if request.layer:
+            pyramid = self._layer_pyramid(*request.layer[:2])
+            levels = _in_bands(
+                pyramid.between(times - request.layer[2]), bands, request.signal.rate
+            )
         else:
             # Regrouping changes only the colours, so finished levels are worth keeping.
             compute = self._input_levels if reference.is_complete else self._input_levels_uncached
-            levels = compute(reference, scene.view, scene.columns, scene.rows, scene.window_ms)
+            levels = compute(
+                reference, request.view, request.columns, request.rows, request.window_ms
+            )
         with serial_blas():
-            shares = source_shares(scene.tinting.stems, times, bands) if scene.tinting else None
+            shares = source_shares(request.tinting.stems, times, bands) if request.tinting else None
         colours = (
-            list(scene.tinting.colours) if scene.tinting and shares is not None else [scene.plain]
+            list(request.tinting.colours)
+            if request.tinting and shares is not None
+            else [request.plain]
         )
-        frequencies = reference.spectra.stft.frequencies(scene.signal.rate)
-        loudest = self._pyramid_of_input(scene, scene.whole).loudest
-        top = max((loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + scene.range_db)
-        lift = (_tilt(bands[1:]) - top + scene.range_db).astype(np.float32)[:, None]
-        brightness = np.clip((levels + lift) / np.float32(scene.range_db), 0, 1)
+        frequencies = reference.spectra.stft.frequencies(request.signal.rate)
+        loudest = self._pyramid_of_input(request, request.whole).loudest
+        top = max((loudest + _tilt(frequencies)).max(), QUIETEST_DB + 20 + request.range_db)
+        lift = (_tilt(bands[1:]) - top + request.range_db).astype(np.float32)[:, None]
+        brightness = np.clip((levels + lift) / np.float32(request.range_db), 0, 1)
         with serial_blas():
-            pixels = shade(brightness, shares, colours, scene.paper)
-        return SpectrogramImage(scene, np.ascontiguousarray(pixels[::-1]), levels)
+            pixels = shade(brightness, shares, colours, request.paper)
+        return SpectrogramImage(request, np.ascontiguousarray(pixels[::-1]), levels)
 
-    def _parts(self, scene: RenderRequest) -> list[WaveformPeaks | SpectrogramPyramid]:
-        layer = [self._layer_pyramid(*scene.layer[:2])] if scene.layer else []
-        other = [self._pyramid_of_input(scene, scene.whole)] if scene.whole else []
-        return [self.waveform(scene.recording), self._pyramid_of_input(scene), *layer, *other]
+    def _parts(self, request: RenderRequest) -> list[WaveformPeaks | SpectrogramPyramid]:
+        layer = [self._layer_pyramid(*request.layer[:2])] if request.layer else []
+        other = [self._pyramid_of_input(request, request.whole)] if request.whole else []
+        return [self.waveform(request.recording), self._pyramid_of_input(request), *layer, *other]
 
     def _pyramid_of_input(
-        self, scene: RenderRequest, other: Signal | None = None
+        self, request: RenderRequest, other: Signal | None = None
     ) -> SpectrogramPyramid:
-        return self._input_pyramid(other or scene.signal, scene.window_ms or _AUTOMATIC_WINDOW_MS)
+        return self._input_pyramid(
+            other or request.signal, request.window_ms or _AUTOMATIC_WINDOW_MS
+        )
 
     @staticmethod
     def _input_levels_uncached(

@@ -16,7 +16,7 @@ from workbench.document.version import Version
 from workbench.methods.method import Method
 
 QUIETEST_LUFS, LOUDEST_LUFS = -60, 0
-Choice = int | str  # a source's id or, until there is a version to look it up in, its name
+SourceChoice = int | str  # a source's id or, until there is a version to look it up in, its name
 _MADE_BY_FIT = re.compile(r"(source|other)(-\d+)?")
 
 
@@ -26,8 +26,8 @@ class ExportSettings:
 
     encoding: str = "wav"  # a key of FORMATS
     remix: bool = False  # one file with the mixer applied
-    only: tuple[Choice, ...] = ()  # a stem of each of these; in a video, their sum
-    without: tuple[Choice, ...] = ()  # one file with the sum of all the others
+    only: tuple[SourceChoice, ...] = ()  # a stem of each of these; in a video, their sum
+    without: tuple[SourceChoice, ...] = ()  # one file with the sum of all the others
     pattern: str = ""  # of the files' paths, from {name} and {source}; empty is the usual layout
     rate: int | None = None  # None keeps the recording's
     loudness: float | None = None  # in LUFS; None keeps the level
@@ -92,7 +92,7 @@ class ExportSettings:
         """With ids in place of names. Ids hold when sources are renamed, and in a recipe."""
         files = dict(zip(stem_names(version.tracks), version.tracks, strict=True))
 
-        def ids(choices: Iterable[Choice]) -> tuple[int, ...]:
+        def ids(choices: Iterable[SourceChoice]) -> tuple[int, ...]:
             found: Iterable[int | Source] = (
                 each if isinstance(each, int) else files.get(each) or version.source_called(each)
                 for each in choices

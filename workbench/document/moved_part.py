@@ -9,7 +9,7 @@ from workbench.core.signal import PickedChannels
 from workbench.document.fit import confined
 from workbench.document.stem import Audio, Renderer, Span, shared
 
-Band = tuple[float, float]  # in hertz
+FrequencyRange = tuple[float, float]  # in hertz
 
 _WINDOW_MS = 46.0
 
@@ -17,12 +17,16 @@ _WINDOW_MS = 46.0
 class MovedPart(Renderer):
     """It needs no fit, so it is never out of date. Made by `of`."""
 
-    def __init__(self, input: Audio, span: Span, band: Band | None, channels: tuple[int, ...]):
+    def __init__(
+        self, input: Audio, span: Span, band: FrequencyRange | None, channels: tuple[int, ...]
+    ):
         self.input, self.span, self.band, self.channels = input, span, band, channels
         self._signal = PickedChannels(input, channels) if channels else input
 
     @classmethod
-    def of(cls, input: Audio, span: Span, band: Band | None, channels: tuple[int, ...]) -> Self:
+    def of(
+        cls, input: Audio, span: Span, band: FrequencyRange | None, channels: tuple[int, ...]
+    ) -> Self:
         return shared((cls, input, span, band, channels), lambda: cls(input, span, band, channels))
 
     def render(self, weights: Floats, start: int, stop: int) -> Floats:

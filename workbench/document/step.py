@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.core.formatting import clock_text, frequency_text
 from workbench.document.fit import Basis, Fit
-from workbench.document.moved_part import Band
+from workbench.document.moved_part import FrequencyRange
 from workbench.document.recording import new_id
 from workbench.document.stem import Audio, Span
 from workbench.methods.hints import Hint, Mark, Paint, hints_of
@@ -84,7 +84,7 @@ class Move(BaseStep):
     """Sends a span or a box of the source to another, or there only some of its components."""
 
     destination: int
-    band: Band | None = None
+    band: FrequencyRange | None = None
     of_step: int | None = None  # the id of the step whose components are moved,
     numbers: tuple[int, ...] = ()  # and their numbers
 

@@ -37,7 +37,7 @@ from workbench.document.session.format import SUFFIX
 from workbench.document.state import SessionState
 from workbench.document.version import Version
 
-State = Literal["waiting", "running", "done", "skipped", "failed", "stopped"]
+JobState = Literal["waiting", "running", "done", "skipped", "failed", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class FileJob:
         self._name, self._root, self._options, self._guard = name, root, options, guard
         self._session = self.folder / with_suffix_fitting(name, SUFFIX)
         self._track = options.track or options.recipe.track
-        self.state: State = "waiting"
+        self.state: JobState = "waiting"
         self.fraction = 0.0
         self.messages: list[str] = []  # notices or, once it has failed, the cause last
         self.written: list[Path] = []
@@ -93,7 +93,7 @@ class FileJob:
     def earlier_record(self) -> JobRecord | None:
         return JobRecord.read(self._session, self._options.out)
 
-    def steps(self) -> Steps[State]:
+    def steps(self) -> Steps[JobState]:
         options, earlier = self._options, self.earlier_record()
         if earlier and not options.overwrite and (yield from portion(self._is_done(earlier), 0, 0)):
             return "skipped"

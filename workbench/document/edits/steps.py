@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_STEPS
 from workbench.core.signal import Signal
 from workbench.document.edits.sources import add_source, change_source
-from workbench.document.moved_part import Band
+from workbench.document.moved_part import FrequencyRange
 from workbench.document.source import Source
 from workbench.document.source_names import REMOVED, name_key
 from workbench.document.stem import Span
@@ -92,7 +92,7 @@ def add_move(
     source: int,
     destination: int,
     span: Span | None,
-    band: Band | None = None,
+    band: FrequencyRange | None = None,
     channels: tuple[int, ...] = (),
 ) -> Version:
     """Send a span of a source, or a box of it, to another. The move is the last step."""

@@ -11,18 +11,20 @@ _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Found:
+class AudioFiles:
     files: list[Path]
     notices: list[str]  # on what was passed over
     subfolders: dict[Path, Path]  # for each file of a folder: where in that folder it lies
 
 
-def find_audio(paths: Iterable[Path], recursive: bool = False, out: Path | None = None) -> Found:
+def find_audio(
+    paths: Iterable[Path], recursive: bool = False, out: Path | None = None
+) -> AudioFiles:
     """The paths, with each folder replaced by the audio and video files in it.
 
     With `recursive`, those of its subfolders too, but for the folder `out`.
     """
-    found = Found([], [], {})
+    found = AudioFiles([], [], {})
     for path in paths:
         if not path.is_dir():
             found.files.append(path)

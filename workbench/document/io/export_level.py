@@ -16,7 +16,7 @@ from workbench.core.comparing.true_peak import TruePeak
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_map
-from workbench.document.io.export_sounds import Sound
+from workbench.document.io.export_sounds import ExportedSound
 
 if TYPE_CHECKING:
     from workbench.core.comparing.loudness import Loudness
@@ -59,7 +59,7 @@ class LoudnessTarget:
 
 
 def measure_against_target(
-    sounds: Sequence[Sound], blocks: Blocks, audio: AudioFormat, target: float
+    sounds: Sequence[ExportedSound], blocks: Blocks, audio: AudioFormat, target: float
 ) -> Steps[LoudnessTarget]:
     from workbench.core.comparing.loudness import measure_loudness  # it loads scipy
 

@@ -19,7 +19,7 @@ from workbench.document.version import Version
 
 
 @dataclass(frozen=True)
-class Sound:
+class ExportedSound:
     name: str  # what {source} stands for
     audio: Audio | Remix
     is_stem: bool = False  # one source, alone
@@ -27,7 +27,7 @@ class Sound:
     is_repeated: bool = False  # another of the export's files has it too
 
 
-def sounds_of(version: Version, settings: ExportSettings) -> list[Sound]:
+def sounds_of(version: Version, settings: ExportSettings) -> list[ExportedSound]:
     """`settings` must be resolved. Stems and sums ignore the mixer; the remix applies it."""
     tracks = version.tracks
     names = dict(zip((t.id for t in tracks), stem_names(tracks, settings.shown_names), strict=True))
@@ -55,11 +55,11 @@ def sounds_of(version: Version, settings: ExportSettings) -> list[Sound]:
     )
     labels = [label if label in names.values() else safe_name(label) for label in labels]
     if settings.writes_remix:
-        return [Sound(labels[0], Remix(version))]
+        return [ExportedSound(labels[0], Remix(version))]
     if settings.is_video:
-        return [Sound(labels[0], _sum(version, only or others))]
+        return [ExportedSound(labels[0], _sum(version, only or others))]
     stems = [
-        Sound(
+        ExportedSound(
             label,
             version.stem(track.id),
             is_stem=True,
@@ -68,7 +68,7 @@ def sounds_of(version: Version, settings: ExportSettings) -> list[Sound]:
         )
         for label, track in zip(labels, tracks if settings.writes_all_stems else only, strict=False)
     ]
-    return [*stems, Sound(labels[-1], _sum(version, others))] if settings.without else stems
+    return [*stems, ExportedSound(labels[-1], _sum(version, others))] if settings.without else stems
 
 
 def _sum(version: Version, tracks: Sequence[Source]) -> Audio:
@@ -81,7 +81,7 @@ def format_of(recording: Recording, span: Span | None = None) -> AudioFormat:
 
 
 def blocks_of(
-    sounds: Sequence[Sound], span: Span, written: AudioFormat
+    sounds: Sequence[ExportedSound], span: Span, written: AudioFormat
 ) -> Iterator[tuple[float, list[Floats]]]:
     """(fraction done, the next block of each sound), in the `written` format.
 

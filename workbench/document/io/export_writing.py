@@ -21,7 +21,7 @@ from workbench.document.io.export_level import (
     measure_against_target,
     measure_range,
 )
-from workbench.document.io.export_sounds import Sound, blocks_of
+from workbench.document.io.export_sounds import ExportedSound, blocks_of
 from workbench.document.stem import Span
 
 _OPEN_FILES = 100  # macOS allows a program 256
@@ -37,7 +37,7 @@ class Written:
 
 
 def write_sounds(
-    sounds: Sequence[Sound],
+    sounds: Sequence[ExportedSound],
     paths: Sequence[Path],
     span: Span,
     format: FileFormat,
@@ -96,7 +96,7 @@ class _File:
 
 
 def _write(
-    sounds: Sequence[Sound],
+    sounds: Sequence[ExportedSound],
     paths: Sequence[Path],
     span: Span,
     format: FileFormat,

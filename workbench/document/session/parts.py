@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from workbench.core.arrays import Array
 from workbench.core.limits import MAX_STEPS
 from workbench.document.fit import Basis, Components, Fit
-from workbench.document.moved_part import Band, MovedPart
+from workbench.document.moved_part import FrequencyRange, MovedPart
 from workbench.document.recording import Recording, new_id
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, ROOT, GainSpan, Source
 from workbench.document.stem import Audio, Span, Stem, combine, recording_of
@@ -217,7 +217,7 @@ def _place(row: Row, recording: Recording) -> dict[str, Any]:
     return {"span": span, "channels": channels}
 
 
-def _band(row: Row) -> Band | None:
+def _band(row: Row) -> FrequencyRange | None:
     band = row["band"] and (float(row["band"][0]), float(row["band"][1]))
     require(not band or 0 <= band[0] < band[1] < math.inf, "a band does not rise")
     return band

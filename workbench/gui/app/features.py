@@ -8,6 +8,7 @@ from workbench.gui.guidance import menu as guidance_menu
 from workbench.gui.lessons import menu as lessons_menu
 from workbench.gui.repair import menu as repair_menu
 from workbench.gui.separate import (
+    completion,
     component_menu,
     moving,
     outside,
@@ -30,6 +31,7 @@ FEATURES = (
     moving.install,
     span_gains.install,
     stems.install,
+    completion.install,
     outside.install,
     guidance_menu.install,
     component_menu.install,

@@ -43,7 +43,7 @@ class EntrySpectrogram(TimeViewer):
 
     def shows(self, request: RenderRequest) -> bool:
         image = self.image  # read once, since the worker calls this too
-        return image is not None and vars(image.scene) == vars(request)
+        return image is not None and vars(image.request) == vars(request)
 
     def draw(self, painter: QPainter) -> None:
         lineup = self._model.lineup
@@ -132,7 +132,7 @@ class SpectrogramGrid(QWidget):
             self._grid.setColumnStretch(index, index <= columns)
             self._grid.setRowStretch(index, index <= rows)
         images = [viewer.image for viewer in self._all if viewer.image]
-        known = {image.scene.signal: image for image in images}
+        known = {image.request.signal: image for image in images}
         for viewer in self._all:
             viewer.image = (
                 known.get(self._model.signals[viewer.index]) if viewer in positions else None
@@ -150,11 +150,11 @@ class SpectrogramGrid(QWidget):
             if not self._all[index].shows(request):
                 while self._renderer.advance(request):
                     yield 0
-                self._rendered.emit(index, self._renderer.develop(request))
+                self._rendered.emit(index, self._renderer.render(request))
             yield 0
 
     def _show_image(self, index: int, image: SpectrogramImage) -> None:
-        if index < len(self.viewers) and image.scene.signal is self._model.signals[index]:
+        if index < len(self.viewers) and image.request.signal is self._model.signals[index]:
             self.viewers[index].image = image
             self.viewers[index].invalidate()
 

@@ -74,6 +74,8 @@ class Chips(QWidget):
             for component in self._group_at(QPointF(event.pos())):
                 about = required(step.result).descriptions[component]
                 text = f"{about.label or 'Component'}, {about.share:.1%} of the energy."
+                if component < len(step.method.sources):
+                    text = f"{step.method.sources[component]}."
                 text += " Placed by hand." * (component in step.placed)
                 text += " Locked." * (component in step.locked)
                 text += "\nDouble-click to hear it. Drag it, or press a digit, to move it."

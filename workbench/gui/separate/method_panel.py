@@ -61,7 +61,7 @@ class MethodPanel(QWidget):
         self._forms: dict[str, Form] = {}
         self._followed: tuple[object, object, Step | None] = None, None, None
         self._heading = label("", "heading")
-        self.jobs = JobList(app, lambda method: self.choose_method(method.name))
+        self.jobs = JobList(app, self._choose_job)
         jobs = {m.name: f"{m.job} ({m.algorithm})" for ms in job_groups().values() for m in ms}
         self.methods = Choice(jobs, "Another job becomes a further step.", min_characters=10)
         self.methods.setMaxVisibleItems(30)
@@ -145,6 +145,12 @@ class MethodPanel(QWidget):
             self.form.show_parameters(step.parameters)
         self.method_changed.emit()
         self.fit_height()
+
+    def _choose_job(self, method: Method[Any]) -> None:
+        """One that has no settings starts at once."""
+        self.choose_method(method.name)
+        if not method.parameters.fields():
+            self.run()
 
     def show_step(self) -> None:
         """Show the selected step's form or, if it has none, the jobs."""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from workbench.document.edits.sources import add_source
 from workbench.document.edits.steps import add_move, span_in_frames
-from workbench.document.moved_part import Band
+from workbench.document.moved_part import FrequencyRange
 from workbench.document.source import Source
 from workbench.document.step import Move
 from workbench.gui.app.context import WindowContext
@@ -70,7 +70,7 @@ def _offer_destinations(context: WindowContext, box: Box) -> None:
 def _fill_destinations(
     context: WindowContext,
     seconds: tuple[float, float] | None,
-    band: Band | None,
+    band: FrequencyRange | None,
     source: Source,
     menu: QMenu,
 ) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QColorDialog, QFrame, QMenu
 
@@ -59,6 +59,8 @@ class DropTarget(QFrame):
 
 
 class SourceCard(DropTarget):
+    opening = Signal()  # the user wants the selected source opened into components
+
     def __init__(
         self, app: AppState, playback: MixPlayback, fits: Fits, source_id: int, menu: QMenu
     ) -> None:
@@ -88,7 +90,10 @@ class SourceCard(DropTarget):
         self.remark = label("", "dim", wrap=True)  # where features write, such as a score
         self.remark.hide()
         top = row(self.swatch, self.name, self.solo, self.mute, self._more, spacing=2)
-        self._strip = container(row(self.fader, self.gain, self.handle, spacing=2))
+        help = "Open into components, to send some of them to other sources (Shift+C)"
+        self.opener = button("", help, self._open_into_components, "unfold-more-horizontal", "flat")
+        self.opener.setIcon(theme.icon("unfold-more-horizontal", "dim"))
+        self._strip = container(row(self.fader, self.gain, self.opener, self.handle, spacing=2))
         self.origin = label("", "dim", clip=True)
         self.setLayout(
             column(top, self._strip, self.origin, self.chips, self.remark, spacing=2, margin=6)
@@ -157,6 +162,10 @@ class SourceCard(DropTarget):
 
     def _set_gain(self, steps: int) -> None:
         self._change("Change gain", self.fader.gesture, gain_db=steps / STEPS_PER_DB)
+
+    def _open_into_components(self) -> None:
+        self._app.choose_source(self._id)
+        self.opening.emit()
 
     def _open_menu(self) -> None:
         self._app.choose_source(self._id)

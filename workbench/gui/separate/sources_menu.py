@@ -90,6 +90,7 @@ def install(context: WindowContext) -> None:
         ),
     ]
     panel.menu.addActions(on_card)
+    panel.opening.connect(commands["sources.open"].trigger)
     add_on_source("sources.solo", "Solo", lambda: panel.card().solo.click(), keys="S")
     add_on_source("sources.mute", "Mute", lambda: panel.card().mute.click(), keys="M")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.document.edits.routing import send
@@ -25,6 +25,8 @@ def digits_of(sources: Sequence[Source]) -> dict[int, str]:
 
 
 class SourcesPanel(QWidget):
+    opening = Signal()  # of any card
+
     def __init__(self, app: AppState, playback: MixPlayback, fits: Fits) -> None:
         super().__init__()
         self._app, self._playback, self._fits = app, playback, fits
@@ -75,6 +77,7 @@ class SourcesPanel(QWidget):
                 self.cards[track.id] = SourceCard(
                     self._app, self._playback, self._fits, track.id, self.menu
                 )
+                self.cards[track.id].opening.connect(self.opening)
             card = self.cards[track.id]
             if self._cards.indexOf(card) != index:
                 self._cards.removeWidget(card)

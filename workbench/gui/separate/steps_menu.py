@@ -20,19 +20,12 @@ def install(context: WindowContext) -> None:
     _add_versions(context)
     commands, tree = context.commands, context.steps.tree
     tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-    names = [
-        "bypass",
-        "up",
-        "down",
-        "extend",
-        "limit",
-        "delete",
-        "duplicate",
-        "update",
-        "batch",
-        "remove",
-    ]
-    tree.addActions(commands.some(*(f"steps.{name}" for name in names)))
+    tree.addActions(
+        commands.some(
+            "steps.bypass", "steps.up", "steps.down", "steps.extend", "steps.limit", "steps.delete",
+            "steps.duplicate", "steps.notes", "steps.update", "steps.batch", "steps.remove",
+        )
+    )  # fmt: skip
     context.steps.header.addWidget(action_button(commands["steps.duplicate"], False, "flat"))
     context.steps.header.addWidget(action_button(commands["steps.add"]))
 

@@ -56,11 +56,11 @@ class RenderThread(QObject):
                 yield 0
             complete, patience = renderer.is_complete(request), _UPDATE_SECONDS
             self.peaks = renderer.waveform(request.recording).across(_OVERVIEW_COLUMNS)
-            self.image = renderer.develop(request)
+            self.image = renderer.render(request)
             self.rendered.emit()
             if complete or self._task.superseded.is_set():
                 break
         if request.view == request.view.whole():
             self.backdrop = self.image
         elif complete and not self._task.superseded.wait(0.2):
-            self.backdrop = renderer.develop(replace(request, view=request.view.whole()))
+            self.backdrop = renderer.render(replace(request, view=request.view.whole()))

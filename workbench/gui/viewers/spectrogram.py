@@ -28,7 +28,7 @@ _PICKED_SHARE = 0.4  # a click also picks components with this share of the stro
 
 def draw_spectrogram(viewer: TimeViewer, painter: QPainter, image: SpectrogramImage) -> None:
     """Draw the part of an image that lies in the viewer's view, which may have moved since."""
-    view, old = viewer.timeline.view, image.scene.view
+    view, old = viewer.timeline.view, image.request.view
     start, stop = max(view.start, old.start), min(view.stop, old.stop)
     low = max(view.frequency_at(0), old.frequency_at(0))
     high = min(view.frequency_at(1), old.frequency_at(1))
@@ -74,7 +74,7 @@ class SpectrogramViewer(TimeViewer):
         self._heard = playback.hearing, playback.auditioned
         self.setMinimumSize(240, 120)
         for signal in (app.pictures_changed, app.timeline.view_changed, display.changed):
-            signal.connect(self._request)
+            signal.connect(self.request_image)
         playback.changed.connect(self._follow_playback)
         render_thread.rendered.connect(self.invalidate)
 
@@ -88,7 +88,7 @@ class SpectrogramViewer(TimeViewer):
         top_left = QPointF(self.x_of(box.start), self.y_of(box.high))
         return QRectF(top_left, QPointF(self.x_of(box.stop), self.y_of(box.low)))
 
-    def _request(self) -> None:
+    def request_image(self) -> None:
         app, recording, choices = self._app, self._app.recording, self._display.choices
         if recording is None or not self.isVisible():
             return
@@ -118,15 +118,15 @@ class SpectrogramViewer(TimeViewer):
     def _follow_playback(self) -> None:
         if (heard := (self._mix.hearing, self._mix.auditioned)) != self._heard:
             self._heard = heard
-            self._request()
+            self.request_image()
 
     def draw(self, painter: QPainter) -> None:
         image, view = self._render_thread.image, self.timeline.view
-        old = image.scene.view if image else view
+        old = image.request.view if image else view
         covers_time = old.start <= view.start and view.stop <= old.stop
         covers_all = covers_time and old.bottom <= view.bottom and view.top <= old.top
         for each in (None if covers_all else self._render_thread.backdrop, image):
-            if each and each.scene.recording is self._app.recording:
+            if each and each.request.recording is self._app.recording:
                 draw_spectrogram(self, painter, each)
 
     def draw_overlay(self, painter: QPainter) -> None:
@@ -159,7 +159,7 @@ class SpectrogramViewer(TimeViewer):
         if hz >= 16:
             parts[1] += f" ({note_name(hz)})"
         image = self._render_thread.image
-        if image and image.scene.view == self.timeline.view:
+        if image and image.request.view == self.timeline.view:
             rows, columns = image.decibels.shape
             row = min(int((1 - point.y() / self.height()) * rows), rows - 1)
             level = image.decibels[row, int(point.x() / self.width() * columns)]
@@ -204,12 +204,12 @@ class SpectrogramViewer(TimeViewer):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._request()
+        self.request_image()
         self.reshaped.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._request()
+        self.request_image()
 
     def restyled(self) -> None:
         super().restyled()
-        self._request()
+        self.request_image()

@@ -12,7 +12,7 @@ def photograph(signal, start, stop, log=True, layer=None):
     renderer = SpectrogramRenderer()
     while renderer.advance(scene):
         pass
-    return renderer.develop(scene), renderer.waveform(signal).across(400)
+    return renderer.render(scene), renderer.waveform(signal).across(400)
 
 
 def test_one_click_in_ten_minutes_shows_and_zooming_in_pins_it_down():
@@ -34,7 +34,7 @@ def test_a_tone_lies_at_its_frequency_and_reads_its_level(log, stop):
     signal = recording_of(0.1 * np.sin(2 * np.pi * 1000 * np.arange(320_000) / 16000))
     picture, _ = photograph(signal, 0, stop, log)
     column = picture.decibels[:, 200]
-    assert picture.scene.view.frequency_at((column.argmax() + 0.5) / 300) == pytest.approx(
+    assert picture.request.view.frequency_at((column.argmax() + 0.5) / 300) == pytest.approx(
         1000, rel=0.03
     )
     assert column.max() == pytest.approx(-20, abs=1.5)
