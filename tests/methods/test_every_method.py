@@ -23,7 +23,7 @@ def scene(name):
 
 
 @pytest.mark.parametrize("name", ["clipped on one side", "with digital silence", "of 100 samples"])
-@pytest.mark.parametrize("method", [method.name for method in METHODS if method is not STEMS])
+@pytest.mark.parametrize("method", [m.name for m in METHODS if m is not STEMS and not m.is_outside])
 def test_stems_sum_to_the_input_and_come_back_from_a_session(method, name, tmp_path):
     recording = scene(name)
     try:

@@ -121,7 +121,12 @@ class Step:
 
     def change(self, **settings: Any) -> None:
         """Give it other settings. Later steps follow."""
-        self._change(parameters=parameters_from(self._step.method, self.settings | settings))
+        parameters = parameters_from(self._step.method, self.settings | settings)
+        self._session._commit(change_step(self._version, self._id, parameters=parameters), self._id)
+
+    def update(self) -> None:
+        """Run its outside command again, if it is out of date. Other steps follow by themselves."""
+        self._session._commit(self._version, self._id)
 
     def bypass(self, bypassed: bool = True) -> None:
         self._change(bypassed=bool(bypassed))

@@ -42,13 +42,14 @@ class Shaping:
 
 
 class Result(ABC):
-    """Immutable, and safe to use from several threads. It holds a model, never stems."""
+    """Immutable, and safe to use from several threads. It holds a model, not stems, if it can."""
 
     kind: ClassVar[str]  # its name in session files; see `result_kinds.RESULT_KINDS`
 
     signal: Signal
     components: int
     block: int  # frames rendered at once
+    names: tuple[str, ...] = ()  # of the components, if an outside command has named them
 
     @abstractmethod
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
