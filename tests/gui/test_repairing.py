@@ -28,7 +28,7 @@ def declipped(ui, tmp_path):
 def test_a_clean_recording_opens_without_an_offer(ui, tmp_path):
     ui.suggests = True
     ui.open(write(tmp_path / "clean.wav", CLEAN))
-    assert [each.method.name for each in ui.method_panel.jobs.suggested] == ["nmf"]
+    assert [each.method.name for each in ui.method_panel.jobs.suggested] == ["song", "nmf"]
     assert not ui.notices.texts
     assert not ui.top.findChild(RepairPanel).isVisible()
     ui.run("declick")

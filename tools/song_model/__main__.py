@@ -16,7 +16,7 @@ they were stopped.
 import argparse
 from pathlib import Path
 
-STEPS = 36000
+STEPS = 4000
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ def _load_kernels() -> None:
     for divergence in ("kl", "euclidean"):
         settings = NMF.parameters(components=3, window=16, iterations=8, divergence=divergence)
         finish(NMF.solve(Job(noise, settings)))
-    # The kernel for paint runs only if no grouping can satisfy the paint.
+    # Hints load the song network too.
     paint = Box(0, 0, 2, 0, 4000), Box(1, 2, 5, 0, 4000)
     settings = NMF.parameters(components=4, window=16, iterations=2)
     finish(NMF.solve(Job(noise, settings, {0: "", 1: ""}, paint)))
