@@ -203,12 +203,16 @@ def fit_activations(
     floor: float,
     iterations: int = 30,
     constraints: Constraints = UNCONSTRAINED,
+    start: Floats | None = None,
 ) -> Floats:
     """Fit H (components, frames) with `w` fixed.
 
-    Atoms sum to one, and `floor` is in `v`'s units.
+    Atoms sum to one, and `floor` is in `v`'s units. `start` is the H of a similar spectrogram. A
+    little is added to it, since multiplicative updates never leave zero.
     """
     activations = np.tile(v.sum(axis=0) / w.shape[1], (w.shape[1], 1))
+    if start is not None:
+        activations = start + np.float32(0.05) * activations
     with serial_blas():
         spectrogram, beta = TiledSpectrogram(v, 1, floor), DIVERGENCES[divergence]
         descent = TiledDescent(spectrogram, atom_rows(w), activations, beta, True, constraints)

@@ -12,13 +12,14 @@ from workbench.gui.separate.mix_playback import Hearing, MixPlayback
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import action_button, button
-from workbench.gui.widgets.layout import grow, row, set_enabled
+from workbench.gui.widgets.layout import grow, row, set_enabled, set_visible
 from workbench.gui.widgets.text import label, show_text
 
 _NAMED_FILES, _NAMED_TOOLS = (
     84,
     118,
 )  # the least widths, in line heights, at which buttons show text
+_WITH_FLIP = 62
 
 
 class Toolbar(QWidget):
@@ -41,10 +42,9 @@ class Toolbar(QWidget):
         self._tools = [icon(tool) for tool in Tool]
         undo = icon("edit.undo", "flat"), icon("edit.redo", "flat")
         transport = icon("play.rewind"), self.play, icon("play.loop")
-        bypass, tools = (
-            row(*map(action_button, commands.some("play.original", "play.flip")), spacing=2),
-            row(*self._tools, spacing=2),
-        )
+        self._flip = action_button(commands["play.flip"])
+        bypass = row(action_button(commands["play.original"]), self._flip, spacing=2)
+        tools = row(*self._tools, spacing=2)
         self.selection = SelectionFields(playback)
         clock = grow(row(self._clock, self._length, self._hearing, None, self.selection, spacing=8))
         items = *self._files, *undo, 14, *transport, bypass, 10, clock, tools
@@ -61,6 +61,13 @@ class Toolbar(QWidget):
                 each.setToolButtonStyle(
                     styles.ToolButtonTextBesideIcon if width > needed else styles.ToolButtonIconOnly
                 )
+        self._share_room()
+
+    def _share_room(self) -> None:
+        """What is being heard matters more than the selection's ends, and those more than Flip."""
+        width = self.width() / self.fontMetrics().height()
+        set_visible(width > _WITH_FLIP, self._flip, self._length)
+        self.selection.setVisible(self._hearing.isHidden() or width > _NAMED_FILES)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(760, super().minimumSizeHint().height())  # the buttons drop their text to fit
@@ -91,3 +98,4 @@ class Toolbar(QWidget):
             hearing = f"No. {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} alone"
             hearing += f", +{playback.raise_db:.0f} dB" if playback.raise_db else ""
         show_text(self._hearing, hearing)
+        self._share_room()

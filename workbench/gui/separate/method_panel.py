@@ -140,6 +140,7 @@ class MethodPanel(QWidget):
         if method:
             self.methods.set_value(name)
             self._summary.setText(method.summary)
+            self._summary.setHidden(theme.has_large_type())
         self._show_target()
         if step := self.edited:
             self.form.show_parameters(step.parameters)

@@ -55,7 +55,7 @@ class StepsPanel(QWidget):
         app.tasks.polled.connect(self._show_progress)
 
     def set_compact(self, compact: bool) -> None:
-        """Without the notes, unless there are some."""
+        """Without the notes, unless there are some and the type is small."""
         if compact != self._compact:
             self._compact = compact
             self._refresh()
@@ -65,7 +65,7 @@ class StepsPanel(QWidget):
         self.notes.setFocus()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange:
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange):
             self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -195,10 +195,9 @@ class StepsPanel(QWidget):
         version = self._app.version
         self._show_rows()
         self._reveal()
-        has_room = version and version.steps and not self._compact
-        self.notes.setVisible(
-            bool(version and (version.notes or has_room or self.notes.hasFocus()))
-        )
+        is_cramped = self._compact and theme.has_large_type()
+        is_wanted = version and (version.notes or (version.steps and not self._compact))
+        self.notes.setVisible(bool(is_wanted and not is_cramped) or self.notes.hasFocus())
         if version and version.notes != self.notes.toPlainText():
             self.notes.setPlainText(version.notes)
 

@@ -44,6 +44,7 @@ P = TypeVar("P", bound=NonNegativeParameters)
 BlindFit = Generator[Progress, None, tuple[Factorization, Integers | None]]
 
 IS_FLOOR = 1e-3  # keeps Itakura-Saito from spending components on inaudible cells
+_RESUMED_ITERATIONS = 12  # when only the input has changed; 30 are needed from a flat start
 _CONTEXT = 32  # frames
 _NEW_COMPONENTS = 4  # for a hinted source that can be given none of the existing ones
 
@@ -161,7 +162,16 @@ class FactorFitting(ABC, Generic[P]):
         assignment = self.hints.indices_of(previous.owners)
         refit = self._guided_refit(training, earlier.w, earlier.h[:, :0], assignment)
         yield from staged(refit.prepare_without_refit(), STAGE, 0.1, 0.2)
-        h = yield from self._fit_all_frames(training, earlier.w, refit.activations, 0.2)
+        is_same_span = previous.start == 0 and earlier.h.shape[1] == training.frame_count
+        rescale = np.float32((earlier.scale / training.scale) ** self.power)
+
+        def resumed(v: Floats, first: int, last: int) -> Floats:
+            problem = v, earlier.w, self.divergence, self.floor, _RESUMED_ITERATIONS
+            constraints = Constraints(self._penalties(refit.assignment))
+            return fit_activations(*problem, constraints, rescale * earlier.h[:, first:last])
+
+        activations = resumed if is_same_span and not self.job.hints else refit.activations
+        h = yield from self._fit_all_frames(training, earlier.w, activations, 0.2)
         result = FactorResult(
             training.signal, self.stft, earlier.w, h, power=self.power, scale=training.scale,
             costs=earlier.costs,
