@@ -26,19 +26,19 @@ def with_a_hole(samples):
 
 
 def test_clean_music_gets_only_a_start_for_taking_it_apart():
-    assert list(reasons(CLEAN)) == ["nmf"]
+    assert list(reasons(CLEAN)) == ["song", "nmf"]
 
 
 def test_each_kind_of_damage_gets_its_repair():
     assert reasons(CLEAN.clip(-0.25, 0.25))["declip"] == "It looks clipped at −12.0 dBFS"
-    assert list(reasons(clicked(CLEAN, RATE, 0))) == ["declick", "nmf"]
-    assert list(reasons(with_a_hole(CLEAN))) == ["fill-gaps", "nmf"]
+    assert list(reasons(clicked(CLEAN, RATE, 0))) == ["declick", "song", "nmf"]
+    assert list(reasons(with_a_hole(CLEAN))) == ["fill-gaps", "song", "nmf"]
     assert "kHz" in reasons(low_passed(HISS[: 3 * RATE] / 10, RATE, 3000))["extend-band"]
 
 
 def test_repairs_come_in_the_order_in_which_they_are_best_done():
     damaged = with_a_hole(clicked(CLEAN.clip(-0.3, 0.3), RATE, 0))
-    assert list(reasons(damaged)) == ["declip", "declick", "fill-gaps", "nmf"]
+    assert list(reasons(damaged)) == ["declip", "declick", "fill-gaps", "song", "nmf"]
 
 
 def test_clipping_is_found_outside_the_excerpts_of_a_long_recording():
@@ -55,7 +55,7 @@ def test_clipping_is_found_outside_the_excerpts_of_a_long_recording():
     ids=["one sample", "short", "silent", "constant", "faint and cancelling"],
 )
 def test_tiny_and_silent_input_is_neither_damaged_nor_speech(samples, rate):
-    assert list(reasons(samples, rate)) == ["nmf"]
+    assert list(reasons(samples, rate)) == ["song", "nmf"]
 
 
 @corpus.needs_corpus

@@ -147,7 +147,7 @@ def test_a_new_source_gets_what_is_painted_for_it(method, everything_placed):
         version, replace(box(1, 1), start=0, stop=3) if everything_placed else box(1, 1)
     )
     assert (result_of(version).components > 6) == everything_placed
-    assert_separates(version, alone(1)[::-1])
+    assert_separates(version, alone(1)[::-1], least=15)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -97,7 +97,7 @@ def test_refusals_name_the_limit(samples, settings, words):
 
 
 def test_an_unknown_method_lists_the_known_ones():
-    with pytest.raises(WorkbenchError, match="has: nmf"):
+    with pytest.raises(WorkbenchError, match="has: song, nmf"):
         method_named("magic")
 
 
