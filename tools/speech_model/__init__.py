@@ -1,1 +1,1 @@
-"""Builds resources/speech_model.npz. See `__main__`."""
+"""Trains resources/speech_model.onnx. See `__main__`."""

@@ -1,112 +1,92 @@
-"""The mask network in PyTorch. `core.denoising.network` runs the same layers without it."""
+"""Training that can be stopped at any time, and goes on from its last checkpoint."""
 
-import numpy as np
+import time
+from pathlib import Path
+
 import torch
-from torch import nn
-from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from tools.speech_model.clips import BANDS, FRAMES
-from workbench.core.denoising.bands import SPEECH_BANDS
-from workbench.core.denoising.cues import CUES
+from tools.speech_model import cases
+from tools.speech_model.batches import Batches
+from tools.speech_model.evaluation import methods_of, session_of, summary
+from tools.speech_model.export import exported
+from tools.speech_model.library import Library
+from tools.speech_model.loss import losses
+from tools.speech_model.network import Network
+from tools.speech_model.soap import Soap
 
-GROUP, WIDTH, SUMMARY = 8, 64, 8
-GROUPS = SPEECH_BANDS // GROUP
-_STREAMS, _CHUNK = 12, 48
-
-
-class Network(nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.read = nn.Linear(GROUP * CUES, WIDTH)
-        self.place = nn.Parameter(torch.zeros(GROUPS, WIDTH))
-        self.neighbours = nn.Linear(3 * WIDTH, WIDTH)
-        self.summarise = nn.Linear(WIDTH, SUMMARY)
-        self.whole = nn.LSTM(GROUPS * SUMMARY, WIDTH)
-        self.advise = nn.Linear(WIDTH, GROUPS * SUMMARY)
-        self.heed = nn.Linear(SUMMARY, WIDTH)
-        self.group = nn.LSTM(WIDTH, WIDTH)
-        self.join = nn.Linear(2 * WIDTH, WIDTH)
-        self.decide = nn.Linear(WIDTH, GROUP)
-        self.direct = nn.Linear(GROUP * CUES, GROUP)
-
-    def forward(self, cues, state=(None, None)):
-        """Cues (frames, streams, bands, cues) to masks (frames, streams, bands)."""
-        frames, streams = cues.shape[:2]
-        cues = cues.reshape(frames, streams, GROUPS, -1)
-        near = self.read(cues)
-        near = (near + self.place.to(near.dtype)).relu()
-        padded = functional.pad(near, (0, 0, 1, 1))
-        wide = self.neighbours(torch.cat([padded[:, :, :-2], near, padded[:, :, 2:]], -1)).relu()
-        whole, whole_state = self.whole(self.summarise(wide).flatten(2), state[0])
-        wide = wide + self.heed(self.advise(whole).reshape(frames, streams, GROUPS, -1))
-        group, group_state = self.group(wide.flatten(1, 2), state[1])
-        joined = self.join(torch.cat([group.reshape(near.shape).to(near.dtype), near], -1)).relu()
-        logits = self.decide(joined) + self.direct(cues)
-        return logits.flatten(2).float().sigmoid(), (whole_state, group_state)
-
-    def arrays(self):
-        return {name: x.numpy().astype(np.float16) for name, x in self.state_dict().items()}
+STEPS = 85_000  # about 10 hours of one core
+_BATCH = 16
+_LEARNING_RATE, _WEIGHT_DECAY = 2.5e-3, 0.04
+_WARM_UP, _DECAYING = 100, 0.7  # steps; the share of the run over which the rate falls to zero
+_AVERAGED = 400  # steps
+_SAVE_EVERY, _VALIDATE_EVERY = 250, 2500
 
 
-def _third_octaves():
-    edges = 150 * 2 ** ((np.arange(16) - 0.5) / 3)
-    hz = BANDS.frequencies[:, None]
-    return torch.tensor((hz >= edges[:-1]) & (hz < edges[1:]), dtype=torch.float32)
+def train(clips: Path, run: Path, steps: int) -> None:
+    """Train to `steps`, and leave the averaged weights in `run` as step-N.onnx on the way."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    run.mkdir(parents=True, exist_ok=True)
+    network = Network()
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / _AVERAGED))
+    optimiser = Soap(network.parameters(), _LEARNING_RATE, _WEIGHT_DECAY)
+    parts = {"network": network, "average": average, "optimiser": optimiser}
+    done, checkpoint = 0, run / "checkpoint.pt"
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        done = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+
+    batches = Batches(Library(clips, "training"), network.initial_state(), _BATCH, seed=done)
+    recent, started = [], time.process_time()
+    for step in range(done + 1, steps + 1):
+        schedule = min(step / _WARM_UP, 1, (steps + 1 - step) / (_DECAYING * steps))
+        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * schedule
+        loss = _advance(network, batches)
+        optimiser.zero_grad()
+        loss[0].backward()
+        norm = torch.nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True)
+        optimiser.step()
+        average.update_parameters(network)
+        recent.append(torch.cat([loss.detach(), norm[None]]))
+        if step % _SAVE_EVERY == 0 or step == steps:
+            saved = {name: part.state_dict() for name, part in parts.items()}
+            torch.save({"step": step, **saved}, run / "checkpoint.new")
+            (run / "checkpoint.new").replace(checkpoint)
+            cost = (time.process_time() - started) / len(recent)
+            print(f"step {step}: losses, gradient {_means(recent)}, {cost:.2f} CPU s a step")
+            if step % _VALIDATE_EVERY == 0 or step == steps:
+                model = exported(average.module)
+                (run / f"step-{step}.onnx").write_bytes(model)
+                _validate(average.module, model, clips, step)
+            recent, started = [], time.process_time()
 
 
-def _loss(masks, truth, thirds):
-    """The error in dB, plus terms for quiet bands and for the envelopes that carry the words."""
-    mixture, speech, in_phase = truth
-    kept = masks * mixture
-    error = ((kept - in_phase) ** 2 + (speech**2 - in_phase**2).relu()).mean((0, 2))
-    decibels = 10 * torch.log10(error + 3e-4 + 0.01 * (mixture - speech).square().mean((0, 2)))
-    quiet = ((kept + 1e-3).sqrt() - (speech + 1e-3).sqrt()).square().mean((0, 2))
-    ours, theirs = ((x**2 @ thirds + 1e-4).sqrt().unfold(0, 24, 12) for x in (kept, speech))
-    audible = (theirs.square().mean((2, 3)) > 0.3).float()
-    ours, theirs = (x - x.mean(-1, keepdim=True) for x in (ours, theirs))
-    likeness = functional.cosine_similarity(ours, theirs, -1, 1e-3).mean(-1)
-    unlike = ((1 - likeness) * audible).sum() / (audible.sum() + 1)
-    return decibels.mean() + 3 * torch.log10(quiet + 1e-3).mean() + 15 * unlike
+def averaged_network(run: Path) -> Network:
+    """The averaged weights of a run's last checkpoint."""
+    average = AveragedModel(Network())
+    average.load_state_dict(torch.load(run / "checkpoint.pt")["average"])
+    return average.module
 
 
-def train(network, clips, steps, rates, rng):
-    """Yields the loss after each step, while the learning rate falls from rates[0] to rates[1].
+def _advance(network: Network, batches: Batches) -> torch.Tensor:
+    batch = batches.next()
+    gains, *state = network(batch.features, *batch.state)
+    batches.keep(state)
+    return losses(gains, batch.signals)
 
-    Streams run through clip after clip, and only sometimes forget, so that the network's memory
-    stays sound on recordings of any length.
-    """
-    matrices = [x for x in network.parameters() if x.ndim == 2]
-    optimisers = (
-        torch.optim.Muon(matrices, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW([x for x in network.parameters() if x.ndim == 1]),
-    )
-    playing = rng.integers(len(clips), size=_STREAMS)
-    at = rng.integers(FRAMES // _CHUNK, size=_STREAMS) * _CHUNK
-    state, thirds = (None, None), _third_octaves()
-    for step in range(steps):
-        rate = np.interp(step, (0, steps), rates) * min((step + 1) / 60, 1)
-        places = [
-            (clips[index], slice(a, a + _CHUNK)) for index, a in zip(playing, at, strict=True)
-        ]
-        cues = torch.from_numpy(np.stack([clip[0][span] for clip, span in places], 1))
-        truth = torch.from_numpy(np.stack([clip[1][:, span] for clip, span in places], 2))
-        with torch.autocast("cpu", torch.bfloat16):
-            masks, state = network(cues.bfloat16(), state)
-        loss = _loss(masks, truth.float(), thirds)
-        network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 3.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
 
-        at = (at + _CHUNK) % FRAMES
-        playing = np.where(at == 0, rng.integers(len(clips), size=_STREAMS), playing)
-        keep = torch.from_numpy((at > 0) | (rng.random(_STREAMS) < 0.4))
-        state = tuple(
-            tuple(
-                x.detach() * keep.repeat_interleave(x.shape[1] // _STREAMS)[:, None] for x in pair
-            )
-            for pair in state
-        )
-        yield loss.item()
+def _means(rows: list[torch.Tensor]) -> str:
+    return " ".join(f"{value:.3f}" for value in torch.stack(rows).mean(0))
+
+
+@torch.no_grad()
+def _validate(network: Network, model: bytes, clips: Path, step: int) -> None:
+    batches = Batches(Library(clips, "validation"), network.initial_state(), _BATCH, seed=0)
+    print(f"validation {step}: losses {_means([_advance(network, batches) for _ in range(70)])}")
+    mixtures = list(cases.validation(clips))
+    for name, method in methods_of(session_of(model)).items():
+        print(f"validation {step}, {name}: {summary(method, mixtures, name != 'sample')}")

@@ -1,0 +1,75 @@
+"""The network: features of `(streams, frames, BANDS, FEATURES)` to gains for each band.
+
+Eight bands make a patch, and all patches share their weights, so that little audio goes far. Small
+LSTMs follow each patch through time, a large one follows the whole spectrum, and the patches
+exchange what they know by convolution and by a matrix, as in FullSubNet (Hao et al., 2021) and
+FastEnhancer (Ahn et al., 2025). Look-ahead is in the features, so the LSTMs hold all the state.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from workbench.core.speech.features import FEATURES
+from workbench.core.speech.frames import BANDS
+
+_PATCH = 8
+_PATCHES = BANDS // _PATCH
+_ENCODED, _WIDTH, _SUMMARY, _WHOLE = 64, 32, 8, 160
+
+
+def _recur(lstm: nn.LSTM, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """`x` is `(frames, streams, ..., size)`, and `state` is `(streams, ..., 2, hidden)`."""
+    pair = state.reshape(1, -1, 2, lstm.hidden_size).unbind(2)
+    y, pair = lstm(x.reshape(x.shape[0], -1, lstm.input_size), pair)
+    return y.reshape(*x.shape[:-1], -1), torch.stack(pair, 2).reshape(state.shape)
+
+
+class _Block(nn.Module):
+    """Across neighbouring patches, then along time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.across = nn.Conv2d(_WIDTH, _WIDTH, (1, 3), padding=(0, 1))
+        self.along = nn.LSTM(_WIDTH, _WIDTH)
+        self.out = nn.Linear(_WIDTH, _WIDTH)
+
+    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        x = x + self.across(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).relu()
+        y, state = _recur(self.along, x, state)
+        return x + self.out(y), state
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.encode = nn.Linear(_PATCH * FEATURES, _ENCODED, bias=False)
+        self.place = nn.Parameter(0.1 * torch.randn(_PATCHES, _ENCODED))
+        self.narrow = nn.Linear(_ENCODED, _WIDTH)
+        self.first, self.second = _Block(), _Block()
+        self.summarise = nn.Linear(_WIDTH, _SUMMARY)
+        self.whole = nn.LSTM(_PATCHES * _SUMMARY, _WHOLE)
+        self.divide = nn.Linear(_WHOLE, _PATCHES * 2 * _SUMMARY)
+        self.spread = nn.Linear(2 * _SUMMARY, _WIDTH, bias=False)
+        self.exchange = nn.Linear(_PATCHES, _PATCHES, bias=False)
+        self.widen = nn.Linear(_WIDTH, _ENCODED)
+        self.skip = nn.Linear(_ENCODED, _ENCODED, bias=False)
+        self.decode = nn.Linear(_ENCODED, _PATCH * 2)
+
+    def initial_state(self) -> list[Tensor]:
+        """For one stream."""
+        patches = torch.zeros(1, _PATCHES, 2, _WIDTH)
+        return [patches, torch.zeros(1, 2, _WHOLE), patches.clone()]
+
+    def forward(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        """Gains of `(streams, frames, BANDS, 2)`, against noise and reverberation; new state."""
+        streams, frames = features.shape[:2]
+        patches = features.reshape(streams, frames, _PATCHES, _PATCH * FEATURES).transpose(0, 1)
+        encoded = (self.encode(patches) + self.place).relu()
+        x, first = self.first(self.narrow(encoded), state[0])
+        y, whole = _recur(self.whole, self.summarise(x).reshape(frames, streams, -1), state[1])
+        x = x + self.spread(self.divide(y).reshape(frames, streams, _PATCHES, -1))
+        x = x + (self.exchange.weight @ x).relu()
+        x, second = self.second(x, state[2])
+        hidden = (self.widen(x) + self.skip(encoded)).relu()
+        gains = (2 * self.decode(hidden) + 1).sigmoid().reshape(frames, streams, BANDS, 2)
+        return gains.transpose(0, 1), first, whole, second
