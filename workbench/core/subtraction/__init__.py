@@ -1,0 +1,1 @@
+"""Modelling an unwanted sound so that it can be subtracted: hum, bleed and reverberation."""
