@@ -29,7 +29,7 @@ from workbench.methods import METHODS
 logging.disable()  # the methods' notes
 
 NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [
-    m.name for m in METHODS if not m.is_outside and m.name != "stems"
+    m.name for m in METHODS if not m.is_outside and m.name not in ("stems", "debleed")
 ]
 
 

@@ -20,6 +20,7 @@ from workbench.gui.separate.span_gains import SpanGainDialog
 from workbench.gui.widgets.inputs import Choice
 from workbench.methods import METHODS
 from workbench.methods.external.stems import STEMS
+from workbench.methods.subtraction.debleed import DEBLEED
 
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
@@ -38,7 +39,9 @@ MOST_VERSIONS, MOST_STEPS = 4, 5
 class RandomUser:
     def __init__(self, ui, folder, seed, methods=None):
         self.ui, self.random = ui, random.Random(seed)
-        self.methods = methods or [m.name for m in METHODS if m is not STEMS and not m.is_outside]
+        self.methods = methods or [
+            m.name for m in METHODS if m not in (STEMS, DEBLEED) and not m.is_outside
+        ]
         self.files = [
             write(folder / "stereo.wav", tones(1.5).sum(axis=0)),
             write(folder / "mono.wav", tones(0.7, 8000).sum(axis=0)[:, 0].clip(-0.3, 0.3), 8000),

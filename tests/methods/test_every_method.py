@@ -7,6 +7,9 @@ from tests.scenes import decibels, recording_of, reopened, stems_of, tones, with
 from workbench.core import WorkbenchError
 from workbench.methods import METHODS
 from workbench.methods.external.stems import STEMS
+from workbench.methods.subtraction.debleed import DEBLEED
+
+NEED_FILES = STEMS, DEBLEED
 
 
 def scene(name):
@@ -23,7 +26,9 @@ def scene(name):
 
 
 @pytest.mark.parametrize("name", ["clipped on one side", "with digital silence", "of 100 samples"])
-@pytest.mark.parametrize("method", [m.name for m in METHODS if m is not STEMS and not m.is_outside])
+@pytest.mark.parametrize(
+    "method", [m.name for m in METHODS if m not in NEED_FILES and not m.is_outside]
+)
 def test_stems_sum_to_the_input_and_come_back_from_a_session(method, name, tmp_path):
     recording = scene(name)
     try:

@@ -1,4 +1,4 @@
-"""Rebuild the network of "Reduce reverb", in about five minutes:
+"""Rebuild the network of "Reduce reverb", in about four minutes:
 
     python -m tools.room_model FOLDER
 
@@ -13,7 +13,7 @@ import numpy as np
 from tools.room_model.scenes import Library, cells, scene
 from tools.room_model.training import trained
 
-_SCENES, _CELLS, _STEPS = 800, 5000, 80_000
+_SCENES, _CELLS, _STEPS = 800, 5000, 40_000
 
 if __name__ == "__main__":
     rng, library = np.random.default_rng(0), Library(Path(sys.argv[1]))

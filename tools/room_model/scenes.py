@@ -97,13 +97,17 @@ def scene(rng: Generator, library: Library) -> tuple[Floats, Floats]:
         wet, early = _heard(voice, responses), _heard(voice, responses[:, :_EARLY])
         if kind == "moving":
             turn = np.linspace(0, rng.uniform(1, 6), length, dtype=np.float32)
-            wet, early = (x[:channels] * np.cos(turn) + x[channels:] * np.sin(turn) for x in (wet, early))
+            wet, early = (
+                x[:channels] * np.cos(turn) + x[channels:] * np.sin(turn) for x in (wet, early)
+            )
     others = np.zeros_like(wet)
     if rng.random() < 0.35:
         noise = _played(rng, library.noises, channels * length, 1.3).reshape(channels, -1)
         others += noise * 10 ** -rng.uniform(0.4, 2)
     if rng.random() < 0.2 or kind == "no voice":
-        music = _played(rng, library.music, length, 1.4) if rng.random() < 0.7 else _notes(rng, length)
+        music = (
+            _played(rng, library.music, length, 1.4) if rng.random() < 0.7 else _notes(rng, length)
+        )
         if rng.random() < 0.3:
             music = _heard(music, _responses(rng, channels))
             music /= music.std() + 1e-6
@@ -112,7 +116,9 @@ def scene(rng: Generator, library: Library) -> tuple[Floats, Floats]:
     return wet * has_voice + others, early * has_voice + others
 
 
-def cells(rng: Generator, recording: Floats, wanted: Floats, count: int) -> tuple[Floats, Complexes]:
+def cells(
+    rng: Generator, recording: Floats, wanted: Floats, count: int
+) -> tuple[Floats, Complexes]:
     """The first channel's `(count, inputs)`, and `(count, 3)`: input, prediction and wanted value.
 
     Cells are drawn in proportion to their weight in the loss, and divided by their magnitude.
@@ -120,14 +126,17 @@ def cells(rng: Generator, recording: Floats, wanted: Floats, count: int) -> tupl
     stft = room_stft(RATE)
     frames = stft.frame_count(recording.shape[1])
     whole, clean = (
-        by_bins(stft.spectra(ArraySignal(x.T, RATE), 0, frames))[: EDGES[-1]] for x in (recording, wanted)
+        by_bins(stft.spectra(ArraySignal(x.T, RATE), 0, frames))[: EDGES[-1]]
+        for x in (recording, wanted)
     )
     peak = np.abs(whole).max() + 1e-20
     whole, clean, late = whole[:, 0] / peak, clean[:, 0] / peak, wpe(whole / peak)[1][:, 0]
     values = np.array([whole, late, clean])[..., ::STEP]
     sizes = np.abs(values).mean(axis=0) + 1e-20
     # Hearing resolves the lower bins more finely, and speech has its energy there anyway.
-    odds = (sizes ** (2 * COMPRESSION) * np.minimum(np.arange(1, 257) / 24, 1)[:, None] ** 0.5).cumsum(dtype=float)
+    odds = (
+        sizes ** (2 * COMPRESSION) * np.minimum(np.arange(1, 257) / 24, 1)[:, None] ** 0.5
+    ).cumsum(dtype=float)
     bins, rows = np.unravel_index(odds.searchsorted(rng.random(count) * odds[-1]), sizes.shape)
     bands, powers = EDGES.searchsorted(bins, "right") - 1, band_powers(whole, late)
     inputs = [np.broadcast_to(each, powers.shape[1:])[bands, rows] for each in features(powers)]

@@ -38,7 +38,9 @@ def trained(rng: Generator, inputs: Floats, values: Complexes, steps: int) -> di
     weights, sizes = {}, (inputs.shape[1], *_UNITS)
     for layer in range(LAYERS):
         spread = (2 / sizes[layer]) ** 0.5 * (0.1 if layer == LAYERS - 1 else 1)
-        weights[f"weights{layer}"] = spread * rng.standard_normal((sizes[layer + 1], sizes[layer]), np.float32)
+        weights[f"weights{layer}"] = spread * rng.standard_normal(
+            (sizes[layer + 1], sizes[layer]), np.float32
+        )
         weights[f"biases{layer}"] = np.zeros((sizes[layer + 1], 1), np.float32)
     moments = {name: np.zeros((2, *each.shape), np.float32) for name, each in weights.items()}
     total = 0.0

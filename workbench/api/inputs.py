@@ -20,9 +20,10 @@ from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import load_sound
 from workbench.document.recording import Recording
 from workbench.document.source_assigner import SourceAssigner
-from workbench.methods.hints import Example
+from workbench.methods.hints import Example, Reference
 from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
+from workbench.methods.repair.family import REMOVED
 
 FilePath = str | PathLike[str]
 AudioLike = ArrayLike | FilePath  # samples at the session's rate, or a file at any
@@ -58,6 +59,7 @@ def request_from(
     noise: AudioLike | None,
     stems: Mapping[str, AudioLike] | None,
     sounds: Sequence[str],
+    references: Sequence[AudioLike],
 ) -> Request:
     if examples and Takes.EXAMPLES not in method.takes:
         raise WorkbenchError(f"{method.name} takes no examples.")
@@ -65,6 +67,11 @@ def request_from(
         raise WorkbenchError(f"{method.name} takes no learned sounds.")
     if stems and Takes.STEMS not in method.takes:
         raise WorkbenchError(f"{method.name} takes no stems.")
+    if not isinstance(references, list | tuple):
+        raise WorkbenchError("references must be a list, of arrays or of files.")
+    if bool(references) != (Takes.REFERENCES in method.takes):
+        fault = "takes no references" if references else "needs references=[...]: what bleeds"
+        raise WorkbenchError(f"{method.name} {fault}.")
     if noise is not None and Takes.NOISE not in method.takes:
         raise WorkbenchError(
             f"{method.name} takes no sample of the noise. Use denoise, online-plca or plca."
@@ -76,6 +83,9 @@ def request_from(
     for name, take in (stems or {}).items():
         recording = recording_from(f"stems[{name!r}]", take, rate)
         assigner.takes.append(Example(assigner.soloist(name), name, recording))
+    for index, take in enumerate(references):
+        recording = recording_from(f"references[{index}]", take, rate)
+        assigner.takes.append(Reference(REMOVED, recording.name, recording))
     for name in (sounds,) if isinstance(sounds, str) else sounds:
         sound = load_sound(name, 0)
         is_noise = Takes.NOISE in method.takes

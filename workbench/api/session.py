@@ -109,12 +109,20 @@ class Session:
         noise: AudioLike | None = None,
         stems: Mapping[str, AudioLike] | None = None,
         sounds: Sequence[str] = (),
+        references: Sequence[AudioLike] = (),
         **settings: Any,
     ) -> Step:
         """Apply a method to the source `on`, or to the one that was last cleaned."""
         chosen = method_named(method)
         request = request_from(
-            chosen, parameters_from(chosen, settings), self.rate, examples, noise, stems, sounds
+            chosen,
+            parameters_from(chosen, settings),
+            self.rate,
+            examples,
+            noise,
+            stems,
+            sounds,
+            references,
         )
         self._commit(self._version)
         version = self._version

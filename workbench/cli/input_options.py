@@ -8,7 +8,9 @@ from workbench.methods.method import Family, Method, Takes
 
 
 def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> None:
-    parser.set_defaults(hints=[], example=[], sound=[], noise=[], noise_span=[], stem=[])
+    parser.set_defaults(
+        hints=[], example=[], sound=[], noise=[], noise_span=[], stem=[], reference=[]
+    )
     group = parser.add_argument_group("guidance")
 
     def add(flag: str, help: str, **details: Any) -> None:
@@ -35,5 +37,8 @@ def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> N
         add("--noise", "a recording of the noise alone", type=Path, metavar="FILE")
         span = {"type": float, "nargs": 2, "metavar": ("START", "END")}
         add("--noise-span", "where only the noise sounds, in seconds", **span)
+    if Takes.REFERENCES in method.takes:
+        help = "a track that bleeds into it, or the music under it"
+        add("--reference", help, type=Path, metavar="FILE", required=True)
     if Takes.STEMS in method.takes:
         add("--stem", "a file that is one source, named after it", type=Path, metavar="FILE")

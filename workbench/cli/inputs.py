@@ -18,9 +18,10 @@ from workbench.document.io.sounds import load_sound
 from workbench.document.recording import Recording
 from workbench.document.source_assigner import SourceAssigner
 from workbench.document.version import Version
-from workbench.methods.hints import Example, Hint, Mark
+from workbench.methods.hints import Example, Hint, Mark, Reference
 from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
+from workbench.methods.repair.family import REMOVED
 
 
 class Inputs:
@@ -29,6 +30,7 @@ class Inputs:
     def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
         self._method, self._spans = method, options.noise_span
         self.paths = (*options.hints, *options.example, *options.noise, *options.stem)
+        self.paths += (*options.reference,)
         self._assigner = assigner = SourceAssigner(method)
         self._labels = [(path, read_labels(path)) for path in options.hints]
         # Of everything that the result depends on, in a form that JSON takes.
@@ -56,6 +58,10 @@ class Inputs:
             take = self._open(path, owner := assigner.soloist(path.stem))
             report_notices(take.notices)
             assigner.takes.append(Example(owner, take.title, take))
+        for path in options.reference:  # which may be silent too
+            take = self._open(path, REMOVED)
+            report_notices(take.notices)
+            assigner.takes.append(Reference(REMOVED, take.name, take))
         for path in options.noise:
             self._add_example(path, assigner.named(NOISE))
 

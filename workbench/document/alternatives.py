@@ -7,6 +7,7 @@ from workbench.document.edits.steps import Request, add_step, change_step, remov
 from workbench.document.state import SessionState
 from workbench.document.step import Step
 from workbench.document.version import Version
+from workbench.methods.method import Takes
 
 
 def with_step_replaced(version: Version, old: Step | None, request: Request) -> tuple[Version, int]:
@@ -21,7 +22,9 @@ def with_step_replaced(version: Version, old: Step | None, request: Request) -> 
     if request.method is old.method:
         changes = {"span": request.span, "channels": request.channels, "bypassed": False}
         return change_step(version, old.id, parameters=request.parameters, **changes), old.id
-    if old.hints and request.method.takes and request.method.sources == old.method.sources:
+    if Takes.REFERENCES in request.method.takes | old.method.takes:
+        pass  # references suit no other method, and no other hint stands in for one
+    elif old.hints and request.method.takes and request.method.sources == old.method.sources:
         hinted = {hint.source for hint in old.hints}
         named = tuple(source for source in version.hint_sources(old) if source.id in hinted)
         request = replace(request, hints=old.hints, named=named)

@@ -15,6 +15,7 @@ from workbench.core.repair.runs import merged
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.speech_detection import speech_and_noise
 from workbench.core.steps import Steps
+from workbench.core.subtraction.hum_search import search_hum
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.method import Method
@@ -23,6 +24,7 @@ from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.song.song import SONG
+from workbench.methods.subtraction.dehum import DEHUM
 
 _EXCERPTS, _EXCERPT_SECONDS = 3, 6
 _FEWEST_CLICKS = 3
@@ -56,6 +58,12 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
         found.append(Suggestion(DECLICK, "It seems to click"))
     if dropouts:
         found.append(Suggestion(FILL_GAPS, "It seems to drop out"))
+
+    for span in spans:
+        hum = yield from search_hum(Excerpt(signal, *span))
+        if hum and not hum.doubt:
+            found.append(Suggestion(DEHUM, f"It hums at {hum.hertz:.0f} Hz"))
+            break
 
     is_speech, snr_db = speech_and_noise([signal.read(*span) for span in spans], signal.rate)
     if is_speech and snr_db < _AUDIBLE_NOISE_DB:

@@ -20,6 +20,9 @@ from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
 from workbench.methods.song.song import SONG
+from workbench.methods.subtraction.debleed import DEBLEED
+from workbench.methods.subtraction.dehum import DEHUM
+from workbench.methods.subtraction.dereverb import DEREVERB
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
 from workbench.methods.unmixing.latent_ica import LATENT_ICA
@@ -28,6 +31,7 @@ METHODS: tuple[Method[Any], ...] = (
     SONG,
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
+    DEHUM, DEBLEED, DEREVERB,
     DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,

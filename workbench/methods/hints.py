@@ -188,6 +188,16 @@ class Example(Exemplar):
 
 
 @dataclass(frozen=True, eq=False)
+class Reference(Example):
+    """The very sound that has bled into the recording, at any offset."""
+
+    kind = "reference"
+
+    def describe(self, source_name: str) -> str:
+        return f"Reference: {self.name}"
+
+
+@dataclass(frozen=True, eq=False)
 class Sound(Exemplar):
     """A learned dictionary of the source. Its atoms are magnitudes, whichever fit made them."""
 
@@ -219,5 +229,5 @@ class ClipLevel(Hint):
 
 
 HINT_KINDS: dict[str, type[Hint]] = {
-    kind.kind: kind for kind in (Mark, Box, Stroke, Example, Sound, ClipLevel)
+    kind.kind: kind for kind in (Mark, Box, Stroke, Example, Reference, Sound, ClipLevel)
 }

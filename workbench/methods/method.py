@@ -32,11 +32,12 @@ class Family(Enum):
     STEMS = "stems"  # one component for each of the method's named sources
     DENOISING = "denoising"
     REPAIR = "repair"
+    SUBTRACTION = "subtraction"  # of a sound that it models, such as hum
 
     @property
     def cleans(self) -> bool:
         """Whether it has two components: first what is kept, then what is removed."""
-        return self in (Family.DENOISING, Family.REPAIR)
+        return self in (Family.DENOISING, Family.REPAIR, Family.SUBTRACTION)
 
 
 class Takes(Enum):
@@ -48,6 +49,7 @@ class Takes(Enum):
     SOUNDS = "sounds"
     NOISE = "noise"  # examples and marks of the source named "noise"
     STEMS = "stems"  # examples that are the sources themselves
+    REFERENCES = "references"  # tracks that have bled into the audio
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ RESULT_KINDS = {
     "signed": "factorization.signed_result:SignedResult",
     "denoised": "denoising.result:DenoisedResult",
     "repair": "repair.result:RepairResult",
+    "hum": "subtraction.fit_dehum:HumResult",
+    "bleed": "subtraction.fit_debleed:BleedResult",
+    "reverb": "subtraction.fit_dereverb:ReverbResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",
 }

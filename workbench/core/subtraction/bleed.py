@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from workbench.core.subtraction.prediction import Path, by_bins
 from workbench.core.subtraction.smoothing import power_of
 from workbench.core.threads import parallel_map, spans
 
+SHORTEST_SECONDS = 1.0
+
 # Each band's top in Hz, and its taps. Rooms ring longest in the bass; 28 taps reach 0.6 s back.
 _BANDS = (
     (200, 28), (450, 28), (900, 28), (1500, 26), (2500, 24), (4000, 20), (6000, 18), (8500, 14),
@@ -23,6 +25,12 @@ _BANDS = (
 )  # fmt: skip
 _TAPS = max(taps for _, taps in _BANDS)
 _STRETCH, _SHORTEST = 1100, 100  # frames, which are 23 ms apart
+_MOST_BYTES = 400_000_000  # of filters: in long audio, stretches are not halved past this
+# Gains and filters settle slowly if a fader moves just as the music changes its notes.
+_MOST_ROUNDS, _OVER_RELAXATION, _SETTLED = 12, 0.8, 0.01
+# Log likelihoods, set on drums and music under readers. Unrelated sounds gave less than 0 in each
+# bin, and halving a fixed path gained up to 0.9 for each tap.
+_LEAST_EVIDENCE, _BETTER_HALVES = 4, 1.2
 _PILOT_BINS = 14  # of each band
 
 
@@ -46,29 +54,45 @@ def fit_bleed(signal: Signal, references: Sequence[Signal]) -> Steps[list[Path]]
     stft, paths = bleed_stft(signal.rate), list[Path]()
     tops = [min(round(hertz * stft.size / signal.rate), stft.bins) for hertz, _ in _BANDS]
     edges = np.unique([0, *(top if top < stft.bins - 8 else stft.bins for top in tops)])
-    frames, pairs = stft.frame_count(signal.frames), spans(0, signal.channels, 2)
+    frames = stft.frame_count(signal.frames)
     cuts = np.linspace(0, frames, max(round(frames / _STRETCH), 1) + 1).astype(int).tolist()
+    copies = np.array([copied_channels(signal, reference) for reference in references])
+    # Pairs of channels share their weights, unless one of them is itself a reference.
+    groups = spans(0, signal.channels, 1 if copies.any() else 2)
     picks = [
         (index, np.arange(*pair), PickedChannels(reference, range(*pair)))
         for index, reference in enumerate(references)
         for pair in spans(0, reference.channels, 2)
     ]
-    levels = []
+    size = 8 * edges[-1] * _TAPS * signal.channels * sum(each.channels for each in references)
+    shortest = max(_SHORTEST, frames * int(size) // _MOST_BYTES)
+    powers = []
     for _, _, picked in picks:
-        levels.append((yield from portion(sampled_power(picked, stft, edges[-1]), 0, 0)))
-    for number, pair in enumerate(pairs):
-        own = PickedChannels(signal, range(*pair))
-        ours = yield from portion(sampled_power(own, stft, edges[-1]), *[number / len(pairs)] * 2)
+        powers.append((yield from portion(sampled_power(picked, stft, edges[-1]), 0, 0)))
+    for number, group in enumerate(groups):
+        own, done = PickedChannels(signal, range(*group)), number / len(groups)
+        ours = yield from portion(sampled_power(own, stft, edges[-1]), done, done)
         feeds = [
             _Feed(*pick, Crosstalk(ours, theirs))
-            for pick, theirs in zip(picks, levels, strict=True)
-            if theirs.any()
+            for pick, theirs in zip(picks, powers, strict=True)
+            if theirs.any() and not copies[pick[0], group[0]]
         ]
-        for span in pairwise(cuts):
-            low, high = ((number + end / frames) / len(pairs) for end in span)
-            stretch = _Stretch(own, pair[0], feeds, stft, edges, *span)
-            paths += yield from portion(stretch.fit(), low, high)
+        for span in pairwise(cuts if feeds else ()):
+            low, high = (done + end / frames / len(groups) for end in span)
+            stretch = _Stretch(own, group[0], feeds, stft, edges, *span)
+            paths += yield from portion(stretch.fit(shortest), low, high)
     return paths
+
+
+def copied_channels(signal: Signal, reference: Signal) -> Booleans:
+    """Which of the signal's channels are, but for their level, channels of the reference."""
+    starts = np.linspace(0, signal.frames, 100, endpoint=False).astype(int)
+    ours, theirs = (
+        np.concatenate([each.read(start, start + 512) for start in starts], dtype=float)
+        for each in (signal, reference)
+    )
+    norms = np.outer(np.linalg.norm(ours, axis=0), np.linalg.norm(theirs, axis=0))
+    return (np.abs(ours.T @ theirs) > 0.9995 * norms).any(axis=1)
 
 
 class _Stretch:
@@ -93,7 +117,7 @@ class _Stretch:
                 self._inputs.append(inputs)
                 self._scales.append(scale)
 
-    def fit(self) -> Steps[list[Path]]:
+    def fit(self, shortest: int) -> Steps[list[Path]]:
         frames, bands = self._target.shape[2], range(len(self._edges) - 1)
         self._barred = [self._voice_cells(index) for index in range(len(self._feeds))]
         found = []
@@ -105,26 +129,23 @@ class _Stretch:
             return []
         pilots = [self._band(band, found, is_pilot=True) for band in bands]
         motions = [_at_rest(frames) for _ in found]
-        for _ in range(4):
-            settle(pilots, motions, 1)
+        for round in range(_MOST_ROUNDS):
+            change = settle(pilots, motions, 1, _OVER_RELAXATION if round >= 2 else 0)
             yield 0.4
+            if round >= 2 and change < _SETTLED:
+                break
+        if round > 2:
+            settle(pilots, motions, 1)
         paths = []
-        for first, last, own, moves in _parts(pilots, motions, 0, frames):
+        for first, last, own, moves in _parts(pilots, motions, 0, frames, shortest):
             paths += self._paths(found, first, last, own, moves)
             yield 0.4 + 0.6 * last / frames
         return paths
 
     def _voice_cells(self, index: int) -> list[Booleans | None]:
-        """For each band."""
-        crosstalk, scale = self._feeds[index].crosstalk, self._scales[index]
-        own = np.s_[_TAPS - 1 - AHEAD : -AHEAD]
-        quiet = crosstalk.quiet_frames(self._inputs[index], scale)[own]
-        return [
-            crosstalk.voice_cells(
-                bins, self._target[bins], self._inputs[index][bins, :, own], quiet, self._scale / scale
-            )
-            for bins in starmap(slice, pairwise(self._edges))
-        ]
+        theirs = self._inputs[index][..., _TAPS - 1 - AHEAD : -AHEAD]
+        scales = self._scale, self._scales[index]
+        return self._feeds[index].crosstalk.voice_cells(self._edges, self._target, theirs, scales)
 
     def _band(self, band: int, found: Sequence[int], is_pilot: bool) -> BandFit:
         (low, high), taps = self._edges[band : band + 2], _BANDS[band][1]
@@ -146,11 +167,15 @@ class _Stretch:
         for band in range(len(self._edges) - 1):
             pilot = self._band(band, [index], is_pilot=True)
             gains.append(pilot.held_out(0, _at_rest(self._target.shape[2])))
-        DEBUG.append([round(float(np.median(g)),1) for g in gains])
-        return max(np.median(each) for each in gains) > 4
+        return max(np.median(each) for each in gains) > _LEAST_EVIDENCE
 
     def _paths(
-        self, found: Sequence[int], first: int, last: int, pilots: Sequence[BandFit], motions: Sequence[Motion]
+        self,
+        found: Sequence[int],
+        first: int,
+        last: int,
+        pilots: Sequence[BandFit],
+        motions: Sequence[Motion],
     ) -> list[Path]:
         def fit(band: int) -> list[Complexes]:
             own = self._band(band, found, is_pilot=False).within(first, last)
@@ -171,32 +196,34 @@ class _Stretch:
             paths.append(Path(*span, *place, joined, motion.gains, motion.delays))
         return paths
 
-DEBUG=[]
+
 def _parts(
-    pilots: list[BandFit], motions: list[Motion], first: int, last: int
+    pilots: list[BandFit], motions: list[Motion], first: int, last: int, shortest: int
 ) -> Iterator[tuple[int, int, list[BandFit], list[Motion]]]:
     """Halve the frames for as long as each half's own filters do clearly better."""
     count = last - first
-    if count >= 2 * _SHORTEST:
+    if count >= 2 * shortest:
         ends = (0, count // 2), (count // 2, count)
         halves = [
             ([band.within(*span) for band in pilots], [each.within(*span) for each in motions])
             for span in ends
         ]
-        before = sum(band.cost() for bands, _ in halves for band in bands)
+        gain = 0.0
         for bands, own in halves:
-            # A gain near 0 may be a fader, or a path that this filter does not fit at all.
-            lost = [each for each in own if np.percentile(each.gains, 10) < 0.2]
-            for motion in lost:
-                motion.gains = np.maximum(motion.gains, 0.5)
-            settle(bands, own, rounds=3 if lost else 1)
-        gain = before - sum(band.cost() for bands, _ in halves for band in bands)
+            before = sum(band.cost() for band in bands)
+            # A low gain may be a fader, or a path that this filter does not fit: start afresh.
+            rounds = 1
+            for motion, whole in zip(own, motions, strict=True):
+                half_gain = np.float32(np.percentile(whole.gains, 90) / 2)
+                if np.percentile(motion.gains, 10) < 1.3 * half_gain:
+                    motion.gains, rounds = np.maximum(motion.gains, half_gain), 3
+            settle(bands, own, rounds)
+            gain += max(before - sum(band.cost() for band in bands), 0)
         taps = sum(filters[:, 0].size for band in pilots for filters in band.filters)
-        DEBUG.append(('split',count,round(gain/taps,2)))
-        if gain > 1.3 * taps:
+        if gain > _BETTER_HALVES * taps:
             for (low, high), half in zip(ends, halves, strict=True):
                 settle(*half, rounds=2)
-                yield from _parts(*half, first + low, first + high)
+                yield from _parts(*half, first + low, first + high, shortest)
             return
     yield first, last, pilots, motions
 

@@ -16,6 +16,7 @@ from scipy.ndimage import median_filter
 from workbench.core.arrays import Array, Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
+from workbench.core.stft import Stft
 from workbench.core.subtraction.prediction import BandGains, Prediction
 from workbench.core.subtraction.smoothing import blurred, held, power_of
 from workbench.core.threads import parallel_stream
@@ -27,13 +28,18 @@ _LEAST_SHARE, _MOST_SHARE, _LEAST_GAIN = 0.002, 0.3, 0.15
 def with_mask(
     model: Prediction, signal: Signal, allocate: Callable[[tuple[int, ...], Any], Array]
 ) -> Steps[tuple[Prediction, Floats]]:
-    """Also each frame's energy before and after: `(2, frames)`."""
+    """Also each frame's energy before, after, and in the references: `(3, frames)`."""
     stft, frames = model.stft, model.stft.frame_count(signal.frames)
     edges = np.unique((np.geomspace(60, stft.bins + 60, 121) - 60).round().astype(int))
 
+    used = {path.input for path in model.paths}
+
     def mask_of(span: tuple[int, int]) -> tuple[Floats, Floats]:
         first, last = span[0] - 16, span[1] + 1
-        spectra, bleed = stft.spectra(signal, first, last), model.predicted(signal.channels, first, last)
+        spectra, bleed = (
+            stft.spectra(signal, first, last),
+            model.predicted(signal.channels, first, last),
+        )
         whole, rest, predicted = (
             np.add.reduceat(power_of(each), edges[:-1], axis=2).swapaxes(1, 2)
             for each in (spectra, spectra - bleed, bleed)
@@ -42,16 +48,25 @@ def with_mask(
         # Whatever has gone wrong with a filter, nothing gets much louder.
         gains *= np.sqrt(np.minimum(16 * blurred(whole, 1, 2) / (blurred(rest, 1, 2) + 1e-30), 1))
         energies = [each.sum(axis=(0, 1), dtype=float) for each in (whole, rest * gains**2)]
+        energies.append(
+            sum(_energies(model.inputs[n], stft, first, last) for n in used) * signal.channels
+        )
         return gains[..., 16:-1].transpose(2, 0, 1), np.array(energies)[:, 16:-1]
 
     values = allocate((frames, signal.channels, len(edges) - 1), np.uint8)
-    energies = np.zeros((2, frames))
+    energies = np.zeros((3, frames))
     cuts = np.linspace(0, frames, max(round(frames / _STRETCH), 1) + 1).astype(int).tolist()
     for done, span, (gains, own) in parallel_stream(mask_of, list(pairwise(cuts))):
         values[slice(*span)], energies[:, slice(*span)] = np.rint(255 * gains), own
         yield done
     bands = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     return replace(model, mask=BandGains(values, bands, 1)), energies
+
+
+def _energies(signal: Signal, stft: Stft, first: int, last: int) -> Floats:
+    """Roughly those of a channel's spectra, by Parseval's theorem, from each frame's middle."""
+    samples = signal.read(first * stft.hop, last * stft.hop).reshape(last - first, -1)
+    return np.square(samples).mean(axis=1, dtype=float) * np.square(stft.window).sum() * stft.bins
 
 
 def _gains(rest: Floats, bleed: Floats) -> Floats:

@@ -76,7 +76,9 @@ class BandFit:
 
     def _regression(self, index: int, motion: Motion, weights: Floats) -> Regression:
         gains = np.maximum(motion.gains, np.float32(1e-3))
-        target = (self.residual + self._moved[index]) * factors(1 / gains, -motion.delays, self.radians)
+        target = (self.residual + self._moved[index]) * factors(
+            1 / gains, -motion.delays, self.radians
+        )
         return Regression(self.inputs[index], target, weights * gains**2)
 
     def refit(self, index: int, motion: Motion, learns_variances: bool = True) -> None:
@@ -93,7 +95,9 @@ class BandFit:
 
     def matches(self, index: int, motion: Motion) -> Floats:
         """For each frame, the sums from which a gain and a change of delay follow."""
-        model = self._unmoved[index] * factors(np.ones_like(motion.gains), motion.delays, self.radians)
+        model = self._unmoved[index] * factors(
+            np.ones_like(motion.gains), motion.delays, self.radians
+        )
         weights, radians = 2 * self.weights(index), self.radians.astype(np.float32)
         products = ((self.residual + self._moved[index]) * model.conj()).sum(axis=1) * weights
         energies = power_of(model).sum(axis=1) * weights
@@ -114,15 +118,25 @@ class BandFit:
         return float(np.log(blurred(mean_power(self.residual), 1) + self._floor).sum())
 
 
-def settle(bands: Sequence[BandFit], motions: Sequence[Motion], rounds: int) -> None:
-    """Alternate between the filters and the motions."""
+def settle(
+    bands: Sequence[BandFit], motions: Sequence[Motion], rounds: int, over_relaxation: float = 0
+) -> float:
+    """Alternate between filters and motions. Returns by what share the gains' course last moved."""
+    change = 0.0
     for _ in range(rounds):
+        change = 0.0
         for index, motion in enumerate(motions):
             for band in bands:
                 band.refit(index, motion)
+            before = motion.gains
             _update(motion, np.sum([band.matches(index, motion) for band in bands], axis=0))
+            ratios = (motion.gains + 0.02) / (before + 0.02)
+            ratios /= np.median(ratios)
+            change = max(change, float(np.abs(np.log(ratios)).mean()))
+            motion.gains *= ratios.clip(0.8, 1.25) ** over_relaxation
             for band in bands:
                 band.move(index, motion)
+    return change
 
 
 def _update(motion: Motion, sums: Floats) -> None:

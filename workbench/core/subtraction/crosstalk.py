@@ -5,10 +5,13 @@ the reference's is low in the cells of the bleed and high in those of the voice,
 The constants were set on drums and second talkers, with the voice 12 to 20 dB under them.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import scipy.fft
+from scipy.ndimage import minimum_filter1d
 
-from workbench.core.arrays import Booleans, Complexes, Floats
+from workbench.core.arrays import Booleans, Complexes, Floats, Integers
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
@@ -19,6 +22,7 @@ _MOST_FRAMES = 2000
 _ABOVE_BLEED = 8  # a ratio of powers
 _LOUD = 0.1  # of the power of the reference's loudest frames
 _SWELLING = -0.1  # a correlation
+_FADER_FRAMES = 85  # 2 s
 _COHERENT = 0.06  # unrelated sounds stay under this, once chance is taken off
 
 
@@ -51,30 +55,36 @@ class Crosstalk:
         norms = np.linalg.norm(levels, axis=1) * np.linalg.norm(voice)
         self._voice_bins = levels @ voice.astype(np.float32) > _SWELLING * norms
 
-    def quiet_frames(self, theirs: Complexes, scale: float) -> Booleans:
-        """A fader raises the ratio too, but leaves the reference as loud as it was."""
-        levels = np.einsum("bcf,bcf->f", *[theirs.view(np.float32)] * 2).reshape(-1, 2).sum(axis=1)
-        return held(levels, 0.7) < self._loud * scale**2 * theirs.shape[1]
-
     def voice_cells(
-        self, bins: slice, ours: Complexes, theirs: Complexes, quiet: Booleans, scale: float
-    ) -> Booleans | None:
-        """`(bins, frames)`, or None if the reference is free of the voice here.
+        self, edges: Integers, ours: Complexes, theirs: Complexes, scales: tuple[float, float]
+    ) -> list[Booleans | None]:
+        """For each band `(bins, frames)`, or None if the reference is free of the voice there.
 
-        Both are `(bins, channels, frames)`, and `ours` is `scale` times too loud beside `theirs`.
+        Both are `(bins, channels, frames)`, and have been multiplied by their `scales`.
         """
-        ratio = np.float32(_ABOVE_BLEED * self._ratio * scale**2)
-        possible = quiet | self._voice_bins[bins, None]
+        power, other = mean_power(ours), mean_power(theirs)
+        levels = other.sum(axis=0)
+        quiet = held(levels, 0.7) < self._loud * scales[1] ** 2
+        # A fader raises the ratio too, but for seconds on end, and while the reference is loud.
+        recent = (blurred(np.sqrt(power * other).sum(axis=0), 0) / (blurred(levels, 0) + 1e-30)) ** 2
+        recent = minimum_filter1d(np.where(quiet, np.inf, recent), _FADER_FRAMES)
+        usual = self._ratio * (scales[0] / scales[1]) ** 2
+        ratios = _ABOVE_BLEED * np.maximum(np.where(recent < np.inf, recent, 0), usual, dtype=np.float32)
 
-        def cells(rows: slice) -> tuple[Booleans, Floats]:
-            power, other = (mean_power(each[rows]) for each in (ours, theirs))
-            peaks, other_peaks = (held(blurred(each, 0), 0.7) for each in (power, other))
-            return (peaks > ratio * other_peaks) & possible[rows], power * other
+        def cells(bins: slice) -> Booleans:
+            peaks, other_peaks = (held(blurred(each[bins], 0), 0.7) for each in (power, other))
+            return (peaks > ratios * other_peaks) & (quiet | self._voice_bins[bins, None])
 
-        some = np.s_[:: max(len(ours) // 24, 1)]
-        suspect, products = cells(some)
-        counts = suspect.sum(axis=1)
-        weighted = ours[some] * (suspect / np.sqrt(products + np.float32(1e-30)))[:, None]
-        sums = power_of(weighted @ theirs[some].conj().swapaxes(1, 2)).max(axis=(1, 2))
-        coherence = (sums - 2.5 * counts).sum() / (np.square(counts).sum() + 1)
-        return cells(np.s_[:])[0] if coherence > _COHERENT else None
+        def coherence(bins: slice) -> float:
+            suspect = cells(bins)
+            weights = suspect / np.sqrt(power[bins] * other[bins] + np.float32(1e-30))
+            products = (ours[bins] * weights[:, None]) @ theirs[bins].conj().swapaxes(1, 2)
+            sums, counts = power_of(products).max(axis=(1, 2)), suspect.sum(axis=1)
+            return (sums - 2.5 * counts).sum() / (np.square(counts).sum() + 1)
+
+        return [
+            cells(np.s_[low:high])
+            if coherence(np.s_[low : high : max((high - low) // 24, 1)]) > _COHERENT
+            else None
+            for low, high in pairwise(edges)
+        ]

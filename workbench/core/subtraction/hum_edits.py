@@ -24,9 +24,9 @@ def find_edits(values: Complexes, noise: Floats) -> list[int]:
 
     def mean(first: int, last: int) -> tuple[Complexes, Floats]:
         """Over those frames from each one, with its variance."""
-        total, weight = sums[..., (frames + last).clip(0, count)] - sums[
-            ..., (frames + first).clip(0, count)
-        ]
+        total, weight = (
+            sums[..., (frames + last).clip(0, count)] - sums[..., (frames + first).clip(0, count)]
+        )
         variance = 1 / (weight.real + 1e-30)
         return total * variance, variance
 

@@ -75,7 +75,9 @@ def _fit_stretch(
         piece = _fit_piece(centres[own], values[..., own], between[..., own], noise[..., own])
         pieces.append(piece and replace(piece, amplitudes=piece.amplitudes * scale))
     cuts = [
-        place_edit(signal, *pair, *centres[[max(n - 5, 0), min(n + 5, len(centres) - 1)]].astype(int))
+        place_edit(
+            signal, *pair, *centres[[max(n - 5, 0), min(n + 5, len(centres) - 1)]].astype(int)
+        )
         for n, pair in zip(edits, pairwise(pieces), strict=True)
     ]
     bounds = pairwise(np.clip([start, *cuts, stop], start, stop).tolist())
@@ -130,10 +132,15 @@ def _fit_piece(
         if count == values.shape[1]:  # leave out the harmonics above the last one found
             top = np.flatnonzero(means.any(axis=(0, 2))).max(initial=0) + 1
             values, between, noise = values[:, :top], between[:, :top], noise[:, :top]
-            steady, weights, means, numbers = *(x[:, :top] for x in (steady, weights, means)), numbers[:top]
+            steady, weights, means, numbers = (
+                *(x[:, :top] for x in (steady, weights, means)),
+                numbers[:top],
+            )
         matches, energies = 2 * weights * steady * means.conj(), 2 * weights * power_of(means)
         total = energies.sum(axis=1, keepdims=True) + np.float32(1e-20)
-        gains = follow(matches.real.sum(axis=1, keepdims=True) / total, total, _GAIN_STEPS, jumps=True)
+        gains = follow(
+            matches.real.sum(axis=1, keepdims=True) / total, total, _GAIN_STEPS, jumps=True
+        )
         gains = gains.clip(min=0).astype(np.float32)
         total = (energies * (gains * numbers) ** 2).sum(axis=(0, 1)) + 1e-20
         errors = (matches.imag * gains * numbers).sum(axis=(0, 1)) / total
@@ -176,6 +183,9 @@ def _track_phase(values: Complexes, noise: Floats) -> Floats:
     weights = _in_knots(1 / (_OVERLAP * noise), block).real
     means = _in_knots(values / (_OVERLAP * noise), block) / weights
     weights = 1 / (1 / weights + 0.02 * power_of(means))  # no one line decides alone
+    # High harmonics tell the frequency well, so with them only small steps are likely.
+    sureness = ((weights * power_of(means) - 2).clip(min=0) ** 2).sum(axis=(0, 2)) + 1e-9
+    usual = max(0.3 / np.average(numbers, weights=sureness), 0.04)
     steps = np.linspace(-0.4, 0.4, 161)
     turns = np.exp(-1j * np.outer(steps, numbers))
     total, weight = np.zeros(values.shape[:2], complex), np.full(values.shape[:2], 1e-20)
@@ -183,8 +193,8 @@ def _track_phase(values: Complexes, noise: Floats) -> Floats:
     for mean, own in zip(means.transpose(2, 0, 1), weights.transpose(2, 0, 1), strict=True):
         turned = mean * np.exp(-1j * numbers * (phase + speed))
         match = (turned * total.conj() * own / (own + weight)).sum(axis=0)
-        step = steps[(2 * (turns @ match).real - 0.5 * (steps / 0.04) ** 2).argmax()]
-        phase, speed = phase + speed + step, 0.8 * speed + 0.3 * step
+        step = steps[(2 * (turns @ match).real - 0.5 * (steps / usual) ** 2).argmax()]
+        phase, speed = phase + speed + step, 0.9 * speed + 0.3 * step
         total = 0.95 * total + own * mean * np.exp(-1j * numbers * phase)
         weight = 0.95 * weight + own
         phases.append(phase)

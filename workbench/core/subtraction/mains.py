@@ -6,7 +6,7 @@ search finds the best path through the windows.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.fft
@@ -41,6 +41,7 @@ class Mains:
     times: Floats
     frequencies: Floats
     seen: Booleans
+    is_off_speed: bool = False  # it is neither 50 nor 60 Hz, and was not asked for
     may_be_a_note: bool = False
 
     @property
@@ -75,10 +76,16 @@ def find_mains(signal: Signal, near: float = 0.0) -> Steps[Mains | None]:
         yield 0.9
         if (seen[1:] & seen[:-1]).any() or seen.mean() >= 0.5:
             mains = Mains(times, np.interp(times, times[seen], path[seen]), seen)
-            if width == _TAPE_TOLERANCE and not _is_off_speed_hum(signal, mains, spectra.any(1)):
-                mains = Mains(times, mains.frequencies, seen, may_be_a_note=True)
+            if width == _TAPE_TOLERANCE:
+                is_hum = _is_off_speed_hum(signal, mains, spectra.any(axis=1))
+                mains = replace(mains, is_off_speed=True, may_be_a_note=not is_hum)
             found.append(mains)
-    return max(found, key=lambda each: (not each.may_be_a_note, each.seen.sum()), default=None)
+    return max(found, key=_merit, default=None)
+
+
+def _merit(mains: Mains) -> tuple[bool, float]:
+    """A wide search finds nominal hum again, and must not win by one window."""
+    return not mains.may_be_a_note, mains.seen.sum() * (0.8 if mains.is_off_speed else 1)
 
 
 def _lines(band: LowBand, first: int, last: int) -> Floats:

@@ -92,14 +92,21 @@ class Prediction:
                 radians = np.arange(bins) * (2 * np.pi / self.stft.size)
                 spectra = predict(inputs[..., :bins].transpose(2, 0, 1), path.filters)
                 spectra *= factors(path.gains[own], path.delays[own], radians)
-                place = np.s_[path.channel : path.channel + reached, low - first : high - first, :bins]
+                place = np.s_[
+                    path.channel : path.channel + reached, low - first : high - first, :bins
+                ]
                 total[place] += spectra.transpose(1, 2, 0)
         return total
+
+    def seconds_of(self, paths: Sequence[Path], rate: int) -> list[tuple[float, float]]:
+        return [(p.first * self.stft.hop / rate, p.last * self.stft.hop / rate) for p in paths]
 
     def arrays(self) -> dict[str, Array]:
         arrays = {"stft": np.array([self.stft.size, self.stft.hop]), **packed(self.paths)}
         for name, gains in (("mask", self.mask), ("share", self.share)):
-            arrays |= {f"{name}_{key}": value for key, value in packed([gains] * bool(gains)).items()}
+            arrays |= {
+                f"{name}_{key}": value for key, value in packed([gains] * bool(gains)).items()
+            }
         return arrays
 
     @classmethod

@@ -71,7 +71,14 @@ def _dense(spectra: Complexes) -> Complexes:
 
 
 @kernel
-def _correlate(inputs: Complexes, targets: Complexes, rows: Integers, shifts: Integers, weights: Floats, sums: Complexes) -> None:
+def _correlate(
+    inputs: Complexes,
+    targets: Complexes,
+    rows: Integers,
+    shifts: Integers,
+    weights: Floats,
+    sums: Complexes,
+) -> None:
     frames, size = weights.shape[1], sums.shape[1]
     real, imag = np.empty(frames, np.float32), np.empty(frames, np.float32)
     bins, sources, length = inputs.shape

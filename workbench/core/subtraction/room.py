@@ -22,6 +22,9 @@ from workbench.core.subtraction.room_network import EDGES, STEP
 from workbench.core.subtraction.smoothing import blurred, mean_power
 from workbench.core.threads import parallel_stream, spans
 
+SHORTEST_SECONDS = 1.0
+
+_DRY = 10**-2.2  # a stretch that would lose less of its energy is left as it is
 _DELAY = 6  # frames, which are 8 ms apart
 _TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # by the number of channels that are predicted together
 _VARIANCE = 0.05  # of a tap; it matters only where there are few frames
@@ -51,8 +54,8 @@ def wpe(spectra: Complexes) -> tuple[Complexes, Complexes]:
 
 def fit_room(
     signal: Signal, network: Mapping[str, Array], allocate: Callable[[tuple[int, ...], Any], Array]
-) -> Steps[tuple[Prediction, Floats]]:
-    """Also the energy of the whole and of what is removed, in each stretch: `(2, stretches)`."""
+) -> Steps[tuple[Prediction, float]]:
+    """Also the share of the energy that it removes. Dry audio gets no paths."""
     stft = room_stft(signal.rate)
     frames, bins = stft.frame_count(signal.frames), min(stft.bins, EDGES[-1])
     rows, count = -(-frames // STEP), int(np.searchsorted(EDGES, bins))
@@ -75,22 +78,27 @@ def fit_room(
             energies += room_network.energies(powers[..., own], both[..., own]) * peak**2
             gains.append(both[..., own])
         steady = np.ones(last - first, np.float32)
-        path = Path(first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady)
+        path = Path(
+            first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady
+        )
         return path, np.array(gains), energies
 
     groups = spans(0, signal.channels, max(_TAPS))
     jobs = [(span, group) for span in pairwise(cuts.tolist()) for group in groups]
     mask, share = (allocate((rows, signal.channels, count + 1), np.uint8) for _ in range(2))
-    paths, energies = [], []
+    paths, energies = [], np.zeros(2)
     for done, ((first, last), group), (path, gains, own) in parallel_stream(fit, jobs):
         # The network knows nothing above 8 kHz, so that follows the half octave under it.
         top = gains[:, :, -count // 8 :].mean(axis=2, keepdims=True)
         values = np.rint(255 * np.concatenate([gains, top], axis=2)).transpose(1, 3, 0, 2)
         place = np.s_[first // STEP : last // STEP, slice(*group)]
         mask[place], share[place] = values
-        paths.append(path)
-        energies.append(own)
+        if own[1] > _DRY * own[0] > 0:
+            paths.append(path)
+        else:
+            mask[place], own[1] = 255, 0
+        energies += own
         yield done
     bands = np.searchsorted(EDGES, np.arange(stft.bins), "right") - 1
     stored = BandGains(mask, bands, STEP), BandGains(share, bands, STEP)
-    return Prediction(stft, [signal], paths, *stored), np.array(energies).T
+    return Prediction(stft, [signal], paths, *stored), energies[1] / (energies[0] + 1e-300)

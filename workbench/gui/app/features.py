@@ -19,6 +19,7 @@ from workbench.gui.separate import (
     stems,
     steps_menu,
 )
+from workbench.gui.subtraction import references
 from workbench.gui.unmixing import menu as unmixing_menu
 
 FEATURES = (
@@ -38,6 +39,7 @@ FEATURES = (
     examples.install,
     label_files.install,
     denoising_menu.install,
+    references.install,
     sound_quality.install,
     scoring.install,
     compare_menu.install,

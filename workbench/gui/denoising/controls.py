@@ -12,6 +12,7 @@ from workbench.gui.widgets.inputs import Slider
 from workbench.gui.widgets.layout import row
 from workbench.gui.widgets.text import Readout, label
 from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.parameters import Parameters
 
 
 class ListenTo(StrEnum):
@@ -66,6 +67,11 @@ class ReductionSlider(QWidget):
         self.show_value(field.default)
         self.slider.moved.connect(self.show_value)
         self.slider.moved.connect(lambda value: moved(float(value)))
+
+    def describe(self, parameters: Parameters) -> None:
+        """Take the default and the help of another method's reduction."""
+        field = next(f for f in parameters.fields() if f.name == "reduction")
+        self.slider.describe(round(field.default), field.help)
 
     def show_value(self, decibels: float) -> None:
         self.slider.show_value(round(decibels))

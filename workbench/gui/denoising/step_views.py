@@ -86,8 +86,9 @@ class StepControls(QWidget):
 
     def _refresh(self) -> None:
         step = self._app.fitted
-        self.setVisible(bool(step and step.method.family is Family.DENOISING))
+        self.setVisible(bool(step and step.method.family in (Family.DENOISING, Family.SUBTRACTION)))
         if step and not self.isHidden():
+            self.reduction.describe(step.parameters)
             self.reduction.show_value(_parameters(step).reduction)
             gains = required(self._app.version).gains()
             target, noise = (gains.get(owner, not k) > 0 for k, owner in enumerate(step.owners))

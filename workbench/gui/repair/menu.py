@@ -153,7 +153,7 @@ def _add_commands(context: WindowContext, review: RepairReview) -> None:
 def _show_result(context: WindowContext, step: Step) -> None:
     """After a repair show its source alone, since the recording still has the damage."""
     display = context.stage.display
-    if step.method.family is Family.REPAIR:
+    if step.method.family in (Family.REPAIR, Family.SUBTRACTION):
         display.set(shown=step.source)
     elif not step.method.family.cleans and isinstance(display.choices.shown, int):
         display.set(shown=ViewMode.SOURCES)

@@ -167,14 +167,17 @@ class Slider(QSlider):
 
     def __init__(self, low: int, high: int, default: int, help: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._default = default
         self.gesture = object()  # new for each drag, so that each is one undo step
         self.setRange(low, high)
         self.setValue(default)
-        self.setToolTip(tooltip(help))
-        self.setAccessibleName(help)
+        self.describe(default, help)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.valueChanged.connect(self.moved)
+
+    def describe(self, default: int, help: str) -> None:
+        self._default = default
+        self.setToolTip(tooltip(help))
+        self.setAccessibleName(help)
 
     def show_value(self, value: int) -> None:
         with QSignalBlocker(self):

@@ -1,0 +1,1 @@
+"""The controls of the steps that subtract a modelled sound."""
