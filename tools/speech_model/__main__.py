@@ -26,7 +26,9 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("gather").add_argument("audio", type=Path)
-    commands.add_parser("train").add_argument("--steps", type=int, default=training.STEPS)
+    train = commands.add_parser("train")
+    train.add_argument("--steps", type=int, default=training.STEPS)
+    train.add_argument("--start", type=Path, help="an exported model to train further")
     commands.add_parser("export").add_argument("model", type=Path)
     evaluate = commands.add_parser("evaluate")
     evaluate.add_argument("model", type=Path)
@@ -40,7 +42,7 @@ def main() -> None:
     if given.command == "gather":
         gather(given.audio, given.work)
     elif given.command == "train":
-        training.train(clips, run, given.steps)
+        training.train(clips, run, given.steps, given.start)
     elif given.command == "export":
         given.model.write_bytes(exported(training.averaged_network(run)))
     else:

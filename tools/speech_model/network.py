@@ -71,5 +71,6 @@ class Network(nn.Module):
         x = x + (self.exchange.weight @ x).relu()
         x, second = self.second(x, state[2])
         hidden = (self.widen(x) + self.skip(encoded)).relu()
-        gains = (2 * self.decode(hidden) + 1).sigmoid().reshape(frames, streams, BANDS, 2)
+        logits = 2 * self.decode(hidden).float() + 1
+        gains = logits.sigmoid().reshape(frames, streams, BANDS, 2)
         return gains.transpose(0, 1), first, whole, second

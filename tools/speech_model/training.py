@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from tools.onnx_weights import load_weights
 from tools.speech_model import cases
 from tools.speech_model.batches import Batches
 from tools.speech_model.evaluation import methods_of, session_of, summary
@@ -15,21 +16,26 @@ from tools.speech_model.loss import losses
 from tools.speech_model.network import Network
 from tools.speech_model.soap import Soap
 
-STEPS = 85_000  # about 10 hours of one core
+STEPS = 34_000  # about 100 minutes of one core
 _BATCH = 16
 _LEARNING_RATE, _WEIGHT_DECAY = 2.5e-3, 0.04
 _WARM_UP, _DECAYING = 100, 0.7  # steps; the share of the run over which the rate falls to zero
 _AVERAGED = 400  # steps
-_SAVE_EVERY, _VALIDATE_EVERY = 250, 2500
+_SAVE_EVERY, _VALIDATE_EVERY = 250, 8500
 
 
-def train(clips: Path, run: Path, steps: int) -> None:
-    """Train to `steps`, and leave the averaged weights in `run` as step-N.onnx on the way."""
+def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None:
+    """Train to `steps`, and leave the averaged weights in `run` as step-N.onnx on the way.
+
+    The first weights are random, or those of the exported model `start`.
+    """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     run.mkdir(parents=True, exist_ok=True)
     network = Network()
+    if start:
+        load_weights(network, start.read_bytes(), exported)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / _AVERAGED))
     optimiser = Soap(network.parameters(), _LEARNING_RATE, _WEIGHT_DECAY)
     parts = {"network": network, "average": average, "optimiser": optimiser}
@@ -74,8 +80,9 @@ def averaged_network(run: Path) -> Network:
 
 def _advance(network: Network, batches: Batches) -> torch.Tensor:
     batch = batches.next()
-    gains, *state = network(batch.features, *batch.state)
-    batches.keep(state)
+    with torch.autocast("cpu", torch.bfloat16):  # twice as fast on processors with AVX-512 BF16
+        gains, *state = network(batch.features, *batch.state)
+    batches.keep([part.float() for part in state])
     return losses(gains, batch.signals)
 
 
