@@ -35,6 +35,7 @@ def main() -> None:
             command.add_argument(argument, type=lambda text: Path(text).resolve())
     commands.choices["train"].add_argument("--steps", type=int, default=STEPS)
     commands.choices["train"].add_argument("--run", default="run", help="its folder in WORK")
+    commands.choices["train"].add_argument("--start", type=Path, help="a model to train further")
     given = parser.parse_args()
 
     # Each command needs other libraries, and slow ones to load.
@@ -45,11 +46,12 @@ def main() -> None:
     elif given.command == "train":
         from tools.song_model.training import train
 
-        train(given.work, given.work / given.run, given.steps)
+        train(given.work, given.work / given.run, given.steps, given.start)
     else:
-        from tools.song_model.exporting import export
+        from tools.song_model.exporting import exported
+        from tools.song_model.training import averaged_network
 
-        export(given.checkpoint, given.model)
+        given.model.write_bytes(exported(averaged_network(given.checkpoint)))
 
 
 main()

@@ -162,7 +162,7 @@ class SongNetwork(nn.Module):
         votes = self.token_logits(tokens).permute(0, 3, 1, 2).index_select(3, self.token_of_row)
         logits = self.row_logits(hidden).permute(0, 3, 1, 2).contiguous()
         logits = logits.reshape(batch, 2 * len(STEMS), -1, PATCH_FRAMES, ROWS) + votes.unsqueeze(3)
-        logits = logits.reshape(batch, 2, len(STEMS), -1, ROWS)
+        logits = logits.reshape(batch, 2, len(STEMS), -1, ROWS).float()
         # ONNX Runtime's own softmax is slow along an inner axis.
         odds = (logits - logits.detach().amax(dim=2, keepdim=True)).exp()
         return odds / odds.sum(dim=2, keepdim=True), hidden

@@ -9,18 +9,21 @@ import torch
 from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from tools.onnx_weights import load_weights
+from tools.soap import Soap
+from tools.song_model.exporting import exported
 from tools.song_model.mixing import Example, Mixer, Recipe
 from tools.song_model.network import SongNetwork
-from tools.song_model.optimiser import Soap
 from workbench.core.song import STEMS
 
 LEARNING_RATE = 0.003
+_FURTHER_SHARE = 0.6  # of that rate, for a model that is trained already
 _WEIGHT_DECAY = 0.03
 _WARM_UP_STEPS = 100
-_COOLING_SHARE = 0.5  # of the run, in which the learning rate falls to zero
+_COOLING_SHARE = 0.7  # of the run, in which the learning rate falls to zero
 _AVERAGING = 0.997
 _BATCH_FRAMES = 512
-_SAVE_STEPS = 200
+_SAVE_STEPS, _VALIDATION_STEPS = 200, 5000
 _STEM_WEIGHTS = (2.0, 1.0, 1.0, 1.0)
 
 _WHOLE = {"missing": 0, "solo": 0, "no_vocals": 0, "low_rate": 0}
@@ -80,18 +83,23 @@ def averaged_network(checkpoint: Path) -> SongNetwork:
     return averaged.module.eval()
 
 
-def train(work: Path, run: Path, steps: int, validation_steps: int = 2000) -> None:
-    """Train up to step `steps`, going on from `run/latest.pt` if it is there."""
+def train(work: Path, run: Path, steps: int, start: Path | None = None) -> None:
+    """Train up to step `steps`, going on from `run/latest.pt` if it is there.
+
+    The first weights are random, or those of the exported model `start`.
+    """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     run.mkdir(parents=True, exist_ok=True)
     mixer, held_out = Mixer(work / "training"), Mixer(work / "validation")
     network = SongNetwork()
+    if start:
+        load_weights(network, start.read_bytes(), exported)
     averaged = AveragedModel(
         network, multi_avg_fn=get_ema_multi_avg_fn(max(min(_AVERAGING, 1 - 30 / steps), 0))
     )
-    optimiser = Soap(network.parameters(), _WEIGHT_DECAY)
+    optimiser = Soap(network.parameters(), _WEIGHT_DECAY, long_side=400)
     parts, done = {"network": network, "averaged": averaged, "optimiser": optimiser}, 0
     if (run / "latest.pt").exists():
         saved = torch.load(run / "latest.pt")
@@ -105,21 +113,23 @@ def train(work: Path, run: Path, steps: int, validation_steps: int = 2000) -> No
 
     losses = []
     for step in range(done + 1, steps + 1):
-        rng = np.random.default_rng([1000, step])
+        rng = np.random.default_rng([1000 + bool(start), step])
         frames = 256 if step % 6 == 0 else 128  # some are long, as the chunks of a song are
         batch = _stack(
             [mixer.example(rng, frames, Recipe()) for _ in range(_BATCH_FRAMES // frames)]
         )
         share = min(step / _WARM_UP_STEPS, 1, (steps + 1 - step) / (_COOLING_SHARE * steps))
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * share * (_FURTHER_SHARE if start else 1)
         optimiser.zero_grad()
-        value = loss(network(batch.features)[0], batch)
+        with torch.autocast("cpu", torch.bfloat16):  # faster on processors with AVX-512 BF16
+            masks = network(batch.features)[0]
+        value = loss(masks, batch)
         value.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
         optimiser.step()
         averaged.update_parameters(network)
         losses.append(value.item())
-        if step % validation_steps == 0 or step == steps:
+        if step % _VALIDATION_STEPS == 0 or step == steps:
             save(step, f"step-{step:06}.pt")
             with (run / "validation.jsonl").open("a") as log:
                 print(json.dumps({"step": step} | validate(averaged.module, held_out)), file=log)

@@ -7,6 +7,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from tools.onnx_weights import load_weights
+from tools.soap import Soap
 from tools.speech_model import cases
 from tools.speech_model.batches import Batches
 from tools.speech_model.evaluation import methods_of, session_of, summary
@@ -14,9 +15,8 @@ from tools.speech_model.export import exported
 from tools.speech_model.library import Library
 from tools.speech_model.loss import losses
 from tools.speech_model.network import Network
-from tools.speech_model.soap import Soap
 
-STEPS = 34_000  # about 100 minutes of one core
+STEPS = 29_000  # about 90 minutes of one core
 _BATCH = 16
 _LEARNING_RATE, _WEIGHT_DECAY = 2.5e-3, 0.04
 _WARM_UP, _DECAYING = 100, 0.7  # steps; the share of the run over which the rate falls to zero
@@ -37,7 +37,7 @@ def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None
     if start:
         load_weights(network, start.read_bytes(), exported)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / _AVERAGED))
-    optimiser = Soap(network.parameters(), _LEARNING_RATE, _WEIGHT_DECAY)
+    optimiser = Soap(network.parameters(), _WEIGHT_DECAY, long_side=1000)
     parts = {"network": network, "average": average, "optimiser": optimiser}
     done, checkpoint = 0, run / "checkpoint.pt"
     if checkpoint.exists():

@@ -12,6 +12,7 @@ What is stored is log(q / p), so a session's sound depends neither on this code 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,10 +33,17 @@ from workbench.methods.song.masks import SongMasks
 STAGE = "Following the hints"
 _MOST_SOURCES = 8  # that get gains of their own; any others share one
 
-# Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
-_LEADING = 0.55  # a box whose source has this share of it is softened,
-_WANTED_IN_A_BOX = 0.8  # so that it brings the source up to this share,
-_SOFTEST = 0.4  # and leaves at most this much of the other sources
+
+class _Softening(NamedTuple):
+    leading: float  # a box whose source has this share of it is softened,
+    wanted: float  # so that it brings the source up to this share,
+    softest: float  # and leaves at most this much of the other sources
+
+
+# Tuned on the development mixtures of tests/benchmarks/hinted_songs.py. Masks that come from a
+# trained network are more often right than a factorization's, so a box overrules them less.
+_FOR_FACTORS = _Softening(0.55, 0.8, 0.4)
+_FOR_MASKS = _Softening(0.4, 0.7, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +93,7 @@ def learn_correction(
             )
             classifier = fit_classifier(evidence.regions, evidence.pooling, hinted_cells, anywhere)
             model = replace(model, classifier=classifier)
-        boxes = _softened_boxes(evidence, model)
+        boxes = _softened_boxes(evidence, model, _FOR_FACTORS if alternatives else _FOR_MASKS)
 
     if not (alternatives or model.classifier):
         groups = np.zeros_like(groups)
@@ -110,15 +118,15 @@ def _reader(
     return CellReader(job.signal, present, is_placed, earlier, blind, stems)
 
 
-def _softened_boxes(evidence: Evidence, model: _Model) -> Floats:
+def _softened_boxes(evidence: Evidence, model: _Model, rule: _Softening) -> Floats:
     """A box only says that its source has most of it, so it need not take what else lies there."""
     found = evidence.in_regions(model.shares(evidence.hinted))
     shares = np.minimum(1 - evidence.regions.wrong_shares(found), 0.99)
-    left = np.minimum(shares / (1 - shares) * (1 / _WANTED_IN_A_BOX - 1), _SOFTEST)
+    left = np.minimum(shares / (1 - shares) * (1 / rule.wanted - 1), rule.softest)
     rows = [
         (*box_key(hint), each)
         for hint, share, each in zip(evidence.paint, shares, left, strict=True)
-        if isinstance(hint, Box) and share >= _LEADING
+        if isinstance(hint, Box) and share >= rule.leading
     ]
     return np.array(rows, float).reshape(-1, 6)
 

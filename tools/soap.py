@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 _BASIS_STEPS = 20  # between updates of the bases
-_LONGEST_SIDE = 400  # a longer side of a matrix is not rotated
 
 
 def _rotate(matrix: Tensor, bases: list[Tensor | None], back: bool = False) -> Tensor:
@@ -21,7 +20,10 @@ def _rotate(matrix: Tensor, bases: list[Tensor | None], back: bool = False) -> T
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
+    """Sides of a matrix from `long_side` on are not rotated, which would take too long."""
+
+    def __init__(self, parameters: Iterable[Tensor], weight_decay: float, long_side: int) -> None:
+        self._long_side = long_side
         super().__init__(parameters, {"lr": 0.0, "betas": (0.95, 0.99), "decay": weight_decay})
 
     @torch.no_grad()
@@ -31,7 +33,7 @@ class Soap(torch.optim.Optimizer):
             for weights in group["params"]:
                 gradient, state = weights.grad.reshape(len(weights), -1), self.state[weights]
                 if not state:
-                    rotated = [weights.ndim > 1 and n < _LONGEST_SIDE for n in gradient.shape]
+                    rotated = [weights.ndim > 1 and n < self._long_side for n in gradient.shape]
                     sides = list(zip(gradient.shape, rotated, strict=True))
                     state["step"] = 0
                     state["mean"], state["square"] = torch.zeros(2, *gradient.shape).unbind()
