@@ -154,7 +154,12 @@ def reverb():
         voice = reader(n, 15)
         wet = np.stack([convolved(voice, each) for each in responses.T], axis=1)
         early = convolved(voice, responses[: np.abs(responses[:, 0]).argmax() + RATE // 20, 0])
-        outputs = wet[:, 0], nara(wet[:, 0]), kept(wet[:, 0], "dereverb"), kept(wet, "dereverb")[:, 0]
+        outputs = (
+            wet[:, 0],
+            nara(wet[:, 0]),
+            kept(wet[:, 0], "dereverb"),
+            kept(wet, "dereverb")[:, 0],
+        )
         scores = np.array([(si_sdr(early, x), pesq(RATE, early, x, "wb")) for x in outputs])
         for row, gains in zip(rows.values(), scores[1:] - scores[0], strict=True):
             row.append(gains)
@@ -174,7 +179,9 @@ def dry():
             wet = convolved(reader(n, 12), space(n)[:, 0])
             other = under(wet, np.resize(corpus.read(name, RATE, mono=True), len(wet)), 10)
             losses.append(-20 * np.log10(kept(wet + other, "dereverb") @ other / (other @ other)))
-        report(f"dereverb: {name}, 10 dB under a reverberant voice, loses", f"{np.mean(losses):.1f} dB")
+        report(
+            f"dereverb: {name}, 10 dB under a reverberant voice, loses", f"{np.mean(losses):.1f} dB"
+        )
 
 
 def damaged(seconds, channels, rate=48000):
@@ -212,7 +219,16 @@ def hour():
                 for _ in range(minutes):
                     file.write(minute / np.abs(minute).max() / 2)
         for job in (["dehum"], ["debleed", "--reference", paths[1]], ["dereverb"]):
-            command = ["-m", "workbench", "run", *job, paths[0], "--out", f"{name}/out", "--overwrite"]
+            command = [
+                "-m",
+                "workbench",
+                "run",
+                *job,
+                paths[0],
+                "--out",
+                f"{name}/out",
+                "--overwrite",
+            ]
             process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0

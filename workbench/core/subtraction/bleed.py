@@ -213,10 +213,12 @@ def _parts(
             before = sum(band.cost() for band in bands)
             # A low gain may be a fader, or a path that this filter does not fit: start afresh.
             rounds = 1
-            for motion, whole in zip(own, motions, strict=True):
-                half_gain = np.float32(np.percentile(whole.gains, 90) / 2)
-                if np.percentile(motion.gains, 10) < 1.3 * half_gain:
-                    motion.gains, rounds = np.maximum(motion.gains, half_gain), 3
+            for index, (motion, whole) in enumerate(zip(own, motions, strict=True)):
+                usual = np.float32(np.percentile(whole.gains, 90))
+                if np.percentile(motion.gains, 10) < 0.85 * usual:
+                    motion.gains, rounds = np.maximum(motion.gains, usual / 2), 3
+                    for band in bands:
+                        band.forget(index)
             settle(bands, own, rounds)
             gain += max(before - sum(band.cost() for band in bands), 0)
         taps = sum(filters[:, 0].size for band in pilots for filters in band.filters)

@@ -93,6 +93,11 @@ class BandFit:
         moved = self._unmoved[index] * factors(motion.gains, motion.delays, self.radians)
         self.residual, self._moved[index] = self.residual + self._moved[index] - moved, moved
 
+    def forget(self, index: int) -> None:
+        """Or the frames that the old filter fits would keep all the weight."""
+        self.residual = self.residual + self._moved[index]
+        self._moved[index] = np.zeros_like(self.target)
+
     def matches(self, index: int, motion: Motion) -> Floats:
         """For each frame, the sums from which a gain and a change of delay follow."""
         model = self._unmoved[index] * factors(
@@ -105,7 +110,7 @@ class BandFit:
         return np.array(sums, float)
 
     def held_out(self, index: int, motion: Motion) -> Floats:
-        """For each bin, how much less error filters leave in frames that they were not fitted to."""
+        """For each bin, how much error the filters remove in frames that they did not see."""
         weights = self.weights(index)
         frames = weights.shape[1]
         turns = np.arange(frames) // min(_FOLD_FRAMES, frames // 4 + 1) % 2

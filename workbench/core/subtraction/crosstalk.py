@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from workbench.core.arrays import Booleans, Complexes, Floats, Integers
 from workbench.core.signal import Signal
@@ -54,6 +54,18 @@ class Crosstalk:
         voice, levels = voice - voice.mean(), levels - levels.mean(axis=1, keepdims=True)
         norms = np.linalg.norm(levels, axis=1) * np.linalg.norm(voice)
         self._voice_bins = levels @ voice.astype(np.float32) > _SWELLING * norms
+        # A resonance may lift the bleed's ratio in some bins. They differ from those that hold only
+        # the voice, in that the ratio is higher still while the reference is quiet in them.
+        ours, theirs = (
+            uniform_filter1d(each, 9, axis=0).clip(min=1e-30) for each in (ours, theirs)
+        )
+        peaks = theirs >= np.sort(theirs, axis=1)[:, int(0.8 * len(total)), None]
+        own, elsewhere = (
+            (ours * cells).sum(axis=1, dtype=float) / ((theirs * cells).sum(axis=1) + 1e-30)
+            for cells in (peaks, ~peaks)
+        )
+        is_own, lift = elsewhere > 3 * own, (own / self._ratio / 3).clip(1, 30)
+        self._lifts = np.where(is_own, lift, 1).astype(np.float32)[:, None]
 
     def voice_cells(
         self, edges: Integers, ours: Complexes, theirs: Complexes, scales: tuple[float, float]
@@ -66,14 +78,20 @@ class Crosstalk:
         levels = other.sum(axis=0)
         quiet = held(levels, 0.7) < self._loud * scales[1] ** 2
         # A fader raises the ratio too, but for seconds on end, and while the reference is loud.
-        recent = (blurred(np.sqrt(power * other).sum(axis=0), 0) / (blurred(levels, 0) + 1e-30)) ** 2
+        recent = (
+            blurred(np.sqrt(power * other).sum(axis=0), 0) / (blurred(levels, 0) + 1e-30)
+        ) ** 2
         recent = minimum_filter1d(np.where(quiet, np.inf, recent), _FADER_FRAMES)
         usual = self._ratio * (scales[0] / scales[1]) ** 2
-        ratios = _ABOVE_BLEED * np.maximum(np.where(recent < np.inf, recent, 0), usual, dtype=np.float32)
+        ratios = _ABOVE_BLEED * np.maximum(
+            np.where(recent < np.inf, recent, 0), usual, dtype=np.float32
+        )
 
         def cells(bins: slice) -> Booleans:
             peaks, other_peaks = (held(blurred(each[bins], 0), 0.7) for each in (power, other))
-            return (peaks > ratios * other_peaks) & (quiet | self._voice_bins[bins, None])
+            return (peaks > ratios * self._lifts[bins] * other_peaks) & (
+                quiet | self._voice_bins[bins, None]
+            )
 
         def coherence(bins: slice) -> float:
             suspect = cells(bins)

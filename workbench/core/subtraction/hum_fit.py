@@ -5,7 +5,7 @@ FFT of four periods gives every harmonic's value c. With v the local power of al
 
     minimise Σ |c[channel, k, t] - gain[channel, t] a[channel, k, t] exp(i k θ[t])|² / v,
 
-so that pauses count and speech does not. θ and the gain are shared by all harmonics, which lets them
+so that pauses count and speech does not. θ and the gain are shared by all harmonics, so they can
 change quickly. Each a changes slowly.
 """
 
@@ -89,7 +89,7 @@ def _fit_stretch(
 
 
 def _harmonics(signal: Signal, centres: Floats) -> tuple[Complexes, Complexes]:
-    """`(channels, harmonics, frames)` for all but the outer centres; and the same halfway between."""
+    """`(channels, harmonics, frames)` at all but the outer centres, and between the harmonics."""
     period = float(np.diff(centres).mean()) / 2
     size = scipy.fft.next_fast_len(int(period) + 1, real=True)
     count = int(min(0.45 * period, _HIGHEST_HZ / signal.rate * period))

@@ -15,6 +15,7 @@ from workbench.core.subtraction.smoothing import power_of
 from workbench.core.threads import spans
 
 _FAINT = 10**-4.5  # of the signal's power; many good recordings of speech hold this much hum
+_LONG_SECONDS = 4  # few notes stay in tune with the mains for this long
 _STEADY = 0.4  # hum that is off speed keeps this share of its power, and a note does not
 
 
@@ -35,20 +36,39 @@ def search_hum(signal: Signal, near: float = 0.0) -> Steps[Finding | None]:
         is_long = mains is not None and mains.seen.mean() >= 0.5
         return Finding(mains.hertz, Hum([]), doubt="a note") if mains and is_long else None
     hum = yield from portion(fit_hum(signal, mains), 0.3, 0.95)
-    if not hum.pieces:
+    length = sum(piece.stop - piece.start for piece in hum.pieces)
+    if length < min(_LONG_SECONDS * signal.rate, 0.7 * signal.frames):
         return None
+    hum = _without_notes(hum, _LONG_SECONDS * signal.rate)
     total = 1e-300
     for start, stop in spans(0, signal.frames, 1 << 20):
         total += np.square(signal.read(start, stop), dtype=float).sum()
         yield 0.95 + 0.05 * stop / signal.frames
     powers = np.concatenate([_powers(piece) for piece in hum.pieces])  # where there is hum
-    length = sum(piece.stop - piece.start for piece in hum.pieces)
     finding = Finding(mains.hertz, hum, float(powers.mean() * length / total))
     if mains.is_off_speed and np.percentile(powers, 15) < _STEADY * np.percentile(powers, 85):
         return replace(finding, doubt="a note")
     if not near and powers.mean() * signal.frames < _FAINT * total:
         return replace(finding, doubt="too faint")
     return finding
+
+
+def _without_notes(hum: Hum, long: int) -> Hum:
+    """A short piece may have caught a note: drop its harmonics that are louder than elsewhere."""
+    lengths = np.array([piece.stop - piece.start for piece in hum.pieces])
+    shape = np.max([piece.amplitudes.shape[1:] for piece in hum.pieces], axis=0)
+    levels = np.zeros((len(lengths), *shape), np.float32)
+    for level, piece in zip(levels, hum.pieces, strict=True):
+        own = np.abs(piece.amplitudes).mean(axis=0) * piece.gains.mean(axis=0)[:, None]
+        level[:, : own.shape[1]] = own
+    usual = np.quantile(levels, 0.5, axis=0, weights=lengths, method="inverted_cdf")
+    ceiling = 3 * np.maximum(usual, levels[lengths >= long].max(axis=0, initial=0))
+    return Hum(
+        [
+            replace(piece, amplitudes=piece.amplitudes * kept[:, : piece.amplitudes.shape[2]])
+            for piece, kept in zip(hum.pieces, levels <= ceiling, strict=True)
+        ]
+    )
 
 
 def _powers(piece: HumPiece) -> Floats:

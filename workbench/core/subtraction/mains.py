@@ -74,7 +74,7 @@ def find_mains(signal: Signal, near: float = 0.0) -> Steps[Mains | None]:
         grid = np.arange(centre * (1 - width), centre * (1 + width), _STEP_HZ)
         path, seen = _search(spectra, grid, _FFT_SIZE / band.rate)
         yield 0.9
-        if (seen[1:] & seen[:-1]).any() or seen.mean() >= 0.5:
+        if (seen[1:] & seen[:-1]).any() or seen.all():
             mains = Mains(times, np.interp(times, times[seen], path[seen]), seen)
             if width == _TAPE_TOLERANCE:
                 is_hum = _is_off_speed_hum(signal, mains, spectra.any(axis=1))

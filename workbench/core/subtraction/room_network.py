@@ -25,7 +25,7 @@ _CELLS_AT_ONCE = 2048
 
 def band_powers(whole: Complexes, late: Complexes) -> Floats:
     """`(3, bands, rows)` of the input, of the prediction and of the rest, from `(bins, frames)`."""
-    starts = EDGES[EDGES < len(whole)]
+    starts = EDGES[: EDGES.searchsorted(len(whole))]
     widths = np.diff([*starts, len(whole)]).astype(np.float32)[:, None]
     powers = [blurred(power_of(each), 1)[:, ::STEP] for each in (whole, late, whole - late)]
     return np.add.reduceat(np.array(powers), starts, axis=1) / widths

@@ -1,4 +1,4 @@
-"""Fitting `dereverb`, and its result. It stores the network's masks, and so outlives the network."""
+"""Fitting `dereverb`, and its result. It stores the masks, so it needs the network no more."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
