@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from workbench.api.session import Session
 from workbench.core.arrays import Floats
+from workbench.methods.plug_ins.function import Function
 
 
 def separate(
     samples: ArrayLike,
     rate: int,
-    method: str = "nmf",
+    method: str | Function = "nmf",
     *,
     examples: Mapping[str, ArrayLike] | None = None,
     noise: ArrayLike | None = None,

@@ -26,13 +26,14 @@ from workbench.document.io.export_names import stem_names
 from workbench.document.io.opening import open_recording
 from workbench.document.io.sounds import save_sound, step_to_learn_from
 from workbench.document.mixdown import rendered
+from workbench.document.plug_ins.methods import find_method
 from workbench.document.scores import Score, score_version
 from workbench.document.session.file import open_session, save_session
 from workbench.document.session.format import SUFFIX
 from workbench.document.source import Source
 from workbench.document.state import SessionState
 from workbench.document.version import Version
-from workbench.methods import method_named
+from workbench.methods.plug_ins.function import Function
 
 _log = logging.getLogger("workbench")
 
@@ -100,7 +101,7 @@ class Session:
 
     def add(
         self,
-        method: str,
+        method: str | Function,
         *,
         on: str | None = None,
         span: tuple[float, float] | None = None,
@@ -112,7 +113,7 @@ class Session:
         **settings: Any,
     ) -> Step:
         """Apply a method to the source `on`, or to the one that was last cleaned."""
-        chosen = method_named(method)
+        chosen = find_method(method)
         request = request_from(
             chosen, parameters_from(chosen, settings), self.rate, examples, noise, stems, sounds
         )

@@ -24,6 +24,7 @@ _COMMANDS = {
     "run": ("run", "separate or repair files and folders"),
     "export": ("export", "write the stems of a session's current version"),
     "score": ("score", "score stems against their references"),
+    "evaluate": ("evaluate", "score methods over a folder of items"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
     "commands": ("commands", "list, add and delete outside separators"),
     "test": ("listening", "build a listening test, or report on its results"),

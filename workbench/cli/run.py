@@ -1,22 +1,24 @@
 """Separate files: each gets a folder with its stems and its session."""
 
 import argparse
-import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workbench.cli.channel_options import add_channel_options
 from workbench.cli.export import current_version
 from workbench.cli.export_options import add_export_options, export_changes
-from workbench.cli.input_options import add_input_options
 from workbench.cli.options import Files, add_span_option
 from workbench.cli.output import report_error, report_notices, report_result, with_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import relay
+from workbench.document.batch.method_options import add_method_options, parameters_of
+from workbench.document.plug_ins.finding import installed
+from workbench.document.plug_ins.methods import find_method
 from workbench.document.session.format import SUFFIX
-from workbench.methods import METHODS, method_named
-from workbench.methods.parameters import Field, Parameters
+from workbench.methods import METHODS
 
 if TYPE_CHECKING:
     from workbench.document.batch.file_job import BatchOptions, FileJob
@@ -27,6 +29,17 @@ if TYPE_CHECKING:
 RECIPE = "recipe"  # stands in for the method in `run --recipe`
 
 
+class _MethodParser(argparse.ArgumentParser):
+    """It gets its flags only once it is chosen, so no other method's plug-in has to load."""
+
+    complete: Callable[[argparse.ArgumentParser], None] | None = None
+
+    def parse_known_args(self, *arguments: Any, **keywords: Any) -> Any:
+        if self.complete:
+            self.complete(self)
+        return super().parse_known_args(*arguments, **keywords)
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "workbench run METHOD FILE... --out DIR\n"
@@ -34,21 +47,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "       workbench run --recipe SESSION FILE... --out DIR"
     )
     methods = parser.add_subparsers(
-        dest="method", metavar="METHOD", required=True, prog="workbench run"
+        dest="method",
+        metavar="METHOD",
+        required=True,
+        prog="workbench run",
+        parser_class=_MethodParser,
     )
-    for method in METHODS:
-        own = methods.add_parser(method.name, help=method.job, description=method.summary)
-        _add_batch_options(own)
-        add_span_option(own, "separate only this part, in seconds; the stems keep the full length")
-        own.add_argument(
-            "--on",
-            metavar="SOURCE",
-            help="the source of a SESSION to work on (default: the one last cleaned)",
-        )
-        add_input_options(own, method)
-        settings = own.add_argument_group("settings")
-        for field in method.parameters.fields():
-            _add_setting(settings, field)
+    plug_ins = installed()
+    report_notices(plug_ins.notices)
+    jobs = {each.name: each.job for each in METHODS} | dict.fromkeys(plug_ins.origins, "a plug-in")
+    for name, job in jobs.items():
+        methods.add_parser(name, help=job).complete = partial(_add_options_of, name)
     own = methods.add_parser(RECIPE, prog="workbench run")
     own.add_argument(
         "--recipe",
@@ -58,6 +67,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="replay its current version's steps, and its export settings",
     )
     _add_batch_options(own)
+
+
+def _add_options_of(name: str, parser: argparse.ArgumentParser) -> None:
+    method = find_method(name)
+    parser.description = method.summary
+    _add_batch_options(parser)
+    add_span_option(parser, "separate only this part, in seconds; the stems keep the full length")
+    parser.add_argument(
+        "--on",
+        metavar="SOURCE",
+        help="the source of a SESSION to work on (default: the one last cleaned)",
+    )
+    add_method_options(parser, method)
 
 
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
@@ -70,28 +92,6 @@ def _add_batch_options(parser: argparse.ArgumentParser) -> None:
     add_export_options(parser, "{name}/{source}")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     add_channel_options(parser)
-
-
-def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
-    default = f"{field.default:g}" if isinstance(field.default, float) else field.default
-    default = field.words(default) if field.is_text else default
-    help = f"{field.help} (default {default} {field.unit}".rstrip().replace("%", "%%") + ")"
-    shared = {"dest": f"setting_{field.name}", "default": field.default, "help": help}
-    flag = "--" + field.name.replace("_", "-")
-    if isinstance(field.default, bool):
-        group.add_argument(flag, action=argparse.BooleanOptionalAction, **shared)
-    elif field.is_folder:
-        group.add_argument(flag, type=_full_path, metavar="DIR", **shared)
-    elif field.is_text:
-        group.add_argument(flag, metavar="NAME", **shared)
-    else:
-        choices = "|".join(str(choice).removesuffix(".0") for choice in field.choices or ())
-        metavar = choices or field.unit.upper().replace("%", "PERCENT") or "N"
-        group.add_argument(flag, type=type(field.default), metavar=metavar, **shared)
-
-
-def _full_path(text: str) -> str:
-    return text and os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -136,15 +136,16 @@ def _recipe_options(options: argparse.Namespace) -> "BatchOptions":
 
 
 def _method_options(options: argparse.Namespace, on_sessions: bool) -> "BatchOptions":
-    from workbench.cli.inputs import Inputs
     from workbench.document.batch.file_job import BatchOptions
+    from workbench.document.batch.inputs import Inputs
     from workbench.document.export_settings import ExportSettings
 
-    method, changes = method_named(options.method), export_changes(options)
+    method, changes = find_method(options.method), export_changes(options)
     export = ExportSettings(**changes) if changes else None
     if options.on and not on_sessions:
         raise WorkbenchError("--on names a source of a session, and a file has none yet.")
-    parameters, inputs = _parameters(options), Inputs(method, options)
+    parameters = parameters_of(method, options)
+    inputs = Inputs(method, options, with_progress, report_notices)
     recipe = replace(inputs.recipe(parameters, options.span), export=export)
     if not on_sessions:
         if export:
@@ -160,13 +161,6 @@ def _method_options(options: argparse.Namespace, on_sessions: bool) -> "BatchOpt
 
     job = [recipe.fingerprint(), options.on]
     return BatchOptions(replace(recipe, fingerprint=lambda: job), options.out, request=request)
-
-
-def _parameters(options: argparse.Namespace) -> Parameters:
-    kind = method_named(options.method).parameters
-    return kind(
-        **{field.name: getattr(options, f"setting_{field.name}") for field in kind.fields()}
-    )
 
 
 def _run(batch: "Batch", at_once: int) -> None:

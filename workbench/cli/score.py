@@ -2,20 +2,13 @@
 
 import argparse
 import json
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from workbench.cli.options import Files
 from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
 
-if TYPE_CHECKING:
-    from workbench.core.signal import Signal
-    from workbench.document.recording import Recording
-
 _FIGURES = {"sdr": "SDR", "sir": "SIR", "sar": "SAR", "si_sdr": "SI-SDR"}
-_PADDING_SECONDS = 0.15  # what a lossy format may add to a file's end
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     from workbench.core.scoring.bss_eval import MOST_REFERENCES, score_signals, variant
     from workbench.core.silence import is_silent
+    from workbench.document.io.comparable import comparable
     from workbench.document.io.opening import open_recording
 
     count, paths = len(options.reference), [*options.reference, *options.estimate]
@@ -38,7 +32,8 @@ def execute(options: argparse.Namespace) -> int:
     if count > MOST_REFERENCES:
         raise WorkbenchError(f"At most {MOST_REFERENCES} references can be scored, not {count}.")
     recordings = [with_progress(f"{path.name}: opening", open_recording(path)) for path in paths]
-    signals = _comparable(paths, recordings)
+    signals, notices = comparable(list(map(str, paths)), recordings)
+    report_notices(notices)
     for path, signal in zip(options.reference, signals, strict=False):
         if is_silent(signal):
             raise WorkbenchError(f"{path} is silent, so nothing can be scored against it.")
@@ -54,31 +49,6 @@ def execute(options: argparse.Namespace) -> int:
         report_notices([legend])
     print(json.dumps(rows, indent=1) if options.json else f"{_table(rows)}\n{legend}")
     return 0
-
-
-def _comparable(paths: Sequence[Path], recordings: Sequence["Recording"]) -> list["Signal"]:
-    """The files at one length. Converting them would change the scores, so they must agree."""
-    from workbench.core.signal import Excerpt
-
-    first = recordings[0]
-    for path, other in zip(paths, recordings, strict=True):
-        if other.rate != first.rate:
-            problem = f"is at {other.rate} Hz and {paths[0]} at {first.rate} Hz. Resample"
-        elif other.channels != first.channels:
-            problem = f"has {other.channels} channels and {paths[0]} has {first.channels}. Convert"
-        elif abs(other.seconds - first.seconds) > min(_PADDING_SECONDS, first.seconds / 10):
-            problem = f"is {other.seconds:.6g} s long and {paths[0]} {first.seconds:.6g} s. Trim"
-        else:
-            continue
-        raise WorkbenchError(f"{path} {problem} one of them to match the other.")
-    frames = min(recording.frames for recording in recordings)
-    report_notices(
-        f"The last {recording.frames - frames} samples of {path} lie past the end of the shortest "
-        "file and were left out."
-        for path, recording in zip(paths, recordings, strict=True)
-        if recording.frames > frames
-    )
-    return [Excerpt(recording, 0, frames) for recording in recordings]
 
 
 def _table(rows: list[dict[str, Any]]) -> str:

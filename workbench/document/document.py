@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from workbench.document.lineup import SavedLineup
 from workbench.document.recording import Recording, file_stamp
 from workbench.document.state import SessionState
 from workbench.methods.result import Result
@@ -57,7 +58,7 @@ class Document:
     def retract(self, gesture: Hashable) -> None:
         """Take back the last edit, if it was of this gesture, leaving nothing to redo."""
         if self._done and self._done[-1].gesture == gesture:
-            self.state = self._done.pop().before
+            self._return_to(self._done.pop().before)
 
     def amend(self, state: SessionState) -> None:
         """Change the present with nothing to undo, as when a fit catches up with an edit."""
@@ -73,6 +74,14 @@ class Document:
         """Looking at another version is no edit."""
         self.state = replace(self.state, current=version_id)
 
+    def set_lineup(self, lineup: SavedLineup | None) -> None:
+        """It is saved, but it is no edit, so undo leaves it alone."""
+        self.state = replace(self.state, lineup=lineup)
+
+    def _return_to(self, state: SessionState) -> None:
+        lineup = self.state.lineup
+        self.state = state if state.lineup is lineup else replace(state, lineup=lineup)
+
     @property
     def undo_label(self) -> str | None:
         return self._done[-1].label if self._done else None
@@ -84,12 +93,12 @@ class Document:
     def undo(self) -> None:
         if self._done:
             self._undone.append(self._done.pop())
-            self.state = self._undone[-1].before
+            self._return_to(self._undone[-1].before)
 
     def redo(self) -> None:
         if self._undone:
             self._done.append(self._undone.pop())
-            self.state = self._done[-1].after
+            self._return_to(self._done[-1].after)
 
     def mark_saved(self, state: SessionState, path: Path | None) -> None:
         self._saved, self.path = state, path

@@ -66,6 +66,7 @@ def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
     basis.parameters.require_memory_for((basis.span[1] - basis.span[0]) / basis.input.rate)
     old = step.fit
     owners = (0, 1) if step.method.family.cleans else version.flow.owners.get(step.id, step.owners)
+    afresh = afresh or step.method.refits_afresh
     if old is None or afresh or not basis.has_settings_of(old.basis):
         names = _source_names(version, step, is_first=True)
         fit, outcome = yield from _solve(basis, names, None, owners if step.method.sources else ())

@@ -28,7 +28,7 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
     step = version.step(fitted.step.id)
     if not isinstance(step, Step) or step.fit is not fitted.step.fit:
         return version
-    if step.method.is_outside:
+    if fitted.fit.result.names:
         return _with_named(version, step, fitted.fit)
     components = fitted.fit.result.components
     if step.method.sources:  # each component is one of the method's own sources
@@ -58,7 +58,7 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
 
 
 def _with_named(version: Version, step: Step, fit: Fit) -> Version:
-    """Each of a command's stems goes where its namesake went, or else to a source of its name."""
+    """Each named stem goes where its namesake went, or else to a source of its name."""
     names, old = fit.result.names, step.result.names if step.result else step.method.sources
     sources = {"": step.source} | dict(zip(old, step.owners, strict=True))
     spare = [s for s in version.sources if s.step == step.id and s.id not in step.owners]

@@ -7,6 +7,7 @@ from typing import Self
 from workbench.core.steps import Steps
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fit import Components, Fit
+from workbench.document.lineup import SavedLineup
 from workbench.document.recording import Recording, new_id
 from workbench.document.stem import Stem, recording_of, renderers_of
 from workbench.document.step import Step
@@ -20,6 +21,7 @@ class SessionState:
     versions: tuple[Version, ...] = ()
     current: int | None = None  # the id of the version on show
     export: ExportSettings | None = None  # as last used
+    lineup: SavedLineup | None = None
 
     def version(self, version_id: int | None) -> Version | None:
         return next((version for version in self.versions if version.id == version_id), None)
@@ -56,9 +58,14 @@ class SessionState:
             current=neighbour if self.current == version_id else self.current,
         )
 
+    @property
+    def _held_versions(self) -> list[Version]:
+        return [*self.versions, *(self.lineup.versions if self.lineup else ())]
+
     def fits(self) -> list[Fit]:
         """Those of the steps, and the earlier ones on whose sound they were fitted."""
-        own = [s.fit for v in self.versions for s in v.steps if isinstance(s, Step) and s.fit]
+        steps = (step for version in self._held_versions for step in version.steps)
+        own = [step.fit for step in steps if isinstance(step, Step) and step.fit]
         earlier = renderers_of(fit.basis.input for fit in own)
         return list(dict.fromkeys([*(r.fit for r in earlier if isinstance(r, Components)), *own]))
 
@@ -68,13 +75,14 @@ class SessionState:
             yield from fit.result.completion()
 
     def all_recordings(self) -> Iterator[Recording]:
-        """Also those that mixtures and hints hold."""
+        """Also those that mixtures, hints and the line-up hold."""
         hints = [hint for fit in self.fits() for hint in fit.basis.hints]
-        for version in self.versions:
+        for version in self._held_versions:
             hints += [hint for _, hint in version.pending]
             hints += [h for step in version.steps if isinstance(step, Step) for h in step.hints]
         examples = (signal for hint in hints for signal in hint.signals)
         held = [recording_of(each) for each in examples if isinstance(each, Recording | Stem)]
+        held += self.lineup.recordings if self.lineup else ()
         for recording in dict.fromkeys([*self.recordings, *held]):
             yield recording
             yield from recording.ingredients()

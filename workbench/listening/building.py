@@ -15,13 +15,13 @@ from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
-from workbench.document.io.audio_files import passed_over
-from workbench.document.io.opening import open_recording
-from workbench.document.recording import Recording
+from workbench.document.io.opening import open_recordings
+from workbench.document.mixture import mix
+from workbench.document.recording import Part, Recording
 from workbench.listening import archive
 from workbench.listening.archive import ListeningItem
 from workbench.listening.entries import Entry, free_name, input_entry
-from workbench.listening.folders import find_items, unused_files
+from workbench.listening.folders import find_items
 from workbench.listening.formats import (
     LONGEST_SECONDS,
     LOW_ANCHOR,
@@ -32,6 +32,7 @@ from workbench.listening.formats import (
     REFERENCE,
 )
 from workbench.listening.lineup import FAINT_LUFS, LineupOptions, Stimulus, line_up, signed_text
+from workbench.listening.output_folders import Files
 
 ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
 _ADVISED_STIMULI = 12
@@ -154,10 +155,11 @@ def draft_from_folder(
         raise WorkbenchError(
             f"The span from {span[0]:g} to {span[1]:g} s must rise from 0 or later."
         )
-    found, items = find_items(folder), []
+    listing = yield from portion(find_items(folder, without), 0, 0)
+    found, items = listing.items, []
     if len(found) > MOST_ITEMS:
         raise WorkbenchError(f"{folder} holds {len(found)} items; a test takes {MOST_ITEMS}.")
-    optional = [*dict.fromkeys(chain(*found.values(), ANCHOR_HZ))][1:]
+    optional = [*dict.fromkeys(chain(*found.values(), ANCHOR_HZ, listing.sources))][1:]
     if unknown := [name for name in without if name not in optional]:
         raise WorkbenchError(f"Only {', '.join(optional)} can be left out; not {unknown[0]}.")
     for index, (name, files) in enumerate(found.items()):
@@ -167,9 +169,8 @@ def draft_from_folder(
             items.append((yield from portion(steps, index / len(found), (index + 1) / len(found))))
         except WorkbenchError as error:
             raise WorkbenchError(f"{name}: {error}") from error
-    paths = tuple(path for files in found.values() for path in files.values())
-    notes = passed_over(folder, unused_files(folder, set(paths)))
-    items[0] = replace(items[0], notes=(*items[0].notes, *notes))
+    paths = tuple(path for files in found.values() for path in chain(*files.values()))
+    items[0] = replace(items[0], notes=(*items[0].notes, *listing.notes))
     return Draft(tuple(items), paths).without(without)
 
 
@@ -189,12 +190,14 @@ def draft_from_entries(entries: Sequence[Entry], options: LineupOptions) -> Step
 
 
 def _item_from_files(
-    name: str, files: dict[str, Path], span: tuple[float, float] | None
+    name: str, files: dict[str, Files], span: tuple[float, float] | None
 ) -> Steps[DraftItem]:
     recordings: dict[str, Recording] = {}
-    for index, (condition, path) in enumerate(files.items()):
+    for index, (condition, paths) in enumerate(files.items()):
         done = 0.4 * index / len(files)
-        recordings[condition] = yield from portion(open_recording(path), done, done)
+        parts = yield from portion(open_recordings(paths), done, done)
+        summing = portion(mix(condition, list(map(Part, parts))), done, done)
+        recordings[condition] = (yield from summing) if parts[1:] else parts[0]
     entries = [Entry(condition, each, each) for condition, each in recordings.items()]
     item = yield from portion(_item(name, entries, LineupOptions(span or (0, np.inf))), 0.4, 1)
     checks = []

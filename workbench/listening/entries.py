@@ -1,7 +1,7 @@
 """The entries of a line-up, and choosing which of a version's sources to enter."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -10,6 +10,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, finish
 from workbench.core.threads import parallel_stream
+from workbench.document.lineup import Entry as Entry
 from workbench.document.mixdown import Remix
 from workbench.document.recording import Recording
 from workbench.document.stem import Span, render
@@ -17,17 +18,6 @@ from workbench.document.version import Version
 
 _PROBES, _PROBE_FRAMES = 12, 1 << 13
 _KEPT_PROBES = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    name: str
-    signal: Signal
-    recording: Recording | None = None  # entries of one recording need no alignment in time
-    version: Version | None = None
-    source_id: int | None = None  # if the entry is one source of the version
-    is_truth: bool = False  # a true source, which the other entries estimate
-    picked_for: Signal | None = None  # the program chose this source as the most like that signal
 
 
 def input_entry(recording: Recording) -> Entry:

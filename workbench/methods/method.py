@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pkgutil import resolve_name
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from workbench.methods.hints import Hint
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Pictures
 from workbench.methods.result import Result
+
+if TYPE_CHECKING:
+    from workbench.methods.plug_ins.declaration import Declaration
 
 P = TypeVar("P", bound=Parameters)
 P_co = TypeVar("P_co", bound=Parameters, covariant=True)
@@ -132,6 +135,8 @@ class Method(Generic[P]):
     folds_pictures: bool = False  # its job needs none of them, so the window starts without
     editable: bool = False  # whether its components can be locked, split and merged
     is_outside: bool = False  # it runs another program, so it is fitted only when the user asks
+    refits_afresh: bool = False  # it cannot go on from its last result
+    plug_in: "Declaration | None" = field(default=None, compare=False)
 
     def solve(self, job: Job[P]) -> Solving:
         """Run the fit. `solver` is a generator function, or a class whose `__iter__` is one."""

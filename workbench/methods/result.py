@@ -49,7 +49,7 @@ class Result(ABC):
     signal: Signal
     components: int
     block: int  # frames rendered at once
-    names: tuple[str, ...] = ()  # of the components, if an outside command has named them
+    names: tuple[str, ...] = ()  # of the components, if a command or a plug-in has named them
 
     @abstractmethod
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:

@@ -1,6 +1,7 @@
 """A ready-made result and fit for any method that computes one mask for each of its sources."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from workbench.core.arrays import Array, Bytes, Floats
 from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
-from workbench.core.steps import Steps
+from workbench.core.steps import Steps, relay
 from workbench.core.stft import Stft
 from workbench.core.threads import parallel_stream, spans
 from workbench.methods.correction.learning import STAGE, learn_correction
-from workbench.methods.method import Job, Outcome, Solving, staged
+from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.parameters import Parameters
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description
@@ -67,31 +68,43 @@ def fit_masks(
     `estimate` turns magnitudes (bins, frames) into levels (sources, bins, frames), one for each of
     the method's `sources`. A source's mask is its share of their sum.
     """
+    frames = stft.frame_count(job.signal.frames)
+
+    def levels_in(start: int, stop: int) -> tuple[Floats, Floats]:
+        first, last = max(start - context, 0), min(stop + context, frames)
+        magnitudes = stft.magnitudes(job.signal, first, last)
+        inner = slice(start - first, stop - first)
+        return estimate(magnitudes)[:, :, inner], magnitudes[:, inner]
+
+    return corrected_masks(job, staged(store_masks(job, stft, levels_in), "Separating", 0, 1))
+
+
+def corrected_masks(
+    job: Job[Parameters], computing: Generator[Progress, None, StoredMasks]
+) -> Solving:
+    """Fit the masks to the hints. `computing` is not started if the last fit's masks still hold."""
     previous, computed = job.previous, 0.5 if job.hints else 1.0
     if previous and not previous.extend:
         assert isinstance(previous.result, StoredMasks)
         result = previous.result.with_correction(None)
     else:
-        result = yield from staged(
-            _computed(job, stft, estimate, context), "Separating", 0, computed
-        )
+        result = yield from relay(computing, lambda p: replace(p, fraction=computed * p.fraction))
     owners = job.owners_of(result.components)
     correction = yield from staged(learn_correction(job, result, owners), STAGE, computed, 1)
     return Outcome(result.with_correction(correction), owners)
 
 
-def _computed(
-    job: Job[Parameters], stft: Stft, estimate: Callable[[Floats], Floats], context: int
+def store_masks(
+    job: Job[Parameters], stft: Stft, levels_in: Callable[[int, int], tuple[Floats, Floats]]
 ) -> Steps[StoredMasks]:
+    """`levels_in(first, last)` gives the sources' levels and the magnitudes in those frames."""
     frames = stft.frame_count(job.signal.frames)
 
     def masks_of(span: tuple[int, int]) -> tuple[Floats, Floats]:
-        first, last = max(span[0] - context, 0), min(span[1] + context, frames)
-        magnitudes = stft.magnitudes(job.signal, first, last)
-        inner = slice(span[0] - first, span[1] - first)
-        levels = estimate(magnitudes)[:, :, inner] + np.float32(1e-30)
+        levels, magnitudes = levels_in(*span)
+        levels = levels + np.float32(1e-30)
         shares = levels / levels.sum(axis=0)
-        return shares, np.square(shares * magnitudes[:, inner], dtype=float).sum(axis=(1, 2))
+        return shares, np.square(shares * magnitudes, dtype=float).sum(axis=(1, 2))
 
     count = len(masks_of((0, 1))[0])
     masks, energies = job.allocate((frames, count, stft.bins), np.uint8), np.zeros(count)

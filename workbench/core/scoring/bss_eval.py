@@ -9,8 +9,9 @@ which gives Pŝ, and of all references, which gives Qŝ. With energies summed ov
 These energies follow from correlations, so no filtered signal has to be computed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import scipy.fft
@@ -28,7 +29,7 @@ from workbench.core.scoring.products import (
     correlate,
     pieces,
 )
-from workbench.core.scoring.si_sdr import best_pairs, ratio_db
+from workbench.core.scoring.si_sdr import CAP_DB, best_pairs, ratio_db
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, finish, portion
 
@@ -115,18 +116,42 @@ def reader(signals: Sequence[Signal]) -> Reader:
 
 def score_signals(references: Sequence[Signal], estimates: Sequence[Signal]) -> Steps[list[Scores]]:
     """Score signals of one shape. As in BSS Eval, they are paired for the best mean SIR."""
-    steps = project(reader(references), reader(estimates), references[0].frames)
+    return list((yield from score_paired(references, estimates, {})).values())
+
+
+def score_paired(
+    references: Sequence[Signal],
+    estimates: Sequence[Signal],
+    known: Mapping[int, int],
+    exact: bool = True,
+) -> Steps[dict[int, Scores]]:
+    """The scores of each reference that gets an estimate. `known` fixes some pairs, by index.
+
+    The others are paired for the best mean SIR, or a lone reference for the best SI-SDR. Unless
+    `exact`, a figure above 90 dB is given as the cap, which saves a second pass over the audio.
+    """
+    distinct = list(dict.fromkeys(estimates))
+    steps = project(reader(references), reader(distinct), references[0].frames)
     projections = yield from portion(steps, 0, 0.95)
-    energies = projections.energies(np.eye(len(estimates)))
-    pairs = best_pairs(ratio_db(*energies[1]))
+    places = [distinct.index(estimate) for estimate in estimates]
+    energies = projections.energies(np.eye(len(distinct))[places])
+    pairs = dict(known)
+    rows = [index for index in range(len(references)) if index not in known]
+    columns = [index for index in range(len(estimates)) if index not in known.values()]
+    if rows and columns:
+        merits = ratio_db(*energies[1 if len(references) > 1 else 3])[np.ix_(rows, columns)]
+        pairs |= {rows[row]: columns[column] for row, column in best_pairs(merits).items()}
+    pairs = dict(sorted(pairs.items()))
     wanted, unwanted = energies[..., list(pairs), list(pairs.values())].swapaxes(0, 1)
     doubtful = unwanted < _CANCELLED * wanted
     doubtful[1] &= len(references) > 1
-    if near := {index: pairs[index] for index in pairs if doubtful[:, index].any()}:
-        residuals = _residuals(projections.correlations, references, estimates, near)
-        unwanted[:, list(near)] = yield from portion(residuals, 0.95, 1)
-    table = ratio_db(wanted, unwanted)
-    return [Scores(pairs[index], *table[:, index].tolist()) for index in pairs]
+    is_near = doubtful.any(axis=0)
+    if exact and is_near.any():
+        near = {index: places[pairs[index]] for index in compress(pairs, is_near)}
+        residuals = _residuals(projections.correlations, references, distinct, near)
+        unwanted[:, is_near] = yield from portion(residuals, 0.95, 1)
+    table = np.where(doubtful & (not exact), CAP_DB, ratio_db(wanted, unwanted))
+    return {i: Scores(pairs[i], *own) for i, own in zip(pairs, table.T.tolist(), strict=True)}
 
 
 def score(references: ArrayLike, estimates: ArrayLike) -> list[Scores]:

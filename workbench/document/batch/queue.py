@@ -7,17 +7,29 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 from workbench.audio.encodings import USUAL_SUFFIXES
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
 from workbench.document.batch.destination import Guard
-from workbench.document.batch.file_job import BatchOptions, FileJob
+from workbench.document.batch.file_job import BatchOptions, FileJob, JobState
 from workbench.document.batch.session_job import SessionJob
 from workbench.document.io.export_names import NAME, SOURCE, path_key, require_distinct
 from workbench.document.io.files import safe_name
 
 MOST_AT_ONCE = 64
+
+
+class Queued(Protocol):
+    """A job whose progress other threads may read."""
+
+    STEMS_WRITTEN: float  # the fraction from which it is not stopped
+    state: JobState
+    fraction: float
+    messages: list[str]
+
+    def steps(self) -> Steps[JobState]: ...
 
 
 class Batch:
@@ -55,24 +67,33 @@ class Batch:
 
     def steps(self, at_once: int = 1) -> Steps[None]:
         """Closing it stops the jobs under way, which leave no stems."""
-        if not 1 <= at_once <= MOST_AT_ONCE:
-            raise WorkbenchError(f"--jobs must be from 1 to {MOST_AT_ONCE}, not {at_once}.")
-        if at_once > 1:  # threads that load these together can see them half loaded
-            import_module("scipy.signal")
-            import_module("numba")
-        stopped = threading.Event()
-        with ThreadPoolExecutor(at_once, thread_name_prefix="batch") as pool:
-            pending = {pool.submit(_work, job, stopped) for job in self.jobs}
-            try:
-                while pending := wait(pending, timeout=0.05).not_done:
-                    yield sum(job.fraction for job in self.jobs) / len(self.jobs)
-            finally:
-                stopped.set()
+        return work_through(self.jobs, at_once)
 
     def summary(self) -> str:
         counts: Counter[str] = Counter(job.state for job in self.jobs)
         states = ("done", "skipped", "failed", "stopped")
         return ", ".join(f"{counts[state]} {state}" for state in states if counts[state]) + "."
+
+
+def require_at_once(at_once: int) -> None:
+    if not 1 <= at_once <= MOST_AT_ONCE:
+        raise WorkbenchError(f"--jobs must be from 1 to {MOST_AT_ONCE}, not {at_once}.")
+
+
+def work_through(jobs: Sequence[Queued], at_once: int) -> Steps[None]:
+    """Run the jobs in order, several at a time. Closing it stops them, and waits for that."""
+    require_at_once(at_once)
+    if at_once > 1:  # threads that load these together can see them half loaded
+        import_module("scipy.signal")
+        import_module("numba")
+    stopped = threading.Event()
+    with ThreadPoolExecutor(at_once, thread_name_prefix="batch") as pool:
+        pending = {pool.submit(_work, job, stopped) for job in jobs}
+        try:
+            while pending := wait(pending, timeout=0.05).not_done:
+                yield sum(job.fraction for job in jobs) / len(jobs)
+        finally:
+            stopped.set()
 
 
 def _jobs(
@@ -103,7 +124,7 @@ def _job_names(files: Sequence[Path]) -> list[str]:
     ]
 
 
-def _work(job: FileJob, stopped: threading.Event) -> None:
+def _work(job: Queued, stopped: threading.Event) -> None:
     job.state = "running"
     try:
         with closing(job.steps()) as steps:

@@ -13,6 +13,8 @@ from workbench.document.export_settings import ExportSettings
 from workbench.document.fitting import Updating, update
 from workbench.document.io.export_format import origin_of
 from workbench.document.io.export_names import NAME, stem_names
+from workbench.document.outside.commands import saved_commands, saved_name
+from workbench.document.plug_ins.methods import code_digest
 from workbench.document.recording import Recording
 from workbench.document.source import ROOT
 from workbench.document.state import SessionState
@@ -20,6 +22,7 @@ from workbench.document.stem import Stem, recording_of
 from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.methods.hints import Exemplar, hints_of
+from workbench.methods.method import Method
 from workbench.methods.parameters import Parameters
 
 
@@ -64,6 +67,8 @@ def recipe_of(
     for take in (signal for step in steps for hint in step.hints for signal in hint.signals):
         if isinstance(take, Recording | Stem):
             recording_of(take).require_audio()
+    for step in steps:
+        outside_code(step.method, step.parameters)  # which refuses if a plug-in is missing
     names = zip(version.tracks, stem_names(version.tracks), strict=True)
     file = origin_of(version.recording).file
     return Recipe(
@@ -105,12 +110,21 @@ def _replay(template: Version, original: Version, recording: Recording) -> Updat
     return version
 
 
+def outside_code(method: Method[Any], parameters: Parameters) -> list[Any]:
+    """For a fingerprint: what stands for a plug-in's code or an outside command. Else nothing."""
+    if method.is_outside:
+        name = saved_name(parameters.values().get("command", method.name))
+        return [saved_commands()[name]] if name else []
+    return [code_digest(method)] if method.plug_in else []
+
+
 def _fingerprint(template: Version) -> list[Any]:
     steps = [
         [
             *(step.method.name, step.parameters.values(), step.sharpness, step.smoothing),
             *(step.source, step.channels),
             [(hint.source, hint.digest()) for hint in hints_of(step.hints, Exemplar)],
+            *outside_code(step.method, step.parameters),
         ]
         for step in template.steps
         if isinstance(step, Step)

@@ -22,7 +22,7 @@ def _unknown_names(manifest: Mapping[str, Any]) -> Iterator[str]:
     methods = {method.name: method for method in METHODS}
     parts = manifest["parts"]
     steps = (step for part in parts for step in part.get("steps", ()))
-    for row in (row for row in (*parts, *steps) if "method" in row):
+    for row in (row for row in (*parts, *steps) if "method" in row and "plug_in" not in row):
         if (method := methods.get(row["method"])) is None:
             yield f"the method {row['method']!r}"
             continue

@@ -21,6 +21,7 @@ from workbench.document.fit import Basis, Components, Fit
 from workbench.document.moved_part import MovedPart
 from workbench.document.recording import Part, Recording
 from workbench.document.session.format import FORMAT, INTEGER_FULL_SCALE, VERSION
+from workbench.document.session.lineup_rows import lineup_row
 from workbench.document.state import SessionState
 from workbench.document.stem import Stem
 from workbench.document.step import Move, Step
@@ -65,6 +66,7 @@ class Packed:
             "versions": [self._reference(version) for version in state.versions],
             "current": state.shown and state.versions.index(state.shown),
             "export": state.export and asdict(state.export),
+            "lineup": state.lineup and lineup_row(state.lineup, state.versions, self._reference),
             **self._tables,
             **(extras or {}),
         }
@@ -184,8 +186,10 @@ class Packed:
         }
 
     def _settings(self, holder: Basis | Step) -> dict[str, Any]:
+        plug_in = holder.method.plug_in
         return {
             "method": holder.method.name,
+            **({"plug_in": plug_in.as_json()} if plug_in else {}),
             "parameters": holder.parameters.values(),
             "source": holder.source,
             "span": holder.span,

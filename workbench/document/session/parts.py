@@ -10,9 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_STEPS
 from workbench.document.fit import Basis, Components, Fit
 from workbench.document.moved_part import FrequencyRange, MovedPart
+from workbench.document.plug_ins.methods import declared_method
 from workbench.document.recording import Recording, new_id
 from workbench.document.source import LOUDEST_DB, QUIETEST_DB, ROOT, GainSpan, Source
 from workbench.document.stem import Audio, Span, Stem, combine, recording_of
@@ -20,6 +22,8 @@ from workbench.document.step import Move, Step
 from workbench.document.version import Version
 from workbench.methods import method_named
 from workbench.methods.hints import HINT_KINDS, Hint, Mark, Paint, hints_of
+from workbench.methods.method import Method
+from workbench.methods.plug_ins.declaration import Declaration
 from workbench.methods.result import Result, Shaping
 
 T = TypeVar("T")
@@ -88,7 +92,7 @@ class PartsReader:
         return HINT_KINDS[row["kind"]](**{n: readers.get(n, float)(row[n]) for n in names})
 
     def _settings(self, row: Row, recording: Recording) -> dict[str, Any]:
-        method = method_named(row["method"])
+        method = _method(row)
         return _place(row, recording) | {
             "method": method,
             "parameters": method.parameters(**row["parameters"]),
@@ -205,6 +209,16 @@ class PartsReader:
             bool(row["solo"]),
             spans,
         )
+
+
+def _method(row: Row) -> Method[Any]:
+    """A plug-in's is made from what the session says of it, whether or not it is installed."""
+    if "plug_in" not in row:
+        return method_named(row["method"])
+    try:
+        return declared_method(Declaration.from_json(row["plug_in"]))
+    except WorkbenchError as error:
+        raise ValueError(str(error).rstrip(".")) from error
 
 
 def _place(row: Row, recording: Recording) -> dict[str, Any]:

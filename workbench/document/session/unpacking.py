@@ -25,6 +25,7 @@ from workbench.document.fit import Basis
 from workbench.document.mixture import mix
 from workbench.document.recording import Channel, Part, Recording, SourceFile
 from workbench.document.session.format import INTEGER_FULL_SCALE
+from workbench.document.session.lineup_rows import lineup_from
 from workbench.document.session.linked_files import reopen_recording
 from workbench.document.session.parts import PartsReader, require
 from workbench.document.state import SessionState
@@ -71,10 +72,12 @@ class Unpacker:
             yield 1.0
         versions = tuple(parts.get(each, Version) for each in self._manifest["versions"])
         current, export = self._manifest["current"], self._manifest["export"]
+        lineup = self._manifest.get("lineup")
         return SessionState(
             versions,
             None if current is None else versions[current].id,
             export and ExportSettings.from_json(export),
+            lineup and lineup_from(lineup, versions, parts),
         )
 
     def _recording(self, row: Mapping[str, Any]) -> Steps[Recording]:

@@ -44,6 +44,7 @@ def show_window(paths: Sequence[Path]) -> Window:
 
     def begin() -> None:
         warmup.start()
+        window.context.commands["steps.reload_plug_ins"].trigger()
         window.context.live_takes.offer_soon()
         window.recovery.offer(paths)
 

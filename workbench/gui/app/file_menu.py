@@ -18,7 +18,7 @@ def install(context: WindowContext) -> None:
     files, add = context.file_controller, partial(commands.add, workspace=None)
 
     def has_audio() -> bool:
-        return bool(app.state.recordings)
+        return bool(app.state.recordings or app.state.lineup)
 
     def fill_recent(menu: QMenu) -> None:
         for path in app.settings.recent:

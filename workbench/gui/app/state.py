@@ -11,6 +11,7 @@ from workbench.display.view import View
 from workbench.document.document import Document
 from workbench.document.edits.steps import change_step
 from workbench.document.export_settings import ExportSettings
+from workbench.document.lineup import SavedLineup
 from workbench.document.recording import Recording
 from workbench.document.source import Source
 from workbench.document.state import SessionState
@@ -217,6 +218,10 @@ class AppState(QObject):
     def remember_export(self, settings: ExportSettings) -> None:
         self.document.amend(replace(self.state, export=settings))
         self._settle()
+
+    def remember_lineup(self, lineup: SavedLineup | None) -> None:
+        self.document.set_lineup(lineup)
+        self.changed.emit()
 
     def retract(self, gesture: Hashable) -> None:
         self.document.retract(gesture)

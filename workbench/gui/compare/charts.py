@@ -28,6 +28,10 @@ _FULL_KEY = (
 _LONGEST_NAME = 36  # characters
 
 
+def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
+    return f"{name[: longest // 2]}…{name[-longest // 2 :]}" if len(name) > longest else name
+
+
 def scores_chart(label: str, scores: Mapping[int, float]) -> Figure:
     """Upright bars for scores by index in the line-up, each in its entry's colour."""
     bars = [
@@ -44,10 +48,10 @@ def ratings_plot(summaries: "Mapping[str, Summary]", title: str = "") -> Figure:
     """A box for each condition. With a `title` it stands alone, so it gives each n and a key."""
     top = 0.4 + 0.7 * max(len(summaries) / 6, 1)  # leaves a line above the boxes for the bands
     layers: list[FigureLayer] = [Text(20 * n + 10, 0.2 + top / 2, b) for n, b in enumerate(BANDS)]
-    names, half = dict[float, str](), _LONGEST_NAME // 2
+    names = dict[float, str]()
     for row, (name, summary) in enumerate(summaries.items()):
         layers += box_layers(summary, -row, "dim" if name in CONTROLS else "accent", (0, 100))
-        short = f"{name[:half]}…{name[-half:]}" if len(name) > _LONGEST_NAME else name
+        short = shortened(name)
         names[-row] = f"{short} (n = {summary.n})" if title else short
     x = Axis("Rating", (-2, 102), ticks={x: str(x) for x in range(0, 101, 20)})
     y = Axis(limits=(0.3 - max(len(names), 2), top), ticks=names)

@@ -11,6 +11,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal as Audio
 from workbench.core.steps import Steps, portion
 from workbench.document.io.opening import open_recording
+from workbench.document.lineup import SavedLineup
 from workbench.document.source import PALETTE
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.latest_task import LatestTask
@@ -49,6 +50,10 @@ class LineupModel(QObject):
         self._lining_up = LatestTask(self._app.tasks, "Lining up")
         self._lining_up.changed.connect(self._take_back_if_unfinished)
         self._scoring = LatestTask(self._app.tasks)
+        self._saved: SavedLineup | None = None  # as the session has it
+        self._is_restoring = False
+        self._app.changed.connect(self._follow_session)
+        self._follow_session()
 
     @property
     def signals(self) -> list[Audio]:
@@ -101,6 +106,7 @@ class LineupModel(QObject):
             if as_truths:
                 self.truths = joined(self.truths, entries)
                 self._score()
+                self._remember()
             elif any(entry.is_truth for entry in entries) and self.entries:
                 self.arrange(joined(entries[:1], [*self.entries, *entries[1:]]))
             elif entries:
@@ -125,7 +131,7 @@ class LineupModel(QObject):
         if len(entries) > MOST_ENTRIES:
             left_out = ", ".join(entry.name for entry in entries[MOST_ENTRIES:])
             self._app.notify(f"A line-up holds {MOST_ENTRIES}. Left out: {left_out}.", "warning")
-        self.entries = list(entries[:MOST_ENTRIES])
+        self.entries, self._is_restoring = list(entries[:MOST_ENTRIES]), False
         if self.entries:
             self._lining_up.start(
                 _lined_up(self.entries, self.treatment, self.lineup), self._on_done
@@ -133,6 +139,27 @@ class LineupModel(QObject):
         else:
             self._lining_up.cancel()
             self._on_done(None)
+
+    def _follow_session(self) -> None:
+        """Take the line-up of a session that has been opened, or whose files have been found."""
+        saved = self._app.state.lineup
+        if saved is self._saved:
+            return
+        self._saved, self._is_restoring, self.difference = saved, True, False
+        self._lining_up.cancel()
+        self.truths = list(saved.truths) if saved else []
+        self._on_done(None)
+        if saved:
+            self.treatment = LineupOptions(saved.span, saved.align, saved.match)
+            self.entries = list(saved.entries[:MOST_ENTRIES])
+            self._lining_up.start(line_up(self.entries, self.treatment), self._on_done)
+
+    def _remember(self) -> None:
+        options, entries = self._lined_treatment, tuple(self._lined_entries())
+        now = SavedLineup(entries, tuple(self.truths), options.span, options.align, options.match)
+        if (saved := now if entries else None) != self._saved:
+            self._saved = saved
+            self._app.remember_lineup(saved)
 
     def _take_back_if_unfinished(self) -> None:
         """After an error or a cancel, go back to the entries and treatment of `lineup`."""
@@ -151,6 +178,8 @@ class LineupModel(QObject):
         signals = [entry.signal for entry in self.entries]
         self.playback.load(self.signals, signals.index(old) if old and old in signals else 0)
         self._score()
+        if not self._is_restoring:
+            self._remember()
         self.changed.emit()
 
     def _score(self) -> None:

@@ -62,6 +62,14 @@ def install(context: WindowContext) -> None:
         icon="playlist-play",
         help="Run several methods, or one over a range of a setting, on the audio in Separate",
     )
+    add(
+        "compare.evaluate",
+        "Evaluate…",
+        lambda: enter().open_evaluate_dialog(),
+        icon="table-large",
+        help="Score methods over a folder of items whose true sources are known",
+    )
+    add("compare.evaluation", "Open an evaluation…", lambda: enter().choose_evaluation())
     commands.add_separator("compare")
     add(
         "compare.build",

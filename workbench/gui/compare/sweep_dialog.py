@@ -1,6 +1,7 @@
 """The dialog for a sweep, which runs several methods, or one method over a range of a setting."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QStackedWidget, QWidget
 
@@ -21,10 +22,9 @@ from workbench.gui.widgets.layout import (
 from workbench.gui.widgets.text import counted, label, tooltip
 from workbench.gui.widgets.theme import set_style_property
 from workbench.listening import sweep
-from workbench.methods import METHODS, method_named
+from workbench.methods import METHODS
+from workbench.methods.method import Method
 from workbench.methods.parameters import Field
-
-_SWEPT = [method for method in METHODS if method.parameters.fields() and not method.is_outside]
 
 
 class SweepDialog(Dialog):
@@ -36,13 +36,16 @@ class SweepDialog(Dialog):
         base: Request,
         source_name: str,
         start: Callable[[Sequence[sweep.Trial], bool], None],
+        plug_ins: Sequence[Method[Any]] = (),
     ) -> None:
         super().__init__(parent, "Sweep", "Run them")
         self._base, self._source_name = base, source_name
         self.by_setting = QRadioButton("One method over a setting")
         self.by_setting.setChecked(True)
         self.by_method = QRadioButton("Several methods")
-        titles = {method.name: f"{method.job} ({method.algorithm})" for method in _SWEPT}
+        known = *METHODS, *plug_ins, base.method
+        self._swept = {m.name: m for m in known if m.parameters.fields() and not m.is_outside}
+        titles = {name: f"{m.job} ({m.algorithm})" for name, m in self._swept.items()}
         self.ticks = {name: checkbox(title, "Run this method.") for name, title in titles.items()}
         self.method, self.setting = Choice(titles, "What to run."), Choice({}, "What to vary.")
         help = "A list such as 5 10 20, or a range such as 5 to 40 by 5."
@@ -78,9 +81,9 @@ class SweepDialog(Dialog):
 
     def trials(self) -> list[sweep.Trial]:
         if self.by_method.isChecked():
-            methods = [method_named(name) for name, tick in self.ticks.items() if tick.isChecked()]
+            methods = [self._swept[name] for name, tick in self.ticks.items() if tick.isChecked()]
             return sweep.over_methods(self._base, methods)
-        method = method_named(self.method.value())
+        method = self._swept[self.method.value()]
         base = sweep.request_for(self._base, method, self.form.parameters())
         values = [value for value, tick in self.options.items() if tick.isChecked()]
         if not self.options:
@@ -88,11 +91,11 @@ class SweepDialog(Dialog):
         return sweep.over_setting(base, self._field(), values)
 
     def _field(self) -> Field:
-        fields = method_named(self.method.value()).parameters.fields()
+        fields = self._swept[self.method.value()].parameters.fields()
         return next(field for field in fields if field.name == self.setting.value())
 
     def _choose_method(self) -> None:
-        method = method_named(self.method.value())
+        method = self._swept[self.method.value()]
         discard(self.form)
         self.form = Form(method.parameters)
         self._forms.addWidget(self.form)

@@ -36,6 +36,12 @@ class Row(QTreeWidgetItem):
             self.setText(column, shape.format(value).replace("-", "−"))
             self.setTextAlignment(column, RIGHT)
 
+    def embolden(self, columns: Iterable[int]) -> None:
+        for column in columns:
+            font = self.font(column)
+            font.setBold(True)
+            self.setFont(column, font)
+
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         assert isinstance(other, Row)
         tree = self.treeWidget()
@@ -47,17 +53,14 @@ class Table(QTreeWidget):
     """`headings` gives each column's title with its help. One column takes the spare width."""
 
     def __init__(self, name: str, headings: Mapping[str, str], wide: int = 0) -> None:
-        super().__init__(columnCount=len(headings))
+        super().__init__()
         self.setAccessibleName(name)
-        self._titles = list(headings)
-        self.setHeaderLabels(self._titles)
+        self.set_headings(list(headings.items()))
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setProperty("role", "figures")
-        for column, help in enumerate(headings.values()):
-            self.headerItem().setToolTip(column, tooltip(help or "Click to sort by it."))
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
@@ -68,6 +71,13 @@ class Table(QTreeWidget):
         # It would widen every column, so the title gets an arrow.
         header.setSortIndicatorShown(False)
         header.sortIndicatorChanged.connect(self._mark_sorted)
+
+    def set_headings(self, headings: Sequence[tuple[str, str]]) -> None:
+        self._titles = [title for title, _ in headings]
+        self.setColumnCount(len(headings))
+        self.setHeaderLabels(self._titles)
+        for column, (_, help) in enumerate(headings):
+            self.headerItem().setToolTip(column, tooltip(help or "Click to sort by it."))
 
     def _mark_sorted(self, column: int, order: Qt.SortOrder) -> None:
         arrow = " ↓" if order == Qt.SortOrder.DescendingOrder else " ↑"

@@ -1,8 +1,10 @@
 """The Compare workspace: its pages, and how a blind test takes over the window."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -15,6 +17,7 @@ from workbench.gui.app.state import required
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.compare.abx_page import AbxPage
 from workbench.gui.compare.build_dialog import TEST_FILTER, BuildDialog
+from workbench.gui.compare.evaluate_dialog import EvaluateDialog
 from workbench.gui.compare.lineup_model import LineupModel
 from workbench.gui.compare.lineup_page import LineupPage
 from workbench.gui.compare.listener_mode import ListenerMode
@@ -26,7 +29,12 @@ from workbench.gui.widgets.layout import container, row, set_visible
 from workbench.listening.archive import ListeningTest, open_test
 from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
 from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX
+from workbench.listening.output_folders import is_evaluation
 from workbench.listening.results_file import results_files
+from workbench.methods import METHODS
+
+if TYPE_CHECKING:
+    from workbench.gui.compare.evaluation_page import EvaluationPage
 
 
 class CompareWorkspace(QStackedWidget):
@@ -40,7 +48,7 @@ class CompareWorkspace(QStackedWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.is_blind = False
         self.model = LineupModel(context)
-        self.lineup = LineupPage(context, self.model, self.start_abx)
+        self.lineup = LineupPage(context, self.model, self.start_abx, self.show_evaluation)
         self.bars = QStackedWidget()
         self.show_lineup()
         self.model.changed.connect(context.commands.refresh)
@@ -63,6 +71,15 @@ class CompareWorkspace(QStackedWidget):
         return ResultsPage(self._app)
 
     @cached_property
+    def evaluation(self) -> "EvaluationPage":
+        from workbench.gui.compare.evaluation_page import EvaluationPage  # it loads the scoring
+
+        page = EvaluationPage(self._context, self.show_lineup, self.build_from_folder)
+        self.addWidget(page)
+        self.bars.addWidget(page.bar)
+        return page
+
+    @cached_property
     def _results_bar(self) -> QWidget:
         results = self.results
         back = button("Line-up", "Back to the line-up.", self.show_lineup, "arrow-left")
@@ -78,6 +95,29 @@ class CompareWorkspace(QStackedWidget):
     def show_results(self, *paths: Path) -> None:
         self._show(self.results, self._results_bar)
         self.results.add(paths)
+
+    def show_evaluation(self) -> None:
+        """The one that there is, or else the dialog for a new one."""
+        if self.evaluation.model.results:
+            self._show(self.evaluation, self.evaluation.bar)
+        else:
+            self.open_evaluate_dialog()
+
+    def open_evaluate_dialog(self) -> None:
+        model, folder = self.evaluation.model, self._app.settings.folder
+        methods = [*METHODS, *self._context.method_panel.plug_ins]
+        dialog = EvaluateDialog(self.window(), folder, methods, model.request, model.start)
+        dialog.accepted.connect(lambda: self._show(self.evaluation, self.evaluation.bar))
+        dialog.open()
+
+    def choose_evaluation(self) -> None:
+        title = "The folder that an evaluation was written to"
+        if folder := choose_folder(self, title, self._app.settings.folder):
+            self.open_evaluation(folder)
+
+    def open_evaluation(self, folder: Path) -> None:
+        self.evaluation.model.open(folder)
+        self._show(self.evaluation, self.evaluation.bar)
 
     def start_abx(self) -> None:
         if pair := self.model.pair:
@@ -107,8 +147,8 @@ class CompareWorkspace(QStackedWidget):
         if folder := choose_folder(self, title, self._app.settings.folder):
             self.build_from_folder(folder)
 
-    def build_from_folder(self, folder: Path) -> None:
-        self._review(draft_from_folder(folder), folder)
+    def build_from_folder(self, folder: Path, without: Collection[str] = ()) -> None:
+        self._review(draft_from_folder(folder, without=without), folder)
 
     def _review(self, steps: Steps[Draft], place: Path) -> None:
         suggestion = place.parent / f"{place.name or 'test'}{TEST_SUFFIX}"
@@ -136,6 +176,8 @@ class CompareWorkspace(QStackedWidget):
         context = self._context
         if page is not self.currentWidget():
             self.model.playback.stop()
+            if "evaluation" in vars(self):
+                self.evaluation.model.playback.stop()
         if self.is_blind:
             self.blind_playback.stop()
         was_blind, self.is_blind = self.is_blind, bar is None
@@ -160,12 +202,14 @@ class CompareWorkspace(QStackedWidget):
             self.show_lineup()
 
     def take_dropped(self, paths: list[Path]) -> None:
-        """A folder holds either results or a test's items. Audio is added to the line-up."""
+        """A folder holds an evaluation, results or a test's items. Audio joins the line-up."""
         if self.is_blind:
             return
         file_controller, audio = self._context.file_controller, []
         for path in paths:
-            if path.is_dir() and results_files(path):
+            if is_evaluation(path):
+                self.open_evaluation(path)
+            elif path.is_dir() and results_files(path):
                 self.show_results(path)
             elif path.is_dir():
                 self.build_from_folder(path)

@@ -1,7 +1,8 @@
 """The jobs that a new step can do, in plain words, with those first that the recording suggests."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from workbench.document.suggestions import Suggestion
 
 
-def job_groups() -> dict[str, list[Method[Any]]]:
+_LONGEST_JOB = 36  # characters; a plug-in's title must not widen the panel
+
+
+def job_groups(plug_ins: Sequence[Method[Any]] = ()) -> dict[str, list[Method[Any]]]:
     groups: dict[str, list[Method[Any]]] = {"Clean up": [], "Take apart": [], "For teaching": []}
     cleaning, separating, teaching = groups.values()
     for method in METHODS:
@@ -30,7 +34,7 @@ def job_groups() -> dict[str, list[Method[Any]]]:
             teaching if method.for_teaching else cleaning if method.family.cleans else separating
         )
         group.append(method)
-    return groups
+    return groups | ({"Plug-ins": list(plug_ins)} if plug_ins else {})
 
 
 class JobList(QWidget):
@@ -43,17 +47,22 @@ class JobList(QWidget):
         self._task, self._looked_at = LatestTask(app.tasks), 0
         self.suggested: list[Suggestion] = []
         self._suggestions, self.buttons = column(spacing=0), dict[str, QPushButton]()
-        layout = column(self._suggestions, spacing=0)
-        for title, methods in job_groups().items():
-            layout.addWidget(_heading(title))
-            for method in methods:
-                self.buttons[method.name] = self._button(method)
-                layout.addWidget(self.buttons[method.name])
-        self.setLayout(layout)
+        self._jobs = column(spacing=0)
+        self.setLayout(column(self._suggestions, self._jobs, spacing=0))
         app.changed.connect(self._refresh)
 
+    def show_jobs(self, groups: Mapping[str, Sequence[Method[Any]]]) -> None:
+        clear_layout(self._jobs)
+        self.buttons = {}
+        for title, methods in groups.items():
+            self._jobs.addWidget(_heading(title))
+            for method in methods:
+                self.buttons[method.name] = self._button(method)
+                self._jobs.addWidget(self.buttons[method.name])
+        self.resized.emit()
+
     def _button(self, method: Method[Any], reason: str = "") -> QPushButton:
-        widget = QPushButton(menu_text(method.job))
+        widget = QPushButton(menu_text(shorten(method.job, _LONGEST_JOB, placeholder="…")))
         widget.setProperty("role", "suggested" if reason else "job")
         widget.setToolTip(tooltip(f"{method.algorithm}. {method.summary}"))
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)

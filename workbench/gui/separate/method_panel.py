@@ -1,6 +1,6 @@
 """The form of the selected step, or of the next one, and the buttons that run it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum
 from typing import Any
@@ -26,7 +26,6 @@ from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.keyboard import key_text
 from workbench.gui.widgets.layout import ScrollArea, column, container, grow, row, set_visible
 from workbench.gui.widgets.text import label
-from workbench.methods import method_named
 from workbench.methods.method import Method, Takes
 
 
@@ -58,12 +57,13 @@ class MethodPanel(QWidget):
         # Features may add to the request for a new step, or start a method in their own way.
         self.amendments: list[Callable[[Request], Request]] = []
         self.starters: dict[str, Callable[[], object]] = {}
-        self._forms: dict[str, Form] = {}
+        self.plug_ins: Sequence[Method[Any]] = ()
+        self._offered: dict[str, Method[Any]] = {}
+        self._forms: dict[Method[Any], Form] = {}
         self._followed: tuple[object, object, Step | None] = None, None, None
         self._heading = label("", "heading")
         self.jobs = JobList(app, self._choose_job)
-        jobs = {m.name: f"{m.job} ({m.algorithm})" for ms in job_groups().values() for m in ms}
-        self.methods = Choice(jobs, "Another job becomes a further step.", min_characters=10)
+        self.methods = Choice({}, "Another job becomes a further step.", min_characters=10)
         self.methods.setMaxVisibleItems(30)
         self._summary = label("", "dim", wrap=True)
         self._fields = column(self._summary)
@@ -87,7 +87,23 @@ class MethodPanel(QWidget):
         changes = app.timeline.selection_changed, fits.changed, self.channels.chosen
         for signal in (*changes, app.tasks.polled):
             signal.connect(self._refresh)
-        self.choose_method(None)
+        self.offer(())
+
+    def offer(self, plug_ins: Sequence[Method[Any]]) -> None:
+        """List these plug-ins after the built-in jobs."""
+        self.plug_ins, groups = plug_ins, job_groups(plug_ins)
+        self._offered = {method.name: method for group in groups.values() for method in group}
+        self.jobs.show_jobs(groups)
+        self._list_methods()
+        if self.method is None:
+            self.choose_method(None)
+
+    def _list_methods(self) -> None:
+        """A step of a plug-in brings its own method, which may not be installed."""
+        methods = self._offered | ({self.method.name: self.method} if self.method else {})
+        self.methods.offer({name: f"{m.job} ({m.algorithm})" for name, m in methods.items()})
+        if self.method:
+            self.methods.set_value(self.method.name)
 
     def _build_buttons(self) -> QWidget:
         keys = key_text("Ctrl+R")
@@ -115,7 +131,7 @@ class MethodPanel(QWidget):
 
     @property
     def form(self) -> Form:
-        return self._forms[required(self.method).name]
+        return self._forms[required(self.method)]
 
     @property
     def edited(self) -> Step | None:
@@ -123,22 +139,23 @@ class MethodPanel(QWidget):
         step = self._app.step
         return step if isinstance(step, Step) and step.method is self.method else None
 
-    def choose_method(self, name: str | None) -> None:
-        """None goes back to the list of jobs."""
-        method = self.method = method_named(name) if name else None
-        if method and method.name not in self._forms:
+    def choose_method(self, chosen: Method[Any] | str | None) -> None:
+        """A method or its name. None goes back to the list of jobs."""
+        method = self._offered.get(chosen, self.method) if isinstance(chosen, str) else chosen
+        self.method = method
+        if method and method not in self._forms:
             elsewhere = [field.name for field in method.parameters.fields() if field.instant]
-            form = self._forms[method.name] = Form(method.parameters, without=elsewhere)
+            form = self._forms[method] = Form(method.parameters, without=elsewhere)
             # At once, or a scroll bar would come and go, and cut the fields meanwhile.
             form.resized.connect(self._limit_height)
             form.edited.connect(self._refresh)
             self._fields.addWidget(form)
         for each, form in self._forms.items():
-            form.setVisible(each == name)
+            form.setVisible(each is method)
         self.jobs.setVisible(method is None)
         set_visible(method, self.methods, self._chosen_job, self._buttons)
+        self._list_methods()
         if method:
-            self.methods.set_value(name)
             self._summary.setText(method.summary)
             self._summary.setHidden(theme.has_large_type())
         self._show_target()
@@ -149,14 +166,14 @@ class MethodPanel(QWidget):
 
     def _choose_job(self, method: Method[Any]) -> None:
         """One that has no settings starts at once."""
-        self.choose_method(method.name)
+        self.choose_method(method)
         if not method.parameters.fields():
             self.run()
 
     def show_step(self) -> None:
         """Show the selected step's form or, if it has none, the jobs."""
         step = self._app.step
-        self.choose_method(step.method.name if isinstance(step, Step) else None)
+        self.choose_method(step.method if isinstance(step, Step) else None)
 
     def fit_height(self) -> None:
         """Take no more room than the fields need, once they have been laid out."""
@@ -277,7 +294,7 @@ class MethodPanel(QWidget):
         """Keep the form of a step that failed or was cancelled, to try with other settings."""
         self._app.select_step(None)
         self._app.choose_source(step.source)
-        self.choose_method(step.method.name)
+        self.choose_method(step.method)
         self.form.show_parameters(step.parameters)
         self.channels.show_channels(channel_names(required(self._app.recording)), step.channels)
 

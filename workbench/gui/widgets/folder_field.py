@@ -14,9 +14,9 @@ from workbench.gui.widgets.text import tooltip
 class FolderField(QLineEdit):
     """A relative path counts from `base`. Add `with_button()` to a layout."""
 
-    def __init__(self, base: Path, suggestion: Path, help: str) -> None:
+    def __init__(self, base: Path, suggestion: Path, help: str, title: str = "Write to") -> None:
         super().__init__(str(suggestion))
-        self._base = base
+        self._base, self._title = base, title
         self.setToolTip(tooltip(help))
         self.setMinimumWidth(340)
 
@@ -28,5 +28,5 @@ class FolderField(QLineEdit):
         return row(self, button("Choose…", "Choose a folder.", self._choose))
 
     def _choose(self) -> None:
-        if folder := choose_folder(self, "Write to", self.path().parent):
+        if folder := choose_folder(self, self._title, self.path().parent):
             self.setText(str(folder))

@@ -1,5 +1,6 @@
 """A form that is generated from a method's parameters."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -99,7 +100,9 @@ def _editor(field: Field) -> _Editor:
         return Choice(field.choices, field.help, min_characters=6)
     if isinstance(field.default, bool):
         return checkbox("", field.help)
-    decimals = 0 if isinstance(field.default, int) else 6
+    # Enough for a tiny default, such as a plug-in's epsilon.
+    leading_zeros = max(-math.floor(math.log10(abs(field.default) or 1)) - 3, 0)
+    decimals = 0 if isinstance(field.default, int) else 6 + leading_zeros
     help = f"{field.help}\nFrom {field.low:.10g} to {field.words(field.high)}."
     number = Number(field.low, field.high, decimals, field.unit, help)
     number.setMinimumWidth(60)

@@ -98,7 +98,7 @@ class FactorResult(RatioMaskResult):
 
     def _draw(self) -> Pictures:
         factors = factor_pictures(self.w, self.h, self.power, self.stft, self.signal.rate)
-        return Pictures(factors, Cost.of(self.costs), self.replay)
+        return Pictures(factors, Cost.of(self.costs) if len(self.costs) else None, self.replay)
 
     def spectra(self) -> Mapping[str, Spectra]:
         def model(first: int, last: int) -> Floats:

@@ -2,14 +2,14 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from workbench.cli.output import report_notices, with_progress
 from workbench.core.errors import WorkbenchError
-from workbench.document.batch.recipe import Recipe
+from workbench.core.steps import Steps
+from workbench.document.batch.recipe import Recipe, outside_code
 from workbench.document.edits.steps import Request, span_in_frames
 from workbench.document.fitting import Updating, apply
 from workbench.document.io.labels import NOISE, hints_from, read_labels
@@ -24,9 +24,19 @@ from workbench.methods.parameters import Parameters
 
 
 class Inputs:
-    """Making one checks all that can be checked without the audio to be separated."""
+    """Making one checks all that can be checked without the audio to be separated.
 
-    def __init__(self, method: Method[Any], options: argparse.Namespace) -> None:
+    `finish` runs a job that has a title, and `report` gets the notices.
+    """
+
+    def __init__(
+        self,
+        method: Method[Any],
+        options: argparse.Namespace,
+        finish: Callable[[str, Steps[Any]], Any],
+        report: Callable[[Iterable[str]], object],
+    ) -> None:
+        self._finish, self._report = finish, report
         self._method, self._spans = method, options.noise_span
         self.paths = (*options.hints, *options.example, *options.noise, *options.stem)
         self._assigner = assigner = SourceAssigner(method)
@@ -54,7 +64,7 @@ class Inputs:
             self._add_example(path, assigner.soloist(path.stem))
         for path in options.stem:  # which may be silent
             take = self._open(path, owner := assigner.soloist(path.stem))
-            report_notices(take.notices)
+            self._report(take.notices)
             assigner.takes.append(Example(owner, take.title, take))
         for path in options.noise:
             self._add_example(path, assigner.named(NOISE))
@@ -64,6 +74,7 @@ class Inputs:
             return apply(Version(recording), self.request(recording, parameters, span))
 
         job = [self._method.name, parameters.values(), span, self._fingerprint]
+        job += outside_code(self._method, parameters)
         numbered = (f"source-{number + 1}" for number in range(parameters.stem_count()))
         stems = tuple([source.name.lower() for source in self._assigner.sources] or numbered)
         stems += ("rest",) * bool(span and not self._method.family.cleans)
@@ -88,10 +99,10 @@ class Inputs:
     def _add_example(self, path: Path, owner: int) -> None:
         take = self._open(path, owner)
         self._assigner.add_example(owner, take.title, take)
-        report_notices(take.notices)
+        self._report(take.notices)
 
     def _open(self, path: Path, owner: int) -> Recording:
-        take = with_progress(f"{path.name}: opening", open_recording(path))
+        take = self._finish(f"{path.name}: opening", open_recording(path))
         assert take.file
         self._fingerprint.append([owner, take.title, take.file.sha256])
         return take

@@ -1,0 +1,1 @@
+"""Finding users' own methods, and loading their code only when one is chosen or run."""

@@ -1,0 +1,1 @@
+"""Scoring methods over a folder of items whose true sources are known."""

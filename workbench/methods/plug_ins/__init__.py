@@ -1,0 +1,1 @@
+"""Users' own methods: what one declares, and fitting it. `document/plug_ins` finds them."""
