@@ -36,7 +36,7 @@ def install(context: WindowContext) -> None:
     def open_folder() -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(plug_in_folder()))
 
-    app.loaded.connect(lambda: reload() if is_wanted else None)  # opening a session cancels every task
+    app.loaded.connect(lambda: reload() if is_wanted else None)  # that cancels every task
     context.commands.add(
         "steps.plug_in_folder",
         "Open the plug-in folder",
