@@ -43,14 +43,23 @@ def test_the_manual_imports_only_public_names(path):
         exec("\n".join(f"from {module}{names}" for module, names in imports if names), {})
 
 
+def test_the_plug_in_page_shows_the_shipped_example():
+    shipped = ROOT / "resources/plug_ins/textbook_nmf.py"
+    assert examples(ROOT / "docs/plug-ins.md")[0] == shipped.read_text("utf-8")
+
+
 def test_the_python_page_gives_every_public_name():
     text = (ROOT / "docs/python.md").read_text("utf-8")
-    members = (name for kind in (api.Session, api.Step, api.Denoiser) for name in vars(kind))
+    members = (
+        name
+        for kind in (api.Session, api.Step, api.Denoiser, api.Evaluation)
+        for name in vars(kind)
+    )
     for name in (*api.__all__, *members):
         assert name.startswith("_") or re.search(rf"[`.]{name}[`(]", text), name
 
 
-@pytest.mark.parametrize("name", ["python", "guidance", "grouping"])
+@pytest.mark.parametrize("name", ["python", "guidance", "grouping", "plug-ins"])
 def test_the_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("song.wav", tones(8, 8000).sum(axis=0), 8000)

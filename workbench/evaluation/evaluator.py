@@ -19,7 +19,7 @@ from workbench.evaluation.reports import PLOT, REPORTS, write_reports
 from workbench.evaluation.results import BASELINES, Results
 from workbench.evaluation.store import STEMS_FOLDER
 from workbench.listening.formats import REFERENCE
-from workbench.listening.output_folders import is_evaluation
+from workbench.listening.output_folders import EVALUATION_FILE, is_evaluation
 
 
 class Evaluator:
@@ -110,7 +110,7 @@ def _check_destination(out: Path, folder: Path, inputs: Sequence[Path]) -> None:
 
 
 def _refuse_strangers(out: Path) -> None:
-    for name in (STEMS_FOLDER, PLOT, *REPORTS):
+    for name in (EVALUATION_FILE, STEMS_FOLDER, PLOT, *REPORTS):
         if os.path.lexists(out / name):
             raise WorkbenchError(
                 f"{out / name} exists, and is not from an evaluation. Choose another folder."

@@ -27,7 +27,7 @@ def _listed(names: Iterable[str]) -> str:
 def _absent_sources(results: Results) -> Iterator[str]:
     present = {(row.item, row.source) for row in results.rows}
     lacking = defaultdict(list)
-    for source in results.sources:
+    for source in results.itemised:
         if items := tuple(item for item in results.items if (item, source) not in present):
             lacking[items].append(source)
     for items, sources in lacking.items():
@@ -55,7 +55,7 @@ def _missing(results: Results) -> Iterator[str]:
 
 def _on_means(results: Results) -> Iterator[str]:
     left_out, too_few = defaultdict(list), defaultdict(list)
-    for source in (*results.sources, *[None] * (len(results.sources) > 1)):
+    for source in (*results.itemised, *[None] * (len(results.sources) > 1)):
         comparison = compare(results, "sdr", source)
         title = source or "all sources"
         if comparison.left_out:
@@ -69,5 +69,7 @@ def _on_means(results: Results) -> Iterator[str]:
         )
     for method, titles in too_few.items():
         yield f"{method} has too few scores for a mean of {_listed(titles)}."
+    if results.sources and not results.itemised:
+        yield f"The sources have {len(results.sources)} names, so they get no means of their own."
     if len(variants_of(results)) > 1:
         yield "Mono items and others have different kinds of SDR, and the means mix the two."

@@ -58,4 +58,4 @@ def write_reports(results: Results, out: Path) -> None:
 
 
 def _parts(results: Results) -> Iterator[tuple[str, str | None]]:
-    return ((figure, source) for figure in results.figures for source in (*results.sources, None))
+    return ((figure, source) for figure in results.figures for source in (*results.itemised, None))

@@ -21,6 +21,7 @@ IDEAL_MASK = "ideal mask"
 BASELINES = MIXTURE, IDEAL_MASK
 FIGURES = {"sdr": "SDR", "sir": "SIR", "sar": "SAR", "si_sdr": "SI-SDR", "stoi": "STOI"}
 NOT_RUN = "It has not been run yet."
+_MOST_SOURCES = 24
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Results:
     @cached_property
     def sources(self) -> list[str]:
         return sorted({row.source for row in self.rows if row.source})
+
+    @property
+    def itemised(self) -> list[str]:
+        """The sources that get means of their own: none, if each item names its own."""
+        return self.sources if len(self.sources) <= _MOST_SOURCES else []
 
     @cached_property
     def figures(self) -> list[str]:

@@ -52,7 +52,7 @@ def p_text(p: float) -> str:
 def report(results: Results, style: str, figures: Sequence[str]) -> str:
     """A table of each figure by source, one of all figures, the paired tests, and the notes."""
     figures = [figure for figure in figures if figure in results.figures]
-    tables = [_by_source(results, figure) for figure in figures if len(results.sources) > 1]
+    tables = [_by_source(results, figure) for figure in figures if len(results.itemised) > 1]
     tables += [_overview(results)] if results.figures else []
     tables += [table for figure in figures if (table := _tests(results, figure)).rows]
     as_text, as_note = STYLES[style]

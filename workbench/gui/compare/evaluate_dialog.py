@@ -47,7 +47,7 @@ class EvaluateDialog(Dialog):
         last: Request | None,
         start: Callable[[Request], object],
     ) -> None:
-        super().__init__(parent, "Evaluate", "Evaluate")
+        super().__init__(parent, "Evaluate", "Start")
         self._base = base
         self._methods = {each.name: each for each in methods if Takes.STEMS not in each.takes}
         help = (

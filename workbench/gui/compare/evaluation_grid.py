@@ -1,5 +1,6 @@
 """An evaluation's scores: a line for each item and source, a column for each method."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker
@@ -15,7 +16,7 @@ from workbench.gui.widgets.text import tooltip
 from workbench.listening.formats import REFERENCE
 
 _NAMES = 2  # columns before the methods'
-_LONGEST_HEADING = 22  # characters
+_LONGEST_HEADING = 18  # characters
 
 
 class EvaluationGrid(Table):
@@ -40,7 +41,7 @@ class EvaluationGrid(Table):
         methods = [REFERENCE] * _NAMES + results.methods
         self._cells = [[known.get((*case, method)) for method in methods] for case in cases]
         help = "Click a name to hear the true source (R)."
-        scores = [(shortened(name, _LONGEST_HEADING), name) for name in results.methods]
+        scores = [(_heading(name), name) for name in results.methods]
         self.set_headings([("Item", help), ("Source", help), *scores])
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMaximumSectionSize(220)
@@ -73,6 +74,13 @@ class EvaluationGrid(Table):
         own = self._cells[line.index]
         if row := own[column] or own[_NAMES]:  # without a reference, it says why
             self._hear(row)
+
+
+def _heading(method: str) -> str:
+    """Any flags go on a second line."""
+    return "\n".join(
+        shortened(part, _LONGEST_HEADING) for part in re.split(" (?=-)", method, maxsplit=1)
+    )
 
 
 def _cell(row: Row | None, figure: str) -> TableCell:

@@ -19,7 +19,7 @@ from workbench.gui.compare.switching_playback import SwitchingPlayback
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import Lineup, LineupOptions, line_up
 
-_POLL_MS = 1000
+_POLL_MS, _POLL_MS_PER_ITEM = 1000, 20  # a long table is slow to fill, so that is done less often
 
 
 class EvaluationModel(QObject):
@@ -39,7 +39,7 @@ class EvaluationModel(QObject):
         self._task = LatestTask(self._app.tasks, "Evaluating")
         self._task.changed.connect(self._poll)
         self._lining_up = LatestTask(self._app.tasks, "Lining up")
-        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
 
     @property
@@ -55,7 +55,7 @@ class EvaluationModel(QObject):
             self._show(evaluator.results(), request.out)
             self._evaluator, self._ended = evaluator, 0
             self._task.start(evaluator.steps(), self._announce)
-            self._timer.start()
+            self._timer.start(max(_POLL_MS, _POLL_MS_PER_ITEM * len(evaluator.jobs)))
 
         self.request = request
         self._task.start(as_steps(prepare), run)

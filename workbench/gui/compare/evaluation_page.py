@@ -68,7 +68,6 @@ class EvaluationPage(QWidget):
         self._playing = label("", "dim", clip=True)
         self._remarks = ScrollArea(column(self.notes, None))
         self._remarks.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._remarks.setMaximumHeight(5 * self.fontMetrics().height())
         heading = row(label("Scores", "heading"), None, self.figure, self.source)
         scores = column(heading, grow(self.grid), self._remarks)
         statistics = column(
@@ -118,7 +117,7 @@ class EvaluationPage(QWidget):
             return
         self._shown = results
         figures = {figure: figure_title(figure) for figure in results.figures or ["sdr"]}
-        sources = {source: source or "All sources" for source in (None, *results.sources)}
+        sources = {source: source or "All sources" for source in (None, *results.itemised)}
         for choice, offered in ((self.figure, figures), (self.source, sources)):
             chosen = choice.value()
             choice.offer(offered)
@@ -135,8 +134,10 @@ class EvaluationPage(QWidget):
         self.plot.show_figures(box_plot(results, figure, source))
         self.about.setText(f"{counted(len(comparison.items), 'item')}, the same for every method")
         self._fill_statistics(comparison, partial(number_text, figure=figure))
-        self.notes.setText("\n".join([*notes_of(results), *results.notices]))
-        self._remarks.setVisible(bool(self.notes.text()))
+        notes = [*notes_of(results), *results.notices]
+        self.notes.setText("\n".join(notes))
+        self._remarks.setVisible(bool(notes))
+        self._remarks.setFixedHeight(min(2 * len(notes), 6) * self.fontMetrics().height() + 4)
 
     def _fill_statistics(self, comparison: Comparison, text: Callable[[float], str]) -> None:
         def interval(low: float | None, high: float | None) -> str:

@@ -22,7 +22,7 @@ _WIDEST = 1e12  # the range of a number that declares none
 def declare(function: Function, returns: str, sources: Sequence[str], **details: Any) -> None:
     """Attach its declaration. Defaults that are fields become their values, so it can be called."""
     if not all(isinstance(name, str) for name in sources):
-        raise WorkbenchError(f'Give the sources\' names: @{returns}_method("vocals", "rest").')
+        raise WorkbenchError(f'Give the sources\' names: @{returns}_method("vocals", "backing").')
     arguments = list(inspect.signature(function).parameters.values())
     if not arguments or arguments[0].kind is inspect.Parameter.KEYWORD_ONLY:
         raise WorkbenchError(f"{function.__name__} needs a first argument, for the audio.")
