@@ -10,7 +10,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.document.plug_ins.finding import installed, plug_in_folder
 from workbench.document.plug_ins.loading import PlugIn, load
-from workbench.methods import METHODS
+from workbench.methods import method_named
 from workbench.methods.method import Job, Method, Solving
 from workbench.methods.plug_ins.declaration import Declaration
 from workbench.methods.plug_ins.function import Function, declaration_of
@@ -20,13 +20,13 @@ def find_method(wanted: str | Function) -> Method[Any]:
     """By its name, built in or installed; or from a function that has been declared as one."""
     if not isinstance(wanted, str):
         return _given_method(wanted)
-    if built_in := next((method for method in METHODS if method.name == wanted), None):
-        return built_in
-    found = installed()
-    if wanted not in found.origins:
-        known = ", ".join([*(method.name for method in METHODS), *found.origins])
-        problem = f"There is no method {wanted!r}. This version has: {known}."
-        raise WorkbenchError(" ".join([problem, *found.notices]))
+    try:
+        return method_named(wanted)
+    except WorkbenchError as error:
+        found = installed()
+        if wanted not in found.origins:
+            own = [f"Your plug-ins: {', '.join(found.origins)}."] * bool(found.origins)
+            raise WorkbenchError(" ".join([str(error), *own, *found.notices])) from None
     return declared_method(load(wanted, found.origins[wanted]).declaration)
 
 
