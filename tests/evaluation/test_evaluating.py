@@ -107,13 +107,14 @@ def test_bad_items_are_named_and_the_rest_goes_on(tmp_path, capsys):
         "No score on silent (high). The reference is silent",
         "No score on broken.",
         "No score for bands --fails-on 4001 on b. The plug-in bands failed. AssertionError: not",
-        "leaves out what any of them lacks on b.",
+        "No score for mixture, ideal mask on silent (low). The mix is this source alone.",
+        "leaves out what any of them lacks on b, silent.",
     ):
         assert words in text
     assert "chatter" not in text and not list(Path("out").rglob("*.wav"))
     means = list(csv.DictReader(Path("out/means.csv").read_text().splitlines()))
     low = {m["method"]: m for m in means if (m["figure"], m["source"]) == ("sdr", "low")}
-    assert {m["n"] for m in low.values()} == {"4"}
+    assert {m["n"] for m in low.values()} == {"3"}
     assert low["bands"]["mean"] == low["bands --fails-on 4001"]["mean"]
     assert "ideal mask" in Path("out/box-plot.svg").read_text()
 

@@ -70,7 +70,8 @@ def execute(options: argparse.Namespace) -> int:
         try:
             results = with_progress(f"{len(evaluator.jobs)} item(s)", evaluator.steps())
         except KeyboardInterrupt:
-            report_notices(["Interrupted. The same command does the rest."])
+            again = "The same command" + ", without --overwrite," * options.overwrite
+            report_notices([f"Interrupted. {again} does the rest."])
             raise
     runs, reused, failed = evaluator.counts
     report_notices(results.notices)

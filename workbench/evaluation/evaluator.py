@@ -55,7 +55,8 @@ class Evaluator:
         folders = dict(zip(names, distinct_names(names), strict=True))
         self._kept_in = out or _cache_for(folder)
         release, keeps_audio = version("separation-workbench"), bool(out and audio)
-        plan = Plan(release, contenders, folders, self._kept_in, keeps_audio, stoi, overwrite)
+        plan = Plan(release, contenders, folders, self._kept_in, keeps_audio, stoi)
+        self._overwrite = overwrite
         places = distinct_names(item.name for item in items)
         self.jobs = [ItemJob(*each, plan) for each in zip(items, places, strict=True)]
         self._methods = [each.name for each in contenders if each.name not in BASELINES]
@@ -90,6 +91,9 @@ class Evaluator:
             self._kept_in.mkdir(parents=True, exist_ok=True)
             for name in (PLOT, *REPORTS):  # after a crash, old ones would pass for the new
                 (self._kept_in / name).unlink(missing_ok=True)
+            for job in self.jobs if self._overwrite else ():  # all now, in case it is stopped
+                job.forget()
+                yield 0.0
         self.results().save(self._kept_in)
         try:
             yield from work_through(self.jobs, self._at_once)

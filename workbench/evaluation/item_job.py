@@ -12,10 +12,12 @@ from workbench.core.steps import Steps, portion
 from workbench.document.batch.file_job import JobState
 from workbench.evaluation.contenders import Contender
 from workbench.evaluation.items import Item, ItemAudio, open_item
-from workbench.evaluation.results import NOT_RUN, Row
-from workbench.evaluation.scoring import score_stems
+from workbench.evaluation.results import BASELINES, NOT_RUN, Row
+from workbench.evaluation.scoring import Scored, score_stems
 from workbench.evaluation.store import Record, Store
 from workbench.listening.formats import REFERENCE
+
+_EXACT_DB = 90
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,6 @@ class Plan:
     out: Path
     keeps_audio: bool
     with_stoi: bool | None
-    overwrite: bool
 
 
 class ItemJob:
@@ -47,6 +48,11 @@ class ItemJob:
         self.failed: list[str] = []
         self.ended = 0  # how many methods have their record
 
+    def forget(self) -> None:
+        """Remove its earlier results."""
+        for method in self._plan.folders:
+            self._store(method, None).clear()
+
     def steps(self) -> Steps[JobState]:
         todo = list(self._plan.contenders)
         try:
@@ -55,12 +61,12 @@ class ItemJob:
                 each.name: self._store(each.name, [fingerprint, each.fingerprint]) for each in todo
             }
             for contender in self._plan.contenders:
-                if record := self._reusable(stores[contender.name]):
+                if record := stores[contender.name].read():
                     self._end(contender.name, record)
                     self.reused.append(contender.name)
                     todo.remove(contender)
             truth = self._store(REFERENCE, fingerprint)
-            copies = self._reusable(truth) if self._plan.keeps_audio else Record(())
+            copies = truth.read() if self._plan.keeps_audio else Record(())
             self.references = copies.rows if copies else ()
             if copies and not todo:
                 return "skipped"
@@ -89,7 +95,10 @@ class ItemJob:
         outcomes, rows, sounds = (yield from portion(scoring, 0.6, 0.95)), [], {}
         for source in self._item.source_names:
             row = Row(self._item.name, contender.name, source, seconds=separated.seconds)
-            if isinstance(scored := outcomes[source], str):
+            scored = outcomes[source]
+            if contender.name in BASELINES and _is_trivial(audio, scored):
+                scored = "The mix is this source alone."
+            if isinstance(scored, str):
                 rows.append(replace(row, missing=scored))
                 continue
             stems, sounds[source] = " + ".join(scored.stems), scored.signal
@@ -106,9 +115,6 @@ class ItemJob:
         fingerprint = hashlib.sha256(json.dumps(job).encode()).hexdigest()
         return Store(plan.out, plan.folders[method], self._folder, fingerprint, plan.keeps_audio)
 
-    def _reusable(self, store: Store) -> Record | None:
-        return None if self._plan.overwrite else store.read()
-
     def _end(self, method: str, record: Record) -> None:
         self.records[method] = record
         self.ended += 1
@@ -120,3 +126,9 @@ class ItemJob:
     def _missing(self, method: str, reason: str) -> Record:
         sources = self._item.source_names or [""]
         return Record([Row(self._item.name, method, source, missing=reason) for source in sources])
+
+
+def _is_trivial(audio: ItemAudio, scored: Scored | str) -> bool:
+    """With nothing to separate a baseline is exact, and its figure would swamp its mean."""
+    is_lone = len(audio.sources) == 1
+    return is_lone and isinstance(scored, Scored) and scored.figures["si_sdr"] > _EXACT_DB
