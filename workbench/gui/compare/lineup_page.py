@@ -81,8 +81,8 @@ class LineupPage(QSplitter):
         menu.addActions(some("compare.build", "compare.build_from_folders", "compare.take_test"))
         tests = button("Listening test", help, icon="tune-vertical", menu=menu)
         sweep, results = map(action_button, some("compare.sweep", "compare.results"))
-        help = "Score methods over a folder of items, or go back to those scores."
-        scores = button("Evaluation", help, self._evaluation, "table-large")
+        help = "Evaluate methods over a folder of items, or go back to those scores."
+        scores = button("", help, self._evaluation, "table-large")
         middle = grow(row(TransportControls(self._model.playback), self.difference, None))
         items = add, sweep, scores, 14, middle, self.abx, tests, results, 14
         return container(row(*items, spacing=4, margin=6))
