@@ -101,5 +101,8 @@ def test_from_the_dialog_to_hearing_a_cell_and_a_listening_test(ui, tmp_path):
     build.reject()
     rows = page.model.results.rows
     workspace.show_lineup()
+    ui.commands["compare.evaluation"].trigger()
+    assert page.isVisible()
+    workspace.show_lineup()
     ui.drop(out, on=workspace)
     assert page.isVisible() and page.model.results.rows == rows

@@ -34,15 +34,10 @@ from workbench.methods.factorization.nmf import NMF
 
 class LineupPage(QSplitter):
     def __init__(
-        self,
-        context: WindowContext,
-        model: LineupModel,
-        abx: Callable[[], object],
-        evaluation: Callable[[], object],
+        self, context: WindowContext, model: LineupModel, abx: Callable[[], object]
     ) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._context, self._app, self._model = context, context.app, model
-        self._evaluation = evaluation
         self.panel, self.queue = LineupPanel(model, context.app), SweepQueue(model, context.app)
         self.spectrograms, self.scores = (
             SpectrogramGrid(model, context.app.tasks),
@@ -81,10 +76,8 @@ class LineupPage(QSplitter):
         menu.addActions(some("compare.build", "compare.build_from_folders", "compare.take_test"))
         tests = button("Listening test", help, icon="tune-vertical", menu=menu)
         sweep, results = map(action_button, some("compare.sweep", "compare.results"))
-        help = "Evaluate methods over a folder of items, or go back to those scores."
-        scores = button("", help, self._evaluation, "table-large")
         middle = grow(row(TransportControls(self._model.playback), self.difference, None))
-        items = add, sweep, scores, 14, middle, self.abx, tests, results, 14
+        items = add, sweep, 14, middle, self.abx, tests, results, 14
         return container(row(*items, spacing=4, margin=6))
 
     def _invitation(self) -> QWidget:
@@ -100,7 +93,7 @@ class LineupPage(QSplitter):
         title = column(label("Compare by ear", "title"), label(about, "dim"), spacing=0)
         actions = some("compare.build_from_folders", "compare.take_test", "compare.results")
         tests = label("Blind listening tests", "heading"), row(*map(action_button, actions), None)
-        actions = some("compare.evaluate", "compare.evaluation")
+        actions = some("compare.evaluate", "compare.open_evaluation")
         sets = label("Scores over a data set", "heading"), row(*map(action_button, actions), None)
         return centred(column(title, drop, column(*sets), column(*tests), spacing=20), 680)
 

@@ -69,7 +69,13 @@ def install(context: WindowContext) -> None:
         icon="table-large",
         help="Score methods over a folder of items whose true sources are known",
     )
-    add("compare.evaluation", "Open an evaluation…", lambda: enter().choose_evaluation())
+    add("compare.open_evaluation", "Open an evaluation…", lambda: enter().choose_evaluation())
+    add(
+        "compare.evaluation",
+        "Back to the evaluation",
+        lambda: enter().show_evaluation(),
+        enabled=lambda: built and built[0].has_evaluation,
+    )
     commands.add_separator("compare")
     add(
         "compare.build",

@@ -48,7 +48,7 @@ class CompareWorkspace(QStackedWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.is_blind = False
         self.model = LineupModel(context)
-        self.lineup = LineupPage(context, self.model, self.start_abx, self.show_evaluation)
+        self.lineup = LineupPage(context, self.model, self.start_abx)
         self.bars = QStackedWidget()
         self.show_lineup()
         self.model.changed.connect(context.commands.refresh)
@@ -96,18 +96,18 @@ class CompareWorkspace(QStackedWidget):
         self._show(self.results, self._results_bar)
         self.results.add(paths)
 
+    @property
+    def has_evaluation(self) -> bool:
+        return "evaluation" in vars(self)
+
     def show_evaluation(self) -> None:
-        """The one that there is, or else the dialog for a new one."""
-        if self.evaluation.model.results:
-            self._show(self.evaluation, self.evaluation.bar)
-        else:
-            self.open_evaluate_dialog()
+        self._show(self.evaluation, self.evaluation.bar)
 
     def open_evaluate_dialog(self) -> None:
         model, folder = self.evaluation.model, self._app.settings.folder
         methods = [*METHODS, *self._context.method_panel.plug_ins]
         dialog = EvaluateDialog(self.window(), folder, methods, model.request, model.start)
-        dialog.accepted.connect(lambda: self._show(self.evaluation, self.evaluation.bar))
+        dialog.accepted.connect(self.show_evaluation)
         dialog.open()
 
     def choose_evaluation(self) -> None:
@@ -117,7 +117,7 @@ class CompareWorkspace(QStackedWidget):
 
     def open_evaluation(self, folder: Path) -> None:
         self.evaluation.model.open(folder)
-        self._show(self.evaluation, self.evaluation.bar)
+        self.show_evaluation()
 
     def start_abx(self) -> None:
         if pair := self.model.pair:
@@ -176,7 +176,7 @@ class CompareWorkspace(QStackedWidget):
         context = self._context
         if page is not self.currentWidget():
             self.model.playback.stop()
-            if "evaluation" in vars(self):
+            if self.has_evaluation:
                 self.evaluation.model.playback.stop()
         if self.is_blind:
             self.blind_playback.stop()
