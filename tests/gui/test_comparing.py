@@ -89,8 +89,8 @@ def test_from_alternatives_to_scores_the_difference_and_abx(mixed):
     assert list(page.blind_playback.signals) == model.lineup.signals[1:]
     for trial in range(16):
         ui.press("X")
-        assert "correct" not in abx.title.text() and page.blind_playback.track == abx.test.x
-        ui.press(("Left", "Right")[abx.test.x ^ (trial >= 12)])
+        assert "correct" not in abx.title.text()
+        ui.press(("Left", "Right")[page.blind_playback.track ^ (trial >= 12)])
         assert not abx.trials.isVisible() and not page.blind_playback.playing
     assert abx.title.text() == "12 of 16 correct" and "p = 0.0384" in abx.verdict.text()
     assert "12 of 16 correct" in abx.log.read_text()

@@ -100,7 +100,7 @@ def wave(value):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda m, e: m.update(version=2), "newer version"),
+        (lambda m, e: m.update(version=3), "newer version"),
         (lambda m, e: m["items"][0].update(frames=10**12), "not between"),
         (lambda m, e: m["items"][0].update(stimuli="ab"), "where list should"),
         (lambda m, e: m.update(items=m["items"] * 101), "202 items"),

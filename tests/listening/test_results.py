@@ -185,7 +185,7 @@ def test_abx_has_a_fixed_length_an_exact_p_value_and_a_log(tmp_path):
         assert binomial_p(correct, trials) == pytest.approx(theirs, rel=1e-12)
     test = Abx(("A: one", "B: two"))
     for trial in range(20):
-        test.answer(test.x if trial < 12 else 1 - test.x)
+        test.answer(trial % 2, (trial + (trial >= 12)) % 2)
     test.save_log(tmp_path / "log.txt")
     assert "12 of 16 correct, p = 0.0384064" in (tmp_path / "log.txt").read_text()
 

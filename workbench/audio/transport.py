@@ -12,7 +12,7 @@ from workbench.core.arrays import Floats
 
 _AHEAD_SECONDS = 2.0
 _SEAM_SECONDS = 0.003
-_DIP_SECONDS = 0.005
+DIP_SECONDS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,7 +225,7 @@ class SwitchingTransport(Transport):
 
     def _changeover(self, old: Floats | None, new: Floats, position: int) -> Floats:
         assert self._sounding
-        dip = round(_DIP_SECONDS * self._sounding.rendered.playback.rate)
+        dip = round(DIP_SECONDS * self._sounding.rendered.playback.rate)
         since = np.arange(len(new)) + 0.5 - dip
         rising = new * _raised_cosine(since / dip)
         return rising if old is None else rising + old * _raised_cosine(-since / dip)
@@ -233,7 +233,7 @@ class SwitchingTransport(Transport):
     def _close_seam(
         self, rendered: _RenderCache, part: Floats, first: int, start: int, end: int
     ) -> None:
-        dip = round(_DIP_SECONDS * rendered.playback.rate)
+        dip = round(DIP_SECONDS * rendered.playback.rate)
         if first < start + dip or first + part.shape[1] > end - dip:
             frames = np.arange(part.shape[1]) + first + 0.5
             part *= _raised_cosine(np.minimum(np.abs(frames - start), end - frames) / dip)

@@ -1,21 +1,23 @@
 """An ABX test: is X the same as A or as B? Its length is fixed before the first answer."""
 
 import math
-import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from workbench.core.errors import explained
 from workbench.document.io.files import replacing
+from workbench.listening.formats import DEFAULT_TRIALS
 from workbench.listening.lineup import Lineup
-
-DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS = 16, 5, 100
 
 
 def binomial_p(correct: int, trials: int) -> float:
     """The chance of guessing at least `correct` answers: the exact one-sided binomial p-value."""
-    return sum(math.comb(trials, hits) for hits in range(correct, trials + 1)) / 2**trials
+    ways, total = math.comb(trials, correct), 0
+    for hits in range(correct, trials + 1):
+        total += ways
+        ways = ways * (trials - hits) // (hits + 1)
+    return total / 2**trials
 
 
 def describe(lineup: Lineup, pair: tuple[int, int]) -> tuple[str, ...]:
@@ -30,13 +32,12 @@ def describe(lineup: Lineup, pair: tuple[int, int]) -> tuple[str, ...]:
 
 @dataclass
 class Abx:
-    """A test in progress. In `x` and in the answers, 0 stands for A and 1 for B."""
+    """A test in progress. In the answers, 0 stands for A and 1 for B."""
 
     about: tuple[str, ...]  # the first lines of the log
     trials: int = DEFAULT_TRIALS
     started: datetime = field(default_factory=datetime.now)
     answers: list[tuple[int, int, datetime]] = field(default_factory=list)  # (X, answer, time)
-    x: int = field(default_factory=lambda: secrets.randbelow(2))
 
     @property
     def is_finished(self) -> bool:
@@ -50,10 +51,9 @@ class Abx:
     def p(self) -> float:
         return binomial_p(self.correct, self.trials)
 
-    def answer(self, choice: int) -> None:
+    def answer(self, x: int, choice: int) -> None:
         if not self.is_finished:
-            self.answers.append((self.x, choice, datetime.now()))
-            self.x = secrets.randbelow(2)
+            self.answers.append((x, choice, datetime.now()))
 
     def save_log(self, path: Path) -> None:
         lines = [f"ABX test of {self.trials} trials, {self.started:%Y-%m-%d %H:%M:%S}"]

@@ -1,11 +1,11 @@
 """The listening test file: a zip with a JSON manifest and a WAV file for each stimulus."""
 
 import io
-import secrets
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -18,11 +18,13 @@ from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps
 from workbench.document.io.files import replacing, unpacks_in_pieces
 from workbench.listening import formats
+from workbench.listening.briefing import Briefing, parse_briefing
 from workbench.listening.formats import (
     LONGEST_SECONDS,
     MANIFEST,
     MOST_ITEMS,
     MOST_STIMULI,
+    MOST_TRIALS,
     REFERENCE,
     TEST_FORMAT,
     require_int,
@@ -38,7 +40,7 @@ _MOST_SHRINKAGE, _HARMLESS_BYTES = 20, 64 << 20
 
 @dataclass(frozen=True)
 class ListeningItem:
-    """One excerpt to be rated. `stimuli` names its conditions, the reference first."""
+    """One excerpt. `stimuli` names its conditions: the reference first, or the two of ABX."""
 
     name: str
     rate: int
@@ -52,12 +54,17 @@ class ListeningItem:
         return 4 * self.frames * self.channels + _HEADER_BYTES
 
 
+ItemAudio = Mapping[ListeningItem, Sequence[Signal]]  # each item's stimuli
+
+
 @dataclass(frozen=True)
 class ListeningTest:
     path: Path
     id: str
     title: str
     items: tuple[ListeningItem, ...]
+    briefing: Briefing = field(default_factory=Briefing)
+    trials: int = 0  # of ABX on each item; 0 in a MUSHRA-style test
 
     def audio(self, index: int) -> list[Signal]:
         """Read an item's stimuli into memory. The file is checked again, as it may have changed."""
@@ -67,13 +74,23 @@ class ListeningTest:
             return [*_read_stimuli(archive, index, self.items[index])]
 
 
-def write_test(
-    path: Path, title: str, audio: Mapping[ListeningItem, Sequence[Signal]], log: Sequence[str]
+def plan_test(
+    path: Path, title: str, audio: ItemAudio, briefing: Briefing, trials: int
 ) -> Steps[ListeningTest]:
-    """`audio` has each item's stimuli. An existing file is replaced only by a complete one."""
-    items = tuple(audio)
-    test = ListeningTest(path, f"{title}-{secrets.token_hex(4)}", title, items)
-    content = {"id": test.id, "title": title, "items": list(map(asdict, items)), "log": list(log)}
+    """The id is a checksum of the content, so one test has one id as a page and as a zip."""
+    described = [title, list(map(asdict, audio)), asdict(briefing), trials]
+    checksum = zlib.crc32(ascii(described).encode())
+    for index, (item, signals) in enumerate(audio.items()):
+        for signal in signals:
+            checksum = zlib.crc32(signal.read(0, item.frames).tobytes(), checksum)
+            yield index / len(audio)
+    return ListeningTest(path, f"{title}-{checksum:08x}", title, tuple(audio), briefing, trials)
+
+
+def write_test(test: ListeningTest, audio: ItemAudio, log: Sequence[str]) -> Steps[None]:
+    """An existing file is replaced only by a complete one."""
+    content = asdict(test) | {"log": list(log)}
+    path = content.pop("path")
     with (
         explained(f"Cannot save {path}"),
         replacing(path) as file,
@@ -86,8 +103,7 @@ def write_test(
                 with io.BytesIO() as wave:  # or soundfile's callbacks would keep it in memory
                     soundfile.write(wave, samples, item.rate, "FLOAT", format="WAV")
                     archive.writestr(_entry_names(index, item)[number], wave.getvalue())
-                yield (index + (number + 1) / len(signals)) / len(items)
-    return test
+                yield (index + (number + 1) / len(signals)) / len(audio)
 
 
 def open_test(path: Path) -> Steps[ListeningTest]:
@@ -120,7 +136,9 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
     """Also checks every entry's size against the manifest, before any audio is unpacked."""
     with archive.open(MANIFEST) as entry:
         manifest = formats.read_json(formats.json_text(entry), path, TEST_FORMAT)
-    items = tuple(map(_parse_item, require_list(manifest["items"], "items", 1, MOST_ITEMS)))
+    trials = require_int(manifest["trials"], 0, MOST_TRIALS)
+    listed = require_list(manifest["items"], "items", 1, MOST_ITEMS)
+    items = tuple(_parse_item(each, is_abx=trials > 0) for each in listed)
     if len({item.name for item in items}) < len(items):
         raise ValueError("two items have one name")
     total = sum(item.most_bytes * len(item.stimuli) for item in items)
@@ -131,7 +149,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
             if archive.getinfo(name).file_size > item.most_bytes:
                 raise ValueError(f"{name} is larger than its length allows")
     test_id, title = (require_type(manifest[key], str) for key in ("id", "title"))
-    return ListeningTest(path, test_id, title, items)
+    return ListeningTest(path, test_id, title, items, parse_briefing(manifest["briefing"]), trials)
 
 
 def _read_stimuli(archive: zipfile.ZipFile, index: int, item: ListeningItem) -> Iterator[Signal]:
@@ -150,11 +168,11 @@ def _read_stimuli(archive: zipfile.ZipFile, index: int, item: ListeningItem) -> 
         yield ArraySignal(samples, item.rate)
 
 
-def _parse_item(content: Any) -> ListeningItem:
+def _parse_item(content: Any, is_abx: bool) -> ListeningItem:
     rate = require_int(content["rate"], MIN_RATE, MAX_RATE)
-    names = require_list(content["stimuli"], "stimuli", 2, MOST_STIMULI)
+    names = require_list(content["stimuli"], "stimuli", 2, 2 if is_abx else MOST_STIMULI)
     stimuli = tuple(require_type(name, str) for name in names)
-    if stimuli[0] != REFERENCE or len(set(stimuli)) < len(stimuli):
+    if not (is_abx or stimuli[0] == REFERENCE) or len(set(stimuli)) < len(stimuli):
         raise ValueError("an item's stimuli must differ and begin with the reference")
     frames = require_int(content["frames"], 1, LONGEST_SECONDS * rate + 1)
     name, channels = require_type(content["name"], str), require_int(content["channels"], 1, 2)

@@ -1,4 +1,4 @@
-"""Making a MUSHRA-style test from a line-up or from folders, with a log of every check."""
+"""Making a listening test from a line-up or from folders, with a log of every check."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,18 +20,23 @@ from workbench.document.io.opening import open_recording
 from workbench.document.recording import Recording
 from workbench.listening import archive
 from workbench.listening.archive import ListeningItem
+from workbench.listening.briefing import LOW_PASS_ATTRIBUTES, Briefing
 from workbench.listening.entries import Entry, free_name, input_entry
 from workbench.listening.folders import find_items, unused_files
 from workbench.listening.formats import (
+    FEWEST_TRIALS,
     LONGEST_SECONDS,
     LOW_ANCHOR,
     MID_ANCHOR,
     MIXTURE,
     MOST_ITEMS,
     MOST_STIMULI,
+    MOST_TRIALS,
     REFERENCE,
+    is_page,
 )
 from workbench.listening.lineup import FAINT_LUFS, LineupOptions, Stimulus, line_up, signed_text
+from workbench.listening.web_page import write_page
 
 ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
 _ADVISED_STIMULI = 12
@@ -87,6 +92,7 @@ class Draft:
 
     items: tuple[DraftItem, ...]
     files: tuple[Path, ...] = ()  # the inputs, which `write` refuses to overwrite
+    trials: int = 0  # of ABX on each item; 0 in a MUSHRA-style test
 
     @property
     def conditions(self) -> list[str]:
@@ -99,6 +105,18 @@ class Draft:
             return replace(item, checks=tuple(checks), signals=tuple(signals))
 
         return replace(self, items=tuple(map(filtered, self.items)))
+
+    def as_abx(self, a: str, b: str, trials: int) -> "Draft":
+        """An ABX test of two of the conditions."""
+        if a == b:
+            raise WorkbenchError("ABX needs two different conditions.")
+        if not FEWEST_TRIALS <= trials <= MOST_TRIALS:
+            raise WorkbenchError(f"ABX takes {FEWEST_TRIALS} to {MOST_TRIALS} trials.")
+        for item in self.items:
+            names = [check.name for check in item.checks]
+            if lacking := [name for name in (a, b) if name not in names]:
+                raise WorkbenchError(f"{item.name} has no {lacking[0]}, only {', '.join(names)}.")
+        return replace(self.without(set(self.conditions) - {a, b}), trials=trials)
 
     def warnings(self) -> list[str]:
         """What the organiser should know before anyone listens."""
@@ -119,6 +137,14 @@ class Draft:
             lines += [f"{item.name}, {c.name}: {text}." for c in item.checks for text in c.warnings]
         return lines
 
+    def warnings_for(self, briefing: Briefing) -> list[str]:
+        if briefing.attribute in LOW_PASS_ATTRIBUTES or MID_ANCHOR not in self.conditions:
+            return []
+        return [
+            f"Listeners who rate {MID_ANCHOR} over 90 are screened out. Leave it out if a "
+            "low-pass does not lower what you ask them to rate."
+        ]
+
     def log(self) -> list[str]:
         lines = []
         for item in self.items:
@@ -128,7 +154,10 @@ class Draft:
                     lines.append(f"{item.name}, {check.name}: {', '.join(check.corrections)}.")
         return lines + self.warnings()
 
-    def write(self, path: Path, title: str) -> Steps[archive.ListeningTest]:
+    def write(
+        self, path: Path, title: str, briefing: Briefing | None = None
+    ) -> Steps[archive.ListeningTest]:
+        """As a web page if the name ends in .html, and otherwise for the window."""
         if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
             raise WorkbenchError(
                 f"{path} is one of the test's own recordings. Choose another name."
@@ -143,7 +172,13 @@ class Draft:
                 )
             described = ListeningItem(item.name, first.rate, first.channels, first.frames, names)
             audio[described] = item.signals
-        return (yield from archive.write_test(path, title, audio, self.log()))
+        planning = archive.plan_test(path, title, audio, briefing or Briefing(), self.trials)
+        test = yield from portion(planning, 0, 0.1)
+        if is_page(path):
+            yield from portion(write_page(test, audio), 0.1, 1)
+        else:
+            yield from portion(archive.write_test(test, audio, self.log()), 0.1, 1)
+        return test
 
 
 def draft_from_folder(

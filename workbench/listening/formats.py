@@ -13,15 +13,21 @@ from workbench.document.session.unpacking import DAMAGE
 T = TypeVar("T")
 
 TEST_SUFFIX, RESULTS_SUFFIX = ".listening", ".ratings"
+PAGE_SUFFIXES = ".html", ".htm"
 TEST_FORMAT, RESULTS_FORMAT = "separation-workbench test", "separation-workbench ratings"
-VERSION = 1
+VERSION = 2
 MANIFEST = "listening-test.json"  # the first entry, so the file's first bytes identify a test
 REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70", "mixture"
 CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # conditions that are not methods
 SIGNIFICANT = 0.05
 MOST_ITEMS, MOST_STIMULI, LONGEST_SECONDS = 200, 16, 12
+DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS = 16, 5, 100  # of ABX
 SHORTEST_LOOP_SECONDS = 0.5  # ITU-R BS.1534-3 §5.3
 _LARGEST_JSON = 8 << 20  # enough for the longest test with the longest comments
+
+
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() in PAGE_SUFFIXES
 
 
 @contextmanager
@@ -45,11 +51,26 @@ def json_text(file: IO[bytes]) -> str:
 def read_json(text: str, path: Path, wanted_format: str) -> Any:
     content = json.loads(text)
     check_format(content, path, wanted_format, VERSION)
-    return content
+    return _from_version_1(content) if content["version"] < 2 else content
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 knew only the rating of quality, with no instructions, consent or questions."""
+    common = {"attribute": "quality", "consent": ""}
+    if content["format"] == TEST_FORMAT:
+        scale = ["Bad", "Poor", "Fair", "Good", "Excellent"]
+        briefing = common | {"instructions": "", "questions": [], "scale": scale}
+        return content | {"briefing": briefing, "trials": 0}
+    sheets = [sheet | {"trials": []} for sheet in content["sheets"]]
+    return content | common | {"answers": [], "resampled_to": 0, "sheets": sheets}
+
+
+def stamped(own_format: str, content: dict[str, Any]) -> dict[str, Any]:
+    return {"format": own_format, "version": VERSION, **content}
 
 
 def json_bytes(own_format: str, content: dict[str, Any]) -> bytes:
-    return json.dumps({"format": own_format, "version": VERSION, **content}, indent=1).encode()
+    return json.dumps(stamped(own_format, content), indent=1).encode()
 
 
 def require_type(value: object, kind: type[T]) -> T:

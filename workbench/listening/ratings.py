@@ -6,13 +6,14 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, explained
 from workbench.document.io.files import replacing
 from workbench.document.io.label_file import line_error
+from workbench.listening.briefing import QUALITY
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
 from workbench.listening.listener_ids import AnonymousRow, ListenerIds, RatingKey, plain_spelling
 
@@ -20,6 +21,9 @@ COLUMNS = (
     "session_test_id", "name", "session_uuid", "trial_id", "rating_stimulus", "rating_score",
     "rating_time", "rating_comment",
 )  # fmt: skip
+Answers = tuple[tuple[str, str], ...]  # each of the organiser's questions, with its answer
+_ATTRIBUTE = "rating_attribute"  # a further column, if anything but quality was rated
+_ANSWER = "answer: "  # begins the heading of each question's column
 _LARGEST_BYTES = 32 << 20
 _NEEDED = ("trial_id", "rating_stimulus", "rating_score")
 _FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")
@@ -39,16 +43,34 @@ class Rating:
     score: float
     milliseconds: str = ""
     comment: str = ""
+    attribute: str = QUALITY
+    answers: Answers = ()
 
 
-def write_csv(path: Path, ratings: Iterable[Rating]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+def write_csv(path: Path, ratings: Sequence[Rating]) -> None:
+    columns = [*COLUMNS, *[_ATTRIBUTE] * any(r.attribute != QUALITY for r in ratings)]
+
+    def cells(r: Rating) -> tuple[str, ...]:
+        names = r.test, r.name, r.listener, r.item, r.condition
+        return (*names, f"{r.score:.10g}", r.milliseconds, r.comment, r.attribute)[: len(columns)]
+
+    write_table(path, columns, [(cells(rating), rating.answers) for rating in ratings])
+
+
+def write_table(
+    path: Path, columns: Sequence[str], rows: Sequence[tuple[Sequence[str], Answers]]
+) -> None:
+    """Write each row's cells and then its answers, with a column for each question.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text.
+    """
+    questions = dict.fromkeys(question for _, answers in rows for question, _ in answers)
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for r in ratings:
-        names = r.test, r.name, r.listener, r.item, r.condition
-        cells = *names, f"{r.score:.10g}", r.milliseconds, r.comment
+    writer.writerow([*columns, *(_ANSWER + question for question in questions)])
+    for own, answers in rows:
+        given = dict(answers)
+        cells = *own, *(given.get(question, "") for question in questions)
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     # Excel needs a byte order mark to read UTF-8. It can upset scripts, so ASCII goes without.
     encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
@@ -74,6 +96,11 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
     columns = [_column(cell) for cell in heading]
     if twice := [name for name in COLUMNS if columns.count(name) > 1]:
         raise WorkbenchError(f"{path.name} has two columns named {twice[0]}. Remove one.")
+    questions = {
+        column: _text(cell)[len(_ANSWER) :]
+        for column, cell in zip(columns, heading, strict=True)
+        if _text(cell).lower().startswith(_ANSWER)
+    }
     table = []
     for line, cells in rows:
         named = dict(zip(columns, map(_text, cells), strict=False))
@@ -94,7 +121,9 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
             (listener, name), (test, item, condition) = listeners[row.line], row.key
             if not listener:
                 raise line_error(path, row.line, f"session_uuid {_MISSING}")
-            rest = row.score, row.cell("rating_time"), row.cell("rating_comment")
+            answers = tuple((text, row.cell(c)) for c, text in questions.items() if row.cell(c))
+            details = row.cell("rating_time"), row.cell("rating_comment")
+            rest = row.score, *details, row.cell(_ATTRIBUTE) or QUALITY, answers
             ratings.append(Rating(test, row.cell("name") or name, listener, item, condition, *rest))
     if unrated := [str(row.line) for row in table if row.score is None]:
         lines = ", ".join(unrated[:8]) + "…" * (len(unrated) > 8)
@@ -137,7 +166,7 @@ def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousR
     def is_question(column: str) -> bool:
         # An answer repeats in all of a listener's rows, unlike a row's number or a remark.
         counts = Counter(plain_spelling(row.cell(column)) for row in table).values()
-        return column == "name" or (column not in COLUMNS and 1 not in counts)
+        return column == "name" or (column not in (*COLUMNS, _ATTRIBUTE) and 1 not in counts)
 
     questions = list(filter(is_question, dict.fromkeys(columns)))
     personal = list(filter(_PERSONAL.search, questions))

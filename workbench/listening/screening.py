@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
+from workbench.listening.abx_scores import AbxScore
 from workbench.listening.formats import MID_ANCHOR, REFERENCE
 from workbench.listening.ratings import Rating
 
@@ -74,7 +75,11 @@ def screen_listeners(
     return tuple(listeners), waived
 
 
-def listener_id(ratings: Sequence[Rating], text: str) -> str:
+def listener_title(result: Rating | AbxScore) -> str:
+    return _title(result.name, result.listener)
+
+
+def listener_id(ratings: Sequence[Rating | AbxScore], text: str) -> str:
     """Find the one listener whose id, short id, name or title in a report is `text`."""
     names = {rating.listener: rating.name for rating in ratings}
     if text in names:

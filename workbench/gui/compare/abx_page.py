@@ -1,7 +1,6 @@
 """The ABX test. The score stays hidden until the last trial."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -9,19 +8,18 @@ from PySide6.QtWidgets import QWidget
 from workbench.audio.folders import data_folder
 from workbench.gui.app.file_actions import save_file
 from workbench.gui.app.state import AppState, required
-from workbench.gui.compare.blind import centred, sound_button, transport
+from workbench.gui.compare.abx_controls import AbxControls
+from workbench.gui.compare.blind import centred
 from workbench.gui.compare.lineup_model import LineupModel
 from workbench.gui.compare.switching_playback import SwitchingPlayback
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.dialog import ask
 from workbench.gui.widgets.inputs import Number
 from workbench.gui.widgets.keyboard import bind
-from workbench.gui.widgets.layout import column, container, row, set_enabled
+from workbench.gui.widgets.layout import column, container, row
 from workbench.gui.widgets.text import label
-from workbench.listening.abx import DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, Abx, describe
-from workbench.listening.formats import SIGNIFICANT
-
-_X = 2
+from workbench.listening.abx import Abx, describe
+from workbench.listening.formats import DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, SIGNIFICANT
 
 
 class AbxPage(QWidget):
@@ -31,25 +29,13 @@ class AbxPage(QWidget):
         super().__init__()
         self._playback, self._app, self._leave = playback, app, leave
         self.test, self.log = Abx(()), Path()
-        self._playing: int | None = None
-        self._has_played_x = False
         self.title, self.names = label("", "title"), label("", "dim", wrap=True)
         self.trials = Number(FEWEST_TRIALS, MOST_TRIALS, 0, "trials", "Fixed by the first answer.")
         self.trials.setValue(DEFAULT_TRIALS)
         self.trials.valueChanged.connect(self._set_length)
         self.trials.editingFinished.connect(self.trials.clearFocus)
-        self.sounds = [
-            sound_button(name, f"Hear {name} ({name})", partial(self.hear, index), role="sound")
-            for index, name in enumerate("ABX")
-        ]
-        self.answers = [
-            button(text, f"Answer ({key})", partial(self.answer, index), role="answer", wide=True)
-            for index, (text, key) in enumerate((("←  X is A", "Left"), ("X is B  →", "Right")))
-        ]
-        self._hint = label("", "dim")
-        a, b, x = self.sounds
-        choices = row(a, x, b, spacing=12), row(*self.answers, spacing=12)
-        self._asking = container(column(transport(playback), *choices, self._hint, spacing=18))
+        self._asking = AbxControls(playback)
+        self._asking.answered.connect(self._answer)
         self.verdict, self._saved = label("", "clock", wrap=True), label("", "dim", wrap=True)
         copy = button("Save the log as…", "Keep a copy of the log.", self._save_copy)
         self._outcome = container(column(self.verdict, self._saved, row(copy, None), spacing=14))
@@ -59,10 +45,7 @@ class AbxPage(QWidget):
             row(self.back, None), spacing=24,
         )  # fmt: skip
         self.setLayout(column(centred(page, 720)))
-        hearing = {key: partial(self.hear, index) for index, key in enumerate("ABX")}
-        answering = {"Left": partial(self.answer, 0), "Right": partial(self.answer, 1)}
-        bind(self, {**playback.keys(), **hearing, "Esc": self.leave})
-        bind(self, answering, repeat=False)
+        bind(self, {"Esc": self.leave})
 
     def begin(self, model: LineupModel, pair: tuple[int, int]) -> None:
         lineup, loop = required(model.lineup), model.playback.timeline.selection
@@ -74,24 +57,14 @@ class AbxPage(QWidget):
         self._playback.timeline.select(loop)
         loop = self._playback.timeline.selection  # it may have been lengthened
         self._playback.seek(loop[0] if loop else 0)
-        self._has_played_x = False
-        self.hear(0)
-
-    def hear(self, index: int) -> None:
-        if not self.test.is_finished:
-            self._playing, self._has_played_x = index, self._has_played_x or index == _X
-            self._playback.hear(self.test.x if index == _X else index)
+        self._asking.begin_trial()
+        self._asking.hear(0)
         self._refresh()
 
-    def answer(self, choice: int) -> None:
-        if self._has_played_x:
-            self.test.answer(choice)
-            # If the sound went on into the next trial, one would hear whether X has changed.
-            self._playback.stop()
-            self._playback.choose(0)
-            self._playing, self._has_played_x = 0, False
-            self._refresh()
-            self.test.save_log(self.log)
+    def _answer(self, x: int, choice: int) -> None:
+        self.test.answer(x, choice)
+        self._refresh()
+        self.test.save_log(self.log)
 
     def leave(self) -> None:
         under_way = self.test.answers and not self.test.is_finished
@@ -111,11 +84,6 @@ class AbxPage(QWidget):
         self._asking.setVisible(not test.is_finished)
         self._outcome.setVisible(test.is_finished)
         self.trials.setVisible(not test.answers)
-        for index, sound in enumerate(self.sounds):
-            sound.setChecked(index == self._playing)
-        set_enabled(self._has_played_x, *self.answers)
-        advice = "The arrow keys answer." if self._has_played_x else "Hear X, then answer."
-        self._hint.setText(f"The keys A, B and X switch. {advice}")
         self.title.setText(f"ABX, trial {len(test.answers) + 1} of {test.trials}")
         if test.is_finished:
             self.title.setText(f"{test.correct} of {test.trials} correct")

@@ -1,6 +1,6 @@
 """The figures of Compare: the bar chart of scores and the box plot of ratings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from workbench.display.figures import (
@@ -14,12 +14,12 @@ from workbench.display.figures import (
     Rectangle,
     Text,
 )
+from workbench.listening.briefing import BANDS
 from workbench.listening.formats import CONTROLS
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Summary
 
-BANDS = ("Bad", "Poor", "Fair", "Good", "Excellent")  # of 20 points each
 KEY = "Boxes: quartiles and median. Diamonds: the mean, with its 95% interval."
 _FULL_KEY = (
     f"{KEY} Arrows: it goes on past the scale. Whiskers: the furthest ratings within 1.5 box "
@@ -40,10 +40,12 @@ def scores_chart(label: str, scores: Mapping[int, float]) -> Figure:
     )
 
 
-def ratings_plot(summaries: "Mapping[str, Summary]", title: str = "") -> Figure:
+def ratings_plot(
+    summaries: "Mapping[str, Summary]", title: str = "", bands: Sequence[str] = BANDS
+) -> Figure:
     """A box for each condition. With a `title` it stands alone, so it gives each n and a key."""
     top = 0.4 + 0.7 * max(len(summaries) / 6, 1)  # leaves a line above the boxes for the bands
-    layers: list[FigureLayer] = [Text(20 * n + 10, 0.2 + top / 2, b) for n, b in enumerate(BANDS)]
+    layers: list[FigureLayer] = [Text(20 * n + 10, 0.2 + top / 2, b) for n, b in enumerate(bands)]
     names, half = dict[float, str](), _LONGEST_NAME // 2
     for row, (name, summary) in enumerate(summaries.items()):
         layers += box_layers(summary, -row, "dim" if name in CONTROLS else "accent", (0, 100))

@@ -1,26 +1,31 @@
-"""Listener mode: a welcome, training, the pages of the test, and thanks. Every answer is saved."""
+"""Listener mode: a welcome, questions, training, the items and thanks. Every answer is saved."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from workbench.core.errors import WorkbenchError
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.playback import device_names
 from workbench.gui.compare.blind import centred
+from workbench.gui.compare.questions_page import QuestionsPage
 from workbench.gui.compare.rating_page import RatingPage
 from workbench.gui.compare.switching_playback import SwitchingPlayback
+from workbench.gui.compare.trials_page import TrialsPage
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.dialog import ask
 from workbench.gui.widgets.files import choose_folder
 from workbench.gui.widgets.inputs import Choice, line_edit
 from workbench.gui.widgets.keyboard import bind, key_text
-from workbench.gui.widgets.layout import column, container, grow, row
-from workbench.gui.widgets.text import counted, label
+from workbench.gui.widgets.layout import ScrollArea, column, container, grow, row
+from workbench.gui.widgets.text import label
+from workbench.listening import wording
 from workbench.listening.archive import ListeningTest
+from workbench.listening.formats import REFERENCE
 from workbench.listening.results_file import (
     ItemRatings,
     ListenerResults,
@@ -31,6 +36,7 @@ from workbench.listening.results_file import (
 )
 
 _LONGEST_TITLE = 200
+_WIDTH, _INSTRUCTIONS_HEIGHT = 660, 240
 _SOMEONE_ELSE = "I am someone else"
 
 
@@ -76,19 +82,29 @@ class ListenerMode(QStackedWidget):
         heading = label("For the organiser", "heading")
         self.organiser = container(column(heading, where, buttons, label(text, "dim"), spacing=10))
         bind(self, {"Ctrl+Shift+O": self._show_organiser})
-        top = column(self._title, self._about), row(self.name, self.start), self._resuming
-        welcome = column(*top, 40, self.organiser, spacing=20)
-        self.welcome, self.page = centred(welcome, 660), RatingPage(playback)
+        self._instructions = label("", wrap=True)
+        self._reading = ScrollArea(column(self._instructions, None))
+        self._reading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        top = column(self._title, self._about), self._reading, row(self.name, self.start)
+        self.welcome = centred(column(*top, self._resuming, 40, self.organiser, spacing=20), _WIDTH)
+        self.questions = QuestionsPage(self._begin, self._greet)
+        self._rating, self._trials = RatingPage(playback), TrialsPage(playback)
         self.again = button("Next listener", "Back to the first page.", self._greet, role="primary")
-        farewell = label("Thank you", "title"), label("All your answers are saved.", "dim")
+        self._saved = label("", "dim", wrap=True)
+        farewell = label("Thank you", "title"), self._saved
         self.thanks = centred(column(*farewell, row(self.again, None), spacing=16), 400)
-        for page in (self.welcome, self.page, self.thanks):
-            self.addWidget(page)
-        self.page.answered.connect(self.save)
-        self.page.next.clicked.connect(self._go_on)
-        self.page.another.clicked.connect(self._train)
-        self.page.pause.clicked.connect(self._pause)
+        for widget in (self.welcome, self.questions, self._rating, self._trials, self.thanks):
+            self.addWidget(widget)
+        for page in (self._rating, self._trials):
+            page.answered.connect(self.save)
+            page.finished.connect(self._go_on)
+            page.another.clicked.connect(self._train)
+            page.pause.clicked.connect(self._pause)
         context.closers.append(self.save)
+
+    @property
+    def page(self) -> RatingPage | TrialsPage:
+        return self._trials if self.test.trials else self._rating
 
     def open(self, test: ListeningTest) -> None:
         # The organiser's folder is kept in the settings, so that listeners can resume after a
@@ -119,10 +135,10 @@ class ListenerMode(QStackedWidget):
         self._playback.stop()
         self.sitting, count = None, len(self.test.items)
         self._title.setText(self.test.title[:_LONGEST_TITLE])
-        self._about.setText(
-            f"You will hear versions of {counted(count, 'short recording')} and rate each "
-            "against a reference. Use headphones in a quiet room. You can pause at any time."
-        )
+        self._about.setText(wording.about(self.test))
+        self._instructions.setText(self.test.briefing.instructions)
+        self._reading.setVisible(bool(self.test.briefing.instructions))
+        self._reading.fit_height(_WIDTH, _INSTRUCTIONS_HEIGHT)
         sittings = results_of(self.test, self.folder)
         finished = sum(sitting.current is None for sitting in sittings)
         self._where.setText(f"Answers are saved in {self.folder}\nListeners finished: {finished}")
@@ -167,8 +183,15 @@ class ListenerMode(QStackedWidget):
                 self._take_up(own)
             if answer != "new":
                 return
+        if self.test.briefing.consent or self.test.briefing.questions:
+            self.setCurrentWidget(self.questions)
+            self.questions.present(self.test.briefing)
+        else:
+            self._begin(())
+
+    def _begin(self, answers: Iterable[tuple[str, str]]) -> None:
         try:
-            self._take_up(start_results(self.test, name, self.folder))
+            self._take_up(start_results(self.test, self.name.text().strip(), self.folder, answers))
         except WorkbenchError as error:
             self._app.notify(str(error), "error", ("Choose a folder…", self._choose_folder))
 
@@ -182,7 +205,8 @@ class ListenerMode(QStackedWidget):
     def _take_up(self, sitting: ListenerResults) -> None:
         self.sitting, self._examples = sitting, 0
         self.organiser.hide()
-        if any(score is not None for score in sitting.sheets[0].scores):
+        first = sitting.sheets[0]
+        if first.trials or any(score is not None for score in first.scores):
             self._show_current()
         else:
             self._train()
@@ -195,7 +219,7 @@ class ListenerMode(QStackedWidget):
         """Show a training page. Its sounds are shuffled apart from those of the test."""
         item = self.test.items[self._examples % len(self.test.items)]
         self._examples += 1
-        self._present(blank_ratings(item), "Training", "Begin the test", training=True)
+        self._present(blank_ratings(self.test, item), "Training", "Begin the test", training=True)
 
     def _go_on(self) -> None:
         self.page.sheet.done = True
@@ -212,6 +236,10 @@ class ListenerMode(QStackedWidget):
             self._present(sitting.current, f"Item {number} of {count}", verb, training=False)
         else:
             self._playback.stop()
+            sheets = sitting.sheets if sitting else []
+            correct, trials = sum(s.correct for s in sheets), sum(len(s.trials) for s in sheets)
+            score = f" {correct} of {trials} were correct." if trials else ""
+            self._saved.setText(f"All your answers are saved.{score}")
             self.sitting = None
             self.setCurrentWidget(self.thanks)
             self.again.setFocus()
@@ -219,8 +247,8 @@ class ListenerMode(QStackedWidget):
     def _present(self, sheet: ItemRatings, title: str, verb: str, training: bool) -> None:
         index = [item.name for item in self.test.items].index(sheet.item)
         audio = dict(zip(self.test.items[index].stimuli, self.test.audio(index), strict=True))
-        signals = [next(iter(audio.values())), *(audio[name] for name in sheet.order)]
-        self.page.present(sheet, signals, title, verb, training)
+        names = sheet.order if self.test.trials else [REFERENCE, *sheet.order]
+        self.page.present(self.test, sheet, [audio[name] for name in names], title, verb, training)
         self.page.another.setVisible(training and len(self.test.items) > 1)
         self.setCurrentWidget(self.page)
         self.setFocus()

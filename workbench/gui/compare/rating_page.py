@@ -15,6 +15,8 @@ from workbench.gui.widgets.inputs import line_edit
 from workbench.gui.widgets.keyboard import DIGITS, bind, key_text
 from workbench.gui.widgets.layout import column, container, grid, grow, row, set_visible
 from workbench.gui.widgets.text import label
+from workbench.listening import wording
+from workbench.listening.archive import ListeningTest
 from workbench.listening.formats import MOST_STIMULI
 from workbench.listening.results_file import ItemRatings
 
@@ -24,11 +26,13 @@ _STEPS = {"Up": 1, "Down": -1, "PgUp": 10, "PgDown": -10, "Shift+Up": 10, "Shift
 
 class RatingPage(QWidget):
     answered = Signal()  # the sheet has changed
+    finished = Signal()
 
     def __init__(self, playback: SwitchingPlayback) -> None:
         super().__init__()
         self._playback, self.sheet, self._training = playback, ItemRatings("", [], []), False
         self.title, self.advice = label("", "title"), label("", "dim", wrap=True)
+        self.task = label("", "clock", wrap=True)
         help = "Hear the reference (R)"
         self.reference = sound_button("Reference", help, partial(self.hear, 0), role="answer")
         self.reference.setFixedWidth(120)
@@ -40,7 +44,8 @@ class RatingPage(QWidget):
             scale.released.connect(self.answered)
             self.scales.append(scale)
             self.sounds.append(sound_button(str(track), f"Hear sound {track}", hear, role="answer"))
-        self._grid = grid([ScaleLabels(), *self.scales], self.sounds, spacing=6)
+        self._labels = ScaleLabels()
+        self._grid = grid([self._labels, *self.scales], self.sounds, spacing=6)
         help = "Saved with this item. Enter gives the keys back to the sounds."
         self.comment = line_edit("", help, "A comment, if you like", longest=2000)
         self.comment.textEdited.connect(self._note)
@@ -48,7 +53,8 @@ class RatingPage(QWidget):
         self._left = label("", "dim")
         self.pause = button("Pause", "Stop for now. Your answers are kept.", icon="pause")
         self.another = button("Another example", "Hear the sounds of another item.")
-        self.next = button("", f"Go on ({key_text('Ctrl+Return')})", role="primary")
+        help = f"Go on ({key_text('Ctrl+Return')})"
+        self.next = button("", help, self.finished.emit, role="primary")
         self.next.setMinimumWidth(130)
         self._scales = container(self._grid)
         middle = row(spacing=0)
@@ -59,7 +65,7 @@ class RatingPage(QWidget):
             grow(self.comment), row(self._left, self.another, self.next, spacing=12), spacing=12
         )
         foot.insertStretch(1)  # takes the comment's place while that is hidden
-        head = column(row(self.title, None, self.pause), self.advice, spacing=2)
+        head = column(row(self.title, None, self.pause), self.task, self.advice, spacing=2)
         self.setLayout(column(head, transport(playback), grow(middle), foot, spacing=14, margin=20))
         bind(self, {**playback.keys(), "R": partial(self.hear, 0), "Esc": self._escape})
         bind(self, {digit: partial(self.hear, track) for track, digit in enumerate(DIGITS, 1)})
@@ -68,24 +74,22 @@ class RatingPage(QWidget):
         bind(self, {"Ctrl+Return": self.next.click}, repeat=False)
 
     def present(
-        self, sheet: ItemRatings, signals: Sequence[Audio], title: str, verb: str, training: bool
-    ) -> None:
+        self, test: ListeningTest, sheet: ItemRatings, signals: Sequence[Audio], title: str,
+        verb: str, training: bool,
+    ) -> None:  # fmt: skip
         """`signals` are the open reference, and then the sheet's sounds from left to right."""
         self.sheet, self._training = sheet, training
-        self._playback.stop()
-        self._playback.load(signals)
-        self._playback.reset()
-        self._playback.timeline.show_all()
+        self._playback.load_afresh(signals)
+        self._labels.set_bands(test.briefing.scale)
+        self.task.setText(wording.task(test))
         self.title.setText(title)
         self.next.setText(verb)
         self.comment.setText(sheet.comment)
         self.comment.setVisible(not training)
         self.advice.setText(
-            "Get to know the sounds and the controls, and set a comfortable volume. Nothing here "
-            "is recorded. "
+            f"{wording.TRAINING}\n"
             * training
-            + "Rate how close each sound is to the reference. One of them is the reference itself."
-            "\nDigits or ← → switch, R plays the reference, ↑ ↓ rate, Space stops, "
+            + "Digits or ← → switch, R plays the reference, ↑ ↓ rate, Space stops, "
             f"{key_text('Ctrl+Return')} goes on."
         )
         for track, scale in enumerate(self.scales, 1):

@@ -1,13 +1,15 @@
 """The scale from 0 to 100 in five bands, on which one sound is rated."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.gui.compare.charts import BANDS
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.painting import CENTRED, RIGHT, draw_text
 from workbench.gui.widgets.text import tooltip
+from workbench.listening.briefing import BANDS
 
 _END = 22  # room for the handle past either end
 
@@ -18,12 +20,19 @@ class _Graduated(QWidget):
 
 
 class ScaleLabels(_Graduated):
+    bands: Sequence[str] = BANDS
+
+    def set_bands(self, bands: Sequence[str]) -> None:
+        self.bands = bands
+        self.setMinimumWidth(max(map(self.fontMetrics().horizontalAdvance, bands)) + 12)
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             for score in range(0, 101, 10):
                 is_band = score % 20
                 box = QRectF(0, self.y_of(score) - 12, self.width() - 8, 24)
-                text = BANDS[score // 20] if is_band else str(score)
+                text = self.bands[score // 20] if is_band else str(score)
                 draw_text(painter, box, text, "text" if is_band else "dim", RIGHT)
 
 

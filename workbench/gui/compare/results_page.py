@@ -15,7 +15,8 @@ from workbench.gui.app.state import AppState, required
 from workbench.gui.charts.export import save_figures
 from workbench.gui.charts.view import ChartView
 from workbench.gui.compare.charts import KEY, ratings_plot
-from workbench.gui.compare.tables import Row, Table, TableCell, natural_order
+from workbench.gui.compare.result_tables import ResultTables, p_cell
+from workbench.gui.compare.tables import Row, Table, natural_order
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.files import choose_files
@@ -26,13 +27,12 @@ from workbench.gui.widgets.layout import (
     container,
     grow,
     row,
-    set_enabled,
     splitter,
 )
-from workbench.gui.widgets.text import label, show_text
+from workbench.gui.widgets.text import counted, label, show_text
+from workbench.listening.briefing import ATTRIBUTES, BANDS, QUALITY
 from workbench.listening.formats import CONTROLS, RESULTS_SUFFIX, SIGNIFICANT
 from workbench.listening.merging import MergedRatings, merge
-from workbench.listening.ratings import write_csv
 
 if TYPE_CHECKING:
     from workbench.listening.statistics import Report
@@ -112,7 +112,9 @@ class ResultsPage(QSplitter):
         self._empty = label("", "dim")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(container(side, "panel"))
-        self.addWidget(container(column(self._figures, self._empty, margin=10), "stage"))
+        self.more = ResultTables()
+        stage = column(grow(self._figures, 7), grow(self.more, 2), grow(self._empty), margin=10)
+        self.addWidget(container(stage, "stage"))
         self.setStretchFactor(1, 1)
         self.setSizes([320, 600])
         self._refresh()
@@ -145,7 +147,8 @@ class ResultsPage(QSplitter):
             more = f" And {len(fresh) - 1} more." * (len(fresh) > 1)
             self._app.notify(fresh[0] + more, "error")
         self._left_out = merged.left_out
-        self.merged, self.report = (merged, report) if merged.ratings else (None, None)
+        self.merged = merged if merged.results else None
+        self.report = report if merged.ratings else None
         items = sorted({rating.item for rating in merged.ratings}, key=natural_order)
         self.item.offer({None: "All items", **{item: item for item in items}})
         self._refresh()
@@ -154,11 +157,14 @@ class ResultsPage(QSplitter):
     def _refresh(self) -> None:
         report = self.report
         has_figures = report is not None and len(report.excluded) < len(report.listeners)
-        set_enabled(report, self.export, self.screening)
+        abx = self.merged.abx if self.merged else ()
+        self.more.show_results(self.merged)
+        self.export.setEnabled(bool(self.merged))
+        self.screening.setEnabled(bool(report))
         self.picture.setEnabled(has_figures)
         self.clear.setEnabled(bool(self._paths))
         self._figures.setVisible(has_figures)
-        self._empty.setVisible(not has_figures)
+        self._empty.setVisible(not (has_figures or abx))
         if report is None:
             advice = "Drop results files, their folder or webMUSHRA's CSV here."
         elif self._by_hand.issuperset(report.excluded):
@@ -168,7 +174,9 @@ class ResultsPage(QSplitter):
                 "Every listener is screened out. Untick “Screen listeners” to see their ratings."
             )
         self._empty.setText(advice)
-        self.headline.setText(report.headline if report else "No ratings yet.")
+        takers = counted(len({score.listener for score in abx}), "listener")
+        without_ratings = f"ABX by {takers}." if abx else "No ratings yet."
+        self.headline.setText(self._headline(report) if report else without_ratings)
         show_text(self.reasons, "\n\n".join([*self._left_out, *(report.remarks if report else ())]))
         if report is None:
             self.notes.clear()
@@ -177,7 +185,7 @@ class ResultsPage(QSplitter):
             return
         self._fill_listeners(report)
         self._fill_pairs(report)
-        self.plot.show_figures(ratings_plot(report.conditions))
+        self.plot.show_figures(ratings_plot(report.conditions, "", self._bands()))
         self.conditions.fill(
             (
                 name,
@@ -188,6 +196,14 @@ class ResultsPage(QSplitter):
             )
             for name, s in report.conditions.items()
         )
+
+    def _headline(self, report: "Report") -> str:
+        rated = required(self.merged).attributes
+        return report.headline + f" Rated: {'; '.join(rated)}" * (rated != [QUALITY])
+
+    def _bands(self) -> Sequence[str]:
+        """No labels if listeners may have seen the organiser's own."""
+        return BANDS if ATTRIBUTES.keys() >= set(required(self.merged).attributes) else ()
 
     def _fill_listeners(self, report: "Report") -> None:
         table, out = self.listeners, set(report.excluded)
@@ -218,7 +234,7 @@ class ResultsPage(QSplitter):
         pairs = sorted(report.pairs, key=lambda p: (p.a in CONTROLS) + (p.b in CONTROLS))
         tests = [(p, (p.p_t_holm, p.p_wilcoxon_holm)) for p in pairs]
         rows = self.pairs.fill(
-            (p.a, p.b, (p.difference, "{:.1f}"), *map(_p_cell, p_values)) for p, p_values in tests
+            (p.a, p.b, (p.difference, "{:.1f}"), *map(p_cell, p_values)) for p, p_values in tests
         )
         bold = self.font()
         bold.setBold(True)
@@ -229,8 +245,7 @@ class ResultsPage(QSplitter):
 
     def _export(self) -> None:
         def write(path: Path) -> str:
-            required(self.merged).refuse_overwrite(path)
-            write_csv(path, required(self.merged).ratings)
+            required(self.merged).export(path)
             return f"Saved {path.name}, with excluded listeners too."
 
         save_file(self._app, self, "Export ratings", "ratings.csv", "CSV", write)
@@ -238,9 +253,9 @@ class ResultsPage(QSplitter):
     def _save_plot(self) -> None:
         def write(path: Path) -> None:
             report = required(self.report)
-            title = f"Ratings of {self.item.value() or 'all items'}. {report.headline}"
+            title = f"Ratings of {self.item.value() or 'all items'}. {self._headline(report)}"
             size = self.plot.size() + QSize(0, 5 * self.fontMetrics().height())  # title and key
-            figure = ratings_plot(report.conditions, title)
+            figure = ratings_plot(report.conditions, title, self._bands())
             save_figures(figure, path, size, self.font(), _PRINT_DENSITY, paper="plot")
 
         save_file(self._app, self, "Save the plot", "ratings.png", "Pictures", write)
@@ -249,10 +264,6 @@ class ResultsPage(QSplitter):
         if event.type() == QEvent.Type.StyleChange and self.report:
             self._refresh()
         super().changeEvent(event)
-
-
-def _p_cell(p: float) -> TableCell:
-    return p, "{:.4f}" if p >= 1e-4 else "< 0.0001"
 
 
 def _analysed(

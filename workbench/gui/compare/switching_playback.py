@@ -48,6 +48,13 @@ class SwitchingPlayback(PlaybackController):
         self.signals, self.has_audio = signals, bool(signals)
         self.choose(track)
 
+    def load_afresh(self, signals: Sequence[Signal]) -> None:
+        """Stopped at the start, with nothing left of the loop or zoom before."""
+        self.stop()
+        self.load(signals)
+        self.reset()
+        self.timeline.show_all()
+
     def choose(self, track: int) -> None:
         self.track = track
         if self._source:

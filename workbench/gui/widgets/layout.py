@@ -119,5 +119,13 @@ class ScrollArea(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWidget(container(layout))
 
+    def fit_height(self, width: int, most: int) -> None:
+        """Ask for the height that the content needs at this width, and scroll to its top."""
+        content = self.widget()
+        assert content
+        self.wanted_height = min(max(content.heightForWidth(width - 20), 0) + 4, most)
+        self.verticalScrollBar().setValue(0)
+        self.updateGeometry()
+
     def sizeHint(self) -> QSize:
         return QSize(200, self.wanted_height)
