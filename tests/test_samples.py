@@ -122,6 +122,19 @@ def test_a_listening_test_and_its_results_open():
     assert {rating.condition: rating.score for rating in ratings}["reference"] == 100
 
 
+def test_listening_tests_and_results_of_format_2_open():
+    test, abx = (finish(open_test(SAMPLES / f"test-2{end}.listening")) for end in ("", "-abx"))
+    assert (test.briefing.consent, test.briefing.scale[0]) == ("I agree.", "Dull")
+    assert test.briefing.questions[1].choices == ("headphones", "speakers")
+    assert (abx.trials, abx.items[0].stimuli) == (5, ("reference", "noisy"))
+    merged = finish(merge([SAMPLES / "results-2.ratings", SAMPLES / "results-2-abx.ratings"]))
+    assert {(r.test, r.name, r.score) for r in merged.ratings} == {(test.id, "Zoë", 50)}
+    assert list(merged.answers.values()) == [
+        {"Consent": "agreed", "Age": "30", "You listen on": "speakers"}
+    ]
+    assert [(s.test, s.correct, s.trials) for s in merged.abx] == [(abx.id, 4, 5)]
+
+
 def test_exported_ratings_open():
     ratings = finish(merge([SAMPLES / "ratings-1.csv"])).ratings
     assert [(r.name, r.condition, r.score, r.comment) for r in ratings] == [

@@ -68,6 +68,6 @@ class AbxPanel {
   #refresh() {
     for (const letter of "abx") setPressed(byId(`hear-${letter}`), letter === this.#letter);
     byId("is-a").disabled = byId("is-b").disabled = !this.#hasHeardX;
-    byId("status").textContent = this.#training ? "" : `Trial ${this.#sheet.trials.length + 1} of ${plan.trials}`;
+    byId("count").textContent = this.#training ? "" : `Trial ${this.#sheet.trials.length + 1} of ${plan.trials}`;
   }
 }

@@ -112,6 +112,7 @@ async function present(shown, heading, verb, training) {
     return showFailure(`This browser cannot play the sounds (${error.message}). Try another one, or ask for a new copy of this file.`);
   }
   transport.showTicks();
+  byId("status").textContent = "";
   panel.present(shown, training);
   byId("controls").disabled = false;
   since = performance.now();

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QCoreApplication
 
 from tests import corpus
 from tests.benchmarks.report import report, run_sections
@@ -84,6 +85,7 @@ def switching():
 
 if __name__ == "__main__":
     if "VD_DIR" in os.environ:
+        application = QCoreApplication()  # `Speakers` waits in an event loop
         with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"]:
             run_sections(first_sound, switching)
     else:

@@ -9,6 +9,7 @@ def browser(tmp_path_factory):
         pytest.skip("needs chromium on the PATH")
     browser = Browser(tmp_path_factory.mktemp("profile"))
     yield browser
+    print("CHROMIUM CPU", browser.cpu_seconds)
     browser.close()
 
 

@@ -195,7 +195,8 @@ def test_abx_from_a_static_host_without_storage(tab, tmp_path, capsys):
         def log_message(self, *_):
             requests.append(self.path)
 
-    forbidden = "Object.defineProperty(window, 'localStorage', {get() { throw new Error() }})"
+    forbidden = "Object.defineProperty(window, 'localStorage', {get() { throw new Error() }});"
+    forbidden += "delete Uint8Array.fromBase64"  # as in older browsers
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:

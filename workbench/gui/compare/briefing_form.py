@@ -62,6 +62,10 @@ class BriefingForm(QWidget):
         chosen = self.a.value(), self.b.value(), round(self.trials.value())
         return chosen if self.task.value() == ABX else None
 
+    @property
+    def has_text(self) -> bool:
+        return any(box.toPlainText() for box in (self.instructions, self.consent, self.questions))
+
     def briefing(self) -> Briefing:
         """Raises `WorkbenchError` if something has to be put right."""
         attribute = self.attribute.text() if self.task.value() == OWN else self.task.value()
@@ -73,6 +77,7 @@ class BriefingForm(QWidget):
         self._rating.setVisible(task != ABX)
         self._abx.setVisible(task == ABX)
         self.attribute.setText(ATTRIBUTES.get(task, ""))
+        self.attribute.setCursorPosition(0)
 
 
 def _text_box(help: str, placeholder: str) -> QPlainTextEdit:

@@ -175,6 +175,11 @@ class BuildDialog(Dialog):
             self._saved, ended=self.open, failed=lambda e: show_text(self.problem, failure_text(e)),
         )  # fmt: skip
 
+    def reject(self) -> None:
+        detail = "Your instructions, consent text and questions are not saved."
+        if not self.form.has_text or ask(self, "Discard this test?", detail, yes="Discard"):
+            super().reject()
+
     def _saved(self, tests: list[ListeningTest]) -> None:
         app, take, test = self._app, self._take, tests[-1]
         super().accept()

@@ -27,6 +27,7 @@ from workbench.gui.widgets.layout import (
     container,
     grow,
     row,
+    set_visible,
     splitter,
 )
 from workbench.gui.widgets.text import counted, label, show_text
@@ -160,6 +161,7 @@ class ResultsPage(QSplitter):
         abx = self.merged.abx if self.merged else ()
         self.more.show_results(self.merged)
         self.export.setEnabled(bool(self.merged))
+        set_visible(report or not abx, self.listeners, self.screening)
         self.screening.setEnabled(bool(report))
         self.picture.setEnabled(has_figures)
         self.clear.setEnabled(bool(self._paths))

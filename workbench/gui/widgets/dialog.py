@@ -16,6 +16,7 @@ class Dialog(QDialog):
         self._buttons = QDialogButtonBox()
         self.confirm = self._buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self._buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self.confirm.setProperty("role", "primary")  # or its width would not allow for bold text
         self.confirm.setToolTip("Go ahead (Enter)")
         self.cancel.setToolTip("Leave this dialog (Esc)")
         self._buttons.accepted.connect(self.accept)
