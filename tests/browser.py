@@ -26,9 +26,9 @@ _KEY_CODES = {"Tab": 9, "Enter": 13, " ": 32, "ArrowUp": 38, "ArrowDown": 40}
 
 
 class Browser:
-    def __init__(self, profile):
+    def __init__(self, profile, *flags):
         # Chromium reads commands from descriptor 3 and answers on 4.
-        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 <&- >&2', "sh", CHROMIUM, *_FLAGS]
+        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 <&- >&2', "sh", CHROMIUM, *_FLAGS, *flags]
         command += [f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]
         self.process = subprocess.Popen(
             command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE,

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialogButtonBox,
     QLineEdit,
+    QTabBar,
     QWidget,
 )
 
@@ -351,7 +352,8 @@ def unhelpful(top):
         (type(each).__name__, getattr(each, "text", str)())
         for kind in kinds
         for each in top.findChildren(kind)
-        if not (each.objectName().startswith("qt_") or isinstance(each.parent(), QDialogButtonBox))
+        if not each.objectName().startswith("qt_")
+        and not isinstance(each.parent(), QDialogButtonBox | QTabBar)
         and not (each.toolTip() and each.focusPolicy() & Qt.FocusPolicy.TabFocus)
     ]
 

@@ -7,9 +7,8 @@ from tests.browser import CHROMIUM, Browser, Tab
 def browser(tmp_path_factory):
     if not CHROMIUM:
         pytest.skip("needs chromium on the PATH")
-    browser = Browser(tmp_path_factory.mktemp("profile"))
+    browser = Browser(tmp_path_factory.mktemp("profile"), "--mute-audio")
     yield browser
-    print("CHROMIUM CPU", browser.cpu_seconds)
     browser.close()
 
 

@@ -135,10 +135,10 @@ def test_a_whole_test_with_a_reload_merges_with_one_from_the_window(tab, tmp_pat
     assert read_results(sent).finished == 1
 
 
-def ideal(sounds, middles, began, offset, frames, rate):
+def ideal(sounds, middles, began, frames, rate):
     """Looped sounds in turn, with 5 ms of raised cosine on both sides of each switch and wrap."""
     dip, time = round(0.005 * rate), np.arange(frames)
-    place = (time - began + offset) % len(sounds[0])
+    place = (time - began) % len(sounds[0])
 
     def fade(distance):
         return np.sin(np.pi / 2 * np.clip(distance / dip, 0, 1)) ** 2
@@ -178,10 +178,8 @@ def test_switches_and_wraps_are_the_ideal_fade_in_place(tab, tmp_path, rate, loo
     middles = np.array(pressed[1:]) + delay
     middles[4] += 2 * dip + 2
     sounds = [audio[names[track]][first:last] for track in tracks]
-    error = min(
-        np.abs(heard[:end] - ideal(sounds, middles - early, began - early, 0, end, rate)).max()
-        for early in range(4)  # the first frames of two fades multiply to less than a float holds
-    )
+    error = np.abs(heard[:end] - ideal(sounds, middles, began, end, rate)).max()
+    print("ERR", error)
     assert error < 1e-6 and delay < 0.05 * rate
     assert heard[end + delay - 2 * dip].any() and not heard[end + delay :].any()
 

@@ -90,10 +90,10 @@ def plan_test(
 def write_test(test: ListeningTest, audio: ItemAudio, log: Sequence[str]) -> Steps[None]:
     """An existing file is replaced only by a complete one."""
     content = asdict(test) | {"log": list(log)}
-    path = content.pop("path")
+    del content["path"]
     with (
-        explained(f"Cannot save {path}"),
-        replacing(path) as file,
+        explained(f"Cannot save {test.path}"),
+        replacing(test.path) as file,
         zipfile.ZipFile(file, "w") as archive,
     ):
         archive.writestr(MANIFEST, formats.json_bytes(TEST_FORMAT, content))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLayout, QPlainTextEdit, QWidget
 
 from workbench.gui.widgets.inputs import Choice, Number, line_edit
 from workbench.gui.widgets.layout import column, container, form_layout, grow, row
@@ -39,7 +39,7 @@ class BriefingForm(QWidget):
         self.questions = _text_box(help, f"Optional. {help} For example:\n{_QUESTIONS}")
         self._rating = container(row(grow(self.attribute, 3), label("Scale"), grow(self.scale, 2)))
         self._abx = container(row(self.a, label("and"), self.b, self.trials, None))
-        fields = {
+        fields: dict[str, QWidget | QLayout] = {
             "Task": row(self.task, grow(self._rating), grow(self._abx)),
             "Instructions": self.instructions,
             "Consent": self.consent,

@@ -114,8 +114,8 @@ class BuildDialog(Dialog):
     def _chosen(self) -> Draft:
         if abx := self.form.abx:
             return self._draft.as_abx(*abx)
-        ticks = [*self.anchors.items(), *self.methods.items()]
-        return self._draft.without([name for name, tick in ticks if not tick.isChecked()])
+        ticks = self.anchors | self.methods
+        return self._draft.without([name for name, tick in ticks.items() if not tick.isChecked()])
 
     def _refresh(self) -> None:
         self._rated.setEnabled(not self.form.abx)
