@@ -1,4 +1,4 @@
-"""The listening test as a web page, in Chromium, with its sound recorded on the virtual desktop.
+"""The listening test as a web page, in Chromium on the virtual desktop.
 
 uv run python -m tests.benchmarks.web_page [first_sound] [switching]
 """
@@ -19,9 +19,34 @@ from tests.browser import Browser, Tab
 from tests.e2e.desktop import RATE, Speakers, on_desktop
 from tests.e2e.switches import explain
 from tests.scenes import write
-from tests.web.pages import READY, build, start
+from tests.web.pages import READY, build, recorded, start
 from workbench.core.steps import finish
 from workbench.listening.archive import open_test
+
+# Records what the page sends to the sound card in real time. The card itself would also record the
+# gaps that a busy machine causes.
+TAP = """
+const tap = `registerProcessor("tap", class extends AudioWorkletProcessor {
+  process([input]) { this.port.postMessage(input); return true; }
+})`;
+window.AudioContext = class extends AudioContext {
+  output = new GainNode(this);
+  blocks = [];
+  get destination() { return this.output; }
+  async record() {
+    await this.audioWorklet.addModule(`data:text/javascript,${encodeURIComponent(tap)}`);
+    const node = new AudioWorkletNode(this, "tap");
+    node.port.onmessage = ({data}) => data.length && this.blocks.push(data);
+    this.output.connect(node);
+    this.output.connect(super.destination);
+  }
+  resume() { window.recorder = this; return super.resume(); }
+  sound() {
+    const samples = (side) => new Float32Array(this.blocks.flatMap((block) => [...block[side]]));
+    return [0, 1].map((side) => new Uint8Array(samples(side).buffer).toBase64());
+  }
+};
+"""
 
 
 def music_items(folder, items, conditions, seconds):
@@ -69,17 +94,21 @@ def switching():
     page, test = build(folder, "small.html"), finish(open_test(build(folder, "small.listening")))
     with closing(Browser(home / "profile")) as browser:
         tab = Tab(browser)
-        tab.open(page)
+        tab.call("Page.setBypassCSP", enabled=True)  # for the tap's module
+        tab.open(page, TAP)
         start(tab)
+        tab.press(" ", " ", "Home")
+        tab.run("recorder.record()")
         time.sleep(3)
+        tab.run("recorder.blocks = []")
         signals, order = test.audio(0), tab.run("panel.tracks(sheet)")
-        speakers, tracks = Speakers(), [0, 0, 1, 1, 2, 2, 0, 2, 1] * 3 + [0]
+        tracks = [0, 0, 1, 1, 2, 2, 0, 2, 1] * 3 + [0]
         for index, track in enumerate(tracks):
             tab.press(str(track or "r"))
             time.sleep(0.4 if index else 1.5)
         tab.press(" ")
         time.sleep(0.3)
-        middles, error = explain(speakers.stop(), [signals[index] for index in order], tracks)
+        middles, error = explain(recorded(tab), [signals[index] for index in order], tracks)
     report(f"{len(middles)} switches: largest error against the ideal sound", f"{error:.0e}", "0")
 
 
