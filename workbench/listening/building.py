@@ -1,4 +1,4 @@
-"""Making a MUSHRA-style test from a line-up or from folders, with a log of every check."""
+"""Making a listening test from a line-up or from folders, with a log of every check."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,23 +15,29 @@ from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import is_silent
 from workbench.core.steps import Steps, portion
-from workbench.document.io.audio_files import passed_over
-from workbench.document.io.opening import open_recording
-from workbench.document.recording import Recording
+from workbench.document.io.opening import open_recordings
+from workbench.document.mixture import mix
+from workbench.document.recording import Part, Recording
 from workbench.listening import archive
 from workbench.listening.archive import ListeningItem
+from workbench.listening.briefing import LOW_PASS_ATTRIBUTES, Briefing
 from workbench.listening.entries import Entry, free_name, input_entry
-from workbench.listening.folders import find_items, unused_files
+from workbench.listening.folders import find_items
 from workbench.listening.formats import (
+    FEWEST_TRIALS,
     LONGEST_SECONDS,
     LOW_ANCHOR,
     MID_ANCHOR,
     MIXTURE,
     MOST_ITEMS,
     MOST_STIMULI,
+    MOST_TRIALS,
     REFERENCE,
+    is_page,
 )
 from workbench.listening.lineup import FAINT_LUFS, LineupOptions, Stimulus, line_up, signed_text
+from workbench.listening.output_folders import Files
+from workbench.listening.web_page import write_page
 
 ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
 _ADVISED_STIMULI = 12
@@ -87,6 +93,7 @@ class Draft:
 
     items: tuple[DraftItem, ...]
     files: tuple[Path, ...] = ()  # the inputs, which `write` refuses to overwrite
+    trials: int = 0  # of ABX on each item; 0 in a MUSHRA-style test
 
     @property
     def conditions(self) -> list[str]:
@@ -99,6 +106,18 @@ class Draft:
             return replace(item, checks=tuple(checks), signals=tuple(signals))
 
         return replace(self, items=tuple(map(filtered, self.items)))
+
+    def as_abx(self, a: str, b: str, trials: int) -> "Draft":
+        """An ABX test of two of the conditions."""
+        if a == b:
+            raise WorkbenchError("ABX needs two different conditions.")
+        if not FEWEST_TRIALS <= trials <= MOST_TRIALS:
+            raise WorkbenchError(f"ABX takes {FEWEST_TRIALS} to {MOST_TRIALS} trials.")
+        for item in self.items:
+            names = [check.name for check in item.checks]
+            if lacking := [name for name in (a, b) if name not in names]:
+                raise WorkbenchError(f"{item.name} has no {lacking[0]}, only {', '.join(names)}.")
+        return replace(self.without(set(self.conditions) - {a, b}), trials=trials)
 
     def warnings(self) -> list[str]:
         """What the organiser should know before anyone listens."""
@@ -119,6 +138,14 @@ class Draft:
             lines += [f"{item.name}, {c.name}: {text}." for c in item.checks for text in c.warnings]
         return lines
 
+    def warnings_for(self, briefing: Briefing) -> list[str]:
+        if briefing.attribute in LOW_PASS_ATTRIBUTES or MID_ANCHOR not in self.conditions:
+            return []
+        return [
+            f"Listeners who rate {MID_ANCHOR} over 90 are screened out. Leave it out if a "
+            "low-pass does not lower what you ask them to rate."
+        ]
+
     def log(self) -> list[str]:
         lines = []
         for item in self.items:
@@ -128,7 +155,10 @@ class Draft:
                     lines.append(f"{item.name}, {check.name}: {', '.join(check.corrections)}.")
         return lines + self.warnings()
 
-    def write(self, path: Path, title: str) -> Steps[archive.ListeningTest]:
+    def write(
+        self, path: Path, title: str, briefing: Briefing | None = None
+    ) -> Steps[archive.ListeningTest]:
+        """As a web page if the name ends in .html, and otherwise for the window."""
         if path.exists() and any(file.exists() and path.samefile(file) for file in self.files):
             raise WorkbenchError(
                 f"{path} is one of the test's own recordings. Choose another name."
@@ -143,7 +173,13 @@ class Draft:
                 )
             described = ListeningItem(item.name, first.rate, first.channels, first.frames, names)
             audio[described] = item.signals
-        return (yield from archive.write_test(path, title, audio, self.log()))
+        planning = archive.plan_test(path, title, audio, briefing or Briefing(), self.trials)
+        test = yield from portion(planning, 0, 0.1)
+        if is_page(path):
+            yield from portion(write_page(test, audio), 0.1, 1)
+        else:
+            yield from portion(archive.write_test(test, audio, self.log()), 0.1, 1)
+        return test
 
 
 def draft_from_folder(
@@ -154,10 +190,11 @@ def draft_from_folder(
         raise WorkbenchError(
             f"The span from {span[0]:g} to {span[1]:g} s must rise from 0 or later."
         )
-    found, items = find_items(folder), []
+    listing = yield from portion(find_items(folder, without), 0, 0)
+    found, items = listing.items, []
     if len(found) > MOST_ITEMS:
         raise WorkbenchError(f"{folder} holds {len(found)} items; a test takes {MOST_ITEMS}.")
-    optional = [*dict.fromkeys(chain(*found.values(), ANCHOR_HZ))][1:]
+    optional = [*dict.fromkeys(chain(*found.values(), ANCHOR_HZ, listing.sources))][1:]
     if unknown := [name for name in without if name not in optional]:
         raise WorkbenchError(f"Only {', '.join(optional)} can be left out; not {unknown[0]}.")
     for index, (name, files) in enumerate(found.items()):
@@ -167,9 +204,8 @@ def draft_from_folder(
             items.append((yield from portion(steps, index / len(found), (index + 1) / len(found))))
         except WorkbenchError as error:
             raise WorkbenchError(f"{name}: {error}") from error
-    paths = tuple(path for files in found.values() for path in files.values())
-    notes = passed_over(folder, unused_files(folder, set(paths)))
-    items[0] = replace(items[0], notes=(*items[0].notes, *notes))
+    paths = tuple(path for files in found.values() for path in chain(*files.values()))
+    items[0] = replace(items[0], notes=(*items[0].notes, *listing.notes))
     return Draft(tuple(items), paths).without(without)
 
 
@@ -189,12 +225,14 @@ def draft_from_entries(entries: Sequence[Entry], options: LineupOptions) -> Step
 
 
 def _item_from_files(
-    name: str, files: dict[str, Path], span: tuple[float, float] | None
+    name: str, files: dict[str, Files], span: tuple[float, float] | None
 ) -> Steps[DraftItem]:
     recordings: dict[str, Recording] = {}
-    for index, (condition, path) in enumerate(files.items()):
+    for index, (condition, paths) in enumerate(files.items()):
         done = 0.4 * index / len(files)
-        recordings[condition] = yield from portion(open_recording(path), done, done)
+        parts = yield from portion(open_recordings(paths), done, done)
+        summing = portion(mix(condition, list(map(Part, parts))), done, done)
+        recordings[condition] = (yield from summing) if parts[1:] else parts[0]
     entries = [Entry(condition, each, each) for condition, each in recordings.items()]
     item = yield from portion(_item(name, entries, LineupOptions(span or (0, np.inf))), 0.4, 1)
     checks = []
