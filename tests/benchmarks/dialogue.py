@@ -3,7 +3,7 @@
     uv run --with pesq --with nara_wpe python -m tests.benchmarks.dialogue [SECTION...]
 
 The sections are hums, hum_free, bleed, reverb, dry, speed and hour. The voices, the music and the
-rooms are ones that neither training nor tuning saw.
+rooms are ones that no training saw.
 """
 
 import logging
@@ -175,7 +175,7 @@ def dry():
     left_alone("dereverb", "music", "solo/*.flac", "stems/*/[bdgos]*.flac")
     for name in ("noise/ocean", "stems/lithium/synth", "solo/a60_piano_schubert"):
         losses = []
-        for n in range(2):
+        for n in (1, 2):
             wet = convolved(reader(n, 12), space(n)[:, 0])
             other = under(wet, np.resize(corpus.read(name, RATE, mono=True), len(wet)), 10)
             losses.append(-20 * np.log10(kept(wet + other, "dereverb") @ other / (other @ other)))
@@ -186,7 +186,7 @@ def dry():
 
 def damaged(seconds, channels, rate=48000):
     """A voice with all three faults, and the reference for its bleed."""
-    length, responses = seconds * rate, space(0, rate).T[:channels]
+    length, responses = seconds * rate, space(1, rate).T[:channels]
     voice = np.resize(np.concatenate([reader(n, 30, rate) for n in range(2)]), length)
     music = soxr.resample(corpus.music(seconds), 44100, rate)[:length, :channels]
     buzz = under(voice, hum(seconds, rate), 15)
@@ -199,13 +199,13 @@ def damaged(seconds, channels, rate=48000):
 
 def speed():
     for channels in (1, 2):
-        samples, music = damaged(60, channels)
+        samples, music = damaged(30, channels)
         for method in ("dehum", "debleed", "dereverb"):
             for length in (3 * 48000, None):  # the first loads the code
                 more = {"references": [music[:length]]} if method == "debleed" else {}
                 began = time.process_time()
                 changes = (kept(samples[:length], method, 48000, **more) != samples[:length]).any()
-            pace = f"{60 / (time.process_time() - began):.0f}x" + " (nothing found)" * (not changes)
+            pace = f"{30 / (time.process_time() - began):.0f}x" + " (nothing found)" * (not changes)
             report(f"{method}, {channels} at 48 kHz: real time on one core", pace, "40x; goal 100x")
 
 

@@ -167,7 +167,7 @@ class _Stretch:
         for band in range(len(self._edges) - 1):
             pilot = self._band(band, [index], is_pilot=True)
             gains.append(pilot.held_out(0, _at_rest(self._target.shape[2])))
-        return max(np.median(each) for each in gains) > _LEAST_EVIDENCE
+        return max(float(np.median(each)) for each in gains) > _LEAST_EVIDENCE
 
     def _paths(
         self,
@@ -192,8 +192,8 @@ class _Stretch:
         for index, motion, filters in zip(found, motions, zip(*bands, strict=True), strict=True):
             feed, joined = self._feeds[index], np.concatenate(filters)
             joined *= np.float32(self._scales[index] / self._scale)
-            place = feed.input, feed.sources, self._channel, AHEAD
-            paths.append(Path(*span, *place, joined, motion.gains, motion.delays))
+            place = *span, feed.input, feed.sources, self._channel, AHEAD
+            paths.append(Path(*place, joined, motion.gains, motion.delays))
         return paths
 
 

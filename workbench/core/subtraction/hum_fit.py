@@ -61,10 +61,10 @@ def _fit_stretch(
     if not ((nearby > start - 6 * signal.rate) & (nearby < stop + 6 * signal.rate)).any():
         return []
     centres = all_centres[max(first - _MARGIN, 0) : last + _MARGIN]
-    values, between = _harmonics(signal, centres)
+    values, halfway = _harmonics(signal, centres)
     centres = centres[1:-1]
     scale = np.abs(values).max() + np.float32(1e-30)
-    values, between = values / scale, power_of(between / scale)
+    values, between = values / scale, power_of(halfway / scale)
     between = (between[:, 1:] + between[:, :-1]) / 2
     changes = power_of(np.gradient(values, axis=2))
     noise = _noise(between, 2 * changes, values)
@@ -132,10 +132,8 @@ def _fit_piece(
         if count == values.shape[1]:  # leave out the harmonics above the last one found
             top = np.flatnonzero(means.any(axis=(0, 2))).max(initial=0) + 1
             values, between, noise = values[:, :top], between[:, :top], noise[:, :top]
-            steady, weights, means, numbers = (
-                *(x[:, :top] for x in (steady, weights, means)),
-                numbers[:top],
-            )
+            steady, weights, means = steady[:, :top], weights[:, :top], means[:, :top]
+            numbers = numbers[:top]
         matches, energies = 2 * weights * steady * means.conj(), 2 * weights * power_of(means)
         total = energies.sum(axis=1, keepdims=True) + np.float32(1e-20)
         gains = follow(

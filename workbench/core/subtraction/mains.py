@@ -77,7 +77,7 @@ def find_mains(signal: Signal, near: float = 0.0) -> Steps[Mains | None]:
         if (seen[1:] & seen[:-1]).any() or seen.all():
             mains = Mains(times, np.interp(times, times[seen], path[seen]), seen)
             if width == _TAPE_TOLERANCE:
-                is_hum = _is_off_speed_hum(signal, mains, spectra.any(axis=1))
+                is_hum = _is_off_speed_hum(signal, mains, spectra.max(axis=1) > 0)
                 mains = replace(mains, is_off_speed=True, may_be_a_note=not is_hum)
             found.append(mains)
     return max(found, key=_merit, default=None)

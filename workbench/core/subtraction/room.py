@@ -25,6 +25,7 @@ from workbench.core.threads import parallel_stream, spans
 SHORTEST_SECONDS = 1.0
 
 _DRY = 10**-2.2  # a stretch that would lose less of its energy is left as it is
+_VOICE = 0.4  # the least share of the energy that is a voice
 _DELAY = 6  # frames, which are 8 ms apart
 _TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # by the number of channels that are predicted together
 _VARIANCE = 0.05  # of a tap; it matters only where there are few frames
@@ -53,15 +54,21 @@ def wpe(spectra: Complexes) -> tuple[Complexes, Complexes]:
 
 
 def fit_room(
-    signal: Signal, network: Mapping[str, Array], allocate: Callable[[tuple[int, ...], Any], Array]
+    signal: Signal,
+    network: Mapping[str, Array],
+    voice_of: Callable[[Floats], Floats],
+    allocate: Callable[[tuple[int, ...], Any], Array],
 ) -> Steps[tuple[Prediction, float]]:
-    """Also the share of the energy that it removes. Dry audio gets no paths."""
+    """Also the share of the energy that it removes. Dry audio gets no paths.
+
+    Nor does audio of which `voice_of`, a denoiser, keeps little: music is to keep its hall.
+    """
     stft = room_stft(signal.rate)
     frames, bins = stft.frame_count(signal.frames), min(stft.bins, EDGES[-1])
     rows, count = -(-frames // STEP), int(np.searchsorted(EDGES, bins))
     cuts = STEP * np.linspace(0, rows, max(round(frames / _STRETCH), 1) + 1).astype(int)
 
-    def fit(job: tuple[tuple[int, int], tuple[int, int]]) -> tuple[Path, Floats, Floats]:
+    def fit(job: tuple[tuple[int, int], tuple[int, int]]) -> tuple[Path | None, Floats, Floats]:
         (first, last), channels = job
         low, high = max(first - _MARGIN, 0), min(last + _MARGIN, STEP * rows)
         picked = PickedChannels(signal, range(*channels))
@@ -77,6 +84,10 @@ def fit_room(
             both = room_network.gains(powers, network)
             energies += room_network.energies(powers[..., own], both[..., own]) * peak**2
             gains.append(both[..., own])
+        if energies[1] <= _DRY * energies[0] or not _has_voice(
+            picked, low * stft.hop, high * stft.hop, voice_of
+        ):
+            return None, np.ones_like(gains), energies * (1, 0)
         steady = np.ones(last - first, np.float32)
         path = Path(
             first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady
@@ -93,12 +104,18 @@ def fit_room(
         values = np.rint(255 * np.concatenate([gains, top], axis=2)).transpose(1, 3, 0, 2)
         place = np.s_[first // STEP : last // STEP, slice(*group)]
         mask[place], share[place] = values
-        if own[1] > _DRY * own[0] > 0:
-            paths.append(path)
-        else:
-            mask[place], own[1] = 255, 0
+        paths += [path] if path else []
         energies += own
         yield done
     bands = np.searchsorted(EDGES, np.arange(stft.bins), "right") - 1
     stored = BandGains(mask, bands, STEP), BandGains(share, bands, STEP)
     return Prediction(stft, [signal], paths, *stored), energies[1] / (energies[0] + 1e-300)
+
+
+def _has_voice(signal: Signal, start: int, stop: int, voice_of: Callable[[Floats], Floats]) -> bool:
+    """Judged on the loudest channel, in the first 3 s of every 8."""
+    starts = range(start, stop, 8 * signal.rate)
+    samples = np.concatenate([signal.read(at, at + 3 * signal.rate) for at in starts])
+    energies = np.square(samples, dtype=float).sum(axis=0)
+    voice = voice_of(samples[:, [energies.argmax()]])
+    return bool(np.square(voice, dtype=float).sum() >= _VOICE * energies.max())

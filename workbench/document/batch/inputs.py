@@ -70,7 +70,7 @@ class Inputs:
             assigner.takes.append(Example(owner, take.title, take))
         for path in options.reference:  # which may be silent too
             take = self._open(path, REMOVED)
-            report_notices(take.notices)
+            self._report(take.notices)
             assigner.takes.append(Reference(REMOVED, take.name, take))
         for path in options.noise:
             self._add_example(path, assigner.named(NOISE))

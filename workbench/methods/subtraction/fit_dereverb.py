@@ -1,17 +1,19 @@
 """Fitting `dereverb`, and its result. It stores the masks, so it needs the network no more."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.signal import Signal
+from workbench.core.speech.stream import voice_of
 from workbench.core.subtraction.prediction import Prediction
 from workbench.core.subtraction.room import SHORTEST_SECONDS, fit_room
 from workbench.methods.hints import Hint
 from workbench.methods.method import Job, Outcome, Solving, staged
+from workbench.methods.networks import load_network
 from workbench.methods.subtraction.dereverb import DereverbParameters
 from workbench.methods.subtraction.result import SubtractedResult, level_text
 
@@ -41,7 +43,8 @@ def solve(job: Job[DereverbParameters]) -> Solving:
     signal = job.signal
     reason = f"Reverberation cannot be measured in less than {SHORTEST_SECONDS:g} s"
     if signal.seconds >= SHORTEST_SECONDS:
-        steps = fit_room(signal, _network(), job.allocate)
+        denoiser = partial(voice_of, load_network("speech_model"), rate=signal.rate)
+        steps = fit_room(signal, _network(), denoiser, job.allocate)
         model, share = yield from staged(steps, "Measuring the room", 0, 1)
         if model.paths:
             return Outcome(ReverbResult(signal, model, share), job.owners_of(2))
