@@ -49,7 +49,8 @@ class EvaluateDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Evaluate", "Start")
         self._base = base
-        self._methods = {each.name: each for each in methods if Takes.STEMS not in each.takes}
+        needs_files = {Takes.STEMS, Takes.REFERENCES}
+        self._methods = {each.name: each for each in methods if not needs_files & each.takes}
         help = (
             "A folder for each item, with a file for each true source. MUSDB18 works as it comes."
         )
