@@ -8,7 +8,7 @@ import soxr
 from tests.scenes import RATE, last_step, recording_of, whole, with_step
 from tools.speech_model.shaping import unit
 from tools.speech_model.voices import synthetic_voice
-from workbench.core.denoising.stream import Denoiser
+from workbench.core.denoising.stream import SeparatorStream
 from workbench.core.signal import Signal
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Example
@@ -44,7 +44,7 @@ def target_of(version):
 def streamed(separator, audio, block):
     """The target (frames, channels), with the delay taken out."""
     audio = audio.reshape(len(audio), -1)
-    denoiser = Denoiser(separator, audio.shape[1])
+    denoiser = SeparatorStream(separator, audio.shape[1])
     padded = np.pad(audio, ((0, denoiser.delay), (0, 0)))
     blocks = [denoiser.process(padded[at : at + block])[0] for at in range(0, len(padded), block)]
     return np.concatenate(blocks)[denoiser.delay :]

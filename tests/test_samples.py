@@ -72,13 +72,16 @@ def test_chains_of_runs_become_versions_that_play_the_same_even_if_out_of_date()
     assert box.source in versions[1].steps[1].owners
 
 
-def test_a_run_of_the_speech_model_becomes_denoise_and_refits_and_replays_alike():
+def test_a_run_of_the_earlier_speech_model_keeps_its_sound_until_it_is_refitted(tmp_path):
     _, (version,) = opened_and_sounding_as_it_did("session-2-speech")
     (step,), then = version.steps, stems_of(version)
     assert (step.method.name, step.parameters.values()) == ("denoise", {"reduction": 18, "seed": 3})
+    assert version.next_to_fit is None
+    assert np.array_equal(stems_of(reopened(version, tmp_path)), then)
     refitted = with_fit(version, finish(fit_step(version, step)))
-    for again in (refitted, finish(recipe_of(version).apply(version.recording))):
-        assert decibels(stems_of(again) - then, then) < -50  # other processors round otherwise
+    replayed = finish(recipe_of(version).apply(version.recording))
+    assert np.array_equal(stems_of(refitted), stems_of(replayed))
+    assert -50 < decibels(stems_of(refitted) - then, then) < -6
 
 
 def test_a_session_of_format_3_opens_whole(tmp_path):

@@ -46,7 +46,7 @@ def _go_live(window, buffer):
     while not live.controller.running:
         _wait(0.2)
     live.panel.learn.click()
-    while not live.controller.engine.has_noise_model:
+    while not live.controller.engine.cleaner.has_noise_model:
         _wait(0.2)
     live.stage.listen_to(ListenTo.INPUT)  # all the work is still done, and the output is known
     live.panel.buffer.setCurrentText(buffer)

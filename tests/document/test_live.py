@@ -45,7 +45,7 @@ def heard(live, samples):
 
 def test_bypass_has_the_level_and_delay_of_the_result(live):
     voice, birds, noise = (x[:LENGTH] for x in voice_and_birds())
-    assert decibels(heard(live, voice) - voice, voice) < -100  # nothing has been learned yet
+    assert si_sdr(voice, heard(live, voice + birds)) > 8  # with no noise learned
     finish(live.learn(SPEECH, sample(noise)))
     cleaned = heard(live, voice + birds)
     assert decibels(cleaned - voice, voice) < -12
@@ -60,6 +60,8 @@ def test_bypass_has_the_level_and_delay_of_the_result(live):
 def test_relearning_keeps_the_target_atoms_and_a_new_method_starts_afresh(live):
     voice, birds, noise = voice_and_birds()
     published = OnlinePlcaParameters("published")
+    finish(live.learn(published, ()))
+    assert decibels(heard(live, birds) - birds[:LENGTH], birds) < -100  # it needs the noise
     finish(live.learn(published, sample(noise)))
     heard(live, voice + birds)
     live.frozen = True
@@ -71,7 +73,7 @@ def test_relearning_keeps_the_target_atoms_and_a_new_method_starts_afresh(live):
     assert not np.array_equal(live.snapshot().atoms.noise, before.noise)
     live.reset()
     heard(live, birds)
-    assert np.array_equal(live.snapshot().atoms.target, before.initial)
+    assert live.snapshot().atoms.target.mean() > 2 * before.target.mean()  # random again
     finish(live.learn(PlcaParameters(), sample(noise), sample(voice, TARGET)))
     assert si_sdr(voice[:LENGTH], heard(live, voice + birds)) > 10
 

@@ -89,7 +89,7 @@ def test_marks_made_before_a_step_are_undone_saved_and_reopened(ui, interview, t
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui, interview, tmp_path
 ):
-    first = ui.run("denoise")
+    first = ui.run("plca")
     assert "No noise was marked" in ui.said[-1]
     menu = ui.top.findChild(NoisePanel).menu
     ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
@@ -106,11 +106,12 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     view, strip = ui.top.findChild(LearningView), ui.top.findChild(FrameCurveStrip)
     step = ui.app.step
     assert ui.stage.spectrogram.height() > view.height() > 180
-    assert np.array_equal(view.moment.target, view.moment.initial)
+    initial = step.result.learning.initial
+    assert np.array_equal(view.moment.target, initial)
     before = view.grab().toImage()
     ui.click(ui.stage.spectrogram, ui.spot(9, 500))
     assert len(view.moment.target) == 7
-    assert view.moment.target.mean() < view.moment.initial.mean() / 2
+    assert view.moment.target.mean() < initial.mean() / 2
     assert view.grab().toImage() != before
 
     box, threshold = strip._box(), step.parameters.threshold
@@ -193,7 +194,7 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     assert live.controller.engine.output is None
     ui.click(live.panel.learn)
     feed.say(np.r_[sample, sample[:2048]])
-    ui.until(lambda: live.controller.engine.has_noise_model or feed.say(sample[:256]))
+    ui.until(lambda: live.controller.engine.cleaner.has_noise_model or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
     ui.click(live.panel.monitor)
     ears = live.controller.engine.output
@@ -238,7 +239,7 @@ def test_new_atoms_do_not_start_frozen(ui, live):
     live.panel.threshold.setValue(2.5)
     ui.until(
         lambda: (
-            live.controller.engine.separator.threshold == 2.5
+            live.controller.engine.snapshot().trace.threshold == 2.5
             or live.controller.engine.feed.say(sample[:256])
         )
     )
@@ -251,7 +252,8 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     learn_live(ui, live, sample)
     ui.until(
         lambda: (
-            live.controller.engine.has_noise_model or live.controller.engine.feed.say(sample[:256])
+            live.controller.engine.cleaner.has_noise_model
+            or live.controller.engine.feed.say(sample[:256])
         )
     )
     ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
@@ -261,7 +263,9 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.panel.model.value() == EXAMPLE)
     live.controller.engine.feed.say(voice[:1024])
-    assert len(live.controller.engine.separator.target_atoms) == PlcaParameters().target_atoms
+    assert (
+        len(live.controller.engine.cleaner.separator.target_atoms) == PlcaParameters().target_atoms
+    )
     assert not live.notices.bar.texts
 
 
@@ -390,7 +394,8 @@ def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
     ui.commands["guide.noise"].trigger()
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)
-    ui.until(lambda: live.stage.atoms.moment and live.stage.atoms.moment.noise_levels.any())
+    ui.until(lambda: live.controller.running and live.controller.engine.cleaner.has_noise_model)
+    assert live.panel.noise.text() == "Learned: marked"
     live.close()
     assert not live.controller.running
 

@@ -1,15 +1,13 @@
-"""Fixed mixtures to measure on. Only `validation` may guide choices."""
+"""The fixed mixtures on which training is validated."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 
 from tools.speech_model.library import Library
-from tools.speech_model.playing import in_room, looped, scattered, talk
+from tools.speech_model.playing import looped, scattered, talk
 from workbench.core.arrays import Floats
 
 
@@ -22,12 +20,7 @@ class Case:
     sample: Floats | None = None
 
 
-def _read(path: Path, rate: int, seconds: float = 60) -> Floats:
-    x, own = soundfile.read(path, dtype="float32", always_2d=True)
-    return soxr.resample(x[: int(seconds * own)].mean(axis=1), own, rate)
-
-
-def _mixed(name: str, rate: int, voice: Floats, noise: Floats, snr: float) -> Case:
+def mixed(name: str, rate: int, voice: Floats, noise: Floats, snr: float) -> Case:
     """The noise's end goes under the voice, and what comes before is the sample."""
     sample, under = noise[: -len(voice)], noise[-len(voice) :]
     gain = np.float32(np.sqrt(np.mean(voice**2) / np.mean(under**2)) * 10 ** (-snr / 20))
@@ -45,54 +38,4 @@ def validation(clips: Path) -> Iterator[Case]:
             noise = scattered(rng, noise + library.draw(rng, kind), 10 * rate, rate, 1)
         else:
             noise = looped(rng, noise[0], 10 * rate, rate)
-        yield _mixed(kind, rate, voice, noise, 5 * (index % 4))
-
-
-def places(clips: Path, snrs: tuple[int, ...] = (0, 10)) -> Iterator[Case]:
-    """Full-band test voices in real places that were kept aside."""
-    library, rng, rate = Library(clips, "test"), np.random.default_rng(0), 44100
-    voices = library.recordings["speech"]
-    noises = [each[0] for each in library.recordings["ambience"] if each[0].rate > 22050]
-    noises = [each for each in noises if not each.name.startswith("5-")] + noises[2:22:5]
-    for index, noise in enumerate(noises):
-        for turn, snr in enumerate(snrs):
-            voice = 0.05 * talk(rng, voices[(index + turn) % len(voices)], 8 * rate, rate, 0.2)
-            name = Path(noise.name).stem
-            yield _mixed(name, rate, voice, looped(rng, noise, 11 * rate, rate), snr)
-
-
-def pairs(corpus: Path) -> Iterator[Case]:
-    for folder in sorted(corpus.glob("pairs/*")):
-        clean, noisy = (_read(folder / f"{name}.flac", 16000) for name in ("clean", "noisy"))
-        yield Case(folder.name, 16000, clean, noisy)
-
-
-def mixtures(corpus: Path) -> Iterator[Case]:
-    """The 40 of tests/benchmarks/denoising.py."""
-    readers = ("f3331", "m2414", "f533", "m3005")
-    for i, path in enumerate(sorted(corpus.glob("noise/*.flac"))):
-        for j, snr in enumerate((-5, 0, 5, 10)):
-            voice = _read(corpus / f"speech/{readers[(i + j) % 4]}.flac", 16000, 10)
-            yield _mixed(path.stem, 16000, voice, _read(path, 16000, 20), snr)
-
-
-def nearly_clean(corpus: Path, pattern: str, rate: int) -> Iterator[Case]:
-    """Voices at 20, 30 and 40 dB SNR, in hiss and in recorded noises by turns."""
-    rng, noises = np.random.default_rng(0), sorted(corpus.glob("noise/*.flac"))
-    for i, path in enumerate(sorted(corpus.glob(pattern))):
-        voice = _read(path, rate, 10)
-        for j, snr in enumerate((20, 30, 40)):
-            noise = _read(noises[(3 * i + j) // 2 % len(noises)], rate, 13)
-            if (i + j) % 2:
-                noise = rng.standard_normal(len(noise), np.float32)
-            yield _mixed(f"{path.parent.name}/{path.stem}", rate, voice, noise, snr)
-
-
-def rooms(corpus: Path) -> Iterator[Case]:
-    """Readers in measured rooms. The clean voice keeps the first 50 ms of each."""
-    readers = sorted(corpus.glob("speech/*.flac"))
-    for index, path in enumerate(sorted(corpus.glob("rooms/spaces/*.flac"))):
-        voice, response = _read(readers[index % len(readers)], 16000, 10), _read(path, 16000)
-        response /= np.linalg.norm(response)
-        early = response[: np.abs(response).argmax() + 800]
-        yield Case(path.stem, 16000, in_room(voice, early), in_room(voice, response))
+        yield mixed(kind, rate, voice, noise, 5 * (index % 4))

@@ -18,28 +18,38 @@ from workbench.methods.hints import Example
 class Denoiser:
     """The method `denoise` on a stream. The output does not depend on the size of the blocks.
 
-    `noise` is a sample of the noise alone, and `settings` are the method's. If every block's
-    length is a multiple of `block`, the `delay`, in samples, can be up to a quarter shorter.
+    `noise` is a sample of the noise alone, which helps but is not needed. `settings` are the
+    method's. If every block's length is a multiple of `block`, the `delay`, in samples, can be up
+    to a quarter shorter.
     """
 
     def __init__(
-        self, noise: AudioLike, rate: int, channels: int = 1, *, block: int = 1, **settings: float
+        self,
+        noise: AudioLike | None = None,
+        rate: int = 0,
+        channels: int = 1,
+        *,
+        block: int = 1,
+        **settings: float,
     ) -> None:
         # These load numba, which programs that never stream need not wait for.
-        from workbench.core.denoising import stream
-        from workbench.methods.denoising.noise_sample import read_samples
-        from workbench.methods.denoising.separators import bands_for, learn_noise, make_separator
+        from workbench.core.speech.masks import NoiseMasks
+        from workbench.core.speech.stream import DenoisingStream
+        from workbench.methods.denoising.speech_samples import read_noise
+        from workbench.methods.networks import load_network
 
+        if not rate:
+            raise WorkbenchError("A Denoiser needs the sample rate, as in Denoiser(rate=48000).")
         require_count("rate", rate, MIN_RATE, MAX_RATE)
         require_count("channels", channels, 1, MAX_CHANNELS)
         require_count("block", block, 1, MAX_RATE)
         parameters = parameters_from(DENOISE, settings)
         assert isinstance(parameters, DenoiseParameters)
-        bands, take = bands_for(parameters, rate), recording_from("noise", noise, rate)
-        sample = finish(read_samples("noise", bands, [Example(NOISE, "given", take)]))
-        model = finish(learn_noise(parameters, sample.frames))
-        separator = finish(make_separator(parameters, bands, model))
-        self._stream = stream.Denoiser(separator, channels, block)
+        takes = [] if noise is None else [recording_from("noise", noise, rate)]
+        hints = [Example(NOISE, "given", take) for take in takes]
+        samples = finish(read_noise(rate, channels, hints)).channels
+        masks = NoiseMasks(load_network("speech_model"), channels, samples)
+        self._stream = DenoisingStream(masks, rate, channels, block)
         self._channels, self._block = channels, block
         self._kept = np.float32(kept_share(parameters.reduction))
         self.delay = self._stream.delay

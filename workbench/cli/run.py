@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
-        for field in method.parameters.fields():
+        for field in method.parameters.fields(retired_too=True):
             _add_setting(settings, field)
     own = methods.add_parser(RECIPE, prog="workbench run")
     own.add_argument(
@@ -76,6 +76,7 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
     default = f"{field.default:g}" if isinstance(field.default, float) else field.default
     default = field.words(default) if field.is_text else default
     help = f"{field.help} (default {default} {field.unit}".rstrip().replace("%", "%%") + ")"
+    help = argparse.SUPPRESS if field.retired else help
     shared = {"dest": f"setting_{field.name}", "default": field.default, "help": help}
     flag = "--" + field.name.replace("_", "-")
     if isinstance(field.default, bool):

@@ -8,7 +8,6 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.online_is import OnlineIsNmf, learn_power_atoms
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
@@ -86,7 +85,7 @@ class _Separated:
 def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, _Separated]:
     signal, masks, atoms = ArraySignal(mixture.samples, RATE), [], []
     for span in spans(0, mixture.v.shape[1], _STEP):
-        masks.append(separator.separate(frames_of(signal, _BANDS, *span)).masks)
+        masks.append(separator.separate(_BANDS.magnitudes(signal, *span)).masks)
         atoms.append(separator.target_atoms.copy())
         yield None
     mask, truth = _BANDS.per_bin(np.vstack(masks)).T, mixture.parts["synthetic speech"]

@@ -26,6 +26,7 @@ class Field:
     basic: bool = False  # on the form's face rather than under Advanced
     instant: bool = False  # it acts without a new fit, so its control stands beside the result
     is_folder: bool = False  # its text is a folder's path
+    retired: bool = False  # it has no effect, and is accepted only so that older work still runs
 
     @property
     def is_text(self) -> bool:
@@ -76,12 +77,13 @@ class Parameters:
     """Base of each method's frozen dataclass. An instance is always valid."""
 
     def __post_init__(self) -> None:
-        for field in self.fields():
+        for field in self.fields(retired_too=True):
             object.__setattr__(self, field.name, field.checked(getattr(self, field.name)))
 
     @classmethod
-    def fields(cls) -> list[Field]:
-        return [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
+    def fields(cls, retired_too: bool = False) -> list[Field]:
+        fields = [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
+        return [field for field in fields if retired_too or not field.retired]
 
     def values(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

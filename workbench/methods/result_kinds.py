@@ -13,6 +13,7 @@ RESULT_KINDS = {
     "groups": "factorization.group_result:GroupResult",
     "signed": "factorization.signed_result:SignedResult",
     "denoised": "denoising.result:DenoisedResult",
+    "speech masks": "denoising.speech_result:SpeechResult",
     "repair": "repair.result:RepairResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",

@@ -1,4 +1,4 @@
-"""The frames and frequency bands that the denoisers work on, at any sample rate."""
+"""The frames and frequency bands that the dictionary methods work on, at any sample rate."""
 
 from functools import cached_property
 
@@ -10,11 +10,11 @@ from workbench.core.signal import Signal
 from workbench.core.stft import Stft
 
 HOP_SECONDS = 0.016
-SPEECH_BANDS = 256  # they end near 8 kHz
+_FEWEST_COARSE = 256  # they end near 8 kHz
 
 # The first bin of each band. Windows last 64 ms at every sample rate, so a bin is always about 15.6
 # Hz wide and the bands lie at the same frequencies.
-_SPEECH_STARTS = np.r_[0:128, 128:256:2, 256:512:4, np.geomspace(512, 3072, 32).round()]
+_COARSE_STARTS = np.r_[0:128, 128:256:2, 256:512:4, np.geomspace(512, 3072, 32).round()]
 _FINE_STARTS = np.r_[0:512, np.geomspace(512, 3072, 160).round()]
 
 
@@ -22,17 +22,17 @@ class Bands:
     """Frequency bands: single bins where harmonics are resolved, then ever wider groups of bins.
 
     A band's magnitude is the root of its summed power. With `fine`, every bin up to 8 kHz is a
-    band. Otherwise there are at least `SPEECH_BANDS` bands, and those above the Nyquist frequency
-    are empty.
+    band. The coarse bands, of which those above the Nyquist frequency are empty, serve only to
+    play the masks that release 0.2.0 stored for speech.
     """
 
-    def __init__(self, rate: int, fine: bool = False) -> None:
+    def __init__(self, rate: int, fine: bool = True) -> None:
         hop = scipy.fft.next_fast_len(round(rate * HOP_SECONDS), real=True)
         self.rate, self.fine, self.stft = rate, fine, Stft(4 * hop, hop)
-        starts = (_FINE_STARTS if fine else _SPEECH_STARTS).astype(int)
+        starts = (_FINE_STARTS if fine else _COARSE_STARTS).astype(int)
         self._starts = starts[starts < self.stft.bins - 1]
         self.widths = np.diff(self._starts, append=self.stft.bins)
-        self.count = len(self._starts) if fine else max(len(self._starts), SPEECH_BANDS)
+        self.count = len(self._starts) if fine else max(len(self._starts), _FEWEST_COARSE)
 
     @property
     def frame_seconds(self) -> float:

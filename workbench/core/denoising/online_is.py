@@ -16,7 +16,6 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.atoms import TINY, dot, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.plca import random_atoms, target_mask
 from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator, target_share
 from workbench.core.factorization.nmf import NmfSolver
@@ -48,8 +47,8 @@ class OnlineIsNmf(Separator):
         self.target_atoms, self._power = self.initial_atoms, unit_sum_rows(self.initial_atoms**2)
         self._sums = np.stack([np.square(self._power, dtype=float), np.ones(self._power.shape)])
 
-    def separate(self, frames: BandFrames) -> FrameOutput:
-        v, count = frames.magnitudes, len(self._power)
+    def separate(self, frames: Floats) -> FrameOutput:
+        v, count = frames, len(self._power)
         atoms = np.vstack([self._power, unit_sum_rows(self.noise_atoms**2)])
         masks, h = _separate(v * v, atoms, self._sums, not self.frozen)
         self._power, self.target_atoms = atoms[:count], unit_sum_rows(np.sqrt(atoms[:count]))

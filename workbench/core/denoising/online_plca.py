@@ -21,7 +21,6 @@ import numpy as np
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.denoising.atoms import TINY, dot, fit_activations, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.plca import random_atoms, target_mask
 from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator
 from workbench.core.jit.kernels import embedded_kernel, kernel
@@ -72,13 +71,13 @@ class OnlinePlca(Separator):
     def reset(self) -> None:
         self.target_atoms, self._added[0] = self.initial_atoms.copy(), 0
 
-    def separate(self, frames: BandFrames) -> FrameOutput:
+    def separate(self, frames: Floats) -> FrameOutput:
         count = len(self.target_atoms)
         atoms = np.vstack([self.target_atoms, self.noise_atoms])
         start = atoms[:count] if self._warm_start else self.initial_atoms
         threshold = 1e30 if self.frozen else self._mean + self.threshold * self._spread
         masks, h, distances, buffered = _separate(
-            frames.magnitudes, atoms, start, *self._buffer, self._added, threshold, self.alpha
+            frames, atoms, start, *self._buffer, self._added, threshold, self.alpha
         )
         self.target_atoms = atoms[:count]
         noise_distance = (distances - self._mean) / self._spread
@@ -88,7 +87,7 @@ class OnlinePlca(Separator):
 @kernel
 def _distance(v: Floats, noise_atoms: Floats) -> float:
     """The KL divergence from a frame, which sums to one, to its best fit by the noise atoms."""
-    h = fit_activations(v, noise_atoms, np.ones(len(noise_atoms), np.float32), _ITERATIONS, False)
+    h = fit_activations(v, noise_atoms, _ITERATIONS)
     model = np.empty_like(v)
     reconstruct(noise_atoms, h, model)
     return float(dot(v, np.log((v + TINY) / model)))
@@ -127,7 +126,7 @@ def _separate(
             reconstruct(atoms[count:], h[count:], spectra[1, slot])
             added[0] += 1
         else:
-            h = fit_activations(v, atoms, np.ones(len(atoms), np.float32), _ITERATIONS, False)
+            h = fit_activations(v, atoms, _ITERATIONS)
         masks[t], activations[t] = target_mask(atoms, h, count), total * h
     return masks, activations, distances, buffered
 

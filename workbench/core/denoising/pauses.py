@@ -9,7 +9,6 @@ from workbench.core.repair.runs import spans_of
 _SHORTEST = 6  # frames
 _MARGIN = 3  # a pause stays this many frames away from the target
 _FAINT = 0.01  # below this share of its mean energy, the target counts as absent
-_CONSONANT_FRAMES = 15  # how far from its vowel a word may reach
 
 
 def _greatest_within(values: Floats, reach: int) -> Floats:
@@ -29,16 +28,4 @@ def pauses(energies: Floats, usable: Booleans) -> Booleans:
             found[first:last] = last - first >= _SHORTEST
         if found.sum() >= wanted:
             break
-    return found
-
-
-def far_from_vowels(low_energies: Floats, usable: Booleans) -> Booleans:
-    """Which `usable` frames are far from any vowel, given the energy in the range of voice pitch.
-
-    Whatever sounds in those frames is not speech, however loud it is.
-    """
-    nearby = _greatest_within(low_energies, _CONSONANT_FRAMES)
-    found = usable & (nearby <= _FAINT * low_energies.mean())
-    for first, last in spans_of(found):
-        found[first:last] = last - first >= _SHORTEST
     return found

@@ -14,7 +14,6 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.atoms import fit_activations, reconstruct, unit_sum_rows
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import BandFrames
 from workbench.core.denoising.separator import FrameOutput, NoiseModel, Separator, target_share
 from workbench.core.factorization.dense_descent import DenseDescent
 from workbench.core.factorization.kernel import Beta
@@ -53,8 +52,8 @@ class SupervisedSeparator(Separator):
         self.bands, self.noise_atoms = bands, noise.atoms
         self.initial_atoms = self.target_atoms = target_atoms
 
-    def separate(self, frames: BandFrames) -> FrameOutput:
-        v, count = frames.magnitudes, len(self.target_atoms)
+    def separate(self, frames: Floats) -> FrameOutput:
+        v, count = frames, len(self.target_atoms)
         masks, h = _separate(v, np.vstack([self.target_atoms, self.noise_atoms]), count)
         noise_distance = target_share(masks, v)
         return FrameOutput(
@@ -74,11 +73,10 @@ def target_mask(atoms: Floats, h: Floats, count: int) -> Floats:
 @kernel
 def _separate(frames: Floats, atoms: Floats, count: int) -> tuple[Floats, Floats]:
     masks, activations = np.ones(frames.shape, np.float32), np.zeros((len(frames), len(atoms)))
-    denominators = np.ones(len(atoms), np.float32)
     for t in range(len(frames)):
         total = frames[t].sum()
         if total > 0:
             v = (frames[t] / total).astype(np.float32)
-            h = fit_activations(v, atoms, denominators, _FITTING_ITERATIONS, False)
+            h = fit_activations(v, atoms, _FITTING_ITERATIONS)
             masks[t], activations[t] = target_mask(atoms, h, count), total * h
     return masks, activations

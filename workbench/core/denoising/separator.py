@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import BandFrames
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,7 @@ class Separator(ABC):
 
     bands: Bands
     noise_atoms: Floats  # (atoms, bands), rows that sum to one
-    target_atoms: Floats  # likewise, as learned so far; they may cover only the lower bands
+    target_atoms: Floats  # likewise, as learned so far
     initial_atoms: Floats  # the target's atoms before any learning
     frozen = False  # stops the target's atoms from learning
     threshold: float | None = None
@@ -34,7 +33,8 @@ class Separator(ABC):
     alpha = 0.0  # the buffer's weight
 
     @abstractmethod
-    def separate(self, frames: BandFrames) -> FrameOutput: ...
+    def separate(self, frames: Floats) -> FrameOutput:
+        """`frames` are magnitudes (frames, bands)."""
 
     def set_noise(self, noise: "NoiseModel") -> None:
         """Switch to another noise model, which must have been learned for this method."""

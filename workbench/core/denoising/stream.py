@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats
-from workbench.core.denoising.frames import BandFrames, analyse
 from workbench.core.denoising.separator import FrameOutput, Separator
 
 
-class Denoiser:
+class SeparatorStream:
     """Streams audio through a separator. The output does not depend on the size of the blocks.
 
     If every block's length is a multiple of `block`, the delay can be up to a hop shorter. The
@@ -20,7 +20,7 @@ class Denoiser:
 
     def __init__(self, separator: Separator, channels: int, block: int = 1) -> None:
         self.separator, self._stft = separator, separator.bands.stft
-        self.latest: tuple[BandFrames, FrameOutput] | None = None
+        self.latest: tuple[Floats, FrameOutput] | None = None
         size, hop = self._stft.size, self._stft.hop
         self.delay = size - math.gcd(block, hop)  # in samples
         self._pending = np.zeros((size // 2, channels), np.float32)
@@ -35,7 +35,9 @@ class Denoiser:
         finished, self.latest = [self._target], None
         self._pending = np.concatenate([self._pending, samples], dtype=np.float32)
         if len(self._pending) >= self._stft.size:
-            spectra, frames = analyse(self._pending, self.separator.bands)
+            windows = sliding_window_view(np.ascontiguousarray(self._pending.T), self._stft.size, 1)
+            spectra = scipy.fft.rfft(windows[:, :: self._stft.hop] * self._stft.window)
+            frames = self.separator.bands.pooled(spectra)
             self._pending = self._pending[spectra.shape[1] * self._stft.hop :]
             output = self.separator.separate(frames)
             self.latest = frames, output

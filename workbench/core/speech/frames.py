@@ -17,6 +17,7 @@ FINE = 128  # up to 4 kHz, every bin is a band
 # The first bin of each band, and the end of the last: 125 Hz wide to 8 kHz, then wider to 24 kHz.
 EDGES = np.r_[0:FINE, FINE:256:4, np.geomspace(256, 768, 33).round()].astype(np.int64)
 BANDS = len(EDGES) - 1
+WIDTHS = np.diff(EDGES).astype(np.float32)
 _OFFSET_FRAMES = 32  # the DC offset is averaged over half a second
 
 
@@ -25,6 +26,12 @@ def hop_at(rate: int) -> int:
     wanted = round(HOP_SECONDS * rate)
     sizes = scipy.fft.prev_fast_len(wanted, real=True), scipy.fft.next_fast_len(wanted, real=True)
     return min(sizes, key=lambda size: abs(size - wanted))
+
+
+def band_frequencies(rate: int) -> Floats:
+    """The centres of the bands that are not empty at this rate."""
+    hop = hop_at(rate)
+    return (EDGES[:-1] + (WIDTHS - 1) / 2)[EDGES[:-1] <= hop] * (rate / (2 * hop))
 
 
 @cache
@@ -40,6 +47,7 @@ class Analysis:
         self._hop = hop
         self._previous: Floats | None = None
         self._offsets = np.zeros((channels, 2))  # the offset, and how many frames it averages
+        self.removed = np.zeros((channels, 0), np.float32)  # the offset of each of the last frames
 
     def spectra(self, samples: Floats) -> Complexes:
         """`(channels, hops * hop)` to `(channels, hops, hop + 1)`, at one scale for all rates."""
@@ -48,13 +56,14 @@ class Analysis:
             # Mirrored, since zeros before the start would turn an offset into a step.
             self._previous = hops[:, 0, ::-1].copy()
         frames = np.empty((*hops.shape[:2], 2 * self._hop), np.float32)
-        _cut_frames(hops, self._previous, self._offsets, window(self._hop), frames)
+        self.removed = np.empty(hops.shape[:2], np.float32)
+        _cut_frames(hops, self._previous, self._offsets, window(self._hop), frames, self.removed)
         return scipy.fft.rfft(frames, norm="forward", overwrite_x=True)
 
 
 @kernel
 def _cut_frames(
-    hops: Floats, previous: Floats, offsets: Floats, taper: Floats, frames: Floats
+    hops: Floats, previous: Floats, offsets: Floats, taper: Floats, frames: Floats, removed: Floats
 ) -> None:
     channels, count, hop = hops.shape
     rising, falling = taper[:hop], taper[hop:]
@@ -71,6 +80,7 @@ def _cut_frames(
             kept = 1 - 1 / offsets[c, 1]
             offsets[c, 0] = kept * offsets[c, 0] + (1 - kept) * (first + mean / hop)
             offset, left, right = np.float32(offsets[c, 0]), frames[c, t, :hop], frames[c, t, hop:]
+            removed[c, t] = offset
             for i in range(hop):
                 left[i] = (old[i] - offset) * rising[i]
                 right[i] = (new[i] - offset) * falling[i]

@@ -1,13 +1,15 @@
 """Samples in, the voice out: live in blocks of any size, or a whole recording at once."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import LOOK_AHEAD, NO_PROFILE, profile_of
 from workbench.core.speech.frames import Analysis, Synthesis, hop_at
 from workbench.core.speech.gains import DENOISE, DEREVERB, GainEstimator, Session, apply_gains
+from workbench.core.speech.masks import NoiseMasks
 
 _BATCH = 128  # frames of all channels in one call of the network; more would leave the cache
 
@@ -24,30 +26,24 @@ def noise_profiles(sample: Floats, rate: int) -> list[Floats]:
     return [profile_of(Analysis(hop, 1).spectra(x[None, :whole])[0]) for x in sample.T]
 
 
-class VoiceStream:
-    """Removes noise from `(samples, channels)` blocks. The output is `delay` samples late (64 ms).
+class MaskedStream:
+    """Masks `(samples, channels)` blocks. The output is `delay` samples late (64 ms).
 
-    It does not depend on the size of the blocks, apart from rounding.
+    It does not depend on the size of the blocks, apart from rounding. If every block's length is a
+    multiple of `block`, the delay can be up to a hop shorter. `masks_of` turns spectra into the
+    masks of the frames `LOOK_AHEAD` before them.
     """
 
     def __init__(
-        self,
-        session: Session,
-        rate: int,
-        channels: int,
-        profiles: Sequence[Floats] | None = None,
-        dereverb: bool = False,
+        self, masks_of: Callable[[Complexes], Floats], rate: int, channels: int, block: int = 1
     ) -> None:
         self._hop = hop = hop_at(rate)
-        self.delay = (LOOK_AHEAD + 2) * hop
-        self._dereverb = dereverb
+        self.delay = (LOOK_AHEAD + 2) * hop - math.gcd(block, hop)
+        self._masks_of = masks_of
         self._analysis, self._synthesis = Analysis(hop, channels), Synthesis(hop, channels)
-        self._estimator = GainEstimator(session, channels)
-        if profiles is not None:
-            self._estimator.profiles = profiles
         self._input = np.zeros((channels, 0), np.float32)  # less than a hop
         self._spectra = np.zeros((channels, LOOK_AHEAD, hop + 1), np.complex64)  # awaiting gains
-        self._output = np.zeros((channels, hop), np.float32)
+        self._output = np.zeros((channels, hop - math.gcd(block, hop)), np.float32)
 
     def process(self, block: Floats) -> Floats:
         """As many samples as were given. They must be finite."""
@@ -63,12 +59,55 @@ class VoiceStream:
 
     def _voice(self, hops: Floats) -> Floats:
         new = self._analysis.spectra(hops)
-        both = self._estimator.gains(new)
-        gains = both[..., DENOISE] * both[..., DEREVERB] if self._dereverb else both[..., DENOISE]
+        gains = self._masks_of(new)
         spectra = np.concatenate([self._spectra, new], axis=1)
         spectra, self._spectra = spectra[:, :-LOOK_AHEAD], spectra[:, -LOOK_AHEAD:]
         apply_gains(spectra, gains)
         return self._synthesis.samples(spectra)
+
+
+class VoiceStream(MaskedStream):
+    """The network's own gains, unguarded and for each channel alone."""
+
+    def __init__(
+        self,
+        session: Session,
+        rate: int,
+        channels: int,
+        profiles: Sequence[Floats] | None = None,
+        dereverb: bool = False,
+    ) -> None:
+        estimator = GainEstimator(session, channels)
+        if profiles is not None:
+            estimator.profiles = profiles
+
+        def gains_of(spectra: Complexes) -> Floats:
+            both = estimator.gains(spectra)
+            return both[..., DENOISE] * both[..., DEREVERB] if dereverb else both[..., DENOISE]
+
+        super().__init__(gains_of, rate, channels)
+
+
+class DenoisingStream:
+    """The method `denoise` on blocks of `(samples, channels)`; see `MaskedStream`."""
+
+    def __init__(self, masks: NoiseMasks, rate: int, channels: int, block: int = 1) -> None:
+        self.masks = masks
+        self.latest: Floats | None = None  # the masks of the last frames that a block completed
+        self._stream = MaskedStream(self._masks_of, rate, channels, block)
+        self.delay = self._stream.delay
+        self._input = np.zeros((self.delay, channels), np.float32)
+
+    def process(self, block: Floats) -> tuple[Floats, Floats]:
+        """The target and the noise, which sum to the input."""
+        self.latest = None
+        target, delayed = self._stream.process(block), np.concatenate([self._input, block])
+        self._input = delayed[len(block) :]
+        return target, delayed[: len(block)] - target
+
+    def _masks_of(self, spectra: Complexes) -> Floats:
+        self.latest = self.masks.masks(spectra)
+        return self.latest
 
 
 def voice_of(

@@ -27,7 +27,9 @@ _DEAD = 1e-9  # of the strongest atom's energy
 
 def can_save_sound(step: Step, source_id: int) -> bool:
     factors = step.result.dictionary() if step.result else None
-    return factors is not None and bool(step.members(source_id) and factors.atoms.min() >= 0)
+    if factors is None or factors.atoms.min() < 0:
+        return False
+    return bool(np.isin(factors.owners, step.members(source_id)).any())
 
 
 def step_to_learn_from(version: Version, source_id: int) -> Step | None:

@@ -42,7 +42,7 @@ class AtomsView(Viewer):
         plot = QRectF(self.rect()).adjusted(
             frequency_axis_width(self.fontMetrics()), line, 0, -_BAR - 3
         )
-        if moment is None or not len(moment.noise):
+        if moment is None:
             painter.fillRect(plot, theme.colour("plot"))
             draw_text(painter, plot, self._state, "dim", CENTRED)
             return

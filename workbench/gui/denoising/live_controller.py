@@ -107,7 +107,9 @@ class LiveController(QObject):
             if replayed:
                 self._context.playback.stop()
             feed = LoopedFeed(replayed, replayed.name) if replayed else Microphone(chosen or None)
-            engine = make_engine(feed, self.learner.settings)
+            learner = self.learner
+            # With an example, nothing is removed until PLCA has learned it.
+            engine = make_engine(feed, learner.online_plca if learner.example else learner.settings)
             engine.start()
             self.engine, self.running = engine, True
             self._panel.freeze.setChecked(False)

@@ -96,7 +96,7 @@ class LivePanel(QWidget):
         _offer(self.output, outputs, self._settings.output_device)
 
     def show_state(self, live: "LiveEngine | None", running: bool, busy: bool) -> None:
-        taught = bool(live and live.has_noise_model)
+        taught = bool(live and live.cleaner.has_noise_model)
         self.start.setText("Stop" if running or busy else "Start")
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 _COLOURS = PALETTE[TARGET], PALETTE[NOISE]
 _NETWORK_AT_WORK = (
-    "A neural network, trained beforehand, keeps the speech. To watch a dictionary learn, choose "
-    "Online PLCA."
+    "A neural network, trained beforehand, keeps the voice. It does better once it has learned the "
+    "noise. To watch a dictionary learn, choose Online PLCA."
 )
 
 
@@ -59,23 +59,23 @@ class LiveStage(QWidget):
         network = learner.model == NETWORK and not learner.example
         self.atoms.setVisible(not network)
         self.advice.setVisible(network)
-        if live is None or not (running or live.has_noise_model):
+        if live is None or not (running or live.cleaner.is_ready):
             waiting = "Getting ready…" if starting else "Choose an input and press Start."
             self.atoms.show_atoms(None, _COLOURS, waiting)
             self.advice.setText(waiting)
             return
-        if not live.has_noise_model:
+        if not live.cleaner.is_ready:
             advice = "Press “Learn the noise” while only the noise sounds."
             state = learner.state if learner.is_busy else advice
         elif learner.example:
             state = f"from {learner.example[0].name}"
         else:
             state = "stopped" if not running else "frozen" if live.frozen else "learning"
-        self.advice.setText(_NETWORK_AT_WORK if live.has_noise_model else state)
+        self.advice.setText(_NETWORK_AT_WORK)
         now, playing = live.snapshot(), self.listening if live.output else None
         self.atoms.show_atoms(now.atoms, _COLOURS, state)
         self.curve.show_trace(now.trace)
-        self.spectrograms.show_spectrograms(now.spectrograms, now.atoms.frequencies, playing)
+        self.spectrograms.show_spectrograms(now.spectrograms, now.frequencies, playing)
 
 
 def _figures(live: "LiveEngine") -> str:

@@ -76,7 +76,8 @@ class NoiseLearner(QObject):
         if self.is_busy:
             return "Learning…"
         names = ", ".join(dict.fromkeys(sample.name for sample in self.noise))
-        return f"Learned: {names}" if names else "Not learned yet"
+        needless = self.model == NETWORK and not self.example
+        return f"Learned: {names}" if names else "Optional" if needless else "Not learned yet"
 
     def storable(self) -> _Exemplars:
         """The samples that a session can store. Marked spans stay with their own recording."""
@@ -85,7 +86,8 @@ class NoiseLearner(QObject):
 
     def begin(self, engine: "LiveEngine", noise: _Exemplars) -> None:
         self._engine = engine
-        self._learn(noise or self.noise, self.example)
+        if noise or self.noise:
+            self._learn(noise or self.noise, self.example)
 
     def end(self) -> None:
         self._engine = self._quiet_until = None
@@ -120,7 +122,7 @@ class NoiseLearner(QObject):
             self._learn(self.noise, ())
 
     def _learn(self, noise: _Exemplars, example: _Exemplars) -> None:
-        """Learn from these samples. Without a noise or a running engine, only remember them."""
+        """Learn from these samples. Without a running engine, only remember them."""
 
         def learned(_: None = None) -> None:
             self.noise, self.example = noise, example
@@ -129,7 +131,7 @@ class NoiseLearner(QObject):
                 self._notices.bar.remove(self._refusals.pop())
 
         self._task.cancel()
-        if self._engine and noise:
+        if self._engine:
             settings = PlcaParameters() if example else self.settings
             self._task.start(self._engine.learn(settings, noise, example), learned, self._refuse)
         else:

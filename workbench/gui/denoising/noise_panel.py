@@ -21,9 +21,15 @@ from workbench.gui.widgets.layout import clear_layout, column, container, row
 from workbench.gui.widgets.painting import CENTRED, draw_text
 from workbench.gui.widgets.text import label, tooltip
 from workbench.live.take import NOISE_SECONDS, record_noise
+from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, TARGET
 from workbench.methods.hints import Exemplar, Hint, Mark, hints_of
 from workbench.methods.method import Takes
+
+_OPTIONAL = (
+    "Just run. It does better if you first select where the noise sounds alone, and mark it."
+)
+_LOOKED_FOR = "Select where the noise sounds alone and mark it, or just run: it will be looked for."
 
 
 class NoisePanel(QWidget):
@@ -36,10 +42,7 @@ class NoisePanel(QWidget):
         self.menu = dynamic_menu(self, self._fill_menu)
         help = "Learn the noise from a file, the microphone or a learned sound."
         more = button("From…", help, menu=self.menu)
-        text = (
-            "Select where the noise sounds alone and mark it, or just run: it will be looked for."
-        )
-        self._advice = label(text, "dim", wrap=True)
+        self._advice = label("", "dim", wrap=True)
         self._list = column(spacing=0)
         self.setLayout(column(row(self.mark, more, spacing=4), self._advice, self._list, spacing=4))
         hints.changed.connect(self._refresh)
@@ -47,9 +50,11 @@ class NoisePanel(QWidget):
 
     def _refresh(self) -> None:
         hints, takes = self._hints.hints, self._hints.takes
-        if (hints, takes) == self._listed:
+        advice = _OPTIONAL if self._context.method_panel.method is DENOISE else _LOOKED_FOR
+        if (hints, takes, advice) == self._listed:
             return
-        self._listed = hints, takes
+        self._listed = hints, takes, advice
+        self._advice.setText(advice)
         self.setVisible(Takes.NOISE in takes)
         clear_layout(self._list)
         if marks := self._hints.marks:

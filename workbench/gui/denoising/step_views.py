@@ -43,7 +43,7 @@ def _colours(app: AppState) -> tuple[str, str]:
 
 
 class LearningView(AtomsView):
-    """Hidden for `denoise`, whose result comes from its network and not from its atoms."""
+    """Hidden for `denoise`, whose results from release 0.2.0 have atoms that did little."""
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__()

@@ -8,16 +8,14 @@ from workbench.methods.denoising.family import (
     DenoisingParameters,
     reduction_parameter,
 )
-from workbench.methods.factorization.family import seed_parameter
 from workbench.methods.method import Family, Method
+from workbench.methods.parameters import parameter
 
 
 @dataclass(frozen=True)
 class DenoiseParameters(DenoisingParameters):
-    for_speech = True
-
     reduction: float = reduction_parameter()
-    seed: int = seed_parameter()
+    seed: int = parameter(0, "Seed", "It has no effect.", retired=True)
 
 
 DENOISE = Method(
@@ -25,10 +23,10 @@ DENOISE = Method(
     family=Family.DENOISING,
     job="Remove noise",
     algorithm="Neural network",
-    summary="A trained neural network keeps speech and takes out the noise, even if it changes.",
+    summary="A trained neural network keeps speech or singing, and takes out the noise.",
     parameters=DenoiseParameters,
     folds_pictures=True,
-    solver="workbench.methods.denoising.fitting:solve",
+    solver="workbench.methods.denoising.fit_denoise:solve",
     sources=SOURCES,
     takes=TAKES,
 )

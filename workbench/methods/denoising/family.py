@@ -20,11 +20,9 @@ class DenoisingParameters(Parameters):
     them.
     """
 
-    for_speech: ClassVar[bool] = False  # it keeps speech only, and works on the speech bands
     learns_target_first: ClassVar[bool] = False  # rather than frame by frame while it separates
 
     reduction: float
-    seed: int
 
 
 def noise_marks(hints: Iterable[Hint]) -> list[Mark]:

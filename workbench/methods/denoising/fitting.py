@@ -1,4 +1,4 @@
-"""Removing a noise from a recording: learn it, then go through the frames in order."""
+"""Removing a noise with dictionaries: learn it, then go through the frames in order."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -8,10 +8,8 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
-from workbench.core.denoising.frames import frames_of
 from workbench.core.denoising.separator import Separator
 from workbench.core.errors import WorkbenchError
-from workbench.core.signal import Excerpt, Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, relay
 from workbench.core.threads import spans
@@ -22,18 +20,19 @@ from workbench.methods.denoising.noise_sample import (
     TimeSpan,
     frames_in,
     kept_frames,
+    marked_in,
     read_samples,
+    unused_hints_notice,
+    whole_of,
 )
 from workbench.methods.denoising.noise_spans import propose_spans
 from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.denoising.result import DenoisedResult
 from workbench.methods.denoising.separators import (
     Settings,
-    bands_for,
     learn_noise,
     make_separator,
 )
-from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Pictures
 
@@ -47,7 +46,8 @@ def solve(job: Job[Settings]) -> Solving:
     prepared = min(20 / (job.signal.seconds + 20), 0.5)  # learning's share of the progress bar
     preparing = relay(_prepare(job, prepared), lambda step: replace(step, preparing=True))
     separator, sample, proposed = yield from preparing
-    result = yield from _separate(job, separator, proposed, kept_frames(sample.frames), prepared)
+    frames = kept_frames(sample.frames).astype(np.float32)
+    result = yield from _separate(job, separator, proposed, frames, prepared)
     return Outcome(result, job.previous.owners if job.previous else (TARGET, NOISE), sample.notices)
 
 
@@ -55,11 +55,11 @@ def _prepare(
     job: Job[Settings], end: float
 ) -> Generator[Progress, None, tuple[Separator, SampleFrames, list[TimeSpan]]]:
     """The separator, the noise's frames with all notices, and the spans that were proposed."""
-    settings, bands = job.parameters, bands_for(job.parameters, job.signal.rate)
+    settings, bands = job.parameters, Bands(job.signal.rate)
     sample, proposed = yield from _noise_frames(job, bands, 0.6 * end)
     steps = learn_noise(settings, sample.frames)
     noise = yield from staged(steps, "Learning the noise", 0.6 * end, 0.7 * end)
-    notices, target = sample.notices + _unused_hints_notice(job), None
+    notices, target = sample.notices + unused_hints_notice(job.hints), None
     if settings.learns_target_first:
         reading = _target_frames(job, bands)
         target, more = yield from staged(reading, "Learning the target", 0.7 * end, 0.8 * end)
@@ -69,21 +69,6 @@ def _prepare(
     return separator, SampleFrames(sample.frames, notices), proposed
 
 
-def _unused_hints_notice(job: Job[Settings]) -> tuple[str, ...]:
-    count = len(job.hints) - len(hints_of(job.hints, Exemplar)) - len(noise_marks(job.hints))
-    notice = (
-        f"Only spans where the noise sounds alone are used, so {count} of the hints did nothing."
-    )
-    return (notice,) if count else ()
-
-
-def _whole(signal: Signal) -> tuple[Signal, float]:
-    """The input that a selection was cut from, and the second at which it starts."""
-    return (
-        (signal.whole, signal.start / signal.rate) if isinstance(signal, Excerpt) else (signal, 0)
-    )
-
-
 def _noise_frames(
     job: Job[Settings], bands: Bands, end: float
 ) -> Generator[Progress, None, tuple[SampleFrames, list[TimeSpan]]]:
@@ -91,22 +76,18 @@ def _noise_frames(
     samples, previous = samples_of(job.hints, NOISE), job.previous
     marks = [mark.extent for mark in noise_marks(job.hints)]
     proposed: list[TimeSpan] = []
-    whole, offset = _whole(job.signal)
-    speech = job.parameters.for_speech
     if not samples and not marks:
         if previous and isinstance(previous.result, DenoisedResult):
-            moved = _whole(previous.result.signal)[1] - offset
+            moved = whole_of(previous.result.signal)[1] - whole_of(job.signal)[1]
             proposed = [(a + moved, b + moved) for a, b in previous.result.proposed.tolist()]
         if not proposed:
-            search = propose_spans(job.signal, speech)
+            search = propose_spans(job.signal)
             proposed = yield from staged(search, "Looking for the noise", 0, 0.8 * end)
-    within = [(start + offset, stop + offset) for start, stop in marks or proposed]
-    steps = read_samples("noise", bands, samples, (whole, within) if within else None)
+    steps = read_samples("noise", bands, samples, marked_in(job.signal, marks or proposed))
     sample = yield from staged(steps, "Learning the noise", 0.8 * end, end)
     if proposed:
-        which = "without speech" if speech else "that are quietest"
         notice = (
-            f"No noise was marked, so it was learned from the parts {which}: "
+            "No noise was marked, so it was learned from the parts that are quietest: "
             f"{sum(stop - start for start, stop in proposed):.1f} s in all. If they are wrong, "
             "mark where the noise sounds alone."
         )
@@ -139,9 +120,8 @@ def _separate(
         bands.frequencies,
         tracker.shades(separator.noise_atoms),
         initial_atoms,
-        np.zeros((len(stretches), len(tracker.shown), initial_atoms.shape[1]), np.uint8),
-        np.zeros((len(stretches), len(tracker.shown)), np.int16),
-        job.allocate((count, len(tracker.shown) + len(separator.noise_atoms)), np.uint8),
+        np.zeros((len(stretches), len(initial_atoms), initial_atoms.shape[1]), np.uint8),
+        job.allocate((count, len(initial_atoms) + len(separator.noise_atoms)), np.uint8),
         np.zeros(count, np.float32),
         np.zeros(count, bool),
         np.array(step),
@@ -154,17 +134,16 @@ def _separate(
         return Pictures(learning.until(frames_done))
 
     for index, (start, stop) in enumerate(stretches):
-        learning.snapshots[index] = tracker.snapshot()
-        learning.shown[index] = tracker.shown
+        learning.snapshots[index] = tracker.shades(separator.target_atoms)
         for first, last in spans(start, stop, _CHUNK):
-            frames = frames_of(job.signal, bands, first, last)
+            frames = bands.magnitudes(job.signal, first, last)
             output = separator.separate(frames)
             masks[first:last] = np.rint(255 * output.masks)
             learning.activation_levels[first:last] = tracker.activation_levels(output)
             learning.noise_distance[first:last] = output.noise_distance
             learning.learned[first:last] = output.learned
-            kept = output.masks * frames.magnitudes
-            energies += np.square(kept).sum(), np.square(frames.magnitudes - kept).sum()
+            kept = output.masks * frames
+            energies += np.square(kept).sum(), np.square(frames - kept).sum()
             done = begin + (1 - begin) * last / count
             yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)
     if not energies.any():

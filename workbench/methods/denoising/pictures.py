@@ -23,9 +23,7 @@ class AtomSnapshot:
     """The dictionaries at one instant. Levels run from 0, for an unused atom, to 255."""
 
     frequencies: Floats  # (rows,)
-    target: Bytes  # (shown atoms, rows)
-    initial: Bytes  # the same atoms as they began
-    shown: Integers  # which of the target's atoms these are
+    target: Bytes  # (target atoms, rows)
     noise: Bytes  # (noise atoms, rows)
     target_levels: Bytes
     noise_levels: Bytes
@@ -55,9 +53,8 @@ class LearningHistory:
     frequencies: Floats  # (rows,)
     noise: Bytes  # (noise atoms, rows)
     initial: Bytes  # (target atoms, rows)
-    snapshots: Bytes  # (snapshots, shown atoms, rows)
-    shown: Integers  # (snapshots, shown atoms)
-    activation_levels: Bytes  # (frames, shown atoms + noise atoms)
+    snapshots: Bytes  # (snapshots, target atoms, rows)
+    activation_levels: Bytes  # (frames, target atoms + noise atoms)
     noise_distance: Floats  # (frames,)
     learned: Booleans  # (frames,)
     step: Integers  # this and the rest are scalars
@@ -82,17 +79,15 @@ class LearningHistory:
     def at(self, seconds: float) -> AtomSnapshot:
         frame = self.frame_at(seconds)
         snapshot = frame // int(self.step)
-        shown = self.shown[snapshot]
+        count = self.snapshots.shape[1]
         # The screen refreshes more slowly than frames pass, so show the peak of the last three.
         levels = self.activation_levels[max(frame - 2, 0) : frame + 1].max(axis=0)
         return AtomSnapshot(
             self.frequencies,
             self.snapshots[snapshot],
-            self.initial[shown],
-            shown,
             self.noise,
-            levels[: len(shown)],
-            levels[len(shown) :],
+            levels[:count],
+            levels[count:],
         )
 
     def trace(self, start: float, stop: float, now: float) -> FrameTrace:

@@ -1,4 +1,7 @@
-"""The result of removing a noise: the target's mask, with one byte for each band of each frame."""
+"""The result of a dictionary method: the target's mask, with a byte for each band of each frame.
+
+Sessions of release 0.2.0 hold its speech model's results in this form too.
+"""
 
 from collections.abc import Iterator, Mapping
 from copy import copy
@@ -9,15 +12,13 @@ import numpy as np
 from workbench.core.arrays import Array, Bytes, Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.reduction import kept_share
-from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
 from workbench.methods.denoising.family import NOISE, TARGET, DenoisingParameters
+from workbench.methods.denoising.mask_levels import mask_levels, probed_frames, weighted_mask
 from workbench.methods.denoising.pictures import RANGE_DB, LearningHistory
 from workbench.methods.masked_result import MaskedResult
 from workbench.methods.pictures import Factors, Pictures, Region, Strip
 from workbench.methods.result import Description, Result, Shaping
-
-_PROBES = 4  # frames sampled for the colour of each column, however many it spans
 
 
 class DenoisedResult(MaskedResult):
@@ -52,14 +53,9 @@ class DenoisedResult(MaskedResult):
         shaped._kept = kept_share(shaping.parameters.reduction)
         return shaped
 
-    def _weighted(self, row: Floats, mask: Array) -> Floats:
-        """The mask for one row of weights, from the stored `mask` and the reduction."""
-        removed = (255 - mask) * np.float32((1 - self._kept) / 255)
-        return row[TARGET] + (row[NOISE] - row[TARGET]) * removed
-
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
         for row in weights:
-            yield self.bands.per_bin(self._weighted(row, self.mask[first:last]))
+            yield self.bands.per_bin(weighted_mask(row, self.mask[first:last], self._kept))
 
     def _describe(self) -> tuple[Description, ...]:
         return tuple(map(Description, ("target", "noise"), self.shares.tolist()))
@@ -69,12 +65,9 @@ class DenoisedResult(MaskedResult):
         return Pictures(self.learning, Strip("Proposed noise", regions) if regions else None)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
-        probes = times[:-1, None] + np.diff(times)[:, None] * (np.arange(_PROBES) + 0.5) / _PROBES
-        frames = np.clip(np.rint(probes / self.bands.frame_seconds), 0, len(self.mask) - 1)
-        centres = self.bands.frequencies
-        mask = self.mask[frames.astype(int), : len(centres)].mean(axis=1, dtype=np.float32)
-        mask = pool(mask.T, np.interp(bands, centres, range(len(centres))))
-        return np.array([self._weighted(row, mask) for row in weights], np.float32)
+        frames = probed_frames(times, self.bands.frame_seconds, len(self.mask))
+        mask = self.mask[frames].mean(axis=1, dtype=np.float32)
+        return mask_levels(weights, mask, self._kept, self.bands.frequencies, bands)
 
     def dictionary(self) -> Factors:
         learning = self.learning

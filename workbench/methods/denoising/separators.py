@@ -1,44 +1,24 @@
 """Building a separator from a method's settings and samples of the sources, for files and live."""
 
-from collections.abc import Mapping
-from importlib.resources import files
-
 import numpy as np
 
-from workbench.core.arrays import Array, Floats
+from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.denoising.online_is import OnlineIsNmf, learn_power_atoms
 from workbench.core.denoising.online_plca import OnlinePlca
 from workbench.core.denoising.plca import SupervisedSeparator, learn_atoms
 from workbench.core.denoising.separator import NoiseModel, Separator
-from workbench.core.denoising.speech import SpeechSeparator, typical_noise
 from workbench.core.steps import Steps
-from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 from workbench.methods.denoising.plca import PlcaParameters
 
-OnlineSettings = DenoiseParameters | OnlinePlcaParameters  # these need only the noise beforehand
-Settings = OnlineSettings | PlcaParameters
-
-_MODEL = files("workbench.resources") / "speech_model.npz"
-
-
-def speech_model() -> Mapping[str, Array]:
-    with _MODEL.open("rb") as file:
-        return dict(np.load(file))
-
-
-def bands_for(settings: Settings, rate: int) -> Bands:
-    return Bands(rate, fine=not settings.for_speech)
+Settings = OnlinePlcaParameters | PlcaParameters
 
 
 def learn_noise(settings: Settings, frames: Floats) -> Steps[NoiseModel]:
-    if isinstance(settings, DenoiseParameters):
-        atoms = typical_noise(frames, settings.seed).atoms
-    else:
-        on_power = isinstance(settings, OnlinePlcaParameters) and settings.model == "is"
-        learn = learn_power_atoms if on_power else learn_atoms
-        atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
+    on_power = isinstance(settings, OnlinePlcaParameters) and settings.model == "is"
+    learn = learn_power_atoms if on_power else learn_atoms
+    atoms = yield from learn(frames, settings.noise_atoms, settings.seed)
     # Sort the atoms from low to high frequency, which is how they are drawn.
     heights = np.average(np.indices(atoms.shape)[1], axis=1, weights=atoms**2)
     return NoiseModel(frames, atoms[np.argsort(heights)])
@@ -56,8 +36,6 @@ def make_separator(
     A method that `learns_target_first` needs `target`: frames (frames, bands) in which the target
     sounds, either `solo` or mixed with the noise.
     """
-    if isinstance(settings, DenoiseParameters):
-        return SpeechSeparator(bands, noise, speech_model())
     atoms, seed = settings.target_atoms, settings.seed
     if isinstance(settings, PlcaParameters):
         assert target is not None

@@ -1,0 +1,58 @@
+"""Mixtures of voices and noises that the speech network was not trained on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from tools.speech_model.cases import Case, mixed
+from tools.speech_model.library import Library
+from tools.speech_model.playing import looped, talk
+from workbench.core.arrays import Floats
+
+
+def _read(path: Path, rate: int, seconds: float = 60) -> Floats:
+    x, own = soundfile.read(path, dtype="float32", always_2d=True)
+    return soxr.resample(x[: int(seconds * own)].mean(axis=1), own, rate)
+
+
+def places(clips: Path, snrs: tuple[int, ...] = (0, 10)) -> Iterator[Case]:
+    """Full-band test voices in real places that were kept aside."""
+    library, rng, rate = Library(clips, "test"), np.random.default_rng(0), 44100
+    voices = library.recordings["speech"]
+    noises = [each[0] for each in library.recordings["ambience"] if each[0].rate > 22050]
+    noises = [each for each in noises if not each.name.startswith("5-")] + noises[2:22:5]
+    for index, noise in enumerate(noises):
+        for turn, snr in enumerate(snrs):
+            voice = 0.05 * talk(rng, voices[(index + turn) % len(voices)], 8 * rate, rate, 0.2)
+            name = Path(noise.name).stem
+            yield mixed(name, rate, voice, looped(rng, noise, 11 * rate, rate), snr)
+
+
+def pairs(corpus: Path) -> Iterator[Case]:
+    for folder in sorted(corpus.glob("pairs/*")):
+        clean, noisy = (_read(folder / f"{name}.flac", 16000) for name in ("clean", "noisy"))
+        yield Case(folder.name, 16000, clean, noisy)
+
+
+def mixtures(corpus: Path) -> Iterator[Case]:
+    """Ten recorded noises at four levels under four readers, each with 10 s more as its sample."""
+    readers = ("f3331", "m2414", "f533", "m3005")
+    for i, path in enumerate(sorted(corpus.glob("noise/*.flac"))):
+        for j, snr in enumerate((-5, 0, 5, 10)):
+            voice = _read(corpus / f"speech/{readers[(i + j) % 4]}.flac", 16000, 10)
+            yield mixed(path.stem, 16000, voice, _read(path, 16000, 20), snr)
+
+
+def nearly_clean(corpus: Path, paths: list[Path], rate: int) -> Iterator[Case]:
+    """Voices at 20, 30 and 40 dB SNR, in hiss and in recorded noises by turns."""
+    rng, noises = np.random.default_rng(0), sorted(corpus.glob("noise/*.flac"))
+    for i, path in enumerate(paths):
+        voice = _read(path, rate, 10)
+        for j, snr in enumerate((20, 30, 40)):
+            noise = _read(noises[(3 * i + j) // 2 % len(noises)], rate, 13)
+            if (i + j) % 2:
+                noise = rng.standard_normal(len(noise), np.float32)
+            yield mixed(f"{path.parent.name}/{path.stem}", rate, voice, noise, snr)

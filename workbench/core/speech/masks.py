@@ -1,0 +1,67 @@
+"""The masks of the method `denoise`: the network's gains, guarded, and linked between channels."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.core.arrays import Complexes, Floats
+from workbench.core.speech.features import LOOK_AHEAD
+from workbench.core.speech.frames import BANDS, WIDTHS, band_products
+from workbench.core.speech.gains import DENOISE, GainEstimator, Session
+from workbench.core.speech.guard import RemovalGuard
+from workbench.core.speech.linking import ChannelLinker
+from workbench.core.speech.sample import NO_SAMPLE, NoiseSample, coarse_levels
+
+_PERIOD = 64  # frames between two fits of a sample's level: a second
+_HEARD_PERIODS = 16
+_HEARD_STRIDE = 4
+
+
+class NoiseMasks:
+    """Follows a recording's frames in order. The masks do not depend on how many come per call.
+
+    `samples` has a noise sample for each channel, or is empty. It may be changed between calls.
+    """
+
+    def __init__(
+        self, session: Session, channels: int, samples: Sequence[NoiseSample] = ()
+    ) -> None:
+        self.samples = samples
+        self.power = np.zeros(
+            (channels, 0, BANDS), np.float32
+        )  # per bin, of the last masks' frames
+        self._estimator, self._linker = GainEstimator(session, channels), ChannelLinker(channels)
+        self._guards = [RemovalGuard() for _ in range(channels)]
+        self._fitted = [NO_SAMPLE] * channels
+        self._waiting = np.zeros((channels, LOOK_AHEAD, BANDS), np.float32)  # power without gains
+        self._period = np.zeros((channels, _PERIOD, BANDS), np.float32)
+        self._heard = [deque[Floats](maxlen=_HEARD_PERIODS) for _ in range(channels)]
+        self._frames = 0
+
+    def masks(self, spectra: Complexes) -> Floats:
+        """`(channels, frames, BANDS)`, for the frames `LOOK_AHEAD` before those of `spectra`."""
+        new = np.array([band_products(each, each) for each in spectra])
+        power = np.concatenate([self._waiting, new], axis=1)
+        self.power, self._waiting = power[:, :-LOOK_AHEAD], power[:, -LOOK_AHEAD:]
+        summed, gains, start = self.power * WIDTHS, np.empty_like(new), 0
+        while start < spectra.shape[1]:
+            phase = self._frames % _PERIOD
+            count = min(_PERIOD - phase, spectra.shape[1] - start)
+            part = np.s_[:, start : start + count]
+            if phase == 0:
+                self._fit_samples()
+            self._period[:, phase : phase + count] = new[part]
+            gains[part] = self._estimator.gains(spectra[part])[..., DENOISE]
+            channels = zip(self._guards, gains[part], summed[part], self._fitted, strict=True)
+            for guard, its_gains, its_power, sample in channels:
+                guard.limit(its_gains, its_power, sample.power)
+            start, self._frames = start + count, self._frames + count
+        return self._linker.linked(gains, summed)
+
+    def _fit_samples(self) -> None:
+        for channel, heard in enumerate(self._heard):
+            heard.append(coarse_levels(self._period[channel, ::_HEARD_STRIDE]))
+            sample = self.samples[channel] if self.samples else NO_SAMPLE
+            self._fitted[channel] = sample.fitted_under(np.concatenate(heard))
+        self._estimator.profiles = [sample.profile for sample in self._fitted]

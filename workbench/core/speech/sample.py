@@ -1,0 +1,63 @@
+"""A noise sample of one channel, brought to the level that the noise has in the recording."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Complexes, Floats
+from workbench.core.speech.features import NO_PROFILE, profile_of
+from workbench.core.speech.frames import WIDTHS, band_products
+
+_DB = np.log(10) / 10  # in natural logarithms of power
+_GROUP = 8  # bands are compared in groups of this many, whose power varies less
+_GROUPS = slice(0, 20)  # up to 8 kHz
+_QUANTILES, _SLACK = (0.1, 0.5, 0.9), np.array([0, 0, 10]) * _DB  # loud events may be rare
+_TRUE_LEVEL = -4 * _DB, 8 * _DB  # a bound in this range is taken to confirm the sample's level
+
+
+def coarse_levels(power: Floats) -> Floats:
+    """The log power in groups of bands, for those of the `(frames, BANDS)` that are not silent."""
+    groups = power.reshape(len(power), -1, _GROUP).sum(axis=2, dtype=float)[:, _GROUPS]
+    groups = groups[groups.sum(axis=1) > 1e-30]
+    return np.log(groups + 1e-8 * groups.mean(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseSample:
+    profile: Floats  # what the network is told
+    power: float  # of a mean frame
+    quantiles: Floats | None = None  # of its `coarse_levels`; None if its level is known to be true
+
+    @classmethod
+    def of(cls, spectra: Complexes, has_true_level: bool) -> Self:
+        """From `(frames, bins)`, as `Analysis` gives them."""
+        power = band_products(spectra, spectra)
+        levels = coarse_levels(power)
+        if not len(levels):
+            return cls(NO_PROFILE, 0.0)
+        profile = profile_of(spectra)
+        known = profile[1, _GROUP - 1 :: _GROUP][_GROUPS] > 0
+        has_level = has_true_level or not known.any()
+        quantiles = None if has_level else np.quantile(levels[:, known], _QUANTILES, axis=0)
+        return cls(profile, float(power.sum(axis=0, dtype=float) @ WIDTHS) / len(levels), quantiles)
+
+    def fitted_under(self, levels: Floats) -> "NoiseSample":
+        """At the highest level at which it fits under a recording with these `coarse_levels`.
+
+        A recording is noise plus voice, so each quantile of each band bounds the noise's. The
+        bounds are tight in the bands that have the least voice.
+        """
+        if self.quantiles is None:
+            return self
+        if not len(levels):
+            return NO_SAMPLE
+        heard = np.quantile(levels[:, : self.quantiles.shape[1]], _QUANTILES, axis=0)
+        shift = float((np.quantile(heard - self.quantiles, 0.3, axis=1) + _SLACK).min())
+        if _TRUE_LEVEL[0] < shift < _TRUE_LEVEL[1]:
+            shift = 0.0
+        profile = self.profile + np.array([[shift], [0]], np.float32)
+        return NoiseSample(profile, self.power * float(np.exp(shift)))
+
+
+NO_SAMPLE = NoiseSample(NO_PROFILE, 0.0)

@@ -1,0 +1,118 @@
+"""Running the speech network over a recording, in stretches that the cores share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Bytes, Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.signal import Signal
+from workbench.core.silence import NOTHING_TO_SEPARATE, is_silent
+from workbench.core.speech.features import LOOK_AHEAD
+from workbench.core.speech.frames import BANDS, WIDTHS, Analysis, hop_at
+from workbench.core.speech.masks import NoiseMasks
+from workbench.core.speech.sample import NoiseSample
+from workbench.core.steps import Steps
+from workbench.core.threads import THREADS, parallel_map, spans
+from workbench.methods.denoising.denoise import DenoiseParameters
+from workbench.methods.denoising.family import NOISE, TARGET, noise_marks, samples_of
+from workbench.methods.denoising.noise_sample import kept_frames, marked_in, unused_hints_notice
+from workbench.methods.denoising.speech_result import (
+    SpeechResult,
+    frame_count,
+    packed,
+    read_mirrored,
+)
+from workbench.methods.denoising.speech_samples import mean_power, read_noise
+from workbench.methods.method import Job, Outcome, Solving, staged
+from workbench.methods.networks import load_network
+
+_STRETCH = (
+    8192  # frames: about two minutes. The grid is fixed, so the cores' number does not matter
+)
+_WARM_UP = 640  # frames: 10 s
+_CHUNK = 64  # frames at once; more would leave the cache
+_STEP = 1024  # frames of all channels between two reports of progress
+_PAUSE = 0.1  # a frame of which the target keeps less power than this is noise alone
+
+
+def solve(job: Job[DenoiseParameters]) -> Solving:
+    signal, marks = job.signal, [mark.extent for mark in noise_marks(job.hints)]
+    hints, marked = samples_of(job.hints, NOISE), marked_in(signal, marks)
+    reading = read_noise(signal.rate, signal.channels, hints, marked)
+    noise = yield from staged(reading, "Learning the noise", 0, 0.02)
+    if is_silent(signal):
+        raise WorkbenchError(NOTHING_TO_SEPARATE)
+    shape = frame_count(signal), signal.channels
+    masking = _Masking(
+        signal,
+        noise.channels,
+        job.allocate((*shape, BANDS), np.uint8),
+        job.allocate(shape, np.float32),
+        np.zeros((shape[0], 2)),
+    )
+    yield from staged(masking.steps(), "Separating", 0.02, 1)
+    energies = masking.energies.sum(axis=0) + 1e-300
+    sample = masking.pauses() if noise.frames is None else noise.frames
+    result = SpeechResult(signal, masking.masks, masking.offsets, energies / energies.sum(), sample)
+    owners = job.previous.owners if job.previous else (TARGET, NOISE)
+    return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints))
+
+
+@dataclass(frozen=True, eq=False)
+class _Masking:
+    signal: Signal
+    samples: Sequence[NoiseSample]
+    masks: Bytes  # this and the rest are filled in, frame by frame
+    offsets: Floats
+    energies: Floats  # of the target and of the noise
+
+    def steps(self) -> Steps[None]:
+        stretches = spans(0, len(self.masks), _STRETCH)
+        total, done = sum(min(b, _WARM_UP) + b - a + 2 * LOOK_AHEAD for a, b in stretches), 0
+        chunks = max(_STEP // (_CHUNK * self.signal.channels), 1)
+
+        def advance(stretch: Iterator[int]) -> int:
+            return sum(next(stretch, 0) for _ in range(chunks))
+
+        for first, last in spans(0, len(stretches), THREADS):
+            running = [self._stretch(*each) for each in stretches[first:last]]
+            while frames := sum(parallel_map(advance, running)):
+                done += frames
+                yield min(done / total, 1)
+
+    def _stretch(self, first: int, last: int) -> Iterator[int]:
+        """Yields how many frames each chunk had.
+
+        The network first hears what comes before or, at the start, the start itself. So it knows
+        the voice and the noise from the first frame on.
+        """
+        signal, hop = self.signal, hop_at(self.signal.rate)
+        masker = NoiseMasks(load_network("speech_model"), signal.channels, self.samples)
+        warm_up = (first - _WARM_UP, first) if first else (0, min(last, _WARM_UP))
+        analysis = Analysis(hop, signal.channels)
+        for start, stop in spans(*warm_up, _CHUNK):
+            masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
+            yield stop - start
+        analysis = analysis if first else Analysis(hop, signal.channels)
+        for start, stop in spans(first, last + LOOK_AHEAD, _CHUNK):
+            masks = masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
+            self.offsets[start : min(stop, last)] = analysis.removed.T[: max(last - start, 0)]
+            early = max(first + LOOK_AHEAD - start, 0)  # these are masks of the warm-up
+            masks, power = masks[:, early:], masker.power[:, early:] * WIDTHS
+            frames = slice(start + early - LOOK_AHEAD, stop - LOOK_AHEAD)
+            self.masks[frames] = packed(masks)
+            for source, share in ((TARGET, masks), (NOISE, 1 - masks)):
+                self.energies[frames, source] = np.einsum("ctb,ctb,ctb->t", share, share, power)
+            yield stop - start
+
+    def pauses(self) -> Floats:
+        """The power `(frames, BANDS)` of frames without a voice, to save as a learned sound."""
+        hop, totals = hop_at(self.signal.rate), self.energies.sum(axis=1)
+        frames = np.flatnonzero(self.energies[:, TARGET] < _PAUSE * totals)
+        rows = [np.zeros((0, BANDS), np.float32)]
+        for frame in kept_frames(frames).tolist():
+            samples = read_mirrored(self.signal, (frame - 1) * hop, (frame + 1) * hop)
+            rows.append(mean_power(Analysis(hop, self.signal.channels).spectra(samples.T)[:, 1:]))
+        return np.concatenate(rows)
