@@ -7,7 +7,7 @@ power P must be backed by evidence of noise, in one of three ways:
 1. A steady floor N in the cell's band, found by minimum statistics (Martin, 2001), backs
    r ≤ 3 N / P. It counts only as far as the band often rests on it, which a held note does not.
 2. In a pause, a few times the power of the floor and of the noise sample may go.
-3. If the network has lately removed much, compared with what it kept, the recording is noisy.
+3. If much was lately removed in pauses, compared with what was kept, the recording is noisy.
 
 The last two give each frame a budget of power. The removal beyond the first is scaled down to fit
 it, by one factor for all bands, which adds no musical noise.
@@ -28,9 +28,9 @@ _WINDOWS, _WINDOW = 8, 80  # the floor is the least power in this many windows o
 _OVERSUBTRACTION = 3.0
 _RESTING = 0.4  # a floor counts fully if the band is near it for this share of the time
 _PAUSE_BUDGET = 6.0
-# Removed power over kept power from which the network is trusted: 17 dB down if no frame counts for
-# more than `_BURST`, or else 10 dB down. With a noise sample it errs less, by `_WITH_SAMPLE`.
-_LASTING, _BURST, _LOUD, _WITH_SAMPLE = 0.02, 0.1, 0.1, 5.0
+# Power removed in pauses over kept power, from which the network is trusted: 20 dB down if no frame
+# counts for more than `_BURST`, or else 11 dB down. With a noise sample it errs less.
+_LASTING, _BURST, _LOUD, _WITH_SAMPLE = 0.011, 0.1, 0.08, 5.0
 
 
 class RemovalGuard:
@@ -41,7 +41,8 @@ class RemovalGuard:
         self._tracks = np.zeros((3, BANDS), np.float32)
         self._minima = np.full((_WINDOWS, BANDS), 1e30, np.float32)
         self._tracks[2] = 1e30
-        self._means = np.zeros(4)  # frames so far; kept, removed and capped removed power
+        # Frames so far, then mean powers: kept; removed in pauses, also capped; all removed.
+        self._means = np.zeros(5)
 
     def limit(self, gains: Floats, power: Floats, sample_power: float) -> None:
         """Raise `gains` in place. They and the bands' summed `power` are `(frames, BANDS)`.
@@ -72,12 +73,13 @@ def _limit(
         means[0] += 1
         share = 1 / min(means[0], _MEMORY)
         means[1] += share * (kept - means[1])
-        means[2] += share * (removed - means[2])
-        means[3] += share * (min(removed, _BURST * means[1]) - means[3])
+        pause = (removed / (kept + removed)) ** 3  # near 1 if there is no voice
+        means[2] += share * (pause * removed - means[2])
+        means[3] += share * (pause * min(removed, _BURST * means[1]) - means[3])
+        means[4] += share * (removed - means[4])
         noisiness = max(means[3] / _LASTING, means[2] / _LOUD) / (means[1] + 1e-35)
         noisiness = min(noisiness * (_WITH_SAMPLE if sample_power else 1), 1e3)
-        pause = (removed / (kept + removed)) ** 6
-        budget = means[2] * noisiness**5 + _PAUSE_BUDGET * (noise + sample_power) * pause
+        budget = means[4] * noisiness**5 + _PAUSE_BUDGET * (noise + sample_power) * pause**2
         if excess > budget:
             for band in range(BANDS):
                 beyond = 1 - gains[t, band] - backed[band]

@@ -85,8 +85,8 @@ class _Masking:
     def _stretch(self, first: int, last: int) -> Iterator[int]:
         """Yields how many frames each chunk had.
 
-        The network first hears what comes before or, at the start, the start itself. So it knows
-        the voice and the noise from the first frame on.
+        It first goes through what comes before or, at the start, through the start itself. So the
+        noise's level and the channels' likeness are known from the first frame on.
         """
         signal, hop = self.signal, hop_at(self.signal.rate)
         masker = NoiseMasks(load_network("speech_model"), signal.channels, self.samples)
@@ -95,7 +95,9 @@ class _Masking:
         for start, stop in spans(*warm_up, _CHUNK):
             masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
             yield stop - start
-        analysis = analysis if first else Analysis(hop, signal.channels)
+        if not first:
+            analysis = Analysis(hop, signal.channels)
+            masker.rewind()
         for start, stop in spans(first, last + LOOK_AHEAD, _CHUNK):
             masks = masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
             self.offsets[start : min(stop, last)] = analysis.removed.T[: max(last - start, 0)]
