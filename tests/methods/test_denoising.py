@@ -24,10 +24,14 @@ from tests.speech_scenes import denoised, streamed, target_of, voice_and_birds
 from workbench import separate
 from workbench.cli.main import main
 from workbench.core.errors import WorkbenchError
+from workbench.core.steps import finish
 from workbench.document.io.sounds import load_sound, save_sound
+from workbench.methods.denoising import fitting
 from workbench.methods.denoising.family import NOISE, TARGET
+from workbench.methods.denoising.online_plca import ONLINE_PLCA
 from workbench.methods.denoising.pictures import LearningHistory
 from workbench.methods.hints import Example, Mark
+from workbench.methods.method import Job
 from workbench.methods.pictures import Strip
 
 WAYS = [{}, {"method": "online-plca"}, {"method": "online-plca", "model": "is"}, {"method": "plca"}]
@@ -176,12 +180,25 @@ def test_atoms_grow_from_random():
     voice, birds, sample = voice_and_birds()
     version = denoised(voice + birds, sample, method="online-plca", reduction=12)
     learning = result_of(version).pictures.get(LearningHistory)
-    assert len(learning.snapshots) >= 30
-    assert np.array_equal(learning.at(0).target, learning.initial)
+    assert len(learning.snapshots) == len(learning.learned) + 1
+    assert np.array_equal(learning.snapshots[0], learning.initial)
     assert learning.at(2.9).target.mean() < learning.initial.mean() / 2
     trace = learning.trace(0, 3, now=3)
     assert np.array_equal(trace.learned, trace.noise_distance >= trace.threshold)
     assert trace.buffered.sum() == 60
+
+
+def test_a_long_fit_keeps_few_pictures_but_still_steps_by_frames(monkeypatch):
+    voice, birds, sample = (x[:RATE] for x in voice_and_birds())
+    hints = (Example(NOISE, "birds", recording_of(sample)),)
+    job = Job(recording_of(voice + birds), ONLINE_PLCA.parameters(), hints=hints)
+    every = finish(ONLINE_PLCA.solve(job)).result.learning
+    monkeypatch.setattr(fitting, "_MOST_SNAPSHOTS", 5)
+    shown = [
+        each.pictures().get(LearningHistory) for each in ONLINE_PLCA.solve(job) if each.pictures
+    ]
+    assert len(shown[-1].snapshots) <= 6
+    assert np.array_equal([each.at(9).target for each in shown], every.snapshots[1:])
 
 
 @pytest.mark.parametrize("way", WAYS)

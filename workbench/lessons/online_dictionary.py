@@ -112,9 +112,13 @@ class OnlineLearning(Experiment):
     noise: str = _noise_choice()
     snr: int = slider(0, "SNR", "The speech's level over the noise's.", _SNRS, "dB")
     time: float = slider(
-        4.0, "Time", "Watch the atoms change.", (round(0.08 * n, 2) for n in range(63)), "s"
+        4.0,
+        "Time",
+        "It follows the sound that plays.",
+        (round(0.08 * n, 2) for n in range(63)),
+        "s",
     )
-    animated_control = "time"
+    animated_control, follows_playhead = "time", True
 
     def outputs(self) -> Outputs:
         return outputs_of(_learners(self.noise, self.snr), lambda state: self._output(*state))

@@ -65,7 +65,7 @@ class LiveStage(QWidget):
             self.advice.setText(waiting)
             return
         if not live.cleaner.is_ready:
-            advice = "Press “Learn the noise” while only the noise sounds."
+            advice = "Hold “Learn the noise” while only the noise sounds."
             state = learner.state if learner.is_busy else advice
         elif learner.example:
             state = f"from {learner.example[0].name}"

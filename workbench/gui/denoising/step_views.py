@@ -18,16 +18,18 @@ from workbench.gui.app.state import AppState, required
 from workbench.gui.denoising import frame_curve
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionSlider
+from workbench.gui.denoising.frame_view import FrameView
 from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.layout import column
+from workbench.gui.widgets.buttons import action_button
+from workbench.gui.widgets.layout import column, container, row, set_visible
 from workbench.gui.widgets.text import label
 from workbench.methods.denoising.denoise import DENOISE
 from workbench.methods.denoising.family import NOISE, TARGET
-from workbench.methods.denoising.online_plca import OnlinePlcaParameters
+from workbench.methods.denoising.online_plca import ONLINE_PLCA, OnlinePlcaParameters
 from workbench.methods.denoising.pictures import FrameTrace, LearningHistory
-from workbench.methods.method import Family, Takes
+from workbench.methods.method import Family
 
 
 def _parameters(step: Step) -> OnlinePlcaParameters:
@@ -43,35 +45,65 @@ def _colours(app: AppState) -> tuple[str, str]:
 
 
 class LearningView(AtomsView):
-    """Hidden for `denoise`, whose results from release 0.2.0 have atoms that did little."""
+    """The atoms at the playhead. It keeps `frames` up to date too.
 
-    def __init__(self, context: WindowContext) -> None:
+    Both are hidden for `denoise`, whose results from release 0.2.0 have atoms that did little.
+    """
+
+    def __init__(self, context: WindowContext, frames: FrameView) -> None:
         super().__init__()
-        self._app, self._playback = context.app, context.playback
-        self.hide()
+        self._app, self._playback, self._frames = context.app, context.playback, frames
+        self._atom = 0
+        set_visible(False, self, frames)
         self._app.pictures_changed.connect(self._refresh)
         self._playback.moved.connect(self._refresh)
+        self.clicked.connect(self._choose_atom)
+
+    def can_step(self) -> bool:
+        step = self._app.pictured_step
+        return step is not None and step.method is ONLINE_PLCA and not self._app.is_folded
+
+    def step(self, frames: int) -> None:
+        """Stop playing, and move the playhead by so many frames."""
+        learning, start = (
+            required(self._app.pictures.get(LearningHistory)),
+            self._app.pictured_span[0],
+        )
+        self._playback.stop()
+        frame = learning.frame_at(self._playback.seconds - start) + frames
+        frame = min(max(frame, 0), len(learning.learned) - 1)
+        self._playback.go_to(start + frame * float(learning.frame_seconds))
+
+    def _choose_atom(self, atom: int) -> None:
+        self._atom = atom
+        self._refresh()
 
     def _refresh(self) -> None:
-        app = self._app
-        learning = app.pictures.get(LearningHistory)
-        self.setVisible(learning is not None and app.pictured_method is not DENOISE)
-        if learning and not self.isHidden():
-            start, stop = app.pictured_span
-            seconds = min(max(_current_seconds(app, self._playback), start), stop)
-            state = f"as learned by {clock_text(seconds, 1)}"
-            if Takes.EXAMPLES in required(app.pictured_method).takes:
-                state = "learned beforehand"
-            self.show_atoms(learning.at(seconds - start), _colours(app), state)
+        app, method = self._app, self._app.pictured_method
+        learning = None if method is DENOISE else app.pictures.get(LearningHistory)
+        is_online = learning is not None and method is ONLINE_PLCA
+        self.setVisible(learning is not None)
+        self._frames.setVisible(is_online)
+        if learning is None:
+            return
+        start = app.pictured_span[0]
+        seconds, state = _current_seconds(app, self._playback) - start, "learned beforehand"
+        self.marked = min(self._atom, learning.snapshots.shape[1] - 1) if is_online else None
+        if self.marked is not None:
+            frames = learning.atoms_after(learning.frame_at(seconds))[1]
+            time = start + max(frames - 1, 0) * float(learning.frame_seconds)
+            state = f"as learned by {clock_text(time, 1 if self._playback.playing else 3)}"
+            self._frames.show_details(learning.details(seconds, self.marked), _colours(app))
+        # While it plays, the screen refreshes more slowly than frames pass.
+        moment = learning.at(seconds, 3 if self._playback.playing else 1)
+        self.show_atoms(moment, _colours(app), state)
 
 
 def _current_seconds(app: AppState, playback: PlaybackController) -> float:
     """The playhead's time or, during a fit, the time that it has reached."""
     learning = app.pictures.get(LearningHistory)
     if learning and app.pictured_step is None:
-        return app.pictured_span[0] + len(learning.activation_levels) * float(
-            learning.frame_seconds
-        )
+        return app.pictured_span[0] + (len(learning.learned) - 1) * float(learning.frame_seconds)
     return playback.seconds
 
 
@@ -80,7 +112,12 @@ class StepControls(QWidget):
         super().__init__()
         self._app, self._playback = context.app, context.playback
         self.listen, self.reduction = ListenButtons(self._listen_to), ReductionSlider(self._reduce)
-        self.setLayout(column(label("Listen to", "heading"), self.listen, self.reduction, margin=2))
+        steps = context.commands.some("play.previous_frame", "play.next_frame")
+        self._frames = container(
+            row(*(action_button(each, wide=True) for each in steps), spacing=2)
+        )
+        listening = label("Listen to", "heading"), self.listen, self.reduction
+        self.setLayout(column(*listening, self._frames, margin=2))
         self.hide()
         self._playback.changed.connect(self._refresh)  # this follows every change of the session
 
@@ -88,6 +125,7 @@ class StepControls(QWidget):
         step = self._app.fitted
         self.setVisible(bool(step and step.method.family is Family.DENOISING))
         if step and not self.isHidden():
+            self._frames.setVisible(step.method is ONLINE_PLCA)
             self.reduction.show_value(_parameters(step).reduction)
             gains = required(self._app.version).gains()
             target, noise = (gains.get(owner, not k) > 0 for k, owner in enumerate(step.owners))

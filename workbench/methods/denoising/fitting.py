@@ -26,7 +26,11 @@ from workbench.methods.denoising.noise_sample import (
     whole_of,
 )
 from workbench.methods.denoising.noise_spans import propose_spans
-from workbench.methods.denoising.pictures import LearningHistory
+from workbench.methods.denoising.pictures import (
+    LearningHistory,
+    small_spectra,
+    spectrum_frequencies,
+)
 from workbench.methods.denoising.result import DenoisedResult
 from workbench.methods.denoising.separators import (
     Settings,
@@ -36,8 +40,7 @@ from workbench.methods.denoising.separators import (
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.pictures import Pictures
 
-_STEP = 6  # frames between snapshots: ten a second
-_MOST_SNAPSHOTS = 3000
+_MOST_SNAPSHOTS = 3000  # of the atoms: one for every frame, up to 48 s
 _CHUNK = 48
 _PICTURE_SECONDS = 1.0  # twenty pictures a second would double the time of a run in the window
 
@@ -111,16 +114,17 @@ def _separate(
     """Separate all frames in order. Its progress runs from `begin` to 1."""
     bands, tracker = separator.bands, AtomTracker(separator)
     count = bands.stft.frame_count(job.signal.frames)
-    step = _STEP * -(-count // (_STEP * _MOST_SNAPSHOTS))
-    if job.parameters.learns_target_first:  # the atoms never change, so one snapshot will do
-        step = count
+    # An online method reports after every frame, so that it can be stepped through.
+    is_online = not job.parameters.learns_target_first
+    step = -(-count // _MOST_SNAPSHOTS) if is_online else count + 1
     masks, energies = job.allocate((count, bands.count), np.uint8), np.zeros(2)
-    initial_atoms, stretches = tracker.shades(separator.initial_atoms), spans(0, count, step)
+    initial_atoms = tracker.shades(separator.initial_atoms)
+    rows = len(spectrum_frequencies(bands.frequencies)) if separator.buffer_frames else 0
     learning = LearningHistory(
         bands.frequencies,
         tracker.shades(separator.noise_atoms),
         initial_atoms,
-        np.zeros((len(stretches), len(initial_atoms), initial_atoms.shape[1]), np.uint8),
+        job.allocate((count // step + 1, *initial_atoms.shape), np.uint8),
         job.allocate((count, len(initial_atoms) + len(separator.noise_atoms)), np.uint8),
         np.zeros(count, np.float32),
         np.zeros(count, bool),
@@ -128,24 +132,33 @@ def _separate(
         np.array(bands.frame_seconds),
         np.array(separator.threshold or 0.0),
         np.array(separator.buffer_frames),
+        job.allocate((count, rows), np.uint8),
     )
+    learning.snapshots[0] = initial_atoms
 
-    def pictures(frames_done: int) -> Pictures:
-        return Pictures(learning.until(frames_done))
+    def pictures(frames_done: int, atoms: Floats) -> Pictures:
+        return Pictures(learning.until(frames_done, tracker.shades(atoms)))
 
-    for index, (start, stop) in enumerate(stretches):
-        learning.snapshots[index] = tracker.shades(separator.target_atoms)
-        for first, last in spans(start, stop, _CHUNK):
-            frames = bands.magnitudes(job.signal, first, last)
-            output = separator.separate(frames)
+    for start, stop in spans(0, count, _CHUNK):
+        frames = bands.magnitudes(job.signal, start, stop)
+        if rows:
+            learning.spectra[start:stop] = small_spectra(tracker.shades(frames), bands.frequencies)
+        for first, last in spans(start, stop, 1 if is_online else _CHUNK):
+            output = separator.separate(frames[first - start : last - start])
             masks[first:last] = np.rint(255 * output.masks)
             learning.activation_levels[first:last] = tracker.activation_levels(output)
             learning.noise_distance[first:last] = output.noise_distance
             learning.learned[first:last] = output.learned
-            kept = output.masks * frames
-            energies += np.square(kept).sum(), np.square(frames - kept).sum()
-            done = begin + (1 - begin) * last / count
-            yield Progress(done, "Separating", partial(pictures, last), _PICTURE_SECONDS)
+            if last % step == 0:
+                learning.snapshots[last // step] = tracker.shades(separator.target_atoms)
+            done, show = (
+                begin + (1 - begin) * last / count,
+                partial(pictures, last, separator.target_atoms),
+            )
+            yield Progress(done, "Separating", show, _PICTURE_SECONDS)
+        learning.spectra[start:stop][~learning.learned[start:stop]] = 0  # so they take no room
+        kept = masks[start:stop] / 255 * frames
+        energies += np.square(kept).sum(), np.square(frames - kept).sum()
     if not energies.any():
         raise WorkbenchError(NOTHING_TO_SEPARATE)
     spans_ = np.array(proposed).reshape(-1, 2)
