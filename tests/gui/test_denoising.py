@@ -176,7 +176,7 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
         assert len(ui.app.pictures.get(LearningHistory).noise_distance) == step
         seen.append(view.moment)
         details = ui.top.findChild(FrameView).details
-        assert (details.frame, len(details.history)) == (step - 1, step + 1)
+        assert (details.frame, len(details.history)) == (step - 1, len(details.buffer) + 1)
     assert ui.top.findChild(FrameCurveStrip).isVisible()
     assert not np.array_equal(seen[0].target, seen[-1].target)
     ui.click(ui.method_panel.pause_button)

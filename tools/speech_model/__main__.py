@@ -39,8 +39,6 @@ def main() -> None:
         training.train(clips, run, given.steps, given.start)
     else:
         given.model.write_bytes(exported(training.averaged_network(run)))
-    else:
-        given.model.write_bytes(exported(training.averaged_network(run)))
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         add_input_options(own, method)
         settings = own.add_argument_group("settings")
-        for field in method.parameters.fields(retired_too=True):
+        for field in method.parameters.accepted_fields():
             _add_setting(settings, field)
     own = methods.add_parser(RECIPE, prog="workbench run")
     own.add_argument(

@@ -77,13 +77,16 @@ class Parameters:
     """Base of each method's frozen dataclass. An instance is always valid."""
 
     def __post_init__(self) -> None:
-        for field in self.fields(retired_too=True):
+        for field in self.fields():
             object.__setattr__(self, field.name, field.checked(getattr(self, field.name)))
 
     @classmethod
-    def fields(cls, retired_too: bool = False) -> list[Field]:
-        fields = [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
-        return [field for field in fields if retired_too or not field.retired]
+    def fields(cls) -> list[Field]:
+        return [field for field in cls.accepted_fields() if not field.retired]
+
+    @classmethod
+    def accepted_fields(cls) -> list[Field]:
+        return [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
 
     def values(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

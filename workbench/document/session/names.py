@@ -26,7 +26,7 @@ def _unknown_names(manifest: Mapping[str, Any]) -> Iterator[str]:
         if (method := methods.get(row["method"])) is None:
             yield f"the method {row['method']!r}"
             continue
-        fields = {field.name: field for field in method.parameters.fields(retired_too=True)}
+        fields = {field.name: field for field in method.parameters.accepted_fields()}
         for name, value in row["parameters"].items():
             if name not in fields:
                 yield f"the setting {name!r} of {method.name}"

@@ -42,7 +42,7 @@ class FrameView(Viewer):
         held = f"{len(details.buffer)} of {details.buffer_frames} frames"
         held += ", with this one" * details.learned
         headings = [
-            (f"Atom {details.atom + 1}", target, "from the start"),
+            (f"Atom {details.atom + 1}", target, "as it has learned"),
             *[("Buffer", grey, held)] * bool(details.buffer_frames),
             ("Activations", grey, f"up to frame {frame}"),
         ]

@@ -58,7 +58,7 @@ class FrameDetails:
     buffer_frequencies: Floats
     buffer_frames: int
     atom: int
-    history: Bytes  # (moments, rows): that atom, from its random start on
+    history: Bytes  # (moments, rows): that atom, at its random start and after frames that it learned from
     frequencies: Floats
 
 
@@ -124,9 +124,12 @@ class LearningHistory:
         frame, count = self.frame_at(seconds), self.snapshots.shape[1]
         recent = self.activation_levels[max(frame + 1 - _RECENT_FRAMES, 0) : frame + 1]
         recent = np.pad(recent, ((_RECENT_FRAMES - len(recent), 0), (0, 0)))
-        buffered = np.flatnonzero(self.learned[: frame + 1])[::-1][: int(self.buffer_frames)]
-        earlier = min(frame // int(self.step) + 1, len(self.snapshots))
-        moments = np.linspace(0, earlier - 1, min(earlier, _HISTORY_COLUMNS)).round().astype(int)
+        learned = np.flatnonzero(self.learned[: frame + 1])
+        buffered = learned[::-1][: int(self.buffer_frames)]
+        # With a buffer, the atoms change only in the frames that go into it.
+        changes = learned if self.buffer_frames else np.arange(frame + 1)
+        changes = changes[:: len(changes) // _HISTORY_COLUMNS + 1]
+        moments = np.minimum(changes // int(self.step), len(self.snapshots) - 1)
         return FrameDetails(
             frame,
             bool(self.learned[frame]),
