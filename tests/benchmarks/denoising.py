@@ -74,7 +74,7 @@ def places(options):
 
 
 def clean(options):
-    singers = sorted(CORPUS.glob("songs/vocals/*/vocals.flac"))[1::2]  # the others tuned the guard
+    singers = sorted(CORPUS.glob("songs/vocals/*/vocals.flac"))[1::2]  # the rest set constants
     sets = {
         "readers": cases.nearly_clean(CORPUS, sorted(CORPUS.glob("speech/*.flac")), 16000),
         "singers": cases.nearly_clean(CORPUS, singers, 44100),

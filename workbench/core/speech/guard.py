@@ -5,7 +5,8 @@ voice. They matter only where the noise is fainter still. So the removal r = 1 -
 power P must be backed by evidence of noise, in one of three ways:
 
 1. A steady floor N in the cell's band, found by minimum statistics (Martin, 2001), backs
-   r ≤ 3 N / P. It counts only as far as the band often rests on it, which a held note does not.
+   r ≤ 3 N / P. It counts only as far as the band often rests on it, which a held note does not,
+   and as far as a noise sample confirms it, if there is one.
 2. In a pause, a few times the power of the floor and of the noise sample may go.
 3. If much was lately removed in pauses, compared with what was kept, the recording is noisy.
 
@@ -27,6 +28,7 @@ _SMOOTHING = 6  # frames
 _WINDOWS, _WINDOW = 8, 80  # the floor is the least power in this many windows of so many frames
 _OVERSUBTRACTION = 3.0
 _RESTING = 0.4  # a floor counts fully if the band is near it for this share of the time
+_OVER_SAMPLE = 2.0  # the floor is at most this many times as strong as the noise sample
 _PAUSE_BUDGET = 6.0
 # Power removed in pauses over kept power, from which the network is trusted: 20 dB down if no frame
 # counts for more than `_BURST`, or else 11 dB down. With a noise sample it errs less.
@@ -66,10 +68,13 @@ def _limit(
             continue
         _track_floor(power[t], int(means[0]), tracks, minima, floor)
         for band in range(BANDS):
+            noise += floor[band]
+        scale = min(_OVER_SAMPLE * sample_power / noise, 1) if sample_power else 1
+        for band in range(BANDS):
+            floor[band] *= scale
             steady = _OVERSUBTRACTION * floor[band] * min(tracks[1, band] / _RESTING, 1) ** 3
             backed[band] = min(1 - gains[t, band], steady / (power[t, band] + 1e-35))
             excess += (1 - gains[t, band] - backed[band]) ** 2 * power[t, band]
-            noise += floor[band]
         means[0] += 1
         share = 1 / min(means[0], _MEMORY)
         means[1] += share * (kept - means[1])
@@ -79,7 +84,7 @@ def _limit(
         means[4] += share * (removed - means[4])
         noisiness = max(means[3] / _LASTING, means[2] / _LOUD) / (means[1] + 1e-35)
         noisiness = min(noisiness * (_WITH_SAMPLE if sample_power else 1), 1e3)
-        budget = means[4] * noisiness**5 + _PAUSE_BUDGET * (noise + sample_power) * pause**2
+        budget = means[4] * noisiness**5 + _PAUSE_BUDGET * (scale * noise + sample_power) * pause**2
         if excess > budget:
             for band in range(BANDS):
                 beyond = 1 - gains[t, band] - backed[band]
