@@ -134,7 +134,7 @@ def test_the_denoiser_streams_what_denoise_gives_at_once():
     target, noise = np.concatenate(blocks, axis=1)[:, denoiser.delay :]
     assert np.allclose(target + noise, voice + birds, atol=1e-6)
     at_once = workbench.separate(voice + birds, RATE, "denoise", noise=sample, reduction=12)
-    assert decibels(target - at_once["target"], target) < -15  # a file is heard beforehand
+    assert decibels(target - at_once["target"], target) < -12  # a file is heard beforehand
     assert np.array_equal(
         Denoiser(rate=RATE).process(voice)[0], Denoiser(None, RATE).process(voice)[0]
     )

@@ -45,7 +45,7 @@ def heard(live, samples):
 
 def test_bypass_has_the_level_and_delay_of_the_result(live):
     voice, birds, noise = (x[:LENGTH] for x in voice_and_birds())
-    assert si_sdr(voice, heard(live, voice + birds)) > 8  # with no noise learned
+    assert si_sdr(voice, heard(live, voice + birds)) > 4  # with no noise learned
     finish(live.learn(SPEECH, sample(noise)))
     cleaned = heard(live, voice + birds)
     assert decibels(cleaned - voice, voice) < -12

@@ -14,6 +14,7 @@ from workbench.core.speech.linking import ChannelLinker
 from workbench.core.speech.sample import NO_SAMPLE, NoiseSample, coarse_levels
 
 _PERIOD = 64  # frames between two fits of a sample's level: a second
+_FIRST_FIT = 12
 _HEARD_PERIODS = 16
 _HEARD_STRIDE = 4
 
@@ -48,9 +49,10 @@ class NoiseMasks:
         summed, gains, start = self.power * WIDTHS, np.empty_like(new), 0
         while start < spectra.shape[1]:
             phase = self._frames % _PERIOD
-            count = min(_PERIOD - phase, spectra.shape[1] - start)
+            end = _FIRST_FIT if self._frames < _FIRST_FIT else _PERIOD
+            count = min(end - phase, spectra.shape[1] - start)
             part = np.s_[:, start : start + count]
-            if phase == 0:
+            if phase == 0 or self._frames == _FIRST_FIT:
                 self._fit_samples()
             self._period[:, phase : phase + count] = new[part]
             gains[part] = self._estimator.gains(spectra[part])[..., DENOISE]

@@ -14,6 +14,7 @@ _GROUP = 8  # bands are compared in groups of this many, whose power varies less
 _GROUPS = slice(0, 20)  # up to 8 kHz
 _QUANTILES, _SLACK = (0.1, 0.5, 0.9), np.array([0, 0, 10]) * _DB  # loud events may be rare
 _TRUE_LEVEL = -4 * _DB, 8 * _DB  # a bound in this range is taken to confirm the sample's level
+_SAME_SHAPE = 3 * _DB
 
 
 def coarse_levels(power: Floats) -> Floats:
@@ -46,15 +47,18 @@ class NoiseSample:
         """At the highest level at which it fits under a recording with these `coarse_levels`.
 
         A recording is noise plus voice, so each quantile of each band bounds the noise's. The
-        bounds are tight in the bands that have the least voice.
+        bounds are tight in the bands that have the least voice. A sample is raised only if those
+        agree, since otherwise the recording's floor is some other sound.
         """
         if self.quantiles is None:
             return self
         if not len(levels):
             return NO_SAMPLE
         heard = np.quantile(levels[:, : self.quantiles.shape[1]], _QUANTILES, axis=0)
-        shift = float((np.quantile(heard - self.quantiles, 0.3, axis=1) + _SLACK).min())
-        if _TRUE_LEVEL[0] < shift < _TRUE_LEVEL[1]:
+        bounds = heard - self.quantiles
+        shift = float((np.quantile(bounds, 0.3, axis=1) + _SLACK).min())
+        has_its_shape = np.ptp(np.quantile(bounds[0], (0.05, 0.4))) < _SAME_SHAPE
+        if shift > _TRUE_LEVEL[0] and (shift < _TRUE_LEVEL[1] or not has_its_shape):
             shift = 0.0
         profile = self.profile + np.array([[shift], [0]], np.float32)
         return NoiseSample(profile, self.power * float(np.exp(shift)))

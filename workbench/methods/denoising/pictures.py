@@ -71,7 +71,7 @@ def small_spectra(shades: Bytes, frequencies: Floats) -> Bytes:
     """(frames, `frequencies`) as (frames, `spectrum_frequencies`)."""
     centres = spectrum_frequencies(frequencies)
     half = np.sqrt(centres[1] / centres[0])
-    edges = np.r_[centres / half, centres[-1] * half]
+    edges = np.append(centres / half, centres[-1] * half)
     return pool(shades.T, np.interp(edges, frequencies, range(len(frequencies)))).T.astype(np.uint8)
 
 

@@ -95,4 +95,5 @@ def _spectra_of_sound(sound: Sound) -> Complexes:
     spectra = spectra_of_sound(sound)[: 2 * KEPT_FRAMES]
     known, step = np.arange(spectra.shape[1]) * sound.bin_hz, 1 / (2 * HOP_SECONDS)
     wanted = np.arange(min(round(known[-1] / step) + 1, EDGES[-1])) * step
+    spectra = spectra / spectra.mean()  # louder than any recording, so it is lowered to fit
     return np.array([[np.interp(wanted, known, each) for each in spectra]], np.complex64)
