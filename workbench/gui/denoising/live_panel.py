@@ -42,7 +42,7 @@ class LivePanel(QWidget):
         self.buffer.set_value(_USUAL_BUFFER)
         self.start = _wide("Start", "Start or stop taking in sound (Space).", role="primary")
         self.meter = Meter()
-        help = f"Stay quiet. It listens while you hold this down, or {NOISE_SECONDS} s after a click."
+        help = f"Stay quiet. It listens while this is held, or {NOISE_SECONDS} s after a click."
         self.learn = _wide("Learn the noise", help, icon="ear-hearing")
         self.learn_from = button("From…", "Learn the noise from a file or a learned sound.")
         self.noise = label("", "dim", clip=True)

@@ -32,6 +32,7 @@ _STRETCH = (
     8192  # frames: about two minutes. The grid is fixed, so the cores' number does not matter
 )
 _WARM_UP = 640  # frames: 10 s
+_LEAD_IN = 24  # mirrored frames before the start, since the network passes its first few
 _CHUNK = 64  # frames at once; more would leave the cache
 _STEP = 1024  # frames of all channels between two reports of progress
 _PAUSE = 0.1  # a frame of which the target keeps less power than this is noise alone
@@ -98,6 +99,7 @@ class _Masking:
         if not first:
             analysis = Analysis(hop, signal.channels)
             masker.rewind()
+            masker.masks(analysis.spectra(read_mirrored(signal, -_LEAD_IN * hop, 0).T))
         for start, stop in spans(first, last + LOOK_AHEAD, _CHUNK):
             masks = masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
             self.offsets[start : min(stop, last)] = analysis.removed.T[: max(last - start, 0)]

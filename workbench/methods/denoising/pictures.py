@@ -58,7 +58,7 @@ class FrameDetails:
     buffer_frequencies: Floats
     buffer_frames: int
     atom: int
-    history: Bytes  # (moments, rows): that atom, at its random start and after frames that it learned from
+    history: Bytes  # (moments, rows): that atom at its start, and after frames that taught it
     frequencies: Floats
 
 
