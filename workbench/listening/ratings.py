@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, explained
-from workbench.document.io.files import replacing
+from workbench.document.io.csv_file import FORMULA, write_rows
 from workbench.document.io.label_file import line_error
 from workbench.listening.briefing import QUALITY
 from workbench.listening.formats import LOW_ANCHOR, MID_ANCHOR, REFERENCE
@@ -26,7 +26,6 @@ _ATTRIBUTE = "rating_attribute"  # a further column, if anything but quality was
 _ANSWER = "answer: "  # begins the heading of each question's column
 _LARGEST_BYTES = 32 << 20
 _NEEDED = ("trial_id", "rating_stimulus", "rating_score")
-_FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _NOT_RATED = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 _MISSING = "is missing. Fill it in, or remove the line."
@@ -60,22 +59,13 @@ def write_csv(path: Path, ratings: Sequence[Rating]) -> None:
 def write_table(
     path: Path, columns: Sequence[str], rows: Sequence[tuple[Sequence[str], Answers]]
 ) -> None:
-    """Write each row's cells and then its answers, with a column for each question.
-
-    Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text.
-    """
+    """Write each row's cells and then its answers, with a column for each question."""
     questions = dict.fromkeys(question for _, answers in rows for question, _ in answers)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*columns, *(_ANSWER + question for question in questions)])
-    for own, answers in rows:
-        given = dict(answers)
-        cells = *own, *(given.get(question, "") for question in questions)
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    # Excel needs a byte order mark to read UTF-8. It can upset scripts, so ASCII goes without.
-    encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
-    with explained(f"Cannot write {path}"), replacing(path) as file:
-        file.write(text.getvalue().encode(encoding, "backslashreplace"))
+    write_rows(
+        path,
+        [*columns, *(_ANSWER + question for question in questions)],
+        ([*own, *(dict(answers).get(each, "") for each in questions)] for own, answers in rows),
+    )
 
 
 def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], list[str]]:
@@ -231,4 +221,4 @@ def _column(cell: str) -> str:
 def _text(cell: str) -> str:
     """A cell without padding, and without the apostrophe that `write_csv` may have added."""
     cell = unicodedata.normalize("NFC", cell.replace("\xa0", " ")).strip()
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
