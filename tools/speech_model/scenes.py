@@ -20,6 +20,7 @@ _NOISES = {"ambience": 36, "synthetic": 21, "event": 15, "hiss": 14, "crowd": 9,
 # At an SNR of 20 and of 35 dB, the target keeps noise this many dB under the voice. In a nearly
 # clean recording, chasing the rest costs more of the voice than it gains.
 _HARMLESS = (20, 35), (58, 45)
+_MOST_RUMBLE = -22  # dB: what lies below 50 Hz belongs to the voice only up to this level
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ def _voice(rng: Generator, library: Library, frames: int) -> tuple[int, Complexe
         for each in spectra:
             each[:, top:] = each[:, top - 72 + above % 72] * fall
     gains *= _unit(spectra[0] * gains)
+    gains[:2] *= min(_unit(spectra[0][:, :2] * gains[:2]) * 10 ** (_MOST_RUMBLE / 20), 1)
     voice, dry = spectra[0] * gains, spectra[-1] * gains
     if rng.random() < 0.25:
         rumble = _rumble(rng, voice)
@@ -120,7 +122,7 @@ def _rumble(rng: Generator, voice: Complexes) -> Complexes:
     if rng.random() < 0.6:
         puffs = np.exp(rng.uniform(0, 1.5) * wander(rng, len(voice), 10, _FRAME_RATE))
         spectra *= (puffs * np.linalg.norm(voice, axis=1) ** 0.5)[:, None]
-    return spectra * (_unit(spectra) * np.float32(10 ** (rng.uniform(-35, -12) / 20)))
+    return spectra * (_unit(spectra) * np.float32(10 ** (rng.uniform(-38, _MOST_RUMBLE) / 20)))
 
 
 def _noise(rng: Generator, library: Library, frames: int, rate: int) -> Complexes:
@@ -137,8 +139,8 @@ def _noise(rng: Generator, library: Library, frames: int, rate: int) -> Complexe
     if kind in ("event", "music") and rng.random() < 0.35:
         x = in_room(x, room(rng, rate, between(rng, 0.2, 1.2), rng.uniform(-8, 8)))
     gains = _colour(rng, rate, rng.uniform(0, 7), tilt)
-    if rng.random() < 0.2:  # traffic, ventilation and wind rumble
-        gains *= 1 + between(rng, 2, 30) * _low_pass(rate, between(rng, 30, 250), rng.uniform(2, 4))
+    if rng.random() < 0.3:  # traffic, ventilation and wind rumble
+        gains *= 1 + between(rng, 2, 40) * _low_pass(rate, between(rng, 20, 250), rng.uniform(2, 4))
     spectra = _spectra(x, rate) * gains
     if rng.random() < 0.2:
         swell = rng.uniform(0.1, 0.8) * wander(rng, frames, between(rng, 0.3, 4), _FRAME_RATE)

@@ -16,7 +16,7 @@ from tools.speech_model.library import Library
 from tools.speech_model.loss import losses
 from tools.speech_model.network import Network
 
-STEPS = 29_000  # about 90 minutes of one core
+STEPS = 34_000  # about 100 minutes of one core
 _BATCH = 16
 _LEARNING_RATE, _WEIGHT_DECAY = 2.5e-3, 0.04
 _WARM_UP, _DECAYING = 100, 0.7  # steps; the share of the run over which the rate falls to zero
