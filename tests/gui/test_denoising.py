@@ -21,6 +21,7 @@ from workbench.gui.app.welcome import EXAMPLES_FOLDER
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.denoising import frame_curve, live_controller, live_window
 from workbench.gui.denoising.controls import ListenTo
+from workbench.gui.denoising.frame_view import FrameView
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.step_views import FrameCurveStrip, LearningView, StepControls
@@ -89,7 +90,7 @@ def test_marks_made_before_a_step_are_undone_saved_and_reopened(ui, interview, t
 def test_noise_is_proposed_then_given_as_a_file_and_a_bad_file_is_taken_back(
     ui, interview, tmp_path
 ):
-    first = ui.run("denoise")
+    first = ui.run("plca")
     assert "No noise was marked" in ui.said[-1]
     menu = ui.top.findChild(NoisePanel).menu
     ui.files.append(write(tmp_path / "hush.wav", np.zeros(RATE)))
@@ -105,12 +106,13 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
     view, strip = ui.top.findChild(LearningView), ui.top.findChild(FrameCurveStrip)
     step = ui.app.step
-    assert ui.stage.spectrogram.height() > view.height() > 180
-    assert np.array_equal(view.moment.target, view.moment.initial)
+    assert ui.stage.spectrogram.height() > view.height() > 140
+    initial = step.result.learning.initial
+    assert np.array_equal(view.moment.target, initial)
     before = view.grab().toImage()
     ui.click(ui.stage.spectrogram, ui.spot(9, 500))
     assert len(view.moment.target) == 7
-    assert view.moment.target.mean() < view.moment.initial.mean() / 2
+    assert view.moment.target.mean() < initial.mean() / 2
     assert view.grab().toImage() != before
 
     box, threshold = strip._box(), step.parameters.threshold
@@ -123,6 +125,26 @@ def test_the_example_learns_with_the_playhead_and_its_threshold_can_be_dragged(u
     QTest.mouseDClick(ui.top.findChild(MarkStrip), LEFT, NO_KEY, QPoint(60, 5))
     ui.settle()
     assert ui.app.step.hints == ()
+
+
+def test_the_playhead_steps_by_frames_and_shows_the_buffer_and_an_atoms_history(ui):
+    ui.open(EXAMPLES_FOLDER / "4-watch-it-learn.workbench")
+    view, frames = ui.top.findChild(LearningView), ui.top.findChild(FrameView)
+    learning = ui.app.step.result.learning
+    frame = np.flatnonzero(learning.learned)[30]
+    ui.playback.seek((frame - 1) * 0.016)
+    before = view.moment.target
+    ui.press(">")
+    assert (frames.details.frame, len(frames.details.buffer)) == (frame, 31)
+    assert not np.array_equal(view.moment.target, before)
+    ui.click(view, QPoint(round(view._columns.right()) - 5, 60))
+    assert frames.details.atom == 6
+    assert np.array_equal(
+        frames.details.history[[0, -1]], [learning.initial[6], view.moment.target[6]]
+    )
+    assert np.array_equal(frames.details.target_activations[-1], view.moment.target_levels)
+    ui.press("<")
+    assert np.array_equal(view.moment.target, before)
 
 
 def shown_words(widget):
@@ -151,13 +173,15 @@ def test_step_shows_the_dictionary_of_online_plca_as_it_learns(ui, tmp_path):
     for step in range(1, 9):
         ui.click(ui.method_panel.step_button)
         ui.until(lambda: view.isVisible() and view.moment not in seen)
-        assert len(ui.app.pictures.get(LearningHistory).noise_distance) == 6 * step
+        assert len(ui.app.pictures.get(LearningHistory).noise_distance) == step
         seen.append(view.moment)
+        details = ui.top.findChild(FrameView).details
+        assert (details.frame, len(details.history)) == (step - 1, len(details.buffer) + 1)
     assert ui.top.findChild(FrameCurveStrip).isVisible()
     assert not np.array_equal(seen[0].target, seen[-1].target)
     ui.click(ui.method_panel.pause_button)
     ui.settle()
-    assert np.array_equal(ui.app.step.result.learning.snapshots[7], seen[-1].target)
+    assert np.array_equal(ui.app.step.result.learning.snapshots[8], seen[-1].target)
 
 
 def test_the_activations_keep_their_height_after_other_viewers_had_the_pane(opened):
@@ -193,7 +217,7 @@ def test_a_live_demonstration(ui, live, monkeypatch, tmp_path):
     assert live.controller.engine.output is None
     ui.click(live.panel.learn)
     feed.say(np.r_[sample, sample[:2048]])
-    ui.until(lambda: live.controller.engine.has_noise_model or feed.say(sample[:256]))
+    ui.until(lambda: live.controller.engine.cleaner.has_noise_model or feed.say(sample[:256]))
     assert live.panel.meter.decibels > -40
     ui.click(live.panel.monitor)
     ears = live.controller.engine.output
@@ -222,6 +246,24 @@ def learn_live(ui, live, sound):
     live.controller.engine.feed.say(np.r_[sound, sound[:2048]])
 
 
+def test_the_network_cleans_at_once_and_learns_for_as_long_as_the_button_is_held(ui, live):
+    voice, birds, sample = voice_and_birds()
+    ui.click(live.panel.start)
+    ui.until(lambda: live.controller.running)
+    running = live.controller.engine
+    running.feed.say((voice + birds)[:RATE])
+    assert running.snapshot().spectrograms[2].any()
+    for blocks in (60, 250):  # less and more than a click's 3 s
+        earlier, began = live.controller.learner.noise, running.take.seconds
+        QTest.mousePress(live.panel.learn, LEFT)
+        running.feed.say(np.resize(sample, blocks * 256))
+        ui.until(lambda end=began + blocks * 0.016 - 0.001: running.take.seconds > end)
+        live.controller.learner.tick()
+        QTest.mouseRelease(live.panel.learn, LEFT)
+        ui.until(lambda earlier=earlier: live.controller.learner.noise != earlier)
+        assert live.controller.learner.noise[0].signal.frames / 256 == pytest.approx(blocks, abs=4)
+
+
 def test_new_atoms_do_not_start_frozen(ui, live):
     sample = voice_and_birds()[2]
     live.panel.model.chosen.emit("is")
@@ -238,7 +280,7 @@ def test_new_atoms_do_not_start_frozen(ui, live):
     live.panel.threshold.setValue(2.5)
     ui.until(
         lambda: (
-            live.controller.engine.separator.threshold == 2.5
+            live.controller.engine.snapshot().trace.threshold == 2.5
             or live.controller.engine.feed.say(sample[:256])
         )
     )
@@ -251,7 +293,8 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     learn_live(ui, live, sample)
     ui.until(
         lambda: (
-            live.controller.engine.has_noise_model or live.controller.engine.feed.say(sample[:256])
+            live.controller.engine.cleaner.has_noise_model
+            or live.controller.engine.feed.say(sample[:256])
         )
     )
     ui.files += [write(tmp_path / "hush.wav", 0 * voice), write(tmp_path / "voice.wav", voice)]
@@ -261,7 +304,9 @@ def test_an_example_is_used_live_unless_it_is_refused(ui, live, tmp_path):
     live.panel.model.chosen.emit(EXAMPLE)
     ui.until(lambda: live.panel.model.value() == EXAMPLE)
     live.controller.engine.feed.say(voice[:1024])
-    assert len(live.controller.engine.separator.target_atoms) == PlcaParameters().target_atoms
+    assert (
+        len(live.controller.engine.cleaner.separator.target_atoms) == PlcaParameters().target_atoms
+    )
     assert not live.notices.bar.texts
 
 
@@ -390,7 +435,8 @@ def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
     ui.commands["guide.noise"].trigger()
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)
-    ui.until(lambda: live.stage.atoms.moment and live.stage.atoms.moment.noise_levels.any())
+    ui.until(lambda: live.controller.running and live.controller.engine.cleaner.has_noise_model)
+    assert live.panel.noise.text() == "Learned: marked"
     live.close()
     assert not live.controller.running
 

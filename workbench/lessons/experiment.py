@@ -66,6 +66,7 @@ class Experiment(Parameters):
     such as a room or the user's recording, which the experiments of one lesson share."""
 
     animated_control: ClassVar[str] = ""  # the slider that the Play button runs through
+    follows_playhead: ClassVar[bool] = False  # that slider is the time in its sounds
     tools: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each pointer tool's icon and help
 
     @classmethod

@@ -13,6 +13,7 @@ RESULT_KINDS = {
     "groups": "factorization.group_result:GroupResult",
     "signed": "factorization.signed_result:SignedResult",
     "denoised": "denoising.result:DenoisedResult",
+    "speech masks": "denoising.speech_result:SpeechResult",
     "repair": "repair.result:RepairResult",
     "hum": "subtraction.fit_dehum:HumResult",
     "bleed": "subtraction.fit_debleed:BleedResult",

@@ -12,7 +12,7 @@ from workbench.methods.parameters import Field, Parameters
 def add_method_options(parser: argparse.ArgumentParser, method: Method[Any]) -> None:
     add_input_options(parser, method)
     settings = parser.add_argument_group("settings")
-    for field in method.parameters.fields():
+    for field in method.parameters.accepted_fields():
         _add_setting(settings, field)
 
 
@@ -46,6 +46,7 @@ def _add_setting(group: argparse._ArgumentGroup, field: Field) -> None:
     default = f"{field.default:g}" if isinstance(field.default, float) else field.default
     default = field.words(default) if field.is_text else default
     help = f"{field.help} (default {default} {field.unit}".rstrip().replace("%", "%%") + ")"
+    help = argparse.SUPPRESS if field.retired else help
     shared = {"dest": f"setting_{field.name}", "default": field.default, "help": help}
     flag = _flag(field)
     if isinstance(field.default, bool):

@@ -42,7 +42,7 @@ class LivePanel(QWidget):
         self.buffer.set_value(_USUAL_BUFFER)
         self.start = _wide("Start", "Start or stop taking in sound (Space).", role="primary")
         self.meter = Meter()
-        help = f"Stay quiet while it listens for {NOISE_SECONDS} s."
+        help = f"Stay quiet. It listens while this is held, or {NOISE_SECONDS} s after a click."
         self.learn = _wide("Learn the noise", help, icon="ear-hearing")
         self.learn_from = button("From…", "Learn the noise from a file or a learned sound.")
         self.noise = label("", "dim", clip=True)
@@ -96,7 +96,7 @@ class LivePanel(QWidget):
         _offer(self.output, outputs, self._settings.output_device)
 
     def show_state(self, live: "LiveEngine | None", running: bool, busy: bool) -> None:
-        taught = bool(live and live.has_noise_model)
+        taught = bool(live and live.cleaner.has_noise_model)
         self.start.setText("Stop" if running or busy else "Start")
         self.meter.show_peak(live.peak if live and running else 0)
         self.learn.setText("Learn again" if taught else "Learn the noise")

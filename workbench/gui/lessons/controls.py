@@ -107,6 +107,13 @@ class ExperimentControls(QWidget):
             self.set_playing(False)
             self._scrubber().setValue(self._scrubber().value() + direction)
 
+    def move_to(self, value: float) -> None:
+        """Put the animated slider on the stop nearest to a value."""
+        assert self._experiment
+        name = self._experiment.animated_control
+        stops = next(list(f.choices or ()) for f in self._experiment.fields() if f.name == name)
+        self._scrubber().setValue(min(range(len(stops)), key=lambda n: abs(stops[n] - value)))
+
     def _scrubber(self) -> Slider:
         assert self._experiment
         scrubber = self.editors[self._experiment.animated_control]
