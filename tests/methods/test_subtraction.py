@@ -131,6 +131,11 @@ def test_bleed_is_found_in_a_longer_reference_at_another_rate_and_speed():
     assert (float(earlier), way, float(drift)) == (8, "earlier,", pytest.approx(300, abs=10))
 
 
+def test_a_loop_with_many_repeats_is_lined_up_where_it_covers_all():
+    loop = np.tile(DRUMS[3000:4000], 32)
+    assert snr(VOICE, cleaned("debleed", VOICE + 0.5 * loop, loop)[0]) > 20
+
+
 def test_two_references_and_a_fader():
     bleed = BLEED * np.interp(TIME, [2, 5], [1, 0.3]) + bleed_of(OTHER, 1)
     assert snr(VOICE, cleaned("debleed", VOICE + bleed, DRUMS, OTHER)[0]) > 23

@@ -88,6 +88,9 @@ def _coarse(short: Floats, long: Floats) -> Steps[tuple[float, float]]:
     heights, places = (np.concatenate(each, axis=1) for each in zip(*cells, strict=True))
     usual = np.percentile(heights[:, : len(padded) // _CELL + 1], 90, axis=1, keepdims=True)
     best = np.argsort(-heights, axis=1)[:, :_PEAKS]
+    # Tracks often start together, and among a loop's many repeats that one must not be missed.
+    near = ((starts[:, None] + length) // _CELL + np.arange(-3, 4)).clip(0, heights.shape[1] - 1)
+    best[:, -1] = near[range(count), np.take_along_axis(heights, near, 1).argmax(axis=1)]
     scores = np.log1p(np.take_along_axis(heights, best, 1) / (usual + 1e-20)) - np.log(2)
     lags = best * _CELL + np.take_along_axis(places, best, 1) - length - starts[:, None]
     times = np.broadcast_to(starts[:, None] + length / 2, lags.shape)

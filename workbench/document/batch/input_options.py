@@ -39,6 +39,6 @@ def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> N
         add("--noise-span", "where only the noise sounds, in seconds", **span)
     if Takes.REFERENCES in method.takes:
         help = "a track that bleeds into it, or the music under it"
-        add("--reference", help, type=Path, metavar="FILE", required=True)
+        add("--reference", help, type=Path, metavar="FILE")
     if Takes.STEMS in method.takes:
         add("--stem", "a file that is one source, named after it", type=Path, metavar="FILE")
