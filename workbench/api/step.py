@@ -23,8 +23,11 @@ from workbench.document.edits.steps import (
     span_in_frames,
 )
 from workbench.document.fit import Fit
+from workbench.document.io.array_export import ArrayExport
+from workbench.document.io.files import refuse_recordings
 from workbench.document.io.labels import read_hints, write_hints
 from workbench.document.scores import best_groups, grouped_by_name
+from workbench.document.step_arrays import StepArrays
 from workbench.document.version import Version
 from workbench.methods.factorization.grouping import automatic_owners, follow_placed
 from workbench.methods.hints import Box, Mark
@@ -118,6 +121,23 @@ class Step:
     def costs(self) -> Floats:
         """The cost before the first iteration and after each."""
         return self._array("costs")
+
+    def export_arrays(
+        self,
+        path: FilePath,
+        only: str | Iterable[str] = (),
+        *,
+        span: Range | None = None,
+        overwrite: bool = False,
+    ) -> list[Path]:
+        """Write "w", "h", "masks" and "costs" with their axes, as .npz, .mat or .csv."""
+        frames = span_in_frames(self._version.recording, *span) if span else None
+        contents = [each.lower() for each in ([only] if isinstance(only, str) else only)]
+        export = ArrayExport(StepArrays(self._version, self._step, frames), Path(path), contents)
+        refuse_recordings(export.paths, [self._version.recording])
+        if not overwrite:
+            export.refuse_existing("pass overwrite=True")
+        return finish(export.steps())
 
     def change(self, **settings: Any) -> None:
         """Give it other settings. Later steps follow."""

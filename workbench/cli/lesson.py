@@ -5,12 +5,13 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.output import with_progress
+from workbench.cli.lesson_sounds import add_sound_options, with_own_sounds
+from workbench.cli.output import report_error, with_progress
 from workbench.core.errors import WorkbenchError, explained
 from workbench.lessons import NAMES
 
@@ -36,7 +37,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="CONTROL=VALUE",
         help="move a control, in each experiment that has it; repeatable",
     )
-    parser.add_argument("--recording", type=Path, metavar="FILE", help="audio to learn atoms from")
+    parser.add_argument(
+        "--video", action="store_true", help="write each animation, with its sound, as MP4 too"
+    )
+    add_sound_options(parser)
     parser.add_argument("--overwrite", action="store_true", help="replace existing output")
 
 
@@ -51,11 +55,13 @@ def execute(options: argparse.Namespace) -> int:
     lesson = lesson_named(options.name)
     if options.out is None:
         raise WorkbenchError(f"Say where to write {lesson.name}'s figures, with --out DIR.")
-    experiments = _set_up({key: lesson.experiment(key) for key in lesson.pages}, options)
+    experiments = {key: lesson.experiment(key) for key in lesson.pages}
+    experiments = _set_up(with_own_sounds(experiments, options), options)
     suffixes = ["png", *(kind for kind in ("svg", "csv") if getattr(options, kind))]
-    paths = {key: [options.out / f"{key}.{suffix}" for suffix in suffixes] for key in experiments}
+    paths = {key: [options.out / f"{key}.{suffix}" for suffix in suffixes] for key in lesson.pages}
+    videos = {key: options.out / f"{key}.mp4" for key in lesson.pages if options.video}
     summary = options.out / "results.json"
-    for path in (summary, *(path for group in paths.values() for path in group)):
+    for path in (summary, *videos.values(), *(path for group in paths.values() for path in group)):
         if path.exists() and not options.overwrite:
             raise WorkbenchError(f"{path} exists. Choose another folder, or add --overwrite.")
     with explained(f"Cannot create {options.out}"):
@@ -67,23 +73,36 @@ def execute(options: argparse.Namespace) -> int:
 
     from workbench.gui.charts.export import save_figures
     from workbench.gui.charts.style import pixel_font
+    from workbench.gui.videos.lesson_movie import LessonMovie, has_movie
+    from workbench.gui.videos.movie import painted_at_once, save_movie
     from workbench.gui.widgets import theme
 
     _application = QApplication.instance() or QApplication(["workbench"])
     theme.apply("light")
-    report = {}
+    report: dict[str, dict[str, Any]] = {}
     for key, experiment in experiments.items():
-        output = experiment.result()
+        report[key] = {"controls": experiment.values(), "sounds": experiment.sounds_in_use()}
+        try:
+            output = experiment.result()
+        except WorkbenchError as error:  # a sound may suit the other experiments all the same
+            report_error(f"{key}: {error}")
+            report[key]["error"] = str(error)
+            continue
         if output.is_error:
             raise WorkbenchError(output.finding)
         for path in paths[key]:
             save_figures(output.layout, path, QSize(*_PAGE), pixel_font(_TYPE_SIZE))
         print(f"{paths[key][0]}: {output.finding}")
-        report[key] = {"controls": experiment.values(), "finding": output.finding, **output.results}
+        report[key] |= {"finding": output.finding, **output.results}
+        if options.video and has_movie(experiment, output):
+            sound = next(iter(output.sounds), None)
+            with closing(LessonMovie(lesson.heading(key, experiment), experiment, sound)) as movie:
+                print(with_progress(key, save_movie(movie, videos[key], painted_at_once)))
     with explained(f"Cannot write {summary}"), replacing(summary) as file:
         whole = {"lesson": lesson.name, "experiments": _plain(report)}
-        file.write(json.dumps(whole, indent=1, ensure_ascii=False).encode())
-    return 0
+        file.write(json.dumps(whole, indent=1, ensure_ascii=False).encode(errors="replace"))
+    failed = ["error" in each for each in report.values()]
+    return any(failed) + all(failed)
 
 
 def _set_up(
@@ -100,17 +119,6 @@ def _set_up(
                 value = float(value)
         for key, each in experiments.items():
             experiments[key] = replace(each, **{name: value}) if name in each.values() else each
-    if options.recording:
-        from workbench.document.io.opening import open_recording
-        from workbench.lessons.audio_atoms import check_recording
-
-        if not any("recording" in each.inputs() for each in experiments.values()):
-            raise WorkbenchError(f"{options.name} takes no recording; dictionary-recovery does.")
-        recording = with_progress("Reading", open_recording(options.recording))
-        check_recording(recording)
-        return {
-            key: each.with_inputs({"recording": recording}) for key, each in experiments.items()
-        }
     return experiments
 
 

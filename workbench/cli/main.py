@@ -23,6 +23,7 @@ _COMMANDS = {
     "methods": ("methods", "list the methods"),
     "run": ("run", "separate or repair files and folders"),
     "export": ("export", "write the stems of a session's current version"),
+    "arrays": ("arrays", "write a step's W, H, masks and costs as NPZ, MAT or CSV"),
     "score": ("score", "score stems against their references"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
     "commands": ("commands", "list, add and delete outside separators"),

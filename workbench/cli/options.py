@@ -19,5 +19,5 @@ def _expanded(name: str) -> list[str]:
     return sorted(matches) or [name]
 
 
-def add_span_option(parser: argparse.ArgumentParser, help: str) -> None:
+def add_span_option(parser: argparse._ActionsContainer, help: str) -> None:
     parser.add_argument("--span", type=float, nargs=2, metavar=("START", "END"), help=help)

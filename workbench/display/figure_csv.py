@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.display.figure_layout import Layout, figures_in
-from workbench.display.figures import Axis, Bars, Figure, Heatmap, LanePlot, XSpan
+from workbench.display.figures import Axis, Bars, Figure, Heatmap, LanePlot, Table, XSpan
 
 
 def as_csv(layout: Layout) -> bytes:
@@ -44,6 +44,10 @@ def _rows(figure: Figure) -> Iterator[tuple[Any, ...]]:
                 yield from ((name, x, None, v) for x, v in zip(xs, row, strict=True))
         elif isinstance(layer, Bars):
             yield from ((n, None, None, v) for n, v in zip(layer.names, layer.values, strict=True))
+        elif isinstance(layer, Table):
+            for name, row in zip(layer.names, layer.values.tolist(), strict=True):
+                cells = zip(layer.columns, row, strict=True)
+                yield from ((f"{name}: {column}", None, None, v) for column, v in cells)
         elif isinstance(layer, XSpan):
             yield from ((series, x, None, None) for x in (layer.start, layer.stop))
         else:

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Booleans, Floats, Integers
 
-ColourKey = int | str  # an index into the sources' palette, or a theme's colour such as "dim"
+# An index into the sources' palette, a source's own "#rrggbb", or a theme's colour such as "dim".
+ColourKey = int | str
 Range = tuple[float, float]
 
 
@@ -133,7 +134,17 @@ class Bars:
     names: Sequence[str]
 
 
-FigureLayer = Line | Markers | Rectangle | Text | XSpan | Heatmap | LanePlot | Bars
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numbers in rows and columns, with one decimal. Each row has a name and a colour."""
+
+    values: Floats  # (rows, columns)
+    names: Sequence[str]
+    columns: Sequence[str]
+    colours: Sequence[ColourKey]
+
+
+FigureLayer = Line | Markers | Rectangle | Text | XSpan | Heatmap | LanePlot | Bars | Table
 
 
 class Figure:
@@ -162,6 +173,16 @@ def vertical_line(x: float, colour: ColourKey = "dim", name: str = "") -> XSpan:
 def masked_line(mask: Booleans, x: Floats, y: Floats, colour: ColourKey, name: str) -> Line:
     """The parts of a line where `mask` is true, each extended by one point at both ends."""
     return Line(x, np.where(np.convolve(mask, np.ones(3), "same"), y, np.nan), colour, name)
+
+
+def table(
+    title: str,
+    values: ArrayLike,
+    names: Sequence[str],
+    columns: Sequence[str],
+    colours: Sequence[ColourKey],
+) -> Figure:
+    return Figure(title, Axis(), Axis(), Table(np.asarray(values), names, columns, colours))
 
 
 def bar_chart(label: str, bars: Bars, limits: Range | None = None) -> Figure:

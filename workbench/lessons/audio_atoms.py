@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import soxr
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
-from workbench.core.signal import ArraySignal, Signal
 from workbench.core.sparse.frames import SIZE, approximated, dct_atoms, inpainted, training_frames
 from workbench.core.sparse.learning import learning_steps, random_atoms
-from workbench.core.steps import finish
 from workbench.core.synthesis.instruments import piano
 from workbench.core.synthesis.studies import RATE, placed
 from workbench.display.figure_layout import above, beside
@@ -32,17 +29,18 @@ from workbench.display.figures import (
 from workbench.lessons.computing import last_value, resumable
 from workbench.lessons.controls import choice, slider
 from workbench.lessons.experiment import (
-    Experiment,
     LessonOutput,
+    OneSound,
     Outputs,
     SessionTemplate,
     outputs_of,
 )
 from workbench.lessons.mixtures import peak_normalised, snr
+from workbench.lessons.own_sounds import MOST_SECONDS, OwnSound
 
 _ATOMS, _ITERATIONS, _TRAINING_SPARSITY = 256, 20, 8
 _SPARSITIES = (1, 2, 4, 8, 16, 32)
-_PIECES, _MOST_SECONDS, _TEST_SECONDS = 30, 30.0, 2.0
+_TEST_SECONDS = 2.0
 _DAMAGE = {"gaps": "1 ms lost in every 25", "scattered": "Half the samples lost"}
 _COLOURS = {"DCT": 1, "learned": 0}
 _DCT = dct_atoms(_ATOMS)
@@ -59,50 +57,34 @@ class _Learned:
         return {"DCT": _DCT, "learned": self.atoms}
 
 
-def _training_and_test(signal: Signal) -> Iterator[tuple[Floats, Floats] | None]:
-    """Take up to 30 s from all over the recording, and hold out its loudest stretch for testing."""
-    count, pieces = _PIECES if signal.seconds > _MOST_SECONDS else 1, []
-    length = min(round(_MOST_SECONDS * signal.rate) // count, signal.frames)
-    for start in np.linspace(0, signal.frames - length, count).astype(int).tolist():
-        piece = signal.read(start, start + length)
-        loudest = piece[:, np.abs(piece).sum(axis=0).argmax()]  # channels might cancel in a downmix
-        pieces.append(soxr.resample(np.ascontiguousarray(loudest), signal.rate, RATE))
-        yield None
-    samples = np.concatenate(pieces)
+def _training_and_test(sound: Floats) -> tuple[Floats, Floats]:
+    """Hold out the loudest stretch for testing."""
+    samples = sound * (0.7 / np.abs(sound).max())
     size = min(round(_TEST_SECONDS * RATE), len(samples) // 3) // SIZE * SIZE
-    if size < 16 * SIZE:
-        raise WorkbenchError("The recording is too short to learn from. Use half a second or more.")
-    if not samples.any():
-        raise WorkbenchError(
-            "The recording is silent, so there is nothing to learn from. Choose another or, in "
-            "the window, press Reset to go back to the piano."
-        )
-    samples *= 0.7 / np.abs(samples).max()
     energies = [
         np.square(samples[at : at + size]).sum() for at in range(0, len(samples) - size + 1, size)
     ]
     at = size * int(np.argmax(energies))
     rest = np.r_[samples[:at], samples[at + size :]]
-    yield rest if rest.any() else samples, samples[at : at + size]
+    if rest.std() < 1e-3 * samples.std():
+        raise WorkbenchError(
+            "The loudest moment is kept for the test, and the rest of this sound is silent. "
+            "Use a longer one."
+        )
+    return rest, samples[at : at + size]
 
 
-def check_recording(recording: Signal) -> None:
-    """Raise the error, if any, that learning from the recording would raise."""
-    training, _ = finish(last_value(_training_and_test(recording)))
-    training_frames(training, 1)
-
-
-def _piano() -> Signal:
+def _piano() -> Floats:
     """The default audio. Every note is synthesised anew, so the test repeats no training audio."""
     rng = np.random.default_rng(4)
     notes = np.concatenate([rng.permutation([48, 55, 60, 64]) for _ in range(5)]).tolist()
     strokes = [piano(note, 0.48, rng.uniform(0.7, 1), RATE, rng) for note in notes]
-    return ArraySignal(placed([(0.4 * n, x) for n, x in enumerate(strokes)], 8), RATE)
+    return placed([(0.4 * n, x) for n, x in enumerate(strokes)], 8)
 
 
 @resumable
-def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
-    training, test = yield from last_value(_training_and_test(recording or _piano()))
+def _learned(own: OwnSound | None) -> Iterator[_Learned | None]:
+    training, test = _training_and_test(own.samples if own else _piano())
     start, frames = random_atoms(SIZE, _ATOMS, 0), training_frames(training, 8000)
     steps = learning_steps(
         frames, start, penalty=0, iterations=0, sparsity=_TRAINING_SPARSITY, finish=_ITERATIONS
@@ -113,12 +95,12 @@ def _learned(recording: Signal | None) -> Iterator[_Learned | None]:
 
 
 @dataclass(frozen=True)
-class _RecordingExperiment(Experiment):
-    recording: Signal | None = None  # None stands for a synthetic piano
+class _RecordingExperiment(OneSound):
+    seconds = MOST_SECONDS
 
     @property
     def _name(self) -> str:
-        return getattr(self.recording, "name", "a synthetic piano")
+        return self.recording.name if self.recording else "a synthetic piano"
 
 
 @dataclass(frozen=True)

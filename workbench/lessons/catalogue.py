@@ -1,11 +1,12 @@
 """Looks lessons up by name. Reading a lesson's text imports none of its solvers."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
+from typing import Any
 
 from workbench.core.checks import require_choice
 from workbench.lessons import NAMES
@@ -21,16 +22,44 @@ class LessonPage:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """One line of mathematics, in the subset of TeX that `display/formulas.py` reads."""
+
+    role: str  # the heading that it stands under, such as "Cost"
+    tex: str
+    pages: Collection[str] = ()  # on which it is shown; none means all
+    when: Mapping[str, Any] = field(default_factory=dict)  # the values that controls must have
+
+
+@dataclass(frozen=True)
 class LessonInfo:
-    """A lesson's TOML file. `text`, `equation` and each page's guide are Qt's subset of HTML."""
+    """A lesson's TOML file. `text` and each page's guide are Qt's subset of HTML."""
 
     name: str
     title: str
     summary: str
     text: str
-    equation: str
     paper: str
     pages: Mapping[str, LessonPage]  # by the experiment's id
+    formulas: Sequence[Formula]
+    # These two are shown with a sound of the user's, and so claim nothing about what it holds.
+    own_text: str = ""
+    own_pages: Mapping[str, LessonPage] = field(default_factory=dict)
+
+    def page(self, key: str, own: bool) -> LessonPage:
+        return self.own_pages.get(key, self.pages[key]) if own else self.pages[key]
+
+    def heading(self, key: str, experiment: Experiment) -> str:
+        return f"{self.title}: {self.page(key, bool(experiment.sounds_in_use())).title}"
+
+    def formulas_for(self, key: str, experiment: Experiment) -> list[Formula]:
+        """Those that the experiment runs, as its controls are set."""
+        return [
+            each
+            for each in self.formulas
+            if key in (each.pages or self.pages)
+            and all(getattr(experiment, name) == value for name, value in each.when.items())
+        ]
 
     def experiment(self, key: str) -> Experiment:
         """Import the lesson's module, and make one of its experiments with default controls."""
@@ -44,4 +73,6 @@ def lesson_named(name: str) -> LessonInfo:
     text = (files("workbench.resources") / "lessons" / f"{name}.toml").read_text("utf-8")
     content = tomllib.loads(text)
     pages = {key: LessonPage(**page) for key, page in content.pop("pages").items()}
-    return LessonInfo(name, **content, pages=pages)
+    own = {key: replace(pages[key], **page) for key, page in content.pop("own", {}).items()}
+    formulas = [Formula(**each) for each in content.pop("formulas")]
+    return LessonInfo(name, **content, pages=pages, own_pages=own, formulas=formulas)

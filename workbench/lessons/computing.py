@@ -4,6 +4,7 @@ A computation is a generator. It yields a value when it has something new to sho
 each short step in between, so that its caller can interrupt it.
 """
 
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable, Iterator
 from typing import Any, ParamSpec, TypeVar
@@ -13,12 +14,13 @@ from workbench.core.steps import relay
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
 
-_CACHED_CALLS = 6  # for each resumable function
+_CACHED_CALLS = 9  # for each resumable function
+_lock = threading.RLock()  # a video of a lesson is computed beside the lesson itself
 
 
 def resumable(
     compute: Callable[Arguments, Iterator[T | None]],
-) -> Callable[Arguments, Iterator[T | None]]:
+) -> Callable[Arguments, Generator[T | None, None, None]]:
     """Cache a generator function by its arguments, even if the caller stops early.
 
     A second call yields the latest value again, then continues where the first one stopped. So
@@ -26,9 +28,13 @@ def resumable(
     """
     cache: OrderedDict[Hashable, tuple[Iterator[T | None], T | None]] = OrderedDict()
 
-    def resume(*arguments: Arguments.args, **named: Arguments.kwargs) -> Iterator[T | None]:
+    def resume(
+        *arguments: Arguments.args, **named: Arguments.kwargs
+    ) -> Generator[T | None, None, None]:
         key = arguments, tuple(named.items())
-        steps, latest = cache.pop(key) if key in cache else (compute(*arguments, **named), None)
+        with _lock:
+            known = cache.pop(key, None)
+        steps, latest = known or (compute(*arguments, **named), None)
         try:
             yield latest
             for value in steps:
@@ -37,9 +43,10 @@ def resumable(
         except GeneratorExit:
             pass
         # An error skips this, so that the next call raises it again.
-        cache[key] = steps, latest
-        if len(cache) > _CACHED_CALLS:
-            cache.popitem(last=False)
+        with _lock:
+            cache[key] = steps, latest
+            if len(cache) > _CACHED_CALLS:
+                cache.popitem(last=False)
 
     return resume
 

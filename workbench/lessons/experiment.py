@@ -13,6 +13,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.display.figure_layout import Layout
 from workbench.display.figures import AudioClip
+from workbench.lessons.own_sounds import OwnSound
 from workbench.methods.hints import Hint
 from workbench.methods.method import Outcome
 from workbench.methods.parameters import Field, Parameters
@@ -67,6 +68,9 @@ class Experiment(Parameters):
 
     animated_control: ClassVar[str] = ""  # the slider that the Play button runs through
     tools: ClassVar[Mapping[str, tuple[str, str]]] = {}  # each pointer tool's icon and help
+    # Each input that takes an `OwnSound`, and what that sound then stands for.
+    takes: ClassVar[Mapping[str, str]] = {}
+    seconds: ClassVar[float] = 0.0  # the most that it uses of such a sound
 
     @classmethod
     def fields(cls) -> list[Field]:
@@ -74,8 +78,23 @@ class Experiment(Parameters):
             Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls) if f.metadata
         ]
 
+    def unused_controls(self) -> set[str]:
+        """The controls that do nothing as things are, such as a choice of synthetic sounds."""
+        return set()
+
+    def controls(self) -> list[Field]:
+        return [each for each in self.fields() if each.name not in self.unused_controls()]
+
     def values(self) -> dict[str, Any]:
-        return {control.name: getattr(self, control.name) for control in self.fields()}
+        return {control.name: getattr(self, control.name) for control in self.controls()}
+
+    def used_seconds(self, role: str) -> float:
+        return self.seconds
+
+    def sounds_in_use(self) -> dict[str, str]:
+        """For each of the user's sounds, what it stands for and which part of it is used."""
+        sounds = {role: getattr(self, name) for name, role in self.takes.items()}
+        return {role: s.about(self.used_seconds(role)) for role, s in sounds.items() if s}
 
     def inputs(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if not f.metadata}
@@ -95,6 +114,29 @@ class Experiment(Parameters):
     def result(self) -> LessonOutput:
         *_, output = filter(None, self.outputs())
         return output
+
+
+@dataclass(frozen=True)
+class OneSound(Experiment):
+    """An experiment that takes a sound of the user's in place of its synthetic one."""
+
+    recording: OwnSound | None = None
+    takes: ClassVar[Mapping[str, str]] = {"recording": "sound"}
+
+
+@dataclass(frozen=True)
+class TwoSounds(OneSound):
+    """An experiment that mixes two sounds, of which either or both may be the user's."""
+
+    second: OwnSound | None = None
+    takes: ClassVar[Mapping[str, str]] = {"recording": "first source", "second": "second source"}
+
+    def common_seconds(self) -> float:
+        """The length of two excerpts that are equally long."""
+        return min([self.seconds, *(s.seconds for s in (self.recording, self.second) if s)])
+
+    def used_seconds(self, role: str) -> float:
+        return self.common_seconds()
 
 
 def outputs_of(steps: Iterator[T | None], show: Callable[[T], LessonOutput]) -> Outputs:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.group_sparse import GroupNmfConfig, kolmogorov_smirnov
+from workbench.core.factorization.group_sparse import GroupNmfConfig
 from workbench.core.factorization.kernel import Beta
-from workbench.core.factorization.nmf import FLOOR, DescentSolver, Solver
+from workbench.core.factorization.nmf import DescentSolver, Solver
 from workbench.core.factorization.projected_gradient import gradient_costs
 from workbench.core.factorization.starts import normalised_start, shaped_start
 from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
-from workbench.core.synthesis.studies import RATE, drums, placed, tune
+from workbench.core.synthesis.studies import RATE
 from workbench.display.figure_layout import Layout, above, beside
 from workbench.display.figures import (
     AudioClip,
@@ -23,60 +23,21 @@ from workbench.display.figures import (
     Figure,
     LanePlot,
     Line,
-    vertical_line,
 )
-from workbench.lessons.clips import load_clip
 from workbench.lessons.computing import resumable, without_output
 from workbench.lessons.controls import choice, seed_slider, slider
-from workbench.lessons.experiment import Experiment, LessonOutput, Outputs, outputs_of
+from workbench.lessons.duets import OVERLAPS, WINDOW_MS, Duet, overlap_slider, pair_choice, plan_for
+from workbench.lessons.experiment import LessonOutput, Outputs
+from workbench.lessons.group_penalty import ChoosingThePenalty, GroupingAccuracy
 from workbench.lessons.mixtures import Mixture, peak_normalised
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 
-_SECONDS, _WINDOW_MS = 4.0, 32
-_OVERLAPS = (0, 33, 66, 100)
-_PAIRS = {
-    "music-speech": "Music and speech",
-    "guitar-reed": "Guitar and reed",
-    "piano-reed": "Piano and reed",
-    "piano-guitar": "Piano and guitar",
-}
-_PLAN = GroupNmfConfig(10, 2, 100, 0, 10, 0.01, 0, "timbre", _WINDOW_MS / 4000, RATE / 2, FLOOR)
-_LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _RACE_ITERATIONS = 200
 _COLOURS: tuple[ColourKey, ...] = "dim", 1, 0
 
 
-def _pair_choice(default: str = "guitar-reed") -> Any:
-    return choice(default, "Sources", "Both are synthetic.", _PAIRS)
-
-
 def _penalty_slider() -> Any:
     return slider(10, "Penalty λ", "The price of a group sounding.", (0, 1, 3, 10, 30, 100))
-
-
-def _source(name: str) -> Floats:
-    """One synthetic source. All have about the same RMS level."""
-    if name == "music":
-        beat = placed([(0, 2 * drum) for drum in drums().values()], _SECONDS)
-        samples: Floats = tune("piano", _SECONDS) + tune("reed", _SECONDS) + beat
-    elif name == "speech":
-        samples = placed([(0, load_clip("low-voice"))], _SECONDS)
-    else:
-        return tune(name, _SECONDS)
-    return samples * (0.1 / samples.std())
-
-
-def _duet(pair: str, overlap: float) -> Mixture:
-    """Two sources, of which the second enters so that `overlap` percent of each is overlapped."""
-    delay = _SECONDS * (1 - overlap / 100)
-    entries = zip(pair.split("-"), (0, delay), strict=True)
-    parts = {name: placed([(at, _source(name))], _SECONDS + delay) for name, at in entries}
-    return Mixture(parts, _WINDOW_MS, (100, RATE / 2))
-
-
-def _plan(start: str, penalty: float, seed: int = 0) -> GroupNmfConfig:
-    iterations = 300 if start == "published" else 100
-    return replace(_PLAN, start=start, iterations=iterations, strength=penalty, seed=seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +61,9 @@ def _separate(
 
 
 @dataclass(frozen=True)
-class Segmentation(Experiment):
-    pair: str = _pair_choice("music-speech")
-    overlap: int = slider(
-        0, "Overlap", "How much of each source the other overlaps.", _OVERLAPS, "%"
-    )
+class Segmentation(Duet):
+    pair: str = pair_choice("music-speech")
+    overlap: int = overlap_slider()
     penalty: int = _penalty_slider()
     start: str = choice(
         "timbre",
@@ -115,7 +74,7 @@ class Segmentation(Experiment):
     )
 
     def outputs(self) -> Outputs:
-        mixture, plan = _duet(self.pair, self.overlap), _plan(self.start, self.penalty)
+        mixture, plan = self.duet(self.overlap), plan_for(self.start, self.penalty)
         power, columns, scores, sounds = mixture.v**2, [], {}, [mixture.sound]
         if self.start == "published":  # the best of its starts takes a while to find
             waiting = above(mixture.spectrogram("The mixture"), None)
@@ -141,15 +100,14 @@ class Segmentation(Experiment):
             f"Mean SI-SDR from one and the same start: {scores['without']:.1f} dB without the "
             f"penalty, and {scores['with']:.1f} dB with λ = {self.penalty}."
         )
-        run = {"components": 10, "window": _WINDOW_MS, "penalty": self.penalty, "start": self.start}
+        run = {"components": 10, "window": WINDOW_MS, "penalty": self.penalty, "start": self.start}
         run |= {"iterations": plan.iterations, "knee": plan.knee, "memory": 0}
-        template = mixture.template(_PAIRS[self.pair], ("group-nmf", run))
+        template = mixture.template(" and ".join(mixture.names).capitalize(), ("group-nmf", run))
         yield LessonOutput(beside(*columns), finding, {"si_sdr": scores}, sounds, template)
 
 
 @dataclass(frozen=True)
-class ByOverlap(SweepExperiment):
-    pair: str = _pair_choice()
+class ByOverlap(Duet, SweepExperiment):
     penalty: int = _penalty_slider()
 
     @resumable
@@ -162,16 +120,19 @@ class ByOverlap(SweepExperiment):
         }
 
         def measure(overlap: int, trial: int) -> Measurement:
-            mixture, scores = _duet(self.pair, overlap), []
-            for plan in (_plan(*method, trial) for method in methods.values()):
+            mixture, scores = self.duet(overlap), []
+            for plan in (plan_for(*method, trial) for method in methods.values()):
                 solver = yield from without_output(plan.solver(mixture.v**2))
                 scores.append((yield from _separate(mixture, plan, solver)).score)
             return scores
 
-        return sweep(_OVERLAPS, list(methods), measure, 2)
+        return sweep(OVERLAPS, list(methods), measure, 2)
 
     def figures(self, curves: SweepCurves) -> Layout:
-        axes = Axis("overlap (%)", (-3, 103)), Axis("mean SI-SDR (dB)", (-10, 50))
+        axes = (
+            Axis("overlap (%)", (-3, 103)),
+            Axis("mean SI-SDR (dB)", None if self.sounds_in_use() else (-10, 50)),
+        )
         return Figure("Separation against overlap", *axes, *curves.lines("dim", 1, 2, 0))
 
     def finding(self, curves: SweepCurves) -> str:
@@ -186,60 +147,13 @@ class ByOverlap(SweepExperiment):
 
 
 @dataclass(frozen=True)
-class ChoosingThePenalty(Experiment):
-    frames: int = slider(1000, "Frames", "How much data there is.", (100, 300, 1000, 4000))
-    seed: int = seed_slider()
-
-    @resumable
-    def outputs(self) -> Outputs:
-        return outputs_of(
-            sweep(_LAMBDAS, ["statistic", "distance"], self._measure, 2), self._output
-        )
-
-    def _measure(self, penalty: int, trial: int) -> Measurement:
-        """Fit data drawn from the paper's model with λ = 6.
-
-        Returns the Kolmogorov-Smirnov statistic, and the IS divergence from the true model.
-        """
-        rng = np.random.default_rng([self.seed, trial])
-        w = rng.gamma(0.3, size=(_BINS, 10)) + 0.01
-        h = rng.exponential(1 / rng.gamma(1, size=(2, self.frames)).repeat(5, axis=0))
-        truth = w / w.sum(axis=0) @ h
-        v = truth * rng.exponential(size=truth.shape)
-        plan = _plan("published", penalty * 257 / _BINS, trial)
-        plan = replace(plan, knee=1 / v.sum(axis=0).mean())
-        v, truth = (v / v.mean()).astype(np.float32), truth / v.mean()
-        solver = yield from without_output(plan.solver(v))
-        fit = yield from without_output(solver.steps())
-        model = fit.w @ fit.h + FLOOR
-        ratios = (truth + FLOOR) / model
-        return kolmogorov_smirnov(v, model), float(np.mean(ratios - np.log(ratios) - 1))
-
-    def _output(self, curves: SweepCurves) -> LessonOutput:
-        chosen, best = (_LAMBDAS[int(np.argmin(each))] for each in curves.values.values())
-        finding = (
-            f"The data were drawn with λ = {_TRUE_LAMBDA}. Kolmogorov-Smirnov chooses "
-            f"λ = {chosen}, and the fit is nearest the true model at λ = {best}."
-        )
-        axis, true = Axis("penalty λ", (-1, 25)), vertical_line(_TRUE_LAMBDA, "dim", "true λ")
-        statistic, distance = curves.lines()
-        layout = beside(
-            Figure("What can be measured", axis, Axis("Kolmogorov-Smirnov"), true, statistic),
-            Figure("How far the true model is", axis, Axis("IS cost per bin"), true, distance),
-        )
-        results = {"chosen": chosen, "best": best, **curves.results}
-        return LessonOutput(layout, finding if curves.trials else "Measuring…", results)
-
-
-@dataclass(frozen=True)
-class Convergence(Experiment):
+class Convergence(Duet):
     """Multiplicative updates against gradient descent, from one start."""
 
-    pair: str = _pair_choice()
     seed: int = seed_slider()
 
     def outputs(self) -> Outputs:
-        v = _duet(self.pair, 66).v ** 2
+        v = self.duet(66).v ** 2
         v /= v.mean()
         start = normalised_start(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
         spectrogram = TiledSpectrogram(
@@ -284,5 +198,6 @@ EXPERIMENTS = {
     "segmentation": Segmentation,
     "overlap": ByOverlap,
     "penalty": ChoosingThePenalty,
+    "grouping": GroupingAccuracy,
     "race": Convergence,
 }

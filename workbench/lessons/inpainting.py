@@ -7,6 +7,7 @@ import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Booleans, Floats
+from workbench.core.errors import WorkbenchError
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks
 from workbench.core.repair.holes import fill_holes
@@ -30,24 +31,32 @@ from workbench.display.figures import (
 )
 from workbench.lessons.computing import without_output
 from workbench.lessons.controls import choice, slider
-from workbench.lessons.experiment import Experiment, LessonOutput, Outputs, SessionTemplate
+from workbench.lessons.experiment import LessonOutput, OneSound, Outputs, SessionTemplate
 from workbench.lessons.mixtures import Mixture, snr
 
-_SECONDS = 1.2
 _COLOURS: tuple[ColourKey, ...] = 3, 1, 0, 2  # of the damaged audio, then of each repair
 _BAND_COLOURS: tuple[ColourKey, ...] = "plain", 1, 2
 _INSTRUMENTS = {"piano": "Piano", "guitar": "Guitar", "reed": "Reed"}
 
 
 @dataclass(frozen=True)
-class _Inpainting(Experiment):
+class _Inpainting(OneSound):
     """A tune with one kind of damage, and several repairs of it."""
 
     instrument: str = choice("piano", "Sound", "A synthetic instrument.", _INSTRUMENTS)
+    seconds = 1.2
+
+    def unused_controls(self) -> set[str]:
+        return {"instrument"} if self.recording else set()
 
     @property
     def clean(self) -> Floats:
-        return tune(self.instrument, _SECONDS)
+        own = self.recording
+        return 2 * own.excerpt(self.seconds) if own else tune(self.instrument, self.seconds)
+
+    @property
+    def _name(self) -> str:
+        return self.recording.name if self.recording else self.instrument
 
     def _repairs(
         self,
@@ -63,20 +72,24 @@ class _Inpainting(Experiment):
         """
         clean, ms = self.clean, np.arange(len(damaged)) * 1000 / RATE
         spans, errors = spans_of(lost).tolist(), np.abs(clean - damaged)
+        if lost.mean() > 0.95:
+            raise WorkbenchError("That damages nearly every sample, so nothing is left to go by.")
+        if errors.max() < 1e-4 * clean.std():
+            raise WorkbenchError("The damage falls where the sound is silent, so nothing is lost.")
         start, stop = max(spans, key=lambda span: errors[slice(*span)].sum())
         margin = max((stop - start) // 2, 70)
         near = slice(max(start - margin, 0), stop + margin)
         reach = 1.35 * float(max(np.abs(x[near]).max() for x in (clean, damaged)))
         versions = {"damaged": damaged}
         colours = dict(zip(("damaged", *fillers), _COLOURS, strict=False))
-        template = SessionTemplate(f"Damaged {self.instrument}", RATE, {"damaged": damaged}, [run])
+        template = SessionTemplate(f"Damaged {self._name}", RATE, {"damaged": damaged}, [run])
 
         visible = [(a, b) for a, b in spans if a < near.stop and b > near.start]
         shading = [XSpan(ms[a] - 500 / RATE, ms[b - 1] + 500 / RATE) for a, b in visible]
         axes = Axis("time (ms)", (ms[near][0], ms[near][-1])), Axis("amplitude", (-reach, reach))
         whole = Figure(
             "All of it",
-            Axis("time (s)", (0, _SECONDS), playhead=True),
+            Axis("time (s)", (0, len(clean) / RATE), playhead=True),
             Axis("amplitude"),
             _envelope(clean, "plain"),
             _envelope(damaged, colours["damaged"]),
@@ -111,9 +124,9 @@ class _Inpainting(Experiment):
 
 def _envelope(samples: Floats, colour: ColourKey) -> Line:
     """A waveform drawn as a zigzag between the minimum and maximum of each of 400 blocks."""
-    blocks = samples.reshape(400, -1)
+    blocks = np.pad(samples, (0, -len(samples) % 400)).reshape(400, -1)
     extremes = np.c_[blocks.min(axis=1), blocks.max(axis=1)].ravel()
-    return Line(np.linspace(0, _SECONDS, 800), extremes, colour, style="thin")
+    return Line(np.linspace(0, blocks.size / RATE, 800), extremes, colour, style="thin")
 
 
 @dataclass(frozen=True)
@@ -165,7 +178,7 @@ class Holes(_Inpainting):
     def outputs(self) -> Outputs:
         lost = np.zeros(len(self.clean), bool)
         for seconds in (0.13, 0.66, 1.06):
-            lost[round(seconds * RATE) :][: self.length * RATE // 1000] = True
+            lost[round(seconds / self.seconds * len(lost)) :][: self.length * RATE // 1000] = True
         damaged = self.clean * ~lost
         problem = damaged[:, None], on_channel(spans_of(lost), 0), RATE
         fillers = {
@@ -180,9 +193,15 @@ class LostBand(_Inpainting):
     cutoff: int = slider(
         2000, "Cut-off", "Nothing is left above it.", (1000, 1500, 2000, 3000, 4000), "Hz"
     )
+    seconds = 6.0
 
     def outputs(self) -> Outputs:
-        example, clean = np.split(tune(self.instrument, 6.0), [4 * RATE])
+        example, clean = np.split(self.clean, [len(self.clean) // 3 * 2])
+        if min(example.std(), clean.std()) < 1e-3 * self.clean.std():
+            raise WorkbenchError(
+                "This experiment learns from the first two thirds of the sound and repairs the "
+                "last third, and one of those is silent."
+            )
         spectrum = scipy.fft.rfft(clean * np.minimum(np.hanning(len(clean)) * 50, 1))
         clean = scipy.fft.irfft(spectrum)
         spectrum[self.cutoff * len(clean) // RATE :] = 0
@@ -215,7 +234,7 @@ class LostBand(_Inpainting):
             "continued, and {:.1f} dB with an example. The band is plausible, not recovered."
         ).format(*distances.values())
         parts, run = {"damaged": versions["damaged"]}, ("extend-band", {"cutoff": self.cutoff})
-        template = SessionTemplate(f"Muffled {self.instrument}", RATE, parts, [run])
+        template = SessionTemplate(f"Muffled {self._name}", RATE, parts, [run])
         yield LessonOutput(layout, finding, {"distance_db": distances}, sounds, template)
 
 

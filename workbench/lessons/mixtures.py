@@ -26,6 +26,7 @@ from workbench.display.figures import (
 )
 from workbench.lessons.computing import without_output
 from workbench.lessons.experiment import SessionTemplate
+from workbench.lessons.own_sounds import OwnSound
 
 _STARTS = 5
 _ROWS = 150  # of a drawn spectrogram
@@ -63,6 +64,15 @@ def peak_normalised(rows: Floats) -> Floats:
     return rows / (np.abs(rows).max(axis=1, keepdims=True) + 1e-30)
 
 
+def part_names(count: int) -> list[str]:
+    """For the components of a sound whose true parts are not known."""
+    return [f"part {number}" for number in range(1, count + 1)]
+
+
+def own_mixture(own: OwnSound, seconds: float, window_ms: float, log: bool = True) -> "Mixture":
+    return Mixture({"your sound": own.excerpt(seconds)}, window_ms, (50 * log, RATE / 2), log)
+
+
 def _spares_last(pairs: Mapping[int, int], count: int) -> list[int]:
     """The indices that were paired with a part, in the parts' order, then all the others."""
     return [*pairs.values(), *(k for k in range(count) if k not in pairs.values())]
@@ -90,7 +100,9 @@ class Mixture:
         self._edges = (np.geomspace if log else np.linspace)(*hertz, _ROWS + 1) * size / RATE
         self.spectra = self.spectra_of(self.samples)
         self.v: Floats = np.abs(self.spectra).T
-        self.sound = AudioClip.of("mixture", RATE, self.samples)
+        self.sound = AudioClip.of(
+            "mixture" if len(parts) > 1 else self.names[0], RATE, self.samples
+        )
 
     def spectra_of(self, samples: Floats) -> Complexes:
         """The STFT of other samples, with the mixture's window: (frames, bins)."""
@@ -118,6 +130,29 @@ class Mixture:
         )
         pairs = best_pairs(table)
         return _spares_last(pairs, len(estimates)), [float(table[pair]) for pair in pairs.items()]
+
+    def energy_shares(self, models: Floats) -> Floats:
+        """The share of the energy that the ratio mask of each model takes. They sum to one."""
+        energies = np.tensordot(models / models.sum(axis=0), np.square(self.v), 2)
+        return energies / energies.sum()
+
+    def by_energy(self, models: Floats) -> list[int]:
+        return np.argsort(-self.energy_shares(models), kind="stable").tolist()
+
+    def unexplained(self, model: Floats) -> float:
+        """Σ |V − model| as a percentage of Σ V."""
+        return float(100 * np.abs(self.v - model).sum() / self.v.sum())
+
+    def assess(self, models: Floats) -> tuple[list[int], float]:
+        """An order for the components' models, and one figure for the whole fit.
+
+        With known parts, that is their order and mean SI-SDR. A single sound has no true parts to
+        score against, so the loudest comes first, and the figure is what is left `unexplained`.
+        """
+        if len(self.parts) == 1:
+            return self.by_energy(models), self.unexplained(models.sum(axis=0))
+        order, scores = self.scored(self.separated(models))
+        return order, float(np.mean(scores))
 
     def order_of(self, w: Floats) -> list[int]:
         """Pair the columns of W with the parts' spectra. Returns their indices, spares last."""

@@ -26,22 +26,21 @@ from workbench.display.figures import (
     bar_chart,
     vertical_line,
 )
-from workbench.lessons.clips import load_clip
 from workbench.lessons.computing import resumable, without_output
 from workbench.lessons.controls import choice, slider
+from workbench.lessons.denoising_table import score_table
 from workbench.lessons.experiment import (
-    Experiment,
     LessonOutput,
     Outputs,
     SessionTemplate,
     outputs_of,
 )
 from workbench.lessons.mixtures import Mixture, peak_normalised, si_sdr
+from workbench.lessons.speech_in_noise import SAMPLE_SECONDS, Sound, SpeechInNoise, scene
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 from workbench.methods.hints import Mark
 
 _BANDS = Bands(RATE, fine=True)
-_SAMPLE_SECONDS = 4  # of noise without speech, from which the noise atoms are learned
 _STEP = 5  # frames between pictures of the atoms
 _SNRS = (-10, -5, 0, 5, 10)
 _LEARNERS: dict[str, dict[str, Any]] = {
@@ -50,25 +49,12 @@ _LEARNERS: dict[str, dict[str, Any]] = {
     "with the warm start": {"alpha": 0.0},
     "with both": {},
 }
+_SEPARATORS = "online PLCA", "offline PLCA", "online IS-NMF"
 _SWEEPS = {
     "snr": ("SNR (dB)", _SNRS),
     "alpha": ("buffer weight α", (0, 1, 3, 10, 20, 40)),
     "atoms": ("noise atoms", (2, 5, 10, 20, 35, 50)),
 }
-
-
-def _noise_choice() -> Any:
-    kinds = {"birds": "Birds", "knocks": "Knocks"}
-    return choice("birds", "Noise", "Both are synthetic, as is the speech.", kinds)
-
-
-def _scene(noise: str, snr: float, voice: str = "voice") -> tuple[Mixture, Floats]:
-    """The mixture, and an earlier sample of its noise."""
-    speech = load_clip(voice)
-    sample, rest = np.split(load_clip(noise), [_SAMPLE_SECONDS * RATE])
-    gain = speech.std() / rest.std() * 10 ** (-snr / 20)
-    parts = {"synthetic speech": speech, noise: gain * rest}
-    return Mixture(parts, 64, (100, RATE / 2)), gain * sample
 
 
 def _magnitudes(samples: Floats) -> Floats:
@@ -89,17 +75,17 @@ def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, 
         masks.append(separator.separate(frames_of(signal, _BANDS, *span)).masks)
         atoms.append(separator.target_atoms.copy())
         yield None
-    mask, truth = _BANDS.per_bin(np.vstack(masks)).T, mixture.parts["synthetic speech"]
+    mask, truth = _BANDS.per_bin(np.vstack(masks)).T, mixture.parts[mixture.names[0]]
     speech = mixture.masked(mask)
     return _Separated(mask, speech, si_sdr(truth, speech) - si_sdr(truth, mixture.samples), atoms)
 
 
 @resumable
 def _learners(
-    noise: str, snr: int
+    noise: Sound, snr: int, voice: Sound
 ) -> Iterator[tuple[Mixture, Floats, dict[str, _Separated]] | None]:
     """Yields the mixture, its noise sample, and the results of the learners that have finished."""
-    mixture, sample = _scene(noise, snr)
+    mixture, sample = scene(noise, snr, voice)
     yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
     known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, 20))))
@@ -109,8 +95,7 @@ def _learners(
 
 
 @dataclass(frozen=True)
-class OnlineLearning(Experiment):
-    noise: str = _noise_choice()
+class OnlineLearning(SpeechInNoise):
     snr: int = slider(0, "SNR", "The speech's level over the noise's.", _SNRS, "dB")
     time: float = slider(
         4.0, "Time", "Watch the atoms change.", (round(0.08 * n, 2) for n in range(63)), "s"
@@ -118,7 +103,8 @@ class OnlineLearning(Experiment):
     animated_control = "time"
 
     def outputs(self) -> Outputs:
-        return outputs_of(_learners(self.noise, self.snr), lambda state: self._output(*state))
+        states = _learners(self.second or self.noise, self.snr, self.recording or "voice")
+        return outputs_of(states, lambda state: self._output(*state))
 
     def _output(
         self, mixture: Mixture, sample: Floats, done: dict[str, _Separated]
@@ -145,20 +131,46 @@ class OnlineLearning(Experiment):
             ).format(*gains.values())
         sounds = [mixture.sound]
         sounds += [AudioClip.of(name, RATE, done[name].speech, k) for k, name in enumerate(done, 2)]
-        speech, noise = mixture.parts.values()
-        parts = {"synthetic speech": np.r_[0 * sample, speech], self.noise: np.r_[sample, noise]}
-        run, marked = ("online-plca", {"model": "published"}), Mark(1, 0, _SAMPLE_SECONDS)
-        template = SessionTemplate(
-            f"Synthetic speech in {self.noise}", RATE, parts, [run], (marked,)
-        )
+        (voice, speech), (kind, noise) = mixture.parts.items()
+        parts = {voice: np.r_[0 * sample, speech], kind: np.r_[sample, noise]}
+        run, marked = ("online-plca", {"model": "published"}), Mark(1, 0, SAMPLE_SECONDS)
+        template = SessionTemplate(f"{voice.capitalize()} in {kind}", RATE, parts, [run], (marked,))
         return LessonOutput(
             above(top, beside(*atoms)), finding, {"gain_db": gains}, sounds, template
         )
 
 
+def _three_separators(
+    mixture: Mixture, sample: Floats, alpha: int = 10, atoms: int = 20
+) -> Generator[None, None, dict[str, _Separated]]:
+    frames, mixed, done = _magnitudes(sample), _magnitudes(mixture.samples), {}
+    known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, atoms))))
+    power = NoiseModel(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
+    offline_atoms = yield from without_output(learn_atoms(mixed, 20, 0, known.atoms))
+    separators = (
+        OnlinePlca(_BANDS, known, alpha=float(alpha)),
+        SupervisedSeparator(_BANDS, known, offline_atoms),
+        OnlineIsNmf(_BANDS, power),
+    )
+    for name, separator in zip(_SEPARATORS, separators, strict=True):
+        done[name] = yield from _separated(mixture, separator)
+    return done
+
+
 @dataclass(frozen=True)
-class ThreeSeparators(SweepExperiment):
-    noise: str = _noise_choice()
+class ScoreTable(SpeechInNoise):
+    snr: int = slider(10, "SNR", "The speech's level over the noise's.", _SNRS, "dB")
+
+    @resumable
+    def outputs(self) -> Outputs:
+        mixture, sample = scene(self.second or self.noise, self.snr, self.recording or "voice")
+        done = yield from _three_separators(mixture, sample)
+        estimates = {name: each.speech for name, each in done.items()}
+        yield (yield from score_table(mixture, estimates, self.snr))
+
+
+@dataclass(frozen=True)
+class ThreeSeparators(SpeechInNoise, SweepExperiment):
     against: str = choice(
         "snr",
         "Against",
@@ -168,33 +180,24 @@ class ThreeSeparators(SweepExperiment):
 
     @resumable
     def curves(self) -> Sweep:
+        voices: list[Sound] = [self.recording] if self.recording else ["voice", "low-voice"]
+
         def measure(value: int, trial: int) -> Measurement:
-            return self._gains(("voice", "low-voice")[trial], **{self.against: value})
+            varied = {self.against: value}
+            mixture, sample = scene(self.second or self.noise, varied.pop("snr", 0), voices[trial])
+            done = yield from _three_separators(mixture, sample, **varied)
+            return [each.gain for each in done.values()]
 
-        names = "online PLCA", "offline PLCA", "online IS-NMF"
-        return sweep(_SWEEPS[self.against][1], names, measure, 2)
-
-    def _gains(self, voice: str, snr: int = 0, alpha: int = 10, atoms: int = 20) -> Measurement:
-        mixture, sample = _scene(self.noise, snr, voice)
-        frames, mixed, gains = _magnitudes(sample), _magnitudes(mixture.samples), []
-        known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, atoms))))
-        power = NoiseModel(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
-        offline_atoms = yield from without_output(learn_atoms(mixed, 20, 0, known.atoms))
-        for separator in (
-            OnlinePlca(_BANDS, known, alpha=float(alpha)),
-            SupervisedSeparator(_BANDS, known, offline_atoms),
-            OnlineIsNmf(_BANDS, power),
-        ):
-            gains.append((yield from _separated(mixture, separator)).gain)
-        return gains
+        return sweep(_SWEEPS[self.against][1], _SEPARATORS, measure, len(voices))
 
     def figures(self, curves: SweepCurves) -> Layout:
         x = Axis(_SWEEPS[self.against][0], (curves.x[0] - 1, curves.x[-1] + 1))
-        return Figure("Two synthetic voices", x, Axis("gain in SI-SDR (dB)"), *curves.lines())
+        title = "Your speech" if self.recording else "Two synthetic voices"
+        return Figure(title, x, Axis("gain in SI-SDR (dB)"), *curves.lines())
 
     def finding(self, curves: SweepCurves) -> str:
         means = (f"{name} {np.mean(gains):.1f} dB" for name, gains in curves.values.items())
         return f"Mean gain: {', '.join(means)}."
 
 
-EXPERIMENTS = {"learning": OnlineLearning, "compared": ThreeSeparators}
+EXPERIMENTS = {"learning": OnlineLearning, "compared": ThreeSeparators, "table": ScoreTable}

@@ -1,7 +1,7 @@
 """Results whose components are time-frequency masks that sum to one."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -27,6 +27,13 @@ class MaskedResult(Result):
     @abstractmethod
     def _masks(self, weights: Floats, first: int, last: int) -> Iterable[Floats]:
         """For each row of weights, the weighted sum of the components' masks: (frames, bins)."""
+
+    def mask_array(self, weights: Floats, first: int, last: int) -> Floats:
+        """The masks of `_masks` as one array: (rows of weights, frames, bins)."""
+        return np.array(list(self._masks(weights, first, last)), np.float32)
+
+    def masked_parts(self) -> Mapping[str, "MaskedResult"]:
+        return {"": self}
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = self._masked(weights, start, stop)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from workbench.core.threads import serial_blas, spans
 from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
+
+if TYPE_CHECKING:
+    from workbench.methods.masked_result import MaskedResult
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,10 @@ class Result(ABC):
     def dictionary(self) -> Factors | None:
         """The atoms from which a source can be saved as a learned sound."""
         return self.pictures.get(Factors)
+
+    def masked_parts(self) -> Mapping[str, "MaskedResult"]:
+        """Whatever makes its components by masks, by the name of the signal that each masks."""
+        return {}
 
     def spectra(self) -> Mapping[str, Spectra]:
         """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""

@@ -27,6 +27,13 @@ def open_audio_file(
         app.tasks.start(f"Opening {path.name}", open_recording(path), done, failed=failed)
 
 
+def ask_where(app: AppState, parent: QWidget, title: str, name: str, kind: str) -> Path | None:
+    """Ask where to save a file, suggesting `name`. `kind` is its type in words."""
+    stem, _, extension = name.rpartition(".")
+    suggestion = app.settings.folder / f"{safe_name(stem)}.{extension}"
+    return choose_save_path(parent, title, suggestion, f"{kind} (*.{extension})")
+
+
 def save_file(
     app: AppState,
     parent: QWidget,
@@ -35,13 +42,11 @@ def save_file(
     kind: str,
     write: Callable[[Path], str | None],
 ) -> None:
-    """Ask where to save a file, suggesting `name`, and `write` it. `kind` is its type in words.
+    """`ask_where` to save a file, and `write` it.
 
     `write` may return a notice to show instead of "Saved".
     """
-    stem, _, extension = name.rpartition(".")
-    suggestion = app.settings.folder / f"{safe_name(stem)}.{extension}"
-    if path := choose_save_path(parent, title, suggestion, f"{kind} (*.{extension})"):
+    if path := ask_where(app, parent, title, name, kind):
         try:
             app.notify(write(path) or f"Saved {path.name}.", "done")
         except WorkbenchError as error:

@@ -8,8 +8,10 @@ from workbench.gui.app.context import WindowContext
 from workbench.gui.app.snapshots import fill_picture_menu
 from workbench.gui.app.state import required
 from workbench.gui.app.welcome import examples
+from workbench.gui.separate.arrays_dialog import open_arrays_dialog
 from workbench.gui.separate.export_dialog import ExportDialog
 from workbench.gui.separate.mixture_dialog import MixtureDialog
+from workbench.gui.videos.menu import add_video_menu
 from workbench.gui.widgets.text import menu_text
 
 
@@ -80,7 +82,20 @@ def install(context: WindowContext) -> None:
         help="Write the stems, the remix or the video",
         enabled=lambda: app.version,
     )
-    fill_pictures = partial(fill_picture_menu, context)
-    commands.submenu("file.pictures", "Save a picture of", fill_pictures, has_audio)
+    commands.add(
+        "file.arrays",
+        "Export W, H and masks…",
+        lambda: app.attempt(lambda: open_arrays_dialog(context)),
+        help="Write the selected step's arrays as NPZ, MAT or CSV",
+        enabled=lambda: app.fitted,
+    )
+    for id, text, suffix in (
+        ("pictures", "a picture", ".png"),
+        ("drawings", "an SVG drawing", ".svg"),
+    ):
+        commands.submenu(
+            f"file.{id}", f"Save {text} of", partial(fill_picture_menu, context, suffix)
+        )
+    add_video_menu(context)
     commands.add_separator("file")
     add("file.quit", "Quit", window.close, keys="Ctrl+Q")

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import shiboken6
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize
-from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPicture
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QBuffer, QMarginsF, QSize
+from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter
 
 from workbench.core.errors import explained
 from workbench.display.figure_csv import as_csv
@@ -14,6 +13,7 @@ from workbench.document.io.files import replacing
 from workbench.gui.charts.page import ChartPage
 from workbench.gui.charts.style import ChartStyle
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import svg_device
 
 MARGINS = QMarginsF(10, 10, 10, 10)
 
@@ -30,12 +30,7 @@ def save_figures(
     if suffix == ".csv":
         buffer.setData(as_csv(layout))
     elif suffix == ".svg":  # pyqtgraph's SVGExporter fails on the closed paths that Qt now writes
-        drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the version that can clip
-        drawing.setOutputDevice(buffer)
-        drawing.setResolution(QPicture().logicalDpiY())  # at which the axes are recorded
-        drawing.setSize(size)
-        drawing.setViewBox(QRect(QPoint(), size))
-        drawing.setTitle(path.stem)
+        drawing = svg_device(buffer, size, path.stem)
         _paint(drawing, layout, size, ChartStyle(font, None), background)
     else:
         picture = QImage(size * density, QImage.Format.Format_RGB32)

@@ -29,6 +29,7 @@ from workbench.display.figures import (
     Line,
     Markers,
     Rectangle,
+    Table,
     Text,
     XSpan,
 )
@@ -85,6 +86,8 @@ class LayerItems:
                 yield from self._lanes(layer)
             case Bars():
                 yield from self._bars(layer)
+            case Table():
+                yield from self._table(layer)
 
     def _pixels(self, x: Any, y: Any) -> tuple[Any, Any]:
         t, x, y = self._transform, to_view(self._figure.x, x), to_view(self._figure.y, y)
@@ -173,6 +176,23 @@ class LayerItems:
                 yield self._text(text, right + width / 2, y, ink("text"))
             else:  # on the bar, where dark text can be read in both themes
                 yield self._text(text, right - width / 2, y, QColor("#16181d"))
+
+    def _table(self, table: Table) -> Items:
+        """The names stand on the left, and the numbers are aligned right."""
+        pitch, margin = self._height / (len(table.values) + 1), self._style.line_height
+        column = (self._width - margin) / (len(table.columns) + 1.6)
+        numbers = [[f"{x:.1f}".replace("inf", "∞") for x in row] for row in table.values.tolist()]
+        for row, texts in enumerate([table.columns, *numbers]):
+            y = (row + 0.5) * pitch
+            if row:
+                yield _box(0, row * pitch, self._width, 1, ink("line"))
+                name = self._text(table.names[row - 1], 0, y, ink(table.colours[row - 1]), True)
+                name.setX(margin)
+                yield name
+            for index, text in enumerate(texts):
+                cell = self._text(text.replace("-", "−"), 0, y, ink("text" if row else "dim"))
+                cell.setX((index + 2.6) * column - cell.boundingRect().width())
+                yield cell
 
 
 def _path(x: Floats, y: Floats, pen: QPen, fill: QColor | None = None) -> QGraphicsItem:

@@ -19,7 +19,7 @@ class ChartStyle:
 def ink(colour: ColourKey) -> QColor:
     """The colour in the current theme."""
     if isinstance(colour, str):
-        return theme.colour(colour)
+        return theme.ink(colour) if colour.startswith("#") else theme.colour(colour)
     return theme.ink(PALETTE[colour % len(PALETTE)])
 
 

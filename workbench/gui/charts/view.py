@@ -8,6 +8,7 @@ from workbench.gui.charts.page import ChartPage
 from workbench.gui.charts.plot import Plot
 from workbench.gui.charts.style import ChartStyle
 from workbench.gui.viewers.viewer import Viewer
+from workbench.gui.widgets.painting import is_vector
 
 
 class ChartView(Viewer):
@@ -32,6 +33,8 @@ class ChartView(Viewer):
         return next((plot for plot in self.page.plots if plot.cell.contains(pixel)), None)
 
     def draw(self, painter: QPainter) -> None:
-        style = ChartStyle(self.chart_font(), self.devicePixelRatioF())
+        style = ChartStyle(
+            self.chart_font(), None if is_vector(painter) else self.devicePixelRatioF()
+        )
         self.page.arrange(self.figures, self.size(), self.margins, style)
         self.page.paint_on(painter)

@@ -12,7 +12,7 @@ from workbench.gui.denoising.painting import draw_glowing, draw_heading, frequen
 from workbench.gui.viewers.axes import draw_frequency_labels, frequency_axis_width
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.painting import CENTRED, draw_text
+from workbench.gui.widgets.painting import CENTRED, draw_area, draw_text, is_vector
 from workbench.methods.denoising.pictures import AtomSnapshot
 
 _GAP = 10
@@ -80,7 +80,13 @@ class AtomsView(Viewer):
         column = bodies.shape[2] / self.devicePixelRatioF()
         spare = (box.width() - column * len(lights)) // 2
         box = QRectF(box.left() + spare, box.top(), column * len(lights), box.height())
-        draw_glowing(painter, box, lit(bodies, lights), colour)
+        if is_vector(painter):
+            for index, half in enumerate(bodies.mean(axis=2).T / 2):
+                own = QRectF(box.left() + index * column, box.top(), column, box.height())
+                ink = theme.faded(colour, 0.33 + 0.67 * min(lights[index] / 170, 1))
+                draw_area(painter, own, 0.5 - half, 0.5 + half, ink, upright=True)
+        else:
+            draw_glowing(painter, box, lit(bodies, lights), colour)
         for index in np.flatnonzero(lights > 12).tolist():
             length = max((column - 2) * lights[index] / 255, 1)
             left = box.left() + (index + 0.5) * column - length / 2

@@ -9,9 +9,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.display.pooling import pool
-from workbench.display.pixels import filled
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.painting import draw_coverage, draw_text
+from workbench.gui.widgets.painting import draw_area, draw_coverage, draw_text
 from workbench.methods.denoising.pictures import FrameTrace
 
 HELP = (
@@ -63,12 +62,11 @@ def draw_curve(
     heights = _columns(
         _up(trace.noise_distance) if published else _TOP * trace.noise_distance, trace, times
     )
-    area = filled(0, heights, rows)[::-1]
-    edge = filled(np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows, heights, rows)[::-1]
+    edge = np.minimum(heights, np.roll(heights, 1)) - 1.3 / rows
     taught = _columns(trace.learned, trace, times) > 0.5 if published else heights >= 0
     for columns, ink in ((taught, colour), (~taught, theme.colour("wave"))):
-        draw_coverage(painter, box, area * columns, theme.faded(ink, 0.35))
-        draw_coverage(painter, box, edge * columns, ink)
+        draw_area(painter, box, 0, heights * columns, theme.faded(ink, 0.35))
+        draw_area(painter, box, edge * columns, heights * columns, ink)
     words = "Distance from the noise" if published else "Target's share"
     _draw_label(painter, box, Qt.AlignmentFlag.AlignLeft, words)
 

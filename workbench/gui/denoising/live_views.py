@@ -28,7 +28,9 @@ class LiveSpectrograms(Viewer):
     chosen = Signal(object)  # a ListenTo
 
     def __init__(self, colours: tuple[str, str]) -> None:
-        super().__init__(help="The last five seconds, on one scale. Click one to hear it.")
+        super().__init__(
+            "Live spectrograms", "The last five seconds, on one scale. Click one to hear it."
+        )
         self._colours = colours
         self._playing: ListenTo | None = None
         self._shown: tuple[Bytes, Floats] | None = None
@@ -77,7 +79,7 @@ class LiveFrameCurve(Viewer):
     moved = Signal(float)  # the threshold
 
     def __init__(self, colour: str) -> None:
-        super().__init__(help=frame_curve.HELP)
+        super().__init__("Live threshold curve", frame_curve.HELP)
         self._colour, self._box, self._dragging = colour, QRectF(), False
         self._trace: FrameTrace | None = None
         self.restyled()

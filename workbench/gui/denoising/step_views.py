@@ -1,5 +1,6 @@
 """What a denoising step shows: its atoms at the playhead, its frame curve, and its controls."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -57,12 +58,20 @@ class LearningView(AtomsView):
         learning = app.pictures.get(LearningHistory)
         self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
-            start, stop = app.pictured_span
-            seconds = min(max(_current_seconds(app, self._playback), start), stop)
-            state = f"as learned by {clock_text(seconds, 1)}"
-            if Takes.EXAMPLES in required(app.pictured_method).takes:
-                state = "learned beforehand"
-            self.show_atoms(learning.at(seconds - start), _colours(app), state)
+            self.moments()(self, _current_seconds(app, self._playback))
+
+    def moments(self) -> Callable[[AtomsView, float], None]:
+        """A function that shows the present step's atoms at any time, in this view or another."""
+        app = self._app
+        learning, (start, stop) = required(app.pictures.get(LearningHistory)), app.pictured_span
+        is_frozen, colours = Takes.EXAMPLES in required(app.pictured_method).takes, _colours(app)
+
+        def show(view: AtomsView, seconds: float) -> None:
+            seconds = min(max(seconds, start), stop)
+            state = "learned beforehand" if is_frozen else f"as learned by {clock_text(seconds, 1)}"
+            view.show_atoms(learning.at(seconds - start), colours, state)
+
+        return show
 
 
 def _current_seconds(app: AppState, playback: PlaybackController) -> float:

@@ -6,18 +6,20 @@ from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.display.figure_layout import Layout
-from workbench.document.recording import Recording
 from workbench.document.state import SessionState
 from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
-from workbench.gui.app.file_actions import open_audio_file, save_file
+from workbench.gui.app.file_actions import save_file
 from workbench.gui.app.state import required
 from workbench.gui.app.tasks import TaskSteps
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.charts.export import MARGINS, save_figures
+from workbench.gui.lessons.sound_menu import SoundMenu
 from workbench.gui.lessons.workspace import LessonsWorkspace
 from workbench.gui.separate.fits import prepare
-from workbench.gui.widgets.buttons import action_button, button, temporary_menu
+from workbench.gui.videos.lesson_movie import LessonMovie, has_movie
+from workbench.gui.videos.saving import save_video
+from workbench.gui.widgets.buttons import action_button, button, dynamic_menu, temporary_menu
 from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.layout import container, row
 from workbench.lessons import NAMES
@@ -45,14 +47,17 @@ class LessonActions:
         for suffix, words in _KINDS.items():
             menu.addAction(f"{words}…", partial(self._save_all, suffix))
         save = button("Save figures", help, icon="image-outline", menu=menu)
-        help = "Use a file of your own."
-        own = button("Your recording…", help, self.choose_recording, "folder-open")
+        video = menu.addAction("Video with its sound (MP4)…", self._save_video)
+        menu.aboutToShow.connect(lambda: video.setEnabled(self._has_movie()))
+        help = "Use a sound of your own, from a file, the session or the microphone."
+        sounds = dynamic_menu(workspace, SoundMenu(self._context, workspace).fill)
+        own = button("Your sound", help, icon="microphone-outline", menu=sounds)
 
         def refresh() -> None:
             experiment = workspace.experiment
             lessons.set_value(workspace.page[0])
             save.setEnabled(workspace.view.figures is not None)
-            own.setVisible(experiment is not None and "recording" in experiment.inputs())
+            own.setVisible(bool(experiment and experiment.takes))
 
         workspace.changed.connect(refresh)
         arrows = commands.some("lessons.previous", "lessons.next")
@@ -74,14 +79,18 @@ class LessonActions:
 
         app.tasks.start(f"Opening {template.name}", _prepared(template), on_done)
 
-    def choose_recording(self) -> None:
-        workspace, page = self._workspace, self._workspace.page
+    def _has_movie(self) -> bool:
+        experiment, output = self._workspace.experiment, self._workspace.output
+        return bool(experiment and output and has_movie(experiment, output))
 
-        def on_done(recording: Recording) -> None:
-            if workspace.page == page:
-                workspace.set(recording=recording)
-
-        open_audio_file(self._context.app, workspace, "Learn from", on_done)
+    def _save_video(self) -> None:
+        """With the sound that is playing, or else the first."""
+        workspace, (name, key) = self._workspace, self._workspace.page
+        experiment, lesson = required(workspace.experiment), lesson_named(name)
+        sound = workspace.playback.sound or next(iter(required(workspace.output).sounds), None)
+        title = lesson.heading(key, experiment)
+        make = partial(LessonMovie, title, experiment, sound)
+        save_video(self._context.app, workspace, f"{name} {key}", make)
 
     def _offer_figure(self, point: QPoint) -> None:
         view = self._workspace.view

@@ -73,17 +73,20 @@ class ExperimentControls(QWidget):
         return self._animation.isActive()
 
     def show_experiment(self, experiment: Experiment | None) -> None:
-        same, self._experiment = type(experiment) is type(self._experiment), experiment
+        controls = experiment.controls() if experiment else []
+        same = type(experiment) is type(self._experiment)
+        same &= [control.name for control in controls] == list(self.editors)
+        self._experiment = experiment
         if not same:
             self._animation.stop()
             clear_layout(self._row)
             self.editors, self._readings, self._play = {}, {}, None
-            for field in experiment.fields() if experiment else ():
+            for field in controls:
                 self._add(
                     field, experiment is not None and field.name == experiment.animated_control
                 )
             self._row.addStretch(1)
-        for field in experiment.fields() if experiment else ():
+        for field in controls:
             editor, value = self.editors[field.name], getattr(experiment, field.name)
             if isinstance(editor, Slider):
                 editor.show_value(list(field.choices or ()).index(value))

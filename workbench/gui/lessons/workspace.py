@@ -29,6 +29,7 @@ from workbench.gui.widgets.theme import set_style_property
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.experiment import Drag, Experiment, LessonOutput
+from workbench.lessons.own_sounds import OwnSound
 
 _TYPE_SIZE, _LARGE_TYPE_SIZE = 12, 14
 _LINES_ON_A_SLIDE = 42  # lines of the figures' font that fit into the screen's height
@@ -50,7 +51,7 @@ class LessonsWorkspace(QWidget):
         self._answered: ExperimentRequest | None = None  # the request of the output on screen
 
         self.runner, self.playback = LessonRunner(context.app.tasks), LessonPlayback(context)
-        self.view, self.controls, self._text = LessonView(), ExperimentControls(), LessonText()
+        self.view, self.controls, self.text = LessonView(), ExperimentControls(), LessonText()
         self.tabs, self.tools, self.sounds = ButtonRow("tab"), ButtonRow(), ButtonRow()
         self.finding, self._busy = label("", "finding", wrap=True, clip=True), label("", "dim")
         self._busy.hide()
@@ -59,14 +60,14 @@ class LessonsWorkspace(QWidget):
         # For presentation mode, which hides the toolbar and its Reset button.
         self.reset_button = button("Reset", "Undo your changes to this experiment.", self.reset)
         strip = row(self.tabs, None, self._busy, self.tools, self.reset_button)
-        head = column(self._text.banner, strip, spacing=4)
+        head = column(self.text.banner, strip, spacing=4)
         head.setContentsMargins(10, 6, 10, 4)
         foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
         foot.setContentsMargins(12, 6, 12, 6)
         stage = column(head, grow(self.view), container(foot, "panel"), spacing=0)
-        self.setLayout(row(self._text.panel, container(stage, "stage"), spacing=0))
+        self.setLayout(row(self.text.panel, container(stage, "stage"), spacing=0))
         self.setFocusProxy(self.view)
-        self.presentation = PresentationMode(context, self, [self._text.panel])
+        self.presentation = PresentationMode(context, self, [self.text.panel])
 
         self.runner.loaded.connect(self._take_experiment)
         self.runner.shown.connect(self._take_output)
@@ -98,10 +99,6 @@ class LessonsWorkspace(QWidget):
             self.playback.stop()
             self.view.show_figures(None)
             self.finding.setText("")
-        self._text.show_page(lesson, page[1])
-        help = "Show this experiment."
-        self.tabs.offer({k: (each.title, help, None) for k, each in lesson.pages.items()})
-        self.tabs.press(page[1])
         known, inputs = self.experiment, dict(self._inputs[name])
         self._ask(lambda: (known or lesson.experiment(page[1])).with_inputs(inputs))
         self._show_experiment()
@@ -114,6 +111,14 @@ class LessonsWorkspace(QWidget):
     def set(self, **changes: Any) -> None:
         if self.experiment:
             self._change(replace(self.experiment, **changes))
+
+    def give(self, lesson: str, name: str, sound: OwnSound | None) -> None:
+        """Give a lesson a sound of the user's, or with None its own. It need not be on show."""
+        self._inputs[lesson][name] = sound
+        if lesson == self.page[0] and self.isVisible():
+            self.playback.stop()
+            self.output = None  # so that no figure of the last sound stays under the new words
+            self.open(*self.page)
 
     def reset(self) -> None:
         if self.experiment:
@@ -128,7 +133,7 @@ class LessonsWorkspace(QWidget):
 
     def present(self, on: bool) -> None:
         self.presentation.switch(on)
-        self._text.banner.setVisible(on)
+        self.text.banner.setVisible(on)
         self.reset_button.setVisible(on)
         self._size_type()
         self.changed.emit()
@@ -244,6 +249,11 @@ class LessonsWorkspace(QWidget):
         self.tools.press(name)
 
     def _show_experiment(self) -> None:
+        lesson, key, help = lesson_named(self.page[0]), self.page[1], "Show this experiment."
+        own = any(isinstance(each, OwnSound) for each in self._inputs[lesson.name].values())
+        self.text.show_page(lesson, key, self.experiment)
+        self.tabs.offer({k: (lesson.page(k, own).title, help, None) for k in lesson.pages})
+        self.tabs.press(key)
         tools = self.experiment.tools if self.experiment else {}
         self.controls.show_experiment(self.experiment)
         self.tools.offer({k: (k, help, theme.icon(icon)) for k, (icon, help) in tools.items()})

@@ -8,14 +8,13 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.repair.clipping import BINS
-from workbench.display.pixels import filled
 from workbench.gui.app.state import AppState
 from workbench.gui.repair.review import RepairReview
 from workbench.gui.repair.waveform import channel_name, component_colour
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.keyboard import DELETE_KEYS
-from workbench.gui.widgets.painting import draw_coverage
+from workbench.gui.widgets.painting import draw_area
 from workbench.gui.widgets.text import tooltip
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.pictures import ClipHistogram
@@ -105,8 +104,7 @@ class ClipHistogramView(Viewer):
             clipped_bars = self._clipped_bars(channel, 0, values)
             clipped_bars |= self._clipped_bars(channel, 1, values)
             for chosen, colour in ((~clipped_bars, theme.colour("wave")), (clipped_bars, accent)):
-                coverage = filled(0, heights * chosen, self.pixels(bars.height()))[::-1]
-                draw_coverage(painter, bars, coverage, colour)
+                draw_area(painter, bars, 0, heights * chosen, colour)
             caption = QRectF(0, lane.bottom() + 2, self.width(), line)
             painter.setPen(theme.colour("dim"))
             name = channel_name(channel, len(histogram.counts))

@@ -11,7 +11,6 @@ from workbench.core.arrays import Booleans, Floats
 from workbench.core.repair.runs import spans_of
 from workbench.core.steps import Steps
 from workbench.display.outlines import Outline, Outliner
-from workbench.display.pixels import filled
 from workbench.display.view import View
 from workbench.document.repair_review import before_and_after, span_of
 from workbench.document.step import Step
@@ -21,7 +20,7 @@ from workbench.gui.app.state import AppState, required
 from workbench.gui.repair.review import RepairReview
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.painting import RIGHT, draw_coverage, draw_text
+from workbench.gui.widgets.painting import RIGHT, draw_area, draw_text
 from workbench.methods.repair.family import REMOVED, RESTORED
 from workbench.methods.repair.pictures import ClipHistogram, State
 
@@ -211,10 +210,12 @@ class Waveform(TimeViewer):
         view, rows = self.timeline.view, self.pixels(lane.height())
         left, right = view.across(outline.start), view.across(outline.stop)
         if right - left < 50:  # or else the outline is from a much wider view, and too coarse
-            tops, bottoms = 0.5 - highs / (2 * reach), 0.5 - lows / (2 * reach)
-            coverage = filled(tops - 0.5 / rows, bottoms + 0.5 / rows, rows)
+            bottoms, tops = (
+                0.5 + (lows / reach - 1 / rows) / 2,
+                0.5 + (highs / reach + 1 / rows) / 2,
+            )
             x, width = lane.left() + left * lane.width(), (right - left) * lane.width()
-            draw_coverage(painter, QRectF(x, lane.top(), width, lane.height()), coverage, colour)
+            draw_area(painter, QRectF(x, lane.top(), width, lane.height()), bottoms, tops, colour)
 
     def _draw_samples(
         self,

@@ -34,6 +34,8 @@ class ScatterFrame:
 class ScatterView(Viewer):
     """A source is a line through the origin, so the lower half is folded onto the upper."""
 
+    saves_overlay = True
+
     def __init__(self) -> None:
         super().__init__(
             help="Each point is a moment's level on two channels. A panned source lies along one "

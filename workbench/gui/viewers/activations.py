@@ -13,7 +13,7 @@ from workbench.gui.viewers.spectrogram import SpectrogramViewer
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.viewers.viewer import notches
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.painting import CENTRED, RIGHT, draw_coverage, draw_text
+from workbench.gui.widgets.painting import CENTRED, RIGHT, draw_text, is_vector
 
 _TALLEST = 64
 _BAR = 10  # the scroll bar's width, at the left so that time runs to the right edge
@@ -61,9 +61,12 @@ class ActivationsViewer(TimeViewer):
         lanes, rows, plot = self._model.lanes, self.rows(), self.plot()
         if not lanes:
             return
-        if self._labels is None:
-            self._labels = self.painted(QSize(plot.left(), self.height()), self._draw_labels)
-        painter.drawPixmap(0, 0, self._labels)
+        if is_vector(painter):
+            self._draw_labels(painter)
+        else:
+            if self._labels is None:
+                self._labels = self.painted(QSize(plot.left(), self.height()), self._draw_labels)
+            painter.drawPixmap(0, 0, self._labels)
         start, stop = self._app.pictured_span
         times = self.timeline.view.times(self.pixels(plot.width()))
         curves = lanes.activations([lane for lane, _ in rows], times - start)
@@ -72,10 +75,9 @@ class ActivationsViewer(TimeViewer):
             target = QRectF(plot.left(), box.top(), plot.width(), box.height())
             background = "chosen" if self._model.is_chosen(lane) else "plot"
             painter.fillRect(target, theme.colour(background))
-            signed, height = lanes.factors.envelope.signed, self.pixels(box.height())
+            signed = lanes.factors.envelope.signed
             values = curve * covered * (1 if signed else 0.96)
-            for coverage, colour in self._model.areas(lane, values, height, signed):
-                draw_coverage(painter, target, coverage[::-1], colour)
+            self._model.draw_curve(painter, target, lane, values, signed, upright=False)
 
     def _draw_labels(self, painter: QPainter) -> None:
         for lane, box in self.rows():

@@ -81,13 +81,12 @@ class DictionaryViewer(Viewer):
     def _draw_spectrum(
         self, painter: QPainter, box: QRectF, spectrum: Floats, lane: Lane, signed: bool
     ) -> None:
-        colour, width = self._model.colour(lane), self.pixels(box.width())
+        colour = self._model.colour(lane)
         if spectrum.shape[1] > 1:  # a time-frequency patch
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             draw_coverage(painter, box, (255 * np.abs(spectrum) ** 0.8).astype(np.uint8), colour)
         else:
-            for coverage, ink in self._model.areas(lane, spectrum[:, 0], width, signed):
-                draw_coverage(painter, box, coverage.T, ink)
+            self._model.draw_curve(painter, box, lane, spectrum[:, 0], signed, upright=True)
 
     def _group_at(self, point: QPointF) -> frozenset[int]:
         x = point.x()

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QColor, QPainter
 
-from workbench.core.arrays import Bytes, Floats
+from workbench.core.arrays import Floats
 from workbench.display.lanes import Lane, Lanes
-from workbench.display.pixels import filled
 from workbench.gui.app.state import AppState
 from workbench.gui.viewers.component_mouse import components_by_source
 from workbench.gui.viewers.display_options import DisplayOptions
 from workbench.gui.widgets import theme
+from workbench.gui.widgets.painting import draw_area
 from workbench.methods.pictures import Factors
 
 
@@ -54,15 +53,18 @@ class LaneModel(QObject):
     def colour(self, lane: Lane) -> QColor:
         return theme.ink(lane.source.colour) if lane.source else theme.colour("plain")
 
-    def areas(
-        self, lane: Lane, curve: Floats, size: int, signed: bool
-    ) -> list[tuple[Bytes, QColor]]:
-        """The filled areas of a curve, each as opacities (size, len(curve)) and a colour."""
-        if not signed:
-            return [(filled(0, curve, size), self.colour(lane))]
-        above = filled(0.5, 0.5 + np.maximum(curve, 0) / 2, size)
-        below = filled(0.5, 0.5 + np.minimum(curve, 0) / 2, size)
-        return [(above, self.colour(lane)), (below, theme.colour("text"))]
+    def draw_curve(
+        self, painter: QPainter, box: QRectF, lane: Lane, curve: Floats, signed: bool, upright: bool
+    ) -> None:
+        """A `signed` curve starts from the middle, and its negative part has the text's colour."""
+        if signed:
+            for part, ink in (
+                (curve.clip(min=0), self.colour(lane)),
+                (curve.clip(max=0), theme.colour("text")),
+            ):
+                draw_area(painter, box, 0.5, 0.5 + part / 2, ink, upright)
+        else:
+            draw_area(painter, box, 0, curve, self.colour(lane), upright)
 
     def is_chosen(self, lane: Lane) -> bool:
         return bool(lane.components & self._app.chosen) and not self.is_bare

@@ -4,14 +4,12 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
-from workbench.core.arrays import Floats
 from workbench.core.display.pooling import pool
-from workbench.display.pixels import filled
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.viewers.render_thread import RenderThread
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.widgets import theme
-from workbench.gui.widgets.painting import draw_coverage
+from workbench.gui.widgets.painting import draw_area
 
 
 class Overview(TimeViewer):
@@ -20,8 +18,6 @@ class Overview(TimeViewer):
     def __init__(self, playback: PlaybackController, render_thread: RenderThread) -> None:
         super().__init__(playback, "Waveform overview")
         self._render_thread = render_thread
-        self._drawn: Floats = np.zeros(0)
-        self._shape = np.zeros((0, 0), np.uint8)
         self.setFixedHeight(44)
         render_thread.rendered.connect(self.invalidate)
 
@@ -37,17 +33,14 @@ class Overview(TimeViewer):
 
     def draw(self, painter: QPainter) -> None:
         peaks, view = self._render_thread.peaks, self.timeline.view
-        size = self.pixels(self.height()), self.pixels(self.width())
         left = min(self.x_of(view.start), self.width() - 4)
         frame = QRectF(left, 0, max(self.x_of(view.stop) - left, 4), self.height())
         if self._is_zoomed():
             painter.fillRect(frame, theme.colour("chosen"))
         if peaks is not None:
-            if self._shape.shape != size or not np.array_equal(peaks, self._drawn):
-                edges = np.linspace(0, len(peaks), size[1] + 1) - 0.5
-                half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
-                self._drawn, self._shape = peaks, filled(0.5 - half, 0.5 + half, size[0])
-            draw_coverage(painter, QRectF(self.rect()), self._shape, theme.colour("wave"))
+            edges = np.linspace(0, len(peaks), self.pixels(self.width()) + 1) - 0.5
+            half = np.maximum(0.47 * pool(peaks, edges) / (peaks.max() + 1e-30), 0.01)
+            draw_area(painter, QRectF(self.rect()), 0.5 - half, 0.5 + half, theme.colour("wave"))
         if self._is_zoomed():
             painter.setPen(QPen(theme.colour("accent"), 2))
             painter.drawRect(frame.adjusted(1, 1, -1, -1))

@@ -33,6 +33,7 @@ class Viewer(QWidget):
     """
 
     background = "canvas"
+    saves_overlay = False  # whether that is part of the chart, unlike a playhead
 
     def __init__(self, name: str = "", help: str = "") -> None:
         """A viewer on the stage can be saved as a picture under its `name`."""
@@ -45,6 +46,16 @@ class Viewer(QWidget):
 
     def draw_overlay(self, painter: QPainter) -> None:
         """Override this to draw things that move."""
+
+    def draw_whole(self, painter: QPainter) -> None:
+        """Draw it on any device, for a file. The background is the caller's to fill."""
+        painter.setClipRect(self.rect())
+        painter.setFont(self.font())
+        painter.save()
+        self.draw(painter)
+        painter.restore()
+        if self.saves_overlay:
+            self.draw_overlay(painter)
 
     def show_cursor(self, shape: Qt.CursorShape, when: object) -> None:
         self.setCursor(shape if when else Qt.CursorShape.ArrowCursor)

@@ -1,10 +1,21 @@
 """Small helpers for drawing with QPainter."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QIcon,
+    QImage,
+    QPaintEngine,
+    QPainter,
+    QPainterPath,
+    QPicture,
+    QPixmap,
+)
+from PySide6.QtSvg import QSvgGenerator
 
-from workbench.core.arrays import Bytes
+from workbench.core.arrays import Bytes, Floats
+from workbench.display.pixels import filled
 from workbench.gui.widgets import theme
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -70,6 +81,50 @@ def draw_indexed(painter: QPainter, target: QRectF, pixels: Bytes, palette: list
 def draw_coverage(painter: QPainter, target: QRectF, coverage: Bytes, colour: QColor) -> None:
     """Fill a shape that is given as one byte of opacity per pixel, top row first."""
     draw_indexed(painter, target, coverage, _ramp(colour.rgba()))
+
+
+def draw_area(
+    painter: QPainter,
+    target: QRectF,
+    lows: Floats | float,
+    highs: Floats,
+    colour: QColor,
+    upright: bool = False,
+) -> None:
+    """Fill between two curves, which run from 0 at the target's bottom to 1 at its top.
+
+    If `upright`, they run from its left to its right, and their first point is at the top. On
+    screen this is an image, which Qt draws many times faster than the path that an SVG gets.
+    """
+    if not is_vector(painter):
+        across = target.width() if upright else target.height()
+        coverage = filled(lows, highs, max(round(across * painter.device().devicePixelRatioF()), 1))
+        draw_coverage(painter, target, coverage.T if upright else coverage[::-1], colour)
+        return
+    along = np.linspace(0, 1, len(highs) + 1).repeat(2)[1:-1]  # each value is one step wide
+    low, high = (np.broadcast_to(x, highs.shape).clip(0, 1).repeat(2) for x in (lows, highs))
+    along, out = np.r_[along, along[::-1]], np.r_[high, low[::-1]]
+    turns = (out != np.roll(out, 1)) | (out != np.roll(out, -1)) | (along % 1 == 0)
+    x, y = (out[turns], along[turns]) if upright else (along[turns], 1 - out[turns])
+    x, y = target.left() + x * target.width(), target.top() + y * target.height()
+    path = QPainterPath()
+    path.addPolygon(list(map(QPointF, x.round(2).tolist(), y.round(2).tolist())))
+    painter.fillPath(path, colour)
+
+
+def is_vector(painter: QPainter) -> bool:
+    return painter.paintEngine().type() == QPaintEngine.Type.SVG
+
+
+def svg_device(buffer: QBuffer, size: QSize, title: str) -> QSvgGenerator:
+    drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the version that can clip
+    drawing.setOutputDevice(buffer)
+    drawing.setResolution(QPicture().logicalDpiY())  # the screen's, at which text is measured
+    drawing.setSize(size)
+    drawing.setViewBox(QRect(QPoint(), size))
+    drawing.setTitle(title)
+    drawing.setDescription("")
+    return drawing
 
 
 def _ramp(rgba: int) -> list[int]:

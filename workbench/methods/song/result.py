@@ -13,6 +13,7 @@ from workbench.core.song.features import ROW_EDGES, ROWS, row_of_bins, song_stft
 from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps
 from workbench.methods.correction.learning import STAGE, learn_correction
+from workbench.methods.masked_result import MaskedResult
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.networks import load_network
 from workbench.methods.ratio_masks import RatioMaskResult
@@ -74,6 +75,12 @@ class SongResult(Result):
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
         return self._parts[0].levels(weights, times, bands)
+
+    def masked_parts(self) -> Mapping[str, MaskedResult]:
+        names = ("mid", "side") if len(self._parts) == 2 else ("",)
+        return {
+            name: part.masked_parts()[""] for name, part in zip(names, self._parts, strict=True)
+        }
 
     def shaped(self, shaping: Shaping) -> Result:
         parts = [part.shaped(shaping) for part in self._parts]
