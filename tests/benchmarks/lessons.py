@@ -74,9 +74,9 @@ def window():
         rest()
         name = "/".join(page)
         firsts[name] = answered(lambda page=page: lessons.open(*page), measured=True)
-        if lessons.experiment.animated_control or "recording" in lessons.experiment.inputs():
+        if lessons.experiment.animated_control or page[0] == "dictionary-recovery":
             until(lambda: not lessons.runner.task.is_busy)
-        for field in lessons.experiment.fields():
+        for field in lessons.experiment.controls():
             stops = list(field.choices or (False, True))
             value = stops[stops.index(getattr(lessons.experiment, field.name)) - 1]
             rest()

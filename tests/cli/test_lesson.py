@@ -71,7 +71,7 @@ def test_mistakes_are_named(arguments, words, tmp_path, capsys):
 
 @pytest.mark.parametrize("word", ["true", "false", "on", "off", "True"])
 def test_a_switch_takes_what_the_results_write(word):
-    options = Namespace(set=[f"counts={word}"], recording=None)
+    options = Namespace(set=[f"counts={word}"])
     assert _set_up({"": Locate()}, options)[""].counts is (word in ("true", "on", "True"))
 
 

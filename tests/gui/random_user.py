@@ -24,6 +24,7 @@ from workbench.methods.external.stems import STEMS
 # These would end the test, wait for a system dialog, or restyle every window for half a second.
 AVOIDED = (
     "file.quit", "file.new", "file.open", "file.save", "file.share", "help.about",
+    "file.arrays", "help.manual",
     "view.light_theme", "view.large_type", "guide.import", "guide.export", "guide.take",
     "guide.learn", "repair.export", "repair.example", "sources.colour", "lessons.open",
     "compare.build_from_folders", "compare.take_test", "file.stems",

@@ -76,8 +76,8 @@ def test_the_first_step_is_on_the_chart_and_is_called_an_estimate(ui):
 
 def test_a_saved_figure_does_not_show_what_is_selected(ui):
     ui.open(PIANO)
-    plain = views(ui)["Whole figure"]().toImage()
+    plain = views(ui)["Whole figure"].pixmap().toImage()
     ui.app.choose(ui.stage.lanes.all[0].components)
     ui.settle()
-    assert views(ui)["Whole figure"]().toImage() == plain
+    assert views(ui)["Whole figure"].pixmap().toImage() == plain
     assert ui.stage.lanes.is_chosen(ui.stage.lanes.all[0])

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolButton
 
 from tests.scenes import write
 from workbench.core.steps import finish
-from workbench.display.figures import Bars, LanePlot, Markers
+from workbench.display.figures import Bars, LanePlot, Markers, Table
 from workbench.document.session.file import open_session
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.widgets import theme
@@ -34,6 +34,7 @@ def place(lessons, x, y):
 
 
 def test_a_lecture_on_itakura_saito_against_euclid(ui, lessons, tmp_path):
+    ui.press("PgDown")
     ui.settle()
     was_dark = theme.is_dark()
     ui.press("F5")
@@ -93,11 +94,12 @@ def test_the_plate_follows_the_pointer(ui, lessons):
 
 def test_a_silent_recording_is_named_and_the_lesson_goes_on(ui, lessons, tmp_path):
     show(ui, lessons, "dictionary-recovery", "atoms")
-    own = next(b for b in ui.top.findChildren(QToolButton) if b.text() == "Your recording…")
-    for name, level, words in (("hush", 0, "is silent"), ("tone", 0.5, "learned from tone.wav")):
+    own = next(b for b in ui.top.findChildren(QToolButton) if b.text() == "Your sound")
+    for name, level in (("hush", 0), ("tone", 0.5)):
         ui.files.append(write(tmp_path / f"{name}.wav", level * np.sin(np.arange(40_000) / 9)))
-        ui.click(own)
-        ui.until(lambda words=words: words in lessons.finding.text())
+        ui.choose_from(own.menu(), "From a file")
+    assert "hush.wav is silent" in ui.said[0]
+    assert "learned from tone.wav" in lessons.finding.text()
 
 
 def test_every_page_fits_the_projector_and_names_its_axes(ui, lessons):
@@ -109,6 +111,8 @@ def test_every_page_fits_the_projector_and_names_its_axes(ui, lessons):
             for plot in lessons.view.page.plots:
                 figure = plot.figure
                 has_rows = any(isinstance(layer, LanePlot | Bars) for layer in figure.layers)
+                if isinstance(figure.layers[0] if figure.layers else None, Table):
+                    continue
                 assert figure.x.label
                 assert figure.y.label or has_rows or name in ("sound-objects", "online-dictionary")
                 assert min(plot.area.width(), plot.area.height()) > 30, (name, figure.title)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 import workbench
 from workbench.gui.app.application import create_application, show_window
+from workbench.gui.app.manual import FOLDER, PageView
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.widgets import theme
 from workbench.lessons import NAMES
@@ -49,6 +50,9 @@ try:
         lessons.open(name)
         until(lambda before=before: lessons.output and lessons.output is not before)
         lessons.view.repaint()
+    window.context.commands["help.manual"].trigger()
+    assert "experiments" in window.findChild(PageView).toPlainText()
+    assert (FOLDER / "images/lessons.png").exists()
     assert not errors, errors
 finally:
     window.shut_down()

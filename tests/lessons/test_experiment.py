@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
@@ -68,15 +67,6 @@ def test_the_plate_says_what_is_wrong_and_recovers(key):
         assert (output.is_error, words in output.finding) == (True, True)
         assert output.layout
     assert not first_output(stroke(sealed, "Erase", (0.8, 0.5), (0.8, 0.7))).is_error
-
-
-@pytest.mark.parametrize(
-    ("samples", "words"), [(np.zeros(50_000), "silent"), (np.ones(100), "too short")]
-)
-def test_a_recording_with_nothing_in_it_is_refused(samples, words):
-    atoms = lesson_named("dictionary-recovery").experiment("atoms")
-    with pytest.raises(WorkbenchError, match=words):
-        atoms.with_inputs({"recording": ArraySignal(samples, 44100)}).result()
 
 
 @pytest.mark.parametrize(

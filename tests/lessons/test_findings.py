@@ -14,7 +14,8 @@ from workbench.document.source import PALETTE
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.hidden_dependence import _MIXING
 from workbench.lessons.mixtures import peak_normalised
-from workbench.lessons.piano_notes import piano
+from workbench.lessons.own_sounds import own_sound
+from workbench.lessons.piano_fits import piano
 from workbench.lessons.session_templates import open_template
 
 
@@ -116,7 +117,7 @@ def test_online_plca_needs_a_memory_and_nears_the_offline_method():
 
 
 def test_ice_succeeds_where_jade_fails():
-    jade, published, refined, _, known = curves("hidden-dependence", "errors", trials=3)
+    jade, published, _, refined, _, known = curves("hidden-dependence", "errors", trials=3)
     assert jade[3] > 0.5 > 0.1 > published[3] > 0.03 > 0.003 > refined[3]  # at p = 0.5
     assert published[0] > 0.5 > 0.003 > known[0]  # at p = 0.2
     assert results("hidden-dependence", "scatter", refined=True)["mse"]["ICE"] < 0.003
@@ -197,7 +198,8 @@ def test_learned_atoms_code_one_instrument_more_sparsely():
 
 def test_atoms_are_learned_from_any_rate_and_from_channels_that_cancel():
     tone = np.sin(np.arange(50_000) * 0.05)[:, None] * [1e-4, -1e-4]
-    coded = results("dictionary-recovery", "atoms", recording=ArraySignal(tone, 44100))["snr_db"]
+    own = finish(own_sound(ArraySignal(tone, 44100), "tone"))
+    coded = results("dictionary-recovery", "atoms", recording=own)["snr_db"]
     assert coded["learned"][8] > 25
 
 

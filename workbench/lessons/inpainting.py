@@ -74,7 +74,7 @@ class _Inpainting(OneSound):
         spans, errors = spans_of(lost).tolist(), np.abs(clean - damaged)
         if lost.mean() > 0.95:
             raise WorkbenchError("That damages nearly every sample, so nothing is left to go by.")
-        if errors.max() < 1e-4 * clean.std():
+        if errors.max() < 1e-3 * np.abs(clean).max():
             raise WorkbenchError("The damage falls where the sound is silent, so nothing is lost.")
         start, stop = max(spans, key=lambda span: errors[slice(*span)].sum())
         margin = max((stop - start) // 2, 70)

@@ -14,7 +14,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, portion
-from workbench.core.synthesis.studies import RATE
+from workbench.core.synthesis import RATE
 
 LEAST_SECONDS, MOST_SECONDS = 0.5, 30.0
 _PROBES = 8  # stretches of a long recording, from which the loudest is taken

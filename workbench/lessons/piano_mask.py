@@ -43,13 +43,11 @@ class SpectrogramAndMask(OneSound):
                 mixture.spectrogram("V under that mask", None, [colour], masked),
             ),
         )
-        share = float(
-            np.square(masked, dtype=float).sum() / np.square(mixture.v, dtype=float).sum()
-        )
+        share = float(mixture.energy_shares(parts)[k])
         passed = float(np.mean(mask > 0.5))
         finding = (
             f"At iteration {self.iteration}, the mask of component {k + 1} of {self.components} "
-            f"is above one half in {passed:.0%} of the cells, and passes {share:.1%} of the "
+            f"is above one half in {passed:.0%} of the cells, and takes {share:.1%} of the "
             "energy. All the masks sum to one."
         )
         sounds = [

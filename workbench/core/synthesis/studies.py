@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.synthesis import RATE as RATE
 from workbench.core.synthesis.instruments import hertz, hihat, kick, piano, plucked, snare
 
-RATE = 16000
 CHORD_NOTES = (61, 65, 68, 72)
 CHORD_TIMES = tuple(0.1 + bar for bar in range(7))
 _CHORDS = ((0, 1, 2, 3), (0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))

@@ -13,6 +13,7 @@ from workbench.gui.widgets import theme
 from workbench.lessons.catalogue import Formula
 
 _PADDING, _LINE_GAP, _INLINE_GAP = 7, 4, 22
+_LARGER = 1.15  # than the text around them, so that scripts can be read
 
 
 class FormulaCard(QWidget):
@@ -55,7 +56,7 @@ class FormulaCard(QWidget):
         size = QFontInfo(self.font()).pixelSize()
         if (width, size) not in self._arranged:
             places, y = [], float(_PADDING)
-            for line in self._lines(max(width - 2 * _PADDING, 1), size):
+            for line in self._lines(max(width - 2 * _PADDING, 1), _LARGER * size):
                 x, y = float(_PADDING), y + max(box.ascent for box in line)
                 for box in line:
                     places.append((box, QPointF(x, round(y))))
