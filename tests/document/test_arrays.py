@@ -14,7 +14,7 @@ from workbench.document import step_arrays
 from workbench.document.io import array_export
 
 RATE = 8000
-SAMPLES = tones(2, RATE).sum(axis=0)
+SAMPLES = tones(2, RATE).sum(axis=0)[:, 0]
 
 
 @pytest.fixture
@@ -34,8 +34,8 @@ def test_the_masks_give_the_stems_and_the_factors_model_the_spectrogram(session,
     step.shape(sharpness=2)
     arrays = np.load(step.export_arrays(tmp_path / "fit.npz")[0])
     size, hop, frames = arrays["window_samples"], arrays["hop_samples"], len(arrays["times_s"])
-    stft = ShortTimeFFT(get_window("hann", size), int(hop), RATE)
-    spectra = stft.stft(SAMPLES.reshape(-1))
+    stft = ShortTimeFFT(get_window("hann", int(size)), int(hop), RATE)
+    spectra = stft.stft(SAMPLES)
     own = slice(-stft.p_min, frames - stft.p_min)
     assert np.allclose(stft.f, arrays["frequencies_hz"])
     assert np.allclose(stft.t(len(SAMPLES))[own], arrays["mask_times_s"])
@@ -60,7 +60,11 @@ def test_the_three_formats_agree_on_a_span_of_patches(session, tmp_path):
         assert np.array_equal(matlab[name], arrays[name]), name
     assert 1 <= arrays["times_s"][0] < 1.05 and 1.25 < arrays["times_s"][-1] < 1.3
     (w_names, w), (_, h), (names, masks), (_, costs) = map(table, tables)
-    assert w_names[:3] == ["lag_s", "frequency_hz", 'component 1 (=Grüße, "x")']
+    assert w_names[:3] == [
+        "lag_s",
+        "frequency_hz",
+        f'component {arrays["components"][0]} (=Grüße, "x")',
+    ]
     assert np.allclose(w[w[:, 0] == w[-1, 0], 2:], arrays["W"][:, :, -1])
     assert np.allclose(h, np.c_[arrays["times_s"], arrays["H"].T])
     assert names[2:] == [f"mask of {name}" for name in arrays["mask_sources"]]

@@ -18,7 +18,7 @@ from workbench.gui.app.workspaces import Workspace
 from workbench.gui.separate.arrays_dialog import ArraysDialog
 from workbench.gui.videos.movie import Movie, Still
 
-SAMPLES = tones(1, 8000).sum(axis=0)
+SAMPLES = tones(1, 8000).sum(axis=0)[:, 0]
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_fit_leaves_as_arrays_a_drawing_and_two_videos(short, tmp_path):
     ui.files.append(tmp_path / "playing")
     ui.choose_from("file.videos", "playing")
     pictures, sound = decoded(tmp_path / "playing.mp4")
-    assert np.corrcoef(sound[:1500], SAMPLES[4000:5500].ravel())[0, 1] > 0.98
+    assert np.corrcoef(sound[:1500], SAMPLES[4000:5500])[0, 1] > 0.98
     left = views(ui)["Whole figure"].boxes[ui.stage.spectrogram].left()
     playhead = (pictures[4] - pictures[0]).sum(axis=0).argmax()
     assert playhead == pytest.approx(left + ui.stage.spectrogram.x_of(0.66), abs=3)

@@ -38,7 +38,7 @@ class Hour(Signal):
         self.read_frames += stop - start
         t = np.arange(start, stop) / self.rate
         tone = np.sin(600 * t) * (t >= self._start) * (t < self._stop)
-        return np.float32(tone[:, None] * [0.5, -1])
+        return np.float32(tone[:, None] * [0.8, -1])
 
 
 def test_only_a_few_stretches_of_a_long_recording_are_read():
@@ -121,7 +121,7 @@ def test_the_table_agrees_with_mir_eval():
     oracle = mir_eval.separation.bss_eval_sources(np.array([speech, noise]), pair, False)
     scores = output.results["scores"]["online PLCA"]
     assert list(scores.values()) == pytest.approx([each[0] for each in oracle[:3]], abs=0.01)
-    assert "SIR of online PLCA, and the best SAR of offline PLCA" in output.finding
+    assert "online PLCA the best SIR, and offline PLCA the best SAR" in output.finding
 
 
 def test_grouping_accuracy_counts_components_whatever_the_groups_are_called():

@@ -36,7 +36,7 @@ class ReplayFigures:
         self._time = Axis("time (s)", (0, seconds), playhead=True)
         self._frequency = Axis("frequency (Hz)", (_LOWEST_HZ, top), log=True)
         strongest = np.argsort(-replay.peaks[-1], kind="stable")[:MOST_LANES].tolist()
-        self._lanes = sorted(strongest, key=lambda k: self._palette.index(colours[k]))
+        self._lanes = sorted(strongest, key=lambda k: (self._palette.index(colours[k]), numbers[k]))
 
     def _levels(self, snapshot: int) -> Floats:
         return self._replay.factors(snapshot).levels(self._members, self._times, self._bands)

@@ -43,10 +43,9 @@ def score_table(
         for level, rows in _PUBLISHED.items()
     )
     leaders = [names[1 + int(column.argmax())] for column in scores[1:].T]
-    finding = (
-        f"Online PLCA takes the SDR from {scores[0, 0]:.1f} to {scores[2, 0]:.1f} dB. Of the three "
-        "methods, the best SDR is that of {}, the best SIR of {}, and the best SAR of {}."
-    ).format(*leaders)
+    finding = f"Online PLCA takes the SDR from {scores[0, 0]:.1f} to {scores[2, 0]:.1f} dB. "
+    finding += "Of the three methods, {} has the best SDR, {} the best SIR, and {} the best SAR."
+    finding = finding.format(*leaders)
     rows = zip(names, scores.tolist(), strict=True)
     results = {name: dict(zip(("sdr", "sir", "sar"), row, strict=True)) for name, row in rows}
     sounds = [AudioClip.of(n, RATE, x, c) for n, x, c in zip(names, audio, colours, strict=True)]

@@ -20,7 +20,7 @@ from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExper
 _LAMBDAS, _TRUE_LAMBDA, _BINS = (0, 3, 6, 12, 24), 6, 100
 _AXIS = Axis("penalty λ", (-1, 25))
 _TRUE = vertical_line(_TRUE_LAMBDA, "dim", "true λ")
-_BASELINE = "NMF, then grouping"
+_BASELINE, _TRIALS = "NMF, then grouping", 3
 
 
 def _frames_slider() -> Any:
@@ -137,16 +137,16 @@ class GroupingAccuracy(Duet, SweepExperiment):
             # The baseline's fit has no penalty, so one serves for every λ.
             keys = [(start, penalty * (start != "permute"), trial) for start in starts.values()]
             for key in sorted(set(keys) - known.keys()):
-                plan, fit = yield from _fitted(v, *key[:2], knee, 3 * self.seed + trial)
+                plan, fit = yield from _fitted(v, *key[:2], knee, _TRIALS * self.seed + trial)
                 groups = yield from without_output(plan.groups_of(fit))
                 known[key] = grouping_accuracy(fit.w, fit.h, groups, powers)
             return [known[key] for key in keys]
 
-        return sweep(_LAMBDAS, list(starts), measure, 3)
+        return sweep(_LAMBDAS, list(starts), measure, _TRIALS)
 
     def figures(self, curves: SweepCurves) -> Layout:
         y, lines = Axis("components in the right group (%)", (47, 103)), curves.lines("dim", 1, 0)
-        title = f"Accuracy of grouping, mean of {curves.trials} trials"
+        title = f"Accuracy of grouping, after {curves.trials} of {_TRIALS} trials"
         return Figure(title, _AXIS, y, *lines, *[_TRUE] * self._is_drawn)
 
     def finding(self, curves: SweepCurves) -> str:

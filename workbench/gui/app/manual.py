@@ -40,13 +40,10 @@ class PageView(QTextBrowser):
 
     def __init__(self) -> None:
         super().__init__(openLinks=False, accessibleName="Page of the manual")
+        self.path = Path()  # of the page on show
         self.document().setDocumentMargin(18)
         self.sourceChanged.connect(self._restyle)
         self.anchorClicked.connect(self.follow)
-
-    @property
-    def path(self) -> Path:
-        return Path(self.source().toLocalFile())
 
     def follow(self, link: QUrl) -> None:
         url = self.source().resolved(link)
@@ -63,7 +60,8 @@ class PageView(QTextBrowser):
     def _blocks(self) -> Iterator[QTextBlock]:
         return map(self.document().findBlockByNumber, range(self.document().blockCount()))
 
-    def _restyle(self) -> None:
+    def _restyle(self, url: QUrl) -> None:
+        self.path = Path(url.toLocalFile())
         editing = QTextCursor(self.document())
         editing.beginEditBlock()  # so that the page is laid out once
         for block in self._blocks():
@@ -83,10 +81,10 @@ class PageView(QTextBrowser):
                 style.setTopMargin(6)
                 style.setBottomMargin(10)
                 table.setFormat(style)
-        self._fit_pictures()
+        self.fit_pictures()
         editing.endEditBlock()
 
-    def _fit_pictures(self) -> None:
+    def fit_pictures(self) -> None:
         document, ratio = self.document(), self.devicePixelRatioF()
         cursor, room = document.find("\ufffc"), max(self.viewport().width() - 90, 100)
         while not cursor.isNull():  # that character stands for a picture
@@ -95,14 +93,10 @@ class PageView(QTextBrowser):
             style.setWidth(min(image.width(), room))
             smooth = Qt.TransformationMode.SmoothTransformation
             scaled = image.scaledToWidth(round(style.width() * ratio), smooth)
-            document.addResource(QTextDocument.ResourceType.ImageResource, style.name(), scaled)
+            url = document.baseUrl().resolved(QUrl(style.name()))
+            document.addResource(QTextDocument.ResourceType.ImageResource, url, scaled)
             cursor.setCharFormat(style)
             cursor = document.find("\ufffc", cursor)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
-            self._fit_pictures()
 
 
 class Manual(QDialog):
@@ -116,6 +110,7 @@ class Manual(QDialog):
         self.contents.setToolTip(tooltip("The manual's pages: worked jobs, then the reference."))
         self.contents.setFixedWidth(17 * self.fontMetrics().height())
         self.contents.setWordWrap(True)
+        self.contents.setSpacing(2)
         help = "Lists the pages that have these words. Enter goes to the next place."
         self.search = line_edit("", help, "Search")
         self._texts = {path: path.read_text("utf-8") for path in FOLDER.rglob("*.md")}
@@ -145,6 +140,9 @@ class Manual(QDialog):
         self.raise_()
         self.activateWindow()
         self.page.follow(QUrl.fromLocalFile(FOLDER / name))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.page.fit_pictures()
 
     def _items(self) -> dict[Path, QListWidgetItem]:
         items = map(self.contents.item, range(self.contents.count()))

@@ -81,6 +81,8 @@ class Plot(QGraphicsRectItem):
         items = LayerItems(figure, self.view_box, style)
         shiboken6.delete(self._layers)  # with all its children
         self._layers = QGraphicsPathItem(self.view_box)
+        # An SVG would get its empty path, which viewers complain of.
+        self._layers.setFlag(QGraphicsPathItem.GraphicsItemFlag.ItemHasNoContents)
         for layer in figure.layers:
             for item in items.of(layer):
                 item.setParentItem(self._layers)

@@ -13,7 +13,7 @@ from workbench.gui.widgets import theme
 from workbench.lessons.catalogue import Formula
 
 _PADDING, _LINE_GAP, _INLINE_GAP = 7, 4, 22
-_LARGER = 1.15  # than the text around them, so that scripts can be read
+_SIZES = {False: 1.15, True: 0.85}  # relative to the text: in the panel, and inline on a slide
 
 
 class FormulaCard(QWidget):
@@ -53,10 +53,10 @@ class FormulaCard(QWidget):
 
     def _arrangement(self, width: int) -> tuple[list[tuple[Box, QPointF]], int]:
         """Each box with its place, and the height of them all."""
-        size = QFontInfo(self.font()).pixelSize()
+        size = round(_SIZES[self._inline] * QFontInfo(self.font()).pixelSize())
         if (width, size) not in self._arranged:
             places, y = [], float(_PADDING)
-            for line in self._lines(max(width - 2 * _PADDING, 1), _LARGER * size):
+            for line in self._lines(max(width - 2 * _PADDING, 1), size):
                 x, y = float(_PADDING), y + max(box.ascent for box in line)
                 for box in line:
                     places.append((box, QPointF(x, round(y))))
@@ -70,7 +70,7 @@ class FormulaCard(QWidget):
         for role, formulas in groupby(self.formulas, lambda each: each.role):
             trees = [parse(each.tex) for each in formulas]
             boxes = [typeset(t, size * min(room / typeset(t, size).width, 1)) for t in trees]
-            pieces = [[self._heading(role)], *([box] for box in boxes)]
+            pieces = [[self._heading(role, size)], *([box] for box in boxes)]
             if self._inline:  # a heading stays with its first formula
                 pieces[:2] = [pieces[0] + pieces[1]]
             for piece in pieces:
@@ -81,9 +81,9 @@ class FormulaCard(QWidget):
                     lines.append(piece)
         return lines
 
-    def _heading(self, text: str) -> Box:
+    def _heading(self, text: str, size: float) -> Box:
         font = self.font()
-        font.setPixelSize(round(0.88 * QFontInfo(font).pixelSize()))
+        font.setPixelSize(round(0.8 * size))
         metrics = QFontMetricsF(font)
 
         def draw(painter: QPainter, at: QPointF) -> None:

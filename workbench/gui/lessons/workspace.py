@@ -23,7 +23,7 @@ from workbench.gui.lessons.runner import ExperimentRequest, LessonRunner
 from workbench.gui.lessons.view import LessonView
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
-from workbench.gui.widgets.layout import column, container, grow, row
+from workbench.gui.widgets.layout import column, container, grow, row, set_visible
 from workbench.gui.widgets.text import label
 from workbench.gui.widgets.theme import set_style_property
 from workbench.lessons import NAMES
@@ -59,7 +59,13 @@ class LessonsWorkspace(QWidget):
         self._busy_timer = QTimer(self, interval=_BUSY_AFTER_MS)
         # For presentation mode, which hides the toolbar and its Reset button.
         self.reset_button = button("Reset", "Undo your changes to this experiment.", self.reset)
-        strip = row(self.tabs, None, self._busy, self.tools, self.reset_button)
+        help = "Show the cost and the update, or give their room to the figures."
+        self.formulas_button = button("Formulas", help, toggles=True)
+        self.formulas_button.setChecked(True)
+        self.formulas_button.toggled.connect(self.text.banner_formulas.setVisible)
+        strip = row(
+            self.tabs, None, self._busy, self.tools, self.formulas_button, self.reset_button
+        )
         head = column(self.text.banner, strip, spacing=4)
         head.setContentsMargins(10, 6, 10, 4)
         foot = column(self.finding, row(self.sounds, None), self.controls, spacing=5)
@@ -116,7 +122,8 @@ class LessonsWorkspace(QWidget):
         """Give a lesson a sound of the user's, or with None its own. It need not be on show."""
         self._inputs[lesson][name] = sound
         if lesson == self.page[0] and self.isVisible():
-            self.playback.stop()
+            if self.experiment:
+                self._experiments[self.page] = self.experiment.with_inputs({name: sound})
             self.output = None  # so that no figure of the last sound stays under the new words
             self.open(*self.page)
 
@@ -133,8 +140,7 @@ class LessonsWorkspace(QWidget):
 
     def present(self, on: bool) -> None:
         self.presentation.switch(on)
-        self.text.banner.setVisible(on)
-        self.reset_button.setVisible(on)
+        set_visible(on, self.text.banner, self.formulas_button, self.reset_button)
         self._size_type()
         self.changed.emit()
 
@@ -146,6 +152,8 @@ class LessonsWorkspace(QWidget):
         # Always two lines high, so that the figures do not move.
         self.finding.ensurePolished()
         self.finding.setFixedHeight(2 * self.finding.fontMetrics().lineSpacing() + 2)
+        for widget in self.findChildren(QWidget):  # layouts keep heights from the former type
+            widget.updateGeometry()
 
     def play_or_stop(self) -> None:
         """Play the first sound or, if there is none, the animation."""
@@ -170,7 +178,7 @@ class LessonsWorkspace(QWidget):
             super().keyPressEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and "presenting" in vars(self):
+        if event.type() == QEvent.Type.StyleChange and "presentation" in vars(self):
             self.sounds.offer({})  # their icons are in the theme's colours
             self._show_sounds()
             QTimer.singleShot(0, self, self._size_type)  # once the labels have their new font
