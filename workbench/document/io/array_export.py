@@ -29,9 +29,9 @@ class ArrayExport:
 
     def __init__(self, arrays: StepArrays, path: Path, contents: Collection[str] = ()) -> None:
         self._suffix, self._folder = path.suffix.lower(), path.parent
-        require_choice("The file's suffix", self._suffix, FORMATS)
+        require_choice("The file's suffix", self._suffix, list(FORMATS))
         for content in contents:
-            require_choice("What to write", content, CONTENTS)
+            require_choice("What to write", content, list(CONTENTS))
         wanted = [each for each in CONTENTS if each in (contents or arrays.available)]
         if not wanted:
             raise WorkbenchError("This step has no W, H, masks or costs.")

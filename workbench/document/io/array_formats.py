@@ -55,7 +55,8 @@ def write_mat(file: IO[bytes], arrays: Mapping[str, Array | Streamed]) -> Steps[
     from scipy.io import savemat  # slow to load
 
     held = {name: array for name, array in arrays.items() if not isinstance(array, Streamed)}
-    savemat(file, {n: x.astype(object) if x.dtype.kind == "U" else x for n, x in held.items()})
+    held = {name: x.astype(object) if x.dtype.kind == "U" else x for name, x in held.items()}
+    savemat(file, held)  # type: ignore[arg-type]
     for name, array in arrays.items():
         if isinstance(array, Streamed):  # savemat would need all of it in memory
             size = 4 * array.size

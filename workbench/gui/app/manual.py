@@ -39,7 +39,8 @@ class PageView(QTextBrowser):
     """Qt reads Markdown, but gives headings no anchors and does not fit pictures to the page."""
 
     def __init__(self) -> None:
-        super().__init__(openLinks=False, accessibleName="Page of the manual")
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Page of the manual")
         self.path = Path()  # of the page on show
         self.document().setDocumentMargin(18)
         self.sourceChanged.connect(self._restyle)

@@ -67,10 +67,13 @@ class SoundMenu:
             offers += [(track.name, version.stem(track.id), span) for track in tracks]
         others = (each for each in app.state.recordings if each is not app.recording)
         offers += [(each.name, each, None) for each in others]
+
+        def read(name: str, signal: Signal, part: tuple[int, int] | None) -> None:
+            take(f"Reading {name}", own_sound(signal, name, part))
+
         for name, signal, part in offers:
-            steps = partial(own_sound, signal, name, part)
             text = menu_text(name) + ", the selection" * bool(part)
-            menu.addAction(text, lambda n=name, s=steps: take(f"Reading {n}", s()))
+            menu.addAction(text, partial(read, name, signal, part))
         menu.setEnabled(bool(offers))
 
     def _open(self, take: Take) -> None:

@@ -25,7 +25,7 @@ class LessonMovie(ChartMovie):
     def __init__(self, title: str, experiment: Experiment, sound: AudioClip | None) -> None:
         super().__init__()
         self._title, self._scenes, self._starts = title, [experiment], [0.0]
-        self.sound = sound and ArraySignal(sound.samples, sound.rate)
+        self.sound = ArraySignal(sound.samples, sound.rate) if sound else None
         self.seconds = self.sound.seconds if self.sound else 0
         for control in experiment.controls():
             if control.name == experiment.animated_control:
