@@ -15,8 +15,10 @@ from tests.scenes import tones, write
 from workbench.gui.app.manual import FOLDER, Manual
 from workbench.gui.app.snapshots import views
 from workbench.gui.app.workspaces import Workspace
+from workbench.gui.denoising.step_views import LearningView
 from workbench.gui.separate.arrays_dialog import ArraysDialog
 from workbench.gui.videos.movie import Movie, Still
+from workbench.lessons.clips import load_clip
 
 SAMPLES = tones(1, 8000).sum(axis=0)[:, 0]
 
@@ -72,6 +74,20 @@ def test_a_fit_leaves_as_arrays_a_drawing_and_two_videos(short, tmp_path):
     left = views(ui)["Whole figure"].boxes[ui.stage.spectrogram].left()
     playhead = (pictures[4] - pictures[0]).sum(axis=0).argmax()
     assert playhead == pytest.approx(left + ui.stage.spectrogram.x_of(0.66), abs=3)
+
+
+def test_the_atoms_in_a_video_follow_its_playhead_and_not_the_window_s(ui, tmp_path):
+    speech = load_clip("voice")[:32000]
+    ui.open(write(tmp_path / "speech.wav", speech + load_clip("birds")[:32000] / 3, 16000))
+    ui.add_step("online-plca")
+    atoms = ui.top.findChild(LearningView)
+    box, shown = views(ui)["Whole figure"].boxes[atoms], atoms.moment
+    ui.app.timeline.select((0.5, 0.8))
+    ui.files.append(tmp_path / "atoms")
+    ui.choose_from("file.videos", "playing")
+    pictures = decoded(tmp_path / "atoms.mp4")[0][:, box.top() + 30 : box.bottom()]
+    assert np.abs(pictures[-1] - pictures[0]).max() > 40
+    assert atoms.moment is shown
 
 
 def test_a_lesson_takes_the_session_and_a_cancelled_video_leaves_nothing(short, tmp_path):

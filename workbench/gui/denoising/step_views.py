@@ -21,6 +21,7 @@ from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionSlider
 from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.viewers.time_viewer import TimeViewer
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.layout import column
 from workbench.gui.widgets.text import label
@@ -58,15 +59,20 @@ class LearningView(AtomsView):
         learning = app.pictures.get(LearningHistory)
         self.setVisible(learning is not None and app.pictured_method is not DENOISE)
         if learning and not self.isHidden():
-            self.moments()(self, _current_seconds(app, self._playback))
+            self._showing(self)(_current_seconds(app, self._playback))
 
-    def moments(self) -> Callable[[AtomsView, float], None]:
-        """A function that shows the present step's atoms at any time, in this view or another."""
+    def copies(self) -> tuple[dict[QWidget, Viewer], Callable[[float], None]]:
+        """For a video: a copy of each view that follows the playhead, and what sets their time."""
+        atoms = AtomsView()
+        return {self: atoms}, self._showing(atoms)
+
+    def _showing(self, view: AtomsView) -> Callable[[float], None]:
+        """A function that shows the present step's atoms at any time."""
         app = self._app
         learning, (start, stop) = required(app.pictures.get(LearningHistory)), app.pictured_span
         is_frozen, colours = Takes.EXAMPLES in required(app.pictured_method).takes, _colours(app)
 
-        def show(view: AtomsView, seconds: float) -> None:
+        def show(seconds: float) -> None:
             seconds = min(max(seconds, start), stop)
             state = "learned beforehand" if is_frozen else f"as learned by {clock_text(seconds, 1)}"
             view.show_atoms(learning.at(seconds - start), colours, state)

@@ -6,17 +6,18 @@ from functools import partial
 import shiboken6
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QWidget
 
 from workbench.audio.video.writer import FRAME_RATE
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.snapshots import whole_figure
 from workbench.gui.app.state import required
-from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.step_views import LearningView
 from workbench.gui.videos.fit_movies import hear_remix
 from workbench.gui.videos.movie import Movie, Paint, Still
 from workbench.gui.viewers.overview import Overview
 from workbench.gui.viewers.time_viewer import TimeViewer
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 
 
@@ -38,13 +39,14 @@ class PlayheadMovie(Movie):
         self.seconds, self._picture = stop - self._start, figure.pixmap().toImage()
         self._ratio, pixels = self._picture.devicePixelRatio(), self._picture.size()
         self.size = QSize(pixels.width() // 2 * 2, pixels.height() // 2 * 2)
-        self._playheads, self._atoms = [], AtomsView()
-        self._learning = None
+        self._playheads, self._boxes = [], figure.boxes
+        self._copies: dict[QWidget, Viewer] = {}
         for widget, box in figure.boxes.items():
             if isinstance(widget, LearningView):
-                self._learning, self._corner = widget.moments(), box.topLeft()
-                self._atoms.setFont(widget.font())
-                self._atoms.resize(widget.size())
+                self._copies, self._show_at = widget.copies()
+                for original, copy in self._copies.items():
+                    copy.setFont(original.font())
+                    copy.resize(original.size())
             elif isinstance(widget, TimeViewer):
                 plot = QRectF(widget.plot().translated(box.topLeft()))
                 plot = QRectF(plot.topLeft() * self._ratio, plot.size() * self._ratio)
@@ -54,7 +56,7 @@ class PlayheadMovie(Movie):
                 self._playheads.append((plot, ends[0] - self._start, ends[1] - self._start))
 
     def scene_at(self, seconds: float) -> int:
-        return round(seconds * FRAME_RATE) if self._learning else 0
+        return round(seconds * FRAME_RATE) if self._copies else 0
 
     def prepare(self, scene: int) -> Generator[None, None, Paint]:
         yield
@@ -64,13 +66,15 @@ class PlayheadMovie(Movie):
         image = self._picture.convertToFormat(QImage.Format.Format_RGB32).copy(
             0, 0, self.size.width(), self.size.height()
         )
-        if self._learning:
-            self._learning(self._atoms, seconds)
+        if self._copies:
+            self._show_at(seconds)
+        for original, copy in self._copies.items():
             with QPainter(image) as painter:
-                painter.translate(self._corner)
-                painter.fillRect(self._atoms.rect(), theme.colour(self._atoms.background))
-                self._atoms.draw_whole(painter)
+                painter.translate(self._boxes[original].topLeft())
+                painter.fillRect(copy.rect(), theme.colour(copy.background))
+                copy.draw_whole(painter)
         return Still.of(image, self._playheads)
 
     def close(self) -> None:
-        shiboken6.delete(self._atoms)
+        for copy in self._copies.values():
+            shiboken6.delete(copy)
