@@ -68,7 +68,8 @@ class PlayheadMovie(Movie):
         )
         if self._copies:
             self._show_at(seconds)
-        for original, copy in self._copies.items():
+        for original in self._copies.keys() & self._boxes.keys():  # those that were on show
+            copy = self._copies[original]
             with QPainter(image) as painter:
                 painter.translate(self._boxes[original].topLeft())
                 painter.fillRect(copy.rect(), theme.colour(copy.background))
