@@ -25,6 +25,7 @@ _COMMANDS = {
     "export": ("export", "write the stems of a session's current version"),
     "arrays": ("arrays", "write a step's W, H, masks and costs as NPZ, MAT or CSV"),
     "score": ("score", "score stems against their references"),
+    "evaluate": ("evaluate", "score methods over a folder of items"),
     "sounds": ("sounds", "list, save and delete learned sounds"),
     "commands": ("commands", "list, add and delete outside separators"),
     "test": ("listening", "build a listening test, or report on its results"),

@@ -78,7 +78,8 @@ def write_csv(
     """Each block has the first columns, which place its rows, and then their values."""
     text, written = io.StringIO(), 0
     csv.writer(text, lineterminator="\n").writerow(header)
-    file.write(text.getvalue().encode("utf-8-sig"))  # by which spreadsheets know the encoding
+    heading = text.getvalue()  # with a byte order mark only if it needs one, as in `csv_file`
+    file.write(heading.encode("utf-8" if heading.isascii() else "utf-8-sig", "backslashreplace"))
     for places, values in blocks:
         formats = ["%.10g"] * places.shape[1] + ["%.7g"] * values.shape[1]
         step = max(_CELLS_AT_ONCE // len(formats), 1)

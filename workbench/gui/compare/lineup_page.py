@@ -93,7 +93,9 @@ class LineupPage(QSplitter):
         title = column(label("Compare by ear", "title"), label(about, "dim"), spacing=0)
         actions = some("compare.build_from_folders", "compare.take_test", "compare.results")
         tests = label("Blind listening tests", "heading"), row(*map(action_button, actions), None)
-        return centred(column(title, drop, column(*tests), spacing=20), 680)
+        actions = some("compare.evaluate", "compare.open_evaluation")
+        sets = label("Scores over a data set", "heading"), row(*map(action_button, actions), None)
+        return centred(column(title, drop, column(*sets), column(*tests), spacing=20), 680)
 
     def choose_files(self, as_truths: bool = False) -> None:
         title = "Add true sources for scoring" if as_truths else "Add files"
@@ -161,7 +163,7 @@ class LineupPage(QSplitter):
         else:
             step = None
         source = (version.before(step.id) if step else version).source(required(base.source))
-        dialog = SweepDialog(self.window(), base, source.name, start)
+        dialog = SweepDialog(self.window(), base, source.name, start, panel.plug_ins)
         related = any(entry.recording is version.recording for entry in self._model.entries)
         dialog.fresh.setChecked(not related)
         dialog.fresh.setVisible(bool(self._model.entries))
