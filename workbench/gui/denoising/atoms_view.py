@@ -1,8 +1,8 @@
 """The target's atoms as they learn, beside the noise's frozen atoms. Active atoms light up."""
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from workbench.core.arrays import Bytes, Floats
 from workbench.display.glyphs import lit, shapes
@@ -21,6 +21,8 @@ _BAR = 3
 
 
 class AtomsView(Viewer):
+    clicked = Signal(int)  # one of the target's atoms
+
     def __init__(self) -> None:
         super().__init__(
             "Dictionary as it learns",
@@ -28,6 +30,8 @@ class AtomsView(Viewer):
             "lights up while the sound is using it.",
         )
         self.moment: AtomSnapshot | None = None
+        self.marked: int | None = None  # one of the target's atoms, which gets a frame
+        self._columns = QRectF()  # of the target's atoms
         self._colours, self._state = ("", ""), ""
         self._shapes: dict[str, tuple[object, Floats]] = {}
         self.setMinimumHeight(130)
@@ -42,7 +46,7 @@ class AtomsView(Viewer):
         plot = QRectF(self.rect()).adjusted(
             frequency_axis_width(self.fontMetrics()), line, 0, -_BAR - 3
         )
-        if moment is None or not len(moment.noise):
+        if moment is None:
             painter.fillRect(plot, theme.colour("plot"))
             draw_text(painter, plot, self._state, "dim", CENTRED)
             return
@@ -60,9 +64,23 @@ class AtomsView(Viewer):
         ):
             draw_heading(painter, QRectF(box.left(), 0, box.width(), line), name, colour, detail)
         bodies = self._shaped("target", moment.target, target_box, view)
-        self._draw_atoms(painter, target_box, bodies, moment.target_levels, target)
+        box = self._columns = self._draw_atoms(
+            painter, target_box, bodies, moment.target_levels, target
+        )
+        if self.marked is not None:
+            width = box.width() / len(moment.target)
+            painter.setPen(theme.faded(target, 0.6))
+            painter.drawRect(
+                QRectF(box.left() + self.marked * width, box.top(), width - 1, box.height() - 1)
+            )
         bodies = self._shaped("noise", moment.noise, noise_box, view)
         self._draw_atoms(painter, noise_box, bodies, moment.noise_levels, noise)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.moment and self._columns.contains(event.position()):
+            across = (event.position().x() - self._columns.left()) / self._columns.width()
+            count = len(self.moment.target)
+            self.clicked.emit(min(int(across * count), count - 1))
 
     def _shaped(self, key: str, atoms: Bytes, box: QRectF, view: View) -> Floats:
         """The atoms' shapes. They are cached, since most frames change only the brightness."""
@@ -75,7 +93,8 @@ class AtomsView(Viewer):
 
     def _draw_atoms(
         self, painter: QPainter, box: QRectF, bodies: Floats, lights: Bytes, colour: QColor
-    ) -> None:
+    ) -> QRectF:
+        """Returns the part of `box` that the columns fill."""
         painter.fillRect(box, theme.colour("plot"))
         column = bodies.shape[2] / self.devicePixelRatioF()
         spare = (box.width() - column * len(lights)) // 2
@@ -91,3 +110,4 @@ class AtomsView(Viewer):
             length = max((column - 2) * lights[index] / 255, 1)
             left = box.left() + (index + 0.5) * column - length / 2
             painter.fillRect(QRectF(left, box.bottom() + 3, length, _BAR), colour)
+        return box

@@ -9,7 +9,7 @@ from workbench.core.errors import failure_text
 from workbench.document.recording import Recording
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.notice_bar import NoticeTray
-from workbench.gui.app.state import AppState
+from workbench.gui.app.state import AppState, required
 from workbench.gui.denoising.live_panel import EXAMPLE, NETWORK, LivePanel
 from workbench.gui.denoising.samples import SampleChooser
 from workbench.gui.widgets.buttons import dynamic_menu
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from workbench.live.engine import LiveEngine
 
 _Exemplars = tuple[Exemplar, ...]
+_CLICK_SECONDS = 0.5  # a shorter press is a click, and listens for `NOISE_SECONDS`
 
 
 class NoiseLearner(QObject):
@@ -41,13 +42,14 @@ class NoiseLearner(QObject):
         # Of the target; if there is one, PLCA is used instead of `model`.
         self.example: _Exemplars = ()
         self._engine: LiveEngine | None = None
-        # The take's time at which the noise will have been recorded.
-        self._quiet_until: float | None = None
+        self._quiet_since: float | None = None  # the take's time at which it began to listen
+        self._is_held = False
         self._task = LatestTask(app.tasks)
         self._task.changed.connect(self.changed)
         self._refusals: list[str] = []  # error notices, which are removed once a sample is learned
         self._chooser = SampleChooser(panel, app, self._use, self._refuse)
-        panel.learn.clicked.connect(self._record_noise)
+        panel.learn.pressed.connect(self._begin_listening)
+        panel.learn.released.connect(self._let_go)
         panel.learn_from.setMenu(dynamic_menu(panel, self._chooser.fill))
         panel.model.chosen.connect(self._choose_model)
 
@@ -67,16 +69,19 @@ class NoiseLearner(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._task.is_busy or self._quiet_until is not None
+        return self._task.is_busy or self._quiet_since is not None
 
     @property
     def state(self) -> str:
-        if self._engine and self._quiet_until:
-            return f"Stay quiet… {self._quiet_until - self._engine.take.seconds + 0.5:.0f}"
+        if self._quiet_since is not None and self._is_held:
+            return f"Stay quiet… {self._heard:.1f} s heard"
+        if self._quiet_since is not None:
+            return f"Stay quiet… {NOISE_SECONDS - self._heard + 0.5:.0f}"
         if self.is_busy:
             return "Learning…"
         names = ", ".join(dict.fromkeys(sample.name for sample in self.noise))
-        return f"Learned: {names}" if names else "Not learned yet"
+        needless = self.model == NETWORK and not self.example
+        return f"Learned: {names}" if names else "Optional" if needless else "Not learned yet"
 
     def storable(self) -> _Exemplars:
         """The samples that a session can store. Marked spans stay with their own recording."""
@@ -85,23 +90,39 @@ class NoiseLearner(QObject):
 
     def begin(self, engine: "LiveEngine", noise: _Exemplars) -> None:
         self._engine = engine
-        self._learn(noise or self.noise, self.example)
+        if noise or self.noise:
+            self._learn(noise or self.noise, self.example)
 
     def end(self) -> None:
-        self._engine = self._quiet_until = None
+        self._engine = self._quiet_since = None
         self._task.cancel()
 
     def tick(self) -> None:
-        if self._engine and self._quiet_until and self._engine.take.seconds >= self._quiet_until:
-            self._quiet_until = None
-            self._chooser.take(NOISE, self._engine.take.keep(NOISE_SECONDS, "from the input"))
+        if not self._is_held and self._heard >= NOISE_SECONDS:
+            self._end_listening(NOISE_SECONDS)
 
     def show_model(self) -> None:
         self._panel.model.set_value(EXAMPLE if self.example else self.model)
 
-    def _record_noise(self) -> None:
+    @property
+    def _heard(self) -> float:
+        """For how many seconds it has been listening to the noise."""
+        if self._engine is None or self._quiet_since is None:
+            return 0.0
+        return self._engine.take.seconds - self._quiet_since
+
+    def _begin_listening(self) -> None:
         if self._engine:
-            self._quiet_until = self._engine.take.seconds + NOISE_SECONDS
+            self._quiet_since, self._is_held = self._engine.take.seconds, True
+
+    def _let_go(self) -> None:
+        self._is_held = False
+        if self._heard >= _CLICK_SECONDS:
+            self._end_listening(self._heard)
+
+    def _end_listening(self, seconds: float) -> None:
+        self._quiet_since = None
+        self._chooser.take(NOISE, required(self._engine).take.keep(seconds, "from the input"))
 
     def _use(self, sample: Exemplar) -> None:
         if sample.source == NOISE:
@@ -120,7 +141,7 @@ class NoiseLearner(QObject):
             self._learn(self.noise, ())
 
     def _learn(self, noise: _Exemplars, example: _Exemplars) -> None:
-        """Learn from these samples. Without a noise or a running engine, only remember them."""
+        """Learn from these samples. Without a running engine, only remember them."""
 
         def learned(_: None = None) -> None:
             self.noise, self.example = noise, example
@@ -129,7 +150,7 @@ class NoiseLearner(QObject):
                 self._notices.bar.remove(self._refusals.pop())
 
         self._task.cancel()
-        if self._engine and noise:
+        if self._engine:
             settings = PlcaParameters() if example else self.settings
             self._task.start(self._engine.learn(settings, noise, example), learned, self._refuse)
         else:

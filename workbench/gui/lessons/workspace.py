@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import qtawesome
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -192,6 +193,8 @@ class LessonsWorkspace(QWidget):
     def _show_playhead(self) -> None:
         sound = self.playback.sound
         self.view.show_playhead(sound.name if sound else "", self.playback.seconds)
+        if sound and self.experiment and self.experiment.follows_playhead:
+            self.controls.move_to(self.playback.seconds)
 
     def _drag(self, drag: Drag) -> None:
         if self.experiment:
@@ -222,7 +225,11 @@ class LessonsWorkspace(QWidget):
         self.finding.setText(re.sub(r"(?<= )-(?=\d)", "−", output.finding))
         set_style_property(self.finding, "problem", output.is_error)
         if self.playback.sound and not output.is_error:
-            self.playback.play(self._sounds().get(self.playback.sound.name, self.playback.sound))
+            playing = self.playback.sound
+            sound = self._sounds().get(playing.name, playing)
+            follows = self.experiment and self.experiment.follows_playhead
+            if not (follows and np.array_equal(sound.samples, playing.samples)):
+                self.playback.play(sound)
         self._show_sounds()
         self._fade_outdated()
         if first or output.is_error:
