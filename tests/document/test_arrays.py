@@ -12,6 +12,7 @@ from tests.scenes import tones
 from workbench.cli.main import main
 from workbench.document import step_arrays
 from workbench.document.io import array_export
+from workbench.lessons.clips import load_clip
 
 RATE = 8000
 SAMPLES = tones(2, RATE).sum(axis=0)[:, 0]
@@ -71,6 +72,14 @@ def test_the_three_formats_agree_on_a_span_of_patches(session, tmp_path):
     last = masks[np.isclose(masks[:, 0], arrays["mask_times_s"][-1]), 1:]
     assert np.allclose(last, np.c_[arrays["mask_frequencies_hz"], arrays["masks"][:, :, -1].T])
     assert np.allclose(costs[:, 1], step.costs)
+
+
+def test_denoise_has_masks_for_each_channel_that_follow_its_reduction(tmp_path):
+    voice, hiss = load_clip("voice")[:16000], np.random.default_rng(0).normal(0, 0.01, (16000, 2))
+    step = workbench.Session.from_samples(voice[:, None] + hiss, 16000).add("denoise", reduction=6)
+    masks = np.load(step.export_arrays(tmp_path / "masks.npz")[0])["masks"]
+    assert len(masks) == 4 and np.allclose(masks[::2] + masks[1::2], 1)
+    assert masks[::2].min() == pytest.approx(0.5, abs=0.02) and masks[::2].max() > 0.9
 
 
 def test_the_command_finds_the_step_and_names_mistakes(session, tmp_path, capsys, monkeypatch):

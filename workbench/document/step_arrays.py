@@ -33,7 +33,7 @@ class StepArrays:
             raise WorkbenchError(f"The step {step.title} is {state}, so it has no arrays to give.")
         components = version.flow.components[step.id]
         self._step, self._fit, self._span = step, components.fit, span or components.span
-        self._rate, self._masked = version.recording.rate, components.result.masked_parts()
+        self._rate, self._masked = version.recording.rate, components.result.mask_sets()
         self._factors = self._fit.result.pictures.get(Factors)
         self._cost = self._fit.result.pictures.get(Cost)
         owners = version.flow.owners[step.id]
@@ -86,25 +86,23 @@ class StepArrays:
         return {"W": fitted["w"], "frequencies_hz": factors.frequencies, **arrays}
 
     def _masks(self) -> Arrays:
-        stft, signal = next(iter(self._masked.values())).stft, self._fit.result.signal
-        frames, times = self._frames(stft.frame_count(signal.frames), stft.hop / self._rate)
+        grid = next(iter(self._masked.values()))
+        frames, times = self._frames(grid.frames, grid.hop / self._rate)
         names = [", ".join(filter(None, [n, part])) for part in self._masked for n in self._names]
 
         def pieces() -> Iterator[Floats]:
-            at_once = max(_CELLS_AT_ONCE // (len(names) * stft.bins), 1)
+            at_once = max(_CELLS_AT_ONCE // (len(names) * len(grid.frequencies)), 1)
             for span in spans(frames.start, frames.stop, at_once):
                 with serial_blas():
-                    masks = [
-                        part.mask_array(self._members, *span) for part in self._masked.values()
-                    ]
+                    masks = [part.read(self._members, *span) for part in self._masked.values()]
                 yield np.concatenate(masks).transpose(0, 2, 1)
 
         return {
-            "masks": Streamed((len(names), stft.bins, len(times)), pieces),
+            "masks": Streamed((len(names), len(grid.frequencies), len(times)), pieces),
             "mask_sources": np.array(names),
-            "mask_frequencies_hz": stft.frequencies(self._rate),
+            "mask_frequencies_hz": grid.frequencies,
             "mask_times_s": times,
-            "window_samples": np.array(stft.size),
-            "hop_samples": np.array(stft.hop),
+            "window_samples": np.array(grid.window),
+            "hop_samples": np.array(grid.hop),
             "rate_hz": np.array(self._rate),
         }

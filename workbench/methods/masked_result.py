@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
-from workbench.methods.result import Result
+from workbench.methods.result import MaskSet, Result
 
 _HOPS_IN_A_BLOCK = 32
 _SEAM_SECONDS = 0.01
@@ -28,12 +28,12 @@ class MaskedResult(Result):
     def _masks(self, weights: Floats, first: int, last: int) -> Iterable[Floats]:
         """For each row of weights, the weighted sum of the components' masks: (frames, bins)."""
 
-    def mask_array(self, weights: Floats, first: int, last: int) -> Floats:
-        """The masks of `_masks` as one array: (rows of weights, frames, bins)."""
-        return np.array(list(self._masks(weights, first, last)), np.float32)
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        def read(weights: Floats, first: int, last: int) -> Floats:
+            return np.array(list(self._masks(weights, first, last)))
 
-    def masked_parts(self) -> Mapping[str, "MaskedResult"]:
-        return {"": self}
+        stft, frames = self.stft, self.stft.frame_count(self.signal.frames)
+        return {"": MaskSet(stft.size, stft.hop, frames, stft.frequencies(self.signal.rate), read)}
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = self._masked(weights, start, stop)

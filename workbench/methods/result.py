@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from workbench.core.threads import serial_blas, spans
 from workbench.methods.hints import Hint, Mark, Paint
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
-
-if TYPE_CHECKING:
-    from workbench.methods.masked_result import MaskedResult
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,18 @@ class Shaping:
     smoothing: float = 0.0  # in milliseconds
     marks: tuple[Mark, ...] = ()
     parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
+
+
+@dataclass(frozen=True, eq=False)
+class MaskSet:
+    """The components' masks on one signal. Frame n is centred on sample n * hop."""
+
+    window: int
+    hop: int
+    frames: int
+    frequencies: Floats  # in Hz
+    # From weights and a range of frames, the weighted sums: (outputs, frames, frequencies).
+    read: Callable[[Floats, int, int], Floats]
 
 
 class Result(ABC):
@@ -137,8 +146,8 @@ class Result(ABC):
         """The atoms from which a source can be saved as a learned sound."""
         return self.pictures.get(Factors)
 
-    def masked_parts(self) -> Mapping[str, "MaskedResult"]:
-        """Whatever makes its components by masks, by the name of the signal that each masks."""
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        """Its masks, if it has any, by the name of the signal that they apply to."""
         return {}
 
     def spectra(self) -> Mapping[str, Spectra]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from workbench.core.speech.gains import apply_gains
 from workbench.methods.denoising.family import NOISE, TARGET, DenoisingParameters
 from workbench.methods.denoising.mask_levels import mask_levels, probed_frames
 from workbench.methods.pictures import Factors
-from workbench.methods.result import Description, Result, Shaping
+from workbench.methods.result import Description, MaskSet, Result, Shaping
 
 _HOPS_IN_A_BLOCK = 64
 
@@ -93,6 +94,21 @@ class SpeechResult(Result):
         frames = probed_frames(times, self._hop / self.signal.rate, len(self.masks))
         masks = self.masks[frames].cumsum(axis=2, dtype=np.uint8).mean((1, 2), np.float32)
         return mask_levels(weights, masks, self._kept, band_frequencies(self.signal.rate), bands)
+
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        hertz, channels = band_frequencies(self.signal.rate), self.signal.channels
+
+        def read(channel: int, weights: Floats, first: int, last: int) -> Floats:
+            kept = self.masks[first:last].cumsum(axis=1, dtype=np.uint8)[:, channel, : len(hertz)]
+            removed = (255 - kept) * np.float32((1 - self._kept) / 255)
+            target, noise = (weights[:, each, None, None] for each in (TARGET, NOISE))
+            return target + (noise - target) * removed
+
+        grid = 2 * self._hop, self._hop, len(self.masks), hertz
+        return {
+            f"channel {n + 1}" * (channels > 1): MaskSet(*grid, partial(read, n))
+            for n in range(channels)
+        }
 
     def dictionary(self) -> Factors | None:
         """Frames of the noise. The network has no spectra of the voice."""

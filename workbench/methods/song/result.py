@@ -13,11 +13,10 @@ from workbench.core.song.features import ROW_EDGES, ROWS, row_of_bins, song_stft
 from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps
 from workbench.methods.correction.learning import STAGE, learn_correction
-from workbench.methods.masked_result import MaskedResult
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.networks import load_network
 from workbench.methods.ratio_masks import RatioMaskResult
-from workbench.methods.result import Description, Result, Shaping
+from workbench.methods.result import Description, MaskSet, Result, Shaping
 from workbench.methods.song.masks import SongMasks
 from workbench.methods.song.song import SongParameters
 
@@ -76,11 +75,9 @@ class SongResult(Result):
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
         return self._parts[0].levels(weights, times, bands)
 
-    def masked_parts(self) -> Mapping[str, MaskedResult]:
+    def mask_sets(self) -> Mapping[str, MaskSet]:
         names = ("mid", "side") if len(self._parts) == 2 else ("",)
-        return {
-            name: part.masked_parts()[""] for name, part in zip(names, self._parts, strict=True)
-        }
+        return {name: part.mask_sets()[""] for name, part in zip(names, self._parts, strict=True)}
 
     def shaped(self, shaping: Shaping) -> Result:
         parts = [part.shaped(shaping) for part in self._parts]
