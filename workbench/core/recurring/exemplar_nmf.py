@@ -13,16 +13,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
+from workbench.core.recurring.spectrogram import Span, Spectrogram, Take, detuned
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 _OFFSETS = np.array([-2, 0, 2])
 _COMPRESSION = 0.8  # the power to which magnitudes are raised
 _SHARPNESS = 1.8  # the power to which the two models are raised for the mask
-_BACKGROUND_ATOMS, _SOUND_ATOMS = 200, 120
+_BACKGROUND_ATOMS = 200
 _NEAR_FRAMES = 250  # background that is this much further away is 1 / e as likely to be chosen
 _ITERATIONS = 25
-_SHIFTS = -2, 0, 2  # in bands, for a sound whose pitch varies
+_DETUNINGS = np.linspace(-0.15, 0.15, 12)  # natural logarithms
 _TINY = np.float32(1e-12)
 
 
@@ -34,12 +34,12 @@ class ExemplarNmf:
 
     def mask(self, span: Span, takes: Sequence[Take] = (), free: int = 0) -> Floats:
         """The sound's share of each cell of the span. Takes from within the span are not used."""
-        rng = np.random.default_rng(0)
+        rng, hertz = np.random.default_rng(0), self._spectrogram.bands.frequencies
         v = self._patches(np.arange(*span))
         v = v / (v.mean() or 1) + np.float32(1e-6)
-        others = [t for t in takes if not (t.span and t.span[0] < span[1] and span[0] < t.span[1])]
+        others = [take for take in takes if not take.touches(span)]
         fresh = v.mean(axis=0) * (0.5 + rng.random((free, v.shape[1]), np.float32))
-        sound = np.vstack([fresh, _sound_patches(others, rng)]) if others else fresh
+        sound = np.vstack([fresh, _sound_patches(others, hertz, rng)]) if others else fresh
         if not len(sound):
             return np.zeros((len(v), v.shape[1] // len(_OFFSETS)), np.float32)
         atoms = _unit_sums(np.vstack([sound, self._patches(self._nearby(span, rng))]))
@@ -67,14 +67,14 @@ class ExemplarNmf:
         return frames[_drawn(loudness - np.abs(frames - centre) / _NEAR_FRAMES, _BACKGROUND_ATOMS, rng)]
 
 
-def _sound_patches(takes: Sequence[Take], rng: np.random.Generator) -> Floats:
+def _sound_patches(takes: Sequence[Take], hertz: Floats, rng: np.random.Generator) -> Floats:
+    """The loud ones by preference. Half are detuned, for a sound whose pitch varies."""
     frames = np.vstack([take.magnitudes for take in takes])
-    loudness = np.log(frames.sum(axis=1, dtype=float) + 1e-30)
-    chosen = _drawn(np.tile(loudness, len(_SHIFTS)), _SOUND_ATOMS, rng)
-    shifts, rows = np.divmod(chosen, len(frames))
-    columns = (np.arange(frames.shape[1]) + np.take(_SHIFTS, shifts)[:, None]).clip(0, frames.shape[1] - 1)
-    cells = frames[(rows[:, None] + _OFFSETS).clip(0, len(frames) - 1)[..., None], columns[:, None]]
-    return cells.reshape(len(rows), -1) ** _COMPRESSION
+    loudness, patches = np.log(frames.sum(axis=1, dtype=float) + 1e-30), []
+    for detuning, count in ((0, 64), *((each, 6) for each in _DETUNINGS)):
+        rows = (_drawn(loudness, count, rng)[:, None] + _OFFSETS).clip(0, len(frames) - 1)
+        patches.append(detuned(frames[rows], hertz, np.exp(detuning)).reshape(len(rows), -1))
+    return np.vstack(patches) ** _COMPRESSION
 
 
 def _drawn(log_weights: Floats, count: int, rng: np.random.Generator) -> Integers:

@@ -15,6 +15,7 @@ from workbench.core.threads import spans
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 _BATCH = 256
+_LEAST_SUSPICION = 0.3
 _DETECTOR_STEPS, _MASKER_STEPS = 120, 160
 _DETECTOR_OFFSETS, _MASKER_OFFSETS = np.array([-4, -2, 0, 2, 4]), np.array([-2, 0, 2])
 _MEL_STEP = 0.059  # 48 bands up to 8 kHz
@@ -29,13 +30,13 @@ class Presence:
 
 
 def detect(
-    spectrogram: Spectrogram, takes: Sequence[Take], is_background: Booleans, quietest: float
+    spectrogram: Spectrogram, takes: Sequence[Take], is_background: Booleans, knows_level: bool
 ) -> Steps[Presence]:
     """Learn to tell the background with the sound from the background alone, and apply that.
 
     The background still holds the occurrences that have yet to be found. So as it learns, it sets
-    aside the stretches that look most like the sound. `quietest` is the lowest gain that the sound
-    is tried at, as a natural logarithm of power.
+    aside the stretches that look most like the sound. Unless it
+    `knows_level`, the sound is tried at more levels.
     """
     frames, pooling = _some(is_background), mel_bands(spectrogram.bands.frequencies)
     mixer = Mixer(spectrogram, takes, frames, _DETECTOR_OFFSETS, 0.15, pooling)
@@ -43,13 +44,14 @@ def detect(
     plain = mixer.features(mixer.background(everything))
     model, half = Perceptron(plain.shape[1:], 48, 1, direct=False), _BATCH // 2
     wanted = (np.arange(_BATCH) < half).astype(np.float32)[:, None]
+    gains = (-2.5, 1) if knows_level else (-4, 2)
     for step in range(1, _DETECTOR_STEPS + 1):
         if step % 15 == 0:
             suspicion = maximum_filter1d(uniform_filter1d(model(plain)[:, 0], 15), 9)
-            trusted = everything[suspicion <= max(np.quantile(suspicion, 1 - _SUSPECT_SHARE), 0.2)]
+            trusted = everything[suspicion <= max(np.quantile(suspicion, 1 - _SUSPECT_SHARE), _LEAST_SUSPICION)]
             yield 0.5 * step / _DETECTOR_STEPS
         patches = mixer.varied(mixer.background(mixer.rng.choice(trusted, _BATCH)), 0.3)
-        patches[:half] += mixer.varied(mixer.sound(half, by_loudness=True), 0.7, (quietest, 1))
+        patches[:half] += mixer.varied(mixer.sound(half, by_loudness=True), 0.7, gains)
         model.learn(mixer.features(patches), wanted, np.ones_like(wanted), step / _DETECTOR_STEPS)
 
     presence = np.zeros(spectrogram.frames, np.float32)

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.arrays import Array, Floats, Integers
-from workbench.core.recurring.spectrogram import Spectrogram, Take
+from workbench.core.arrays import Floats, Integers
+from workbench.core.recurring.spectrogram import Spectrogram, Take, detuned
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 _FLOOR = np.float32(3e-3)  # power this far under the takes' mean counts as none
-_PITCHES = 9
+_PITCHES = 13
 _TILTS = 4  # cosines over the bands, of which a random change of timbre is made
 
 
@@ -38,12 +38,9 @@ class Mixer:
         magnitudes = np.vstack([take.magnitudes for take in takes])
         self._level = np.float32(np.sqrt(np.square(magnitudes, dtype=float).mean()))
         not_voice = _not_voice(spectrogram, takes)
-        hertz = spectrogram.bands.frequencies
+        both, hertz = np.stack([magnitudes, not_voice]), spectrogram.bands.frequencies
         pitches = np.exp(np.linspace(-detuning, detuning, _PITCHES))
-        places = [np.interp(hertz * pitch, hertz, range(len(hertz))) for pitch in pitches]
-        self._sound = np.vstack(
-            [self._powers(_at(magnitudes, each), _at(not_voice, each)) for each in places]
-        )
+        self._sound = np.vstack([self._powers(*detuned(both, hertz, pitch)) for pitch in pitches])
         self.plain_sound = self._powers(magnitudes, not_voice)
         self._loudness = np.cumsum(np.sqrt(self._sound[:, 0].sum(axis=1, dtype=float)))
         around = spectrogram.around(background, offsets)
@@ -58,13 +55,19 @@ class Mixer:
         return self._background[self._rows[chosen]]
 
     def sound(self, count: int, by_loudness: bool) -> Floats:
-        """Random patches of the takes, at random pitches."""
+        """Random patches of the takes, at random pitches.
+
+        The network was given these very takes as its noise sample. It will know other occurrences
+        less well, so some patches are made to count as voice.
+        """
         places = self.rng.random(count)
         if by_loudness:
             rows = self._loudness.searchsorted(places * self._loudness[-1])
         else:
             rows = (places * len(self._sound)).astype(int)
-        return self.patches(self._sound, rows)
+        patches = self.patches(self._sound, rows)
+        patches[:, :, 1] *= np.minimum(self.rng.uniform(0, 1.4, (count, 1, 1)), 1) ** 3
+        return patches
 
     def patches(self, powers: Floats, rows: Integers) -> Floats:
         return powers[(rows[:, None] + self._offsets).clip(0, len(powers) - 1)]
@@ -108,10 +111,3 @@ def _not_voice(spectrogram: Spectrogram, takes: Sequence[Take]) -> Floats:
     weighted = sum((take.magnitudes * shares).sum(axis=0) for take, shares in known.items())
     mean = weighted / (sum(take.magnitudes.sum(axis=0) for take in known) + np.float32(1e-30))
     return np.vstack([np.broadcast_to(known.get(t, mean), t.magnitudes.shape) for t in takes])
-
-
-def _at(rows: Array, places: Floats) -> Floats:
-    """The columns at fractional places."""
-    left = np.minimum(places.astype(int), rows.shape[1] - 2)
-    share = (places - left).astype(np.float32)
-    return rows[:, left] * (1 - share) + rows[:, left + 1] * share

@@ -1,5 +1,6 @@
 """The spectrogram that the search works on, with the speech network's opinion of each cell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ Span = tuple[int, int]  # in frames of the spectrogram
 _FRAMES_AT_ONCE = 128
 _STRETCH_FRAMES = 4096  # the network starts anew for each, so that they can run in parallel
 _LEAD_IN_FRAMES = 96
+_DOUBT = 64  # of 255; tuned on the development scenes of tests/benchmarks/remove_sound.py
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +31,15 @@ class Take:
     magnitudes: Floats  # (frames, bands)
     span: Span | None = None  # where it lies, if in this recording
 
+    def touches(self, span: Span) -> bool:
+        return bool(self.span and self.span[0] < span[1] and span[0] < self.span[1])
+
 
 class Spectrogram:
     """`magnitudes` and `not_voice` are (frames, bands); the latter is a share, from 0 to 255."""
 
     def __init__(self, signal: Signal, allocate: Allocate = np.zeros) -> None:
-        self.signal, self.bands = signal, Bands(signal.rate)
+        self.signal, self.bands, self.allocate = signal, Bands(signal.rate), allocate
         self.frames = self.bands.stft.frame_count(signal.frames)
         shape = self.frames, len(self.bands.widths)
         self.magnitudes = allocate(shape, np.float32)
@@ -79,12 +84,39 @@ class Spectrogram:
             yield done
         self.has_voice = True
 
+    def without_voice(self, take: Take, takes: Sequence[Take]) -> Take:
+        """Lowered in the cells that the network takes for voice more than it does these takes.
+
+        If it takes all of the sound for voice, as it may a cough, or all music for noise, nothing
+        changes.
+        """
+        assert take.span
+        own = [(t.magnitudes.astype(float) ** 2, t.span) for t in takes if t.span]
+        if not (own and self.has_voice):
+            return take
+        weighted = sum((powers * self.not_voice[slice(*span)]).sum() for powers, span in own)
+        usual = float(weighted / (sum(powers.sum() for powers, _ in own) + 1e-300))
+        ratios = (self.not_voice[slice(*take.span)] + np.float32(_DOUBT)) / (usual + _DOUBT)
+        lowered = take.magnitudes * np.minimum(ratios, 1.2)
+        return Take(np.minimum(lowered, self.magnitudes[slice(*take.span)]), take.span)
+
+    def mask_of(self, take: Take) -> Floats:
+        assert take.span
+        return take.magnitudes / (self.magnitudes[slice(*take.span)] + np.float32(1e-30))
+
     def _samples_of(self, take: Take) -> Floats:
         assert take.span
         (first, last), stft = take.span, self.bands.stft
-        mask = take.magnitudes / (self.magnitudes[first:last] + np.float32(1e-30))
-        spectra = stft.spectra(self.signal, first, last) * self.bands.per_bin(mask)
+        spectra = stft.spectra(self.signal, first, last) * self.bands.per_bin(self.mask_of(take))
         return stft.samples(spectra, first, first * stft.hop, (last - 1) * stft.hop + 1)
+
+
+def detuned(rows: Floats, hertz: Floats, pitch: float) -> Floats:
+    """Spectra (count, bands) with their frequencies divided by `pitch`."""
+    places = np.interp(hertz * pitch, hertz, range(len(hertz)))
+    left = np.minimum(places.astype(int), len(hertz) - 2)
+    share = (places - left).astype(np.float32)
+    return rows[..., left] * (1 - share) + rows[..., left + 1] * share
 
 
 def band_magnitudes(bands: Bands, signal: Signal, first: int, last: int) -> Floats:

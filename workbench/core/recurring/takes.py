@@ -1,4 +1,4 @@
-"""A first separation of the occurrences that the user has marked, before any other is known."""
+"""Separating single occurrences, to serve as takes of the sound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from workbench.core.threads import spans
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 _FREE_ATOMS = 3  # for each piece; more would take up what lies under the sound
-PIECE_FRAMES = 96  # longer spans are separated in pieces
+_PIECE_FRAMES = 96  # longer spans are separated in pieces
 _CONTEXT_FRAMES = 1000
-_LOOKALIKE_SHARE = 0.25
+_LOOKALIKE_SHARE = 0.12
 _LEAST_PROMINENCE_DB = 4.5
 
 
@@ -35,9 +35,19 @@ class Marked:
 def separated(
     spectrogram: Spectrogram, nmf: ExemplarNmf, mark: Marked, takes: Sequence[Take] = ()
 ) -> Take:
-    mask = np.vstack([nmf.mask(piece, takes, _FREE_ATOMS) for piece in pieces_of(mark.span)])
-    mask *= mark.within(spectrogram.bands.frequencies)
-    return Take(spectrogram.magnitudes[slice(*mark.span)] * mask, mark.span)
+    """The mean of two estimates, if there are other takes.
+
+    Free atoms also take up some of what lies under the sound. The other takes do not, but they miss
+    what only this occurrence has.
+    """
+    cells = spectrogram.magnitudes[slice(*mark.span)] * mark.within(spectrogram.bands.frequencies)
+    pieces, others = pieces_of(mark.span), [take for take in takes if not take.touches(mark.span)]
+    free = cells * np.vstack([nmf.mask(piece, free=_FREE_ATOMS) for piece in pieces])
+    take = spectrogram.without_voice(Take(free, mark.span), takes)
+    if not others:
+        return take
+    known = cells * np.vstack([nmf.mask(piece, others) for piece in pieces])
+    return Take((take.magnitudes + known) / 2, mark.span)
 
 
 def first_take(spectrogram: Spectrogram, mark: Marked, is_unmarked: Booleans) -> Take | None:
@@ -72,4 +82,4 @@ def first_take(spectrogram: Spectrogram, mark: Marked, is_unmarked: Booleans) ->
 def pieces_of(span: Span) -> list[Span]:
     """Of nearly equal lengths."""
     length = span[1] - span[0]
-    return spans(*span, -(-length // -(-length // PIECE_FRAMES)))
+    return spans(*span, -(-length // -(-length // _PIECE_FRAMES)))
