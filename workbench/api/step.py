@@ -24,11 +24,13 @@ from workbench.document.edits.steps import (
 )
 from workbench.document.fit import Fit
 from workbench.document.io.labels import read_hints, write_hints
+from workbench.document.repair_review import repairs_of, span_of
 from workbench.document.scores import best_groups, grouped_by_name
 from workbench.document.version import Version
 from workbench.methods.factorization.grouping import automatic_owners, follow_placed
 from workbench.methods.hints import Box, Mark
 from workbench.methods.method import Takes
+from workbench.methods.repair.pictures import State
 
 if TYPE_CHECKING:
     from workbench.api.session import Session
@@ -118,6 +120,14 @@ class Step:
     def costs(self) -> Floats:
         """The cost before the first iteration and after each."""
         return self._array("costs")
+
+    @property
+    def repairs(self) -> list[Range]:
+        """The start and end, in seconds, of each repair or removed occurrence that stands."""
+        if (repairs := repairs_of(self._step)) is None:
+            raise WorkbenchError(f"A step of {self._step.method.name} makes no repairs.")
+        standing = (i for i, state in enumerate(repairs.states) if state != State.REJECTED)
+        return [span_of(self._step, index) for index in standing]
 
     def change(self, **settings: Any) -> None:
         """Give it other settings. Later steps follow."""

@@ -15,11 +15,15 @@ def add_input_options(parser: argparse.ArgumentParser, method: Method[Any]) -> N
         group.add_argument(flag, action="append", help=f"{help} (repeatable)", **details)
 
     whose = (
-        f"the {method.sources[0].lower()}" if method.family.cleans else "one source, named after it"
+        f"the {method.sources[method.exemplified].lower()} sound"
+        if method.family.cleans
+        else "one source, named after it"
     )
     if method.takes & {Takes.MARKS, Takes.PAINT, Takes.NOISE}:
         meaning = {
-            Family.REPAIR: "the spans to repair",
+            Family.REPAIR: f"each is one {method.damage} to remove"
+            if method.exemplified
+            else "the spans to repair",
             Family.DENOISING: "'noise' marks where it sounds alone",
         }.get(
             method.family,

@@ -13,7 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     save = actions.add_parser("save", help="keep a source of a session's current run")
     save.add_argument("name", metavar="NAME")
     save.add_argument("session", type=Path, metavar="SESSION")
-    save.add_argument("--source", help="the source's name (default NAME, or the only source)")
+    save.add_argument(
+        "--source", help="the source's name (default NAME, or the only one that has one)"
+    )
     save.add_argument("--overwrite", action="store_true", help="replace a sound of that name")
     actions.add_parser("delete", help="remove one").add_argument("name", metavar="NAME")
 
@@ -40,6 +42,8 @@ def _save(options: argparse.Namespace) -> None:
     _, version = current_version(options.session)
     name, tracks = options.source or options.name, version.tracks
     source = next((track for track in tracks if is_called(track, name)), None)
+    if source is None and not options.source:  # there may be only one that has a sound to save
+        tracks = tuple(track for track in tracks if step_to_learn_from(version, track.id)) or tracks
     if source is None and (options.source or len(tracks) != 1):
         raise WorkbenchError(
             f"{options.session.name} has no source {name!r}. Give --source and one of: "

@@ -15,7 +15,10 @@ from workbench.methods.repair.pictures import Repairs, State
 
 
 def repairs_of(step: Step | None) -> Repairs | None:
-    return step.fit.result.pictures.get(Repairs) if step and step.fit else None
+    """As they are with the settings that act without a fit."""
+    if not (step and step.fit and step.fit.result.pictures.get(Repairs) is not None):
+        return None
+    return step.fit.components(step.shaping(step.owners)).result.pictures.get(Repairs)
 
 
 def _basis(step: Step) -> Basis:
@@ -72,7 +75,8 @@ def write_repairs(path: Path, step: Step) -> int:
         if state != State.REJECTED:
             low, high = repairs.bands[index].tolist()
             band = (low, high) if is_box(step, index) else None
-            text = f"{'box' if band else step.method.damage} {len(labels) + 1}"
+            noun = "box" if band and repairs.scores is None else step.method.damage
+            text = f"{noun} {len(labels) + 1}"
             labels.append(Label(*span_of(step, index), text, band))
     write_labels(path, labels)
     return len(labels)

@@ -27,7 +27,7 @@ class SourceAssigner:
     def soloist(self, name: str) -> int:
         """The source of a solo take: the one that labels call by its name, or a new one."""
         if self._method.family.cleans:
-            return self.sources[0].id
+            return self.sources[self._method.exemplified].id
         taken = {hint.source for hint in self.takes}
         free = source_named((source for source in self.sources if source.id not in taken), name)
         return free.id if free else self._added(name)

@@ -19,6 +19,7 @@ from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
+from workbench.methods.repair.remove_sound import REMOVE_SOUND
 from workbench.methods.song.song import SONG
 from workbench.methods.unmixing.ica import ICA
 from workbench.methods.unmixing.ilrma import ILRMA
@@ -28,7 +29,7 @@ METHODS: tuple[Method[Any], ...] = (
     SONG,
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
-    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, REMOVE_SOUND, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
     DEMUCS, COMMAND, STEMS,

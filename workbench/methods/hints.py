@@ -196,6 +196,7 @@ class Sound(Exemplar):
     atoms: Floats  # (bins, atoms), evenly spaced from 0 Hz
     bin_hz: float
     heard: bool = False  # whether the atoms are raw spectrogram frames, each at its own level
+    in_order: bool = False  # whether those frames follow one another, 16 ms apart
 
     def digest(self) -> str:
         return hashlib.sha256(self.atoms.tobytes()).hexdigest()

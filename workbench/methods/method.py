@@ -127,6 +127,7 @@ class Method(Generic[P]):
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     further_sources: str = ""  # a regular expression for the other names that a fit may give
     takes: frozenset[Takes] = frozenset()
+    exemplified: int = 0  # of a cleaning method: the component that examples and sounds are of
     damage: str = ""  # what a repair calls each thing that it finds, such as "click"
     for_teaching: bool = False  # it is offered to show how it works, not for its results
     folds_pictures: bool = False  # its job needs none of them, so the window starts without

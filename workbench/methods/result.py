@@ -13,7 +13,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
-from workbench.methods.hints import Hint, Mark, Paint
+from workbench.methods.hints import Hint, Mark, Paint, Sound
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
 
@@ -133,6 +133,10 @@ class Result(ABC):
     def dictionary(self) -> Factors | None:
         """The atoms from which a source can be saved as a learned sound."""
         return self.pictures.get(Factors)
+
+    def removed_sound(self) -> Sound | None:
+        """What it has learned of the one sound that it removes, for use on other recordings."""
+        return None
 
     def spectra(self) -> Mapping[str, Spectra]:
         """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""

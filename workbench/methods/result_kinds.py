@@ -14,6 +14,7 @@ RESULT_KINDS = {
     "signed": "factorization.signed_result:SignedResult",
     "denoised": "denoising.result:DenoisedResult",
     "repair": "repair.result:RepairResult",
+    "occurrences": "repair.occurrences:OccurrencesResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",
 }

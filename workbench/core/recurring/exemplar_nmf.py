@@ -64,7 +64,9 @@ class ExemplarNmf:
         place = int(self._background.searchsorted(centre))
         frames = self._background[max(place - reach, 0) : place + reach]
         loudness = np.log(self._spectrogram.powers[frames] + 1e-30) * _COMPRESSION / 4
-        return frames[_drawn(loudness - np.abs(frames - centre) / _NEAR_FRAMES, _BACKGROUND_ATOMS, rng)]
+        return frames[
+            _drawn(loudness - np.abs(frames - centre) / _NEAR_FRAMES, _BACKGROUND_ATOMS, rng)
+        ]
 
 
 def _sound_patches(takes: Sequence[Take], hertz: Floats, rng: np.random.Generator) -> Floats:

@@ -48,7 +48,9 @@ def detect(
     for step in range(1, _DETECTOR_STEPS + 1):
         if step % 15 == 0:
             suspicion = maximum_filter1d(uniform_filter1d(model(plain)[:, 0], 15), 9)
-            trusted = everything[suspicion <= max(np.quantile(suspicion, 1 - _SUSPECT_SHARE), _LEAST_SUSPICION)]
+            trusted = everything[
+                suspicion <= max(np.quantile(suspicion, 1 - _SUSPECT_SHARE), _LEAST_SUSPICION)
+            ]
             yield 0.5 * step / _DETECTOR_STEPS
         patches = mixer.varied(mixer.background(mixer.rng.choice(trusted, _BATCH)), 0.3)
         patches[:half] += mixer.varied(mixer.sound(half, by_loudness=True), 0.7, gains)

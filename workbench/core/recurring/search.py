@@ -27,7 +27,6 @@ from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
-OWN = 0
 _LIKELY_SCORE = 0.25  # what scores less is background
 _MOST_TAKES = 10  # of the marked and of the found, each
 _LONGEST_TAKE = 192  # frames, of one that was found
@@ -142,22 +141,27 @@ class Search:
     def _with_masks(
         self, scored: dict[Span, float], nmf: ExemplarNmf, is_background: Booleans
     ) -> Steps[list[Occurrence]]:
-        spectrogram, takes, hertz = self._spectrogram, self._takes, self._spectrogram.bands.frequencies
+        spectrogram, takes, hertz = (
+            self._spectrogram,
+            self._takes,
+            self._spectrogram.bands.frequencies,
+        )
         masker = yield from portion(train_masker(spectrogram, takes, is_background), 0, 0.3)
         # Bands that lie outside all boxes stay, but for the leeway that a change of pitch needs.
         given = [take.magnitudes for take in self._marked] + list(self._examples)
         used = hertz[np.any([each.any(axis=0) for each in given], axis=0)]
         is_used = Marked((0, 0), used.min() / 1.15, used.max() * 1.15).within(hertz)
-        known = self._marked + (self._found if OWN else [])
 
         def mask_of(piece: Span) -> Floats:
-            explained = nmf.mask(piece, takes)
-            for take in known:
+            explained = nmf.mask(piece, takes)  # by the other takes, which a marked one may lack
+            for take in self._marked:
                 if take.span and take.touches(piece):
                     low, high = max(piece[0], take.span[0]), min(piece[1], take.span[1])
                     own = spectrogram.mask_of(take)[low - take.span[0] : high - take.span[0]]
                     explained[low - piece[0] : high - piece[0]] = own
-            return (_LEARNED_SHARE * masker.mask(piece) + (1 - _LEARNED_SHARE) * explained) * is_used
+            return (
+                _LEARNED_SHARE * masker.mask(piece) + (1 - _LEARNED_SHARE) * explained
+            ) * is_used
 
         masks = spectrogram.allocate(spectrogram.magnitudes.shape, np.uint8)
         pieces = [piece for span in scored for piece in pieces_of(span)]

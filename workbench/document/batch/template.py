@@ -10,7 +10,7 @@ from workbench.document.source import ROOT, Source
 from workbench.document.source_names import REMOVED, unused
 from workbench.document.step import Step
 from workbench.document.version import Version
-from workbench.methods.hints import Exemplar, hints_of
+from workbench.methods.hints import Exemplar, Shape, hints_of
 from workbench.methods.method import Takes
 
 
@@ -74,13 +74,17 @@ def _bare(step: Step, version: Version) -> Step:
     """Routed as it was when it was added."""
     own = sorted(source.id for source in version.sources if source.step == step.id)
     owners = [step.source, *own] if step.method.family.cleans else own
+    hints = hints_of(step.hints, Exemplar)
+    # Marks belong to one recording, but the sound that they taught does not.
+    if hints_of(step.hints, Shape) and step.result and (sound := step.result.removed_sound()):
+        hints.append(sound)
     return Step(
         id=step.id,
         method=step.method,
         parameters=step.parameters,
         source=step.source,
         channels=step.channels,
-        hints=tuple(hints_of(step.hints, Exemplar)),
+        hints=tuple(hints),
         owners=tuple(owners[: len(step.method.sources)]),
         sharpness=step.sharpness,
         smoothing=step.smoothing,

@@ -25,7 +25,14 @@ _SPECTRA_OF_A_PATCH = 4
 _DEAD = 1e-9  # of the strongest atom's energy
 
 
+def _removed_sound(step: Step, source_id: int) -> Sound | None:
+    is_removed = step.result and step.owners[-1:] == (source_id,)
+    return step.result.removed_sound() if step.result and is_removed else None
+
+
 def can_save_sound(step: Step, source_id: int) -> bool:
+    if _removed_sound(step, source_id):
+        return True
     factors = step.result.dictionary() if step.result else None
     return factors is not None and bool(step.members(source_id) and factors.atoms.min() >= 0)
 
@@ -43,9 +50,17 @@ def save_sound(name: str, step: Step, source_id: int) -> None:
     name = " ".join(name.split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise WorkbenchError(f"A sound needs a name of 1 to {_LONGEST_NAME} characters.")
-    atoms, bin_hz, heard = _dictionary(step, source_id)
+    sound = _removed_sound(step, source_id) or Sound(source_id, name, *_dictionary(step, source_id))
     with explained(f"Cannot save the sound {name!r}"), replacing(_path(name)) as file:
-        np.savez(file, version=VERSION, name=name, atoms=atoms, bin_hz=bin_hz, heard=heard)
+        np.savez(
+            file,
+            version=VERSION,
+            name=name,
+            atoms=sound.atoms,
+            bin_hz=sound.bin_hz,
+            heard=sound.heard,
+            in_order=sound.in_order,
+        )
 
 
 def has_sound(name: str) -> bool:
@@ -72,7 +87,8 @@ def load_sound(name: str, source_id: int) -> Sound:
         atoms, bin_hz = arrays["atoms"].astype(np.float32), float(arrays["bin_hz"])
         if not (atoms.ndim == 2 and 0 <= atoms.min() < atoms.max() < np.inf > bin_hz > 0):
             raise ValueError("it holds no spectra")
-        return Sound(source_id, str(arrays["name"]), atoms, bin_hz, bool(arrays.get("heard")))
+        heard, in_order = bool(arrays.get("heard")), bool(arrays.get("in_order"))
+        return Sound(source_id, str(arrays["name"]), atoms, bin_hz, heard, in_order)
 
 
 def delete_sound(name: str) -> None:

@@ -79,6 +79,7 @@ class PartsReader:
             "name": str,
             "silent": bool,
             "heard": bool,
+            "in_order": bool,
             "channel": int,
             "signal": self._audio,
             "atoms": self._array,

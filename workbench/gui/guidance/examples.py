@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu
 from workbench.document.edits.steps import add_hints
 from workbench.document.io import sounds
 from workbench.document.recording import Recording
+from workbench.document.source import Source
 from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.file_actions import open_audio_file
@@ -75,7 +76,11 @@ def _use(context: WindowContext, name: str) -> None:
 
 
 def _save(context: WindowContext) -> None:
-    app, source = context.app, required(context.app.source)
+    save_sound_of(context, required(context.app.source))
+
+
+def save_sound_of(context: WindowContext, source: Source) -> None:
+    app = context.app
     step = required(sounds.step_to_learn_from(required(app.version), source.id))
     prompt = "Save this source's spectra, for other recordings, as:"
     name, agreed = QInputDialog.getText(context.window, "Learned sound", prompt, text=source.name)

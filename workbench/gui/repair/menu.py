@@ -16,6 +16,7 @@ from workbench.gui.guidance.examples import give_take
 from workbench.gui.guidance.label_files import export_labels
 from workbench.gui.repair.clip_histogram import ClipHistogramView
 from workbench.gui.repair.panel import RepairPanel
+from workbench.gui.repair.remove_sound import add_remove_sound
 from workbench.gui.repair.review import RepairReview
 from workbench.gui.repair.waveform import Waveform
 from workbench.gui.viewers.box_tool import BoxTool
@@ -25,11 +26,12 @@ from workbench.gui.widgets.keyboard import ARROW_STEPS
 from workbench.gui.widgets.layout import column, container
 from workbench.gui.widgets.text import counted, label
 from workbench.methods.hints import Box, hints_of
-from workbench.methods.method import Family, Takes
+from workbench.methods.method import Family
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.heal import HEAL
 from workbench.methods.repair.pictures import ClipHistogram
+from workbench.methods.repair.remove_sound import REMOVE_SOUND
 
 
 def install(context: WindowContext) -> None:
@@ -81,6 +83,7 @@ def install(context: WindowContext) -> None:
     review.changed.connect(context.commands.refresh)
     context.fits.landed.connect(partial(_show_result, context))
     _offer_example(context)
+    add_remove_sound(context, review)
 
 
 def _remark(histogram: ClipHistogram) -> str:
@@ -100,7 +103,7 @@ def _share_height(context: WindowContext, review: RepairReview, panel: RepairPan
     def follow() -> None:
         nonlocal given
         step = context.app.fitted
-        share = 3000 if step and step.method in (EXTEND_BAND, HEAL) else 4200
+        share = 3000 if step and step.method in (EXTEND_BAND, HEAL, REMOVE_SOUND) else 4200
         if review.repairs is not None and share != given:
             sizes, given = splitter.sizes(), share
             sizes[0], sizes[splitter.indexOf(panel)] = 10_000 - share, share
@@ -160,12 +163,12 @@ def _show_result(context: WindowContext, step: Step) -> None:
 
 
 def _offer_example(context: WindowContext) -> None:
-    """Offer to give a full-band example to a repair that takes one."""
+    """Offer to give a full-band example to the repair that takes one."""
     app, panel = context.app, context.method_panel
 
     def takes_example() -> bool:
         method = app.fitted and app.fitted.method
-        return bool(method and method.family is Family.REPAIR and Takes.EXAMPLES in method.takes)
+        return method is EXTEND_BAND
 
     example = context.commands.add(
         "repair.example",

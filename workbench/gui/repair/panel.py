@@ -59,7 +59,8 @@ class RepairPanel(QWidget):
         if index is None:
             rejected = int(np.sum(repairs.states == State.REJECTED))
             made = len(repairs) - rejected
-            text = counted(made, "repair") if made else "No repairs"
+            noun = "repair" if repairs.scores is None else step.method.damage
+            text = counted(made, noun) if made else f"No {noun}s"
             text += f", {rejected:,} rejected" if rejected else ""
         else:
             start, stop = span_of(step, index)

@@ -13,12 +13,13 @@ from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.guidance.menu import set_hints
 from workbench.gui.separate.mix_playback import Hearing
-from workbench.methods.hints import Box, Hint, Mark
+from workbench.methods.hints import Box, Exemplar, Hint, Mark
 from workbench.methods.method import Family
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
 from workbench.methods.repair.pictures import Repairs, State
+from workbench.methods.repair.remove_sound import REMOVE_SOUND
 
 VERBS = {State.FOUND: "Reject", State.REJECTED: "Accept", State.ADDED: "Delete"}
 _RUN_UP_SECONDS = 0.5  # playback starts this long before the current repair
@@ -70,7 +71,13 @@ class RepairReview(QObject):
             index = int(repairs.seconds[:, 0].searchsorted(now)) - (direction < 0)
         else:
             index = self.index + direction
-        self.index = index % len(repairs)
+        self.go_to(index % len(repairs))
+
+    def go_to(self, index: int) -> None:
+        app, repairs = self._app, self.repairs
+        if not (app.fitted and repairs and 0 <= index < len(repairs)):
+            return
+        self.index = index
         start, stop = self._span = edits.span_of(app.fitted, self.index)
         margin = max((stop - start) / 2, _CONTEXT_SAMPLES / repairs.rate)
         app.timeline.look_at(app.timeline.view.showing(start - margin, stop + margin))
@@ -83,25 +90,33 @@ class RepairReview(QObject):
             self._set_hints(f"{VERBS[state]} repair", edits.toggled(step, index))
 
     def add_selection(self) -> None:
-        self.add(Mark(REMOVED, *required(self._app.timeline.selection)))
+        step = self._app.step
+        everywhere = isinstance(step, Step) and step.method is REMOVE_SOUND
+        self.add(Mark(REMOVED, *required(self._app.timeline.selection)), everywhere)
         self._app.timeline.select(None)
 
-    def add(self, hint: Mark | Box) -> None:
+    def add(self, hint: Mark | Box | Exemplar, everywhere: bool = False) -> None:
         """Add a repair to the selected step, if that repairs the selected source there.
 
-        Otherwise add a step that makes only this repair.
+        Otherwise add a step that makes only this repair. A sound that is to go `everywhere` needs
+        a step of `remove-sound`, and other repairs need another.
         """
-        app, step, (start, stop) = self._app, self._app.step, hint.extent
+        app, step = self._app, self._app.step
+        extent = None if isinstance(hint, Exemplar) else hint.extent
         rate, channels = app.timeline.view.rate, self._context.stage.display.choices.channels
         if isinstance(step, Step) and step.method.family is Family.REPAIR and not step.bypassed:
-            first, last = step.span or (0, required(app.recording).frames)
-            is_inside = step.span is None or (first <= start * rate and stop * rate <= last)
-            if is_inside and (step.source, step.channels) == (required(app.track).id, channels):
+            span = step.span
+            fits = (
+                not (span and extent) or span[0] <= extent[0] * rate <= extent[1] * rate <= span[1]
+            )
+            fits = fits and everywhere == (step.method is REMOVE_SOUND)
+            if fits and (step.source, step.channels) == (required(app.track).id, channels):
                 self._set_hints("Add repair", (*step.hints, hint))
-                self._span = hint.extent
+                self._span = extent
                 return
-        request = Request(HEAL, HEAL.parameters(), channels=channels, hints=(hint,))
-        if isinstance(hint, Mark):
+        method = REMOVE_SOUND if everywhere else HEAL
+        request = Request(method, method.parameters(), channels=channels, hints=(hint,))
+        if isinstance(hint, Mark) and not everywhere:
             request = replace(
                 request, method=FILL_GAPS, parameters=FILL_GAPS.parameters(find=False)
             )

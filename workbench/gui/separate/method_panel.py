@@ -148,9 +148,9 @@ class MethodPanel(QWidget):
         self.fit_height()
 
     def _choose_job(self, method: Method[Any]) -> None:
-        """One that has no settings starts at once."""
+        """One that has no settings, or a starter, starts at once."""
         self.choose_method(method.name)
-        if not method.parameters.fields():
+        if not method.parameters.fields() or method.name in self.starters:
             self.run()
 
     def show_step(self) -> None:

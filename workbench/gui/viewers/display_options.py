@@ -24,6 +24,7 @@ class Tool(StrEnum):
     BOX = "guide.box"
     ERASE = "guide.erase"
     HEAL = "repair.heal"
+    REMOVE = "repair.remove"
     MOVE = "sources.cut"
 
 

@@ -23,6 +23,7 @@ class Repairs:
     states: Integers
     bands: Floats  # (repairs, 2) in Hz; (0, inf) for a repair of samples
     rate: int
+    scores: Floats | None = None  # if each was found by its likeness to a marked one; about 0 to 1
 
     def __len__(self) -> int:
         return len(self.spans)

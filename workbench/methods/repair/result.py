@@ -74,6 +74,27 @@ class Restored(Signal):
         return samples
 
 
+def energy_shares(result: Result, changed: Integers) -> tuple[Description, ...]:
+    """Of a repair that changes only these spans."""
+
+    def energy(spans: Integers, weights: list[int]) -> float:
+        """Estimated from a few evenly spread pieces."""
+        ends = np.cumsum(lengths(spans))
+        places = (np.arange(_PROBES) + 0.5) / _PROBES * lengths(spans).sum()
+        powers = []
+        for place in places.astype(int) if len(spans) else ():
+            index = ends.searchsorted(place, "right")
+            start, stop = spans[index].tolist()
+            start = max(start, stop - int(ends[index] - place) - 1024)
+            piece = result._render_block(np.array([weights]), start, min(start + 2048, stop))
+            powers.append(np.square(piece, dtype=float).mean())
+        return float(np.sum(powers) * lengths(spans).sum())
+
+    removed = energy(changed, [0, 1])
+    share = removed / (removed + energy(np.array([[0, result.signal.frames]]), [1, 0]) or 1)
+    return Description("restored", 1 - share), Description("removed", share)
+
+
 class RepairResult(Result):
     kind = "repair"
 
@@ -89,22 +110,7 @@ class RepairResult(Result):
         return (kept - removed) * after + removed * before
 
     def _describe(self) -> tuple[Description, ...]:
-        def energy(spans: Integers, weights: list[int]) -> float:
-            """Estimated from a few evenly spread pieces."""
-            ends = np.cumsum(lengths(spans))
-            places = (np.arange(_PROBES) + 0.5) / _PROBES * lengths(spans).sum()
-            powers = []
-            for place in places.astype(int) if len(spans) else ():
-                index = ends.searchsorted(place, "right")
-                start, stop = spans[index].tolist()
-                start = max(start, stop - int(ends[index] - place) - 1024)
-                piece = self._render_block(np.array([weights]), start, min(start + 2048, stop))
-                powers.append(np.square(piece, dtype=float).mean())
-            return float(np.sum(powers) * lengths(spans).sum())
-
-        removed = energy(self.repairs.spans, [0, 1])
-        share = removed / (removed + energy(np.array([[0, self.signal.frames]]), [1, 0]) or 1)
-        return Description("restored", 1 - share), Description("removed", share)
+        return energy_shares(self, self.repairs.spans)
 
     @cached_property
     def added_peak(self) -> float:
