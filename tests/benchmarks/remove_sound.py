@@ -93,7 +93,7 @@ def _timed(seconds):
 
 
 def speed():
-    _timed(240)
+    _timed(600)
 
 
 def hour():

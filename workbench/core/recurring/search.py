@@ -18,7 +18,7 @@ import numpy as np
 from workbench.core.arrays import Booleans, Bytes, Floats
 from workbench.core.recurring.evidence import Evidence, amounts_of, covering
 from workbench.core.recurring.exemplar_nmf import ExemplarNmf
-from workbench.core.recurring.learners import Presence, detect, train_masker
+from workbench.core.recurring.learners import Presence, detect, mel_bands, train_masker
 from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
 from workbench.core.recurring.takes import Marked, first_take, pieces_of, separated
 from workbench.core.repair.runs import spans_of
@@ -30,7 +30,9 @@ from workbench.core.threads import parallel_stream
 _LIKELY_SCORE = 0.25  # what scores less is background
 _MOST_TAKES = 10  # of the marked and of the found, each
 _LONGEST_TAKE = 192  # frames, of one that was found
-_LEARNED_SHARE = 0.55  # of the final mask
+_LEARNED_SHARE, _NETWORK_SHARE = 0.55, 0.35  # of the final mask
+_SATURATION = 0.06, 0.85  # a mean of masks never reaches 0 or 1, so a ring would stay audible
+_BAND_SHARES = 0.15, 0.55  # a band in which the takes' masks are lower holds mostly what is to stay
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,9 @@ class Search:
             self._found.append(separated(spectrogram, nmf, mark, takes))
             yield 0.7
         yield from portion(self._separate_marked(nmf), 0.7, 0.7)
-        return (yield from portion(self._with_masks(scored, nmf, is_background), 0.7, 1))
+        if not spectrogram.has_voice:
+            yield from portion(self._find_voice(), 0.7, 0.8)
+        return (yield from portion(self._with_masks(scored, nmf, is_background), 0.8, 1))
 
     @property
     def _takes(self) -> list[Take]:
@@ -109,7 +113,8 @@ class Search:
         """Only takes from this recording have the level that the network's noise sample needs."""
         if own := [take for take in self._takes if take.span]:
             yield from self._spectrogram.find_voice(self._network, own)
-            self._marked = [self._spectrogram.without_voice(take, own) for take in self._marked]
+            for takes in (self._marked, self._found):
+                takes[:] = map(self._spectrogram.without_voice, takes)
 
     def _separate_marked(self, nmf: ExemplarNmf) -> Steps[None]:
         takes = self._takes
@@ -141,16 +146,9 @@ class Search:
     def _with_masks(
         self, scored: dict[Span, float], nmf: ExemplarNmf, is_background: Booleans
     ) -> Steps[list[Occurrence]]:
-        spectrogram, takes, hertz = (
-            self._spectrogram,
-            self._takes,
-            self._spectrogram.bands.frequencies,
-        )
+        spectrogram, takes = self._spectrogram, self._takes
         masker = yield from portion(train_masker(spectrogram, takes, is_background), 0, 0.3)
-        # Bands that lie outside all boxes stay, but for the leeway that a change of pitch needs.
-        given = [take.magnitudes for take in self._marked] + list(self._examples)
-        used = hertz[np.any([each.any(axis=0) for each in given], axis=0)]
-        is_used = Marked((0, 0), used.min() / 1.15, used.max() * 1.15).within(hertz)
+        gains = self._band_gains()
 
         def mask_of(piece: Span) -> Floats:
             explained = nmf.mask(piece, takes)  # by the other takes, which a marked one may lack
@@ -159,9 +157,12 @@ class Search:
                     low, high = max(piece[0], take.span[0]), min(piece[1], take.span[1])
                     own = spectrogram.mask_of(take)[low - take.span[0] : high - take.span[0]]
                     explained[low - piece[0] : high - piece[0]] = own
-            return (
-                _LEARNED_SHARE * masker.mask(piece) + (1 - _LEARNED_SHARE) * explained
-            ) * is_used
+            mask = _LEARNED_SHARE * masker.mask(piece) + (1 - _LEARNED_SHARE) * explained
+            take = spectrogram.without_voice(
+                Take(spectrogram.magnitudes[slice(*piece)] * mask, piece)
+            )
+            mask += _NETWORK_SHARE * (spectrogram.mask_of(take) - mask)
+            return gains * np.interp(mask, _SATURATION, (0, 1))
 
         masks = spectrogram.allocate(spectrogram.magnitudes.shape, np.uint8)
         pieces = [piece for span in scored for piece in pieces_of(span)]
@@ -169,6 +170,19 @@ class Search:
             masks[slice(*piece)] = np.rint(255 * mask)
             yield 0.3 + 0.7 * done
         return [Occurrence(span, score, masks[slice(*span)]) for span, score in scored.items()]
+
+    def _band_gains(self) -> Floats:
+        """Zero outside all boxes, but for a change of pitch, and where the sound never dominates."""
+        spectrogram, hertz = self._spectrogram, self._spectrogram.bands.frequencies
+        given = [take.magnitudes for take in self._marked] + list(self._examples)
+        used = hertz[np.any([each.any(axis=0) for each in given], axis=0)]
+        is_used = Marked((0, 0), used.min() / 1.15, used.max() * 1.15).within(hertz)
+        if not (own := [take for take in self._takes if take.span]):
+            return is_used.astype(np.float32)
+        powers = np.vstack([take.magnitudes for take in own]).astype(float) ** 2
+        masks, pooling = np.vstack([spectrogram.mask_of(take) for take in own]), mel_bands(hertz)
+        weighted, total = (pooling @ (x.sum(axis=0) @ pooling) for x in (powers * masks, powers))
+        return is_used * np.interp((weighted + 1e-300) / (total + 1e-300), _BAND_SHARES, (0, 1))
 
 
 def _power(magnitudes: Floats) -> float:

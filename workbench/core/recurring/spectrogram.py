@@ -84,20 +84,20 @@ class Spectrogram:
             yield done
         self.has_voice = True
 
-    def without_voice(self, take: Take, takes: Sequence[Take]) -> Take:
-        """Lowered in the cells that the network takes for voice more than it does these takes.
+    def without_voice(self, take: Take, takes: Sequence[Take] = ()) -> Take:
+        """Lowered in the cells that the network takes for voice more than it does the `takes`.
 
-        If it takes all of the sound for voice, as it may a cough, or all music for noise, nothing
-        changes.
+        By default it is compared with itself. The more of those the network takes for voice, as it
+        may a cough, the less this changes. Music that is all noise to it changes nothing either.
         """
         assert take.span
-        own = [(t.magnitudes.astype(float) ** 2, t.span) for t in takes if t.span]
+        own = [(t.magnitudes.astype(float) ** 2, t.span) for t in takes or [take] if t.span]
         if not (own and self.has_voice):
             return take
         weighted = sum((powers * self.not_voice[slice(*span)]).sum() for powers, span in own)
         usual = float(weighted / (sum(powers.sum() for powers, _ in own) + 1e-300))
         ratios = (self.not_voice[slice(*take.span)] + np.float32(_DOUBT)) / (usual + _DOUBT)
-        lowered = take.magnitudes * np.minimum(ratios, 1.2)
+        lowered = take.magnitudes * np.minimum(ratios, 1.2) ** min(0.5 + 1.5 * usual / 255, 1.5)
         return Take(np.minimum(lowered, self.magnitudes[slice(*take.span)]), take.span)
 
     def mask_of(self, take: Take) -> Floats:

@@ -42,12 +42,10 @@ def separated(
     """
     cells = spectrogram.magnitudes[slice(*mark.span)] * mark.within(spectrogram.bands.frequencies)
     pieces, others = pieces_of(mark.span), [take for take in takes if not take.touches(mark.span)]
-    free = cells * np.vstack([nmf.mask(piece, free=_FREE_ATOMS) for piece in pieces])
-    take = spectrogram.without_voice(Take(free, mark.span), takes)
-    if not others:
-        return take
-    known = cells * np.vstack([nmf.mask(piece, others) for piece in pieces])
-    return Take((take.magnitudes + known) / 2, mark.span)
+    mask = np.vstack([nmf.mask(piece, free=_FREE_ATOMS) for piece in pieces])
+    if others:
+        mask = (mask + np.vstack([nmf.mask(piece, others) for piece in pieces])) / 2
+    return spectrogram.without_voice(Take(cells * mask, mark.span))
 
 
 def first_take(spectrogram: Spectrogram, mark: Marked, is_unmarked: Booleans) -> Take | None:

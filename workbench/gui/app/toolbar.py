@@ -40,6 +40,10 @@ class Toolbar(QWidget):
 
         self._files = [icon(id) for id in ("file.open", "file.save", "file.export")]
         self._tools = [icon(tool) for tool in Tool]
+        # There is no room for it all the time. Its job and its command take it up.
+        remover = self._tools[list(Tool).index(Tool.REMOVE)]
+        remover.hide()
+        commands[Tool.REMOVE].toggled.connect(remover.setVisible)
         undo = icon("edit.undo", "flat"), icon("edit.redo", "flat")
         transport = icon("play.rewind"), self.play, icon("play.loop")
         self._flip = action_button(commands["play.flip"])

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from workbench.core.formatting import clock_text
 from workbench.gui.app.context import WindowContext
@@ -26,6 +26,7 @@ class OccurrencePanel(QWidget):
     def __init__(self, context: WindowContext, review: RepairReview) -> None:
         super().__init__()
         self._app, self._review = context.app, review
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._listed: Repairs | None = None
         self.sliders, self._values = dict[str, Slider](), dict[str, Readout]()
         settings = QGridLayout()
