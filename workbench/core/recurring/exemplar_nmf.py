@@ -43,7 +43,7 @@ class ExemplarNmf:
         if not len(sound):
             return np.zeros((len(v), v.shape[1] // len(_OFFSETS)), np.float32)
         atoms = _unit_sums(np.vstack([sound, self._patches(self._nearby(span, rng))]))
-        h = np.ones((len(v), len(atoms)), np.float32)
+        h: Floats = np.ones((len(v), len(atoms)), np.float32)
         h[:, : len(sound)] *= len(atoms) / len(sound) - 1
         for _ in range(_ITERATIONS):
             ratio = v / (h @ atoms)

@@ -49,7 +49,8 @@ def detect(
         if step % 15 == 0:
             suspicion = maximum_filter1d(uniform_filter1d(model(plain)[:, 0], 15), 9)
             trusted = everything[
-                suspicion <= max(np.quantile(suspicion, 1 - _SUSPECT_SHARE), _LEAST_SUSPICION)
+                suspicion
+                <= max(float(np.quantile(suspicion, 1 - _SUSPECT_SHARE)), _LEAST_SUSPICION)
             ]
             yield 0.5 * step / _DETECTOR_STEPS
         patches = mixer.varied(mixer.background(mixer.rng.choice(trusted, _BATCH)), 0.3)

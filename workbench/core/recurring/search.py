@@ -172,7 +172,7 @@ class Search:
         return [Occurrence(span, score, masks[slice(*span)]) for span, score in scored.items()]
 
     def _band_gains(self) -> Floats:
-        """Zero outside all boxes, but for a change of pitch, and where the sound never dominates."""
+        """Zero well outside all boxes, and in the bands that the sound never dominates."""
         spectrogram, hertz = self._spectrogram, self._spectrogram.bands.frequencies
         given = [take.magnitudes for take in self._marked] + list(self._examples)
         used = hertz[np.any([each.any(axis=0) for each in given], axis=0)]

@@ -37,7 +37,8 @@ class OccurrencePanel(QWidget):
             value = self._values[field.name] = Readout("100 %")
             for place, widget in enumerate((label(field.label, "dim"), slider, value)):
                 settings.addWidget(widget, line, place)
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Occurrences")
         self.list.setToolTip("Click one to go to it. Clear its tick to leave it in the recording.")
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)

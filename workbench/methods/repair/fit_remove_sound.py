@@ -66,7 +66,7 @@ def _find(job: RemovalJob) -> Generator[Progress, None, Occurrences]:
     examples = [take for hint in hints_of(job.hints, Exemplar) for take in takes_of(hint, bands)]
     if not (marks or examples):
         advice = "Nothing is marked. Box or label one occurrence of the sound, or give an example."
-        return replace(nothing, notices=(*(notices or [advice]), _UNCHANGED))
+        return replace(nothing, notices=(" ".join([*(notices or [advice]), _UNCHANGED]),))
     is_marked = covering([mark.span for mark in marks], bands.stft.frame_count(signal.frames))
     if np.count_nonzero(~is_marked) * bands.frame_seconds < _LEAST_UNMARKED_SECONDS:
         reason = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Integers
 from workbench.core.denoising.bands import Bands
 from workbench.core.errors import WorkbenchError
 from workbench.core.repair.runs import merged, spans_of
@@ -53,7 +53,7 @@ def sound_of(frames: Floats, bands: Bands) -> Sound:
     return Sound(REMOVED, "as marked", atoms, bands.rate / bands.stft.size, True, in_order=True)
 
 
-def _sounding(frames: Floats) -> np.ndarray:
+def _sounding(frames: Floats) -> Integers:
     levels = np.linalg.norm(frames.astype(float), axis=1)
     return merged(spans_of(levels > _QUIET * levels.max()), _GAP_FRAMES)
 
