@@ -16,6 +16,7 @@ _LEAST_SCORE = 0.12
 _CLEAR_SCORE = 0.4
 _WINDOW_FRAMES = 10, 48  # the least and the most
 _MARGIN_FRAMES = 6
+_UNMARKED_SCALE = 0.6  # with examples alone the level is a guess, and all scores come out higher
 _EXAMPLE_SHARE = 0.7  # the mask that an example is assumed to have, when it is mixed
 
 
@@ -44,7 +45,8 @@ class Evidence:
 
         usual = self._typical([amounts_in(take) for take in takes]) + 1e-300
         enough = self._averaged(magnitudes.sum(axis=1)).clip(0.15 * usual, usual)
-        return np.sqrt(self.response * self._averaged(amounts) / enough)
+        scores = np.sqrt(self.response * self._averaged(amounts) / enough)
+        return scores if any(take.span for take in takes) else _UNMARKED_SCALE * scores
 
     def spans(self, scores: Floats, is_marked: Booleans) -> Integers:
         """Of the occurrences. Each reaches as far as the score is clear, or near its peak."""
