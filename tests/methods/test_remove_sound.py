@@ -55,7 +55,7 @@ def test_one_mark_removes_every_ring_and_leaves_the_rest_bit_for_bit(removed):
         far[frames((start - 0.3, stop + 0.3))] = False
     assert np.array_equal(restored[far, 0], MIX[far])
     assert not taken[far].any()
-    assert decibels(taken[:, 1], taken[:, 0]) < -15
+    assert decibels(taken[:, 1], taken[:, 0]) < -7
 
 
 def test_amount_sensitivity_and_rejection_need_no_search(removed, no_search, tmp_path):

@@ -10,7 +10,7 @@ def channel_masks(spectrogram: Spectrogram, span: Span, mask: Bytes) -> Bytes:
     """(frames, bands) to (frames, channels, bands).
 
     In each band the sound keeps one balance between the channels, which is measured where it
-    dominates. So a microphone that it does not reach is left alone.
+    dominates. A cell's mask follows from that balance and the channel's own power.
     """
     signal, bands = spectrogram.signal, spectrogram.bands
     if signal.channels == 1:

@@ -16,7 +16,7 @@ _LEAST_SCORE = 0.12
 _CLEAR_SCORE = 0.4
 _WINDOW_FRAMES = 10, 48  # the least and the most
 _MARGIN_FRAMES = 6
-_UNMARKED_SCALE = 0.6  # with examples alone the level is a guess, and all scores come out higher
+_UNMARKED_SCALE = 0.75  # of the scores, if there are only examples
 _EXAMPLE_SHARE = 0.7  # the mask that an example is assumed to have, when it is mixed
 
 
@@ -32,21 +32,26 @@ class Evidence:
         is_heard = self._near(self.response > _LEAST_RESPONSE) & (presence.recording > 0.5)
         self.is_proposed = self._joined(_widened(is_heard, _MARGIN_FRAMES))
 
-    def scores(self, magnitudes: Floats, amounts: Floats, takes: Sequence[Take]) -> Floats:
-        """The geometric mean of the detector's response and the sound's relative `amounts`.
+    def scores(self, magnitudes: Floats, measures: Floats, takes: Sequence[Take]) -> Floats:
+        """The geometric mean of the detector's response and the sound's relative amount.
 
-        Where all is quiet, a smaller amount is enough.
+        Where all is quiet, a smaller amount is enough. With examples alone the level is a guess,
+        so it is also multiplied by how far the sound dominates its cells, which needs no level.
         """
+        amounts, powers, dominated = measures
 
         def amounts_in(take: Take) -> Floats:
             if take.span is None:
                 return _EXAMPLE_SHARE * take.magnitudes.sum(axis=1)
-            return amounts_of(take.magnitudes, magnitudes[slice(*take.span)])
+            return measures_of(take.magnitudes, magnitudes[slice(*take.span)])[0]
 
         usual = self._typical([amounts_in(take) for take in takes]) + 1e-300
         enough = self._averaged(magnitudes.sum(axis=1)).clip(0.15 * usual, usual)
         scores = np.sqrt(self.response * self._averaged(amounts) / enough)
-        return scores if any(take.span for take in takes) else _UNMARKED_SCALE * scores
+        if any(take.span for take in takes):
+            return scores
+        dominance = self._averaged(dominated) / (self._averaged(powers) + 1e-300)
+        return _UNMARKED_SCALE * scores * np.minimum(dominance, 1)
 
     def spans(self, scores: Floats, is_marked: Booleans) -> Integers:
         """Of the occurrences. Each reaches as far as the score is clear, or near its peak."""
@@ -69,9 +74,10 @@ class Evidence:
         return covering(merged(spans_of(chosen), self._window // 2).tolist(), len(chosen))
 
 
-def amounts_of(sound: Floats, whole: Floats) -> Floats:
-    """How much sound each frame holds. Cells count less the less of them it has."""
-    return (sound * (sound / (whole + np.float32(1e-30)))).sum(axis=1, dtype=float)
+def measures_of(sound: Floats, whole: Floats) -> Floats:
+    """(3, frames): the sums of the sound's magnitude x mask, its power, and its power x mask."""
+    mask, powers = sound / (whole + np.float32(1e-30)), np.square(sound, dtype=float)
+    return np.stack([sound * mask, powers, powers * mask]).sum(axis=2)
 
 
 def covering(spans: Sequence[Sequence[int]], frames: int) -> Booleans:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Booleans, Bytes, Floats
-from workbench.core.recurring.evidence import Evidence, amounts_of, covering
+from workbench.core.recurring.evidence import Evidence, covering, measures_of
 from workbench.core.recurring.exemplar_nmf import ExemplarNmf
 from workbench.core.recurring.learners import Presence, detect, mel_bands, train_masker
 from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
@@ -125,20 +125,20 @@ class Search:
     def _scored(self, evidence: Evidence, nmf: ExemplarNmf) -> Steps[dict[Span, float]]:
         spectrogram, takes = self._spectrogram, self._takes
 
-        def amounts_in(piece: Span) -> Floats:
+        def measures_in(piece: Span) -> Floats:
             cells = spectrogram.magnitudes[slice(*piece)]
             sound = Take(cells * nmf.mask(piece, takes), piece)
             # Halfway, since the network knows the marked occurrences better than the others.
             doubted = (sound.magnitudes + spectrogram.without_voice(sound, takes).magnitudes) / 2
-            return amounts_of(doubted, cells)
+            return measures_of(doubted, cells)
 
         proposed = spans_of(evidence.is_proposed & ~self._is_marked).tolist()
         pieces = [piece for span in proposed for piece in pieces_of(span)]
-        amounts = np.zeros(spectrogram.frames)
-        for done, piece, own in parallel_stream(amounts_in, pieces):
-            amounts[slice(*piece)] = own
+        measures = np.zeros((3, spectrogram.frames))
+        for done, piece, own in parallel_stream(measures_in, pieces):
+            measures[:, slice(*piece)] = own
             yield done
-        scores = evidence.scores(spectrogram.magnitudes, amounts, takes)
+        scores = evidence.scores(spectrogram.magnitudes, measures, takes)
         spans = evidence.spans(scores, self._is_marked).tolist()
         scores[self._is_marked] = np.inf
         return {(first, last): float(scores[first:last].max()) for first, last in spans}
