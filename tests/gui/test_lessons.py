@@ -165,3 +165,13 @@ def test_figures_of_earlier_settings_fade_until_theirs_are_computed(ui, lessons,
     assert "Convolutive" in faded and "NMF" not in faded
     ui.settle()
     assert not lessons.view.faded
+
+
+def test_the_atoms_of_the_online_lesson_follow_the_playhead(ui, lessons):
+    show(ui, lessons, "online-dictionary", "learning")
+    lessons.playback.play(lessons.output.sounds[0])
+    lessons.playback.seek(1.61)
+    assert lessons.experiment.time == 1.6
+    lessons.playback.stop()
+    lessons.playback.seek(3)
+    assert lessons.experiment.time == 1.6

@@ -26,6 +26,7 @@ class Field:
     basic: bool = False  # on the form's face rather than under Advanced
     instant: bool = False  # it acts without a new fit, so its control stands beside the result
     is_folder: bool = False  # its text is a folder's path
+    retired: bool = False  # it has no effect, and is accepted only so that older work still runs
 
     @property
     def is_text(self) -> bool:
@@ -81,6 +82,10 @@ class Parameters:
 
     @classmethod
     def fields(cls) -> list[Field]:
+        return [field for field in cls.accepted_fields() if not field.retired]
+
+    @classmethod
+    def accepted_fields(cls) -> list[Field]:
         return [Field(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
 
     def values(self) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Adds the denoising commands, controls and viewers to the window."""
 
-from functools import cache
+from functools import cache, partial
 
 from workbench.gui.app.context import WindowContext
+from workbench.gui.denoising.frame_view import FrameView
 from workbench.gui.denoising.live_window import LiveWindow
 from workbench.gui.denoising.noise_hints import NoiseHints
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
@@ -43,5 +44,17 @@ def install(context: WindowContext) -> None:
     context.method_panel.extras.addWidget(NoisePanel(context, hints))
     context.stage.add_strip(MarkStrip(context, hints))
     context.stage.add_strip(FrameCurveStrip(context))
-    context.stage.add_below(LearningView(context), height=0.52)
+    frames = FrameView()
+    atoms = LearningView(context, frames)
+    context.stage.add_below(atoms, height=0.46)
+    context.stage.add_below(frames, height=0.34)
+    for name, key, step in (("previous", "<", -1), ("next", ">", 1)):
+        context.commands.add(
+            f"play.{name}_frame",
+            f"{name.capitalize()} frame",
+            partial(atoms.step, step),
+            keys=key,
+            help=f"Show what online PLCA held at the {name} frame",
+            enabled=atoms.can_step,
+        )
     context.sources.footer.addWidget(StepControls(context))
