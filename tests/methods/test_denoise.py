@@ -128,3 +128,12 @@ def test_singing_in_faint_hiss_is_not_harmed_and_keeps_its_treble(has_sample):
     assert si_sdr(voice, kept) > si_sdr(voice, voice + hiss[0]) - 1
     treble = (np.abs(np.fft.rfft(x)[8 * 8000 :]) for x in (kept, voice))
     assert abs(decibels(*treble)) < 2
+
+
+def test_only_a_steady_offset_counts_as_one_and_silence_has_none():
+    swing = 0.01 * np.sin(np.arange(3000) / 10)
+    offsets = np.c_[0.2 + swing, swing + 1e-9].astype(np.float32)
+    offsets[100:400] = 0
+    fit_denoise._smooth_offsets(offsets)
+    assert not offsets[100:400].any()
+    assert np.abs(offsets[400:] - [0.2, 0]).max() < 1e-3

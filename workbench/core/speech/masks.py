@@ -29,9 +29,8 @@ class NoiseMasks:
         self, session: Session, channels: int, samples: Sequence[NoiseSample] = ()
     ) -> None:
         self.samples = samples
-        self.power = np.zeros(
-            (channels, 0, BANDS), np.float32
-        )  # per bin, of the last masks' frames
+        # Per bin, of the frames of the last masks.
+        self.power = np.zeros((channels, 0, BANDS), np.float32)
         self._session = session
         self._estimator, self._linker = GainEstimator(session, channels), ChannelLinker(channels)
         self._guards = [RemovalGuard() for _ in range(channels)]

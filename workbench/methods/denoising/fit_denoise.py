@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from workbench.core.arrays import Bytes, Floats
 from workbench.core.errors import WorkbenchError
@@ -28,9 +29,8 @@ from workbench.methods.denoising.speech_samples import mean_power, read_noise
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.networks import load_network
 
-_STRETCH = (
-    8192  # frames: about two minutes. The grid is fixed, so the cores' number does not matter
-)
+_STRETCH = 8192  # frames: two minutes, on a fixed grid, so the number of cores does not matter
+_OFFSET_FRAMES = 1000  # 16 s
 _WARM_UP = 640  # frames: 10 s
 _LEAD_IN = 24  # mirrored frames before the start, since the network passes its first few
 _CHUNK = 64  # frames at once; more would leave the cache
@@ -54,11 +54,23 @@ def solve(job: Job[DenoiseParameters]) -> Solving:
         np.zeros((shape[0], 2)),
     )
     yield from staged(masking.steps(), "Separating", 0.02, 1)
+    _smooth_offsets(masking.offsets)
     energies = masking.energies.sum(axis=0) + 1e-300
     sample = masking.pauses() if noise.frames is None else noise.frames
     result = SpeechResult(signal, masking.masks, masking.offsets, energies / energies.sum(), sample)
     owners = job.previous.owners if job.previous else (TARGET, NOISE)
     return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints))
+
+
+def _smooth_offsets(offsets: Floats) -> None:
+    """Keep only what is steady, or a clean voice would lose its slowest swings, such as of breath.
+
+    Digital silence keeps its offset of zero.
+    """
+    for offset in offsets.T:
+        sounds = offset != 0
+        total, count = (uniform_filter1d(x, _OFFSET_FRAMES, output=float) for x in (offset, sounds))
+        offset[sounds] = total[sounds] / count[sounds]
 
 
 @dataclass(frozen=True, eq=False)
