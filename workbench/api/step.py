@@ -26,12 +26,14 @@ from workbench.document.fit import Fit
 from workbench.document.io.array_export import ArrayExport
 from workbench.document.io.files import refuse_recordings
 from workbench.document.io.labels import read_hints, write_hints
+from workbench.document.repair_review import repairs_of, span_of
 from workbench.document.scores import best_groups, grouped_by_name
 from workbench.document.step_arrays import StepArrays
 from workbench.document.version import Version
 from workbench.methods.factorization.grouping import automatic_owners, follow_placed
 from workbench.methods.hints import Box, Mark
 from workbench.methods.method import Takes
+from workbench.methods.repair.pictures import State
 
 if TYPE_CHECKING:
     from workbench.api.session import Session
@@ -138,6 +140,14 @@ class Step:
         if not overwrite:
             export.refuse_existing("pass overwrite=True")
         return finish(export.steps())
+
+    @property
+    def repairs(self) -> list[Range]:
+        """The start and end, in seconds, of each repair or removed occurrence that stands."""
+        if (repairs := repairs_of(self._step)) is None:
+            raise WorkbenchError(f"A step of {self._step.method.name} makes no repairs.")
+        standing = (i for i, state in enumerate(repairs.states) if state != State.REJECTED)
+        return [span_of(self._step, index) for index in standing]
 
     def change(self, **settings: Any) -> None:
         """Give it other settings. Later steps follow."""

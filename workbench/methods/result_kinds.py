@@ -15,6 +15,7 @@ RESULT_KINDS = {
     "denoised": "denoising.result:DenoisedResult",
     "speech masks": "denoising.speech_result:SpeechResult",
     "repair": "repair.result:RepairResult",
+    "occurrences": "repair.occurrences:OccurrencesResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",
 }
