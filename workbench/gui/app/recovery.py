@@ -90,6 +90,8 @@ class CrashRecovery(QObject):
             self._recovered_from = None
 
     def _schedule(self) -> None:
+        if not self._app.document.has_unsaved_work:
+            self._saved = None  # which frees a closed session's audio at once
         if not self._timer.isActive():
             self._timer.start()
 
