@@ -19,6 +19,7 @@ from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
 from workbench.methods.repair.fill_gaps import FILL_GAPS
 from workbench.methods.repair.heal import HEAL
+from workbench.methods.repair.remove_sound import REMOVE_SOUND
 from workbench.methods.song.song import SONG
 from workbench.methods.subtraction.debleed import DEBLEED
 from workbench.methods.subtraction.dehum import DEHUM
@@ -32,7 +33,7 @@ METHODS: tuple[Method[Any], ...] = (
     NMF, NMD, GROUP_NMF,
     DENOISE, ONLINE_PLCA, PLCA,
     DEHUM, DEBLEED, DEREVERB,
-    DECLIP, DECLICK, FILL_GAPS, HEAL, EXTEND_BAND,
+    DECLIP, DECLICK, FILL_GAPS, HEAL, REMOVE_SOUND, EXTEND_BAND,
     ICA, LATENT_ICA, ILRMA,
     SPECTRAL_PCA, SPECTRAL_ICA,
     DEMUCS, COMMAND, STEMS,

@@ -1,14 +1,14 @@
 """Results whose components are time-frequency masks that sum to one."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft
-from workbench.methods.result import Result
+from workbench.methods.result import MaskSet, Result
 
 _HOPS_IN_A_BLOCK = 32
 _SEAM_SECONDS = 0.01
@@ -27,6 +27,13 @@ class MaskedResult(Result):
     @abstractmethod
     def _masks(self, weights: Floats, first: int, last: int) -> Iterable[Floats]:
         """For each row of weights, the weighted sum of the components' masks: (frames, bins)."""
+
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        def read(weights: Floats, first: int, last: int) -> Floats:
+            return np.array(list(self._masks(weights, first, last)))
+
+        stft, frames = self.stft, self.stft.frame_count(self.signal.frames)
+        return {"": MaskSet(stft.size, stft.hop, frames, stft.frequencies(self.signal.rate), read)}
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         outputs = self._masked(weights, start, stop)

@@ -13,7 +13,7 @@ from workbench.core.display.spectra import Spectra
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import serial_blas, spans
-from workbench.methods.hints import Hint, Mark, Paint
+from workbench.methods.hints import Hint, Mark, Paint, Sound
 from workbench.methods.parameters import Parameters
 from workbench.methods.pictures import Factors, Pictures
 
@@ -39,6 +39,18 @@ class Shaping:
     smoothing: float = 0.0  # in milliseconds
     marks: tuple[Mark, ...] = ()
     parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
+
+
+@dataclass(frozen=True, eq=False)
+class MaskSet:
+    """The components' masks on one signal. Frame n is centred on sample n * hop."""
+
+    window: int
+    hop: int
+    frames: int
+    frequencies: Floats  # in Hz
+    # From weights and a range of frames, the weighted sums: (outputs, frames, frequencies).
+    read: Callable[[Floats, int, int], Floats]
 
 
 class Result(ABC):
@@ -133,6 +145,14 @@ class Result(ABC):
     def dictionary(self) -> Factors | None:
         """The atoms from which a source can be saved as a learned sound."""
         return self.pictures.get(Factors)
+
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        """Its masks, if it has any, by the name of the signal that they apply to."""
+        return {}
+
+    def removed_sound(self) -> Sound | None:
+        """What it has learned of the one sound that it removes, for use on other recordings."""
+        return None
 
     def spectra(self) -> Mapping[str, Spectra]:
         """Spectrograms to show instead of the input's, such as "Model" and "Residual"."""

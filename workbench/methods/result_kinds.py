@@ -18,6 +18,7 @@ RESULT_KINDS = {
     "hum": "subtraction.fit_dehum:HumResult",
     "bleed": "subtraction.fit_debleed:BleedResult",
     "reverb": "subtraction.fit_dereverb:ReverbResult",
+    "occurrences": "repair.occurrences:OccurrencesResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",
 }

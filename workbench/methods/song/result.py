@@ -16,7 +16,7 @@ from workbench.methods.correction.learning import STAGE, learn_correction
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.networks import load_network
 from workbench.methods.ratio_masks import RatioMaskResult
-from workbench.methods.result import Description, Result, Shaping
+from workbench.methods.result import Description, MaskSet, Result, Shaping
 from workbench.methods.song.masks import SongMasks
 from workbench.methods.song.song import SongParameters
 
@@ -74,6 +74,10 @@ class SongResult(Result):
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
         return self._parts[0].levels(weights, times, bands)
+
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        names = ("mid", "side") if len(self._parts) == 2 else ("",)
+        return {name: part.mask_sets()[""] for name, part in zip(names, self._parts, strict=True)}
 
     def shaped(self, shaping: Shaping) -> Result:
         parts = [part.shaped(shaping) for part in self._parts]
