@@ -20,7 +20,9 @@ def test_references_come_from_a_file_and_from_another_recording(ui, tmp_path, mo
     ui.open(write(tmp_path / "host.wav", VOICE + 0.4 * DRUMS + 0.3 * GUEST, RATE))
     panel, controls = ui.top.findChild(ReferencePanel), ui.top.findChild(StepControls)
     assert not panel.isVisible()
-    step = ui.add_step("debleed")  # Run asks for the files
+    ui.click(ui.method_panel.jobs.buttons["debleed"])  # which asks for the files
+    ui.settle()
+    step = ui.app.step
     assert [each.text() for each in panel.findChildren(QLabel)] == [drums.name]
     one = snr(VOICE, ui.heard()[:, 0])
     ui.choose_from(panel.menu, "guest.wav")
