@@ -126,8 +126,7 @@ def cells(
     stft = room_stft(RATE)
     frames = stft.frame_count(recording.shape[1])
     whole, clean = (
-        by_bins(stft.spectra(ArraySignal(x.T, RATE), 0, frames))[: EDGES[-1]]
-        for x in (recording, wanted)
+        by_bins(stft, ArraySignal(x.T, RATE), 0, frames, EDGES[-1]) for x in (recording, wanted)
     )
     peak = np.abs(whole).max() + 1e-20
     whole, clean, late = whole[:, 0] / peak, clean[:, 0] / peak, wpe(whole / peak)[1][:, 0]

@@ -6,14 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from workbench.core.arrays import Booleans, Complexes, Integers
+from workbench.core.arrays import Booleans, Complexes, Floats, Integers
 from workbench.core.signal import PickedChannels, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
-from workbench.core.subtraction.bleed_stretch import AHEAD, BandFit, Motion, settle
+from workbench.core.subtraction.bleed_stretch import AHEAD, BandFit, Motion, first_variances, settle
 from workbench.core.subtraction.crosstalk import Crosstalk, sampled_power
 from workbench.core.subtraction.prediction import Path, by_bins
-from workbench.core.subtraction.smoothing import power_of
 from workbench.core.threads import parallel_map, spans
 
 SHORTEST_SECONDS = 1.0
@@ -32,6 +31,7 @@ _MOST_ROUNDS, _OVER_RELAXATION, _SETTLED = 12, 0.8, 0.01
 # bin, and halving a fixed path gained up to 0.9 for each tap.
 _LEAST_EVIDENCE, _BETTER_HALVES = 4, 1.2
 _PILOT_BINS = 14  # of each band
+_CELLS_AT_ONCE = 50_000  # which stay in the CPU's cache
 
 
 def bleed_stft(rate: int) -> Stft:
@@ -107,11 +107,11 @@ class _Stretch:
         last: int,
     ) -> None:
         self._stft, self._edges, self._first, self._channel = stft, edges, first, channel
-        self._target, self._scale = _normalised(stft.spectra(signal, first, last)[..., : edges[-1]])
+        self._target, self._scale = _normalised(by_bins(stft, signal, first, last, edges[-1]))
         self._feeds, self._inputs, self._scales = [], [], []
         for feed in feeds if self._scale else ():
-            spectra = stft.spectra(feed.signal, first + AHEAD - _TAPS + 1, last + AHEAD)
-            inputs, scale = _normalised(spectra[..., : edges[-1]])
+            frames = first + AHEAD - _TAPS + 1, last + AHEAD
+            inputs, scale = _normalised(by_bins(stft, feed.signal, *frames, edges[-1]))
             if scale:
                 self._feeds.append(feed)
                 self._inputs.append(inputs)
@@ -127,7 +127,7 @@ class _Stretch:
             yield 0.2
         if not found:
             return []
-        pilots = [self._band(band, found, is_pilot=True) for band in bands]
+        pilots = [self._pilot(band, found) for band in bands]
         motions = [_at_rest(frames) for _ in found]
         for round in range(_MOST_ROUNDS):
             change = settle(pilots, motions, 1, _OVER_RELAXATION if round >= 2 else 0)
@@ -147,27 +147,35 @@ class _Stretch:
         scales = self._scale, self._scales[index]
         return self._feeds[index].crosstalk.voice_cells(self._edges, self._target, theirs, scales)
 
-    def _band(self, band: int, found: Sequence[int], is_pilot: bool) -> BandFit:
-        (low, high), taps = self._edges[band : band + 2], _BANDS[band][1]
-        step = max((high - low) // _PILOT_BINS, 1) if is_pilot else 1
-        target = self._target[low:high:step]
-        inputs = [self._inputs[n][low:high:step, :, _TAPS - taps :] for n in found]
-        barred = [None if (c := self._barred[n][band]) is None else c[::step] for n in found]
-        lags = np.arange(taps)[::-1] - AHEAD
-        profile = np.where(lags < 0, 0.2 ** np.abs(lags), 0.65 ** np.abs(lags))
-        variances = []
-        for each in inputs:
-            ratio = (power_of(target).mean() + 1e-12) / (power_of(each).mean() + 1e-12)
-            variances.append(np.tile(0.02 * float(ratio) * profile, (each.shape[1], 1)))
-        radians = np.arange(low, high, step) * (2 * np.pi / self._stft.size)
+    def _pilot(self, band: int, found: Sequence[int]) -> BandFit:
+        low, high = self._edges[band : band + 2]
+        bins = slice(low, high, max((high - low) // _PILOT_BINS, 1))
+        return self._band(band, found, bins, 0, self._target.shape[2])
+
+    def _band(
+        self,
+        band: int,
+        found: Sequence[int],
+        bins: slice,
+        first: int,
+        last: int,
+        variances: Sequence[Floats] = (),
+    ) -> BandFit:
+        frames = slice(first + _TAPS - _BANDS[band][1], last + _TAPS - 1)
+        target = np.ascontiguousarray(self._target[bins, :, first:last])
+        inputs = [np.ascontiguousarray(self._inputs[n][bins, :, frames]) for n in found]
+        rows = np.r_[bins] - self._edges[band]
+        barred = [
+            None if (c := self._barred[n][band]) is None else c[rows, first:last] for n in found
+        ]
+        radians = np.r_[bins] * (2 * np.pi / self._stft.size)
+        variances = variances or [first_variances(target, each) for each in inputs]
         return BandFit(radians, target, inputs, barred, variances)
 
     def _has_bleed(self, index: int) -> bool:
-        gains = []
-        for band in range(len(self._edges) - 1):
-            pilot = self._band(band, [index], is_pilot=True)
-            gains.append(pilot.held_out(0, _at_rest(self._target.shape[2])))
-        return max(float(np.median(each)) for each in gains) > _LEAST_EVIDENCE
+        pilots = (self._pilot(band, [index]) for band in range(len(self._edges) - 1))
+        motion = _at_rest(self._target.shape[2])
+        return any(np.median(each.held_out(0, motion)) > _LEAST_EVIDENCE for each in pilots)
 
     def _paths(
         self,
@@ -177,18 +185,21 @@ class _Stretch:
         pilots: Sequence[BandFit],
         motions: Sequence[Motion],
     ) -> list[Path]:
-        def fit(band: int) -> list[Complexes]:
-            own = self._band(band, found, is_pilot=False).within(first, last)
-            own.variances = list(pilots[band].variances)
+        def fit(job: tuple[int, slice]) -> list[Complexes]:
+            band, bins = job
+            own = self._band(band, found, bins, first, last, pilots[band].variances)
             # The treble has most of the bins and little of the bleed.
-            for _ in range(3 if _BANDS[band][0] <= 4000 else 2):
-                for index, motion in enumerate(motions):
-                    own.refit(index, motion, learns_variances=False)
+            own.finish(motions, (3, 2, 1) if _BANDS[band][0] <= 4000 else (3, 2))
             padding = (0, 0), (0, 0), (0, 0), (_TAPS - _BANDS[band][1], 0)
             return [np.pad(filters, padding) for filters in own.filters]
 
         paths, span = [], (self._first + first, self._first + last)
-        bands = parallel_map(fit, range(len(pilots)))
+        jobs = [
+            (band, slice(*bins))
+            for band, ends in enumerate(pairwise(self._edges))
+            for bins in spans(*ends, _CELLS_AT_ONCE // (last - first))
+        ]
+        bands = parallel_map(fit, jobs)
         for index, motion, filters in zip(found, motions, zip(*bands, strict=True), strict=True):
             feed, joined = self._feeds[index], np.concatenate(filters)
             joined *= np.float32(self._scales[index] / self._scale)
@@ -235,8 +246,9 @@ def _at_rest(frames: int) -> Motion:
 
 
 def _normalised(spectra: Complexes) -> tuple[Complexes, float]:
-    """By bins and with a peak of about 1; and the factor that made it so, or 0 for silence."""
-    spectra = by_bins(spectra)
-    peak = float(np.abs(spectra.view(np.float32)).max())
+    """Scaled in place to a peak of about 1; and the factor that made it so, or 0 for silence."""
+    parts = spectra.view(np.float32)
+    peak = float(max(parts.max(), -parts.min()))
     scale = 1 / peak if peak > 1e-15 else 0.0
-    return spectra * np.float32(scale), scale
+    parts *= np.float32(scale)
+    return spectra, scale

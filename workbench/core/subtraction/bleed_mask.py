@@ -19,9 +19,10 @@ from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.core.subtraction.prediction import BandGains, Prediction
 from workbench.core.subtraction.smoothing import blurred, held, power_of
-from workbench.core.threads import parallel_stream
+from workbench.core.threads import parallel_map, parallel_stream, spans
 
 _STRETCH = 850  # frames: 20 s
+_FRAMES_AT_ONCE = 200
 _LEAST_SHARE, _MOST_SHARE, _LEAST_GAIN = 0.002, 0.3, 0.15
 
 
@@ -34,16 +35,15 @@ def with_mask(
 
     used = {path.input for path in model.paths}
 
+    def band_powers(span: tuple[int, int]) -> Floats:
+        spectra, bleed = stft.spectra(signal, *span), model.predicted(signal.channels, *span)
+        powers = (power_of(each) for each in (spectra, spectra - bleed, bleed))
+        return np.array([np.add.reduceat(each, edges[:-1], axis=2) for each in powers])
+
     def mask_of(span: tuple[int, int]) -> tuple[Floats, Floats]:
         first, last = span[0] - 16, span[1] + 1
-        spectra, bleed = (
-            stft.spectra(signal, first, last),
-            model.predicted(signal.channels, first, last),
-        )
-        whole, rest, predicted = (
-            np.add.reduceat(power_of(each), edges[:-1], axis=2).swapaxes(1, 2)
-            for each in (spectra, spectra - bleed, bleed)
-        )
+        parts = parallel_map(band_powers, spans(first, last, _FRAMES_AT_ONCE))
+        whole, rest, predicted = np.concatenate(parts, axis=2).swapaxes(2, 3)
         gains = _gains(blurred(rest, 2), blurred(held(predicted, 0.5), 1))
         # Whatever has gone wrong with a filter, nothing gets much louder.
         gains *= np.sqrt(np.minimum(16 * blurred(whole, 1, 2) / (blurred(rest, 1, 2) + 1e-30), 1))

@@ -7,6 +7,8 @@ reference is fitted in turn to what the others leave.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -14,9 +16,11 @@ from workbench.core.arrays import Booleans, Complexes, Floats
 from workbench.core.subtraction.prediction import factors
 from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.smoothing import blurred, follow, mean_power, power_of
+from workbench.core.threads import parallel_map
 
 AHEAD = 2  # taps for frames after the predicted one
 _OVERLAP = 2.5  # frames overlap, so each tells this much less than an independent one
+_FEWEST_FRAMES = 400  # with fewer, none is left out of a regression
 _FOLD_FRAMES = 48  # cross-validation takes turns in blocks of about a second
 _GAIN_STEPS = 1e-5, 1e-3, 4e-3, 1.5e-2, 5e-2, 0.2
 _DELAY_STEPS = 1e-6, 1e-5, 1e-4, 1e-3, 1e-2  # in samples
@@ -74,19 +78,32 @@ class BandFit:
         allowed = self._audible if barred is None else self._audible & ~barred
         return allowed / (np.float32(_OVERLAP) * (power + self._floor))
 
-    def _regression(self, index: int, motion: Motion, weights: Floats) -> Regression:
+    def _regression(self, index: int, motion: Motion, weights: Floats, step: int = 1) -> Regression:
         gains = np.maximum(motion.gains, np.float32(1e-3))
         target = (self.residual + self._moved[index]) * factors(
             1 / gains, -motion.delays, self.radians
         )
-        return Regression(self.inputs[index], target, weights * gains**2)
+        step = min(step, len(gains) // _FEWEST_FRAMES + 1)
+        return Regression(self.inputs[index], target, weights * gains**2, step)
 
-    def refit(self, index: int, motion: Motion, learns_variances: bool = True) -> None:
+    def refit(self, index: int, motion: Motion) -> None:
+        """A reference's filters and their variances."""
         regression = self._regression(index, motion, self.weights(index))
-        filters = self.filters[index] = regression.solve(self.variances[index])
-        if learns_variances:
-            self.variances[index] = regression.updated(self.variances[index], filters)
-        self._unmoved[index] = predict(self.inputs[index], filters)
+        self.filters[index] = regression.solve(self.variances[index])
+        self.variances[index] = regression.updated(self.variances[index], self.filters[index])
+        self._predict(index, motion)
+
+    def finish(self, motions: Sequence[Motion], steps: Sequence[int]) -> None:
+        """All filters, in passes over every so many frames. The residual is then out of date."""
+        turns = list(product(steps, enumerate(motions)))
+        for turn, (step, (index, motion)) in enumerate(turns, 1):
+            regression = self._regression(index, motion, self.weights(index), step)
+            self.filters[index] = regression.solve(self.variances[index])
+            if turn < len(turns):
+                self._predict(index, motion)
+
+    def _predict(self, index: int, motion: Motion) -> None:
+        self._unmoved[index] = predict(self.inputs[index], self.filters[index])
         self.move(index, motion)
 
     def move(self, index: int, motion: Motion) -> None:
@@ -123,6 +140,14 @@ class BandFit:
         return float(np.log(blurred(mean_power(self.residual), 1) + self._floor).sum())
 
 
+def first_variances(target: Complexes, inputs: Complexes) -> Floats:
+    """Of the taps, `(sources, taps)`: they fall with the lag, from a size that suits the levels."""
+    lags = np.arange(inputs.shape[2] - target.shape[2] + 1)[::-1] - AHEAD
+    profile = np.where(lags < 0, 0.2 ** np.abs(lags), 0.65 ** np.abs(lags))
+    ratio = (power_of(target).mean() + 1e-12) / (power_of(inputs).mean() + 1e-12)
+    return np.tile(0.02 * float(ratio) * profile, (inputs.shape[1], 1))
+
+
 def settle(
     bands: Sequence[BandFit], motions: Sequence[Motion], rounds: int, over_relaxation: float = 0
 ) -> float:
@@ -131,8 +156,7 @@ def settle(
     for _ in range(rounds):
         change = 0.0
         for index, motion in enumerate(motions):
-            for band in bands:
-                band.refit(index, motion)
+            parallel_map(partial(BandFit.refit, index=index, motion=motion), bands)
             before = motion.gains
             _update(motion, np.sum([band.matches(index, motion) for band in bands], axis=0))
             ratios = (motion.gains + 0.02) / (before + 0.02)

@@ -18,6 +18,9 @@ from workbench.core.signal import PickedChannels, Signal
 from workbench.core.stft import Stft
 from workbench.core.subtraction.packing import packed, unpacked
 from workbench.core.subtraction.regression import predict
+from workbench.core.threads import parallel_map, spans
+
+_CACHED = 1 << 18  # samples to transform at once, so that they stay in the CPU's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +36,16 @@ class Path:
     delays: Floats  # (frames,) in samples
 
 
-def by_bins(spectra: Complexes) -> Complexes:
-    """From `(channels, frames, bins)` to the `(bins, channels, frames)` of the regression."""
-    return np.ascontiguousarray(spectra.transpose(2, 0, 1))
+def by_bins(stft: Stft, signal: Signal, first: int, last: int, bins: int) -> Complexes:
+    """The lowest bins of the spectra, as the `(bins, channels, frames)` of the regression."""
+    out = np.empty((bins, signal.channels, last - first), np.complex64)
+
+    def fill(span: tuple[int, int]) -> None:
+        spectra = stft.spectra(signal, first + span[0], first + span[1])
+        out[..., slice(*span)] = spectra[..., :bins].transpose(2, 0, 1)
+
+    parallel_map(fill, spans(0, last - first, max(_CACHED // (signal.channels * stft.size), 16)))
+    return out
 
 
 def factors(gains: Floats, delays: Floats, radians: Floats) -> Array:
@@ -53,13 +63,13 @@ class BandGains:
     """Gains from 0 to 1, stored as bytes: `(frames, channels, bands)`, for every `step`th frame."""
 
     values: Bytes
-    bands: Integers  # (bins,) the band of each
+    bands: Integers  # (bins,) the band of each, rising
     step: int
 
     def per_bin(self, first: int, last: int) -> Floats:
         """`(channels, frames, bins)`."""
         gains = rows_at(self.values, np.arange(first, last) / self.step) / np.float32(255)
-        return gains.swapaxes(0, 1).take(self.bands, axis=2)
+        return gains.swapaxes(0, 1).repeat(np.bincount(self.bands, minlength=gains.shape[2]), 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +97,10 @@ class Prediction:
             if low < high:
                 bins, reached, _, taps = path.filters.shape
                 source = PickedChannels(self.inputs[path.input], path.sources.tolist())
-                inputs = self.stft.spectra(source, low + path.newest - taps + 1, high + path.newest)
+                frames = low + path.newest - taps + 1, high + path.newest
                 own = slice(low - path.first, high - path.first)
                 radians = np.arange(bins) * (2 * np.pi / self.stft.size)
-                spectra = predict(inputs[..., :bins].transpose(2, 0, 1), path.filters)
+                spectra = predict(by_bins(self.stft, source, *frames, bins), path.filters)
                 spectra *= factors(path.gains[own], path.delays[own], radians)
                 place = np.s_[
                     path.channel : path.channel + reached, low - first : high - first, :bins

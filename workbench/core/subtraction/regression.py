@@ -18,17 +18,24 @@ _LOADING = 2e-6  # of the diagonal: the sums are in single precision, and frames
 
 
 class Regression:
-    """The normal equations. `variances` are the σ², `(sources, taps)`, the same in all bins."""
+    """The normal equations. `variances` are the σ², `(sources, taps)`, the same in all bins.
 
-    def __init__(self, inputs: Complexes, targets: Complexes, weights: Floats) -> None:
+    With a `step`, only every so many frames are summed, and each counts for those left out. Frames
+    overlap, so that loses much less than it saves.
+    """
+
+    def __init__(
+        self, inputs: Complexes, targets: Complexes, weights: Floats, step: int = 1
+    ) -> None:
         bins, sources, length = inputs.shape
         self._shape = bins, targets.shape[1], sources, length - targets.shape[2] + 1
         size = sources * self._shape[3]
         sums = np.empty((bins, size, size + targets.shape[1]), np.complex64)
         rows = np.r_[np.arange(size) // self._shape[3], sources : sources + targets.shape[1]]
         shifts = np.r_[np.arange(size) % self._shape[3], [0] * targets.shape[1]]
-        weights = np.ascontiguousarray(weights, np.float32)
-        _correlate(_dense(inputs), _dense(targets), rows, shifts, weights, sums)
+        weights = np.ascontiguousarray(step * weights[:, ::step], np.float32)
+        rows, shifts = rows * step + shifts % step, shifts // step
+        _correlate(_dense(inputs), _dense(targets), step, rows, shifts, weights, sums)
         self._gram, self._cross = sums[..., :size], sums[..., size:]
 
     def _regularised(self, variances: Floats | float, bins: slice = np.s_[:]) -> Complexes:
@@ -74,6 +81,7 @@ def _dense(spectra: Complexes) -> Complexes:
 def _correlate(
     inputs: Complexes,
     targets: Complexes,
+    step: int,
     rows: Integers,
     shifts: Integers,
     weights: Floats,
@@ -82,10 +90,14 @@ def _correlate(
     frames, size = weights.shape[1], sums.shape[1]
     real, imag = np.empty(frames, np.float32), np.empty(frames, np.float32)
     bins, sources, length = inputs.shape
-    series = np.empty((sources + targets.shape[1], 2, length), np.float32)
+    # Each input and target is dealt into `step` series, so that the frames used lie side by side.
+    series = np.empty(((sources + targets.shape[1]) * step, 2, length // step + 1), np.float32)
     for b in range(bins):
         for row in range(len(series)):
-            values = inputs[b, row] if row < sources else targets[b, row - sources]
+            own = row // step
+            values = (inputs[b, own] if own < sources else targets[b, own - sources])[
+                row % step :: step
+            ]
             for t in range(len(values)):
                 series[row, 0, t], series[row, 1, t] = values[t].real, values[t].imag
         for i in range(size):

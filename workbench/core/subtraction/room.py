@@ -20,7 +20,7 @@ from workbench.core.subtraction.prediction import BandGains, Path, Prediction, b
 from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.room_network import EDGES, STEP
 from workbench.core.subtraction.smoothing import blurred, mean_power
-from workbench.core.threads import parallel_stream, spans
+from workbench.core.threads import parallel_map, parallel_stream, spans
 
 SHORTEST_SECONDS = 1.0
 
@@ -29,6 +29,9 @@ _VOICE = 0.4  # the least share of the energy that is a voice
 _DELAY = 6  # frames, which are 8 ms apart
 _TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # by the number of channels that are predicted together
 _VARIANCE = 0.05  # of a tap; it matters only where there are few frames
+# Each pass sums every so many frames. The early ones only find the weights for the last.
+_STEPS, _TREBLE_STEPS, _FEWEST_FRAMES = (4, 3, 2), (4, 2), 600
+_TREBLE = 112  # the bin of 3.5 kHz, above which tails are shorter and weaker
 _STRETCH, _MARGIN = 3000, 100  # frames
 
 
@@ -39,17 +42,22 @@ def room_stft(rate: int) -> Stft:
 
 def wpe(spectra: Complexes) -> tuple[Complexes, Complexes]:
     """The filters for `(bins, channels, frames)`, and the late reverberation that they predict."""
-    taps = _TAPS[spectra.shape[1]]
-    filters = np.empty((*spectra.shape[:2], spectra.shape[1], taps), np.complex64)
+    _, channels, frames = spectra.shape
+    filters = np.zeros((len(spectra), channels, channels, _TAPS[channels]), np.complex64)
     late = np.zeros_like(spectra)
-    for first, last in spans(0, len(spectra), 16):  # which stay in the CPU's cache
-        own, bins = spectra[first:last], slice(first, last)
+
+    def fit(span: tuple[int, int]) -> None:
+        own, bins, is_treble = spectra[slice(*span)], slice(*span), span[0] >= _TREBLE
+        taps = _TAPS[channels] * 3 // 4 if is_treble else _TAPS[channels]
         past = np.pad(own, ((0, 0), (0, 0), (_DELAY + taps - 1, 0)))[..., :-_DELAY].copy()
         floor = 1e-4 * mean_power(own).mean(axis=1, keepdims=True) + np.float32(1e-14)
-        for _ in range(3):
-            power = blurred(mean_power(own - late[bins]), 1)
-            filters[bins] = Regression(past, own, 0.4 / (power + floor)).solve(_VARIANCE)
-            late[bins] = predict(past, filters[bins])
+        for step in _TREBLE_STEPS if is_treble else _STEPS:
+            weights = 0.4 / (blurred(mean_power(own - late[bins]), 1) + floor)
+            step = min(step, frames // _FEWEST_FRAMES + 1)
+            filters[bins, ..., -taps:] = Regression(past, own, weights, step).solve(_VARIANCE)
+            late[bins] = predict(past, filters[bins, ..., -taps:])
+
+    parallel_map(fit, spans(0, len(spectra), 16))  # which stay in the CPU's cache
     return filters, late
 
 
@@ -72,18 +80,19 @@ def fit_room(
         (first, last), channels = job
         low, high = max(first - _MARGIN, 0), min(last + _MARGIN, STEP * rows)
         picked = PickedChannels(signal, range(*channels))
-        parts = [by_bins(stft.spectra(picked, *span)[..., :bins]) for span in spans(low, high, 256)]
-        spectra = np.concatenate(parts, axis=2)
+        spectra = by_bins(stft, picked, low, high, bins)
         peak = max(float(np.abs(spectra).max()), 1e-20)
         spectra /= np.float32(peak)
         filters, late = wpe(spectra)
         own = slice((first - low) // STEP, (last - low) // STEP)
-        gains, energies = [], np.zeros(2)
-        for whole, predicted in zip(spectra.swapaxes(0, 1), late.swapaxes(0, 1), strict=True):
-            powers = room_network.band_powers(whole, predicted)
-            both = room_network.gains(powers, network)
-            energies += room_network.energies(powers[..., own], both[..., own]) * peak**2
-            gains.append(both[..., own])
+
+        def gains_of(channel: int) -> tuple[Floats, Floats]:
+            powers = room_network.band_powers(spectra[:, channel], late[:, channel])
+            both = room_network.gains(powers, network)[..., own]
+            return both, room_network.energies(powers[..., own], both) * peak**2
+
+        gains, each = zip(*parallel_map(gains_of, range(picked.channels)), strict=True)
+        energies = np.sum(each, axis=0)
         if energies[1] <= _DRY * energies[0] or not _has_voice(
             picked, low * stft.hop, high * stft.hop, voice_of
         ):

@@ -6,6 +6,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import Signal
 from workbench.core.stft import Stft, window_size
 from workbench.core.subtraction.smoothing import blurred, power_of
+from workbench.core.threads import spans
 
 _LOW = Stft(320, 80)
 
@@ -27,7 +28,10 @@ class LowBand:
         Each cell is divided by its local power to the `exponent`. With 0.5 all cells count alike,
         and with 1 the quietest count most.
         """
-        spectra = self._stft.spectra(self._signal, first - 1, last + 2)[..., : _LOW.bins - 1]
+        parts = spans(first - 1, last + 2, 32)  # which stay in the CPU's cache
+        spectra = np.hstack(
+            [self._stft.spectra(self._signal, *span)[..., : _LOW.bins - 1].copy() for span in parts]
+        )
         spectra = spectra / (np.abs(spectra).max() + np.float32(1e-30))
         spectra[..., :2] = 0
         power = blurred(power_of(spectra), 1)
