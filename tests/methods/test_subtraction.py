@@ -31,6 +31,7 @@ from workbench.core.subtraction import room
 from workbench.document.suggestions import suggest
 from workbench.methods.hints import Reference
 from workbench.methods.repair.family import REMOVED
+from workbench.methods.subtraction import fit_dereverb
 
 RATE, SECONDS = 4000, 8
 TIME = np.arange(SECONDS * RATE) / RATE
@@ -185,6 +186,20 @@ def test_reverberation_is_shortened_and_a_second_channel_helps():
     assert_unchanged(voice, "No reverberation", "dereverb", rate=8000)
 
 
+def test_reverberation_is_removed_only_where_the_denoiser_hears_a_voice(monkeypatch):
+    def below_1_khz(_, samples, rate):
+        spectrum = np.fft.rfft(samples, axis=0)
+        spectrum[1000 * len(samples) // rate :] = 0
+        return np.fft.irfft(spectrum, len(samples), axis=0).astype(np.float32)
+
+    monkeypatch.setattr(fit_dereverb, "voice_of", below_1_khz)
+    t = np.arange(4 * RATE) / RATE
+    notes = 0.01 * np.sin(2 * np.pi * 1500 * t) * np.exp(-4 * (t % 1))
+    wet = reverberant()
+    removed = wet + notes - cleaned("dereverb", wet + notes)[0]
+    assert decibels(removed, wet) > -20 and abs(removed @ notes) < 0.01 * notes @ notes
+
+
 @pytest.mark.parametrize("samples", [0 * VOICE, HUM, np.random.default_rng(0).normal(0, 0.1, 9000)])
 def test_silence_hum_and_noise_are_no_reverberation(samples):
     assert_unchanged(samples, "No reverberation", "dereverb")
@@ -199,7 +214,7 @@ def reverberant():
 def test_the_amount_needs_no_fit_and_any_span_sounds_the_same_after_saving(
     method, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(room, "_VOICE", 0)  # whatever the networks make of a synthetic voice
+    monkeypatch.setattr(room, "_STRICTNESS", 0)  # whatever the networks make of a synthetic voice
     monkeypatch.setattr(room, "_DRY", 0)
     samples = reverberant() if method == "dereverb" else VOICE + HUM + BLEED
     _, version = cleaned(method, samples, *[DRUMS] * (method == "debleed"))

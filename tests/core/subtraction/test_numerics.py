@@ -10,14 +10,16 @@ from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.smoothing import follow
 
 
-def test_the_regression_is_weighted_ridge_regression():
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_the_regression_is_weighted_ridge_regression(step):
     rng, (bins, sources, channels, frames, taps) = np.random.default_rng(0), (3, 2, 2, 61, 4)
     inputs, targets = (
         (rng.standard_normal((*shape, 2)) @ [1, 1j]).astype(np.complex64)
         for shape in ((bins, sources, frames + taps - 1), (bins, channels, frames))
     )
     weights, variances = rng.random((bins, frames)), rng.uniform(0.01, 1, (sources, taps))
-    filters = Regression(inputs, targets, weights).solve(variances)
+    filters = Regression(inputs, targets, weights, step).solve(variances)
+    weights *= step * (np.arange(frames) % step == 0)
     for b in range(bins):
         design = np.hstack(sliding_window_view(inputs[b], taps, axis=1))
         root = np.sqrt(weights[b])[:, None]

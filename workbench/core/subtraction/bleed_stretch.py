@@ -158,7 +158,8 @@ def settle(
         for index, motion in enumerate(motions):
             parallel_map(partial(BandFit.refit, index=index, motion=motion), bands)
             before = motion.gains
-            _update(motion, np.sum([band.matches(index, motion) for band in bands], axis=0))
+            sums = parallel_map(partial(BandFit.matches, index=index, motion=motion), bands)
+            _update(motion, np.sum(sums, axis=0))
             ratios = (motion.gains + 0.02) / (before + 0.02)
             ratios /= np.median(ratios)
             change = max(change, float(np.abs(np.log(ratios)).mean()))

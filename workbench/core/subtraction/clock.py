@@ -14,7 +14,7 @@ from workbench.core.arrays import Floats
 from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.subtraction.interpolation import Retimed
-from workbench.core.subtraction.smoothing import power_of
+from workbench.core.subtraction.smoothing import mono_weights, power_of
 from workbench.core.subtraction.whitening import LowBand
 from workbench.core.threads import parallel_stream, spans
 
@@ -45,7 +45,7 @@ def low_band(signal: Signal) -> Steps[Floats]:
     """Whitened, and in one channel."""
     band = LowBand(signal)
     samples = np.zeros(band.frames * band.hop, np.float32)
-    mix = 1 - 0.4 * (np.arange(signal.channels, dtype=np.float32) % 2)  # no pair cancels in it
+    mix = mono_weights(signal.channels)
     for done, (first, last), own in parallel_stream(
         lambda span: band.whitened(*span, exponent=0.5) @ mix, spans(0, band.frames, 400)
     ):

@@ -16,7 +16,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
 from workbench.core.subtraction.smoothing import blurred, held, mean_power, power_of
-from workbench.core.threads import spans
+from workbench.core.threads import parallel_map, parallel_stream, spans
 
 _MOST_FRAMES = 2000
 _ABOVE_BLEED = 8  # a ratio of powers
@@ -31,11 +31,14 @@ def sampled_power(signal: Signal, stft: Stft, bins: int) -> Steps[Floats]:
     count = min(signal.frames // stft.size + 2, _MOST_FRAMES)
     starts = np.linspace(0, signal.frames, count).astype(int) - stft.size // 2
     power = np.empty((bins, count), np.float32)
-    for first, last in spans(0, count, 100):
-        frames = np.array([signal.read(n, n + stft.size).T for n in starts[first:last]])
-        spectra = scipy.fft.rfft(frames * stft.window)[..., :bins]
-        power[:, first:last] = power_of(spectra).mean(axis=1).T
-        yield last / count
+
+    def power_at(span: tuple[int, int]) -> Floats:
+        frames = np.array([signal.read(n, n + stft.size).T for n in starts[slice(*span)]])
+        return mean_power(scipy.fft.rfft(frames * stft.window)[..., :bins])
+
+    for done, span, own in parallel_stream(power_at, spans(0, count, 32)):
+        power[:, slice(*span)] = own.T
+        yield done
     return blurred(power, 0)
 
 
@@ -74,13 +77,15 @@ class Crosstalk:
 
         Both are `(bins, channels, frames)`, and have been multiplied by their `scales`.
         """
-        power, other = mean_power(ours), mean_power(theirs)
-        levels = other.sum(axis=0)
+
+        def sums(span: tuple[int, int]) -> Floats:
+            power, other = (mean_power(each[slice(*span)]) for each in (ours, theirs))
+            return np.array([other.sum(axis=0), np.sqrt(power * other).sum(axis=0)])
+
+        levels, shared = np.sum(parallel_map(sums, spans(0, len(ours), 64)), axis=0)
         quiet = held(levels, 0.7) < self._loud * scales[1] ** 2
         # A fader raises the ratio too, but for seconds on end, and while the reference is loud.
-        recent = (
-            blurred(np.sqrt(power * other).sum(axis=0), 0) / (blurred(levels, 0) + 1e-30)
-        ) ** 2
+        recent = (blurred(shared, 0) / (blurred(levels, 0) + 1e-30)) ** 2
         recent = minimum_filter1d(np.where(quiet, np.inf, recent), _FADER_FRAMES)
         usual = self._ratio * (scales[0] / scales[1]) ** 2
         ratios = _ABOVE_BLEED * np.maximum(
@@ -88,21 +93,25 @@ class Crosstalk:
         )
 
         def cells(bins: slice) -> Booleans:
-            peaks, other_peaks = (held(blurred(each[bins], 0), 0.7) for each in (power, other))
+            peaks, other_peaks = (
+                held(blurred(mean_power(x[bins]), 0), 0.7) for x in (ours, theirs)
+            )
             return (peaks > ratios * self._lifts[bins] * other_peaks) & (
                 quiet | self._voice_bins[bins, None]
             )
 
         def coherence(bins: slice) -> float:
             suspect = cells(bins)
-            weights = suspect / np.sqrt(power[bins] * other[bins] + np.float32(1e-30))
+            weights = suspect / np.sqrt(
+                mean_power(ours[bins]) * mean_power(theirs[bins]) + np.float32(1e-30)
+            )
             products = (ours[bins] * weights[:, None]) @ theirs[bins].conj().swapaxes(1, 2)
             sums, counts = power_of(products).max(axis=(1, 2)), suspect.sum(axis=1)
             return (sums - 2.5 * counts).sum() / (np.square(counts).sum() + 1)
 
-        return [
-            cells(np.s_[low:high])
-            if coherence(np.s_[low : high : max((high - low) // 24, 1)]) > _COHERENT
-            else None
-            for low, high in pairwise(edges)
-        ]
+        def barred(band: tuple[int, int]) -> Booleans | None:
+            low, high = band
+            has_voice = coherence(np.s_[low : high : max((high - low) // 24, 1)]) > _COHERENT
+            return cells(np.s_[low:high]) if has_voice else None
+
+        return parallel_map(barred, list(pairwise(edges)))

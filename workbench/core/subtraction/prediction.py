@@ -86,7 +86,10 @@ class Prediction:
         if self.share:
             spectra *= self.share.per_bin(first, last)
         if self.mask and (mask := self.mask.per_bin(first, last)).min() < 1:
-            spectra += (1 - mask) * (self.stft.spectra(signal, first, last) - spectra)
+            rest = self.stft.spectra(signal, first, last)
+            rest -= spectra
+            rest *= np.subtract(1, mask, out=mask)
+            spectra += rest
         return self.stft.samples(spectra, first, start, stop)
 
     def predicted(self, channels: int, first: int, last: int) -> Complexes:

@@ -88,10 +88,11 @@ def _correlate(
     sums: Complexes,
 ) -> None:
     frames, size = weights.shape[1], sums.shape[1]
-    real, imag = np.empty(frames, np.float32), np.empty(frames, np.float32)
+    padded = -(-frames // 32) * 32  # a remainder would be summed one frame at a time
+    real, imag = np.zeros(padded, np.float32), np.zeros(padded, np.float32)
     bins, sources, length = inputs.shape
     # Each input and target is dealt into `step` series, so that the frames used lie side by side.
-    series = np.empty(((sources + targets.shape[1]) * step, 2, length // step + 1), np.float32)
+    series = np.zeros(((sources + targets.shape[1]) * step, 2, length // step + 33), np.float32)
     for b in range(bins):
         for row in range(len(series)):
             own = row // step
@@ -108,7 +109,7 @@ def _correlate(
             for j in range(i, len(rows)):
                 row, shift = rows[j], np.uint64(shifts[j])
                 rr = ii = ri = ir = np.float32(0)
-                for t in range(np.uint64(frames)):
+                for t in range(np.uint64(padded)):
                     x, y = series[row, 0, shift + t], series[row, 1, shift + t]
                     rr += real[t] * x
                     ii += imag[t] * y

@@ -3,6 +3,7 @@
 Weighted prediction error (WPE; Nakatani et al. 2010) regresses each frame on the frames 50 ms and
 more before it, on all channels. That prediction is late reverberation, but also any held note or
 hum. So `room_network.py` says how much of it to subtract, and masks the reverberation that is left.
+Both act only in the cells that a denoiser takes for a voice.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,20 +13,23 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array, Complexes, Floats
-from workbench.core.signal import PickedChannels, Signal
+from workbench.core.signal import ArraySignal, PickedChannels, Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
 from workbench.core.subtraction import room_network
 from workbench.core.subtraction.prediction import BandGains, Path, Prediction, by_bins
 from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.room_network import EDGES, STEP
-from workbench.core.subtraction.smoothing import blurred, mean_power
+from workbench.core.subtraction.smoothing import blurred, held, mean_power, mono_weights, power_of
 from workbench.core.threads import parallel_map, parallel_stream, spans
 
 SHORTEST_SECONDS = 1.0
+VOICE_RATE = 16000  # of the audio that the denoiser is given
 
 _DRY = 10**-2.2  # a stretch that would lose less of its energy is left as it is
 _VOICE = 0.4  # the least share of the energy that is a voice
+# The voice's fall in each row, and a power of its share. Set on piano and guitar in two rooms.
+_HOLD, _STRICTNESS = 0.7, 5
 _DELAY = 6  # frames, which are 8 ms apart
 _TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # by the number of channels that are predicted together
 _VARIANCE = 0.05  # of a tap; it matters only where there are few frames
@@ -88,20 +92,27 @@ def fit_room(
 
         def gains_of(channel: int) -> tuple[Floats, Floats]:
             powers = room_network.band_powers(spectra[:, channel], late[:, channel])
-            both = room_network.gains(powers, network)[..., own]
-            return both, room_network.energies(powers[..., own], both) * peak**2
+            return powers[..., own], room_network.gains(powers, network)[..., own]
 
-        gains, each = zip(*parallel_map(gains_of, range(picked.channels)), strict=True)
-        energies = np.sum(each, axis=0)
-        if energies[1] <= _DRY * energies[0] or not _has_voice(
-            picked, low * stft.hop, high * stft.hop, voice_of
-        ):
+        each = parallel_map(gains_of, range(picked.channels))
+        powers, gains = (np.array(values) for values in zip(*each, strict=True))
+
+        def energies_now() -> Floats:
+            return np.sum(list(map(room_network.energies, powers, gains)), axis=0) * peak**2
+
+        energies = energies_now()
+        if energies[1] > _DRY * energies[0]:
+            allowed = _voice_cells(spectra, voice_of)[:, own]
+            gains[:, 0] += (1 - allowed) * (1 - gains[:, 0])
+            gains[:, 1] *= allowed
+            energies = energies_now()
+        if energies[1] <= _DRY * energies[0]:
             return None, np.ones_like(gains), energies * (1, 0)
         steady = np.ones(last - first, np.float32)
         path = Path(
             first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady
         )
-        return path, np.array(gains), energies
+        return path, gains, energies
 
     groups = spans(0, signal.channels, max(_TAPS))
     jobs = [(span, group) for span in pairwise(cuts.tolist()) for group in groups]
@@ -121,10 +132,16 @@ def fit_room(
     return Prediction(stft, [signal], paths, *stored), energies[1] / (energies[0] + 1e-300)
 
 
-def _has_voice(signal: Signal, start: int, stop: int, voice_of: Callable[[Floats], Floats]) -> bool:
-    """Judged on the loudest channel, in the first 3 s of every 8."""
-    starts = range(start, stop, 8 * signal.rate)
-    samples = np.concatenate([signal.read(at, at + 3 * signal.rate) for at in starts])
-    energies = np.square(samples, dtype=float).sum(axis=0)
-    voice = voice_of(samples[:, [energies.argmax()]])
-    return bool(np.square(voice, dtype=float).sum() >= _VOICE * energies.max())
+def _voice_cells(spectra: Complexes, voice_of: Callable[[Floats], Floats]) -> Floats:
+    """From 0 to 1, how surely each of `(bands, rows)` holds just a voice and its reverberation.
+
+    A note dies away as a room does, so the prediction cannot tell them apart. A denoiser can.
+    """
+    (bins, channels, frames), stft = spectra.shape, room_stft(VOICE_RATE)
+    mixed = np.einsum("c,bcf->bf", mono_weights(channels), spectra)
+    samples = voice_of(stft.samples(mixed.T[None], 0, 0, (frames - 1) * stft.hop))
+    kept = by_bins(stft, ArraySignal(samples, VOICE_RATE), 0, frames, bins)[:, 0]
+    if power_of(kept).sum() < _VOICE * power_of(mixed).sum():
+        kept[:] = 0
+    whole, voice = room_network.band_power(mixed), room_network.band_power(kept)
+    return np.minimum(held(voice, _HOLD) / (whole + np.float32(1e-20)), 1) ** _STRICTNESS

@@ -6,6 +6,7 @@ to keep a voice's first 50 ms, and all noise and music.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
@@ -25,10 +26,15 @@ _CELLS_AT_ONCE = 2048
 
 def band_powers(whole: Complexes, late: Complexes) -> Floats:
     """`(3, bands, rows)` of the input, of the prediction and of the rest, from `(bins, frames)`."""
-    starts = EDGES[: EDGES.searchsorted(len(whole))]
-    widths = np.diff([*starts, len(whole)]).astype(np.float32)[:, None]
-    powers = [blurred(power_of(each), 1)[:, ::STEP] for each in (whole, late, whole - late)]
-    return np.add.reduceat(np.array(powers), starts, axis=1) / widths
+    return np.array([band_power(each) for each in (whole, late, whole - late)])
+
+
+def band_power(spectra: Complexes) -> Floats:
+    """`(bands, rows)`, from `(bins, frames)`."""
+    power = power_of(spectra)
+    edges = [*EDGES[: EDGES.searchsorted(len(power))], len(power)]
+    means = [power[low:high].mean(axis=0) for low, high in pairwise(edges)]
+    return blurred(np.array(means), 1)[:, ::STEP]
 
 
 def features(powers: Floats) -> list[Floats]:

@@ -78,8 +78,16 @@ def power_of(values: Array) -> Floats:
 
 def mean_power(spectra: Array) -> Floats:
     """Over the channels of `(bins, channels, frames)`."""
-    power = power_of(spectra)
-    return power.mean(axis=1) if power.shape[1] > 1 else power[:, 0]
+    power = power_of(spectra[:, 0])
+    for channel in range(1, spectra.shape[1]):
+        power += power_of(spectra[:, channel])
+    power /= spectra.shape[1]
+    return power
+
+
+def mono_weights(channels: int) -> Floats:
+    """For a mix in which no pair of channels cancels."""
+    return 1 - 0.4 * (np.arange(channels, dtype=np.float32) % 2)
 
 
 def held(power: Floats, decay: float) -> Floats:

@@ -10,7 +10,7 @@ from workbench.core.arrays import Array
 from workbench.core.signal import Signal
 from workbench.core.speech.stream import voice_of
 from workbench.core.subtraction.prediction import Prediction
-from workbench.core.subtraction.room import SHORTEST_SECONDS, fit_room
+from workbench.core.subtraction.room import SHORTEST_SECONDS, VOICE_RATE, fit_room
 from workbench.methods.hints import Hint
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.networks import load_network
@@ -43,7 +43,7 @@ def solve(job: Job[DereverbParameters]) -> Solving:
     signal = job.signal
     reason = f"Reverberation cannot be measured in less than {SHORTEST_SECONDS:g} s"
     if signal.seconds >= SHORTEST_SECONDS:
-        denoiser = partial(voice_of, load_network("speech_model"), rate=signal.rate)
+        denoiser = partial(voice_of, load_network("speech_model"), rate=VOICE_RATE)
         steps = fit_room(signal, _network(), denoiser, job.allocate)
         model, share = yield from staged(steps, "Measuring the room", 0, 1)
         if model.paths:
