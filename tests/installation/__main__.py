@@ -13,6 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import soundfile
+
 from tests.e2e.desktop import ROOT, on_desktop
 from tests.scenes import tones, write
 
@@ -21,12 +24,31 @@ def run(*command, **options):
     subprocess.run(list(map(str, command)), check=True, **options)
 
 
+def check_resources(clone, environment):
+    package = next(environment.glob("lib/*/site-packages/workbench"))
+    for file in (*clone.glob("resources/**/*"), *clone.glob("sessions/*")):
+        if file.is_file():
+            assert (package / file.relative_to(clone)).read_bytes() == file.read_bytes(), file
+
+
+def check_methods(environment):
+    """Each writes stems that sum to the recording."""
+    samples = tones(seconds=2).sum(axis=0)
+    take = write(environment / "take.wav", samples)
+    for method, least_stems in (("nmf", 2), ("song", 4), ("denoise", 2)):
+        out = environment / method
+        run(environment / "bin/workbench", "run", method, take, "--out", out, cwd=environment)
+        stems = [soundfile.read(path)[0] for path in out.rglob("*.wav")]
+        assert len(stems) >= least_stems, method
+        np.testing.assert_allclose(sum(stems), samples, atol=1e-4, err_msg=method)
+
+
 def check(folder, python, *requirement):
     environment = Path(tempfile.mkdtemp(dir=folder))
     run("uv", "venv", "--quiet", "--python", python, environment, cwd=folder)
     run("uv", "pip", "install", "--quiet", "--python", environment, *requirement, cwd=folder)
-    take = write(environment / "take.wav", tones().sum(axis=0))
-    run(environment / "bin/workbench", "run", "nmf", take, "--out", environment, cwd=folder)
+    check_resources(Path(folder, "clone"), environment)
+    check_methods(environment)
     probe = shutil.copy(Path(__file__).with_name("probe.py"), environment)
     on_desktop(environment / "bin/python", "-I", probe, check=True)
 
@@ -34,6 +56,7 @@ def check(folder, python, *requirement):
 def main(oldest, newest):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["WORKBENCH_HOME"] = folder
+        os.environ.pop("PYTHONPATH", None)  # which could lead back to the checkout
         run("git", "clone", "--quiet", ROOT, "clone", cwd=folder)
         run("uv", "build", "--quiet", "--out-dir", "dist", "clone", cwd=folder)
         wheel = next(Path(folder, "dist").glob("*.whl"))
