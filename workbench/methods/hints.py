@@ -188,6 +188,16 @@ class Example(Exemplar):
 
 
 @dataclass(frozen=True, eq=False)
+class Reference(Example):
+    """The very sound that has bled into the recording, at any offset."""
+
+    kind = "reference"
+
+    def describe(self, source_name: str) -> str:
+        return f"Reference: {self.name}"
+
+
+@dataclass(frozen=True, eq=False)
 class Sound(Exemplar):
     """A learned dictionary of the source. Its atoms are magnitudes, whichever fit made them."""
 
@@ -196,6 +206,7 @@ class Sound(Exemplar):
     atoms: Floats  # (bins, atoms), evenly spaced from 0 Hz
     bin_hz: float
     heard: bool = False  # whether the atoms are raw spectrogram frames, each at its own level
+    in_order: bool = False  # whether those frames follow one another, 16 ms apart
 
     def digest(self) -> str:
         return hashlib.sha256(self.atoms.tobytes()).hexdigest()
@@ -219,5 +230,5 @@ class ClipLevel(Hint):
 
 
 HINT_KINDS: dict[str, type[Hint]] = {
-    kind.kind: kind for kind in (Mark, Box, Stroke, Example, Sound, ClipLevel)
+    kind.kind: kind for kind in (Mark, Box, Stroke, Example, Reference, Sound, ClipLevel)
 }

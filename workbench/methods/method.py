@@ -35,11 +35,12 @@ class Family(Enum):
     STEMS = "stems"  # one component for each of the method's named sources
     DENOISING = "denoising"
     REPAIR = "repair"
+    SUBTRACTION = "subtraction"  # of a sound that it models, such as hum
 
     @property
     def cleans(self) -> bool:
         """Whether it has two components: first what is kept, then what is removed."""
-        return self in (Family.DENOISING, Family.REPAIR)
+        return self in (Family.DENOISING, Family.REPAIR, Family.SUBTRACTION)
 
 
 class Takes(Enum):
@@ -51,6 +52,7 @@ class Takes(Enum):
     SOUNDS = "sounds"
     NOISE = "noise"  # examples and marks of the source named "noise"
     STEMS = "stems"  # examples that are the sources themselves
+    REFERENCES = "references"  # tracks that have bled into the audio
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,7 @@ class Method(Generic[P]):
     sources: tuple[str, ...] = ()  # fixed names, with ids from 0; otherwise they are numbered
     further_sources: str = ""  # a regular expression for the other names that a fit may give
     takes: frozenset[Takes] = frozenset()
+    exemplified: int = 0  # of a cleaning method: the component that examples and sounds are of
     damage: str = ""  # what a repair calls each thing that it finds, such as "click"
     for_teaching: bool = False  # it is offered to show how it works, not for its results
     folds_pictures: bool = False  # its job needs none of them, so the window starts without

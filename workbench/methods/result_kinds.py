@@ -15,6 +15,10 @@ RESULT_KINDS = {
     "denoised": "denoising.result:DenoisedResult",
     "speech masks": "denoising.speech_result:SpeechResult",
     "repair": "repair.result:RepairResult",
+    "hum": "subtraction.fit_dehum:HumResult",
+    "bleed": "subtraction.fit_debleed:BleedResult",
+    "reverb": "subtraction.fit_dereverb:ReverbResult",
+    "occurrences": "repair.occurrences:OccurrencesResult",
     "matrices": "unmixing.matrix_result:MatrixResult",
     "filters": "unmixing.filter_result:FilterResult",
 }
