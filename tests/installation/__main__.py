@@ -26,8 +26,8 @@ def run(*command, **options):
 
 def check_resources(clone, environment):
     package = next(environment.glob("lib/*/site-packages/workbench"))
-    for file in (*clone.glob("resources/**/*"), *clone.glob("sessions/*")):
-        if file.is_file():
+    for folder in ("docs", "resources", "sessions"):
+        for file in filter(Path.is_file, (clone / folder).rglob("*")):
             assert (package / file.relative_to(clone)).read_bytes() == file.read_bytes(), file
 
 
