@@ -39,6 +39,7 @@ def uv(*arguments, macos="", requirements=None):
 def gets_wheels(source, python, platform, macos, requirements=None):
     """pip builds a newer release before it takes an older wheel, so both ways must agree."""
     command = ["pip", "compile", source, "--no-header", "--no-annotate"]
+    command += ["--python", sys.executable]  # or uv searches for one each time
     command += ["--python-version", python, "--python-platform", platform]
     wheels, newest = (
         uv(*command, *flags, macos=macos, requirements=requirements)
