@@ -49,7 +49,7 @@ def check(folder, python, *requirement):
     run("uv", "pip", "install", "--quiet", "--python", environment, *requirement, cwd=folder)
     check_resources(Path(folder, "clone"), environment)
     check_methods(environment)
-    probe = shutil.copy(Path(__file__).with_name("probe.py"), environment)
+    probe = shutil.copy(Path(folder, "clone/tests/installation/probe.py"), environment)
     on_desktop(environment / "bin/python", "-I", probe, check=True)
 
 
