@@ -2,9 +2,10 @@
 
 import numpy as np
 import soundfile
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from tests.scenes import decibels, stems_of, tones, write
+from tests.scenes import RATE, decibels, stems_of, tones, write
 
 
 def test_one_click_gives_four_stems_and_another_opens_one_to_move_its_bleed(ui, tmp_path):
@@ -25,6 +26,14 @@ def test_one_click_gives_four_stems_and_another_opens_one_to_move_its_bleed(ui, 
     moved = before[loudest] - after[loudest]
     assert decibels(moved, mix) > -30
     assert decibels(after[target] - before[target] - moved, mix) < -100
+
+    ui.click(ui.card(loudest), QPoint(3, 3))
+    ui.select(1, 2)
+    ui.press("N")  # the opened stem is selected, but the mark is about the split
+    ui.settle()
+    assert [len(step.hints) for step in ui.app.version.steps] == [1, 0]
+    assert ui.app.step is ui.app.version.steps[0]
+    assert np.abs(ui.stems()[loudest, round(1.2 * RATE) : round(1.8 * RATE)]).max() < 1e-4
 
     ui.commands["file.export"].trigger()
     ui.click(QApplication.activeModalWidget().confirm)

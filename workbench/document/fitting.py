@@ -14,10 +14,12 @@ from workbench.document.fit import Basis, Fit
 from workbench.document.inheritance import inheritance
 from workbench.document.landing import Fitted, with_fit
 from workbench.document.recording import Recording
+from workbench.document.source import ROOT
 from workbench.document.stem import Stem, recording_of
 from workbench.document.step import Move, Step
 from workbench.document.version import Version
 from workbench.methods.external.calls import Call, Reply
+from workbench.methods.hints import Exemplar, hints_of
 from workbench.methods.method import Job, Outcome, Previous, Progress, staged
 
 T = TypeVar("T")
@@ -73,7 +75,8 @@ def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
         return Fitted(step, fit, outcome, frozenset(names), inheritance(fit, old) if old else None)
 
     names = _source_names(version, step, is_first=False)
-    previous = Previous(old.result, owners, step.locked, step.placed, hints=old.basis.own_hints)
+    placed = frozenset(range(len(owners))) if _mends_bleed(version, step, names) else step.placed
+    previous = Previous(old.result, owners, step.locked, placed, hints=old.basis.own_hints)
     has_new_audio, has_new_hints = not basis.has_audio_of(old.basis), basis.hints != old.basis.hints
     # A cleaning method follows new audio and new hints in one pass.
     needs_two = has_new_audio and has_new_hints and not step.method.family.cleans
@@ -95,6 +98,20 @@ def fit_notes(steps: Sequence[Step | Move]) -> list[str]:
         for fit in fits
         for text in (*fit.result.summary(), *fit.notices)
     ]
+
+
+def _mends_bleed(version: Version, step: Step, sources: Collection[int]) -> bool:
+    """Whether it has opened a stem to send sound to other stems, by marks and paint or by hand.
+
+    Then hints move no component. Where the stem should be silent, its own components model the
+    bleed, and moving those would take much of the stem along.
+    """
+    makers = {version.source(each).step for each in sources if each not in (step.source, ROOT)}
+    return (
+        version.keeps_components(step)
+        and makers.isdisjoint({None, step.id})
+        and not hints_of(step.hints, Exemplar)
+    )
 
 
 def _source_names(version: Version, step: Step, is_first: bool) -> dict[int, str]:
