@@ -106,3 +106,9 @@ def test_from_the_dialog_to_hearing_a_cell_and_a_listening_test(ui, tmp_path):
     workspace.show_lineup()
     ui.drop(out, on=workspace)
     assert page.isVisible() and page.model.results.rows == rows
+    workspace.show_lineup()
+    ui.workspaces.open(Workspace.SEPARATE)
+    ui.drop(tmp_path / "set")
+    assert ui.said[-1].endswith("holds no audio or video files.")  # and names no flag
+    ui.drop(out)
+    assert page.isVisible()

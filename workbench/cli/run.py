@@ -103,7 +103,7 @@ def execute(options: argparse.Namespace) -> int:
         raise WorkbenchError(
             f"{sessions[0].name} is a session. Give one method, and sessions only."
         )
-    found = find_audio(options.files, options.recursive, options.out)
+    found = find_audio(options.files, options.recursive, options.out, "--recursive")
     report_notices(found.notices)
     shared = (
         _recipe_options(options)

@@ -18,8 +18,7 @@ from workbench.evaluation.items import find_items
 from workbench.evaluation.reports import PLOT, REPORTS, write_reports
 from workbench.evaluation.results import BASELINES, Results
 from workbench.evaluation.store import STEMS_FOLDER
-from workbench.listening.formats import REFERENCE
-from workbench.listening.output_folders import EVALUATION_FILE, is_evaluation
+from workbench.listening.formats import EVALUATION_FILE, REFERENCE, is_evaluation
 
 
 class Evaluator:

@@ -14,8 +14,8 @@ from workbench.document.io.opening import file_digest, open_recording
 from workbench.document.mixture import mix
 from workbench.document.recording import Part, Recording
 from workbench.document.source_names import name_key
-from workbench.listening.formats import MIXTURE
-from workbench.listening.output_folders import is_evaluation, visible
+from workbench.listening.formats import MIXTURE, is_evaluation
+from workbench.listening.output_folders import visible
 
 LAYOUT = "Lay the files out as ITEM/SOURCE.wav, with a mixture.wav unless the mix is their sum."
 _MIXES = MIXTURE, "mix", "noisy", "linear_mixture"  # the first that an item has is its mix

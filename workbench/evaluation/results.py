@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from workbench.core.errors import explained
 from workbench.document.io.files import replacing
-from workbench.listening.formats import MIXTURE
-from workbench.listening.output_folders import (
+from workbench.listening.formats import (
     EVALUATION_FILE,
     EVALUATION_FORMAT,
     EVALUATION_VERSION,
-    evaluation_content,
+    MIXTURE,
 )
+from workbench.listening.output_folders import evaluation_content
 
 IDEAL_MASK = "ideal mask"
 BASELINES = MIXTURE, IDEAL_MASK

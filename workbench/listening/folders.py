@@ -7,12 +7,11 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.steps import Steps
 from workbench.document.io.audio_files import passed_over
-from workbench.listening.formats import CONTROLS, REFERENCE
+from workbench.listening.formats import CONTROLS, REFERENCE, is_evaluation
 from workbench.listening.output_folders import (
     Files,
     audio_in,
     evaluation_sounds,
-    is_evaluation,
     run_sounds,
     visible,
 )

@@ -17,6 +17,8 @@ PAGE_SUFFIXES = ".html", ".htm"
 TEST_FORMAT, RESULTS_FORMAT = "separation-workbench test", "separation-workbench ratings"
 VERSION = 2
 MANIFEST = "listening-test.json"  # the first entry, so the file's first bytes identify a test
+EVALUATION_FILE = "evaluation.json"
+EVALUATION_FORMAT, EVALUATION_VERSION = "separation-workbench evaluation", 1
 REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE = "reference", "anchor35", "anchor70", "mixture"
 CONTROLS = REFERENCE, LOW_ANCHOR, MID_ANCHOR, MIXTURE  # conditions that are not methods
 SIGNIFICANT = 0.05
@@ -89,3 +91,12 @@ def require_int(value: object, low: float, high: float) -> int:
     if not low <= (number := require_type(value, int)) <= high:
         raise ValueError(f"{value!r:.40} is not between {low} and {high}")
     return number
+
+
+def is_evaluation(folder: Path) -> bool:
+    """A data set may have a file of that name too, so its first bytes must name the format."""
+    try:
+        with (folder / EVALUATION_FILE).open("rb") as file:
+            return EVALUATION_FORMAT.encode() in file.read(200)
+    except OSError:
+        return False

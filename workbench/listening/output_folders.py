@@ -17,11 +17,16 @@ from workbench.document.io.opening import open_recordings
 from workbench.document.session.file import read_manifest
 from workbench.document.session.format import SUFFIX
 from workbench.listening.conforming import conformed
-from workbench.listening.formats import MIXTURE, REFERENCE, reading
+from workbench.listening.formats import (
+    EVALUATION_FILE,
+    EVALUATION_FORMAT,
+    EVALUATION_VERSION,
+    MIXTURE,
+    REFERENCE,
+    reading,
+)
 from workbench.listening.pairing import pair_by_name
 
-EVALUATION_FILE = "evaluation.json"
-EVALUATION_FORMAT, EVALUATION_VERSION = "separation-workbench evaluation", 1
 _REMOVED = "removed", "noise", "rest"  # what a cleaning method takes out is not rated
 _PAIRING_RATE, _PAIRING_SECONDS = 8000, 600
 
@@ -35,15 +40,6 @@ def visible(folder: Path) -> list[Path]:
 
 def audio_in(folder: Path) -> list[Path]:
     return [path for path in visible(folder) if is_audio(path)]
-
-
-def is_evaluation(folder: Path) -> bool:
-    """A data set may have a file of that name too, so its first bytes must name the format."""
-    try:
-        with (folder / EVALUATION_FILE).open("rb") as file:
-            return EVALUATION_FORMAT.encode() in file.read(200)
-    except OSError:
-        return False
 
 
 @contextmanager

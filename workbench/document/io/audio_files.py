@@ -18,11 +18,12 @@ class AudioFiles:
 
 
 def find_audio(
-    paths: Iterable[Path], recursive: bool = False, out: Path | None = None
+    paths: Iterable[Path], recursive: bool = False, out: Path | None = None, flag: str = ""
 ) -> AudioFiles:
     """The paths, with each folder replaced by the audio and video files in it.
 
-    With `recursive`, those of its subfolders too, but for the folder `out`.
+    With `recursive`, those of its subfolders too, but for the folder `out`. An error names the
+    `flag` that would turn that on.
     """
     found = AudioFiles([], [], {})
     for path in paths:
@@ -33,7 +34,7 @@ def find_audio(
             visible = list(_entries(path, recursive, {out.resolve()} if out else set()))
             audio = {each: each.parent.relative_to(path) for each in visible if is_audio(each)}
         if not audio:
-            advice = "" if recursive else " Subfolders are read only with --recursive."
+            advice = f" Subfolders are read only with {flag}." if flag and not recursive else ""
             raise WorkbenchError(f"{path} holds no audio or video files.{advice}")
         found.files.extend(audio)
         found.subfolders.update(audio)

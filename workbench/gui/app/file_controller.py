@@ -40,7 +40,8 @@ class FileController(QObject):
         # Features open their own kinds of file, which are known by suffix or by their first bytes.
         self.openers: dict[str, Callable[[Path], object]] = {}
         self.signatures: dict[bytes, Callable[[Path], object]] = {}
-        self.folder_opener: Callable[[Path], object] | None = None
+        # A folder goes to the last opener whose test accepts it.
+        self.folder_openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
         self._started.connect(app.show_decoding)
 
     def choose_and_open(self) -> None:
@@ -50,7 +51,7 @@ class FileController(QObject):
 
     def opener_for(self, path: Path) -> Callable[[Path], object] | None:
         if path.is_dir():
-            return self.folder_opener
+            return next((opener for test, opener in self.folder_openers[::-1] if test(path)), None)
         head = b""
         with suppress(OSError), path.open("rb") as file:  # an error is reported when it is opened
             head = file.read(64)

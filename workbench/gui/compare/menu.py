@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.gui.app import warmup
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.workspaces import Workspace
-from workbench.listening.formats import MANIFEST, RESULTS_SUFFIX, TEST_SUFFIX
+from workbench.listening.formats import MANIFEST, RESULTS_SUFFIX, TEST_SUFFIX, is_evaluation
 
 if TYPE_CHECKING:
     from workbench.gui.compare.lineup_page import LineupPage
@@ -103,5 +103,6 @@ def install(context: WindowContext) -> None:
     context.steps.tree.addActions([line, *on_entry])
     files.openers[TEST_SUFFIX] = lambda path: enter().open_test(path)
     files.signatures[MANIFEST.encode()] = files.openers[TEST_SUFFIX]
+    files.folder_openers.append((is_evaluation, lambda path: enter().open_evaluation(path)))
     for suffix in (RESULTS_SUFFIX, ".csv"):
         files.openers[suffix] = lambda path: enter().show_results(path)

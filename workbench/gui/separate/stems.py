@@ -45,7 +45,7 @@ def install(context: WindowContext) -> None:
     help = "Open a folder of stems, with or without their mix, as the sources of one recording"
     action = commands.add("file.stems", "Open stems…", choose_and_open, help=help)
     commands.menus["file"].insertAction(commands["file.mixture"], action)
-    context.file_controller.folder_opener = open_folder
+    context.file_controller.folder_openers.append((Path.is_dir, open_folder))
     context.method_panel.starters[STEMS.name] = choose_for_source
 
 
