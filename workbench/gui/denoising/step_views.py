@@ -1,5 +1,6 @@
 """What a denoising step shows: its atoms at the playhead, its frame curve, and its controls."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -21,6 +22,7 @@ from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionS
 from workbench.gui.denoising.frame_view import FrameView
 from workbench.gui.separate.mix_playback import Hearing
 from workbench.gui.viewers.time_viewer import TimeViewer
+from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import action_button
 from workbench.gui.widgets.layout import column, container, row, set_visible
@@ -81,22 +83,37 @@ class LearningView(AtomsView):
     def _refresh(self) -> None:
         app, method = self._app, self._app.pictured_method
         learning = None if method is DENOISE else app.pictures.get(LearningHistory)
-        is_online = learning is not None and method is ONLINE_PLCA
         self.setVisible(learning is not None)
-        self._frames.setVisible(is_online)
-        if learning is None:
-            return
-        start = app.pictured_span[0]
-        seconds, state = _current_seconds(app, self._playback) - start, "learned beforehand"
-        self.marked = min(self._atom, learning.snapshots.shape[1] - 1) if is_online else None
-        if self.marked is not None:
-            frames = learning.atoms_after(learning.frame_at(seconds))[1]
-            time = start + max(frames - 1, 0) * float(learning.frame_seconds)
-            state = f"as learned by {clock_text(time, 1 if self._playback.playing else 3)}"
-            self._frames.show_details(learning.details(seconds, self.marked), _colours(app))
-        # While it plays, the screen refreshes more slowly than frames pass.
-        moment = learning.at(seconds, 3 if self._playback.playing else 1)
-        self.show_atoms(moment, _colours(app), state)
+        self._frames.setVisible(learning is not None and method is ONLINE_PLCA)
+        if learning:
+            show = self._showing(self, self._frames, self._playback.playing)
+            show(_current_seconds(app, self._playback))
+
+    def copies(self) -> tuple[dict[QWidget, Viewer], Callable[[float], None]]:
+        """For a video: a copy of each view that follows the playhead, and what sets their time."""
+        atoms, frames = AtomsView(), FrameView()
+        return {self: atoms, self._frames: frames}, self._showing(atoms, frames, playing=True)
+
+    def _showing(
+        self, atoms: AtomsView, frames: FrameView, playing: bool
+    ) -> Callable[[float], None]:
+        """A function that shows the present step at any time of the recording."""
+        app, start = self._app, self._app.pictured_span[0]
+        learning, colours = required(app.pictures.get(LearningHistory)), _colours(app)
+        is_online = app.pictured_method is ONLINE_PLCA
+        atoms.marked = min(self._atom, learning.snapshots.shape[1] - 1) if is_online else None
+
+        def show(at: float) -> None:
+            seconds, state = at - start, "learned beforehand"
+            if atoms.marked is not None:
+                seen = learning.atoms_after(learning.frame_at(seconds))[1]
+                time = start + max(seen - 1, 0) * float(learning.frame_seconds)
+                state = f"as learned by {clock_text(time, 1 if playing else 3)}"
+                frames.show_details(learning.details(seconds, atoms.marked), colours)
+            # While it plays, the screen refreshes more slowly than frames pass.
+            atoms.show_atoms(learning.at(seconds, 3 if playing else 1), colours, state)
+
+        return show
 
 
 def _current_seconds(app: AppState, playback: PlaybackController) -> float:
@@ -123,8 +140,9 @@ class StepControls(QWidget):
 
     def _refresh(self) -> None:
         step = self._app.fitted
-        self.setVisible(bool(step and step.method.family is Family.DENOISING))
+        self.setVisible(bool(step and step.method.family in (Family.DENOISING, Family.SUBTRACTION)))
         if step and not self.isHidden():
+            self.reduction.describe(step.parameters)
             self._frames.setVisible(step.method is ONLINE_PLCA)
             self.reduction.show_value(_parameters(step).reduction)
             gains = required(self._app.version).gains()
