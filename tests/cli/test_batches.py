@@ -103,6 +103,12 @@ def test_a_recipe_that_rests_on_a_source_made_by_hand_says_so(capsys):
     assert "“Mine”" in capsys.readouterr().err
 
 
+def test_a_recipe_from_the_window_numbers_automatic_sources_alike_in_every_file():
+    save(with_step(recording_of(tones(2).sum(axis=0))), ExportSettings(shown_names=True))
+    assert main(["run", "--recipe", "recipe.workbench", "in/a.wav", "--out", "out"]) == 0
+    assert {"a/source-1.wav", "a/source-2.wav"} <= written("out")
+
+
 def test_a_recipe_replays_the_export_with_its_names_and_faders_unless_flags_say_otherwise():
     version = with_step(recording_of(tones(2).sum(axis=0)), components=3, sources=3)
     low, middle, high = (track.id for track in version.tracks)

@@ -44,6 +44,9 @@ def named_sources(
         elif source.id != ROOT:
             wanted = _from_labels(_descriptions(source, steps, flow))
             numbered = source.stem_name.replace("-", " ").capitalize()
+            if wanted and unused(wanted, taken) != wanted:
+                # With its own number, so that an edit never passes this name to another source.
+                wanted += " " + numbered.rpartition(" ")[2]
             taken.append(unused(wanted or numbered, taken))
             named.append(replace(source, name=taken[-1]))
         elif first is None or (isinstance(first, Step) and first.fit is None):

@@ -86,7 +86,11 @@ def recipe_of(
 
 
 def _for_many_files(settings: ExportSettings) -> ExportSettings:
-    """A pattern that was meant for one recording goes into each file's own folder."""
+    """A pattern that was meant for one recording goes into each file's own folder.
+
+    Automatic sources are numbered, since their names in the window differ from file to file.
+    """
+    settings = replace(settings, shown_names=False)
     if settings.pattern and NAME not in settings.pattern:
         return replace(settings, pattern=f"{NAME}/{settings.pattern.removeprefix('./')}")
     return settings

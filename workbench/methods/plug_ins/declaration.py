@@ -21,8 +21,8 @@ ADDED_SETTINGS = {
 # The flags of `workbench run` and the keywords of `Session.add`.
 RESERVED_NAMES = frozenset({
     "as_channels", "channels", "dither", "examples", "format", "help", "hints", "jobs", "loudness",
-    "method", "name", "noise", "on", "only", "out", "overwrite", "rate", "recursive", "remix",
-    "samples", "sounds", "span", "stems", "track", "without",
+    "method", "name", "noise", "on", "only", "out", "overwrite", "rate", "recursive", "references",
+    "remix", "samples", "sounds", "span", "stems", "track", "without",
 })  # fmt: skip
 
 
