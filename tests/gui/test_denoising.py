@@ -436,7 +436,7 @@ def test_a_file_plays_as_if_live_with_its_marks(ui, interview, live):
     live.panel.input.set_value(FILE)
     ui.click(live.panel.start)
     ui.until(lambda: live.controller.running and live.controller.engine.cleaner.has_noise_model)
-    assert live.panel.noise.text() == "Learned: marked"
+    ui.until(lambda: live.panel.noise.text() == "Learned: marked")
     live.close()
     assert not live.controller.running
 
