@@ -43,7 +43,7 @@ def test_a_session_of_format_1_opens_whole():
     assert {step.result.kind for step in steps} >= {
         "factors", "groups", "signed", "denoised", "repair", "matrices", "filters",
     }  # fmt: skip
-    assert {hint.kind for step in steps for hint in step.hints} == set(HINT_KINDS)
+    assert {hint.kind for step in steps for hint in step.hints} == set(HINT_KINDS) - {"reference"}
     assert "online-plca" in {step.method.name for step in steps}
     assert versions[0].notes == "Grüße 音声"
 
@@ -108,6 +108,16 @@ def test_a_session_of_format_3_opens_whole(tmp_path):
     assert state.export == ExportSettings(
         "flac16", only=(low.id,), pattern="{name} {source}", rate=16000, loudness=-23, dither=False
     )
+
+
+def test_the_results_that_format_3_added_open_without_their_plug_in_or_command():
+    state, versions = opened_and_sounding_as_it_did("session-3-methods")
+    steps = [step for version in versions for step in version.steps]
+    assert [step.result.kind for step in steps] == [
+        "hum", "bleed", "reverb", "speech masks", "occurrences", "song", "masks", "stored stems",
+    ]  # fmt: skip
+    assert [hint.kind for hint in steps[1].hints] == ["reference"]
+    assert [entry.name for entry in state.lineup.entries] == ["input", "cleaned"]
 
 
 def test_a_learned_sound_opens():
