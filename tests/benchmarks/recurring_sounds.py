@@ -80,6 +80,23 @@ def scene_of(name, wanted, recording, seed, other=None):
     return Scene(name, wanted, sound, starts[:COUNT, None] + [0, PIECE])
 
 
+def loose_scene_of(name, wanted, recording, seed):
+    """The pieces are cut to their loudest 0.25 s, and the first lies on the loudest speech."""
+    wanted, length = at_level(wanted[: SECONDS * RATE]), RATE // 4
+    slot, sound = len(wanted) // COUNT, np.zeros_like(wanted)
+    starts = slot * np.arange(COUNT) + np.random.default_rng(seed).integers(0, slot - RATE, COUNT)
+    starts[[0, 2]] = 2 * slot + _loudest(wanted[2 * slot : 3 * slot], RATE) + RATE // 3, starts[0]
+    for start, piece in zip(starts, pieces_of(recording), strict=True):
+        cut = piece[_loudest(piece, length) :][:length] * np.hanning(length) ** 0.2
+        sound[start : start + length] += at_level(cut, 0.04)
+    return Scene(name, wanted, sound, starts[:, None] + [0, length])
+
+
+def _loudest(samples, length):
+    energy = np.cumsum(np.square(samples, dtype=float))
+    return int((energy[length:] - energy[:-length]).argmax())
+
+
 def clips(folds: str, each: int) -> Iterator[tuple[str, np.ndarray]]:
     """The first few recordings of each class in these folds of ESC-10."""
     for kind in CLASSES:

@@ -1,6 +1,7 @@
 """Quality, speed and memory of `remove-sound`, with one of five unlike occurrences marked.
 
-    python -m tests.benchmarks.remove_sound [speech] [backgrounds] [speed] [hour] [development]
+    python -m tests.benchmarks.remove_sound [speech] [backgrounds] [examples] [loose]
+                                            [speed] [hour] [development]
 
 Its constants were tuned on scenes like those of `development`. The other sections use readers,
 music and sounds that neither this tuning nor the speech network has met.
@@ -12,7 +13,16 @@ import time
 import numpy as np
 import soxr
 
-from tests.benchmarks.recurring_sounds import RATE, SECONDS, at_level, clips, load, scene_of
+from tests.benchmarks.recurring_sounds import (
+    RATE,
+    SECONDS,
+    at_level,
+    clips,
+    load,
+    loose_scene_of,
+    pieces_of,
+    scene_of,
+)
 from tests.benchmarks.report import report, run_sections
 from tests.corpus import CORPUS
 from tests.scenes import recording_of, whole, with_step
@@ -20,18 +30,22 @@ from workbench.audio.cache import allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import finish
 from workbench.core.threads import spans
-from workbench.methods.hints import Mark
+from workbench.methods.hints import Example, Mark
 from workbench.methods.method import Job
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.remove_sound import REMOVE_SOUND
 
 
-def _measure(title, scenes, target=""):
+def _restored(samples, hint):
+    version = with_step(recording_of(samples, RATE), "remove-sound", hints=(hint,))
+    return whole(version.stem(version.steps[0].source))[:, 0]
+
+
+def _measure(title, scenes, target="", margin=0):
     rows = []
     for scene in scenes:
-        marks = (Mark(REMOVED, *(scene.spans[0] / RATE).tolist()),)
-        version = with_step(recording_of(scene.mix, RATE), "remove-sound", hints=marks)
-        rows.append(scene.scores(whole(version.stem(version.steps[0].source))[:, 0]))
+        mark = Mark(REMOVED, *(scene.spans[0] / RATE + [-margin, margin]).tolist())
+        rows.append(scene.scores(_restored(scene.mix, mark)))
         report(f"  {scene.name}", "{:+.1f} dB; {:.1%} touched; {} of 5".format(*rows[-1]))
     gain, touched, count = np.mean(rows, axis=0)
     report(title, f"{gain:+.1f} dB; {touched:.1%} touched; {count / 5:.0%} found", target)
@@ -55,6 +69,28 @@ def backgrounds():
     wanted = [*songs, solos, *(load(f"noise/{name}.flac") for name in ("ocean", "forest", "frogs"))]
     pairs = enumerate(zip(wanted, clips("5", 1), strict=True))
     _measure("music or ambience", (scene_of(name, bed, x, n) for n, (bed, (name, x)) in pairs))
+
+
+def examples():
+    """Nothing is marked. The example is the first occurrence, alone."""
+    readers, gains, is_same = _readers(), [], []
+    for n, (name, x) in enumerate(clips("5", 2)):
+        scene = scene_of(name, readers[n % 6], x, n)
+        example = Example(REMOVED, name, recording_of(pieces_of(x)[0], RATE))
+        gains.append(scene.scores(_restored(scene.mix, example))[0])
+        is_same.append(np.array_equal(_restored(scene.wanted, example), scene.wanted))
+        report(f"  {name}", f"{gains[-1]:+.1f} dB; without it, unchanged: {is_same[-1]}")
+    report("speech with the sound, from an example", f"{np.mean(gains):+.1f} dB")
+    report("speech without it, bit for bit", f"{sum(is_same)} of {len(is_same)}", "all")
+
+
+def loose():
+    readers = _readers()
+    sounds = [
+        clip for clip in clips("5", 2) if clip[0] in ("dog_bark", "baby_cry", "person_sneeze")
+    ]
+    scenes = (loose_scene_of(name, readers[n], x, n) for n, (name, x) in enumerate(sounds))
+    _measure("marked loosely over the loudest speech", scenes, "none under 0 dB", margin=0.35)
 
 
 def development():
@@ -101,4 +137,4 @@ def hour():
 
 
 if __name__ == "__main__":
-    run_sections(speech, backgrounds, speed, hour, development)
+    run_sections(speech, backgrounds, examples, loose, speed, hour, development)

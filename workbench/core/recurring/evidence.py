@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.recurring.learners import Presence
 from workbench.core.recurring.spectrogram import Take
+from workbench.core.recurring.voice import LEAST_NOT_VOICE
 from workbench.core.repair.runs import merged, spans_of
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
@@ -52,6 +53,11 @@ class Evidence:
             return scores
         dominance = self._averaged(dominated) / (self._averaged(powers) + 1e-300)
         return _UNMARKED_SCALE * scores * np.minimum(dominance, 1)
+
+    def unlike_speech(self, not_voice: Floats, powers: Floats) -> Floats:
+        """A factor for the scores, which is 0 where the speech network hears only voice."""
+        shares = self._averaged(not_voice) / (self._averaged(powers) + 1e-300)
+        return np.interp(shares, (0, LEAST_NOT_VOICE), (0, 1))
 
     def spans(self, scores: Floats, is_marked: Booleans) -> Integers:
         """Of the occurrences. Each reaches as far as the score is clear, or near its peak."""

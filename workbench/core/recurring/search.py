@@ -21,6 +21,7 @@ from workbench.core.recurring.exemplar_nmf import ExemplarNmf
 from workbench.core.recurring.learners import Presence, detect, mel_bands, train_masker
 from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
 from workbench.core.recurring.takes import Marked, first_take, pieces_of, separated
+from workbench.core.recurring.voice import LEAST_NOT_VOICE, is_in_pause, is_speech, noise_sample
 from workbench.core.repair.runs import spans_of
 from workbench.core.speech.gains import Session
 from workbench.core.steps import Steps, portion
@@ -45,7 +46,8 @@ class Occurrence:
 class Search:
     """`examples` are magnitudes (frames, bands) that are not silent. Some frames must be unmarked.
 
-    Marks in which nothing stands out are moved to `empty`.
+    Marks in which nothing stands out are moved to `empty`, and those that hold little but the
+    speech around them to `spoken`.
     """
 
     def __init__(
@@ -56,8 +58,9 @@ class Search:
         network: Session,
     ) -> None:
         self._spectrogram, self._network, self._examples = spectrogram, network, examples
-        self.marks, self.empty = list(marks), list[Marked]()
+        self.marks, self.empty, self.spoken = list(marks), list[Marked](), list[Marked]()
         self._marked, self._found = list[Take](), list[Take]()
+        self._passes_for_voice = False  # whether the network mistakes the sound itself
         self._is_marked = self._covering([mark.span for mark in marks])
 
     def steps(self) -> Steps[list[Occurrence]]:
@@ -71,10 +74,15 @@ class Search:
         self._is_marked = self._covering([mark.span for mark in self.marks])
         if not ((self.marks or self._examples) and spectrogram.powers.any()):
             return []
-        yield from portion(self._find_voice(), 0, 0.4)
+        if self.marks:
+            yield from portion(self._find_voice(), 0, 0.4)
+        if not (self.marks or self._examples):
+            return []
         detecting = detect(spectrogram, self._takes, ~self._is_marked, bool(self.marks))
         presence = yield from portion(detecting, 0.4, 0.5)
         evidence = Evidence(presence, self._takes)
+        if not self.marks:  # only now, since the detector cannot know its opinion of an example
+            yield from portion(spectrogram.find_voice(self._network, self._takes), 0.5, 0.5)
         nmf = ExemplarNmf(spectrogram, self._background(evidence.is_proposed, presence))
         yield from portion(self._separate_marked(nmf), 0.5, 0.5)
         scored = yield from portion(self._scored(evidence, nmf), 0.5, 0.7)
@@ -90,9 +98,7 @@ class Search:
             self._found.append(separated(spectrogram, nmf, mark, takes))
             yield 0.7
         yield from portion(self._separate_marked(nmf), 0.7, 0.7)
-        if not spectrogram.has_voice:
-            yield from portion(self._find_voice(), 0.7, 0.8)
-        return (yield from portion(self._with_masks(scored, nmf, is_background), 0.8, 1))
+        return (yield from portion(self._with_masks(scored, nmf, is_background), 0.7, 1))
 
     @property
     def _takes(self) -> list[Take]:
@@ -110,11 +116,21 @@ class Search:
         return ~self._is_marked & (~is_sound | is_least)
 
     def _find_voice(self) -> Steps[None]:
-        """Only takes from this recording have the level that the network's noise sample needs."""
-        if own := [take for take in self._takes if take.span]:
-            yield from self._spectrogram.find_voice(self._network, own)
-            for takes in (self._marked, self._found):
-                takes[:] = map(self._spectrogram.without_voice, takes)
+        """The marked takes are the network's noise sample, since they have the right level."""
+        spectrogram, samples = self._spectrogram, []
+        for take in self._takes:
+            if take.span:
+                samples.append((yield from noise_sample(spectrogram, self._network, take)))
+        yield from spectrogram.find_voice(self._network, samples)
+        takes = dict(zip(self.marks, self._marked, strict=True))
+        if is_speech(spectrogram, ~self._is_marked):
+            # The network takes some barks and coughs for voice. In a pause, the mark is believed.
+            voiced = [m for m in takes if spectrogram.not_voice_in(takes[m]) < LEAST_NOT_VOICE]
+            self.spoken = [mark for mark in voiced if not is_in_pause(spectrogram, mark.span)]
+            self._passes_for_voice = voiced != self.spoken
+        self.marks = [mark for mark in takes if mark not in self.spoken]
+        self._marked = [spectrogram.without_voice(takes[mark]) for mark in self.marks]
+        self._is_marked = self._covering([mark.span for mark in self.marks])
 
     def _separate_marked(self, nmf: ExemplarNmf) -> Steps[None]:
         takes = self._takes
@@ -130,15 +146,18 @@ class Search:
             sound = Take(cells * nmf.mask(piece, takes), piece)
             # Halfway, since the network knows the marked occurrences better than the others.
             doubted = (sound.magnitudes + spectrogram.without_voice(sound, takes).magnitudes) / 2
-            return measures_of(doubted, cells)
+            not_voice = np.square(doubted, dtype=float) * spectrogram.not_voice[slice(*piece)] / 255
+            return np.vstack([measures_of(doubted, cells), not_voice.sum(axis=1)])
 
         proposed = spans_of(evidence.is_proposed & ~self._is_marked).tolist()
         pieces = [piece for span in proposed for piece in pieces_of(span)]
-        measures = np.zeros((3, spectrogram.frames))
+        measures = np.zeros((4, spectrogram.frames))
         for done, piece, own in parallel_stream(measures_in, pieces):
             measures[:, slice(*piece)] = own
             yield done
-        scores = evidence.scores(spectrogram.magnitudes, measures, takes)
+        scores = evidence.scores(spectrogram.magnitudes, measures[:3], takes)
+        if not self._passes_for_voice and is_speech(spectrogram, ~self._is_marked):
+            scores *= evidence.unlike_speech(measures[3], measures[1])
         spans = evidence.spans(scores, self._is_marked).tolist()
         scores[self._is_marked] = np.inf
         return {(first, last): float(scores[first:last].max()) for first, last in spans}

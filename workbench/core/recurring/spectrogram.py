@@ -60,10 +60,12 @@ class Spectrogram:
         """(frames, offsets): the neighbours of each frame. The first and last frame repeat."""
         return (frames[:, None] + offsets).clip(0, self.frames - 1)
 
-    def find_voice(self, network: Session, takes: list[Take]) -> Steps[None]:
-        """Run the network on the channels' mean, with takes from here as its noise sample."""
-        sample = np.concatenate([self._samples_of(take) for take in takes])
-        profiles = noise_profiles(sample.mean(axis=1, keepdims=True), self.signal.rate)
+    def find_voice(
+        self, network: Session, takes: Sequence[Take], within: Span | None = None
+    ) -> Steps[None]:
+        """Run the network on the channels' mean, with the takes as its noise sample."""
+        sample = np.concatenate([self._samples_of(take).mean(axis=1) for take in takes])
+        profiles = noise_profiles(sample[:, None], self.signal.rate)
         hop = hop_at(self.signal.rate)
         bins = self.bands.frequencies * (2 * hop / self.signal.rate)
         columns = EDGES[1:-1].searchsorted(bins.round(), "right")
@@ -79,10 +81,18 @@ class Spectrogram:
                 gains.append(estimator.gains(analysis.spectra(mean[None]))[0, ..., DENOISE])
             return 1 - np.concatenate(gains)[rows - first + LOOK_AHEAD][:, columns]
 
-        for done, span, part in parallel_stream(not_voice, spans(0, self.frames, _STRETCH_FRAMES)):
+        stretches = spans(*(within or (0, self.frames)), _STRETCH_FRAMES)
+        for done, span, part in parallel_stream(not_voice, stretches):
             self.not_voice[slice(*span)] = np.rint(255 * part)
             yield done
-        self.has_voice = True
+        self.has_voice = within is None
+
+    def not_voice_in(self, take: Take) -> float:
+        """The share of its power that the network does not take for voice."""
+        assert take.span
+        powers = np.square(take.magnitudes, dtype=float)
+        weighted = (powers * self.not_voice[slice(*take.span)]).sum()
+        return float(weighted / (255 * powers.sum() + 1e-300))
 
     def without_voice(self, take: Take, takes: Sequence[Take] = ()) -> Take:
         """Lowered in the cells that the network takes for voice more than it does the `takes`.
@@ -91,11 +101,13 @@ class Spectrogram:
         may a cough, the less this changes. Music that is all noise to it changes nothing either.
         """
         assert take.span
-        own = [(t.magnitudes.astype(float) ** 2, t.span) for t in takes or [take] if t.span]
+        own = [(t.magnitudes, self.not_voice[slice(*t.span)]) for t in takes or [take] if t.span]
         if not (own and self.has_voice):
             return take
-        weighted = sum((powers * self.not_voice[slice(*span)]).sum() for powers, span in own)
-        usual = float(weighted / (sum(powers.sum() for powers, _ in own) + 1e-300))
+        # Weighted by itself, so that speech in a take does not pass for the sound's likeness to it.
+        weights = [(np.square(cells, dtype=float) * shares, shares) for cells, shares in own]
+        total = sum(each.sum() for each, _ in weights) + 1e-300
+        usual = float(sum((each * shares).sum() for each, shares in weights) / total)
         ratios = (self.not_voice[slice(*take.span)] + np.float32(_DOUBT)) / (usual + _DOUBT)
         lowered = take.magnitudes * np.minimum(ratios, 1.2) ** min(0.5 + 1.5 * usual / 255, 1.5)
         return Take(np.minimum(lowered, self.magnitudes[slice(*take.span)]), take.span)
@@ -105,9 +117,14 @@ class Spectrogram:
         return take.magnitudes / (self.magnitudes[slice(*take.span)] + np.float32(1e-30))
 
     def _samples_of(self, take: Take) -> Floats:
-        assert take.span
-        (first, last), stft = take.span, self.bands.stft
-        spectra = stft.spectra(self.signal, first, last) * self.bands.per_bin(self.mask_of(take))
+        """An example gets random phases. Overlapping frames then add in power, hence the 2."""
+        (first, last), stft = take.span or (0, len(take.magnitudes)), self.bands.stft
+        if take.span:
+            mask = self.bands.per_bin(self.mask_of(take))
+            spectra = stft.spectra(self.signal, first, last) * mask
+        else:
+            cells = self.bands.per_bin(self.bands.densities(take.magnitudes))[None]
+            spectra = 2 * cells * np.exp(2j * np.pi * np.random.default_rng(0).random(cells.shape))
         return stft.samples(spectra, first, first * stft.hop, (last - 1) * stft.hop + 1)
 
 

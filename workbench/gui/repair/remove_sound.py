@@ -60,7 +60,8 @@ def add_remove_sound(context: WindowContext, review: RepairReview) -> None:
         panel.fit_height()
 
     def open_menu(point: QPoint) -> None:
-        if app.timeline.selection and app.is_ready and not guided_step(context):
+        is_marked = app.timeline.selection or _healing_step(context)
+        if is_marked and app.is_ready and not guided_step(context):
             menu = temporary_menu(context.window)
             menu.addActions([everywhere, commands["repair.selection"]])
             menu.popup(context.stage.spectrogram.mapToGlobal(point))

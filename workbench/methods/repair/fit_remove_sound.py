@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.denoising.bands import Bands
 from workbench.core.formatting import clock_text
-from workbench.core.recurring.channels import channel_masks
+from workbench.core.recurring.channels import ChannelMasks
 from workbench.core.recurring.evidence import covering
 from workbench.core.recurring.search import Occurrence, Search
 from workbench.core.recurring.spectrogram import Spectrogram
@@ -29,6 +29,11 @@ _AROUND_POINT = -0.15, 0.45  # and stands for these seconds around it
 _MARGIN_FRAMES = np.array([-1, 3])
 _LEAST_UNMARKED_SECONDS = 1
 _UNCHANGED = "The audio is unchanged."
+_EMPTY = "Nothing stands out from the audio around it in the mark at {}, so that was not used."
+_SPOKEN = (
+    "The sound in the mark at {} cannot be told from the speech, so that was not used. "
+    "Box it more closely, or mark one in a pause."
+)
 
 RemovalJob = Job[RemoveSoundParameters]
 
@@ -78,14 +83,13 @@ def _find(job: RemovalJob) -> Generator[Progress, None, Occurrences]:
     yield from staged(spectrogram.compute(), "Reading", 0, 0.2)
     search = Search(spectrogram, list(marks), examples, load_network("speech_model"))
     occurrences = yield from staged(search.steps(), "Finding the sound", 0.2, 0.95)
-    if search.empty:
-        places = ", ".join(clock_text(marks[mark], 1) for mark in search.empty[:5])
-        notices.append(
-            f"Nothing stands out from the audio around it in the mark at {places}"
-            f"{' and later' * (len(search.empty) > 5)}, so that was not used."
-        )
-    if not (occurrences or notices):
-        notices.append(f"Nothing found: no part of this sounds like it. {_UNCHANGED}")
+    for unused, notice in ((search.empty, _EMPTY), (search.spoken, _SPOKEN)):
+        if unused:
+            places = ", ".join(clock_text(marks[mark], 1) for mark in unused[:5])
+            notices.append(notice.format(places + " and later" * (len(unused) > 5)))
+    if not occurrences:
+        reasons = notices or ["Nothing found: no part of this sounds like it."]
+        notices = [" ".join([*reasons, _UNCHANGED])]
     found = yield from staged(_table(spectrogram, occurrences, search.marks), "Masking", 0.95, 1)
     return replace(found, notices=tuple(notices))
 
@@ -123,10 +127,11 @@ def _table(
     frames = np.array([each.span for each in occurrences], np.int64).reshape(-1, 2)
     shape = int(np.diff(frames).sum()), spectrogram.signal.channels, len(spectrogram.bands.widths)
     masks, row = spectrogram.allocate(shape, np.uint8), 0
+    channels = ChannelMasks(spectrogram, occurrences)
     for each in occurrences:
         for first, last in pieces_of(each.span):
             mask = each.mask[first - each.span[0] : last - each.span[0]]
-            masks[row : row + len(mask)] = channel_masks(spectrogram, (first, last), mask)
+            masks[row : row + len(mask)] = channels.masks((first, last), mask)
             row += len(mask)
             yield row / len(masks)
     boxes: Floats = np.array([band(*each.span) for each in occurrences], float).reshape(-1, 2)

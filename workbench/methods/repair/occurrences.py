@@ -137,8 +137,8 @@ class OccurrencesResult(Result):
     def summary(self) -> tuple[str, ...]:
         if count := len(self._removed):
             return (f"Removed {count:,} occurrence{'s' * (count > 1)}.",)
-        if len(self.found.frames):
-            return ("Nothing was removed: a higher sensitivity would find something.",)
+        if len(self.found.frames) and not self._is_listed.any():
+            return ("Nothing matches well enough at this sensitivity. The audio is unchanged.",)
         return ()
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
