@@ -6,6 +6,18 @@ from workbench.gui.repair.occurrence_panel import OccurrencePanel
 from workbench.methods.hints import Box, Mark
 
 
+def test_a_right_click_offers_to_remove_a_healed_box_everywhere(ui, tmp_path):
+    ui.open(write(tmp_path / "talk.wav", sum(voice_and_rings())[: frames((0, 3.5)).stop]))
+    ui.press("H")
+    ui.drag(ui.stage.spectrogram, ui.spot(0.95, 5000), ui.spot(1.45, 1500))
+    ui.settle()
+    ui.stage.spectrogram.customContextMenuRequested.emit(ui.spot(1.2, 3000))
+    menu = ui.shown()
+    ui.choose_from(menu, "Remove this everywhere")
+    menu.close()
+    assert ui.top.findChild(OccurrencePanel).list.count() == 2
+
+
 def test_job_then_box_then_review_and_teach(ui, tmp_path):
     ui.open(write(tmp_path / "talk.wav", sum(voice_and_rings())))
     ui.click(ui.method_panel.jobs.buttons["remove-sound"])

@@ -55,7 +55,7 @@ def test_one_mark_removes_every_ring_and_leaves_the_rest_bit_for_bit(removed):
         far[frames((start - 0.3, stop + 0.3))] = False
     assert np.array_equal(restored[far, 0], MIX[far])
     assert not taken[far].any()
-    assert decibels(taken[:, 1], taken[:, 0]) < -7
+    assert np.array_equal(restored[:, 1], VOICE)
 
 
 def test_amount_sensitivity_and_rejection_need_no_search(removed, no_search, tmp_path):
@@ -115,4 +115,5 @@ def test_an_example_in_python():
 def test_with_nothing_to_learn_from_it_says_why_and_changes_nothing(samples, hint, words):
     version = with_step(recording_of(samples), "remove-sound", hints=(hint,))
     assert words in " ".join(notices_of(version))
+    assert notices_of(version)[-1].endswith("The audio is unchanged.")
     assert np.array_equal(stems_of(version)[0][:, 0], samples.astype(np.float32))

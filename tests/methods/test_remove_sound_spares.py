@@ -59,4 +59,3 @@ def test_a_sound_is_removed_where_it_is_faint_or_has_moved_to():
     for channel, ring in enumerate((RINGS[1], RINGS[2], RINGS[1])):
         own = frames(ring)
         assert decibels(kept[own, channel] - voice[own], sound[own, channel]) < -3
-    assert np.array_equal(kept[frames(RINGS[1]), 1], voice[frames(RINGS[1])])

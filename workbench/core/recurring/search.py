@@ -1,9 +1,10 @@
 """Finding every occurrence of a sound, and its mask, from marked ones or from examples.
 
 1. Exemplar NMF separates the marked occurrences from what lies under them. These are the *takes*.
+   The speech network takes the speech out of them (`voice.py`).
 2. A detector is trained on the takes mixed with the recording's background, and proposes spans.
 3. NMF measures how much of each span the takes explain and the background does not. That and the
-   detector's response give its score.
+   detector's response give its score, unless the network hears nothing but voice in it.
 4. The likely occurrences become takes too. From them a second perceptron learns the mask, which is
    averaged with NMF's.
 
@@ -130,6 +131,8 @@ class Search:
             self._passes_for_voice = voiced != self.spoken
         self.marks = [mark for mark in takes if mark not in self.spoken]
         self._marked = [spectrogram.without_voice(takes[mark]) for mark in self.marks]
+        if not self.marks:  # the detector must not have an opinion that its examples lack
+            spectrogram.not_voice[:] = 0
         self._is_marked = self._covering([mark.span for mark in self.marks])
 
     def _separate_marked(self, nmf: ExemplarNmf) -> Steps[None]:

@@ -94,7 +94,7 @@ class SourceCard(DropTarget):
         self.opener = button("", help, self._open_into_components, "unfold-more-horizontal", "flat")
         self.opener.setIcon(theme.icon("unfold-more-horizontal", "dim"))
         self._strip = container(row(self.fader, self.gain, self.opener, self.handle, spacing=2))
-        self.origin = label("", "dim", clip=True)
+        self.origin = label("", "dim", wrap=True, clip=True)
         self.setLayout(
             column(top, self._strip, self.origin, self.chips, self.remark, spacing=2, margin=6)
         )
