@@ -41,6 +41,18 @@ class Shaping:
     parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
 
 
+@dataclass(frozen=True, eq=False)
+class MaskSet:
+    """The components' masks on one signal. Frame n is centred on sample n * hop."""
+
+    window: int
+    hop: int
+    frames: int
+    frequencies: Floats  # in Hz
+    # From weights and a range of frames, the weighted sums: (outputs, frames, frequencies).
+    read: Callable[[Floats, int, int], Floats]
+
+
 class Result(ABC):
     """Immutable, and safe to use from several threads. It holds a model, not stems, if it can."""
 
@@ -133,6 +145,10 @@ class Result(ABC):
     def dictionary(self) -> Factors | None:
         """The atoms from which a source can be saved as a learned sound."""
         return self.pictures.get(Factors)
+
+    def mask_sets(self) -> Mapping[str, MaskSet]:
+        """Its masks, if it has any, by the name of the signal that they apply to."""
+        return {}
 
     def removed_sound(self) -> Sound | None:
         """What it has learned of the one sound that it removes, for use on other recordings."""
