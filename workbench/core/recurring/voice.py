@@ -14,22 +14,27 @@ from workbench.core.steps import Steps, portion
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 LEAST_NOT_VOICE = 0.06  # of a take or an occurrence; with less, it may be nothing but speech
 _ROUNDS = 3
+_TRUSTED_SHARE, _PURE_SHARE = 0.7, 0.9
 _PAUSE_FRAMES, _PAUSE_SHARE = 12, 0.05  # on each side of a mark; of its power
 _MOST_FRAMES = 2000  # that are looked at, to tell whether a recording is speech
 
 
 def noise_sample(spectrogram: Spectrogram, network: Session, take: Take) -> Steps[Take]:
-    """The take without the speech in it. The purer the sample, the better the network tells."""
+    """The take without the speech in it. The purer the sample, the better the network tells.
+
+    If it never becomes nearly pure, parts of the sound may be lost, so the take is used whole.
+    """
     assert take.span
     shares, sample = dict[Take, float](), take
     for _ in range(_ROUNDS):
         yield from portion(spectrogram.find_voice(network, [sample], take.span), 0, 0)
         share = shares[sample] = spectrogram.not_voice_in(sample)
-        if not LEAST_NOT_VOICE < share < 0.9:
+        if not LEAST_NOT_VOICE < share < _PURE_SHARE:
             break
         gains = spectrogram.not_voice[slice(*take.span)] / np.float32(255 * share)
         sample = Take(take.magnitudes * gains.clip(0.02, 1), take.span)
-    return max(shares, key=shares.__getitem__)
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] > _TRUSTED_SHARE else take
 
 
 def is_speech(spectrogram: Spectrogram, chosen: Booleans) -> bool:
