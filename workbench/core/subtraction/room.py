@@ -3,6 +3,7 @@
 Weighted prediction error (WPE; Nakatani et al. 2010) regresses each frame on the frames 50 ms and
 more before it, on all channels. That prediction is late reverberation, but also any held note or
 hum. So `room_network.py` says how much of it to subtract, and masks the reverberation that is left.
+Both act only in the cells that a denoiser takes for a voice.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,23 +13,29 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array, Complexes, Floats
-from workbench.core.signal import PickedChannels, Signal
+from workbench.core.signal import ArraySignal, PickedChannels, Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
 from workbench.core.subtraction import room_network
 from workbench.core.subtraction.prediction import BandGains, Path, Prediction, by_bins
 from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.room_network import EDGES, STEP
-from workbench.core.subtraction.smoothing import blurred, mean_power
-from workbench.core.threads import parallel_stream, spans
+from workbench.core.subtraction.smoothing import blurred, held, mean_power, mono_weights, power_of
+from workbench.core.threads import parallel_map, parallel_stream, spans
 
 SHORTEST_SECONDS = 1.0
+VOICE_RATE = 16000  # of the audio that the denoiser is given
 
 _DRY = 10**-2.2  # a stretch that would lose less of its energy is left as it is
 _VOICE = 0.4  # the least share of the energy that is a voice
+# The voice's fall in each row, and a power of its share. Set on piano and guitar in two rooms.
+_HOLD, _STRICTNESS = 0.7, 5
 _DELAY = 6  # frames, which are 8 ms apart
 _TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # by the number of channels that are predicted together
 _VARIANCE = 0.05  # of a tap; it matters only where there are few frames
+# Each pass sums every so many frames. The early ones only find the weights for the last.
+_STEPS, _TREBLE_STEPS, _FEWEST_FRAMES = (4, 3, 2), (4, 2), 600
+_TREBLE = 112  # the bin of 3.5 kHz, above which tails are shorter and weaker
 _STRETCH, _MARGIN = 3000, 100  # frames
 
 
@@ -39,17 +46,22 @@ def room_stft(rate: int) -> Stft:
 
 def wpe(spectra: Complexes) -> tuple[Complexes, Complexes]:
     """The filters for `(bins, channels, frames)`, and the late reverberation that they predict."""
-    taps = _TAPS[spectra.shape[1]]
-    filters = np.empty((*spectra.shape[:2], spectra.shape[1], taps), np.complex64)
+    _, channels, frames = spectra.shape
+    filters = np.zeros((len(spectra), channels, channels, _TAPS[channels]), np.complex64)
     late = np.zeros_like(spectra)
-    for first, last in spans(0, len(spectra), 16):  # which stay in the CPU's cache
-        own, bins = spectra[first:last], slice(first, last)
+
+    def fit(span: tuple[int, int]) -> None:
+        own, bins, is_treble = spectra[slice(*span)], slice(*span), span[0] >= _TREBLE
+        taps = _TAPS[channels] * 3 // 4 if is_treble else _TAPS[channels]
         past = np.pad(own, ((0, 0), (0, 0), (_DELAY + taps - 1, 0)))[..., :-_DELAY].copy()
         floor = 1e-4 * mean_power(own).mean(axis=1, keepdims=True) + np.float32(1e-14)
-        for _ in range(3):
-            power = blurred(mean_power(own - late[bins]), 1)
-            filters[bins] = Regression(past, own, 0.4 / (power + floor)).solve(_VARIANCE)
-            late[bins] = predict(past, filters[bins])
+        for step in _TREBLE_STEPS if is_treble else _STEPS:
+            weights = 0.4 / (blurred(mean_power(own - late[bins]), 1) + floor)
+            step = min(step, frames // _FEWEST_FRAMES + 1)
+            filters[bins, ..., -taps:] = Regression(past, own, weights, step).solve(_VARIANCE)
+            late[bins] = predict(past, filters[bins, ..., -taps:])
+
+    parallel_map(fit, spans(0, len(spectra), 16))  # which stay in the CPU's cache
     return filters, late
 
 
@@ -72,27 +84,35 @@ def fit_room(
         (first, last), channels = job
         low, high = max(first - _MARGIN, 0), min(last + _MARGIN, STEP * rows)
         picked = PickedChannels(signal, range(*channels))
-        parts = [by_bins(stft.spectra(picked, *span)[..., :bins]) for span in spans(low, high, 256)]
-        spectra = np.concatenate(parts, axis=2)
+        spectra = by_bins(stft, picked, low, high, bins)
         peak = max(float(np.abs(spectra).max()), 1e-20)
         spectra /= np.float32(peak)
         filters, late = wpe(spectra)
         own = slice((first - low) // STEP, (last - low) // STEP)
-        gains, energies = [], np.zeros(2)
-        for whole, predicted in zip(spectra.swapaxes(0, 1), late.swapaxes(0, 1), strict=True):
-            powers = room_network.band_powers(whole, predicted)
-            both = room_network.gains(powers, network)
-            energies += room_network.energies(powers[..., own], both[..., own]) * peak**2
-            gains.append(both[..., own])
-        if energies[1] <= _DRY * energies[0] or not _has_voice(
-            picked, low * stft.hop, high * stft.hop, voice_of
-        ):
+
+        def gains_of(channel: int) -> tuple[Floats, Floats]:
+            powers = room_network.band_powers(spectra[:, channel], late[:, channel])
+            return powers[..., own], room_network.gains(powers, network)[..., own]
+
+        each = parallel_map(gains_of, range(picked.channels))
+        powers, gains = (np.array(values) for values in zip(*each, strict=True))
+
+        def energies_now() -> Floats:
+            return np.sum(list(map(room_network.energies, powers, gains)), axis=0) * peak**2
+
+        energies = energies_now()
+        if energies[1] > _DRY * energies[0]:
+            allowed = _voice_cells(spectra, voice_of)[:, own]
+            gains[:, 0] += (1 - allowed) * (1 - gains[:, 0])
+            gains[:, 1] *= allowed
+            energies = energies_now()
+        if energies[1] <= _DRY * energies[0]:
             return None, np.ones_like(gains), energies * (1, 0)
         steady = np.ones(last - first, np.float32)
         path = Path(
             first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady
         )
-        return path, np.array(gains), energies
+        return path, gains, energies
 
     groups = spans(0, signal.channels, max(_TAPS))
     jobs = [(span, group) for span in pairwise(cuts.tolist()) for group in groups]
@@ -112,10 +132,16 @@ def fit_room(
     return Prediction(stft, [signal], paths, *stored), energies[1] / (energies[0] + 1e-300)
 
 
-def _has_voice(signal: Signal, start: int, stop: int, voice_of: Callable[[Floats], Floats]) -> bool:
-    """Judged on the loudest channel, in the first 3 s of every 8."""
-    starts = range(start, stop, 8 * signal.rate)
-    samples = np.concatenate([signal.read(at, at + 3 * signal.rate) for at in starts])
-    energies = np.square(samples, dtype=float).sum(axis=0)
-    voice = voice_of(samples[:, [energies.argmax()]])
-    return bool(np.square(voice, dtype=float).sum() >= _VOICE * energies.max())
+def _voice_cells(spectra: Complexes, voice_of: Callable[[Floats], Floats]) -> Floats:
+    """From 0 to 1, how surely each of `(bands, rows)` holds just a voice and its reverberation.
+
+    A note dies away as a room does, so the prediction cannot tell them apart. A denoiser can.
+    """
+    (bins, channels, frames), stft = spectra.shape, room_stft(VOICE_RATE)
+    mixed = np.einsum("c,bcf->bf", mono_weights(channels), spectra)
+    samples = voice_of(stft.samples(mixed.T[None], 0, 0, (frames - 1) * stft.hop))
+    kept = by_bins(stft, ArraySignal(samples, VOICE_RATE), 0, frames, bins)[:, 0]
+    if power_of(kept).sum() < _VOICE * power_of(mixed).sum():
+        kept[:] = 0
+    whole, voice = room_network.band_power(mixed), room_network.band_power(kept)
+    return np.minimum(held(voice, _HOLD) / (whole + np.float32(1e-20)), 1) ** _STRICTNESS
