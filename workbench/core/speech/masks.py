@@ -31,7 +31,6 @@ class NoiseMasks:
         self.samples = samples
         # Per bin, of the frames of the last masks.
         self.power = np.zeros((channels, 0, BANDS), np.float32)
-        self._session = session
         self._estimator, self._linker = GainEstimator(session, channels), ChannelLinker(channels)
         self._guards = [RemovalGuard() for _ in range(channels)]
         self._fitted = [NO_SAMPLE] * channels
@@ -60,11 +59,6 @@ class NoiseMasks:
                 guard.limit(its_gains, its_power, sample.power)
             start, self._frames = start + count, self._frames + count
         return self._linker.linked(gains, summed)
-
-    def rewind(self) -> None:
-        """Start the network afresh, but keep what is known of the noise and of the channels."""
-        self._estimator = GainEstimator(self._session, len(self._guards))
-        self._estimator.profiles = [sample.profile for sample in self._fitted]
 
     def _fit_samples(self) -> None:
         for channel, heard in enumerate(self._heard):

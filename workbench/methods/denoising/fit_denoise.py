@@ -1,4 +1,7 @@
-"""Running the speech network over a recording, in stretches that the cores share."""
+"""Running the speech network over a recording, in stretches that the cores share.
+
+The network knows only the past, so it also runs backwards in time, and the two masks are averaged.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -46,20 +49,58 @@ def solve(job: Job[DenoiseParameters]) -> Solving:
     if is_silent(signal):
         raise WorkbenchError(NOTHING_TO_SEPARATE)
     shape = frame_count(signal), signal.channels
-    masking = _Masking(
-        signal,
-        noise.channels,
-        job.allocate((*shape, BANDS), np.uint8),
-        job.allocate(shape, np.float32),
-        np.zeros((shape[0], 2)),
+    masking, backward = (
+        _Masking(
+            each,
+            noise.channels,
+            job.allocate((*shape, BANDS), np.uint8),
+            job.allocate(shape, np.float32),
+            np.zeros((shape[0], 2)),
+        )
+        for each in (signal, _Reversed(signal))
     )
-    yield from staged(masking.steps(), "Separating", 0.02, 1)
+    yield from staged(_fill(masking, backward), "Separating", 0.02, 0.98)
+    yield from staged(_average(masking.masks, backward.masks[::-1]), "Separating", 0.98, 1)
     _smooth_offsets(masking.offsets)
     energies = masking.energies.sum(axis=0) + 1e-300
     sample = masking.pauses() if noise.frames is None else noise.frames
     result = SpeechResult(signal, masking.masks, masking.offsets, energies / energies.sum(), sample)
     owners = job.previous.owners if job.previous else (TARGET, NOISE)
     return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints))
+
+
+class _Reversed(Signal):
+    """Lengthened to whole hops, so that its frames are those of `signal` in reverse order."""
+
+    def __init__(self, signal: Signal) -> None:
+        self._signal, self.rate, self.channels = signal, signal.rate, signal.channels
+        self.frames = (frame_count(signal) - 1) * hop_at(signal.rate)
+
+    def _read(self, start: int, stop: int) -> Floats:
+        return read_mirrored(self._signal, self.frames - stop, self.frames - start)[::-1]
+
+
+def _fill(*maskings: "_Masking") -> Steps[None]:
+    stretches = spans(0, len(maskings[0].masks), _STRETCH)
+    waiting = [masking.stretch(*each) for each in stretches for masking in maskings]
+    total = len(maskings) * sum(min(b, _WARM_UP) + b - a + 2 * LOOK_AHEAD for a, b in stretches)
+    chunks, done = max(_STEP // (_CHUNK * maskings[0].signal.channels), 1), 0
+
+    def advance(stretch: Iterator[int]) -> int:
+        return sum(next(stretch, 0) for _ in range(chunks))
+
+    for first, last in spans(0, len(waiting), THREADS):
+        while frames := sum(parallel_map(advance, waiting[first:last])):
+            done += frames
+            yield min(done / total, 1)
+
+
+def _average(masks: Bytes, others: Bytes) -> Steps[None]:
+    """Both are packed, and the mean goes into `masks`."""
+    for start, stop in spans(0, len(masks), _STRETCH):
+        a, b = (each[start:stop].cumsum(axis=1, dtype=np.uint8) for each in (masks, others))
+        masks[start:stop] = packed(np.add(a, b, dtype=np.float32).swapaxes(0, 1) / 510)
+        yield stop / len(masks)
 
 
 def _smooth_offsets(offsets: Floats) -> None:
@@ -81,21 +122,7 @@ class _Masking:
     offsets: Floats
     energies: Floats  # of the target and of the noise
 
-    def steps(self) -> Steps[None]:
-        stretches = spans(0, len(self.masks), _STRETCH)
-        total, done = sum(min(b, _WARM_UP) + b - a + 2 * LOOK_AHEAD for a, b in stretches), 0
-        chunks = max(_STEP // (_CHUNK * self.signal.channels), 1)
-
-        def advance(stretch: Iterator[int]) -> int:
-            return sum(next(stretch, 0) for _ in range(chunks))
-
-        for first, last in spans(0, len(stretches), THREADS):
-            running = [self._stretch(*each) for each in stretches[first:last]]
-            while frames := sum(parallel_map(advance, running)):
-                done += frames
-                yield min(done / total, 1)
-
-    def _stretch(self, first: int, last: int) -> Iterator[int]:
+    def stretch(self, first: int, last: int) -> Iterator[int]:
         """Yields how many frames each chunk had.
 
         It first goes through what comes before or, at the start, through the start itself. So the
@@ -110,7 +137,6 @@ class _Masking:
             yield stop - start
         if not first:
             analysis = Analysis(hop, signal.channels)
-            masker.rewind()
             masker.masks(analysis.spectra(read_mirrored(signal, -_LEAD_IN * hop, 0).T))
         for start, stop in spans(first, last + LOOK_AHEAD, _CHUNK):
             masks = masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
