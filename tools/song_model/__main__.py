@@ -5,7 +5,9 @@ PyTorch is no dependency of the project, so use an environment of its own, from 
     pip install -r tools/song_model/requirements.txt
     python -m tools.song_model gather WORK AUDIO
     python -m tools.song_model train WORK
-    python -m tools.song_model export WORK/run/latest.pt resources/song_model.onnx
+    python -m tools.song_model export WORK/run/latest.pt WORK/first.onnx
+    python -m tools.song_model train WORK --run further --steps 3000 --start WORK/first.onnx
+    python -m tools.song_model export WORK/further/latest.pt resources/song_model.onnx
 
 WORK needs 20 GB. AUDIO holds the recordings that resources/song_model.txt names: speech/ (a file
 for each reader), singing/ (SONG_TRACK files) and songs/ (a folder for each song, with drums and

@@ -8,6 +8,7 @@
 
 WORK takes up to 12 GB. AUDIO has the folders speech, singing, songs and sounds, whose recordings
 resources/speech_model.txt names; the rest comes through apt-get.
+The shipped model had 34,000 steps, which started (--start) from a run of at most 5,000.
 Training resumes where it stopped, also with another number of steps.
 """
 
