@@ -199,14 +199,15 @@ def damaged(seconds, channels, rate=48000):
 
 def speed():
     for channels in (1, 2):
-        samples, music = damaged(30, channels)
+        samples, music = damaged(120, channels)
         for method in ("dehum", "debleed", "dereverb"):
             for length in (3 * 48000, None):  # the first loads the code
                 more = {"references": [music[:length]]} if method == "debleed" else {}
-                began = time.process_time()
+                began = np.array([time.perf_counter(), time.process_time()])
                 changes = (kept(samples[:length], method, 48000, **more) != samples[:length]).any()
-            pace = f"{30 / (time.process_time() - began):.0f}x" + " (nothing found)" * (not changes)
-            report(f"{method}, {channels} at 48 kHz: real time on one core", pace, "40x; goal 100x")
+            wall, cpu = 120 / ([time.perf_counter(), time.process_time()] - began)
+            pace = f"{wall:.0f}x; {cpu:.0f}x in CPU time" + " (nothing found)" * (not changes)
+            report(f"{method}, {channels} at 48 kHz: real time", pace, "40x; goal 100x")
 
 
 def hour():
