@@ -17,6 +17,7 @@ from workbench.lessons.mixtures import Mixture
 
 _MEASURES = "SDR (dB)", "SIR (dB)", "SAR (dB)"
 _INPUT = "noisy input"
+_SPLIT_LEAD = "SDR, {} the best SIR, and {} the best SAR"
 _COLOURS: dict[str, ColourKey] = {
     _INPUT: "dim", "offline PLCA": 1, "online PLCA": 0, "online IS-NMF": 2,
 }  # fmt: skip
@@ -44,8 +45,8 @@ def score_table(
     )
     leaders = [names[1 + int(column.argmax())] for column in scores[1:].T]
     finding = f"Online PLCA takes the SDR from {scores[0, 0]:.1f} to {scores[2, 0]:.1f} dB. "
-    finding += "Of the three methods, {} has the best SDR, {} the best SIR, and {} the best SAR."
-    finding = finding.format(*leaders)
+    best = "SDR, SIR and SAR" if len(set(leaders)) == 1 else _SPLIT_LEAD.format(*leaders[1:])
+    finding += f"Of the three methods, {leaders[0]} has the best {best}."
     rows = zip(names, scores.tolist(), strict=True)
     results = {name: dict(zip(("sdr", "sir", "sar"), row, strict=True)) for name, row in rows}
     sounds = [AudioClip.of(n, RATE, x, c) for n, x, c in zip(names, audio, colours, strict=True)]

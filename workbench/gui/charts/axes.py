@@ -21,6 +21,7 @@ from workbench.display.figures import Axis, Bars, Figure, LanePlot, Line, Marker
 from workbench.gui.charts.style import ChartStyle, ink, number_text
 
 _PADDING = 0.06  # of the data's range, at each end of an axis without limits
+_GAP = 4  # pixels between two numbers, for them to read as two
 
 
 def to_view(axis: Axis, values: ArrayLike) -> Floats:
@@ -129,5 +130,14 @@ class ChartAxis(pyqtgraph.AxisItem):
         return self._cell.adjusted(-50, -50, 50, 50)
 
     def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: Any) -> None:
-        texts = [(self._inside_cell(box), flags, text) for box, flags, text in texts]
-        super().drawPicture(painter, line, ticks, texts)
+        has_numbers_in_a_row = self.orientation == "bottom" and not self._has_names
+        shown = []
+        for box, flags, text in texts:
+            moved = self._inside_cell(box)
+            # A number that is pushed in from the cell's edge may run into the next: "100200".
+            if has_numbers_in_a_row and abs(moved.left() - box.left()) > 1:
+                padded = moved.adjusted(-_GAP, 0, _GAP, 0)
+                if any(padded.intersects(other) for other, _, _ in texts if other is not box):
+                    continue
+            shown.append((moved, flags, text))
+        super().drawPicture(painter, line, ticks, shown)

@@ -182,5 +182,5 @@ def _origin(version: Version, source: Source) -> str:
         takers = [s for s in version.steps if s.source == source.id and s.id in version.flow.inputs]
         return f"Divided by step {version.place_of(takers[-1].id) + 1}" if takers else ""
     if isinstance(maker, Step) and maker.method.family.cleans:
-        return f"By step {version.place_of(maker.id) + 1}, {maker.title.lower()}"
+        return f"By step {version.place_of(maker.id) + 1}, {maker.title}"
     return ""
