@@ -114,9 +114,10 @@ def _mark(context: WindowContext, silent: bool, source_id: int | None = None) ->
     # Clear the selection, or the next Run would use only that span. A loop keeps it.
     if not context.playback.looping:
         app.timeline.select(None)
-    step = _step_for_mark(required(app.version), step, source.id)
-    app.select_step(step.id)
-    add_hint(context, "Mark", step, mark)
+    marked = _step_for_mark(required(app.version), step, source.id)
+    if marked is not step:  # selecting a step also selects its first source
+        app.select_step(marked.id)
+    add_hint(context, "Mark", marked, mark)
 
 
 def _step_for_mark(version: Version, step: Step, source_id: int) -> Step:
