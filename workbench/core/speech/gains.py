@@ -1,8 +1,8 @@
 """The network's output, and how it is applied.
 
 For each frame the network gives `(BANDS, 2)` real gains from 0 to 1. Those at `DENOISE` remove
-noise and keep the room's sound. Times those at `DEREVERB`, they also remove the reverberation that
-comes after 50 ms. A byte holds a gain well enough, so one output takes 12 kB a second.
+noise and keep the room's sound. Times the second ones, they would also remove the reverberation
+that comes after 50 ms; no method uses those.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.speech.features import FEATURES, NO_PROFILE, Features
 from workbench.core.speech.frames import BANDS, EDGES, FINE
 
-DENOISE, DEREVERB = 0, 1
+DENOISE = 0
 
 
 class Session(Protocol):

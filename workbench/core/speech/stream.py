@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import LOOK_AHEAD, NO_PROFILE, profile_of
 from workbench.core.speech.frames import Analysis, Synthesis, hop_at
-from workbench.core.speech.gains import DENOISE, DEREVERB, GainEstimator, Session, apply_gains
+from workbench.core.speech.gains import DENOISE, GainEstimator, Session, apply_gains
 from workbench.core.speech.masks import NoiseMasks
 
 _BATCH = 128  # frames of all channels in one call of the network; more would leave the cache
@@ -75,17 +75,11 @@ class VoiceStream(MaskedStream):
         rate: int,
         channels: int,
         profiles: Sequence[Floats] | None = None,
-        dereverb: bool = False,
     ) -> None:
         estimator = GainEstimator(session, channels)
         if profiles is not None:
             estimator.profiles = profiles
-
-        def gains_of(spectra: Complexes) -> Floats:
-            both = estimator.gains(spectra)
-            return both[..., DENOISE] * both[..., DEREVERB] if dereverb else both[..., DENOISE]
-
-        super().__init__(gains_of, rate, channels)
+        super().__init__(lambda spectra: estimator.gains(spectra)[..., DENOISE], rate, channels)
 
 
 class DenoisingStream:
@@ -115,10 +109,9 @@ def voice_of(
     samples: Floats,
     rate: int,
     profiles: Sequence[Floats] | None = None,
-    dereverb: bool = False,
 ) -> Floats:
     """A whole recording, `(samples, channels)`, as `VoiceStream` cleans it but without delay."""
-    stream = VoiceStream(session, rate, samples.shape[1], profiles, dereverb)
+    stream = VoiceStream(session, rate, samples.shape[1], profiles)
     # Mirrored, since a sudden end would look like a click.
     padded = np.pad(
         samples, ((0, stream.delay), (0, 0)), "symmetric" if len(samples) else "constant"

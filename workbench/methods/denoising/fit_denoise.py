@@ -27,6 +27,7 @@ from workbench.methods.denoising.speech_result import (
     frame_count,
     packed,
     read_mirrored,
+    unpacked,
 )
 from workbench.methods.denoising.speech_samples import mean_power, read_noise
 from workbench.methods.method import Job, Outcome, Solving, staged
@@ -98,7 +99,7 @@ def _fill(*maskings: "_Masking") -> Steps[None]:
 def _average(masks: Bytes, others: Bytes) -> Steps[None]:
     """Both are packed, and the mean goes into `masks`."""
     for start, stop in spans(0, len(masks), _STRETCH):
-        a, b = (each[start:stop].cumsum(axis=1, dtype=np.uint8) for each in (masks, others))
+        a, b = (unpacked(each[start:stop]) for each in (masks, others))
         masks[start:stop] = packed(np.add(a, b, dtype=np.float32).swapaxes(0, 1) / 510)
         yield stop / len(masks)
 

@@ -45,6 +45,11 @@ def packed(masks: Floats) -> Bytes:
     return np.diff(levels, axis=0, prepend=np.uint8(0)).swapaxes(0, 1)
 
 
+def unpacked(masks: Bytes) -> Bytes:
+    """Each channel's own levels, from `(..., channels, BANDS)` that are `packed`."""
+    return masks.cumsum(axis=-2, dtype=np.uint8)
+
+
 class SpeechResult(Result):
     """The masks remove all of the noise. The reduction gives some back, so it needs no refit."""
 
@@ -83,7 +88,7 @@ class SpeechResult(Result):
         frames = frames - self.offsets[first:last].T[:, :, None]
         frames *= window(hop)
         spectra = scipy.fft.rfft(frames, norm="forward", overwrite_x=True)
-        masks = self.masks[first:last].cumsum(axis=1, dtype=np.uint8).swapaxes(0, 1)
+        masks = unpacked(self.masks[first:last]).swapaxes(0, 1)
         apply_gains(spectra, np.ascontiguousarray(masks) / np.float32(255))
         return Synthesis(hop, len(spectra)).samples(spectra)[:, hop : hop + stop - start].T
 
@@ -92,14 +97,14 @@ class SpeechResult(Result):
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
         frames = probed_frames(times, self._hop / self.signal.rate, len(self.masks))
-        masks = self.masks[frames].cumsum(axis=2, dtype=np.uint8).mean((1, 2), np.float32)
+        masks = unpacked(self.masks[frames]).mean((1, 2), np.float32)
         return mask_levels(weights, masks, self._kept, band_frequencies(self.signal.rate), bands)
 
     def mask_sets(self) -> Mapping[str, MaskSet]:
         hertz, channels = band_frequencies(self.signal.rate), self.signal.channels
 
         def read(channel: int, weights: Floats, first: int, last: int) -> Floats:
-            kept = self.masks[first:last].cumsum(axis=1, dtype=np.uint8)[:, channel, : len(hertz)]
+            kept = unpacked(self.masks[first:last])[:, channel, : len(hertz)]
             removed = (255 - kept) * np.float32((1 - self._kept) / 255)
             target, noise = (weights[:, each, None, None] for each in (TARGET, NOISE))
             return target + (noise - target) * removed
