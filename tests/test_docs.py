@@ -45,11 +45,11 @@ def test_the_manual_imports_only_public_names(path):
 
 def test_the_plug_in_page_shows_the_shipped_example():
     shipped = ROOT / "resources/plug_ins/textbook_nmf.py"
-    assert examples(ROOT / "docs/plug-ins.md")[0] == shipped.read_text("utf-8")
+    assert examples(ROOT / "docs/reference/plug-ins.md")[0] == shipped.read_text("utf-8")
 
 
 def test_the_python_page_gives_every_public_name():
-    text = (ROOT / "docs/python.md").read_text("utf-8")
+    text = (ROOT / "docs/reference/python.md").read_text("utf-8")
     members = (
         name
         for kind in (api.Session, api.Step, api.Denoiser, api.Evaluation)
@@ -59,11 +59,11 @@ def test_the_python_page_gives_every_public_name():
         assert name.startswith("_") or re.search(rf"[`.]{name}[`(]", text), name
 
 
-@pytest.mark.parametrize("name", ["python", "guidance", "grouping", "plug-ins"])
+@pytest.mark.parametrize("name", ["python", "guiding", "plug-ins"])
 def test_the_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("song.wav", tones(8, 8000).sum(axis=0), 8000)
-    code = "".join(examples(ROOT / f"docs/{name}.md"))
+    code = "".join(examples(ROOT / f"docs/reference/{name}.md"))
     assert code
     exec(code, {})
 

@@ -1,10 +1,10 @@
-"""Rebuild docs/settings.md from the parameters: `uv run python -m tools.make_settings_page`."""
+"""Rebuild the manual's settings page: `uv run python -m tools.make_settings_page`."""
 
 from pathlib import Path
 
 from workbench.methods import METHODS
 
-PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "settings.md"
 
 
 def value_text(value):

@@ -123,7 +123,7 @@ def test_the_manual_opens_with_its_links_and_pictures(ui):
     assert "A first separation" in page.toPlainText()
     (width,) = re.findall(r'<img src="../images/kick.png"[^>]* width="(\d+)"', page.toHtml())
     assert 400 < int(width) < page.viewport().width()
-    page.anchorClicked.emit(QUrl("../window.md#watching-a-fit"))
+    page.anchorClicked.emit(QUrl("../reference/window.md#watching-a-fit"))
     heading = page.document().find("Watching a fit")
     assert 0 <= page.cursorRect(heading).top() < 40
     ui.click(manual.back)

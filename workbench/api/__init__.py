@@ -1,4 +1,4 @@
-"""All that Python programs may use. `workbench` gives the same names. See docs/python.md."""
+"""The public names, which `workbench` gives too. See docs/reference/python.md."""
 
 from workbench.api.denoiser import Denoiser
 from workbench.api.evaluating import Evaluation, evaluate

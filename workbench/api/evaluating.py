@@ -1,4 +1,4 @@
-"""Scoring methods over a folder of items, from Python. See docs/evaluating.md."""
+"""Scoring methods over a folder of items, from Python. See docs/reference/scores.md."""
 
 import logging
 from collections.abc import Sequence

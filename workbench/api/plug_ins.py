@@ -1,4 +1,4 @@
-"""What a plug-in is written with. See docs/plug-ins.md."""
+"""What a plug-in is written with. See docs/reference/plug-ins.md."""
 
 import math
 from collections.abc import Callable, Sequence

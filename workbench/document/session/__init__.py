@@ -1,1 +1,1 @@
-"""The session file: a zip of one JSON manifest and .npy arrays. See docs/file-formats.md."""
+"""The session file: a zip of a manifest and arrays. See docs/reference/file-formats.md."""

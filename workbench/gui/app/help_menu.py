@@ -13,7 +13,10 @@ from workbench.gui.app.workspaces import Workspace
 if TYPE_CHECKING:
     from workbench.gui.app.manual import Manual
 
-_PAGES = {Workspace.COMPARE: "listening-tests.md", Workspace.LESSONS: "lessons.md"}
+_PAGES = {
+    Workspace.COMPARE: "reference/listening-tests.md",
+    Workspace.LESSONS: "reference/lessons.md",
+}
 
 
 def install(context: WindowContext) -> None:
@@ -31,7 +34,7 @@ def install(context: WindowContext) -> None:
         return Manual(window)
 
     def show_manual() -> None:
-        usual = "window.md" if context.app.recording else "jobs/kick.md"
+        usual = "reference/window.md" if context.app.recording else "jobs/kick.md"
         manual().show_page(_PAGES.get(context.workspaces.current, usual))
 
     add = partial(commands.add, workspace=None)

@@ -117,7 +117,7 @@ class Manual(QDialog):
         self._texts = {path: path.read_text("utf-8") for path in FOLDER.rglob("*.md")}
         titles = {path: text.partition("\n")[0].lstrip("# ") for path, text in self._texts.items()}
         for path in sorted(
-            titles, key=lambda p: (p != FOLDER / _FIRST, p.parent == FOLDER, titles[p])
+            titles, key=lambda p: (p != FOLDER / _FIRST, p.parent == FOLDER, p.parent, titles[p])
         ):
             QListWidgetItem(titles[path], self.contents).setData(_PATH, str(path))
         self.back = button("", "Back", self.page.backward, "arrow-left")
