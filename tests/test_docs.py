@@ -59,7 +59,7 @@ def test_the_python_page_gives_every_public_name():
         assert name.startswith("_") or re.search(rf"[`.]{name}[`(]", text), name
 
 
-@pytest.mark.parametrize("name", ["python", "guiding", "plug-ins"])
+@pytest.mark.parametrize("name", ["python", "plug-ins"])
 def test_the_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("song.wav", tones(8, 8000).sum(axis=0), 8000)

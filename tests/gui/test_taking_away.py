@@ -123,8 +123,8 @@ def test_the_manual_opens_with_its_links_and_pictures(ui):
     assert "A first separation" in page.toPlainText()
     (width,) = re.findall(r'<img src="../images/kick.png"[^>]* width="(\d+)"', page.toHtml())
     assert 400 < int(width) < page.viewport().width()
-    page.anchorClicked.emit(QUrl("../reference/window.md#watching-a-fit"))
-    heading = page.document().find("Watching a fit")
+    page.anchorClicked.emit(QUrl("../reference/window.md#moving-sound-by-hand"))
+    heading = page.document().find("Moving sound by hand")
     assert 0 <= page.cursorRect(heading).top() < 40
     ui.click(manual.back)
     assert page.path.name == "kick.md"
