@@ -29,7 +29,7 @@ def test_interpolation_is_the_least_squares_solution(length):
     filled = x.copy()
     ar.interpolate(filled, MODEL, hole.start, hole.stop)
     np.testing.assert_allclose(filled[hole], x[hole] - step, atol=1e-8)
-    saved = ar.misfit(MODEL, filtering[:, hole].T @ filtering @ x)[1][-1]
+    saved = ar.least_squares_correction(MODEL, filtering[:, hole].T @ filtering @ x)[1][-1]
     assert saved == pytest.approx(np.sum((filtering @ x) ** 2 - (filtering @ filled) ** 2))
 
 

@@ -1,7 +1,10 @@
 """Autoregressive (AR) models, in which each sample is predicted from those before it.
 
-A model is a prediction-error filter a = (1, a1, ... a_order), and its residual is a convolved with
-the signal. Everything is float64.
+A model is a prediction-error filter a = (1, a1, ... a_order). Its residual is
+
+    e[n] = x[n] + a1 x[n - 1] + ... + a_order x[n - order]
+
+Signals are one channel, (samples,), and everything is float64.
 """
 
 import numpy as np
@@ -19,20 +22,20 @@ def burg(x: Floats, order: int) -> Floats:
     a[0] = 1
     forward, backward = x.copy(), x.copy()
     floor = _RELATIVE_FLOOR * dot(x, x) + 1e-300
-    cross, energy = _sums(forward[1:], backward[:-1])
+    cross, energy = _cross_and_energy(forward[1:], backward[:-1])
     for m in range(1, min(order, len(x) - 1) + 1):
         reflection = -2 * cross / (energy + floor)
         f, b = forward[m:], backward[: len(x) - m]
         for n in range(len(f)):
             f[n], b[n] = f[n] + reflection * b[n], b[n] + reflection * f[n]
-        cross, energy = _sums(f[1:], b[:-1])
+        cross, energy = _cross_and_energy(f[1:], b[:-1])
         for k in range(m // 2 + 1):
             a[k], a[m - k] = a[k] + reflection * a[m - k], a[m - k] + reflection * a[k]
     return a
 
 
 @kernel
-def _sums(f: Floats, b: Floats) -> tuple[float, float]:
+def _cross_and_energy(f: Floats, b: Floats) -> tuple[float, float]:
     cross = energy = 0.0
     for n in range(len(f)):
         cross += f[n] * b[n]
@@ -50,6 +53,11 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
+def rms(x: Floats) -> float:
+    return np.sqrt(dot(x, x) / max(len(x), 1))
+
+
+@kernel
 def correlate(x: Floats, taps: Floats) -> Floats:
     """`np.correlate(x, taps)`, in the order of loops that suits a short filter."""
     total = np.zeros(len(x) - len(taps) + 1)
@@ -61,7 +69,7 @@ def correlate(x: Floats, taps: Floats) -> Floats:
 
 
 @kernel
-def errors(x: Floats, a: Floats) -> Floats:
+def ar_residual(x: Floats, a: Floats) -> Floats:
     """The AR residual, or prediction error, for each sample from `len(a) - 1` on."""
     return correlate(x, a[::-1].copy())
 
@@ -77,7 +85,7 @@ def extrapolate(x: Floats, a: Floats, count: int) -> Floats:
 
 
 @kernel
-def misfit(a: Floats, gradient: Floats) -> tuple[Floats, Floats]:
+def least_squares_correction(a: Floats, gradient: Floats) -> tuple[Floats, Floats]:
     """What to subtract from consecutive samples to minimise the residual's energy.
 
     `gradient` is the residual correlated with `a` at those samples. The normal equations are
@@ -112,5 +120,5 @@ def misfit(a: Floats, gradient: Floats) -> tuple[Floats, Floats]:
 def interpolate(x: Floats, a: Floats, start: int, stop: int) -> None:
     """Least-squares AR interpolation of a span, in place. It needs `order` samples on each side."""
     order = len(a) - 1
-    gradient = correlate(errors(x[start - order : stop + order], a), a)
-    x[start:stop] -= misfit(a, gradient)[0]
+    gradient = correlate(ar_residual(x[start - order : stop + order], a), a)
+    x[start:stop] -= least_squares_correction(a, gradient)[0]

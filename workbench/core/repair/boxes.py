@@ -19,8 +19,9 @@ CONTEXT_SECONDS = 2.0
 LONGEST_SECONDS = 10.0
 _ATOMS = 16
 _FADE_SECONDS = 0.002
-_HOLE = 0.3  # a box with less than this share of the model's magnitude counts as empty
-_TRUSTED = 1.5  # cells within this factor of the model are the wanted sound, and stay as they are
+_EMPTY_SHARE = 0.3  # a box with less than this share of the model's magnitude counts as empty
+# Cells within this factor of the model are the wanted sound, and stay as they are.
+_KEPT_RATIO = 1.5
 
 
 def fill_box(
@@ -43,15 +44,17 @@ def fill_box(
         fit = yield from NmfSolver(
             around / scale, min(_ATOMS, around.shape[1]), "kl", 60, 0
         ).steps()
-        model = scale * _modelled(v / scale, fit.w, inside, first, last)
+        model = scale * _model_of_box(v / scale, fit.w, inside, first, last)
     observed, model = v[inside, first:last].T, model[inside].T
     before = spectra[:, first:last]
     after = before.copy()
     middle = slice(len(model) // 4, len(model) - len(model) // 4)
-    if observed[middle].sum() < _HOLE * model[middle].sum() and first >= 2:
-        after[..., inside] = model * _continued(spectra[:, first - 2 : first, inside], len(model))
+    if observed[middle].sum() < _EMPTY_SHARE * model[middle].sum() and first >= 2:
+        after[..., inside] = model * _continued_phases(
+            spectra[:, first - 2 : first, inside], len(model)
+        )
     else:
-        excess = observed > _TRUSTED * model
+        excess = observed > _KEPT_RATIO * model
         after[..., inside] *= np.divide(model, observed, out=np.ones_like(model), where=excess)
     change = stft.samples(after - before, first, start, stop)
     edge = np.minimum(np.arange(1, stop - start + 1), np.arange(stop - start, 0, -1))
@@ -59,7 +62,7 @@ def fill_box(
     return samples[start:stop] + fade[:, None] * change
 
 
-def _modelled(v: Floats, w: Floats, inside: Booleans, first: int, last: int) -> Floats:
+def _model_of_box(v: Floats, w: Floats, inside: Booleans, first: int, last: int) -> Floats:
     """The model of frames `first` to `last`, from the bins and frames around the box."""
     sides = v[:, [frame for frame in (first - 1, last) if 0 <= frame < v.shape[1]]]
     rising = np.linspace(0, 1, last - first, dtype=np.float32)
@@ -72,15 +75,18 @@ def _modelled(v: Floats, w: Floats, inside: Booleans, first: int, last: int) -> 
     return w / sums @ fit_activations(observed + FLOOR, weights * w / sums, "kl", FLOOR)
 
 
-def _continued(two: Complexes, count: int) -> Complexes:
+def _continued_phases(two: Complexes, count: int) -> Complexes:
     """Unit phasors for `count` frames, which keep advancing as they did between `two` frames."""
     phase = np.angle(two[:, 1:])
-    turn = phase - np.angle(two[:, :1])
-    return np.exp(1j * (phase + turn * np.arange(1, count + 1)[:, None]))
+    advance = phase - np.angle(two[:, :1])
+    return np.exp(1j * (phase + advance * np.arange(1, count + 1)[:, None]))
 
 
 def fill_boxes(signal: Signal, table: Floats) -> Steps[Patches]:
-    """Boxes that overlap in time are repaired one after another, in the same samples."""
+    """Repair the boxes of `table`, whose rows are start and stop in frames, and low and high in Hz.
+
+    Boxes that overlap in time are repaired one after another, in the same samples.
+    """
     spans, context = (
         merged(table[:, :2].astype(np.int64)),
         round(CONTEXT_SECONDS * signal.rate),

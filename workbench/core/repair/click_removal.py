@@ -13,8 +13,8 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.jit.kernels import kernel
-from workbench.core.repair.autoregression import burg, dot, errors, interpolate
-from workbench.core.repair.holes import LOUDEST
+from workbench.core.repair.autoregression import ar_residual, burg, dot, interpolate
+from workbench.core.repair.holes import MAX_PEAK_RATIO
 from workbench.core.repair.runs import CHANNEL, merged
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
@@ -24,7 +24,7 @@ _CONTEXT_PER_ORDER = 4
 _LEAST_CONTEXT = 128
 _LONGEST = 512  # samples solved for at once
 _CLICKS_IN_A_STEP = 16
-_NEAR = 16  # the residual variance is measured on this many samples at each side
+_VARIANCE_SAMPLES = 16  # the residual variance is measured on this many samples at each side
 _VARIANCE_INFLATION = 3.0  # a fit to the same samples underestimates the variance by this factor
 _ROUNDS = 3
 _SMOOTHING = 0.78  # the decay, per sample, of the window that smooths a click's power
@@ -37,17 +37,17 @@ def remove_clicks(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
     restored = samples.copy()
     done, total = 0, len(_MODEL_SECONDS) * len(runs)
     for channel in np.unique(runs[:, CHANNEL]):
-        own = merged(runs[runs[:, CHANNEL] == channel]).tolist()
-        clicks = [piece for start, stop in own for piece in spans(start, stop, _LONGEST)]
+        damage = merged(runs[runs[:, CHANNEL] == channel]).tolist()
+        clicks = [piece for start, stop in damage for piece in spans(start, stop, _LONGEST)]
         clicks = [(start, stop) for start, stop in clicks if start > 0 and stop < len(samples)]
         damaged = samples[:, channel].astype(float)
         x = damaged.copy()
         for start, stop in clicks:
-            _draw_line(x[start - 1 : stop + 1])
+            _interpolate_linearly(x[start - 1 : stop + 1])
         for seconds in _MODEL_SECONDS:
             for start, stop in clicks:
                 order = min(round(seconds * rate), start, len(x) - stop)
-                _remove(damaged[start:stop], x, start, order, seconds == _MODEL_SECONDS[-1])
+                _subtract_click(damaged[start:stop], x, start, order, seconds == _MODEL_SECONDS[-1])
                 done += 1
                 if done % _CLICKS_IN_A_STEP == 0:
                     yield min(done / total, 1)
@@ -56,25 +56,27 @@ def remove_clicks(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
 
 
 @kernel
-def _draw_line(x: Floats) -> None:
+def _interpolate_linearly(x: Floats) -> None:
     x[1:-1] = np.linspace(x[0], x[-1], len(x))[1:-1]
 
 
 @kernel
-def _remove(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> None:
+def _subtract_click(damaged: Floats, x: Floats, start: int, order: int, trim: bool) -> None:
     """Improve `x`'s estimate of the clean samples under `damaged`, which begins at `start`."""
     stop, reach = start + len(damaged), max(_CONTEXT_PER_ORDER * order, _LEAST_CONTEXT)
     first = max(start - reach, 0)
     a = burg(x[first : stop + reach], order)
     interpolate(x, a, start, stop)
-    residual = errors(x[max(start - order - _NEAR, 0) : stop + _NEAR], a)
-    variance = dot(residual, residual) / (2 * _NEAR)
+    residual = ar_residual(
+        x[max(start - order - _VARIANCE_SAMPLES, 0) : stop + _VARIANCE_SAMPLES], a
+    )
+    variance = dot(residual, residual) / (2 * _VARIANCE_SAMPLES)
     click = _estimate_click(damaged - x[start:stop], a, _VARIANCE_INFLATION * variance)
     if trim:
         _trim(click, _ONSET * np.sqrt(variance))
         _trim(click[::-1], _TAIL * np.sqrt(variance))
         _clear_gaps(click, _TAIL * np.sqrt(variance))
-    limit = LOUDEST * max(np.abs(x[first:start]).max(), np.abs(x[stop : stop + reach]).max())
+    limit = MAX_PEAK_RATIO * max(np.abs(x[first:start]).max(), np.abs(x[stop : stop + reach]).max())
     x[start:stop] = np.clip(damaged - click, -limit, limit)
 
 

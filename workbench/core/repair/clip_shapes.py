@@ -1,8 +1,8 @@
-"""Telling flat tops that were cut off from those that an oscillator draws.
+"""Telling clipped peaks from the flat tops of a synthesized waveform.
 
 Clipping cuts into sound that is moving, so it leaves corners, and its tops are as wide as each
 peak was high. A synthesizer's tops are entered along a filter's curve, or lie between other flat
-steps, or all take the same share of their period.
+steps, or all have the same duty cycle.
 """
 
 from collections.abc import Sequence
@@ -14,27 +14,27 @@ from workbench.core.jit.kernels import kernel
 
 # Tuned on the tuning cases of tests/benchmarks/repair_cases.py.
 _ROUNDEST_CORNER = 0.15  # the step at a top's edge, against the largest nearby
-_FEWEST_BETWEEN = 0.03  # the share of samples that lie between the two extremes
-_MOST_IDLE = 0.12  # the share of those that stand still
-_MOST_ALIKE = 0.7  # the share of tops that take the same share of their period
-_FEWEST_BETWEEN_SMEARED = 0.5  # with fewer, the smear is the ripple on a square wave
+_LEAST_BETWEEN = 0.03  # the share of samples that lie between the two extremes
+_MOST_FLAT = 0.12  # the share of those at which the waveform is flat
+_MOST_SAME_DUTY = 0.7  # the share of tops that have the same duty cycle
+_LEAST_BETWEEN_SMEARED = 0.5  # with fewer, the smear is the ripple on a square wave
 _MOST_RIPPLING = 0.45  # the share of those that only ripple, as on a band-limited staircase
 _FLATTEST_PEAK = 7.0  # a top's width times the slope at its edge, over its height; 4 if round
 
-_WIDTH, _PERIOD, _ENTRY, _EXIT, _FLATNESS, _IDLE, _RIPPLING, _BETWEEN, _AROUND = range(9)
+_WIDTH, _PERIOD, _ENTRY, _EXIT, _FLATNESS, _FLAT, _RIPPLING, _BETWEEN, _AROUND = range(9)
 
 
 def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> bool:
     """Whether the tops belong to the sound. Each piece is samples and the spans of their tops."""
-    tops = np.concatenate([_described(x, spans) for x, spans in pieces])
+    tops = np.concatenate([_top_features(x, spans) for x, spans in pieces])
     if not len(tops):
         return True
     wider = np.median(tops[tops[:, _WIDTH] >= np.median(tops[:, _WIDTH])], axis=0)
-    idle, rippling, between, around = tops[:, _IDLE:].sum(axis=0)
+    flat, rippling, between, around = tops[:, _FLAT:].sum(axis=0)
     if min(wider[_ENTRY], wider[_EXIT]) < _ROUNDEST_CORNER:
         return True
-    fewest = _FEWEST_BETWEEN_SMEARED if smeared else _FEWEST_BETWEEN
-    if between < fewest * around or idle > _MOST_IDLE * between:
+    least = _LEAST_BETWEEN_SMEARED if smeared else _LEAST_BETWEEN
+    if between < least * around or flat > _MOST_FLAT * between:
         return True
     if smeared and rippling > _MOST_RIPPLING * between:
         return True
@@ -44,8 +44,8 @@ def is_waveform(pieces: Sequence[tuple[Floats, Integers]], smeared: bool) -> boo
     if len(widths) < 3:
         return False
     duty = np.median(widths / periods)
-    alike = np.mean(np.abs(widths - duty * periods) <= 1 + 0.04 * widths)
-    steady = duty > 0.08 and wider[_WIDTH] >= 4 and alike > _MOST_ALIKE
+    same_duty = np.mean(np.abs(widths - duty * periods) <= 1 + 0.04 * widths)
+    steady = duty > 0.08 and wider[_WIDTH] >= 4 and same_duty > _MOST_SAME_DUTY
     return bool(steady and not _is_test_tone(pieces, periods))
 
 
@@ -69,8 +69,8 @@ def _is_test_tone(pieces: Sequence[tuple[Floats, Integers]], periods: Floats) ->
 
 
 @kernel
-def _described(x: Floats, spans: Integers) -> Floats:
-    """A row for each top that lies well inside `x`."""
+def _top_features(x: Floats, spans: Integers) -> Floats:
+    """(tops, 9), with the columns named above, for the tops that lie well inside `x`."""
     rows, count, steps = np.zeros((len(spans), 9)), 0, np.abs(x[1:] - x[:-1])
     for k, (start, stop) in enumerate(spans):
         if start < 6 or stop > len(x) - 7:
@@ -92,7 +92,7 @@ def _described(x: Floats, spans: Integers) -> Floats:
         middle, extent = (near.max() + near.min()) / 2, np.ptp(near)
         for n in range(max(start - 3 * reach - 20, 0), min(stop + 3 * reach + 20, len(steps))):
             between = abs(x[n] - middle) < 0.42 * extent
-            row[_IDLE] += between and steps[n] < 0.015 * min(entry, leaving)
+            row[_FLAT] += between and steps[n] < 0.015 * min(entry, leaving)
             row[_RIPPLING] += between and steps[n] < 0.15 * min(entry, leaving)
             row[_BETWEEN] += between
             row[_AROUND] += 1

@@ -19,14 +19,14 @@ def spike_level(x: Floats) -> float:
         return np.inf
     top = float(positive[-1 - len(positive) // 2000])
     gaps = np.diff(positive[positive.searchsorted(np.float32(top / 2), "right") :])
-    grain = float(gaps[gaps > 0].min(initial=np.inf))  # the step of quantisation, near the top
-    exact, smeared = _exact_level(x, positive, grain), _smeared_level(x, positive, top, grain)
+    quantum = float(gaps[gaps > 0].min(initial=np.inf))  # the step of quantisation, near the top
+    exact, smeared = _exact_level(x, positive, quantum), _smeared_level(x, positive, top, quantum)
     held, near = len(positive) - positive.searchsorted(np.array([exact, smeared], np.float32))
     return smeared if near > 1.05 * held + 10 else exact
 
 
-def _exact_level(x: Floats, positive: Floats, grain: float) -> float:
-    """A value that is held, and that little but clicks exceeds."""
+def _exact_level(x: Floats, positive: Floats, quantum: float) -> float:
+    """A value that many neighbouring samples hold and few exceed, or infinity."""
     held = np.unique(x[1:][(x[1:] == x[:-1]) & (x[1:] > 0)])
     below, through = (positive.searchsorted(held, side) for side in ("left", "right"))
     counts = np.where(len(positive) - through <= (through - below) / 2, through - below, 0)
@@ -35,9 +35,8 @@ def _exact_level(x: Floats, positive: Floats, grain: float) -> float:
     level, count, first = (each[counts.argmax()] for each in (held, counts, below))
     if first == 0:  # a square wave, or else dither on silence
         return float(level) if np.mean(np.abs(x) == level) > 0.9 else np.inf
-    lower_counts = np.unique(positive[max(first - 2 * count - 64, 0) : first], return_counts=True)[
-        1
-    ]
+    lower = positive[max(first - 2 * count - 64, 0) : first]
+    lower_counts = np.unique(lower, return_counts=True)[1]
     usual = lower_counts[-8:].mean()
     flats = spans_of(x == level)
     widths = flats[:, 1] - flats[:, 0]
@@ -45,19 +44,19 @@ def _exact_level(x: Floats, positive: Floats, grain: float) -> float:
         return float(level)
     # A round top that quantisation has flattened is entered by a step or two, not at a corner.
     entries = level - x[flats[widths > 2, 0] - 1]
-    cornered = len(entries) and np.median(entries) > 5 * grain and count >= 2.5 * usual
+    cornered = len(entries) and np.median(entries) > 5 * quantum and count >= 2.5 * usual
     return float(level) if cornered else np.inf
 
 
-def _smeared_level(x: Floats, positive: Floats, top: float, grain: float) -> float:
-    """The foot of a spike that dither or lossy coding has widened.
+def _smeared_level(x: Floats, positive: Floats, top: float, quantum: float) -> float:
+    """The lower edge of a spike that dither or lossy coding has widened.
 
     Any steady tone also lingers near its peak. But its histogram is at most 2.4 times as high
     there as just below, and goes on falling further down, where that of clipped music rises.
     """
     best, level, counts = _FAINTEST_SPIKE, np.inf, np.zeros(2)
     for width in top * 2.0 ** np.arange(-14, -2.9, 0.5):
-        if width < 3 * grain:
+        if width < 3 * quantum:
             continue
         # Windows are tried around the highest samples, however few or many of those are clipped.
         ranks = np.unique(np.geomspace(10, len(positive), 200).astype(int).clip(1, len(positive)))
@@ -78,18 +77,18 @@ def _smeared_level(x: Floats, positive: Floats, top: float, grain: float) -> flo
         return np.inf
     # In a loop the same few peaks recur, and their repeats are no evidence.
     neighbours = x.take(flats[:, [0, 0, 1]] + np.array([-2, -1, 0]), mode="clip")
-    fresh = len(np.unique(neighbours @ np.array([1, np.e, np.pi]))) / len(flats)
-    if _prominence(*(fresh * counts)) < _FAINTEST_SPIKE:
+    distinct_share = len(np.unique(neighbours @ np.array([1, np.e, np.pi]))) / len(flats)
+    if _prominence(*(distinct_share * counts)) < _FAINTEST_SPIKE:
         return np.inf
     narrow, wide = np.percentile(widths, (20, 95))
     if wide > 1.2 * narrow + 1:
         return float(level)
     # Tops that are all alike are a steady tone's, whose histogram is a comb: look for corners.
     outside, inside = x[flats[:, 0] - 1], x[flats[:, 0]]
-    sharpness = (inside - outside) * widths / (max(top, level) - outside + grain)
+    sharpness = (inside - outside) * widths / (max(top, level) - outside + quantum)
     return float(level) if np.median(sharpness) > 10 else np.inf
 
 
 def _prominence(spike: Array, inner: Array) -> Floats:
-    """One count against another, less what chance could do."""
+    """The ratio of two counts, with the lower one raised by three standard deviations."""
     return spike / (inner + 3 * np.sqrt(inner) + 10)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.jit.kernels import kernel
 from workbench.core.repair import clip_levels
-from workbench.core.repair.clip_levels import Passage
-from workbench.core.repair.clip_search import Search
+from workbench.core.repair.clip_levels import ClippedPassage
+from workbench.core.repair.clip_search import ClipSearch
 from workbench.core.repair.clip_spikes import spike_level
 from workbench.core.repair.flat_tops import SIGNS, TOP, cell_size
 from workbench.core.repair.patches import Patches
@@ -21,20 +19,17 @@ from workbench.core.repair.runs import (
     merged,
     merged_by_channel,
     on_channel,
-    samples_of,
     spans_of,
 )
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
 
-HOPELESS = 0.96  # from this `severity` on, the audio is as good as a square wave
 BINS = 402
 _SAMPLES_AT_ONCE = 1 << 19
 # The histogram reads about this many loud, clipped and evenly spread cells each.
 _COUNTED_CELLS = 768
 _NEAR_THE_TOP = 0.97
-_STRAIGHT = 0.1  # the most by which the slopes along a ramp differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +37,9 @@ class Survey:
     """What the search for clipping found. A cell is a short stretch of `cell_size` samples."""
 
     tops: Floats  # (channels, 2, cells): minus the lowest, and the highest sample of each cell
-    clipped: list[Passage]
-    waveforms: list[Passage]  # passages whose flat tops belong to the waveform, as in a square wave
+    clipped: list[ClippedPassage]
+    # Passages whose flat tops belong to the waveform, as in a square wave.
+    waveforms: list[ClippedPassage]
 
     @property
     def peak(self) -> float:
@@ -51,7 +47,7 @@ class Survey:
 
 
 def survey(signal: Signal) -> Steps[Survey]:
-    search = Search(signal)
+    search = ClipSearch(signal)
     yield from search.steps()
     return Survey(search.cells[..., TOP].copy(), search.clipped, search.waveforms)
 
@@ -77,9 +73,9 @@ def histogram(signal: Signal, surveyed: Survey) -> Steps[Integers]:
     return counts
 
 
-def at_level(
+def passage_at_level(
     signal: Signal, surveyed: Survey, counts: Integers, channel: int, value: float
-) -> Passage:
+) -> ClippedPassage:
     """A whole channel as one passage that is clipped at `value`. `counts` is the `histogram`."""
     side, level = int(value > 0), float(np.float32(abs(value)))
     # A sample far beyond most of the clipped ones is a click, so it lies above the ceiling.
@@ -89,11 +85,11 @@ def at_level(
     cells = np.flatnonzero(surveyed.tops[channel, side] >= level)
     whole = np.array([[0, signal.frames]])
     ceiling = 1.02 * usual + 4 * (usual - level)
-    return clip_levels.steady(channel, side, whole, level, ceiling, cells)
+    return clip_levels.steady_passage(channel, side, whole, level, ceiling, cells)
 
 
 def clipped_runs(
-    signal: Signal, passages: Sequence[Passage], tops: Floats | None = None
+    signal: Signal, passages: Sequence[ClippedPassage], tops: Floats | None = None
 ) -> Steps[tuple[Integers, Patches]]:
     """The runs of clipped samples, and patches that lower any clicks on them to the clip level.
 
@@ -107,9 +103,9 @@ def clipped_runs(
     segments = {key: np.concatenate(own) for key, own in tables.items()}
     reaching = np.zeros(-(-signal.frames // size), bool)
     for key, table in segments.items():
-        for start, stop, *feet, _, _ in table.tolist():
+        for start, stop, *thresholds, _, _ in table.tolist():
             cells = slice(int(start) // size, int(stop) // size + 1)
-            reaching[cells] |= tops is None or tops[key][cells] >= np.float32(min(feet))
+            reaching[cells] |= tops is None or tops[key][cells] >= np.float32(min(thresholds))
 
     def search(piece: tuple[int, int]) -> tuple[Integers, Integers, Floats]:
         first = max(piece[0] - size, 0)
@@ -117,13 +113,13 @@ def clipped_runs(
         runs, clicks, levels = [], [], []
         for (channel, side), table in segments.items():
             x = SIGNS[side] * samples[:, channel]
-            found, ceilings = clip_levels.marked(x, first, table)
+            found, ceilings = clip_levels.clipped_spans(x, first, table)
             found = found.clip(*piece)
             runs.append(on_channel(found[found[:, STOP] > found[:, START]], channel))
-            strays = np.flatnonzero(x > ceilings)
-            strays = strays[(piece[0] <= first + strays) & (first + strays < piece[1])]
-            clicks.append(on_channel(strays[:, None] + (0, 1), channel, first))
-            levels.append(SIGNS[side] * ceilings[strays])
+            outliers = np.flatnonzero(x > ceilings)
+            outliers = outliers[(piece[0] <= first + outliers) & (first + outliers < piece[1])]
+            clicks.append(on_channel(outliers[:, None] + (0, 1), channel, first))
+            levels.append(SIGNS[side] * ceilings[outliers])
         return np.concatenate(runs), np.concatenate(clicks), np.concatenate(levels)
 
     most = max(_SAMPLES_AT_ONCE // (signal.channels * size), 128) * size
@@ -147,45 +143,3 @@ def topmost_runs(signal: Signal, start: int, stop: int) -> Integers:
             flat = spans_of(x >= level) if level > 0 else np.zeros((0, 2), int)
             tables.append(on_channel(flat, channel, start))
     return in_order(tables)
-
-
-def offset(samples: Floats, rate: int) -> Floats:
-    """The DC offset of `samples` (frames, channels), about which they are rebuilt.
-
-    It is one value for each channel, unless takes with different offsets were joined.
-    """
-    series, size = np.ascontiguousarray(samples.T), min(rate // 10, len(samples))
-    means = series[:, : len(samples) // size * size].reshape(len(series), -1, size).mean(axis=2)
-    means = np.median(sliding_window_view(np.pad(means, ((0, 0), (2, 2)), "edge"), 5, 1), axis=2)
-    if (np.ptp(means, axis=1) <= 0.5 * series.std(axis=1)).all():
-        return series.mean(axis=1)
-    return means.T[np.minimum(np.arange(len(samples)) // size, means.shape[1] - 1)]
-
-
-def severity(runs: Integers, rate: int) -> float:
-    """The share of samples that are clipped in the 50 ms around a clipped one, on average."""
-    cell = max(rate // 20, 1)
-    frames, channels = samples_of(runs)
-    counts = np.bincount(frames // cell * (channels.max() + 1) + channels).astype(float)
-    return float(counts @ counts / counts.sum()) / cell
-
-
-@kernel
-def follow_ramps(filled: Floats, samples: Floats, runs: Integers) -> None:
-    """Keep each rebuilt peak under any straight ramp that leads into it, as in a sawtooth.
-
-    The sparse models cannot draw such a wave's jump, and would ring far above it.
-    """
-    for start, stop, channel in runs:
-        x, y, step = samples[:, channel], filled[:, channel], (stop - start) // 4
-        if step < 4 or start < 4 * step + 1 or stop + 4 * step >= len(x):
-            continue
-        for edge, inwards in ((start - 1, 1), (stop, -1)):
-            rise, straight = (x[edge] - x[edge - inwards * 4 * step]) / 4, True
-            for k in range(4):
-                own = x[edge - inwards * k * step] - x[edge - inwards * (k + 1) * step]
-                straight &= abs(own - rise) < _STRAIGHT * abs(rise)
-            for n in range(start, stop if straight else start):
-                room = 1.1 * rise * abs(n - edge) / step
-                if (y[n] - x[n]) / room > 1:
-                    y[n] = x[n] + room

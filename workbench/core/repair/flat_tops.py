@@ -9,21 +9,22 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.jit.kernels import kernel
-from workbench.core.repair.runs import readable
+from workbench.core.repair.runs import read_only
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
 
 SIGNS = (-1, 1)
-# What is noted of a cell. Values are multiplied by the side's sign, so that outwards is up.
-TOP, PLACE, LEVEL, SPREAD, EVIDENCE = range(5)
+# The columns of a cell: its extreme value, and its best flat top's offset in the cell, level,
+# spread and evidence. Values are multiplied by the side's sign, so both sides are positive.
+TOP, OFFSET, LEVEL, SPREAD, EVIDENCE = range(5)
 
 _SAMPLES_AT_ONCE = 1 << 19
 _MARGIN_CELLS = 6
-_GROUP = 64  # samples that are passed over at once
+_GROUP = 64  # samples that are skipped at once if none is near the top
 _NEAR_THE_TOP = 0.02  # of a cell's range: the peaks that are tried
 _DEPTHS = 17  # halvings of the range, down to which a peak's width is measured
-_ROUGHEST = 8  # a flat top spreads over at most this halving
+_ROUGHEST = 8  # a flat top's samples lie within 2**-8 of the range
 _LEAST_OCTAVES = 6  # of depth, over which the width must less than double
 
 
@@ -40,7 +41,7 @@ def scan(signal: Signal) -> Steps[Floats]:
     def of_piece(piece: tuple[int, int]) -> Floats:
         first = max(piece[0] * size - margin, 0)
         samples = signal.read(first, min(piece[1] * size + margin, signal.frames))
-        return _scan(readable(samples), piece[0] * size - first, piece[1] - piece[0], size)
+        return _scan(read_only(samples), piece[0] * size - first, piece[1] - piece[0], size)
 
     pieces = spans(0, count, max(_SAMPLES_AT_ONCE // (signal.channels * size), 128))
     for done, (first, last), part in parallel_stream(of_piece, pieces):
@@ -65,7 +66,7 @@ def _scan(samples: Floats, start: int, count: int, size: int) -> Floats:
             for side in range(2):
                 sign, top = np.float32(2 * side - 1), high if side else low
                 cells[channel, side, index, TOP] = top
-                floor, grain, best, n = top - np.float32(_NEAR_THE_TOP) * extent, -1.0, 0.0, first
+                floor, quantum, best, n = top - np.float32(_NEAR_THE_TOP) * extent, -1.0, 0.0, first
                 while n < stop and extent > 0:
                     if groups[side, (n - first) // _GROUP] < floor:
                         n += _GROUP - (n - first) % _GROUP
@@ -80,15 +81,17 @@ def _scan(samples: Floats, start: int, count: int, size: int) -> Floats:
                     rim = sign * x[peak] - extent / 2**_ROUGHEST
                     if sign * x[peak - 1] < rim and sign * x[peak + 1] < rim:
                         continue
-                    if not _measure(x, peak, sign, extent, _MARGIN_CELLS * size, widths, spreads):
+                    if not _measure_widths(
+                        x, peak, sign, extent, _MARGIN_CELLS * size, widths, spreads
+                    ):
                         continue
-                    if grain < 0 and _evidence(widths, extent, 0.0)[0]:
+                    if quantum < 0 and _evidence(widths, extent, 0.0)[0]:
                         near = x[max(first - _MARGIN_CELLS * size, 0) : stop + _MARGIN_CELLS * size]
-                        grain = float(_grain(near, sign, np.float32(top - extent / 4)))
-                    evidence, depth = _evidence(widths, extent, grain)
+                        quantum = float(_quantum(near, sign, np.float32(top - extent / 4)))
+                    evidence, depth = _evidence(widths, extent, quantum)
                     if evidence > best:
                         best, cell = evidence, cells[channel, side, index]
-                        cell[PLACE], cell[LEVEL] = peak - first, sign * x[peak]
+                        cell[OFFSET], cell[LEVEL] = peak - first, sign * x[peak]
                         cell[SPREAD], cell[EVIDENCE] = spreads[depth], evidence
     return cells
 
@@ -103,21 +106,21 @@ def _group_tops(x: Floats, groups: Floats) -> tuple[np.float32, np.float32]:
     for group in range(-(-len(x) // _GROUP)):
         low, high, first = np.int32(2**31 - 1), np.int32(-(2**31)), group * _GROUP
         for n in range(min(_GROUP, len(x) - first)):
-            key = _ordered(bits[np.uint64(first + n)])
+            key = _sortable_bits(bits[np.uint64(first + n)])
             low, high = min(low, key), max(high, key)
-        groups[0, group] = -np.int32(_ordered(low)).view(np.float32)
-        groups[1, group] = np.int32(_ordered(high)).view(np.float32)
+        groups[0, group] = -np.int32(_sortable_bits(low)).view(np.float32)
+        groups[1, group] = np.int32(_sortable_bits(high)).view(np.float32)
         bottom, top = max(bottom, groups[0, group]), max(top, groups[1, group])
     return bottom, top
 
 
 @kernel
-def _ordered(bits: np.int32) -> np.int32:
+def _sortable_bits(bits: np.int32) -> np.int32:
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @kernel
-def _measure(
+def _measure_widths(
     x: Floats, peak: int, sign: float, extent: float, widest: int, widths: Floats, spreads: Floats
 ) -> bool:
     """The peak's width, and the spread of its samples, down to `extent / 2**k` for each k."""
@@ -142,11 +145,11 @@ def _measure(
 
 
 @kernel
-def _evidence(widths: Floats, extent: float, grain: float) -> tuple[float, int]:
+def _evidence(widths: Floats, extent: float, quantum: float) -> tuple[float, int]:
     """How unlike a round peak this is, and the depth at which its top is flat."""
     best, depth, deepest = 0.0, 0, 1
     for k in range(_ROUGHEST, _DEPTHS):
-        if widths[k] < 3 or extent / (1 << k) < grain:
+        if widths[k] < 3 or extent / (1 << k) < quantum:
             break
         while widths[deepest] > 2 * widths[k]:
             deepest += 1
@@ -157,7 +160,7 @@ def _evidence(widths: Floats, extent: float, grain: float) -> tuple[float, int]:
 
 
 @kernel
-def _grain(x: Floats, sign: np.float32, floor: np.float32) -> np.float32:
+def _quantum(x: Floats, sign: np.float32, floor: np.float32) -> np.float32:
     """The smallest step above `floor`. Quantization flattens any peak to that depth."""
     least, later = np.int32(0x7F000000), x[1:]
     for n in range(len(later)):

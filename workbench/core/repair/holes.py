@@ -19,7 +19,7 @@ _HIGHEST_ORDER = 3000
 _ORDER_PER_SAMPLE = 6
 _CONTEXT_PER_ORDER = 4
 _ROUNDS = 3
-LOUDEST = 1.5  # filled samples are limited to this multiple of the peak around the hole
+MAX_PEAK_RATIO = 1.5  # filled samples are limited to this multiple of the peak around the hole
 
 
 def fill_holes(samples: Floats, runs: Integers, rate: int) -> Steps[Floats]:
@@ -54,7 +54,7 @@ def _sides(x: Floats, start: int, stop: int, order: int) -> tuple[Floats, Floats
 
 
 def _ceiling(before: Floats, after: Floats) -> float:
-    return LOUDEST * max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
+    return MAX_PEAK_RATIO * max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
 
 
 def _extrapolate_inwards(x: Floats, start: int, stop: int, order: int) -> None:
@@ -66,8 +66,10 @@ def _extrapolate_inwards(x: Floats, start: int, stop: int, order: int) -> None:
         for side in (before, after[::-1].copy())
     )
     rising = np.sin(np.pi / 2 * (np.arange(count) + 0.5) / count) ** 2
-    early, late = (1 - rising) * len(before), rising * len(after)
-    guess = (early * forward + late * backward[::-1]) / (early + late + 1e-30)
+    forward_weight, backward_weight = (1 - rising) * len(before), rising * len(after)
+    guess = (forward_weight * forward + backward_weight * backward[::-1]) / (
+        forward_weight + backward_weight + 1e-30
+    )
     ceiling = _ceiling(before, after)
     x[start:stop] = guess.clip(-ceiling, ceiling)
 

@@ -18,7 +18,7 @@ from workbench.core.stft import window_size
 _FRAME_MS = 64
 _TOLERANCE = 1e-4  # of the reliable samples' energy
 _MOST_PAIRS = 128  # a quarter of the paper's frame at 16 kHz, counting cosine and sine
-_HIGHEST = 4.0  # the paper's bound on a restored sample, in clip levels
+_MAX_LEVELS = 4.0  # the paper's bound on a restored sample, in clip levels
 
 
 def fill_by_omp(
@@ -28,8 +28,8 @@ def fill_by_omp(
     size = window_size(_FRAME_MS, rate)
     clipped = np.zeros(samples.shape, bool)
     clipped[samples_of(runs)] = True
-    room = (0, 0), (size, size)
-    padded, damaged = np.pad(samples.T, room), np.pad(clipped.T, room)
+    padding = (0, 0), (size, size)
+    padded, damaged = np.pad(samples.T, padding), np.pad(clipped.T, padding)
     window = np.sin(np.pi * (np.arange(size) + 0.5) / size)
     total, weights = np.zeros(padded.shape), np.zeros(padded.shape)
     frames = [
@@ -67,7 +67,7 @@ def restore_frame(y: Floats, clipped: Booleans, constrained: bool = True) -> Flo
     if residual[-1] < -1e-9:  # else no mix of these atoms meets them
         weights = weights - scale * residual[:-1] / residual[-1]
     restored = y.copy()
-    restored[clipped] = signs * np.clip(weights @ rows, levels, _HIGHEST * levels)
+    restored[clipped] = signs * np.clip(weights @ rows, levels, _MAX_LEVELS * levels)
     return restored
 
 

@@ -16,8 +16,8 @@ from workbench.core.repair.runs import (
     NO_RUNS,
     START,
     STOP,
-    counted_from,
     group_starts,
+    joined_ranges,
     lengths,
     merged,
     samples_of,
@@ -36,6 +36,8 @@ _VALUES_AT_ONCE = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Patches:
+    """New values for some runs of samples. `apply` writes them over a span of audio."""
+
     runs: Integers
     values: Floats  # the runs' new samples, one run after another
 
@@ -65,10 +67,10 @@ class Patches:
         runs[:, :CHANNEL] = runs[:, :CHANNEL].clip(start, stop)
         return runs
 
-    def places(self, indices: Integers, parts: Integers) -> Integers:
+    def value_indices(self, indices: Integers, parts: Integers) -> Integers:
         """The indices into `values` of `parts`, which are parts of the runs at `indices`."""
         firsts = self.offsets[indices] + parts[:, START] - self.runs[indices, START]
-        return counted_from(firsts, lengths(parts))
+        return joined_ranges(firsts, lengths(parts))
 
     def apply(self, samples: Floats, start: int, skipped: Booleans | None = None) -> None:
         """Write into `samples`, whose first frame is `start`, all runs but the `skipped`."""
@@ -78,7 +80,7 @@ class Patches:
         if not len(indices):
             return
         runs = self.cut_to(indices, start, start + len(samples))
-        samples[samples_of(runs, start)] = self.values[self.places(indices, runs)]
+        samples[samples_of(runs, start)] = self.values[self.value_indices(indices, runs)]
 
 
 NO_PATCHES = Patches(NO_RUNS, np.zeros(0, np.float32))
@@ -130,16 +132,16 @@ def fill(
             filled = yield from filler(samples[:, pair : pair + 2], near)
         positions, counts = samples_of(runs[own] - origin), lengths(runs[own])
         values = filled[positions]
-        patches.values[counted_from(patches.offsets[own], counts)] = values
+        patches.values[joined_ranges(patches.offsets[own], counts)] = values
         differs = values != samples[:, pair : pair + 2][positions]
         changed[own] = np.logical_or.reduceat(differs, np.cumsum(counts) - counts)
 
     passages = list(_passages(runs, context, _PASSAGE_SECONDS * signal.rate))
     yield from _run_in_parallel([fill_passage(own) for own in passages])
-    return patches if changed.all() else _only(patches, changed, allocate)
+    return patches if changed.all() else _selected(patches, changed, allocate)
 
 
-def sampled(signal: Signal, runs: Integers, allocate: Allocate) -> Steps[Patches]:
+def patches_from(signal: Signal, runs: Integers, allocate: Allocate) -> Steps[Patches]:
     """The samples that a signal has in the runs."""
     patches = Patches(runs, allocate((int(lengths(runs).sum()),), np.float32))
     longest = _PASSAGE_SECONDS * signal.rate
@@ -147,12 +149,12 @@ def sampled(signal: Signal, runs: Integers, allocate: Allocate) -> Steps[Patches
     for done, (start, stop), samples in parallel_stream(lambda p: signal.read(*p), pieces):
         indices = patches.within(start, stop)
         own = patches.cut_to(indices, start, stop)
-        patches.values[patches.places(indices, own)] = samples[samples_of(own, start)]
+        patches.values[patches.value_indices(indices, own)] = samples[samples_of(own, start)]
         yield done
     return patches
 
 
-def joined(parts: Sequence[Patches], allocate: Allocate) -> Patches:
+def join_patches(parts: Sequence[Patches], allocate: Allocate) -> Patches:
     """Several sets of patches as one."""
     parts = [part for part in parts if len(part.runs)] or [NO_PATCHES]
     if len(parts) == 1:
@@ -192,7 +194,7 @@ def _run_in_parallel(jobs: Sequence[Steps[None]]) -> Steps[None]:
         yield (begun - sum(1 - share for share in shares if share is not None)) / len(jobs)
 
 
-def _only(patches: Patches, kept: Booleans, allocate: Allocate) -> Patches:
+def _selected(patches: Patches, kept: Booleans, allocate: Allocate) -> Patches:
     runs = patches.runs[kept]
     values = allocate((int(lengths(runs).sum()),), np.float32)
     return Patches(

@@ -29,7 +29,7 @@ def lengths(runs: Integers) -> Integers:
     return runs[:, STOP] - runs[:, START]
 
 
-def counted_from(firsts: Integers, counts: Integers) -> Integers:
+def joined_ranges(firsts: Integers, counts: Integers) -> Integers:
     """`range(first, first + count)` for each pair, joined."""
     return np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
@@ -37,7 +37,7 @@ def counted_from(firsts: Integers, counts: Integers) -> Integers:
 def samples_of(runs: Integers, offset: int = 0) -> tuple[Integers, Integers]:
     """The frames (less `offset`) and channels of every sample, run after run."""
     counts = lengths(runs)
-    return counted_from(runs[:, START] - offset, counts), np.repeat(runs[:, CHANNEL], counts)
+    return joined_ranges(runs[:, START] - offset, counts), np.repeat(runs[:, CHANNEL], counts)
 
 
 def group_starts(spans: Integers, gap: int) -> Integers:
@@ -82,7 +82,7 @@ def touching_in_channel(runs: Integers, others: Integers) -> Booleans:
     return found
 
 
-def readable(samples: Floats) -> Floats:
+def read_only(samples: Floats) -> Floats:
     """A contiguous, read-only view, so that numba compiles a kernel once for every signal."""
     view = np.ascontiguousarray(samples).view()
     view.flags.writeable = False

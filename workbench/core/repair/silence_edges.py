@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.jit.kernels import exact_kernel
-from workbench.core.repair.autoregression import burg, errors
+from workbench.core.repair.autoregression import ar_residual, burg
 from workbench.core.repair.runs import lengths, touching
 from workbench.core.repair.silences import CELL
 
@@ -15,7 +15,7 @@ _EDGE_SECONDS, _LEVEL_SECONDS, _AROUND_SECONDS = 0.001, 0.012, 0.04
 _RINGING_SECONDS = 0.002  # how far a filter may have spread a dropout
 _FADED = 0.15  # an edge's level against that of the sound beside it
 _TRIES = 4
-_BEYOND_DOUBT = 60.0  # the contrast from which a dip needs no kink at an edge
+_CERTAIN_CONTRAST = 60.0  # the contrast from which a dip needs no kink at an edge
 
 
 @dataclass(frozen=True)
@@ -23,30 +23,31 @@ class Silence:
     start: int
     stop: int
     exact: bool  # whether it holds one value
-    cut: bool  # else the sound fades at an edge, or is far louder on one side
+    abrupt: bool  # false if the sound fades at an edge, or is far louder on one side
     level: float  # the power at its quieter edge
     floor: float  # the power inside it
-    distance: float  # between the spectra on its two sides, from 0 to 1
+    spectral_distance: float  # between the spectra on its two sides, from 0 to 1
     changed: bool  # whether another sound seems to begin after it
-    drawn: bool  # whether the sound is as steady or as straight-sided as an oscillator's
+    synthetic: bool  # whether the sound is as steady or as straight-sided as an oscillator's
 
     @property
     def length(self) -> int:
         return self.stop - self.start
 
 
-def described(
+def describe_silences(
     x: Floats, first: int, held: Integers, dips: Floats, cell: int, rate: int
 ) -> list[Silence]:
-    """Those of the `held` spans and `dips` in `x` that are no part of its waveform, in order.
+    """The silences among the `held` spans and `dips` of `x`, in order of time.
 
-    `x` begins at frame `first`, and `cell` is the dips' unit in samples.
+    Flat parts of the waveform are left out. `x` begins at frame `first`, and `cell` is the dips'
+    unit in samples.
     """
     if not len(held) and not len(dips):
         return []
     edge, around = max(round(_EDGE_SECONDS * rate), 8), max(round(_AROUND_SECONDS * rate), 64)
     held = held[(held[:, 0] >= 2 * edge) & (held[:, 1] <= len(x) - 2 * edge)]
-    held = held[_cut_into(x, held, 2 * edge, around)]
+    held = held[_abrupt_holes(x, held, 2 * edge, around)]
     found: list[Silence] = []
     holes, tries = np.zeros(len(x) // cell + 1, bool), np.zeros(len(x) // cell + 1, int)
     for begin, end, order, contrast in dips[np.argsort(-dips[:, 3])].tolist():
@@ -62,43 +63,45 @@ def described(
             span, kinked = _exact_span(x, core, int(order), cell, rate)
             if span[0] < 2 * edge or span[1] > len(x) - 2 * edge:
                 continue
-            if kinked or (first_try and contrast > _BEYOND_DOUBT * (1 + (10 / (end - begin)) ** 5)):
+            if kinked or (
+                first_try and contrast > _CERTAIN_CONTRAST * (1 + (10 / (end - begin)) ** 5)
+            ):
                 silence = _silence(x, first, span, core, False, rate)
-                holes[cells] = silence.cut
-                if silence.cut or first_try:
+                holes[cells] = silence.abrupt
+                if silence.abrupt or first_try:
                     found.append(silence)
     found += [_silence(x, first, span, span, True, rate) for span in held.tolist()]
     # What lies within a blurred hole is an earlier try at it, or a run of zeros in its dither.
-    outer = np.array([silence.cut and not silence.exact for silence in found], bool)
+    outer = np.array([silence.abrupt and not silence.exact for silence in found], bool)
     table = np.array([(silence.start, silence.stop) for silence in found]).reshape(-1, 2)
     kept = np.flatnonzero(outer | ~touching(table, table[outer]))
     return sorted((found[index] for index in kept), key=lambda silence: silence.start)
 
 
 @exact_kernel
-def _cut_into(x: Floats, held: Integers, edge: int, around: int) -> Integers:
+def _abrupt_holes(x: Floats, held: Integers, edge: int, around: int) -> Integers:
     """The indices of the held spans that are sharp holes in the sound."""
     kept = np.zeros(len(held), np.bool_)
     for index, (start, stop) in enumerate(held):
         value, sharp, stepped, recurs, above, below = x[start], True, False, 0, False, False
         for outwards in (-1, 1):
             side = (x[:start] if outwards < 0 else x[stop:])[::outwards][:around]
-            same, idle, previous = 0, 0, value
-            total, largest, grain, swing = 0.0, 0.0, np.inf, 0.0
+            same, flat, previous = 0, 0, value
+            total, largest, quantum, swing = 0.0, 0.0, np.inf, 0.0
             for n, sample in enumerate(side):
                 step, previous = abs(sample - previous), sample
                 above, below = above or sample > value, below or sample < value
                 same += sample == value
-                idle += sample != value and step < 1e-3 * abs(sample - value)
-                grain, swing = min(grain, step or np.inf), max(swing, abs(sample - value))
+                flat += sample != value and step < 1e-3 * abs(sample - value)
+                quantum, swing = min(quantum, step or np.inf), max(swing, abs(sample - value))
                 total += step if n < edge else 0.0
                 largest = max(largest, abs(sample - value)) if n < 3 else largest
             # A filter's ringing dies away before the value is held; `dips` has those.
             sharp &= largest >= 0.1 * total / edge
-            sharp &= total > edge * grain or swing < 6 * grain  # else it fades to the last bit
-            stepped |= idle > (0.1 if same > edge / 4 else 0.25) * len(side) or swing < 6 * grain
+            sharp &= total > edge * quantum or swing < 6 * quantum  # else it fades to the last bit
+            stepped |= flat > (0.1 if same > edge / 4 else 0.25) * len(side) or swing < 6 * quantum
             recurs += same > min(stop - start, around // 4) / 3
-        if stepped:  # steps hold values by nature, but silence is not one of them
+        if stepped:  # a stepped wave holds values anyway, so only a lone zero counts
             kept[index] = sharp and value == 0 and not recurs and above and below
         else:  # clipping holds a value that nothing around exceeds
             inner = above and below and (value == 0 or not recurs)
@@ -116,9 +119,10 @@ def _averaged(x: Floats, count: int) -> Floats:
     return x[: len(x) // count * count].reshape(-1, count).mean(axis=1)
 
 
-def _is_drawn(side: Floats, stride: int) -> bool:
-    bends = (np.diff(each, 2) ** 2 for each in (side, _averaged(side, stride)))
-    return any(len(each) and each.mean() > 200 * np.median(each) for each in bends)
+def _is_synthetic(side: Floats, stride: int) -> bool:
+    """Whether nearly all of the curvature lies in a few corners, as in an oscillator's wave."""
+    curvatures = (np.diff(each, 2) ** 2 for each in (side, _averaged(side, stride)))
+    return any(len(each) and each.mean() > 200 * np.median(each) for each in curvatures)
 
 
 def _interrupts(x: Floats, span: list[int], order: int, cell: int, around: int) -> bool:
@@ -129,14 +133,14 @@ def _interrupts(x: Floats, span: list[int], order: int, cell: int, around: int) 
     if min(both.max() - value, value - both.min()) < 0.08 * np.ptp(both):  # a flat top
         return False
     steps = np.abs(np.diff(both))
-    grain = steps[steps > 0].min(initial=np.inf)
+    quantum = steps[steps > 0].min(initial=np.inf)
     near = [np.diff(_averaged(side[: 8 * cell], stride) - value, order) for side in sides]
-    if min(np.mean(each**2) for each in near) < (4 * grain) ** 2:  # faint audio, quantized
+    if min(np.mean(each**2) for each in near) < (4 * quantum) ** 2:  # faint audio, quantized
         return False
     # Between an oscillator's corners the differences vanish too, so only true silence counts.
     spread = both.std()
     silent = abs(value - both.mean()) < 0.25 * spread and inside.std() < 0.01 * spread
-    return bool(silent or not any(_is_drawn(side, stride) for side in sides))
+    return bool(silent or not any(_is_synthetic(side, stride) for side in sides))
 
 
 def _exact_span(
@@ -156,22 +160,24 @@ def _exact_span(
     noise, moves, kinked = max(6 * np.median(middle), 1.5 * middle.max()), [], False
     for side, sound in zip(*(_sides(each, start, stop, len(y)) for each in (rest, y)), strict=True):
         level = np.sqrt(np.mean(side[cell : cell + reach] ** 2))
-        alive = np.abs(side[: 3 * cell]) > np.clip(noise, 0.2 * level, 0.6 * level)
-        move = int(alive.argmax()) if alive.any() else 2 * cell
+        sounding = np.abs(side[: 3 * cell]) > np.clip(noise, 0.2 * level, 0.6 * level)
+        move = int(sounding.argmax()) if sounding.any() else 2 * cell
         soft = bool(np.count_nonzero(np.abs(side[:move]) > noise) > 1)
-        moves.append(move + _spoiled(sound[move:][::-1].copy(), ringing) + soft * cell // 2)
-        kinked |= _spoiled(sound[::-1].copy(), move + ringing) > 0
+        moves.append(
+            move + _unpredictable_tail(sound[move:][::-1].copy(), ringing) + soft * cell // 2
+        )
+        kinked |= _unpredictable_tail(sound[::-1].copy(), move + ringing) > 0
     return [first + start - moves[0], first + stop + moves[1]], kinked
 
 
-def _spoiled(x: Floats, most: int) -> int:
-    """How many of the last samples, up to `most`, follow a surprise to a model of the others."""
+def _unpredictable_tail(x: Floats, most: int) -> int:
+    """How many of the last samples, up to `most`, follow the first large AR prediction error."""
     order = 16
     if len(x) < most + 8 * order:
         return 0
-    left = np.abs(errors(x, burg(x[:-most], order)))
-    surprising = left[-most:] > max(6 * np.median(left[:-most]), 1.2 * left[:-most].max())
-    return most - int(surprising.argmax()) if surprising.any() else 0
+    errors = np.abs(ar_residual(x, burg(x[:-most], order)))
+    unpredictable = errors[-most:] > max(6 * np.median(errors[:-most]), 1.2 * errors[:-most].max())
+    return most - int(unpredictable.argmax()) if unpredictable.any() else 0
 
 
 def _silence(
@@ -190,21 +196,24 @@ def _silence(
     )
     level, louder = sorted(np.mean(side[:short] ** 2) for side in sides)
     before, after = (max(np.mean(side[:n] ** 2) for n in (short, around)) for side in sides)
-    cut = not faded and min(before, after) > 0.01 * max(before, after)
-    cut = bool(cut and (exact or level > 0.02 * louder))
+    abrupt = not faded and min(before, after) > 0.01 * max(before, after)
+    abrupt = bool(abrupt and (exact or level > 0.02 * louder))
     frames = first + span[0], first + span[1]
-    if not cut:
-        return Silence(*frames, exact, cut, level, 0, 1, True, False)
+    if not abrupt:
+        return Silence(*frames, exact, abrupt, level, 0, 1, True, False)
 
     size = min(around, min(map(len, sides)) // 2)
     pieces = np.array([(side[:size], side[-size:]) for side in sides])
     spectra = np.abs(np.fft.rfft((pieces - pieces.mean(axis=2, keepdims=True)) * np.hanning(size)))
-    across, beside = _distance(*spectra[:, 0]), [_distance(*side) for side in spectra]
+    across, beside = (
+        _spectral_distance(*spectra[:, 0]),
+        [_spectral_distance(*side) for side in spectra],
+    )
     changed = across > 4 * min(beside) + 0.02 or after > 2.5 * before
-    drawn = any(_is_drawn(side[:around], max(rate // 11_025, 1)) for side in sides)
-    drawn |= max(beside) < 0.01
-    return Silence(*frames, exact, cut, level, inside.var(), across, changed, drawn)
+    synthetic = any(_is_synthetic(side[:around], max(rate // 11_025, 1)) for side in sides)
+    synthetic |= max(beside) < 0.01
+    return Silence(*frames, exact, abrupt, level, inside.var(), across, changed, synthetic)
 
 
-def _distance(a: Floats, b: Floats) -> float:
+def _spectral_distance(a: Floats, b: Floats) -> float:
     return float(np.sum((a - b) ** 2) / (np.sum(a**2 + b**2) + 1e-300))

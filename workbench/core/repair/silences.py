@@ -1,8 +1,9 @@
 """Finding sudden silences, whether they are dropouts or belong to the sound.
 
-One kind holds a value exactly. The other is a dip in level, as dither, coding or a filter leaves
-of that. Dips are looked for in the samples and in their first and second differences, because a
-held value shows only in the first, and the decay after a low cut only in the second.
+One kind holds a value exactly. The other is a dip in level, which is what dither, coding or a
+filter makes of the first. Dips are looked for in the samples and in their first and second
+differences, because a held value shows only in the first, and the decay after a low cut only in the
+second.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ _OFFSET_CELLS = 512  # over which the DC offset is taken
 
 # Lengths are in cells and contrasts in power. Tuned on the tuning cases of
 # tests/benchmarks/repair_cases.py.
-_LEVEL_CELLS = 16  # before a dip, against which it is one
+_LEVEL_CELLS = 16  # before a dip; their mean power is the level that it is measured against
 _DEPTHS = (0.12, 0.02, 1e-3)  # shares of that level, under which a dip lasts
 _EDGE_CELLS = 4
 _FAR_CELLS = 66  # the period of the lowest notes, in which no other dip may be as deep
@@ -27,15 +28,15 @@ _SHALLOW = 25.0, 4.0  # the same where coding has filled a dip with noise
 _LONGEST_SHALLOW = 90  # natural sound has longer dips of that depth, as before a plosive
 
 
-def stride(rate: int) -> int:
+def working_stride(rate: int) -> int:
     return max(round(rate / _WORKING_RATE), 1)
 
 
 @exact_kernel
-def held(x: Floats, low: Floats, stride: int, shortest: int) -> Integers:
+def held_spans(x: Floats, low: Floats, stride: int, shortest: int) -> Integers:
     """The spans in which `x` keeps one value for `shortest` samples, which must be 3 strides.
 
-    `low` is `x` `averaged`, which is quicker to search.
+    `low` is `x` `downsampled`, which is quicker to search.
     """
     found, count, stop = np.empty((len(x) // shortest + 1, 2), np.int64), 0, 0
     for k in range(0, len(low) - 1, max((shortest + 1) // stride - 2, 1)):
@@ -53,7 +54,7 @@ def held(x: Floats, low: Floats, stride: int, shortest: int) -> Integers:
 
 
 @kernel
-def powers(low: Floats) -> tuple[Floats, Floats]:
+def cell_powers(low: Floats) -> tuple[Floats, Floats]:
     """The power of the three differences in each cell, (channels, 3, cells), and of each frame."""
     count = low.shape[1] // CELL
     cells = np.empty((len(low), 3, count), np.float32)
@@ -65,14 +66,14 @@ def powers(low: Floats) -> tuple[Floats, Floats]:
             offset = _mean(block)
             for k in range(first, min(first + _OFFSET_CELLS, count)):
                 cell = x[k * CELL : (k + 1) * CELL]
-                level = slope = bend = np.float32(0)
+                level = slope = curvature = np.float32(0)
                 for n in range(CELL):
                     level += (cell[n] - offset) ** 2
                 for n in range(CELL - 1):
                     slope += (cell[n + 1] - cell[n]) ** 2
                 for n in range(CELL - 2):
-                    bend += (cell[n + 2] - cell[n + 1] - (cell[n + 1] - cell[n])) ** 2
-                own[0, k], own[1, k], own[2, k] = level, slope, bend
+                    curvature += (cell[n + 2] - cell[n + 1] - (cell[n + 1] - cell[n])) ** 2
+                own[0, k], own[1, k], own[2, k] = level, slope, curvature
         for k in range(frames.shape[1]):
             frame = x[k * CELL * FRAME_CELLS : (k + 1) * CELL * FRAME_CELLS]
             mean, total = _mean(frame), np.float32(0)
@@ -83,7 +84,7 @@ def powers(low: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def averaged(samples: Floats, stride: int) -> Floats:
+def downsampled(samples: Floats, stride: int) -> Floats:
     """(channels, frames / stride). All sums are taken, not only those kept, as that vectorizes."""
     channels, flat = samples.shape[1], samples.ravel()
     low = np.empty((channels, len(samples) // stride), np.float32)
@@ -111,7 +112,7 @@ def _mean(x: Floats) -> np.float32:
 
 
 @kernel
-def dips(cells: Floats, longest: int) -> Floats:
+def find_dips(cells: Floats, longest: int) -> Floats:
     """Rows of first cell, last cell, order of difference and contrast, for one channel."""
     found, count = np.empty((cells.shape[1] // 2, 4)), 0
     for order in range(3):
@@ -156,18 +157,18 @@ def _falls(power: Floats) -> tuple[Integers, Floats]:
 
 @kernel
 def _contrast(cells: Floats, order: int, start: int, stop: int) -> float:
-    """Across the softer of a dip's edges; 0 unless it is sudden and deeper than any near it."""
+    """The power ratio across a dip's softer edge; 0 unless it is sudden and the deepest nearby."""
     length, contrast = stop - start, np.inf
     size = max(min(_EDGE_CELLS, length // 2 - 1), 1)
     for outside, inside in ((start - _EDGE_CELLS, start + 1), (stop, stop - 1 - size)):
         level = _mean_of(cells, order, outside, _EDGE_CELLS)
         contrast = min(contrast, level / (_mean_of(cells, order, inside, size) + 1e-12 * level))
     # The shorter a dip, the more easily it comes about by chance.
-    luck = 1 + (6 / length) ** 3
+    chance_factor = 1 + (6 / length) ** 3
     edge, other = _SHALLOW if order == 0 and length <= _LONGEST_SHALLOW else _DEEP
-    if not contrast > edge * luck:
+    if not contrast > edge * chance_factor:
         return 0.0
-    if not _is_deepest(cells, order, start, stop, other * luck):
+    if not _is_deepest(cells, order, start, stop, other * chance_factor):
         return 0.0
     # A slow swing through zero is a dip in the samples alone.
     return contrast if order or _is_deepest(cells, 1, start, stop, 2.5) else 0.0

@@ -25,7 +25,7 @@ class Declicker(Repairer):
         if len(left := merged(lookalikes)):
             what = f"{len(left):,} sharp edges" if len(left) > 1 else "One sharp edge"
             self.notices.append(
-                f"{what} stayed unchanged, {self.places(left)}: the waveform, an attack or a "
+                f"{what} stayed unchanged, {self.times_text(left)}: the waveform, an attack or a "
                 "gate seems to be the cause. Mark a span to have it repaired."
             )
         return Found(self.key, patches)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.repair import clipping, shrinkage
-from workbench.core.repair.clip_levels import Passage
+from workbench.core.repair import clipping, declipping, shrinkage
+from workbench.core.repair.clip_levels import ClippedPassage
 from workbench.core.repair.flat_tops import SIGNS, cell_size
 from workbench.core.repair.low_cuts import BeforeLowCut, LowCut, fill_before_low_cut
-from workbench.core.repair.patches import NO_PATCHES, Filler, Patched, Patches, fill, joined
+from workbench.core.repair.patches import NO_PATCHES, Filler, Patched, Patches, fill, join_patches
 from workbench.core.repair.runs import in_order, merged, touching_in_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
@@ -18,13 +18,13 @@ from workbench.methods.repair.pictures import ClipHistogram
 from workbench.methods.repair.repairer import Finding, Repairer
 from workbench.methods.repair.result import Found
 
-_DRAWN_GAP_CELLS = 100  # a level is drawn across gaps of up to about two seconds
+_BRIDGED_CELLS = 100  # a level is drawn across gaps of up to about two seconds
 
 
 class Declipper(Repairer):
     nothing = "no channel has flat tops or a level at which its peaks stop"
     _LONGEST_SECONDS = 0.1
-    _STARTLING = 4  # times full scale, or the input's peak if that is higher
+    _WARNING_PEAK = 4  # times full scale, or the input's peak if that is higher
 
     @property
     def _set_levels(self) -> list[ClipLevel]:
@@ -41,7 +41,7 @@ class Declipper(Repairer):
         counts = yield from staged(steps, "Finding the levels", 0.05, 0.06)
         passages = [p for p in survey.clipped if (p.channel, p.side) not in given]
         passages += [
-            clipping.at_level(signal, survey, counts, channel, value)
+            clipping.passage_at_level(signal, survey, counts, channel, value)
             for (channel, _), value in given.items()
         ]
         if given:
@@ -49,7 +49,7 @@ class Declipper(Repairer):
         reusable = earlier.patches if earlier.key.startswith(super().key) else NO_PATCHES
         rebuilding = self._rebuild(passages, survey, reusable)
         patches = yield from staged(rebuilding, "Declipping", 0.06, 0.9)
-        if patches.peak > self._STARTLING * max(survey.peak, 1):
+        if patches.peak > self._WARNING_PEAK * max(survey.peak, 1):
             self.notices.append(
                 f"The restored peaks reach {patches.peak:.1f} times full scale "
                 f"({20 * np.log10(patches.peak):+.1f} dBFS). Clipping this heavy leaves much to "
@@ -57,7 +57,7 @@ class Declipper(Repairer):
             )
         if left := [p.cells for p in survey.waveforms if (p.channel, p.side) not in given]:
             cells = np.unique(np.concatenate(left))[:, None] + (0, 1)
-            where = self.places(merged(cells, _DRAWN_GAP_CELLS) * cell_size(signal.rate))
+            where = self.times_text(merged(cells, _BRIDGED_CELLS) * cell_size(signal.rate))
             self.notices.append(
                 f"Flat tops stayed unchanged {where}: they look like the sound's own, as in a "
                 "square wave, or nearly every sample is clipped. Set the levels or mark a span to "
@@ -76,10 +76,10 @@ class Declipper(Repairer):
         return {(c, int(value > 0)): value for c, value in given if value and c in channels}
 
     def _rebuild(
-        self, passages: list[Passage], survey: clipping.Survey, earlier: Patches
+        self, passages: list[ClippedPassage], survey: clipping.Survey, earlier: Patches
     ) -> Steps[Patches]:
         signal, allocate, context = self.job.signal, self.job.allocate, shrinkage.CONTEXT_SECONDS
-        groups: dict[LowCut | None, list[Passage]] = {}
+        groups: dict[LowCut | None, list[ClippedPassage]] = {}
         for passage in passages:
             groups.setdefault(passage.low_cut, []).append(passage)
         parts = []
@@ -88,13 +88,13 @@ class Declipper(Repairer):
             source = BeforeLowCut(signal, low_cut) if low_cut else signal
             marking = clipping.clipped_runs(source, own, None if low_cut else survey.tops)
             runs, clicks = yield from portion(marking, begun, marked)
-            runs, filler = self._short(runs), self._filler()
+            runs, filler = self._short_runs(runs), self._filler()
             if low_cut:
                 steps = fill_before_low_cut(signal, low_cut, runs, filler, context, allocate)
             else:
                 steps = fill(Patched(signal, clicks), runs, filler, context, allocate, earlier)
             parts.append((yield from portion(steps, marked, done)))
-        return joined(parts, allocate)
+        return join_patches(parts, allocate)
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:
         """A marked span is clipped at levels of its own."""
@@ -104,26 +104,26 @@ class Declipper(Repairer):
                 tables.append(clipping.topmost_runs(self.job.signal, *piece))
                 yield 0
         runs = in_order(tables)
-        runs = self._short(runs[~touching_in_channel(runs, found.patches.runs)])
+        runs = self._short_runs(runs[~touching_in_channel(runs, found.patches.runs)])
         context, allocate = shrinkage.CONTEXT_SECONDS, self.job.allocate
         return (yield from fill(signal, runs, self._filler(), context, allocate, earlier))
 
-    def _short(self, runs: Integers) -> Integers:
-        return self.up_to(runs, self._LONGEST_SECONDS, "flat for too long to rebuild")
+    def _short_runs(self, runs: Integers) -> Integers:
+        return self.no_longer_than(runs, self._LONGEST_SECONDS, "flat for too long to rebuild")
 
     def _filler(self) -> Filler:
         rate, settings = self.job.signal.rate, self.job.parameters
-        hopeless = (
+        too_severe = (
             "Where nearly every sample is clipped, as in a square wave, too little is left to "
             "rebuild from. Those parts stayed unchanged."
         )
 
         def filler(samples: Floats, damage: Integers) -> Steps[Floats]:
-            if clipping.severity(damage, rate) > clipping.HOPELESS:
-                if hopeless not in self.notices:
-                    self.notices.append(hopeless)
+            if declipping.severity(damage, rate) > declipping.MAX_SEVERITY:
+                if too_severe not in self.notices:
+                    self.notices.append(too_severe)
                 return samples
-            centred = samples - clipping.offset(samples, rate)
+            centred = samples - declipping.dc_offset(samples, rate)
             if settings.model == "omp":
                 from workbench.core.repair.omp import fill_by_omp  # its solver is slow to load
 
@@ -134,13 +134,15 @@ class Declipper(Repairer):
                 )
             filled = samples + ((yield from steps) - centred)
             if settings.model != "omp":  # which stays as published
-                clipping.follow_ramps(filled, samples, damage)
+                declipping.limit_to_ramps(filled, samples, damage)
             return filled
 
         return filler
 
 
-def _histogram(counts: Integers, peak: float, passages: list[Passage], size: int) -> ClipHistogram:
+def _histogram(
+    counts: Integers, peak: float, passages: list[ClippedPassage], size: int
+) -> ClipHistogram:
     """With, on each side, the level at which most is clipped; and the lines of all levels."""
     levels = np.tile(np.array([-np.inf, np.inf], np.float32), (len(counts), 1))
     lines, seen = [np.zeros((0, 7))], dict[tuple[int, int], list[Floats]]()
@@ -164,8 +166,8 @@ def _histogram(counts: Integers, peak: float, passages: list[Passage], size: int
 def _straight_pieces(cells: Integers, levels: Floats) -> Integers:
     """The first and last index of each line. A line ends at a gap, or after a change of 2%."""
     steps = np.round(50 * np.log(np.abs(levels) + 1e-30))
-    gaps = np.diff(cells) > _DRAWN_GAP_CELLS
+    gaps = np.diff(cells) > _BRIDGED_CELLS
     lasts = np.flatnonzero(np.r_[gaps | (np.diff(steps) != 0), True])
     firsts = np.r_[0, lasts[:-1] + 1]
-    glides = np.r_[np.diff(cells)[lasts[:-1]] <= 4, False] & (firsts == lasts)
-    return np.column_stack([firsts, lasts + glides])
+    drifts = np.r_[np.diff(cells)[lasts[:-1]] <= 4, False] & (firsts == lasts)
+    return np.column_stack([firsts, lasts + drifts])

@@ -5,15 +5,16 @@ from functools import partial
 from workbench.core.arrays import Integers
 from workbench.core.repair import holes
 from workbench.core.repair.dropouts import find_dropouts
-from workbench.core.repair.low_cuts import fill_before_low_cut, low_cut_in
-from workbench.core.repair.patches import Patched, Patches, joined
+from workbench.core.repair.low_cut_search import low_cut_in
+from workbench.core.repair.low_cuts import fill_before_low_cut
+from workbench.core.repair.patches import Patched, Patches, join_patches
 from workbench.core.repair.runs import in_order, merged
 from workbench.core.steps import Steps, portion
 from workbench.methods.method import staged
 from workbench.methods.repair.repairer import NOTHING_MARKED, Finding, Repairer
 from workbench.methods.repair.result import Found
 
-_STUDIED_HOLES = 200
+_SAMPLED_HOLES = 200
 
 
 class GapFiller(Repairer):
@@ -30,21 +31,21 @@ class GapFiller(Repairer):
         if len(left := merged(found.left)):
             what = f"{len(left):,} sudden silences" if len(left) > 1 else "One sudden silence"
             self.notices.append(
-                f"{what} stayed unchanged, {self.places(left)}: a gate, an edit or the playing "
+                f"{what} stayed unchanged, {self.times_text(left)}: a gate, an edit or the playing "
                 "seems to be the cause. Mark a span to have it filled."
             )
         return Found(self.key, patches)
 
     def _fill(self, exact: Integers, blurred: Integers) -> Steps[Patches]:
         signal, allocate = self.job.signal, self.job.allocate
-        studied = blurred[:: len(blurred) // _STUDIED_HOLES + 1]
-        low_cut = low_cut_in(signal, studied) if len(blurred) else None
+        sampled = blurred[:: len(blurred) // _SAMPLED_HOLES + 1]
+        low_cut = low_cut_in(signal, sampled) if len(blurred) else None
         if not low_cut:
             return (yield from self.fill_holes(signal, in_order([exact, blurred])))
         first = yield from portion(self.fill_holes(signal, exact), 0, 0.5)
-        runs = self.up_to(blurred, holes.LONGEST_SECONDS, "too long to fill")
+        runs = self.no_longer_than(blurred, holes.LONGEST_SECONDS, "too long to fill")
         filler = partial(holes.fill_holes, rate=signal.rate)
         steps = fill_before_low_cut(
             Patched(signal, first), low_cut, runs, filler, holes.CONTEXT_SECONDS, allocate
         )
-        return joined([first, (yield from portion(steps, 0.5, 1))], allocate)
+        return join_patches([first, (yield from portion(steps, 0.5, 1))], allocate)

@@ -44,19 +44,19 @@ def remove_sound(job: RemovalJob) -> Solving:
         previous
         and not previous.extend
         and isinstance(previous.result, OccurrencesResult)
-        and _teaching(previous.hints) == _teaching(job.hints)
+        and _training_hints(previous.hints) == _training_hints(job.hints)
     ):
         found = previous.result.found
     else:
         with serial_blas():
             found = yield from _find(job)
-    spared = [mark.extent for mark in marks_to_repair(job.hints, repair=False)]
-    rejected = np.rint(np.reshape(spared, (-1, 2)) * signal.rate).astype(np.int64)
-    result = OccurrencesResult.learning(signal, found, rejected, job.parameters)
+    kept = [mark.extent for mark in marks_to_repair(job.hints, repair=False)]
+    rejected = np.rint(np.reshape(kept, (-1, 2)) * signal.rate).astype(np.int64)
+    result = OccurrencesResult.with_takes(signal, found, rejected, job.parameters)
     return Outcome(result, previous.owners if previous else (RESTORED, REMOVED), found.notices)
 
 
-def _teaching(hints: Iterable[Hint]) -> list[Hint]:
+def _training_hints(hints: Iterable[Hint]) -> list[Hint]:
     return [*_shapes(hints), *hints_of(hints, Exemplar)]
 
 
@@ -85,17 +85,19 @@ def _find(job: RemovalJob) -> Generator[Progress, None, Occurrences]:
     occurrences = yield from staged(search.steps(), "Finding the sound", 0.2, 0.95)
     for unused, notice in ((search.empty, _EMPTY), (search.spoken, _SPOKEN)):
         if unused:
-            places = ", ".join(clock_text(marks[mark], 1) for mark in unused[:5])
-            notices.append(notice.format(places + " and later" * (len(unused) > 5)))
+            times = ", ".join(clock_text(marks[mark], 1) for mark in unused[:5])
+            notices.append(notice.format(times + " and later" * (len(unused) > 5)))
     if not occurrences:
         reasons = notices or ["Nothing found: no part of this sounds like it."]
         notices = [" ".join([*reasons, _UNCHANGED])]
-    found = yield from staged(_table(spectrogram, occurrences, search.marks), "Masking", 0.95, 1)
+    found = yield from staged(
+        _packed_occurrences(spectrogram, occurrences, search.marks), "Masking", 0.95, 1
+    )
     return replace(found, notices=tuple(notices))
 
 
 def _marks(job: RemovalJob, bands: Bands, notices: list[str]) -> dict[Marked, float]:
-    """Those that can be used, in order, each with the second at which it starts."""
+    """The usable marks in order, each with the second at which it starts."""
     marks, frames = {}, bands.stft.frame_count(job.signal.frames)
     for shape in sorted(_shapes(job.hints), key=lambda each: each.extent):
         start, stop = shape.extent
@@ -117,7 +119,7 @@ def _marks(job: RemovalJob, bands: Bands, notices: list[str]) -> dict[Marked, fl
     return marks
 
 
-def _table(
+def _packed_occurrences(
     spectrogram: Spectrogram, occurrences: Sequence[Occurrence], marks: Sequence[Marked]
 ) -> Steps[Occurrences]:
     def band(first: int, last: int) -> tuple[float, float]:

@@ -17,17 +17,16 @@ from workbench.core.repair.runs import lengths, touching
 from workbench.core.signal import Signal
 from workbench.methods.hints import Sound
 from workbench.methods.pictures import Pictures
-from workbench.methods.repair.family import REMOVED, RESTORED
 from workbench.methods.repair.pictures import Repairs, State
 from workbench.methods.repair.remove_sound import RemoveSoundParameters
-from workbench.methods.repair.result import energy_shares
-from workbench.methods.repair.sound_examples import joined, sound_of
+from workbench.methods.repair.result import energy_shares, mix_repair
+from workbench.methods.repair.sound_examples import join_takes, sound_of
 from workbench.methods.result import Description, Result, Shaping
 
 # The least score at sensitivities of 0, 50 and 100. The middle one is tuned on the development
 # scenes of tests/benchmarks/remove_sound.py.
 _LEAST_SCORES = 1.0, 0.38, 0.12
-_TEACHING_SCORE = 0.6  # an occurrence needs this to go into a learned sound
+_EXAMPLE_SCORE = 0.6  # an occurrence needs this to go into a learned sound
 _MOST_TAKES, _LONGEST_TAKE = 8, 400
 
 
@@ -46,7 +45,7 @@ class Occurrences:
 
     @cached_property
     def shifts(self) -> Integers:
-        """What turns a frame of each occurrence into its row of `masks`."""
+        """For each occurrence, what to add to a frame's index to get its row of `masks`."""
         return np.cumsum(lengths(self.frames)) - self.frames[:, 1]
 
 
@@ -77,21 +76,21 @@ class OccurrencesResult(Result):
         self._removed = np.flatnonzero(self._is_listed & (self._states != State.REJECTED))
 
     @classmethod
-    def learning(
+    def with_takes(
         cls, signal: Signal, found: Occurrences, rejected: Integers, settings: RemoveSoundParameters
     ) -> Self:
         """With the marked and the clearest other occurrences as takes, but no rejected one."""
         bands, takes = Bands(signal.rate), []
-        states = cls(signal, found, rejected, joined([], bands), settings)._states
+        states = cls(signal, found, rejected, join_takes([], bands), settings)._states
         order = np.argsort(-found.scores, kind="stable")
-        is_good = (found.scores > _TEACHING_SCORE) & (states != State.REJECTED)
+        is_good = (found.scores > _EXAMPLE_SCORE) & (states != State.REJECTED)
         for index in order[is_good[order]][:_MOST_TAKES]:
             first, last = found.frames[index].tolist()
             last = min(last, first + _LONGEST_TAKE)
             mask = found.masks[first + found.shifts[index] : last + found.shifts[index]]
             sound = bands.pooled(bands.stft.spectra(signal, first, last) * _gains(mask, bands))
             takes.append(sound[:, : len(bands.widths)].astype(np.float32))
-        return cls(signal, found, rejected, joined(takes, bands), settings)
+        return cls(signal, found, rejected, join_takes(takes, bands), settings)
 
     def shaped(self, shaping: Shaping) -> Result:
         assert isinstance(shaping.parameters, RemoveSoundParameters)
@@ -118,9 +117,7 @@ class OccurrencesResult(Result):
             after = before - self._parameters.amount / 100 * stft.samples(
                 spectra, first, start, stop
             )
-        # Written so that each component alone, and both together, are exact.
-        kept, removed = weights[:, RESTORED, None, None], weights[:, REMOVED, None, None]
-        return (kept - removed) * after + removed * before
+        return mix_repair(weights, before, after)
 
     def _describe(self) -> tuple[Description, ...]:
         return energy_shares(self, self._spans[self._removed])

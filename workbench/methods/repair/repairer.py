@@ -28,10 +28,10 @@ from workbench.core.steps import Steps
 from workbench.methods.hints import Box, Mark
 from workbench.methods.method import Job, Outcome, Progress, Solving, staged
 from workbench.methods.repair.family import REMOVED, RESTORED, marks_to_repair
-from workbench.methods.repair.result import Found, Layers, RepairResult, Restored
+from workbench.methods.repair.result import Found, RepairLayers, RepairResult, Restored
 
 NOTHING_MARKED = "this run repairs only what is marked. Draw a box (H) or mark a span"
-_MOST_PLACES = 5  # named in a notice
+_MOST_TIMES = 5  # named in a notice
 
 Finding = Generator[Progress, None, Found]
 
@@ -47,7 +47,7 @@ class Repairer(ABC):
 
     def __iter__(self) -> Solving:
         job, previous = self.job, self.job.previous
-        earlier = Layers(Found())
+        earlier = RepairLayers(Found())
         if previous and not previous.extend and isinstance(previous.result, RepairResult):
             earlier = previous.result.layers
         found = earlier.found
@@ -55,9 +55,9 @@ class Repairer(ABC):
             self.notices += found.notices
         else:
             found = replace((yield from self.find(found)), notices=tuple(self.notices))
-            earlier = Layers(found)
+            earlier = RepairLayers(found)
 
-        layers = Layers(found)
+        layers = RepairLayers(found)
         steps = self.fill_marked(Restored(job.signal, layers), found, earlier.marked)
         layers = replace(layers, marked=(yield from staged(steps, "Filling marks", 0.9, 0.95)))
         layers = yield from self._with_boxes(layers, earlier)
@@ -67,7 +67,9 @@ class Repairer(ABC):
             notices = [f"Nothing found: {self.nothing}. The audio is unchanged."]
         return Outcome(result, previous.owners if previous else (RESTORED, REMOVED), tuple(notices))
 
-    def _with_boxes(self, layers: Layers, earlier: Layers) -> Generator[Progress, None, Layers]:
+    def _with_boxes(
+        self, layers: RepairLayers, earlier: RepairLayers
+    ) -> Generator[Progress, None, RepairLayers]:
         signal, rows = self.job.signal, []
         for box in self.job.hints:
             if isinstance(box, Box) and box.source == REMOVED:
@@ -99,7 +101,7 @@ class Repairer(ABC):
 
     @property
     def key(self) -> str:
-        """Equal keys find the same."""
+        """All that `find` depends on but the signal. While it is equal, `find` is skipped."""
         return repr(self.job.parameters)
 
     @abstractmethod
@@ -107,31 +109,32 @@ class Repairer(ABC):
         """Find and fill. `earlier` had another key, but may hold parts that are still right."""
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:
-        """Unless the method knows better, all of a marked span is lost."""
+        """Repair the marked spans. By default all their samples count as lost."""
         runs = in_order([on_channel(self.marked, channel) for channel in range(signal.channels)])
         return self.fill_holes(signal, runs, earlier)
 
     def fill_holes(
         self, signal: Signal, runs: Integers, earlier: Patches = NO_PATCHES
     ) -> Steps[Patches]:
-        runs = self.up_to(runs, holes.LONGEST_SECONDS, "too long to fill")
+        runs = self.no_longer_than(runs, holes.LONGEST_SECONDS, "too long to fill")
         filler = partial(holes.fill_holes, rate=signal.rate)
         return fill(signal, runs, filler, holes.CONTEXT_SECONDS, self.job.allocate, earlier)
 
-    def up_to(self, runs: Integers, seconds: float, reason: str) -> Integers:
+    def no_longer_than(self, runs: Integers, seconds: float, reason: str) -> Integers:
+        """The runs of up to `seconds`. A notice names the others, with the `reason`."""
         rate = self.job.signal.rate
         long = lengths(runs) > round(seconds * rate)
         if len(left := merged(runs[long])):
             what = f"{len(left)} spans are" if len(left) > 1 else "One span is"
             self.notices.append(
-                f"{what} {reason} and stayed unchanged, {self.places(left)}. The limit is "
+                f"{what} {reason} and stayed unchanged, {self.times_text(left)}. The limit is "
                 f"{1000 * seconds:g} ms, and the longest lasts "
                 f"{1000 * lengths(left).max() / rate:.0f} ms."
             )
         return runs[~long]
 
-    def places(self, spans: Integers) -> str:
+    def times_text(self, spans: Integers) -> str:
         """Where the first few spans start, for a notice."""
-        starts = spans[:_MOST_PLACES, START] / self.job.signal.rate
-        more = " and later" if len(spans) > _MOST_PLACES else ""
+        starts = spans[:_MOST_TIMES, START] / self.job.signal.rate
+        more = " and later" if len(spans) > _MOST_TIMES else ""
         return f"at {', '.join(map(clock_text, starts))}{more} from the start of what was processed"

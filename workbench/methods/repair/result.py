@@ -32,12 +32,12 @@ class Found:
     histogram: ClipHistogram | None = None
     band: Band | None = None
     band_spans: Integers = field(default_factory=lambda: NO_SPANS)
-    notices: tuple[str, ...] = ()  # such as what was seen and left
+    notices: tuple[str, ...] = ()  # such as what looked like damage but was left unchanged
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
-    """In the order that they are written. Only what was found can be rejected."""
+class RepairLayers:
+    """What is written over the input, in that order. Only what was found can be rejected."""
 
     found: Found
     rejected: Integers = field(default_factory=lambda: NO_SPANS)
@@ -51,7 +51,7 @@ class Layers:
 
 
 class Restored(Signal):
-    def __init__(self, signal: Signal, layers: Layers) -> None:
+    def __init__(self, signal: Signal, layers: RepairLayers) -> None:
         self._signal, self._layers = signal, layers
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
 
@@ -74,18 +74,24 @@ class Restored(Signal):
         return samples
 
 
+def mix_repair(weights: Floats, before: Floats, after: Floats) -> Floats:
+    """Weigh Restored (`after`) and Removed (`before - after`). Each alone and both are exact."""
+    kept, removed = weights[:, RESTORED, None, None], weights[:, REMOVED, None, None]
+    return (kept - removed) * after + removed * before
+
+
 def energy_shares(result: Result, changed: Integers) -> tuple[Description, ...]:
-    """Of a repair that changes only these spans."""
+    """The energy shares of Restored and Removed, for a repair that changes only these spans."""
 
     def energy(spans: Integers, weights: list[int]) -> float:
         """Estimated from a few evenly spread pieces."""
         ends = np.cumsum(lengths(spans))
-        places = (np.arange(_PROBES) + 0.5) / _PROBES * lengths(spans).sum()
+        positions = (np.arange(_PROBES) + 0.5) / _PROBES * lengths(spans).sum()
         powers = []
-        for place in places.astype(int) if len(spans) else ():
-            index = ends.searchsorted(place, "right")
+        for position in positions.astype(int) if len(spans) else ():
+            index = ends.searchsorted(position, "right")
             start, stop = spans[index].tolist()
-            start = max(start, stop - int(ends[index] - place) - 1024)
+            start = max(start, stop - int(ends[index] - position) - 1024)
             piece = result._render_block(np.array([weights]), start, min(start + 2048, stop))
             powers.append(np.square(piece, dtype=float).mean())
         return float(np.sum(powers) * lengths(spans).sum())
@@ -98,16 +104,14 @@ def energy_shares(result: Result, changed: Integers) -> tuple[Description, ...]:
 class RepairResult(Result):
     kind = "repair"
 
-    def __init__(self, signal: Signal, layers: Layers) -> None:
+    def __init__(self, signal: Signal, layers: RepairLayers) -> None:
         self.signal, self.layers, self.components = signal, layers, 2
         self.block = 32 * analysis(signal.rate).hop
         self.restored = Restored(signal, layers)
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
         before, after = self.signal.read(start, stop), self.restored.read(start, stop)
-        # Written so that each component alone, and both together, are exact.
-        kept, removed = weights[:, RESTORED, None, None], weights[:, REMOVED, None, None]
-        return (kept - removed) * after + removed * before
+        return mix_repair(weights, before, after)
 
     def _describe(self) -> tuple[Description, ...]:
         return energy_shares(self, self.repairs.spans)
@@ -236,4 +240,6 @@ class RepairResult(Result):
                 raise ValueError("the band does not fit the audio")
             found = replace(found, band=band, band_spans=arrays["band_spans"].reshape(-1, 2))
         rejected, boxes = arrays["rejected"].reshape(-1, 2), arrays["boxes"].reshape(-1, 4)
-        return cls(signal, Layers(found, rejected, patches("marked"), patches("boxed"), boxes))
+        return cls(
+            signal, RepairLayers(found, rejected, patches("marked"), patches("boxed"), boxes)
+        )

@@ -36,13 +36,13 @@ def takes_of(hint: Exemplar, bands: Bands) -> list[Floats]:
             "this recording, so nothing can be learned from it."
         )
     frames = (frames / frames.max()).astype(np.float32)
-    takes = [frames[first:last] for first, last in _sounding(frames)]
+    takes = [frames[first:last] for first, last in _audible_spans(frames)]
     return _first_frames(sorted(takes, key=lambda take: -np.square(take).sum()))
 
 
-def joined(takes: Sequence[Floats], bands: Bands) -> Floats:
+def join_takes(takes: Sequence[Floats], bands: Bands) -> Floats:
     """The first takes, with silence after each, as (frames, bands)."""
-    own = [t[slice(*_sounding(t).ravel()[[0, -1]])] for t in takes if t.any()]
+    own = [t[slice(*_audible_spans(t).ravel()[[0, -1]])] for t in takes if t.any()]
     padded = [np.pad(take, ((0, _GAP_FRAMES + 1), (0, 0))) for take in _first_frames(own)]
     return np.vstack([np.zeros((0, len(bands.widths)), np.float32), *padded])
 
@@ -53,7 +53,7 @@ def sound_of(frames: Floats, bands: Bands) -> Sound:
     return Sound(REMOVED, "as marked", atoms, bands.rate / bands.stft.size, True, in_order=True)
 
 
-def _sounding(frames: Floats) -> Integers:
+def _audible_spans(frames: Floats) -> Integers:
     levels = np.linalg.norm(frames.astype(float), axis=1)
     return merged(spans_of(levels > _QUIET * levels.max()), _GAP_FRAMES)
 
