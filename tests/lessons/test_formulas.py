@@ -10,7 +10,7 @@ from workbench.core.steps import finish
 from workbench.display.formulas import Fraction, Row, Scripted, Symbol, parse
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
-from workbench.lessons.duets import plan_for
+from workbench.lessons.duets import config_for
 
 V = np.random.default_rng(0).uniform(0.5, 1.5, (257, 30)).astype(np.float32)
 V /= V.mean()
@@ -76,7 +76,7 @@ def test_the_updates_under_group_sparsity(start, gamma):
         powers = h.reshape(2, 5, -1).sum(axis=1).repeat(5, axis=0)
         return {"γ": gamma, "P": 100 / (0.01 * len(V) + powers)}
 
-    solver = finish(replace(plan_for(start, 100), iterations=3).solver(V))
+    solver = finish(replace(config_for(start, 100), iterations=3).solver(V))
     assert_same_step(shown("group-sparsity", "segmentation", start=start), solver, penalty)
 
 

@@ -24,7 +24,7 @@ from workbench.document.edits.routing import send
 from workbench.methods.factorization import correcting
 from workbench.methods.factorization.result import FactorResult
 from workbench.methods.hints import Box, Mark, Stroke
-from workbench.methods.song import result as song_result
+from workbench.methods.song import fit_song
 
 SECONDS = 4
 LATE = slice(2 * RATE, None)  # no hint reaches this
@@ -48,7 +48,7 @@ class PanNetwork:
 @pytest.fixture(autouse=True)
 def use(monkeypatch):
     def use(network):
-        for module in (correcting, song_result):
+        for module in (correcting, fit_song):
             monkeypatch.setattr(module, "load_network", lambda _: network)
 
     use(EvenNetwork())

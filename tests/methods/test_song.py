@@ -15,7 +15,7 @@ from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 from workbench.methods.hints import Mark
 from workbench.methods.method import Job
-from workbench.methods.song import result as song_result
+from workbench.methods.song import fit_song
 from workbench.methods.song.song import SONG
 
 EACH = np.eye(4, dtype=np.float32)
@@ -45,7 +45,7 @@ class PlaceNetwork:
 
 
 def split(audio, rate, network, monkeypatch):
-    monkeypatch.setattr(song_result, "load_network", lambda _: network)
+    monkeypatch.setattr(fit_song, "load_network", lambda _: network)
     return finish(SONG.solve(Job(ArraySignal(audio, rate), SONG.parameters()))).result
 
 
@@ -107,7 +107,7 @@ def test_only_what_is_heard_is_computed_and_it_sounds_as_in_the_whole(monkeypatc
 def test_a_session_holds_the_masks_and_needs_no_network(tmp_path, monkeypatch):
     version = with_step(recording_of(noise(16000, 2)), "song")
     finish(save_session(SessionState().adding(version), tmp_path / "song.workbench"))
-    monkeypatch.delattr(song_result, "load_network")
+    monkeypatch.delattr(fit_song, "load_network")
     again = finish(open_session(tmp_path / "song.workbench")).state.shown
     assert np.array_equal(stems_of(again), stems_of(version))
 

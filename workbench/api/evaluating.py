@@ -9,12 +9,13 @@ from typing import Any
 from workbench.api.inputs import FilePath
 from workbench.core.checks import require_choice
 from workbench.core.steps import finish
-from workbench.evaluation.contenders import Wanted
+from workbench.evaluation.contenders import MethodSpec
 from workbench.evaluation.evaluator import Evaluator
 from workbench.evaluation.notes import notes_of
 from workbench.evaluation.reports import means_of, tests_of
 from workbench.evaluation.results import FIGURES, Results
-from workbench.evaluation.tables import STYLES, report
+from workbench.evaluation.table_styles import STYLES
+from workbench.evaluation.tables import report
 
 
 class Evaluation(list[dict[str, Any]]):
@@ -49,7 +50,7 @@ class Evaluation(list[dict[str, Any]]):
 
 def evaluate(
     folder: FilePath,
-    methods: Wanted | Sequence[Wanted],
+    methods: MethodSpec | Sequence[MethodSpec],
     out: FilePath | None = None,
     *,
     jobs: int | None = None,

@@ -13,8 +13,8 @@ from workbench.methods.method import Takes
 def with_step_replaced(version: Version, old: Step | None, request: Request) -> tuple[Version, int]:
     """The version with the request in place of a step, or else at its end, and that step's id.
 
-    With the same method the step stays, so its new components take after the old. Another method
-    gets its hints if it can use them.
+    With the same method the step stays, so its new components are matched to the old ones. Another
+    method gets its hints if it can use them.
     """
     if old is None:
         version = add_step(version, request)
@@ -36,7 +36,10 @@ def with_step_replaced(version: Version, old: Step | None, request: Request) -> 
 
 
 def title_among_alternatives(state: SessionState, version: Version) -> str:
-    """With the settings that differ from the first one of the same title, or else a number."""
+    """The version's title, made distinct from those of its recording's other versions.
+
+    It adds the settings that differ from the first version of that title, or else a number.
+    """
     siblings = state.alternatives(version.recording)
     title = _described(version, siblings)
     earlier = takewhile(lambda other: other.id != version.id, siblings)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rearranged:
-    """A fit with other components, each of which takes after one of the old: its origin."""
+    """A fit after a split or merge. `origins` is the old component that each new one comes from."""
 
     step: Step
     fit: Fit
@@ -75,6 +75,6 @@ def _editable(step: Step, components: Collection[int]) -> tuple[Fit, "FactorResu
         raise WorkbenchError(
             f"The components of {step.method.algorithm} cannot be split or merged."
         )
-    if strangers := set(components) - set(range(len(step.owners))):
-        raise WorkbenchError(f"The step has no component with the index {min(strangers)}.")
+    if unknown := set(components) - set(range(len(step.owners))):
+        raise WorkbenchError(f"The step has no component with the index {min(unknown)}.")
     return step.fit, step.fit.result

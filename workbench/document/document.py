@@ -13,7 +13,7 @@ from workbench.methods.result import Result
 # result before a refit, or a removed step.
 _UNDO_EDITS = 10_000
 _UNDO_BYTES = 128_000_000  # of results' arrays; their pictures take about as much again
-_COSTLY_EDITS = 8  # that are kept whatever they cost
+_COSTLY_EDITS = 8  # this many edits that hold results are kept, whatever their size
 _RECORDING_BYTES = 1_000_000  # its samples are on disk, but it keeps a file open
 
 
@@ -27,6 +27,8 @@ class _Edit:
 
 
 class Document:
+    """Holds the present `state`. Every edit replaces it, and undo restores an earlier one."""
+
     def __init__(self, state: SessionState | None = None, path: Path | None = None) -> None:
         self.state = state or SessionState()
         self.mark_saved(self.state, path)
@@ -71,11 +73,11 @@ class Document:
             self._undone[-1] = replace(self._undone[-1], before=state)
 
     def show(self, version_id: int) -> None:
-        """Looking at another version is no edit."""
+        """Switch to another version. This is not an edit, so it cannot be undone."""
         self.state = replace(self.state, current=version_id)
 
     def set_lineup(self, lineup: SavedLineup | None) -> None:
-        """It is saved, but it is no edit, so undo leaves it alone."""
+        """The line-up is saved, but changing it is not an edit, so undo leaves it alone."""
         self.state = replace(self.state, lineup=lineup)
 
     def _return_to(self, state: SessionState) -> None:
@@ -118,7 +120,7 @@ class Document:
 
     @property
     def has_unsaved_work(self) -> bool:
-        """Files that were only opened are no work: they can be opened again."""
+        """Files that were only opened do not count, since they can be opened again."""
         if self.unsaved_audio:
             return True
         if replace(self.state, current=self._saved.current) == self._saved:

@@ -104,7 +104,7 @@ class ExportSettings:
     def require_among(
         self, names: Sequence[str], method: Method[Any], aliases: Iterable[str] = ()
     ) -> None:
-        """Before a step's fit: refuse a name that is not given here, and that it cannot make."""
+        """Before a fit, refuse a chosen source that is not in `names` and `method` cannot make."""
         own = (*method.sources, REST, *(KEPT, REMOVED) * method.family.cleans)
         keys = {name_key(name) for name in (*names, *aliases, *own)}
         for choice in (each for each in (*self.only, *self.without) if isinstance(each, str)):

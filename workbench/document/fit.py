@@ -71,10 +71,10 @@ class Fit:
     basis: Basis
     result: Result
     notices: tuple[str, ...] = ()  # from the method
-    seconds: float = 0.0  # that it took
+    seconds: float = 0.0  # that the fit took
 
     def components(self, shaping: Shaping | None) -> "Components":
-        """Shapings that sound alike give the same object."""
+        """The components with this shaping. Shapings that sound alike give the same object."""
 
         def make() -> Components:
             result = self.result.shaped(shaping) if shaping else self.result
@@ -107,14 +107,14 @@ class Components(Renderer):
     def shares(self, weights: Floats, times: Floats, bands: Floats) -> Floats | None:
         own = weights[:, :-1] + weights[:, -1:]
         rows = np.vstack([own.clip(min=0), (-own).clip(min=0), np.ones_like(own[:1])])
-        rows, places = np.unique(rows, axis=0, return_inverse=True)
+        rows, row_of = np.unique(rows, axis=0, return_inverse=True)
         used = rows.any(axis=1)
         known = self.result.levels(rows[used], times - self.fit.basis.start_seconds, bands)
         if known is None:
             return None
         levels = np.zeros((len(rows), *known.shape[1:]), np.float32)
         levels[used] = known + np.float32(1e-30) * rows[used].sum(axis=1)[:, None, None]
-        added, taken, whole = np.split(places.ravel(), [len(own), 2 * len(own)])
+        added, taken, whole = np.split(row_of.ravel(), [len(own), 2 * len(own)])
         return (levels[added] - levels[taken]) / levels[whole]
 
 
@@ -128,10 +128,10 @@ def between_seams(span: Span, audio: Signal) -> Span:
 def confined(
     outputs: Floats, audio: Signal, span: Span, channels: tuple[int, ...], start: int
 ) -> Floats:
-    """(outputs, frames, channels) faded in and out within the span, and put in their channels."""
+    """The outputs (outputs, frames, channels), faded at the span's ends, on all the channels."""
     stop, seam = start + outputs.shape[1], round(_SEAM_SECONDS * audio.rate)
     seam = max(min(seam, (span[1] - span[0]) // 2), 1)
-    # The ends of the recording are no seams.
+    # Nothing fades at the ends of the recording.
     opens = span[0] if span[0] > 0 else -seam
     closes = span[1] if span[1] < audio.frames else span[1] + seam
     if start < opens + seam or stop > closes - seam:

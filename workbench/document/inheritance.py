@@ -1,4 +1,4 @@
-"""Which of a step's old components each new one takes after, when the step is fitted anew."""
+"""Matching a step's new components to its old ones, when the step is fitted anew."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,6 +47,6 @@ def inheritance(new: Fit, old: Fit) -> Inheritance | None:
             own = factors.activations_in(times - fit.basis.start_seconds)
             activations.append(np.abs(own, dtype=float))
     # High where the spectra agree and, in the time that both fits cover, the activations too.
-    likeness = cosines(*spectra) * (cosines(*activations) if activations else 1)
-    nearest, pairs = match_components(likeness)
+    similarity = cosines(*spectra) * (cosines(*activations) if activations else 1)
+    nearest, pairs = match_components(similarity)
     return Inheritance(nearest.tolist(), pairs)

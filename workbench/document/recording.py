@@ -14,7 +14,7 @@ from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
 
-# Recordings and runs draw on one series, so an id names any entry of the history.
+# Recordings, versions and steps share one series of ids.
 new_id = itertools.count(1).__next__
 Stamp = tuple[int, int]  # a file's size and modification time
 

@@ -15,7 +15,7 @@ from workbench.methods.repair.pictures import Repairs, State
 
 
 def repairs_of(step: Step | None) -> Repairs | None:
-    """As they are with the settings that act without a fit."""
+    """The step's repairs, under its present instant settings. None if it is no fitted repair."""
     if not (step and step.fit and step.fit.result.pictures.get(Repairs) is not None):
         return None
     return step.fit.components(step.shaping(step.owners)).result.pictures.get(Repairs)
@@ -67,7 +67,7 @@ def with_level(step: Step, channel: int, side: int, value: float | None) -> tupl
 
 
 def write_repairs(path: Path, step: Step) -> int:
-    """The repairs that stand, as Audacity labels. Returns their number."""
+    """Write the repairs that are not rejected as Audacity labels. Returns their number."""
     refuse_recordings([path], [recording_of(_basis(step).input)])
     repairs, labels = repairs_of(step), list[Label]()
     assert repairs is not None

@@ -41,7 +41,7 @@ class Score:
 
 
 def score_version(version: Version) -> Steps[dict[int, Score]]:
-    """Each track's score, by its id. A lone step is scored on its span, which leaves out Rest.
+    """Each track's score, by its id. A single step is scored on its span, without Rest.
 
     Tracks and references are paired for the best mean SI-SDR; a track that is left over is scored
     against the reference nearest to it.

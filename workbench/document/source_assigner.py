@@ -1,4 +1,4 @@
-"""Finding the source that a solo take, a learned sound or a noise sample speaks of."""
+"""Finding the source that a solo take, a learned sound or a noise sample belongs to."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from workbench.methods.method import Method
 
 
 class SourceAssigner:
-    """A method's sources, with one more for each new name, and the takes that teach them."""
+    """A method's sources, with one more for each new name, and the examples of each."""
 
     def __init__(self, method: Method[Any]) -> None:
         self._method = method

@@ -29,8 +29,8 @@ class BaseStep:
 class Step(BaseStep):
     """A method divides the source into components, each of which goes to a source.
 
-    Components are indices of the fit's result. A cleaning method's hints speak of its two
-    components, kept and removed. Any other method's speak of the version's sources.
+    Components are indices of the fit's result. A cleaning method's hints refer to its two
+    components, kept and removed. Any other method's refer to the version's sources.
     """
 
     method: Method[Any]
@@ -68,7 +68,7 @@ class Step(BaseStep):
         )
 
     def shaping(self, owners: tuple[int, ...]) -> Shaping:
-        """All that changes the sound of its fit at once."""
+        """All that changes the sound of its fit without a refit."""
         assert self.fit
         basis = self.fit.basis
         hints = [hint.shifted(-basis.start_seconds) for hint in self.hints]

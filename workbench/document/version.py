@@ -132,7 +132,7 @@ class Version:
     def keeps_components(self, step: Step) -> bool:
         """Whether a step that makes one source leaves its components in the one that it took.
 
-        The undivided recording is no source to move bleed out of, so it is replaced.
+        That moves bleed out of a source. The undivided recording is replaced instead.
         """
         first = next(
             each for each in self.steps if each.source == step.source and not each.bypassed
@@ -141,7 +141,7 @@ class Version:
         return step.parameters.stem_count() == 1 and not is_undivided
 
     def hint_sources(self, step: Step) -> tuple[Source, ...]:
-        """The sources that a step's hints can speak of, under the ids that they use."""
+        """The sources that a step's hints can refer to, under the ids that they use."""
         if not step.method.family.cleans:
             return tuple(s for s in self._named.values() if s.id in self.flow.present)
         roles = zip(step.method.sources, step.owners, strict=True)

@@ -34,11 +34,11 @@ from workbench.listening.formats import CONTROLS, MIXTURE
 from workbench.methods.method import Method
 from workbench.methods.plug_ins.function import Function
 
-Wanted = str | os.PathLike[str] | Function  # "METHOD FLAGS", a session, or a declared function
-Report = Callable[[Iterable[str]], object]
+MethodSpec = str | os.PathLike[str] | Function  # "METHOD FLAGS", a session, or a declared function
+ReportNotices = Callable[[Iterable[str]], object]
 _FRAMES_AT_ONCE = 1 << 17
 # Plug-ins may keep global state, and outside commands may each need all the memory.
-_foreign_code = threading.Lock()
+_external_code_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -50,25 +50,27 @@ class Separated:
 
 @dataclass(frozen=True)
 class Contender:
+    """One row of the comparison: a method with its flags, a recipe or a baseline."""
+
     name: str
-    fingerprint: Any  # all that its stems depend on but the item, in a form that JSON takes
+    fingerprint: Any  # JSON of all that its stems depend on, apart from the item
     separate: Callable[[ItemAudio], Steps[Separated]]
     inputs: tuple[Path, ...] = ()  # files that it reads
 
 
-def contenders_for(wanted: Sequence[Wanted], report: Report) -> list[Contender]:
-    """The mix, those wanted, and the ideal mask. Any mistake in them is refused now."""
+def contenders_for(wanted: Sequence[MethodSpec], report: ReportNotices) -> list[Contender]:
+    """The mixture baseline, those wanted and the ideal mask. It raises for any that is invalid."""
     if not wanted:
         raise WorkbenchError("Give a method or a recipe to evaluate.")
-    found = [Contender(MIXTURE, MIXTURE, _untouched)]
+    found = [Contender(MIXTURE, MIXTURE, _mixture_baseline)]
     for each in dict.fromkeys(wanted):
         contender = _contender(each, report)
         taken = [*CONTROLS, *BASELINES, *(other.name for other in found)]
         found.append(replace(contender, name=free_name(contender.name, taken)))
-    return [*found, Contender(IDEAL_MASK, [IDEAL_MASK, WINDOW_MS], _ideal)]
+    return [*found, Contender(IDEAL_MASK, [IDEAL_MASK, WINDOW_MS], _ideal_mask_baseline)]
 
 
-def _contender(wanted: Wanted, report: Report) -> Contender:
+def _contender(wanted: MethodSpec, report: ReportNotices) -> Contender:
     if callable(wanted):
         return _from_flags(find_method(wanted), [], report)
     text = os.fspath(wanted).strip()
@@ -83,7 +85,7 @@ class _Parser(argparse.ArgumentParser):
         raise WorkbenchError(f"{message}. See `workbench run {self.prog} --help`.")
 
 
-def _from_flags(method: Method[Any], flags: Sequence[str], report: Report) -> Contender:
+def _from_flags(method: Method[Any], flags: Sequence[str], report: ReportNotices) -> Contender:
     name, parser = joined([method.name, *flags]), _Parser(method.name, add_help=False)
     add_method_options(parser, method)
     try:
@@ -103,39 +105,41 @@ def _from_session(path: Path) -> Contender:
 
 
 def _from_recipe(name: str, recipe: Recipe, methods: Sequence[Method[Any]]) -> Contender:
-    is_foreign = any(method.plug_in or method.is_outside for method in methods)
+    is_external = any(method.plug_in or method.is_outside for method in methods)
 
     def separate(audio: ItemAudio) -> Steps[Separated]:
-        while is_foreign and not _foreign_code.acquire(timeout=0.05):
+        while is_external and not _external_code_lock.acquire(timeout=0.05):
             yield 0.0
         try:
             began = time.perf_counter()
             version = yield from relay(recipe.apply(audio.recording), lambda p: 0.8 * p.fraction)
         finally:
-            if is_foreign:
-                _foreign_code.release()
+            if is_external:
+                _external_code_lock.release()
         pieces = rendered([version.stem(t.id) for t in version.tracks], (0, audio.mix.frames))
-        stems = yield from portion(_kept(stem_names(version.tracks), audio.mix, pieces), 0.8, 1)
+        stems = yield from portion(
+            _cached_stems(stem_names(version.tracks), audio.mix, pieces), 0.8, 1
+        )
         notices = *recipe.notices, *fit_notes(version.steps)
         return Separated(stems, time.perf_counter() - began, notices)
 
     return Contender(name, recipe.fingerprint(), separate, recipe.inputs)
 
 
-def _untouched(audio: ItemAudio) -> Steps[Separated]:
+def _mixture_baseline(audio: ItemAudio) -> Steps[Separated]:
     yield 1.0
     return Separated(dict.fromkeys(audio.sources, audio.mix))
 
 
-def _ideal(audio: ItemAudio) -> Steps[Separated]:
+def _ideal_mask_baseline(audio: ItemAudio) -> Steps[Separated]:
     began, sources = time.perf_counter(), list(audio.sources.values())
     todo = spans(0, audio.mix.frames, _FRAMES_AT_ONCE)
     pieces = parallel_stream(lambda span: ideal_stems(audio.mix, sources, *span), todo)
-    stems = yield from _kept(list(audio.sources), audio.mix, pieces)
+    stems = yield from _cached_stems(list(audio.sources), audio.mix, pieces)
     return Separated(stems, time.perf_counter() - began)
 
 
-def _kept(
+def _cached_stems(
     names: Sequence[str], like: Signal, pieces: Iterator[tuple[float, Any, Floats]]
 ) -> Steps[dict[str, Signal]]:
     """The stems in the disk cache, as they are read several times."""

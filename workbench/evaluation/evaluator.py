@@ -12,8 +12,8 @@ from workbench.core.steps import Steps
 from workbench.core.threads import THREADS
 from workbench.document.batch.queue import require_at_once, work_through
 from workbench.document.io.files import distinct_names
-from workbench.evaluation.contenders import Wanted, contenders_for
-from workbench.evaluation.item_job import ItemJob, Plan
+from workbench.evaluation.contenders import MethodSpec, contenders_for
+from workbench.evaluation.item_job import EvaluationPlan, ItemJob
 from workbench.evaluation.items import find_items
 from workbench.evaluation.reports import PLOT, REPORTS, write_reports
 from workbench.evaluation.results import BASELINES, Results
@@ -22,7 +22,7 @@ from workbench.listening.formats import EVALUATION_FILE, REFERENCE, is_evaluatio
 
 
 class Evaluator:
-    """Making one refuses whatever can be refused before any audio is separated.
+    """Runs the methods over a folder. The constructor checks all that it can before any run.
 
     Without `out`, only the scores are kept, in the cache, so that it can still resume.
     """
@@ -30,7 +30,7 @@ class Evaluator:
     def __init__(
         self,
         folder: Path,
-        wanted: Sequence[Wanted],
+        wanted: Sequence[MethodSpec],
         out: Path | None = None,
         *,
         jobs: int | None = None,
@@ -49,20 +49,20 @@ class Evaluator:
             paths = [file.path for item in items for file in item.files]
             _check_destination(out, folder, [*paths, *(p for c in contenders for p in c.inputs)])
             if not (overwrite or is_evaluation(out)):
-                _refuse_strangers(out)
+                _refuse_other_files(out)
         names = [REFERENCE, *(contender.name for contender in contenders)]
         folders = dict(zip(names, distinct_names(names), strict=True))
-        self._kept_in = out or _cache_for(folder)
+        self._results_folder = out or _cache_for(folder)
         release, keeps_audio = version("separation-workbench"), bool(out and audio)
-        plan = Plan(release, contenders, folders, self._kept_in, keeps_audio, stoi)
+        plan = EvaluationPlan(release, contenders, folders, self._results_folder, keeps_audio, stoi)
         self._overwrite = overwrite
-        places = distinct_names(item.name for item in items)
-        self.jobs = [ItemJob(*each, plan) for each in zip(items, places, strict=True)]
+        subfolders = distinct_names(item.name for item in items)
+        self.jobs = [ItemJob(*each, plan) for each in zip(items, subfolders, strict=True)]
         self._methods = [each.name for each in contenders if each.name not in BASELINES]
 
     @property
     def ended(self) -> int:
-        """It rises whenever there are new results."""
+        """How many runs have ended. It rises whenever there are new results."""
         return sum(job.ended for job in self.jobs)
 
     @property
@@ -73,7 +73,7 @@ class Evaluator:
         return len(self.jobs) * len(self._methods), reused, failed
 
     def results(self) -> Results:
-        """As far as it has come. Any thread may ask."""
+        """The results so far. Any thread may call it."""
         records = [record for job in self.jobs for record in job.records.values()]
         notices = [*self._notices, *(text for record in records for text in record.notices)]
         return Results(
@@ -86,14 +86,14 @@ class Evaluator:
 
     def steps(self) -> Steps[Results]:
         """If it is stopped, the files say what has been done so far."""
-        with explained(f"Cannot write to {self._kept_in}"):
-            self._kept_in.mkdir(parents=True, exist_ok=True)
+        with explained(f"Cannot write to {self._results_folder}"):
+            self._results_folder.mkdir(parents=True, exist_ok=True)
             for name in (PLOT, *REPORTS):  # after a crash, old ones would pass for the new
-                (self._kept_in / name).unlink(missing_ok=True)
+                (self._results_folder / name).unlink(missing_ok=True)
             for job in self.jobs if self._overwrite else ():  # all now, in case it is stopped
                 job.forget()
                 yield 0.0
-        self.results().save(self._kept_in)
+        self.results().save(self._results_folder)
         try:
             yield from work_through(self.jobs, self._at_once)
         finally:
@@ -112,7 +112,7 @@ def _check_destination(out: Path, folder: Path, inputs: Sequence[Path]) -> None:
         )
 
 
-def _refuse_strangers(out: Path) -> None:
+def _refuse_other_files(out: Path) -> None:
     for name in (EVALUATION_FILE, STEMS_FOLDER, PLOT, *REPORTS):
         if os.path.lexists(out / name):
             raise WorkbenchError(

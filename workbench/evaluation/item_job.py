@@ -1,4 +1,4 @@
-"""One item's way through an evaluation. A method that fails on it does not stop the others."""
+"""Evaluating every method on one item. A method that fails does not stop the others."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _EXACT_DB = 90
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvaluationPlan:
     """What all the items of an evaluation share."""
 
     release: str  # of the program
@@ -37,7 +37,7 @@ class ItemJob:
 
     STEMS_WRITTEN = math.inf  # it can be stopped at any point
 
-    def __init__(self, item: Item, folder: str, plan: Plan) -> None:
+    def __init__(self, item: Item, folder: str, plan: EvaluationPlan) -> None:
         self._item, self._folder, self._plan = item, folder, plan
         self.state: JobState = "waiting"
         self.fraction = 0.0

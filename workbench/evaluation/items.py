@@ -46,7 +46,7 @@ class Item:
         return list(dict.fromkeys(file.name for file in self.sources))
 
     def fingerprint(self) -> Steps[list[object]]:
-        """All that its audio depends on, in a form that JSON takes."""
+        """All that its audio depends on, as values for JSON."""
         digests = {}
         for path in dict.fromkeys(file.path for file in self.files):
             digests[path] = yield from file_digest(path)
@@ -59,13 +59,13 @@ class ItemAudio:
 
     recording: Recording
     mix: Signal
-    sources: dict[str, Signal]  # those that sound
+    sources: dict[str, Signal]  # those that are not silent
     silent: tuple[str, ...]
     notices: tuple[str, ...]
 
 
 def find_items(folder: Path) -> tuple[list[Item], list[str]]:
-    """Each folder of audio files is an item, and so is each .stem.mp4. With notices."""
+    """The items, and notices. Each folder of audio files is an item, and so is each .stem.mp4."""
     notices = list[str]()
     with explained(f"Cannot read {folder}"):
         items = list(_items_in(folder, folder, notices))

@@ -45,12 +45,12 @@ def _missing(results: Results) -> Iterator[str]:
     for (reason, item, source), own in methods.items():
         sources[reason, tuple(own)].setdefault(item, []).append(source)
     for (reason, who), items in sources.items():
-        places = (
+        cases = (
             item if len(own) == len(counts[item]) else f"{item} ({', '.join(own)})"
             for item, own in items.items()
         )
         whose = "" if len(who) == len(results.methods) else f" for {_listed(who)}"
-        yield f"No score{whose} on {_listed(places)}. {reason}"
+        yield f"No score{whose} on {_listed(cases)}. {reason}"
 
 
 def _on_means(results: Results) -> Iterator[str]:

@@ -16,7 +16,7 @@ Case = tuple[str, str]  # an item and a source
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairedDifference:
     """Of `better` less `worse`, over the items. The p-values have Holm's correction."""
 
     better: str
@@ -45,7 +45,7 @@ class Comparison:
     def summaries(self) -> dict[str, Summary]:
         return {method: summary(values) for method, values in self.values.items()}
 
-    def differences(self) -> list[Difference]:
+    def differences(self) -> list[PairedDifference]:
         if len(self.items) < 2:
             return []
         ranked = sorted(self.values, key=lambda method: -self.values[method].mean())
@@ -54,12 +54,17 @@ class Comparison:
         found = []
         for ((a, b), gap), p_t, p_rank in zip(gaps.items(), *tests, strict=True):
             mean, reach = float(gap.mean()), confidence_half_width(gap)
-            found.append(Difference(a, b, len(gap), mean, mean - reach, mean + reach, p_t, p_rank))
+            found.append(
+                PairedDifference(a, b, len(gap), mean, mean - reach, mean + reach, p_t, p_rank)
+            )
         return found
 
 
 def compare(results: Results, figure: str, source: str | None = None) -> Comparison:
-    """A method that has no more than half of the cases is set aside, or few would be left."""
+    """Compare the methods on the cases that they share.
+
+    A method that has no more than half of the cases is left out, or too few would be shared.
+    """
     scores: dict[str, dict[Case, float]] = {method: {} for method in results.methods}
     for row in results.rows:
         if figure in row.figures and source in (None, row.source):

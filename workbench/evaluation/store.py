@@ -1,4 +1,4 @@
-"""One method's results on one item, on disk: its stems, and a record that vouches for them."""
+"""One method's results on one item, on disk: its stems, and a record of what made them."""
 
 import json
 import os
@@ -31,7 +31,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Store:
-    """It keeps its files in `out`/stems/`method`/`item`. `fingerprint` is of all they depend on."""
+    """The files in `out`/stems/`method`/`item`. `fingerprint` is a hash of all they depend on."""
 
     out: Path
     method: str
@@ -44,7 +44,7 @@ class Store:
         return Path(STEMS_FOLDER, self.method, self.item)
 
     def read(self) -> Record | None:
-        """None unless it has this very result, with its audio as it was written."""
+        """The record, or None if its fingerprint or the size of an audio file differs."""
         folder = self.out / self._place
         with suppress(OSError, *DAMAGE):
             content = json.loads((folder / _RECORD).read_bytes())

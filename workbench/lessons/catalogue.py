@@ -42,7 +42,7 @@ class LessonInfo:
     paper: str
     pages: Mapping[str, LessonPage]  # by the experiment's id
     formulas: Sequence[Formula]
-    # These two are shown with a sound of the user's, and so claim nothing about what it holds.
+    # These two replace `text` and `pages` when the lesson runs on the user's own sound.
     own_text: str = ""
     own_pages: Mapping[str, LessonPage] = field(default_factory=dict)
 

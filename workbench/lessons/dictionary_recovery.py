@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.sparse.learning import FINISH, learning_steps, random_atoms, recovery
+from workbench.core.sparse.learning import OMP_ITERATIONS, learning_steps, random_atoms, recovery
 from workbench.core.sparse.planted import KINDS, planted_atoms, planted_signals
 from workbench.display.figure_layout import Layout, beside
 from workbench.display.figures import Axis, Figure, Heatmap, Line, Markers, XSpan
@@ -17,7 +17,7 @@ from workbench.lessons.controls import choice, slider
 from workbench.lessons.experiment import Experiment, LessonOutput, Outputs
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 
-_L1 = 40  # iterations on the l1 criterion; FINISH more follow with matching pursuit
+_L1 = 40  # iterations on the l1 criterion; OMP_ITERATIONS more follow with matching pursuit
 _SIGNALS = (100, 300, 1000, 3000, 10000)
 _NOISES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _OUTLIERS = (0, 2, 5, 10, 20, 30, 40)
@@ -26,7 +26,12 @@ _ERROR = Axis("error |D − D₀| / |D₀|", (2e-4, 2), log=True)
 
 
 def _history(
-    truth: Floats, x: Floats, sparsity: int, penalty: float, seed: int | None, finish: int = FINISH
+    truth: Floats,
+    x: Floats,
+    sparsity: int,
+    penalty: float,
+    seed: int | None,
+    finish: int = OMP_ITERATIONS,
 ) -> Generator[None, None, list[Floats]]:
     """The atoms after each iteration. Without a `seed` it starts from the truth."""
     start = truth if seed is None else random_atoms(len(truth), truth.shape[1], seed)
@@ -59,7 +64,10 @@ class ByIteration(Experiment):
     kind: str = choice("gaussian", "True atoms", "The dictionary that made the signals.", KINDS)
     noise: float = slider(0.01, "Noise σ", "Added to each sample.", _NOISES[:-1])
     iteration: int = slider(
-        _L1 + FINISH, "Iteration", "Scrub through the learning.", range(_L1 + FINISH + 1)
+        _L1 + OMP_ITERATIONS,
+        "Iteration",
+        "Scrub through the learning.",
+        range(_L1 + OMP_ITERATIONS + 1),
     )
     animated_control = "iteration"
 
@@ -76,9 +84,9 @@ class ByIteration(Experiment):
         )
         curve = Figure(
             "Error",
-            Axis("iteration", (0, _L1 + FINISH + 1)),
+            Axis("iteration", (0, _L1 + OMP_ITERATIONS + 1)),
             _ERROR,
-            XSpan(_L1, _L1 + FINISH + 1, 2, "matching pursuit"),
+            XSpan(_L1, _L1 + OMP_ITERATIONS + 1, 2, "matching pursuit"),
             Line(range(len(errors)), errors, "accent"),
             Markers([self.iteration], [now.error], "text", shape="dot"),
         )
@@ -119,7 +127,7 @@ class _RecoverySweep(SweepExperiment):
     def _with_noise(self, noise: float, trial: int, outliers: float = 0) -> Measurement:
         truth = planted_atoms("hadamard", self.dimension)
         x = planted_signals(truth, 3000, self.sparsity, noise, trial, outliers)
-        return self._errors(truth, x, min(max(2 * noise, 0.1), 1), trial, FINISH)
+        return self._errors(truth, x, min(max(2 * noise, 0.1), 1), trial, OMP_ITERATIONS)
 
 
 class BySignals(_RecoverySweep):

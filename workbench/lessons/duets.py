@@ -20,7 +20,7 @@ PAIRS = {
     "piano-reed": "Piano and reed",
     "piano-guitar": "Piano and guitar",
 }
-_PLAN = GroupNmfConfig(10, 2, 100, 0, 10, 0.01, 0, "timbre", WINDOW_MS / 4000, RATE / 2, FLOOR)
+_CONFIG = GroupNmfConfig(10, 2, 100, 0, 10, 0.01, 0, "timbre", WINDOW_MS / 4000, RATE / 2, FLOOR)
 
 
 def pair_choice(default: str = "guitar-reed") -> Any:
@@ -31,9 +31,9 @@ def overlap_slider() -> Any:
     return slider(0, "Overlap", "How much of each source the other overlaps.", OVERLAPS, "%")
 
 
-def plan_for(start: str, penalty: float, seed: int = 0) -> GroupNmfConfig:
+def config_for(start: str, penalty: float, seed: int = 0) -> GroupNmfConfig:
     iterations = 300 if start == "published" else 100
-    return replace(_PLAN, start=start, iterations=iterations, strength=penalty, seed=seed)
+    return replace(_CONFIG, start=start, iterations=iterations, strength=penalty, seed=seed)
 
 
 def _source(name: str) -> Floats:

@@ -63,8 +63,11 @@ Outputs = Iterator[LessonOutput | None]  # None shows nothing new, but lets the 
 
 @dataclass(frozen=True)
 class Experiment(Parameters):
-    """Fields declared with the functions of `controls.py` are controls. Any others are inputs,
-    such as a room or the user's recording, which the experiments of one lesson share."""
+    """One page of a lesson: its settings, and the computation that they control.
+
+    Fields declared with the functions of `controls.py` are controls. Any others are inputs, such as
+    a room or the user's recording, which the experiments of one lesson share.
+    """
 
     animated_control: ClassVar[str] = ""  # the slider that the Play button runs through
     follows_playhead: ClassVar[bool] = False  # that slider is the time in its sounds

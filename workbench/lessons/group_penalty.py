@@ -13,7 +13,7 @@ from workbench.display.figure_layout import Layout, beside
 from workbench.display.figures import Axis, Figure, vertical_line
 from workbench.lessons.computing import resumable, without_output
 from workbench.lessons.controls import choice, seed_slider, slider
-from workbench.lessons.duets import PAIRS, Duet, overlap_slider, plan_for
+from workbench.lessons.duets import PAIRS, Duet, config_for, overlap_slider
 from workbench.lessons.experiment import Experiment, LessonOutput, Outputs, outputs_of
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 
@@ -27,7 +27,7 @@ def _frames_slider() -> Any:
     return slider(1000, "Frames", "How much data there is.", (100, 300, 1000, 4000))
 
 
-def _drawn(frames: int, seed: int, trial: int) -> tuple[Floats, Floats, float]:
+def _sample_from_model(frames: int, seed: int, trial: int) -> tuple[Floats, Floats, float]:
     """Data from the paper's model with λ = 6 and a = 1.
 
     Returns V with a mean of one, each source's true power (2, bins, frames), and a as a `knee`.
@@ -45,11 +45,11 @@ def _fitted(
     v: Floats, start: str, penalty: float, knee: float, seed: int
 ) -> Generator[None, None, tuple[GroupNmfConfig, Factorization]]:
     """`penalty` is λ itself, whatever the number of bins."""
-    plan = replace(plan_for(start, penalty * 257 / len(v), seed), knee=knee)
+    config = replace(config_for(start, penalty * 257 / len(v), seed), knee=knee)
     if start == "permute":
-        plan = replace(plan, iterations=plan_for("published", 0).iterations)
-    solver = yield from without_output(plan.solver(v))
-    return plan, (yield from without_output(solver.steps()))
+        config = replace(config, iterations=config_for("published", 0).iterations)
+    solver = yield from without_output(config.solver(v))
+    return config, (yield from without_output(solver.steps()))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class ChoosingThePenalty(Experiment):
 
     def _measure(self, penalty: int, trial: int) -> Measurement:
         """The Kolmogorov-Smirnov statistic, and the IS divergence from the true model."""
-        v, powers, knee = _drawn(self.frames, self.seed, trial)
+        v, powers, knee = _sample_from_model(self.frames, self.seed, trial)
         _, fit = yield from _fitted(v, "published", penalty, knee, trial)
         model = fit.w @ fit.h + FLOOR
         ratios = (powers.sum(axis=0) + FLOOR) / model
@@ -109,26 +109,26 @@ class GroupingAccuracy(Duet, SweepExperiment):
     seed: int = seed_slider()
 
     @property
-    def _is_drawn(self) -> bool:
+    def _is_from_model(self) -> bool:
         return self.pair == "model" and not (self.recording or self.second)
 
     def unused_controls(self) -> set[str]:
-        if self._is_drawn:
+        if self._is_from_model:
             return {"overlap"}
         return {"frames", "pair"} if self.recording or self.second else {"frames"}
 
     def _problem(self, trial: int) -> tuple[Floats, Floats, float]:
-        if self._is_drawn:
-            return _drawn(self.frames, self.seed, trial)
+        if self._is_from_model:
+            return _sample_from_model(self.frames, self.seed, trial)
         own = self.recording or self.second
         mixture = replace(self, pair="guitar-reed" if own else self.pair).duet(self.overlap)
         spectra = np.array([mixture.spectra_of(part).T for part in mixture.parts.values()])
-        return mixture.v**2, np.abs(spectra) ** 2, plan_for("timbre", 0).knee
+        return mixture.v**2, np.abs(spectra) ** 2, config_for("timbre", 0).knee
 
     @resumable
     def curves(self) -> Sweep:
         starts = {_BASELINE: "permute", "penalty, random starts": "published"}
-        if not self._is_drawn:  # the model's frames have no timbre that lasts
+        if not self._is_from_model:  # the model's frames have no timbre that lasts
             starts["penalty, timbre start"] = "timbre"
         known: dict[tuple[str, int, int], float] = {}
 
@@ -137,8 +137,8 @@ class GroupingAccuracy(Duet, SweepExperiment):
             # The baseline's fit has no penalty, so one serves for every λ.
             keys = [(start, penalty * (start != "permute"), trial) for start in starts.values()]
             for key in sorted(set(keys) - known.keys()):
-                plan, fit = yield from _fitted(v, *key[:2], knee, _TRIALS * self.seed + trial)
-                groups = yield from without_output(plan.groups_of(fit))
+                config, fit = yield from _fitted(v, *key[:2], knee, _TRIALS * self.seed + trial)
+                groups = yield from without_output(config.groups_of(fit))
                 known[key] = grouping_accuracy(fit.w, fit.h, groups, powers)
             return [known[key] for key in keys]
 
@@ -147,7 +147,7 @@ class GroupingAccuracy(Duet, SweepExperiment):
     def figures(self, curves: SweepCurves) -> Layout:
         y, lines = Axis("components in the right group (%)", (47, 103)), curves.lines("dim", 1, 0)
         title = f"Accuracy of grouping, after {curves.trials} of {_TRIALS} trials"
-        return Figure(title, _AXIS, y, *lines, *[_TRUE] * self._is_drawn)
+        return Figure(title, _AXIS, y, *lines, *[_TRUE] * self._is_from_model)
 
     def finding(self, curves: SweepCurves) -> str:
         sentences = [f"NMF followed by grouping puts {curves.at(_BASELINE, 0):.0f}% right."]

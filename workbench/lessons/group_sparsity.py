@@ -26,13 +26,20 @@ from workbench.display.figures import (
 )
 from workbench.lessons.computing import resumable, without_output
 from workbench.lessons.controls import choice, seed_slider, slider
-from workbench.lessons.duets import OVERLAPS, WINDOW_MS, Duet, overlap_slider, pair_choice, plan_for
+from workbench.lessons.duets import (
+    OVERLAPS,
+    WINDOW_MS,
+    Duet,
+    config_for,
+    overlap_slider,
+    pair_choice,
+)
 from workbench.lessons.experiment import LessonOutput, Outputs
 from workbench.lessons.group_penalty import ChoosingThePenalty, GroupingAccuracy
 from workbench.lessons.mixtures import Mixture, peak_normalised
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 
-_RACE_ITERATIONS = 200
+_COMPARED_ITERATIONS = 200
 _COLOURS: tuple[ColourKey, ...] = "dim", 1, 0
 
 
@@ -49,10 +56,10 @@ class _TwoSources:
 
 
 def _separate(
-    mixture: Mixture, plan: GroupNmfConfig, solver: Solver
+    mixture: Mixture, config: GroupNmfConfig, solver: Solver
 ) -> Generator[None, None, _TwoSources]:
     fit = yield from without_output(solver.steps())
-    groups = yield from without_output(plan.groups_of(fit))
+    groups = yield from without_output(config.groups_of(fit))
     models = np.array([fit.w[:, groups == g] @ fit.h[groups == g] for g in range(2)])
     audio = mixture.separated(models)
     order, scores = mixture.scored(audio)
@@ -74,15 +81,15 @@ class Segmentation(Duet):
     )
 
     def outputs(self) -> Outputs:
-        mixture, plan = self.duet(self.overlap), plan_for(self.start, self.penalty)
+        mixture, config = self.duet(self.overlap), config_for(self.start, self.penalty)
         power, columns, scores, sounds = mixture.v**2, [], {}, [mixture.sound]
         if self.start == "published":  # the best of its starts takes a while to find
             waiting = above(mixture.spectrogram("The mixture"), None)
             yield LessonOutput(beside(waiting, None), "Trying random starts…", sounds=list(sounds))
-        chosen = yield from without_output(plan.solver(power))
+        chosen = yield from without_output(config.solver(power))
         next(chosen.steps())  # only so that `chosen.state` holds the start, which both fits share
         for side, penalty in (("without", 0), ("with", self.penalty)):
-            own = replace(plan, strength=penalty)
+            own = replace(config, strength=penalty)
             found = yield from _separate(mixture, own, own.solver_from(power, chosen.state))
             title = f"With λ = {penalty}" if side == "with" else "Without the penalty"
             lanes = LanePlot(peak_normalised(np.sqrt(found.h)), [0] * 5 + [1] * 5)
@@ -101,7 +108,7 @@ class Segmentation(Duet):
             f"penalty, and {scores['with']:.1f} dB with λ = {self.penalty}."
         )
         run = {"components": 10, "window": WINDOW_MS, "penalty": self.penalty, "start": self.start}
-        run |= {"iterations": plan.iterations, "knee": plan.knee, "memory": 0}
+        run |= {"iterations": config.iterations, "knee": config.knee, "memory": 0}
         template = mixture.template(" and ".join(mixture.names).capitalize(), ("group-nmf", run))
         yield LessonOutput(beside(*columns), finding, {"si_sdr": scores}, sounds, template)
 
@@ -121,9 +128,9 @@ class ByOverlap(Duet, SweepExperiment):
 
         def measure(overlap: int, trial: int) -> Measurement:
             mixture, scores = self.duet(overlap), []
-            for plan in (plan_for(*method, trial) for method in methods.values()):
-                solver = yield from without_output(plan.solver(mixture.v**2))
-                scores.append((yield from _separate(mixture, plan, solver)).score)
+            for config in (config_for(*method, trial) for method in methods.values()):
+                solver = yield from without_output(config.solver(mixture.v**2))
+                scores.append((yield from _separate(mixture, config, solver)).score)
             return scores
 
         return sweep(OVERLAPS, list(methods), measure, 2)
@@ -156,13 +163,11 @@ class Convergence(Duet):
         v = self.duet(66).v ** 2
         v /= v.mean()
         start = normalised_start(v, *shaped_start(v, 10, np.random.default_rng(self.seed)))
-        spectrogram = TiledSpectrogram(
-            v, 1, 1e-3
-        )  # a lower floor would stall the gradient entirely
+        spectrogram = TiledSpectrogram(v, 1, 1e-3)  # a lower floor would stall the gradient
 
         def multiplicative_costs(momentum: bool) -> Iterator[float]:
             solver = DescentSolver(
-                TiledDescent(spectrogram, *start, Beta.IS, momentum), _RACE_ITERATIONS
+                TiledDescent(spectrogram, *start, Beta.IS, momentum), _COMPARED_ITERATIONS
             )
             return (solver.state.costs[-1] for _ in solver.steps())
 
@@ -173,24 +178,28 @@ class Convergence(Duet):
             multiplicative_costs(True),
         )
         rows = []
-        for row in islice(zip(*solvers, strict=False), _RACE_ITERATIONS + 1):
+        for row in islice(zip(*solvers, strict=False), _COMPARED_ITERATIONS + 1):
             rows.append(row)
             costs = np.array(rows).T / v.size
             lines = [
                 Line(np.arange(len(rows)), each, colour, name)
                 for each, colour, name in zip(costs, _COLOURS, names, strict=True)
             ]
-            caught = next(iter(np.flatnonzero(costs[1] < costs[0, -1]).tolist()), None)
-            when = "have not yet passed" if caught is None else f"pass at iteration {caught}"
+            overtakes_at = next(iter(np.flatnonzero(costs[1] < costs[0, -1]).tolist()), None)
+            when = (
+                "have not yet passed"
+                if overtakes_at is None
+                else f"pass at iteration {overtakes_at}"
+            )
             axes = (
-                Axis("iteration", (0, _RACE_ITERATIONS)),
+                Axis("iteration", (0, _COMPARED_ITERATIONS)),
                 Axis("Itakura-Saito cost per bin", log=True),
             )
             yield LessonOutput(
                 Figure("From one start", *axes, *lines),
                 f"Multiplicative updates {when} the cost that gradient "
                 f"descent has at iteration {len(rows) - 1}, and they need no step size.",
-                {"caught_up": caught, "costs": dict(zip(names, costs[:, -1], strict=True))},
+                {"caught_up": overtakes_at, "costs": dict(zip(names, costs[:, -1], strict=True))},
             )
 
 

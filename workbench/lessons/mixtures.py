@@ -144,10 +144,10 @@ class Mixture:
         return float(100 * np.abs(self.v - model).sum() / self.v.sum())
 
     def assess(self, models: Floats) -> tuple[list[int], float]:
-        """An order for the components' models, and one figure for the whole fit.
+        """An order for the components' models, and one score for the whole fit.
 
         With known parts, that is their order and mean SI-SDR. A single sound has no true parts to
-        score against, so the loudest comes first, and the figure is what is left `unexplained`.
+        score against, so the loudest comes first, and the score is what is left `unexplained`.
         """
         if len(self.parts) == 1:
             return self.by_energy(models), self.unexplained(models.sum(axis=0))
@@ -156,8 +156,8 @@ class Mixture:
 
     def order_of(self, w: Floats) -> list[int]:
         """Pair the columns of W with the parts' spectra. Returns their indices, spares last."""
-        likeness = np.abs(cosines(self.part_spectra, w.T))
-        return _spares_last(best_pairs(likeness), w.shape[1])
+        similarity = np.abs(cosines(self.part_spectra, w.T))
+        return _spares_last(best_pairs(similarity), w.shape[1])
 
     def masked_clip(self, name: str, mask: Callable[[], Floats], colour: ColourKey) -> AudioClip:
         """The masked mixture, made louder if it is faint. The mask is computed when it plays."""

@@ -35,7 +35,7 @@ from workbench.lessons.experiment import (
     outputs_of,
 )
 from workbench.lessons.mixtures import Mixture, peak_normalised, si_sdr
-from workbench.lessons.speech_in_noise import SAMPLE_SECONDS, Sound, SpeechInNoise, scene
+from workbench.lessons.speech_in_noise import SAMPLE_SECONDS, ClipOrOwnSound, SpeechInNoise, scene
 from workbench.lessons.sweeps import Measurement, Sweep, SweepCurves, SweepExperiment, sweep
 from workbench.methods.hints import Mark
 
@@ -61,14 +61,14 @@ def _magnitudes(samples: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _Separated:
+class _Denoised:
     mask: Floats
     speech: Floats
     gain: float  # the improvement in SI-SDR over the mixture, in dB
     atoms: list[Floats]  # the speech atoms after every _STEP frames
 
 
-def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, _Separated]:
+def _denoised(mixture: Mixture, separator: Separator) -> Generator[None, None, _Denoised]:
     signal, masks, atoms = ArraySignal(mixture.samples, RATE), [], []
     for span in spans(0, mixture.v.shape[1], _STEP):
         masks.append(separator.separate(_BANDS.magnitudes(signal, *span)).masks)
@@ -76,20 +76,20 @@ def _separated(mixture: Mixture, separator: Separator) -> Generator[None, None, 
         yield None
     mask, truth = _BANDS.per_bin(np.vstack(masks)).T, mixture.parts[mixture.names[0]]
     speech = mixture.masked(mask)
-    return _Separated(mask, speech, si_sdr(truth, speech) - si_sdr(truth, mixture.samples), atoms)
+    return _Denoised(mask, speech, si_sdr(truth, speech) - si_sdr(truth, mixture.samples), atoms)
 
 
 @resumable
 def _learners(
-    noise: Sound, snr: int, voice: Sound
-) -> Iterator[tuple[Mixture, Floats, dict[str, _Separated]] | None]:
+    noise: ClipOrOwnSound, snr: int, voice: ClipOrOwnSound
+) -> Iterator[tuple[Mixture, Floats, dict[str, _Denoised]] | None]:
     """Yields the mixture, its noise sample, and the results of the learners that have finished."""
     mixture, sample = scene(noise, snr, voice)
     yield mixture, sample, {}
     frames, done = _magnitudes(sample), {}
     known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, 20))))
     for name, settings in _LEARNERS.items():
-        done[name] = yield from _separated(mixture, OnlinePlca(_BANDS, known, **settings))
+        done[name] = yield from _denoised(mixture, OnlinePlca(_BANDS, known, **settings))
         yield mixture, sample, dict(done)
 
 
@@ -109,9 +109,7 @@ class OnlineLearning(SpeechInNoise):
         states = _learners(self.second or self.noise, self.snr, self.recording or "voice")
         return outputs_of(states, lambda state: self._output(*state))
 
-    def _output(
-        self, mixture: Mixture, sample: Floats, done: dict[str, _Separated]
-    ) -> LessonOutput:
+    def _output(self, mixture: Mixture, sample: Floats, done: dict[str, _Denoised]) -> LessonOutput:
         step, atoms = round(self.time / _BANDS.frame_seconds / _STEP), []
         for colour, name in enumerate(_LEARNERS):
             lanes = []
@@ -145,7 +143,7 @@ class OnlineLearning(SpeechInNoise):
 
 def _three_separators(
     mixture: Mixture, sample: Floats, alpha: int = 10, atoms: int = 20
-) -> Generator[None, None, dict[str, _Separated]]:
+) -> Generator[None, None, dict[str, _Denoised]]:
     frames, mixed, done = _magnitudes(sample), _magnitudes(mixture.samples), {}
     known = NoiseModel(frames, (yield from without_output(learn_atoms(frames, atoms))))
     power = NoiseModel(frames, (yield from without_output(learn_power_atoms(frames, atoms))))
@@ -156,7 +154,7 @@ def _three_separators(
         OnlineIsNmf(_BANDS, power),
     )
     for name, separator in zip(_SEPARATORS, separators, strict=True):
-        done[name] = yield from _separated(mixture, separator)
+        done[name] = yield from _denoised(mixture, separator)
     return done
 
 
@@ -183,7 +181,9 @@ class ThreeSeparators(SpeechInNoise, SweepExperiment):
 
     @resumable
     def curves(self) -> Sweep:
-        voices: list[Sound] = [self.recording] if self.recording else ["voice", "low-voice"]
+        voices: list[ClipOrOwnSound] = (
+            [self.recording] if self.recording else ["voice", "low-voice"]
+        )
 
         def measure(value: int, trial: int) -> Measurement:
             varied = {self.against: value}

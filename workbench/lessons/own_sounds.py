@@ -31,7 +31,7 @@ class OwnSound:
     name: str
     samples: Floats
     start: float = 0.0  # of the samples in the recording, in seconds
-    channels: str = ""  # how they became one, in words
+    channels: str = ""  # how the channels were reduced to mono, in words
 
     @property
     def seconds(self) -> float:
@@ -51,7 +51,7 @@ class OwnSound:
 
 @lru_cache(16)
 def _loudest(sound: OwnSound, seconds: float) -> slice:
-    """By the sum of short blocks' RMS, so that lasting sound counts for more than one bang."""
+    """The loudest stretch, by summed RMS of short blocks, so that one bang does not decide."""
     size = round(seconds * RATE)
     if size >= len(sound.samples):
         return slice(0, len(sound.samples))
@@ -90,7 +90,7 @@ def own_sound(signal: Signal, name: str, span: tuple[int, int] | None = None) ->
 
 
 def _converted(signal: Signal, name: str, start: int, stop: int) -> Steps[OwnSound]:
-    """The channels' mean or, if they cancel in it, the loudest one."""
+    """The span at the lessons' rate: the channels' mean or, if they cancel, the loudest one."""
     stream, pieces = soxr.ResampleStream(signal.rate, RATE, signal.channels), []
     offset = signal.read(start, min(start + signal.rate, stop)).mean(axis=0)  # DC would ring
     for at in range(start, stop, signal.rate):

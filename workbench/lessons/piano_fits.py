@@ -28,7 +28,7 @@ SECONDS = 8.0  # of the user's recording
 HAMMER = 6  # the colour that marks a component as hammer noise
 _START = "random"  # the only start that is the same for magnitude and power spectrograms
 _BROAD_HERTZ = 300  # wider is broadband: one partial fills about 60 Hz, and a whole note under 250
-_ALIKE = 0.5  # a spectrum counts as a note's if their cosine similarity is at least this
+_LEAST_SIMILARITY = 0.5  # a spectrum counts as a note's if their cosine similarity is at least this
 
 
 @lru_cache(8)
@@ -102,7 +102,7 @@ def fitted(
 def template_of(
     fits: list[LabelledFit], own: OwnSound | None, seed: int, iteration: int
 ) -> SessionTemplate:
-    """Hands Separate these very fits, as they are at an iteration."""
+    """A template that opens these fits in Separate, as they are at `iteration`."""
     shared: dict[str, object] = {"components": len(fits[0].order), "sources": 0, "window": 64}
     shared |= {"iterations": max(iteration, 1), "start": _START, "updates": "plain", "seed": seed}
     runs = [("nmf", {**shared, "divergence": fit.divergence}) for fit in fits]
@@ -128,11 +128,11 @@ def _labelled(mixture: Mixture, divergence: str, states: list[NmfState]) -> Labe
     # Hammer noise sounds only when a chord is struck, is broadband, and resembles no note.
     brief = energies[:, struck].sum(axis=1) > 0.8 * energies.sum(axis=1)
     broad = _bandwidths(mixture, fit.w, fit.h)[order] > _BROAD_HERTZ
-    hammers = brief & broad & (similarity.max(axis=1) < _ALIKE)
+    hammers = brief & broad & (similarity.max(axis=1) < _LEAST_SIMILARITY)
     names: list[str] = []
     colours: list[ColourKey] = []
     for k, hammer in enumerate(hammers):
-        is_note = k < 4 and similarity[k, k] >= _ALIKE
+        is_note = k < 4 and similarity[k, k] >= _LEAST_SIMILARITY
         name = "hammer" if hammer else mixture.names[k] if is_note else "spare"
         repeats = sum(each.startswith(name) for each in names)
         names.append(f"{name} {repeats + 1}" if name in names else name)

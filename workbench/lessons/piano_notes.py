@@ -54,7 +54,7 @@ class _ThreeFits(OneSound):
         layout = beside(*map(self._column, fits), *[None] * (len(FITS) - len(fits)))
         if len(fits) < len(FITS):
             return LessonOutput(layout, "Fitting…", sounds=self._sounds(fits))
-        finding, results = _faintest(fits) if self.recording else _hammers(fits)
+        finding, results = _faintest_finding(fits) if self.recording else _hammer_finding(fits)
         if self.iteration < ITERATIONS:
             finding = f"This is iteration {self.iteration}. {finding}"
         template = template_of(fits, self.recording, self.seed, self.iteration)
@@ -72,7 +72,7 @@ class _ThreeFits(OneSound):
         return sounds
 
 
-def _hammers(fits: list[LabelledFit]) -> tuple[str, dict[str, Any]]:
+def _hammer_finding(fits: list[LabelledFit]) -> tuple[str, dict[str, Any]]:
     finders = [FITS[fit.divergence] for fit in fits if "hammer" in fit.names]
     others = [name for name in FITS.values() if name not in finders]
     who = " and ".join(finders) if finders and others else "every fit" if finders else "no fit"
@@ -85,7 +85,7 @@ def _hammers(fits: list[LabelledFit]) -> tuple[str, dict[str, Any]]:
     return finding, {"components": {fit.divergence: fit.names for fit in fits}}
 
 
-def _faintest(fits: list[LabelledFit]) -> tuple[str, dict[str, Any]]:
+def _faintest_finding(fits: list[LabelledFit]) -> tuple[str, dict[str, Any]]:
     shares = {
         fit.divergence: fit.mixture.energy_shares(component_spectrograms(*fit.factors()))
         for fit in fits

@@ -24,7 +24,7 @@ _COMPONENTS = 5
 
 
 def _fit(mixture: Mixture) -> Generator[None, None, tuple[Floats, Floats, float]]:
-    """W and H in the order of the parts, and `Mixture.assess`'s figure for them."""
+    """W and H in the order of the parts, and their score from `Mixture.assess`."""
     fit = yield from best_nmf(mixture.v, _COMPONENTS)
     order, score = mixture.assess(component_spectrograms(fit.w, fit.h))
     return fit.w[:, order], fit.h[order], score

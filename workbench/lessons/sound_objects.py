@@ -62,8 +62,8 @@ class SoundObjects(OneSound):
         left, nmf_sounds, nmf_score = _column(mixture, names, "NMF", plain, self.length)
         yield LessonOutput(beside(left, None), "Fitting the objects…", sounds=[mixture.sound])
 
-        plan = NmdConfig(count, 40 if self.updates == "joint" else 80, 0, 3, self.updates)
-        solver = yield from without_output(plan.solver(mixture.v, [lags]))
+        config = NmdConfig(count, 40 if self.updates == "joint" else 80, 0, 3, self.updates)
+        solver = yield from without_output(config.solver(mixture.v, [lags]))
         fit = yield from without_output(solver.steps())
         right, sounds, score = _column(mixture, names, "Convolutive", fit, self.length)
         rises = int((np.diff(fit.costs) > 1e-4 * fit.costs[1:]).sum())
@@ -74,7 +74,7 @@ class SoundObjects(OneSound):
         finding += f"and {form(score)} with a patch of {self.length} ms."
         if self.updates == "published":
             finding += " The averaged rule raised the cost "
-            finding += f"in {rises} of {plan.iterations} iterations."
+            finding += f"in {rises} of {config.iterations} iterations."
         shared = {"components": count, "sources": 0, "window": _WINDOW_MS}
         title = own.name if own else _SCENES[self.scene]
         template = mixture.template(title, ("nmf", shared), ("nmd", shared))
@@ -86,7 +86,7 @@ class SoundObjects(OneSound):
 def _column(
     mixture: Mixture, names: list[str], label: str, fit: Factorization, length: float
 ) -> tuple[Stack, list[AudioClip], float]:
-    """One fit's figures, its components' audio, and `Mixture.assess`'s figure for them."""
+    """One fit's figures, its components' audio, and their score from `Mixture.assess`."""
     parts, colours = component_spectrograms(fit.w, fit.h), range(len(fit.h))
     order, score = mixture.assess(parts)
     w, h = np.atleast_3d(fit.w)[:, order], fit.h[order]

@@ -17,10 +17,12 @@ from workbench.lessons.own_sounds import OwnSound
 
 SAMPLE_SECONDS = 4  # of noise without speech, from which the noise atoms are learned
 _SPEECH_SECONDS = 5
-Sound = str | OwnSound  # the name of a synthetic clip, or one of the user's
+ClipOrOwnSound = str | OwnSound  # the name of a synthetic clip, or one of the user's
 
 
-def scene(noise: Sound, snr: float, voice: Sound = "voice") -> tuple[Mixture, Floats]:
+def scene(
+    noise: ClipOrOwnSound, snr: float, voice: ClipOrOwnSound = "voice"
+) -> tuple[Mixture, Floats]:
     """The mixture of the speech and the noise, in that order, and an earlier noise sample."""
     if isinstance(voice, OwnSound):
         speech = placed([(0, voice.excerpt(_SPEECH_SECONDS))], _SPEECH_SECONDS)
@@ -34,7 +36,7 @@ def scene(noise: Sound, snr: float, voice: Sound = "voice") -> tuple[Mixture, Fl
     return Mixture(parts, 64, (100, RATE / 2)), gain * sample
 
 
-def _sample_and_rest(noise: Sound) -> tuple[Floats, Floats]:
+def _sample_and_rest(noise: ClipOrOwnSound) -> tuple[Floats, Floats]:
     """A short noise is divided in the same proportion, and each part is repeated by itself."""
     whole = SAMPLE_SECONDS + _SPEECH_SECONDS
     samples = noise.excerpt(whole) if isinstance(noise, OwnSound) else load_clip(noise)

@@ -21,7 +21,7 @@ _KINDS, _PRIORS = ("sparse", "cosparse"), ("synthesis", "analysis")
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Recovery:
     signal: Floats
     coefficients: Floats  # Ω x
     estimates: tuple[Floats, Floats]  # by synthesis and by analysis
@@ -31,7 +31,7 @@ class _Trial:
         return [bool(np.linalg.norm(each - self.signal) < 1e-5) for each in self.estimates]
 
 
-def _trials(measurements: int, seed: int) -> Iterator[_Trial]:
+def _trials(measurements: int, seed: int) -> Iterator[_Recovery]:
     """Recover a sparse and a cosparse signal, each of unit norm and four degrees of freedom."""
     rng = np.random.default_rng(seed)
     operator = np.linalg.qr(rng.standard_normal((_ROWS, _LENGTH))).Q
@@ -45,7 +45,7 @@ def _trials(measurements: int, seed: int) -> Iterator[_Trial]:
         x /= np.linalg.norm(x)
         y = measure @ x
         estimates = by_synthesis(measure, y, operator.T), by_analysis(measure, y, operator)
-        yield _Trial(x, operator @ x, estimates)
+        yield _Recovery(x, operator @ x, estimates)
 
 
 @resumable
@@ -67,7 +67,7 @@ class SparseAndCosparse(SweepExperiment):
         return _by_measurements()
 
     @cached_property
-    def _examples(self) -> dict[str, _Trial]:
+    def _examples(self) -> dict[str, _Recovery]:
         return dict(zip(_KINDS, _trials(self.measurements, self.seed), strict=True))
 
     def figures(self, curves: SweepCurves) -> Layout:
@@ -82,7 +82,7 @@ class SparseAndCosparse(SweepExperiment):
             "analysis; cosparse ones {:.0f} % by synthesis and {:.0f} % by analysis."
         ).format(*(curves.at(name, self.measurements) for name in curves.values))
 
-    def _column(self, kind: str, trial: _Trial, curves: SweepCurves) -> Stack:
+    def _column(self, kind: str, trial: _Recovery, curves: SweepCurves) -> Stack:
         samples, rows = np.arange(1, _LENGTH + 1), np.arange(1, _ROWS + 1)
         used = np.abs(trial.coefficients) > 1e-9
         estimates, rates = [], []

@@ -33,9 +33,9 @@ from workbench.listening.formats import (
 )
 
 _HEADER_BYTES = 4096
-# Limits against zip bombs. We write tests uncompressed, and audio that someone has zipped again
+# Limits against zip bombs. Tests are written uncompressed, and audio that someone has zipped again
 # shrinks by far less than this factor. Tests under the size in bytes are not checked.
-_MOST_SHRINKAGE, _HARMLESS_BYTES = 20, 64 << 20
+_MOST_COMPRESSION_RATIO, _UNCHECKED_BYTES = 20, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ListeningItem:
         return 4 * self.frames * self.channels + _HEADER_BYTES
 
 
-ItemAudio = Mapping[ListeningItem, Sequence[Signal]]  # each item's stimuli
+StimuliByItem = Mapping[ListeningItem, Sequence[Signal]]  # each item's stimuli
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class ListeningTest:
 
 
 def plan_test(
-    path: Path, title: str, audio: ItemAudio, briefing: Briefing, trials: int
+    path: Path, title: str, audio: StimuliByItem, briefing: Briefing, trials: int
 ) -> Steps[ListeningTest]:
     """The id is a checksum of the content, so one test has one id as a page and as a zip."""
     described = [title, list(map(asdict, audio)), asdict(briefing), trials]
@@ -87,7 +87,7 @@ def plan_test(
     return ListeningTest(path, f"{title}-{checksum:08x}", title, tuple(audio), briefing, trials)
 
 
-def write_test(test: ListeningTest, audio: ItemAudio, log: Sequence[str]) -> Steps[None]:
+def write_test(test: ListeningTest, audio: StimuliByItem, log: Sequence[str]) -> Steps[None]:
     """An existing file is replaced only by a complete one."""
     content = asdict(test) | {"log": list(log)}
     del content["path"]
@@ -142,7 +142,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> ListeningTest:
     if len({item.name for item in items}) < len(items):
         raise ValueError("two items have one name")
     total = sum(item.most_bytes * len(item.stimuli) for item in items)
-    if total > max(_MOST_SHRINKAGE * path.stat().st_size, _HARMLESS_BYTES):
+    if total > max(_MOST_COMPRESSION_RATIO * path.stat().st_size, _UNCHECKED_BYTES):
         raise ValueError(f"it claims to unpack to {total / 1e6:,.0f} MB")
     for index, item in enumerate(items):
         for name in _entry_names(index, item):

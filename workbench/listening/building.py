@@ -36,13 +36,14 @@ from workbench.listening.formats import (
     is_page,
 )
 from workbench.listening.lineup import FAINT_LUFS, LineupOptions, Stimulus, line_up, signed_text
-from workbench.listening.output_folders import Files
+from workbench.listening.output_folders import SummedFiles
 from workbench.listening.web_page import write_page
 
 ANCHOR_HZ = {LOW_ANCHOR: 3500, MID_ANCHOR: 7000}
 _ADVISED_STIMULI = 12
 _LIKE_THE_REFERENCE_DB = -45.0  # a smaller difference from the reference draws a warning
-_WIDEST_GAP_LU = 20.0  # the most that items may differ, since listeners set the volume once
+# The most that items may differ, since listeners set the volume once.
+_MOST_ITEM_DIFFERENCE_LU = 20.0
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class DraftItem:
     def level_warnings(self, loudest_lufs: float) -> Iterator[str]:
         """Warn if the item is still hard to hear beside the loudest one, or had to be raised."""
         reference = self.checks[0]
-        if self.lufs < max(FAINT_LUFS, loudest_lufs - _WIDEST_GAP_LU):
+        if self.lufs < max(FAINT_LUFS, loudest_lufs - _MOST_ITEM_DIFFERENCE_LU):
             yield f"{self.name}: plays at {signed_text(self.lufs)} LUFS and will be hard to hear."
         elif reference.lufs < FAINT_LUFS:
             yield (
@@ -225,7 +226,7 @@ def draft_from_entries(entries: Sequence[Entry], options: LineupOptions) -> Step
 
 
 def _item_from_files(
-    name: str, files: dict[str, Files], span: tuple[float, float] | None
+    name: str, files: dict[str, SummedFiles], span: tuple[float, float] | None
 ) -> Steps[DraftItem]:
     recordings: dict[str, Recording] = {}
     for index, (condition, paths) in enumerate(files.items()):

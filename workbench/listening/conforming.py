@@ -24,7 +24,7 @@ class Scaled(Signal):
         return self._gain * self._signal.read(start, stop)
 
 
-class Difference(Signal):
+class DifferenceSignal(Signal):
     def __init__(self, signal: Signal, reference: Signal) -> None:
         self.rate, self.channels, self.frames = signal.rate, signal.channels, signal.frames
         self._signal, self._reference, self.layout = signal, reference, signal.layout

@@ -93,8 +93,8 @@ class SimilarityProbe:
     def __init__(self, wanted: Signal, span: tuple[int, int]) -> None:
         self.signal = wanted
         # Multiples of the probe's length, so that each lies in one block of a result.
-        places = np.linspace(0, span[1] - span[0], _PROBES, endpoint=False) // _PROBE_FRAMES
-        starts = {span[0] + int(place) * _PROBE_FRAMES for place in places}
+        blocks = np.linspace(0, span[1] - span[0], _PROBES, endpoint=False) // _PROBE_FRAMES
+        starts = {span[0] + int(block) * _PROBE_FRAMES for block in blocks}
         probes = {start: wanted.read(start, start + _PROBE_FRAMES) for start in sorted(starts)}
         loudest = sorted(probes, key=lambda start: -np.square(probes[start], dtype=float).sum())
         self._spans = [(start, start + _PROBE_FRAMES) for start in loudest[:_KEPT_PROBES]]

@@ -9,7 +9,7 @@ from workbench.core.steps import Steps
 from workbench.document.io.audio_files import passed_over
 from workbench.listening.formats import CONTROLS, REFERENCE, is_evaluation
 from workbench.listening.output_folders import (
-    Files,
+    SummedFiles,
     audio_in,
     evaluation_sounds,
     run_sounds,
@@ -24,7 +24,8 @@ _LAYOUT = (
 
 @dataclass(frozen=True)
 class FoundItems:
-    items: dict[str, dict[str, Files]]  # by item and then by condition, with the reference first
+    # By item and then by condition, with the reference first.
+    items: dict[str, dict[str, SummedFiles]]
     sources: list[str]  # of an output folder, each of which gives items of its own
     notes: list[str]
 
@@ -37,7 +38,7 @@ def find_items(folder: Path, without: Collection[str] = ()) -> Steps[FoundItems]
     if not sounds:
         found = _laid_out(folder)
         unused = _unused_files(folder, {path for own in found.values() for path in own.values()})
-        items: dict[str, dict[str, Files]] = {
+        items: dict[str, dict[str, SummedFiles]] = {
             item: {name: (path,) for name, path in own.items()} for item, own in found.items()
         }
         return FoundItems(items, [], passed_over(folder, unused))

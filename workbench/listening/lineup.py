@@ -22,7 +22,7 @@ from workbench.core.formatting import frequency_text
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
-from workbench.listening.conforming import Difference, Scaled, conformed
+from workbench.listening.conforming import DifferenceSignal, Scaled, conformed
 from workbench.listening.entries import Entry
 
 T = TypeVar("T")
@@ -80,7 +80,10 @@ class Lineup:
     @cached_property
     def differences(self) -> list[Signal]:
         """The reference, then each other stimulus minus the reference."""
-        return [self.reference, *(Difference(each, self.reference) for each in self.signals[1:])]
+        return [
+            self.reference,
+            *(DifferenceSignal(each, self.reference) for each in self.signals[1:]),
+        ]
 
 
 def playback_source(signals: Sequence[Signal]) -> PlaybackSource:

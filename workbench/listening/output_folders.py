@@ -30,8 +30,9 @@ from workbench.listening.pairing import pair_by_name
 _REMOVED = "removed", "noise", "rest"  # what a cleaning method takes out is not rated
 _PAIRING_RATE, _PAIRING_SECONDS = 8000, 600
 
-Files = tuple[Path, ...]  # whose sum is one sound
-Sounds = dict[tuple[str, str], dict[str, Files]]  # by item and source, and then by condition
+SummedFiles = tuple[Path, ...]  # whose sum is one sound
+# By item and source, and then by condition.
+FilesBySound = dict[tuple[str, str], dict[str, SummedFiles]]
 
 
 def visible(folder: Path) -> list[Path]:
@@ -55,8 +56,8 @@ def evaluation_content(folder: Path) -> Iterator[Any]:
         yield content
 
 
-def evaluation_sounds(folder: Path) -> Sounds:
-    sounds: Sounds = {}
+def evaluation_sounds(folder: Path) -> FilesBySound:
+    sounds: FilesBySound = {}
     with evaluation_content(folder) as content:
         for row in (row for row in (*content["references"], *content["rows"]) if row["file"]):
             own = sounds.setdefault((str(row["item"]), str(row["source"])), {})
@@ -67,7 +68,7 @@ def evaluation_sounds(folder: Path) -> Sounds:
     return sounds
 
 
-def run_sounds(folder: Path) -> Steps[Sounds]:
+def run_sounds(folder: Path) -> Steps[FilesBySound]:
     """Empty unless the folder is the --out of one run, or has such a folder for each condition."""
     if jobs := _jobs_in(folder):
         return {
@@ -80,7 +81,7 @@ def run_sounds(folder: Path) -> Steps[Sounds]:
     truth = next((path for path in inner if path.name.lower() == REFERENCE), None)
     conditions = {path.name: _stems_in(path) for path in inner if path is not truth}
     jobs = {item: job for path in inner for item, job in _jobs_in(path).items()}
-    references, sounds = _stems_in(truth) if truth else {}, Sounds()
+    references, sounds = _stems_in(truth) if truth else {}, FilesBySound()
     for item, job in sorted(jobs.items()):
         if truth and item not in references:
             raise WorkbenchError(f"There is no reference for {item} in {truth}.")
@@ -132,19 +133,21 @@ def _input_of(job: Path, required: bool = True) -> Path:
     return path
 
 
-def _paired(wanted: Mapping[str, Path], stems: Mapping[str, Path]) -> Steps[dict[str, Files]]:
-    """As an evaluation pairs them. Numbers say nothing of the sound, so those go by likeness."""
-    telling = [name for name in wanted if name and not name.startswith("source-")]
-    named, spare = pair_by_name(wanted, stems) if telling else ({}, list(stems))
+def _paired(wanted: Mapping[str, Path], stems: Mapping[str, Path]) -> Steps[dict[str, SummedFiles]]:
+    """Pair stems with sources as an evaluation does: by name, and numbered ones by correlation."""
+    meaningful = [name for name in wanted if name and not name.startswith("source-")]
+    named, spare = pair_by_name(wanted, stems) if meaningful else ({}, list(stems))
     pairs = {source: tuple(stems[name] for name in names) for source, names in named.items()}
     left = [source for source in wanted if source not in pairs]
     if left and spare:
-        likeness = yield from _likeness([wanted[s] for s in left], [stems[s] for s in spare])
-        pairs |= {left[row]: (stems[spare[k]],) for row, k in best_pairs(likeness).items()}
+        similarity = yield from _squared_correlations(
+            [wanted[s] for s in left], [stems[s] for s in spare]
+        )
+        pairs |= {left[row]: (stems[spare[k]],) for row, k in best_pairs(similarity).items()}
     return pairs
 
 
-def _likeness(wanted: Sequence[Path], stems: Sequence[Path]) -> Steps[Any]:
+def _squared_correlations(wanted: Sequence[Path], stems: Sequence[Path]) -> Steps[Any]:
     """The squared correlations (wanted, stems), at a low rate that all can share."""
     recordings = yield from open_recordings([*wanted, *stems])
     signals = yield from conformed(recordings, 0, _PAIRING_SECONDS, _PAIRING_RATE, 2)

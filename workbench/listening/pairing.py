@@ -8,10 +8,10 @@ from workbench.document.source_names import name_key
 def pair_by_name(
     references: Collection[str], stems: Collection[str], silent: Collection[str] = ()
 ) -> tuple[dict[str, list[str]], list[str]]:
-    """The stems to sum for each reference that names settle, and the stems that are spare.
+    """The stems to sum for each reference that has a stem of its name, and the spare stems.
 
-    If names settle all but one, that gets the spare stems. A `silent` reference takes its namesake
-    and no other.
+    If just one other reference is left, it gets all the spare stems. A `silent` reference takes
+    only the stem of its name.
     """
     by_key = {_key(stem): stem for stem in stems}
     pairs = {name: [by_key.pop(_key(name))] for name in references if _key(name) in by_key}

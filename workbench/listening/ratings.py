@@ -100,7 +100,7 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
             continue
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise line_error(path, line, "it has more cells than the heading. Quote its text.")
-        table.append(_Row(line, named, _score(path, line, named)))
+        table.append(_CsvRow(line, named, _score(path, line, named)))
     if "session_uuid" in columns:
         listeners = {row.line: (row.cell("session_uuid"), "") for row in table}
     else:
@@ -122,7 +122,7 @@ def read_csv(path: Path, ids: ListenerIds | None = None) -> tuple[list[Rating], 
 
 
 @dataclass(frozen=True)
-class _Row:
+class _CsvRow:
     line: int
     cells: dict[str, str]  # by column
     score: float | None
@@ -150,7 +150,7 @@ def _score(path: Path, line: int, row: dict[str, str]) -> float | None:
     return score
 
 
-def _anonymous(table: Sequence[_Row], columns: Sequence[str]) -> list[AnonymousRow]:
+def _anonymous(table: Sequence[_CsvRow], columns: Sequence[str]) -> list[AnonymousRow]:
     """The rows with their answers to the questionnaire, which any further columns may hold."""
 
     def is_question(column: str) -> bool:
@@ -178,7 +178,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
                 reader = csv.reader(lines[number:], delimiter=mark, skipinitialspace=True)
                 try:
                     for cells in reader:
-                        if _swallows_rows(cells, mark, line.count(mark)):
+                        if _holds_later_rows(cells, mark, line.count(mark)):
                             raise csv.Error("a quotation mark above is never closed")
                         yield number + reader.line_num, cells
                 except csv.Error as error:
@@ -190,7 +190,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
     )
 
 
-def _swallows_rows(cells: Sequence[str], mark: str, marks: int) -> bool:
+def _holds_later_rows(cells: Sequence[str], mark: str, marks: int) -> bool:
     """Whether a cell seems to contain further rows, as it does after an unclosed quote."""
     later = [line for cell in cells[1:] for line in cell.splitlines()[1:]]
     return any(line.count(mark) >= marks and line.startswith(cells[0] + mark) for line in later)

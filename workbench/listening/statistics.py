@@ -16,7 +16,7 @@ from workbench.listening.ratings import Rating
 from workbench.listening.screening import BY_HAND, Listener, WaivedItem, screen_listeners
 
 _MOST_CONDITIONS = 200  # every pair of them is tested
-_Scores = dict[tuple[str, str, str], float]  # of one condition, by listener, test and item
+_ConditionScores = dict[tuple[str, str, str], float]  # of one condition, by listener, test and item
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def analyse(
         each.id for each in listeners if each.id in exclude or (screen and each.reasons)
     )
     counted = {listener.id for listener in listeners}.difference(excluded)
-    scores: dict[str, _Scores] = defaultdict(dict)
+    scores: dict[str, _ConditionScores] = defaultdict(dict)
     for r in ratings:
         if r.listener in counted and item in (None, r.item):
             scores[r.condition][r.listener, r.test, r.item] = r.score
@@ -137,7 +137,7 @@ def summary(scores: Floats) -> Summary:
     return Summary(len(scores), mean, median, low, high, q1, q3, *whiskers, outliers)
 
 
-def _mean_differences(a: _Scores, b: _Scores) -> Floats:
+def _mean_differences(a: _ConditionScores, b: _ConditionScores) -> Floats:
     """Each listener's mean of a - b, over the items on which they rated both."""
     gaps = defaultdict(list)
     for key in a.keys() & b.keys():

@@ -18,7 +18,7 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.document.io.files import replacing
 from workbench.listening import formats, wording
-from workbench.listening.archive import ItemAudio, ListeningTest
+from workbench.listening.archive import ListeningTest, StimuliByItem
 from workbench.listening.briefing import LONGEST_LINE
 from workbench.listening.padding import padded
 from workbench.listening.results_file import about_test
@@ -31,7 +31,7 @@ _SCRIPTS = (
 _FULL_SCALE = 1 << 23
 
 
-def write_page(test: ListeningTest, audio: ItemAudio) -> Steps[None]:
+def write_page(test: ListeningTest, audio: StimuliByItem) -> Steps[None]:
     """An existing file is replaced only by a complete one."""
     for item in test.items:
         if not _RATES[0] <= item.rate <= _RATES[1]:

@@ -45,8 +45,8 @@ class Cleaner(ABC):
         """`kept` is the share of the noise that stays in the target."""
 
     @abstractmethod
-    def following(self, old: "Cleaner", only_noise_is_new: bool) -> "Cleaner":
-        """What goes on from `old` with this model: if they are of a kind, without a break."""
+    def take_over_from(self, old: "Cleaner", only_noise_is_new: bool) -> "Cleaner":
+        """The cleaner that replaces `old`. One of the same kind keeps its stream, with no gap."""
 
     def reset(self) -> None:  # noqa: B027  (the network learns nothing of the target)
         """Forget what was learned about the target."""
@@ -77,7 +77,7 @@ class NetworkCleaner(Cleaner):
     def snapshot(self, kept: float) -> LiveSnapshot:
         return self._recent.snapshot(kept)
 
-    def following(self, old: Cleaner, only_noise_is_new: bool) -> Cleaner:
+    def take_over_from(self, old: Cleaner, only_noise_is_new: bool) -> Cleaner:
         if not isinstance(old, NetworkCleaner):
             return self
         old._masks.samples, old.has_noise_model = self._masks.samples, self.has_noise_model
@@ -105,7 +105,7 @@ class SeparatorCleaner(Cleaner):
         self.delay = self._stream.delay
         self.is_ready = self.has_noise_model = noise is not None
 
-    def steer(self, frozen: bool, alpha: float, threshold: float) -> None:
+    def set_controls(self, frozen: bool, alpha: float, threshold: float) -> None:
         self.separator.frozen, self.separator.alpha = frozen, alpha
         if self.separator.threshold is not None:
             self.separator.threshold = threshold
@@ -136,7 +136,7 @@ class SeparatorCleaner(Cleaner):
         levels = highest[: len(target)], highest[len(target) :]
         return AtomSnapshot(separator.bands.frequencies, target, noise, *levels)
 
-    def following(self, old: Cleaner, only_noise_is_new: bool) -> Cleaner:
+    def take_over_from(self, old: Cleaner, only_noise_is_new: bool) -> Cleaner:
         if not isinstance(old, SeparatorCleaner):
             return self
         if only_noise_is_new and old.is_ready and self._noise:
@@ -150,7 +150,7 @@ class SeparatorCleaner(Cleaner):
 
 
 def unlearned_cleaner(settings: LiveSettings, rate: int, channels: int) -> Cleaner:
-    """Without a sample of the noise only the network works."""
+    """The cleaner for audio without a noise sample. Only the network then removes anything."""
     if isinstance(settings, DenoiseParameters):
         return NetworkCleaner(rate, channels, NoiseSamples())
     return SeparatorCleaner(_PassThrough(Bands(rate)), channels, None)
@@ -163,7 +163,7 @@ def make_cleaner(
     noise: Sequence[Exemplar],
     target: Sequence[Exemplar] = (),
 ) -> Steps[Cleaner]:
-    """It runs the method once, so that its kernels are not loaded on the audio thread."""
+    """Learn from the samples. It runs the method once, so no kernel loads on the audio thread."""
     if isinstance(settings, DenoiseParameters):
         samples = yield from read_noise(rate, channels, noise)
         trial = NetworkCleaner(8000, 2, NoiseSamples())

@@ -35,7 +35,7 @@ Samples = Sequence[Exemplar]
 # The gains of the target and of the removed sound, for each choice of what to listen to.
 LISTENING = {"input": (1, 1), "target": (1, 0), "removed": (0, 1)}
 
-_MOST_BEHIND = 8  # with more blocks waiting, the older ones are recorded but not played
+_MOST_WAITING = 8  # with more blocks waiting, the older ones are recorded but not played
 _SILENT_SECONDS = 3.0
 _SILENT_PEAK = 1e-5
 
@@ -70,7 +70,7 @@ class LiveEngine:
         self.block = Bands(feed.rate).stft.hop
         self.cleaner = unlearned_cleaner(settings, feed.rate, feed.channels)
         self.take = Take(feed.rate, feed.channels, self.block)
-        self._rise = np.linspace(0, 1, self.block, dtype=np.float32)[:, None]
+        self._ramp = np.linspace(0, 1, self.block, dtype=np.float32)[:, None]
         self._thread = threading.Thread(target=self._run, name="live", daemon=True)
 
     @property
@@ -134,7 +134,7 @@ class LiveEngine:
         self._learned_with = settings, target
 
     def _use(self, cleaner: Cleaner, only_noise_is_new: bool) -> None:
-        self.cleaner = cleaner.following(self.cleaner, only_noise_is_new)
+        self.cleaner = cleaner.take_over_from(self.cleaner, only_noise_is_new)
 
     def _run(self) -> None:
         try:
@@ -142,7 +142,7 @@ class LiveEngine:
                 blocks = self.feed.read()
                 for block in blocks:
                     self.take.add(block)
-                if len(blocks) > _MOST_BEHIND:
+                if len(blocks) > _MOST_WAITING:
                     blocks = blocks[-2:]
                     self._fell_behind()
                 while self._commands:
@@ -162,11 +162,11 @@ class LiveEngine:
     def _process(self, block: Floats) -> None:
         began = time.perf_counter()
         if isinstance(self.cleaner, SeparatorCleaner):
-            self.cleaner.steer(self.frozen, self.alpha, self.threshold)
+            self.cleaner.set_controls(self.frozen, self.alpha, self.threshold)
         target, noise = self.cleaner.process(block)
         kept, (target_gain, removed_gain) = kept_share(self.reduction), LISTENING[self.listening]
         gains = np.array([target_gain, target_gain * kept + removed_gain * (1 - kept)], np.float32)
-        ramps = self._gains + (gains - self._gains) * self._rise
+        ramps = self._gains + (gains - self._gains) * self._ramp
         self._gains = gains
         if output := self.output:
             output.play(target * ramps[:, :1] + noise * ramps[:, 1:])

@@ -13,7 +13,7 @@ from workbench.methods.factorization.nmd import NMD
 from workbench.methods.factorization.nmf import NMF
 from workbench.methods.factorization.spectral_ica import SPECTRAL_ICA
 from workbench.methods.factorization.spectral_pca import SPECTRAL_PCA
-from workbench.methods.method import Family, Method
+from workbench.methods.method import Method
 from workbench.methods.repair.declick import DECLICK
 from workbench.methods.repair.declip import DECLIP
 from workbench.methods.repair.extend_band import EXTEND_BAND
@@ -38,8 +38,6 @@ METHODS: tuple[Method[Any], ...] = (
     SPECTRAL_PCA, SPECTRAL_ICA,
     DEMUCS, COMMAND, STEMS,
 )  # fmt: skip
-# In the order in which they are best applied.
-REPAIRS = tuple(method for method in METHODS if method.family is Family.REPAIR)
 
 
 def method_named(name: str) -> Method[Any]:

@@ -18,7 +18,7 @@ from workbench.core.painting import paint_box, paint_stroke, stroke_as_boxes
 from workbench.core.signal import Signal
 from workbench.core.threads import spans
 
-Kind = TypeVar("Kind")
+H = TypeVar("H")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Hint(ABC):
         return ()
 
 
-def hints_of(hints: Iterable[Hint], kind: type[Kind]) -> list[Kind]:
+def hints_of(hints: Iterable[Hint], kind: type[H]) -> list[H]:
     return [hint for hint in hints if isinstance(hint, kind)]
 
 
@@ -189,7 +189,7 @@ class Example(Exemplar):
 
 @dataclass(frozen=True, eq=False)
 class Reference(Example):
-    """The very sound that has bled into the recording, at any offset."""
+    """The exact sound that has bled into the recording, at any offset."""
 
     kind = "reference"
 

@@ -57,7 +57,7 @@ class Takes(Enum):
 
 @dataclass(frozen=True)
 class Previous:
-    """Where a run stood, for a refit. Components are given by their index in `result`."""
+    """The state of a step before a refit. Components are given by their index in `result`."""
 
     result: Result
     owners: tuple[int, ...]
@@ -135,10 +135,10 @@ class Method(Generic[P]):
     exemplified: int = 0  # of a cleaning method: the component that examples and sounds are of
     damage: str = ""  # what a repair calls each thing that it finds, such as "click"
     for_teaching: bool = False  # it is offered to show how it works, not for its results
-    folds_pictures: bool = False  # its job needs none of them, so the window starts without
+    folds_pictures: bool = False  # the window starts with its pictures folded away
     editable: bool = False  # whether its components can be locked, split and merged
     is_outside: bool = False  # it runs another program, so it is fitted only when the user asks
-    refits_afresh: bool = False  # it cannot go on from its last result
+    refits_afresh: bool = False  # a refit cannot start from its last result
     plug_in: "Declaration | None" = field(default=None, compare=False)
 
     def solve(self, job: Job[P]) -> Solving:

@@ -23,7 +23,7 @@ class Field:
     low: float = -math.inf
     high: float = math.inf
     choices: Mapping[Any, str] | None = None  # value -> the words for it
-    basic: bool = False  # on the form's face rather than under Advanced
+    basic: bool = False  # always shown, rather than under Advanced
     instant: bool = False  # it acts without a new fit, so its control stands beside the result
     is_folder: bool = False  # its text is a folder's path
     retired: bool = False  # it has no effect, and is accepted only so that older work still runs
@@ -33,7 +33,7 @@ class Field:
         return isinstance(self.default, str) and self.choices is None
 
     def checked(self, value: Any) -> Any:
-        """The value as the field's own type, or an error that says what would do."""
+        """The value as the field's own type, or an error that says what is allowed."""
         kind = type(self.default)
         if self.choices is not None:
             if value in list(self.choices):
@@ -102,12 +102,12 @@ class Parameters:
         return True
 
     def brief(self) -> str:
-        """The few words that tell this run from its siblings in the history."""
+        """A few words on these settings, for the step's title."""
         return ""
 
     def stem_count(self) -> int:
-        """The fewest stems that a run without hints gives."""
+        """The fewest stems that a fit without hints gives."""
         return 2
 
     def require_memory_for(self, seconds: float) -> None:
-        """Refuse audio so long that the fit would not go into the memory."""
+        """Refuse audio so long that the fit would run out of memory."""

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Array, Bytes, Floats, Integers
 from workbench.core.display.pooling import Envelope, pool
 
-Kind = TypeVar("Kind")
+T = TypeVar("T")
 
 
 class Pictures:
@@ -19,7 +19,7 @@ class Pictures:
     def __init__(self, *pictures: object) -> None:
         self._pictures = [picture for picture in pictures if picture is not None]
 
-    def get(self, kind: type[Kind]) -> Kind | None:
+    def get(self, kind: type[T]) -> T | None:
         return next(iter(self.all(kind)), None)
 
     def prepared(self) -> Self:
@@ -28,7 +28,7 @@ class Pictures:
             _ = factors.envelope
         return self
 
-    def all(self, kind: type[Kind]) -> list[Kind]:
+    def all(self, kind: type[T]) -> list[T]:
         return [picture for picture in self._pictures if isinstance(picture, kind)]
 
 

@@ -38,7 +38,7 @@ class Shaping:
     sharpness: float = 1.0  # the power to which each source's level is raised
     smoothing: float = 0.0  # in milliseconds
     marks: tuple[Mark, ...] = ()
-    parameters: Parameters = field(default_factory=Parameters)  # the run's, as they are now
+    parameters: Parameters = field(default_factory=Parameters)  # the step's, as they are now
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ hint allows, and m_t their share in any tile t of the same size. A grouping's ag
     Σ_r weight_r (2 log m_r - _RARITY log mean_t m_t²)
 
 The second term is the size principle (Tenenbaum and Griffiths 2001): a hint says more for a
-grouping under which such places are rare. Without it, the best answer to hints about one source
+grouping under which such regions are rare. Without it, the best answer to hints about one source
 would be to give that source everything.
 """
 
@@ -66,9 +66,8 @@ class Division:
             loudness = np.log1p(10 * tiles.sum(axis=0) / tiles.sum(axis=0).mean())
             usual = np.average((members @ _shares(tiles) + _LEAST_SHARE) ** 2, 1, loudness)
             found = 2 * np.log(members @ shares[:, own] + _LEAST_SHARE)
-            total += (found - _RARITY * np.log(usual + _LEAST_RARITY)[:, None]) @ regions.weights[
-                own
-            ]
+            rarity = _RARITY * np.log(usual + _LEAST_RARITY)
+            total += (found - rarity[:, None]) @ regions.weights[own]
         return total
 
     def best_agreement(self) -> float:

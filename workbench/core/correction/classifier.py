@@ -34,7 +34,7 @@ _LEAST_SHARE = 0.03  # added to p while fitting, so that a source can be found w
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class CellSample:
     """Cells that were drawn from the audio."""
 
     shares: Floats  # (sources, cells)
@@ -53,7 +53,7 @@ class Classifier:
 
 
 def fit_classifier(
-    regions: Regions, pooling: csr_array, hinted: Sample, anywhere: Sample
+    regions: Regions, pooling: csr_array, hinted: CellSample, anywhere: CellSample
 ) -> Classifier | None:
     """None if the shares already satisfy the hints.
 
@@ -62,7 +62,7 @@ def fit_classifier(
     mean = anywhere.cues.mean(axis=1, keepdims=True)
     spread = anywhere.cues.std(axis=1, keepdims=True) + 0.05
 
-    def prepared(sample: Sample) -> tuple[Floats, Floats]:
+    def prepared(sample: CellSample) -> tuple[Floats, Floats]:
         constant = np.full_like(sample.cues[:1], _BIAS)
         cues = np.vstack([(sample.cues - mean) / spread, constant])
         return np.log(sample.shares + _LEAST_SHARE), cues

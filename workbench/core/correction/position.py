@@ -29,9 +29,9 @@ class Positions:
     @classmethod
     def count(cls, shares: Floats, pan: Floats, hertz: Floats) -> Self:
         """From the `shares` (sources, cells) of a sample of cells."""
-        shape, places = (len(_BAND_EDGES) + 1, _ANGLES), _places(pan, hertz)
-        counts = np.array([np.bincount(places, each, np.prod(shape)) for each in shares])
-        counts = counts.reshape(-1, *shape) / len(places)
+        shape, bins = (len(_BAND_EDGES) + 1, _ANGLES), _histogram_bins(pan, hertz)
+        counts = np.array([np.bincount(bins, each, np.prod(shape)) for each in shares])
+        counts = counts.reshape(-1, *shape) / len(bins)
         in_band = counts.sum(axis=2, keepdims=True)
         expected = in_band * counts.sum(axis=0) / (in_band.sum(axis=0) + 1e-12)
         logs = np.log((counts + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT))
@@ -39,10 +39,10 @@ class Positions:
         return cls(logs.reshape(len(shares), -1).astype(np.float32))
 
     def applied(self, shares: Floats, pan: Floats, hertz: Floats) -> Floats:
-        weighted = shares * np.exp(self.log_ratios).take(_places(pan, hertz), axis=1)
+        weighted = shares * np.exp(self.log_ratios).take(_histogram_bins(pan, hertz), axis=1)
         return weighted / weighted.sum(axis=0)
 
 
-def _places(pan: Floats, hertz: Floats) -> Integers:
+def _histogram_bins(pan: Floats, hertz: Floats) -> Integers:
     angles = ((np.arcsin(np.clip(pan, -1, 1)) / np.pi + 0.5) * _ANGLES).astype(int)
     return np.searchsorted(_BAND_EDGES, hertz) * _ANGLES + np.minimum(angles, _ANGLES - 1)

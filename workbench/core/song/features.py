@@ -53,7 +53,7 @@ def sum_rows(values: Floats) -> Floats:
 def mid_and_side(spectra: Complexes) -> Complexes:
     """Turn `(channels, frames, bins)` into `(1 or 2, frames, BINS)`: mid, then side if stereo.
 
-    More than two channels have no agreed layout here, so they are heard as their mean.
+    More than two channels have no agreed layout here, so their mean is used.
     """
     kept = spectra[..., :BINS]
     result = np.zeros((2 if len(kept) == 2 else 1, kept.shape[1], BINS), np.complex64)

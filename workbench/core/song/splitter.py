@@ -11,8 +11,8 @@ from workbench.core.song.features import (
 )
 
 CHUNK_FRAMES = 320  # 7.4 s
-CONTEXT_FRAMES = 40  # heard on each side of a chunk
-_FRAME_MULTIPLE = 4  # of what the network takes
+CONTEXT_FRAMES = 40  # on each side of a chunk
+_FRAME_MULTIPLE = 4  # the network takes only multiples of this many frames
 _FEWEST_FRAMES = 64  # a shorter recording is followed by silence, as in training
 
 
@@ -44,21 +44,12 @@ class SongSplitter:
 
     def chunk_masks(self, chunk: int) -> Floats:
         """`(1 or mid and side, stems, frames, ROWS)`; `row_of_bins` spreads rows over bins."""
-        masks, kept = self._run(chunk, "masks")
-        return masks[: 2 if self.signal.channels == 2 else 1, :, kept].copy()
-
-    def chunk_cues(self, chunk: int) -> Floats:
-        """The network's last hidden layer `(frames, ROWS, cues)`, for classifiers to build on."""
-        cues, kept = self._run(chunk, "cues")
-        return cues[kept]
-
-    def _run(self, chunk: int, output: str) -> tuple[Floats, slice]:
-        """An output of the network for a chunk with its context, and the chunk's place in it."""
         first, last = self.chunk_frames(chunk)
         # A short last chunk looks further back instead.
         begin = max(min(first, last - CHUNK_FRAMES) - CONTEXT_FRAMES, 0)
         count = max(min(last + CONTEXT_FRAMES, self.frame_count) - begin, _FEWEST_FRAMES)
         count += -count % _FRAME_MULTIPLE
         features = song_features(mid_and_side(self.stft.spectra(self.signal, begin, begin + count)))
-        (result,) = self._network.run([output], {"features": features[None]})
-        return result[0], slice(first - begin, last - begin)
+        (masks,) = self._network.run(["masks"], {"features": features[None]})
+        sets = 2 if self.signal.channels == 2 else 1
+        return masks[0, :sets, :, first - begin : last - begin].copy()

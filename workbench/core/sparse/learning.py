@@ -26,7 +26,7 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.sparse.coding import lasso_sweeps, list_used, omp
 from workbench.core.threads import serial_blas
 
-FINISH = 5  # iterations with orthogonal matching pursuit
+OMP_ITERATIONS = 5  # iterations with orthogonal matching pursuit
 _REPLACE_EVERY = 5
 _UNUSED = 0.25  # an atom is unused if its codes have less than this share of the median energy
 _DUPLICATE_COSINE = 0.95
@@ -182,7 +182,7 @@ def learn_dictionary(
         penalty=penalty,
         iterations=iterations,
         sparsity=sparsity or 0,
-        finish=FINISH if sparsity else 0,
+        finish=OMP_ITERATIONS if sparsity else 0,
     ):
         learned = state
     return LearnedDictionary(learned.atoms, learned.codes * np.float32(level))

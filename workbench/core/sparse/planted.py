@@ -29,6 +29,8 @@ def planted_signals(
     sizes = rng.uniform(0.5, 1.5, used.shape) * rng.choice([-1, 1], used.shape)
     x = np.einsum("ns,nsd->dn", sizes, atoms.T[used])
     x += noise * rng.standard_normal(x.shape)
-    wild = round(outliers * count)
-    x[:, :wild] = 3 * np.sqrt(sparsity) * unit_columns(rng.standard_normal((len(x), wild)))
+    outlier_count = round(outliers * count)
+    x[:, :outlier_count] = (
+        3 * np.sqrt(sparsity) * unit_columns(rng.standard_normal((len(x), outlier_count)))
+    )
     return x

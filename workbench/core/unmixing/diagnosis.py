@@ -51,9 +51,9 @@ def residual_coherence(x: Floats, matrix: Floats, rate: int) -> ResidualCoherenc
     power = np.square(np.abs(cells)).sum(axis=2, keepdims=True)
     typical = power.mean(axis=3, keepdims=True)
     cells = cells / np.sqrt(power + 0.3 * typical + 1e-30)
-    shared = cells @ cells.conj().swapaxes(2, 3)
-    own = np.einsum("...kk->...k", shared).real + 0.01 * cells.shape[3]
-    coherence = shared / np.sqrt(own[..., None] * own[..., None, :])
+    cross_power = cells @ cells.conj().swapaxes(2, 3)
+    auto_power = np.einsum("...kk->...k", cross_power).real + 0.01 * cells.shape[3]
+    coherence = cross_power / np.sqrt(auto_power[..., None] * auto_power[..., None, :])
     levels = typical[..., 0, 0].astype(float) + 1e-30
     # Unmixing turns the channels' hiss into a sound that the outputs share in phase. So for the
     # in-phase part, loud patches count most and those at the noise floor not at all.

@@ -76,8 +76,8 @@ def matched_rows(matrix: Floats, model: Floats, covariance: Floats) -> Floats:
     return matrix[order] * np.where(correlations[:, order].diagonal() < 0, -1, 1)[:, None]
 
 
-def has_settled(before: Floats, after: Floats) -> bool:
-    """Whether the fit has converged: the last step moved under -70 dB of any output to another."""
+def has_converged(before: Floats, after: Floats) -> bool:
+    """Whether the last step moved less than -70 dB of any output to another."""
     change = np.abs(after @ np.linalg.inv(before))
     return bool((change.sum(axis=1) < 1.0003 * change.diagonal()).all())
 

@@ -25,7 +25,7 @@ from workbench.core.unmixing.estimate import (
     Estimating,
     Unmixing,
     checked_channels,
-    has_settled,
+    has_converged,
     whitening,
 )
 from workbench.core.unmixing.hidden_state import StatePosterior, StatePrior
@@ -63,7 +63,7 @@ def framewise_steps(covariances: Floats, *, markov: bool, iterations: int) -> Es
             for _ in range(_SWEEPS if step < iterations else 0):
                 matrix = decorrelation_step(matrix, covariances, [(0, 1)], active * (q + 1e-9))
         yield step / iterations, tuple(history)
-        if step > 1 and has_settled(history[-1].matrix, matrix):
+        if step > 1 and has_converged(history[-1].matrix, matrix):
             break
     return tuple(history)
 

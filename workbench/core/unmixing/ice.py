@@ -46,12 +46,12 @@ _LEAST_SAMPLES = 20
 def ice_steps(x: Floats, *, markov: bool, refined: bool, iterations: int, seed: int) -> Estimating:
     x = x - x.mean(axis=0, dtype=float)
     with serial_blas():
-        plain = jade_matrix(x)
-        starts = _starts(x, plain) if refined else [plain]
+        jade_start = jade_matrix(x)
+        starts = _starts(x, jade_start) if refined else [jade_start]
     generator = None if refined else np.random.default_rng(seed)
     finished: list[tuple[float, tuple[Estimate, ...]]] = []
     for index, start in enumerate(starts):
-        history = [Estimate("JADE", plain)]
+        history = [Estimate("JADE", jade_start)]
         for step, (estimate, score) in enumerate(_iterate(x, start, markov, generator)):
             history.append(estimate)
             yield (index + step / iterations) / len(starts), tuple(history)
@@ -105,7 +105,7 @@ def _rotation(angle: float) -> Floats:
     return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
-def _starts(x: Floats, plain: Floats) -> list[Floats]:
+def _starts(x: Floats, jade_start: Floats) -> list[Floats]:
     """Three starts: JADE's matrix, that matrix rotated by 45°, and one from the densest direction.
 
     JADE often mistakes the diagonals for the axes, which the rotation corrects.
@@ -116,7 +116,7 @@ def _starts(x: Floats, plain: Floats) -> list[Floats]:
     counts, edges = np.histogram(angles, 36, (0, np.pi), weights=np.hypot(*z))
     along = _rotation(edges[counts.argmax()] + np.pi / 72)
     diagonal = _rotation(np.pi / 4)
-    return [plain, diagonal @ plain, diagonal @ np.diag([1.2, 0.6]) @ along @ white]
+    return [jade_start, diagonal @ jade_start, diagonal @ np.diag([1.2, 0.6]) @ along @ white]
 
 
 def ice(

@@ -34,7 +34,7 @@ from workbench.core.unmixing.images import Filters, filtered, image_filters, ima
 from workbench.core.unmixing.permutation import GROUP, solve_permutations
 
 T = TypeVar("T")
-Item = TypeVar("Item")
+U = TypeVar("U")
 
 _CELLS_IN_A_BLOCK = 100_000  # for each source
 _CELLS_IN_A_STEP = 2_500_000
@@ -81,7 +81,7 @@ class IlrmaSolver:
     def steps(self) -> Steps[Filters]:
         """Yields after each iteration, and within those that take long."""
         gain = np.float32(self._power**-0.5)
-        self._blocks = yield from self._each(
+        self._blocks = yield from self._map_in_steps(
             lambda bins: BinBlock(self._spectra[:, self._audible, bins] * gain, bins),
             [slice(*span) for span in spans(0, self._bins, self._block_bins)],
         )
@@ -94,19 +94,19 @@ class IlrmaSolver:
             yield from self._auxiva(self._iterations, 1)
         return self._filters()
 
-    def _each(self, job: Callable[[Item], T], items: list[Item]) -> Steps[list[T]]:
-        products: list[T] = []
+    def _map_in_steps(self, job: Callable[[U], T], items: list[U]) -> Steps[list[T]]:
+        results: list[T] = []
         cells = min(self._block_bins, self._bins) * self._frames * self._sources**2 // 2
         for first, last in spans(0, len(items), max(_CELLS_IN_A_STEP // cells, 2)):
             if first:
                 yield self._done
             with serial_blas():
-                products += parallel_map(job, items[first:last])
-        return products
+                results += parallel_map(job, items[first:last])
+        return results
 
     def _auxiva(self, iterations: int, end: float) -> Steps[None]:
         for iteration in range(1, iterations + 1):
-            sums = yield from self._each(BinBlock.frame_power, self._blocks)
+            sums = yield from self._map_in_steps(BinBlock.frame_power, self._blocks)
             power = np.sum(sums, axis=0)[:, None] / self._bin_weights.sum()
             yield from self._update_unmixing(BinBlock.project_by_frame_power, power)
             if iteration % _PERMUTATION_INTERVAL == 0 or iteration == iterations:
@@ -143,7 +143,7 @@ class IlrmaSolver:
             yield self._done
 
     def _update_unmixing(self, project: Callable[..., float], *model: Floats) -> Steps[None]:
-        costs = yield from self._each(lambda block: project(block, *model), self._blocks)
+        costs = yield from self._map_in_steps(lambda block: project(block, *model), self._blocks)
         self._costs += (sum(costs) / (self._bins * self._sources),)
 
     def _update_nmf(self, atoms: Floats, activations: Floats, only_atoms: bool = False) -> None:
@@ -163,10 +163,10 @@ class IlrmaSolver:
         def describe(block: BinBlock) -> None:
             series[block.bins] = block.dominance(mixing[block.bins])
 
-        yield from self._each(describe, self._blocks)
+        yield from self._map_in_steps(describe, self._blocks)
         steps = solve_permutations(series, mixing, self._bin_weights)
         order = yield from portion(steps, self._done, self._done)
-        yield from self._each(lambda block: block.reorder(order[block.bins]), self._blocks)
+        yield from self._map_in_steps(lambda block: block.reorder(order[block.bins]), self._blocks)
         return (order != np.arange(self._sources)).any(axis=1)
 
     def _unmixing(self) -> Complexes:
@@ -194,8 +194,8 @@ def _audible_frames(powers: Floats) -> Booleans:
     The model gives quiet frames the most weight, so with pauses it would unmix the room's hiss.
     """
     present = np.sort(powers[powers > 0])
-    hiss, loud = np.percentile(present, [5, 95])
-    pause = np.clip(2 * hiss, 2e-3 * loud, 5e-2 * loud)
+    noise_floor, loud = np.percentile(present, [5, 95])
+    pause = np.clip(2 * noise_floor, 2e-3 * loud, 5e-2 * loud)
     return powers >= min(pause, present[-min(_LEAST_FRAMES, len(present))])
 
 

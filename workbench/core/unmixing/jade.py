@@ -22,7 +22,7 @@ from workbench.core.unmixing.estimate import (
     Estimating,
     Unmixing,
     checked_channels,
-    has_settled,
+    has_converged,
     whitening,
 )
 from workbench.core.unmixing.nonstationarity import (
@@ -63,7 +63,7 @@ def jade_steps(x: Floats, frame: int = 0) -> Estimating:
                 matrix = decorrelation_step(before, covariances, pairs)
             history.append(Estimate(f"Refinement {step}", matrix))
             yield 0.7 + 0.3 * step / _REFINEMENTS, tuple(history)
-            if has_settled(before, matrix):
+            if has_converged(before, matrix):
                 break
     return tuple(history)
 

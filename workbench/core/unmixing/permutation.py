@@ -27,7 +27,7 @@ def dominance(images: Floats) -> Floats:
     `images` is the images' power (sources, bins, frames). The result is (bins, sources, frames).
     """
     shares = images / images.sum(axis=0)
-    return _unit(shares - shares.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
+    return _normalised(shares - shares.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
 
 
 def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -> Steps[Integers]:
@@ -58,7 +58,7 @@ def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -
             near = sums.copy()
             near[1:] += sums[:-1]
             near[:-1] += sums[1:]
-            models = _unit(near) + _unit(sums.sum(axis=0))
+            models = _normalised(near) + _normalised(sums.sum(axis=0))
             votes = (grouped @ models.transpose(0, 2, 1)).reshape(-1, sources, sources)[:bins]
             order = _assign(votes + _POSITION_WEIGHT * position_scores)
     return order
@@ -67,8 +67,8 @@ def solve_permutations(series: Floats, mixing: Complexes, bin_weights: Floats) -
 def _group_order(sums: Floats, position_scores: Floats) -> Integers:
     """The permutation of each group of bins: (groups, sources)."""
     groups, sources, _ = sums.shape
-    fits = sums @ _unit(sums.sum(axis=0)).T / GROUP + _GROUP_POSITION_WEIGHT * position_scores
-    links = _unit(sums[:-1]) @ _unit(sums[1:]).transpose(0, 2, 1)
+    fits = sums @ _normalised(sums.sum(axis=0)).T / GROUP + _GROUP_POSITION_WEIGHT * position_scores
+    links = _normalised(sums[:-1]) @ _normalised(sums[1:]).transpose(0, 2, 1)
     order, rows = np.tile(np.arange(sources), (groups, 1)), np.arange(groups)
     for a, b in combinations(range(sources), 2):
         p, q = order[:, a], order[:, b]
@@ -94,7 +94,7 @@ def _best_runs(gains: list[float], costs: list[float]) -> list[bool]:
     return taken[::-1]
 
 
-def _unit(series: Floats) -> Floats:
+def _normalised(series: Floats) -> Floats:
     return series / (np.sqrt(np.einsum("...n,...n->...", series, series))[..., None] + 1e-9)
 
 
@@ -121,7 +121,7 @@ def _position_scores(mixing: Complexes, bin_weights: Floats) -> Floats:
         votes = fit((phases[:, :1] * free[:, None]).sum(axis=2))
         for _ in range(3):
             claimed = np.where(free, votes, -np.inf).argmax(axis=1)
-            level = _unit(bin_weights @ levels[rows, :, claimed])
+            level = _normalised(bin_weights @ levels[rows, :, claimed])
             votes = fit(phases[rows, :, claimed]) + level @ levels
         free[rows, np.where(free, votes, -np.inf).argmax(axis=1)] = False
         fits[:, :, position] = votes

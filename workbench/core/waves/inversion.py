@@ -24,7 +24,7 @@ from workbench.core.waves.scenes import in_band
 
 _THRESHOLD = 1.5  # the shrinkage threshold, relative to the first estimate's largest cell
 _FADE = 3  # late echoes count less in a cell's weight, by exp(-3) at the end
-_CLEARED = 4  # peaks must be more than this many cells apart
+_PEAK_DISTANCE = 4  # peaks must be more than this many cells apart
 _ROWS_AT_ONCE = 128
 
 
@@ -76,7 +76,7 @@ def cosparse_steps(
     audible = power > 1e-6 * power.max()
     inverse_weights = np.sqrt(np.median(power[audible]) / np.where(audible, power, np.inf))
     responses *= inverse_weights
-    factor = yield from _factored(responses.reshape(-1, len(power)), steps, ridge)
+    factor = yield from _cholesky_steps(responses.reshape(-1, len(power)), steps, ridge)
     del responses
 
     sparse, drive = np.zeros((2, steps, len(power)), np.float32)
@@ -104,12 +104,12 @@ def peaks(scores: Floats, count: int) -> tuple[Cell, ...]:
     cells: list[Cell] = []
     for _ in range(count):
         row, column = divmod(int(scores.argmax()), scores.shape[1])
-        scores = np.where(np.hypot(rows - row, columns - column) <= _CLEARED, -np.inf, scores)
+        scores = np.where(np.hypot(rows - row, columns - column) <= _PEAK_DISTANCE, -np.inf, scores)
         cells.append((row, column))
     return tuple(cells)
 
 
-def _factored(rows: Floats, steps: int, ridge: float) -> Generator[None, None, Floats]:
+def _cholesky_steps(rows: Floats, steps: int, ridge: float) -> Generator[None, None, Floats]:
     """The lower Cholesky factor of A A', a few rows at a time so that it can be interrupted."""
     gram, blocks = np.zeros((len(rows), len(rows))), spans(0, len(rows), _ROWS_AT_ONCE)
     for first, last in blocks:
@@ -137,9 +137,9 @@ def _accumulate(gram: Any, steps: int, ridge: float) -> None:
                 row, above = gram[i, first + 1 : first + steps], gram[i - 1, first:]
                 for j in range(steps - 1):
                     row[j] += above[j]
-    load = ridge * np.trace(gram) / len(gram) + 1e-300
+    diagonal_loading = ridge * np.trace(gram) / len(gram) + 1e-300
     for i in range(len(gram)):
-        gram[i, i] += load
+        gram[i, i] += diagonal_loading
 
 
 @kernel

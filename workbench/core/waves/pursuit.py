@@ -59,16 +59,23 @@ class Pursuit:
             spectra = _transform(self._steps, speed) @ y
         spectra /= np.linalg.norm(spectra) + 1e-300
         chosen: list[int] = []
-        best, rest, maps = chosen, 1.0, []
+        best, unexplained_share, maps = chosen, 1.0, []
         for _ in range(sources or max(y.shape[1] - 1, 1)):
             maps.append(self._scores(spectra, chosen))
             chosen = [*chosen, int(maps[-1].argmax())]
             if sources in (None, len(chosen)):
-                chosen = self._swapped(spectra, chosen)
-            before, rest = (rest, float(np.linalg.norm(self._projected(spectra, chosen)[1]) ** 2))
+                chosen = self._refined_by_swaps(spectra, chosen)
+            before, unexplained_share = (
+                unexplained_share,
+                float(np.linalg.norm(self._projected(spectra, chosen)[1]) ** 2),
+            )
             spare = y.shape[1] - len(chosen)
-            if sources or not best or rest < _NEW_SOURCE_RATIO * before * spare / (spare + 1):
-                best, residual = chosen, rest
+            if (
+                sources
+                or not best
+                or unexplained_share < _NEW_SOURCE_RATIO * before * spare / (spare + 1)
+            ):
+                best, residual = chosen, unexplained_share
         cells = tuple(divmod(index, self._plate.shape[1]) for index in best)
         return Located(cells, residual, np.reshape(maps[: len(best)], (-1, *self._plate.shape)))
 
@@ -82,7 +89,7 @@ class Pursuit:
                 yield len(trials) / 19
         return dict(sorted(trials.items()))
 
-    def _swapped(self, spectra: Complexes, chosen: list[int]) -> list[int]:
+    def _refined_by_swaps(self, spectra: Complexes, chosen: list[int]) -> list[int]:
         """Choose each cell again given the others, since early choices were made without them."""
         settled = 1
         for _ in range(_MOST_PASSES * len(chosen)):
@@ -104,7 +111,7 @@ class Pursuit:
         return _score(self._table, vectors.astype(np.complex64))
 
 
-def _points(steps: int) -> Complexes:
+def _z_points(steps: int) -> Complexes:
     """The points z at which the transform is taken.
 
     A larger radius amplifies noise, and a smaller one leaves more error from the truncated tail.
@@ -119,7 +126,7 @@ def _transform(steps: int, speed: float) -> Complexes:
 
     A faster medium has the plate's responses at shifted points z, so only the points need to move.
     """
-    u, gain, loss = _points(steps), 1 + DAMPING, 1 - DAMPING
+    u, gain, loss = _z_points(steps), 1 + DAMPING, 1 - DAMPING
     b = 2 + speed**2 * (gain * u - 2 + loss / u)
     root = np.sqrt(b * b - 4 * gain * loss)
     moved = np.where(abs(b + root) > abs(b - root), b + root, b - root) / (2 * gain)

@@ -23,7 +23,7 @@ _PERCENTAGE = re.compile(r"(?<![\d.,])(100|\d?\d)(?:[.,]\d+)? ?%")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f]")
 
 
-class Workplace:
+class CommandFolder:
     """A `folder` for a command to run in. Leaving the block, or dying in it, removes the folder."""
 
     def __enter__(self) -> Self:

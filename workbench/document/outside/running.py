@@ -21,7 +21,7 @@ from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
 from workbench.document.io.opening import open_recording
 from workbench.document.outside.commands import INPUT, OUTPUT, command_line
-from workbench.document.outside.process import Workplace
+from workbench.document.outside.process import CommandFolder
 from workbench.document.source_names import unused
 from workbench.methods.external.calls import Call, Reply
 from workbench.methods.external.given_stems import PADDING_SECONDS
@@ -53,12 +53,14 @@ def _run_once(words: Sequence[str], call: Call) -> Steps[Reply]:
     signal = yield from portion(resampled(call.signal, call.rate or call.signal.rate), 0, 0.01)
     gain = yield from portion(_gain_under(call.peak, signal), 0.01, 0.01)
     require_room(4 * signal.frames * signal.channels, "The command's input")
-    with explained(f"Cannot run “{call.command}”"), Workplace() as place:
-        source, folder = place.folder / f"{_INPUT_NAME}.wav", place.folder / "stems"
+    with explained(f"Cannot run “{call.command}”"), CommandFolder() as workspace:
+        source, folder = workspace.folder / f"{_INPUT_NAME}.wav", workspace.folder / "stems"
         folder.mkdir()
         yield from portion(_write(source, signal, gain), 0.01, 0.02)
         filled = [word.replace(INPUT, str(source)).replace(OUTPUT, str(folder)) for word in words]
-        ending = yield from portion(place.run(call.command, [*filled, *call.arguments]), 0.02, 0.95)
+        ending = yield from portion(
+            workspace.run(call.command, [*filled, *call.arguments]), 0.02, 0.95
+        )
         if not (files := _stem_files(folder)):
             raise WorkbenchError(
                 f"The command “{call.command}” wrote no stems to {OUTPUT}.{ending}"

@@ -47,7 +47,7 @@ def declared_method(declaration: Declaration) -> Method[Any]:
 
 
 def code_digest(method: Method[Any]) -> str:
-    """It changes with a plug-in's code. Nothing vouches for a given function, so that is random."""
+    """A hash of a plug-in's code. For a function passed in directly it is random."""
     assert method.plug_in
     if method is not declared_method(method.plug_in):
         return secrets.token_hex()

@@ -69,7 +69,9 @@ def open_session(path: Path, located: Mapping[str, Path] | None = None) -> Steps
     with _entries(path) as opener:
         folder = path if path.is_dir() else path.parent
         manifest = _manifest(path, opener)
-        unpacker = Unpacker(manifest, opener, _room(path), folder.resolve(), located or {})
+        unpacker = Unpacker(
+            manifest, opener, _unpacking_limit(path), folder.resolve(), located or {}
+        )
         state = yield from unpacker.steps()
     return Opened(state, tuple(unpacker.notices))
 
@@ -111,8 +113,8 @@ def _entries(path: Path) -> Iterator[Opener]:
         raise WorkbenchError(f"{path.name} is damaged or is not a session ({detail}).") from error
 
 
-def _room(path: Path) -> float:
-    """The bytes that a file of its size may unpack to, whatever audio it speaks of."""
+def _unpacking_limit(path: Path) -> float:
+    """The bytes that a file of its size may unpack to, besides what its audio accounts for."""
     return math.inf if path.is_dir() else _ALWAYS_UNPACKED + _TIGHTEST_PACKING * path.stat().st_size
 
 
@@ -121,7 +123,7 @@ def _manifest(path: Path, opener: Opener) -> Mapping[str, Any]:
         raise ValueError(f"it holds {constant}")
 
     file, size = opener(MANIFEST)
-    if size > min(_LARGEST_MANIFEST, _room(path)):
+    if size > min(_LARGEST_MANIFEST, _unpacking_limit(path)):
         raise ValueError(f"its manifest unpacks to {size / 1e6:,.0f} MB")
     manifest = json.loads(file.read(size), parse_constant=refuse)
     check_format(manifest, path, FORMAT, VERSION)

@@ -8,16 +8,16 @@ from workbench.core.signal import Signal
 from workbench.document.lineup import Entry, SavedLineup
 from workbench.document.mixdown import Remix
 from workbench.document.recording import Recording
-from workbench.document.session.parts import PartsReader, Row, require
+from workbench.document.session.parts import ManifestRow, PartsReader, require
 from workbench.document.version import Version
 
 
 def lineup_row(
     lineup: SavedLineup, versions: Sequence[Version], reference: Callable[[object], Any]
-) -> Row:
+) -> ManifestRow:
     ids = [version.id for version in versions]
 
-    def row(entry: Entry) -> Row:
+    def row(entry: Entry) -> ManifestRow:
         assert entry.recording
         version, parts = entry.version, [signal for _, signal in entry.recording.references]
         return {
@@ -35,10 +35,12 @@ def lineup_row(
     return vars(lineup) | lists
 
 
-def lineup_from(stored: Row, versions: Sequence[Version], parts: PartsReader) -> SavedLineup:
+def lineup_from(
+    stored: ManifestRow, versions: Sequence[Version], parts: PartsReader
+) -> SavedLineup:
     entries: list[Entry] = []
 
-    def entry(row: Row) -> Entry:
+    def entry(row: ManifestRow) -> Entry:
         recording, source = parts.get(row["of"], Recording), row["source"]
         version = row["version"] and parts.get(row["version"], Version)
         if version and row["taken_from"] is not None:

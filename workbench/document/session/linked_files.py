@@ -14,15 +14,17 @@ from workbench.document.recording import Recording, SourceFile
 def reopen_recording(
     name: str, audio: AudioFormat, file: SourceFile, folder: Path, located: Mapping[str, Path]
 ) -> Steps[tuple[Recording, list[str]]]:
-    """The recording and any notices. If it cannot be had, silence stands in for it.
+    """The recording and any notices. If it cannot be read, silence stands in for it.
 
     It is looked for where the user `located` it, where it was, in the session's `folder`, and
     beside other located files, since recordings tend to move together.
     """
     folders = (folder, *(found.parent for found in located.values()))
-    places = [located.get(file.sha256), file.path, *(each / file.path.name for each in folders)]
+    candidates = [located.get(file.sha256), file.path, *(each / file.path.name for each in folders)]
     causes = []
-    for path in (place for place in dict.fromkeys(places) if place and place.is_file()):
+    for path in (
+        candidate for candidate in dict.fromkeys(candidates) if candidate and candidate.is_file()
+    ):
         try:
             recording = yield from open_recording(path, None, file.tracks, file.legacy)
             recording.name = name
@@ -40,7 +42,7 @@ def reopen_recording(
 def _check(recording: Recording, audio: AudioFormat, file: SourceFile) -> list[str]:
     assert recording.file
     is_same_file = recording.file.sha256 == file.sha256
-    # Another FFmpeg may pad the same lossy file otherwise, or read past other damage.
+    # Another FFmpeg may pad the same lossy file differently, or read past other damage.
     if is_same_file and audio.frames <= 2 * recording.frames + recording.rate:
         recording.frames = audio.frames
     if (recording.rate, recording.channels, recording.frames) != audio[:3]:

@@ -22,7 +22,7 @@ def _from_1_to_2(manifest: Manifest) -> None:
 
 
 def _from_2_to_3(manifest: Manifest) -> None:
-    """Files were decoded otherwise, `denoise` was a model of `online-plca`, and steps were runs."""
+    """Format 2 had the older decoder, `denoise` as a model of `online-plca`, and runs."""
     for recording in manifest["recordings"]:
         reference = recording.pop("time_reference", None)
         if "path" in recording:

@@ -27,7 +27,7 @@ from workbench.methods.plug_ins.declaration import Declaration
 from workbench.methods.result import Result, Shaping
 
 T = TypeVar("T")
-Row = Mapping[str, Any]
+ManifestRow = Mapping[str, Any]
 
 
 def require(condition: bool, fault: str) -> None:
@@ -48,8 +48,8 @@ class PartsReader:
         self._parts: list[object] = []
         self._step_ids: dict[int, int] = defaultdict(new_id)
 
-    def add(self, row: Row) -> None:
-        readers: dict[str, Callable[[Row], object]] = {
+    def add(self, row: ManifestRow) -> None:
+        readers: dict[str, Callable[[ManifestRow], object]] = {
             "hint": self._hint,
             "fit": self._fit,
             "components": self._components,
@@ -59,7 +59,7 @@ class PartsReader:
         }
         self._parts.append(readers[row["type"]](row))
 
-    def get(self, reference: Row, kind: type[T]) -> T:
+    def get(self, reference: ManifestRow, kind: type[T]) -> T:
         is_part = "part" in reference
         item = (
             self._parts[reference["part"]] if is_part else self._recordings[reference["recording"]]
@@ -68,16 +68,16 @@ class PartsReader:
             raise TypeError("a reference leads to the wrong kind of thing")
         return item
 
-    def _audio(self, reference: Row) -> Audio:
+    def _audio(self, reference: ManifestRow) -> Audio:
         if "source" in reference:  # of a version, as migrated sessions say it
             version = self.get(reference, Version)
             return version.flow.stems.get(reference["source"]) or combine(version.recording, ())
         return self.get(reference, Stem) if "part" in reference else self.get(reference, Recording)
 
-    def _hints(self, references: Sequence[Row]) -> tuple[Hint, ...]:
+    def _hints(self, references: Sequence[ManifestRow]) -> tuple[Hint, ...]:
         return tuple(self.get(reference, Hint) for reference in references)
 
-    def _hint(self, row: Row) -> Hint:
+    def _hint(self, row: ManifestRow) -> Hint:
         readers: dict[str, Callable[[Any], Any]] = {
             "source": lambda source: None if source is None else int(source),
             "name": str,
@@ -92,16 +92,16 @@ class PartsReader:
         names = set(row) - {"type", "kind"}
         return HINT_KINDS[row["kind"]](**{n: readers.get(n, float)(row[n]) for n in names})
 
-    def _settings(self, row: Row, recording: Recording) -> dict[str, Any]:
+    def _settings(self, row: ManifestRow, recording: Recording) -> dict[str, Any]:
         method = _method(row)
-        return _place(row, recording) | {
+        return _span_and_channels(row, recording) | {
             "method": method,
             "parameters": method.parameters(**row["parameters"]),
             "source": int(row["source"]),
             "hints": self._hints(row["hints"]),
         }
 
-    def _fit(self, row: Row) -> Fit:
+    def _fit(self, row: ManifestRow) -> Fit:
         audio = self._audio(row["input"])
         recording = recording_of(audio)
         is_lost = bool(row.get("of_lost_audio") or (recording.file and recording.file.is_replaced))
@@ -109,7 +109,7 @@ class PartsReader:
         notices = tuple(map(str, row["notices"]))
         return Fit(basis, self._result(row["result"], basis), notices, float(row["seconds"]))
 
-    def _components(self, row: Row) -> Components:
+    def _components(self, row: ManifestRow) -> Components:
         fit, stored = self.get(row["fit"], Fit), row["shaping"]
         if stored is None:
             return fit.components(None)
@@ -125,11 +125,11 @@ class PartsReader:
         )
         return fit.components(shaping)
 
-    def _moved_part(self, row: Row) -> MovedPart:
+    def _moved_part(self, row: ManifestRow) -> MovedPart:
         audio = self._audio(row["input"])
-        return MovedPart.of(audio, band=_band(row), **_place(row, recording_of(audio)))
+        return MovedPart.of(audio, band=_band(row), **_span_and_channels(row, recording_of(audio)))
 
-    def _stem(self, row: Row) -> Audio:
+    def _stem(self, row: ManifestRow) -> Audio:
         recording, terms = self.get(row["of"], Recording), {}
         for reference, weights in row["terms"]:
             origin: Any = self.get(reference, object)
@@ -139,7 +139,7 @@ class PartsReader:
             terms[origin] = tuple(map(float, weights))
         return combine(recording, [(1, terms)])
 
-    def _version(self, row: Row) -> Version:
+    def _version(self, row: ManifestRow) -> Version:
         recording = self.get(row["of"], Recording)
         version = Version(
             recording,
@@ -161,13 +161,13 @@ class PartsReader:
         _ = version.flow  # so that any damage shows now
         return version
 
-    def _step(self, row: Row, recording: Recording) -> Step | Move:
-        shared: Row = {"id": self._step_ids[row["id"]], "bypassed": bool(row["bypassed"])}
+    def _step(self, row: ManifestRow, recording: Recording) -> Step | Move:
+        shared: ManifestRow = {"id": self._step_ids[row["id"]], "bypassed": bool(row["bypassed"])}
         numbers = tuple(map(int, row["numbers"]))
         if "method" not in row:
             return Move(
                 **shared,
-                **_place(row, recording),
+                **_span_and_channels(row, recording),
                 source=int(row["source"]),
                 destination=int(row["destination"]),
                 band=_band(row),
@@ -194,7 +194,7 @@ class PartsReader:
             )
         return step
 
-    def _source(self, row: Row) -> Source:
+    def _source(self, row: ManifestRow) -> Source:
         spans = tuple(GainSpan(int(a), int(b), float(db)) for a, b, db in row["gain_spans"])
         gains = row["gain_db"], *(span.gain_db for span in spans)
         require(bool(re.fullmatch(r"#[0-9a-fA-F]{6}", row["colour"])), "a colour is not #rrggbb")
@@ -212,7 +212,7 @@ class PartsReader:
         )
 
 
-def _method(row: Row) -> Method[Any]:
+def _method(row: ManifestRow) -> Method[Any]:
     """A plug-in's is made from what the session says of it, whether or not it is installed."""
     if "plug_in" not in row:
         return method_named(row["method"])
@@ -222,7 +222,7 @@ def _method(row: Row) -> Method[Any]:
         raise ValueError(str(error).rstrip(".")) from error
 
 
-def _place(row: Row, recording: Recording) -> dict[str, Any]:
+def _span_and_channels(row: ManifestRow, recording: Recording) -> dict[str, Any]:
     span: Span | None = row["span"] and (int(row["span"][0]), int(row["span"][1]))
     channels = tuple(map(int, row["channels"]))
     require(
@@ -232,7 +232,7 @@ def _place(row: Row, recording: Recording) -> dict[str, Any]:
     return {"span": span, "channels": channels}
 
 
-def _band(row: Row) -> FrequencyRange | None:
+def _band(row: ManifestRow) -> FrequencyRange | None:
     band = row["band"] and (float(row["band"][0]), float(row["band"][1]))
     require(not band or 0 <= band[0] < band[1] < math.inf, "a band does not rise")
     return band

@@ -11,7 +11,7 @@ from typing import Any
 from workbench.document.source import PALETTE, ROOT
 from workbench.document.source_names import REMOVED, unused
 
-Row = dict[str, Any]
+_OldRow = dict[str, Any]
 
 _REST = -1
 # The names that each cleaning method gave its two sources.
@@ -21,18 +21,18 @@ _CLEANING = {
 }
 
 
-def convert_runs(manifest: Row) -> None:
+def convert_runs(manifest: _OldRow) -> None:
     """Replace `runs`, `waiting` and `history` by `parts` and `versions`."""
-    converter = _Converter(manifest["recordings"])
+    converter = _RunConverter(manifest["recordings"])
     runs, waiting, history = (manifest.pop(key) for key in ("runs", "waiting", "history"))
     for run in runs:
         converter.add_run(run)
     shown = None if manifest["current"] is None else history[manifest["current"]]
 
-    def runs_on(entry: Row) -> list[Row]:
+    def runs_on(entry: _OldRow) -> list[_OldRow]:
         return [each for each in history if "run" in each and runs[each["run"]]["input"] == entry]
 
-    def entry_of(signal: Row) -> Row:
+    def entry_of(signal: _OldRow) -> _OldRow:
         return history[runs[signal["run"]]["entry"]] if "run" in signal else signal
 
     hinted = [entry_of(row["input"]) for row in waiting]
@@ -51,39 +51,39 @@ def convert_runs(manifest: Row) -> None:
     }
 
 
-class _Converter:
-    def __init__(self, recordings: list[Row]) -> None:
+class _RunConverter:
+    def __init__(self, recordings: list[_OldRow]) -> None:
         self._recordings = recordings
-        self.parts: list[Row] = []
+        self.parts: list[_OldRow] = []
         # For each run: the index of its version, and the version's id for each of its sources.
         self._runs: list[tuple[int, dict[int, int]]] = []
 
-    def _add(self, row: Row) -> Row:
+    def _add(self, row: _OldRow) -> _OldRow:
         self.parts.append(row)
         return {"part": len(self.parts) - 1}
 
-    def _audio(self, signal: Row) -> Row:
+    def _audio(self, signal: _OldRow) -> _OldRow:
         if "run" not in signal:
             return signal
         part, ids = self._runs[signal["run"]]
         return {"part": part, "source": ids[signal["source"]]}
 
-    def _hint(self, hint: Row, ids: dict[int, int]) -> Row:
+    def _hint(self, hint: _OldRow, ids: dict[int, int]) -> _OldRow:
         row = hint | {"type": "hint", "source": ids.get(hint["source"], hint["source"])}
         return self._add(
             row | ({"signal": self._audio(hint["signal"])} if "signal" in hint else {})
         )
 
-    def _copy_of(self, signal: Row) -> Row:
+    def _copy_of(self, signal: _OldRow) -> _OldRow:
         """The version that has this audio."""
         if "run" in signal:
             return deepcopy(self.parts[self._runs[signal["run"]][0]])
         root = {"id": ROOT, "name": "", "colour": PALETTE[0], "stem_name": "", "step": None}
         root |= {"gain_db": 0, "muted": False, "solo": False, "gain_spans": []}
-        empty: Row = {"name": "", "notes": "", "steps": [], "pending": []}
+        empty: _OldRow = {"name": "", "notes": "", "steps": [], "pending": []}
         return {"type": "version", "of": signal, "sources": [root], **empty}
 
-    def version(self, entry: Row, waiting: list[Row]) -> Row:
+    def version(self, entry: _OldRow, waiting: list[_OldRow]) -> _OldRow:
         pending = [
             (self._audio(row["input"]).get("source", ROOT), self._hint(hint, {}))
             for row in waiting
@@ -91,7 +91,7 @@ class _Converter:
         ]
         return self._add(self._copy_of(entry) | {"pending": pending})
 
-    def add_run(self, run: Row) -> None:
+    def add_run(self, run: _OldRow) -> None:
         version, audio = self._copy_of(run["input"]), self._audio(run["input"])
         step_id, taken, cleans = (
             len(self._runs),
@@ -113,7 +113,7 @@ class _Converter:
         self._runs.append((self._add(version)["part"], ids))
 
 
-def _add_sources(sources: list[Row], run: Row, step_id: int, taken: int) -> dict[int, int]:
+def _add_sources(sources: list[_OldRow], run: _OldRow, step_id: int, taken: int) -> dict[int, int]:
     """Returns the version's id for each of the run's."""
     fixed = _CLEANING.get(run["method"], ())
     stays = run["owners"][0] if fixed else _REST  # the source that had all outside the span
@@ -136,7 +136,7 @@ def _add_sources(sources: list[Row], run: Row, step_id: int, taken: int) -> dict
     return ids
 
 
-def _names(name: str, is_automatic: bool, is_removed: bool, sources: list[Row]) -> Row:
+def _names(name: str, is_automatic: bool, is_removed: bool, sources: list[_OldRow]) -> _OldRow:
     if not is_automatic:
         return {"name": name, "stem_name": ""}
     stem_name, stem_names = name.lower().replace(" ", "-"), [s["stem_name"] for s in sources]

@@ -45,17 +45,17 @@ Opener = Callable[[str], tuple[IO[bytes], int]]
 
 
 class Unpacker:
-    """`room` is the bytes that arrays may take beyond what the length of the audio explains."""
+    """`budget` is the bytes that arrays may take beyond what the length of the audio explains."""
 
     def __init__(
         self,
         manifest: Mapping[str, Any],
         opener: Opener,
-        room: float,
+        budget: float,
         folder: Path,
         located: Mapping[str, Path],
     ) -> None:
-        self._manifest, self._open, self._room = manifest, opener, room
+        self._manifest, self._open, self._budget = manifest, opener, budget
         self._folder, self._located = folder, located
         self._recordings: list[Recording] = []
         self._results: dict[int, Result] = {}
@@ -141,8 +141,8 @@ class Unpacker:
     def _array(self, entry: str) -> Array:
         shape, dtype, blocks = self._stream(entry)
         size = math.prod(shape) * dtype.itemsize
-        self._room -= size
-        require(self._room >= 0, f"{entry} claims {size / 1e6:,.0f} MB, too much for its audio")
+        self._budget -= size
+        require(self._budget >= 0, f"{entry} claims {size / 1e6:,.0f} MB, too much for its audio")
         array = allocate(shape, dtype)
         for stop, block in blocks:
             array.reshape(-1)[stop - len(block) : stop] = block
@@ -151,7 +151,7 @@ class Unpacker:
     def _result(self, index: int, basis: Basis) -> Result:
         if index not in self._results:
             stored, signal = self._manifest["results"][index], basis.signal()
-            self._room += _BYTES_PER_SAMPLE * signal.frames * signal.channels
+            self._budget += _BYTES_PER_SAMPLE * signal.frames * signal.channels
             arrays = {name: self._array(entry) for name, entry in stored["arrays"].items()}
             self._results[index] = result_class(stored["kind"]).restore(signal, arrays, basis.hints)
         return self._results[index]

@@ -1,1 +1,1 @@
-"""Carrying what marks, paint and examples say to the rest of the audio, for any ratio masks."""
+"""Correcting any ratio masks from marks, paint and examples, also where no hint lies."""

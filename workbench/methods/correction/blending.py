@@ -1,4 +1,4 @@
-"""Blending a factorization's shares with other estimates, as far as the hints speak for those.
+"""Blending a factorization's shares with other estimates, as far as the hints favour those.
 
 The errors of different estimates partly cancel, so their mean is seldom much worse than the best.
 
@@ -10,7 +10,7 @@ The errors of different estimates partly cancel, so their mean is seldom much wo
 
        _MOST_NETWORK sigmoid(_TRUST (their agreement - that of the blind groups) + bias)
 
-   `core.correction.agreement` defines the agreement. The yardstick is the grouping that is found
+   `core.correction.agreement` defines the agreement. The baseline is the grouping that is found
    without hints, since the present one has been fitted to them. Even so, the weight is limited
    where regrouping alone has left far less in the wrong sources than the network does.
 """
@@ -27,7 +27,7 @@ from workbench.core.correction.agreement import Division, Regions
 from workbench.core.correction.cues import pan_of
 from workbench.core.correction.position import Positions
 from workbench.methods.correction.cells import Cells, Parts, members_of
-from workbench.methods.correction.evidence import SOLO_WEIGHT, Evidence
+from workbench.methods.correction.sampling import SOLO_WEIGHT, SampledCells
 from workbench.methods.ratio_masks import RatioMaskResult
 
 # Tuned on the development mixtures of tests/benchmarks/hinted_songs.py.
@@ -76,21 +76,21 @@ class Blend:
 
 
 def choose_blend(
-    evidence: Evidence, alternatives: Alternatives, source_ids: list[int], groups: Integers
+    sampled: SampledCells, alternatives: Alternatives, source_ids: list[int], groups: Integers
 ) -> Blend:
     """`source_ids` names the first sources, and `groups` is each component's source."""
-    hinted, anywhere, members = evidence.hinted, evidence.anywhere, members_of(groups)
+    hinted, anywhere, members = sampled.hinted, sampled.anywhere, members_of(groups)
     takes = [take for take in alternatives.takes if take.source in source_ids]
     # An example is one more region, in which only its source may sound.
     alone = np.eye(len(members), dtype=bool)[[source_ids.index(take.source) for take in takes]]
     regions = Regions(
-        np.vstack([evidence.regions.allowed, alone]),
-        np.append(evidence.regions.is_painted, np.zeros(len(takes), bool)),
-        np.append(evidence.regions.weights, np.full(len(takes), SOLO_WEIGHT)),
+        np.vstack([sampled.regions.allowed, alone]),
+        np.append(sampled.regions.is_painted, np.zeros(len(takes), bool)),
+        np.append(sampled.regions.weights, np.full(len(takes), SOLO_WEIGHT)),
     )
 
     def in_regions(shares: Floats, in_takes: list[Floats]) -> Floats:
-        return np.column_stack([evidence.in_regions(shares), *in_takes])
+        return np.column_stack([sampled.in_regions(shares), *in_takes])
 
     in_takes = [members[:, : len(take.in_earlier)] @ take.in_earlier for take in takes]
     regrouped = hinted.earlier if alternatives.earlier else hinted.present
@@ -108,9 +108,9 @@ def choose_blend(
 
     in_stems = in_regions(hinted.stems, [take.in_stems for take in takes])
     in_blind = in_regions(hinted.blind, [take.in_blind for take in takes])
-    network = Division(regions, in_stems, evidence.stem_tiles)
+    network = Division(regions, in_stems, sampled.stem_tiles)
     grouping, agreement = network.likely_grouping(anywhere.present @ anywhere.stems.T)
-    lead = agreement - Division(regions, in_blind, evidence.blind_tiles).best_agreement()
+    lead = agreement - Division(regions, in_blind, sampled.blind_tiles).best_agreement()
     bias = _BIAS_WITH_EXAMPLES if takes else _BIAS
     weight = _MOST_NETWORK * float(expit(_TRUST * lead + bias))
     # Spectra that were fitted to a mark or an example explain it whether they are right or not,

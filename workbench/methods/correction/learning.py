@@ -17,12 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.core.arrays import Floats, Integers
-from workbench.core.correction.classifier import Classifier, Sample, fit_classifier
+from workbench.core.correction.classifier import CellSample, Classifier, fit_classifier
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream, serial_blas
 from workbench.methods.correction.blending import Alternatives, Blend, choose_blend
 from workbench.methods.correction.cells import CellReader, Cells, Parts, members_of
-from workbench.methods.correction.evidence import Evidence, gather
+from workbench.methods.correction.sampling import SampledCells, sample_cells
 from workbench.methods.correction.stored import NATS_PER_STEP, Correction, box_key
 from workbench.methods.hints import Box
 from workbench.methods.method import Job
@@ -47,7 +47,7 @@ _FOR_MASKS = _Softening(0.4, 0.7, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
+class _CorrectionModel:
     blend: Blend
     classifier: Classifier | None = None
 
@@ -78,22 +78,22 @@ def learn_correction(
     source_groups = np.array([own.index(each) if each in own else len(own) for each in sources])
     groups = source_groups[np.searchsorted(sources, owners)]
     reader = _reader(job, Parts(masks, members_of(groups)), placed, alternatives, stems)
-    evidence = yield from portion(gather(reader, job.hints, sources, source_groups), 0, 0.4)
-    if evidence is None:
+    sampled = yield from portion(sample_cells(reader, job.hints, sources, source_groups), 0, 0.4)
+    if sampled is None:
         return None
 
     with serial_blas():
-        model = _Model(
-            choose_blend(evidence, alternatives, own, groups) if alternatives else Blend()
+        model = _CorrectionModel(
+            choose_blend(sampled, alternatives, own, groups) if alternatives else Blend()
         )
-        if len(evidence.paint):
+        if len(sampled.paint):
             hinted_cells, anywhere = (
-                Sample(model.shares(cells), _cues(cells))
-                for cells in (evidence.hinted, evidence.anywhere)
+                CellSample(model.shares(cells), _cues(cells))
+                for cells in (sampled.hinted, sampled.anywhere)
             )
-            classifier = fit_classifier(evidence.regions, evidence.pooling, hinted_cells, anywhere)
+            classifier = fit_classifier(sampled.regions, sampled.pooling, hinted_cells, anywhere)
             model = replace(model, classifier=classifier)
-        boxes = _softened_boxes(evidence, model, _FOR_FACTORS if alternatives else _FOR_MASKS)
+        boxes = _softened_boxes(sampled, model, _FOR_FACTORS if alternatives else _FOR_MASKS)
 
     if not (alternatives or model.classifier):
         groups = np.zeros_like(groups)
@@ -118,20 +118,20 @@ def _reader(
     return CellReader(job.signal, present, is_placed, earlier, blind, stems)
 
 
-def _softened_boxes(evidence: Evidence, model: _Model, rule: _Softening) -> Floats:
+def _softened_boxes(sampled: SampledCells, model: _CorrectionModel, rule: _Softening) -> Floats:
     """A box only says that its source has most of it, so it need not take what else lies there."""
-    found = evidence.in_regions(model.shares(evidence.hinted))
-    shares = np.minimum(1 - evidence.regions.wrong_shares(found), 0.99)
+    found = sampled.in_regions(model.shares(sampled.hinted))
+    shares = np.minimum(1 - sampled.regions.wrong_shares(found), 0.99)
     left = np.minimum(shares / (1 - shares) * (1 / rule.wanted - 1), rule.softest)
     rows = [
         (*box_key(hint), each)
-        for hint, share, each in zip(evidence.paint, shares, left, strict=True)
+        for hint, share, each in zip(sampled.paint, shares, left, strict=True)
         if isinstance(hint, Box) and share >= rule.leading
     ]
     return np.array(rows, float).reshape(-1, 6)
 
 
-def _fill(gains: Integers, reader: CellReader, model: _Model) -> Steps[None]:
+def _fill(gains: Integers, reader: CellReader, model: _CorrectionModel) -> Steps[None]:
     def gains_of(chunk: tuple[int, int]) -> Floats:
         cells = reader.read(*chunk)
         with serial_blas():

@@ -27,7 +27,7 @@ _QUIET = 0.01  # a marked span at this share of the mean power counts half
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class SampledCells:
     regions: Regions
     paint: list[Paint | None]  # each region's hint; None for marks
     hinted: Cells
@@ -42,7 +42,7 @@ class Evidence:
         return (self.pooling @ shares.T).T
 
 
-class _Place(NamedTuple):
+class _RegionPart(NamedTuple):
     """The part of one region that lies in one chunk."""
 
     key: tuple[int, ...]  # the paint's index, or a mark's first frame and pattern
@@ -50,8 +50,8 @@ class _Place(NamedTuple):
     indices: Integers  # of its cells
 
 
-class _Draw(NamedTuple):
-    """A sample of a place's cells."""
+class _RegionSample(NamedTuple):
+    """A sample of the cells of one `_RegionPart`."""
 
     key: tuple[int, ...]
     allowed: Booleans  # (groups,)
@@ -60,9 +60,9 @@ class _Draw(NamedTuple):
     mean_power: float
 
 
-def gather(
+def sample_cells(
     reader: CellReader, hints: Sequence[Hint], sources: Sequence[int], groups: Integers
-) -> Steps[Evidence | None]:
+) -> Steps[SampledCells | None]:
     """None if the audio is silent. `groups` numbers the `sources`; some may share a number."""
     signal, step = reader.signal, reader.frame_seconds
     margin = reader.stft.size / 2 / signal.rate
@@ -77,20 +77,29 @@ def gather(
     chunks = [reader.chunks[index] for index in np.flatnonzero(chosen)]
     frames = sum(last - first for first, last in chunks)
 
-    def read(chunk: tuple[int, int]) -> tuple[list[_Draw], Cells, float, Floats, Floats]:
+    def read(chunk: tuple[int, int]) -> tuple[list[_RegionSample], Cells, float, Floats, Floats]:
         cells, times = reader.read(*chunk, with_blind=True), np.arange(*chunk) * step
         widths = np.tile(np.diff(reader.row_edges), len(times))
-        odds, rng = widths * (cells.power / widths) ** _COMPRESSION, np.random.default_rng(chunk[0])
-        places = _hinted_places(activity, paint, times, step, reader.hertz, len(sources))
-        places = [p for p in places if odds[p.indices].any() and not (members @ p.allowed).all()]
-        count = np.clip(_HINTED_CELLS // len(chunks) // max(len(places), 1), 16, _CELLS_IN_A_REGION)
+        priorities, rng = (
+            widths * (cells.power / widths) ** _COMPRESSION,
+            np.random.default_rng(chunk[0]),
+        )
+        parts = _hinted_parts(activity, paint, times, step, reader.hertz, len(sources))
+        parts = [
+            p for p in parts if priorities[p.indices].any() and not (members @ p.allowed).all()
+        ]
+        count = np.clip(_HINTED_CELLS // len(chunks) // max(len(parts), 1), 16, _CELLS_IN_A_REGION)
         draws = []
-        for key, allowed, indices in places:
-            drawn = indices[_drawn(odds[indices], int(count), rng)]
-            energies = cells.power[drawn] / odds[drawn] * odds[indices].sum()
+        for key, allowed, indices in parts:
+            drawn = indices[_stratified_sample(priorities[indices], int(count), rng)]
+            energies = cells.power[drawn] / priorities[drawn] * priorities[indices].sum()
             mean_power = float(cells.power[indices].mean())
-            draws.append(_Draw(key, members @ allowed, cells.taken(drawn), energies, mean_power))
-        anywhere = _drawn(odds, max(_CELLS_ANYWHERE * len(times) // frames, 1), rng)
+            draws.append(
+                _RegionSample(key, members @ allowed, cells.taken(drawn), energies, mean_power)
+            )
+        anywhere = _stratified_sample(
+            priorities, max(_CELLS_ANYWHERE * len(times) // frames, 1), rng
+        )
         tiles = (_tiles(each * cells.power, reader) for each in (cells.blind, cells.stems))
         return draws, cells.taken(anywhere), float(cells.power.mean()), next(tiles), next(tiles)
 
@@ -111,7 +120,7 @@ def gather(
     is_painted = np.array([len(key) == 1 for key in regions], bool)
     powers = np.array([draw.mean_power for draw in regions.values()])
     usual = float(np.mean(mean_powers))
-    return Evidence(
+    return SampledCells(
         Regions(
             np.array([draw.allowed for draw in regions.values()], bool).reshape(-1, len(members)),
             is_painted,
@@ -126,30 +135,30 @@ def gather(
     )
 
 
-def _hinted_places(
+def _hinted_parts(
     activity: ActivityMask, paint: PaintMask, times: Floats, step: float, hertz: Floats, count: int
-) -> list[_Place]:
+) -> list[_RegionPart]:
     """The regions in these frames, for `count` sources."""
-    places: list[_Place] = []
+    parts: list[_RegionPart] = []
     allowed = activity.allowed(times).T
     for pattern in np.unique(allowed[~allowed.all(axis=1)], axis=0):
         frames = (allowed == pattern).all(axis=1)
         key = round(times[0] / step), *pattern.tolist()
-        places.append(_Place(key, pattern, np.flatnonzero(frames.repeat(len(hertz)))))
+        parts.append(_RegionPart(key, pattern, np.flatnonzero(frames.repeat(len(hertz)))))
     numbers = paint.numbers(times, step, hertz)
     if numbers is not None:
         numbers[~allowed.all(axis=1)] = 0  # a mark holds over paint
         for number in np.unique(numbers[paint.label_of[numbers] > 0]).tolist():
             pattern = np.arange(count) == paint.label_of[number] - 1
-            places.append(_Place((number - 1,), pattern, np.flatnonzero(numbers == number)))
-    return places
+            parts.append(_RegionPart((number - 1,), pattern, np.flatnonzero(numbers == number)))
+    return parts
 
 
-def _drawn(odds: Floats, count: int, rng: np.random.Generator) -> Integers:
-    """`count` indices, by stratified sampling in proportion to `odds`."""
-    totals = np.cumsum(odds)
+def _stratified_sample(priorities: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """`count` indices, by stratified sampling in proportion to `priorities`."""
+    totals = np.cumsum(priorities)
     positions = (np.arange(count) + rng.random(count)) / count * totals[-1]
-    return np.minimum(np.searchsorted(totals, positions), len(odds) - 1)
+    return np.minimum(np.searchsorted(totals, positions), len(priorities) - 1)
 
 
 def _tiles(energies: Floats, reader: CellReader) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array, Floats, Integers
 from workbench.methods.hints import Box, Paint
 
-Model = Callable[[Floats], Floats]
+LevelsOfWeights = Callable[[Floats], Floats]
 
 NATS_PER_STEP = 0.08  # part of the session format
 _FACTORS = np.exp(NATS_PER_STEP * np.arange(256).astype(np.int8)).astype(np.float32)
@@ -18,7 +18,7 @@ _NAMES = "groups", "gains", "row_edges", "boxes"
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """The gains belong to components, not to sources, so a component that is moved takes its along.
+    """The gains belong to components, not to sources, so a moved component keeps its gains.
 
     Group 0 has none, since only the ratios between groups matter.
     """
@@ -31,7 +31,7 @@ class Correction:
     boxes: Floats
     reusable: object = None  # what the method has computed for it and can use again; never stored
 
-    def applied(self, plain: Model, frames: Integers, bins: Integers) -> Model:
+    def applied(self, plain: LevelsOfWeights, frames: Integers, bins: Integers) -> LevelsOfWeights:
         """`plain`, which gives the levels (frames, bins) of weighted components, with the gains."""
         rows = np.searchsorted(self.row_edges[1:-1], bins, "right")
         steps = self.gains[np.clip(frames, 0, len(self.gains) - 1)].transpose(1, 0, 2)
@@ -53,7 +53,7 @@ class Correction:
         return replace(self, boxes=self.boxes[:0])
 
     def rearranged(self, origins: Sequence[int]) -> Self:
-        """For new components, each of which takes after an old one."""
+        """For new components, given the old component that each comes from."""
         return replace(self, groups=self.groups[list(origins)])
 
     def arrays(self) -> dict[str, Array]:

@@ -13,9 +13,7 @@ from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
 from workbench.core.threads import parallel_stream, spans
-from workbench.methods.external.stems import StemsParameters
 from workbench.methods.hints import Example, Hint, hints_of
-from workbench.methods.method import REST, Job, Outcome, Solving, staged
 from workbench.methods.result import Description, Result
 
 _BLOCK = 1 << 15
@@ -64,29 +62,11 @@ class GivenStems(Result):
 
     @classmethod
     def restore(cls, signal: Signal, arrays: Mapping[str, Array], hints: Sequence[Hint]) -> Self:
-        return cls(signal, _stems_for(signal, hints), arrays["energies"])
+        return cls(signal, stems_for(signal, hints), arrays["energies"])
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         raise TypeError("the stems are in the hints")
-
-
-def solve(job: Job[StemsParameters]) -> Solving:
-    signal, files = job.signal, hints_of(job.hints, Example)
-    if not files:
-        raise WorkbenchError("Give the stems' files, with --stem FILE for each.")
-    whole = signal.whole if isinstance(signal, Excerpt) else signal
-    for file in files:
-        require_fit(file.name, file.signal, whole)
-    stems = _stems_for(signal, files)
-    energies = yield from staged(measure_energies(signal, stems), "Checking the sum", 0, 1)
-    count = len(stems) + has_remainder(energies)
-    owners = [*(file.source for file in files), REST]
-    if job.previous and isinstance(job.previous.result, GivenStems):
-        # Stems stay where the user has sent them.
-        sent = dict(zip(map(_origin, job.previous.result.stems), job.previous.owners, strict=False))
-        owners[:-1] = [sent.get(file.signal, file.source) for file in files]
-    return Outcome(GivenStems(signal, stems, energies[:count]), tuple(owners[:count]))
 
 
 def measure_energies(signal: Signal, stems: Sequence[Signal]) -> Steps[Floats]:
@@ -122,11 +102,7 @@ def require_fit(name: str, stem: Signal, mix: Signal, mix_name: str = "their mix
     )
 
 
-def _stems_for(signal: Signal, hints: Sequence[Hint]) -> list[Signal]:
+def stems_for(signal: Signal, hints: Sequence[Hint]) -> list[Signal]:
     """Over the same span as the signal."""
     start = signal.start if isinstance(signal, Excerpt) else 0
     return [Excerpt(each.signal, start, start + signal.frames) for each in hints_of(hints, Example)]
-
-
-def _origin(stem: Signal) -> Signal:
-    return stem.whole if isinstance(stem, Excerpt) else stem

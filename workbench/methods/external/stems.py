@@ -18,6 +18,6 @@ STEMS = Method(
     algorithm="Stems",
     summary="Takes files as the sources of the recording. What they miss stays in Rest.",
     parameters=StemsParameters,
-    solver="workbench.methods.external.given_stems:solve",
+    solver="workbench.methods.external.fit_stems:solve",
     takes=frozenset({Takes.STEMS}),
 )

@@ -30,7 +30,7 @@ class StoredStems(GivenStems):
     def __init__(
         self, signal: Signal, planes: Bytes, unit: float, names: Sequence[str], energies: Floats
     ) -> None:
-        super().__init__(signal, [_Stem(signal, each, unit) for each in planes], energies)
+        super().__init__(signal, [_PackedStem(signal, each, unit) for each in planes], energies)
         is_whole = planes.shape[1:] == _shape_of_stem(signal) and len(names) == len(energies)
         if not (is_whole and planes.dtype == np.uint8 and 0 < unit < math.inf):
             raise ValueError("the stems do not fit the audio")
@@ -73,7 +73,7 @@ def store(
         for own, stem in zip(planes, stems.values(), strict=True):
             own[:, :, first:last] = _encoded(stem.read(first * _RUN, last * _RUN) / unit)
         yield 0.2 + 0.4 * stop / signal.frames
-    stored = [_Stem(signal, each, unit) for each in planes]
+    stored = [_PackedStem(signal, each, unit) for each in planes]
     energies = yield from portion(measure_energies(signal, stored), 0.6, 1)
     count = len(stems) + bool(remainder or has_remainder(energies))
     return StoredStems(signal, planes, unit, [*stems, remainder][:count], energies[:count])
@@ -99,7 +99,7 @@ def _decoded(planes: Bytes) -> Array:
     return (sums << 8 >> 8).reshape(len(sums), -1).T
 
 
-class _Stem(Signal):
+class _PackedStem(Signal):
     def __init__(self, mix: Signal, planes: Bytes, unit: float) -> None:
         self.rate, self.channels, self.frames = mix.rate, mix.channels, mix.frames
         self._planes, self._unit = planes, np.float32(unit)

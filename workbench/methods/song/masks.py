@@ -45,7 +45,6 @@ class SongMasks:
         with self._locks[chunk]:
             if chunk in self._missing:
                 masks = self._splitter.chunk_masks(chunk)[: self.cells.shape[1]]
-                self.cells[slice(*self._splitter.chunk_frames(chunk))] = np.rint(
-                    255 * masks
-                ).transpose(2, 0, 1, 3)
+                frames = slice(*self._splitter.chunk_frames(chunk))
+                self.cells[frames] = np.rint(255 * masks).transpose(2, 0, 1, 3)
                 self._missing.remove(chunk)

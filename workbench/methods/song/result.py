@@ -10,40 +10,19 @@ from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
 from workbench.core.song import STEMS
 from workbench.core.song.features import ROW_EDGES, ROWS, row_of_bins, song_stft
-from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps
-from workbench.methods.correction.learning import STAGE, learn_correction
-from workbench.methods.method import Job, Outcome, Progress, Solving, staged
-from workbench.methods.networks import load_network
 from workbench.methods.ratio_masks import RatioMaskResult
 from workbench.methods.result import Description, MaskSet, Result, Shaping
 from workbench.methods.song.masks import SongMasks
-from workbench.methods.song.song import SongParameters
 
 
-def solve(job: Job[SongParameters]) -> Solving:
-    """Without hints it returns at once, since the network runs where the result is first read."""
-    previous, signal, owners = job.previous, job.signal, job.owners_of(len(STEMS))
-    if previous and not previous.extend:
-        assert isinstance(previous.result, SongResult)
-        masks = previous.result.masks
-    else:
-        yield Progress(0, "Loading the network")
-        splitter = SongSplitter(signal, load_network("song_model"))
-        masks = SongMasks(job.allocate(_shape_of_masks(signal), np.uint8), splitter)
-    parts = _parts_of(signal, masks)
-    correction = yield from staged(learn_correction(job, parts[0], owners, masks), STAGE, 0, 1)
-    parts = [part.with_correction(correction) for part in parts]
-    return Outcome(SongResult(signal, masks, parts), owners)
-
-
-def _parts_of(signal: Signal, masks: SongMasks) -> list["_Part"]:
+def mask_results(signal: Signal, masks: SongMasks) -> list["_SongMaskResult"]:
     """The results of the mid and the side, or one for all channels."""
     inputs = [_MidOrSide(signal, 1), _MidOrSide(signal, -1)] if signal.channels == 2 else [signal]
-    return [_Part(each, masks, index) for index, each in enumerate(inputs)]
+    return [_SongMaskResult(each, masks, index) for index, each in enumerate(inputs)]
 
 
-def _shape_of_masks(signal: Signal) -> tuple[int, ...]:
+def shape_of_masks(signal: Signal) -> tuple[int, ...]:
     sets = 2 if signal.channels == 2 else 1
     return song_stft(signal.rate).frame_count(signal.frames), sets, len(STEMS), ROWS
 
@@ -52,7 +31,7 @@ class SongResult(Result):
     kind = "song"
 
     def __init__(self, signal: Signal, masks: SongMasks, parts: Sequence[Result]) -> None:
-        if masks.cells.shape != _shape_of_masks(signal):
+        if masks.cells.shape != shape_of_masks(signal):
             raise ValueError("the masks do not fit the audio")
         self.signal, self.masks, self._parts = signal, masks, parts
         self.components, self.block = len(STEMS), self._parts[0].block
@@ -87,13 +66,13 @@ class SongResult(Result):
         return self._parts[0].descriptions
 
     def arrays(self) -> dict[str, Array]:
-        assert isinstance(self._parts[0], _Part)
+        assert isinstance(self._parts[0], _SongMaskResult)
         return {"masks": self.masks.cells, **self._parts[0].correction_arrays()}
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
         masks = SongMasks(arrays["masks"])
-        parts = [part.with_stored_correction(arrays) for part in _parts_of(signal, masks)]
+        parts = [part.with_stored_correction(arrays) for part in mask_results(signal, masks)]
         return cls(signal, masks, parts)
 
 
@@ -107,7 +86,7 @@ class _MidOrSide(Signal):
         return 0.5 * (samples[:, :1] + self._sign * samples[:, 1:])
 
 
-class _Part(RatioMaskResult):
+class _SongMaskResult(RatioMaskResult):
     """One set of the masks, on the signal that it is for."""
 
     def __init__(self, signal: Signal, masks: SongMasks, index: int) -> None:

@@ -20,7 +20,7 @@ SONG = Method(
     algorithm="Song network",
     summary="A small trained network finds the vocals, drums, bass and all else.",
     parameters=SongParameters,
-    solver="workbench.methods.song.result:solve",
+    solver="workbench.methods.song.fit_song:solve",
     sources=tuple(name.capitalize() for name in STEMS),
     takes=frozenset({Takes.MARKS, Takes.PAINT}),
 )

@@ -45,7 +45,7 @@ def solve_ica(job: Job[IcaParameters]) -> Solving:
     training = yield from staged(
         _read_training(signal, "ICA", frame, _LEAST_SAMPLES), "Analysing", 0, 0.5
     )
-    points = _partials(training, frame)
+    points = _scatter_points(training, frame)
     steps = jade_steps(training.x, frame if job.parameters.refine else 0)
     history = yield from _with_pictures(steps, points, training, 1, None)
     advice = _advice(training, history[-1].matrix, signal.rate, latent=False)
@@ -65,10 +65,10 @@ def solve_latent_ica(job: Job[LatentIcaParameters]) -> Solving:
     )
     step = frame if by_frames else -(-signal.frames // _MOST_STATES)
     # The hidden state covers the whole timeline, so all of the audio is read and summarised.
-    summary = _summary(signal, training, step, by_frames)
+    summary = _observations(signal, training, step, by_frames)
     observations = yield from staged(summary, "Analysing", 0.25, 0.5)
     if by_frames:
-        points = _partials(training, frame)
+        points = _scatter_points(training, frame)
         steps = _after_jade(
             framewise_steps(observations, markov=markov, iterations=settings.iterations), training
         )
@@ -125,11 +125,11 @@ def _read_training(
     )
 
 
-def _partials(training: TrainingChannels, frame: int) -> ScatterPoints:
+def _scatter_points(training: TrainingChannels, frame: int) -> ScatterPoints:
     return ScatterPoints.of_partials(training, min(frame, len(training.x) // 4))
 
 
-def _summary(
+def _observations(
     signal: Signal, training: TrainingChannels, step: int, by_frames: bool
 ) -> Steps[Floats]:
     """Each frame's covariance, or one sample in every `step`."""
