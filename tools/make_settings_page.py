@@ -27,9 +27,9 @@ def row(field):
 
 
 def page():
-    lines = ["# Settings", "", "Each method's form, and its flags for `workbench run`."]
+    lines = ["# Settings", "", "Each method's settings, with their flags for `workbench run`."]
     for method in METHODS:
-        lines += ["", f"## `{method.name}`: {method.job} ({method.algorithm})", "", method.summary]
+        lines += ["", f"## {method.name}: {method.job} ({method.algorithm})", "", method.summary]
         if fields := method.parameters.fields():
             lines += [
                 "",

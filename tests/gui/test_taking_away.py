@@ -119,7 +119,10 @@ def test_the_manual_opens_with_its_links_and_pictures(ui):
     ui.press("Shift+F1")
     manual = ui.shown(Manual)
     page = manual.page
-    assert manual.contents.count() == len(list(FOLDER.rglob("*.md")))
+    rows = [manual.contents.item(row) for row in range(manual.contents.count())]
+    headings = [row.text() for row in rows if not row.flags()]
+    assert headings == ["Jobs", "Reference", "Background"]
+    assert len(rows) - len(headings) == len(list(FOLDER.rglob("*.md")))
     assert "A first separation" in page.toPlainText()
     (width,) = re.findall(r'<img src="../images/kick.png"[^>]* width="(\d+)"', page.toHtml())
     assert 400 < int(width) < page.viewport().width()

@@ -27,6 +27,7 @@ from workbench.gui.widgets.text import tooltip
 # `docs` lies beside `resources`, in a clone and in an installed package alike.
 FOLDER = Path(str(files("workbench.resources"))).resolve().parent / "docs"
 _FIRST = "jobs/kick.md"
+_SECTIONS = {"Jobs": FOLDER / "jobs", "Reference": FOLDER / "reference", "Background": FOLDER}
 _PATH = Qt.ItemDataRole.UserRole
 
 
@@ -101,7 +102,7 @@ class PageView(QTextBrowser):
 
 
 class Manual(QDialog):
-    """The pages are listed by their titles: the worked jobs first, then the reference."""
+    """The pages are listed by their titles, under a heading for each folder."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -115,11 +116,9 @@ class Manual(QDialog):
         help = "Lists the pages that have these words. Enter goes to the next place."
         self.search = line_edit("", help, "Search")
         self._texts = {path: path.read_text("utf-8") for path in FOLDER.rglob("*.md")}
-        titles = {path: text.partition("\n")[0].lstrip("# ") for path, text in self._texts.items()}
-        for path in sorted(
-            titles, key=lambda p: (p != FOLDER / _FIRST, p.parent == FOLDER, p.parent, titles[p])
-        ):
-            QListWidgetItem(titles[path], self.contents).setData(_PATH, str(path))
+        self._items: dict[Path, QListWidgetItem] = {}
+        for heading, folder in _SECTIONS.items():
+            self._list_pages(heading, folder)
         self.back = button("", "Back", self.page.backward, "arrow-left")
         forward = button("", "Forward", self.page.forward, "arrow-right")
         for each, signal in (
@@ -145,9 +144,17 @@ class Manual(QDialog):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.page.fit_pictures()
 
-    def _items(self) -> dict[Path, QListWidgetItem]:
-        items = map(self.contents.item, range(self.contents.count()))
-        return {Path(item.data(_PATH)): item for item in items}
+    def _list_pages(self, heading: str, folder: Path) -> None:
+        item = QListWidgetItem(heading, self.contents)
+        item.setFlags(Qt.ItemFlag.NoItemFlags)
+        font = theme.font()
+        font.setBold(True)
+        item.setFont(font)
+        paths = folder.glob("*.md")
+        titles = {path: self._texts[path].partition("\n")[0].lstrip("# ") for path in paths}
+        for path in sorted(titles, key=lambda path: (path != FOLDER / _FIRST, titles[path])):
+            self._items[path] = QListWidgetItem(titles[path], self.contents)
+            self._items[path].setData(_PATH, str(path))
 
     def _turn_to(self, item: QListWidgetItem | None) -> None:
         if item and Path(item.data(_PATH)) != self.page.path:
@@ -155,15 +162,15 @@ class Manual(QDialog):
             self.page.find(self.search.text())
 
     def _mark_page(self) -> None:
-        self.contents.setCurrentItem(self._items()[self.page.path])
+        self.contents.setCurrentItem(self._items[self.page.path])
 
     def _filter(self, words: str) -> None:
-        for path, item in self._items().items():
+        for path, item in self._items.items():
             item.setHidden(words.casefold() not in " ".join(self._texts[path].casefold().split()))
 
     def _find(self) -> None:
         """The next place on this page, or else on the next one that is listed."""
-        listed = [item for item in self._items().values() if not item.isHidden()]
+        listed = [item for item in self._items.values() if not item.isHidden()]
         if listed and not self.page.find(self.search.text()):
             self.page.moveCursor(QTextCursor.MoveOperation.Start)
             later = [
