@@ -38,7 +38,7 @@ from workbench.methods.repair.pictures import State
 if TYPE_CHECKING:
     from workbench.api.session import Session
 
-Interval = tuple[float, float]
+Bounds = tuple[float, float]
 
 
 class Step:
@@ -129,7 +129,7 @@ class Step:
         path: FilePath,
         only: str | Iterable[str] = (),
         *,
-        span: Interval | None = None,
+        span: Bounds | None = None,
         overwrite: bool = False,
     ) -> list[Path]:
         """Write "w", "h", "masks" and "costs" with their axes, as .npz, .mat or .csv."""
@@ -142,7 +142,7 @@ class Step:
         return finish(export.steps())
 
     @property
-    def repairs(self) -> list[Interval]:
+    def repairs(self) -> list[Bounds]:
         """The start and end, in seconds, of each repair or removal that is not rejected."""
         if (repairs := repairs_of(self._step)) is None:
             raise WorkbenchError(f"A step of {self._step.method.name} makes no repairs.")
@@ -164,7 +164,7 @@ class Step:
     def remove(self) -> None:
         self._session._commit(remove_step(self._version, self._id))
 
-    def send(self, components: Iterable[int], to: str, span: Interval | None = None) -> None:
+    def send(self, components: Iterable[int], to: str, span: Bounds | None = None) -> None:
         """Send components to a source, which is made if there is none of that name."""
         chosen, (version, source) = self._checked(components), self._with_source(to)
         if span:
@@ -204,13 +204,13 @@ class Step:
         require_number("smoothing", smoothing, 0, 250)
         self._change(sharpness=float(sharpness), smoothing=float(smoothing))
 
-    def mark(self, source: str, span: Interval, *, silent: bool = False) -> None:
+    def mark(self, source: str, span: Bounds, *, silent: bool = False) -> None:
         """In these seconds only the source sounds or, if `silent`, it does not."""
         version, about = self._hinted(Takes.MARKS, source, span)
         mark = Mark(about, float(span[0]), float(span[1]), bool(silent))
         self._session._commit(add_hints(version, self._id, [mark]))
 
-    def box(self, source: str, span: Interval, band: Interval) -> None:
+    def box(self, source: str, span: Bounds, band: Bounds) -> None:
         """These seconds and hertz of the spectrogram are mostly the source's."""
         version, about = self._hinted(Takes.PAINT, source, span)
         if not 0 <= band[0] < min(band[1], version.recording.rate / 2):
@@ -219,7 +219,7 @@ class Step:
         box = Box(about, float(span[0]), float(span[1]), float(band[0]), float(top))
         self._session._commit(add_hints(version, self._id, [box]))
 
-    def _hinted(self, kind: Takes, name: str, span: Interval) -> tuple[Version, int]:
+    def _hinted(self, kind: Takes, name: str, span: Bounds) -> tuple[Version, int]:
         """The version to add a hint to, and the id by which the hint refers to the source."""
         step = self._step
         if kind not in step.method.takes:
