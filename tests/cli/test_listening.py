@@ -20,6 +20,9 @@ def test_from_folders_to_a_report(tmp_path, capsys):
     path = tmp_path / "new" / "t.listening"
     build = ["test", "build", str(items_in(tmp_path / "items")), "--out", str(path)]
     assert main(build) == 0
+    notes = capsys.readouterr().err
+    assert "--verbose lists each" in notes and "+6.0 dB" not in notes
+    assert main([*build, "--overwrite", "--verbose"]) == 0
     assert "voice, good: +6.0 dB, moved 37 samples earlier" in capsys.readouterr().err
     assert main(build) == 2 and "--overwrite" in capsys.readouterr().err
     assert main([*build, "--overwrite", "--without", "anchor35"]) == 0

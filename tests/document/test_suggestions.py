@@ -77,3 +77,10 @@ def test_speech_needs_denoising_only_in_noise_and_at_any_level():
     noisy = speech + 0.1 * speech.std() * HISS[: len(speech)]
     assert not {"denoise", "nmf"} & set(reasons(speech))
     assert list(reasons(noisy)) == list(reasons(noisy / 1000)) == ["denoise"]
+
+
+@corpus.needs_corpus
+def test_a_song_that_passes_for_speech_is_still_offered_its_split():
+    song = corpus.song("francium")[: 18 * 44100]
+    assert speech_and_noise([song], 44100)[0]
+    assert list(reasons(song, 44100))[-3:] == ["song", "nmf", "denoise"]

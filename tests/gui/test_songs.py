@@ -15,12 +15,15 @@ def test_one_click_gives_four_stems_and_another_opens_one_to_move_its_bleed(ui, 
     ui.settle()
     assert [track.name for track in ui.app.version.tracks] == ["Vocals", "Drums", "Bass", "Other"]
     assert ui.app.fitted.result.is_complete
+    assert ui.method_panel.step_button.isHidden()  # a network has no iterations to watch
     before = stems_of(ui.app.version)
     loudest = int(np.square(before).sum(axis=(1, 2)).argmax())
     target = 1 if loudest != 1 else 2
 
     ui.click(ui.sources.cards[ui.app.version.tracks[loudest].id].opener)
     ui.settle()
+    assert ui.commands["edit.undo"].text() == "Undo: Open into components"
+    assert ui.app.source == ui.app.version.tracks[loudest]
     ui.press("Down", str(target + 1), "Esc")
     after = stems_of(ui.app.version)
     moved = before[loudest] - after[loudest]

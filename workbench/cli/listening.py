@@ -4,12 +4,16 @@ import argparse
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from workbench.cli.options import Files, add_span_option
 from workbench.cli.output import report_error, report_notices, with_progress
 from workbench.core.errors import WorkbenchError, explained
 from workbench.listening.briefing import ATTRIBUTES, QUALITY, Briefing, typed_briefing
 from workbench.listening.formats import DEFAULT_TRIALS, TEST_SUFFIX, is_page
+
+if TYPE_CHECKING:
+    from workbench.listening.building import Draft
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="conditions or anchors to leave out",
     )
     build.add_argument("--overwrite", action="store_true", help="replace an existing test")
+    build.add_argument("--verbose", action="store_true", help="list what is done to each sound")
     _add_briefing_options(build)
 
     about = "Merge results files, webMUSHRA's CSV or folders of them, and print their statistics."
@@ -109,7 +114,8 @@ def _build(options: argparse.Namespace) -> int:
     if options.abx:
         a, b = options.abx
         draft = draft.as_abx(a, b, DEFAULT_TRIALS if options.trials is None else options.trials)
-    report_notices([*draft.log(), *draft.warnings_for(briefing)])
+    checks = draft.log() if options.verbose else [*_summary(draft), *draft.warnings()]
+    report_notices([*checks, *draft.warnings_for(briefing)])
     test = with_progress("Writing", draft.write(path, options.title or path.stem, briefing))
     print(f"{path}: {len(test.items)} item(s) with {', '.join(draft.conditions)}")
     if is_page(path):
@@ -118,6 +124,16 @@ def _build(options: argparse.Namespace) -> int:
     elif path.suffix != TEST_SUFFIX:
         report_notices([f"Its name lacks {TEST_SUFFIX}, so dialogs list it under All files."])
     return 0
+
+
+def _summary(draft: "Draft") -> list[str]:
+    """What was done to whole items, and one line for all the corrections of single sounds."""
+    lines = [f"{item.name}: {note}" for item in draft.items for note in item.notes]
+    checks = [check for item in draft.items for check in item.checks]
+    if corrected := sum(bool(check.corrections) for check in checks):
+        count = f"{corrected} of {len(checks)} sounds"
+        lines.append(f"Level, timing or format were matched in {count}. --verbose lists each.")
+    return lines
 
 
 def _report(options: argparse.Namespace) -> int:

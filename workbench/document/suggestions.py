@@ -1,11 +1,14 @@
 """A quick look at a recording, to suggest the jobs that it seems to need."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.fft
 
+from workbench.core.arrays import Floats
 from workbench.core.formatting import frequency_text
 from workbench.core.repair import bands
 from workbench.core.repair.clicks import find_clicks
@@ -30,6 +33,8 @@ _EXCERPTS, _EXCERPT_SECONDS = 3, 6
 _FEWEST_CLICKS = 3
 _AUDIBLE_NOISE_DB = 40  # speech that stands less far above its pauses is called noisy
 _DULL_HZ = 9000
+_BASS_HZ = 30, 90
+_MUSICAL_BASS = 0.05  # 40 of 41 songs and loops have more, and about one reader in eight
 
 
 @dataclass(frozen=True)
@@ -65,16 +70,31 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
             found.append(Suggestion(DEHUM, f"It hums at {hum.hertz:.0f} Hz"))
             break
 
-    is_speech, snr_db = speech_and_noise([signal.read(*span) for span in spans], signal.rate)
-    if is_speech and snr_db < _AUDIBLE_NOISE_DB:
+    excerpts = [signal.read(*span) for span in spans]
+    is_speech, snr_db = speech_and_noise(excerpts, signal.rate)
+    is_noisy_speech = is_speech and snr_db < _AUDIBLE_NOISE_DB
+    # Singing and drums are often taken for speech in noise, but they come with more bass.
+    may_be_music = not is_speech or _bass_share(excerpts, signal.rate) > _MUSICAL_BASS
+    if is_noisy_speech and not may_be_music:
         found.append(Suggestion(DENOISE, "It sounds like speech in noise"))
     cutoff = bands.find_cutoff((yield from bands.studied(signal, spans)), signal.rate)
     if cutoff and cutoff < min(_DULL_HZ, 0.4 * signal.rate):
         found.append(Suggestion(EXTEND_BAND, f"It ends at {frequency_text(round(cutoff, -2))}"))
-    if not is_speech:
+    if may_be_music:
         found.append(Suggestion(SONG, "If it is a song"))
         found.append(Suggestion(NMF, "If it is a loop, or one instrument"))
+        if is_noisy_speech:
+            found.append(Suggestion(DENOISE, "If it is speech in noise"))
     return found
+
+
+def _bass_share(excerpts: Sequence[Floats], rate: int) -> float:
+    """The share of the audible energy that lies below most voices."""
+    mono = np.concatenate([excerpt.mean(axis=1) for excerpt in excerpts])
+    size = scipy.fft.next_fast_len(len(mono), real=True)
+    power = np.abs(scipy.fft.rfft(mono, size)) ** 2
+    low, high = (round(hertz * size / rate) for hertz in _BASS_HZ)
+    return float(power[low:high].sum() / (power[low:].sum() + 1e-30))
 
 
 def _excerpts(signal: Signal) -> list[tuple[int, int]]:

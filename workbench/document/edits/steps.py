@@ -14,8 +14,8 @@ from workbench.document.source_names import REMOVED, name_key
 from workbench.document.stem import Span
 from workbench.document.step import Move, Step
 from workbench.document.version import Version
-from workbench.methods.hints import Hint
-from workbench.methods.method import Method
+from workbench.methods.hints import Hint, Mark
+from workbench.methods.method import Method, Takes
 from workbench.methods.parameters import Parameters
 
 
@@ -75,10 +75,31 @@ def add_hints(
                 known = [each for each in known if each.id != match.id]
             else:
                 version, ids[source.id] = add_source(version, source.name, step=step)
-    own = (replace(hint, source=ids[hint.source]) if hint.source in ids else hint for hint in hints)
-    return change_step(
-        version, step_id, hints=(*step.hints, *(h for h in own if h not in step.hints))
-    )
+    own = [replace(hint, source=ids[hint.source]) if hint.source in ids else hint for hint in hints]
+    marked = step_for_marks(version, step, own)
+    for each in {step.id: step, marked.id: marked}.values():
+        new = [h for h in own if (marked if isinstance(h, Mark) else step) is each]
+        kept = (*each.hints, *(hint for hint in new if hint not in each.hints))
+        version = change_step(version, each.id, hints=kept)
+    return version
+
+
+def step_for_marks(version: Version, step: Step, hints: Collection[Hint]) -> Step:
+    """The step that gets the marks among these hints for `step`.
+
+    An opened stem holds only its own sound, so marks about the stems go to their split.
+    """
+    split = version.step(version.source(step.source).step)
+    spoken_of = {hint.source for hint in hints if hint.source is not None}
+    if (
+        isinstance(split, Step)
+        and not (step.bypassed or step.method.family.cleans or split.method.family.cleans)
+        and version.keeps_components(step)
+        and Takes.MARKS in split.method.takes
+        and {*spoken_of, *step.owners} <= set(split.owners)
+    ):
+        return split
+    return step
 
 
 def is_called(source: Source, name: str) -> bool:

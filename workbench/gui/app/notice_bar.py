@@ -51,6 +51,9 @@ class NoticeBar(QWidget):
             self._notices[notice.workspace][notice.text] = notice
             return
         self.remove(notice.text)
+        for earlier in list(self._notices[self._workspace].values()):
+            if earlier.level == "done":  # a confirmation is not worth a second line
+                self.remove(earlier.text)
         for old in self.texts[: -_MOST + 1]:
             self.remove(old)
         self._notices[self._workspace][notice.text] = notice

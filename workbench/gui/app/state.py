@@ -119,6 +119,8 @@ class AppState(QObject):
             return selected
         if (step := self.grouped) and (own := [s for s in self.sources if s.step == step.id]):
             return own[0]
+        if step and (opened := [s for s in self.sources if s.id == step.source]):
+            return opened[0]
         return self.version.default_source or self.version.tracks[0]
 
     @property

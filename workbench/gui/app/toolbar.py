@@ -15,10 +15,8 @@ from workbench.gui.widgets.buttons import action_button, button
 from workbench.gui.widgets.layout import grow, row, set_enabled, set_visible
 from workbench.gui.widgets.text import label, show_text
 
-_NAMED_FILES, _NAMED_TOOLS = (
-    84,
-    118,
-)  # the least widths, in line heights, at which buttons show text
+# The least widths, in line heights, at which buttons show text.
+_NAMED_FILES, _NAMED_TOOLS = 84, 118
 _WITH_FLIP = 62
 
 
@@ -40,10 +38,11 @@ class Toolbar(QWidget):
 
         self._files = [icon(id) for id in ("file.open", "file.save", "file.export")]
         self._tools = [icon(tool) for tool in Tool]
-        # There is no room for it all the time. Its job and its command take it up.
-        remover = self._tools[list(Tool).index(Tool.REMOVE)]
-        remover.hide()
-        commands[Tool.REMOVE].toggled.connect(remover.setVisible)
+        # There is room for only one of these. Each shows while it is the tool in hand.
+        for tool, each in zip(Tool, self._tools, strict=True):
+            if tool in (Tool.PICK, Tool.REMOVE):
+                each.hide()
+                commands[tool].toggled.connect(each.setVisible)
         undo = icon("edit.undo", "flat"), icon("edit.redo", "flat")
         transport = icon("play.rewind"), self.play, icon("play.loop")
         self._flip = action_button(commands["play.flip"])

@@ -48,7 +48,7 @@ class Welcome(QWidget):
         logo.setPixmap(theme.application_icon().pixmap(60, 60))
         heading = column(
             label("Separation Workbench", "title"),
-            label("Take a recording apart, group the parts by ear, export the stems.", "dim"),
+            label("Split a song, clean up speech, or take any recording apart by ear.", "dim"),
             spacing=0,
         )
         choose, help = commands["file.open"].trigger, "Open audio, video or a session."

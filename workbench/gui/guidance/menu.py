@@ -5,9 +5,8 @@ from functools import partial
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QMenu
 
-from workbench.document.edits.steps import change_step
+from workbench.document.edits.steps import change_step, step_for_marks
 from workbench.document.step import Step
-from workbench.document.version import Version
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.guidance.hint_overlay import HintOverlay
@@ -114,25 +113,10 @@ def _mark(context: WindowContext, silent: bool, source_id: int | None = None) ->
     # Clear the selection, or the next Run would use only that span. A loop keeps it.
     if not context.playback.looping:
         app.timeline.select(None)
-    marked = _step_for_mark(required(app.version), step, source.id)
+    marked = step_for_marks(required(app.version), step, [mark])
     if marked is not step:  # selecting a step also selects its first source
         app.select_step(marked.id)
     add_hint(context, "Mark", marked, mark)
-
-
-def _step_for_mark(version: Version, step: Step, source_id: int) -> Step:
-    """An opened stem holds only its own sound, so a mark about the stems goes to their split."""
-    maker = version.source(step.source).step
-    split = None if maker is None else version.step(maker)
-    if (
-        isinstance(split, Step)
-        and version.keeps_components(step)
-        and Takes.MARKS in split.method.takes
-        and not split.method.family.cleans
-        and {source_id, *step.owners} <= set(split.owners)
-    ):
-        return split
-    return step
 
 
 def _described(context: WindowContext, hint: Hint) -> str:

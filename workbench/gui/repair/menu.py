@@ -135,7 +135,7 @@ def _add_commands(context: WindowContext, review: RepairReview) -> None:
         review.add_selection,
         keys="R",
         help="Repair the selected span: drag across the damage first",
-        short="Add",
+        short="Repair",
         enabled=lambda: app.timeline.selection and app.is_ready,
     )
     add(

@@ -40,7 +40,7 @@ def add_remove_sound(context: WindowContext, review: RepairReview) -> None:
     panel.starters[REMOVE_SOUND.name] = partial(_remove_everywhere, context, review)
     help = "Draw a box around one occurrence of a sound to remove it everywhere"
     context.add_tool(
-        Tool.REMOVE, "Everywhere", "Shift+H", "bell-off-outline", help, lambda: app.is_ready
+        Tool.REMOVE, "Box a sound", "Shift+H", "bell-off-outline", help, lambda: app.is_ready
     )
     BoxTool(context.stage, Tool.REMOVE, partial(_take_box, context, review), list)
 
@@ -48,7 +48,7 @@ def add_remove_sound(context: WindowContext, review: RepairReview) -> None:
     known = commands.submenu("repair.sound", "Remove a known sound", fill, lambda: app.is_ready)
     offer = action_button(everywhere)
     sounds = container(
-        row(button("A known sound", "A learned sound, or a file.", menu=known), None)
+        row(button("Use a known sound", "A learned sound, or a file.", menu=known), None)
     )
     panel.extras.addWidget(offer)
     panel.extras.addWidget(sounds)

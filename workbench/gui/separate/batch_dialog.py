@@ -12,13 +12,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.document.batch.file_job import BatchOptions
 from workbench.document.batch.queue import MOST_AT_ONCE, Batch
 from workbench.document.batch.recipe import Recipe, recipe_of
-from workbench.document.export_settings import ExportSettings
 from workbench.document.io.audio_files import find_audio
 from workbench.document.io.export_names import NAME, SOURCE
 from workbench.document.version import Version
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
-from workbench.gui.separate.export_options import ExportOptions
+from workbench.gui.separate.export_options import ExportOptions, first_settings
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.dialog import Dialog
@@ -55,7 +54,7 @@ class BatchDialog(Dialog):
         folder = app.settings.folder
         help = "Each file gets a folder in this one, with its stems and session."
         self.out = FolderField(folder, folder / "stems", help)
-        last = replace(app.state.export or ExportSettings(), shown_names=False)
+        last = replace(app.state.export or first_settings(version), shown_names=False)
         self.options = ExportOptions(self, version, last, f"{NAME}/{SOURCE}")
         cores = min(os.cpu_count() or 1, MOST_AT_ONCE)
         help = f"How many files are processed at once, up to {cores}."
@@ -133,6 +132,7 @@ class BatchDialog(Dialog):
     def _set_task(self, task: Task | None) -> None:
         self._task = task
         self.cancel.setText("Stop" if task else "Close")
+        self.cancel.setAutoDefault(False)  # it gets the focus, and would look like a second Start
         set_enabled(task is None, self._adding, self._form, self.confirm)
 
     def _show_progress(self) -> None:

@@ -13,7 +13,6 @@ from shiboken6 import isValid
 from workbench.audio.encodings import FORMATS
 from workbench.core.errors import WorkbenchError
 from workbench.core.formatting import clock_text
-from workbench.document.export_settings import ExportSettings
 from workbench.document.io.export import Export, Exported
 from workbench.document.io.export_names import SOURCE
 from workbench.document.io.files import safe_name
@@ -21,7 +20,7 @@ from workbench.document.recording import Recording
 from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.gui.app.state import AppState
-from workbench.gui.separate.export_options import ExportOptions
+from workbench.gui.separate.export_options import ExportOptions, first_settings
 from workbench.gui.separate.fits import Fits
 from workbench.gui.widgets.dialog import Dialog, ask
 from workbench.gui.widgets.folder_field import FolderField
@@ -41,7 +40,7 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export", "Export")
         self._app, self._fits, self._version = app, fits, version
         usual = app.settings.export_format if app.settings.export_format in FORMATS else "wav"
-        last = replace(app.state.export or ExportSettings(usual), shown_names=True)
+        last = replace(app.state.export or first_settings(version, usual), shown_names=True)
         recording = version.recording
         self.options = ExportOptions(self, version, last, SOURCE)
         self.span = Choice(
@@ -55,7 +54,9 @@ class ExportDialog(Dialog):
         self.summary = label("", "dim", wrap=True)
         self.summary.setMinimumHeight(3 * self.fontMetrics().height())
         rows = self.options.rows()
-        rows["Range"], rows["Folder"] = self.span, self.folder.with_button()
+        if app.timeline.selection:
+            rows["Range"] = self.span
+        rows["Folder"] = self.folder.with_button()
         self.fill(form_layout(rows), self.summary, None)
         for signal in (self.options.changed, self.span.currentIndexChanged, fits.changed):
             signal.connect(self._summarise)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QLayout, QWidget
 from workbench.audio.encodings import ENCODINGS, FORMATS, VIDEO
 from workbench.core.formatting import frequency_text
 from workbench.document.export_settings import LOUDEST_LUFS, QUIETEST_LUFS, ExportSettings
+from workbench.document.source import ROOT
+from workbench.document.step import Step
 from workbench.document.version import Version
 from workbench.gui.widgets.inputs import Choice, Number, checkbox, line_edit
 from workbench.gui.widgets.layout import grow, row
@@ -17,6 +19,14 @@ _USUAL_LUFS = -23
 _Content = tuple[bool, tuple[int, ...], tuple[int, ...]]  # remix, only, without
 _STEMS: _Content = (False, (), ())
 _REMIX: _Content = (True, (), ())
+
+
+def first_settings(version: Version, encoding: str = "wav") -> ExportSettings:
+    """Before any export: the cleaned sound if the steps only clean, and otherwise every stem."""
+    cleans = all(isinstance(step, Step) and step.method.family.cleans for step in version.steps)
+    kept, cleaned = [track.id for track in version.tracks if not track.muted], version.source(ROOT)
+    is_mixed = kept != [ROOT] or cleaned.gain_db or cleaned.gain_spans
+    return ExportSettings(encoding, only=(ROOT,) if cleans and not is_mixed else ())
 
 
 class ExportOptions(QObject):
@@ -93,6 +103,8 @@ class ExportOptions(QObject):
         if self.encoding.value() == VIDEO:
             contents = {}
         contents[_REMIX] = "Remix: one file, as the mixer is set"
+        if soloed := [f"“{track.name}”" for track in tracks if track.solo]:
+            contents[_REMIX] = f"Remix: only {', '.join(soloed)}, since solo is on"
         contents |= {(False, (track.id,), ()): f"Only “{track.name}”" for track in tracks}
         if len(tracks) > 2:
             contents |= {(False, (), (track.id,)): f"All but “{track.name}”" for track in tracks}

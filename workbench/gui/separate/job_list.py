@@ -84,7 +84,9 @@ class JobList(QWidget):
             self._task.cancel()
             self._looked_at = 0
         done = [step.method for step in version.steps if isinstance(step, Step)]
-        self._offer([each for each in self._found.get(recording, ()) if each.method not in done])
+        left = [each for each in self._found.get(recording, ()) if each.method not in done]
+        # Ways to take it apart are only a start, for a recording that has no step yet.
+        self._offer([each for each in left if each.method.family.cleans or not done])
 
     def _take(self, recording: Recording, suggestions: "list[Suggestion]") -> None:
         self._found[recording], self._looked_at = suggestions, 0

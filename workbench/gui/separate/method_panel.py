@@ -26,7 +26,9 @@ from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.keyboard import key_text
 from workbench.gui.widgets.layout import ScrollArea, column, container, grow, row, set_visible
 from workbench.gui.widgets.text import label
-from workbench.methods.method import Method, Takes
+from workbench.methods.method import Family, Method, Takes
+
+_LEAST_FORM_HEIGHT = 60  # in pixels, of a form that has to scroll
 
 
 class Plan(Enum):
@@ -70,7 +72,6 @@ class MethodPanel(QWidget):
         self.extras = column()  # for the controls of a method's further inputs
         self._chosen_job = container(column(self._fields, self.extras, spacing=4))
         self._settings = ScrollArea(column(self.jobs, self._chosen_job, None, spacing=0))
-        self._settings.setMinimumHeight(60)
         self.source = Choice({}, "The source that the step works on.", min_characters=6)
         self.channels = ChannelsButton("The channels that the step works on. Others stay the same.")
         self._target = container(row(label("On", "dim"), grow(self.source), self.channels))
@@ -188,6 +189,7 @@ class MethodPanel(QWidget):
                 layout.activate()
         wrapped = content.heightForWidth(self.width())
         self._settings.wanted_height = wrapped if wrapped > 0 else content.sizeHint().height()
+        self._settings.setMinimumHeight(min(self._settings.wanted_height, _LEAST_FORM_HEIGHT))
         self._settings.updateGeometry()
         is_long = self.method is None or self.form.fold.isChecked()
         self.unfolded.emit(is_long and self._fits.task is None)
@@ -231,6 +233,7 @@ class MethodPanel(QWidget):
             return
         request, version = self.request(), required(self._app.version)
         plan = self.plan()
+        self.started.emit()  # first, since it clears the notices, and what follows may give one
         if plan is Plan.AGAIN:
             self._fits.fit_again(paused)
         elif plan is Plan.UPDATE:
@@ -242,9 +245,8 @@ class MethodPanel(QWidget):
             starter()
         else:
             self.add(request, paused)
-        self.started.emit()
 
-    def add(self, request: Request, paused: bool = False) -> None:
+    def add(self, request: Request, paused: bool = False, undo_text: str = "") -> None:
         """Add a step to the version on show. It takes the selected source, unless it names one."""
         app, version = self._app, required(self._app.version)
         source = required(app.track).id if request.source is None else request.source
@@ -253,7 +255,7 @@ class MethodPanel(QWidget):
 
         def edit() -> None:
             added = add_step(version, replace(request, source=source))
-            self._fits.request(request.method.job, added, added.steps[-1].id, paused)
+            self._fits.request(undo_text or request.method.job, added, added.steps[-1].id, paused)
 
         app.attempt(edit)
 
@@ -352,8 +354,15 @@ class MethodPanel(QWidget):
         theme.set_style_property(self.run_button, "role", "" if plan is Plan.AGAIN else "primary")
         self.alternative_button.setVisible(self.can_run_as_alternative())
         self.step_button.setEnabled(app.is_ready)
+        self.step_button.setVisible(self.method is not None and _shows_iterations(self.method))
         self.extend_button.setVisible(self.can_extend())
         if task:
             self.progress.setValue(round(1000 * task.fraction))
             self.pause_button.setIcon(theme.icon("play" if task.paused else "pause"))
             self._status.setText(task.status())
+
+
+def _shows_iterations(method: Method[Any]) -> bool:
+    """Whether its pictures move while it is fitted, so that stepping shows something."""
+    learns = method.family in (Family.FACTORIZATION, Family.UNMIXING, Family.DENOISING)
+    return learns and not method.folds_pictures

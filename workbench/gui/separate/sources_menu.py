@@ -35,6 +35,10 @@ def install(context: WindowContext) -> None:
     def select_members() -> None:
         app.choose(members_of(app, required(app.source).id))
 
+    def open_into_components() -> None:
+        request = Request(NMF, NMF.parameters(sources=1))
+        context.method_panel.add(request, undo_text=commands["sources.open"].text())
+
     def delete() -> None:
         version = remove_source(required(app.version), required(app.source).id)
         app.edit_version("Delete source", version)
@@ -66,7 +70,7 @@ def install(context: WindowContext) -> None:
         commands.add(
             "sources.open",
             "Open into components",
-            lambda: context.method_panel.add(Request(NMF, NMF.parameters(sources=1))),
+            open_into_components,
             keys="Shift+C",
             help="Take the source apart with NMF, to send some of it to other sources",
             enabled=lambda: app.source and app.source == app.track,

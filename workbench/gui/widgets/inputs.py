@@ -52,7 +52,13 @@ class Choice(QComboBox):
         self._values: list[Any] = []
         self._labels: list[str] = []
         self.offer(choices)
-        self.activated.connect(lambda _: self.chosen.emit(self.value()))
+        self.activated.connect(self._choose)
+
+    def _choose(self) -> None:
+        # A click does not move the focus here, so a number field would swallow the next keys.
+        if isinstance(typing := self.window().focusWidget(), Number):
+            typing.clearFocus()
+        self.chosen.emit(self.value())
 
     def offer(self, choices: Mapping[Any, str]) -> None:
         if (list(choices), list(choices.values())) != (self._values, self._labels):
@@ -67,13 +73,14 @@ class Choice(QComboBox):
         self.setCurrentIndex(self._values.index(value))
 
     def shown_text(self) -> str:
-        """The text of the closed box. A label that is too long is cut at its comma, or elided."""
+        """The text of the closed box. A long label loses its brackets, or ends at its comma."""
         option, metrics, text = QStyleOptionComboBox(), self.fontMetrics(), self.currentText()
         self.initStyleOption(option)
         field = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(*field, self).width()
-        if metrics.horizontalAdvance(text) <= room:
-            return text
+        for whole in (text, text.partition(" (")[0]):
+            if metrics.horizontalAdvance(whole) <= room:
+                return whole
         return metrics.elidedText(text.partition(", ")[0] + "…", Qt.TextElideMode.ElideRight, room)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QLineEdit
 
-from workbench.gui.widgets.text import tooltip
+from workbench.gui.widgets.text import paint_if_too_long, tooltip
+
+_INSET = 5  # pixels from the edge to the text, as the style sheet has it
 
 
 class NameEdit(QLineEdit):
@@ -54,6 +56,11 @@ class NameEdit(QLineEdit):
         if event.type() == QEvent.Type.FocusOut:
             self._finish()
         return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.rect().adjusted(_INSET, 0, -_INSET, 0)
+        if not (self.isReadOnly() and paint_if_too_long(self, self.text(), room)):
+            super().paintEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.isReadOnly():

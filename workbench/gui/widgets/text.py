@@ -2,22 +2,39 @@
 
 import html
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QLabel, QSizePolicy, QWidget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False, clip: bool = False) -> QLabel:
     """The style sheet gives each `role` its look: heading, dim, clock, title and so on.
 
-    With `clip`, long text is cut off rather than widening the window.
+    With `clip`, long text is cut short rather than widening the window.
     """
-    widget = QLabel(text.upper() if role == "heading" else text)
+    kind = _ElidedLabel if clip and not wrap else QLabel
+    widget = kind(text.upper() if role == "heading" else text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
     if clip:
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return widget
+
+
+class _ElidedLabel(QLabel):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not paint_if_too_long(self, self.text(), self.contentsRect()):
+            super().paintEvent(event)
+
+
+def paint_if_too_long(widget: QWidget, text: str, room: QRect) -> bool:
+    """Paint a line that does not fit with an ellipsis at its end. Returns whether it did."""
+    shown = widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
+    if shown != text:
+        with QPainter(widget) as painter:
+            painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, shown)
+    return shown != text
 
 
 def show_text(widget: QLabel | QAbstractButton, text: str) -> None:
