@@ -28,8 +28,6 @@ from workbench.gui.widgets.layout import ScrollArea, column, container, grow, ro
 from workbench.gui.widgets.text import label
 from workbench.methods.method import Family, Method, Takes
 
-_LEAST_FORM_HEIGHT = 60  # in pixels, of a form that has to scroll
-
 
 class Plan(Enum):
     """What the Run button does. The values are its texts."""
@@ -189,7 +187,6 @@ class MethodPanel(QWidget):
                 layout.activate()
         wrapped = content.heightForWidth(self.width())
         self._settings.wanted_height = wrapped if wrapped > 0 else content.sizeHint().height()
-        self._settings.setMinimumHeight(min(self._settings.wanted_height, _LEAST_FORM_HEIGHT))
         self._settings.updateGeometry()
         is_long = self.method is None or self.form.fold.isChecked()
         self.unfolded.emit(is_long and self._fits.task is None)

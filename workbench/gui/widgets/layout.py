@@ -129,3 +129,6 @@ class ScrollArea(QScrollArea):
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.wanted_height)
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(self.sizeHint())
