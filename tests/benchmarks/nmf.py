@@ -42,7 +42,7 @@ def time_to(v, divergence, cost, seed):
     best = np.inf
     for _ in range(2):
         began, solver = time.perf_counter(), NmfSolver(v, 20, divergence, 400, seed)
-        if any(solver.state.stride == 1 and solver.state.costs[-1] <= cost for _ in solver.steps()):
+        if any(not solver.state.coarse and solver.state.costs[-1] <= cost for _ in solver.steps()):
             best = min(best, time.perf_counter() - began)
     return best
 
@@ -52,7 +52,7 @@ def convergence():
     for name, samples in music.items():
         v, kl = spectrogram(samples), {"solver": "mu", "beta_loss": 1, "tol": 0}
         for divergence, (cost, seconds), target in (
-            ("kl", min(their_fit(v, init=init, **kl) for init in ("nndsvda", "random")), "10x"),
+            ("kl", min(their_fit(v, init=init, **kl) for init in ("nndsvda", "random")), "20x"),
             ("euclidean", their_fit(v), "2x"),
         ):
             ratios = sorted(seconds / time_to(v, divergence, cost, seed) for seed in range(5))

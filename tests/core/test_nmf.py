@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 from scipy.special import kl_div
 from sklearn.decomposition import non_negative_factorization
 
 from workbench import core
 from workbench.core import threads
 from workbench.core.factorization import kernel
+from workbench.core.factorization.downsampling import equal_bands
 from workbench.core.factorization.kernel import Beta, Tiles
+from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.factorization.tiled_descent import TiledDescent, TiledSpectrogram
 
 DIVERGENCES = ("euclidean", "kl", "is")
@@ -87,6 +90,44 @@ def test_neither_threads_nor_level_change_the_result(name, monkeypatch):
     quiet = core.nmf(v * 2.0**-30, 8, name, 30)
     assert np.allclose(quiet.w, fits[0].w)
     assert not np.allclose(core.nmf(v, 8, name, 30, seed=1).w, fits[0].w)
+
+
+def smooth_matrix():
+    """Large enough for coarse stages, with neighbouring bins and frames alike."""
+    return uniform_filter(matrix(5, 700, 1030), 4)
+
+
+def test_bands_lower_the_cost_by_a_constant_for_atoms_of_one_shape():
+    v, rng = smooth_matrix(), np.random.default_rng(0)
+    spectrum = v.mean(axis=1)
+    bands, gaps = equal_bands(spectrum, 100), []
+    assert np.allclose(bands.pool(v), np.add.reduceat(v, bands.edges[:-1]), rtol=1e-5)
+    assert len(bands.widths) == pytest.approx(100, abs=1)
+    for _ in range(2):
+        atoms, h = rng.gamma(2, size=(3, len(bands.widths))), rng.gamma(2, size=(3, v.shape[1]))
+        on_bins = divergence(v, bands.spread(atoms, spectrum).T @ h, "kl")
+        gaps.append(on_bins - divergence(bands.pool(v), atoms.T @ h, "kl"))
+    assert gaps[0] == pytest.approx(gaps[1], rel=1e-3)
+
+
+def test_coarse_stages_show_whole_factors_and_end_below_plain_updates():
+    v, sizes, progress = smooth_matrix(), set(), []
+    solver = NmfSolver(v, 4, "kl", 120, 0)
+    for done in solver.steps():
+        fit = solver.state.factorization()
+        assert (fit.w.shape, fit.h.shape) == ((700, 4), (4, 1030))
+        sizes.add((solver.state.atoms.shape[1], solver.state.activations.shape[1]))
+        progress.append(done)
+    assert len(sizes) == 4
+    assert (len(fit.costs), progress[-1], progress) == (121, 1, sorted(progress))
+    assert fit.costs[-1] == pytest.approx(divergence(v, fit.w @ fit.h, "kl"), rel=0.01)
+    assert fit.costs[-1] < core.nmf(v, 4, "kl", 120, accelerated=False).costs[-1]
+
+
+def test_rows_in_no_order_are_not_summed_into_bands():
+    solver = NmfSolver(matrix(5, 700, 1030), 4, "kl", 120, 0)
+    next(solver.steps())
+    assert solver.state.atoms.shape == (4, 700)
 
 
 @pytest.mark.parametrize("name", DIVERGENCES)

@@ -25,7 +25,7 @@ from workbench.core.arrays import Floats
 from workbench.core.checks import require_choice, require_count, require_number
 from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.descent import Descent
-from workbench.core.factorization.downsampling import LogBands, choose_frames
+from workbench.core.factorization.downsampling import choose_frames, log_bands
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows, reconstruct
 from workbench.core.factorization.nmf import (
@@ -89,17 +89,14 @@ class NmdConfig:
             return NmfSolver(*problem, accelerated=accelerated, penalties=self.penalties)
         mean = mean_of(v)
         frames = choose_frames(v, _TRIAL_FRAMES, max(4 * max(lengths), 64))
-        bands = LogBands(len(v), len(v) / 64)
+        bands = log_bands(len(v), len(v) / 64)
         small = bands.pool(v[:, frames]) * np.float32(len(bands.widths) / len(v) / mean)
         best = yield from portion(self._best_trial(small, lengths), 0, 0.9)
 
-        spectrum = v.mean(axis=1, keepdims=True) / mean + FLOOR
-        w = bands.expand(best.w) * (spectrum / bands.expand(bands.pool(spectrum)))[..., None]
+        atoms = bands.spread(atom_rows(best.w), v.mean(axis=1) / mean + FLOOR)
         h = np.tile(v.sum(axis=0) / np.float32(mean * self.components), (self.components, 1))
         h[:, frames] = best.h * (len(v) / len(small)) + 1e-3 * h[:, frames]
-        descent = self._descent(
-            TiledSpectrogram(v, 1 / mean, FLOOR), atom_rows(w).astype(np.float32), h
-        )
+        descent = self._descent(TiledSpectrogram(v, 1 / mean, FLOOR), atoms, h)
         for iteration in range(_CATCH_UP_ITERATIONS * (len(frames) < v.shape[1])):
             with serial_blas():
                 descent.iterate(learn_atoms=False)

@@ -45,25 +45,28 @@ class Descent(ABC):
         self.activations = self._earlier_activations = np.maximum(activations, SMALLEST, order="C")
         self._uses_hals = accelerated and beta is Beta.EUCLIDEAN
         self._takes_root = beta is Beta.IS and not accelerated
-        self._momentum_age = 0  # grows with each iteration, and halves when the cost rises
+        self.momentum_age = 0  # grows with each iteration, and halves when the cost rises
         self._cost = np.inf
 
     def iterate(self, learn_atoms: bool = True) -> float:
         """Update H, then W. Returns the cost that the iteration started from."""
         activations = self._with_momentum(self.activations, self._earlier_activations)
         terms = self._activation_terms(activations)
-        if terms.cost > self._cost and self._momentum_age > 1:
-            self._momentum_age //= 2
+        if terms.cost > self._cost and self.momentum_age > 1:
+            self.momentum_age //= 2
         self._cost = terms.cost
         self._earlier_activations = self.activations
         self.activations = self._updated(activations, terms, self.atoms)
         if learn_atoms:
-            atoms = self._with_momentum(self.atoms, self._earlier_atoms)
-            terms = self._atom_terms(atoms)
-            self._earlier_atoms = self.atoms
-            self.atoms = self._updated(atoms, terms, self.activations)
-        self._momentum_age += 1
+            self.update_atoms()
+        self.momentum_age += 1
         return self._cost
+
+    def update_atoms(self) -> None:
+        atoms = self._with_momentum(self.atoms, self._earlier_atoms)
+        terms = self._atom_terms(atoms)
+        self._earlier_atoms = self.atoms
+        self.atoms = self._updated(atoms, terms, self.activations)
 
     def cost(self) -> float:
         return self._activation_terms(self.activations).cost
@@ -78,11 +81,9 @@ class Descent(ABC):
 
     def _with_momentum(self, now: Floats, before: Floats) -> Floats:
         """The factor, extrapolated along its last step."""
-        if not self._accelerated or self._momentum_age < 2:
+        if not self._accelerated or self.momentum_age < 2:
             return now
-        momentum = np.float32(
-            min(_MAX_MOMENTUM, (self._momentum_age - 1) / (self._momentum_age + 2))
-        )
+        momentum = np.float32(min(_MAX_MOMENTUM, (self.momentum_age - 1) / (self.momentum_age + 2)))
         if self._uses_hals:
             return np.maximum(now + momentum * (now - before), SMALLEST)
         return _extrapolated(now, before, momentum)

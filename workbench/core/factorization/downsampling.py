@@ -4,8 +4,10 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Integers
 from workbench.core.sampling import evenly_spaced
+from workbench.core.threads import serial_blas, spans
 
 _FAINT = 1e-3  # passages below this share of the loudest are skipped
+_BANDS_AT_ONCE = 16
 
 
 def choose_frames(v: Floats, most: int, passage: int) -> Integers:
@@ -22,26 +24,39 @@ def choose_frames(v: Floats, most: int, passage: int) -> Integers:
     return frames[np.isin(frames // passage, kept)]
 
 
-class LogBands:
-    """Roughly logarithmic bands of bins.
+class Bands:
+    """Bands of neighbouring bins. Band b holds the bins from `edges[b]` up to `edges[b + 1]`."""
 
-    They are single bins up to about bin `knee`; above it, a band's width is 1/`knee` of its
-    frequency.
-    """
-
-    def __init__(self, bins: int, knee: float) -> None:
-        from scipy.sparse import csr_array  # slow to import, and NMF without hints never needs it
-
-        top = np.log1p(bins / knee)
-        edges = np.expm1(np.linspace(0, top, int(np.ceil(max(knee, 20) * top)) + 1)) * knee
-        self.edges = np.unique(np.rint(edges).astype(int))
-        self.widths = np.diff(self.edges)
-        self._sums = csr_array((np.ones(bins, np.float32), np.arange(bins), self.edges))
+    def __init__(self, edges: Integers) -> None:
+        self.edges, self.widths = edges, np.diff(edges)
 
     def pool(self, rows: Floats) -> Floats:
         """Sum (bins, n) into (bands, n)."""
-        return self._sums @ rows
+        # Small matrix products are quick in either memory order, which `np.add.reduceat` is not.
+        pooled = np.empty((len(self.widths), rows.shape[1]), rows.dtype)
+        with serial_blas():
+            for first, last in spans(0, len(pooled), _BANDS_AT_ONCE):
+                sums = np.eye(last - first, dtype=rows.dtype).repeat(self.widths[first:last], 1)
+                np.matmul(sums, rows[self.edges[first] : self.edges[last]], out=pooled[first:last])
+        return pooled
 
-    def expand(self, rows: Floats) -> Floats:
-        """Repeat (bands, ...) to (bins, ...)."""
-        return rows.repeat(self.widths, axis=0)
+    def spread(self, rows: Floats, spectrum: Floats) -> Floats:
+        """(n, bands) as (n, bins), with each band shared out in proportion to `spectrum`."""
+        totals = np.add.reduceat(spectrum, self.edges[:-1])
+        return (rows / totals).repeat(self.widths, axis=1) * spectrum
+
+
+def log_bands(bins: int, knee: float) -> Bands:
+    """Single bins up to about bin `knee`, and then bands 1/`knee` of their frequency wide."""
+    top = np.log1p(bins / knee)
+    edges = np.expm1(np.linspace(0, top, int(np.ceil(max(knee, 20) * top)) + 1)) * knee
+    return Bands(np.unique(np.rint(edges).astype(int)))
+
+
+def equal_bands(spectrum: Floats, count: int) -> Bands:
+    """About `count` bands with equal shares of a positive `spectrum`. Loud bins stay single."""
+    shares = spectrum.astype(float)
+    for _ in range(8):  # a bin cannot fill more than one band, so its excess goes to the others
+        shares = np.minimum(shares * (count / shares.sum()), 1)
+    band_of_bin = np.ceil(np.cumsum(shares))
+    return Bands(np.r_[0, np.flatnonzero(np.diff(band_of_bin)) + 1, len(spectrum)])

@@ -15,7 +15,7 @@ from workbench.core.arrays import Booleans, Floats, Integers
 from workbench.core.factorization.constraints import Constraints
 from workbench.core.factorization.convolutive import NmdConfig
 from workbench.core.factorization.descent import Descent
-from workbench.core.factorization.downsampling import LogBands
+from workbench.core.factorization.downsampling import log_bands
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows, lags_of, reconstruct
 from workbench.core.factorization.nmf import (
@@ -59,7 +59,7 @@ class ExemplarModel:
     """The large dictionary. Spectrograms and atoms are given to it as magnitude ** `power`."""
 
     def __init__(self, bins: int, power: int, sources: int, lags: int) -> None:
-        self._bands, self._power = LogBands(bins, _KNEE), power
+        self._bands, self._power = log_bands(bins, _KNEE), power
         self._widths = self._bands.widths[:, None].astype(np.float32)
         self._sources, self._lags = sources, lags
         self._w: Floats = np.zeros((len(self._widths), 0, lags), np.float32)
@@ -176,7 +176,7 @@ class PerSourceSolver(Solver):
         self._assignment, self._descent_for, self._iterations = assignment, descent_for, iterations
         self._sources = np.unique(assignment).tolist()
         self.iterations = len(self._sources) * (iterations + 1) - 1
-        self.state = NmfState(0, atom_rows(w), h, 1, h.shape[1], 1, ())
+        self.state = NmfState(0, atom_rows(w), h, h.shape[1], 1, ())
 
     def steps(self) -> Steps[Factorization]:
         for source in self._sources:
@@ -190,5 +190,5 @@ class PerSourceSolver(Solver):
         atoms[members.repeat(len(atoms) // len(members))] = part.atoms
         activations[members] = part.activations
         costs = (*self.state.costs, part.costs[-1])
-        self.state = NmfState(len(costs) - 1, atoms, activations, 1, part.frames, 1, costs)
+        self.state = NmfState(len(costs) - 1, atoms, activations, part.frames, 1, costs)
         return self.state.iteration / self.iterations

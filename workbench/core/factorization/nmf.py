@@ -7,6 +7,7 @@ divided by its mean first, so no constant depends on the audio's level.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,7 @@ from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows
 from workbench.core.factorization.penalties import Penalty
+from workbench.core.factorization.stages import Stage, coarse_stages
 from workbench.core.factorization.starts import (
     normalised_start,
     random_start,
@@ -34,7 +36,6 @@ STARTS = {"random": random_start, "shaped": shaped_start, "svd": svd_start}
 FLOOR = 1e-6  # added to V and to W H, as a share of V's mean, so that silence has a finite cost
 
 _BEST_START = {Beta.EUCLIDEAN: "random", Beta.KL: "svd", Beta.IS: "shaped"}
-_COARSE_ITERATIONS = 50
 _CATCH_UP_ITERATIONS = 6
 
 
@@ -54,19 +55,20 @@ class NmfState:
     iteration: int
     atoms: Floats  # (components * lags, bins)
     activations: Floats
-    stride: int
     frames: int
     mean: float
     costs: tuple[float, ...]
+    coarse: Stage | None = None  # set while the factors are smaller and the costs are estimates
 
     def factorization(self) -> Factorization:
-        components, bins = len(self.activations), self.atoms.shape[1]
-        atoms = self.atoms.reshape(components, -1)
+        atoms = self.coarse.atoms_on_bins(self.atoms) if self.coarse else self.atoms
+        components, bins = len(self.activations), atoms.shape[1]
+        atoms = atoms.reshape(components, -1)
         sums = atoms.sum(axis=1, keepdims=True)
         w = (atoms / sums).reshape(components, -1, bins).transpose(2, 0, 1)
         h = self.activations * sums * np.float32(self.mean)
-        if self.stride > 1:
-            h = h.repeat(self.stride, axis=1)[:, : self.frames]
+        if self.coarse:
+            h = h.repeat(self.coarse.stride, axis=1)[:, : self.frames]
         return Factorization(w if w.shape[2] > 1 else w[..., 0], h, np.array(self.costs))
 
 
@@ -96,7 +98,7 @@ class DescentSolver(Solver):
                 cost = descent.cost() if iteration == iterations else descent.iterate()
             costs.append(cost * mean ** int(descent.beta))
             frames = activations.shape[1]
-            self.state = NmfState(iteration, atoms, activations, 1, frames, mean, tuple(costs))
+            self.state = NmfState(iteration, atoms, activations, frames, mean, tuple(costs))
             yield iteration / iterations
         return self.state.factorization()
 
@@ -104,8 +106,8 @@ class DescentSolver(Solver):
 class NmfSolver(Solver):
     """Plain NMF from its initialisation to its end.
 
-    When `accelerated`, the first iterations use only every few frames, since the atoms converge
-    just as well on those. The costs of these iterations are estimates.
+    When `accelerated`, the first iterations fit smaller copies of the spectrogram (see `stages`).
+    The costs of these iterations are estimates.
     """
 
     def __init__(
@@ -128,56 +130,43 @@ class NmfSolver(Solver):
 
     def steps(self) -> Steps[Factorization]:
         """Yields once at the start and once after each iteration."""
-        v, frames = self._v, self._v.shape[1]
-        frame_sums = v.sum(axis=0)
-        mean = float(frame_sums.mean(dtype=float)) / len(v)
-        stride, coarse = self._coarse_plan(frame_sums)
-        with serial_blas():
-            descent = self._start_descent(self._coarse_frames(stride), mean)
-        coarse_share = 1 / stride
-        work = coarse * coarse_share + self._iterations - coarse
+        frames, frame_sums = self._v.shape[1], self._v.sum(axis=0)
+        mean = float(frame_sums.mean(dtype=float)) / len(self._v)
+        stages = self._stages(frame_sums, mean)
+        work, done = sum(stage.size * stage.iterations for stage in stages), 0.0
         costs: list[float] = []
-        for iteration in range(self._iterations + 1):
-            last = iteration == self._iterations
-            with serial_blas():
-                if iteration == coarse and stride > 1:
-                    descent, stride = self._descent_on_all_frames(descent, stride, mean), 1
+        for earlier, stage in pairwise([stages[0], *stages]):
+            if stage is earlier:
+                descent = self._first_descent(stage, mean)
+            else:
+                descent = self._next_descent(descent, earlier, stage, mean)
+            for step in range(stage.iterations + stage.is_whole):
                 atoms, activations = descent.atoms, descent.activations
-                cost = descent.cost() if last else descent.iterate()
-            cost *= mean ** int(self._beta) * frames / activations.shape[1]
-            if iteration == coarse and costs and costs[-1] > 0:
-                # The sampled frames are fitted better than the others, so the estimates were low.
-                costs = [estimate * max(cost / costs[-1], 1) for estimate in costs]
-            costs.append(cost)
-            self.state = NmfState(iteration, atoms, activations, stride, frames, mean, tuple(costs))
-            yield (min(iteration, coarse) * coarse_share + max(iteration - coarse, 0)) / work
+                with serial_blas():
+                    cost = descent.cost() if step == stage.iterations else descent.iterate()
+                cost *= mean ** int(self._beta) * frames / activations.shape[1]
+                if step == 0 and costs:
+                    # A smaller copy is fitted more closely, so the estimates were low.
+                    costs = [estimate + max(cost - costs[-1], 0) for estimate in costs]
+                costs.append(cost)
+                coarse = None if stage.is_whole else stage
+                self.state = NmfState(
+                    len(costs) - 1, atoms, activations, frames, mean, tuple(costs), coarse
+                )
+                yield (done + step * stage.size) / work
+            done += stage.iterations * stage.size
         return self.state.factorization()
 
-    def _coarse_plan(self, frame_sums: Floats) -> tuple[int, int]:
-        """The stride between the frames of the first stage, and its number of iterations."""
-        stride = min(self._v.shape[1] // max(250, 12 * self._components), 8)
-        iterations = min(self._iterations // 2, _COARSE_ITERATIONS)
-        if not self._accelerated or self._penalties or stride < 2 or iterations == 0:
-            return 1, 0
-        # Use all frames if the sampled ones would miss a brief sound in silence.
-        if not 0.5 < frame_sums[::stride].mean() / frame_sums.mean() < 2:
-            return 1, 0
-        return stride, iterations
+    def _stages(self, frame_sums: Floats, mean: float) -> list[Stage]:
+        spectrum, coarse = self._v.mean(axis=1) / np.float32(mean) + np.float32(FLOOR), []
+        if self._accelerated and not self._penalties:
+            problem = self._components, self._beta, self._iterations
+            coarse = coarse_stages(self._v, frame_sums, spectrum, *problem)
+        return [*coarse, Stage(self._iterations - sum(s.iterations for s in coarse), spectrum)]
 
-    def _coarse_frames(self, stride: int) -> Floats:
-        """One frame for every `stride` frames."""
-        if self._beta is not Beta.EUCLIDEAN or stride == 1:
-            return self._v[:, ::stride]
-        # A few loud frames dominate the Euclidean cost, and a stride in step with the beat would
-        # miss them. So the frames are averaged rather than skipped.
-        total = self._v[:, ::stride].copy()
-        for offset in range(1, stride):
-            later = self._v[:, offset::stride]
-            total[:, : later.shape[1]] += later
-        return total / np.float32(stride)
-
-    def _start_descent(self, v: Floats, mean: float) -> Descent:
-        v = v * np.float32(1 / mean)
+    @serial_blas()
+    def _first_descent(self, stage: Stage, mean: float) -> Descent:
+        v = stage.shrunk(self._v) * np.float32(1 / mean)
         start = normalised_start(
             v, *self._start(v, self._components, np.random.default_rng(self._seed))
         )
@@ -185,14 +174,18 @@ class NmfSolver(Solver):
         constraints = Constraints(penalties=self._penalties)
         return TiledDescent(spectrogram, *start, self._beta, self._accelerated, constraints)
 
-    def _descent_on_all_frames(self, coarse: Descent, stride: int, mean: float) -> Descent:
-        # The frames in between may hold sounds that their neighbour lacks, so none starts at zero.
-        known = coarse.activations + 0.02 * coarse.activations.mean(axis=1, keepdims=True)
-        activations = known.repeat(stride, axis=1)[:, : self._v.shape[1]]
-        spectrogram = TiledSpectrogram(self._v, 1 / mean, self._floor)
-        descent = TiledDescent(spectrogram, coarse.atoms, activations, self._beta, accelerated=True)
-        for _ in range(_CATCH_UP_ITERATIONS):
-            descent.iterate(learn_atoms=False)
+    @serial_blas()
+    def _next_descent(self, coarse: Descent, earlier: Stage, stage: Stage, mean: float) -> Descent:
+        v = stage.shrunk(self._v)
+        start = stage.start_from(earlier, coarse.atoms, coarse.activations, v.shape[1])
+        spectrogram = TiledSpectrogram(v, 1 / mean, self._floor)
+        descent = TiledDescent(spectrogram, *start, self._beta, accelerated=True)
+        if not earlier.bands:
+            for _ in range(_CATCH_UP_ITERATIONS):
+                descent.iterate(learn_atoms=False)
+        elif earlier.stride == stage.stride:  # H is ready, but W lacks the finer bands' detail
+            descent.update_atoms()
+        descent.momentum_age = _CATCH_UP_ITERATIONS
         return descent
 
 

@@ -47,7 +47,7 @@ class FitLog:
 
         def pictures(state: NmfState) -> Pictures:
             cost = Cost.of(np.array(earlier + state.costs))
-            if state.stride > 1:  # the cost is estimated from only some of the frames
+            if state.coarse:  # the cost is estimated from a smaller copy of the spectrogram
                 cost = replace(cost, title="estimated cost")
             return Pictures(factors(state), cost)
 
