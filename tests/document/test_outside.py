@@ -152,8 +152,8 @@ def test_nothing_outlives_a_program_that_is_killed(separator, tmp_path, number):
     source = write(tmp_path / "mix.wav", MIX)
     line = [each.format(input=source, output=".") for each in words("hang")]
     code = (
-        "from workbench.document.outside.process import Workplace\n"
-        f"with Workplace() as place: list(place.run('mine', {line!r}))"
+        "from workbench.document.outside.process import CommandFolder\n"
+        f"with CommandFolder() as place: list(place.run('mine', {line!r}))"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as program:
         until(lambda: separator.runs)
