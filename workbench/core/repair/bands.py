@@ -8,14 +8,14 @@ ends below 20 kHz, and is ducked wherever it would take the audio past its own p
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Complexes, Floats, Integers
 from workbench.core.factorization.nmf import NmfSolver, fit_activations
-from workbench.core.jit.kernels import kernel
+from workbench.core.jit.kernels import exact_kernel, kernel
 from workbench.core.repair.patches import Allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
@@ -36,21 +36,44 @@ _SAFETY_GAIN = 0.85  # a band that is too loud is worse than one that is too fai
 _SLOPES = (-3.0, -0.8)  # the range of p, where magnitudes fall as frequency ** p
 
 
+@cache
 def analysis(rate: int) -> Stft:
     size = window_size(32, rate)
     return Stft(size, size // 4)
 
 
+class _Shift:
+    """For each new bin: the bin that it copies, and how it is shaped."""
+
+    def __init__(self, cutoff: float, rate: int, bands: int, is_tapered: bool) -> None:
+        stft = analysis(rate)
+        self.cut = int(np.ceil(cutoff * stft.size / rate))  # the first new bin
+        hertz = stft.frequencies(rate)[self.cut :]
+        # Shifts by a multiple of four bins keep the phases of overlapping frames in step.
+        width = max(int(0.45 * self.cut) // 4 * 4, 4)
+        copy, within = np.divmod(np.arange(len(hertz)) + 4, width)
+        self.copied: Integers = self.cut - 4 - width + within
+        edges = np.log(np.geomspace(cutoff, rate / 2, bands + 1))
+        place = np.interp(np.log(hertz), (edges[1:] + edges[:-1]) / 2, range(bands))
+        # (bands, new bins), which interpolates linearly between the bands' centres
+        self.interpolation = (1 - np.abs(place - np.arange(bands)[:, None])).clip(0).astype("f4")
+        self.taper: Complexes = np.ones(len(hertz), np.complex64)
+        if is_tapered:
+            # Copies that share their phases would add up to spikes (Schroeder 1970).
+            self.taper *= np.exp(1j * np.pi * copy**2 / (copy.max(initial=0) + 1))
+            self.taper *= ((TOP - hertz) / _TOP_FADE).clip(0, 1)
+
+
+_shift = lru_cache(maxsize=8)(_Shift)
+
+
 @dataclass(frozen=True, eq=False)
 class Band:
     cutoff: float  # in Hz
-    envelope: Floats  # (frames, bands): the magnitudes wanted between `edges`
+    envelope: Floats  # (frames, bands): the magnitudes wanted, in bands of equal width in octaves
     # (channels,): the input's peaks, which the band may not raise. Bands that 0.2.0 stored have
     # none. So that they sound as they did, they are not ducked, phase-rotated or ended at `TOP`.
     peaks: Floats | None = None
-
-    def edges(self, rate: int) -> Floats:
-        return np.geomspace(self.cutoff, rate / 2, self.envelope.shape[1] + 1)
 
     def added(self, signal: Signal, start: int, stop: int) -> Floats:
         """The samples (frames, channels) that the band adds to a span."""
@@ -66,48 +89,52 @@ class Band:
         stft = analysis(signal.rate)
         first, last = stft.frames_touching(start, stop, signal.frames)
         spectra = stft.spectra(signal, first, last)
-        cut = int(np.ceil(self.cutoff * stft.size / signal.rate))
-        # Shifts by a multiple of four bins keep the phases of overlapping frames in step.
-        width = max(int(0.45 * cut) // 4 * 4, 4)
-        copy, within = np.divmod(np.arange(stft.bins - cut) + 4, width)
-        copied = cut - 4 - width + within
-        magnitudes = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0))
-        edges = np.log(self.edges(signal.rate))
-        centres, count = (edges[1:] + edges[:-1]) / 2, len(edges) - 1
-        band_index = np.interp(np.log(stft.frequencies(signal.rate)[cut:]), centres, range(count))
-        below, blend = np.minimum(band_index.astype(int), count - 2), band_index.astype(np.float32)
-        blend -= below
-        envelope = self.envelope[first:last]
-        wanted = envelope[:, below] * (1 - blend) + envelope[:, below + 1] * blend
-        present = np.minimum(magnitudes[:, cut:] / (wanted + 1e-30), 1)
-        gains = (
-            wanted
-            * np.sqrt(1 - present**2)
-            / np.maximum(magnitudes[:, copied], wanted / 1e6 + 1e-30)
-        )
-        if self.peaks is not None:
-            # Copies that share their phases would add up to spikes (Schroeder 1970).
-            turns = np.exp(1j * np.pi * copy**2 / (copy.max(initial=0) + 1))
-            fade = ((TOP - stft.frequencies(signal.rate)[cut:]) / _TOP_FADE).clip(0, 1)
-            gains = gains * (turns * fade).astype(np.complex64)
-        spectra[..., cut:] = spectra[..., copied] * gains
-        spectra[..., :cut] = 0
+        shift = _shift(self.cutoff, signal.rate, self.envelope.shape[1], self.peaks is not None)
+        wanted = self.envelope[first:last] @ shift.interpolation
+        _copy_upwards(spectra, wanted, shift.copied, shift.taper)
         return stft.samples(spectra, first, start, stop)
+
+
+@exact_kernel
+def _copy_upwards(spectra: Complexes, wanted: Floats, copied: Integers, taper: Complexes) -> None:
+    """Replace the spectra by what their top bins lack of the `wanted` magnitudes."""
+    channels, frames, bins = spectra.shape
+    cut = bins - len(copied)
+    power, gains = np.empty(bins, np.float64), np.empty(len(copied), np.float32)
+    for frame in range(frames):
+        power[:] = 0
+        for channel in range(channels):
+            for k in range(bins):
+                value = spectra[channel, frame, k]
+                power[k] += np.float64(value.real) ** 2 + np.float64(value.imag) ** 2
+        for k in range(len(copied)):
+            goal = channels * np.float64(wanted[frame, k]) ** 2
+            lacking = max(goal - power[cut + k], 0.0)
+            gains[k] = np.sqrt(lacking / max(power[copied[k]], goal * 1e-12 + 1e-60))
+        for channel in range(channels):
+            spectrum = spectra[channel, frame]
+            for k in range(len(copied)):
+                spectrum[cut + k] = spectrum[copied[k]] * (gains[k] * taper[k])
+            for k in range(cut):
+                spectrum[k] = 0
 
 
 @kernel
 def _ducking(samples: Floats, band: Floats, peaks: Floats, reach: int) -> Floats:
     """Gains that keep `samples + band` within `peaks`, and take `reach` samples to change."""
-    depths = np.zeros(band.shape, np.float32)
-    dip = np.cos(np.pi / 2 * np.arange(-reach, reach + 1) / reach) ** 2
+    gains = np.ones(band.shape, np.float32)
     for channel, peak in enumerate(peaks):
         for n in range(len(band)):
-            room = max(0.99999 * peak - np.sign(band[n, channel]) * samples[n, channel], 0)
-            if abs(band[n, channel]) > room:
-                depth = 1 - room / abs(band[n, channel])
+            added, present = band[n, channel], samples[n, channel]
+            if abs(added) + abs(present) < 0.99999 * peak:
+                continue
+            room = max(0.99999 * peak - np.sign(added) * present, 0)
+            if abs(added) > room:
+                depth = 1 - room / abs(added)
                 for k in range(max(n - reach, 0), min(n + reach + 1, len(band))):
-                    depths[k, channel] = max(depths[k, channel], depth * dip[k - n + reach])
-    return 1 - depths
+                    dip = np.cos(np.pi / 2 * (k - n) / reach) ** 2
+                    gains[k, channel] = min(gains[k, channel], 1 - depth * dip)
+    return gains
 
 
 def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:

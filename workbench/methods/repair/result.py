@@ -57,21 +57,23 @@ class Restored(Signal):
 
     def _read(self, start: int, stop: int) -> Floats:
         layers, samples = self._layers, self._signal.read(start, stop).copy()
-        if layers.found.band:
-            gate = np.zeros((stop - start, 1), np.float32)
-            for low, high in layers.found.band_spans.tolist():
-                if low < stop and start < high:
-                    frames = np.arange(start, stop)
-                    depth = np.minimum(frames + 1 - low, high - frames) / (
-                        _FADE_SECONDS * self.rate
-                    )
-                    gate[:, 0] += depth.clip(0, 1)
-            if gate.any():
-                samples += gate * layers.found.band.added(self._signal, start, stop)
+        if layers.found.band and np.any(gate := self._band_gate(start, stop)):
+            samples += gate * layers.found.band.added(self._signal, start, stop)
         layers.found.patches.apply(samples, start, layers.skipped)
         layers.marked.apply(samples, start)
         layers.boxed.apply(samples, start)
         return samples
+
+    def _band_gate(self, start: int, stop: int) -> Floats | float:
+        """The gain of the rebuilt band in each frame: (frames, 1), or one for all."""
+        fade, gate = _FADE_SECONDS * self.rate, np.zeros((stop - start, 1), np.float32)
+        for low, high in self._layers.found.band_spans.tolist():
+            if low + fade <= start and stop <= high - fade:
+                return 1.0
+            if low < stop and start < high:
+                frames = np.arange(start, stop)
+                gate[:, 0] += (np.minimum(frames + 1 - low, high - frames) / fade).clip(0, 1)
+        return gate
 
 
 def mix_repair(weights: Floats, before: Floats, after: Floats) -> Floats:
@@ -106,7 +108,7 @@ class RepairResult(Result):
 
     def __init__(self, signal: Signal, layers: RepairLayers) -> None:
         self.signal, self.layers, self.components = signal, layers, 2
-        self.block = 32 * analysis(signal.rate).hop
+        self.block = 96 * analysis(signal.rate).hop
         self.restored = Restored(signal, layers)
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
