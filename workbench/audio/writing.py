@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +19,7 @@ from workbench.core.signal import AudioFormat
 Write = Callable[[Floats], object]  # takes the next block of (frames, channels)
 
 _MOST_CHAPTERS = 255  # that MP3 and M4A can list
+_WRITE_BACK = 16 << 20  # bytes
 
 
 @contextmanager
@@ -28,6 +29,14 @@ def synced(path: Path) -> Iterator[IO[bytes]]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def _start_writing_back(file: IO[bytes], written: int) -> None:
+    """Keep the disk busy while later audio is rendered, rather than leave all to the last sync."""
+    end = file.tell()
+    if hasattr(os, "posix_fadvise") and end // _WRITE_BACK != (end - written) // _WRITE_BACK:
+        with suppress(OSError):
+            os.posix_fadvise(file.fileno(), 0, end, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager
@@ -50,7 +59,7 @@ def _wav_writer(
         data = integers(samples, bits) if bits else np.asarray(samples, "<f4")
         if bits == 24:  # the three low bytes of each
             data = data.view([("low", "V3"), ("high", "V1")])["low"]
-        file.write(np.ascontiguousarray(data).data)
+        _start_writing_back(file, file.write(np.ascontiguousarray(data).data))
 
     file.write(wav_header(audio, bits, metadata))
     yield write

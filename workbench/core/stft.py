@@ -1,7 +1,7 @@
 """The short-time Fourier transform of any span of a signal, and its exact inverse."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import scipy.fft
@@ -14,6 +14,7 @@ _FAST_SIZES = sorted(base << shift for base in (16, 18, 20, 24, 30) for shift in
 _CACHED_SAMPLES = 1 << 17  # samples to transform at once; more would overflow the CPU cache
 
 
+@cache
 def window_size(milliseconds: float, rate: int) -> int:
     """The nearest window length, in samples, that has a fast FFT and is a multiple of eight."""
     wanted = milliseconds * rate / 1000
@@ -96,13 +97,22 @@ class Stft:
         segments *= self.window
         offset = start - (first * self.hop - self.size // 2)
         wanted = slice(offset, offset + stop - start)
-        weights = np.broadcast_to(self.window**2, (1, *segments.shape[1:]))
-        return (self._overlap_add(segments)[:, wanted] / self._overlap_add(weights)[:, wanted]).T
+        samples = np.empty((stop - start, len(segments)), np.float32)
+        weights = _window_power(self, segments.shape[1])
+        # Writing through the transpose interleaves the channels far faster than a copy would.
+        np.divide(_overlap_add(segments, self.hop)[:, wanted], weights[:, wanted], out=samples.T)
+        return samples
 
-    def _overlap_add(self, segments: Floats) -> Floats:
-        channels, frames, _ = segments.shape
-        overlap = self.size // self.hop
-        total = np.zeros((channels, frames + overlap - 1, self.hop), np.float32)
-        for part in range(overlap):
-            total[:, part : part + frames] += segments[..., part * self.hop : (part + 1) * self.hop]
-        return total.reshape(channels, -1)
+
+@lru_cache(maxsize=8)
+def _window_power(stft: Stft, frames: int) -> Floats:
+    """The sum of the squared windows of so many frames: (1, samples)."""
+    return _overlap_add(np.broadcast_to(stft.window**2, (1, frames, stft.size)), stft.hop)
+
+
+def _overlap_add(segments: Floats, hop: int) -> Floats:
+    channels, frames, size = segments.shape
+    total = np.zeros((channels, frames + size // hop - 1, hop), np.float32)
+    for part in range(size // hop):
+        total[:, part : part + frames] += segments[..., part * hop : (part + 1) * hop]
+    return total.reshape(channels, -1)

@@ -19,6 +19,7 @@ class MaskedResult(Result):
     """Applies the same mask to every channel, which keeps the stereo image."""
 
     closes_loops = False  # see `_close_loop`
+    _loudest: int | None = None  # a component; None where masks of zero must give exact silence
 
     def __init__(self, signal: Signal, stft: Stft, components: int) -> None:
         self.signal, self.stft, self.components = signal, stft, components
@@ -66,10 +67,20 @@ class MaskedResult(Result):
         even = (weights == weights[:, :1]).all(axis=1)
         for row in np.flatnonzero(even & (weights[:, 0] != 0)):
             outputs[row] = weights[row, 0] * self.signal.read(start, stop)
-        if not even.all():
-            first, last = self.stft.frames_touching(start, stop, self.signal.frames)
-            spectra = self.stft.spectra(self.signal, first, last)
-            masks = self._masks(weights[~even], first, last)
-            for row, mask in zip(np.flatnonzero(~even), masks, strict=True):
-                outputs[row] = self.stft.samples(spectra * mask, first, start, stop)
+        if even.all():
+            return outputs
+        # An output with all of the loudest component is the input less the other components. Of
+        # two sources, only one then needs an inverse transform.
+        is_rest = np.zeros_like(even) if self._loudest is None else weights[:, self._loudest] == 1
+        weights = np.where(is_rest[:, None], 1 - weights, weights)
+        users: dict[bytes, list[int]] = {}
+        for row in np.flatnonzero(~even).tolist():
+            users.setdefault(weights[row].tobytes(), []).append(row)
+        first, last = self.stft.frames_touching(start, stop, self.signal.frames)
+        spectra = self.stft.spectra(self.signal, first, last)
+        masks = self._masks(weights[[rows[0] for rows in users.values()]], first, last)
+        for rows, mask in zip(users.values(), masks, strict=True):
+            samples = self.stft.samples(spectra * mask, first, start, stop)
+            for row in rows:
+                outputs[row] = self.signal.read(start, stop) - samples if is_rest[row] else samples
         return outputs

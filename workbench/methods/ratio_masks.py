@@ -60,8 +60,8 @@ class RatioMaskResult(MaskedResult):
 
     def _masks(self, weights: Floats, first: int, last: int) -> Iterator[Floats]:
         inverse = 1 / (self.model(np.ones_like(weights[0]), first, last) + _FAINTEST)
-        for row in weights:
-            yield (self.model(row, first, last) + _FAINTEST * row.mean()) * inverse
+        for row, floor in zip(weights, _FAINTEST * weights.mean(axis=1), strict=True):
+            yield (self.model(row, first, last) + floor) * inverse
 
     def shaped(self, shaping: Shaping) -> Result:
         is_plain = shaping == Shaping(shaping.owners, parameters=shaping.parameters)

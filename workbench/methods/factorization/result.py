@@ -53,6 +53,7 @@ class FactorResult(RatioMaskResult):
             raise ValueError("the factors do not fit the audio")
         self.w, self.h = np.ascontiguousarray(w), np.ascontiguousarray(h)
         self.power, self.scale, self.costs, self.replay = power, scale, costs, replay
+        self._loudest = int(self.h.sum(axis=1).argmax())
 
     def model(self, weights: Floats, first: int, last: int) -> Floats:
         return reconstruct(self.w, self.h, weights, first, last)
