@@ -1,47 +1,66 @@
-"""Opens, runs, plays, zooms and exports one file. `tests.benchmarks.methods` starts it."""
+"""Opens a file, runs and exports with each method. `tests.benchmarks.methods` starts it."""
 
 import json
 import os
-import resource
 import sys
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
-from tests.benchmarks.window import is_pictured, pan_and_zoom, seconds_until, stalls, window
+from tests.benchmarks.timing_inputs import BOX, inputs_of
+from tests.benchmarks.window import seconds_until, stalls, window
 from tests.e2e.desktop import wait
+from workbench.api.inputs import request_from
+from workbench.document.document import Document
 from workbench.document.io.export import Export
+from workbench.methods import method_named
+from workbench.methods.hints import Box
+from workbench.methods.repair.family import REMOVED
 
 
-def measure(method, path, folder):
-    with window() as context:
-        app, figures, failures = context.app, {}, []
-        app.noticed.connect(lambda notice: notice.level == "error" and failures.append(notice.text))
-        context.file_controller.open([path])
-        figures["picture"] = seconds_until(lambda: is_pictured(context))
-        seconds_until(lambda: app.is_ready and context.stage.render_thread.is_idle)
-        seconds_until(lambda: not app.tasks.running)
-        context.method_panel.choose_method(method)
+def request_for(method, inputs, rate):
+    stems, references = (
+        inputs.stem and {"a": inputs.stem},
+        [inputs.reference] * bool(inputs.reference),
+    )
+    request = request_from(method, method.parameters(), rate, None, None, stems, (), references)
+    return replace(request, hints=(Box(REMOVED, *BOX[0], *BOX[1]),)) if inputs.labels else request
+
+
+def measure(context, method, inputs):
+    app, figures = context.app, {}
+
+    def is_idle():
+        return not app.tasks.running and context.stage.render_thread.is_idle
+
+    app.load(Document())
+    context.file_controller.open([inputs.audio])
+    seconds_until(lambda: app.is_ready and is_idle())
+    context.method_panel.choose_method(method)
+    request = request_for(method, inputs, app.recording.rate)
+    wait(0.2)
+    with stalls() as gaps, stalls(time.thread_time) as cpu_gaps:
+        began = time.perf_counter()
+        context.method_panel.add(request)
+        seconds_until(lambda: app.fitted or context.fits.is_idle)
+        figures["playable"] = time.perf_counter() - began
+        if not app.fitted:
+            return {}
+        seconds_until(lambda: app.fitted.fit.result.is_complete)
+        figures["complete"] = time.perf_counter() - began
         wait(0.5)
-        with stalls() as gaps:
-            context.method_panel.run()
-            figures["run"] = seconds_until(lambda: app.fitted or failures)
-            wait(1)
-        figures["stall"] = max(gaps)
-        assert not failures, failures
-        assert app.fitted.fit.basis.is_whole
-        middle = app.recording.seconds / 2
-        context.playback.seek(middle)
-        context.playback.set_playing(True)
-        figures["frame"] = pan_and_zoom(context)
-        assert context.playback.seconds > middle + 1
-        context.playback.set_playing(False)
-        task = app.tasks.start("Exporting", Export(app.version, folder).steps())
+    figures["stall"], figures["stall_cpu"] = max(gaps), max(cpu_gaps)
+    with tempfile.TemporaryDirectory() as folder:
+        task = app.tasks.start("Exporting", Export(app.version, Path(folder)).steps())
         figures["export"] = seconds_until(task.isFinished)
         assert task.completed
-    return figures | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6}
+    return figures
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"]:
-        home = Path(os.environ["WORKBENCH_HOME"])
-        print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]), home)))
+    folder, seconds, *names = sys.argv[1:]
+    with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"], window() as context:
+        for name in names:
+            figures = measure(context, method_named(name), inputs_of(name, folder, int(seconds)))
+            print(json.dumps([name, figures]), flush=True)

@@ -1,11 +1,12 @@
-"""Every method at its defaults, through each interface and at each length.
+"""Every method at its defaults, through each interface, as one Markdown table for each length.
 
-    uv run python -m tests.benchmarks.methods [short] [interfaces] [hour] [hour_in_window]
+    uv run python -m tests.benchmarks.methods --seconds 5 180 --through command api window
 
-The audio is music with a clipped peak, a click and a dropout in every minute. For `extend-band` it
-ends at a quarter of the rate instead. WORKBENCH_METHODS can name a few methods.
+`timing_inputs` has the audio. Up to 3 min, a command or a call is timed twice and the better run
+counts. A length that is ten times the one before also gets the ratio of the commands' times.
 """
 
+import argparse
 import json
 import logging
 import os
@@ -16,105 +17,116 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import soundfile
-import soxr
 
-from tests import corpus
-from tests.benchmarks.report import best_times, report, run_sections
+from tests.benchmarks.report import best_times
+from tests.benchmarks.timing_inputs import inputs_of
 from tests.e2e.desktop import on_desktop
-from workbench import separate
+from workbench import Session
 from workbench.methods import METHODS
 
-logging.disable()  # the methods' notes
-
-NAMES = os.environ.get("WORKBENCH_METHODS", "").split() or [
-    m.name for m in METHODS if not m.is_outside and m.name not in ("stems", "debleed")
-]
-
-
-def write_damaged(path, seconds, rate, channels, dull=False):
-    minute = soxr.resample(corpus.music(160)[25 * 44100 :], 44100, rate)[: 60 * rate]
-    minute = 0.5 * minute / np.abs(minute).max()
-    minute = np.column_stack([minute, np.roll(minute, 7 * rate, axis=0)])[:, :channels]
-    if dull:
-        minute = soxr.resample(soxr.resample(minute, 2, 1), 1, 2)
-    else:
-        loud = slice(2 * rate, 2 * rate + rate // 20)
-        minute[loud] = np.clip(minute[loud] * 0.9 / np.abs(minute[loud]).max(axis=0), -0.6, 0.6)
-        minute[3 * rate : 3 * rate + 8] += 0.05 * np.cos(np.arange(8) * 2)[:, None]
-        minute[4 * rate : 4 * rate + rate // 100] = 0
-    with soundfile.SoundFile(path, "w", rate, channels, "PCM_16") as file:
-        for start in range(0, seconds * rate, len(minute)):
-            file.write(minute[: seconds * rate - start])
-    return path
+NAMES = [method.name for method in METHODS if not method.is_outside]
+COLUMNS = {  # each figure's heading and format
+    "command": ("`workbench run`, s", ".1f"),
+    "ratio": ("relative to a tenth of the length", ".1f"),
+    "memory": ("its memory, GB", ".2f"),
+    "api": ("Python, s", ".1f"),
+    "playable": ("Run to playable, s", ".2f"),
+    "complete": ("to complete, s", ".1f"),
+    "stall": ("longest stall, ms", ".0f"),
+    "stall_cpu": ("the same in CPU time, ms", ".0f"),
+    "export": ("export, s", ".1f"),
+}
+# A child's peak memory starts from its parent's, so a small process starts the command.
+MEASURED = """import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(status, time.perf_counter() - began, usage.ru_maxrss / 1e6)"""
 
 
-def by_command(method, path):
-    """Seconds from start-up to saved session, and the peak memory in GB."""
-    out, began = path.parent / "out", time.perf_counter()
-    command = [sys.executable, "-m", "workbench", "run", method, path, "--out", out]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    shutil.rmtree(out, ignore_errors=True)
-    return np.nan if status else seconds, usage.ru_maxrss / 1e6
+def by_command(method, inputs, rounds):
+    """From start-up to stems and session on disk."""
+    out, runs = inputs.audio.with_name("out"), []
+    command = [sys.executable, "-m", "workbench", "run", method, inputs.audio, "--out", out]
+    for flag, path in zip(("--hints", "--reference", "--stem"), inputs[1:], strict=True):
+        command += [flag, path] if path else []
+    for _ in range(rounds):
+        ended = subprocess.run([sys.executable, "-c", MEASURED, *command], capture_output=True)
+        shutil.rmtree(out, ignore_errors=True)
+        status, *figures = map(float, ended.stdout.splitlines()[-1].split())
+        if status:
+            print(method, ended.stderr.decode(), file=sys.stderr)
+            return {}
+        runs.append(figures)
+    return dict(zip(("command", "memory"), min(runs), strict=True))
 
 
-def by_call(method, path):
-    samples, rate = soundfile.read(path, dtype="float32")
-    return best_times(lambda: separate(samples, rate, method), rounds=2)[0]
+def by_api(method, inputs, rounds):
+    """From samples to all stems, in memory."""
+    samples, rate = soundfile.read(inputs.audio, dtype="float32")
+    references = [inputs.reference] if inputs.reference else []
+
+    def separate():
+        session = Session.from_samples(samples, rate)
+        step = session.add(method, references=references, stems=inputs.stem and {"a": inputs.stem})
+        if inputs.labels:
+            step.import_labels(inputs.labels)
+        session.stems()
+
+    return {"api": best_times(separate, rounds=rounds)[0]}
 
 
-def by_window(method, path):
-    command = sys.executable, "-m", "tests.benchmarks.method_in_window", method, path
-    ended = on_desktop(*command, screen="1920x1080", stdout=subprocess.PIPE, check=True)
-    return json.loads(ended.stdout)
+def by_window(methods, folder, seconds):
+    """One window runs all the methods in turn."""
+    command = sys.executable, "-m", "tests.benchmarks.method_in_window", folder, str(seconds)
+    ended = on_desktop(*command, *methods, screen="1920x1080", stdout=subprocess.PIPE, text=True)
+    return dict(json.loads(line) for line in ended.stdout.splitlines())
 
 
-def table(heading, row, *shapes):
-    """`shapes` are (seconds, rate, channels), and `row` gets a method and their files."""
-    report("method", heading)
-    with tempfile.TemporaryDirectory() as folder:
-        for method in NAMES:
-            dull = method == "extend-band"
-            paths = [Path(folder, f"{number}{dull}.wav") for number in range(len(shapes))]
-            for path, shape in zip(paths, shapes, strict=True):
-                if not path.exists():
-                    write_damaged(path, *shape, dull)
-            report(f"`{method}`", " | ".join(row(method, *paths)))
+def measure(methods, interfaces, folder, seconds):
+    rounds, figures = 2 if seconds <= 180 else 1, {method: {} for method in methods}
+    for method in methods:
+        inputs = inputs_of(method, folder, seconds)
+        os.sync()  # or writing the input would slow the method's own writing
+        for interface, timer in (("command", by_command), ("api", by_api)):
+            if interface in interfaces:
+                figures[method] |= timer(method, inputs, rounds)
+                print(seconds, method, figures[method], file=sys.stderr)
+    if "window" in interfaces:
+        for method, own in by_window(methods, folder, seconds).items():
+            figures[method] |= own
+    return figures
 
 
-def short():
-    def row(method, *paths):
-        return [f"{min(by_command(method, path)[0] for _ in 'ab'):.1f} s" for path in paths]
-
-    shapes = (5, 96000, 3), (5, 44100, 2), (600, 22050, 2), (600, 44100, 1)
-    table(" | ".join(map(str, shapes)), row, *shapes)
-
-
-def interfaces():
-    def row(method, path):
-        window = by_window(method, path)
-        times = by_command(method, path)[0], by_call(method, path), window["run"]
-        return [*(f"{each:.1f} s" for each in times), f"{window['stall']:.0f} ms"]
-
-    table("command | `separate` | Run in the window | its longest stall", row, (180, 44100, 2))
+def print_table(figures):
+    keys = [key for key in COLUMNS if any(key in own for own in figures.values())]
+    print("| method | " + " | ".join(COLUMNS[key][0] for key in keys) + " |")
+    print("|---" * (len(keys) + 1) + "|")
+    for method, own in figures.items():
+        cells = (format(own[key], COLUMNS[key][1]) if key in own else "–" for key in keys)
+        print(f"| `{method}` | " + " | ".join(cells) + " |", flush=True)
 
 
-def hour():
-    def row(method, tenth, whole):
-        short, (long, memory) = by_command(method, tenth)[0], by_command(method, whole)
-        return f"{long:.0f} s", f"{long / short:.1f}", f"{memory:.2f} GB"
-
-    table("an hour | times 6 min | memory", row, (360, 48000, 2), (3600, 48000, 2))
-
-
-def hour_in_window():
-    layout = "{picture:.1f} s|{run:.0f} s|{stall:.0f} ms|{frame}|{export:.0f} s|{memory:.2f} GB"
-    heading = "first picture | Run | longest stall | a frame | export | memory"
-    table(heading, lambda *job: layout.format(**by_window(*job)).split("|"), (3600, 48000, 2))
+def main():
+    parser, interfaces = argparse.ArgumentParser(description=__doc__), ["command", "api", "window"]
+    parser.add_argument("--seconds", type=int, nargs="+", default=[5, 180, 360, 3600])
+    parser.add_argument("--through", nargs="+", choices=interfaces, default=interfaces)
+    parser.add_argument("--methods", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--folder", help="keeps the input files from one run to the next")
+    options, tables = parser.parse_args(), {}
+    logging.disable()  # the methods' notes
+    with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_HOME"]:
+        folder = Path(options.folder or os.environ["WORKBENCH_HOME"]).resolve()
+        folder.mkdir(exist_ok=True)
+        for seconds in options.seconds:
+            began = time.perf_counter()
+            tables[seconds] = measure(options.methods, options.through, folder, seconds)
+            for method, tenth in tables.get(seconds / 10, {}).items():
+                if "command" in tenth and "command" in (own := tables[seconds][method]):
+                    own["ratio"] = own["command"] / tenth["command"]
+            print(f"\n{seconds} s of stereo (measured in {time.perf_counter() - began:.0f} s)\n")
+            print_table(tables[seconds])
 
 
 if __name__ == "__main__":
-    run_sections(short, interfaces, hour, hour_in_window)
+    main()

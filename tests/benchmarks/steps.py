@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.methods import write_damaged
 from tests.benchmarks.report import report, run_sections
+from tests.benchmarks.timing_inputs import damaged, written
 from tests.document.test_steps import random_edit, sum_error
 from tests.scenes import RATE, recording_of, reopened, tones, updated, whole, with_step
 from workbench import separate
@@ -46,7 +46,7 @@ def text(times):
 
 
 def music(folder, seconds, rate=44100):
-    return finish(open_recording(write_damaged(folder / "music.wav", seconds, rate, 2)))
+    return finish(open_recording(written(damaged, folder, seconds, rate)))
 
 
 def chain(recording, steps):

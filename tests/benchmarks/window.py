@@ -56,11 +56,11 @@ def window():
 
 
 @contextmanager
-def stalls():
+def stalls(clock=time.perf_counter):
     """Collects the times between turns of the window's event loop, in milliseconds."""
-    turns, gaps = [time.perf_counter()], []
+    turns, gaps = [clock()], []
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: turns.append(time.perf_counter()))
+    timer.timeout.connect(lambda: turns.append(clock()))
     timer.start()
     yield gaps
     timer.stop()
