@@ -21,6 +21,10 @@ _UNUSED_SECONDS = 30 * 24 * 3600  # after which another installation's kernels a
 _CHECKSUM_BYTES = 32
 
 
+def kernels_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "workbench-kernels")
+
+
 class KernelCache:
     """`started` is the earliest time at which this process may have imported the sources."""
 
@@ -54,7 +58,7 @@ class KernelCache:
 
     @cached_property
     def _folder(self) -> Path:
-        parent = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "workbench-kernels")
+        parent = kernels_folder()
         installation = _digest(os.fsencode(sys.prefix), os.fsencode(self._root))
         sources = _digest(*(path.read_bytes() for path in self._sources))
         folder = parent / f"{installation}-{sources}"

@@ -1,4 +1,4 @@
-"""Imports the numerical code in the background, once the window is up.
+"""Imports the numerical code and has its kernels compiled, in the background, after launch.
 
 Threads that need that code call `wait` first, because two threads that import scipy at once can
 each see the other's modules half loaded.
@@ -6,7 +6,12 @@ each see the other's modules half loaded.
 
 import gc
 import threading
+import time
 from importlib import import_module
+from subprocess import Popen
+
+from workbench.core.steps import Steps, finish
+from workbench.document.precompiling.process import is_compiled, start_compiling
 
 _PICTURE_MODULES = ("workbench.audio.decoding.decoder", "workbench.core.stft", "scipy.linalg")
 _FIT_MODULES = (
@@ -15,7 +20,10 @@ _FIT_MODULES = (
     "scipy.signal",
 )
 
+_POLL_SECONDS = 0.1
+
 _started = False
+_compiler: Popen[bytes] | None = None
 _pictures_loaded, _fits_loaded = threading.Event(), threading.Event()
 
 
@@ -30,8 +38,21 @@ def wait(for_fitting: bool) -> None:
         (_fits_loaded if for_fitting else _pictures_loaded).wait()
 
 
+def until_compiled(trial: str) -> Steps[None]:
+    """Wait for the compiling process to get past one of its trials.
+
+    Work that nobody has asked for does this first. numba compiles one kernel at a time, so
+    compiling it here would hold up the user's own run, and slow the window.
+    """
+    while _compiler and _compiler.poll() is None and not is_compiled(trial):
+        time.sleep(_POLL_SECONDS)
+        yield 0.0
+
+
 def _load() -> None:
+    global _compiler
     try:
+        _compiler = _compiler or start_compiling()
         for modules, loaded in ((_PICTURE_MODULES, _pictures_loaded), (_FIT_MODULES, _fits_loaded)):
             for module in modules:
                 import_module(module)
@@ -39,25 +60,10 @@ def _load() -> None:
     finally:  # a broken installation is then reported by the job that needs it
         _pictures_loaded.set()
         _fits_loaded.set()
-    _load_kernels()
+    from workbench.document.precompiling.trial_runs import run_trial
+
+    finish(until_compiled("nmf"))
+    run_trial("nmf")  # loads its kernels, and the song network that hints need
     gc.freeze()  # otherwise each full garbage collection would stall on those modules
-
-
-def _load_kernels() -> None:
-    """Run tiny fits, which compile the kernels or load them from their cache."""
-    import numpy as np
-
-    from workbench.core.signal import ArraySignal
-    from workbench.core.steps import finish
-    from workbench.methods.factorization.nmf import NMF
-    from workbench.methods.hints import Box
-    from workbench.methods.method import Job
-
-    noise = ArraySignal(np.random.default_rng(0).standard_normal(40_000), 8000)
-    for divergence in ("kl", "euclidean"):
-        settings = NMF.parameters(components=3, window=16, iterations=8, divergence=divergence)
-        finish(NMF.solve(Job(noise, settings)))
-    # Hints load the song network too.
-    paint = Box(0, 0, 2, 0, 4000), Box(1, 2, 5, 0, 4000)
-    settings = NMF.parameters(components=4, window=16, iterations=2)
-    finish(NMF.solve(Job(noise, settings, {0: "", 1: ""}, paint)))
+    if _compiler:
+        _compiler.wait()
