@@ -65,7 +65,7 @@ class MaskedResult(Result):
         outputs = np.zeros((len(weights), stop - start, self.signal.channels), np.float32)
         # Equal weights on all components give the input itself, so that is copied exactly.
         even = (weights == weights[:, :1]).all(axis=1)
-        for row in np.flatnonzero(even & (weights[:, 0] != 0)):
+        for row in np.flatnonzero(even & (weights[:, 0] != 0)).tolist():
             outputs[row] = weights[row, 0] * self.signal.read(start, stop)
         if even.all():
             return outputs
