@@ -184,6 +184,8 @@ def test_reverberation_is_shortened_and_a_second_channel_helps():
     assert alone > snr(early, left) + 2
     assert snr(early, cleaned("dereverb", np.c_[left, right], rate=8000)[0][:, 0]) > alone + 1
     assert_unchanged(voice, "No reverberation", "dereverb", rate=8000)
+    rumble = 3 * left.std() * np.sin(2 * np.pi * 30 * np.arange(len(left)) / 8000)
+    assert snr(early, cleaned("dereverb", left + rumble, rate=8000)[0] - rumble) > alone - 2
 
 
 def test_reverberation_is_removed_only_where_the_denoiser_hears_a_voice(monkeypatch):

@@ -27,7 +27,8 @@ SHORTEST_SECONDS = 1.0
 VOICE_RATE = 16000  # of the audio that the denoiser is given
 
 _DRY = 10**-2.2  # a stretch that would lose less of its energy is left as it is
-_VOICE = 0.4  # the least share of the energy that is a voice
+_VOICE = 0.4  # the least share of the energy that is a voice,
+_RUMBLE = 3  # leaving out so many bins, which reach 80 Hz
 # The voice's fall in each row, and a power of its share. Set on piano and guitar in two rooms.
 _HOLD, _STRICTNESS = 0.7, 5
 _DELAY = 6  # frames, which are 8 ms apart
@@ -141,7 +142,7 @@ def _voice_cells(spectra: Complexes, voice_of: Callable[[Floats], Floats]) -> Fl
     mixed = np.einsum("c,bcf->bf", mono_weights(channels), spectra)
     samples = voice_of(stft.samples(mixed.T[None], 0, 0, (frames - 1) * stft.hop))
     kept = by_bins(stft, ArraySignal(samples, VOICE_RATE), 0, frames, bins)[:, 0]
-    if power_of(kept).sum() < _VOICE * power_of(mixed).sum():
+    if power_of(kept[_RUMBLE:]).sum() < _VOICE * power_of(mixed[_RUMBLE:]).sum():
         kept[:] = 0
     whole, voice = room_network.band_power(mixed), room_network.band_power(kept)
     return np.minimum(held(voice, _HOLD) / (whole + np.float32(1e-20)), 1) ** _STRICTNESS
