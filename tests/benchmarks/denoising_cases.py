@@ -1,16 +1,32 @@
 """Mixtures of voices and noises that the speech network was not trained on."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
 
-from tools.speech_model.cases import Case, mixed
 from tools.speech_model.library import Library
-from tools.speech_model.playing import looped, talk
+from tools.speech_model.playing import looped, scattered, talk
 from workbench.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    rate: int
+    clean: Floats
+    noisy: Floats
+    sample: Floats | None = None
+
+
+def mixed(name: str, rate: int, voice: Floats, noise: Floats, snr: float) -> Case:
+    """The noise's end goes under the voice, and what comes before is the sample."""
+    sample, under = noise[: -len(voice)], noise[-len(voice) :]
+    gain = np.float32(np.sqrt(np.mean(voice**2) / np.mean(under**2)) * 10 ** (-snr / 20))
+    return Case(f"{name} {snr:g} dB", rate, voice, voice + gain * under, gain * sample)
 
 
 def _read(path: Path, rate: int, seconds: float = 60) -> Floats:
@@ -29,6 +45,20 @@ def places(clips: Path, snrs: tuple[int, ...] = (0, 10)) -> Iterator[Case]:
             voice = 0.05 * talk(rng, voices[(index + turn) % len(voices)], 8 * rate, rate, 0.2)
             name = Path(noise.name).stem
             yield mixed(name, rate, voice, looped(rng, noise, 11 * rate, rate), snr)
+
+
+def validation(clips: Path) -> Iterator[Case]:
+    """Voices and noises that training never draws, as recorded, at 0 to 15 dB SNR."""
+    library, rng, rate = Library(clips, "validation"), np.random.default_rng(0), 16000
+    for index in range(48):
+        voice = 0.05 * talk(rng, library.draw(rng, "speech"), 6 * rate, rate, 0.3)
+        kind = ("ambience", "event", "ambience", "crowd", "ambience", "synthetic")[index // 4 % 6]
+        noise = library.draw(rng, kind)
+        if kind == "event":
+            noise = scattered(rng, noise + library.draw(rng, kind), 10 * rate, rate, 1)
+        else:
+            noise = looped(rng, noise[0], 10 * rate, rate)
+        yield mixed(kind, rate, voice, noise, 5 * (index % 4))
 
 
 def pairs(corpus: Path) -> Iterator[Case]:

@@ -74,7 +74,7 @@ def test_a_stream_does_not_depend_on_its_blocks():
 def test_stretches_join_smoothly_on_any_number_of_cores(monkeypatch):
     whole = cleaned(NOISY)
     monkeypatch.setattr(fit_denoise, "_STRETCH", 63)
-    monkeypatch.setattr(fit_denoise, "_WARM_UP", 63)
+    monkeypatch.setattr(fit_denoise, "_MARGIN", 63)
     outputs = []
     for threads in (1, 3):
         monkeypatch.setattr(fit_denoise, "THREADS", threads)
@@ -108,9 +108,19 @@ def test_the_guard_stops_a_rare_mistake_but_not_the_removal_of_noise():
         power = (floor + speaks * snr * rng.exponential(size=floor.shape)).astype(np.float32)
         gains = np.where(speaks, np.full(BANDS, snr / (1 + snr), np.float32), np.float32(0))
         gains[430:433] = 0
-        RemovalGuard().limit(gains, power, 0.0)
+        RemovalGuard().limit(gains, power, np.zeros(600))
         assert gains[480:500].max() < 0.01
         assert gains[430:433].mean() == pytest.approx(0 if is_noisy else 1, abs=0.02)
+
+
+@pytest.mark.parametrize(("noise", "stays"), [(1e-5, 1), (0.1, 0)])
+def test_faint_rumble_stays_under_a_clean_voice_and_goes_with_other_noise(noise, stays):
+    speaks = (np.arange(600) % 100 < 60)[:, None]
+    power = np.float32(noise + speaks) * np.random.default_rng(0).exponential(size=(600, BANDS))
+    gains = np.repeat(speaks / (1 + noise), BANDS, axis=1).astype(np.float32)
+    power[:, :2], gains[:, :2] = 0.2, 0  # 25 dB under the voice
+    RemovalGuard().limit(gains, power.astype(np.float32), np.zeros(600))
+    assert gains[300:, :2].mean() == pytest.approx(stays, abs=0.02)
 
 
 def test_the_seed_of_older_commands_is_accepted_and_not_offered(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from tools.speech_model.library import Library
-from tools.speech_model.scenes import scene
+from tools.speech_model.scenes import Scene, scene
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import FEATURES, LOOK_AHEAD, Features
 from workbench.core.speech.frames import BANDS, FINE, band_products
@@ -19,7 +19,7 @@ CHUNK = 80  # frames
 _STREAMS = 96
 
 
-def reduced(spectra: Complexes, mixture: Complexes) -> Complexes:
+def _reduced(spectra: Complexes, mixture: Complexes) -> Complexes:
     """Spectra with one value for each band: `(frames, BANDS)`.
 
     A wide band's value has the band's power, and its angle gives the correlation with the mixture.
@@ -31,6 +31,11 @@ def reduced(spectra: Complexes, mixture: Complexes) -> Complexes:
     return np.c_[spectra[:, :FINE], along + 1j * np.sqrt(np.maximum(power - along**2, 0))]
 
 
+def signals_of(drawn: Scene) -> Complexes:
+    """The mixture and the target as the loss takes them: `(frames, 2, BANDS)`."""
+    return np.stack([_reduced(x, drawn.mixture) for x in (drawn.mixture, drawn.target)], axis=1)
+
+
 class _Stream:
     """Scenes of one recording, which differ in voice, noise and level."""
 
@@ -38,13 +43,12 @@ class _Stream:
         self.state = state
         self.features = Features()
         self.mixture = np.zeros((0, 0), np.complex64)
-        # The mixture, the target and the dry target, as late as the features.
-        self.signals = np.zeros((LOOK_AHEAD, 3, BANDS), np.complex64)
+        # The mixture and the target, as late as the features.
+        self.signals = np.zeros((LOOK_AHEAD, 2, BANDS), np.complex64)
 
     def start_scene(self, rng: np.random.Generator, library: Library) -> None:
         drawn = scene(rng, library, CHUNK * int(rng.integers(2, 9)))
-        parts = [reduced(x, drawn.mixture) for x in (drawn.mixture, drawn.target, drawn.dry)]
-        self.signals = np.concatenate([self.signals, np.stack(parts, axis=1)])
+        self.signals = np.concatenate([self.signals, signals_of(drawn)])
         gain = np.float32(10 ** rng.normal(0, 0.3))
         self.mixture, self.profile = drawn.mixture * gain, drawn.profile.copy()
         self.profile[0] += 2 * np.log(gain)
@@ -58,7 +62,7 @@ class _Stream:
 @dataclass(frozen=True)
 class Batch:
     features: torch.Tensor  # (streams, CHUNK, BANDS, FEATURES)
-    signals: torch.Tensor  # (streams, CHUNK, 3, BANDS), complex
+    signals: torch.Tensor  # (streams, CHUNK, 2, BANDS), complex
     state: list[torch.Tensor]
 
 
@@ -73,7 +77,7 @@ class Batches:
 
     def next(self) -> Batch:
         features = np.empty((self._size, CHUNK, BANDS, FEATURES), np.float32)
-        signals = np.empty((self._size, CHUNK, 3, BANDS), np.complex64)
+        signals = np.empty((self._size, CHUNK, 2, BANDS), np.complex64)
         self._drawn = []
         for row, index in enumerate(self._rng.choice(_STREAMS, self._size, replace=False)):
             if not len(self._streams[index].mixture):

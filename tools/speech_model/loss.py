@@ -14,7 +14,7 @@ from workbench.core.speech.frames import EDGES, FINE, window
 _WIDTHS = torch.tensor(np.diff(EDGES), dtype=torch.float32)
 _WEIGHTS = _WIDTHS.sqrt().clamp(max=2) * torch.where(torch.tensor(EDGES[:-1]) < 256, 1, 0.6)
 _WINDOW = torch.from_numpy(window(FINE))
-_SQUARED_WEIGHT, _DRY_WEIGHT = 0.35, 0.2
+_SQUARED_WEIGHT = 0.35
 
 
 def _as_heard(spectra: Tensor) -> Tensor:
@@ -41,15 +41,10 @@ def _errors(estimate: Tensor, target: Tensor, noise: Tensor) -> tuple[Tensor, Te
 
 
 def losses(gains: Tensor, signals: Tensor) -> Tensor:
-    """The objective, then its parts: compressed, squared, and both for the dry target."""
-    mixture, target, dry = signals.unbind(2)
+    """The objective, then its parts: compressed and squared."""
+    mixture, target = signals.unbind(2)
     noise = _total(torch.view_as_real(mixture - target).square().sum(-1), _WIDTHS)
-    cleaned = gains[..., 0] * mixture
+    cleaned = gains * mixture
     heard = target[:, 1:-1] + _as_heard(cleaned - target)
     compressed, squared = _errors(heard, target[:, 1:-1], noise)
-    # Every other frame is enough for the second output.
-    dried = gains[:, ::2, :, 1] * cleaned[:, ::2].detach()
-    dry_compressed, dry_squared = _errors(dried, dry[:, ::2], noise)
-    second = dry_compressed + _SQUARED_WEIGHT * dry_squared
-    objective = compressed + _SQUARED_WEIGHT * squared + _DRY_WEIGHT * second
-    return torch.stack([objective, compressed, squared, second]).mean(1)
+    return torch.stack([compressed + _SQUARED_WEIGHT * squared, compressed, squared]).mean(1)

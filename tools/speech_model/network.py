@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from workbench.core.speech.features import FEATURES
 from workbench.core.speech.frames import BANDS
 
-_PATCH = 8
-_PATCHES = BANDS // _PATCH
-_ENCODED, _WIDTH, _SUMMARY, _WHOLE = 64, 32, 8, 160
+PATCH = 8
+PATCHES = BANDS // PATCH
+_ENCODED, WIDTH, _SUMMARY, _WHOLE = 64, 32, 8, 160
 
 
 def _recur(lstm: nn.LSTM, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
@@ -29,9 +29,9 @@ class _Block(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.across = nn.Conv2d(_WIDTH, _WIDTH, (1, 3), padding=(0, 1))
-        self.along = nn.LSTM(_WIDTH, _WIDTH)
-        self.out = nn.Linear(_WIDTH, _WIDTH)
+        self.across = nn.Conv2d(WIDTH, WIDTH, (1, 3), padding=(0, 1))
+        self.along = nn.LSTM(WIDTH, WIDTH)
+        self.out = nn.Linear(WIDTH, WIDTH)
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         x = x + self.across(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).relu()
@@ -42,35 +42,35 @@ class _Block(nn.Module):
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encode = nn.Linear(_PATCH * FEATURES, _ENCODED, bias=False)
-        self.place = nn.Parameter(0.1 * torch.randn(_PATCHES, _ENCODED))
-        self.narrow = nn.Linear(_ENCODED, _WIDTH)
+        self.encode = nn.Linear(PATCH * FEATURES, _ENCODED, bias=False)
+        self.place = nn.Parameter(0.1 * torch.randn(PATCHES, _ENCODED))
+        self.narrow = nn.Linear(_ENCODED, WIDTH)
         self.first, self.second = _Block(), _Block()
-        self.summarise = nn.Linear(_WIDTH, _SUMMARY)
-        self.whole = nn.LSTM(_PATCHES * _SUMMARY, _WHOLE)
-        self.divide = nn.Linear(_WHOLE, _PATCHES * 2 * _SUMMARY)
-        self.spread = nn.Linear(2 * _SUMMARY, _WIDTH, bias=False)
-        self.exchange = nn.Linear(_PATCHES, _PATCHES, bias=False)
-        self.widen = nn.Linear(_WIDTH, _ENCODED)
+        self.summarise = nn.Linear(WIDTH, _SUMMARY)
+        self.whole = nn.LSTM(PATCHES * _SUMMARY, _WHOLE)
+        self.divide = nn.Linear(_WHOLE, PATCHES * 2 * _SUMMARY)
+        self.spread = nn.Linear(2 * _SUMMARY, WIDTH, bias=False)
+        self.exchange = nn.Linear(PATCHES, PATCHES, bias=False)
+        self.widen = nn.Linear(WIDTH, _ENCODED)
         self.skip = nn.Linear(_ENCODED, _ENCODED, bias=False)
-        self.decode = nn.Linear(_ENCODED, _PATCH * 2)
+        self.decode = nn.Linear(_ENCODED, PATCH)
 
     def initial_state(self) -> list[Tensor]:
         """For one stream."""
-        patches = torch.zeros(1, _PATCHES, 2, _WIDTH)
+        patches = torch.zeros(1, PATCHES, 2, WIDTH)
         return [patches, torch.zeros(1, 2, _WHOLE), patches.clone()]
 
     def forward(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        """Gains of `(streams, frames, BANDS, 2)`, against noise and reverberation; new state."""
+        """Gains of `(streams, frames, BANDS)`, each patch's hidden values, and the new state."""
         streams, frames = features.shape[:2]
-        patches = features.reshape(streams, frames, _PATCHES, _PATCH * FEATURES).transpose(0, 1)
+        patches = features.reshape(streams, frames, PATCHES, PATCH * FEATURES).transpose(0, 1)
         encoded = (self.encode(patches) + self.place).relu()
         x, first = self.first(self.narrow(encoded), state[0])
         y, whole = _recur(self.whole, self.summarise(x).reshape(frames, streams, -1), state[1])
-        x = x + self.spread(self.divide(y).reshape(frames, streams, _PATCHES, -1))
+        x = x + self.spread(self.divide(y).reshape(frames, streams, PATCHES, -1))
         x = x + (self.exchange.weight @ x).relu()
         x, second = self.second(x, state[2])
         hidden = (self.widen(x) + self.skip(encoded)).relu()
         logits = 2 * self.decode(hidden).float() + 1
-        gains = logits.sigmoid().reshape(frames, streams, BANDS, 2)
-        return gains.transpose(0, 1), first, whole, second
+        gains = logits.sigmoid().reshape(frames, streams, BANDS)
+        return gains.transpose(0, 1), x.transpose(0, 1), first, whole, second

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import uniform_filter1d
 
 from tools.speech_model.library import Library
 from tools.speech_model.playing import in_room, looped, room, scattered, talk
@@ -29,7 +30,6 @@ class Scene:
 
     mixture: Complexes
     target: Complexes  # the voice, and the noise that is harmless
-    dry: Complexes  # the target without the voice's reverberation after 50 ms
     profile: Floats  # of a sample of the noise
 
 
@@ -62,8 +62,8 @@ def _low_pass(rate: int, hz: float, order: float) -> Floats:
     return (1 / (1 + np.minimum(_hz(rate) / hz, 10) ** order)).clip(1e-6).astype(np.float32)
 
 
-def _voice(rng: Generator, library: Library, frames: int) -> tuple[int, Complexes, Complexes]:
-    """The scene's rate, its voice, and that voice without late reverberation."""
+def _voice(rng: Generator, library: Library, frames: int) -> tuple[int, Complexes]:
+    """The scene's rate and its voice."""
     sung = rng.random() < 0.17
     clips = library.draw(rng, "singing" if sung else "speech")
     wide = rng.random() < (0.65 if clips[0].rate > 24000 else 0.22)
@@ -88,31 +88,43 @@ def _voice(rng: Generator, library: Library, frames: int) -> tuple[int, Complexe
         knee = between(rng, 0.4 if sung else 1, 5) * (x.std() + 1e-6)
         x = np.tanh(x / np.float32(knee))
 
-    parts = [x]
     if rng.random() < (0.55 if sung else 0.3):
         response = room(rng, rate, between(rng, 0.15, 2 if sung else 1.4), rng.uniform(-6, 16))
-        t = np.arange(min(len(response), rate // 14), dtype=np.float32) / rate
-        early = response[: len(t)] * ((0.06 - t) / 0.02).clip(0, 1)
-        parts = [in_room(x, response), in_room(x, early)]
+        x = in_room(x, response)
     gains = _colour(rng, rate, rng.uniform(0, 4.5), rng.normal(0, 1.1))
     if rng.random() < 0.2:
         gains *= 1.001 - _low_pass(rate, between(rng, 60, 350), rng.uniform(2, 5))
-    spectra = [_spectra(part, rate) for part in parts]
+    voice = _spectra(x, rate)
+    if rng.random() < (0.2 if sung else 0.025):
+        voice = _unpitched(rng, voice, rate, growled=sung)
     top = int(0.93 * clips[0].rate * speed * HOP_SECONDS)
     if 200 < top < len(gains) and (rate == 16000 or rng.random() < 0.75):
         # The band under a recording's top stands in for the treble that it lacks.
         above = np.arange(len(gains) - top)
         fall = (10 ** (-above * rng.uniform(0.02, 0.12) / 20 - 0.15)).astype(np.float32)
-        for each in spectra:
-            each[:, top:] = each[:, top - 72 + above % 72] * fall
-    gains *= _unit(spectra[0] * gains)
-    gains[:2] *= min(_unit(spectra[0][:, :2] * gains[:2]) * 10 ** (_MOST_RUMBLE / 20), 1)
-    voice, dry = spectra[0] * gains, spectra[-1] * gains
+        voice[:, top:] = voice[:, top - 72 + above % 72] * fall
+    gains *= _unit(voice * gains)
+    gains[:2] *= min(_unit(voice[:, :2] * gains[:2]) * 10 ** (_MOST_RUMBLE / 20), 1)
+    voice *= gains
     if rng.random() < 0.25:
         rumble = _rumble(rng, voice)
         voice[:, : rumble.shape[1]] += rumble
-        dry[:, : rumble.shape[1]] += rumble
-    return rate, voice, dry
+    return rate, voice
+
+
+def _unpitched(rng: Generator, voice: Complexes, rate: int, growled: bool) -> Complexes:
+    """The voice whispered or growled: noise under its formants takes the place of its harmonics."""
+    length = len(voice) * hop_at(rate)
+    breath = rng.standard_normal(length, np.float32)
+    if growled:
+        breath *= np.exp(rng.uniform(0.2, 1) * wander(rng, length, between(rng, 60, 400), rate))
+    envelope = uniform_filter1d(np.abs(voice) ** 2, rng.integers(5, 12)).clip(0)
+    rough = _spectra(breath, rate) * np.sqrt(uniform_filter1d(envelope, 3))
+    rough *= 1.02 - _low_pass(rate, between(rng, *((80, 500) if growled else (400, 1200))), 3)
+    if growled:  # as compressed as such vocals are mixed
+        levels = uniform_filter1d(envelope.sum(axis=1), 5).clip(0) + 0.01 * envelope.sum(1).mean()
+        rough *= (levels[:, None] + 1e-20) ** np.float32(-rng.uniform(0, 0.35))
+    return rough * _unit(rough) + voice * (_unit(voice) * np.float32(between(rng, 0.03, 0.8)))
 
 
 def _rumble(rng: Generator, voice: Complexes) -> Complexes:
@@ -150,7 +162,7 @@ def _noise(rng: Generator, library: Library, frames: int, rate: int) -> Complexe
 
 
 def _snr(rng: Generator) -> float:
-    low, high = rng.choice([(-7, 12), (8, 23), (20, 45), (50, 90)], p=(0.53, 0.29, 0.14, 0.04))
+    low, high = rng.choice([(-7, 12), (8, 23), (20, 45), (50, 90)], p=(0.5, 0.29, 0.17, 0.04))
     return rng.uniform(low, high)
 
 
@@ -183,7 +195,7 @@ def _told(rng: Generator, library: Library, sample: Complexes, rate: int) -> Flo
 
 
 def scene(rng: Generator, library: Library, frames: int) -> Scene:
-    rate, voice, dry = _voice(rng, library, frames)
+    rate, voice = _voice(rng, library, frames)
     snr = _snr(rng)
     sampled = rng.random() < 0.45
     extra = int(between(rng, 0.3, 9) * _FRAME_RATE) if sampled else 2
@@ -195,25 +207,25 @@ def scene(rng: Generator, library: Library, frames: int) -> Scene:
         tone = _spectra(rng.random(frames * hop_at(rate), np.float32) - 0.5, rate)
         tone *= _colour(rng, rate, 3, rng.uniform(-7, -2))
         tone *= _unit(tone) * np.float32(10 ** (rng.uniform(-45, -28) / 20))
-        voice, dry = voice + tone, dry + tone
+        voice = voice + tone
     if rng.random() < 0.25:  # a codec's or a resampler's edge
         band = _low_pass(rate, rng.uniform(0.3, 0.98) * rate / 2, between(rng, 15, 36))
-        voice, dry, noise = voice * band, dry * band, noise * band
+        voice, noise = voice * band, noise * band
     sample, noise = noise[:extra], noise[extra:]
     if rng.random() < 0.04:  # a careless mark, which takes in some of the voice
         sample[: min(extra // 4, frames)] += voice[::-1][: extra // 4]
 
     kept = np.float32(min(10 ** ((snr - np.interp(snr, *_HARMLESS)) / 20), 1))
     if rng.random() < 0.03 and snr < 20:  # nobody speaks
-        voice, dry, kept = 0 * voice, 0 * dry, 0 * kept
+        voice, kept = 0 * voice, 0 * kept
     elif rng.random() < 0.04:  # the noise starts or stops
         noise *= (np.arange(frames) < rng.integers(frames))[:: rng.choice([1, -1]), None]
     fader = _fader(rng, frames)
-    voice, dry, noise = voice * fader, dry * fader, noise * fader
+    voice, noise = voice * fader, noise * fader
     mixture = voice + noise
     if rng.random() < (0.75 if fader[0] == 0 else 0.15):  # dither
         hiss = _spectra(rng.random(frames * hop_at(rate), np.float32) - 0.5, rate)
         mixture += hiss * (_unit(hiss) * np.float32(10 ** rng.uniform(-4.2, -2.7)))
     profile = _told(rng, library, sample, rate) if sampled else NO_PROFILE
     harmless = kept * (mixture - voice)
-    return Scene(mixture, voice + harmless, dry + harmless, profile)
+    return Scene(mixture, voice + harmless, profile)

@@ -1,30 +1,81 @@
 """Training that can be stopped at any time, and goes on from its last checkpoint."""
 
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from tools.onnx_weights import load_weights
 from tools.soap import Soap
-from tools.speech_model import cases
 from tools.speech_model.batches import Batches
-from tools.speech_model.evaluation import methods_of, session_of, summary
+from tools.speech_model.crops import Crops
 from tools.speech_model.export import exported
 from tools.speech_model.library import Library
 from tools.speech_model.loss import losses
 from tools.speech_model.network import Network
+from tools.speech_model.refiner import Refiner
+from workbench.methods.networks import load_network
 
-STEPS = 34_000  # about 100 minutes of one core
 _BATCH = 16
-_LEARNING_RATE, _WEIGHT_DECAY = 2.5e-3, 0.04
 _WARM_UP, _DECAYING = 100, 0.7  # steps; the share of the run over which the rate falls to zero
 _AVERAGED = 400  # steps
-_SAVE_EVERY, _VALIDATE_EVERY = 250, 8500
+_SAVE_EVERY, _VALIDATE_EVERY, _VALIDATION_STEPS = 250, 3000, 70
+_WEIGHT_DECAY = 0.04
+
+Losses = Callable[[], Tensor]  # of the next batch
 
 
-def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None:
+def _half_precision() -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16)  # twice as fast on processors with AVX-512 BF16
+
+
+def _of_streams(network: Network, library: Library, seed: int) -> Losses:
+    batches = Batches(library, network.initial_state(), _BATCH, seed)
+
+    def next_losses() -> Tensor:
+        batch = batches.next()
+        with _half_precision():
+            gains, _, *state = network(batch.features, *batch.state)
+        batches.keep([part.float() for part in state])
+        return losses(gains, batch.signals)
+
+    return next_losses
+
+
+def _of_crops(network: Refiner, library: Library, seed: int) -> Losses:
+    crops = Crops(library, load_network("speech_model"), seed)
+
+    def next_losses() -> Tensor:
+        *inputs, signals = crops.next()
+        with _half_precision():
+            gains = network(*inputs)
+        return losses(gains, signals)
+
+    return next_losses
+
+
+@dataclass(frozen=True)
+class Course:
+    """How one of the two networks is trained."""
+
+    network: Callable[[], nn.Module]
+    losses: Callable[..., Losses]
+    steps: int  # one to two hours of one core
+    learning_rate: float
+    long_side: int  # see `Soap`
+
+
+COURSES = {
+    "speech_model": Course(Network, _of_streams, 34_000, 2.5e-3, 1000),
+    "speech_refiner": Course(Refiner, _of_crops, 24_000, 1.5e-3, 300),
+}
+
+
+def train(course: Course, clips: Path, run: Path, steps: int, start: Path | None = None) -> None:
     """Train to `steps`, and leave the averaged weights in `run` as step-N.onnx on the way.
 
     The first weights are random, or those of the exported model `start`.
@@ -33,11 +84,11 @@ def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     run.mkdir(parents=True, exist_ok=True)
-    network = Network()
+    network = course.network()
     if start:
         load_weights(network, start.read_bytes(), exported)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / _AVERAGED))
-    optimiser = Soap(network.parameters(), _WEIGHT_DECAY, long_side=1000)
+    optimiser = Soap(network.parameters(), _WEIGHT_DECAY, course.long_side)
     parts = {"network": network, "average": average, "optimiser": optimiser}
     done, checkpoint = 0, run / "checkpoint.pt"
     if checkpoint.exists():
@@ -46,12 +97,12 @@ def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
-    batches = Batches(Library(clips, "training"), network.initial_state(), _BATCH, seed=done)
+    next_losses = course.losses(network, Library(clips, "training"), done)
     recent, started = [], time.process_time()
     for step in range(done + 1, steps + 1):
         schedule = min(step / _WARM_UP, 1, (steps + 1 - step) / (_DECAYING * steps))
-        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * schedule
-        loss = _advance(network, batches)
+        optimiser.param_groups[0]["lr"] = course.learning_rate * schedule
+        loss = next_losses()
         optimiser.zero_grad()
         loss[0].backward()
         norm = torch.nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True)
@@ -65,35 +116,23 @@ def train(clips: Path, run: Path, steps: int, start: Path | None = None) -> None
             cost = (time.process_time() - started) / len(recent)
             print(f"step {step}: losses, gradient {_means(recent)}, {cost:.2f} CPU s a step")
             if step % _VALIDATE_EVERY == 0 or step == steps:
-                model = exported(average.module)
-                (run / f"step-{step}.onnx").write_bytes(model)
-                _validate(average.module, model, clips, step)
+                (run / f"step-{step}.onnx").write_bytes(exported(average.module))
+                print(f"validation {step}: losses {_validated(course, average.module, clips)}")
             recent, started = [], time.process_time()
 
 
-def averaged_network(run: Path) -> Network:
+def averaged_network(course: Course, run: Path) -> nn.Module:
     """The averaged weights of a run's last checkpoint."""
-    average = AveragedModel(Network())
+    average = AveragedModel(course.network())
     average.load_state_dict(torch.load(run / "checkpoint.pt")["average"])
     return average.module
 
 
-def _advance(network: Network, batches: Batches) -> torch.Tensor:
-    batch = batches.next()
-    with torch.autocast("cpu", torch.bfloat16):  # twice as fast on processors with AVX-512 BF16
-        gains, *state = network(batch.features, *batch.state)
-    batches.keep([part.float() for part in state])
-    return losses(gains, batch.signals)
-
-
-def _means(rows: list[torch.Tensor]) -> str:
+def _means(rows: list[Tensor]) -> str:
     return " ".join(f"{value:.3f}" for value in torch.stack(rows).mean(0))
 
 
 @torch.no_grad()
-def _validate(network: Network, model: bytes, clips: Path, step: int) -> None:
-    batches = Batches(Library(clips, "validation"), network.initial_state(), _BATCH, seed=0)
-    print(f"validation {step}: losses {_means([_advance(network, batches) for _ in range(70)])}")
-    mixtures = list(cases.validation(clips))
-    for name, method in methods_of(session_of(model)).items():
-        print(f"validation {step}, {name}: {summary(method, mixtures, name != 'sample')}")
+def _validated(course: Course, network: nn.Module, clips: Path) -> str:
+    next_losses = course.losses(network, Library(clips, "validation"), 0)
+    return _means([next_losses() for _ in range(_VALIDATION_STEPS)])

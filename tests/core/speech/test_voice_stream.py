@@ -7,9 +7,9 @@ import soxr
 
 from tests.scenes import si_sdr
 from tools.speech_model.voices import synthetic_voice
-from workbench.core.speech.features import LOOK_AHEAD, NO_PROFILE
-from workbench.core.speech.frames import BANDS, EDGES, HOP_SECONDS
-from workbench.core.speech.stream import VoiceStream, noise_profiles, voice_of
+from workbench.core.speech.features import LOOK_AHEAD, NO_PROFILE, profile_of
+from workbench.core.speech.frames import BANDS, EDGES, HOP_SECONDS, Analysis
+from workbench.core.speech.stream import VoiceStream, voice_of
 
 RATE = 16000
 
@@ -18,7 +18,7 @@ def stand_in(gains_of):
     """A session without state, whose gains are a function of the features."""
     return SimpleNamespace(
         get_inputs=lambda: [None],
-        run=lambda _, feed: [np.stack([gains_of(feed["features"])] * 2, -1).astype(np.float32)],
+        run=lambda _, feed: [gains_of(feed["features"]).astype(np.float32), None],
     )
 
 
@@ -64,7 +64,7 @@ def test_gains_fall_on_the_frames_that_their_features_describe():
 
 def test_a_sample_tells_nothing_above_its_band_or_if_it_is_silent():
     sample = np.c_[np.random.default_rng(0).standard_normal(8000), np.full(8000, 0.1)]
-    heard, silent = noise_profiles(sample, 8000)
+    heard, silent = map(profile_of, Analysis(128, 2).spectra(sample[:7936].T))
     assert np.array_equal(heard[1] > 0, EDGES[1:] <= 128)
     assert np.array_equal(silent, NO_PROFILE)
 

@@ -9,10 +9,9 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.denoising.bands import Bands
 from workbench.core.repair.patches import Allocate
 from workbench.core.signal import Signal
-from workbench.core.speech.features import LOOK_AHEAD
+from workbench.core.speech.features import LOOK_AHEAD, profile_of
 from workbench.core.speech.frames import EDGES, Analysis, hop_at
-from workbench.core.speech.gains import DENOISE, GainEstimator, Session
-from workbench.core.speech.stream import noise_profiles
+from workbench.core.speech.gains import GainEstimator, Session
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
 
@@ -65,8 +64,9 @@ class Spectrogram:
     ) -> Steps[None]:
         """Run the network on the channels' mean, with the takes as its noise sample."""
         sample = np.concatenate([self._samples_of(take).mean(axis=1) for take in takes])
-        profiles = noise_profiles(sample[:, None], self.signal.rate)
         hop = hop_at(self.signal.rate)
+        whole_hops = np.resize(sample, (1, max(len(sample) // hop, 1) * hop))
+        profiles = [profile_of(Analysis(hop, 1).spectra(whole_hops)[0])]
         bins = self.bands.frequencies * (2 * hop / self.signal.rate)
         columns = EDGES[1:-1].searchsorted(bins.round(), "right")
 
@@ -78,7 +78,7 @@ class Spectrogram:
             for start, stop in spans(first, last, _FRAMES_AT_ONCE):
                 samples = self.signal.read(start * hop, stop * hop)
                 mean = samples @ np.full(samples.shape[1], 1 / samples.shape[1], np.float32)
-                gains.append(estimator.gains(analysis.spectra(mean[None]))[0, ..., DENOISE])
+                gains.append(estimator.estimate(analysis.spectra(mean[None])).gains[0])
             return 1 - np.concatenate(gains)[rows - first + LOOK_AHEAD][:, columns]
 
         stretches = spans(*(within or (0, self.frames)), _STRETCH_FRAMES)

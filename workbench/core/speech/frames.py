@@ -87,6 +87,12 @@ def _cut_frames(
         previous[c] = hops[c, count - 1]
 
 
+def reversed_in_time(spectra: Complexes, hop: int) -> Complexes:
+    """The spectra `(..., frames, bins)` that the same samples have when played backwards."""
+    shift = np.exp(1j * np.pi * np.arange(spectra.shape[-1]) / hop).astype(np.complex64)
+    return spectra[..., ::-1, :].conj() * shift
+
+
 class Synthesis:
     """Samples from successive spectra. Frame n completes the hop that ends at its centre."""
 

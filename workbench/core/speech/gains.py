@@ -1,12 +1,7 @@
-"""The network's output, and how it is applied.
-
-For each frame the network gives `(BANDS, 2)` real gains from 0 to 1. Those at `DENOISE` remove
-noise and keep the room's sound. Times the second ones, they would also remove the reverberation
-that comes after 50 ms; no method uses those.
-"""
+"""The network's output, and how it is applied: a real gain from 0 to 1 for each band."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,15 +10,21 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.speech.features import FEATURES, NO_PROFILE, Features
 from workbench.core.speech.frames import BANDS, EDGES, FINE
 
-DENOISE = 0
-
 
 class Session(Protocol):
-    """An `onnxruntime.InferenceSession` of speech_model.onnx. It holds no state between calls."""
+    """An `onnxruntime.InferenceSession` of a speech network. It holds no state between calls."""
 
     def get_inputs(self) -> Sequence[Any]: ...
 
     def run(self, output_names: None, input_feed: dict[str, Array]) -> Sequence[Any]: ...
+
+
+class Estimate(NamedTuple):
+    """Each has the channels and the frames on its first axes."""
+
+    gains: Floats  # for each band
+    features: Floats  # what the network was told
+    hidden: Floats  # what it worked out, for the refining network
 
 
 class GainEstimator:
@@ -41,15 +42,15 @@ class GainEstimator:
             for each in session.get_inputs()[1:]
         }
 
-    def gains(self, spectra: Complexes) -> Floats:
-        """`(channels, frames, BANDS, 2)`, for the frames `LOOK_AHEAD` before those of `spectra`."""
+    def estimate(self, spectra: Complexes) -> Estimate:
+        """For the frames `LOOK_AHEAD` before those of `spectra`."""
         features = np.empty((*spectra.shape[:2], BANDS, FEATURES), np.float32)
         channels = zip(self._features, spectra, self.profiles, features, strict=True)
         for extractor, channel, profile, out in channels:
             extractor.write(channel, profile, out)
-        gains, *state = self._session.run(None, {"features": features, **self._state})
+        gains, hidden, *state = self._session.run(None, {"features": features, **self._state})
         self._state = dict(zip(self._state, state, strict=True))
-        return gains
+        return Estimate(gains, features, hidden)
 
 
 @kernel

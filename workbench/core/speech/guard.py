@@ -8,13 +8,17 @@ power P must be backed by evidence of noise, in one of three ways:
    r ≤ 3 N / P. It counts only as far as the band often rests on it, which a held note does not,
    and as far as a noise sample confirms it, if there is one.
 2. In a pause, a few times the power of the floor and of the noise sample may go.
-3. If much was lately removed in pauses, compared with what was kept, the recording is noisy.
+3. If what was lately removed in pauses is loud beside what was kept, the recording is noisy. A
+   singer's few pauses hold breaths and echoes, so they count for little.
 
 The last two give each frame a budget of power. The removal beyond the first is scaled down to fit
 it, by one factor for all bands, which adds no musical noise.
 
-The constants were tuned on the training's validation voices and noises at 0 to 40 dB SNR, and on
-every other singer of the benchmark.
+Rumble under 47 Hz is hardly heard, and many good recordings have some. It is weak evidence of
+noise, and goes only if it is strong, if the noise sample has it, or if the other bands are noisy.
+
+The constants were tuned on the training's validation voices and noises at 0 to 40 dB SNR, on some
+of its readers, and on every other singer of the benchmark.
 """
 
 import numpy as np
@@ -29,10 +33,17 @@ _WINDOWS, _WINDOW = 8, 80  # the floor is the least power in this many windows o
 _OVERSUBTRACTION = 3.0
 _RESTING = 0.4  # a floor counts fully if the band is near it for this share of the time
 _OVER_SAMPLE = 2.0  # the floor is at most this many times as strong as the noise sample
-_PAUSE_BUDGET = 6.0
-# Power removed in pauses over kept power, from which the network is trusted: 20 dB down if no frame
-# counts for more than `_BURST`, or else 11 dB down. With a noise sample it errs less.
-_LASTING, _BURST, _LOUD, _WITH_SAMPLE = 0.011, 0.1, 0.08, 5.0
+_PAUSE_BUDGET = 4.0
+# The network is trusted from these ratios to the kept power: of a typical pause, and of all that
+# was removed in pauses, which a few loud events raise. With a noise sample it errs less.
+_LASTING, _LOUD, _WITH_SAMPLE = 0.0045, 0.04, 1.5
+_ENOUGH_PAUSES = 0.25  # of the time
+_RUMBLE, _RUMBLE_WEIGHT = 2, 0.1  # bins; how much they count as evidence
+# As shares of the kept power: rumble goes if it is over the first, or under the square of what the
+# other bands lose times the second.
+_STRONG_RUMBLE, _RUMBLE_FACTOR = 0.03, 1e3
+# The running means, after the count of frames.
+_KEPT, _REMOVED, _PAUSE, _IN_PAUSES, _LOG_IN_PAUSES, _IN_RUMBLE, _OVER_RUMBLE = range(1, 8)
 
 
 class RemovalGuard:
@@ -43,27 +54,28 @@ class RemovalGuard:
         self._tracks = np.zeros((3, BANDS), np.float32)
         self._minima = np.full((_WINDOWS, BANDS), 1e30, np.float32)
         self._tracks[2] = 1e30
-        # Frames so far, then mean powers: kept; removed in pauses, also capped; all removed.
-        self._means = np.zeros(5)
+        self._means = np.zeros(8)
 
-    def limit(self, gains: Floats, power: Floats, sample_power: float) -> None:
+    def limit(self, gains: Floats, power: Floats, sample_power: Floats) -> None:
         """Raise `gains` in place. They and the bands' summed `power` are `(frames, BANDS)`.
 
-        `sample_power` is that of a mean frame of the noise sample, or 0 without one.
+        `sample_power` has, for each frame, the noise sample's mean power, or 0 without a sample.
         """
         _limit(gains, power, sample_power, self._tracks, self._minima, self._means)
 
 
 @kernel
 def _limit(
-    gains: Floats, power: Floats, sample_power: float, tracks: Floats, minima: Floats, means: Floats
+    gains: Floats, power: Floats, sampled: Floats, tracks: Floats, minima: Floats, means: Floats
 ) -> None:
     floor, backed = np.empty(BANDS, np.float32), np.empty(BANDS, np.float32)
     for t in range(len(gains)):
         kept = removed = excess = noise = 0.0
+        sample_power = sampled[t]
         for band in range(BANDS):
             kept += gains[t, band] ** 2 * power[t, band]
-            removed += (1 - gains[t, band]) ** 2 * power[t, band]
+            weight = _RUMBLE_WEIGHT if band < _RUMBLE else 1.0
+            removed += weight * (1 - gains[t, band]) ** 2 * power[t, band]
         if kept + removed < 1e-30:  # digital silence says nothing of the noise
             continue
         _track_floor(power[t], int(means[0]), tracks, minima, floor)
@@ -76,19 +88,46 @@ def _limit(
             backed[band] = min(1 - gains[t, band], steady / (power[t, band] + 1e-35))
             excess += (1 - gains[t, band] - backed[band]) ** 2 * power[t, band]
         means[0] += 1
-        share = 1 / min(means[0], _MEMORY)
-        means[1] += share * (kept - means[1])
         pause = (removed / (kept + removed)) ** 3  # near 1 if there is no voice
-        means[2] += share * (pause * removed - means[2])
-        means[3] += share * (pause * min(removed, _BURST * means[1]) - means[3])
-        means[4] += share * (removed - means[4])
-        noisiness = max(means[3] / _LASTING, means[2] / _LOUD) / (means[1] + 1e-35)
-        noisiness = min(noisiness * (_WITH_SAMPLE if sample_power else 1), 1e3)
-        budget = means[4] * noisiness**5 + _PAUSE_BUDGET * (scale * noise + sample_power) * pause**2
+        budget = _noisy_budget(means, kept, removed, pause, sample_power > 0)
+        budget += _PAUSE_BUDGET * (scale * noise + sample_power) * pause**2
         if excess > budget:
             for band in range(BANDS):
                 beyond = 1 - gains[t, band] - backed[band]
                 gains[t, band] = 1 - backed[band] - beyond * budget / excess
+        _limit_rumble(gains[t], power[t], sample_power, means)
+
+
+@kernel
+def _follow(means: Floats, which: int, value: float) -> float:
+    means[which] += (value - means[which]) / min(means[0], _MEMORY)
+    return means[which]
+
+
+@kernel
+def _noisy_budget(means: Floats, kept: float, removed: float, pause: float, sampled: bool) -> float:
+    pauses = _follow(means, _PAUSE, pause) + 1e-30
+    typical = np.exp(_follow(means, _LOG_IN_PAUSES, pause * np.log(removed + 1e-35)) / pauses)
+    lasting = typical * min(pauses / _ENOUGH_PAUSES, 1) ** 2 / _LASTING
+    loud = _follow(means, _IN_PAUSES, pause * removed) / _LOUD
+    noisiness = max(lasting, loud) / (_follow(means, _KEPT, kept) + 1e-35)
+    noisiness = min(noisiness * (_WITH_SAMPLE if sampled else 1), 1e3)
+    return _follow(means, _REMOVED, removed) * noisiness**5
+
+
+@kernel
+def _limit_rumble(gains: Floats, power: Floats, sample_power: float, means: Floats) -> None:
+    rumble = others = 0.0
+    for band in range(_RUMBLE):
+        rumble += (1 - gains[band]) ** 2 * power[band]
+    for band in range(_RUMBLE, BANDS):
+        others += (1 - gains[band]) ** 2 * power[band]
+    rumble, others = _follow(means, _IN_RUMBLE, rumble), _follow(means, _OVER_RUMBLE, others)
+    kept = means[_KEPT] + 1e-35
+    allowed = _RUMBLE_FACTOR * others**2 / kept + _OVER_SAMPLE * sample_power
+    trust = max(allowed / (rumble + 1e-35), (rumble / (_STRONG_RUMBLE * kept)) ** 3)
+    for band in range(_RUMBLE):
+        gains[band] = 1 - min(trust, 1) * (1 - gains[band])
 
 
 @kernel

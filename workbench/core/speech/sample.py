@@ -8,6 +8,7 @@ import numpy as np
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import NO_PROFILE, profile_of
 from workbench.core.speech.frames import WIDTHS, band_products
+from workbench.core.threads import spans
 
 _DB = np.log(10) / 10  # in natural logarithms of power
 _GROUP = 8  # bands are compared in groups of this many, whose power varies less
@@ -15,6 +16,8 @@ _GROUPS = slice(0, 20)  # up to 8 kHz
 _QUANTILES, _SLACK = (0.1, 0.5, 0.9), np.array([0, 0, 10]) * _DB  # loud events may be rare
 _TRUE_LEVEL = -4 * _DB, 8 * _DB  # a bound in this range is taken to confirm the sample's level
 _SAME_SHAPE = 3 * _DB
+_FIT_EVERY, _FIT_UNDER = 256, 1024  # frames of a file: 4 s and 16 s
+STRIDE = 4  # a sample is fitted under one frame in so many
 
 
 def coarse_levels(power: Floats) -> Floats:
@@ -62,6 +65,15 @@ class NoiseSample:
             shift = 0.0
         profile = self.profile + np.array([[shift], [0]], np.float32)
         return NoiseSample(profile, self.power * float(np.exp(shift)))
+
+    def fitted_along(self, power: Floats) -> list["NoiseSample"]:
+        """For each of a file's `(frames, BANDS)`, as fitted under the seconds around it."""
+        fitted = []
+        for start, stop in spans(0, len(power), _FIT_EVERY):
+            first = max(min((start + stop - _FIT_UNDER) // 2, len(power) - _FIT_UNDER), 0)
+            levels = coarse_levels(power[first : first + _FIT_UNDER : STRIDE])
+            fitted += [self.fitted_under(levels)] * (stop - start)
+        return fitted
 
 
 NO_SAMPLE = NoiseSample(NO_PROFILE, 0.0)

@@ -1,29 +1,17 @@
 """Samples in, the voice out: live in blocks of any size, or a whole recording at once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from workbench.core.arrays import Complexes, Floats
-from workbench.core.speech.features import LOOK_AHEAD, NO_PROFILE, profile_of
+from workbench.core.speech.features import LOOK_AHEAD
 from workbench.core.speech.frames import Analysis, Synthesis, hop_at
-from workbench.core.speech.gains import DENOISE, GainEstimator, Session, apply_gains
+from workbench.core.speech.gains import GainEstimator, Session, apply_gains
 from workbench.core.speech.masks import NoiseMasks
 
 _BATCH = 128  # frames of all channels in one call of the network; more would leave the cache
-
-
-def noise_profiles(sample: Floats, rate: int) -> list[Floats]:
-    """What the network is told of a noise sample, `(samples, channels)`, for each channel.
-
-    The profiles suit a recording of any rate. They are most useful at the noise's true level.
-    """
-    hop, channels = hop_at(rate), sample.shape[1]
-    whole = len(sample) // hop * hop
-    if not whole:
-        return [NO_PROFILE] * channels
-    return [profile_of(Analysis(hop, 1).spectra(x[None, :whole])[0]) for x in sample.T]
 
 
 class MaskedStream:
@@ -69,17 +57,9 @@ class MaskedStream:
 class VoiceStream(MaskedStream):
     """The network's own gains, unguarded and for each channel alone."""
 
-    def __init__(
-        self,
-        session: Session,
-        rate: int,
-        channels: int,
-        profiles: Sequence[Floats] | None = None,
-    ) -> None:
+    def __init__(self, session: Session, rate: int, channels: int) -> None:
         estimator = GainEstimator(session, channels)
-        if profiles is not None:
-            estimator.profiles = profiles
-        super().__init__(lambda spectra: estimator.gains(spectra)[..., DENOISE], rate, channels)
+        super().__init__(lambda spectra: estimator.estimate(spectra).gains, rate, channels)
 
 
 class DenoisingStream:
@@ -104,14 +84,9 @@ class DenoisingStream:
         return self.latest
 
 
-def voice_of(
-    session: Session,
-    samples: Floats,
-    rate: int,
-    profiles: Sequence[Floats] | None = None,
-) -> Floats:
+def voice_of(session: Session, samples: Floats, rate: int) -> Floats:
     """A whole recording, `(samples, channels)`, as `VoiceStream` cleans it but without delay."""
-    stream = VoiceStream(session, rate, samples.shape[1], profiles)
+    stream = VoiceStream(session, rate, samples.shape[1])
     # Mirrored, since a sudden end would look like a click.
     padded = np.pad(
         samples, ((0, stream.delay), (0, 0)), "symmetric" if len(samples) else "constant"

@@ -1,22 +1,20 @@
-"""Running the speech network over a recording, in stretches that the cores share.
+"""Running the speech networks over a recording, in stretches that the cores share."""
 
-The network knows only the past, so it also runs backwards in time, and the two masks are averaged.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from workbench.core.arrays import Bytes, Floats
+from workbench.core.arrays import Bytes, Complexes, Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE, is_silent
-from workbench.core.speech.features import LOOK_AHEAD
-from workbench.core.speech.frames import BANDS, WIDTHS, Analysis, hop_at
-from workbench.core.speech.masks import NoiseMasks
-from workbench.core.speech.sample import NoiseSample
+from workbench.core.speech.frames import BANDS, EDGES, WIDTHS, Analysis, band_products, hop_at
+from workbench.core.speech.masks import masks_of_file
+from workbench.core.speech.refining import LEAD_IN, heard_both_ways, refine
+from workbench.core.speech.sample import NO_SAMPLE, NoiseSample
 from workbench.core.steps import Steps
 from workbench.core.threads import THREADS, parallel_map, spans
 from workbench.methods.denoising.denoise import DenoiseParameters
@@ -27,18 +25,16 @@ from workbench.methods.denoising.speech_result import (
     frame_count,
     packed,
     read_mirrored,
-    unpacked,
 )
 from workbench.methods.denoising.speech_samples import mean_power, read_noise
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.networks import load_network
 
-_STRETCH = 8192  # frames: two minutes, on a fixed grid, so the number of cores does not matter
+_STRETCH = 4096  # frames, at most: about a minute
+_MARGIN = 256  # frames that are heard on each side of a stretch: 4 s
 _OFFSET_FRAMES = 1000  # 16 s
-_WARM_UP = 640  # frames: 10 s
-_LEAD_IN = 24  # mirrored frames before the start, since the network passes its first few
-_CHUNK = 64  # frames at once; more would leave the cache
-_STEP = 1024  # frames of all channels between two reports of progress
+_READ = 256  # frames at once
+_CALLS = 6  # of a network, between two reports of progress
 _PAUSE = 0.1  # a frame of which the target keeps less power than this is noise alone
 
 
@@ -50,18 +46,14 @@ def solve(job: Job[DenoiseParameters]) -> Solving:
     if is_silent(signal):
         raise WorkbenchError(NOTHING_TO_SEPARATE)
     shape = frame_count(signal), signal.channels
-    masking, backward = (
-        _Masking(
-            each,
-            noise.channels,
-            job.allocate((*shape, BANDS), np.uint8),
-            job.allocate(shape, np.float32),
-            np.zeros((shape[0], 2)),
-        )
-        for each in (signal, _Reversed(signal))
+    masking = _Masking(
+        signal,
+        noise.channels or [NO_SAMPLE] * signal.channels,
+        job.allocate((*shape, BANDS), np.uint8),
+        job.allocate(shape, np.float32),
+        np.zeros((shape[0], 2)),
     )
-    yield from staged(_fill(masking, backward), "Separating", 0.02, 0.98)
-    yield from staged(_average(masking.masks, backward.masks[::-1]), "Separating", 0.98, 1)
+    yield from staged(_fill(masking), "Separating", 0.02, 1)
     _smooth_offsets(masking.offsets)
     energies = masking.energies.sum(axis=0) + 1e-300
     sample = masking.pauses() if noise.frames is None else noise.frames
@@ -70,38 +62,25 @@ def solve(job: Job[DenoiseParameters]) -> Solving:
     return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints))
 
 
-class _Reversed(Signal):
-    """Lengthened to whole hops, so that its frames are those of `signal` in reverse order."""
-
-    def __init__(self, signal: Signal) -> None:
-        self._signal, self.rate, self.channels = signal, signal.rate, signal.channels
-        self.frames = (frame_count(signal) - 1) * hop_at(signal.rate)
-
-    def _read(self, start: int, stop: int) -> Floats:
-        return read_mirrored(self._signal, self.frames - stop, self.frames - start)[::-1]
+def _stretches(frames: int) -> list[tuple[int, int]]:
+    """Of equal length, and in pairs unless short. The number of cores does not change them."""
+    count = 1 if frames <= _STRETCH // 4 else 2 * -(-frames // (2 * _STRETCH))
+    return list(pairwise(frames * index // count for index in range(count + 1)))
 
 
-def _fill(*maskings: "_Masking") -> Steps[None]:
-    stretches = spans(0, len(maskings[0].masks), _STRETCH)
-    waiting = [masking.stretch(*each) for each in stretches for masking in maskings]
-    total = len(maskings) * sum(min(b, _WARM_UP) + b - a + 2 * LOOK_AHEAD for a, b in stretches)
-    chunks, done = max(_STEP // (_CHUNK * maskings[0].signal.channels), 1), 0
+def _fill(masking: "_Masking") -> Steps[None]:
+    frames, channels = masking.offsets.shape
+    waiting = [masking.stretch(*each) for each in _stretches(frames)]
+    # Each frame passes the reading and two networks.
+    total, done = 3 * channels * (frames + 2 * _MARGIN * (len(waiting) - 1)), 0
 
     def advance(stretch: Iterator[int]) -> int:
-        return sum(next(stretch, 0) for _ in range(chunks))
+        return sum(next(stretch, 0) for _ in range(_CALLS))
 
     for first, last in spans(0, len(waiting), THREADS):
-        while frames := sum(parallel_map(advance, waiting[first:last])):
-            done += frames
+        while passed := sum(parallel_map(advance, waiting[first:last])):
+            done += passed
             yield min(done / total, 1)
-
-
-def _average(masks: Bytes, others: Bytes) -> Steps[None]:
-    """Both are packed, and the mean goes into `masks`."""
-    for start, stop in spans(0, len(masks), _STRETCH):
-        a, b = (unpacked(each[start:stop]) for each in (masks, others))
-        masks[start:stop] = packed(np.add(a, b, dtype=np.float32).swapaxes(0, 1) / 510)
-        yield stop / len(masks)
 
 
 def _smooth_offsets(offsets: Floats) -> None:
@@ -119,36 +98,47 @@ def _smooth_offsets(offsets: Floats) -> None:
 class _Masking:
     signal: Signal
     samples: Sequence[NoiseSample]
-    masks: Bytes  # this and the rest are filled in, frame by frame
+    masks: Bytes  # this and the rest are filled in, stretch by stretch
     offsets: Floats
     energies: Floats  # of the target and of the noise
 
     def stretch(self, first: int, last: int) -> Iterator[int]:
-        """Yields how many frames each chunk had.
+        """Yields how many frames each part of the work had."""
+        start, stop = max(first - _MARGIN, 0), min(last + _MARGIN, len(self.masks))
+        own, inner = slice(first - start, last - start), slice(LEAD_IN, -LEAD_IN)
+        gains, power = np.empty((2, self.signal.channels, stop - start, BANDS), np.float32)
+        sample_power = np.empty(gains.shape[:2])
+        for channel, sample in enumerate(self.samples):
+            spectra, offsets = yield from self._spectra(channel, start - LEAD_IN, stop + LEAD_IN)
+            self.offsets[first:last, channel] = offsets[inner][own]
+            per_bin = band_products(spectra, spectra)
+            fitted = sample.fitted_along(per_bin)
+            power[channel] = per_bin[inner] * WIDTHS
+            sample_power[channel] = [each.power for each in fitted[inner]]
+            yield from self._gains(spectra, fitted, gains[channel])
+        masks, power = masks_of_file(gains, power, sample_power)[:, own], power[:, own]
+        self.masks[first:last] = packed(masks)
+        for source, share in ((TARGET, masks), (NOISE, 1 - masks)):
+            self.energies[first:last, source] = np.einsum("ctb,ctb,ctb->t", share, share, power)
 
-        It first goes through what comes before or, at the start, through the start itself. So the
-        noise's level and the channels' likeness are known from the first frame on.
-        """
-        signal, hop = self.signal, hop_at(self.signal.rate)
-        masker = NoiseMasks(load_network("speech_model"), signal.channels, self.samples)
-        warm_up = (first - _WARM_UP, first) if first else (0, min(last, _WARM_UP))
-        analysis = Analysis(hop, signal.channels)
-        for start, stop in spans(*warm_up, _CHUNK):
-            masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
+    def _spectra(
+        self, channel: int, first: int, last: int
+    ) -> Generator[int, None, tuple[Complexes, Floats]]:
+        """One channel's frames up to the last band, and the DC offset taken out of each."""
+        hop = hop_at(self.signal.rate)
+        analysis, offsets = Analysis(hop, 1), np.empty(last - first, np.float32)
+        spectra = np.empty((last - first, min(hop + 1, EDGES[-1])), np.complex64)
+        for start, stop in spans(first, last, _READ):
+            samples = read_mirrored(self.signal, start * hop, stop * hop)[None, :, channel]
+            spectra[start - first : stop - first] = analysis.spectra(samples)[0, :, : EDGES[-1]]
+            offsets[start - first : stop - first] = analysis.removed[0]
             yield stop - start
-        if not first:
-            analysis = Analysis(hop, signal.channels)
-            masker.masks(analysis.spectra(read_mirrored(signal, -_LEAD_IN * hop, 0).T))
-        for start, stop in spans(first, last + LOOK_AHEAD, _CHUNK):
-            masks = masker.masks(analysis.spectra(read_mirrored(signal, start * hop, stop * hop).T))
-            self.offsets[start : min(stop, last)] = analysis.removed.T[: max(last - start, 0)]
-            early = max(first + LOOK_AHEAD - start, 0)  # these are masks of the warm-up
-            masks, power = masks[:, early:], masker.power[:, early:] * WIDTHS
-            frames = slice(start + early - LOOK_AHEAD, stop - LOOK_AHEAD)
-            self.masks[frames] = packed(masks)
-            for source, share in ((TARGET, masks), (NOISE, 1 - masks)):
-                self.energies[frames, source] = np.einsum("ctb,ctb,ctb->t", share, share, power)
-            yield stop - start
+        return spectra, offsets
+
+    def _gains(self, spectra: Complexes, fitted: list[NoiseSample], out: Floats) -> Iterator[int]:
+        hop, network = hop_at(self.signal.rate), load_network("speech_model")
+        inputs = yield from heard_both_ways(network, spectra, hop, lambda at: fitted[at].profile)
+        yield from refine(load_network("speech_refiner"), inputs, out)
 
     def pauses(self) -> Floats:
         """The power `(frames, BANDS)` of frames without a voice, to save as a learned sound."""
