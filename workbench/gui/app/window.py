@@ -31,7 +31,7 @@ from workbench.gui.widgets.keyboard import EnterPresses, order_tab_stops
 from workbench.gui.widgets.layout import column, container, row, splitter
 
 _ROOMY_LINES = 63  # lines of text; a window taller than this has room for every panel
-_PANEL_WIDTHS, _LARGE_PANEL_WIDTHS = (244, 244), (330, 280)  # left and right
+_PANEL_WIDTH, _LARGE_PANEL_WIDTH = 244, 290
 _NOTICES_SHARE = 0.68  # of the status bar's width, so that running tasks stay visible
 _ENDS_OF_TYPING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
 _TITLE = "Separation Workbench"
@@ -114,8 +114,8 @@ class Window(QMainWindow):
         return self._columns
 
     def _size_panels(self) -> None:
-        left, right = _LARGE_PANEL_WIDTHS if theme.has_large_type() else _PANEL_WIDTHS
-        self._columns.setSizes([left, max(sum(self._columns.sizes()) - left - right, 300), right])
+        panel = _LARGE_PANEL_WIDTH if theme.has_large_type() else _PANEL_WIDTH
+        self._columns.setSizes([panel, max(sum(self._columns.sizes()) - 2 * panel, 300), panel])
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and "_columns" in vars(self):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.inputs import Choice, Number, checkbox, line_edit
-from workbench.gui.widgets.layout import column, container, grid
+from workbench.gui.widgets.layout import column, container, grid, grow, row
 from workbench.gui.widgets.text import label
 from workbench.methods.parameters import Field, Parameters
 
@@ -78,11 +78,17 @@ class Form(QWidget):
         next(shown, self.fold).setFocus(Qt.FocusReason.TabFocusReason)
 
     def _grid(self, fields: list[Field]) -> QGridLayout:
-        rows = [(label(field.label, wrap=True), self.editors[field.name]) for field in fields]
-        for name, editor in rows:
+        layout = grid(spacing=3)
+        for line, field in enumerate(fields):
+            name, editor = label(field.label, wrap=True), self.editors[field.name]
             name.setToolTip(editor.toolTip())
             name.setBuddy(editor)
-        layout = grid(*rows, spacing=3)
+            if field.basic and field.choices:  # in large type its words need the whole line
+                name.setWordWrap(False)
+                layout.addLayout(row(name, grow(editor)), line, 0, 1, 2)
+            else:
+                layout.addWidget(name, line, 0)
+                layout.addWidget(editor, line, 1)
         layout.setColumnMinimumWidth(0, _LABEL_WIDTH)
         layout.setColumnStretch(1, 1)
         return layout
