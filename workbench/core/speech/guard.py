@@ -34,14 +34,14 @@ _OVERSUBTRACTION = 3.0
 _RESTING = 0.4  # a floor counts fully if the band is near it for this share of the time
 _OVER_SAMPLE = 2.0  # the floor is at most this many times as strong as the noise sample
 _PAUSE_BUDGET = 4.0
-# The network is trusted from these ratios to the kept power: of a typical pause, and of all that
-# was removed in pauses, which a few loud events raise. With a noise sample it errs less.
-_LASTING, _LOUD, _WITH_SAMPLE = 0.0045, 0.04, 1.5
+# The network is trusted from these ratios to the kept power: of a typical pause, of all that was
+# removed in pauses, which a few loud events raise, and of a noise sample that the removal confirms.
+_LASTING, _LOUD, _SAMPLED = 0.0045, 0.04, 0.01
 _ENOUGH_PAUSES = 0.25  # of the time
 _RUMBLE, _RUMBLE_WEIGHT = 2, 0.1  # bins; how much they count as evidence
 # As shares of the kept power: rumble goes if it is over the first, or under the square of what the
 # other bands lose times the second.
-_STRONG_RUMBLE, _RUMBLE_FACTOR = 0.03, 1e3
+_STRONG_RUMBLE, _RUMBLE_FACTOR = 0.012, 1e3
 # The running means, after the count of frames.
 _KEPT, _REMOVED, _PAUSE, _IN_PAUSES, _LOG_IN_PAUSES, _IN_RUMBLE, _OVER_RUMBLE = range(1, 8)
 
@@ -89,7 +89,7 @@ def _limit(
             excess += (1 - gains[t, band] - backed[band]) ** 2 * power[t, band]
         means[0] += 1
         pause = (removed / (kept + removed)) ** 3  # near 1 if there is no voice
-        budget = _noisy_budget(means, kept, removed, pause, sample_power > 0)
+        budget = _noisy_budget(means, kept, removed, pause, sample_power)
         budget += _PAUSE_BUDGET * (scale * noise + sample_power) * pause**2
         if excess > budget:
             for band in range(BANDS):
@@ -105,14 +105,14 @@ def _follow(means: Floats, which: int, value: float) -> float:
 
 
 @kernel
-def _noisy_budget(means: Floats, kept: float, removed: float, pause: float, sampled: bool) -> float:
+def _noisy_budget(means: Floats, kept: float, removed: float, pause: float, sample: float) -> float:
     pauses = _follow(means, _PAUSE, pause) + 1e-30
     typical = np.exp(_follow(means, _LOG_IN_PAUSES, pause * np.log(removed + 1e-35)) / pauses)
     lasting = typical * min(pauses / _ENOUGH_PAUSES, 1) ** 2 / _LASTING
     loud = _follow(means, _IN_PAUSES, pause * removed) / _LOUD
-    noisiness = max(lasting, loud) / (_follow(means, _KEPT, kept) + 1e-35)
-    noisiness = min(noisiness * (_WITH_SAMPLE if sampled else 1), 1e3)
-    return _follow(means, _REMOVED, removed) * noisiness**5
+    removed = _follow(means, _REMOVED, removed)
+    noisiness = max(lasting, loud, min(sample, removed) / _SAMPLED)
+    return removed * min(noisiness / (_follow(means, _KEPT, kept) + 1e-35), 1e3) ** 5
 
 
 @kernel
@@ -125,7 +125,7 @@ def _limit_rumble(gains: Floats, power: Floats, sample_power: float, means: Floa
     rumble, others = _follow(means, _IN_RUMBLE, rumble), _follow(means, _OVER_RUMBLE, others)
     kept = means[_KEPT] + 1e-35
     allowed = _RUMBLE_FACTOR * others**2 / kept + _OVER_SAMPLE * sample_power
-    trust = max(allowed / (rumble + 1e-35), (rumble / (_STRONG_RUMBLE * kept)) ** 3)
+    trust = max(allowed / (rumble + 1e-35), (rumble / (_STRONG_RUMBLE * kept)) ** 6)
     for band in range(_RUMBLE):
         gains[band] = 1 - min(trust, 1) * (1 - gains[band])
 
