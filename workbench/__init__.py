@@ -11,7 +11,7 @@ from workbench.core.jit import compiling
 if TYPE_CHECKING:
     from workbench.api import *  # noqa: F403
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 _STARTED = time.time()
 
 
