@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -102,6 +102,12 @@ class Strip:
     regions: tuple[Region, ...]
 
 
+@cache
+def _first_rows(rows: int, most: int) -> Integers:
+    """Where each of at most so many bands starts, and the last ends. They widen with frequency."""
+    return np.unique(np.geomspace(1, rows + 1, most).astype(int)) - 1
+
+
 @dataclass(frozen=True, eq=False)
 class Replay:
     """Small snapshots of the factors at some of a fit's iterations, with one byte per value."""
@@ -125,15 +131,14 @@ class Replay:
 
     @classmethod
     def shrunk(cls, factors: Factors) -> Factors:
-        """A copy that is small enough to keep."""
+        """A copy of non-negative factors that is small enough to keep."""
         rows, frames = len(factors.frequencies), factors.activations.shape[1]
-        edges = np.unique(np.geomspace(1, rows + 1, cls.ROWS).astype(int)) - 1.5
-        step = -(-frames // cls.COLUMNS)
-        columns = (np.arange(-(-frames // step) + 1) - 0.5) * step
+        edges, step = _first_rows(rows, cls.ROWS), -(-frames // cls.COLUMNS)
+        firsts = (np.arange(-(-frames // step)) * step - step // 2).clip(0)
         return Factors(
-            pool(factors.atoms, edges),
-            np.interp((edges[1:] + edges[:-1]) / 2, range(rows), factors.frequencies),
-            pool(factors.activations.T, columns).T,
+            np.maximum.reduceat(factors.atoms, edges[:-1]),
+            np.interp((edges[1:] + edges[:-1] - 1) / 2, np.arange(rows), factors.frequencies),
+            np.maximum.reduceat(factors.activations, firsts, axis=1),
             factors.frame_seconds * step,
             factors.owners,
         )

@@ -13,6 +13,8 @@ from workbench.methods.method import Progress
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
+_PICTURE_SECONDS = 0.12  # drawing one takes the window about 13 ms, which the fit then lacks
+
 
 class FitLog:
     """Records the solvers of one fit in turn, and numbers their iterations consecutively."""
@@ -56,7 +58,8 @@ class FitLog:
             if state.iteration in schedule:
                 self._snapshots[before + state.iteration] = Replay.shrunk(factors(state))
             stage = f"Iteration {before + state.iteration} of {total}"
-            return Progress(low + (high - low) * done, stage, partial(pictures, state))
+            fraction = low + (high - low) * done
+            return Progress(fraction, stage, partial(pictures, state), _PICTURE_SECONDS)
 
         fit = yield from relay(solver.steps(), report)
         self.costs += solver.state.costs
