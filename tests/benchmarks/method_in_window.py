@@ -40,7 +40,7 @@ def measure(context, method, inputs):
     context.method_panel.choose_method(method)
     request = request_for(method, inputs, app.recording.rate)
     wait(0.2)
-    with stalls() as gaps, stalls(time.thread_time) as cpu_gaps:
+    with stalls(lambda: (time.perf_counter(), time.thread_time())) as gaps:
         began = time.perf_counter()
         context.method_panel.add(request)
         seconds_until(lambda: app.fitted or context.fits.is_idle)
@@ -50,7 +50,7 @@ def measure(context, method, inputs):
         seconds_until(lambda: app.fitted.fit.result.is_complete)
         figures["complete"] = time.perf_counter() - began
         wait(0.5)
-    figures["stall"], figures["stall_cpu"] = max(gaps), max(cpu_gaps)
+    figures["stall"], figures["stall_cpu"] = map(max, zip(*gaps, strict=True))
     with tempfile.TemporaryDirectory() as folder:
         task = app.tasks.start("Exporting", Export(app.version, Path(folder)).steps())
         figures["export"] = seconds_until(task.isFinished)

@@ -41,7 +41,7 @@ def write_music(path, minutes, rate=44100):
 def seconds_until(condition):
     began = time.perf_counter()
     while not condition():
-        wait(0.002)
+        wait(0.005)
     return time.perf_counter() - began
 
 
@@ -64,7 +64,7 @@ def stalls(clock=time.perf_counter):
     timer.start()
     yield gaps
     timer.stop()
-    gaps.extend(1000 * np.diff(turns))
+    gaps.extend(1000 * np.diff(turns, axis=0))
 
 
 def is_pictured(context):
