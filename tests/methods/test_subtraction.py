@@ -74,6 +74,12 @@ def test_hum_is_subtracted(hertz, harmonics):
     assert float(result_of(version).summary()[0].split()[2]) == pytest.approx(hertz, abs=0.04)
 
 
+def test_the_spectrogram_keeps_the_colour_of_what_stays():
+    result = cleaned("dehum", VOICE + HUM)[1].steps[-1].result
+    levels = result.levels(np.eye(2), np.arange(4.0), np.array([50.0, 500, 2000]))
+    assert levels.shape == (2, 2, 3) and levels[0].all() and not levels[1].any()
+
+
 def test_hum_may_start_jump_and_be_in_one_channel():
     edited = np.where(TIME < 5.3, HUM, np.roll(HUM, 31)) * (TIME > 2.1)
     samples = np.c_[VOICE + edited, OTHER].astype(np.float32)

@@ -57,6 +57,11 @@ class SubtractedResult(Result):
     def _describe(self) -> tuple[Description, ...]:
         return Description("restored", 1 - self.share), Description("removed", self.share)
 
+    def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
+        """It has no mask, so all of it is drawn in the colour of what is kept."""
+        cells = np.ones((len(bands) - 1, len(times) - 1), np.float32)
+        return np.abs(weights[:, RESTORED, None, None]) * cells
+
     @abstractmethod
     def _findings(self) -> list[tuple[str, Sequence[tuple[float, float]]]]:
         """What it removes, in words, each with the spans in seconds where it does."""
