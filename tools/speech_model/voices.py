@@ -1,8 +1,6 @@
-"""Synthetic voices, and recorded ones changed into other people."""
+"""Synthetic voices."""
 
 import numpy as np
-import scipy.fft
-import soxr
 from scipy.ndimage import gaussian_filter1d
 
 from tools.speech_model.shaping import (
@@ -91,18 +89,3 @@ def _score(rng, frames, sung):
         hold(0.08, vowel, 0.3 * stress, fade=0.1)
         hold(between(rng, 0.1, 0.8), vowel, 0)
     return np.array(rows[:frames], np.float32)
-
-
-def another_voice(x, pitch, formants):
-    """Speech with its pitch and pace scaled by `pitch`, and its formants by `formants`."""
-    x = soxr.resample(x, RATE * pitch, RATE)
-    spectra = spectra_of(x)
-    top = int((len(HZ) - 1) * min(pitch, 1) * 0.94)
-    if pitch < 1:  # slowing down empties the top, which the band below then fills
-        spectra[:, top:] = spectra[:, top - 64 + np.arange(len(HZ) - top) % 64] * 0.5
-    magnitudes = np.abs(spectra)
-    cepstra = scipy.fft.irfft(np.log(magnitudes + 1e-3 * magnitudes.mean()))
-    cepstra[:, 26:-25] = 0
-    envelope = scipy.fft.rfft(cepstra).real
-    moved = np.minimum(np.arange(len(HZ)) * pitch / formants, len(HZ) - 28).round().astype(int)
-    return unit(samples_of(spectra * np.exp((envelope[:, moved] - envelope).clip(-3, 3)), len(x)))
