@@ -85,6 +85,8 @@ def patches():
     report("nmd, sweeps", f"{median(objects.sweeps()):.1f}, other {other_sweeps:.1f}", 18)
     others = [median(mixture) for mixture in objects.other_drums()]
     report("nmd, drums", f"{median(objects.drums()):.1f}, others {np.mean(others):.1f}", 12.5)
+    for kit, beats in objects.held_out_drums().items():
+        report(f"nmd, held-out kit {kit}", f"{np.mean([*map(median, beats)]):.1f}", 12)
 
 
 def _iterating(v, components, lags, beta, penalties=(), count=10):

@@ -10,6 +10,8 @@ RATE = 22050
 BEAT = {"kick": (0, 0.75, 1.25), "snare": (0.5, 1.5), "hihat": (0, 0.25, 0.5, 1, 1.5, 1.75)}
 OTHER_BEAT = {"kick": (0, 0.9, 1.2), "snare": (0.6, 1.2, 1.65), "hihat_open": (0.3, 0.9, 1.5)}
 TOM_BEAT = {"kick": (0, 1, 1.4), "tom": (0.4, 1.4, 1.6), "hihat": (0, 0.2, 0.4, 0.8, 1.2, 1.8)}
+BEATS = BEAT, OTHER_BEAT, TOM_BEAT
+HELD_OUT_KITS = "forzee", "pacific", "pearl", "rumpf", "tr808"
 
 PAIRS = [
     *(TABLE[name] for name in "GHC"),
@@ -38,8 +40,13 @@ def drums(kit="sonicpi", beat=BEAT):
 
 
 def other_drums():
-    kits = [(kit, beat) for kit in ("sonicpi", "colombo") for beat in (BEAT, OTHER_BEAT, TOM_BEAT)]
+    kits = [(kit, beat) for kit in ("sonicpi", "colombo") for beat in BEATS]
     return [drums(*kit) for kit in kits[1:]]
+
+
+def held_out_drums():
+    """Each beat on kits that had no part in choosing any setting."""
+    return {kit: [drums(kit, beat) for beat in BEATS] for kit in HELD_OUT_KITS}
 
 
 def sweeps(seconds=0.3, low=500, high=3000):

@@ -22,6 +22,7 @@ from workbench.methods import method_named
 from workbench.methods.hints import Box, Example, Mark
 from workbench.methods.method import Job
 from workbench.methods.pictures import Cost, Curve, Factors, Replay, Strip
+from workbench.methods.result import Shaping
 from workbench.methods.result_kinds import result_class
 
 METHODS = "nmf", "nmd", "group-nmf"
@@ -118,6 +119,31 @@ def test_patches_too_large_to_fit_are_refused():
     settings = replace(method.parameters(), components=100, length=2000)
     with pytest.raises(WorkbenchError, match="at most 2"):
         finish(method.solve(Job(ArraySignal(NOISE, RATE), settings)))
+
+
+def test_nmd_sharpens_the_masks_of_exact_repeats_and_stored_fits_keep_theirs():
+    hits, decay = np.zeros((2, 4 * RATE, 1), np.float32), np.exp(-np.arange(2000) / 400)[:, None]
+    sounds = NOISE[:2000] * decay, (NOISE[2000:4000] + NOISE[2001:4001]) * decay
+    for source, sound, starts in zip(hits, sounds, ((1, 9, 17, 30), (5, 9, 22, 30)), strict=True):
+        for start in starts:
+            source[start * RATE // 10 :][:2000] = sound
+    version = with_step(recording_of(hits.sum(axis=0)), "nmd", components=2)
+    result, shaping = result_of(version), Shaping(last_step(version).owners)
+    assert result.sharpness == 2
+    assert np.allclose(stems_of(version).sum(axis=0), hits.sum(axis=0), atol=1e-4)
+
+    arrays, weights = result.arrays(), np.eye(2, dtype=np.float32)
+    squares = np.array([*result._masks(weights, 5, 15)]) ** 2
+    opened = type(result).from_arrays(result.signal, arrays)
+    masks = [*opened.shaped(shaping)._masks(weights, 5, 15)]
+    assert np.allclose(masks, squares / squares.sum(axis=0), atol=1e-4)
+    assert opened.with_factors(opened.w, opened.h, range(2)).sharpness == 2
+    del arrays["sharpness"]
+    plain = type(result).from_arrays(result.signal, arrays)
+    assert plain.shaped(shaping) is plain
+
+    loose = with_step(recording_of(NOISE[:RATE] * NOISE[RATE : 2 * RATE]), "nmd", components=1)
+    assert result_of(loose).sharpness < 1.5
 
 
 @needs_corpus

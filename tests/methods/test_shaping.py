@@ -37,7 +37,8 @@ def rows_of(version, *sources):
 
 
 def test_neutral_shaping_is_the_result_itself(version):
-    assert result_of(version).shaped(Shaping(last_step(version).owners)) is result_of(version)
+    result = result_of(version).with_sharpness(1)
+    assert result.shaped(Shaping(last_step(version).owners)) is result
 
 
 @pytest.mark.parametrize(("sharpness", "smoothing"), [(1, 0), (0.5, 20), (8, 300)])
@@ -70,7 +71,8 @@ def test_sharpness_raises_the_sources_levels_to_its_power(version):
     (plain,), (sharp,) = (
         each._masks(weights, 5, 25) for each in (result_of(version), heard(version, sharpness=3))
     )
-    np.testing.assert_allclose(sharp, plain**3 / (plain**3 + (1 - plain) ** 3), atol=1e-4)
+    own, other = np.array([plain, 1 - plain]) ** (3 * result_of(version).sharpness)
+    np.testing.assert_allclose(sharp, own / (own + other), atol=1e-4)
 
 
 def test_smoothing_calms_the_masks(version):

@@ -52,6 +52,9 @@ _TRIAL_ITERATIONS = 40
 _TRIAL_FRAMES = 900
 _LENGTH_EXPONENT = 0.4  # a patch twice as long is chosen only if it lowers the cost by 2 ** -0.4
 _CATCH_UP_ITERATIONS = 6
+# The reuse penalty also bends the patches, so only this share of it stays once the trials have
+# settled which sound goes into which patch.
+_REUSE_AFTER_TRIALS = 0.3
 
 
 class Deconvolution(Factorization):
@@ -96,7 +99,8 @@ class NmdConfig:
         atoms = bands.spread(atom_rows(best.w), v.mean(axis=1) / mean + FLOOR)
         h = np.tile(v.sum(axis=0) / np.float32(mean * self.components), (self.components, 1))
         h[:, frames] = best.h * (len(v) / len(small)) + 1e-3 * h[:, frames]
-        descent = self._descent(TiledSpectrogram(v, 1 / mean, FLOOR), atoms, h)
+        gentle = replace(self, reuse=self.reuse * _REUSE_AFTER_TRIALS)
+        descent = gentle._descent(TiledSpectrogram(v, 1 / mean, FLOOR), atoms, h)
         for iteration in range(_CATCH_UP_ITERATIONS * (len(frames) < v.shape[1])):
             with serial_blas():
                 descent.iterate(learn_atoms=False)
@@ -111,11 +115,12 @@ class NmdConfig:
     def _best_trial(self, v: Floats, lengths: Sequence[int]) -> Steps[Factorization]:
         """The best short fit over all starts and lengths.
 
-        From a random start, a long patch tends to absorb several sounds. So at each length, the
-        best fit of the next shorter length is tried too, with a faint tail added.
+        Half of the starts suppose hits. From a random start, a long patch tends to absorb several
+        sounds. So at each length, the best fit of the next shorter length is tried too, with a
+        faint tail added.
         """
         rng, spectrogram = np.random.default_rng(self.seed), TiledSpectrogram(v, 1, FLOOR)
-        shortest = min(lengths)
+        shortest, onsets = min(lengths), _onsets(v)
         trial_lengths = sorted(
             {*lengths} if len(lengths) > 1 else {shortest, -(-shortest // 2), -(-shortest // 4)}
         )
@@ -127,6 +132,9 @@ class NmdConfig:
                 [rng.uniform(0.1, 1.1, shape).astype(np.float32) for shape in shapes]
                 for _ in range(self.starts)
             ]
+            for atoms, activations in starts[: self.starts // 2]:
+                atoms *= np.tile(np.exp(-3 * np.arange(lags) / lags), self.components)[:, None]
+                activations *= onsets
             if best:
                 starts.append(_lengthened(best[max(best)], lags))
             fits = []
@@ -142,6 +150,13 @@ class NmdConfig:
             ]
         chosen = best[lengths[int(np.argmin(scores))]]
         return replace(chosen, w=np.atleast_3d(chosen.w))
+
+
+def _onsets(v: Floats) -> Floats:
+    """How strongly a sound starts just after each frame: the squared spectral flux, above zero."""
+    roots = np.sqrt(v)
+    flux = np.maximum(np.diff(roots, append=roots[:, -1:]), 0).sum(axis=0) ** 2
+    return flux / (flux.mean() + np.float32(FLOOR)) + np.float32(0.01)
 
 
 def _lengthened(fit: Factorization, lags: int) -> list[Floats]:

@@ -1,18 +1,26 @@
 """Convolutive NMF on audio."""
 
+import numpy as np
+
 from workbench.core.errors import WorkbenchError
 from workbench.core.factorization.convolutive import MOST_LAGS, NmdConfig
 from workbench.core.factorization.penalties import Penalty
 from workbench.methods.factorization.fitting import BlindFit, FactorFitting
 from workbench.methods.factorization.nmd import NmdParameters
+from workbench.methods.factorization.result import FactorResult
 from workbench.methods.method import staged
 from workbench.methods.training_spectrogram import TrainingSpectrogram
 
 _LENGTHS_MS = (46, 93, 186, 420)  # the lengths tried: from a click to a drum hit or a syllable
 _MOST_ROWS = 2048  # components x lags; with more, one iteration takes seconds
+# Masks from powers part sounds better than masks from magnitudes, but only if the model is close.
+# Hits that repeat exactly leave about the first cost in a cell, and songs more than the second.
+_COSTS, _SHARPNESS = (0.06, 0.16), (2, 1)
 
 
 class NmdFitting(FactorFitting[NmdParameters]):
+    _sharpness = 1.0
+
     @property
     def _config(self) -> NmdConfig:
         settings = self.settings
@@ -44,4 +52,12 @@ class NmdFitting(FactorFitting[NmdParameters]):
         steps = self._config.solver(training.v, self._lengths())
         solver = yield from staged(steps, "Trying starts", low, middle)
         fit = yield from self.log.run(solver, training, self.settings.iterations, middle, high)
+        if fit.w.ndim == 3:
+            cost = fit.costs[-1] / training.v.size
+            self._sharpness = round(float(np.interp(cost, _COSTS, _SHARPNESS)), 1)
         return fit, None
+
+    def _finished(self, result: FactorResult, owners: tuple[int, ...]) -> FactorResult:
+        earlier = self.job.previous and self.job.previous.result
+        sharpness = earlier.sharpness if isinstance(earlier, FactorResult) else self._sharpness
+        return result.with_sharpness(sharpness)

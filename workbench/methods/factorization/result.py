@@ -1,6 +1,8 @@
 """The result of factorizing a spectrogram: each component masks by its share of W H."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +17,7 @@ from workbench.core.threads import serial_blas, spans
 from workbench.methods.factorization.component_labels import describe_components
 from workbench.methods.pictures import Cost, Factors, Pictures, Replay
 from workbench.methods.ratio_masks import RatioMaskResult
-from workbench.methods.result import Description
+from workbench.methods.result import Description, Result, Shaping
 
 _PROBES, _PROBED_FRAMES = 3000, 8  # for `energies`: stretches over all outputs, and their length
 
@@ -35,6 +37,7 @@ class FactorResult(RatioMaskResult):
 
     kind = "factors"
     closes_loops = True
+    sharpness = 1.0  # multiplies that of the `Shaping`, so it too is heard only when `shaped`
 
     def __init__(
         self,
@@ -57,6 +60,14 @@ class FactorResult(RatioMaskResult):
 
     def model(self, weights: Floats, first: int, last: int) -> Floats:
         return reconstruct(self.w, self.h, weights, first, last)
+
+    def with_sharpness(self, sharpness: float) -> Self:
+        result = copy(self)
+        result.sharpness = sharpness
+        return result
+
+    def shaped(self, shaping: Shaping) -> Result:
+        return super().shaped(replace(shaping, sharpness=shaping.sharpness * self.sharpness))
 
     def smoothed(self, frames: float) -> "FactorResult":
         offsets = np.arange(-np.ceil(frames), np.ceil(frames) + 1)
@@ -94,7 +105,7 @@ class FactorResult(RatioMaskResult):
         result = FactorResult(
             self.signal, self.stft, w, h,
             power=self.power, scale=self.scale, costs=self.costs, replay=replay,
-        )  # fmt: skip
+        ).with_sharpness(self.sharpness)  # fmt: skip
         return result.with_correction(self.correction and self.correction.rearranged(origins))
 
     def _draw(self) -> Pictures:
@@ -122,13 +133,14 @@ class FactorResult(RatioMaskResult):
             "power": np.array(self.power),
             "scale": np.array(self.scale),
             "costs": self.costs,
+            **({"sharpness": np.array(self.sharpness)} if self.sharpness != 1 else {}),
             **(self.replay.arrays() if self.replay else {}),
             **self.correction_arrays(),
         }
 
     @classmethod
     def from_arrays(cls, signal: Signal, arrays: Mapping[str, Array]) -> Self:
-        return cls(
+        result = cls(
             signal,
             Stft(*arrays["stft"].tolist()),
             arrays["w"],
@@ -137,4 +149,5 @@ class FactorResult(RatioMaskResult):
             scale=float(arrays["scale"]),
             costs=arrays["costs"],
             replay=Replay.from_arrays(arrays),
-        ).with_stored_correction(arrays)
+        ).with_sharpness(float(arrays.get("sharpness", 1)))
+        return result.with_stored_correction(arrays)
