@@ -12,7 +12,7 @@ from workbench.core.signal import Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE
 from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
-from workbench.core.threads import parallel_stream, spans
+from workbench.core.threads import parallel_map, parallel_stream, spans
 
 _MOST_CELLS = 20_000_000  # bins x frames to learn from: about 3.7 minutes at the defaults
 _CELLS_IN_A_STRETCH = 400_000
@@ -101,16 +101,20 @@ def read_training_spectrogram(
         )
     frames = np.concatenate([np.arange(*stretch) for stretch in stretches])
     v = np.empty((len(frames), stft.bins), np.float32).T
-    column, total = 0, 0.0
-    for done, _, part in parallel_stream(lambda s: stft.magnitudes(signal, *s), stretches):
-        v[:, column : column + part.shape[1]] = part
-        column += part.shape[1]
-        total += float(part.sum())
+    parts = np.split(v, np.cumsum([last - first for first, last in stretches[:-1]], dtype=int), 1)
+
+    def fill(index: int) -> float:
+        parts[index][:] = stft.magnitudes(signal, *stretches[index])
+        return float(parts[index].sum())
+
+    total = 0.0
+    for done, _, own in parallel_stream(fill, range(len(parts))):
+        total += own
         yield scanned + (1 - scanned) * done
     if total == 0:
         raise WorkbenchError(NOTHING_TO_SEPARATE)
     scale = total / v.size
-    v /= np.float32(scale)
+    parallel_map(lambda part: np.divide(part, np.float32(scale), out=part), parts)
     if power != 1:
         v **= power
         mean = float(v.sum(axis=0).mean(dtype=float)) / stft.bins
