@@ -7,6 +7,7 @@ each see the other's modules half loaded.
 import gc
 import threading
 import time
+from functools import cache
 from importlib import import_module
 from subprocess import Popen
 
@@ -60,10 +61,16 @@ def _load() -> None:
     finally:  # a broken installation is then reported by the job that needs it
         _pictures_loaded.set()
         _fits_loaded.set()
-    from workbench.document.precompiling.trial_runs import run_trial
-
-    finish(until_compiled("nmf"))
-    run_trial("nmf")  # loads its kernels, and the song network that hints need
+    _load_kernels()
     gc.freeze()  # otherwise each full garbage collection would stall on those modules
     if _compiler:
         _compiler.wait()
+
+
+@cache
+def _load_kernels() -> None:
+    """Those of NMF, and the song network that its hints need."""
+    from workbench.document.precompiling.trial_runs import run_trial
+
+    finish(until_compiled("nmf"))
+    run_trial("nmf")
