@@ -10,8 +10,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from workbench.core.steps import Steps
+from workbench.document.precompiling.process import SUGGESTIONS
 from workbench.document.recording import Recording
 from workbench.document.step import Step
+from workbench.gui.app import warmup
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.state import AppState
 from workbench.gui.widgets.layout import clear_layout, column
@@ -116,4 +118,5 @@ def _heading(text: str) -> QWidget:
 def _suggest(recording: Recording) -> "Steps[list[Suggestion]]":
     from workbench.document.suggestions import suggest  # slow to load, so on the worker
 
+    yield from warmup.until_compiled(SUGGESTIONS)
     return (yield from suggest(recording))
