@@ -7,6 +7,11 @@ import av
 import numpy as np
 from av.stream import Disposition
 
+from workbench.audio.transport import PlaybackSource
+from workbench.core.arrays import Floats
+from workbench.core.signal import Signal
+from workbench.document.playback import RECORDING
+
 RATE = 16000
 
 
@@ -76,3 +81,10 @@ def _sound_packets(container, sound):
             packet.pts = packet.dts = round(time / packet.time_base)
             kept.append(packet)
     return kept
+
+
+def signal_playback(signal: Signal) -> PlaybackSource:
+    def read(start: int, stop: int) -> Floats:
+        return signal.read(start, stop)[None]
+
+    return PlaybackSource(signal.rate, signal.frames, (RECORDING,), read, layout=signal.layout)

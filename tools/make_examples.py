@@ -17,7 +17,7 @@ from workbench.document.edits.sources import change_source
 from workbench.document.edits.steps import Request, change_step
 from workbench.document.fitting import apply, update
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording, new_id
+from workbench.document.recording import MixturePart, Recording, new_id
 from workbench.document.session.file import save_session
 from workbench.document.state import SessionState
 from workbench.document.version import Version
@@ -91,7 +91,7 @@ def piano():
 
 def duet():
     stems = pieces.duet()
-    parts = [Part(recording_of(name, stem, 32000)) for name, stem in stems.items()]
+    parts = [MixturePart(recording_of(name, stem, 32000)) for name, stem in stems.items()]
     mixture = finish(mix("Guitar and bass", parts))
     version = replace(
         fitted(mixture, components=16), notes="Grouped automatically. Can you do better?"

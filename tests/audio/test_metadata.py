@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.media import Sound, write_media
+from tests.media import Sound, signal_playback, write_media
 from tests.scenes import RATE, tones, with_step, write
 from workbench.audio.layouts import stereo_matrix
 from workbench.audio.transport import Transport
@@ -15,7 +15,7 @@ from workbench.core.steps import finish
 from workbench.document.export_settings import ExportSettings
 from workbench.document.io.export import Export
 from workbench.document.io.opening import open_recording
-from workbench.document.playback import RECORDING, signal_playback
+from workbench.document.playback import RECORDING
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.media import signal_playback
 from workbench.audio import devices
 from workbench.audio.player import Player
 from workbench.core.signal import ArraySignal
-from workbench.document.playback import RECORDING, signal_playback
+from workbench.document.playback import RECORDING
 
 
 class Card:

@@ -24,7 +24,7 @@ from workbench.core.signal import ArraySignal, Signal
 from workbench.core.steps import finish
 from workbench.document.edits.routing import send
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.scores import score_version
 from workbench.methods import method_named
 from workbench.methods.factorization.grouping import automatic_owners, cues_for
@@ -150,7 +150,7 @@ def scoring():
     figures = f"{own:.2f} s, mir_eval {peer:.1f} s: {peer / own:.0f}x, within {gap:.0e} dB"
     report("scoring four stereo sources of 10 s, CPU time", figures, "5x, 0.01 dB")
 
-    parts = [Part(recording_of(source, 44100)) for source in mixture.sources]
+    parts = [MixturePart(recording_of(source, 44100)) for source in mixture.sources]
     version = with_step(finish(mix("song", parts)))
     step = last_step(version)
     moved = send(version, step.id, [0], next(o for o in step.owners if o != step.owners[0]))

@@ -10,7 +10,7 @@ from tests.speech_scenes import voice_and_birds
 from workbench import Denoiser, Session, WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.session.file import save_session
 from workbench.document.state import SessionState
 from workbench.document.version import Version
@@ -95,7 +95,9 @@ def test_stems_from_files_and_arrays_leave_the_rest(session, tmp_path):
 
 
 def test_a_mixture_is_grouped_and_scored_by_its_references(tmp_path):
-    parts = [Part(recording_of(tone, name=name)) for tone, name in zip(TONES, "abc", strict=True)]
+    parts = [
+        MixturePart(recording_of(tone, name=name)) for tone, name in zip(TONES, "abc", strict=True)
+    ]
     state = SessionState().adding(Version(finish(mix("m", parts))))
     finish(save_session(state, tmp_path / "m.workbench"))
     session = Session.open(tmp_path / "m.workbench")

@@ -9,8 +9,12 @@ import soxr
 from tests.media import Sound, write_media
 from tests.scenes import RATE, decibels, recording_of, tones
 from workbench import Session
+from workbench.audio.encodings import FORMATS
 from workbench.core.comparing.true_peak import TruePeak
-from workbench.document.io.export_format import formats_for
+from workbench.core.errors import WorkbenchError
+from workbench.document.export_settings import ExportSettings
+from workbench.document.io.export_format import file_format
+from workbench.document.recording import Recording
 
 
 def sine(hertz, rate=48000, seconds=1.0, phase=0.0):
@@ -105,3 +109,14 @@ def test_dither_keeps_a_tone_below_one_step_and_leaves_silence_silent(tmp_path):
 def test_the_formats_that_cannot_hold_a_recording_say_why():
     reasons = formats_for(recording_of(np.ones((100, 9))))
     assert {name for name, reason in reasons.items() if reason} == {"flac", "flac16", "video"}
+
+
+def formats_for(recording: Recording) -> dict[str, str]:
+    """For each key of FORMATS, why it cannot hold the recording. Empty where it can."""
+    reasons = dict.fromkeys(FORMATS, "")
+    for name in FORMATS:
+        try:
+            file_format(recording, ExportSettings(name))
+        except WorkbenchError as error:
+            reasons[name] = str(error)
+    return reasons

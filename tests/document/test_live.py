@@ -9,7 +9,7 @@ from workbench.audio import capture
 from workbench.core.signal import ArraySignal
 from workbench.core.steps import finish
 from workbench.live.engine import LiveEngine
-from workbench.live.take import Take, record_noise
+from workbench.live.take import LiveTake, record_noise
 from workbench.live.take_file import read_take
 from workbench.methods.denoising.denoise import DenoiseParameters
 from workbench.methods.denoising.family import NOISE, TARGET
@@ -93,7 +93,7 @@ def test_a_silent_microphone_is_reported_once(live):
 
 
 def test_the_take_holds_half_a_minute_unless_recording(tmp_path):
-    take, blocks = Take(1000, 1, 100), np.arange(50_000, dtype=np.float32).reshape(-1, 100, 1)
+    take, blocks = LiveTake(1000, 1, 100), np.arange(50_000, dtype=np.float32).reshape(-1, 100, 1)
     for index, block in enumerate(blocks):
         if index == 50:
             take.begin(lambda _: tmp_path / "take.au")
@@ -105,7 +105,7 @@ def test_the_take_holds_half_a_minute_unless_recording(tmp_path):
 
 
 def test_a_take_is_whole_on_disk_while_it_records_wherever_it_is_cut(tmp_path):
-    path, take = tmp_path / "take.au", Take(48000, 2, 100)
+    path, take = tmp_path / "take.au", LiveTake(48000, 2, 100)
     samples = np.random.default_rng(0).normal(size=(300, 2)).astype(np.float32)
     take.begin(lambda _: path)
     for block in np.split(samples, 3):
@@ -120,7 +120,7 @@ def test_a_take_is_whole_on_disk_while_it_records_wherever_it_is_cut(tmp_path):
 
 
 def test_recording_goes_on_if_its_copy_cannot_be_written(tmp_path):
-    take = Take(1000, 1, 100)
+    take = LiveTake(1000, 1, 100)
     take.begin(lambda _: tmp_path / "no folder" / "take.au")
     take.add(np.ones((100, 1), np.float32))
     take.write()

@@ -5,7 +5,7 @@ from tests.scenes import RATE, decibels, recording_of, tones
 from workbench.core import WorkbenchError
 from workbench.core.steps import finish
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 
 
 def references_of(mixture):
@@ -14,7 +14,10 @@ def references_of(mixture):
 
 def test_gain_offset_and_trim_place_a_mono_part_in_stereo():
     a, b, _ = tones()
-    parts = [Part(recording_of(a)), Part(recording_of(b[:, 0]), -20, offset=2.5, start=1, stop=2)]
+    parts = [
+        MixturePart(recording_of(a)),
+        MixturePart(recording_of(b[:, 0]), -20, offset=2.5, start=1, stop=2),
+    ]
     mixture = finish(mix("Both", parts))
     expected = np.zeros((round(3.5 * RATE), 2))
     expected[: 3 * RATE] = a
@@ -24,7 +27,10 @@ def test_gain_offset_and_trim_place_a_mono_part_in_stereo():
 
 
 def test_an_snr_holds_across_sample_rates():
-    parts = [Part(recording_of(tones()[0])), Part(recording_of(tones(3, 44100)[1], 44100))]
+    parts = [
+        MixturePart(recording_of(tones()[0])),
+        MixturePart(recording_of(tones(3, 44100)[1], 44100)),
+    ]
     mixture = finish(mix("Noisy", parts, snr_db=7))
     signal, noise = references_of(mixture)
     assert mixture.rate == 44100
@@ -35,6 +41,6 @@ def test_an_snr_holds_across_sample_rates():
 def test_what_cannot_be_mixed_is_named():
     tone, silence = recording_of(tones()[0]), recording_of(np.zeros(99))
     with pytest.raises(WorkbenchError, match="silent"):
-        finish(mix("", [Part(tone), Part(silence)], snr_db=0))
+        finish(mix("", [MixturePart(tone), MixturePart(silence)], snr_db=0))
     with pytest.raises(WorkbenchError, match="trim leaves nothing"):
-        finish(mix("", [Part(tone, start=2, stop=1)]))
+        finish(mix("", [MixturePart(tone, start=2, stop=1)]))

@@ -19,7 +19,7 @@ from workbench.document.channels import (
 )
 from workbench.document.io.opening import open_recording
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.scores import score_version
 from workbench.document.session.file import open_session, read_manifest, save_session
 from workbench.document.state import SessionState
@@ -35,14 +35,14 @@ def samples(signal):
 @pytest.mark.parametrize(("pan", "degrees"), [(-1, 0), (0, 45), (0.5, 67.5), (1, 90)])
 def test_a_pan_keeps_the_power_and_makes_stereo_a_point(pan, degrees):
     for audio in (A, np.stack([A + B, A - B], axis=1)):
-        mixed = finish(mix("m", [Part(recording_of(audio), pan=pan)]))
+        mixed = finish(mix("m", [MixturePart(recording_of(audio), pan=pan)]))
         assert np.allclose(samples(mixed), np.outer(A, pans(degrees)), atol=1e-6)
 
 
 def test_a_response_is_convolved_across_blocks_with_its_tail_kept(monkeypatch):
     monkeypatch.setattr(mixture, "_BLOCK", 5000)
     response = echoes(0, 3)
-    part = Part(recording_of(A), -6, 0.25, 0.5, 1.5, response=recording_of(response))
+    part = MixturePart(recording_of(A), -6, 0.25, 0.5, 1.5, response=recording_of(response))
     wanted = np.stack([np.convolve(A[8000:24000], h) for h in response.T], axis=1) * 10 ** (-6 / 20)
     assert np.allclose(
         samples(finish(mix("m", [part]))), np.pad(wanted, ((4000, 0), (0, 0))), atol=1e-6
@@ -52,17 +52,20 @@ def test_a_response_is_convolved_across_blocks_with_its_tail_kept(monkeypatch):
 def test_a_response_at_another_rate_keeps_its_gain():
     tone, click = np.sin(np.arange(RATE) * 0.2), np.eye(1, 2000, 1000)[0]
     for rate in (8000, 48000):
-        part = Part(recording_of(tone), response=recording_of(click, rate))
+        part = MixturePart(recording_of(tone), response=recording_of(click, rate))
         assert samples(finish(mix("m", [part])))[4000:12000].max() == pytest.approx(1, abs=0.01)
 
 
 def test_impossible_places_are_refused():
     voice, room = recording_of(A), recording_of(echoes(0, 3), name="hall.wav")
     for parts, cause in [
-        ([Part(voice, pan=2)], "from -1 to 1"),
-        ([Part(voice, pan=0, response=room)], "hall.wav already places"),
-        ([Part(voice, pan=0), Part(voice, response=room)], "2 channels and another file 3"),
-        ([Part(voice, response=recording_of(np.ones(21000), 1000))], "may last 20 s"),
+        ([MixturePart(voice, pan=2)], "from -1 to 1"),
+        ([MixturePart(voice, pan=0, response=room)], "hall.wav already places"),
+        (
+            [MixturePart(voice, pan=0), MixturePart(voice, response=room)],
+            "2 channels and another file 3",
+        ),
+        ([MixturePart(voice, response=recording_of(np.ones(21000), 1000))], "may last 20 s"),
     ]:
         with pytest.raises(WorkbenchError, match=cause):
             finish(mix("m", parts))
@@ -71,7 +74,7 @@ def test_impossible_places_are_refused():
 def test_a_built_scene_is_scored_also_on_some_of_its_channels():
     gains = [[1, 0.2, 0.7]], [[0.3, 1, -0.5]]
     parts = [
-        Part(recording_of(voice, name=name), response=recording_of(gain))
+        MixturePart(recording_of(voice, name=name), response=recording_of(gain))
         for voice, name, gain in zip((A, B), "ab", gains, strict=True)
     ]
     picked = finish(pick_channels(finish(mix("m", parts)), [2, 0]))
@@ -101,7 +104,12 @@ def test_files_join_at_the_highest_rate_and_the_greatest_length():
 def test_sessions_keep_places_and_channels_and_never_overwrite_their_files(tmp_path, embed):
     paths = [write(tmp_path / f"{n}.wav", x) for n, x in zip("abr", (A, B, echoes(0)), strict=True)]
     a, b, room = (finish(open_recording(path)) for path in paths)
-    scene = finish(mix("scene", [Part(a, pan=-0.3), Part(b, response=room), Part(a, offset=1)]))
+    scene = finish(
+        mix(
+            "scene",
+            [MixturePart(a, pan=-0.3), MixturePart(b, response=room), MixturePart(a, offset=1)],
+        )
+    )
     picked = finish(pick_channels(finish(open_as_channels(paths)), [3, 0]))
     state, path = SessionState((Version(scene), Version(picked))), tmp_path / "s.workbench"
     finish(save_session(state, path, embed=embed))

@@ -8,7 +8,7 @@ from workbench.document.edits.sources import change_source
 from workbench.document.io.opening import open_recording
 from workbench.document.lineup import SavedLineup
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.session.file import open_session, save_session
 from workbench.document.state import SessionState
 from workbench.listening.entries import input_entry, mix_entry, source_entry, truths_of
@@ -16,7 +16,7 @@ from workbench.listening.entries import input_entry, mix_entry, source_entry, tr
 
 def test_every_kind_of_entry_comes_back_though_its_version_and_file_have_gone(tmp_path):
     parts = tones(0.5)
-    mixture = finish(mix("mix", [Part(recording_of(part)) for part in parts]))
+    mixture = finish(mix("mix", [MixturePart(recording_of(part)) for part in parts]))
     version = with_step(mixture, "spectral-pca", components=2)
     first, truth = version.tracks[0].id, truths_of(mixture)[1]
     file = finish(open_recording(write(tmp_path / "other.wav", parts[0])))

@@ -17,7 +17,7 @@ from workbench.document import scores
 from workbench.document.edits.routing import send
 from workbench.document.edits.sources import add_source, change_source
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.scores import best_groups, grouped_by_name, score_version
 
 NAMES = ("low", "middle", "high")
@@ -26,7 +26,9 @@ PARTS = tones(1.5) + np.random.default_rng(0).normal(0, 1e-3, (3, 24000, 2)).ast
 
 @pytest.fixture
 def mixture():
-    parts = [Part(recording_of(x, name=f"{n}.wav")) for n, x in zip(NAMES, PARTS, strict=True)]
+    parts = [
+        MixturePart(recording_of(x, name=f"{n}.wav")) for n, x in zip(NAMES, PARTS, strict=True)
+    ]
     return finish(mix("mixture", parts))
 
 

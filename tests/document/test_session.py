@@ -24,7 +24,7 @@ from workbench.document.edits.routing import send
 from workbench.document.edits.sources import change_source
 from workbench.document.io.export import Export
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.document.session.autosave import Autosave
 from workbench.document.session.file import open_session, save_session, with_located
 from workbench.document.state import SessionState
@@ -40,7 +40,9 @@ def state(recording, version):
     version = replace(
         change_source(version, one.id, name="=Ø 絆", gain_db=-3.0), notes="Two\nlines"
     )
-    mixture = finish(mix("Echo", [Part(recording), Part(recording, -6, 0.25, 0.5, 2.0)]))
+    mixture = finish(
+        mix("Echo", [MixturePart(recording), MixturePart(recording, -6, 0.25, 0.5, 2.0)])
+    )
     return SessionState((with_step(mixture, components=2, iterations=5), version), version.id)
 
 

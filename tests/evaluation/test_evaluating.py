@@ -21,7 +21,7 @@ from workbench.evaluation.evaluator import Evaluator
 from workbench.evaluation.items import find_items, open_item
 from workbench.evaluation.notes import notes_of
 from workbench.evaluation.reports import write_reports
-from workbench.evaluation.results import Results, Row
+from workbench.evaluation.results import Results, ScoreRow
 from workbench.evaluation.statistics import compare
 from workbench.listening import folders
 from workbench.listening.building import draft_from_folder
@@ -216,7 +216,7 @@ def test_statistics_equal_scipys_on_the_shared_items(tmp_path):
     values = np.random.default_rng(0).normal([[3], [1], [0]], 1, (3, 9))
     names = "=a_b & --c", "<b>|*", "rare"
     rows = [
-        Row(f"item{i}", name, "x", {"sdr": value}, 1.0, channels=1)
+        ScoreRow(f"item{i}", name, "x", {"sdr": value}, 1.0, channels=1)
         for name, own, count in zip(names, values, (9, 8, 4), strict=True)
         for i, value in enumerate(own[:count].tolist())
     ]

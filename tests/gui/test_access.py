@@ -25,7 +25,7 @@ from tests.scenes import recording_of, tones
 from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.gui.app.shortcuts_dialog import ShortcutsDialog
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.denoising.live_window import LiveWindow
@@ -56,7 +56,7 @@ def mixed(ui):
     """A clipped stereo mixture with references, to which every method applies."""
     hiss = 0.01 * np.random.default_rng(0).standard_normal((16000, 2))
     sounds = (tones(1).sum(axis=0).clip(-0.2, 0.2), hiss)
-    context = [Part(recording_of(sound, name=f"{i}.wav")) for i, sound in enumerate(sounds)]
+    context = [MixturePart(recording_of(sound, name=f"{i}.wav")) for i, sound in enumerate(sounds)]
     ui.add(finish(mix("tones", context)))
     return ui
 

@@ -22,7 +22,7 @@ from workbench.audio.player import Player
 from workbench.core.steps import finish
 from workbench.display.figures import Line
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.gui.app.workspaces import Workspace
 from workbench.gui.compare.build_dialog import BuildDialog
 from workbench.gui.compare.charts import ratings_plot
@@ -42,7 +42,9 @@ def no_sound(monkeypatch):
 
 @pytest.fixture
 def mixed(ui):
-    context = [Part(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())]
+    context = [
+        MixturePart(recording_of(tone, name=f"tone{i}.wav")) for i, tone in enumerate(tones())
+    ]
     ui.add(finish(mix("tones", context)))
     return ui
 

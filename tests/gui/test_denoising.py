@@ -25,7 +25,7 @@ from workbench.gui.denoising.frame_view import FrameView
 from workbench.gui.denoising.live_panel import EXAMPLE, FILE
 from workbench.gui.denoising.noise_panel import MarkStrip, NoisePanel
 from workbench.gui.denoising.step_views import FrameCurveStrip, LearningView, StepControls
-from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.separate.mix_playback import PlaybackMode
 from workbench.gui.widgets import theme
 from workbench.live import engine
 from workbench.methods.denoising.pictures import LearningHistory
@@ -58,7 +58,7 @@ def test_mark_preview_reduce_listen_and_apply(ui, interview):
     ui.click(controls.listen.buttons[ListenTo.REMOVED])
     assert ui.gains() == [0, 1]
     ui.click(controls.listen.buttons[ListenTo.INPUT])
-    assert ui.playback.hearing is Hearing.ORIGINAL
+    assert ui.playback.hearing is PlaybackMode.ORIGINAL
 
     ui.click(ui.method_panel.extend_button)
     ui.settle()

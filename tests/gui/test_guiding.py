@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QInputDialog, QSlider
 from tests.scenes import PITCHES, RATE, decibels, recording_of, si_sdr, tones, write
 from workbench.core.steps import finish
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.methods.hints import Box, Example, Mark, Sound, Stroke
 
 LOW, MIDDLE, HIGH = tones()
@@ -146,7 +146,8 @@ def test_sharpness_acts_without_a_refit_and_keeps_the_sum(ui):
 
 def test_scores_follow_the_grouping_and_the_best_one_is_a_click(ui):
     context = [
-        Part(recording_of(x, name=f"{name}.wav")) for name, x in (("low", LOW), ("high", HIGH))
+        MixturePart(recording_of(x, name=f"{name}.wav"))
+        for name, x in (("low", LOW), ("high", HIGH))
     ]
     ui.add(finish(mix("Two", context)))
     ui.run(components=4, sources=1)

@@ -7,7 +7,7 @@ import pytest
 
 from workbench.core.factorization.nmf import NmfSolver
 from workbench.core.steps import finish
-from workbench.display.formulas import Fraction, Row, Scripted, Symbol, parse
+from workbench.display.formulas import FormulaRow, Fraction, Scripted, Symbol, parse
 from workbench.lessons import NAMES
 from workbench.lessons.catalogue import lesson_named
 from workbench.lessons.duets import config_for
@@ -32,7 +32,7 @@ def value(node, names):
         for index, item in enumerate(node.items):
             if isinstance(item, Symbol) and item.text == sign:
                 sides = node.items[:index], node.items[index + 1 :]
-                return operator(*(value(Row(side), names) for side in sides))
+                return operator(*(value(FormulaRow(side), names) for side in sides))
     factors = [value(item, names) for item in node.items]
     if len(factors) == 1:
         return factors[0]
@@ -55,7 +55,7 @@ def assert_same_step(formulas, solver, more=lambda w, h: {}):
             names["L"] = names["W"] @ names["H"]
             if "P" in names:
                 names["r"] = (names["P"] * names["H"]).sum(axis=1)
-            names[rules[-1]] = value(Row(parse(formula.tex).items[2:]), names)
+            names[rules[-1]] = value(FormulaRow(parse(formula.tex).items[2:]), names)
     next(steps)
     fit = solver.state.factorization()
     assert rules == ["H", "W"]

@@ -25,11 +25,12 @@ from workbench.document.alternatives import with_step_replaced
 from workbench.document.edits.sources import change_source
 from workbench.document.edits.steps import Request
 from workbench.document.mixture import mix
-from workbench.document.recording import Part
+from workbench.document.recording import MixturePart
 from workbench.listening import sweep
-from workbench.listening.entries import Entry, joined, rivals, source_entry
+from workbench.listening.entries import Entry, joined, source_entry
 from workbench.listening.lineup import LineupOptions, line_up
 from workbench.listening.scores import score_lineup
+from workbench.listening.source_picking import matching_entries
 from workbench.methods import method_named
 
 
@@ -120,14 +121,14 @@ def test_a_stereo_entry_is_scored_at_the_level_that_it_came_with():
 
 
 def test_each_version_brings_the_source_that_is_most_like_the_chosen_one():
-    parts = [Part(recording_of(tone, name=f"{i}.wav")) for i, tone in enumerate(tones())]
+    parts = [MixturePart(recording_of(tone, name=f"{i}.wav")) for i, tone in enumerate(tones())]
     mixture = finish(mix("m", parts))
     one = with_step(mixture, components=3, sources=0)
     other = replace(
         changed(one, owners=last_step(one).owners[1:] + last_step(one).owners[:1]), id=-5
     )
     for track in one.tracks:
-        found = finish(rivals(one, track.id, [(one, "one"), (other, "other")]))
+        found = finish(matching_entries(one, track.id, [(one, "one"), (other, "other")]))
         truth, *stems = (each.signal.read(0, mixture.frames) for each in found)
         assert found[0].is_truth and all(decibels(s - truth, truth) < -15 for s in stems)
     one, other = (change_source(each, 1, name="Low tone") for each in (one, other))

@@ -13,7 +13,7 @@ from torch import Tensor
 from tools.speech_model.batches import signals_of
 from tools.speech_model.library import Library
 from tools.speech_model.scenes import scene
-from workbench.core.speech.gains import Session
+from workbench.core.speech.gains import SpeechNetwork
 from workbench.core.speech.refining import LEAD_IN, heard_both_ways
 from workbench.core.steps import finish
 
@@ -21,7 +21,7 @@ _CROP, _BATCH, _POOL = 64, 20, 200  # frames; crops; scenes
 
 
 class Crops:
-    def __init__(self, library: Library, first_network: Session, seed: int) -> None:
+    def __init__(self, library: Library, first_network: SpeechNetwork, seed: int) -> None:
         self._library, self._session = library, first_network
         self._rng = np.random.default_rng(seed)
         self._pool = deque((self._scene() for _ in range(_POOL // 4)), maxlen=_POOL)

@@ -13,7 +13,7 @@ from workbench.listening.briefing import ATTRIBUTES, QUALITY, Briefing, typed_br
 from workbench.listening.formats import DEFAULT_TRIALS, TEST_SUFFIX, is_page
 
 if TYPE_CHECKING:
-    from workbench.listening.building import Draft
+    from workbench.listening.draft import Draft
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

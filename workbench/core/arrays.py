@@ -1,5 +1,6 @@
 """Names for the array types used throughout."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,5 @@ Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Array = NDArray[Any]
+
+Allocate = Callable[[tuple[int, ...], Any], Array]  # like `np.zeros`, but perhaps on disk

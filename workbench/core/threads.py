@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-Item = TypeVar("Item")
+Argument = TypeVar("Argument")
 Product = TypeVar("Product")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -58,7 +58,9 @@ def serial_blas() -> Iterator[None]:
                 _set_blas_threads(_callers_threads)
 
 
-def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
+def parallel_map(
+    function: Callable[[Argument], Product], items: Sequence[Argument]
+) -> list[Product]:
     """`[function(item) for item in items]`, shared between the pool and the calling thread.
 
     The caller processes items too, and never waits for a pool thread that has not started. So calls
@@ -82,8 +84,8 @@ def parallel_map(function: Callable[[Item], Product], items: Sequence[Item]) -> 
 
 
 def parallel_stream(
-    function: Callable[[Item], Product], items: Sequence[Item]
-) -> Iterator[tuple[float, Item, Product]]:
+    function: Callable[[Argument], Product], items: Sequence[Argument]
+) -> Iterator[tuple[float, Argument, Product]]:
     """Map in parallel, and yield (fraction done, item, `function(item)`) in the items' order.
 
     The pool stays a few items ahead, so it keeps working while the caller handles each result.

@@ -9,10 +9,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Kind = Literal["variable", "plain", "function", "operator", "comma", "sum", "space"]
+SymbolKind = Literal["variable", "plain", "function", "operator", "comma", "sum", "space"]
 _TOKEN = re.compile(r"\\text\{[^}]*\}|\\[A-Za-z]+|\d+|\S")
 _OPERATORS = "=+−←⊙∗<>≥≤≠∼"
-_COMMANDS: dict[str, tuple[str, Kind]] = {
+_COMMANDS: dict[str, tuple[str, SymbolKind]] = {
     r"\sum": ("∑", "sum"), r"\quad": ("", "space"), r"\T": ("T", "plain"),
 }  # fmt: skip
 
@@ -20,7 +20,7 @@ _COMMANDS: dict[str, tuple[str, Kind]] = {
 @dataclass(frozen=True)
 class Symbol:
     text: str
-    kind: Kind
+    kind: SymbolKind
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class Scripted:
 
 
 @dataclass(frozen=True)
-class Row:
+class FormulaRow:
     items: tuple["Node", ...]
     bracketed: bool = False
 
 
-Node = Symbol | Fraction | Scripted | Row
+Node = Symbol | Fraction | Scripted | FormulaRow
 
 
-def parse(tex: str) -> Row:
+def parse(tex: str) -> FormulaRow:
     """Raises IndexError if a bracket or a group is not closed."""
-    return Row(_items(["}", *reversed(_TOKEN.findall(tex))], "}"))
+    return FormulaRow(_items(["}", *reversed(_TOKEN.findall(tex))], "}"))
 
 
 def _items(tokens: list[str], closing: str) -> tuple[Node, ...]:
@@ -71,7 +71,7 @@ def _next(tokens: list[str]) -> Node:
 
 def _node(token: str, tokens: list[str]) -> Node:
     if token in "{(":
-        return Row(_items(tokens, "}" if token == "{" else ")"), bracketed=token == "(")
+        return FormulaRow(_items(tokens, "}" if token == "{" else ")"), bracketed=token == "(")
     if token == r"\frac":
         return Fraction(_next(tokens), _next(tokens))
     if token in _COMMANDS:

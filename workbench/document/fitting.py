@@ -58,8 +58,8 @@ def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
     """A fit for the step as the version now stands. `with_fit` puts it in place.
 
     After a change of input or hints, the method goes on from the last fit: a factorization keeps
-    its dictionary and routing. After a change of settings, or `afresh`, it starts anew, and the new
-    components take after the old ones that they resemble.
+    its dictionary and routing. After a change of settings, or `afresh`, it starts anew, and each
+    new component is matched to the old one that it resembles.
     """
     basis = step.basis(version.flow.inputs[step.id])
     for signal in (basis.input, *(signal for hint in basis.hints for signal in hint.signals)):
@@ -75,7 +75,7 @@ def fit_step(version: Version, step: Step, afresh: bool = False) -> Fitting:
         return Fitted(step, fit, outcome, frozenset(names), inheritance(fit, old) if old else None)
 
     names = _source_names(version, step, is_first=False)
-    placed = frozenset(range(len(owners))) if _mends_bleed(version, step, names) else step.placed
+    placed = frozenset(range(len(owners))) if _moves_bleed(version, step, names) else step.placed
     previous = Previous(old.result, owners, step.locked, placed, hints=old.basis.own_hints)
     has_new_audio, has_new_hints = not basis.has_audio_of(old.basis), basis.hints != old.basis.hints
     # A cleaning method follows new audio and new hints in one pass.
@@ -100,7 +100,7 @@ def fit_notes(steps: Sequence[Step | Move]) -> list[str]:
     ]
 
 
-def _mends_bleed(version: Version, step: Step, sources: Collection[int]) -> bool:
+def _moves_bleed(version: Version, step: Step, sources: Collection[int]) -> bool:
     """Whether it has opened a stem to send sound to other stems, by marks and paint or by hand.
 
     Then hints move no component. Where the stem should be silent, its own components model the
@@ -122,7 +122,7 @@ def _source_names(version: Version, step: Step, is_first: bool) -> dict[int, str
     if ids or not is_first:
         ids.update(version.flow.owners.get(step.id, step.owners))
         ids.update([step.source] if version.keeps_components(step) else [])
-    if len(ids) == 1 and step.hints and not is_first:  # what a lone source is not needs a place
+    if len(ids) == 1 and step.hints and not is_first:  # hints on a lone source need a second one
         ids.update(s.id for s in version.mixer_sources(step) if s.id not in version.flow.stems)
     return {source_id: version.source(source_id).name for source_id in sorted(ids)}
 

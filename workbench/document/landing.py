@@ -38,7 +38,7 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
     if fitted.is_refit:
         return _with_refit(version, step, fitted)
     if fitted.inheritance and not fitted.known:
-        return _with_heir(version, step, fitted, fitted.inheritance)
+        return _with_matched_components(version, step, fitted, fitted.inheritance)
     version, owners = _routed(version, step, fitted)
     numbers = (
         fitted.inheritance.numbers(step.numbers)
@@ -58,7 +58,7 @@ def with_fit(version: Version, fitted: Fitted) -> Version:
 
 
 def _with_named(version: Version, step: Step, fit: Fit) -> Version:
-    """Each named stem goes where its namesake went, or else to a source of its name."""
+    """Each named stem goes where the last one of its name went, or else to a source of its name."""
     names, old = fit.result.names, step.result.names if step.result else step.method.sources
     sources = {"": step.source} | dict(zip(old, step.owners, strict=True))
     spare = [s for s in version.sources if s.step == step.id and s.id not in step.owners]
@@ -119,7 +119,9 @@ def _with_refit(version: Version, step: Step, fitted: Fitted) -> Version:
     )
 
 
-def _with_heir(version: Version, step: Step, fitted: Fitted, heirs: Inheritance) -> Version:
+def _with_matched_components(
+    version: Version, step: Step, fitted: Fitted, heirs: Inheritance
+) -> Version:
     """Each new component goes where the old one that it is most like went."""
     assert step.fit
     owners = tuple(step.owners[k] for k in heirs.nearest)

@@ -14,7 +14,7 @@ from workbench.core.limits import MAX_HOURS
 from workbench.core.signal import Excerpt, Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import MixturePart, Recording
 
 _BLOCK = 1 << 18
 _LONGEST_RESPONSE = 20  # seconds
@@ -23,7 +23,7 @@ _LONGEST_RESPONSE = 20  # seconds
 class _Placed(Signal):
     """A part as it sounds in the mixture. Mono goes to every channel."""
 
-    def __init__(self, part: Part, audio: Signal, channels: int, frames: int) -> None:
+    def __init__(self, part: MixturePart, audio: Signal, channels: int, frames: int) -> None:
         self.rate, self.channels, self.frames = audio.rate, channels, frames
         self._audio, self._offset = audio, round(part.offset * audio.rate)
         self._panned = part.pan is not None
@@ -37,7 +37,7 @@ class _Placed(Signal):
         return self._gains * (samples.mean(axis=1, keepdims=True) if self._panned else samples)
 
 
-def _sounding(part: Part, rate: int) -> Steps[Signal]:
+def _sounding(part: MixturePart, rate: int) -> Steps[Signal]:
     """The part trimmed and, if it has a response, in its room with the echoes after it."""
     audio = yield from portion(resampled(part.recording, rate), 0, 0.5)
     start = round(part.start * rate)
@@ -58,7 +58,7 @@ def _sounding(part: Part, rate: int) -> Steps[Signal]:
     return wet
 
 
-def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[Recording]:
+def mix(name: str, parts: Sequence[MixturePart], snr_db: float | None = None) -> Steps[Recording]:
     """Sum the parts at the highest of their rates.
 
     With `snr_db`, the parts after the first share one further gain that puts their sum's energy
@@ -93,7 +93,7 @@ def mix(name: str, parts: Sequence[Part], snr_db: float | None = None) -> Steps[
     return mixture
 
 
-def _check(part: Part, channels: int) -> None:
+def _check(part: MixturePart, channels: int) -> None:
     name = part.recording.name
     if part.pan is not None and not -1 <= part.pan <= 1:
         raise WorkbenchError(f"The pan of {name} must lie from -1 to 1, not at {part.pan:g}.")

@@ -9,7 +9,6 @@ import numpy as np
 from workbench.audio.layouts import picked_layout
 from workbench.audio.transport import PlaybackSource
 from workbench.core.arrays import Floats
-from workbench.core.signal import Signal
 from workbench.document.fit import Components
 from workbench.document.mixdown import render_tracks
 from workbench.document.stem import Audio, block_of, render, renderers_of
@@ -19,13 +18,6 @@ from workbench.methods.result import Result
 
 RECORDING, AUDITION = "recording", "audition"  # tracks beside the sources, whose keys are their ids
 _MOST_RAISE_DB = 30.0
-
-
-def signal_playback(signal: Signal) -> PlaybackSource:
-    def read(start: int, stop: int) -> Floats:
-        return signal.read(start, stop)[None]
-
-    return PlaybackSource(signal.rate, signal.frames, (RECORDING,), read, layout=signal.layout)
 
 
 def version_playback(version: Version, auditioned: Audio | None = None) -> PlaybackSource:

@@ -56,7 +56,7 @@ class Recording(CachedSignal):
         super().__init__(rate, channels, expected_frames)
         self.id, self.name = new_id(), name
         self.file: SourceFile | None = None
-        self.parts: tuple[Part, ...] = ()  # of a mixture
+        self.parts: tuple[MixturePart, ...] = ()  # of a mixture
         self.picks: tuple[Channel, ...] = ()  # where its channels come from, if from others
         self.references: tuple[tuple[str, Signal], ...] = ()  # the parts as mixed, by name
         self.metadata = Metadata()
@@ -99,7 +99,7 @@ class Recording(CachedSignal):
 
 
 @dataclass(frozen=True)
-class Part:
+class MixturePart:
     """A recording from `start` to `stop`, which enters the mixture at `offset`. In seconds.
 
     With a `pan` or a `response` it is a point in space, so its channels are averaged first.

@@ -77,7 +77,7 @@ def suggest(signal: Signal) -> Steps[list[Suggestion]]:
     may_be_music = not is_speech or _bass_share(excerpts, signal.rate) > _MUSICAL_BASS
     if is_noisy_speech and not may_be_music:
         found.append(Suggestion(DENOISE, "It sounds like speech in noise"))
-    cutoff = bands.find_cutoff((yield from bands.studied(signal, spans)), signal.rate)
+    cutoff = bands.find_cutoff((yield from bands.sampled_magnitudes(signal, spans)), signal.rate)
     if cutoff and cutoff < min(_DULL_HZ, 0.4 * signal.rate):
         found.append(Suggestion(EXTEND_BAND, f"It ends at {frequency_text(round(cutoff, -2))}"))
     if may_be_music:

@@ -12,7 +12,7 @@ from workbench.core.steps import Steps, portion
 from workbench.document.batch.file_job import JobState
 from workbench.evaluation.contenders import Contender
 from workbench.evaluation.items import Item, ItemAudio, open_item
-from workbench.evaluation.results import BASELINES, NOT_RUN, Row
+from workbench.evaluation.results import BASELINES, NOT_RUN, ScoreRow
 from workbench.evaluation.scoring import Scored, score_stems
 from workbench.evaluation.store import Record, Store
 from workbench.listening.formats import REFERENCE
@@ -43,7 +43,7 @@ class ItemJob:
         self.fraction = 0.0
         self.messages: list[str] = []
         self.records = {each.name: self._missing(each.name, NOT_RUN) for each in plan.contenders}
-        self.references: Sequence[Row] = ()
+        self.references: Sequence[ScoreRow] = ()
         self.reused: list[str] = []
         self.failed: list[str] = []
         self.ended = 0  # how many methods have their record
@@ -72,7 +72,7 @@ class ItemJob:
                 return "skipped"
             audio = yield from portion(open_item(self._item), 0, 0.1)
             if not copies:
-                rows = [Row(self._item.name, REFERENCE, source) for source in audio.sources]
+                rows = [ScoreRow(self._item.name, REFERENCE, source) for source in audio.sources]
                 writing = truth.write(Record(rows), audio.sources)
                 self.references = (yield from portion(writing, 0.1, 0.1)).rows
         except Exception as error:
@@ -94,7 +94,7 @@ class ItemJob:
         scoring = score_stems(audio, separated.stems, self._plan.with_stoi)
         outcomes, rows, sounds = (yield from portion(scoring, 0.6, 0.95)), [], {}
         for source in self._item.source_names:
-            row = Row(self._item.name, contender.name, source, seconds=separated.seconds)
+            row = ScoreRow(self._item.name, contender.name, source, seconds=separated.seconds)
             scored = outcomes[source]
             if contender.name in BASELINES and _is_trivial(audio, scored):
                 scored = "The mix is this source alone."
@@ -125,7 +125,9 @@ class ItemJob:
 
     def _missing(self, method: str, reason: str) -> Record:
         sources = self._item.source_names or [""]
-        return Record([Row(self._item.name, method, source, missing=reason) for source in sources])
+        return Record(
+            [ScoreRow(self._item.name, method, source, missing=reason) for source in sources]
+        )
 
 
 def _is_trivial(audio: ItemAudio, scored: Scored | str) -> bool:

@@ -12,7 +12,7 @@ from workbench.document.io.audio_files import is_audio, passed_over
 from workbench.document.io.comparable import comparable
 from workbench.document.io.opening import file_digest, open_recording
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import MixturePart, Recording
 from workbench.document.source_names import name_key
 from workbench.listening.formats import MIXTURE, is_evaluation
 from workbench.listening.output_folders import visible
@@ -87,7 +87,7 @@ def open_item(item: Item) -> Steps[ItemAudio]:
     if item.mixture:
         whole, mixed = recordings[0], signals.pop(0)
     else:
-        whole = yield from portion(mix(item.name, [Part(each) for each in recordings]), 1, 1)
+        whole = yield from portion(mix(item.name, [MixturePart(each) for each in recordings]), 1, 1)
         mixed = Excerpt(whole, 0, signals[0].frames)
     sources = dict(zip(item.source_names, signals, strict=True))
     silent = tuple(name for name, signal in sources.items() if is_silent(signal))

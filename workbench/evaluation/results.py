@@ -25,7 +25,7 @@ _MOST_SOURCES = 24
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     """One method's estimate of one source of one item."""
 
     item: str
@@ -54,8 +54,8 @@ class Row:
 class Results:
     folder: str  # of the data set
     given: tuple[str, ...]  # the methods and recipes as they were asked for
-    rows: tuple[Row, ...]
-    references: tuple[Row, ...] = ()  # the true sources' copies, without figures
+    rows: tuple[ScoreRow, ...]
+    references: tuple[ScoreRow, ...] = ()  # the true sources' copies, without figures
     notices: tuple[str, ...] = ()  # on damaged files, and from the methods
 
     @cached_property
@@ -102,7 +102,7 @@ class Results:
             return cls(
                 str(content["folder"]),
                 tuple(map(str, content["given"])),
-                tuple(map(Row.from_json, content["rows"])),
-                tuple(map(Row.from_json, content["references"])),
+                tuple(map(ScoreRow.from_json, content["rows"])),
+                tuple(map(ScoreRow.from_json, content["references"])),
                 tuple(map(str, content["notices"])),
             )

@@ -16,7 +16,7 @@ from workbench.core.steps import Steps
 from workbench.core.threads import spans
 from workbench.document.io.files import distinct_names, draft_of, replacing, sweep_drafts
 from workbench.document.session.unpacking import DAMAGE
-from workbench.evaluation.results import Row
+from workbench.evaluation.results import ScoreRow
 
 STEMS_FOLDER = "stems"
 _RECORD = "result.json"
@@ -25,7 +25,7 @@ _FRAMES_AT_ONCE = 1 << 18
 
 @dataclass(frozen=True)
 class Record:
-    rows: Sequence[Row]
+    rows: Sequence[ScoreRow]
     notices: Sequence[str] = ()
 
 
@@ -48,7 +48,7 @@ class Store:
         folder = self.out / self._place
         with suppress(OSError, *DAMAGE):
             content = json.loads((folder / _RECORD).read_bytes())
-            rows, sizes = list(map(Row.from_json, content["rows"])), content["sizes"]
+            rows, sizes = list(map(ScoreRow.from_json, content["rows"])), content["sizes"]
             if content["fingerprint"] != self.fingerprint:
                 return None
             if not self.keeps_audio:

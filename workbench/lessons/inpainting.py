@@ -207,12 +207,12 @@ class LostBand(_Inpainting):
         spectrum[self.cutoff * len(clean) // RATE :] = 0
         damaged = ArraySignal(scipy.fft.irfft(spectrum), RATE)
         versions = {"damaged": damaged.read(0, damaged.frames)[:, 0]}
-        own = yield from without_output(bands.studied(damaged, [(0, damaged.frames)]))
+        own = yield from without_output(bands.sampled_magnitudes(damaged, [(0, damaged.frames)]))
         model = yield from without_output(
-            bands.studied(ArraySignal(example, RATE), [(0, len(example))])
+            bands.sampled_magnitudes(ArraySignal(example, RATE), [(0, len(example))])
         )
         for name, examples in (("slope continued", []), ("from an example", [(model, RATE)])):
-            extension = bands.Extension(self.cutoff, RATE, own)
+            extension = bands.BandPredictor(self.cutoff, RATE, own)
             yield from without_output(extension.learn(examples))
             band = yield from without_output(extension.band(damaged, np.zeros))
             versions[name] = versions["damaged"] + band.added(damaged, 0, damaged.frames)[:, 0]

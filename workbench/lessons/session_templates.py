@@ -9,7 +9,7 @@ from workbench.document.edits.steps import Request, change_step, fitted_step
 from workbench.document.fit import Fit
 from workbench.document.fitting import update
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording, new_id
+from workbench.document.recording import MixturePart, Recording, new_id
 from workbench.document.source import PALETTE, ROOT, Source
 from workbench.document.version import Version
 from workbench.lessons.experiment import SessionTemplate
@@ -25,7 +25,7 @@ def open_template(template: SessionTemplate) -> Generator[float | Progress, None
     recordings = [Recording.of(name, part, template.rate) for name, part in template.parts.items()]
     recording = recordings[0]
     if len(recordings) > 1:
-        recording = yield from mix(template.name, [Part(each) for each in recordings])
+        recording = yield from mix(template.name, [MixturePart(each) for each in recordings])
     recording.name = template.name
     versions: dict[int, Version] = {}  # by the index of the fit
     for index, (name, settings) in enumerate(template.runs):

@@ -25,7 +25,7 @@ from workbench.live.cleaners import (
     unlearned_cleaner,
 )
 from workbench.live.display_buffer import LiveSnapshot
-from workbench.live.take import Take
+from workbench.live.take import LiveTake
 from workbench.methods.denoising.family import NOISE
 from workbench.methods.denoising.online_plca import OnlinePlcaParameters
 from workbench.methods.hints import Example, Exemplar
@@ -69,7 +69,7 @@ class LiveEngine:
         self._gains = np.zeros(2, np.float32)
         self.block = Bands(feed.rate).stft.hop
         self.cleaner = unlearned_cleaner(settings, feed.rate, feed.channels)
-        self.take = Take(feed.rate, feed.channels, self.block)
+        self.take = LiveTake(feed.rate, feed.channels, self.block)
         self._ramp = np.linspace(0, 1, self.block, dtype=np.float32)[:, None]
         self._thread = threading.Thread(target=self._run, name="live", daemon=True)
 

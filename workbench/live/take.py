@@ -33,7 +33,7 @@ def record_noise(feed: Feed) -> Steps[Recording]:
     return recording_of("from the microphone", feed.rate, blocks)
 
 
-class Take:
+class LiveTake:
     """The last half minute in memory and, between `begin` and `end`, everything on disk.
 
     The recording's own file vanishes with the program, so a copy is written that outlasts a crash.

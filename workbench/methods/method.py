@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, relay
 from workbench.methods.external.calls import RunCommand
@@ -80,7 +80,7 @@ class Job(Generic[P_co]):
     previous: Previous | None = None
     # Allocates zeroed arrays for results that grow with the audio. The document's version puts
     # large ones on disk.
-    allocate: Callable[[tuple[int, ...], Any], Array] = np.zeros
+    allocate: Allocate = np.zeros
     run_command: RunCommand | None = None  # for outside separators, as methods start no processes
     # For a first fit by a method with sources of its own: the id that hints use for each of them.
     owners: tuple[int, ...] = ()

@@ -27,7 +27,7 @@ _FAINTEST = np.float32(1e-30)  # keeps the masks summing to one where the model 
 class RatioMaskResult(MaskedResult):
     """Component k has a level Mₖ ≥ 0 in each cell, and its mask is Mₖ / Σ M (a Wiener filter)."""
 
-    correction: Correction | None = None  # like marks and paint, it is heard only when `shaped`
+    correction: Correction | None = None  # like marks and paint, it applies only when `shaped`
 
     @abstractmethod
     def model(self, weights: Floats, first: int, last: int) -> Floats:

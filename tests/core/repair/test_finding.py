@@ -124,5 +124,5 @@ def test_dropouts_are_zeros_or_a_held_value_but_not_pauses_or_clipping():
 def test_the_cutoff_is_found(cutoff):
     noise = scipy.signal.lfilter([1], [1, -0.9], np.random.default_rng(0).standard_normal(len(T)))
     signal = ArraySignal(low_passed(noise, RATE, cutoff) if cutoff else noise, RATE)
-    found = bands.find_cutoff(finish(bands.studied(signal, [(0, len(T))])), RATE)
+    found = bands.find_cutoff(finish(bands.sampled_magnitudes(signal, [(0, len(T))])), RATE)
     assert found == (cutoff and pytest.approx(cutoff, abs=120))

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.core.signal import ArraySignal
 from workbench.core.subtraction.interpolation import samples_at
 from workbench.core.subtraction.regression import Regression, predict
-from workbench.core.subtraction.smoothing import follow
+from workbench.core.subtraction.smoothing import whittaker_smooth
 
 
 @pytest.mark.parametrize("step", [1, 2, 3])
@@ -35,7 +35,9 @@ def test_the_smoother_minimises_its_objective_for_each_series(order):
     rng = np.random.default_rng(order)
     values, weights = rng.standard_normal((2, 30, 2)) @ [1, 1j], rng.random((2, 30))
     differences = np.diff(np.eye(30), order, axis=0) / 0.3
-    for v, w, smooth in zip(values, weights, follow(values, weights, [0.3], order), strict=True):
+    for v, w, smooth in zip(
+        values, weights, whittaker_smooth(values, weights, [0.3], order), strict=True
+    ):
         wanted = np.linalg.solve(np.diag(w) + differences.T @ differences, w * v)
         assert np.allclose(smooth, wanted, atol=1e-6)
 
@@ -43,7 +45,7 @@ def test_the_smoother_minimises_its_objective_for_each_series(order):
 def test_the_smoother_picks_the_pace_of_the_data():
     noise, wave = np.random.default_rng(0).normal(0, 0.1, 500), np.sin(np.arange(500) / 15)
     for truth, error in ((0 * wave, 0.015), (wave, 0.06)):
-        smooth = follow(truth + noise, np.full(500, 100), [1e-4, 5e-2])
+        smooth = whittaker_smooth(truth + noise, np.full(500, 100), [1e-4, 5e-2])
         assert np.std(smooth - truth) < error
 
 

@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from workbench.audio.decoding.legacy import place_as_release_0_2, slips
-from workbench.audio.decoding.parts import Part, parts_of
+from workbench.audio.decoding.parts import FilePart, parts_of
 from workbench.audio.decoding.timeline import (
     FrameLog,
     Placement,
@@ -59,7 +59,7 @@ class Decoder:
             raise WorkbenchError(f"{path.name} is empty (0 bytes).")
         self._is_in_parts = len(self._parts) > 1 or bool(self._parts[0].patch)
         if legacy:
-            self._parts, tracks = [Part(path, 0, self._size)], (1,)
+            self._parts, tracks = [FilePart(path, 0, self._size)], (1,)
         try:
             with open_container(self._parts[0]) as container:
                 self._inspect(container, tracks)

@@ -31,7 +31,7 @@ _PLACEHOLDER_SIZES = (0x7F000000, 0x7FFFFFFF, 0xFFFFFFFF)
 
 
 @dataclass(frozen=True)
-class Part:
+class FilePart:
     """The bytes of a file from `start` to `stop`, with `patch` written over them."""
 
     path: Path
@@ -45,16 +45,16 @@ class Part:
         return io.BufferedReader(_PartReader(self))
 
 
-def parts_of(path: Path) -> list[Part]:
+def parts_of(path: Path) -> list[FilePart]:
     size = path.stat().st_size
     with path.open("rb") as file:
         if file.read(4) == b"OggS":
             return _ogg_links(path, file, size)
-        return list(_chunked_parts(path, file, size)) or [Part(path, 0, size)]
+        return list(_chunked_parts(path, file, size)) or [FilePart(path, 0, size)]
 
 
 class _PartReader(io.RawIOBase):
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: FilePart) -> None:
         self._part, self._file = part, part.path.open("rb", buffering=0)
         self.name = self._file.name  # FFmpeg takes the extension as a hint
         self.seek(0)
@@ -84,7 +84,7 @@ class _PartReader(io.RawIOBase):
         super().close()
 
 
-def _ogg_links(path: Path, file: IO[bytes], size: int) -> list[Part]:
+def _ogg_links(path: Path, file: IO[bytes], size: int) -> list[FilePart]:
     """A link starts with the first pages of its streams, one after another (RFC 3533)."""
     starts, previous_end = [0], 0
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -98,7 +98,7 @@ def _ogg_links(path: Path, file: IO[bytes], size: int) -> list[Part]:
     last_page = tail[tail.rfind(b"OggS") :]
     is_whole = len(last_page) >= _ogg_page_size(last_page) and bool(last_page[5] & 4)
     spans = pairwise([*starts, size])
-    return [Part(path, a, b, breaks_off=b == size and not is_whole) for a, b in spans]
+    return [FilePart(path, a, b, breaks_off=b == size and not is_whole) for a, b in spans]
 
 
 def _ogg_page_size(page: bytes) -> int:
@@ -106,7 +106,7 @@ def _ogg_page_size(page: bytes) -> int:
     return 27 + segments + sum(page[27 : 27 + segments])
 
 
-def _chunked_parts(path: Path, file: IO[bytes], size: int) -> Iterator[Part]:
+def _chunked_parts(path: Path, file: IO[bytes], size: int) -> Iterator[FilePart]:
     start = 0
     while dialect := dialect_at(file, start):
         chunks = chunks_from(file, start + dialect.first_chunk, dialect)
@@ -116,13 +116,13 @@ def _chunked_parts(path: Path, file: IO[bytes], size: int) -> Iterator[Part]:
         if (missing := audio.start + audio.size - size) > 0:
             unknown = any(abs(audio.size - each) < 1 << 16 for each in _PLACEHOLDER_SIZES)
             ratio = 0 if unknown else missing / max(size - audio.start, 1)
-            yield Part(path, start, size, missing_ratio=ratio)
+            yield FilePart(path, start, size, missing_ratio=ratio)
             return
         end = _end_of_chunks(file, audio, dialect, size)
         if not dialect_at(file, end):
-            yield _with_stray_audio(Part(path, start, end), file, audio, dialect, size)
+            yield _with_stray_audio(FilePart(path, start, end), file, audio, dialect, size)
             return
-        yield Part(path, start, end)
+        yield FilePart(path, start, end)
         start = end
 
 
@@ -139,8 +139,8 @@ def _end_of_chunks(file: IO[bytes], audio: Chunk, dialect: Dialect, size: int) -
 
 
 def _with_stray_audio(
-    part: Part, file: IO[bytes], audio: Chunk, dialect: Dialect, size: int
-) -> Part:
+    part: FilePart, file: IO[bytes], audio: Chunk, dialect: Dialect, size: int
+) -> FilePart:
     """The part, with the audio that lies past the size in its header, as after a power cut."""
     following = read_at(file, part.stop, 9)
     if part.stop > audio.next or _APPENDED_TAG.match(following) or _METADATA_CHUNK.match(following):
@@ -156,7 +156,7 @@ def _with_stray_audio(
     true_size = end - audio.start + dialect.header_bytes * dialect.sizes_count_header
     largest = 256 ** struct.calcsize(size_format) - 1  # which FFmpeg reads as "to the end"
     patch = offset, struct.pack(size_format, min(true_size, largest))
-    return Part(part.path, part.start, end, patch)
+    return FilePart(part.path, part.start, end, patch)
 
 
 def _end_of_data(file: IO[bytes], start: int, stop: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Discard, Disposition
 
-from workbench.audio.decoding.parts import Part
+from workbench.audio.decoding.parts import FilePart
 from workbench.audio.decoding.timeline import FrameLog, Placement
 from workbench.core.arrays import Floats
 
@@ -16,7 +16,7 @@ _BLOCK = 1 << 16
 
 
 @contextmanager
-def open_container(part: Part) -> Iterator[InputContainer]:
+def open_container(part: FilePart) -> Iterator[InputContainer]:
     # Given a name, FFmpeg would take "take:1.wav" for a protocol. And with no protocols, a playlist
     # cannot reach for other files or the network.
     options = {"protocol_whitelist": "none"}
@@ -33,7 +33,7 @@ def picture_of(container: InputContainer) -> av.VideoStream | None:
     return next((s for s in pictures if not s.disposition & Disposition.attached_pic), None)
 
 
-def decode_track(parts: Sequence[Part], number: int, log: FrameLog) -> Iterator[av.AudioFrame]:
+def decode_track(parts: Sequence[FilePart], number: int, log: FrameLog) -> Iterator[av.AudioFrame]:
     """The track's frames through all the parts, each noted in `log`. Damage is skipped."""
     for part in parts:
         try:

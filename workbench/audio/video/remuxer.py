@@ -13,7 +13,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
 from workbench.audio.codecs import Codec
-from workbench.audio.decoding.parts import Part
+from workbench.audio.decoding.parts import FilePart
 from workbench.audio.decoding.track_reader import is_broadcast, open_container, picture_of
 from workbench.audio.encoder import Encoder, encoder_delay
 from workbench.audio.metadata import STALE_TAGS
@@ -45,7 +45,7 @@ class VideoPlan:
 
 
 def open_video(path: Path) -> AbstractContextManager[InputContainer]:
-    return open_container(Part(path, 0, path.stat().st_size))
+    return open_container(FilePart(path, 0, path.stat().st_size))
 
 
 @contextmanager

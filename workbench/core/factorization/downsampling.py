@@ -24,7 +24,7 @@ def choose_frames(v: Floats, most: int, passage: int) -> Integers:
     return frames[np.isin(frames // passage, kept)]
 
 
-class Bands:
+class BinGroups:
     """Bands of neighbouring bins. Band b holds the bins from `edges[b]` up to `edges[b + 1]`."""
 
     def __init__(self, edges: Integers) -> None:
@@ -46,17 +46,17 @@ class Bands:
         return (rows / totals).repeat(self.widths, axis=1) * spectrum
 
 
-def log_bands(bins: int, knee: float) -> Bands:
+def log_bands(bins: int, knee: float) -> BinGroups:
     """Single bins up to about bin `knee`, and then bands 1/`knee` of their frequency wide."""
     top = np.log1p(bins / knee)
     edges = np.expm1(np.linspace(0, top, int(np.ceil(max(knee, 20) * top)) + 1)) * knee
-    return Bands(np.unique(np.rint(edges).astype(int)))
+    return BinGroups(np.unique(np.rint(edges).astype(int)))
 
 
-def equal_bands(spectrum: Floats, count: int) -> Bands:
+def equal_bands(spectrum: Floats, count: int) -> BinGroups:
     """About `count` bands with equal shares of a positive `spectrum`. Loud bins stay single."""
     shares = spectrum.astype(float)
     for _ in range(8):  # a bin cannot fill more than one band, so its excess goes to the others
         shares = np.minimum(shares * (count / shares.sum()), 1)
     band_of_bin = np.ceil(np.cumsum(shares))
-    return Bands(np.r_[0, np.flatnonzero(np.diff(band_of_bin)) + 1, len(spectrum)])
+    return BinGroups(np.r_[0, np.flatnonzero(np.diff(band_of_bin)) + 1, len(spectrum)])

@@ -19,7 +19,7 @@ from workbench.core.factorization.descent import Descent
 from workbench.core.factorization.kernel import Beta
 from workbench.core.factorization.lags import atom_rows
 from workbench.core.factorization.penalties import Penalty
-from workbench.core.factorization.stages import Stage, coarse_stages
+from workbench.core.factorization.stages import CoarseStage, coarse_stages
 from workbench.core.factorization.starts import (
     normalised_start,
     random_start,
@@ -58,7 +58,8 @@ class NmfState:
     frames: int
     mean: float
     costs: tuple[float, ...]
-    coarse: Stage | None = None  # set while the factors are smaller and the costs are estimates
+    # Set while the factors are smaller and the costs are estimates.
+    coarse: CoarseStage | None = None
 
     def factorization(self) -> Factorization:
         atoms = self.coarse.atoms_on_bins(self.atoms) if self.coarse else self.atoms
@@ -157,15 +158,18 @@ class NmfSolver(Solver):
             done += stage.iterations * stage.size
         return self.state.factorization()
 
-    def _stages(self, frame_sums: Floats, mean: float) -> list[Stage]:
+    def _stages(self, frame_sums: Floats, mean: float) -> list[CoarseStage]:
         spectrum, coarse = self._v.mean(axis=1) / np.float32(mean) + np.float32(FLOOR), []
         if self._accelerated and not self._penalties:
             problem = self._components, self._beta, self._iterations
             coarse = coarse_stages(self._v, frame_sums, spectrum, *problem)
-        return [*coarse, Stage(self._iterations - sum(s.iterations for s in coarse), spectrum)]
+        return [
+            *coarse,
+            CoarseStage(self._iterations - sum(s.iterations for s in coarse), spectrum),
+        ]
 
     @serial_blas()
-    def _first_descent(self, stage: Stage, mean: float) -> Descent:
+    def _first_descent(self, stage: CoarseStage, mean: float) -> Descent:
         v = stage.shrunk(self._v) * np.float32(1 / mean)
         start = normalised_start(
             v, *self._start(v, self._components, np.random.default_rng(self._seed))
@@ -175,7 +179,9 @@ class NmfSolver(Solver):
         return TiledDescent(spectrogram, *start, self._beta, self._accelerated, constraints)
 
     @serial_blas()
-    def _next_descent(self, coarse: Descent, earlier: Stage, stage: Stage, mean: float) -> Descent:
+    def _next_descent(
+        self, coarse: Descent, earlier: CoarseStage, stage: CoarseStage, mean: float
+    ) -> Descent:
         v = stage.shrunk(self._v)
         start = stage.start_from(earlier, coarse.atoms, coarse.activations, v.shape[1])
         spectrogram = TiledSpectrogram(v, 1 / mean, self._floor)

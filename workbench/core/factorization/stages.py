@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.factorization.downsampling import Bands, equal_bands
+from workbench.core.factorization.downsampling import BinGroups, equal_bands
 from workbench.core.factorization.kernel import Beta
 
 _LEAST_SIZE, _SIZE_PER_COMPONENT = 250, 12  # frames, and bands, of the first stage
@@ -23,13 +23,13 @@ _LIFT = np.float32(0.01)
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class CoarseStage:
     """Some iterations on one frame of every `stride`, with the bins summed into `bands`."""
 
     iterations: int
     spectrum: Floats  # the whole spectrogram's mean frame; positive
     stride: int = 1
-    bands: Bands | None = None
+    bands: BinGroups | None = None
     averages: bool = False  # whether frames are averaged rather than skipped
 
     @property
@@ -56,7 +56,7 @@ class Stage:
         return self.bands.spread(atoms, self.spectrum) if self.bands else atoms
 
     def start_from(
-        self, earlier: "Stage", atoms: Floats, activations: Floats, frames: int
+        self, earlier: "CoarseStage", atoms: Floats, activations: Floats, frames: int
     ) -> tuple[Floats, Floats]:
         """The factors of an `earlier` stage, at the size of this one, which has `frames` frames.
 
@@ -83,7 +83,7 @@ class Stage:
 
 def coarse_stages(
     v: Floats, frame_sums: Floats, spectrum: Floats, components: int, beta: Beta, iterations: int
-) -> list[Stage]:
+) -> list[CoarseStage]:
     """The stages that come before the whole spectrogram in a fit of so many `iterations`."""
     least = max(_LEAST_SIZE, _SIZE_PER_COMPONENT * components)
     stride = min(len(frame_sums) // least, _WIDEST_STRIDE)
@@ -92,7 +92,7 @@ def coarse_stages(
         return []
     if beta is Beta.KL and iterations >= _KL_ITERATIONS // 2 and _neighbours_are_alike(v):
         stages = [
-            Stage(
+            CoarseStage(
                 count * min(iterations, _KL_ITERATIONS) // _KL_ITERATIONS,
                 spectrum,
                 round(stride**power),
@@ -104,7 +104,7 @@ def coarse_stages(
         # A few loud frames dominate the Euclidean cost, and a stride in step with the beat would
         # miss them.
         count = min(iterations // 2, _COARSE_ITERATIONS)
-        stages = [Stage(count, spectrum, stride, averages=beta is Beta.EUCLIDEAN)]
+        stages = [CoarseStage(count, spectrum, stride, averages=beta is Beta.EUCLIDEAN)]
     return [stage for stage in stages if stage.iterations and not stage.is_whole]
 
 

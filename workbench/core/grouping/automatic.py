@@ -10,9 +10,9 @@ from workbench.core.grouping.kmeans import weighted_kmeans
 from workbench.core.grouping.profiles import Profiles
 
 # How one cue is computed: traits and measures, each with its weight.
-Blend = Mapping[Callable[[Profiles], Floats], float]
+CueWeights = Mapping[Callable[[Profiles], Floats], float]
 
-BLENDS: Mapping[str, Blend] = {
+BLENDS: Mapping[str, CueWeights] = {
     "timbre": {traits.partials: 2.5, traits.envelope: 0.8},
     "rhythm": {traits.onset_pattern: 1.3, traits.level_pattern: 1, traits.activity: 0.3},
     "percussive": {measures.sustain: 4, measures.attack: 1, measures.tonality: 2},
@@ -21,7 +21,7 @@ BLENDS: Mapping[str, Blend] = {
 _MIDPOINT = 3.65  # the summed difference that maps to a distance of 0.5
 
 
-def blended_distances(profiles: Profiles, blend: Blend) -> Floats:
+def blended_distances(profiles: Profiles, blend: CueWeights) -> Floats:
     """The distance between each pair of components, from 0 to 1: (components, components)."""
     weights = profiles.weights
     difference = np.zeros((len(weights), len(weights)))

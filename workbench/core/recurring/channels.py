@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.arrays import Booleans, Bytes, Floats
 from workbench.core.recurring.evidence import covering
 from workbench.core.recurring.search import Occurrence
-from workbench.core.recurring.spectrogram import Span, Spectrogram
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py, with further channels that
 # hold the sound at -6 to -20 dB, or not at all.
@@ -50,7 +50,7 @@ class ChannelMasks:
         correlations = products / np.sqrt(squares * squares[self._usual] + _TINY)
         self._is_reached = shares + correlations >= _LEAST_EVIDENCE
 
-    def masks(self, span: Span, mask: Bytes) -> Bytes:
+    def masks(self, span: FrameSpan, mask: Bytes) -> Bytes:
         """(frames, bands) to (frames, channels, bands).
 
         In each band the sound keeps one balance between the channels, which is measured where it
@@ -74,7 +74,7 @@ class ChannelMasks:
     def _loud_shares(self, powers: Floats, weights: Floats) -> Floats:
         return np.einsum("tcb,tb->c", powers > self._loud, weights)
 
-    def _powers(self, span: Span) -> Floats:
+    def _powers(self, span: FrameSpan) -> Floats:
         """(frames, channels, bands), none of them zero."""
         bands = self._spectrogram.bands
         spectra = bands.stft.spectra(self._spectrogram.signal, *span)

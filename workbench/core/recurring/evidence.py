@@ -21,8 +21,8 @@ _UNMARKED_SCALE = 0.75  # of the scores, if there are only examples
 _EXAMPLE_SHARE = 0.7  # the mask that an example is assumed to have, when it is mixed
 
 
-class Evidence:
-    """It is averaged over a window as long as the sound lasts, and is 1 for a typical take."""
+class OccurrenceScorer:
+    """Evidence is averaged over a window as long as the sound, and is 1 for a typical take."""
 
     def __init__(self, presence: Presence, takes: Sequence[Take]) -> None:
         sums = (np.cumsum(np.linalg.norm(t.magnitudes.astype(float), axis=1)) for t in takes)
@@ -60,7 +60,7 @@ class Evidence:
         return np.interp(shares, (0, LEAST_NOT_VOICE), (0, 1))
 
     def spans(self, scores: Floats, is_marked: Booleans) -> Integers:
-        """Of the occurrences. Each reaches as far as the score is clear, or near its peak."""
+        """The occurrences' spans. Each reaches as far as the score is clear, or near its peak."""
         peaks = maximum_filter1d(scores, 2 * self._window + 1)
         is_core = (scores > _LEAST_SCORE) & (scores > np.minimum(0.7 * peaks, _CLEAR_SCORE))
         is_found = _widened(self._near(is_core), _MARGIN_FRAMES)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take, detuned
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram, Take, detuned
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
 _OFFSETS = np.array([-2, 0, 2])
@@ -32,7 +32,7 @@ class ExemplarNmf:
     def __init__(self, spectrogram: Spectrogram, is_background: Booleans) -> None:
         self._spectrogram, self._background = spectrogram, np.flatnonzero(is_background)
 
-    def mask(self, span: Span, takes: Sequence[Take] = (), free: int = 0) -> Floats:
+    def mask(self, span: FrameSpan, takes: Sequence[Take] = (), free: int = 0) -> Floats:
         """The sound's share of each cell of the span. Takes from within the span are not used."""
         rng, hertz = np.random.default_rng(0), self._spectrogram.bands.frequencies
         v = self._patches(np.arange(*span))
@@ -58,7 +58,7 @@ class ExemplarNmf:
         cells = self._spectrogram.magnitudes[self._spectrogram.around(frames, _OFFSETS)]
         return cells.reshape(len(frames), -1) ** _COMPRESSION
 
-    def _nearby(self, span: Span, rng: np.random.Generator) -> Integers:
+    def _nearby(self, span: FrameSpan, rng: np.random.Generator) -> Integers:
         """Frames of the background, the near and the loud ones by preference."""
         centre, reach = sum(span) // 2, 4 * _NEAR_FRAMES
         place = int(self._background.searchsorted(centre))

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from workbench.core.arrays import Booleans, Floats, Integers
-from workbench.core.recurring.mixing import Mixer
+from workbench.core.recurring.mixing import TrainingMixer
 from workbench.core.recurring.perceptron import Perceptron
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram, Take
 from workbench.core.steps import Steps
 from workbench.core.threads import spans
 
@@ -39,7 +39,7 @@ def detect(
     `knows_level`, the sound is tried at more levels.
     """
     frames, pooling = _some(is_background), mel_bands(spectrogram.bands.frequencies)
-    mixer = Mixer(spectrogram, takes, frames, _DETECTOR_OFFSETS, 0.15, pooling)
+    mixer = TrainingMixer(spectrogram, takes, frames, _DETECTOR_OFFSETS, 0.15, pooling)
     trusted = everything = np.arange(len(frames))
     plain = mixer.features(mixer.background(everything))
     model, half = Perceptron(plain.shape[1:], 48, 1, direct=False), _BATCH // 2
@@ -69,10 +69,10 @@ def detect(
 
 @dataclass(frozen=True, eq=False)
 class Masker:
-    mixer: Mixer
+    mixer: TrainingMixer
     model: Perceptron
 
-    def mask(self, span: Span) -> Floats:
+    def mask(self, span: FrameSpan) -> Floats:
         """The sound's share of each cell: (frames, bands)."""
         return self.model(self.mixer.features_between(*span))
 
@@ -82,7 +82,7 @@ def train_masker(
 ) -> Steps[Masker]:
     """It learns the sound's share of each cell's power. Cells count by their magnitude."""
     frames = _some(is_background)
-    mixer = Mixer(spectrogram, takes, frames, _MASKER_OFFSETS, 0.12)
+    mixer = TrainingMixer(spectrogram, takes, frames, _MASKER_OFFSETS, 0.12)
     shape = mixer.features(mixer.background(np.arange(1))).shape[1:]
     model, middle = Perceptron(shape, 96, shape[-1], direct=True), len(_MASKER_OFFSETS) // 2
     for step in range(1, _MASKER_STEPS + 1):

@@ -17,7 +17,7 @@ _PITCHES = 13
 _TILTS = 4  # cosines over the bands, of which a random change of timbre is made
 
 
-class Mixer:
+class TrainingMixer:
     """Patches are (samples, offsets, 2, bands), as powers relative to the takes' mean.
 
     `pooling` (bands, fewer bands) makes them coarser. The sound's pitch varies by up to `detuning`,

@@ -17,14 +17,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Booleans, Bytes, Floats
-from workbench.core.recurring.evidence import Evidence, covering, measures_of
+from workbench.core.recurring.evidence import OccurrenceScorer, covering, measures_of
 from workbench.core.recurring.exemplar_nmf import ExemplarNmf
 from workbench.core.recurring.learners import Presence, detect, mel_bands, train_masker
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram, Take
 from workbench.core.recurring.takes import Marked, first_take, pieces_of, separated
 from workbench.core.recurring.voice import LEAST_NOT_VOICE, is_in_pause, is_speech, noise_sample
 from workbench.core.repair.runs import spans_of
-from workbench.core.speech.gains import Session
+from workbench.core.speech.gains import SpeechNetwork
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream
 
@@ -39,12 +39,12 @@ _BAND_SHARES = 0.15, 0.55  # a band in which the takes' masks are lower holds mo
 
 @dataclass(frozen=True, eq=False)
 class Occurrence:
-    span: Span
+    span: FrameSpan
     score: float  # about 1 if it is as clear as the takes; infinite if it is marked
     mask: Bytes  # (frames, bands): the sound's share, from 0 to 255
 
 
-class Search:
+class OccurrenceSearch:
     """`examples` are magnitudes (frames, bands) that are not silent. Some frames must be unmarked.
 
     Marks in which nothing stands out are moved to `empty`, and those that hold little but the
@@ -56,7 +56,7 @@ class Search:
         spectrogram: Spectrogram,
         marks: Sequence[Marked],
         examples: Sequence[Floats],
-        network: Session,
+        network: SpeechNetwork,
     ) -> None:
         self._spectrogram, self._network, self._examples = spectrogram, network, examples
         self.marks, self.empty, self.spoken = list(marks), list[Marked](), list[Marked]()
@@ -81,8 +81,8 @@ class Search:
             return []
         detecting = detect(spectrogram, self._takes, ~self._is_marked, bool(self.marks))
         presence = yield from portion(detecting, 0.4, 0.5)
-        evidence = Evidence(presence, self._takes)
-        if not self.marks:  # only now, since the detector cannot know its opinion of an example
+        evidence = OccurrenceScorer(presence, self._takes)
+        if not self.marks:  # only now, since the network has not seen the examples
             yield from portion(spectrogram.find_voice(self._network, self._takes), 0.5, 0.5)
         nmf = ExemplarNmf(spectrogram, self._background(evidence.is_proposed, presence))
         yield from portion(self._separate_marked(nmf), 0.5, 0.5)
@@ -108,7 +108,7 @@ class Search:
         power = np.median([_power(t.magnitudes) for t in own] or [self._spectrogram.powers.mean()])
         return own + [Take(x * np.float32(np.sqrt(power / _power(x)))) for x in self._examples]
 
-    def _covering(self, spans: Sequence[Span]) -> Booleans:
+    def _covering(self, spans: Sequence[FrameSpan]) -> Booleans:
         return covering(spans, self._spectrogram.frames)
 
     def _background(self, is_sound: Booleans, presence: Presence) -> Booleans:
@@ -131,7 +131,7 @@ class Search:
             self._passes_for_voice = voiced != self.spoken
         self.marks = [mark for mark in takes if mark not in self.spoken]
         self._marked = [spectrogram.without_voice(takes[mark]) for mark in self.marks]
-        if not self.marks:  # the detector must not have an opinion that its examples lack
+        if not self.marks:  # the detector must not get a cue that its examples lack
             spectrogram.not_voice[:] = 0
         self._is_marked = self._covering([mark.span for mark in self.marks])
 
@@ -141,10 +141,12 @@ class Search:
             self._marked[index] = separated(self._spectrogram, nmf, mark, takes)
             yield index / len(self.marks)
 
-    def _scored(self, evidence: Evidence, nmf: ExemplarNmf) -> Steps[dict[Span, float]]:
+    def _scored(
+        self, evidence: OccurrenceScorer, nmf: ExemplarNmf
+    ) -> Steps[dict[FrameSpan, float]]:
         spectrogram, takes = self._spectrogram, self._takes
 
-        def measures_in(piece: Span) -> Floats:
+        def measures_in(piece: FrameSpan) -> Floats:
             cells = spectrogram.magnitudes[slice(*piece)]
             sound = Take(cells * nmf.mask(piece, takes), piece)
             # Halfway, since the network knows the marked occurrences better than the others.
@@ -166,13 +168,13 @@ class Search:
         return {(first, last): float(scores[first:last].max()) for first, last in spans}
 
     def _with_masks(
-        self, scored: dict[Span, float], nmf: ExemplarNmf, is_background: Booleans
+        self, scored: dict[FrameSpan, float], nmf: ExemplarNmf, is_background: Booleans
     ) -> Steps[list[Occurrence]]:
         spectrogram, takes = self._spectrogram, self._takes
         masker = yield from portion(train_masker(spectrogram, takes, is_background), 0, 0.3)
         gains = self._band_gains()
 
-        def mask_of(piece: Span) -> Floats:
+        def mask_of(piece: FrameSpan) -> Floats:
             explained = nmf.mask(piece, takes)  # by the other takes, which a marked one may lack
             for take in self._marked:
                 if take.span and take.touches(piece):

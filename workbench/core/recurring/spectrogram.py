@@ -1,21 +1,20 @@
-"""The spectrogram that the search works on, with the speech network's opinion of each cell."""
+"""The spectrogram that the search works on, with the speech network's mask for each cell."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Integers
+from workbench.core.arrays import Allocate, Floats, Integers
 from workbench.core.denoising.bands import Bands
-from workbench.core.repair.patches import Allocate
 from workbench.core.signal import Signal
 from workbench.core.speech.features import LOOK_AHEAD, profile_of
 from workbench.core.speech.frames import EDGES, Analysis, hop_at
-from workbench.core.speech.gains import GainEstimator, Session
+from workbench.core.speech.gains import GainEstimator, SpeechNetwork
 from workbench.core.steps import Steps
 from workbench.core.threads import parallel_stream, spans
 
-Span = tuple[int, int]  # in frames of the spectrogram
+FrameSpan = tuple[int, int]  # in frames of the spectrogram
 
 _FRAMES_AT_ONCE = 128
 _STRETCH_FRAMES = 4096  # the network starts anew for each, so that they can run in parallel
@@ -28,9 +27,9 @@ class Take:
     """The sound alone: a separated occurrence, or an example from elsewhere."""
 
     magnitudes: Floats  # (frames, bands)
-    span: Span | None = None  # where it lies, if in this recording
+    span: FrameSpan | None = None  # where it lies, if in this recording
 
-    def touches(self, span: Span) -> bool:
+    def touches(self, span: FrameSpan) -> bool:
         return bool(self.span and self.span[0] < span[1] and span[0] < self.span[1])
 
 
@@ -47,7 +46,7 @@ class Spectrogram:
         self.has_voice = False  # whether the network has run
 
     def compute(self) -> Steps[None]:
-        def magnitudes(span: Span) -> Floats:
+        def magnitudes(span: FrameSpan) -> Floats:
             return band_magnitudes(self.bands, self.signal, *span)
 
         for done, span, part in parallel_stream(magnitudes, spans(0, self.frames, _FRAMES_AT_ONCE)):
@@ -60,7 +59,7 @@ class Spectrogram:
         return (frames[:, None] + offsets).clip(0, self.frames - 1)
 
     def find_voice(
-        self, network: Session, takes: Sequence[Take], within: Span | None = None
+        self, network: SpeechNetwork, takes: Sequence[Take], within: FrameSpan | None = None
     ) -> Steps[None]:
         """Run the network on the channels' mean, with the takes as its noise sample."""
         sample = np.concatenate([self._samples_of(take).mean(axis=1) for take in takes])
@@ -70,7 +69,7 @@ class Spectrogram:
         bins = self.bands.frequencies * (2 * hop / self.signal.rate)
         columns = EDGES[1:-1].searchsorted(bins.round(), "right")
 
-        def not_voice(span: Span) -> Floats:
+        def not_voice(span: FrameSpan) -> Floats:
             rows = np.rint(np.arange(*span) * (self.bands.stft.hop / hop)).astype(int)
             first, last = max(rows[0] - _LEAD_IN_FRAMES, 0), rows[-1] + LOOK_AHEAD + 1
             analysis, estimator = Analysis(hop, 1), GainEstimator(network, 1)

@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from workbench.core.arrays import Booleans, Floats
 from workbench.core.recurring.exemplar_nmf import ExemplarNmf
 from workbench.core.recurring.learners import mel_bands
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram, Take
 from workbench.core.threads import spans
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
@@ -22,7 +22,7 @@ _LEAST_PROMINENCE_DB = 4.5
 
 @dataclass(frozen=True)
 class Marked:
-    span: Span
+    span: FrameSpan
     low: float = 0.0  # in Hz
     high: float = np.inf
 
@@ -77,7 +77,7 @@ def first_take(spectrogram: Spectrogram, mark: Marked, is_unmarked: Booleans) ->
     return separated(spectrogram, ExemplarNmf(spectrogram, is_background), mark)
 
 
-def pieces_of(span: Span) -> list[Span]:
+def pieces_of(span: FrameSpan) -> list[FrameSpan]:
     """Of nearly equal lengths."""
     length = span[1] - span[0]
     return spans(*span, -(-length // -(-length // _PIECE_FRAMES)))

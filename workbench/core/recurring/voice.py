@@ -1,4 +1,4 @@
-"""Keeping speech from being taken for the sound, by the speech network's opinion of it.
+"""Keeping speech from being taken for the sound, by the speech network's masks.
 
 Given a take as its noise sample, the network still calls speech voice. The share of the take that
 it does not call voice is close to the share that really is the sound.
@@ -7,8 +7,8 @@ it does not call voice is close to the share that really is the sound.
 import numpy as np
 
 from workbench.core.arrays import Booleans
-from workbench.core.recurring.spectrogram import Span, Spectrogram, Take
-from workbench.core.speech.gains import Session
+from workbench.core.recurring.spectrogram import FrameSpan, Spectrogram, Take
+from workbench.core.speech.gains import SpeechNetwork
 from workbench.core.steps import Steps, portion
 
 # Tuned on the development scenes of tests/benchmarks/remove_sound.py.
@@ -19,7 +19,7 @@ _PAUSE_FRAMES, _PAUSE_SHARE = 12, 0.05  # on each side of a mark; of its power
 _MOST_FRAMES = 2000  # that are looked at, to tell whether a recording is speech
 
 
-def noise_sample(spectrogram: Spectrogram, network: Session, take: Take) -> Steps[Take]:
+def noise_sample(spectrogram: Spectrogram, network: SpeechNetwork, take: Take) -> Steps[Take]:
     """The take without the speech in it. The purer the sample, the better the network tells.
 
     If it never becomes nearly pure, parts of the sound may be lost, so the take is used whole.
@@ -45,7 +45,7 @@ def is_speech(spectrogram: Spectrogram, chosen: Booleans) -> bool:
     return bool((powers * spectrogram.not_voice[frames]).sum() < 128 * powers.sum())
 
 
-def is_in_pause(spectrogram: Spectrogram, span: Span) -> bool:
+def is_in_pause(spectrogram: Spectrogram, span: FrameSpan) -> bool:
     """Whether all is quiet just before and after it, so that it cuts into no speech."""
     powers, (first, last) = spectrogram.powers, span
     beside = np.r_[powers[max(first - _PAUSE_FRAMES, 0) : first], powers[last:][:_PAUSE_FRAMES]]

@@ -13,10 +13,9 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.core.arrays import Complexes, Floats, Integers
+from workbench.core.arrays import Allocate, Complexes, Floats, Integers
 from workbench.core.factorization.nmf import NmfSolver, fit_activations
 from workbench.core.jit.kernels import exact_kernel, kernel
-from workbench.core.repair.patches import Allocate
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
@@ -37,7 +36,7 @@ _SLOPES = (-3.0, -0.8)  # the range of p, where magnitudes fall as frequency ** 
 
 
 @cache
-def analysis(rate: int) -> Stft:
+def band_stft(rate: int) -> Stft:
     size = window_size(32, rate)
     return Stft(size, size // 4)
 
@@ -46,7 +45,7 @@ class _Shift:
     """For each new bin: the bin that it copies, and how it is shaped."""
 
     def __init__(self, cutoff: float, rate: int, bands: int, is_tapered: bool) -> None:
-        stft = analysis(rate)
+        stft = band_stft(rate)
         self.cut = int(np.ceil(cutoff * stft.size / rate))  # the first new bin
         hertz = stft.frequencies(rate)[self.cut :]
         # Shifts by a multiple of four bins keep the phases of overlapping frames in step.
@@ -86,7 +85,7 @@ class Band:
         return band[start - first : stop - first]
 
     def _synthesized(self, signal: Signal, start: int, stop: int) -> Floats:
-        stft = analysis(signal.rate)
+        stft = band_stft(signal.rate)
         first, last = stft.frames_touching(start, stop, signal.frames)
         spectra = stft.spectra(signal, first, last)
         shift = _shift(self.cutoff, signal.rate, self.envelope.shape[1], self.peaks is not None)
@@ -137,9 +136,9 @@ def _ducking(samples: Floats, band: Floats, peaks: Floats, reach: int) -> Floats
     return gains
 
 
-def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:
+def sampled_magnitudes(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]:
     """The magnitudes (bins, frames) of a bounded number of frames from spans of a signal."""
-    stft = analysis(signal.rate)
+    stft = band_stft(signal.rate)
     pieces = []
     for start, stop in stretches:
         # Frames that hang over an end see a click there, which has every frequency.
@@ -154,7 +153,7 @@ def studied(signal: Signal, stretches: Sequence[Sequence[int]]) -> Steps[Floats]
 
 
 def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
-    """The frequency at which the long-term spectrum of `studied` frames drops steeply, if any."""
+    """The frequency at which the long-term spectrum of these frames drops steeply, if any."""
     power = np.square(magnitudes[:, magnitudes.any(axis=0)], dtype=float)
     if power.shape[1] == 0:
         return None
@@ -180,11 +179,11 @@ def find_cutoff(magnitudes: Floats, rate: int) -> float | None:
     return cutoff if cutoff < min(_HIGHEST_CUTOFF, 0.44 * rate) else None
 
 
-class Extension:
+class BandPredictor:
     """Predicts the bands above a cut-off from those below it."""
 
     def __init__(self, cutoff: float, rate: int, own: Floats) -> None:
-        """`own` is `studied` frames of the audio to be extended."""
+        """`own` is the `sampled_magnitudes` of the audio to be extended."""
         self._cutoff, self._rate = cutoff, rate
         self._known = np.geomspace(cutoff / 16, 0.96 * cutoff, _KNOWN_BANDS + 1)
         self._new = np.geomspace(cutoff, rate / 2, _NEW_BANDS + 1)
@@ -205,7 +204,7 @@ class Extension:
         return np.exp(slope * (new - known[self._top].mean())).astype(np.float32)
 
     def learn(self, examples: Sequence[tuple[Floats, int]]) -> Steps[bool]:
-        """Learn from `studied` frames and their rates. False if none reaches past the cut-off."""
+        """Learn from magnitudes and their rates. False if none reaches past the cut-off."""
         columns = []
         for magnitudes, rate in examples:
             reach = find_cutoff(magnitudes, rate) or rate / 2
@@ -224,7 +223,7 @@ class Extension:
         return True
 
     def band(self, signal: Signal, allocate: Allocate) -> Steps[Band]:
-        stft = analysis(signal.rate)
+        stft = band_stft(signal.rate)
         envelope = allocate((stft.frame_count(signal.frames), _NEW_BANDS), np.float32)
 
         peaks = np.zeros(signal.channels, np.float32)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
-from workbench.core.arrays import Complexes, Floats, Integers
-from workbench.core.repair.patches import Allocate, Filler, Patches, fill, patches_from
+from workbench.core.arrays import Allocate, Complexes, Floats, Integers
+from workbench.core.repair.patches import Filler, Patches, fill, patches_from
 from workbench.core.repair.runs import STOP, merged_by_channel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion

@@ -6,11 +6,10 @@ The time taken grows with the amount of damage, not with the length of the audio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Array, Booleans, Floats, Integers
+from workbench.core.arrays import Allocate, Booleans, Floats, Integers
 from workbench.core.repair.runs import (
     CHANNEL,
     NO_RUNS,
@@ -26,7 +25,6 @@ from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.threads import THREADS, parallel_map, parallel_stream, serial_blas, spans
 
-Allocate = Callable[[tuple[int, ...], Any], Array]
 # Given samples (frames, channels) and their damaged runs, the samples with those filled.
 Filler = Callable[[Floats, Integers], Steps[Floats]]
 

@@ -11,7 +11,7 @@ from workbench.core.speech.features import FEATURES, NO_PROFILE, Features
 from workbench.core.speech.frames import BANDS, EDGES, FINE
 
 
-class Session(Protocol):
+class SpeechNetwork(Protocol):
     """An `onnxruntime.InferenceSession` of a speech network. It holds no state between calls."""
 
     def get_inputs(self) -> Sequence[Any]: ...
@@ -19,7 +19,7 @@ class Session(Protocol):
     def run(self, output_names: None, input_feed: dict[str, Array]) -> Sequence[Any]: ...
 
 
-class Estimate(NamedTuple):
+class NetworkOutput(NamedTuple):
     """Each has the channels and the frames on its first axes."""
 
     gains: Floats  # for each band
@@ -33,7 +33,7 @@ class GainEstimator:
     `profiles` holds each channel's noise profile, and may be changed between calls.
     """
 
-    def __init__(self, session: Session, channels: int) -> None:
+    def __init__(self, session: SpeechNetwork, channels: int) -> None:
         self.profiles: Sequence[Floats] = [NO_PROFILE] * channels
         self._session = session
         self._features = [Features() for _ in range(channels)]
@@ -42,7 +42,7 @@ class GainEstimator:
             for each in session.get_inputs()[1:]
         }
 
-    def estimate(self, spectra: Complexes) -> Estimate:
+    def estimate(self, spectra: Complexes) -> NetworkOutput:
         """For the frames `LOOK_AHEAD` before those of `spectra`."""
         features = np.empty((*spectra.shape[:2], BANDS, FEATURES), np.float32)
         channels = zip(self._features, spectra, self.profiles, features, strict=True)
@@ -50,7 +50,7 @@ class GainEstimator:
             extractor.write(channel, profile, out)
         gains, hidden, *state = self._session.run(None, {"features": features, **self._state})
         self._state = dict(zip(self._state, state, strict=True))
-        return Estimate(gains, features, hidden)
+        return NetworkOutput(gains, features, hidden)
 
 
 @kernel

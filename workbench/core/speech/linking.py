@@ -48,8 +48,8 @@ def _linked(gains: Floats, power: Floats, changes: Floats, errors: Floats) -> Fl
             for b in range(channels):
                 change = np.float32(0)
                 for band in range(BANDS if a != b else 0):
-                    pull = power[b, t, band] / (power[a, t, band] + power[b, t, band])
-                    step = pull * (gains[b, t, band] - gains[a, t, band])
+                    share = power[b, t, band] / (power[a, t, band] + power[b, t, band])
+                    step = share * (gains[b, t, band] - gains[a, t, band])
                     change += step * step * power[a, t, band]
                 changes[a, b] = _DECAY * changes[a, b] + change
         for a in range(channels):

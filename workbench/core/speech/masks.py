@@ -8,14 +8,14 @@ import numpy as np
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import LOOK_AHEAD
 from workbench.core.speech.frames import BANDS, WIDTHS, band_products
-from workbench.core.speech.gains import GainEstimator, Session
+from workbench.core.speech.gains import GainEstimator, SpeechNetwork
 from workbench.core.speech.guard import RemovalGuard
 from workbench.core.speech.linking import ChannelLinker
 from workbench.core.speech.sample import NO_SAMPLE, STRIDE, NoiseSample, coarse_levels
 
 _PERIOD = 64  # frames between two fits of a sample's level: a second
 _FIRST_FIT = 12
-_HEARD_PERIODS = 16
+_RECENT_PERIODS = 16
 _WARM_UP = 640  # frames: 10 s
 
 
@@ -45,7 +45,7 @@ class NoiseMasks:
     """
 
     def __init__(
-        self, session: Session, channels: int, samples: Sequence[NoiseSample] = ()
+        self, session: SpeechNetwork, channels: int, samples: Sequence[NoiseSample] = ()
     ) -> None:
         self.samples = samples
         # Per bin, of the frames of the last masks.
@@ -55,7 +55,7 @@ class NoiseMasks:
         self._fitted = [NO_SAMPLE] * channels
         self._waiting = np.zeros((channels, LOOK_AHEAD, BANDS), np.float32)  # power without gains
         self._period = np.zeros((channels, _PERIOD, BANDS), np.float32)
-        self._heard = [deque[Floats](maxlen=_HEARD_PERIODS) for _ in range(channels)]
+        self._recent_levels = [deque[Floats](maxlen=_RECENT_PERIODS) for _ in range(channels)]
         self._frames = 0
 
     def masks(self, spectra: Complexes) -> Floats:
@@ -80,8 +80,8 @@ class NoiseMasks:
         return self._linker.linked(gains, summed)
 
     def _fit_samples(self) -> None:
-        for channel, heard in enumerate(self._heard):
-            heard.append(coarse_levels(self._period[channel, ::STRIDE]))
+        for channel, recent_levels in enumerate(self._recent_levels):
+            recent_levels.append(coarse_levels(self._period[channel, ::STRIDE]))
             sample = self.samples[channel] if self.samples else NO_SAMPLE
-            self._fitted[channel] = sample.fitted_under(np.concatenate(heard))
+            self._fitted[channel] = sample.fitted_under(np.concatenate(recent_levels))
         self._estimator.profiles = [sample.profile for sample in self._fitted]

@@ -13,7 +13,7 @@ from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.context import context_of, mean_gain
 from workbench.core.speech.features import FEATURES, LOOK_AHEAD
 from workbench.core.speech.frames import BANDS, band_products, reversed_in_time
-from workbench.core.speech.gains import GainEstimator, Session
+from workbench.core.speech.gains import GainEstimator, SpeechNetwork
 from workbench.core.threads import spans
 
 LEAD_IN = 12  # frames at each end in which the first network only warms up
@@ -32,7 +32,7 @@ class RefinerInputs(NamedTuple):
 
 
 def heard_both_ways(
-    network: Session, spectra: Complexes, hop: int, profile_at: Callable[[int], Floats]
+    network: SpeechNetwork, spectra: Complexes, hop: int, profile_at: Callable[[int], Floats]
 ) -> Generator[int, None, RefinerInputs]:
     """For one channel's `(frames, bins)`, less `LEAD_IN` frames at each end.
 
@@ -54,7 +54,9 @@ def heard_both_ways(
     return RefinerInputs(features[kept], context, np.concatenate([hidden[0], hidden[1, ::-1]], 2))
 
 
-def refine(refiner: Session, inputs: RefinerInputs, gains: Floats) -> Generator[int, None, None]:
+def refine(
+    refiner: SpeechNetwork, inputs: RefinerInputs, gains: Floats
+) -> Generator[int, None, None]:
     """Fill `gains`, `(frames, BANDS)`. It yields the frames of each block."""
     for start, stop in spans(0, len(gains), _BLOCK):
         first = max(start - _REACH, 0)

@@ -57,8 +57,8 @@ class NoiseSample:
             return self
         if not len(levels):
             return NO_SAMPLE
-        heard = np.quantile(levels[:, : self.quantiles.shape[1]], _QUANTILES, axis=0)
-        bounds = heard - self.quantiles
+        recorded = np.quantile(levels[:, : self.quantiles.shape[1]], _QUANTILES, axis=0)
+        bounds = recorded - self.quantiles
         shift = float((np.quantile(bounds, 0.3, axis=1) + _SLACK).min())
         has_its_shape = np.ptp(np.quantile(bounds[0], (0.05, 0.4))) < _SAME_SHAPE
         if shift > _TRUE_LEVEL[0] and (shift < _TRUE_LEVEL[1] or not has_its_shape):

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import LOOK_AHEAD
 from workbench.core.speech.frames import Analysis, Synthesis, hop_at
-from workbench.core.speech.gains import GainEstimator, Session, apply_gains
+from workbench.core.speech.gains import GainEstimator, SpeechNetwork, apply_gains
 from workbench.core.speech.masks import NoiseMasks
 
 _BATCH = 128  # frames of all channels in one call of the network; more would leave the cache
@@ -57,7 +57,7 @@ class MaskedStream:
 class VoiceStream(MaskedStream):
     """The network's own gains, unguarded and for each channel alone."""
 
-    def __init__(self, session: Session, rate: int, channels: int) -> None:
+    def __init__(self, session: SpeechNetwork, rate: int, channels: int) -> None:
         estimator = GainEstimator(session, channels)
         super().__init__(lambda spectra: estimator.estimate(spectra).gains, rate, channels)
 
@@ -84,7 +84,7 @@ class DenoisingStream:
         return self.latest
 
 
-def voice_of(session: Session, samples: Floats, rate: int) -> Floats:
+def voice_of(session: SpeechNetwork, samples: Floats, rate: int) -> Floats:
     """A whole recording, `(samples, channels)`, as `VoiceStream` cleans it but without delay."""
     stream = VoiceStream(session, rate, samples.shape[1])
     # Mirrored, since a sudden end would look like a click.

@@ -12,7 +12,7 @@ from workbench.core.steps import Steps, portion
 from workbench.core.stft import Stft, window_size
 from workbench.core.subtraction.bleed_stretch import AHEAD, BandFit, Motion, first_variances, settle
 from workbench.core.subtraction.crosstalk import Crosstalk, sampled_power
-from workbench.core.subtraction.prediction import Path, by_bins
+from workbench.core.subtraction.prediction import FilterPath, by_bins
 from workbench.core.threads import parallel_map, spans
 
 SHORTEST_SECONDS = 1.0
@@ -40,7 +40,7 @@ def bleed_stft(rate: int) -> Stft:
 
 
 @dataclass(frozen=True)
-class _Feed:
+class _ReferenceChannels:
     """One or two channels of a reference. Wider ones would make the regression slow."""
 
     input: int
@@ -49,9 +49,9 @@ class _Feed:
     crosstalk: Crosstalk
 
 
-def fit_bleed(signal: Signal, references: Sequence[Signal]) -> Steps[list[Path]]:
+def fit_bleed(signal: Signal, references: Sequence[Signal]) -> Steps[list[FilterPath]]:
     """References that explain nothing get no paths."""
-    stft, paths = bleed_stft(signal.rate), list[Path]()
+    stft, paths = bleed_stft(signal.rate), list[FilterPath]()
     tops = [min(round(hertz * stft.size / signal.rate), stft.bins) for hertz, _ in _BANDS]
     edges = np.unique([0, *(top if top < stft.bins - 8 else stft.bins for top in tops)])
     frames = stft.frame_count(signal.frames)
@@ -73,7 +73,7 @@ def fit_bleed(signal: Signal, references: Sequence[Signal]) -> Steps[list[Path]]
         own, done = PickedChannels(signal, range(*group)), number / len(groups)
         ours = yield from portion(sampled_power(own, stft, edges[-1]), done, done)
         feeds = [
-            _Feed(*pick, Crosstalk(ours, theirs))
+            _ReferenceChannels(*pick, Crosstalk(ours, theirs))
             for pick, theirs in zip(picks, powers, strict=True)
             if theirs.any() and not copies[pick[0], group[0]]
         ]
@@ -100,7 +100,7 @@ class _Stretch:
         self,
         signal: Signal,
         channel: int,
-        feeds: Sequence[_Feed],
+        feeds: Sequence[_ReferenceChannels],
         stft: Stft,
         edges: Integers,
         first: int,
@@ -117,7 +117,7 @@ class _Stretch:
                 self._inputs.append(inputs)
                 self._scales.append(scale)
 
-    def fit(self, shortest: int) -> Steps[list[Path]]:
+    def fit(self, shortest: int) -> Steps[list[FilterPath]]:
         frames, bands = self._target.shape[2], range(len(self._edges) - 1)
         self._barred = [self._voice_cells(index) for index in range(len(self._feeds))]
         found = []
@@ -184,7 +184,7 @@ class _Stretch:
         last: int,
         pilots: Sequence[BandFit],
         motions: Sequence[Motion],
-    ) -> list[Path]:
+    ) -> list[FilterPath]:
         def fit(job: tuple[int, slice]) -> list[Complexes]:
             band, bins = job
             own = self._band(band, found, bins, first, last, pilots[band].variances)
@@ -204,7 +204,7 @@ class _Stretch:
             feed, joined = self._feeds[index], np.concatenate(filters)
             joined *= np.float32(self._scales[index] / self._scale)
             place = *span, feed.input, feed.sources, self._channel, AHEAD
-            paths.append(Path(*place, joined, motion.gains, motion.delays))
+            paths.append(FilterPath(*place, joined, motion.gains, motion.delays))
         return paths
 
 

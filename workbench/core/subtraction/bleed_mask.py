@@ -5,15 +5,13 @@ the residual's floor rises where the bleed is loud. Wanted sound and noise do no
 good filter gets no mask.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from workbench.core.arrays import Array, Floats
+from workbench.core.arrays import Allocate, Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft
@@ -27,7 +25,7 @@ _LEAST_SHARE, _MOST_SHARE, _LEAST_GAIN = 0.002, 0.3, 0.15
 
 
 def with_mask(
-    model: Prediction, signal: Signal, allocate: Callable[[tuple[int, ...], Any], Array]
+    model: Prediction, signal: Signal, allocate: Allocate
 ) -> Steps[tuple[Prediction, Floats]]:
     """Also each frame's energy before, after, and in the references: `(3, frames)`."""
     stft, frames = model.stft, model.stft.frame_count(signal.frames)

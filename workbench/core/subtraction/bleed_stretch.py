@@ -15,7 +15,7 @@ import numpy as np
 from workbench.core.arrays import Booleans, Complexes, Floats
 from workbench.core.subtraction.prediction import factors
 from workbench.core.subtraction.regression import Regression, predict
-from workbench.core.subtraction.smoothing import blurred, follow, mean_power, power_of
+from workbench.core.subtraction.smoothing import blurred, mean_power, power_of, whittaker_smooth
 from workbench.core.threads import parallel_map
 
 AHEAD = 2  # taps for frames after the predicted one
@@ -111,7 +111,7 @@ class BandFit:
         self.residual, self._moved[index] = self.residual + self._moved[index] - moved, moved
 
     def forget(self, index: int) -> None:
-        """Or the frames that the old filter fits would keep all the weight."""
+        """Start anew, or the frames that the old filter fits would keep all the weight."""
         self.residual = self.residual + self._moved[index]
         self._moved[index] = np.zeros_like(self.target)
 
@@ -171,9 +171,11 @@ def settle(
 
 def _update(motion: Motion, sums: Floats) -> None:
     match, energy, turn, stiffness = sums
-    gains = follow(match / (energy + 1e-20), energy, _GAIN_STEPS, jumps=True).clip(0, 30)
+    gains = whittaker_smooth(match / (energy + 1e-20), energy, _GAIN_STEPS, jumps=True).clip(0, 30)
     stiffness = stiffness * gains**2 + 1e-20
-    delays = follow(motion.delays - turn * gains / stiffness, stiffness, _DELAY_STEPS, order=2)
+    delays = whittaker_smooth(
+        motion.delays - turn * gains / stiffness, stiffness, _DELAY_STEPS, order=2
+    )
     delays -= np.average(delays, weights=stiffness)
     # A delay that explains no more than chance would only cost time.
     is_real = (stiffness * delays**2).sum() > 30

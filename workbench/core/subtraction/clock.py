@@ -55,7 +55,7 @@ def low_band(signal: Signal) -> Steps[Floats]:
 
 
 def find_clock(signal: Signal, low: Floats, reference: Signal) -> Steps[Clock | None]:
-    """The likeliest, which may be chance. `low` is the signal's `low_band`."""
+    """The likeliest clock, even if the two are unrelated. `low` is the signal's `low_band`."""
     frames = round(reference.seconds * signal.rate)
     converted = Retimed(reference, signal.rate, frames, 0, reference.rate / signal.rate)
     other = yield from portion(low_band(converted), 0, 0.6)

@@ -1,4 +1,4 @@
-"""Finding the cells in which a reference holds the wanted sound, which must not teach the filter.
+"""Finding the cells in which a reference holds the wanted sound. The filter's fit omits them.
 
 Two microphones hear each other's source. Since each is nearer its own, the recording's power over
 the reference's is low in the cells of the bleed and high in those of the voice, whatever the gains.
@@ -51,9 +51,9 @@ class Crosstalk:
         loud = other >= self._loud
         self._ratio = float(np.percentile((total / other)[loud], 25))  # of the bleed
         # Bins that swell with the voice, as the treble of a bass drum's microphone does.
-        heard = other > 1e-5 * self._loud
-        voice = np.log(total / other)[heard]
-        levels = np.log(blurred(theirs[:, heard], 0, 0) + np.float32(1e-30))
+        audible = other > 1e-5 * self._loud
+        voice = np.log(total / other)[audible]
+        levels = np.log(blurred(theirs[:, audible], 0, 0) + np.float32(1e-30))
         voice, levels = voice - voice.mean(), levels - levels.mean(axis=1, keepdims=True)
         norms = np.linalg.norm(levels, axis=1) * np.linalg.norm(voice)
         self._voice_bins = levels @ voice.astype(np.float32) > _SWELLING * norms

@@ -23,7 +23,7 @@ from workbench.core.subtraction.hum import FRAMES_PER_KNOT, RAMP, Hum, HumPiece
 from workbench.core.subtraction.hum_edits import find_edits, place_edit
 from workbench.core.subtraction.interpolation import samples_at
 from workbench.core.subtraction.mains import Mains, is_comb
-from workbench.core.subtraction.smoothing import blurred, follow, power_of
+from workbench.core.subtraction.smoothing import blurred, power_of, whittaker_smooth
 from workbench.core.threads import parallel_stream
 
 _STRETCH, _MARGIN = 750, 75  # frames, which are two periods apart
@@ -136,13 +136,13 @@ def _fit_piece(
             numbers = numbers[:top]
         matches, energies = 2 * weights * steady * means.conj(), 2 * weights * power_of(means)
         total = energies.sum(axis=1, keepdims=True) + np.float32(1e-20)
-        gains = follow(
+        gains = whittaker_smooth(
             matches.real.sum(axis=1, keepdims=True) / total, total, _GAIN_STEPS, jumps=True
         )
         gains = gains.clip(min=0).astype(np.float32)
         total = (energies * (gains * numbers) ** 2).sum(axis=(0, 1)) + 1e-20
         errors = (matches.imag * gains * numbers).sum(axis=(0, 1)) / total
-        phase = follow(phase + errors, total, _PHASE_STEPS, order=2)
+        phase = whittaker_smooth(phase + errors, total, _PHASE_STEPS, order=2)
         steady = _turned(values[:, : len(numbers)], numbers, phase)
         own = _noise(between[:, : len(numbers)], power_of(steady - gains * means), steady)
         noise = np.concatenate([own, noise[:, len(numbers) :]], axis=1)
@@ -204,7 +204,7 @@ def _amplitudes(steady: Complexes, gains: Floats, means: Complexes, weights: Flo
     found = means[..., 0] != 0
     precision = _in_knots(weights * power_of(gains * means)).real[found] + 1e-20
     ratios = _in_knots(weights * gains * steady * means.conj())[found] / precision
-    changes = follow(ratios, precision, _AMPLITUDE_STEPS)
+    changes = whittaker_smooth(ratios, precision, _AMPLITUDE_STEPS)
     changes /= (changes * precision).sum(axis=1, keepdims=True) / precision.sum(1, keepdims=True)
     amplitudes = np.zeros((changes.shape[1], *found.shape), np.complex64)
     amplitudes[:, found] = (means[found] * changes).T

@@ -20,8 +20,8 @@ _STEADY = 0.4  # hum that is off speed keeps this share of its power, and a note
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`share` is of the signal's energy. With a `doubt`, the sound should stay."""
+class HumFinding:
+    """`share` is of the signal's energy. With a `doubt` it may not be hum, and is not removed."""
 
     hertz: float
     hum: Hum
@@ -29,12 +29,12 @@ class Finding:
     doubt: Literal["a note", "too faint"] | None = None
 
 
-def search_hum(signal: Signal, near: float = 0.0) -> Steps[Finding | None]:
+def search_hum(signal: Signal, near: float = 0.0) -> Steps[HumFinding | None]:
     """Whatever is found `near` a given frequency is hum without doubt."""
     mains = yield from portion(find_mains(signal, near), 0, 0.3)
     if mains is None or mains.may_be_a_note:
         is_long = mains is not None and mains.seen.mean() >= 0.5
-        return Finding(mains.hertz, Hum([]), doubt="a note") if mains and is_long else None
+        return HumFinding(mains.hertz, Hum([]), doubt="a note") if mains and is_long else None
     hum = yield from portion(fit_hum(signal, mains), 0.3, 0.95)
     length = sum(piece.stop - piece.start for piece in hum.pieces)
     if length < min(_LONG_SECONDS * signal.rate, 0.7 * signal.frames):
@@ -45,7 +45,7 @@ def search_hum(signal: Signal, near: float = 0.0) -> Steps[Finding | None]:
         total += np.square(signal.read(start, stop), dtype=float).sum()
         yield 0.95 + 0.05 * stop / signal.frames
     powers = np.concatenate([_powers(piece) for piece in hum.pieces])  # where there is hum
-    finding = Finding(mains.hertz, hum, float(powers.mean() * length / total))
+    finding = HumFinding(mains.hertz, hum, float(powers.mean() * length / total))
     if mains.is_off_speed and np.percentile(powers, 15) < _STEADY * np.percentile(powers, 85):
         return replace(finding, doubt="a note")
     if not near and powers.mean() * signal.frames < _FAINT * total:

@@ -24,7 +24,7 @@ _CACHED = 1 << 18  # samples to transform at once, so that they stay in the CPU'
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class FilterPath:
     first: int
     last: int
     input: int  # an index of the model's inputs
@@ -76,7 +76,7 @@ class BandGains:
 class Prediction:
     stft: Stft
     inputs: Sequence[Signal]  # each on the recording's clock
-    paths: Sequence[Path]
+    paths: Sequence[FilterPath]
     mask: BandGains | None = None
     share: BandGains | None = None
 
@@ -111,7 +111,7 @@ class Prediction:
                 total[place] += spectra.transpose(1, 2, 0)
         return total
 
-    def seconds_of(self, paths: Sequence[Path], rate: int) -> list[tuple[float, float]]:
+    def seconds_of(self, paths: Sequence[FilterPath], rate: int) -> list[tuple[float, float]]:
         return [(p.first * self.stft.hop / rate, p.last * self.stft.hop / rate) for p in paths]
 
     def arrays(self) -> dict[str, Array]:
@@ -126,7 +126,7 @@ class Prediction:
     def from_arrays(
         cls, signal: Signal, inputs: Sequence[Signal], arrays: Mapping[str, Array]
     ) -> Self:
-        stft, paths = Stft(*arrays["stft"].tolist()), unpacked(Path, arrays)
+        stft, paths = Stft(*arrays["stft"].tolist()), unpacked(FilterPath, arrays)
         if not 0 < 4 * stft.hop == stft.size <= 1 << 16:
             raise ValueError("the frames are of no possible size")
         for path in paths:

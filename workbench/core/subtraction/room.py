@@ -8,16 +8,15 @@ Both act only in the cells that a denoiser takes for a voice.
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Array, Complexes, Floats
+from workbench.core.arrays import Allocate, Array, Complexes, Floats
 from workbench.core.signal import ArraySignal, PickedChannels, Signal
 from workbench.core.steps import Steps
 from workbench.core.stft import Stft, window_size
 from workbench.core.subtraction import room_network
-from workbench.core.subtraction.prediction import BandGains, Path, Prediction, by_bins
+from workbench.core.subtraction.prediction import BandGains, FilterPath, Prediction, by_bins
 from workbench.core.subtraction.regression import Regression, predict
 from workbench.core.subtraction.room_network import EDGES, STEP
 from workbench.core.subtraction.smoothing import blurred, held, mean_power, mono_weights, power_of
@@ -70,7 +69,7 @@ def fit_room(
     signal: Signal,
     network: Mapping[str, Array],
     voice_of: Callable[[Floats], Floats],
-    allocate: Callable[[tuple[int, ...], Any], Array],
+    allocate: Allocate,
 ) -> Steps[tuple[Prediction, float]]:
     """Also the share of the energy that it removes. Dry audio gets no paths.
 
@@ -81,7 +80,9 @@ def fit_room(
     rows, count = -(-frames // STEP), int(np.searchsorted(EDGES, bins))
     cuts = STEP * np.linspace(0, rows, max(round(frames / _STRETCH), 1) + 1).astype(int)
 
-    def fit(job: tuple[tuple[int, int], tuple[int, int]]) -> tuple[Path | None, Floats, Floats]:
+    def fit(
+        job: tuple[tuple[int, int], tuple[int, int]],
+    ) -> tuple[FilterPath | None, Floats, Floats]:
         (first, last), channels = job
         low, high = max(first - _MARGIN, 0), min(last + _MARGIN, STEP * rows)
         picked = PickedChannels(signal, range(*channels))
@@ -110,7 +111,7 @@ def fit_room(
         if energies[1] <= _DRY * energies[0]:
             return None, np.ones_like(gains), energies * (1, 0)
         steady = np.ones(last - first, np.float32)
-        path = Path(
+        path = FilterPath(
             first, last, 0, np.arange(*channels), channels[0], -_DELAY, filters, steady, 0 * steady
         )
         return path, gains, energies

@@ -1,4 +1,4 @@
-"""Following slowly changing values through noise whose level varies.
+"""Smoothing slowly changing values under noise whose level varies.
 
 This is the Whittaker smoother (Eilers 2003): minimise Σ w |v - a|² + Σ |Δᵒ a|² / q, where w is each
 value's precision and q the variance of a step. Of several q, the most likely one is taken.
@@ -14,7 +14,7 @@ from workbench.core.arrays import Array, Floats
 _DIFFERENCES = {1: (-1.0, 1.0), 2: (1.0, -2.0, 1.0)}
 
 
-def follow(
+def whittaker_smooth(
     values: Array, weights: Floats, deviations: Sequence[float], order: int = 1, jumps: bool = False
 ) -> Array:
     """Smooth real or complex `(..., times)`. `deviations` are the candidates for the root of q.

@@ -15,7 +15,7 @@ from workbench.document.session.file import read_manifest
 
 
 @dataclass
-class Guard:
+class OverwriteGuard:
     """What the jobs of one batch keep each other from overwriting."""
 
     inputs: Sequence[Path]
@@ -53,7 +53,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class JobRecord:
-    """It is kept in the job's session, which is written last and so vouches for the stems."""
+    """It is kept in the job's session, which is written last and so proves the stems whole."""
 
     fingerprint: str  # of all that the stems depend on
     sizes: Mapping[Path, int | None]  # of each stem, if that was noted

@@ -1,4 +1,4 @@
-"""One file's way through a batch: open, separate, export, save."""
+"""One file's job in a batch: open, separate, export, save."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from workbench.audio.folders import scratch_folder
 from workbench.core.errors import WorkbenchError, explained
 from workbench.core.signal import AudioFormat
 from workbench.core.steps import Steps, portion, relay
-from workbench.document.batch.destination import Guard, JobRecord
+from workbench.document.batch.destination import JobRecord, OverwriteGuard
 from workbench.document.batch.recipe import Recipe
 from workbench.document.channels import join_channels, pick_channels
 from workbench.document.edits.steps import Request
@@ -68,7 +68,12 @@ class FileJob:
     STEMS_WRITTEN = 0.97  # the fraction from which only the session is left to save
 
     def __init__(
-        self, name: str, files: Sequence[Path], root: Path, options: BatchOptions, guard: Guard
+        self,
+        name: str,
+        files: Sequence[Path],
+        root: Path,
+        options: BatchOptions,
+        guard: OverwriteGuard,
     ) -> None:
         self.files, self.folder = files, root / name
         self._name, self._root, self._options, self._guard = name, root, options, guard

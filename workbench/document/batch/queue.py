@@ -12,7 +12,7 @@ from typing import Protocol
 from workbench.audio.encodings import USUAL_SUFFIXES
 from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps
-from workbench.document.batch.destination import Guard
+from workbench.document.batch.destination import OverwriteGuard
 from workbench.document.batch.file_job import BatchOptions, FileJob, JobState
 from workbench.document.batch.session_job import SessionJob
 from workbench.document.io.export_names import NAME, SOURCE, path_key, require_distinct
@@ -21,7 +21,7 @@ from workbench.document.io.files import safe_name
 MOST_AT_ONCE = 64
 
 
-class Queued(Protocol):
+class QueuedJob(Protocol):
     """A job whose progress other threads may read."""
 
     STEMS_WRITTEN: float  # the fraction from which it is not stopped
@@ -80,7 +80,7 @@ def require_at_once(at_once: int) -> None:
         raise WorkbenchError(f"--jobs must be from 1 to {MOST_AT_ONCE}, not {at_once}.")
 
 
-def work_through(jobs: Sequence[Queued], at_once: int) -> Steps[None]:
+def work_through(jobs: Sequence[QueuedJob], at_once: int) -> Steps[None]:
     """Run the jobs in order, several at a time. Closing it stops them, and waits for that."""
     require_at_once(at_once)
     if at_once > 1:  # threads that load these together can see them half loaded
@@ -100,7 +100,7 @@ def _jobs(
     files: Sequence[Path], options: BatchOptions, as_channels: bool, subfolders: Mapping[Path, Path]
 ) -> list[FileJob]:
     kind, own = (SessionJob, ()) if options.request else (FileJob, files)
-    guard = Guard([*own, *options.recipe.inputs])
+    guard = OverwriteGuard([*own, *options.recipe.inputs])
     groups = [files] if as_channels else [[file] for file in files]
     places = [options.out / subfolders.get(group[0], "") / group[0].name for group in groups]
     return [
@@ -124,7 +124,7 @@ def _job_names(files: Sequence[Path]) -> list[str]:
     ]
 
 
-def _work(job: Queued, stopped: threading.Event) -> None:
+def _work(job: QueuedJob, stopped: threading.Event) -> None:
     job.state = "running"
     try:
         with closing(job.steps()) as steps:

@@ -1,4 +1,4 @@
-"""A session's way through a batch: one more step, then all its sources and the new session."""
+"""A session's job in a batch: one more step, then all its sources and the new session."""
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.steps import Steps, portion, relay

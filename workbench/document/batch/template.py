@@ -33,10 +33,10 @@ def template_of(version: Version, keeps_mixer: bool, also: Collection[int] = ())
 def made_sources(template: Version) -> set[int]:
     """The ids of its steps' own sources, and of any that solo takes and learned sounds are of."""
     own = {source.id for source in template.sources if template.step(source.step)}
-    return own | _taught([step for step in template.steps if isinstance(step, Step)])
+    return own | _sources_with_examples([step for step in template.steps if isinstance(step, Step)])
 
 
-def _taught(steps: Sequence[Step]) -> set[int]:
+def _sources_with_examples(steps: Sequence[Step]) -> set[int]:
     separating = (step for step in steps if not step.method.family.cleans)
     return {hint.source for step in separating for hint in hints_of(step.hints, Exemplar)}
 
@@ -50,7 +50,7 @@ def require_made(source_id: int, made: Collection[int], version: Version) -> Non
 
 
 def _replayable(version: Version) -> list[Step]:
-    """A step on a selection will work on the whole, so its like on other selections is left out."""
+    """A step on a selection will work on the whole, so equal steps on other selections go."""
     steps: list[Step] = []
     for step in version.steps:
         if not isinstance(step, Step) or version.status(step) in (Status.BYPASSED, Status.INACTIVE):
@@ -94,7 +94,9 @@ def _bare(step: Step, version: Version) -> Step:
 def _with_default_names(sources: Sequence[Source], steps: Sequence[Step]) -> list[Source]:
     """What the user called a source may not fit another recording's, unless its step was taught."""
     makers, named = {step.id: step for step in steps}, list(sources)
-    taught = _taught(steps) | {s.source for s in steps if s.hints and s.method.family.cleans}
+    taught = _sources_with_examples(steps) | {
+        s.source for s in steps if s.hints and s.method.family.cleans
+    }
     for index, source in enumerate(sources):
         step, taken = makers.get(source.step or 0), [each.stem_name for each in named]
         if source.stem_name or source.id in taught or (step and step.hints):

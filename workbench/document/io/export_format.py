@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.audio.codecs import Codec
-from workbench.audio.encodings import ENCODINGS, FORMATS
+from workbench.audio.encodings import ENCODINGS
 from workbench.audio.layouts import picked_layout
 from workbench.audio.writing import Write, audio_writer, synced
 from workbench.core.errors import WorkbenchError
@@ -52,17 +52,6 @@ def file_format(
             "Export all of it, or only the sound of that part."
         )
     return _VideoFile(recording, settings)
-
-
-def formats_for(recording: Recording) -> dict[str, str]:
-    """For each key of FORMATS, why it cannot hold the recording. Empty where it can."""
-    reasons = dict.fromkeys(FORMATS, "")
-    for name in FORMATS:
-        try:
-            file_format(recording, ExportSettings(name))
-        except WorkbenchError as error:
-            reasons[name] = str(error)
-    return reasons
 
 
 def check_video(

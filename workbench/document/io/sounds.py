@@ -146,5 +146,5 @@ def _dictionary(step: Step, source_id: int) -> tuple[Floats, float, bool]:
     bin_hz = float(np.diff(factors.frequencies).min())
     bins = np.arange(round(factors.frequencies[-1] / bin_hz) + 1) * bin_hz
     atoms = np.column_stack([np.interp(bins, factors.frequencies, atoms[:, k]) for k in kept])
-    sums, heard = atoms.sum(axis=0), set(step.members(source_id)) <= set(factors.from_frames)
-    return (atoms / (sums.mean() if heard else sums)).astype(np.float32), bin_hz, heard
+    sums, are_frames = atoms.sum(axis=0), set(step.members(source_id)) <= set(factors.from_frames)
+    return (atoms / (sums.mean() if are_frames else sums)).astype(np.float32), bin_hz, are_frames

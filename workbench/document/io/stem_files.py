@@ -13,7 +13,7 @@ from workbench.document.edits.steps import Request, add_step
 from workbench.document.io.audio_files import find_audio
 from workbench.document.io.opening import open_recordings
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import MixturePart, Recording
 from workbench.document.source import Source
 from workbench.document.source_names import name_key
 from workbench.document.version import Version
@@ -41,7 +41,7 @@ def open_stems(folder: Path, shown: Recording | None = None) -> Steps[Version]:
     _require_alike(stems)
     whole = _mix_among(stems, shown)
     if whole is None:
-        steps = mix(folder.resolve().name or "Stems", [Part(stem) for stem in stems])
+        steps = mix(folder.resolve().name or "Stems", [MixturePart(stem) for stem in stems])
         whole = yield from portion(steps, 0.8, 1)
     return add_step(Version(whole), stems_request([stem for stem in stems if stem is not whole]))
 

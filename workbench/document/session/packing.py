@@ -19,7 +19,7 @@ from workbench.core.steps import Steps
 from workbench.core.threads import spans
 from workbench.document.fit import Basis, Components, Fit
 from workbench.document.moved_part import MovedPart
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import MixturePart, Recording
 from workbench.document.session.format import FORMAT, INTEGER_FULL_SCALE, VERSION
 from workbench.document.session.lineup_rows import lineup_row
 from workbench.document.state import SessionState
@@ -126,7 +126,7 @@ class Packed:
             row["layout"], row["metadata"] = recording.layout, recording.metadata.as_json()
         return row
 
-    def _part(self, part: Part) -> dict[str, Any]:
+    def _part(self, part: MixturePart) -> dict[str, Any]:
         row = vars(part) | self._reference(part.recording)
         row["response"] = part.response and self._reference(part.response)["recording"]
         # Left out when unused, as they are in sessions from before they existed.

@@ -23,7 +23,7 @@ from workbench.document.channels import assemble
 from workbench.document.export_settings import ExportSettings
 from workbench.document.fit import Basis
 from workbench.document.mixture import mix
-from workbench.document.recording import Channel, Part, Recording, SourceFile
+from workbench.document.recording import Channel, MixturePart, Recording, SourceFile
 from workbench.document.session.format import INTEGER_FULL_SCALE
 from workbench.document.session.lineup_rows import lineup_from
 from workbench.document.session.linked_files import reopen_recording
@@ -103,9 +103,9 @@ class Unpacker:
         self.notices += notices
         return recording
 
-    def _part(self, row: Mapping[str, Any]) -> Part:
+    def _part(self, row: Mapping[str, Any]) -> MixturePart:
         recordings = {k: self._recordings[row[k]] for k in ("recording", "response") if k in row}
-        return Part(**{**row, **recordings})
+        return MixturePart(**{**row, **recordings})
 
     def _embedded(self, recording: Recording, entry: str) -> Steps[Recording]:
         shape, dtype, blocks = self._stream(entry, recording.channels)

@@ -4,7 +4,7 @@ from functools import partial
 
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
-from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.separate.mix_playback import PlaybackMode
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets.text import menu_text
 
@@ -63,8 +63,8 @@ def _escape(context: WindowContext) -> None:
         context.fits.cancel()
     elif (job := context.status.job()) and not context.fits.is_refit(job):
         context.status.cancel_job()
-    elif playback.hearing is not Hearing.MIX:
-        playback.hear(Hearing.MIX)
+    elif playback.hearing is not PlaybackMode.MIX:
+        playback.hear(PlaybackMode.MIX)
     elif context.notices.texts:
         context.notices.clear()
     elif context.stage.display.choices.tool != Tool.SELECT:

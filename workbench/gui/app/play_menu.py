@@ -10,7 +10,7 @@ from workbench.audio import devices
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.playback import device_names
 from workbench.gui.app.settings import UserSettings
-from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.separate.mix_playback import PlaybackMode
 from workbench.gui.widgets.buttons import add_option
 from workbench.gui.widgets.keyboard import ARROW_STEPS
 from workbench.gui.widgets.text import menu_text
@@ -22,16 +22,16 @@ _MOVES = (  # each moves the playhead by a share of the visible time
     ("play.nudge_forward", "Nudge forward", "Ctrl+Shift+Right", 1 / 200),
 )
 _HEARINGS = {
-    Hearing.ORIGINAL: (
+    PlaybackMode.ORIGINAL: (
         "play.original", "Hear the original", "B", "Original",
         "Flip between the mix and the untouched recording",
     ),
-    Hearing.FLIPPED: (
+    PlaybackMode.FLIPPED: (
         "play.flip", "Hear it without the step", "Shift+B", "Flip step",
         "Flip between the mix with and without the selected step",
     ),
-    Hearing.UNTIL: ("play.until", "Hear it up to the step", "U", "", ""),
-    Hearing.COMPONENTS: ("play.audition", "Hear selected components alone", "A", "", ""),
+    PlaybackMode.UNTIL: ("play.until", "Hear it up to the step", "U", "", ""),
+    PlaybackMode.COMPONENTS: ("play.audition", "Hear selected components alone", "A", "", ""),
 }  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from workbench.core.formatting import clock_text
 from workbench.gui.app.commands import Commands
 from workbench.gui.app.selection_fields import SelectionFields
 from workbench.gui.app.state import AppState
-from workbench.gui.separate.mix_playback import Hearing, MixPlayback
+from workbench.gui.separate.mix_playback import MixPlayback, PlaybackMode
 from workbench.gui.viewers.display_options import Tool
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import action_button, button
@@ -90,11 +90,11 @@ class Toolbar(QWidget):
         self.play.setIcon(theme.icon("stop" if playback.playing else "play", "on_accent"))
         hearing = ""
         number = app.version.place_of(step.id) + 1 if app.version and step else 0
-        if playback.hearing is Hearing.ORIGINAL:
+        if playback.hearing is PlaybackMode.ORIGINAL:
             hearing = "The original"
-        elif step and playback.hearing is Hearing.FLIPPED:
+        elif step and playback.hearing is PlaybackMode.FLIPPED:
             hearing = f"{'With' if step.bypassed else 'Without'} step {number}"
-        elif playback.hearing is Hearing.UNTIL:
+        elif playback.hearing is PlaybackMode.UNTIL:
             hearing = f"Up to step {number}"
         elif app.grouped and playback.auditioning:
             numbers = sorted(app.grouped.numbers[k] for k in app.chosen)

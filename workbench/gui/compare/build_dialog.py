@@ -11,7 +11,7 @@ from workbench.core.errors import WorkbenchError, failure_text
 from workbench.core.steps import Steps, portion
 from workbench.gui.app.state import AppState
 from workbench.gui.compare.briefing_form import BriefingForm
-from workbench.gui.compare.tables import Table, TableCell
+from workbench.gui.compare.tables import SortableTable, TableCell
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import add_option, button
 from workbench.gui.widgets.dialog import Dialog, ask
@@ -21,7 +21,7 @@ from workbench.gui.widgets.layout import column, container, grow, row
 from workbench.gui.widgets.text import counted, label, menu_text, show_text, tooltip
 from workbench.listening.archive import ListeningTest
 from workbench.listening.briefing import Briefing
-from workbench.listening.building import Draft, DraftItem, StimulusCheck
+from workbench.listening.draft import Draft, DraftItem, StimulusCheck
 from workbench.listening.formats import (
     CONTROLS,
     LOW_ANCHOR,
@@ -78,7 +78,7 @@ class BuildDialog(Dialog):
             tick.setEnabled(name in draft.conditions)
             tick.setChecked(name in draft.conditions)
             tick.toggled.connect(self._refresh)
-        self.table = Table("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
+        self.table = SortableTable("Checks", _HEADINGS, wide=len(_HEADINGS) - 1)
         # Or long names would push the numbers out of view.
         self.table.header().setMaximumSectionSize(320)
         self.log = QPlainTextEdit(readOnly=True)

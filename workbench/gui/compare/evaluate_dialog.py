@@ -28,7 +28,7 @@ _STOI = {
 
 
 @dataclass(frozen=True)
-class Request:
+class EvaluationRequest:
     folder: Path
     methods: tuple[str, ...]  # as `workbench evaluate` takes them
     out: Path
@@ -44,8 +44,8 @@ class EvaluateDialog(Dialog):
         parent: QWidget,
         base: Path,
         methods: Sequence[Method[Any]],
-        last: Request | None,
-        start: Callable[[Request], object],
+        last: EvaluationRequest | None,
+        start: Callable[[EvaluationRequest], object],
     ) -> None:
         super().__init__(parent, "Evaluate", "Start")
         self._base = base
@@ -91,11 +91,11 @@ class EvaluateDialog(Dialog):
         self._choose_method()
         self._refresh()
 
-    def request(self) -> Request:
+    def request(self) -> EvaluationRequest:
         out = self.out.path() if self.out.text().strip() else self._usual_out()
         lines = filter(None, map(str.strip, self.lines.toPlainText().splitlines()))
         stoi, overwrite = self.stoi.value(), self.overwrite.isChecked()
-        return Request(self.folder.path(), tuple(lines), out, stoi, overwrite)
+        return EvaluationRequest(self.folder.path(), tuple(lines), out, stoi, overwrite)
 
     def _usual_out(self) -> Path:
         folder = self.folder.path()

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from workbench.evaluation.results import NOT_RUN, Results, Row
+from workbench.evaluation.results import NOT_RUN, Results, ScoreRow
 from workbench.evaluation.tables import number_text
 from workbench.gui.compare import tables
 from workbench.gui.compare.charts import shortened
-from workbench.gui.compare.tables import Table, TableCell
+from workbench.gui.compare.tables import SortableTable, TableCell
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.text import tooltip
 from workbench.listening.formats import REFERENCE
@@ -19,13 +19,13 @@ _NAMES = 2  # columns before the methods'
 _LONGEST_HEADING = 18  # characters
 
 
-class EvaluationGrid(Table):
+class EvaluationGrid(SortableTable):
     """`hear` gets the row of a cell that is clicked. A name stands for the true source."""
 
-    def __init__(self, hear: Callable[[Row], object]) -> None:
+    def __init__(self, hear: Callable[[ScoreRow], object]) -> None:
         super().__init__("Scores", {"Item": ""})
         self._hear = hear
-        self._cells: list[list[Row | None]] = []  # by line and column
+        self._cells: list[list[ScoreRow | None]] = []  # by line and column
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
         self.itemClicked.connect(self._hear_cell)
         self.itemActivated.connect(self._hear_cell)
@@ -66,11 +66,11 @@ class EvaluationGrid(Table):
         """On the current line. Methods count from 1, and 0 is the true source."""
         line = self.currentItem() or self.topLevelItem(0)
         column = number and number + _NAMES - 1
-        if isinstance(line, tables.Row) and column < self.columnCount():
+        if isinstance(line, tables.SortableRow) and column < self.columnCount():
             self.setCurrentItem(line, column)
             self._hear_cell(line, column)
 
-    def _hear_cell(self, line: tables.Row, column: int) -> None:
+    def _hear_cell(self, line: tables.SortableRow, column: int) -> None:
         own = self._cells[line.index]
         if row := own[column] or own[_NAMES]:  # without a reference, it says why
             self._hear(row)
@@ -83,6 +83,6 @@ def _heading(method: str) -> str:
     )
 
 
-def _cell(row: Row | None, figure: str) -> TableCell:
+def _cell(row: ScoreRow | None, figure: str) -> TableCell:
     value = row.figures.get(figure) if row else None
     return value, "" if value is None else number_text(value, figure)

@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from workbench.core.steps import Steps, portion
 from workbench.document.io.opening import open_recordings
 from workbench.evaluation.evaluator import Evaluator
-from workbench.evaluation.results import Results, Row
+from workbench.evaluation.results import Results, ScoreRow
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.tasks import as_steps
-from workbench.gui.compare.evaluate_dialog import Request
+from workbench.gui.compare.evaluate_dialog import EvaluationRequest
 from workbench.gui.compare.evaluation_plot import save_overall_plot
 from workbench.gui.compare.lineup_model import EXCERPT_SECONDS
 from workbench.gui.compare.switching_playback import SwitchingPlayback
@@ -28,12 +28,12 @@ class EvaluationModel(QObject):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context.window)
         self._app, self.playback = context.app, SwitchingPlayback(context)
-        self.request: Request | None = None  # the last, which may have been refused
+        self.request: EvaluationRequest | None = None  # the last, which may have been refused
         self.results: Results | None = None
         self.out = Path()  # where the files of `results` are
-        self.heard: Row | None = None
+        self.heard: ScoreRow | None = None
         self.lineup: Lineup | None = None  # of the item and source that were last heard
-        self._lined: list[Row] = []
+        self._lined: list[ScoreRow] = []
         self._evaluator: Evaluator | None = None
         self._ended = 0
         self._task = LatestTask(self._app.tasks, "Evaluating")
@@ -46,7 +46,7 @@ class EvaluationModel(QObject):
     def is_running(self) -> bool:
         return self._task.is_busy
 
-    def start(self, request: Request) -> None:
+    def start(self, request: EvaluationRequest) -> None:
         def prepare() -> Evaluator:
             folder, methods, out = request.folder, request.methods, request.out
             return Evaluator(folder, methods, out, stoi=request.stoi, overwrite=request.overwrite)
@@ -65,12 +65,12 @@ class EvaluationModel(QObject):
 
     def open(self, out: Path) -> None:
         def show(results: Results) -> None:
-            self.request = Request(Path(results.folder), results.given, out)
+            self.request = EvaluationRequest(Path(results.folder), results.given, out)
             self._show(results, out)
 
         self._task.start(as_steps(lambda: Results.load(out)), show)
 
-    def hear(self, row: Row) -> None:
+    def hear(self, row: ScoreRow) -> None:
         """Within one item and source, it switches in place."""
         assert self.results
         if not row.file:
@@ -117,7 +117,7 @@ class EvaluationModel(QObject):
         self._app.notify(text, "warning" if failed else "done")
 
 
-def _lined_up(out: Path, rows: Sequence[Row]) -> Steps[Lineup]:
+def _lined_up(out: Path, rows: Sequence[ScoreRow]) -> Steps[Lineup]:
     """The first minute, at equal loudness. The stems are in time already."""
     recordings = yield from portion(open_recordings([out / row.file for row in rows]), 0, 0.6)
     entries = [

@@ -21,7 +21,7 @@ from workbench.gui.compare.evaluation_grid import EvaluationGrid
 from workbench.gui.compare.evaluation_model import EvaluationModel
 from workbench.gui.compare.evaluation_plot import box_plot, save_box_plot
 from workbench.gui.compare.switching_playback import TransportControls
-from workbench.gui.compare.tables import Table
+from workbench.gui.compare.tables import SortableTable
 from workbench.gui.widgets.buttons import action_button, button
 from workbench.gui.widgets.inputs import Choice
 from workbench.gui.widgets.keyboard import DIGITS, bind
@@ -62,7 +62,10 @@ class EvaluationPage(QWidget):
         self.source = Choice({None: "All sources"}, help, min_characters=10)
         self.grid, self.plot = EvaluationGrid(model.hear), ChartView("Box plot")
         self.plot.setToolTip(tooltip(KEY))
-        self.means, self.pairs = Table("Means", _MEANS), Table("Paired tests", _PAIRS)
+        self.means, self.pairs = (
+            SortableTable("Means", _MEANS),
+            SortableTable("Paired tests", _PAIRS),
+        )
         self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
         self.about, self.notes = label("", "dim", clip=True), label("", "warning", wrap=True)
         self._playing = label("", "dim", clip=True)

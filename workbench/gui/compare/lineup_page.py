@@ -28,6 +28,7 @@ from workbench.gui.widgets.text import label, menu_text
 from workbench.listening import entries as picking
 from workbench.listening.entries import Entry
 from workbench.listening.lineup import MOST_ENTRIES
+from workbench.listening.source_picking import entries_to_add, matching_entries
 from workbench.listening.sweep import Trial
 from workbench.methods.factorization.nmf import NMF
 
@@ -114,7 +115,7 @@ class LineupPage(QSplitter):
             titled = [(each, self._title(each)) for each in now.values()]
             version, span = now[shown.id], self._span(now[shown.id])
             source_id = source.id if source.id in version.flow.stems else version.tracks[0].id
-            steps = picking.rivals(version, source_id, titled)
+            steps = matching_entries(version, source_id, titled)
             app.tasks.start("Lining up", steps, lambda found: self._model.begin(found, span))
 
         self._context.fits.update(ids, "Comparing", line_up)
@@ -139,7 +140,7 @@ class LineupPage(QSplitter):
             if source_id is None:
                 model.add([picking.mix_entry(version, title)], span)
             elif most_alike or source_id not in version.flow.stems:
-                find = partial(picking.newcomers, model.entries, version, source_id, title)
+                find = partial(entries_to_add, model.entries, version, source_id, title)
                 app.tasks.start("Lining up", as_steps(find), lambda found: model.add(found, span))
             else:
                 model.add([picking.source_entry(version, source_id, title)], span)

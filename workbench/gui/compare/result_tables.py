@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.gui.compare.tables import Table, TableCell
+from workbench.gui.compare.tables import SortableTable, TableCell
 from workbench.gui.widgets.layout import clear_layout, column, container, grow
 from workbench.gui.widgets.text import label
 from workbench.listening.abx_scores import pooled
@@ -24,7 +24,7 @@ class ResultTables(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tables: dict[str, Table] = {}  # by title
+        self.tables: dict[str, SortableTable] = {}  # by title
         self._column = column(spacing=12)
         self.setLayout(self._column)
 
@@ -64,8 +64,8 @@ class ResultTables(QWidget):
 
     def _add(
         self, title: str, headings: dict[str, str], rows: Iterable[Sequence[TableCell]]
-    ) -> Table:
-        table = self.tables[title] = Table(title, headings)
+    ) -> SortableTable:
+        table = self.tables[title] = SortableTable(title, headings)
         table.fill(rows)
         self._column.addWidget(container(column(label(title, "heading"), grow(table), spacing=0)))
         return table

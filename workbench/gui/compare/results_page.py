@@ -16,7 +16,7 @@ from workbench.gui.charts.export import save_figures
 from workbench.gui.charts.view import ChartView
 from workbench.gui.compare.charts import KEY, ratings_plot
 from workbench.gui.compare.result_tables import ResultTables, p_cell
-from workbench.gui.compare.tables import Row, Table, natural_order
+from workbench.gui.compare.tables import SortableRow, SortableTable, natural_order
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.files import choose_files
@@ -69,7 +69,7 @@ class ResultsPage(QSplitter):
         self.merged: MergedRatings | None = None
         self.report: Report | None = None
         self._task = LatestTask(app.tasks, "Analysing the ratings")
-        self.listeners = Table("Listeners", _LISTENERS)
+        self.listeners = SortableTable("Listeners", _LISTENERS)
         self.listeners.itemChanged.connect(self._tick_listener)
         self._listed: list[str] = []  # the ids of its rows
         self._by_hand = frozenset[str]()  # the ids of the listeners whom the user has unticked
@@ -87,7 +87,10 @@ class ResultsPage(QSplitter):
         self.item = Choice({None: "All items"}, help, min_characters=14)
         self.item.chosen.connect(self._analyse)
         self.plot = ChartView("Box plot")
-        self.conditions, self.pairs = Table("Conditions", _CONDITIONS), Table("Pairs", _PAIRS)
+        self.conditions, self.pairs = (
+            SortableTable("Conditions", _CONDITIONS),
+            SortableTable("Pairs", _PAIRS),
+        )
         self.pairs.header().setSectionResizeMode(1, self.pairs.header().ResizeMode.Stretch)
         help = "Write every rating in webMUSHRA's columns."
         self.export = button("Export CSV", help, self._export, "export-variant")
@@ -226,7 +229,7 @@ class ResultsPage(QSplitter):
         table.doItemsLayout()  # the scroll bar has no range before that
         table.verticalScrollBar().setValue(scrolled)
 
-    def _tick_listener(self, line: Row) -> None:
+    def _tick_listener(self, line: SortableRow) -> None:
         key, unticked = self._listed[line.index], line.checkState(0) == _UNTICKED
         self._by_hand = self._by_hand | {key} if unticked else self._by_hand - {key}
         self._analyse()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.gui.charts.view import ChartView
 from workbench.gui.compare.charts import scores_chart
 from workbench.gui.compare.lineup_model import LineupModel, colour_of
-from workbench.gui.compare.tables import Row, Table, TableCell
+from workbench.gui.compare.tables import SortableRow, SortableTable, TableCell
 from workbench.gui.widgets import theme
 from workbench.gui.widgets.layout import column, grow, row
 from workbench.gui.widgets.painting import swatch
@@ -33,7 +33,7 @@ class ScoresPanel(QWidget):
         self._model = model
         # For each row, the entry's index and its figures.
         self._figures: list[tuple[int, list[float]]] = []
-        self.table, self.chart = Table("Scores", _HEADINGS), ChartView("Chart of scores")
+        self.table, self.chart = SortableTable("Scores", _HEADINGS), ChartView("Chart of scores")
         self._about = label("", "dim", clip=True)
         self.chart.hide()
         both = row(grow(self.table, 2), grow(self.chart), spacing=10)
@@ -45,7 +45,7 @@ class ScoresPanel(QWidget):
         )
         model.scored.connect(self._refresh)
 
-    def _hear(self, item: Row) -> None:
+    def _hear(self, item: SortableRow) -> None:
         self._model.hear(self._figures[item.index][0])
 
     def _refresh(self) -> None:

@@ -20,13 +20,14 @@ from workbench.gui.separate.fits import prepare
 from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.layout import column, row
 from workbench.gui.widgets.text import label
-from workbench.listening.entries import Entry, newcomers, worked_span
+from workbench.listening.entries import Entry, worked_span
+from workbench.listening.source_picking import entries_to_add
 from workbench.listening.sweep import Trial
 
 _LISTED = 3
 
 
-class _Queued(NamedTuple):
+class _QueuedTrial(NamedTuple):
     trial: Trial
     version: Version  # of which it makes an alternative
     step: Step | None  # that it replaces
@@ -36,7 +37,7 @@ class SweepQueue(QWidget):
     def __init__(self, model: LineupModel, app: AppState) -> None:
         super().__init__()
         self._model, self._app = model, app
-        self.waiting: list[_Queued] = []  # the first is running
+        self.waiting: list[_QueuedTrial] = []  # the first is running
         self.task: Task | None = None
         self._done = 0
         self._list, self._progress = label("", "dim", wrap=True), QProgressBar(maximum=1000)
@@ -48,7 +49,7 @@ class SweepQueue(QWidget):
         self.hide()
 
     def add(self, version: Version, step: Step | None, trials: Sequence[Trial]) -> None:
-        self.waiting += [_Queued(trial, version, step) for trial in trials]
+        self.waiting += [_QueuedTrial(trial, version, step) for trial in trials]
         if self.task is None:
             self._done = 0
             self._next()
@@ -61,7 +62,7 @@ class SweepQueue(QWidget):
         del self.waiting[1:]
         self.skip()
 
-    def _is_wanted(self, queued: _Queued) -> bool:
+    def _is_wanted(self, queued: _QueuedTrial) -> bool:
         return queued.version.recording in self._app.state.recordings
 
     def _next(self) -> None:
@@ -99,11 +100,11 @@ class SweepQueue(QWidget):
 
 
 def _steps(
-    queued: _Queued, present: Sequence[Entry], source_id: int | None
+    queued: _QueuedTrial, present: Sequence[Entry], source_id: int | None
 ) -> TaskSteps[tuple[Version, list[Entry]]]:
     copy = replace(queued.version, id=new_id(), name="", notes="")
     version = yield from update(with_step_replaced(copy, queued.step, queued.trial.request)[0])
     version.require_commands_run("Bypass it for the sweep, or press its Update first.")
     for fit in SessionState((version,)).fits():
         prepare(fit)
-    return version, newcomers(present, version, source_id, queued.trial.title)
+    return version, entries_to_add(present, version, source_id, queued.trial.title)

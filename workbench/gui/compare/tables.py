@@ -19,7 +19,7 @@ def natural_order(text: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(20), text.casefold())
 
 
-class Row(QTreeWidgetItem):
+class SortableRow(QTreeWidgetItem):
     def __init__(self, index: int, cells: Sequence[TableCell]) -> None:
         super().__init__()
         self.index, self._keys = index, list[Any]()
@@ -43,13 +43,13 @@ class Row(QTreeWidgetItem):
             self.setFont(column, font)
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
-        assert isinstance(other, Row)
+        assert isinstance(other, SortableRow)
         tree = self.treeWidget()
         column = tree.header().sortIndicatorSection() if tree else -1
         return 0 <= column < len(self._keys) and self._keys[column] < other._keys[column]
 
 
-class Table(QTreeWidget):
+class SortableTable(QTreeWidget):
     """`headings` gives each column's title with its help. One column takes the spare width."""
 
     def __init__(self, name: str, headings: Mapping[str, str], wide: int = 0) -> None:
@@ -83,9 +83,9 @@ class Table(QTreeWidget):
         arrow = " ↓" if order == Qt.SortOrder.DescendingOrder else " ↑"
         self.setHeaderLabels([text + arrow * (i == column) for i, text in enumerate(self._titles)])
 
-    def fill(self, rows: Iterable[Sequence[TableCell]]) -> list[Row]:
+    def fill(self, rows: Iterable[Sequence[TableCell]]) -> list[SortableRow]:
         self.clear()
-        items = [Row(index, cells) for index, cells in enumerate(rows)]
+        items = [SortableRow(index, cells) for index, cells in enumerate(rows)]
         for item in items:  # added together, they would come out reversed
             self.addTopLevelItem(item)
         for column in range(self.columnCount() if items else 0):
@@ -98,7 +98,7 @@ class Table(QTreeWidget):
         rows = self.topLevelItemCount() * max(self.sizeHintForRow(0), 0)
         self.setMaximumHeight(self.header().sizeHint().height() + rows + 2 * self.frameWidth() + 4)
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SortableRow]:
         """In the order shown."""
         items = map(self.topLevelItem, range(self.topLevelItemCount()))
-        return [item for item in items if isinstance(item, Row)]
+        return [item for item in items if isinstance(item, SortableRow)]

@@ -27,7 +27,8 @@ from workbench.gui.widgets.buttons import button
 from workbench.gui.widgets.files import FileDrop, choose_file, choose_folder
 from workbench.gui.widgets.layout import container, row, set_visible
 from workbench.listening.archive import ListeningTest, open_test
-from workbench.listening.building import Draft, draft_from_entries, draft_from_folder
+from workbench.listening.building import draft_from_entries, draft_from_folder
+from workbench.listening.draft import Draft
 from workbench.listening.formats import SHORTEST_LOOP_SECONDS, TEST_SUFFIX, is_evaluation
 from workbench.listening.results_file import results_files
 from workbench.methods import METHODS

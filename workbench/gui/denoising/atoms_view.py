@@ -92,22 +92,22 @@ class AtomsView(Viewer):
         return self._shapes[key][1]
 
     def _draw_atoms(
-        self, painter: QPainter, box: QRectF, bodies: Floats, lights: Bytes, colour: QColor
+        self, painter: QPainter, box: QRectF, bodies: Floats, levels: Bytes, colour: QColor
     ) -> QRectF:
         """Returns the part of `box` that the columns fill."""
         painter.fillRect(box, theme.colour("plot"))
         column = bodies.shape[2] / self.devicePixelRatioF()
-        spare = (box.width() - column * len(lights)) // 2
-        box = QRectF(box.left() + spare, box.top(), column * len(lights), box.height())
+        spare = (box.width() - column * len(levels)) // 2
+        box = QRectF(box.left() + spare, box.top(), column * len(levels), box.height())
         if is_vector(painter):
             for index, half in enumerate(bodies.mean(axis=2).T / 2):
                 own = QRectF(box.left() + index * column, box.top(), column, box.height())
-                ink = theme.faded(colour, 0.33 + 0.67 * min(lights[index] / 170, 1))
+                ink = theme.faded(colour, 0.33 + 0.67 * min(levels[index] / 170, 1))
                 draw_area(painter, own, 0.5 - half, 0.5 + half, ink, upright=True)
         else:
-            draw_glowing(painter, box, lit(bodies, lights), colour)
-        for index in np.flatnonzero(lights > 12).tolist():
-            length = max((column - 2) * lights[index] / 255, 1)
+            draw_glowing(painter, box, lit(bodies, levels), colour)
+        for index in np.flatnonzero(levels > 12).tolist():
+            length = max((column - 2) * levels[index] / 255, 1)
             left = box.left() + (index + 0.5) * column - length / 2
             painter.fillRect(QRectF(left, box.bottom() + 3, length, _BAR), colour)
         return box

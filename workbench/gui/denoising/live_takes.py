@@ -22,7 +22,7 @@ _FOLDER = "live takes"
 _POLL_MS = 100
 
 
-class _TakeFile:
+class _LockedTakeFile:
     """A take's file, and the lock that tells other windows that it is in use."""
 
     def __init__(self, path: Path) -> None:
@@ -39,8 +39,8 @@ class LiveTakes(QObject):
     def __init__(self, window: QWidget, app: AppState) -> None:
         super().__init__(window)
         self._window, self._app = window, app
-        self._under_way: _TakeFile | None = None
-        self._unsaved: dict[_TakeFile, Recording] = {}
+        self._under_way: _LockedTakeFile | None = None
+        self._unsaved: dict[_LockedTakeFile, Recording] = {}
         self._left_over: list[Path] = []
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._offer_next)
@@ -48,7 +48,9 @@ class LiveTakes(QObject):
 
     def new_file(self, name: str) -> Path:
         """Where to write the copy of a take that is about to be recorded."""
-        self._under_way = _TakeFile(data_folder(_FOLDER) / f"{name} {secrets.token_hex(4)}{SUFFIX}")
+        self._under_way = _LockedTakeFile(
+            data_folder(_FOLDER) / f"{name} {secrets.token_hex(4)}{SUFFIX}"
+        )
         self._under_way.lock.tryLock(0)
         return self._under_way.path
 
@@ -84,14 +86,14 @@ class LiveTakes(QObject):
         if not self._left_over:
             self._timer.stop()
         elif not (busy or QApplication.activeModalWidget()):
-            copy = _TakeFile(self._left_over.pop(0))
+            copy = _LockedTakeFile(self._left_over.pop(0))
             if copy.lock.tryLock(0) and copy.path.exists():
                 try:
                     self._offer(copy)
                 except WorkbenchError as error:
                     self._app.report(error)
 
-    def _offer(self, copy: _TakeFile) -> None:
+    def _offer(self, copy: _LockedTakeFile) -> None:
         app, (rate, _, frames) = self._app, take_shape(copy.path)
         if not frames:
             copy.remove()

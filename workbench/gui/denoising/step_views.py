@@ -20,7 +20,7 @@ from workbench.gui.denoising import frame_curve
 from workbench.gui.denoising.atoms_view import AtomsView
 from workbench.gui.denoising.controls import ListenButtons, ListenTo, ReductionSlider
 from workbench.gui.denoising.frame_view import FrameView
-from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.separate.mix_playback import PlaybackMode
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.viewers.viewer import Viewer
 from workbench.gui.widgets import theme
@@ -147,7 +147,7 @@ class StepControls(QWidget):
             self.reduction.show_value(_parameters(step).reduction)
             gains = required(self._app.version).gains()
             target, noise = (gains.get(owner, not k) > 0 for k, owner in enumerate(step.owners))
-            if self._playback.hearing is Hearing.ORIGINAL or (target and noise):
+            if self._playback.hearing is PlaybackMode.ORIGINAL or (target and noise):
                 self.listen.show_choice(ListenTo.INPUT)
             else:
                 self.listen.show_choice(
@@ -161,7 +161,7 @@ class StepControls(QWidget):
             version = change_source(version, self._app.source_of(TARGET).id, muted=False)
             soloed = noise if choice == ListenTo.REMOVED else None
             self._app.edit_version("Listen", solo_only(version, soloed))
-        self._playback.hear(Hearing.ORIGINAL if choice == ListenTo.INPUT else Hearing.MIX)
+        self._playback.hear(PlaybackMode.ORIGINAL if choice == ListenTo.INPUT else PlaybackMode.MIX)
 
     def _reduce(self, decibels: float) -> None:
         parameters = replace(_parameters(required(self._app.fitted)), reduction=decibels)

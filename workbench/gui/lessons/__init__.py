@@ -1,1 +1,1 @@
-"""The Lessons workspace, and the drawing of figures on screen, in PNG and in SVG."""
+"""The Lessons workspace."""

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontInfo, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.display.formulas import parse
-from workbench.gui.lessons.typesetting import Box, typeset
+from workbench.gui.lessons.typesetting import TypesetBox, typeset
 from workbench.gui.widgets import theme
 from workbench.lessons.catalogue import Formula
 
@@ -23,7 +23,7 @@ class FormulaCard(QWidget):
         super().__init__(accessibleName="Cost and update")
         self._inline = inline
         self.formulas: Sequence[Formula] = ()
-        self._arranged: dict[tuple[int, int], tuple[list[tuple[Box, QPointF]], int]] = {}
+        self._arranged: dict[tuple[int, int], tuple[list[tuple[TypesetBox, QPointF]], int]] = {}
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -51,7 +51,7 @@ class FormulaCard(QWidget):
                 painter.setPen(theme.colour("text"))
                 box.draw(painter, at)
 
-    def _arrangement(self, width: int) -> tuple[list[tuple[Box, QPointF]], int]:
+    def _arrangement(self, width: int) -> tuple[list[tuple[TypesetBox, QPointF]], int]:
         """Each box with its place, and the height of them all."""
         size = round(_SIZES[self._inline] * QFontInfo(self.font()).pixelSize())
         if (width, size) not in self._arranged:
@@ -65,8 +65,8 @@ class FormulaCard(QWidget):
             self._arranged[width, size] = places, round(y + _PADDING - _LINE_GAP) * bool(places)
         return self._arranged[width, size]
 
-    def _lines(self, room: int, size: float) -> list[list[Box]]:
-        lines: list[list[Box]] = []
+    def _lines(self, room: int, size: float) -> list[list[TypesetBox]]:
+        lines: list[list[TypesetBox]] = []
         for role, formulas in groupby(self.formulas, lambda each: each.role):
             trees = [parse(each.tex) for each in formulas]
             boxes = [typeset(t, size * min(room / typeset(t, size).width, 1)) for t in trees]
@@ -81,7 +81,7 @@ class FormulaCard(QWidget):
                     lines.append(piece)
         return lines
 
-    def _heading(self, text: str, size: float) -> Box:
+    def _heading(self, text: str, size: float) -> TypesetBox:
         font = self.font()
         font.setPixelSize(round(0.8 * size))
         metrics = QFontMetricsF(font)
@@ -91,4 +91,6 @@ class FormulaCard(QWidget):
             painter.setPen(theme.colour("accent"))
             painter.drawText(at, text)
 
-        return Box(metrics.horizontalAdvance(text), metrics.ascent(), metrics.descent() / 2, draw)
+        return TypesetBox(
+            metrics.horizontalAdvance(text), metrics.ascent(), metrics.descent() / 2, draw
+        )

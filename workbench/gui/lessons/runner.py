@@ -12,20 +12,19 @@ from workbench.gui.app.latest_task import LatestTask
 from workbench.gui.app.tasks import Tasks
 from workbench.lessons.experiment import Experiment, LessonOutput, Outputs
 
-_BOARD_SECONDS = 0.1  # the least time between two outputs on screen
+_OUTPUT_SECONDS = 0.1  # the least time between two outputs on screen
 _GRACE_SECONDS = 0.08  # an outdated request may go on this long, to show its first output
 _PAUSE_SECONDS = 0.05  # after the first output, in case a drag brings the next request
 
-ExperimentRequest = Callable[
-    [], Experiment
-]  # called on the worker, since importing a lesson is slow
+# Called on the worker, since importing a lesson is slow.
+ExperimentRequest = Callable[[], Experiment]
 
 
 class LessonRunner(QObject):
     """Runs one experiment at a time, so that lessons can share their caches without locks."""
 
     loaded = Signal(object, object)  # a request and its experiment
-    shown = Signal(object, object)  # a request and a output
+    shown = Signal(object, object)  # a request and an output
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__(tasks)
@@ -41,7 +40,7 @@ class LessonRunner(QObject):
             self.loaded.emit(request, experiment)
             for output in _on_one_thread(experiment.outputs()):
                 now, waiting = time.perf_counter(), output or waiting
-                if waiting and now > last_shown + _BOARD_SECONDS:
+                if waiting and now > last_shown + _OUTPUT_SECONDS:
                     self.shown.emit(request, waiting)
                     outdated.wait(0 if last_shown else _PAUSE_SECONDS)
                     last_shown, waiting = now, None

@@ -21,7 +21,7 @@ from workbench.lessons.own_sounds import MOST_SECONDS, OwnSound, own_sound, reco
 
 _REMEMBERED = 8
 _TAKE_SECONDS = 10  # no experiment but dictionary learning uses more
-Take = Callable[[str, Steps[OwnSound]], None]  # runs a task with this title, and uses its sound
+UseSound = Callable[[str, Steps[OwnSound]], None]  # runs a task with this title, and uses its sound
 
 
 class SoundMenu:
@@ -57,7 +57,7 @@ class SoundMenu:
             text = menu_text(sound.about(MOST_SECONDS))
             add_option(menu, text, sound is current, partial(use, sound))
 
-    def _fill_session(self, menu: QMenu, take: Take) -> None:
+    def _fill_session(self, menu: QMenu, take: UseSound) -> None:
         """The recording on show and its sources, within the selection, then other recordings."""
         app, version, span = self._app, self._app.version, self._app.timeline.selected_frames
         offers: list[tuple[str, Signal, tuple[int, int] | None]] = []
@@ -76,11 +76,11 @@ class SoundMenu:
             menu.addAction(text, partial(read, name, signal, part))
         menu.setEnabled(bool(offers))
 
-    def _open(self, take: Take) -> None:
+    def _open(self, take: UseSound) -> None:
         if path := choose_file(self._workspace, "Your sound", self._app.settings.folder):
             take(f"Opening {path.name}", _opened(path))
 
-    def _record(self, take: Take) -> None:
+    def _record(self, take: UseSound) -> None:
         device, stop = self._app.settings.input_device or None, threading.Event()
 
         def steps() -> Steps[OwnSound]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath
 
-from workbench.display.formulas import Fraction, Node, Row, Scripted, Symbol
+from workbench.display.formulas import FormulaRow, Fraction, Node, Scripted, Symbol
 
 _FONT_PIXELS = 100  # glyphs are measured and drawn at this size and scaled, so any size is exact
 _SCRIPT, _SUM = 0.72, 1.25  # sizes, relative to the surrounding type
@@ -16,7 +16,7 @@ _SPACING = {"operator": 0.22, "function": 0.14, "space": 0.35, "sum": 0.06}  # o
 
 
 @dataclass(frozen=True)
-class Box:
+class TypesetBox:
     """Something typeset. `draw` takes the left end of its baseline."""
 
     width: float
@@ -25,12 +25,12 @@ class Box:
     draw: Callable[[QPainter, QPointF], None]
 
 
-def typeset(node: Node, size: float, level: int = 0) -> Box:
+def typeset(node: Node, size: float, level: int = 0) -> TypesetBox:
     """`size` is the type's, in pixels. `level` is 1 within a fraction, and 2 within a script."""
     match node:
         case Symbol():
             return _symbol(node, size, level)
-        case Row():
+        case FormulaRow():
             row = _beside([typeset(item, size, level) for item in node.items])
             return _bracketed(row, size) if node.bracketed else row
         case Fraction():
@@ -41,7 +41,7 @@ def typeset(node: Node, size: float, level: int = 0) -> Box:
             return _scripted(node, size, level)
 
 
-def _placed(width: float, *parts: tuple[Box, float, float]) -> Box:
+def _placed(width: float, *parts: tuple[TypesetBox, float, float]) -> TypesetBox:
     """Boxes, each moved right and down by so much."""
 
     def draw(painter: QPainter, at: QPointF) -> None:
@@ -49,10 +49,10 @@ def _placed(width: float, *parts: tuple[Box, float, float]) -> Box:
             box.draw(painter, at + QPointF(right, down))
 
     ascent = max(box.ascent - down for box, _, down in parts)
-    return Box(width, ascent, max(box.descent + down for box, _, down in parts), draw)
+    return TypesetBox(width, ascent, max(box.descent + down for box, _, down in parts), draw)
 
 
-def _beside(boxes: Sequence[Box]) -> Box:
+def _beside(boxes: Sequence[TypesetBox]) -> TypesetBox:
     parts, width = [], 0.0
     for box in boxes:
         parts.append((box, width, 0.0))
@@ -60,7 +60,7 @@ def _beside(boxes: Sequence[Box]) -> Box:
     return _placed(width, *parts)
 
 
-def _symbol(symbol: Symbol, size: float, level: int) -> Box:
+def _symbol(symbol: Symbol, size: float, level: int) -> TypesetBox:
     font = QFont("serif")
     font.setStyleHint(QFont.StyleHint.Serif)
     font.setPixelSize(_FONT_PIXELS)
@@ -81,18 +81,18 @@ def _symbol(symbol: Symbol, size: float, level: int) -> Box:
         painter.drawText(QPointF(), symbol.text)
         painter.restore()
 
-    return Box(before + width * scale + after, _ASCENT * size, _DESCENT * size, draw)
+    return TypesetBox(before + width * scale + after, _ASCENT * size, _DESCENT * size, draw)
 
 
-def _shape(path: QPainterPath) -> Box:
+def _shape(path: QPainterPath) -> TypesetBox:
     def draw(painter: QPainter, at: QPointF) -> None:
         painter.fillPath(path.translated(at), painter.pen().color())
 
     box = path.boundingRect()
-    return Box(box.right(), -box.top(), box.bottom(), draw)
+    return TypesetBox(box.right(), -box.top(), box.bottom(), draw)
 
 
-def _fraction(top: Box, bottom: Box, size: float) -> Box:
+def _fraction(top: TypesetBox, bottom: TypesetBox, size: float) -> TypesetBox:
     width, axis, gap = max(top.width, bottom.width) + 0.4 * size, -_AXIS * size, _GAP * size
     rule = QPainterPath()
     rule.addRect(QRectF(0.1 * size, axis - _RULE * size / 2, width - 0.2 * size, _RULE * size))
@@ -104,7 +104,7 @@ def _fraction(top: Box, bottom: Box, size: float) -> Box:
     )
 
 
-def _scripted(node: Scripted, size: float, level: int) -> Box:
+def _scripted(node: Scripted, size: float, level: int) -> TypesetBox:
     base = typeset(node.base, size, level)
     below, above = (x and typeset(x, _SCRIPT * size, 2) for x in (node.below, node.above))
     if below and level == 0 and isinstance(node.base, Symbol) and node.base.kind == "sum":
@@ -119,7 +119,7 @@ def _scripted(node: Scripted, size: float, level: int) -> Box:
     return _placed(base.width + max(box.width for box, _, _ in parts[1:]) + 0.06 * size, *parts)
 
 
-def _bracketed(row: Box, size: float) -> Box:
+def _bracketed(row: TypesetBox, size: float) -> TypesetBox:
     if row.ascent + row.descent < 1.6 * size:
         left, right = (_symbol(Symbol(text, "plain"), size, 2) for text in "()")
         return _beside([left, row, right])

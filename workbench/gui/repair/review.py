@@ -12,7 +12,7 @@ from workbench.document.step import Step
 from workbench.gui.app.context import WindowContext
 from workbench.gui.app.state import required
 from workbench.gui.guidance.menu import set_hints
-from workbench.gui.separate.mix_playback import Hearing
+from workbench.gui.separate.mix_playback import PlaybackMode
 from workbench.methods.hints import Box, Exemplar, Hint, Mark
 from workbench.methods.method import Family
 from workbench.methods.repair.family import REMOVED
@@ -53,7 +53,7 @@ class RepairReview(QObject):
 
     def hear_difference(self) -> None:
         soloed = None if self.hearing_difference else self._app.source_of(REMOVED).id
-        self._playback.hear(Hearing.MIX)
+        self._playback.hear(PlaybackMode.MIX)
         self._app.edit_version("Solo", solo_only(required(self._app.version), soloed))
 
     def pick(self, seconds: float, reach: float) -> None:

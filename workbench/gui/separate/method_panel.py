@@ -29,7 +29,7 @@ from workbench.gui.widgets.text import label
 from workbench.methods.method import Family, Method, Takes
 
 
-class Plan(Enum):
+class RunAction(Enum):
     """What the Run button does. The values are its texts."""
 
     ADD = "Run"
@@ -207,19 +207,21 @@ class MethodPanel(QWidget):
             request = amend(request)
         return request
 
-    def plan(self) -> Plan:
+    def plan(self) -> RunAction:
         """A second selection gets a step of its own, so that selections add up."""
         step, span = self.edited, self._app.timeline.selected_frames
         if step is None:
-            return Plan.ADD_ON_SELECTION if span else Plan.ADD
+            return RunAction.ADD_ON_SELECTION if span else RunAction.ADD
         version = required(self._app.version)
         shown = self.form.parameters(typed=False), self.source.value(), self.channels.channels
         is_changed = shown != (step.parameters, step.source, step.channels)
         is_elsewhere = span and span != step.span and self.source.value() in version.flow.stems
         if is_elsewhere and (step.span or not is_changed):
-            return Plan.ADD_ON_SELECTION
+            return RunAction.ADD_ON_SELECTION
         return (
-            Plan.UPDATE if is_changed or version.status(step) is not Status.CURRENT else Plan.AGAIN
+            RunAction.UPDATE
+            if is_changed or version.status(step) is not Status.CURRENT
+            else RunAction.AGAIN
         )
 
     def can_run(self) -> bool:
@@ -231,9 +233,9 @@ class MethodPanel(QWidget):
         request, version = self.request(), required(self._app.version)
         plan = self.plan()
         self.started.emit()  # first, since it clears the notices, and what follows may give one
-        if plan is Plan.AGAIN:
+        if plan is RunAction.AGAIN:
             self._fits.fit_again(paused)
-        elif plan is Plan.UPDATE:
+        elif plan is RunAction.UPDATE:
             step = required(self.edited)
             changes = {"source": request.source, "channels": request.channels, "bypassed": False}
             version = change_step(version, step.id, parameters=request.parameters, **changes)
@@ -346,9 +348,11 @@ class MethodPanel(QWidget):
         set_visible(task, self.progress, self.pause_button, self.cancel_button, self._status)
         self.run_button.setVisible(task is None)
         self.run_button.setEnabled(app.is_ready)
-        plan = self.plan() if self.can_run() else Plan.ADD
+        plan = self.plan() if self.can_run() else RunAction.ADD
         self.run_button.setText(plan.value)
-        theme.set_style_property(self.run_button, "role", "" if plan is Plan.AGAIN else "primary")
+        theme.set_style_property(
+            self.run_button, "role", "" if plan is RunAction.AGAIN else "primary"
+        )
         self.alternative_button.setVisible(self.can_run_as_alternative())
         self.step_button.setEnabled(app.is_ready)
         self.step_button.setVisible(self.method is not None and _shows_iterations(self.method))

@@ -20,7 +20,7 @@ from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState, required
 
 
-class Hearing(Enum):
+class PlaybackMode(Enum):
     MIX = auto()
     ORIGINAL = auto()  # the untouched recording
     FLIPPED = auto()  # the mix with the selected step bypassed or, if it is, with it
@@ -34,7 +34,7 @@ class MixPlayback(PlaybackController):
     def __init__(self, app: AppState) -> None:
         super().__init__(app.timeline, app.settings)
         self._app, self._recording = app, app.recording
-        self.hearing = Hearing.MIX
+        self.hearing = PlaybackMode.MIX
         self.version: Version | None = None  # as it is heard
         self.channels: tuple[int, ...] = ()  # those that are played; none means all
         self.lowered_db = 0  # of all playback, so that restored peaks do not clip again
@@ -46,7 +46,7 @@ class MixPlayback(PlaybackController):
 
     @property
     def auditioning(self) -> bool:
-        return self.hearing is Hearing.COMPONENTS
+        return self.hearing is PlaybackMode.COMPONENTS
 
     @property
     def auditioned(self) -> frozenset[int]:
@@ -58,26 +58,26 @@ class MixPlayback(PlaybackController):
         track = AUDITION if has_auditioned else source_id
         return self._peaks.get(track, 0) if self.playing else None
 
-    def hear(self, hearing: Hearing) -> None:
+    def hear(self, hearing: PlaybackMode) -> None:
         """Auditioning components also starts playback."""
         self.hearing = hearing
         self._load()
         if self.auditioning:
             self.set_playing(True)
 
-    def toggle_hearing(self, hearing: Hearing) -> None:
-        self.hear(Hearing.MIX if self.hearing is hearing else hearing)
+    def toggle_hearing(self, hearing: PlaybackMode) -> None:
+        self.hear(PlaybackMode.MIX if self.hearing is hearing else hearing)
 
     def audition(self, auditioning: bool) -> None:
-        self.hear(Hearing.COMPONENTS if auditioning else Hearing.MIX)
+        self.hear(PlaybackMode.COMPONENTS if auditioning else PlaybackMode.MIX)
 
-    def can_hear(self, hearing: Hearing) -> bool:
+    def can_hear(self, hearing: PlaybackMode) -> bool:
         app = self._app
-        if hearing is Hearing.COMPONENTS:
+        if hearing is PlaybackMode.COMPONENTS:
             return bool(app.chosen)
-        if hearing in (Hearing.FLIPPED, Hearing.UNTIL):
+        if hearing in (PlaybackMode.FLIPPED, PlaybackMode.UNTIL):
             return app.step is not None
-        return hearing is Hearing.MIX or app.is_ready
+        return hearing is PlaybackMode.MIX or app.is_ready
 
     def hear_channels(self, channels: tuple[int, ...]) -> None:
         self.channels, self._source = channels, None
@@ -87,12 +87,12 @@ class MixPlayback(PlaybackController):
         app, old = self._app, self.version
         if app.recording is not self._recording:
             self._recording, self.channels, self._source = app.recording, (), None
-            self.hearing = Hearing.MIX
+            self.hearing = PlaybackMode.MIX
             self.stop()
             self.seek(0)
         self.has_audio = app.is_ready
         if not self.can_hear(self.hearing):
-            self.hearing = Hearing.MIX
+            self.hearing = PlaybackMode.MIX
         version = self.version = self._heard_version()
         if version:
             auditioned, self.raise_db = None, 0
@@ -114,14 +114,14 @@ class MixPlayback(PlaybackController):
 
     def _heard_version(self) -> Version | None:
         version, step = self._app.version, self._app.step
-        if version and step and self.hearing is Hearing.FLIPPED:
+        if version and step and self.hearing is PlaybackMode.FLIPPED:
             return change_step(version, step.id, bypassed=not step.bypassed)
-        if version and step and self.hearing is Hearing.UNTIL:
+        if version and step and self.hearing is PlaybackMode.UNTIL:
             return version.until(step.id)
         return version
 
     def _gains(self, version: Version) -> Mapping[Hashable, float]:
-        if self.hearing is Hearing.ORIGINAL:
+        if self.hearing is PlaybackMode.ORIGINAL:
             return {RECORDING: 1.0}
         if self.auditioning:
             return {AUDITION: 10 ** (self.raise_db / 20)}

@@ -12,7 +12,7 @@ from workbench.core.limits import MAX_HOURS
 from workbench.core.steps import Steps
 from workbench.document.io.opening import open_recording, open_recordings
 from workbench.document.mixture import mix
-from workbench.document.recording import Part, Recording
+from workbench.document.recording import MixturePart, Recording
 from workbench.document.version import Version
 from workbench.gui.app.state import AppState
 from workbench.gui.app.tasks import Task
@@ -86,12 +86,12 @@ class PartRow:
         self.choose_response.setVisible(self.place.value() == "room")
         self._pan_text.setText(pan_text(self.pan.value() / 100))
 
-    def part(self) -> Part:
+    def part(self) -> MixturePart:
         stop = self.stop.value() if self.stop.value() < self.stop.maximum() else None
         times = self.offset.value(), self.start.value(), stop
         pan = self.pan.value() / 100 if self.place.value() == "pan" else None
         response = self.response if self.place.value() == "room" else None
-        return Part(self._recording, self.gain.value(), *times, pan, response)
+        return MixturePart(self._recording, self.gain.value(), *times, pan, response)
 
 
 class MixtureDialog(Dialog):

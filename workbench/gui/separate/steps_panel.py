@@ -25,7 +25,7 @@ _MOST_ROWS = 9  # that are shown without scrolling, unless the window has room t
 _Key = tuple[int, int | None]  # the ids of a version and, in a step's row, of the step
 
 
-class _Row(NamedTuple):
+class _StepListRow(NamedTuple):
     key: _Key
     title: str
     remark: str
@@ -100,7 +100,7 @@ class StepsPanel(QWidget):
                 "Edit notes", replace(version, notes=text), ("notes", version.id)
             )
 
-    def _version_row(self, version: Version) -> _Row:
+    def _version_row(self, version: Version) -> _StepListRow:
         state, recording = self._app.state, version.recording
         title = version.name or recording.name
         if len(state.alternatives(recording)) > 1:
@@ -109,20 +109,22 @@ class StepsPanel(QWidget):
                 title = f"{recording.title}: {title}"
         about = f"{title}\n{recording.file.path if recording.file else recording.name}"
         if recording.file and recording.file.is_missing:
-            return _Row((version.id, None), title, "missing", about, is_fault=True)
+            return _StepListRow((version.id, None), title, "missing", about, is_fault=True)
         if version is not state.shown and version.next_to_fit:
             is_wanted = self._fits.is_wanted(version)
             remark = "fitting" if is_wanted else "out of date"
-            return _Row((version.id, None), title, remark, about, not is_wanted)
+            return _StepListRow((version.id, None), title, remark, about, not is_wanted)
         remark = clock_text(recording.seconds, 0) if title == recording.name else ""
-        return _Row((version.id, None), title, remark, about)
+        return _StepListRow((version.id, None), title, remark, about)
 
-    def _step_row(self, version: Version, step: Step | Move) -> _Row:
+    def _step_row(self, version: Version, step: Step | Move) -> _StepListRow:
         title = step.title if isinstance(step, Step) else step.title(version.recording.rate)
         remark, why, is_fault = self._state_of(version, step)
         about = "\n".join(filter(None, (title, why, *_details(version, step))))
         numbered = f"{version.place_of(step.id) + 1}  {title}"
-        return _Row((version.id, step.id), numbered, remark, about, is_fault, not step.bypassed)
+        return _StepListRow(
+            (version.id, step.id), numbered, remark, about, is_fault, not step.bypassed
+        )
 
     def _state_of(self, version: Version, step: Step | Move) -> tuple[str, str, bool]:
         """A remark, its explanation, and whether it needs the user's attention."""
@@ -174,7 +176,7 @@ class StepsPanel(QWidget):
                 with QSignalBlocker(self.tree):
                     self._items[version.id, step.id].setText(1, f"{task.fraction:.0%}")
 
-    def _build(self, rows: list[_Row]) -> None:
+    def _build(self, rows: list[_StepListRow]) -> None:
         self.tree.clear()
         self._items = {}
         for each in rows:

@@ -18,7 +18,7 @@ from workbench.document.version import Version
 from workbench.gui.app.state import required
 from workbench.gui.charts.style import pixel_font
 from workbench.gui.unmixing.scatter_view import ScatterFrame, ScatterView
-from workbench.gui.videos.movie import ChartMovie, Movie, Paint, Still, blank_frame
+from workbench.gui.videos.movie import ChartMovie, Movie, PaintStill, Still, blank_frame
 from workbench.methods.pictures import Cost, Replay
 
 _SECONDS_EACH, _SCATTER_SECONDS_EACH = 0.18, 0.5
@@ -45,7 +45,7 @@ class FactorsMovie(ChartMovie):
     def scene_at(self, seconds: float) -> int:
         return min(math.floor(seconds / self._each), len(self._replay.iterations) - 1)
 
-    def prepare(self, scene: int) -> Generator[None, None, Paint]:
+    def prepare(self, scene: int) -> Generator[None, None, PaintStill]:
         yield
         iterations = self._replay.iterations
         caption = f"Iteration {iterations[scene]} of {iterations[-1]}. "
@@ -65,7 +65,7 @@ class ScatterMovie(Movie):
     def scene_at(self, seconds: float) -> int:
         return min(math.floor(seconds / self._each), len(self._frame.scatter.stages) - 1)
 
-    def prepare(self, scene: int) -> Generator[None, None, Paint]:
+    def prepare(self, scene: int) -> Generator[None, None, PaintStill]:
         yield
         return partial(self._still, scene)
 

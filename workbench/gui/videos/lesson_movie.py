@@ -8,7 +8,7 @@ from functools import partial
 from workbench.core.errors import WorkbenchError
 from workbench.core.signal import ArraySignal
 from workbench.display.figures import AudioClip
-from workbench.gui.videos.movie import ChartMovie, Paint
+from workbench.gui.videos.movie import ChartMovie, PaintStill
 from workbench.lessons.computing import last_value
 from workbench.lessons.experiment import Experiment, LessonOutput
 
@@ -40,7 +40,7 @@ class LessonMovie(ChartMovie):
     def scene_at(self, seconds: float) -> int:
         return max(bisect_right(self._starts, seconds + 1e-6) - 1, 0)
 
-    def prepare(self, scene: int) -> Generator[None, None, Paint]:
+    def prepare(self, scene: int) -> Generator[None, None, PaintStill]:
         output = yield from last_value(self._scenes[scene].outputs())
         if output.is_error:
             raise WorkbenchError(output.finding)

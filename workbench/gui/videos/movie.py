@@ -47,7 +47,7 @@ class Still:
         return cls(pixels, playheads)
 
 
-Paint = Callable[[], Still]  # must be called on the window's thread
+PaintStill = Callable[[], Still]  # must be called on the window's thread
 
 
 class Movie:
@@ -61,7 +61,7 @@ class Movie:
     def scene_at(self, seconds: float) -> int:
         raise NotImplementedError
 
-    def prepare(self, scene: int) -> Generator[None, None, Paint]:
+    def prepare(self, scene: int) -> Generator[None, None, PaintStill]:
         """Compute what the scene shows. This runs on the worker."""
         raise NotImplementedError
 
@@ -70,8 +70,8 @@ class Movie:
 
     def spread(self, scenes: int, seconds_each: float) -> float:
         """Set the length for scenes that are not tied to the sound. Returns each one's time."""
-        heard = min(self.sound.seconds, _LONGEST_SOUND) if self.sound else 0
-        self.seconds = max(scenes * seconds_each + _HOLD, heard)
+        sound_seconds = min(self.sound.seconds, _LONGEST_SOUND) if self.sound else 0
+        self.seconds = max(scenes * seconds_each + _HOLD, sound_seconds)
         return (self.seconds - _HOLD) / scenes
 
 
@@ -108,7 +108,7 @@ class ChartMovie(Movie):
 
 
 def save_movie(
-    movie: Movie, path: Path, on_window: Callable[[Paint], Generator[None, None, Still]]
+    movie: Movie, path: Path, on_window: Callable[[PaintStill], Generator[None, None, Still]]
 ) -> Steps[Path]:
     """`on_window` has a scene painted. The file appears only once it is whole."""
     frames, size = math.ceil(movie.seconds * FRAME_RATE), (movie.size.width(), movie.size.height())
@@ -133,7 +133,7 @@ def save_movie(
     return path
 
 
-def painted_at_once(paint: Paint) -> Generator[None, None, Still]:
+def painted_at_once(paint: PaintStill) -> Generator[None, None, Still]:
     """For `save_movie` where there is no worker, as on the command line."""
     yield
     return paint()

@@ -14,7 +14,7 @@ from workbench.gui.app.snapshots import whole_figure
 from workbench.gui.app.state import required
 from workbench.gui.denoising.step_views import LearningView
 from workbench.gui.videos.fit_movies import hear_remix
-from workbench.gui.videos.movie import Movie, Paint, Still
+from workbench.gui.videos.movie import Movie, PaintStill, Still
 from workbench.gui.viewers.overview import Overview
 from workbench.gui.viewers.time_viewer import TimeViewer
 from workbench.gui.viewers.viewer import Viewer
@@ -58,7 +58,7 @@ class PlayheadMovie(Movie):
     def scene_at(self, seconds: float) -> int:
         return round(seconds * FRAME_RATE) if self._copies else 0
 
-    def prepare(self, scene: int) -> Generator[None, None, Paint]:
+    def prepare(self, scene: int) -> Generator[None, None, PaintStill]:
         yield
         return partial(self._still, self._start + scene / FRAME_RATE)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.document.io.files import refuse_recordings
 from workbench.gui.app.file_actions import ask_where
 from workbench.gui.app.state import AppState
-from workbench.gui.videos.movie import Movie, Paint, Still, save_movie
+from workbench.gui.videos.movie import Movie, PaintStill, Still, save_movie
 
 
 class _Painter(QObject):
@@ -22,14 +22,14 @@ class _Painter(QObject):
         self.is_open = True
         self._asked.connect(self._paint)
 
-    def painted(self, paint: Paint) -> Generator[None, None, Still]:
+    def painted(self, paint: PaintStill) -> Generator[None, None, Still]:
         still: Future[Still] = Future()
         self._asked.emit(paint, still)
         while not wait([still], 0.05).done:
             yield
         return still.result()
 
-    def _paint(self, paint: Paint, still: Future[Still]) -> None:
+    def _paint(self, paint: PaintStill, still: Future[Still]) -> None:
         try:
             if self.is_open:
                 still.set_result(paint())

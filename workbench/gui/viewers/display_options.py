@@ -89,15 +89,15 @@ def tinting(app: AppState, playback: MixPlayback, shown: Shown) -> Tinting | Non
     grey = theme.rgb(theme.colour("wave").darker(135 if theme.is_dark() else 75))
     if step and playback.auditioning:
         sources = {k: version.source_of(step, k) for k in app.chosen}
-        heard = {
+        audible = {
             version.flow.audio_of(step.id, [k for k in sources if sources[k] == source]): source
             for source in dict.fromkeys(sources.values())
         }
-        taken = ((-1.0, terms_of(audio)) for audio in heard)
+        taken = ((-1.0, terms_of(audio)) for audio in audible)
         silent = [combine(version.recording, [(1.0, terms_of(version.recording)), *taken])]
     else:
         gains = version.gains()
-        heard = {version.stem(track.id): track for track in version.tracks if gains[track.id]}
+        audible = {version.stem(track.id): track for track in version.tracks if gains[track.id]}
         silent = [version.stem(track.id) for track in version.tracks if not gains[track.id]]
-    colours = [theme.rgb(theme.ink(source.colour)) for source in heard.values()]
-    return Tinting((*heard, *silent), (*colours, *[grey] * len(silent)))
+    colours = [theme.rgb(theme.ink(source.colour)) for source in audible.values()]
+    return Tinting((*audible, *silent), (*colours, *[grey] * len(silent)))

@@ -26,7 +26,7 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.correction.agreement import Division, Regions
 from workbench.core.correction.cues import pan_of
 from workbench.core.correction.position import Positions
-from workbench.methods.correction.cells import Cells, Parts, members_of
+from workbench.methods.correction.cells import Cells, ComponentGroups, members_of
 from workbench.methods.correction.sampling import SOLO_WEIGHT, SampledCells
 from workbench.methods.ratio_masks import RatioMaskResult
 
@@ -40,7 +40,7 @@ _BIAS_WITH_EXAMPLES = -1.5  # a factorization learns more from them than from bo
 _LIMIT = 4.0  # times the ratio of the squared errors; `present` has an unfair advantage
 
 
-class Take(NamedTuple):
+class ExampleEnergies(NamedTuple):
     """An example's energy in the parts of each estimate."""
 
     source: int
@@ -50,11 +50,11 @@ class Take(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Alternatives:
-    blind: Parts  # at most four groups
+class OtherEstimates:
+    blind: ComponentGroups  # at most four groups
     earlier: RatioMaskResult | None  # what a refit of the spectra started from
     is_first: bool  # whether the fit started from spectra that had seen no hints
-    takes: Sequence[Take]
+    takes: Sequence[ExampleEnergies]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Blend:
 
 
 def choose_blend(
-    sampled: SampledCells, alternatives: Alternatives, source_ids: list[int], groups: Integers
+    sampled: SampledCells, alternatives: OtherEstimates, source_ids: list[int], groups: Integers
 ) -> Blend:
     """`source_ids` names the first sources, and `groups` is each component's source."""
     hinted, anywhere, members = sampled.hinted, sampled.anywhere, members_of(groups)

@@ -17,7 +17,7 @@ from workbench.methods.song.masks import SongMasks
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class ComponentGroups:
     """A result's components, in groups: `members` is (parts, components)."""
 
     result: RatioMaskResult
@@ -58,10 +58,10 @@ class CellReader:
     def __init__(
         self,
         signal: Signal,
-        present: Parts,
+        present: ComponentGroups,
         placed: Booleans,
-        earlier: Parts | None,
-        blind: Parts | None,
+        earlier: ComponentGroups | None,
+        blind: ComponentGroups | None,
         stems: SongMasks | None,
     ) -> None:
         self.signal, self.stft = signal, present.result.stft
@@ -83,7 +83,9 @@ class CellReader:
         present, nothing = self._present, np.zeros((0, power.size), np.float32)
         if self._placed.any():
             members = np.vstack([present.members & self._placed, present.members & ~self._placed])
-            placed, free = np.split(self._shares(Parts(present.result, members), first, last), 2)
+            placed, free = np.split(
+                self._shares(ComponentGroups(present.result, members), first, last), 2
+            )
         else:
             placed, free = nothing, self._shares(present, first, last)
         return Cells(
@@ -97,7 +99,7 @@ class CellReader:
             self._stem_shares(self._stems, first, last) if self._stems else nothing,
         )
 
-    def _shares(self, parts: Parts, first: int, last: int) -> Floats:
+    def _shares(self, parts: ComponentGroups, first: int, last: int) -> Floats:
         level = parts.result.corrected_model(first, last)
         with serial_blas():
             rows = [sum_into_rows(level(row), self.row_edges) for row in parts.members.astype("f")]

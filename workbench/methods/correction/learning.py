@@ -20,8 +20,8 @@ from workbench.core.arrays import Floats, Integers
 from workbench.core.correction.classifier import CellSample, Classifier, fit_classifier
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import parallel_stream, serial_blas
-from workbench.methods.correction.blending import Alternatives, Blend, choose_blend
-from workbench.methods.correction.cells import CellReader, Cells, Parts, members_of
+from workbench.methods.correction.blending import Blend, OtherEstimates, choose_blend
+from workbench.methods.correction.cells import CellReader, Cells, ComponentGroups, members_of
 from workbench.methods.correction.sampling import SampledCells, sample_cells
 from workbench.methods.correction.stored import NATS_PER_STEP, Correction, box_key
 from workbench.methods.hints import Box
@@ -67,7 +67,7 @@ def learn_correction(
     masks: RatioMaskResult,
     owners: Sequence[int],
     stems: SongMasks | None = None,
-    alternatives: Alternatives | None = None,
+    alternatives: OtherEstimates | None = None,
     placed: Collection[int] = (),
 ) -> Steps[Correction | None]:
     """None if no hint speaks of one of several sources. `masks` must have no correction."""
@@ -77,7 +77,7 @@ def learn_correction(
         return None
     source_groups = np.array([own.index(each) if each in own else len(own) for each in sources])
     groups = source_groups[np.searchsorted(sources, owners)]
-    reader = _reader(job, Parts(masks, members_of(groups)), placed, alternatives, stems)
+    reader = _reader(job, ComponentGroups(masks, members_of(groups)), placed, alternatives, stems)
     sampled = yield from portion(sample_cells(reader, job.hints, sources, source_groups), 0, 0.4)
     if sampled is None:
         return None
@@ -105,15 +105,17 @@ def learn_correction(
 
 def _reader(
     job: Job[Parameters],
-    present: Parts,
+    present: ComponentGroups,
     placed: Collection[int],
-    alternatives: Alternatives | None,
+    alternatives: OtherEstimates | None,
     stems: SongMasks | None,
 ) -> CellReader:
     earlier = blind = None
     if alternatives:
         blind, result = alternatives.blind, alternatives.earlier
-        earlier = Parts(result, present.members[:, : result.components]) if result else None
+        earlier = (
+            ComponentGroups(result, present.members[:, : result.components]) if result else None
+        )
     is_placed = np.isin(range(present.result.components), list(placed))
     return CellReader(job.signal, present, is_placed, earlier, blind, stems)
 

@@ -15,8 +15,8 @@ from workbench.methods.denoising.family import noise_marks
 from workbench.methods.hints import Example, Exemplar, Hint, Sound, hints_of
 
 TimeSpan = tuple[float, float]  # start and stop in seconds
-Marked = tuple[Signal, Sequence[TimeSpan]]
-Take = tuple[str, Signal, Sequence[TimeSpan]]  # with its name in messages
+MarkedSpans = tuple[Signal, Sequence[TimeSpan]]
+NamedSpans = tuple[str, Signal, Sequence[TimeSpan]]  # with its name in messages
 
 SHORTEST_SECONDS = 0.2
 KEPT_FRAMES = 128  # frames of the noise that a result keeps, to save it as a learned sound
@@ -31,7 +31,7 @@ class SampleFrames(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def marked_in(signal: Signal, within: Sequence[TimeSpan]) -> Marked | None:
+def marked_in(signal: Signal, within: Sequence[TimeSpan]) -> MarkedSpans | None:
     """Spans of a selection as spans of the input that it was cut from, as they may lie outside."""
     whole, offset = whole_of(signal)
     return (whole, [(start + offset, stop + offset) for start, stop in within]) if within else None
@@ -91,9 +91,9 @@ def frames_in(signal: Signal, within: Sequence[TimeSpan], bands: Bands) -> Steps
     return frames[audible] / (sums[audible].mean() if audible.any() else 1)
 
 
-def takes_of(what: str, hints: Sequence[Exemplar], marked: Marked | None) -> list[Take]:
+def takes_of(what: str, hints: Sequence[Exemplar], marked: MarkedSpans | None) -> list[NamedSpans]:
     """The audio among a source's samples. `what` is "noise" or "target", for messages."""
-    takes: list[Take] = [
+    takes: list[NamedSpans] = [
         (f"The {what} sample {hint.name}", hint.signal, [(0, hint.signal.seconds)])
         for hint in hints_of(hints, Example)
     ]
@@ -101,7 +101,7 @@ def takes_of(what: str, hints: Sequence[Exemplar], marked: Marked | None) -> lis
 
 
 def read_samples(
-    what: str, bands: Bands, hints: Sequence[Exemplar], marked: Marked | None = None
+    what: str, bands: Bands, hints: Sequence[Exemplar], marked: MarkedSpans | None = None
 ) -> Steps[SampleFrames]:
     """The frames of all samples of one source."""
     takes, notices = takes_of(what, hints, marked), []
@@ -120,7 +120,9 @@ def read_samples(
     return SampleFrames(frames, tuple(notices))
 
 
-def check_length(what: str, takes: Sequence[Take], frames: int, frame_seconds: float) -> list[str]:
+def check_length(
+    what: str, takes: Sequence[NamedSpans], frames: int, frame_seconds: float
+) -> list[str]:
     """Refuse samples that are too short in all, or return a notice if they are barely enough."""
     seconds = frames * frame_seconds
     if seconds < SHORTEST_SECONDS - frame_seconds:

@@ -12,7 +12,7 @@ from workbench.core.speech.sample import NoiseSample
 from workbench.core.steps import Steps, portion
 from workbench.methods.denoising.noise_sample import (
     KEPT_FRAMES,
-    Marked,
+    MarkedSpans,
     TimeSpan,
     audible_pieces,
     check_length,
@@ -34,7 +34,7 @@ class NoiseSamples(NamedTuple):
 
 
 def read_noise(
-    rate: int, channels: int, hints: Sequence[Exemplar], marked: Marked | None = None
+    rate: int, channels: int, hints: Sequence[Exemplar], marked: MarkedSpans | None = None
 ) -> Steps[NoiseSamples]:
     """All samples as one, for a recording of this format. Only marks have a known level."""
     takes, parts = takes_of("noise", hints, marked), []

@@ -1,12 +1,12 @@
 """A result that holds its stems itself, as 24-bit samples in a form that deflate packs well."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
-from workbench.core.arrays import Array, Bytes, Floats
+from workbench.core.arrays import Allocate, Array, Bytes, Floats
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import spans
@@ -58,7 +58,7 @@ def store(
     signal: Signal,
     stems: Mapping[str, Signal],
     remainder: str,
-    allocate: Callable[[tuple[int, ...], Any], Array],
+    allocate: Allocate,
 ) -> Steps[StoredStems]:
     """`remainder` names what the stems miss. Without a name it is left out if it is silent."""
     pieces, peak = spans(0, signal.frames, _FRAMES_AT_ONCE), 0.0

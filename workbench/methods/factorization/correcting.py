@@ -1,4 +1,4 @@
-"""Giving a factorization its correction, for which the song network is a second opinion."""
+"""Giving a factorization its correction, in which the song network is one more estimate."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,8 +14,8 @@ from workbench.core.song.features import ROWS, mid_and_side, row_power
 from workbench.core.song.splitter import SongSplitter
 from workbench.core.steps import Steps, portion
 from workbench.core.threads import serial_blas
-from workbench.methods.correction.blending import Alternatives, Take
-from workbench.methods.correction.cells import Parts, members_of
+from workbench.methods.correction.blending import ExampleEnergies, OtherEstimates
+from workbench.methods.correction.cells import ComponentGroups, members_of
 from workbench.methods.correction.learning import learn_correction
 from workbench.methods.factorization.example_frames import example_frames
 from workbench.methods.factorization.family import NonNegativeParameters
@@ -59,9 +59,9 @@ def corrected(
         v = yield from portion(example_frames(example, training), 0, 0)
         in_stems = yield from portion(_energies_in_stems(example.signal), 0, 0)
         in_earlier, in_blind = (_energies_in_components(v, each) for each in (earlier, blind))
-        takes.append(Take(example.source, in_earlier, members @ in_blind, in_stems))
-    alternatives = Alternatives(
-        Parts(blind, members), earlier if is_fallback else None, earlier is blind, takes
+        takes.append(ExampleEnergies(example.source, in_earlier, members @ in_blind, in_stems))
+    alternatives = OtherEstimates(
+        ComponentGroups(blind, members), earlier if is_fallback else None, earlier is blind, takes
     )
     placed = previous.placed | previous.locked if previous else ()
     correction = yield from learn_correction(job, result, owners, stems, alternatives, placed)

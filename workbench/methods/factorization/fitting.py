@@ -124,7 +124,7 @@ class FactorFitting(ABC, Generic[P]):
             if not training.is_whole:
                 h = yield from self._fit_all_frames(training, w, refit.activations, learned)
             result = self._result(training, w, h)
-        # What was heard before is a fallback only while all of its hints still hold.
+        # The previous result is a fallback only while all of its hints still hold.
         is_fallback = bool(solving) and not hints.has_lost_some
         if not (previous or training.is_whole):  # the blind fit covers only the training frames
             earlier, is_fallback = result, False

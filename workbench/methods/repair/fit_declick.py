@@ -8,14 +8,14 @@ from workbench.core.repair.clicks import clicks_and_lookalikes
 from workbench.core.repair.patches import fill
 from workbench.core.repair.runs import merged
 from workbench.methods.method import staged
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.repairer import FindSteps, Repairer
 from workbench.methods.repair.result import Found
 
 
 class Declicker(Repairer):
-    nothing = "no clicks stand out at this sensitivity"
+    why_nothing_found = "no clicks stand out at this sensitivity"
 
-    def find(self, earlier: Found) -> Finding:
+    def find(self, earlier: Found) -> FindSteps:
         signal, sensitivity = self.job.signal, self.job.parameters.sensitivity
         finding = clicks_and_lookalikes(signal, sensitivity)
         runs, lookalikes = yield from staged(finding, "Finding clicks", 0, 0.5)

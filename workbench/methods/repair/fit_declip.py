@@ -15,14 +15,14 @@ from workbench.core.threads import spans
 from workbench.methods.hints import ClipLevel
 from workbench.methods.method import staged
 from workbench.methods.repair.pictures import ClipHistogram
-from workbench.methods.repair.repairer import Finding, Repairer
+from workbench.methods.repair.repairer import FindSteps, Repairer
 from workbench.methods.repair.result import Found
 
 _BRIDGED_CELLS = 100  # a level is drawn across gaps of up to about two seconds
 
 
 class Declipper(Repairer):
-    nothing = "no channel has flat tops or a level at which its peaks stop"
+    why_nothing_found = "no channel has flat tops or a level at which its peaks stop"
     _LONGEST_SECONDS = 0.1
     _WARNING_PEAK = 4  # times full scale, or the input's peak if that is higher
 
@@ -34,7 +34,7 @@ class Declipper(Repairer):
     def key(self) -> str:
         return f"{super().key} {self._set_levels}"
 
-    def find(self, earlier: Found) -> Finding:
+    def find(self, earlier: Found) -> FindSteps:
         signal, given = self.job.signal, self._given_levels()
         survey = yield from staged(clipping.survey(signal), "Finding the levels", 0, 0.05)
         steps = clipping.histogram(signal, survey)
@@ -45,7 +45,7 @@ class Declipper(Repairer):
             for (channel, _), value in given.items()
         ]
         if given:
-            self.nothing = "no peak is clipped at the levels that are set"
+            self.why_nothing_found = "no peak is clipped at the levels that are set"
         reusable = earlier.patches if earlier.key.startswith(super().key) else NO_PATCHES
         rebuilding = self._rebuild(passages, survey, reusable)
         patches = yield from staged(rebuilding, "Declipping", 0.06, 0.9)

@@ -11,19 +11,19 @@ from workbench.core.repair.patches import Patched, Patches, join_patches
 from workbench.core.repair.runs import in_order, merged
 from workbench.core.steps import Steps, portion
 from workbench.methods.method import staged
-from workbench.methods.repair.repairer import NOTHING_MARKED, Finding, Repairer
+from workbench.methods.repair.repairer import NOTHING_MARKED, FindSteps, Repairer
 from workbench.methods.repair.result import Found
 
 _SAMPLED_HOLES = 200
 
 
 class GapFiller(Repairer):
-    nothing = "nowhere does live audio stop dead and go on. Mark a span to have it filled"
+    why_nothing_found = "nowhere does live audio stop dead and go on. Mark a span to have it filled"
 
-    def find(self, earlier: Found) -> Finding:
+    def find(self, earlier: Found) -> FindSteps:
         signal, settings = self.job.signal, self.job.parameters
         if not settings.find:
-            self.nothing = NOTHING_MARKED
+            self.why_nothing_found = NOTHING_MARKED
             return Found(self.key)
         steps = find_dropouts(signal, settings.shortest / 1000)
         found = yield from staged(steps, "Finding dropouts", 0, 0.3)

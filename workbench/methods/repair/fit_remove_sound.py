@@ -10,7 +10,7 @@ from workbench.core.denoising.bands import Bands
 from workbench.core.formatting import clock_text
 from workbench.core.recurring.channels import ChannelMasks
 from workbench.core.recurring.evidence import covering
-from workbench.core.recurring.search import Occurrence, Search
+from workbench.core.recurring.search import Occurrence, OccurrenceSearch
 from workbench.core.recurring.spectrogram import Spectrogram
 from workbench.core.recurring.takes import Marked, pieces_of
 from workbench.core.steps import Steps
@@ -81,7 +81,7 @@ def _find(job: RemovalJob) -> Generator[Progress, None, Occurrences]:
 
     spectrogram = Spectrogram(signal, job.allocate)
     yield from staged(spectrogram.compute(), "Reading", 0, 0.2)
-    search = Search(spectrogram, list(marks), examples, load_network("speech_model"))
+    search = OccurrenceSearch(spectrogram, list(marks), examples, load_network("speech_model"))
     occurrences = yield from staged(search.steps(), "Finding the sound", 0.2, 0.95)
     for unused, notice in ((search.empty, _EMPTY), (search.spoken, _SPOKEN)):
         if unused:

@@ -33,17 +33,17 @@ from workbench.methods.repair.result import Found, RepairLayers, RepairResult, R
 NOTHING_MARKED = "this run repairs only what is marked. Draw a box (H) or mark a span"
 _MOST_TIMES = 5  # named in a notice
 
-Finding = Generator[Progress, None, Found]
+FindSteps = Generator[Progress, None, Found]
 
 
 class Repairer(ABC):
-    nothing: str  # what to say of clean audio
+    why_nothing_found: str  # for the notice on clean audio
 
     def __init__(self, job: Job[Any]) -> None:
         self.job = job
         self.notices: list[str] = []
         self.marked = self._spans(marks_to_repair(job.hints))
-        self.spared = self._spans(marks_to_repair(job.hints, repair=False))
+        self.rejected_spans = self._spans(marks_to_repair(job.hints, repair=False))
 
     def __iter__(self) -> Solving:
         job, previous = self.job, self.job.previous
@@ -61,10 +61,10 @@ class Repairer(ABC):
         steps = self.fill_marked(Restored(job.signal, layers), found, earlier.marked)
         layers = replace(layers, marked=(yield from staged(steps, "Filling marks", 0.9, 0.95)))
         layers = yield from self._with_boxes(layers, earlier)
-        result = RepairResult(job.signal, replace(layers, rejected=self.spared))
+        result = RepairResult(job.signal, replace(layers, rejected=self.rejected_spans))
         notices = self.notices
         if not len(result.repairs) and not notices:
-            notices = [f"Nothing found: {self.nothing}. The audio is unchanged."]
+            notices = [f"Nothing found: {self.why_nothing_found}. The audio is unchanged."]
         return Outcome(result, previous.owners if previous else (RESTORED, REMOVED), tuple(notices))
 
     def _with_boxes(
@@ -105,7 +105,7 @@ class Repairer(ABC):
         return repr(self.job.parameters)
 
     @abstractmethod
-    def find(self, earlier: Found) -> Finding:
+    def find(self, earlier: Found) -> FindSteps:
         """Find and fill. `earlier` had another key, but may hold parts that are still right."""
 
     def fill_marked(self, signal: Signal, found: Found, earlier: Patches) -> Steps[Patches]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from workbench.core.arrays import Array, Booleans, Floats, Integers
-from workbench.core.repair.bands import Band, analysis
+from workbench.core.repair.bands import Band, band_stft
 from workbench.core.repair.patches import NO_PATCHES, Patches
 from workbench.core.repair.runs import CHANNEL, START, STOP, lengths, merged, touching
 from workbench.core.signal import Signal
@@ -108,7 +108,7 @@ class RepairResult(Result):
 
     def __init__(self, signal: Signal, layers: RepairLayers) -> None:
         self.signal, self.layers, self.components = signal, layers, 2
-        self.block = 96 * analysis(signal.rate).hop
+        self.block = 96 * band_stft(signal.rate).hop
         self.restored = Restored(signal, layers)
 
     def _render_block(self, weights: Floats, start: int, stop: int) -> Floats:
@@ -236,7 +236,7 @@ class RepairResult(Result):
         if "band_envelope" in arrays:
             peaks = arrays.get("band_peaks")
             band = Band(float(arrays["band_cutoff"]), arrays["band_envelope"], peaks)
-            frames = analysis(signal.rate).frame_count(signal.frames)
+            frames = band_stft(signal.rate).frame_count(signal.frames)
             fits = len(band.envelope) == frames and 0 < band.cutoff < signal.rate / 2
             if not fits or (peaks is not None and peaks.shape != (signal.channels,)):
                 raise ValueError("the band does not fit the audio")

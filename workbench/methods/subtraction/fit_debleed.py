@@ -18,7 +18,7 @@ from workbench.core.subtraction.bleed import (
 )
 from workbench.core.subtraction.bleed_mask import with_mask
 from workbench.core.subtraction.clock import Clock, find_clock, low_band
-from workbench.core.subtraction.prediction import Path, Prediction
+from workbench.core.subtraction.prediction import FilterPath, Prediction
 from workbench.methods.hints import Hint, Reference, hints_of
 from workbench.methods.method import Job, Outcome, Solving, staged
 from workbench.methods.subtraction.debleed import DebleedParameters
@@ -136,7 +136,10 @@ def _holds_the_wanted_sound(before: Floats, after: Floats, references: Floats) -
 
 
 def _notices(
-    signal: Signal, references: Sequence[Reference], clocks: Sequence[Clock], paths: Sequence[Path]
+    signal: Signal,
+    references: Sequence[Reference],
+    clocks: Sequence[Clock],
+    paths: Sequence[FilterPath],
 ) -> Iterator[str]:
     for index, (reference, clock) in enumerate(zip(references, clocks, strict=True)):
         start, stop = np.clip(_covered(reference, clock), 0, signal.seconds)

@@ -21,7 +21,7 @@ from workbench.methods.subtraction.family import SubtractionParameters
 _SILENT_RUN = 33  # zeros in a row that are a mute or a gap, to which subtraction would add sound
 
 
-class Model(Protocol):
+class SubtractionModel(Protocol):
     def unwanted(self, signal: Signal, start: int, stop: int) -> Floats: ...
 
     def arrays(self) -> dict[str, Array]: ...
@@ -32,7 +32,7 @@ class SubtractedResult(Result):
 
     components, block = 2, 1 << 16
 
-    def __init__(self, signal: Signal, model: Model | None, share: float = 0.0) -> None:
+    def __init__(self, signal: Signal, model: SubtractionModel | None, share: float = 0.0) -> None:
         self.signal, self.model, self.share = signal, model, min(share, 1.0)
         self._amount = 1.0
 
@@ -88,7 +88,7 @@ class SubtractedResult(Result):
     @abstractmethod
     def _model_from(
         cls, signal: Signal, arrays: Mapping[str, Array], hints: Sequence[Hint]
-    ) -> Model: ...
+    ) -> SubtractionModel: ...
 
     @classmethod
     def restore(cls, signal: Signal, arrays: Mapping[str, Array], hints: Sequence[Hint]) -> Self:
