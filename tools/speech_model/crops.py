@@ -37,7 +37,7 @@ class Crops:
 
     def _scene(self) -> list[Tensor]:
         drawn = scene(self._rng, self._library, int(self._rng.integers(200, 640)))
-        hop = drawn.mixture.shape[1] - 1
-        heard = finish(heard_both_ways(self._session, drawn.mixture, hop, lambda _: drawn.profile))
+        hop, profiles = drawn.mixture.shape[1] - 1, [drawn.profile] * len(drawn.mixture)
+        heard = finish(heard_both_ways(self._session, drawn.mixture, hop, profiles))
         inputs = [torch.from_numpy(x).bfloat16() for x in heard]
         return [*inputs, torch.from_numpy(signals_of(drawn)[LEAD_IN:-LEAD_IN])]

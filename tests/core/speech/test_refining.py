@@ -20,7 +20,7 @@ def test_the_gains_do_not_depend_on_the_blocks(monkeypatch):
     voice, birds, _ = voice_and_birds()
     spectra = Analysis(HOP, 1).spectra((voice + birds)[None, : 120 * HOP])[0]
     network = load_network("speech_model")
-    inputs = finish(refining.heard_both_ways(network, spectra, HOP, lambda _: NO_PROFILE))
+    inputs = finish(refining.heard_both_ways(network, spectra, HOP, [NO_PROFILE] * 120))
     gains = np.empty((2, len(inputs.context), BANDS), np.float32)
     for block, out in zip((1000, 17), gains, strict=True):
         monkeypatch.setattr(refining, "_BLOCK", block)

@@ -48,7 +48,10 @@ def context_of(power: Floats, forward: Floats, backward: Floats) -> Floats:
         (logs - np.log(voices)) / 3,
         np.broadcast_to((voice_level - np.log(noise @ WIDTHS)[:, None] - 2) / 3, power.shape),
     )
-    return np.stack(values, axis=2, dtype=np.float32).clip(-5, 5)
+    context = np.empty((CONTEXT, *power.shape), np.float32)
+    for value, out in zip(values, context, strict=True):
+        np.clip(value, -5, 5, out=out)
+    return context.transpose(1, 2, 0)  # interleaving is quicker block by block, in the cache
 
 
 def mean_gain(context: Floats) -> Floats:

@@ -10,6 +10,8 @@ from workbench.core.jit.kernels import kernel
 from workbench.core.speech.features import FEATURES, NO_PROFILE, Features
 from workbench.core.speech.frames import BANDS, EDGES, FINE
 
+CHUNK = 64  # frames of two channels in a call of the network; more would leave the cache
+
 
 class SpeechNetwork(Protocol):
     """An `onnxruntime.InferenceSession` of a speech network. It holds no state between calls."""

@@ -41,7 +41,7 @@ _ENOUGH_PAUSES = 0.25  # of the time
 _RUMBLE, _RUMBLE_WEIGHT = 2, 0.1  # bins; how much they count as evidence
 # As shares of the kept power: rumble goes if it is over the first, or under the square of what the
 # other bands lose times the second.
-_STRONG_RUMBLE, _RUMBLE_FACTOR = 0.012, 1e3
+_STRONG_RUMBLE, _RUMBLE_FACTOR = 0.015, 1e3
 # The running means, after the count of frames.
 _KEPT, _REMOVED, _PAUSE, _IN_PAUSES, _LOG_IN_PAUSES, _IN_RUMBLE, _OVER_RUMBLE = range(1, 8)
 

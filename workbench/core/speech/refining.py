@@ -4,7 +4,7 @@ The first network knows only the past, so it runs forwards and backwards in time
 takes what both runs worked out, and corrects the mean of their gains.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,14 @@ from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.context import context_of, mean_gain
 from workbench.core.speech.features import FEATURES, LOOK_AHEAD
 from workbench.core.speech.frames import BANDS, band_products, reversed_in_time
-from workbench.core.speech.gains import GainEstimator, SpeechNetwork
+from workbench.core.speech.gains import CHUNK, GainEstimator, SpeechNetwork
 from workbench.core.threads import spans
 
 LEAD_IN = 12  # frames at each end in which the first network only warms up
 _REACH = 13  # frames to either side on which a gain of the second network depends
 # The networks err in different cells, so a blend beats either. Set on the validation voices.
 _SHARE = 0.6  # of the second network
-_CHUNK, _BLOCK = 64, 256  # frames in a call of each network; more would leave the cache
+_BLOCK = 256  # frames in a call of the second network; more would leave the cache
 
 
 class RefinerInputs(NamedTuple):
@@ -32,16 +32,16 @@ class RefinerInputs(NamedTuple):
 
 
 def heard_both_ways(
-    network: SpeechNetwork, spectra: Complexes, hop: int, profile_at: Callable[[int], Floats]
+    network: SpeechNetwork, spectra: Complexes, hop: int, profiles: Sequence[Floats]
 ) -> Generator[int, None, RefinerInputs]:
     """For one channel's `(frames, bins)`, less `LEAD_IN` frames at each end.
 
-    `profile_at` gives the noise profile around a frame. It yields the frames of each chunk.
+    `profiles` has the noise profile around each frame. It yields the frames of each chunk.
     """
     estimator, count = GainEstimator(network, 2), len(spectra)
     features, chunks = np.empty((count, BANDS, FEATURES), np.float32), []
-    for start, stop in spans(0, count, _CHUNK):
-        estimator.profiles = profile_at(start), profile_at(count - stop)
+    for start, stop in spans(0, count, CHUNK):
+        estimator.profiles = profiles[start], profiles[count - stop]
         backward = reversed_in_time(spectra[count - stop : count - start], hop)
         estimate = estimator.estimate(np.stack([spectra[start:stop], backward]))
         features[start:stop] = estimate.features[0]

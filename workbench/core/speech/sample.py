@@ -1,7 +1,8 @@
 """A noise sample of one channel, brought to the level that the noise has in the recording."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from workbench.core.arrays import Complexes, Floats
 from workbench.core.speech.features import NO_PROFILE, profile_of
 from workbench.core.speech.frames import WIDTHS, band_products
 from workbench.core.threads import spans
+
+T = TypeVar("T")
 
 _DB = np.log(10) / 10  # in natural logarithms of power
 _GROUP = 8  # bands are compared in groups of this many, whose power varies less
@@ -68,12 +71,18 @@ class NoiseSample:
 
     def fitted_along(self, power: Floats) -> list["NoiseSample"]:
         """For each of a file's `(frames, BANDS)`, as fitted under the seconds around it."""
-        fitted = []
-        for start, stop in spans(0, len(power), _FIT_EVERY):
-            first = max(min((start + stop - _FIT_UNDER) // 2, len(power) - _FIT_UNDER), 0)
-            levels = coarse_levels(power[first : first + _FIT_UNDER : STRIDE])
-            fitted += [self.fitted_under(levels)] * (stop - start)
-        return fitted
+        return along(
+            len(power), lambda near: self.fitted_under(coarse_levels(power[near][::STRIDE]))
+        )
+
+
+def along(frames: int, value_of: Callable[[slice], T]) -> list[T]:
+    """For each frame of a file, a value made from the seconds around it."""
+    values = []
+    for start, stop in spans(0, frames, _FIT_EVERY):
+        first = max(min((start + stop - _FIT_UNDER) // 2, frames - _FIT_UNDER), 0)
+        values += [value_of(slice(first, first + _FIT_UNDER))] * (stop - start)
+    return values
 
 
 NO_SAMPLE = NoiseSample(NO_PROFILE, 0.0)

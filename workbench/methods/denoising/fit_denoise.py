@@ -13,6 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE, is_silent
 from workbench.core.speech.frames import BANDS, EDGES, WIDTHS, Analysis, band_products, hop_at
 from workbench.core.speech.masks import masks_of_file
+from workbench.core.speech.pauses import pause_profiles
 from workbench.core.speech.refining import LEAD_IN, heard_both_ways, refine
 from workbench.core.speech.sample import NO_SAMPLE, NoiseSample
 from workbench.core.steps import Steps
@@ -34,7 +35,7 @@ _STRETCH = 4096  # frames, at most: about a minute
 _MARGIN = 256  # frames that are heard on each side of a stretch: 4 s
 _OFFSET_FRAMES = 1000  # 16 s
 _READ = 256  # frames at once
-_CALLS = 6  # of a network, between two reports of progress
+_CALLS = 12  # of a network, between two reports of progress
 _PAUSE = 0.1  # a frame of which the target keeps less power than this is noise alone
 
 
@@ -69,10 +70,11 @@ def _stretches(frames: int) -> list[tuple[int, int]]:
 
 
 def _fill(masking: "_Masking") -> Steps[None]:
-    frames, channels = masking.offsets.shape
+    frames = len(masking.masks)
     waiting = [masking.stretch(*each) for each in _stretches(frames)]
-    # Each frame passes the reading and two networks.
-    total, done = 3 * channels * (frames + 2 * _MARGIN * (len(waiting) - 1)), 0
+    # Each frame passes the reading, the two networks and, without a sample, the search for pauses.
+    passes = sum(3 if sample.power else 4 for sample in masking.samples)
+    total, done = passes * (frames + 2 * _MARGIN * (len(waiting) - 1)), 0
 
     def advance(stretch: Iterator[int]) -> int:
         return sum(next(stretch, 0) for _ in range(_CALLS))
@@ -108,6 +110,7 @@ class _Masking:
         own, inner = slice(first - start, last - start), slice(LEAD_IN, -LEAD_IN)
         gains, power = np.empty((2, self.signal.channels, stop - start, BANDS), np.float32)
         sample_power = np.empty(gains.shape[:2])
+        network, hop = load_network("speech_model"), hop_at(self.signal.rate)
         for channel, sample in enumerate(self.samples):
             spectra, offsets = yield from self._spectra(channel, start - LEAD_IN, stop + LEAD_IN)
             self.offsets[first:last, channel] = offsets[inner][own]
@@ -115,7 +118,12 @@ class _Masking:
             fitted = sample.fitted_along(per_bin)
             power[channel] = per_bin[inner] * WIDTHS
             sample_power[channel] = [each.power for each in fitted[inner]]
-            yield from self._gains(spectra, fitted, gains[channel])
+            if sample.power:
+                profiles = [each.profile for each in fitted]
+            else:
+                profiles = yield from pause_profiles(network, spectra, per_bin)
+            inputs = yield from heard_both_ways(network, spectra, hop, profiles)
+            yield from refine(load_network("speech_refiner"), inputs, gains[channel])
         masks, power = masks_of_file(gains, power, sample_power)[:, own], power[:, own]
         self.masks[first:last] = packed(masks)
         for source, share in ((TARGET, masks), (NOISE, 1 - masks)):
@@ -134,11 +142,6 @@ class _Masking:
             offsets[start - first : stop - first] = analysis.removed[0]
             yield stop - start
         return spectra, offsets
-
-    def _gains(self, spectra: Complexes, fitted: list[NoiseSample], out: Floats) -> Iterator[int]:
-        hop, network = hop_at(self.signal.rate), load_network("speech_model")
-        inputs = yield from heard_both_ways(network, spectra, hop, lambda at: fitted[at].profile)
-        yield from refine(load_network("speech_refiner"), inputs, out)
 
     def pauses(self) -> Floats:
         """The power `(frames, BANDS)` of frames without a voice, to save as a learned sound."""
