@@ -64,4 +64,4 @@ def main(pythons):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or ["3.11", "3.12", "3.13"]))
+    sys.exit(main(sys.argv[1:] or ["3.11", "3.12", "3.13", "3.14"]))

@@ -42,7 +42,7 @@ def removed():
 
 @pytest.fixture
 def no_search(monkeypatch):
-    monkeypatch.delattr(fit_remove_sound, "Search")
+    monkeypatch.delattr(fit_remove_sound, "OccurrenceSearch")
 
 
 def test_one_mark_removes_every_ring_and_leaves_the_rest_bit_for_bit(removed):

@@ -28,7 +28,7 @@ def main() -> None:
 def compile_missing() -> None:
     kernels_folder().mkdir(parents=True, exist_ok=True)
     # A second process sleeps here. SQLite's lock works on every system, and ends with its holder.
-    with closing(sqlite3.connect(kernels_folder() / "lock", _PATIENCE_SECONDS)) as lock:
+    with closing(sqlite3.connect(kernels_folder() / "lock", timeout=_PATIENCE_SECONDS)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
         for trial in process.TRIALS:
             if not process.is_compiled(trial):
