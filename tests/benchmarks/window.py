@@ -29,6 +29,8 @@ from workbench.document.playback import version_playback
 from workbench.document.session.file import open_session, save_session
 from workbench.gui.app.application import create_application, show_window
 
+_BETWEEN_CLICKS = 0.5  # seconds
+
 
 def write_music(path, minutes, rate=44100):
     with soundfile.SoundFile(path, "w", rate, 2, "PCM_16") as file:
@@ -77,11 +79,14 @@ def add_step(context, method="nmf", on=None):
     context.commands["steps.add"].trigger()
     if on is not None:
         context.app.choose_source(on)
+    wait(_BETWEEN_CLICKS)
     context.method_panel.choose_method(method)
+    wait(_BETWEEN_CLICKS)
+    began = time.perf_counter()
     context.method_panel.run()
-    seconds = seconds_until(lambda: context.fits.is_idle)
+    seconds_until(lambda: context.fits.is_idle)
     assert context.app.fitted
-    return seconds
+    return time.perf_counter() - began
 
 
 def pan_and_zoom(context):
@@ -129,8 +134,8 @@ def session():
         with stalls() as gaps:
             seconds = add_step(context)
             wait(0.5)
-        report("3 min: Run to playable sources, while playing", f"{seconds:.2f} s", "3 s")
-        report("longest stall during that run", f"{max(gaps):.0f} ms", "50 ms")
+        report("3 min: Run to playable sources, while playing", f"{seconds:.2f} s", "0.7 s")
+        report("longest stall during that run", f"{max(gaps):.0f} ms", "40 ms")
         report("a frame of pan or zoom", pan_and_zoom(context), "16 ms")
         context.method_panel.form.editors["iterations"].setValue(600)
         context.method_panel.run()

@@ -16,6 +16,7 @@ from workbench.methods.pictures import Pictures
 
 T = TypeVar("T")
 _POLL_MS = 33
+_REDRAW_SECONDS = 0.04
 _LEAST_FRACTION = 0.02  # of a task must be done before its duration is estimated
 TaskSteps = Generator[float | Progress, None, T]  # yields progress, and returns a product
 Failed = Callable[[BaseException], object]
@@ -47,6 +48,9 @@ class Task(QThread):
         self._permits = 0  # single steps granted while paused
         self._orders = threading.Condition()
         self._busy_seconds = self._next_picture = 0.0
+        # The window first redraws for the click, which takes twice as long beside busy workers.
+        self._redrawn = threading.Event()
+        QTimer.singleShot(0, self, self._redrawn.set)
 
     def cancel(self) -> None:
         self._order(cancelled=True)
@@ -82,6 +86,7 @@ class Task(QThread):
 
     def run(self) -> None:
         try:
+            self._redrawn.wait(_REDRAW_SECONDS)
             warmup.wait(self._needs_kernels)
             with closing(self._steps):
                 while not self.cancelled:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
 from workbench.core.arrays import Booleans, Floats
-from workbench.core.repair.clipping import BINS
 from workbench.gui.app.state import AppState
 from workbench.gui.repair.review import RepairReview
 from workbench.gui.repair.waveform import channel_name, component_colour
@@ -19,7 +18,7 @@ from workbench.gui.widgets.text import tooltip
 from workbench.methods.repair.family import REMOVED
 from workbench.methods.repair.pictures import ClipHistogram
 
-_EDGES = np.arange(0, BINS + 1, 6)  # bars wide enough for a spike to show
+_BINS_IN_A_BAR = 6  # wide enough for a spike to show
 _BARS = 60  # their height
 _PARKING = 12  # pixels at each end, for the handle of a side that is not clipped
 _GRIP = 10
@@ -98,9 +97,10 @@ class ClipHistogramView(Viewer):
             lane = self.lane(channel)
             painter.fillRect(lane, theme.colour("plot"))
             bars = lane.adjusted(_PARKING, 9, -_PARKING, 0)
-            counts = np.add.reduceat(histogram.counts[channel], _EDGES[:-1])
+            edges = np.arange(0, histogram.counts.shape[1] + 1, _BINS_IN_A_BAR)
+            counts = np.add.reduceat(histogram.counts[channel], edges[:-1])
             heights = np.log1p(counts) / np.log1p(counts.max())
-            values = (2 * _EDGES / _EDGES[-1] - 1) * histogram.peak
+            values = (2 * edges / edges[-1] - 1) * histogram.peak
             clipped_bars = self._clipped_bars(channel, 0, values)
             clipped_bars |= self._clipped_bars(channel, 1, values)
             for chosen, colour in ((~clipped_bars, theme.colour("wave")), (clipped_bars, accent)):
