@@ -37,6 +37,10 @@ def test_it_needs_no_sample_and_guesses_none():
     assert not notices_of(version)
 
 
+def test_it_says_so_when_it_finds_no_voice():
+    assert "No voice was found" in notices_of(denoised(HISS[0, :RATE], None))[0]
+
+
 def test_a_quiet_lead_in_or_an_offset_does_not_matter():
     usual = si_sdr(VOICE, cleaned(NOISY))
     dither = np.random.default_rng(0).triangular(-1, 0, 1, 2 * RATE).round() / 32768

@@ -37,6 +37,11 @@ _OFFSET_FRAMES = 1000  # 16 s
 _READ = 256  # frames at once
 _CALLS = 12  # of a network, between two reports of progress
 _PAUSE = 0.1  # a frame of which the target keeps less power than this is noise alone
+_LEAST_VOICE = 0.003  # of the energy. Speech at an SNR of -10 dB keeps more
+_NO_VOICE = (
+    "No voice was found, so all of it counts as noise. To clean an instrument or another sound, "
+    'use "Remove noise from any sound" (plca).'
+)
 
 
 def solve(job: Job[DenoiseParameters]) -> Solving:
@@ -60,7 +65,8 @@ def solve(job: Job[DenoiseParameters]) -> Solving:
     sample = masking.pauses() if noise.frames is None else noise.frames
     result = SpeechResult(signal, masking.masks, masking.offsets, energies / energies.sum(), sample)
     owners = job.previous.owners if job.previous else (TARGET, NOISE)
-    return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints))
+    no_voice = (_NO_VOICE,) if result.shares[TARGET] < _LEAST_VOICE else ()
+    return Outcome(result, owners, noise.notices + unused_hints_notice(job.hints) + no_voice)
 
 
 def _stretches(frames: int) -> list[tuple[int, int]]:
