@@ -74,10 +74,11 @@ def test_hum_is_subtracted(hertz, harmonics):
     assert float(result_of(version).summary()[0].split()[2]) == pytest.approx(hertz, abs=0.04)
 
 
-def test_the_spectrogram_keeps_the_colour_of_what_stays():
+def test_the_spectrogram_colours_the_lines_of_hum_as_removed():
     result = cleaned("dehum", VOICE + HUM)[1].steps[-1].result
-    levels = result.levels(np.eye(2), np.arange(4.0), np.array([50.0, 500, 2000]))
-    assert levels.shape == (2, 2, 3) and levels[0].all() and not levels[1].any()
+    kept, removed = result.levels(np.eye(2), np.arange(4.0), np.array([48.0, 52, 70, 80]))
+    np.testing.assert_allclose(kept + removed, np.ones((3, 3)), atol=1e-6)
+    assert removed[0].min() > 0.7 and removed[2].max() < 0.4
 
 
 def test_hum_may_start_jump_and_be_in_one_channel():

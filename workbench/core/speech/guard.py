@@ -36,7 +36,7 @@ _OVER_SAMPLE = 2.0  # the floor is at most this many times as strong as the nois
 _PAUSE_BUDGET = 4.0
 # The network is trusted from these ratios to the kept power: of a typical pause, of all that was
 # removed in pauses, which a few loud events raise, and of a noise sample that the removal confirms.
-_LASTING, _LOUD, _SAMPLED = 0.0045, 0.04, 0.01
+_LASTING, _LOUD, _SAMPLED = 0.0045, 0.02, 0.01
 _ENOUGH_PAUSES = 0.25  # of the time
 _RUMBLE, _RUMBLE_WEIGHT = 2, 0.1  # bins; how much they count as evidence
 # As shares of the kept power: rumble goes if it is over the first, or under the square of what the

@@ -173,8 +173,8 @@ def span_in_frames(signal: Signal, start: float, stop: float) -> Span:
         if span[0] < span[1]:
             return span
     raise WorkbenchError(
-        f"The span from {start:g} to {stop:g} s holds no audio. It must rise, and start between "
-        f"0 and {signal.seconds:.6g} s."
+        f"The span from {start:g} to {stop:g} s holds no audio. Its start must be before its "
+        f"end, and lie between 0 and {signal.seconds:.6g} s."
     )
 
 

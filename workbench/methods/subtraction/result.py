@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.ndimage import grey_opening
 
 from workbench.core.arrays import Array, Floats
 from workbench.core.denoising.reduction import kept_share
+from workbench.core.display.pooling import pool
 from workbench.core.signal import Signal
 from workbench.methods.hints import Hint
 from workbench.methods.pictures import Pictures, Region, Strip
@@ -19,6 +21,7 @@ from workbench.methods.result import Description, Result, Shaping
 from workbench.methods.subtraction.family import SubtractionParameters
 
 _SILENT_RUN = 33  # zeros in a row that are a mute or a gap, to which subtraction would add sound
+_PROBES, _PROBE_SECONDS = 12, 0.1  # a little longer than the spectrogram's usual window
 
 
 class SubtractionModel(Protocol):
@@ -58,9 +61,25 @@ class SubtractedResult(Result):
         return Description("restored", 1 - self.share), Description("removed", self.share)
 
     def levels(self, weights: Floats, times: Floats, bands: Floats) -> Floats:
-        """It has no mask, so all of it is drawn in the colour of what is kept."""
-        cells = np.ones((len(bands) - 1, len(times) - 1), np.float32)
-        return np.abs(weights[:, RESTORED, None, None]) * cells
+        """It has no mask, so each frequency is drawn with its mean share at all times."""
+        spectrum = self._removed_spectrum
+        edges = (bands * (2 * (len(spectrum) - 1) / self.signal.rate)).clip(0, len(spectrum) - 1)
+        removed = self._amount * pool(spectrum[:, None], edges).repeat(len(times) - 1, axis=1)
+        return np.tensordot(np.abs(weights), np.stack([1 - removed, removed]), 1)
+
+    @cached_property
+    def _removed_spectrum(self) -> Floats:
+        """The share of each bin's magnitude that is removed, over a few probes."""
+        signal = self.signal
+        length = min(round(_PROBE_SECONDS * signal.rate), signal.frames)
+        shares, taper = np.zeros(length // 2 + 1, np.float32), np.hanning(length)[:, None]
+        for start in np.linspace(0, signal.frames - length, _PROBES, dtype=int).tolist():
+            if self.model:
+                unwanted = self.model.unwanted(signal, start, start + length)
+                parts = np.array([signal.read(start, start + length) - unwanted, unwanted])
+                kept, removed = np.abs(np.fft.rfft(parts * taper, axis=1)).sum(axis=2)
+                shares += removed / (kept + removed + 1e-30) / _PROBES
+        return shares
 
     @abstractmethod
     def _findings(self) -> list[tuple[str, Sequence[tuple[float, float]]]]:
@@ -102,4 +121,4 @@ class SubtractedResult(Result):
 
 
 def level_text(share: float) -> str:
-    return f"{-10 * math.log10(min(max(share, 1e-12), 1)) + 0:.0f} dB under the whole"
+    return f"{-10 * math.log10(min(max(share, 1e-12), 1)) + 0:.0f} dB below the input"
