@@ -7,6 +7,9 @@ import tempfile
 import threading
 import weakref
 from contextlib import AbstractContextManager, suppress
+from functools import cache
+from mmap import mmap
+from queue import SimpleQueue
 from typing import IO, Any
 
 import numpy as np
@@ -22,6 +25,7 @@ _LIMIT_GB = "200"  # unless WORKBENCH_CACHE_GB says otherwise
 
 _tables: "weakref.WeakSet[DiskRows]" = weakref.WeakSet()
 _tables_lock = threading.Lock()
+_discarded: SimpleQueue[IO[bytes] | mmap] = SimpleQueue()
 
 
 def require_room(size: int, what: str) -> None:
@@ -48,9 +52,26 @@ def _caching() -> AbstractContextManager[None]:
     return explained(f"Cannot write to the cache in {scratch_folder()}")
 
 
-def _close(file: IO[bytes]) -> None:
-    with suppress(OSError):  # closing flushes, which a full disk refuses again
-        file.close()
+def _close(file: IO[bytes] | mmap) -> None:
+    if not isinstance(file, mmap):  # a mapping closes with its last reference, which is safer
+        with suppress(OSError):  # closing flushes, which a full disk refuses again
+            file.close()
+
+
+def _close_discarded() -> None:
+    while True:
+        _close(_discarded.get())
+
+
+@cache
+def _start_closing() -> None:
+    threading.Thread(target=_close_discarded, name="closing", daemon=True).start()
+
+
+def _close_after(user: object, file: IO[bytes] | mmap) -> None:
+    """On another thread, since deleting an hour of audio would stall the window for 0.3 s."""
+    _start_closing()
+    weakref.finalize(user, _discarded.put, file)
 
 
 class DiskRows:
@@ -64,7 +85,7 @@ class DiskRows:
         self._lock = threading.Lock()
         with _caching():
             self._file = tempfile.TemporaryFile(dir=scratch_folder())  # noqa: SIM115
-        weakref.finalize(self, _close, self._file)
+        _close_after(self, self._file)
         self.rows = 0
         with _tables_lock:
             _tables.add(self)
@@ -132,4 +153,7 @@ def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
         for _ in range(-(-size // len(zeros))):
             file.write(zeros)
         file.flush()
-        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+        mapping = mmap(file.fileno(), size)
+    array: Array = np.ndarray(shape, dtype, mapping)
+    _close_after(array, mapping)
+    return array

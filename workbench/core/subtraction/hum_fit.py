@@ -17,6 +17,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Complexes, Floats, Integers
+from workbench.core.jit.kernels import kernel
 from workbench.core.signal import Signal
 from workbench.core.steps import Steps
 from workbench.core.subtraction.hum import FRAMES_PER_KNOT, RAMP, Hum, HumPiece
@@ -186,17 +187,42 @@ def _track_phase(values: Complexes, noise: Floats) -> Floats:
     usual = max(0.3 / np.average(numbers, weights=sureness), 0.04)
     steps = np.linspace(-0.4, 0.4, 161)
     turns = np.exp(-1j * np.outer(steps, numbers))
-    total, weight = np.zeros(values.shape[:2], complex), np.full(values.shape[:2], 1e-20)
-    phases, phase, speed = [], 0.0, 0.0
-    for mean, own in zip(means.transpose(2, 0, 1), weights.transpose(2, 0, 1), strict=True):
-        turned = mean * np.exp(-1j * numbers * (phase + speed))
-        match = (turned * total.conj() * own / (own + weight)).sum(axis=0)
-        step = steps[(2 * (turns @ match).real - 0.5 * (steps / usual) ** 2).argmax()]
-        phase, speed = phase + speed + step, 0.9 * speed + 0.3 * step
-        total = 0.95 * total + own * mean * np.exp(-1j * numbers * phase)
-        weight = 0.95 * weight + own
-        phases.append(phase)
+    blocks = (np.ascontiguousarray(x.T, kind) for x, kind in ((means, complex), (weights, float)))
+    phases = _follow_blocks(*blocks, steps, 0.5 * (steps / usual) ** 2, turns)
     return np.interp(range(values.shape[2]), (np.arange(len(phases)) + 0.5) * block - 0.5, phases)
+
+
+@kernel
+def _follow_blocks(
+    means: Complexes, weights: Floats, steps: Floats, costs: Floats, turns: Complexes
+) -> Floats:
+    """Each block's phase, from `(blocks, harmonics, channels)`. `turns` has a row for each step."""
+    blocks, harmonics, channels = means.shape
+    total, weight = np.zeros_like(means[0]), np.zeros_like(weights[0])
+    phases, match = np.empty(blocks), np.empty(harmonics, np.complex128)
+    phase = speed = 0.0
+    for t in range(blocks):
+        for k in range(harmonics):
+            match[k] = 0
+            for c in range(channels):
+                share = weights[t, k, c] / (weights[t, k, c] + weight[k, c] + 1e-20)
+                match[k] += means[t, k, c] * total[k, c].conjugate() * share
+            match[k] *= np.exp(-1j * (k + 1) * (phase + speed))
+        best, step = -1e300, 0.0
+        for index in range(len(steps)):
+            score = -costs[index]
+            for k in range(harmonics):
+                score += 2 * (turns[index, k] * match[k]).real
+            if score > best:
+                best, step = score, steps[index]
+        phase, speed = phase + speed + step, 0.9 * speed + 0.3 * step
+        for k in range(harmonics):
+            turn = np.exp(-1j * (k + 1) * phase)
+            for c in range(channels):
+                total[k, c] = 0.95 * total[k, c] + weights[t, k, c] * means[t, k, c] * turn
+                weight[k, c] = 0.95 * weight[k, c] + weights[t, k, c]
+        phases[t] = phase
+    return phases
 
 
 def _amplitudes(steady: Complexes, gains: Floats, means: Complexes, weights: Floats) -> Complexes:

@@ -39,7 +39,7 @@ class Commands:
         self.actions: dict[str, QAction] = {}
         self.titles: dict[str, str] = {}  # as first given, since an action's text may change
         self._refreshers: list[Callable[[], object]] = []
-        self._locked = False
+        self._locked, self._holds = False, 0
 
     def __getitem__(self, id: str) -> QAction:
         return self.actions[id]
@@ -111,6 +111,12 @@ class Commands:
     def on_refresh(self, refresher: Callable[[], object]) -> None:
         self._refreshers.append(refresher)
 
+    def hold(self, held: bool) -> None:
+        """While held, the many calls of `refresh` that one change causes wait for the release."""
+        self._holds += 1 if held else -1
+        self.refresh()
+
     def refresh(self) -> None:
-        for refresher in self._refreshers:
-            refresher()
+        if not self._holds:
+            for refresher in self._refreshers:
+                refresher()

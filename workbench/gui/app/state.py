@@ -51,6 +51,7 @@ class AppState(QObject):
     changed = Signal()  # the session, or which version or step is shown
     pictures_changed = Signal()  # follows `changed`; also emitted when the preview changes
     chosen_changed = Signal()  # follows `changed`; also emitted when `chosen` or `source` changes
+    settling = Signal(bool)  # true before the signals of one change, and false after them
     loaded = Signal()  # another session has replaced the last
     noticed = Signal(Notice)
 
@@ -305,11 +306,13 @@ class AppState(QObject):
                 step.span[1] / timeline.view.rate,
             )
         self._last_step, self._last_recording = step, self.recording
+        self.settling.emit(True)
         for signal in (
             self.changed, self.pictures_changed, timeline.selection_changed, self.chosen_changed,
             timeline.view_changed, timeline.frequencies_changed,
         ):  # fmt: skip
             signal.emit()
+        self.settling.emit(False)
 
     def _follow_steps(self) -> None:
         """Select a new step with a method, or the last one if the selected step has gone."""

@@ -91,6 +91,7 @@ class Window(QMainWindow):
         context.method_panel.unfolded.connect(self._make_room)
         context.method_panel.started.connect(context.stage.setFocus)
         context.method_panel.started.connect(context.notices.clear)
+        app.settling.connect(context.commands.hold)
         for signal in (app.changed, app.timeline.selection_changed, playback.changed, fits.changed):
             signal.connect(context.commands.refresh)
         context.stage.display.changed.connect(context.commands.refresh)

@@ -136,11 +136,13 @@ class Waveform(TimeViewer):
         shown = (own[lines[:, 2].astype(int)] == channel) & (lines[:, 6] == 0)
         shown &= (seconds[:, 0] < view.stop) & (seconds[:, 1] > view.start)
         chosen = np.flatnonzero(shown)
-        for index in chosen[:: len(chosen) // _MOST_LEVELS + 1]:
-            ends = seconds[index].clip(view.start, view.stop)
-            levels = np.interp(ends, seconds[index], lines[index, 4:6])
-            left, right = (self.x_of(end) for end in ends)
-            first, last = (round(_y_of(lane, reach, level)) for level in levels.clip(-1e6, 1e6))
+        chosen = chosen[:: len(chosen) // _MOST_LEVELS + 1]
+        spans, levels, plot = seconds[chosen], lines[chosen, 4:6], self.plot()
+        ends = spans.clip(view.start, view.stop)
+        levels = levels[:, :1] + np.diff(levels) * (ends - spans[:, :1]) / np.diff(spans)
+        xs = plot.left() + (ends - view.start) / (view.stop - view.start) * plot.width()
+        for (left, right), pair in zip(xs.tolist(), levels.clip(-1e6, 1e6).tolist(), strict=True):
+            first, last = (round(_y_of(lane, reach, level)) for level in pair)
             painter.drawLine(QLineF(left, first, right, last))
 
     def _draw_scale(self, painter: QPainter, lane: QRectF, reach: float, name: str) -> None:

@@ -1,8 +1,13 @@
 """Regions along the timeline, such as who sounds when."""
 
+from collections import defaultdict
+
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from workbench.core.arrays import Integers
+from workbench.core.repair.runs import spans_of, touching
 from workbench.gui.app.playback import PlaybackController
 from workbench.gui.app.state import AppState
 from workbench.gui.viewers.time_viewer import TimeViewer
@@ -36,23 +41,33 @@ class Strips(TimeViewer):
         self.invalidate()
 
     def draw(self, painter: QPainter) -> None:
-        app, view, start = self._app, self.timeline.view, self._app.pictured_span[0]
-        step = app.pictured_step
-        height = self._band_height()
-        for index, strip in enumerate(self._app.pictures.all(Strip)):
-            owners = [
-                app.source_of(each.component).id if step and each.component is not None else REST
-                for each in strip.regions
-            ]
-            lines = sorted(set(owners))
-            for region, owner in zip(strip.regions, owners, strict=True):
-                if region.start + start < view.stop and region.stop + start > view.start:
-                    left, line = self.x_of(region.start + start), (_REGIONS - 2) / len(lines)
-                    top = (index + 1) * height - _REGIONS + lines.index(owner) * line
-                    box = QRectF(left, top, max(self.x_of(region.stop + start) - left, 1), line)
-                    colour = theme.colour("plain")
-                    if app.version and owner != REST:
-                        colour = theme.ink(app.version.source(owner).colour)
-                    painter.fillRect(box, colour)
+        app, height = self._app, self._band_height()
+        for index, strip in enumerate(app.pictures.all(Strip)):
+            lines = self._lines(strip)
+            for row, (owner, spans) in enumerate(sorted(lines.items())):
+                line = (_REGIONS - 2) / len(lines)
+                top = (index + 1) * height - _REGIONS + row * line
+                colour = theme.colour("plain")
+                if app.version and owner != REST:
+                    colour = theme.ink(app.version.source(owner).colour)
+                for left, right in self._columns(spans).tolist():
+                    painter.fillRect(QRectF(left, top, right - left, line), colour)
             painter.setPen(theme.colour("dim"))
             painter.drawText(4, index * height + painter.fontMetrics().ascent(), strip.title)
+
+    def _lines(self, strip: Strip) -> dict[int, list[tuple[float, float]]]:
+        """The spans of each source, by its id."""
+        app, lines = self._app, defaultdict(list)
+        components = {each.component for each in strip.regions} if app.pictured_step else set()
+        owners = {each: app.source_of(each).id for each in components if each is not None}
+        for region in strip.regions:
+            owner = REST if region.component is None else owners.get(region.component, REST)
+            lines[owner].append((region.start, region.stop))
+        return lines
+
+    def _columns(self, spans: list[tuple[float, float]]) -> Integers:
+        """The runs of pixels that the spans touch. An hour has far more spans than pixels."""
+        plot = self.plot()
+        times = self.timeline.view.times(plot.width()) - self._app.pictured_span[0]
+        pixels = np.column_stack([times[:-1], times[1:]])
+        return spans_of(touching(pixels, np.array(spans))) + plot.left()
