@@ -92,6 +92,12 @@ def places(options):
 
 def validation(options):
     compare(options, "the training's validation voices", cases.validation(options.clips), "")
+    compare(
+        options,
+        "the same with events that the sample lacks",
+        cases.missed_events(options.clips),
+        "",
+    )
 
 
 def clean(options):

@@ -58,7 +58,20 @@ def validation(clips: Path) -> Iterator[Case]:
             noise = scattered(rng, noise + library.draw(rng, kind), 10 * rate, rate, 1)
         else:
             noise = looped(rng, noise[0], 10 * rate, rate)
-        yield mixed(kind, rate, voice, noise, 5 * (index % 4))
+        if noise[: -len(voice)].std() > 1e-3 * noise.std():  # a silent sample is refused
+            yield mixed(kind, rate, voice, noise, 5 * (index % 4))
+
+
+def missed_events(clips: Path) -> Iterator[Case]:
+    """Validation voices in a place and in events, at -5 to 10 dB SNR. The sample has no event."""
+    library, rng, rate = Library(clips, "validation"), np.random.default_rng(2), 16000
+    for index in range(60):
+        voice = 0.05 * talk(rng, library.draw(rng, "speech"), 10 * rate, rate, 0.2)
+        noise = looped(rng, library.draw(rng, "ambience")[0], 20 * rate, rate)
+        sounds = [clip for _ in range(4) for clip in library.draw(rng, "event")]
+        events = scattered(rng, sounds, len(voice), rate, 1)
+        noise[-len(voice) :] += events * noise.std() / events.std() * 10 ** rng.uniform(-0.3, 0.7)
+        yield mixed("events", rate, voice, noise, 5 * (index % 4) - 5)
 
 
 def pairs(corpus: Path) -> Iterator[Case]:

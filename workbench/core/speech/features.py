@@ -25,6 +25,7 @@ from workbench.core.speech.frames import BANDS, EDGES, FINE, band_products
 FEATURES = 12
 LOOK_AHEAD = 2  # frames
 NO_PROFILE = np.zeros((2, BANDS), np.float32)
+MOST_SPREAD = 1 + 8 / 3  # a mean power of 35 dB over the typical one
 
 _VOICE_BANDS = 4, 160  # 125 Hz to 8 kHz: the level ignores rumble
 _MEAN_FRAMES = 64
@@ -45,7 +46,7 @@ def profile_of(spectra: Complexes) -> Floats:
         return NO_PROFILE
     power = power[levels > _TINY] + _DEPTH * levels.mean()
     typical = np.log(power).mean(axis=0)
-    spread = 1 + np.minimum(np.log(power.mean(axis=0)) - typical, 8) / 3
+    spread = np.minimum(1 + (np.log(power.mean(axis=0)) - typical) / 3, MOST_SPREAD)
     return np.array([typical, spread * (EDGES[1:] <= spectra.shape[1])], np.float32)
 
 

@@ -19,7 +19,7 @@ _GROUPS = slice(0, 20)  # up to 8 kHz
 _QUANTILES, _SLACK = (0.1, 0.5, 0.9), np.array([0, 0, 10]) * _DB  # loud events may be rare
 _TRUE_LEVEL = -4 * _DB, 8 * _DB  # a bound in this range is taken to confirm the sample's level
 _SAME_SHAPE = 3 * _DB
-_FIT_EVERY, _FIT_UNDER = 256, 1024  # frames of a file: 4 s and 16 s
+FIT_EVERY, _FIT_UNDER = 256, 1024  # frames of a file: 4 s and 16 s
 STRIDE = 4  # a sample is fitted under one frame in so many
 
 
@@ -79,7 +79,7 @@ class NoiseSample:
 def along(frames: int, value_of: Callable[[slice], T]) -> list[T]:
     """For each frame of a file, a value made from the seconds around it."""
     values = []
-    for start, stop in spans(0, frames, _FIT_EVERY):
+    for start, stop in spans(0, frames, FIT_EVERY):
         first = max(min((start + stop - _FIT_UNDER) // 2, frames - _FIT_UNDER), 0)
         values += [value_of(slice(first, first + _FIT_UNDER))] * (stop - start)
     return values

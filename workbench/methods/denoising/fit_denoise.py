@@ -13,7 +13,7 @@ from workbench.core.signal import Signal
 from workbench.core.silence import NOTHING_TO_SEPARATE, is_silent
 from workbench.core.speech.frames import BANDS, EDGES, WIDTHS, Analysis, band_products, hop_at
 from workbench.core.speech.masks import masks_of_file
-from workbench.core.speech.pauses import pause_profiles
+from workbench.core.speech.pauses import noise_profiles
 from workbench.core.speech.refining import LEAD_IN, heard_both_ways, refine
 from workbench.core.speech.sample import NO_SAMPLE, NoiseSample
 from workbench.core.steps import Steps
@@ -78,8 +78,8 @@ def _stretches(frames: int) -> list[tuple[int, int]]:
 def _fill(masking: "_Masking") -> Steps[None]:
     frames = len(masking.masks)
     waiting = [masking.stretch(*each) for each in _stretches(frames)]
-    # Each frame passes the reading, the two networks and, without a sample, the search for pauses.
-    passes = sum(3 if sample.power else 4 for sample in masking.samples)
+    # Each frame passes the reading, the search for pauses and the two networks.
+    passes = 4 * masking.signal.channels
     total, done = passes * (frames + 2 * _MARGIN * (len(waiting) - 1)), 0
 
     def advance(stretch: Iterator[int]) -> int:
@@ -124,10 +124,8 @@ class _Masking:
             fitted = sample.fitted_along(per_bin)
             power[channel] = per_bin[inner] * WIDTHS
             sample_power[channel] = [each.power for each in fitted[inner]]
-            if sample.power:
-                profiles = [each.profile for each in fitted]
-            else:
-                profiles = yield from pause_profiles(network, spectra, per_bin)
+            sampled = [each.profile for each in fitted]
+            profiles = yield from noise_profiles(network, spectra, per_bin, sampled)
             inputs = yield from heard_both_ways(network, spectra, hop, profiles)
             yield from refine(load_network("speech_refiner"), inputs, gains[channel])
         masks, power = masks_of_file(gains, power, sample_power)[:, own], power[:, own]
