@@ -15,7 +15,6 @@ its scenes had no whispers or growls. Training resumes where it stopped, also wi
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from tools.speech_model import training
@@ -34,7 +33,6 @@ def main() -> None:
     train.add_argument("network", choices=training.COURSES)
     train.add_argument("--steps", type=int)
     train.add_argument("--start", type=Path, help="an exported model to train further")
-    train.add_argument("--rate", type=float, help="the highest learning rate")
     commands.add_parser("export").add_argument("network", choices=training.COURSES)
     given = parser.parse_args()
 
@@ -43,7 +41,6 @@ def main() -> None:
         return
     course, run = training.COURSES[given.network], given.work / given.network
     if given.command == "train":
-        course = replace(course, learning_rate=given.rate or course.learning_rate)
         training.train(course, given.work / "clips", run, given.steps or course.steps, given.start)
     else:
         model = Path(__file__).parents[2] / "resources" / f"{given.network}.onnx"

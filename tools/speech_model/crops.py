@@ -13,9 +13,7 @@ from torch import Tensor
 from tools.speech_model.batches import signals_of
 from tools.speech_model.library import Library
 from tools.speech_model.scenes import scene
-from workbench.core.speech.frames import band_products
 from workbench.core.speech.gains import SpeechNetwork
-from workbench.core.speech.pauses import noise_profiles
 from workbench.core.speech.refining import LEAD_IN, heard_both_ways
 from workbench.core.steps import finish
 
@@ -39,9 +37,7 @@ class Crops:
 
     def _scene(self) -> list[Tensor]:
         drawn = scene(self._rng, self._library, int(self._rng.integers(200, 640)))
-        spectra, sampled = drawn.mixture, [drawn.profile] * len(drawn.mixture)
-        power, hop = band_products(spectra, spectra), spectra.shape[1] - 1
-        profiles = finish(noise_profiles(self._session, spectra, power, sampled))
-        heard = finish(heard_both_ways(self._session, spectra, hop, profiles))
+        hop, profiles = drawn.mixture.shape[1] - 1, [drawn.profile] * len(drawn.mixture)
+        heard = finish(heard_both_ways(self._session, drawn.mixture, hop, profiles))
         inputs = [torch.from_numpy(x).bfloat16() for x in heard]
         return [*inputs, torch.from_numpy(signals_of(drawn)[LEAD_IN:-LEAD_IN])]

@@ -201,10 +201,7 @@ def scene(rng: Generator, library: Library, frames: int) -> Scene:
     extra = int(between(rng, 0.3, 9) * _FRAME_RATE) if sampled else 2
     noise = _noise(rng, library, frames + extra, rate)
     for _ in range(rng.choice(3, p=(0.45, 0.4, 0.15))):
-        more = _noise(rng, library, frames + extra, rate) * np.float32(between(rng, 0.08, 1))
-        if rng.random() < 0.3:  # a noise that the sample missed
-            more[:extra] = 0
-        noise += more
+        noise += _noise(rng, library, frames + extra, rate) * np.float32(between(rng, 0.08, 1))
     noise *= min(_unit(noise[extra:]), 3 * _unit(noise)) * np.float32(10 ** (-snr / 20))
     if rng.random() < 0.08:  # the voice's own room tone, which no sample holds
         tone = _spectra(rng.random(frames * hop_at(rate), np.float32) - 0.5, rate)
