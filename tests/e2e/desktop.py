@@ -88,11 +88,13 @@ def identify(heard, candidates, block=256):
     sounding = np.flatnonzero(heard.any(axis=1))
     lead = max(sounding[0] - RATE // 4, 0)
     began = lead + int(correlate(heard[lead : sounding[0] + RATE // 2, 0], first, "valid").argmax())
-    names, stack = [], np.array(list(candidates.values()))
+    names, last, stack = [], 0, np.array(list(candidates.values()))
     for start in range(0, min(sounding[-1] - began - 4 * block, stack.shape[1] - block), block):
         played, options = heard[began + start :][:block], stack[:, start : start + block]
         errors = np.abs(options - played).max(axis=(1, 2))
         between = (options.min(axis=0) - 1e-5 <= played) & (played <= options.max(axis=0) + 1e-5)
-        exact = list(candidates)[errors.argmin()] if errors.min() < 1e-5 else None
+        # Two candidates are the same while the sound in which they differ is silent.
+        last = last if errors[last] < 1e-5 or errors.min() >= 1e-5 else errors.argmin()
+        exact = list(candidates)[last] if errors[last] < 1e-5 else None
         names.append(exact or ("fade" if between.all() and played.any() else "wrong"))
     return began, names
