@@ -94,7 +94,9 @@ def identify(heard, candidates, block=256):
         errors = np.abs(options - played).max(axis=(1, 2))
         between = (options.min(axis=0) - 1e-5 <= played) & (played <= options.max(axis=0) + 1e-5)
         # Two candidates are the same while the sound in which they differ is silent.
-        last = last if errors[last] < 1e-5 or errors.min() >= 1e-5 else errors.argmin()
-        exact = list(candidates)[last] if errors[last] < 1e-5 else None
+        matches = errors < 1e-5
+        if matches.any() and not matches[last]:
+            last = errors.argmin()
+        exact = list(candidates)[last] if matches[last] else None
         names.append(exact or ("fade" if between.all() and played.any() else "wrong"))
     return began, names

@@ -140,7 +140,7 @@ class Waveform(TimeViewer):
         spans, levels, plot = seconds[chosen], lines[chosen, 4:6], self.plot()
         ends = spans.clip(view.start, view.stop)
         levels = levels[:, :1] + np.diff(levels) * (ends - spans[:, :1]) / np.diff(spans)
-        xs = plot.left() + (ends - view.start) / (view.stop - view.start) * plot.width()
+        xs = plot.left() + view.across(ends) * plot.width()
         for (left, right), pair in zip(xs.tolist(), levels.clip(-1e6, 1e6).tolist(), strict=True):
             first, last = (round(_y_of(lane, reach, level)) for level in pair)
             painter.drawLine(QLineF(left, first, right, last))

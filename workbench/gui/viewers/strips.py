@@ -57,12 +57,16 @@ class Strips(TimeViewer):
 
     def _lines(self, strip: Strip) -> dict[int, list[tuple[float, float]]]:
         """The spans of each source, by its id."""
-        app, lines = self._app, defaultdict(list)
-        components = {each.component for each in strip.regions} if app.pictured_step else set()
-        owners = {each: app.source_of(each).id for each in components if each is not None}
+        app = self._app
+        lines: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        by_component = defaultdict(list)
         for region in strip.regions:
-            owner = REST if region.component is None else owners.get(region.component, REST)
-            lines[owner].append((region.start, region.stop))
+            by_component[region.component].append((region.start, region.stop))
+        for component, spans in by_component.items():
+            if app.pictured_step and component is not None:
+                lines[app.source_of(component).id] += spans
+            else:
+                lines[REST] += spans
         return lines
 
     def _columns(self, spans: list[tuple[float, float]]) -> Integers:
